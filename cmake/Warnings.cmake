@@ -1,0 +1,15 @@
+# tally_source_options(TARGET): how the product's own source is compiled.
+function(tally_source_options target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src
+                                               ${PROJECT_SOURCE_DIR}/include)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
+  set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON C_VISIBILITY_PRESET
+                                             hidden POSITION_INDEPENDENT_CODE ON)
+  # Lazy binding would charge the first call of each libc function to whatever is being measured.
+  target_compile_options(${target} PRIVATE -fno-plt)
+  if(TALLY_STRICT)
+    target_compile_options(
+      ${target} PRIVATE -Werror -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
+                        -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+  endif()
+endfunction()
