@@ -7,3 +7,14 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 include(cmake/Warnings.cmake)
+include(GNUInstallDirs)
+
+# Code with no process-wide state. Each library and the command has a private copy.
+add_library(tally_support OBJECT)
+# Code with process-wide state, which lives in libtally alone.
+add_library(tally_runtime OBJECT)
+tally_source_options(tally_support)
+tally_source_options(tally_runtime)
+
+add_subdirectory(src/base)
+add_subdirectory(src/stats)

@@ -1,0 +1,31 @@
+/* Files and descriptors, without stdio. These functions may change errno. */
+#ifndef TL_BASE_FILE_H
+#define TL_BASE_FILE_H
+
+#include "base/error.h"
+#include "base/text.h"
+
+/* Reads a short file, such as a sysctl, dropping its last newline. */
+int tl_file_read_line(const char *path, char *out, size_t size);
+
+/* Appends a whole file to `text`. Gives -EFBIG past `limit` bytes. */
+int tl_file_read(const char *path, size_t limit, tl_text *text);
+
+/* Calls `visit` with each name in a directory, apart from those that start with a dot. */
+int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
+
+/* Writes everything. A closed pipe or a size limit gives an error and no signal. */
+int tl_write_all(int fd, const void *bytes, size_t length);
+int tl_write_text(int fd, const tl_text *text);
+
+/* Replaces a file at a stroke: readers see the old text or the new, and a failure leaves the old.
+ * A new file gets `mode`, less the umask. Devices and pipes are simply written to. */
+int tl_file_save(const char *path, const tl_text *text, unsigned mode, tally_error *err);
+
+/* Tells, before the work is done, whether tl_file_save could write there. */
+int tl_file_check_writable(const char *path, tally_error *err);
+
+/* Prints "tally: MESSAGE" on stderr, with control characters made visible. */
+void tl_complain(const char *format, ...) TL_PRINTF(1, 2);
+
+#endif

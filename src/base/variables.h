@@ -1,0 +1,24 @@
+/* The environment variables that tally reads, in one table. */
+#ifndef TL_BASE_VARIABLES_H
+#define TL_BASE_VARIABLES_H
+
+#define TL_VARIABLES(X)                                                       \
+    X(NO_COLOR)         /* no colour, even on a terminal */                   \
+    X(TALLY_BASELINE)   /* 0: no CPU baseline; 1: keep probing on a thread */ \
+    X(TALLY_CLOCK)      /* "monotonic": never use the processor's timer */    \
+    X(TALLY_INTERVAL)   /* seconds between snapshots of a running program */  \
+    X(TALLY_METRICS)    /* what spans measure */                              \
+    X(TALLY_OUT)        /* where a profiled program saves its run */          \
+    X(TALLY_SAMPLE)     /* measure one span tree in N */                      \
+    X(TALLY_TRANSLATOR) /* the counting translator's path */                  \
+    X(TALLY_WORKER)     /* private: a benchmark worker's two descriptors */   \
+    X(TERM)
+
+#define TL_VARIABLE_ID(name) TL_##name,
+typedef enum tl_variable { TL_VARIABLES(TL_VARIABLE_ID) } tl_variable;
+
+/* NULL if it is unset or empty, and always in a setuid program. */
+const char *tl_variable_get(tl_variable variable);
+const char *tl_variable_name(tl_variable variable);
+
+#endif
