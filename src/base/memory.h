@@ -49,8 +49,8 @@ void *tl_list_push(tl_arena *arena, void *list, size_t item_size);
     } while (0)
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
-#define TL_EACH(item, list)                              \
-    for (__typeof__((list)->items) item = (list)->items; \
+#define TL_EACH(item, list)                                \
+    for (__typeof__(*(list)->items) *item = (list)->items; \
          item && item < (list)->items + (list)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
