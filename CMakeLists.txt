@@ -18,3 +18,4 @@ tally_source_options(tally_runtime)
 
 add_subdirectory(src/base)
 add_subdirectory(src/stats)
+add_subdirectory(src/meter)

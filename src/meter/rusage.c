@@ -1,0 +1,71 @@
+/* The figures of getrusage, which need no privilege. */
+#include "meter/rusage.h"
+
+#include "meter/catalog.h"
+#include "meter/source.h"
+
+static int open_rusage(tally_meter *meter, tally_error *err)
+{
+    meter->state[TL_FROM_RUSAGE] = tl_arena_alloc(&meter->arena, 1, sizeof(uint64_t));
+    TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE) {
+        const char *who = tl_meter_subject(meter);
+        metric->kind = metric->field == TL_MAX_RSS ? TL_KIND_LEVEL : TL_KIND_TOTAL;
+        if (metric->field == TL_MAX_RSS)
+            who = meter->options.child ? "the largest process" : "the process, since it started";
+        bool is_fault = metric->field >= TL_FAULTS && metric->field <= TL_MAJOR_FAULTS;
+        tl_metric_serve(metric, meter->options.child ? "wait4()" : "getrusage()", who,
+                        is_fault ? "user and kernel" : NULL);
+        metric->lapse = "getrusage cannot see the thread that opened the meter from here; "
+                        "read it on that thread, or use TALLY_ALL_THREADS";
+    }
+    return tl_meter_admit_syscall(meter, &meter->metrics.at[meter->first[TL_FROM_RUSAGE]],
+                                  "it comes from getrusage, so leave it out", err);
+}
+
+static bool get_usage(const tally_meter *meter, struct rusage *usage)
+{
+    TL_KEEP_ERRNO;
+    if (meter->options.child) {
+        *usage = *meter->options.usage;
+        return true;
+    }
+    if (tl_meter_has(meter, TALLY_ALL_THREADS))
+        return getrusage(RUSAGE_SELF, usage) == 0;
+    return tl_is_same_thread(&meter->owner) && getrusage(RUSAGE_THREAD, usage) == 0;
+}
+
+static void sample_rusage(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge edge)
+{
+    struct rusage usage = {0};
+    uint64_t *lapses = meter->state[TL_FROM_RUSAGE];
+    /* A failed reading stands apart, but the totals are sound again at the next good one. */
+    uint64_t mark = *lapses;
+    if (!get_usage(meter, &usage))
+        mark = ~mark - (edge == TL_END);
+    const uint64_t fields[TL_RUSAGE_FIELDS] = {
+        [TL_USER_TIME] = tl_timeval_ns(usage.ru_utime),
+        [TL_SYSTEM_TIME] = tl_timeval_ns(usage.ru_stime),
+        [TL_MAX_RSS] = (uint64_t)usage.ru_maxrss * 1024,
+        [TL_FAULTS] = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
+        [TL_MINOR_FAULTS] = (uint64_t)usage.ru_minflt,
+        [TL_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt,
+        [TL_SWITCHES] = (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw),
+        [TL_VOLUNTARY_SWITCHES] = (uint64_t)usage.ru_nvcsw,
+        [TL_INVOLUNTARY_SWITCHES] = (uint64_t)usage.ru_nivcsw,
+        [TL_BLOCK_READS] = (uint64_t)usage.ru_inblock,
+        [TL_BLOCK_WRITES] = (uint64_t)usage.ru_oublock,
+    };
+    TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE)
+        raw[metric->index] = (tl_raw){.value = fields[metric->field], .lapses = mark};
+}
+
+/* A child's usage starts from 0. */
+static void reopen_rusage(tally_meter *meter)
+{
+    uint64_t *lapses = meter->state[TL_FROM_RUSAGE];
+    ++*lapses;
+    TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE)
+        meter->start[metric->index] = (tl_raw){.lapses = *lapses};
+}
+
+const tl_source tl_rusage_source = {open_rusage, sample_rusage, reopen_rusage, NULL};
