@@ -47,8 +47,9 @@ static const tl_entry built_in[] = {
     OURS(EXACT, TL_EXACT_INSTRUCTIONS, "exact-instructions", NULL, "count",
          "instructions, counted by translation"),
     OURS(EXACT, TL_EXACT_BRANCHES, "exact-branches", NULL, "count", "jumps, calls and returns"),
-    OURS(EXACT, TL_REP_ITERATIONS, "rep-iterations", NULL, "count", "turns of string instructions"),
-    OURS(EXACT, TL_SYSCALLS, "syscalls", NULL, "count", "system calls"),
+    OURS(EXACT, TL_EXACT_REP_ITERATIONS, "rep-iterations", NULL, "count",
+         "turns of string instructions"),
+    OURS(EXACT, TL_EXACT_SYSCALLS, "syscalls", NULL, "count", "system calls"),
 
     OURS(RUSAGE, TL_USER_TIME, "user-time", "ru_utime", "ns", "CPU time in user space"),
     OURS(RUSAGE, TL_SYSTEM_TIME, "system-time", "ru_stime", "ns", "CPU time in the kernel"),

@@ -2,10 +2,10 @@
 #ifndef TL_METER_CATALOG_H
 #define TL_METER_CATALOG_H
 
+#include "exact/counts.h"
 #include "meter/metric.h"
 
 enum { TL_ALLOCS, TL_ALLOC_BYTES, TL_FREES, TL_FREED_BYTES, TL_PEAK_BYTES };
-enum { TL_EXACT_INSTRUCTIONS, TL_EXACT_BRANCHES, TL_REP_ITERATIONS, TL_SYSCALLS };
 enum {
     TL_USER_TIME,
     TL_SYSTEM_TIME,

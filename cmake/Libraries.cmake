@@ -1,0 +1,42 @@
+# The targets that the folders under src/ add their files to, and the core library.
+
+# tally_objects(NAME): a set of source files, compiled once for everything that includes them.
+function(tally_objects name)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL)
+  tally_source_options(${name})
+  target_compile_options(${name} PRIVATE -ffunction-sections -fdata-sections)
+endfunction()
+
+# tally_library(TARGET SHARED|STATIC FILE_NAME ALIAS): a library that users link.
+function(tally_library target kind file_name alias)
+  add_library(${target} ${kind} ${ARGN})
+  add_library(tally::${alias} ALIAS ${target})
+  tally_source_options(${target})
+  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                 $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  set_target_properties(
+    ${target}
+    PROPERTIES OUTPUT_NAME ${file_name} EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION 0
+               LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH "$ORIGIN")
+  if(kind STREQUAL SHARED)
+    # Never unloaded, since fork and exit handlers point into it.
+    target_link_options(${target} PRIVATE LINKER:-z,now,-z,nodelete,--gc-sections)
+  endif()
+  install(TARGETS ${target} EXPORT tally-targets)
+endfunction()
+
+tally_objects(tally_support) # no process-wide state, so each shared library has a private copy
+tally_objects(tally_runtime) # process-wide state, which lives in libtally alone
+tally_objects(tally_command) # the command's, which may use other libraries and malloc
+
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+set(TALLY_SYSTEM_LIBS ${CMAKE_THREAD_LIBS_INIT} -ldl)
+
+set(core $<TARGET_OBJECTS:tally_support> $<TARGET_OBJECTS:tally_runtime>)
+tally_library(tally SHARED tally tally ${core})
+tally_library(tally_static STATIC tally tally_static ${core})
+target_link_libraries(tally PRIVATE ${TALLY_SYSTEM_LIBS})
+target_link_libraries(tally_static PUBLIC ${TALLY_SYSTEM_LIBS})
+target_link_options(tally PRIVATE LINKER:-Bsymbolic-functions)

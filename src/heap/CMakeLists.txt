@@ -1,0 +1,31 @@
+set(common hooks.c malloc.c operators.c records.c sizes.c)
+tally_library(tally_heap SHARED tally-heap heap ${common} bootstrap.c link_shared.c rebind.c
+              $<TARGET_OBJECTS:tally_support>)
+tally_library(tally_heap_static STATIC tally-heap heap_static ${common} link_static.c unwrapped.c)
+target_compile_definitions(tally_heap_static PRIVATE TL_HEAP_WRAP)
+foreach(target tally_heap tally_heap_static)
+  # The hooks run before a sanitizer has started, and C++ exceptions pass through them.
+  target_compile_options(${target} PRIVATE -fno-sanitize=all -fno-builtin-malloc -funwind-tables)
+endforeach()
+
+# A program that only uses `new`, or allocates only through other libraries, names nothing here,
+# and --as-needed would drop the library.
+target_link_libraries(tally_heap PUBLIC tally PRIVATE ${TALLY_SYSTEM_LIBS})
+target_link_options(tally_heap INTERFACE LINKER:--no-as-needed)
+
+file(STRINGS operators.h operators REGEX "^    X\\(_Z" )
+string(REGEX MATCHALL "    X\\(_Z[A-Za-z0-9_]+" operators "${operators}")
+list(TRANSFORM operators REPLACE "    X\\(" "")
+set(wrapped malloc free calloc realloc reallocarray aligned_alloc memalign posix_memalign valloc
+            pvalloc ${operators})
+list(TRANSFORM wrapped PREPEND --wrap= OUTPUT_VARIABLE flags)
+list(JOIN flags , flags)
+# __throw_bad_cast shares a file with __throw_bad_alloc, which a C program must be able to lack.
+set(flags "-Wl,-u,tl_heap_start,-u,__wrap__Znwm,-u,_ZSt16__throw_bad_castv,${flags}")
+target_link_libraries(tally_heap_static PUBLIC tally_static)
+target_link_options(tally_heap_static INTERFACE ${flags})
+set(TALLY_WRAP_FLAGS ${flags} PARENT_SCOPE)
+
+# `pkg-config --static` without -static gives those flags to a link with the shared library.
+list(TRANSFORM wrapped REPLACE "(.+)" "LINKER:--defsym=__wrap_\\1=\\1" OUTPUT_VARIABLE aliases)
+target_link_options(tally_heap PRIVATE ${aliases})

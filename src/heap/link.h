@@ -1,0 +1,52 @@
+/* How the hooks get between a program and its allocator. The shared library interposes
+ * (link_shared.c). The archive relies on the linker's --wrap (link_static.c). */
+#ifndef TL_HEAP_LINK_H
+#define TL_HEAP_LINK_H
+
+#include "base/compiler.h"
+#include "heap/operators.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct tl_allocator {
+    void *(*malloc)(size_t size);
+    void (*free)(void *block);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *block, size_t size);
+    void *(*aligned_alloc)(size_t alignment, size_t size);
+    void *(*memalign)(size_t alignment, size_t size);
+    int (*posix_memalign)(void **block, size_t alignment, size_t size);
+    void *(*valloc)(size_t size);
+    void *(*pvalloc)(size_t size);
+} tl_allocator;
+
+/* The allocator beneath the hooks. It can be called at any time, even before the loader is done. */
+extern tl_allocator tl_heap_next;
+
+/* TL_HOOK(name) defines the program's `name`. */
+#ifdef TL_HEAP_WRAP
+#define TL_HOOK(name) __wrap_##name
+#else
+#define TL_HOOK(name) name
+#endif
+
+/* Finds the allocator beneath, if that has yet to be done. */
+void tl_heap_link(void);
+
+/* The operator beneath ours; NULL if the program has none of that form. */
+void *tl_heap_next_operator(tl_operator which);
+
+/* A function of the C++ library, by its mangled name, if that was loaded after us. */
+void *tl_heap_cxx_function(const char *name);
+
+/* Why a probe of the hooks came back wrong, and the remedy. */
+const char *tl_heap_why_unlinked(void);
+
+/* See tl_heap_hooks. The first returns whether it did anything. */
+bool tl_heap_unlink(void);
+const char *tl_heap_preload_path(void);
+
+/* Makes malloc and free keep sizes, or return to their fast way. */
+void tl_heap_choose_path(void);
+
+#endif

@@ -1,0 +1,26 @@
+/* A run as text. */
+#ifndef TL_REPORT_TEXT_H
+#define TL_REPORT_TEXT_H
+
+#include "report/page.h"
+#include "run/run.h"
+
+/* What the reader asked to see. Zeros give the usual report. */
+typedef struct tl_view {
+    uint64_t limit; /* rows in each long list */
+    bool code;      /* each benchmark's functions and lines */
+} tl_view;
+
+void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
+
+/* Its sections. */
+void tl_text_benchmarks(tl_page *page, const tl_run *run);
+void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, const tl_view *view);
+
+/* What each metric covers, and why any is missing. */
+void tl_text_scopes(tl_page *page, const tl_run *run);
+
+/* A metric's name, shortened to head a column. */
+const char *tl_metric_heading(const char *name);
+
+#endif
