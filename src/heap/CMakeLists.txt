@@ -24,7 +24,7 @@ list(JOIN flags , flags)
 set(flags "-Wl,-u,tl_heap_start,-u,__wrap__Znwm,-u,_ZSt16__throw_bad_castv,${flags}")
 target_link_libraries(tally_heap_static PUBLIC tally_static)
 target_link_options(tally_heap_static INTERFACE ${flags})
-set(TALLY_WRAP_FLAGS ${flags} PARENT_SCOPE)
+set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
 
 # `pkg-config --static` without -static gives those flags to a link with the shared library.
 list(TRANSFORM wrapped REPLACE "(.+)" "LINKER:--defsym=__wrap_\\1=\\1" OUTPUT_VARIABLE aliases)

@@ -3,18 +3,14 @@
 #define TL_REPORT_TEXT_H
 
 #include "report/page.h"
+#include "report/view.h"
 #include "run/run.h"
-
-/* What the reader asked to see. Zeros give the usual report. */
-typedef struct tl_view {
-    uint64_t limit; /* rows in each long list */
-    bool code;      /* each benchmark's functions and lines */
-} tl_view;
 
 void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
 
 /* Its sections. */
 void tl_text_benchmarks(tl_page *page, const tl_run *run);
+void tl_text_profile(tl_page *page, const tl_run *run, const tl_view *view);
 void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, const tl_view *view);
 
 /* What each metric covers, and why any is missing. */

@@ -1,0 +1,19 @@
+if(NOT TALLY_CLI)
+  return()
+endif()
+
+find_library(TALLY_JANSSON jansson)
+find_path(TALLY_JANSSON_INCLUDE jansson.h)
+if(NOT TALLY_JANSSON OR NOT TALLY_JANSSON_INCLUDE)
+  message(FATAL_ERROR "The tally command needs jansson. Install it (Debian package "
+                      "libjansson-dev), or build the libraries alone with -DTALLY_CLI=OFF.")
+endif()
+target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE})
+target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
+
+add_executable(tally_cli main.c report.c)
+tally_source_options(tally_cli)
+target_link_libraries(tally_cli PRIVATE tally_command tally_static)
+set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command
+                                           RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+install(TARGETS tally_cli EXPORT tally-targets)

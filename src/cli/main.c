@@ -1,0 +1,110 @@
+/* Finds the subcommand, parses its flags and runs it. */
+#include "base/file.h"
+#include "base/format.h"
+#include "cli/commands.h"
+#include <string.h>
+#include <unistd.h>
+
+#define COMMANDS(X) X(report)
+
+#define DECLARE(name) extern const tl_command tl_##name##_command;
+COMMANDS(DECLARE)
+#define ADDRESS(name) &tl_##name##_command,
+static const tl_command *const commands[] = {COMMANDS(ADDRESS) NULL};
+
+int tl_cli_refuse(const tally_error *err)
+{
+    tl_complain("%s", err->message);
+    return TL_EXIT_BAD_INPUT;
+}
+
+int tl_cli_print(tl_page *page, int fd)
+{
+    int status = tl_page_print(page, fd);
+    if (!status || status == -EPIPE)
+        return TL_EXIT_FINE;
+    tl_complain("cannot write the output: %s", tl_strerror(-status));
+    return TL_EXIT_BAD_INPUT;
+}
+
+static int list_commands(int fd)
+{
+    tl_page page = {0};
+    tl_text_put(&page.text, "tally tells you what a piece of code costs.\n\n"
+                            "usage: tally COMMAND [FLAGS]\n\n");
+    for (const tl_command *const *command = commands; *command; command++)
+        tl_text_format(&page.text, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    tl_text_put(&page.text, "\n`tally COMMAND --help` says more.\n");
+    return tl_cli_print(&page, fd);
+}
+
+static int explain(const tl_command *command)
+{
+    tl_page page = {0};
+    for (const char *form = command->usage; form;) {
+        int length = (int)strcspn(form, "\n");
+        tl_text_format(&page.text, "%s tally %s %.*s\n",
+                       form == command->usage ? "usage:" : "      ", command->name, length, form);
+        form = form[length] ? form + length + 1 : NULL;
+    }
+    tl_text_format(&page.text, "\n%s.\n\n", command->summary);
+    tl_flags_help(command->flags, &page.text);
+    if (command->details)
+        tl_text_format(&page.text, "\n%s\n", command->details);
+    return tl_cli_print(&page, STDOUT_FILENO);
+}
+
+static int check_words(const tl_command *command, const tl_arguments *arguments, tally_error *err)
+{
+    size_t count = arguments->words.count;
+    bool lacks_command = command->runs_command && !(arguments->command && *arguments->command);
+    if (count >= command->least_words && count <= command->most_words && !lacks_command)
+        return 0;
+    return tl_fail(err, EINVAL, "too %s arguments; usage: tally %s %.*s",
+                   count > command->most_words ? "many" : "few", command->name,
+                   (int)strcspn(command->usage, "\n"), command->usage);
+}
+
+static int run(const tl_command *command, char **argv)
+{
+    tally_error err;
+    tl_arguments arguments = {.word_starts_command = command->runs_command};
+    void *options = tl_arena_alloc(&arguments.arena, 1, command->options_size);
+    int failure = options ? tl_flags_parse(command->flags, argv, options, &arguments, &err)
+                          : tl_no_memory(&err);
+    if (!failure && !arguments.help)
+        failure = check_words(command, &arguments, &err);
+    int status = failure          ? tl_cli_refuse(&err)
+                 : arguments.help ? explain(command)
+                                  : command->run(options, &arguments);
+    tl_arena_free(&arguments.arena);
+    return status;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        list_commands(STDERR_FILENO);
+        return TL_EXIT_BAD_INPUT;
+    }
+    const char *word = argv[1], *closest = NULL;
+    bool help = !strcmp(word, "--help") || !strcmp(word, "-h") || !strcmp(word, "help");
+    if (help && argc == 2)
+        return list_commands(STDOUT_FILENO);
+    if (strcmp(word, "--version") == 0) {
+        tl_page page = {0};
+        tl_text_format(&page.text, "tally %s\n", tally_version());
+        return tl_cli_print(&page, STDOUT_FILENO);
+    }
+    word = help ? argv[2] : word;
+    for (const tl_command *const *command = commands; *command; command++) {
+        if (strcmp(word, (*command)->name) == 0)
+            return help ? explain(*command) : run(*command, argv + 2);
+        tl_suggest(word, (*command)->name, &closest);
+    }
+    if (closest)
+        tl_complain("unknown command '%s'; did you mean '%s'?", word, closest);
+    else
+        tl_complain("unknown command '%s'; `tally --help` lists them", word);
+    return TL_EXIT_BAD_INPUT;
+}
