@@ -1,0 +1,101 @@
+#include "exact/translator/dispatch.h"
+
+#include "exact/request.h"
+#include "exact/translator/cache.h"
+#include "exact/translator/cpu.h"
+#include "exact/translator/gate.h"
+#include "exact/translator/process.h"
+#include "exact/translator/profile.h"
+#include "exact/translator/runtime.h"
+#include "exact/translator/signals.h"
+#include "exact/translator/syscalls.h"
+
+void tl_continue_in_cache(tl_thread *thread, uint64_t code)
+{
+    if (tl_is_refused())
+        tl_signals_release(thread->actions);
+    thread->resume = code;
+    tl_unlock();
+    tl_gate_resume();
+}
+
+void tl_continue(tl_thread *thread, uint64_t pc)
+{
+    tl_continue_in_cache(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
+}
+
+static void answer(tl_thread *thread)
+{
+    uint64_t argument = thread->registers[TL_RSI];
+    switch (thread->registers[TL_RDI]) {
+    case TL_REQUEST_PROBE:
+        break;
+    case TL_REQUEST_READ_THREAD:
+        *(tl_exact_counts *)argument = tl_count_thread(thread);
+        break;
+    case TL_REQUEST_READ_ALL:
+        *(tl_exact_counts *)argument = tl_count_all();
+        break;
+    case TL_REQUEST_SUSPEND:
+        thread->pause.suspensions++;
+        break;
+    case TL_REQUEST_RESUME:
+        thread->pause.suspensions -= thread->pause.suspensions > 0;
+        break;
+    case TL_REQUEST_WEIGHT:
+        tl_profile_set_weight((int64_t)argument);
+        break;
+    default:
+        return;
+    }
+    thread->registers[TL_RAX] = 1;
+}
+
+/* Does what the exit stands for. Returns where the program goes on. */
+static uint64_t serve(tl_thread *thread, const tl_exit *exit)
+{
+    switch (exit->kind) {
+    case TL_EXIT_STALE:
+        tl_cache_discard(exit->pc, exit->pc + 1);
+        break;
+    case TL_EXIT_START:
+        tl_process.start = 0;
+        thread->pause.suspensions = 0;
+        break;
+    case TL_EXIT_BIND:
+        thread->pause.binding = thread->registers[TL_RSP];
+        break;
+    case TL_EXIT_BOUND:
+        if (thread->pause.binding == thread->registers[TL_RSP])
+            thread->pause.binding = 0;
+        return thread->registers[TL_R11];
+    case TL_EXIT_CPUID:
+        tl_cpu_cpuid(thread);
+        break;
+    case TL_EXIT_XGETBV:
+        tl_cpu_xgetbv(thread);
+        break;
+    case TL_EXIT_REQUEST:
+        if (!tl_is_refused())
+            answer(thread);
+        break;
+    default:
+        break;
+    }
+    return exit->pc;
+}
+
+void tl_dispatch(tl_thread *thread)
+{
+    tl_lock();
+    tl_exec_settle(thread);
+    tl_exit *exit = &tl_cache.exits[thread->exit];
+    bool is_quiet = tl_thread_is_quiet(thread);
+    if (exit->kind == TL_EXIT_LINK)
+        tl_continue_in_cache(thread, tl_cache_link(exit, is_quiet));
+    if (exit->kind == TL_EXIT_LOOKUP)
+        tl_continue_in_cache(thread, tl_cache_list(thread->target, is_quiet));
+    if (exit->kind == TL_EXIT_SYSCALL)
+        tl_syscall_dispatch(thread, exit);
+    tl_continue(thread, serve(thread, exit));
+}

@@ -1,0 +1,12 @@
+/* Turns a plan into a block of the cache. */
+#ifndef TL_TRANSLATOR_EMIT_H
+#define TL_TRANSLATOR_EMIT_H
+
+#include "exact/translator/scan.h"
+
+tl_block *tl_emit_block(const tl_plan *plan, bool for_indirect);
+
+/* The first block, where indirect branches end up when no block is theirs. */
+void tl_emit_failed_lookup(void);
+
+#endif

@@ -1,0 +1,136 @@
+/* The calls that change the address space. They keep the map of regions true, and ask the kernel
+ * for repeatable addresses in place of random ones. */
+#include "exact/translator/process.h"
+#include "exact/translator/profile.h"
+#include "exact/translator/regions.h"
+#include "exact/translator/runtime.h"
+#include "exact/translator/syscalls.h"
+
+#include <sys/mman.h>
+#include <sys/shm.h>
+
+enum { ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, NO_REPLACE = 0x100000, DONT_UNMAP = 4 };
+
+static void keep_clear(const tl_call *call, uint64_t start, uint64_t size)
+{
+    if (start < TL_RESERVED_END && size < TL_MAPS_END && start + size > TL_RESERVED_START)
+        tl_call_refuse(call, "maps memory at fixed addresses that the translator uses");
+}
+
+/* The translator reads code, so it can't be execute-only. */
+static uint64_t readable(uint64_t protection)
+{
+    return protection & PROT_EXEC ? protection | PROT_READ : protection;
+}
+
+static void check_placement(const tl_call *call, uint64_t wanted, long result)
+{
+    if (!tl_failed(result) && (uint64_t)result != wanted && !tl_thread_is_quiet(call->thread))
+        tl_hint(TL_HINT_ADDRESSES);
+}
+
+long tl_on_mmap(tl_call *call)
+{
+    uint64_t *a = call->arguments, size = tl_page_up(a[1]), flags = a[3];
+    bool has_file = !(flags & MAP_ANONYMOUS);
+    /* glibc marks libraries with MAP_DENYWRITE, which the kernel ignores. */
+    bool is_module = has_file && ((flags & MAP_DENYWRITE) || (a[2] & PROT_EXEC));
+    if (flags & (MAP_FIXED | NO_REPLACE))
+        keep_clear(call, a[0], size);
+    else if (!(flags & (MAP_32BIT | MAP_HUGETLB)) &&
+             (!a[0] || !tl_regions_are_free(a[0], a[0] + size)))
+        a[0] = tl_regions_place(size, is_module);
+    a[2] = readable(a[2]);
+
+    long result = tl_call_make(call);
+    check_placement(call, tl_page_down(a[0]), result);
+    if (tl_failed(result))
+        return result;
+    tl_region region = {.start = (uint64_t)result,
+                        .end = (uint64_t)result + size,
+                        .protection = a[2] & ACCESS,
+                        .is_shared = flags & MAP_SHARED};
+    if (is_module) {
+        region.module = tl_profile_module((int)a[4]);
+        region.bias = region.start - a[5];
+    }
+    tl_regions_add(region);
+    return result;
+}
+
+long tl_on_munmap(tl_call *call)
+{
+    uint64_t start = call->arguments[0], size = tl_page_up(call->arguments[1]);
+    keep_clear(call, start, size);
+    long result = tl_call_make(call);
+    if (result == 0)
+        tl_regions_remove(start, start + size);
+    return result;
+}
+
+long tl_on_mprotect(tl_call *call)
+{
+    uint64_t *a = call->arguments, start = a[0], end = start + tl_page_up(a[1]);
+    keep_clear(call, start, end - start);
+    a[2] = readable(a[2]);
+    long result = tl_call_make(call);
+    const tl_region *first = tl_region_at(start);
+    if ((a[2] & PROT_GROWSDOWN) && first)
+        start = first->start;
+    if (result == 0)
+        tl_regions_protect(start, end, (int)(a[2] & ACCESS));
+    return result;
+}
+
+/* Grows a mapping where it is, or else moves it to a place of our choosing. */
+static long grow(const tl_call *call, uint64_t size)
+{
+    const uint64_t *a = call->arguments;
+    long result = tl_syscall(SYS_mremap, a[0], a[1], size, 0);
+    if (result != -ENOMEM)
+        return result;
+    uint64_t wanted = tl_regions_place(size, false);
+    long place = tl_syscall(SYS_mmap, wanted, size, PROT_NONE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (!tl_failed(place)) {
+        result = tl_syscall(SYS_mremap, a[0], a[1], size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
+        if (tl_failed(result))
+            tl_syscall(SYS_munmap, place, size);
+    }
+    if (tl_failed(result))
+        result = tl_call_make(call);
+    check_placement(call, wanted, result);
+    return result;
+}
+
+long tl_on_mremap(tl_call *call)
+{
+    const uint64_t *a = call->arguments;
+    uint64_t old_size = tl_page_up(a[1]), size = tl_page_up(a[2]);
+    if (a[3] & MREMAP_FIXED)
+        keep_clear(call, a[4], size);
+    bool grows = a[3] == MREMAP_MAYMOVE && old_size && size > old_size;
+    long result = grows ? grow(call, size) : tl_call_make(call);
+    if (tl_failed(result))
+        return result;
+
+    const tl_region *old = tl_region_at(a[0]);
+    tl_region region = old ? *old : (tl_region){.protection = PROT_READ | PROT_WRITE};
+    region.start = (uint64_t)result;
+    region.end = region.start + size;
+    if (region.bias)
+        region.bias += region.start - a[0];
+    if (!(a[3] & DONT_UNMAP))
+        tl_regions_remove(a[0], a[0] + old_size);
+    tl_regions_add(region);
+    return result;
+}
+
+long tl_on_shmat(tl_call *call)
+{
+    if (call->arguments[2] & SHM_EXEC)
+        tl_call_refuse(call, "runs code from System V shared memory, which cannot be tracked");
+    if (!call->arguments[1])
+        tl_hint(TL_HINT_ADDRESSES);
+    tl_call_pass(call);
+}
