@@ -1,0 +1,2 @@
+# libdw is loaded at run time, and libdw.h declares what is used of it, so nothing is needed here.
+target_sources(tally_support PRIVATE fold.c frames.c libdw.c modules.c symbols.c)
