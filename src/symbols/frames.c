@@ -34,6 +34,7 @@ static bool descend(search *s, tl_dw_die *parent, unsigned depth)
 static const char *text_of(const tl_libdw *dw, tl_dw_die *die, unsigned name)
 {
     tl_dw_attribute attribute;
+    /* cppcheck-suppress returnDanglingLifetime ; the string is the file's, not the attribute's */
     return dw->dwarf_formstring(dw->dwarf_attr_integrate(die, name, &attribute));
 }
 

@@ -79,7 +79,7 @@ uint32_t tl_put_unless_equal(uint32_t value, bool whole_register)
     if (whole_register)
         tl_put8(REX_W);
     TL_PUT("\x8d\x89"); /* lea -value(%rcx), %ecx */
-    tl_put32(-value);
+    tl_put32(0 - (uint64_t)value);
     TL_PUT("\xe3\x00"); /* jrcxz */
     uint8_t *after = tl_cache.cursor;
     uint32_t jump = tl_put_jump();

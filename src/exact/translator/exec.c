@@ -120,7 +120,9 @@ static long hand_over(const tl_call *call, const char *path, uint64_t argv, cons
         exec_natively(call, tl_process.executable,
                       "makes exact counts of its own, which don't nest");
     const char **variables = copy_variables(call->thread, envp, (size_t)count);
-    long fd = variables ? reopen_ledger() : -ENOMEM;
+    if (!variables)
+        exec_natively(call, path, "was started with too little address space (ulimit -v)");
+    long fd = reopen_ledger();
     if (fd < 0)
         exec_natively(call, path,
                       "was started by a process that cannot reach tally through /proc, as after "

@@ -6,10 +6,14 @@
 
 #include <sys/mman.h>
 
-#define EACH_LOAD(s, elf)                                                                    \
-    for (const Elf64_Phdr *s = (elf)->segments; s < (elf)->segments + (elf)->header.e_phnum; \
-         s++) /* NOLINT(bugprone-macro-parentheses): it declares s */                        \
-        if ((s)->p_type == PT_LOAD)
+static const Elf64_Phdr *next_load(const tl_elf *elf, const Elf64_Phdr *previous)
+{
+    const Elf64_Phdr *end = elf->segments + elf->header.e_phnum;
+    for (const Elf64_Phdr *s = previous ? previous + 1 : elf->segments; s < end; s++)
+        if (s->p_type == PT_LOAD)
+            return s;
+    return NULL;
+}
 
 static int protection_of(const Elf64_Phdr *segment)
 {
@@ -35,8 +39,7 @@ static bool map_segment(int fd, const Elf64_Phdr *segment, uint64_t base, int pr
 static bool claim(const tl_elf *elf, bool is_private, tl_image *image)
 {
     uint64_t low = UINT64_MAX, high = 0, align = TL_PAGE, headers = 0;
-    EACH_LOAD(s, elf)
-    {
+    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
         low = TL_MIN(low, tl_page_down(s->p_vaddr));
         high = TL_MAX(high, tl_page_up(s->p_vaddr + s->p_memsz));
         if (!(s->p_align & (s->p_align - 1)))
@@ -60,8 +63,7 @@ bool tl_image_load(const tl_elf *elf, tl_image *image)
         return false;
     tl_regions_add((tl_region){.start = image->start, .end = image->end});
     uint16_t module = tl_profile_module(elf->fd);
-    EACH_LOAD(s, elf)
-    {
+    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
         uint64_t address = image->base + s->p_vaddr;
         if (!map_segment(elf->fd, s, image->base, protection_of(s)))
             return false;
@@ -79,8 +81,7 @@ bool tl_image_load_private(const tl_elf *elf, tl_image *image)
 {
     if (!claim(elf, true, image))
         return false;
-    EACH_LOAD(s, elf)
-    {
+    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
         if (!map_segment(elf->fd, s, image->base, protection_of(s)))
             return false;
     }

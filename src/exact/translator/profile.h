@@ -9,7 +9,7 @@ bool tl_profile_start(void);
 /* The ledger's number for an open file. */
 uint16_t tl_profile_module(int fd);
 
-void tl_profile_set_weight(int64_t weight);
+void tl_profile_set_weight(int64_t next);
 
 /* Enters one run of a block's first instructions, where a signal cut it short. */
 void tl_profile_add_part(const tl_block *block, unsigned instructions);

@@ -1,0 +1,120 @@
+/* How much slower seven workloads run under the translator, Cachegrind and Callgrind than
+ * natively, and how long each takes to start. `--quick` leaves Valgrind out. */
+#include "base/compiler.h"
+#include "run.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *name;
+    run_options options;
+    const char *const *wrapper;
+    int rounds;
+} tool;
+
+enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 5 };
+
+static const tool tools[TOOLS] = {
+    {"native", {.is_native = true}, NULL, ROUNDS},
+    {"tally", {.exact.level = TL_CPU_NATIVE}, NULL, ROUNDS},
+    {"+profile", {.exact = {TL_CPU_NATIVE, TL_PROFILE_WHOLE}}, NULL, ROUNDS},
+    {"+threads", {.exact.level = TL_CPU_NATIVE, .environment = COMMAND("THREADS=1")}, NULL, ROUNDS},
+    {"cachegrind",
+     {.is_native = true},
+     COMMAND("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
+             "--log-file=/dev/null"),
+     1},
+    {"callgrind",
+     {.is_native = true},
+     COMMAND("valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null",
+             "--log-file=/dev/null"),
+     1}};
+
+static const char *const workloads[] = {"zlib",  "zstd",     "sqlite", "lua",
+                                        "qsort", "snprintf", "cjson"};
+
+/* The time that the command prints, or else the time that it took. */
+static double measure(const tool *t, const char *const *command)
+{
+    const char *argv[16];
+    size_t count = 0;
+    for (const char *const *word = t->wrapper; word && *word; word++)
+        argv[count++] = *word;
+    do
+        argv[count++] = *command;
+    while (*command++);
+
+    run r;
+    run_command(&r, argv, t->options);
+    if (r.status != 0 || (!t->options.is_native && r.result.missing)) {
+        fprintf(stderr, "%s failed (%s): %s\n", t->name, r.result.missing, run_output(&r));
+        exit(1);
+    }
+    double seconds = r.output.length ? strtod(run_output(&r), NULL) : r.seconds;
+    run_free(&r);
+    return seconds;
+}
+
+/* The tools take turns, so that a slow spell of the machine falls on them all. */
+static void measure_all(const char *const *command, size_t tool_count, int repeats, double *best)
+{
+    for (int round = 0; round < ROUNDS * repeats; round++) {
+        for (size_t i = 0; i < tool_count; i++) {
+            double seconds = round < tools[i].rounds * repeats ? measure(&tools[i], command) : 1e9;
+            best[i] = round == 0 ? seconds : fmin(best[i], seconds);
+        }
+    }
+}
+
+static void print_row(const char *name, const double *values, size_t count, double scale)
+{
+    printf("%-16s", name);
+    for (size_t i = COUNTS; i < count; i++)
+        printf("%12.2f", values[i] * scale);
+    printf("\n");
+    fflush(stdout);
+}
+
+static void print_target(const char *name, double value, const char *relation, double target)
+{
+    bool holds = relation[0] == '<' ? value <= target : value >= target;
+    printf("%-32s%8.2f  (target %s %g: %s)\n", name, value, relation, target,
+           holds ? "met" : "MISSED");
+}
+
+int main(int argc, char **argv)
+{
+    bool is_quick = (argc > 1 && strcmp(argv[1], "--quick") == 0) || !run_can_find("valgrind");
+    size_t tool_count = is_quick ? CACHEGRIND : TOOLS, workload_count = TL_COUNT(workloads);
+    double means[TOOLS] = {1, 1, 1, 1, 1, 1}, best[TOOLS] = {0}, worst = 0;
+    setenv("TALLY_TRANSLATOR", TRANSLATOR, 0);
+
+    printf("%-16s", "times native");
+    for (size_t i = COUNTS; i < tool_count; i++)
+        printf("%12s", tools[i].name);
+    printf("\n");
+    for (size_t w = 0; w < workload_count; w++) {
+        measure_all(COMMAND(WORKLOAD, "time", workloads[w]), tool_count, 1, best);
+        print_row(workloads[w], best, tool_count, 1 / best[NATIVE]);
+        for (size_t i = 0; i < tool_count; i++)
+            means[i] *= pow(best[i] / best[NATIVE], 1.0 / (double)workload_count);
+        worst = fmax(worst, best[COUNTS] / best[NATIVE]);
+    }
+    print_row("geometric mean", means, tool_count, 1);
+
+    measure_all(COMMAND("true"), tool_count, 3, best);
+    for (size_t i = COUNTS; i < tool_count; i++)
+        best[i] -= best[NATIVE];
+    print_row("start-up, ms", best, tool_count, 1e3);
+
+    printf("\n");
+    print_target("slowdown, geometric mean", means[COUNTS], "<=", 1.4);
+    print_target("slowdown, worst", worst, "<=", 2.2);
+    if (!is_quick)
+        print_target("times faster than cachegrind", means[CACHEGRIND] / means[COUNTS], ">=", 8);
+    print_target("start-up, ms", best[COUNTS] * 1e3, "<=", 10);
+    return 0;
+}

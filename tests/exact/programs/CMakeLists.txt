@@ -1,0 +1,58 @@
+# Programs for the translator to run. It refuses sanitized ones, so the build's flags are dropped.
+set(CMAKE_C_FLAGS "")
+set(CMAKE_CXX_FLAGS "")
+set(CMAKE_MODULE_LINKER_FLAGS "")
+set(CMAKE_EXE_LINKER_FLAGS "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+find_package(Threads REQUIRED)
+
+add_library(exact_client STATIC ${PROJECT_SOURCE_DIR}/src/exact/client.c oracle.c)
+target_include_directories(exact_client PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(exact_client PUBLIC _GNU_SOURCE)
+# Valgrind 3.19 cannot read clang's DWARF 5.
+target_compile_options(exact_client PUBLIC -O2 -gdwarf-4)
+target_link_libraries(exact_client PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+function(exact_program name)
+  add_executable(exact_${name} ${ARGN})
+  target_link_libraries(exact_${name} PRIVATE exact_client)
+  set_target_properties(exact_${name} PROPERTIES OUTPUT_NAME ${name})
+endfunction()
+
+exact_program(sequences sequences.c generate.c)
+exact_program(scenario scenario.c scenario_client.c scenario_code.c scenario_processes.c
+              scenario_signals.c)
+target_compile_definitions(exact_scenario PRIVATE PLUGIN="${CMAKE_CURRENT_BINARY_DIR}/plugin")
+target_link_options(exact_scenario PRIVATE LINKER:-z,lazy)
+foreach(number 1 2)
+  add_library(exact_plugin${number} MODULE plugin.c)
+  target_compile_definitions(exact_plugin${number} PRIVATE NUMBER=${number})
+  set_target_properties(exact_plugin${number} PROPERTIES PREFIX "" OUTPUT_NAME plugin${number})
+endforeach()
+
+exact_program(exceptions exceptions.cpp)
+
+# Tests skip the kinds that this toolchain cannot link.
+include(CheckLinkerFlag)
+foreach(flag -static -no-pie -fsanitize=address)
+  string(MAKE_C_IDENTIFIER ${flag} kind)
+  check_linker_flag(C ${flag} TALLY_CAN_LINK${kind})
+  if(TALLY_CAN_LINK${kind})
+    add_executable(exact_minimal${kind} minimal.c)
+    if(flag MATCHES sanitize)
+      target_compile_options(exact_minimal${kind} PRIVATE ${flag})
+    endif()
+    target_link_options(exact_minimal${kind} PRIVATE ${flag})
+    set_target_properties(exact_minimal${kind} PROPERTIES OUTPUT_NAME minimal${kind})
+  endif()
+endforeach()
+
+pkg_check_modules(EXACT_WORKLOADS IMPORTED_TARGET zlib libzstd sqlite3 lua5.4 libcjson)
+if(EXACT_WORKLOADS_FOUND)
+  foreach(name workload libraries)
+    exact_program(${name} ${name}.c workloads.c)
+    target_link_libraries(exact_${name} PRIVATE PkgConfig::EXACT_WORKLOADS)
+  endforeach()
+endif()
