@@ -28,6 +28,7 @@ endfunction()
 
 tally_objects(tally_support) # no process-wide state, so each shared library has a private copy
 tally_objects(tally_runtime) # process-wide state, which lives in libtally alone
+tally_objects(tally_control) # drives workers, for libtally-bench and the command
 tally_objects(tally_command) # the command's, which may use other libraries and malloc
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)

@@ -26,6 +26,16 @@ typedef struct tl_flag {
     const struct tl_flag *table;
 } tl_flag;
 
+/* Rows of a table: TL_FLAG(my_options, "out", TEXT, out, "FILE", "save it there"). */
+#define TL_FLAG(options, name, type, member, placeholder, help)                  \
+    {                                                                            \
+        name, TL_FLAG_##type, offsetof(options, member), placeholder, help, NULL \
+    }
+#define TL_FLAGS(options, member, table)                                  \
+    {                                                                     \
+        NULL, TL_FLAG_TABLE, offsetof(options, member), NULL, NULL, table \
+    }
+
 typedef struct tl_arguments {
     tl_arena arena;   /* holds the lists; the caller frees it */
     tl_strings words; /* what is not a flag */

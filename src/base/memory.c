@@ -68,6 +68,19 @@ void tl_arena_free(tl_arena *arena)
     }
 }
 
+void tl_arena_reuse(tl_arena *arena)
+{
+    struct tl_chunk *kept = arena->chunk;
+    arena->chunk = kept ? kept->older : NULL;
+    tl_arena_free(arena);
+    if (!kept)
+        return;
+    memset(kept->bytes, 0, kept->used);
+    kept->older = NULL;
+    kept->used = 0;
+    arena->chunk = kept;
+}
+
 const char *tl_arena_copy(tl_arena *arena, const char *text)
 {
     if (!text)

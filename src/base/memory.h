@@ -20,6 +20,9 @@ typedef struct tl_arena {
 void *tl_arena_alloc(tl_arena *arena, size_t count, size_t size);
 void tl_arena_free(tl_arena *arena);
 
+/* Empties it, but keeps its newest pages, which spares the next use a system call. */
+void tl_arena_reuse(tl_arena *arena);
+
 /* These give "" when memory runs out. A copy of NULL is NULL. */
 const char *tl_arena_copy(tl_arena *arena, const char *text);
 const char *tl_arena_format(tl_arena *arena, const char *format, ...) TL_PRINTF(2, 3);

@@ -11,7 +11,7 @@ endif()
 target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE})
 target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
 
-add_executable(tally_cli main.c report.c)
+add_executable(tally_cli child.c doctor.c events.c main.c metered.c probe.c report.c stat.c translated.c)
 tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command

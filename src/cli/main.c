@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define COMMANDS(X) X(report)
+#define COMMANDS(X) X(doctor) X(events) X(stat) X(report)
 
 #define DECLARE(name) extern const tl_command tl_##name##_command;
 COMMANDS(DECLARE)

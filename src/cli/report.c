@@ -12,9 +12,9 @@ typedef struct report_options {
 } report_options;
 
 static const tl_flag flags[] = {
-    {"format", TL_FLAG_TEXT, offsetof(report_options, format), "FORMAT", "text", NULL},
-    {"out", TL_FLAG_TEXT, offsetof(report_options, out), "FILE", "write it there", NULL},
-    {.type = TL_FLAG_TABLE, .offset = offsetof(report_options, view), .table = tl_view_flags},
+    TL_FLAG(report_options, "format", TEXT, format, "FORMAT", "text"),
+    TL_FLAG(report_options, "out", TEXT, out, "FILE", "write it there"),
+    TL_FLAGS(report_options, view, tl_view_flags),
     {0},
 };
 

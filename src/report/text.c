@@ -35,6 +35,9 @@ static void put_total(tl_table *table, const tl_run *run, const tl_amount *total
     if (scaled)
         tl_table_format(table, TL_YELLOW, "estimated: counted %s of the time",
                         tl_percent(metric->coverage).text);
+    else if (metric && !metric->unsteady && metric->low < metric->high)
+        tl_table_format(table, TL_DIM, "from %s to %s", tl_in_full(metric->low, unit).text,
+                        tl_in_full(metric->high, unit).text);
     if (metric && metric->unsteady)
         tl_table_note(table, TL_YELLOW,
                       tl_arena_format(&table->page->scratch, "unsteady, from %s to %s: %s",
@@ -59,7 +62,7 @@ void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
 {
     put_title(page, run);
     put_totals(page, run);
-    tl_text_benchmarks(page, run);
+    tl_text_benchmarks(page, run, view);
     TL_EACH(benchmark, &run->benchmarks)
         if (view->code && benchmark->exact)
             tl_text_code(page, benchmark->name, benchmark->exact, view);

@@ -8,10 +8,14 @@
 /* Beyond this, a fitted growth is only the nearest of some poor fits. */
 #define GOOD_FIT 0.25
 
-/* Time has columns of its own. A column of zeros from the translator's side counts is clutter. */
-static bool has_column(const tl_run *run, const tl_run_metric *metric)
+/* Time has columns of its own. The translator's side counts appear only when they have news. */
+static bool has_column(const tl_run *run, const tl_run_metric *metric, const tl_view *view)
 {
-    bool zero_is_news = strcmp(metric->name, "rep-iterations") && strcmp(metric->name, "syscalls");
+    if (!view->code && strcmp(metric->name, "exact-branches") == 0 &&
+        TL_FIND(&run->metrics, "syscalls"))
+        return false;
+    bool zero_is_news =
+        strcmp(metric->name, "rep-iterations") != 0 && strcmp(metric->name, "syscalls") != 0;
     bool any = false;
     TL_EACH(benchmark, &run->benchmarks) {
         double value = tl_benchmark_value(benchmark, metric->name);
@@ -81,11 +85,26 @@ static void explain_figures(tl_table *table, const tl_run *run, const tl_run_ben
     }
 }
 
-static void put_latency(tl_table *table, const tl_latency *latency)
+static void put_latencies(tl_page *page, const tl_run *run)
 {
-    const double values[] = {latency->p50, latency->p90, latency->p99, latency->max};
-    for (size_t i = 0; i < TL_COUNT(values); i++)
-        tl_table_cell(table, TL_PLAIN, tl_scaled(values[i], "ns").text);
+    static const char *const headings[] = {"p50", "p90", "p99", "max", "steps timed"};
+    tl_table table = {.page = page};
+    tl_table_column(&table, TL_LEFT, "single steps");
+    for (size_t i = 0; i < TL_COUNT(headings); i++)
+        tl_table_column(&table, TL_RIGHT, headings[i]);
+    TL_EACH(benchmark, &run->benchmarks) {
+        const tl_latency *latency = benchmark->latency;
+        if (!latency)
+            continue;
+        const double times[] = {latency->p50, latency->p90, latency->p99, latency->max};
+        tl_table_row(&table);
+        tl_table_cell(&table, TL_PLAIN, benchmark->name);
+        for (size_t i = 0; i < TL_COUNT(times); i++)
+            tl_table_cell(&table, TL_PLAIN, tl_scaled(times[i], "ns").text);
+        tl_table_cell(&table, TL_DIM, tl_scaled((double)latency->count, "count").text);
+    }
+    tl_page_gap(page);
+    tl_table_draw(&table);
 }
 
 static void put_row(tl_table *table, const tl_run *run, const tl_run_benchmark *benchmark,
@@ -106,8 +125,6 @@ static void put_row(tl_table *table, const tl_run *run, const tl_run_benchmark *
     TL_EACH(metric, &run->metrics)
         if (shown[metric - run->metrics.items])
             put_figure(table, benchmark, metric);
-    if (benchmark->latency)
-        put_latency(table, benchmark->latency);
     explain_figures(table, run, benchmark);
     TL_EACH(warning, &benchmark->warnings)
         tl_table_note(table, TL_YELLOW, tl_arena_format(scratch, "warning: %s", *warning));
@@ -126,10 +143,9 @@ static void put_growth(tl_page *page, const tl_run *run)
     }
 }
 
-void tl_text_benchmarks(tl_page *page, const tl_run *run)
+void tl_text_benchmarks(tl_page *page, const tl_run *run, const tl_view *view)
 {
     static const char *const before[] = {"time", "95%", "best", "speed", "items"};
-    static const char *const after[] = {"p50", "p90", "p99", "max"};
     bool *shown = tl_arena_alloc(&page->scratch, run->metrics.count, sizeof *shown);
     if (!shown || !run->benchmarks.count)
         return;
@@ -138,15 +154,14 @@ void tl_text_benchmarks(tl_page *page, const tl_run *run)
     for (size_t i = 0; i < TL_COUNT(before); i++)
         tl_table_column(&table, TL_RIGHT, before[i]);
     TL_EACH(metric, &run->metrics) {
-        shown[metric - run->metrics.items] = has_column(run, metric);
+        shown[metric - run->metrics.items] = has_column(run, metric, view);
         if (shown[metric - run->metrics.items])
             tl_table_column(&table, TL_RIGHT, tl_metric_heading(metric->name));
     }
-    for (size_t i = 0; i < TL_COUNT(after); i++)
-        tl_table_column(&table, TL_RIGHT, after[i]);
     TL_EACH(benchmark, &run->benchmarks)
         put_row(&table, run, benchmark, shown);
     tl_page_gap(page);
     tl_table_draw(&table);
+    put_latencies(page, run);
     put_growth(page, run);
 }

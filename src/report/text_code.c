@@ -47,6 +47,8 @@ void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, con
     double whole = 0;
     TL_EACH(function, &code->functions)
         whole += function->instructions;
+    if (title && !code->functions.count && !code->missing)
+        return;
     tl_page_gap(page);
     if (title)
         tl_page_line(page, TL_BOLD, 0, "%s, per step:", title);
@@ -57,5 +59,6 @@ void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, con
     if (code->missing)
         tl_page_line(page, TL_DIM, 0, "Functions and lines: %s.", code->missing);
     if (code->start)
-        tl_page_line(page, TL_DIM, 0, "Exact counts start at %s.", code->start);
+        tl_page_line(page, TL_DIM, 0, "Counted from %s, at CPU level %s.", code->start,
+                     code->cpu_level ? code->cpu_level : "unknown");
 }

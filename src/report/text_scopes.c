@@ -6,7 +6,8 @@ const char *tl_metric_heading(const char *name)
 {
     static const char *const headings[][2] = {
         {"alloc-bytes", "bytes"},
-        {"exact-instructions", "exact instr"},
+        {"exact-instructions", "instrs"},
+        {"instructions", "hw instrs"},
         {"exact-branches", "exact br"},
         {"rep-iterations", "rep"},
         {"ipc", "IPC"},

@@ -47,7 +47,7 @@ tl_shown tl_scaled(double value, const char *unit)
         return climb(value, 1000, times, false);
     if (strcmp(unit, "bytes") == 0)
         return climb(value, 1024, sizes, true);
-    if (fabs(value) >= 999.5 && fabs(value) < 1e5 && is_whole(fabs(value)))
+    if (fabs(value) >= 999.5 && fabs(value) < 1e4 && is_whole(fabs(value)))
         return tl_in_full(value, "count");
     return climb(value, 1000, counts, strcmp(unit, "ratio") != 0);
 }

@@ -9,7 +9,7 @@ typedef struct tl_shown {
 
 /* Each shows NaN as "n/a". */
 
-/* "812 ns", "4.00 KiB", "1.20M". Whole counts under 100,000 are shown in full. */
+/* "812 ns", "4.00 KiB", "1.20M". Whole counts under 10,000 are shown in full. */
 tl_shown tl_scaled(double value, const char *unit);
 
 /* Counts in full, as "1,234,567" or "12.25"; times and bytes as tl_scaled does. */

@@ -1,12 +1,9 @@
 #include "run/from_meter.h"
 
-tl_run_metric *tl_run_describe(tl_run *run, const tl_metrics *metrics, unsigned index)
+void tl_metric_describe(tl_arena *arena, tl_run_metric *to, const tl_metrics *metrics,
+                        unsigned index)
 {
     const tl_metric *from = &metrics->at[index];
-    tl_arena *arena = &run->arena;
-    tl_run_metric *to = tl_run_metric_get(run, from->name);
-    if (!to)
-        return NULL;
     to->unit = tl_arena_copy(arena, from->unit);
     to->scope = from->active ? tl_arena_copy(arena, from->scope) : NULL;
     to->source = tl_arena_copy(arena, from->how);
@@ -16,7 +13,14 @@ tl_run_metric *tl_run_describe(tl_run *run, const tl_metrics *metrics, unsigned 
         to->numerator = tl_arena_copy(arena, metrics->at[from->numerator].name);
         to->denominator = tl_arena_copy(arena, metrics->at[from->denominator].name);
     }
-    return to;
+}
+
+tl_run_metric *tl_run_describe(tl_run *run, const tl_metrics *metrics, unsigned index)
+{
+    tl_run_metric *metric = tl_run_metric_get(run, metrics->at[index].name);
+    if (metric)
+        tl_metric_describe(&run->arena, metric, metrics, index);
+    return metric;
 }
 
 void tl_run_set_totals(tl_run *run, const tl_metrics *metrics, const tally_value *values)

@@ -5,6 +5,10 @@
 #include "meter/metric.h"
 #include "run/run.h"
 
+/* Fills in everything but the name. */
+void tl_metric_describe(tl_arena *arena, tl_run_metric *to, const tl_metrics *metrics,
+                        unsigned index);
+
 /* Adds or updates the description of one of a meter's metrics. NULL when out of memory. */
 tl_run_metric *tl_run_describe(tl_run *run, const tl_metrics *metrics, unsigned index);
 

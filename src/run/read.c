@@ -76,21 +76,12 @@ static int read_bucket(const reader *r, const trail *at, const json_t *json, tl_
 static int read_object(const reader *r, const trail *at, json_t *json, const tl_shape *shape,
                        char *object);
 
-static size_t item_size(const tl_field *field)
-{
-    if (field->shape)
-        return field->shape->size;
-    if (field->type == TL_AMOUNTS)
-        return sizeof(tl_amount);
-    return field->type == TL_NUMBERS ? sizeof(double) : sizeof(const char *);
-}
-
 static int read_item(const reader *r, const trail *at, json_t *json, const tl_field *field,
                      void *list)
 {
     if (field->type == TL_HISTOGRAM)
         return read_bucket(r, at, json, list);
-    void *item = tl_list_push(r->arena, list, item_size(field));
+    void *item = tl_list_push(r->arena, list, tl_field_item_size(field));
     if (!item)
         return tl_no_memory(r->err);
     if (at->key)
@@ -110,7 +101,7 @@ static int read_list(const reader *r, const trail *at, json_t *json, const tl_fi
         return expected(r, at, keyed ? "an object" : "an array");
     size_t count = keyed ? json_object_size(json) : json_array_size(json);
     tl_any_list exact_fit = {.capacity = field->type == TL_HISTOGRAM ? 0 : count};
-    exact_fit.items = tl_arena_alloc(r->arena, exact_fit.capacity, item_size(field));
+    exact_fit.items = tl_arena_alloc(r->arena, exact_fit.capacity, tl_field_item_size(field));
     if (!exact_fit.items)
         return tl_no_memory(r->err);
     memcpy(list, &exact_fit, sizeof exact_fit);

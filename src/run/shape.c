@@ -35,3 +35,12 @@ void *tl_shape_push(const tl_shape *shape, tl_arena *arena, void *list)
 {
     return tl_shape_clear(shape, tl_list_push(arena, list, shape->size));
 }
+
+size_t tl_field_item_size(const tl_field *field)
+{
+    if (field->shape)
+        return field->shape->size;
+    if (field->type == TL_AMOUNTS)
+        return sizeof(tl_amount);
+    return field->type == TL_NUMBERS ? sizeof(double) : sizeof(const char *);
+}

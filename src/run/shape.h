@@ -62,6 +62,9 @@ typedef TL_LIST(tl_amount) tl_amounts;
 typedef TL_LIST(char) tl_any_list;
 tl_any_list tl_list_view(const void *list);
 
+/* The size of each item of a field that is a list. */
+size_t tl_field_item_size(const tl_field *field);
+
 /* Makes every field of a zeroed struct empty, and returns it. NULL is passed on. */
 void *tl_shape_clear(const tl_shape *shape, void *object);
 

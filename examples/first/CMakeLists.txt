@@ -1,0 +1,2 @@
+add_executable(example_first first.c)
+target_link_libraries(example_first PRIVATE tally::bench)

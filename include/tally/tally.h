@@ -1,0 +1,8 @@
+/* Every public header. */
+#ifndef TALLY_TALLY_H
+#define TALLY_TALLY_H
+
+#include "bench.h"
+#include "meter.h"
+
+#endif

@@ -1,0 +1,158 @@
+#include "bench/gauge.h"
+
+#include "exact/client.h"
+#include "run/from_meter.h"
+#include "stats/sample.h"
+#include <linux/perf_event.h>
+#include <math.h>
+#include <string.h>
+
+#define HEAP TL_SOURCE_BIT(TL_FROM_HEAP)
+#define EXACT TL_SOURCE_BIT(TL_FROM_EXACT)
+
+static const struct {
+    const char *name;
+    unsigned sources;
+} passes[] = {
+    [TL_PASS_NONE] = {TL_NO_PASS, 0},
+    [TL_PASS_TIMED] = {TL_TIMED_PASS, ~(HEAP | EXACT)},
+    [TL_PASS_HEAP] = {TL_HEAP_PASS, HEAP},
+    [TL_PASS_EXACT] = {TL_EXACT_PASS, EXACT},
+    [TL_PASS_LATENCY] = {TL_LATENCY_PASS, TL_SOURCE_BIT(TL_FROM_CLOCK)},
+};
+
+static const char *pass_of(const tl_metric *metric)
+{
+    for (size_t i = 0; metric->source != TL_FROM_RATIO && i < TL_COUNT(passes); i++)
+        if (passes[i].sources & TL_SOURCE_BIT(metric->source))
+            return passes[i].name;
+    return NULL;
+}
+
+/* The rest are rare or coarse, so that most batches would show none of them. */
+static bool flows_steadily(const tl_metric *metric)
+{
+    if (metric->source == TL_FROM_PERF)
+        return metric->event.type != PERF_TYPE_SOFTWARE ||
+               metric->event.config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+    return metric->source == TL_FROM_CLOCK || metric->source == TL_FROM_CPU_TIME;
+}
+
+static void describe(const tl_metrics *metrics, tl_reply *reply, tl_arena *arena)
+{
+    for (unsigned i = 0; i < metrics->count; i++) {
+        tl_slot *slot = tl_shape_push(&tl_slot_shape, arena, &reply->slots);
+        if (!slot)
+            return;
+        slot->about.name = tl_arena_copy(arena, metrics->at[i].name);
+        tl_metric_describe(arena, &slot->about, metrics, i);
+        slot->pass = pass_of(&metrics->at[i]);
+        slot->hidden = i >= metrics->shown;
+        slot->noisy = flows_steadily(&metrics->at[i]);
+    }
+}
+
+int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, tl_arena *arena,
+                  tally_error *err)
+{
+    tl_gauge_close(gauge);
+    while (!request->pass || strcmp(request->pass, passes[gauge->pass].name) != 0)
+        if (++gauge->pass == TL_COUNT(passes))
+            return tl_fail(err, ENOTSUP, "the benchmark was built with tally " TL_VERSION ", which "
+                                         "lacks this pass; rebuild it with a newer one");
+    tl_meter_options options = {.flags = TALLY_ALL_THREADS,
+                                .skipped = ~passes[gauge->pass].sources,
+                                .kernel = request->kernel,
+                                .take_turns = true};
+    gauge->meter = tl_meter_create(request->metrics, &options, err);
+    if (!gauge->meter)
+        return err->code;
+    gauge->count = tl_meter_metrics(gauge->meter)->count;
+    reply->turns = tl_meter_turns(gauge->meter);
+    describe(tl_meter_metrics(gauge->meter), reply, arena);
+    return 0;
+}
+
+void tl_gauge_close(tl_gauge *gauge)
+{
+    tally_meter_close(gauge->meter);
+    memset(gauge, 0, sizeof *gauge);
+}
+
+/* The translator is told to look away while we read it, so that our code is in no profile. */
+
+void tl_gauge_start(tl_gauge *gauge)
+{
+    if (TL_LIKELY(gauge->pass != TL_PASS_EXACT)) {
+        tl_meter_begin(gauge->meter, gauge->begin);
+        return;
+    }
+    tl_exact_suspend();
+    tl_exact_profile_weight(gauge->weight);
+    tl_meter_begin(gauge->meter, gauge->begin);
+    tl_exact_resume();
+}
+
+void tl_gauge_stop(tl_gauge *gauge)
+{
+    if (TL_LIKELY(gauge->pass != TL_PASS_EXACT)) {
+        tl_meter_end(gauge->meter, gauge->end);
+    } else {
+        tl_exact_suspend();
+        tl_meter_end(gauge->meter, gauge->end);
+        tl_exact_profile_weight(0);
+        tl_exact_resume();
+    }
+    tl_meter_add(gauge->meter, gauge->begin, gauge->end, gauge->sum);
+    gauge->stretches++;
+}
+
+void tl_gauge_clear(tl_gauge *gauge)
+{
+    memset(gauge->sum, 0, gauge->count * sizeof(tl_raw));
+    gauge->stretches = 0;
+}
+
+void tl_gauge_take(tl_gauge *gauge, double *totals, double *coverage)
+{
+    tally_value values[TALLY_MAX_METRICS];
+    tl_meter_values(gauge->meter, gauge->sum, values, gauge->count);
+    for (unsigned i = 0; i < gauge->count; i++) {
+        totals[i] = values[i].real - (double)gauge->stretches * gauge->overhead[i];
+        if (coverage)
+            coverage[i] = values[i].coverage;
+    }
+    tl_gauge_clear(gauge);
+}
+
+/* The mean of the middle half ignores interruptions, and sees between a coarse timer's steps. */
+static double typical(double *costs, size_t count)
+{
+    tl_sort(costs, count);
+    return tl_mean(costs + count / 4, count / 2);
+}
+
+void tl_gauge_calibrate(tl_gauge *gauge, void (*empty_stretch)(void *ctx), void *ctx)
+{
+    enum { ROUNDS = 48 };
+    const tl_metrics *metrics = tl_meter_metrics(gauge->meter);
+    size_t rounds = gauge->pass == TL_PASS_EXACT ? 4 : ROUNDS; /* its counts do not vary */
+    double found[TALLY_MAX_METRICS] = {0}, totals[ROUNDS][TALLY_MAX_METRICS];
+    for (unsigned turn = 0; turn < tl_meter_turns(gauge->meter); turn++) {
+        tl_meter_turn(gauge->meter, turn);
+        for (size_t round = 0; round < rounds; round++) {
+            empty_stretch(ctx);
+            tl_gauge_take(gauge, totals[round], NULL);
+        }
+        for (unsigned i = 0; i < gauge->count; i++) {
+            double costs[ROUNDS];
+            size_t known = 0;
+            for (size_t round = 0; round < rounds; round++)
+                if (!isnan(totals[round][i]))
+                    costs[known++] = totals[round][i];
+            if (known > 1 && (flows_steadily(&metrics->at[i]) || gauge->pass == TL_PASS_EXACT))
+                found[i] = typical(costs, known);
+        }
+    }
+    memcpy(gauge->overhead, found, sizeof found);
+}

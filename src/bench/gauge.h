@@ -1,0 +1,38 @@
+/* A worker's meter: it adds up the stretches of a batch, and takes our own cost out of them. */
+#ifndef TL_BENCH_GAUGE_H
+#define TL_BENCH_GAUGE_H
+
+#include "control/protocol.h"
+#include "meter/meter.h"
+
+typedef enum tl_pass { TL_PASS_NONE, TL_PASS_TIMED, TL_PASS_HEAP, TL_PASS_EXACT, TL_PASS_LATENCY } tl_pass;
+
+typedef struct tl_gauge {
+    tally_meter *meter;
+    unsigned count;
+    tl_pass pass;
+    int weight;         /* of the present batch, in a profile */
+    uint64_t stretches; /* in `sum` */
+    double overhead[TALLY_MAX_METRICS]; /* of one stretch */
+    tl_raw begin[TALLY_MAX_METRICS], end[TALLY_MAX_METRICS], sum[TALLY_MAX_METRICS];
+} tl_gauge;
+
+/* Opens the metrics of the request's pass, and describes them all in the reply. */
+int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, tl_arena *arena,
+                  tally_error *err);
+void tl_gauge_close(tl_gauge *gauge);
+
+/* A stretch lies between these. */
+void tl_gauge_start(tl_gauge *gauge);
+void tl_gauge_stop(tl_gauge *gauge);
+
+void tl_gauge_clear(tl_gauge *gauge);
+
+/* Stores the sum of the stretches, less their overhead, with NaN for what is missing; then clears.
+ * `coverage` may be NULL. */
+void tl_gauge_take(tl_gauge *gauge, double *totals, double *coverage);
+
+/* Finds the overhead. `empty_stretch` must make one by the way that real ones are made. */
+void tl_gauge_calibrate(tl_gauge *gauge, void (*empty_stretch)(void *ctx), void *ctx);
+
+#endif

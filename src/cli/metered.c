@@ -1,0 +1,25 @@
+#include "cli/metered.h"
+
+#include "meter/meter.h"
+#include "run/from_meter.h"
+
+int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *run, tally_error *err)
+{
+    child->usage = (struct rusage){0};
+    int status = tl_child_fork(child, err);
+    if (status)
+        return status;
+    tl_meter_options options = {.kernel = kernel, .child = child->pid, .usage = &child->usage};
+    tally_meter *meter = tl_meter_create(metrics, &options, err);
+    if (!meter) {
+        tl_child_cancel(child);
+        return err->code;
+    }
+    status = tl_child_run(child, err);
+    tally_value values[TALLY_MAX_METRICS];
+    tally_meter_read(meter, values, TALLY_MAX_METRICS);
+    if (!status)
+        tl_run_set_totals(run, tl_meter_metrics(meter), values);
+    tally_meter_close(meter);
+    return status;
+}

@@ -1,0 +1,22 @@
+/* One end of the two pipes between a controller and a worker. */
+#ifndef TL_CONTROL_CHANNEL_H
+#define TL_CONTROL_CHANNEL_H
+
+#include "base/text.h"
+#include "run/shape.h"
+
+typedef struct tl_channel {
+    int in, out;
+    tl_text sending, received;
+} tl_channel;
+
+int tl_channel_send(tl_channel *channel, const tl_shape *shape, const void *message);
+
+/* Waits for a message, for up to `milliseconds` of silence (-1: for ever). Returns 0, -ETIMEDOUT
+ * (it can be called again), -EPIPE at the end, -EPROTO or -ENOMEM. */
+int tl_channel_receive(tl_channel *channel, const tl_shape *shape, void *message, tl_arena *arena,
+                       int milliseconds);
+
+void tl_channel_close(tl_channel *channel);
+
+#endif

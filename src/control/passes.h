@@ -1,0 +1,19 @@
+/* The passes over a benchmark. Each does nothing to one that has failed or been skipped. */
+#ifndef TL_CONTROL_PASSES_H
+#define TL_CONTROL_PASSES_H
+
+#include "control/suite.h"
+
+/* Finds the benchmark's form and speed, and sets its pace for batches of about `batch_ns`. */
+void tl_pass_pilot(tl_trial *trial, double batch_ns);
+
+/* The repeatable figures, at `pace.counted_steps`: allocations, then the translator's counts. */
+void tl_pass_heap(tl_trial *trial);
+void tl_pass_exact(tl_trial *trial);
+
+void tl_pass_latency(tl_trial *trial, double budget_ns);
+
+/* Runs every pass over every benchmark, and finishes the suite. */
+void tl_suite_measure(tl_suite *suite);
+
+#endif

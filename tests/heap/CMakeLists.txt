@@ -1,0 +1,1 @@
+tally_scenario(heap_counts counts.py)
