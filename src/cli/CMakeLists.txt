@@ -11,7 +11,18 @@ endif()
 target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE})
 target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
 
-add_executable(tally_cli child.c doctor.c events.c main.c metered.c probe.c report.c stat.c translated.c)
+# Each subcommand is the file of its name.
+set(commands "")
+foreach(name doctor events stat record report bench compare ab check merge top serve mcp)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
+    string(APPEND commands " X(${name})")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT command_list.h CONTENT "#define COMMANDS(X)${commands}\n")
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_executable(tally_cli ${sources} $<TARGET_OBJECTS:tally_control>)
+target_include_directories(tally_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command

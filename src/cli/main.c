@@ -5,7 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#define COMMANDS(X) X(doctor) X(events) X(stat) X(report)
+/* The build defines COMMANDS(X) from the commands that it has. */
+#include "command_list.h"
 
 #define DECLARE(name) extern const tl_command tl_##name##_command;
 COMMANDS(DECLARE)

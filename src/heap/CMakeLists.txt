@@ -13,6 +13,12 @@ endforeach()
 target_link_libraries(tally_heap PUBLIC tally PRIVATE ${TALLY_SYSTEM_LIBS})
 target_link_options(tally_heap INTERFACE LINKER:--no-as-needed)
 
+# Our `new` needs a static C++ library's __throw_bad_alloc, but a C program must be able to lack
+# it. Asking for a neighbour that nothing here calls brings it in where it exists.
+set(TALLY_THROW_FLAG -Wl,-u,_ZSt16__throw_bad_castv CACHE INTERNAL "")
+target_link_options(tally_heap INTERFACE ${TALLY_THROW_FLAG})
+target_link_options(tally_heap_static INTERFACE ${TALLY_THROW_FLAG})
+
 file(STRINGS operators.h operators REGEX "^    X\\(_Z" )
 string(REGEX MATCHALL "    X\\(_Z[A-Za-z0-9_]+" operators "${operators}")
 list(TRANSFORM operators REPLACE "    X\\(" "")
@@ -20,8 +26,7 @@ set(wrapped malloc free calloc realloc reallocarray aligned_alloc memalign posix
             pvalloc ${operators})
 list(TRANSFORM wrapped PREPEND --wrap= OUTPUT_VARIABLE flags)
 list(JOIN flags , flags)
-# __throw_bad_cast shares a file with __throw_bad_alloc, which a C program must be able to lack.
-set(flags "-Wl,-u,tl_heap_start,-u,__wrap__Znwm,-u,_ZSt16__throw_bad_castv,${flags}")
+set(flags "-Wl,-u,tl_heap_start,-u,__wrap__Znwm,${flags}")
 target_link_libraries(tally_heap_static PUBLIC tally_static)
 target_link_options(tally_heap_static INTERFACE ${flags})
 set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
@@ -29,3 +34,4 @@ set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
 # `pkg-config --static` without -static gives those flags to a link with the shared library.
 list(TRANSFORM wrapped REPLACE "(.+)" "LINKER:--defsym=__wrap_\\1=\\1" OUTPUT_VARIABLE aliases)
 target_link_options(tally_heap PRIVATE ${aliases})
+target_sources(tally_support PRIVATE ../run/stacks.c ../report/text_stacks.c)

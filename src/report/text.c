@@ -67,6 +67,7 @@ void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
         if (view->code && benchmark->exact)
             tl_text_code(page, benchmark->name, benchmark->exact, view);
     tl_text_profile(page, run, view);
+    tl_text_stacks(page, run, view);
     if (run->exact)
         tl_text_code(page, NULL, run->exact, view);
     tl_page_gap(page);

@@ -11,6 +11,7 @@ void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
 /* Its sections. */
 void tl_text_benchmarks(tl_page *page, const tl_run *run, const tl_view *view);
 void tl_text_profile(tl_page *page, const tl_run *run, const tl_view *view);
+void tl_text_stacks(tl_page *page, const tl_run *run, const tl_view *view);
 void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, const tl_view *view);
 
 /* What each metric covers, and why any is missing. */

@@ -4,6 +4,7 @@
 
 #include "run/code.h"
 #include "run/profile.h"
+#include "run/stacks.h"
 #include "stats/histogram.h"
 
 /* The qualities of a figure. */
@@ -45,6 +46,7 @@ typedef struct tl_run_benchmark {
     tl_latency *latency;
     tl_run_code *exact;
     tl_run_profile profile;
+    tl_run_sites sites; /* per step */
     tl_strings warnings;
 } tl_run_benchmark;
 

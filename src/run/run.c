@@ -24,6 +24,7 @@ static const tl_field run_fields[] = {
     TL_FIELD(tl_run, growth, TL_ARRAY, TL_OPTIONAL, &tl_growth_shape),
     TL_FIELD(tl_run, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
     TL_FIELD(tl_run, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
+    TL_FIELD(tl_run, stacks, TL_EMBEDDED, TL_OPTIONAL, &tl_stacks_shape),
     TL_FIELD(tl_run, warnings, TL_STRINGS),
     TL_FIELD(tl_run, machine, TL_OBJECT, TL_OPTIONAL, &tl_machine_shape),
     TL_FIELD(tl_run, program, TL_OBJECT, TL_OPTIONAL, &tl_program_shape),

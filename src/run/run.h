@@ -33,6 +33,7 @@ typedef struct tl_run {
     TL_LIST(tl_run_growth) growth;
     tl_run_code *exact;
     tl_run_profile profile;
+    tl_run_stacks stacks;
     tl_strings warnings;
     tl_machine *machine;
     tl_program *program;
