@@ -15,7 +15,7 @@ typedef struct {
     int rounds;
 } tool;
 
-enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 5 };
+enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 15 };
 
 static const tool tools[TOOLS] = {
     {"native", {.is_native = true}, NULL, ROUNDS},

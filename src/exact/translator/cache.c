@@ -129,6 +129,14 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
     return block->body;
 }
 
+uint64_t tl_cache_guess(tl_exit *exit, uint64_t pc)
+{
+    /* A PLT entry's first jump is to the lazy binder, and no later one is. */
+    if (!tl_starts_binding(pc) && tl_emit_guess(exit, pc))
+        return tl_cache_link(exit + 1, false);
+    return tl_cache_find(pc, false);
+}
+
 uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
 {
     tl_block *block = look_up(pc, is_quiet);

@@ -46,6 +46,7 @@ typedef struct {
 typedef enum {
     TL_EXIT_LINK,    /* a direct branch to code that may not be translated yet */
     TL_EXIT_LOOKUP,  /* an indirect branch that found no block */
+    TL_EXIT_GUESS,   /* one that has not run before; the exit's pc is where its guess goes */
     TL_EXIT_STALE,   /* the code has changed */
     TL_EXIT_START,   /* counting begins */
     TL_EXIT_BIND,    /* a lazy symbol binding begins */
@@ -87,6 +88,7 @@ bool tl_cache_start(void);
  * `pc` itself if it is not code, so that it faults, or if counting has been refused. */
 uint64_t tl_cache_find(uint64_t pc, bool is_quiet);
 uint64_t tl_cache_link(tl_exit *exit, bool is_quiet);
+uint64_t tl_cache_guess(tl_exit *exit, uint64_t pc);
 uint64_t tl_cache_list(uint64_t pc, bool is_quiet);
 
 /* Makes every block that came from these addresses unreachable. */

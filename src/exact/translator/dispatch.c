@@ -95,6 +95,8 @@ void tl_dispatch(tl_thread *thread)
         tl_continue_in_cache(thread, tl_cache_link(exit, is_quiet));
     if (exit->kind == TL_EXIT_LOOKUP)
         tl_continue_in_cache(thread, tl_cache_list(thread->target, is_quiet));
+    if (exit->kind == TL_EXIT_GUESS)
+        tl_continue_in_cache(thread, tl_cache_guess(exit, thread->target));
     if (exit->kind == TL_EXIT_SYSCALL)
         tl_syscall_dispatch(thread, exit);
     tl_continue(thread, serve(thread, exit));

@@ -8,6 +8,8 @@
 #include "exact/translator/runtime.h"
 #include "exact/translator/syscalls.h"
 
+enum { JRCXZ = 0xe3 };
+
 /* The program's state at the cursor. Each change to it is followed by mark(). */
 static tl_mark state;
 static tl_block *block;
@@ -155,14 +157,19 @@ static void put_loop(const tl_instruction *in)
 /* mov OPERAND, %rcx */
 static void load_operand(const tl_instruction *in)
 {
-    if (in->is_rip_relative)
+    if (in->is_far)
         tl_put_constant(TL_RCX, in->target);
     if (in->uses_fs)
         tl_put8(0x64);
     if (in->has_short_address)
         tl_put8(0x67);
-    if (in->is_rip_relative) {
+    if (in->is_far) {
         TL_PUT("\x48\x8b\x09"); /* mov (%rcx), %rcx */
+        return;
+    }
+    if (in->is_rip_relative) {
+        TL_PUT("\x48\x8b\x0d");
+        tl_put32(in->target - tl_here() - sizeof(uint32_t));
         return;
     }
     tl_put8(0x48 | (in->rex & 3U));
@@ -193,6 +200,50 @@ static void take_target(const tl_instruction *in)
 }
 
 /* Jumps through a table to a block that checks whether it is the target: see put_target_check. */
+static void put_lookup(void)
+{
+    if (block->is_quiet)
+        TL_PUT("\x0f\xb6\xc9"); /* movzbl %cl, %ecx */
+    else
+        TL_PUT("\x0f\xb7\xc9"); /* movzwl %cx, %ecx */
+    TL_PUT("\xff\x24\xcd");     /* jmp *TABLE(,%rcx,8) */
+    tl_put32((uint64_t)(block->is_quiet ? tl_quiet_targets : tl_counted_targets));
+}
+
+/* Most indirect branches always go where they first went. This compares with a guess, which
+ * tl_emit_guess fills in once the branch has run. */
+static void put_guess(void)
+{
+    TL_PUT("\x48\x8d\x89"); /* lea -GUESS(%rcx), %rcx */
+    uint32_t guess = tl_here();
+    tl_put32(-TL_CACHE_START); /* no target, so far */
+    TL_PUT("\xeb\x00");        /* to become jrcxz */
+    uint8_t *after = tl_cache.cursor;
+    tl_put_load(TL_RCX, TL_FIELD(target));
+    put_lookup();
+    after[-1] = (uint8_t)(tl_cache.cursor - after);
+    give_back();
+    put_exit(TL_EXIT_GUESS, guess);
+    set(TL_MARK_SPILLED);
+    give_back();
+    put_exit(TL_EXIT_LINK, 0);
+}
+
+/* Each store leaves code that is right, for other threads may be running it. */
+bool tl_emit_guess(tl_exit *exit, uint64_t pc)
+{
+    volatile uint8_t *jump = (uint8_t *)exit->pc + sizeof(uint32_t);
+    if (jump[0] == JRCXZ)
+        return false;
+    if (tl_is_low(pc)) {
+        exit[1].pc = pc;
+        *(volatile uint32_t *)exit->pc = (uint32_t)-pc;
+    }
+    jump[0] = JRCXZ;
+    jump[1] = (uint8_t)(exit->jump + sizeof(uint32_t) - (uintptr_t)(jump + 2));
+    return tl_is_low(pc);
+}
+
 static void put_indirect(const tl_instruction *in)
 {
     borrow(TL_RCX);
@@ -203,11 +254,9 @@ static void put_indirect(const tl_instruction *in)
     }
     take_target(in);
     if (block->is_quiet)
-        TL_PUT("\x0f\xb6\xc9"); /* movzbl %cl, %ecx */
+        put_lookup();
     else
-        TL_PUT("\x0f\xb7\xc9"); /* movzwl %cx, %ecx */
-    TL_PUT("\xff\x24\xcd");     /* jmp *TABLE(,%rcx,8) */
-    tl_put32((uint64_t)(block->is_quiet ? tl_quiet_targets : tl_counted_targets));
+        put_guess();
 }
 
 static void begin_lookup(void)

@@ -49,6 +49,12 @@ static bool starts_binding(const tl_region *region, uint64_t pc)
     return skip(region, &pc, "\xff\x25", 4) && relative_target(pc) == pushed + 8;
 }
 
+bool tl_starts_binding(uint64_t pc)
+{
+    const tl_region *region = tl_code_at(pc);
+    return region && starts_binding(region, pc);
+}
+
 /* The dynamic linker's resolver ends in `jmp *%r11`. */
 static bool ends_binding(const tl_region *region, uint64_t pc)
 {

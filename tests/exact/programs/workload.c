@@ -24,7 +24,7 @@ static double now(void)
 
 static void print_best_time(const workload *work)
 {
-    double best = 1e9, deadline = now() + 0.1;
+    double best = 1e9, deadline = now() + 0.025;
     for (int i = 0; i < 2 || now() < deadline; i++) {
         double start = now();
         work->run();

@@ -3,6 +3,7 @@
 #include <cjson/cJSON.h>
 #include <lauxlib.h>
 #include <lualib.h>
+#include <malloc.h>
 #include <sqlite3.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -118,10 +119,10 @@ static void run_cjson(void)
 }
 
 static const workload workloads[] = {
-    {"zlib", run_zlib, 300, 400000},   {"zstd", run_zstd, 600, 1000000},
-    {"sqlite", run_sqlite, 4, 10000},  {"lua", run_lua, 12, 10000},
-    {"qsort", run_qsort, 150, 60000},  {"snprintf", run_snprintf, 10, 30000},
-    {"cjson", run_cjson, 500, 1000000}};
+    {"zlib", run_zlib, 300, 200000},   {"zstd", run_zstd, 600, 1000000},
+    {"sqlite", run_sqlite, 4, 4000},  {"lua", run_lua, 12, 4000},
+    {"qsort", run_qsort, 150, 30000},  {"snprintf", run_snprintf, 10, 10000},
+    {"cjson", run_cjson, 500, 400000}};
 
 static void open_libraries(const workload *chosen)
 {
@@ -145,6 +146,7 @@ const workload *workload_prepare(const char *name, bool is_small)
     for (const workload *w = workloads; w < workloads + sizeof workloads / sizeof *w; w++) {
         if (strcmp(w->name, name) == 0) {
             size = is_small ? w->test_size : w->benchmark_size;
+            mallopt(M_TRIM_THRESHOLD, INT32_MAX); /* or page faults would hide the slowdown */
             write_json();
             open_libraries(w);
             return w;
