@@ -68,21 +68,51 @@ static bool has_room(void)
            (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024;
 }
 
-static const tl_plan *plan_block(uint64_t pc, bool is_quiet)
+/* Heirs multiply the code, so a line of them ends where it can rejoin a block that is there. */
+static bool can_defer(const tl_plan *plan)
+{
+    const tl_block *block = &plan->block, *root = block;
+    if (block->is_quiet || plan->is_volatile || !block->weight.instructions ||
+        block->total.instructions > TL_DEFERRED_INSTRUCTIONS ||
+        block->total.branches > TL_DEFERRED_BRANCHES)
+        return false;
+    const tl_instruction *last = &plan->instructions[block->weight.instructions - 1];
+    while (root->parent)
+        root = &tl_cache.blocks[root->parent];
+    if (last->kind != TL_JUMP_IF)
+        return false;
+    return root == block || last->target == root->pc ||
+           !(look_up(last->target, false) || look_up(tl_next_pc(last), false));
+}
+
+static const tl_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent)
 {
     static tl_plan plan;
     if (!has_room())
         tl_refuse("runs or rewrites more code than the translator's cache can hold");
-    return !tl_is_refused() && tl_scan(pc, is_quiet, &plan) ? &plan : NULL;
+    bool is_code = !tl_is_refused() && tl_scan(pc, is_quiet, &plan);
+    if (tl_is_refused() || (!is_code && !parent))
+        return NULL;
+    /* An heir must count, so where the code might not run, an empty one goes first. */
+    if (parent && (!is_code || plan.is_volatile))
+        plan = (tl_plan){.block = {.pc = pc, .low = pc, .high = pc + 1}, .next = pc};
+
+    tl_block *block = &plan.block;
+    block->parent = parent;
+    block->total = block->weight;
+    block->total.instructions += tl_cache.blocks[parent].total.instructions;
+    block->total.branches += tl_cache.blocks[parent].total.branches;
+    block->defers = can_defer(&plan);
+    return &plan;
 }
 
 static tl_block *add_block(const tl_plan *plan, bool for_indirect)
 {
-    if (!plan)
-        return NULL;
-    tl_block *block = tl_emit_block(plan, for_indirect);
-    block->next_in_bucket = *bucket_of(block->pc);
-    *bucket_of(block->pc) = (uint32_t)(block - tl_cache.blocks);
+    tl_block *block = plan ? tl_emit_block(plan, for_indirect) : NULL;
+    if (block && !block->parent) {
+        block->next_in_bucket = *bucket_of(block->pc);
+        *bucket_of(block->pc) = (uint32_t)(block - tl_cache.blocks);
+    }
     return block;
 }
 
@@ -90,7 +120,7 @@ uint64_t tl_cache_find(uint64_t pc, bool is_quiet)
 {
     const tl_block *block = look_up(pc, is_quiet);
     if (!block)
-        block = add_block(plan_block(pc, is_quiet), false);
+        block = add_block(plan_block(pc, is_quiet, 0), false);
     return block ? block->body : pc;
 }
 
@@ -114,9 +144,11 @@ static bool remove_jump(tl_exit *exit)
 
 uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
 {
-    const tl_block *block = look_up(exit->pc, is_quiet);
+    if (exit->linked) /* by another thread, just now */
+        return tl_cache.blocks[exit->linked].body;
+    const tl_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
     if (!block) {
-        const tl_plan *plan = plan_block(exit->pc, is_quiet);
+        const tl_plan *plan = plan_block(exit->pc, is_quiet, exit->parent);
         if (!plan)
             return exit->pc;
         bool is_removed = remove_jump(exit);
@@ -141,7 +173,7 @@ uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
 {
     tl_block *block = look_up(pc, is_quiet);
     if (!block || !block->mismatch)
-        block = add_block(plan_block(pc, is_quiet), true);
+        block = add_block(plan_block(pc, is_quiet, 0), true);
     if (!block)
         return pc;
     if (!block->is_listed) {

@@ -27,7 +27,10 @@ typedef struct {
     uint8_t flags, borrowed;
 } tl_mark;
 
-/* A run of instructions with one counter. It goes on through direct jumps and calls. */
+/* A run of instructions, which goes on through direct jumps and calls.
+ *
+ * Counters cost more than all else, so a short block that ends in a conditional jump has none. It
+ * defers to its two heirs: private copies of the blocks that follow, which count for it too. */
 typedef struct {
     uint64_t pc;
     uint64_t low, high; /* the extent of the code that it came from */
@@ -36,8 +39,11 @@ typedef struct {
     uint32_t body;     /* where direct ones do */
     uint32_t mismatch; /* the jump to take when an indirect branch was meant for another block */
     uint32_t first_mark, next_in_bucket;
+    uint32_t parent; /* the block whose heir it is, or 0 */
     uint16_t module;
     tl_weight weight;
+    tl_weight total; /* its own weight and its ancestors' */
+    bool defers;
     bool is_quiet, is_dead;
     bool is_listed;     /* indirect branches can find it */
     bool falls_through; /* into the next block, with no jump to undo */
@@ -62,6 +68,7 @@ typedef struct {
     uint64_t pc;     /* where the program goes on */
     uint32_t jump;   /* the address of the jump's 32-bit displacement, which ends it */
     uint32_t linked; /* the block that it leads to, or 0 */
+    uint32_t parent; /* the block that it leaves, if it must lead to an heir of that */
     tl_exit_kind kind;
     bool is_conditional; /* the next exit is then the way not taken */
 } tl_exit;

@@ -8,7 +8,8 @@ typedef struct {
     uint8_t turn;
 } size_class;
 
-static size_class classes[TL_BLOCK_INSTRUCTIONS + 1][TL_BLOCK_BRANCHES + 1][2];
+static size_class classes[TL_BLOCK_INSTRUCTIONS + TL_DEFERRED_INSTRUCTIONS + 1]
+                         [TL_BLOCK_BRANCHES + TL_DEFERRED_BRANCHES + 1][2];
 _Static_assert(sizeof classes / sizeof(size_class) * TURNS <= TL_MAX_SLOTS, "slots can't run out");
 
 static tl_weight weights[TL_MAX_SLOTS];

@@ -73,12 +73,13 @@ static void add_one(uint32_t field, unsigned flag)
 
 static bool needs_counting(void)
 {
-    return !block->is_quiet && block->weight.instructions && !(state.flags & TL_MARK_COUNTED);
+    return !block->is_quiet && !block->defers && block->total.instructions &&
+           !(state.flags & TL_MARK_COUNTED);
 }
 
 static void count(void)
 {
-    add_one(TL_FIELD(slots) + 8 * tl_count_slot(block->weight), TL_MARK_COUNTED);
+    add_one(TL_FIELD(slots) + 8 * tl_count_slot(block->total), TL_MARK_COUNTED);
     if (tl_is_profiling())
         add_one(TL_FIELD(block_runs) + 8 * (uint32_t)(block - tl_cache.blocks), TL_MARK_PROFILED);
 }
@@ -137,9 +138,12 @@ static void put_repeat(const tl_instruction *in)
 
 static void put_conditional(const tl_instruction *in)
 {
-    tl_add_exit(tl_put_jump_if(in->opcode & 15U), TL_EXIT_LINK, in->target)->is_conditional = true;
+    tl_exit *exits = tl_add_exit(tl_put_jump_if(in->opcode & 15U), TL_EXIT_LINK, in->target);
+    exits[0].is_conditional = true;
     finish_instruction(in, tl_next_pc(in));
     put_exit(TL_EXIT_LINK, tl_next_pc(in));
+    if (block->defers)
+        exits[0].parent = exits[1].parent = (uint32_t)(block - tl_cache.blocks);
 }
 
 static void put_loop(const tl_instruction *in)
@@ -377,7 +381,8 @@ static void put_body(const tl_plan *plan)
 {
     const tl_instruction *dead_flags = find_dead_flags(plan);
     size_t total = block->weight.instructions;
-    if (needs_counting() && !dead_flags && !tl_is_indirect(plan->instructions[total - 1].kind)) {
+    bool borrows_rcx = total && tl_is_indirect(plan->instructions[total - 1].kind);
+    if (needs_counting() && !dead_flags && !borrows_rcx) {
         borrow(TL_RCX);
         count();
         give_back();

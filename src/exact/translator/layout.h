@@ -32,7 +32,9 @@ enum {
     TL_MAX_MARKS = 1 << 24,
     TL_BLOCK_INSTRUCTIONS = 40,
     TL_BLOCK_BRANCHES = 4,
-    TL_MAX_SLOTS = 2048
+    TL_DEFERRED_INSTRUCTIONS = 20,
+    TL_DEFERRED_BRANCHES = 4,
+    TL_MAX_SLOTS = 4608
 };
 
 static inline uint64_t tl_page_down(uint64_t address)

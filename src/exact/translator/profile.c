@@ -70,17 +70,24 @@ static void add_records(const tl_block *block, unsigned instructions, int64_t co
 
 void tl_profile_add_part(const tl_block *block, unsigned instructions)
 {
+    if (!offsets)
+        return;
     add_records(block, instructions, weight);
+    if (block->parent)
+        offsets[block->parent] += weight;
 }
 
+/* Heirs come after their parents, so going backwards passes each run up the whole line. */
 static void settle(bool hand_in)
 {
-    for (size_t i = 0; tl_is_profiling() && i < tl_cache.block_count; i++) {
+    for (size_t i = tl_cache.block_count; offsets && --i > 0;) {
         const tl_block *block = &tl_cache.blocks[i];
         int64_t count = weight * runs_of(i) + offsets[i];
         if (hand_in)
             add_records(block, block->weight.instructions, count);
         offsets[i] -= count;
+        if (block->parent)
+            offsets[block->parent] += count;
     }
 }
 

@@ -34,14 +34,15 @@ static uint64_t step_out_of_gates(tl_thread *thread, const mcontext_t *context)
 static void correct_counts(tl_thread *thread, const tl_block *block, const tl_mark *mark)
 {
     uint64_t *correction = thread->correction.value;
-    correction[TL_EXACT_INSTRUCTIONS] += mark->done.instructions;
-    correction[TL_EXACT_BRANCHES] += mark->done.branches;
+    tl_weight inherited = tl_cache.blocks[block->parent].total;
+    correction[TL_EXACT_INSTRUCTIONS] += (uint64_t)inherited.instructions + mark->done.instructions;
+    correction[TL_EXACT_BRANCHES] += (uint64_t)inherited.branches + mark->done.branches;
     if (mark->done.instructions == block->weight.instructions)
         correction[TL_EXACT_SYSCALLS] += block->weight.syscalls;
     if (mark->flags & TL_MARK_COUNTED) {
-        correction[TL_EXACT_INSTRUCTIONS] -= block->weight.instructions;
-        correction[TL_EXACT_BRANCHES] -= block->weight.branches;
-        correction[TL_EXACT_SYSCALLS] -= block->weight.syscalls;
+        correction[TL_EXACT_INSTRUCTIONS] -= block->total.instructions;
+        correction[TL_EXACT_BRANCHES] -= block->total.branches;
+        correction[TL_EXACT_SYSCALLS] -= block->total.syscalls;
     }
     if (mark->flags & TL_MARK_PROFILED)
         thread->block_runs[block - tl_cache.blocks]--;
