@@ -8,6 +8,11 @@ TEST(a_plain_loop_is_counted_exactly)
     assert_spins(SCENARIO, "plain", 1, 0);
 }
 
+TEST(counting_goes_on_after_getenv)
+{
+    assert_spins(SCENARIO, "variables", 1, 0);
+}
+
 TEST(every_thread_is_counted)
 {
     assert_spins(SCENARIO, "threads", 8, THREAD_SLACK);
@@ -158,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_plain_loop_is_counted_exactly),
+        cmocka_unit_test(counting_goes_on_after_getenv),
         cmocka_unit_test(every_thread_is_counted),
         cmocka_unit_test(a_thread_that_outlives_main_is_counted),
         cmocka_unit_test(a_cancelled_thread_is_counted),

@@ -8,7 +8,7 @@
 
 static uint64_t count_in(const char *const *environment)
 {
-    return count_instructions(COMMAND(SCENARIO, "strings", "1"),
+    return count_instructions(COMMAND(SCENARIO, "variables", "1"),
                               (run_options){.environment = environment});
 }
 

@@ -6,9 +6,9 @@ set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
 
 add_executable(
   tally_translator
-  ../program.c cache.c clone.c counting.c cpu.c decode.c dispatch.c emit.c encode.c exec.c gate.c
-  image.c main.c mappings.c process.c profile.c recover.c regions.c runtime.c scan.c signals.c
-  stack.c syscalls.c thread.c zydis.c)
+  ../program.c cache.c clone.c counting.c cpu.c decode.c dispatch.c dynamic.c emit.c encode.c exec.c
+  gate.c image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c
+  runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c)
 tally_source_options(tally_translator)
 
 # It loads Zydis itself, by the name that the run-time package provides.

@@ -2,6 +2,8 @@
 
 #include "exact/translator/emit.h"
 #include "exact/translator/encode.h"
+#include "exact/translator/indirect.h"
+#include "exact/translator/pauses.h"
 #include "exact/translator/process.h"
 #include "exact/translator/runtime.h"
 #include "exact/translator/scan.h"

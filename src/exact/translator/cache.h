@@ -13,7 +13,8 @@ enum {
     TL_MARK_TARGET = 1 << 3,    /* the pc is in the thread's `target` */
     TL_MARK_POPPED = 1 << 4,    /* a return has popped its address, and is not yet done */
     TL_MARK_REPEATING = 1 << 5, /* rcx holds iterations that were counted and have not run */
-    TL_MARK_RETURNED = 1 << 6   /* a system call has left a cache address in rcx */
+    TL_MARK_RETURNED = 1 << 6,  /* a system call has left a cache address in rcx */
+    TL_MARK_FLAGS = 1 << 7 /* the flags are in the thread's `target`, as lahf and seto left them */
 };
 
 /* What the program's state is, from `code` up to the next mark. Marks let a signal be delivered
@@ -55,8 +56,9 @@ typedef enum {
     TL_EXIT_GUESS,   /* one that has not run before; the exit's pc is where its guess goes */
     TL_EXIT_STALE,   /* the code has changed */
     TL_EXIT_START,   /* counting begins */
-    TL_EXIT_BIND,    /* a lazy symbol binding begins */
-    TL_EXIT_BOUND,   /* one may be ending */
+    TL_EXIT_PAUSE,   /* a lazy binding or a getenv begins */
+    TL_EXIT_BOUND,   /* a lazy binding may be ending */
+    TL_EXIT_RETURN,  /* getenv returns */
     TL_EXIT_SYSCALL, /* its instruction follows the jump, for calls that can be made as they are */
     TL_EXIT_CPUID,
     TL_EXIT_XGETBV,

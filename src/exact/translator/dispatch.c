@@ -4,6 +4,7 @@
 #include "exact/translator/cache.h"
 #include "exact/translator/cpu.h"
 #include "exact/translator/gate.h"
+#include "exact/translator/pauses.h"
 #include "exact/translator/process.h"
 #include "exact/translator/profile.h"
 #include "exact/translator/runtime.h"
@@ -58,17 +59,6 @@ static uint64_t serve(tl_thread *thread, const tl_exit *exit)
     case TL_EXIT_STALE:
         tl_cache_discard(exit->pc, exit->pc + 1);
         break;
-    case TL_EXIT_START:
-        tl_process.start = 0;
-        thread->pause.suspensions = 0;
-        break;
-    case TL_EXIT_BIND:
-        thread->pause.binding = thread->registers[TL_RSP];
-        break;
-    case TL_EXIT_BOUND:
-        if (thread->pause.binding == thread->registers[TL_RSP])
-            thread->pause.binding = 0;
-        return thread->registers[TL_R11];
     case TL_EXIT_CPUID:
         tl_cpu_cpuid(thread);
         break;
@@ -80,7 +70,7 @@ static uint64_t serve(tl_thread *thread, const tl_exit *exit)
             answer(thread);
         break;
     default:
-        break;
+        return tl_pause_serve(thread, exit);
     }
     return exit->pc;
 }

@@ -7,6 +7,7 @@
 #include "exact/translator/dispatch.h"
 #include "exact/translator/gate.h"
 #include "exact/translator/image.h"
+#include "exact/translator/pauses.h"
 #include "exact/translator/process.h"
 #include "exact/translator/profile.h"
 #include "exact/translator/regions.h"
@@ -87,22 +88,6 @@ static void fix_break(void)
         tl_hint(TL_HINT_ADDRESSES);
 }
 
-/* Loading depends on the environment and on the machine's library cache, so it is not counted.
- * glibc's linker begins `mov %rsp,%rdi; call _dl_start`, and runs constructors on return. */
-static void choose_start(const tl_startup *startup)
-{
-    static const uint8_t glibc_entry[] = {0x48, 0x89, 0xe7, 0xe8};
-    uint64_t entry = startup->linker.entry;
-    if (entry && memcmp((const void *)entry, "\xf3\x0f\x1e\xfa", 4) == 0)
-        entry += 4; /* endbr64 */
-    bool is_glibc = entry && memcmp((const void *)entry, glibc_entry, sizeof glibc_entry) == 0;
-    tl_process.start = is_glibc ? entry + sizeof glibc_entry + 4 : startup->executable.entry;
-    tl_process.linker_start = startup->linker.start;
-    tl_process.linker_end = startup->linker.end;
-    if (tl_process.ledger->start == TL_START_NEVER)
-        tl_process.ledger->start = is_glibc ? TL_START_CONSTRUCTORS : TL_START_ENTRY;
-}
-
 static bool preloads_sanitizer(char *const *envp)
 {
     for (; *envp; envp++)
@@ -154,7 +139,7 @@ static _Noreturn void run(const tl_startup *startup, uint64_t signal_mask)
     thread->signal_mask = signal_mask;
     thread->pause.suspensions = 1;
     tl_process.thread_count = 1;
-    choose_start(startup);
+    tl_pauses_start(startup);
     take_name(startup->path);
     tl_signals_start(thread);
     tl_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);

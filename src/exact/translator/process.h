@@ -7,7 +7,6 @@
 typedef struct {
     tl_ledger *ledger;
     char executable[TL_EXACT_PATH_SIZE]; /* what /proc/self/exe should name */
-    uint64_t linker_start, linker_end;   /* the dynamic linker's addresses */
     uint64_t start;                      /* where counting starts; 0 once it has */
     unsigned thread_count;
     bool shares_code; /* more than one thread has run in this address space */

@@ -49,13 +49,23 @@ static void correct_counts(tl_thread *thread, const tl_block *block, const tl_ma
     tl_profile_add_part(block, mark->done.instructions);
 }
 
-static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code)
+/* lahf puts the low flags in the second byte, and seto the overflow flag in the first. */
+static void restore_flags(greg_t *flags, uint64_t saved)
+{
+    const uint64_t low = 0xd5, overflow = 0x800;
+    *flags = (greg_t)(((uint64_t)*flags & ~(low | overflow)) | (saved >> 8 & low) |
+                      (saved & 1 ? overflow : 0));
+}
+
+static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flags)
 {
     const tl_block *block = tl_cache_block_at(code);
     const tl_mark *mark = tl_cache_mark_at(code);
     uint64_t *registers = thread->registers;
     if (mark->flags & TL_MARK_SPILLED)
         registers[mark->borrowed] = thread->spill;
+    if (mark->flags & TL_MARK_FLAGS)
+        restore_flags(flags, thread->target);
     if (mark->flags & TL_MARK_POPPED)
         registers[TL_RSP] -= sizeof(uint64_t);
     if (mark->flags & TL_MARK_RETURNED)
@@ -71,7 +81,7 @@ void tl_recover(tl_thread *thread, mcontext_t *context)
 {
     uint64_t at = step_out_of_gates(thread, context);
     if (at >= TL_CACHE_START && at < (uint64_t)tl_cache.cursor)
-        at = step_out_of_cache(thread, at);
+        at = step_out_of_cache(thread, at, &context->gregs[REG_EFL]);
     for (size_t i = 0; i < TL_REGISTERS; i++)
         context->gregs[context_index[i]] = (greg_t)thread->registers[i];
     context->gregs[REG_RIP] = (greg_t)at;

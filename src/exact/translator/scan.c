@@ -1,78 +1,12 @@
 #include "exact/translator/scan.h"
 
+#include "exact/translator/pauses.h"
 #include "exact/translator/process.h"
 #include "exact/translator/regions.h"
 #include "exact/translator/runtime.h"
 #include "exact/translator/zydis.h"
 
 #define VSYSCALL_PAGE 0xffffffffff600000UL
-
-/* Matches bytes at `*pc`, and moves past them and `operand` more. */
-static bool skip(const tl_region *region, uint64_t *pc, const char *bytes, size_t operand)
-{
-    size_t length = strlen(bytes);
-    if (*pc < region->start || *pc >= region->end || length + operand > region->end - *pc ||
-        memcmp((const void *)*pc, bytes, length) != 0)
-        return false;
-    *pc += length + operand;
-    return true;
-}
-
-static uint64_t relative_target(uint64_t end)
-{
-    int32_t displacement;
-    memcpy(&displacement, (const void *)(end - sizeof displacement), sizeof displacement);
-    return end + (uint64_t)(int64_t)displacement;
-}
-
-#define ENDBR64 "\xf3\x0f\x1e\xfa"
-#define BND "\xf2"
-
-/* Whether a symbol is bound lazily or at start-up depends on the environment and on who called
- * first, so lazy binding is not counted. It starts at a PLT entry's `push $index; jmp first`, or
- * mold's `push %r11`, and goes on `push GOT+8; jmp *GOT+16`. */
-static bool starts_binding(const tl_region *region, uint64_t pc)
-{
-    skip(region, &pc, ENDBR64, 0);
-    if (skip(region, &pc, "\x68", 4)) {
-        skip(region, &pc, BND, 0);
-        if (!skip(region, &pc, "\xe9", 4))
-            return false;
-        pc = relative_target(pc);
-    } else if (!skip(region, &pc, "\x41\x53", 0)) {
-        return false;
-    }
-    if (!skip(region, &pc, "\xff\x35", 4))
-        return false;
-    uint64_t pushed = relative_target(pc);
-    skip(region, &pc, BND, 0);
-    return skip(region, &pc, "\xff\x25", 4) && relative_target(pc) == pushed + 8;
-}
-
-bool tl_starts_binding(uint64_t pc)
-{
-    const tl_region *region = tl_code_at(pc);
-    return region && starts_binding(region, pc);
-}
-
-/* The dynamic linker's resolver ends in `jmp *%r11`. */
-static bool ends_binding(const tl_region *region, uint64_t pc)
-{
-    if (pc < tl_process.linker_start || pc >= tl_process.linker_end)
-        return false;
-    skip(region, &pc, BND, 0);
-    return skip(region, &pc, "\x41\xff\xe3", 0);
-}
-
-/* The exit to take in place of the instruction at `pc`, or TL_EXIT_LINK to run it. */
-static tl_exit_kind find_switch(const tl_region *region, uint64_t pc, bool is_quiet)
-{
-    if (!is_quiet)
-        return starts_binding(region, pc) ? TL_EXIT_BIND : TL_EXIT_LINK;
-    if (pc == tl_process.start)
-        return TL_EXIT_START;
-    return ends_binding(region, pc) ? TL_EXIT_BOUND : TL_EXIT_LINK;
-}
 
 /* An instruction may straddle two regions. */
 static size_t room_at(const tl_region *region, uint64_t pc, tl_plan *plan)
@@ -118,7 +52,7 @@ static bool goes_on(const tl_plan *plan, const tl_region *region, const tl_instr
 static const tl_instruction *gather(tl_plan *plan, const tl_region *region)
 {
     for (tl_instruction *in = plan->instructions;; in++) {
-        plan->exit = find_switch(region, plan->next, plan->block.is_quiet);
+        plan->exit = tl_pause_exit_at(region, plan->next, plan->block.is_quiet);
         if (plan->exit != TL_EXIT_LINK)
             return NULL;
         size_t room = room_at(region, plan->next, plan);

@@ -16,6 +16,4 @@ typedef struct {
 /* Returns false if `pc` is not code, or holds something that makes counting be refused. */
 bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan);
 
-bool tl_starts_binding(uint64_t pc);
-
 #endif

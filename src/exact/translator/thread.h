@@ -14,7 +14,7 @@ enum { TL_RAX, TL_RCX, TL_RDX, TL_RBX, TL_RSP, TL_RBP, TL_RSI, TL_RDI,
 /* Why a thread is not counting. It then runs translations that have no counters. */
 typedef struct {
     uint64_t suspensions;
-    uint64_t binding; /* the stack pointer at which a lazy symbol binding began, or 0 */
+    uint64_t frame; /* the stack pointer at which one of pauses.h's began, or 0 */
 } tl_pause;
 
 typedef struct tl_thread {
@@ -55,7 +55,7 @@ tl_thread *tl_thread_create(void);
 
 static inline bool tl_thread_is_quiet(const tl_thread *thread)
 {
-    return thread->pause.suspensions || thread->pause.binding;
+    return thread->pause.suspensions || thread->pause.frame;
 }
 
 #endif

@@ -3,6 +3,7 @@
 
 #include <cpuid.h>
 #include <dlfcn.h>
+#include <locale.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -127,7 +128,15 @@ static void using_string_functions(void)
     }
 }
 
-const scenario code_scenarios[] = {{"writable", writable_code},
+static void reading_variables(void)
+{
+    REQUIRE(!getenv("NO_SUCH_VARIABLE") && setlocale(LC_ALL, ""));
+    using_string_functions();
+    spin(turns);
+}
+
+const scenario code_scenarios[] = {{"variables", reading_variables},
+                                   {"writable", writable_code},
                                    {"toggled", toggled_code},
                                    {"double", doubly_mapped_code},
                                    {"rewrite", rewriting_the_next_instruction},

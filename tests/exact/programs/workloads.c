@@ -119,9 +119,9 @@ static void run_cjson(void)
 }
 
 static const workload workloads[] = {
-    {"zlib", run_zlib, 300, 200000},   {"zstd", run_zstd, 600, 1000000},
+    {"zlib", run_zlib, 300, 200000},  {"zstd", run_zstd, 600, 1000000},
     {"sqlite", run_sqlite, 4, 4000},  {"lua", run_lua, 12, 4000},
-    {"qsort", run_qsort, 150, 30000},  {"snprintf", run_snprintf, 10, 10000},
+    {"qsort", run_qsort, 150, 30000}, {"snprintf", run_snprintf, 10, 10000},
     {"cjson", run_cjson, 500, 400000}};
 
 static void open_libraries(const workload *chosen)
