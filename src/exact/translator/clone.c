@@ -17,8 +17,10 @@ static void become_child(tl_thread *thread, uint64_t stack)
         other->in_use = other == thread;
     if (stack)
         thread->registers[TL_RSP] = stack;
+    tl_signals_adopt(thread);
     thread->is_vforked = false;
     tl_process.thread_count = 1;
+    tl_process.vforked_count = 0;
     tl_process_forget();
 }
 
@@ -80,9 +82,11 @@ static long share_memory(const tl_call *call)
         child->actions = &own_actions;
 
     tl_process.thread_count++;
+    tl_process.vforked_count += is_vforked;
     tl_unlock();
     long result = tl_gate_clone(a[FLAGS], child, a[PARENT_TID], a[CHILD_TID], a[TLS]);
     tl_lock();
+    tl_process.vforked_count -= is_vforked;
     if (result < 0 || is_vforked) {
         tl_process.thread_count--;
         child->actions = NULL;

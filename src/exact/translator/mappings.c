@@ -11,9 +11,14 @@
 
 enum { ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, NO_REPLACE = 0x100000, DONT_UNMAP = 4 };
 
+static bool is_reserved(uint64_t start, uint64_t size)
+{
+    return start < TL_RESERVED_END && size < TL_MAPS_END && start + size > TL_RESERVED_START;
+}
+
 static void keep_clear(const tl_call *call, uint64_t start, uint64_t size)
 {
-    if (start < TL_RESERVED_END && size < TL_MAPS_END && start + size > TL_RESERVED_START)
+    if (is_reserved(start, size))
         tl_call_refuse(call, "maps memory at fixed addresses that the translator uses");
 }
 
@@ -38,7 +43,7 @@ long tl_on_mmap(tl_call *call)
     if (flags & (MAP_FIXED | NO_REPLACE))
         keep_clear(call, a[0], size);
     else if (!(flags & (MAP_32BIT | MAP_HUGETLB)) &&
-             (!a[0] || !tl_regions_are_free(a[0], a[0] + size)))
+             (!a[0] || is_reserved(a[0], size) || !tl_regions_are_free(a[0], a[0] + size)))
         a[0] = tl_regions_place(size, is_module);
     a[2] = readable(a[2]);
 

@@ -42,8 +42,19 @@ void tl_hint(unsigned hint)
         tl_process.ledger->hints |= hint;
 }
 
+/* A vforked child outlives our other threads, and would wait for ever on a lock that they held. */
+static void await_vforked_children(void)
+{
+    for (int waits = 0; tl_process.vforked_count && waits < 2000; waits++) {
+        tl_unlock();
+        tl_syscall(SYS_poll, NULL, 0, 1);
+        tl_lock();
+    }
+}
+
 void tl_process_hand_in(void)
 {
+    await_vforked_children();
     tl_exact_counts now = tl_count_all();
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         tl_process.ledger->totals[i] += now.value[i] - handed_in.value[i];

@@ -6,10 +6,10 @@
 
 typedef struct {
     tl_ledger *ledger;
-    char executable[TL_EXACT_PATH_SIZE]; /* what /proc/self/exe should name */
-    uint64_t start;                      /* where counting starts; 0 once it has */
-    unsigned thread_count;
-    bool shares_code; /* more than one thread has run in this address space */
+    char executable[TL_EXACT_PATH_SIZE];  /* what /proc/self/exe should name */
+    uint64_t start;                       /* where counting starts; 0 once it has */
+    unsigned thread_count, vforked_count; /* the first includes the second */
+    bool shares_code;                     /* more than one thread has run in this address space */
     char refusal[TL_EXACT_WHY_SIZE];
 } tl_process_state;
 
@@ -34,7 +34,7 @@ void tl_fault_add(tl_ledger_fault *fault, const char *program, const char *why);
 
 void tl_hint(unsigned hint);
 
-/* Adds to the ledger what has been counted since the last time. */
+/* Adds to the ledger what has been counted since the last time, before an exec. */
 void tl_process_hand_in(void);
 
 /* The same, as the process ends. */

@@ -25,6 +25,8 @@ typedef struct {
 
 #define SEAL 0x74616c6c79736967UL
 
+static tl_actions process_actions;
+
 static frame_note *note_in(ucontext_t *context)
 {
     return (frame_note *)(&context->uc_mcontext.fpregs + 1);
@@ -56,13 +58,18 @@ static long install(int number, const tl_action *wanted, tl_action *old)
 
 void tl_signals_start(tl_thread *thread)
 {
-    static tl_actions actions;
-    thread->actions = &actions;
+    thread->actions = &process_actions;
     for (int number = 1; number <= TL_SIGNALS; number++) {
-        tl_action *inherited = &actions.of[number];
+        tl_action *inherited = &process_actions.of[number];
         if (set_in_kernel(number, NULL, inherited) == 0 && inherited->handler == (uint64_t)SIG_DFL)
             install(number, inherited, NULL);
     }
+}
+
+void tl_signals_adopt(tl_thread *thread)
+{
+    process_actions = *thread->actions;
+    thread->actions = &process_actions;
 }
 
 void tl_signals_release(tl_actions *actions)

@@ -23,6 +23,9 @@ typedef struct tl_actions {
 /* Catches the signals that would kill the process, so that it can hand in its counts first. */
 void tl_signals_start(tl_thread *thread);
 
+/* After a fork, makes the thread's actions the process's: a vforked parent had its own. */
+void tl_signals_adopt(tl_thread *thread);
+
 /* Gives the kernel the program's own handlers, for running natively. */
 void tl_signals_release(tl_actions *actions);
 
