@@ -4,6 +4,7 @@
 #include "run.h"
 
 #include <math.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@ typedef struct {
     int rounds;
 } tool;
 
-enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 15 };
+enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 11 };
 
 static const tool tools[TOOLS] = {
     {"native", {.is_native = true}, NULL, ROUNDS},
@@ -26,7 +27,7 @@ static const tool tools[TOOLS] = {
      {.is_native = true},
      COMMAND("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
              "--log-file=/dev/null"),
-     1},
+     3},
     {"callgrind",
      {.is_native = true},
      COMMAND("valgrind", "--tool=callgrind", "--callgrind-out-file=/dev/null",
@@ -58,15 +59,30 @@ static double measure(const tool *t, const char *const *command)
     return seconds;
 }
 
-/* The tools take turns, so that a slow spell of the machine falls on them all. */
-static void measure_all(const char *const *command, size_t tool_count, int repeats, double *best)
+static int compare(const void *a, const void *b)
 {
-    for (int round = 0; round < ROUNDS * repeats; round++) {
-        for (size_t i = 0; i < tool_count; i++) {
-            double seconds = round < tools[i].rounds * repeats ? measure(&tools[i], command) : 1e9;
-            best[i] = round == 0 ? seconds : fmin(best[i], seconds);
-        }
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+/* A machine's speed drifts, so each run is set against a native run made just before. Returns the
+ * median of their ratios, or of their differences. */
+static double against_native(const tool *t, const char *const *command, bool as_ratio)
+{
+    double values[ROUNDS];
+    for (int i = 0; i < t->rounds; i++) {
+        double native = measure(&tools[NATIVE], command), own = measure(t, command);
+        values[i] = as_ratio ? own / native : own - native;
     }
+    qsort(values, (size_t)t->rounds, sizeof *values, compare);
+    return values[t->rounds / 2];
+}
+
+static void stay_on_one_cpu(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET((size_t)sched_getcpu(), &cpus);
+    sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
 static void print_row(const char *name, const double *values, size_t count, double scale)
@@ -89,32 +105,34 @@ int main(int argc, char **argv)
 {
     bool is_quick = (argc > 1 && strcmp(argv[1], "--quick") == 0) || !run_can_find("valgrind");
     size_t tool_count = is_quick ? CACHEGRIND : TOOLS, workload_count = TL_COUNT(workloads);
-    double means[TOOLS] = {1, 1, 1, 1, 1, 1}, best[TOOLS] = {0}, worst = 0;
+    double means[TOOLS] = {1, 1, 1, 1, 1, 1}, row[TOOLS] = {0}, worst = 0;
     setenv("TALLY_TRANSLATOR", TRANSLATOR, 0);
+    stay_on_one_cpu();
 
     printf("%-16s", "times native");
     for (size_t i = COUNTS; i < tool_count; i++)
         printf("%12s", tools[i].name);
     printf("\n");
     for (size_t w = 0; w < workload_count; w++) {
-        measure_all(COMMAND(WORKLOAD, "time", workloads[w]), tool_count, 1, best);
-        print_row(workloads[w], best, tool_count, 1 / best[NATIVE]);
-        for (size_t i = 0; i < tool_count; i++)
-            means[i] *= pow(best[i] / best[NATIVE], 1.0 / (double)workload_count);
-        worst = fmax(worst, best[COUNTS] / best[NATIVE]);
+        for (size_t i = COUNTS; i < tool_count; i++) {
+            row[i] = against_native(&tools[i], COMMAND(WORKLOAD, "time", workloads[w]), true);
+            means[i] *= pow(row[i], 1.0 / (double)workload_count);
+        }
+        print_row(workloads[w], row, tool_count, 1);
+        worst = fmax(worst, row[COUNTS]);
     }
     print_row("geometric mean", means, tool_count, 1);
 
-    measure_all(COMMAND("true"), tool_count, 3, best);
     for (size_t i = COUNTS; i < tool_count; i++)
-        best[i] -= best[NATIVE];
-    print_row("start-up, ms", best, tool_count, 1e3);
+        row[i] = against_native(&tools[i], COMMAND("true"), false);
+    print_row("start-up, ms", row, tool_count, 1e3);
+    printf("\nreading the counts takes %.0f ns\n\n",
+           measure(&tools[COUNTS], COMMAND(WORKLOAD, "read", "sqlite")) * 1e9);
 
-    printf("\n");
     print_target("slowdown, geometric mean", means[COUNTS], "<=", 1.4);
     print_target("slowdown, worst", worst, "<=", 2.2);
     if (!is_quick)
         print_target("times faster than cachegrind", means[CACHEGRIND] / means[COUNTS], ">=", 8);
-    print_target("start-up, ms", best[COUNTS] * 1e3, "<=", 10);
+    print_target("start-up, ms", row[COUNTS] * 1e3, "<=", 10);
     return 0;
 }

@@ -78,6 +78,12 @@ TEST(a_spawned_child_is_counted)
     assert_spins(SCENARIO, "spawn", 1, 0);
 }
 
+TEST(a_process_can_end_while_another_thread_spawns)
+{
+    for (int i = 0; i < 10; i++)
+        count_instructions(COMMAND(SCENARIO, "hurry", "1"), (run_options){0});
+}
+
 TEST(a_vforked_child_is_counted)
 {
     assert_spins(SCENARIO, "vfork", 1, 0);
@@ -177,6 +183,7 @@ int main(void)
         cmocka_unit_test(a_program_that_aborts_is_counted),
         cmocka_unit_test(a_forked_child_is_counted_from_the_fork),
         cmocka_unit_test(a_spawned_child_is_counted),
+        cmocka_unit_test(a_process_can_end_while_another_thread_spawns),
         cmocka_unit_test(a_vforked_child_is_counted),
         cmocka_unit_test(exec_is_followed_with_no_descriptors_and_no_environment),
         cmocka_unit_test(exec_by_descriptor_is_followed),

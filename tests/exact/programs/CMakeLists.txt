@@ -12,7 +12,7 @@ add_library(exact_client STATIC ${PROJECT_SOURCE_DIR}/src/exact/client.c oracle.
 target_include_directories(exact_client PUBLIC ${PROJECT_SOURCE_DIR}/src)
 target_compile_definitions(exact_client PUBLIC _GNU_SOURCE)
 # Valgrind 3.19 cannot read clang's DWARF 5.
-target_compile_options(exact_client PUBLIC -O2 -gdwarf-4)
+target_compile_options(exact_client PUBLIC -O2 -gdwarf-4 -fno-strict-aliasing)
 target_link_libraries(exact_client PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 function(exact_program name)

@@ -9,7 +9,7 @@ enum { CODE_SIZE = 1 << 14 };
 /* It lies CODE_SIZE bytes after the start of the code. */
 typedef struct {
     uint64_t registers[16];
-    uint64_t flags;
+    uint64_t flags, padding;
     uint64_t red_zone[16];
     uint8_t vectors[4][16];
     _Alignas(16) uint8_t data[512];

@@ -92,6 +92,20 @@ static void spawning(void)
     REQUIRE(signal(SIGUSR1, SIG_DFL) == _exit); /* the child reset only its own handlers */
 }
 
+static void *spawn_forever(void *nothing)
+{
+    for (pid_t child; posix_spawn(&child, "/no/such/file", NULL, NULL, arguments, environ);)
+        continue;
+    return nothing;
+}
+
+static void exiting_while_spawning(void)
+{
+    pthread_t id;
+    REQUIRE(pthread_create(&id, NULL, spawn_forever, NULL) == 0);
+    usleep(5000);
+}
+
 static void vforking(void)
 {
     pid_t child = vfork(); /* NOLINT: vfork is the subject */
@@ -201,6 +215,7 @@ const scenario process_scenarios[] = {{"plain", plain},
                                       {"fork", forking},
                                       {"spawn", spawning},
                                       {"vfork", vforking},
+                                      {"hurry", exiting_while_spawning},
                                       {"exec", execing},
                                       {"fexecve", execing_by_descriptor},
                                       {"become", execing_another},

@@ -15,7 +15,7 @@
 #include <sys/mman.h>
 #include <sys/time.h>
 
-enum { SEEDS = 120, SIGNALS_PER_SEED = 150 };
+enum { SEEDS = 120, SIGNALS_PER_SEED = 500 };
 
 static struct outcome {
     tl_exact_counts counts;
@@ -60,7 +60,7 @@ static bool state_agrees(void)
     return agrees;
 }
 
-static volatile uint64_t signal_count;
+static volatile uint64_t signal_count, goal;
 static volatile bool saw_translator;
 
 /* Of constant cost. The translator's own addresses must never show in a context. */
@@ -71,7 +71,10 @@ static void on_timer(int number, siginfo_t *info, void *context)
     (void)number, (void)info;
     __asm__ volatile("" : "+r"(is_inside));
     saw_translator |= is_inside;
-    signal_count++;
+    /* Enough: on a slow machine, the timer could leave no time for anything else. */
+    uint64_t is_enough = ++signal_count >= goal;
+    __asm__ volatile("" : "+r"(is_enough));
+    *(uint64_t *)&((ucontext_t *)context)->uc_sigmask |= is_enough << (SIGALRM - 1);
 }
 
 enum { RUNS_PER_BATCH = 50 };
@@ -92,8 +95,9 @@ static void run_batch(void)
     for (int i = 0; i < RUNS_PER_BATCH; i++) {
         *state() = initial;
         ((void (*)(void))code)();
-        for (size_t k = 0; k < sizeof(machine); k++)
-            differences |= ((uint8_t *)state())[k] ^ ((uint8_t *)&expected->state)[k];
+        const uint64_t *got = (void *)state(), *wanted = (void *)&expected->state;
+        for (size_t k = 0; k < sizeof(machine) / sizeof *got; k++)
+            differences |= got[k] ^ wanted[k];
     }
     mask_timer(SIG_BLOCK);
 }
@@ -110,8 +114,8 @@ static bool survives_signals(void)
     tl_exact_counts alone = count_translated(run_batch);
     raise(SIGALRM);
     tl_exact_counts once = count_translated(run_batch);
-    set_timer(60);
-    for (uint64_t goal = signal_count + SIGNALS_PER_SEED; signal_count < goal;) {
+    set_timer(30);
+    for (goal = signal_count + SIGNALS_PER_SEED; signal_count < goal;) {
         uint64_t before = signal_count;
         tl_exact_counts counted = count_translated(run_batch), sum = alone;
         for (int i = 0; i < TL_EXACT_COUNTS; i++)

@@ -1,6 +1,6 @@
 /* workload MODE NAME
  *   time     prints the best time of a warm call, in seconds
- *   once     makes one small call
+ *   read     makes one small call, and prints the time that reading the counts then takes
  *   bracket  makes a second from the function `bracket`, and prints its instructions and
  *            rep iterations together
  * With THREADS set, it first starts a thread, after which the translator's code is different. */
@@ -60,6 +60,16 @@ static void print_bracket_count(const workload *work)
         printf("%" PRIu64 "\n", count - count_bracket(only_return) + empty_bracket);
 }
 
+static void print_read_time(void)
+{
+    enum { READS = 20000 };
+    tl_exact_counts counts;
+    double start = now();
+    for (int i = 0; i < READS; i++)
+        tl_exact_read(false, &counts);
+    printf("%.12f\n", (now() - start) / READS);
+}
+
 static void *idle(void *nothing)
 {
     return nothing;
@@ -76,6 +86,8 @@ int main(int argc, char **argv)
     work->run();
     if (strcmp(argv[1], "time") == 0)
         print_best_time(work);
+    if (strcmp(argv[1], "read") == 0)
+        print_read_time();
     if (strcmp(argv[1], "bracket") == 0)
         print_bracket_count(work);
     return 0;
