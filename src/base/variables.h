@@ -6,10 +6,15 @@
     X(NO_COLOR)         /* no colour, even on a terminal */                   \
     X(TALLY_BASELINE)   /* 0: no CPU baseline; 1: keep probing on a thread */ \
     X(TALLY_CLOCK)      /* "monotonic": never use the processor's timer */    \
+    X(TALLY_FUNCTIONS)  /* which instrumented functions become spans */       \
     X(TALLY_INTERVAL)   /* seconds between snapshots of a running program */  \
     X(TALLY_METRICS)    /* what spans measure */                              \
     X(TALLY_OUT)        /* where a profiled program saves its run */          \
+    X(TALLY_OUT_OWNER)  /* private: the process that has claimed that file */ \
+    X(TALLY_REPORT)     /* flags for the table that it prints instead */      \
     X(TALLY_SAMPLE)     /* measure one span tree in N */                      \
+    X(TALLY_SIGNAL)     /* the signal that asks for a report */               \
+    X(TALLY_SPANS)      /* "off": record nothing until tally_spans_start */   \
     X(TALLY_TRANSLATOR) /* the counting translator's path */                  \
     X(TALLY_WORKER)     /* private: a benchmark worker's two descriptors */   \
     X(TERM)

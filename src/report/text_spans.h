@@ -1,0 +1,19 @@
+/* The parts of a profile's text. */
+#ifndef TL_REPORT_TEXT_SPANS_H
+#define TL_REPORT_TEXT_SPANS_H
+
+#include "report/span_rows.h"
+#include "report/text.h"
+
+/* One metric's table, with a row for each span. */
+void tl_text_span_table(tl_page *page, const tl_run *run, const tl_span_rows *rows,
+                        const tl_view *view, const char *metric);
+
+/* A benchmark's table: calls, and each metric's total, per step. */
+void tl_text_step_table(tl_page *page, const tl_run *run, const tl_span_rows *rows,
+                        const tl_view *view, const char *title);
+
+/* The slowest and the latest calls of each row. */
+void tl_text_calls(tl_page *page, const tl_run *run, const tl_span_rows *rows);
+
+#endif

@@ -1,0 +1,83 @@
+/* The one thread that we may start. It is detached, so exit never waits for it. */
+#include "base/file.h"
+#include "base/monotonic.h"
+#include "meter/heap.h"
+#include "span/output.h"
+#include "span/registry.h"
+#include "span/settings.h"
+#include "span/triggers.h"
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
+
+/* After main calls pthread_exit, the process ends with its last thread, which must not be us. */
+static bool is_last_thread(void)
+{
+    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
+    char stat[1024];
+    tl_file_read_line("/proc/self/stat", stat, sizeof stat);
+    const char *field = strrchr(stat, ')');
+    if (!field || strncmp(field, ") Z", 3) != 0)
+        return false;
+    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
+        field = strchr(field + 1, ' ');
+    return field && strtol(field, NULL, 10) == 2;
+}
+
+static void nap_until(uint64_t ns)
+{
+    struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+/* Keeps to the beat, but rests for at least half of one after work that ran late. */
+static uint64_t next_beat(uint64_t due, uint64_t period)
+{
+    uint64_t earliest = tl_monotonic_ns() + period / 2;
+    return TL_MAX(due + period, earliest);
+}
+
+static void *work(TL_UNUSED void *unused)
+{
+    const tl_settings *settings = tl_settings_get();
+    prctl(PR_SET_NAME, settings->keep_probing ? "tally-baseline" : "tally-report");
+    tl_heap_ignore(true);
+    uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
+    uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
+    uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
+    while (!tl_output_is_muted() && !is_last_thread()) {
+        nap_until(TL_MIN(TL_MIN(probe, report), now + LONGEST_NAP_NS));
+        now = tl_monotonic_ns();
+        if (now >= probe) {
+            tl_registry_probe();
+            probe = next_beat(probe, PROBE_EVERY_NS);
+        }
+        if (now >= report) {
+            tl_output(NULL, TL_AT_INTERVAL, NULL);
+            report = next_beat(report, interval);
+        }
+    }
+    return NULL;
+}
+
+void tl_background_start(void)
+{
+    const tl_settings *settings = tl_settings_get();
+    if (!settings->keep_probing && settings->interval <= 0)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int code = pthread_create(&thread, NULL, work, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (code)
+        tl_complain("cannot start a thread for TALLY_INTERVAL or TALLY_BASELINE: %s",
+                    tl_strerror(code));
+    else
+        pthread_detach(thread);
+}

@@ -1,0 +1,11 @@
+/* Reads a thread's tree into a run's spans, while the thread carries on. */
+#ifndef TL_SPAN_COLLECT_H
+#define TL_SPAN_COLLECT_H
+
+#include "span/state.h"
+
+/* `start` is the epoch's. Some strings are the thread's own, so merge the result before the thread
+ * can end. Failure shows in the arena. */
+tl_run_spans tl_collect(tl_arena *arena, const tl_span_thread *thread, uint64_t start);
+
+#endif

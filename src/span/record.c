@@ -1,0 +1,89 @@
+#include "span/record.h"
+
+#include "span/calls.h"
+#include "span/readings.h"
+#include "span/setup.h"
+
+static void add_to_histogram(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
+{
+    unsigned bucket = tl_bucket_of((uint64_t)value);
+    _Atomic uint64_t *octave = TL_GET(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
+    if (TL_UNLIKELY(!octave)) {
+        octave = tl_thread_alloc(thread, TL_OCTAVE_BUCKETS, sizeof *octave);
+        TL_RELEASE(stat->octaves[bucket / TL_OCTAVE_BUCKETS], octave); /* pairs with collect.c */
+    }
+    tl_stat_add(stat, octave, bucket, value, weight);
+}
+
+static void combine(_Atomic int64_t *figure, int64_t value, uint32_t weight, bool peak)
+{
+    int64_t old = TL_GET(*figure);
+    TL_SET(*figure, peak ? TL_MAX(old, value) : old + value * weight);
+}
+
+static bool is_outermost(const tl_open_span *frame)
+{
+    return frame->cursor != frame[-1].cursor;
+}
+
+TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, unsigned column,
+                             const tl_reading *reading, bool finished)
+{
+    tl_stat *stat = &TL_GET(frame->node)->stats[column];
+    uint32_t weight = TL_GET(frame->weight);
+    bool peak = column && thread->setup->column[column].peak;
+    if (reading->value == TL_NO_VALUE) {
+        TL_ADD(stat->lost, is_outermost(frame) ? weight : 0);
+        TL_RELEASE(stat->why, reading->why); /* pairs with collect.c */
+        return;
+    }
+    combine(&stat->self, reading->self, weight, peak);
+    /* A sampled tree stands for others, some in other calls of the parent. */
+    if (weight != TL_GET(frame[-1].weight) && !peak)
+        TL_ADD(TL_GET(frame[-1].node)->stats[column].self, -reading->value * weight);
+    if (!is_outermost(frame))
+        return;
+    if (reading->coverage < 1)
+        TL_ADD(stat->uncounted, (1 - reading->coverage) * weight);
+    if (finished)
+        add_to_histogram(thread, stat, reading->value, weight);
+    else
+        combine(&stat->unfinished, reading->value, weight, peak);
+}
+
+/* All are fetched before any is recorded, since growing a histogram reads the meter again. */
+TL_NOINLINE static void record_metered(tl_span_thread *thread, const tl_open_span *frame,
+                                       bool finished)
+{
+    tl_node *node = TL_GET(frame->node);
+    tl_reading readings[TL_MOST_COLUMNS];
+    unsigned columns = thread->columns;
+    tl_readings_end(thread, frame);
+    for (unsigned c = 1; c < columns; c++)
+        readings[c] = tl_readings_get(thread, frame, c);
+    for (unsigned c = 1; c < columns; c++) {
+        record_column(thread, frame, c, &readings[c], finished);
+        if (is_outermost(frame))
+            TL_RELEASE(node->stats[c].latest[TL_GET(node->closed) % TL_RING], readings[c].value);
+    }
+}
+
+void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, bool finished)
+{
+    tl_node *node = TL_GET(frame->node);
+    tl_open_span *parent = TL_GET(thread->top);
+    int64_t time = tl_frame_elapsed(thread, frame, now);
+    if (thread->meter)
+        record_metered(thread, frame, finished);
+    record_column(thread, frame, 0, &(tl_reading){time, time - TL_GET(frame->children), 1, NULL},
+                  finished);
+    uint32_t weight = TL_GET(frame->weight);
+    bool drew_lots = weight != TL_GET(parent->weight);
+    if (!drew_lots)
+        TL_ADD(parent->children, time);
+    if (!is_outermost(frame))
+        return;
+    tl_node_close(node, finished ? time : TL_NO_VALUE, drew_lots ? time * weight : time, now);
+    if (finished && time > node->bar)
+        tl_calls_keep_latest(thread, node);
+}

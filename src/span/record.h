@@ -1,0 +1,98 @@
+/* The steps of beginning and ending a span that the quick and the general path share. */
+#ifndef TL_SPAN_RECORD_H
+#define TL_SPAN_RECORD_H
+
+#include "span/state.h"
+
+/* Where a span is being begun. */
+typedef struct tl_place {
+    tl_form form;
+    uintptr_t marker;
+    /* For a scope, the slot with its function's return address; else the caller's stack pointer. */
+    const uintptr_t *position;
+} tl_place;
+
+/* False if a longjmp may have left `frame`, or this is not the thread's usual stack. Only memory
+ * between the caller and the top of that stack is read. */
+TL_INLINE bool tl_frame_encloses(const tl_span_thread *thread, const tl_open_span *frame,
+                                 tl_place place)
+{
+    uintptr_t here = (uintptr_t)place.position, low = thread->stack_low;
+    return here - low <= (uintptr_t)frame->anchor - low && *frame->anchor == frame->resume &&
+           (place.form != TL_SCOPED || frame->marker != place.marker) &&
+           (place.form != TL_FUNCTION || frame->stack >= here);
+}
+
+TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place, bool anchored)
+{
+    TL_RELEASE(frame->node, node); /* pairs with collect.c */
+    frame->cursor = node;
+    frame->marker = place.marker;
+    frame->anchor = anchored ? place.position : frame[-1].anchor;
+    frame->resume = anchored ? *place.position : frame[-1].resume;
+    frame->stack = place.form == TL_FUNCTION ? (uintptr_t)place.position : UINTPTR_MAX;
+    TL_ADD(node->calls, 1);
+}
+
+TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_form form)
+{
+    frame->way = TL_SKIPPED;
+    TL_SET(frame->weight, 0);
+    TL_ADD(thread->skipped, 1);
+    TL_ADD(thread->hidden, (uint64_t)thread->costs[form][TL_SKIPPED].outer);
+}
+
+/* Hides the span's whole cost from its parents, and the inner part from itself. Returns what to
+ * add to the clock to get its start. */
+TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, tl_form form,
+                                   tl_way way)
+{
+    const tl_cost *cost = &thread->costs[form][way];
+    uint64_t hidden = TL_GET(thread->hidden) + (uint64_t)cost->outer;
+    TL_SET(thread->hidden, hidden);
+    frame->way = way;
+    TL_SET(frame->children, 0);
+    return (uint64_t)cost->inner - hidden;
+}
+
+/* Never less than its children's, even if the clock has stepped back. */
+TL_INLINE int64_t tl_frame_elapsed(const tl_span_thread *thread, const tl_open_span *frame,
+                                   uint64_t now)
+{
+    int64_t fine = (int64_t)(now - TL_GET(thread->hidden) - TL_GET(frame->start));
+    int64_t elapsed = (fine + TL_FINE / 2) >> __builtin_ctz(TL_FINE);
+    int64_t children = TL_GET(frame->children);
+    return TL_MAX(elapsed, children);
+}
+
+/* `octave` is the one that holds `bucket`, or NULL when memory is out. */
+TL_INLINE void tl_stat_add(tl_stat *stat, _Atomic uint64_t *octave, unsigned bucket, int64_t value,
+                           uint32_t weight)
+{
+    TL_ADD(stat->sum, value * weight);
+    TL_ADD(stat->squares, (double)value * (double)value * weight);
+    if (TL_UNLIKELY(value < TL_GET(stat->min)))
+        TL_SET(stat->min, value);
+    if (TL_UNLIKELY(value > TL_GET(stat->max)))
+        TL_SET(stat->max, value);
+    if (octave)
+        TL_ADD(octave[bucket % TL_OCTAVE_BUCKETS], weight);
+}
+
+/* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
+TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_t now)
+{
+    uint64_t call = TL_GET(node->closed), outer = TL_GET(node->parent->closed);
+    TL_RELEASE(node->ended[call % TL_RING], now);
+    TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
+    if (TL_GET(node->within[outer % TL_RING].call) == outer)
+        share += TL_GET(node->within[outer % TL_RING].time);
+    TL_RELEASE(node->within[outer % TL_RING].call, outer);
+    TL_RELEASE(node->within[outer % TL_RING].time, share);
+    TL_RELEASE(node->closed, call + 1);
+}
+
+/* Records the measured span that has just been taken off the stack, as of `now`. */
+void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, bool finished);
+
+#endif

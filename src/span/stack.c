@@ -1,0 +1,172 @@
+#include "span/stack.h"
+
+#include "span/readings.h"
+#include "span/sample.h"
+#include "span/tree.h"
+#include <pthread.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* pthread_getattr_np would call malloc. A thread's descriptor lies at the top of its stack, and the
+ * kernel's random bytes at the top of the first thread's. */
+static void find_machine_stack(tl_span_thread *thread)
+{
+    enum { USUAL = 8 << 20, LARGEST = 1 << 30 };
+    struct rlimit limit = {USUAL, USUAL};
+    getrlimit(RLIMIT_STACK, &limit);
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)pthread_self();
+    uintptr_t size = TL_MIN(limit.rlim_cur, USUAL), first = getauxval(AT_RANDOM);
+    if (first && thread->id == getpid() && top - here > size) {
+        top = first - first % sizeof top;
+        size = TL_MIN(limit.rlim_cur, LARGEST);
+    }
+    thread->stack_low = top - TL_MIN(size, top);
+    thread->base->anchor = (const uintptr_t *)top;
+    thread->base->resume = *thread->base->anchor;
+}
+
+bool tl_stack_open(tl_span_thread *thread)
+{
+    tl_open_span *base = tl_arena_alloc(&thread->arena, TL_MOST_DEPTH + 2, sizeof *base);
+    if (!base)
+        return false;
+    base->node = base->cursor = thread->root;
+    base->stack = UINTPTR_MAX;
+    base->weight = 1;
+    base->way = TL_GENERAL;
+    thread->top = thread->reached = thread->base = base;
+    tl_readings_touch(thread, base);
+    find_machine_stack(thread);
+    return true;
+}
+
+static void pop(tl_span_thread *thread, bool finished)
+{
+    tl_open_span *frame = TL_GET(thread->top);
+    uint64_t now = TL_GET(frame->weight) ? tl_thread_time(thread) : 0;
+    TL_SET(thread->top, frame - 1);
+    if (!finished)
+        TL_ADD(TL_GET(frame->node)->unfinished, 1);
+    if (TL_GET(frame->weight))
+        tl_record(thread, frame, now, finished);
+    thread->excess = 0;
+}
+
+void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last)
+{
+    while (TL_GET(thread->top) > last)
+        pop(thread, false);
+}
+
+bool tl_stack_end(tl_span_thread *thread, uintptr_t marker)
+{
+    const tl_open_span *frame = TL_GET(thread->top);
+    while (frame > thread->base && frame->marker != marker)
+        frame--;
+    if (frame == thread->base)
+        return false;
+    tl_stack_abandon(thread, frame);
+    pop(thread, true);
+    return true;
+}
+
+static bool is_on_machine_stack(const tl_span_thread *thread, uintptr_t address)
+{
+    return address - thread->stack_low < (uintptr_t)thread->base->anchor - thread->stack_low;
+}
+
+/* The search stops at a live span of a calling function, since all below that are live too. */
+static void abandon_dead(tl_span_thread *thread, tl_place place)
+{
+    const tl_open_span *frame = TL_GET(thread->top), *last = frame;
+    thread->base->resume = *thread->base->anchor;
+    for (; frame > thread->base; frame--) {
+        bool anchored = frame->anchor != thread->base->anchor;
+        bool below = frame->stack < (uintptr_t)place.position && place.form == TL_FUNCTION &&
+                     is_on_machine_stack(thread, frame->stack);
+        tl_place scope = place;
+        scope.form = place.form == TL_FUNCTION ? TL_NAMED : place.form;
+        if (below || (anchored && !tl_frame_encloses(thread, frame, scope)))
+            last = frame - 1;
+        else if (frame->anchor > place.position)
+            break;
+    }
+    tl_stack_abandon(thread, last);
+}
+
+static void reach(tl_span_thread *thread, tl_open_span *frame)
+{
+    tl_own_work_begin(thread);
+    frame->marker = 0;
+    frame->way = TL_GENERAL;
+    tl_readings_touch(thread, frame);
+    thread->reached = frame - thread->base <= TL_MOST_DEPTH ? frame : thread->reached;
+    tl_own_work_end(thread);
+}
+
+static void start(tl_span_thread *thread, tl_open_span *frame, uint32_t weight, tl_form form)
+{
+    if (!weight) {
+        tl_frame_skip(thread, frame, form);
+        return;
+    }
+    TL_SET(frame->weight, weight);
+    TL_ADD(TL_GET(frame->node)->measured, thread->period > 1);
+    uint64_t offset = tl_frame_charge(thread, frame, form, TL_GENERAL);
+    if (thread->meter)
+        tl_readings_begin(thread, frame, form);
+    TL_SET(frame->start, tl_thread_time(thread) + offset);
+}
+
+static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anchored)
+{
+    tl_open_span *parent = TL_GET(thread->top), *frame = parent + 1;
+    if (parent - thread->base > TL_MOST_DEPTH) {
+        TL_ADD(TL_GET(parent->node)->calls, 1);
+        TL_ADD(TL_GET(parent->node)->recursive, 1);
+        thread->excess += place.form == TL_FUNCTION;
+        return false;
+    }
+    tl_child child = tl_tree_child(thread, parent->cursor,
+                                   parent - thread->base < TL_MOST_DEPTH ? name : TL_DEEPER_SPANS);
+    if (!child.node)
+        return false;
+    if (frame > thread->reached)
+        reach(thread, frame);
+    tl_frame_fill(frame, child.node, place, anchored);
+    uint32_t weight = TL_GET(parent->weight);
+    if (!child.direct) {
+        frame->cursor = parent->cursor;
+        TL_ADD(child.node->recursive, 1);
+    } else if (weight == 1 && child.node->countdown) {
+        weight = tl_sample_draw(thread, child.node);
+    }
+    start(thread, frame, weight, place.form);
+    TL_RELEASE(thread->top, frame); /* pairs with collect.c */
+    return true;
+}
+
+bool tl_stack_push(tl_span_thread *thread, uint32_t name, tl_place place)
+{
+    bool usual = is_on_machine_stack(thread, (uintptr_t)place.position);
+    if (usual)
+        abandon_dead(thread, place);
+    return push(thread, name, place, usual && place.form == TL_SCOPED);
+}
+
+void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_t since)
+{
+    for (const tl_open_span *from = old->base + 1; from <= TL_GET(old->top); from++) {
+        tl_place place = {TL_NAMED, from->marker, NULL};
+        if (!push(thread, TL_GET(from->node)->name, place, false))
+            return;
+        tl_open_span *frame = TL_GET(thread->top);
+        frame->anchor = from->anchor;
+        frame->resume = from->resume;
+        frame->stack = from->stack;
+        TL_SET(frame->start, since);
+    }
+    thread->excess = old->excess;
+    thread->token = old->token;
+}
