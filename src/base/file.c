@@ -113,13 +113,15 @@ int tl_write_text(int fd, const tl_text *text)
     return text->failed ? -ENOMEM : tl_write_all(fd, text->bytes, text->length);
 }
 
-/* Renaming over a device would destroy it, and over a link would cut the link. */
-static bool is_written_in_place(const char *path)
+/* These mean the descriptor, even where /dev lacks the link or it leads to a plain file. */
+static int descriptor_named(const char *path)
 {
-    struct stat about;
-    if (strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0)
-        return true;
-    return stat(path, &about) == 0 && !S_ISREG(about.st_mode);
+    uint64_t fd;
+    if (strncmp(path, "/dev/fd/", 8) == 0 && tl_parse_u64(path + 8, &fd) && fd <= INT_MAX)
+        return (int)fd;
+    if (strcmp(path, "/dev/stderr") == 0)
+        return STDERR_FILENO;
+    return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "-") == 0 ? STDOUT_FILENO : -1;
 }
 
 /* The file that `path` stands for, after any links in its last part. */
@@ -169,13 +171,15 @@ static int write_and_close(int fd, const tl_text *text)
 /* With no text, this goes as far as it can without changing the file. */
 static int save(const char *path, const tl_text *text, unsigned mode)
 {
+    if (descriptor_named(path) >= 0)
+        return text ? tl_write_text(descriptor_named(path), text) : 0;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (!*path || (exists && S_ISDIR(old.st_mode)))
         return *path ? -EISDIR : -ENOENT;
     if (exists && access(path, W_OK) != 0)
         return -errno;
-    if (is_written_in_place(path)) {
+    if (exists && !S_ISREG(old.st_mode)) { /* renaming over a device would destroy it */
         if (!text)
             return 0;
         int fd = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);

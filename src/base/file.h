@@ -19,7 +19,7 @@ int tl_write_all(int fd, const void *bytes, size_t length);
 int tl_write_text(int fd, const tl_text *text);
 
 /* Replaces a file at a stroke: readers see the old text or the new, and a failure leaves the old.
- * A new file gets `mode`, less the umask. Devices and pipes are simply written to. */
+ * A new file gets `mode`, less the umask. Devices, pipes and "-" (stdout) are simply written to. */
 int tl_file_save(const char *path, const tl_text *text, unsigned mode, tally_error *err);
 
 /* Tells, before the work is done, whether tl_file_save could write there. */

@@ -1,7 +1,6 @@
 #include "bench/body.h"
 
 #include "base/format.h"
-#include "base/monotonic.h"
 
 static bool has_ended(const tally_bench *b)
 {
@@ -36,9 +35,7 @@ void tally_skip(tally_bench *b, const char *format, ...)
     va_end(args);
 }
 
-/* Neither is inlined into the calibration, which must take the same way as a user's call. */
-
-TL_NOINLINE void tally_pause(tally_bench *b)
+void tally_pause(tally_bench *b)
 {
     if (TL_LIKELY(b->measuring && !b->paused))
         tl_gauge_stop(b->gauge);
@@ -47,7 +44,7 @@ TL_NOINLINE void tally_pause(tally_bench *b)
     b->paused = true;
 }
 
-TL_NOINLINE void tally_resume(tally_bench *b)
+void tally_resume(tally_bench *b)
 {
     if (TL_UNLIKELY(!b->paused)) {
         tally_fail(b, "tally_resume was called without a pause; call tally_pause first");
@@ -193,26 +190,4 @@ void tally_bytes(tally_bench *b, uint64_t bytes_per_step)
 void tally_items(tally_bench *b, uint64_t items_per_step)
 {
     b->items = (double)items_per_step;
-}
-
-void tl_body_empty_stretch(void *ctx)
-{
-    tally_bench b = {.gauge = ctx, .paused = true, .measuring = true};
-    tally_resume(&b);
-    tally_pause(&b);
-    TL_BARRIER();
-}
-
-double tl_body_empty_step(void)
-{
-    enum { STEPS = 20000, TRIES = 3 };
-    uint64_t least = UINT64_MAX;
-    for (int i = 0; i < TRIES; i++) {
-        uint64_t start = tl_monotonic_ns();
-        for (uint64_t left = STEPS; left; left = tally_count_down_(left))
-            continue;
-        uint64_t took = tl_monotonic_ns() - start;
-        least = TL_MIN(least, took);
-    }
-    return (double)least / STEPS;
 }

@@ -1,0 +1,3 @@
+tally_scenario(bench_figures figures.py)
+tally_scenario(bench_failures failures.py)
+tally_scenario(bench_exact exact.py)

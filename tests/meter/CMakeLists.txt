@@ -1,0 +1,15 @@
+tally_test(meter_lists lists.c)
+tally_test(meter_native native.c)
+
+function(tally_test_with_fake_kernel name source)
+  tally_test(${name} ${source} fake_kernel.c)
+  target_link_options(test_${name} PRIVATE
+                      LINKER:--wrap=tl_file_read_line,--wrap=tl_directory_each)
+endfunction()
+
+tally_test_with_fake_kernel(meter_counters counters.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
+  tally_test_with_fake_kernel(meter_rdpmc rdpmc.c)
+endif()
+
+tally_scenario(meter_pmu_vm pmu_vm.py)
