@@ -18,7 +18,7 @@ typedef struct job {
     double slowest;
 } job;
 
-static const tl_order *present_order(const job *j)
+static const tl_batch_order *present_order(const job *j)
 {
     const tl_request *request = j->exchange->request;
     size_t done = j->exchange->reply->batches.count;
@@ -28,7 +28,7 @@ static const tl_order *present_order(const job *j)
 
 static void begin_batch(job *j)
 {
-    const tl_order *order = present_order(j);
+    const tl_batch_order *order = present_order(j);
     tl_gauge *gauge = j->bench.gauge;
     if (!order)
         return;
@@ -125,7 +125,7 @@ static void await_more(job *j)
 static uint64_t wanted(tl_driver *driver)
 {
     const job *j = (job *)driver;
-    const tl_order *order = present_order(j);
+    const tl_batch_order *order = present_order(j);
     return order && order->steps > j->steps_taken ? order->steps - j->steps_taken : 1;
 }
 
@@ -142,7 +142,7 @@ static void set_up(tl_driver *driver)
 static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)
 {
     job *j = (job *)driver;
-    const tl_order *order = present_order(j);
+    const tl_batch_order *order = present_order(j);
     if (j->buckets)
         note_latency(j);
     j->steps_taken += steps;

@@ -12,15 +12,15 @@ enum { LEAST_REPEATS = 2, MOST_REPEATS = 5 };
 static bool order_batches(tl_shift *shift, bool cancel_brackets)
 {
     const tl_pace *pace = &shift->trial->pace;
-    tl_shift_order(shift, (tl_order){.steps = 1});
+    tl_shift_order(shift, (tl_batch_order){.steps = 1});
     if (!pace->differential && (pace->fixed_batch || !cancel_brackets)) {
-        tl_shift_order(shift, (tl_order){.steps = pace->counted_steps, .weight = 1});
+        tl_shift_order(shift, (tl_batch_order){.steps = pace->counted_steps, .weight = 1});
         return false;
     }
-    tl_shift_order(shift, (tl_order){.steps = 1, .weight = -1});
+    tl_shift_order(shift, (tl_batch_order){.steps = 1, .weight = -1});
     if (!pace->differential)
-        tl_shift_order(shift, (tl_order){.steps = 1, .fresh = true});
-    tl_shift_order(shift, (tl_order){.steps = pace->counted_steps + 1, .weight = 1});
+        tl_shift_order(shift, (tl_batch_order){.steps = 1, .fresh = true});
+    tl_shift_order(shift, (tl_batch_order){.steps = pace->counted_steps + 1, .weight = 1});
     return true;
 }
 
@@ -111,8 +111,9 @@ static void count_translated(tl_trial *trial, tl_exact_launch *launch, bool with
                           : benchmark->error ? benchmark->error
                                              : benchmark->skipped;
     if (failure)
-        lose_counts(trial, tl_arena_format(&trial->suite->run->arena,
-                                           "under the translator, the benchmark ended: %s", failure),
+        lose_counts(trial,
+                    tl_arena_format(&trial->suite->run->arena,
+                                    "under the translator, the benchmark ended: %s", failure),
                     false);
     else if (result.missing)
         lose_counts(trial, result.missing, false);
@@ -131,7 +132,8 @@ void tl_pass_exact(tl_trial *trial)
         tl_exact_options options = {suite->cpu_level,
                                     with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
         tl_exact_launch launch;
-        if (tl_exact_prepare(&launch, tl_target_path(&suite->target, &suite->run->arena), &options)) {
+        if (tl_exact_prepare(&launch, tl_target_path(&suite->target, &suite->run->arena),
+                             &options)) {
             lose_counts(trial, launch.why, true);
             return;
         }

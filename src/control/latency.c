@@ -37,8 +37,8 @@ void tl_pass_latency(tl_trial *trial, double budget_ns)
     for (int i = 0; i < WORKERS; i++) {
         tl_shift shift;
         tl_shift_start(&shift, trial, TL_LATENCY_PASS, NULL);
-        tl_shift_order(&shift, (tl_order){.steps = steps / 10 + 1});
-        tl_shift_order(&shift, (tl_order){.steps = steps, .weight = 1});
+        tl_shift_order(&shift, (tl_batch_order){.steps = steps / 10 + 1});
+        tl_shift_order(&shift, (tl_batch_order){.steps = steps, .weight = 1});
         const tl_latency *one = tl_shift_run(&shift, false) ? shift.reply.found->latency : NULL;
         if (one) {
             tl_histogram_merge(arena, &all->histogram, &one->histogram);

@@ -27,7 +27,7 @@ static bool try_steps(tl_shift *shift, uint64_t steps, const tl_batch *fixed, pr
 {
     *best = (probe){INFINITY, INFINITY, INFINITY, steps};
     for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
-        tl_shift_order(shift, (tl_order){.steps = fixed ? steps + 1 : steps});
+        tl_shift_order(shift, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
         if (!tl_shift_run(shift, true))
             return false;
         const tl_batch *batch = shift->reply.batches.items;
@@ -45,7 +45,7 @@ static bool find_fixed_part(tl_shift *shift, tl_batch *fixed, double *target_ns)
 {
     int repeats = shift->reply.batches.items[0].wall > 1e8 ? 1 : 3;
     for (int i = 0; i < repeats; i++)
-        tl_shift_order(shift, (tl_order){.steps = 1});
+        tl_shift_order(shift, (tl_batch_order){.steps = 1});
     if (!tl_shift_run(shift, true))
         return false;
     double slowest = 0;
@@ -97,7 +97,7 @@ static uint64_t repeatable_steps(const tl_trial *trial, const probe *seen)
 static void find_pace(tl_shift *shift, double target_ns)
 {
     tl_pace *pace = &shift->trial->pace;
-    tl_shift_order(shift, (tl_order){.steps = 1});
+    tl_shift_order(shift, (tl_batch_order){.steps = 1});
     if (!tl_shift_run(shift, true))
         return;
     const char *form = shift->reply.found->form;

@@ -1,12 +1,12 @@
 #include "control/protocol.h"
 
 static const tl_field order_fields[] = {
-    TL_FIELD(tl_order, steps, TL_INTEGER),
-    TL_FIELD(tl_order, turn, TL_INTEGER),
-    TL_FIELD(tl_order, weight, TL_NUMBER),
-    TL_FIELD(tl_order, fresh, TL_BOOLEAN),
+    TL_FIELD(tl_batch_order, steps, TL_INTEGER),
+    TL_FIELD(tl_batch_order, turn, TL_INTEGER),
+    TL_FIELD(tl_batch_order, weight, TL_NUMBER),
+    TL_FIELD(tl_batch_order, fresh, TL_BOOLEAN),
 };
-const tl_shape tl_order_shape = TL_SHAPE(tl_order, order_fields);
+const tl_shape tl_batch_order_shape = TL_SHAPE(tl_batch_order, order_fields);
 
 static const tl_field request_fields[] = {
     TL_FIELD(tl_request, command, TL_STRING, TL_REQUIRED),
@@ -14,7 +14,7 @@ static const tl_field request_fields[] = {
     TL_FIELD(tl_request, pass, TL_STRING),
     TL_FIELD(tl_request, kernel, TL_BOOLEAN),
     TL_FIELD(tl_request, name, TL_STRING),
-    TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &tl_order_shape),
+    TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &tl_batch_order_shape),
     TL_FIELD(tl_request, keep, TL_BOOLEAN),
 };
 const tl_shape tl_request_shape = TL_SHAPE(tl_request, request_fields);

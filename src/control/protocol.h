@@ -25,19 +25,19 @@ enum { TL_PROTOCOL = 1 };
 #define TL_LOOP_FORM "loop"
 #define TL_STEPS_FORM "steps"
 
-typedef struct tl_order {
+typedef struct tl_batch_order {
     uint64_t steps;
     uint64_t turn; /* which group of counters runs */
     double weight; /* of this batch in a profile: 1, -1, or 0 for a warm-up */
     bool fresh;    /* it starts from a new set-up */
-} tl_order;
+} tl_batch_order;
 
 typedef struct tl_request {
     const char *command;
     const char *metrics, *pass;
     bool kernel;
     const char *name;
-    TL_LIST(tl_order) orders;
+    TL_LIST(tl_batch_order) orders;
     bool keep; /* stay in the loop, for a further request about the same benchmark */
 } tl_request;
 
@@ -84,6 +84,6 @@ typedef struct tl_reply {
     const char *refusal;
 } tl_reply;
 
-extern const tl_shape tl_request_shape, tl_order_shape, tl_reply_shape, tl_slot_shape;
+extern const tl_shape tl_request_shape, tl_batch_order_shape, tl_reply_shape, tl_slot_shape;
 
 #endif

@@ -11,15 +11,16 @@ static const char *keep_text(const tl_shift *shift, const char *text)
 
 static bool ask(tl_shift *shift, const tl_request *request, double expected_ns)
 {
-    shift->over = shift->over || tl_process_ask(&shift->process, request, expected_ns, &shift->reply,
-                                                &shift->arena, &shift->failure) != 0;
+    shift->over = shift->over || tl_process_ask(&shift->process, request, expected_ns,
+                                                &shift->reply, &shift->arena, &shift->failure) != 0;
     return !shift->over;
 }
 
 static bool garbled(tl_shift *shift)
 {
-    tl_error_set(&shift->failure, EPROTO, "its worker gave an answer that does not fit the request; "
-                                          "the program must be the same each time it starts");
+    tl_error_set(&shift->failure, EPROTO,
+                 "its worker gave an answer that does not fit the request; "
+                 "the program must be the same each time it starts");
     shift->over = true;
     return false;
 }
@@ -61,7 +62,7 @@ bool tl_shift_start(tl_shift *shift, tl_trial *trial, const char *pass,
     return true;
 }
 
-void tl_shift_order(tl_shift *shift, tl_order order)
+void tl_shift_order(tl_shift *shift, tl_batch_order order)
 {
     TL_APPEND(&shift->arena, &shift->request.orders, order);
 }

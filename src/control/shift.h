@@ -23,10 +23,11 @@ bool tl_shift_start(tl_shift *shift, tl_trial *trial, const char *pass,
                     const tl_exact_launch *translated);
 
 /* Queues a batch for the next tl_shift_run. */
-void tl_shift_order(tl_shift *shift, tl_order order);
+void tl_shift_order(tl_shift *shift, tl_batch_order order);
 
 /* Runs the queued batches; `reply.batches` then has one for each. With `keep`, a loop stays set
- * up, and a run without `keep` must follow. A benchmark's own failure or skip goes to its result. */
+ * up, and a run without `keep` must follow. A benchmark's own failure or skip goes to its result.
+ */
 bool tl_shift_run(tl_shift *shift, bool keep);
 
 /* Ends the worker, and charges the time to the trial. */

@@ -18,7 +18,8 @@ bool tl_timing_start(tl_timing *timing, tl_trial *trial)
     bool brief = trial->pace.differential && trial->pace.batch_ns > 1e7;
     timing->warming |= trial->pace.differential;
     if (timing->warming)
-        tl_shift_order(shift, (tl_order){.steps = brief ? trial->pace.steps / 8 + 1 : trial->pace.steps});
+        tl_shift_order(shift, (tl_batch_order){.steps = brief ? trial->pace.steps / 8 + 1
+                                                              : trial->pace.steps});
     return !shift->over;
 }
 
@@ -50,8 +51,9 @@ bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep)
     for (uint64_t i = 0; i < batches; i++) {
         uint64_t turn = timing->batches++;
         if (pace->differential)
-            tl_shift_order(shift, (tl_order){.steps = 1, .turn = turn});
-        tl_shift_order(shift, (tl_order){.steps = pace->steps + pace->differential, .turn = turn});
+            tl_shift_order(shift, (tl_batch_order){.steps = 1, .turn = turn});
+        tl_shift_order(shift,
+                       (tl_batch_order){.steps = pace->steps + pace->differential, .turn = turn});
     }
     if (!tl_shift_run(shift, keep))
         return false;
