@@ -124,6 +124,11 @@ TEST(code_can_rewrite_its_next_instruction)
     assert_spins(SCENARIO, "rewrite", 1, 0);
 }
 
+TEST(code_can_run_with_alignment_checks_on)
+{
+    assert_spins(SCENARIO, "aligned", 1, 0);
+}
+
 TEST(threads_can_make_and_unmap_code_at_once)
 {
     assert_spins(SCENARIO, "churn", 3, THREAD_SLACK);
@@ -192,6 +197,7 @@ int main(void)
         cmocka_unit_test(code_rewritten_between_mprotects_runs_as_rewritten),
         cmocka_unit_test(code_rewritten_through_a_second_mapping_runs_as_rewritten),
         cmocka_unit_test(code_can_rewrite_its_next_instruction),
+        cmocka_unit_test(code_can_run_with_alignment_checks_on),
         cmocka_unit_test(threads_can_make_and_unmap_code_at_once),
         cmocka_unit_test(exceptions_unwind_and_are_counted),
         cmocka_unit_test(a_static_program_is_counted),

@@ -98,10 +98,10 @@ static void put_comparisons(const tl_plan *plan, uint32_t changed)
     size_t size = 0;
     for (size_t i = 0; i < plan->block.weight.instructions; size += plan->instructions[i++].length)
         memcpy(code + size, plan->instructions[i].bytes, plan->instructions[i].length);
-    size_t step = size < sizeof(uint32_t) ? 1 : sizeof(uint32_t);
     tl_put_constant(TL_RAX, plan->block.pc);
-    for (size_t next = 0; next < size; next += step) {
-        size_t at = TL_MIN(next, size - step);
+    for (size_t at = 0, step; at < size; at += step) {
+        /* Aligned, since the program may have turned alignment checks on. */
+        step = (plan->block.pc + at) % 4 == 0 && size - at >= 4 ? 4 : 1;
         tl_put8(step == 1 ? 0x80 : 0x81); /* cmp $BYTES, AT(%rax) */
         tl_put8(at <= INT8_MAX ? 0x78 : 0xb8);
         tl_put(&at, at <= INT8_MAX ? 1 : sizeof(uint32_t));

@@ -4,7 +4,7 @@
 #include "exact/translator/process.h"
 #include "exact/translator/runtime.h"
 
-enum { CACHE_LINE = 64, GS = 0x65, REX_W = 0x48, REX_R = 0x04 };
+enum { CACHE_LINE = 64, GS = 0x65, REX = 0x40, REX_W = 0x48, REX_R = 0x04 };
 
 void tl_put(const void *bytes, size_t size)
 {
@@ -24,11 +24,11 @@ void tl_put32(uint64_t value)
 }
 
 /* A segment base slows every access, so a lone thread's fields are reached by their addresses. */
-static void put_field_access(unsigned opcode, unsigned reg, uint32_t field)
+static void put_field_access(unsigned rex, unsigned opcode, unsigned reg, uint32_t field)
 {
     if (tl_process.shares_code)
         tl_put8(GS);
-    tl_put8(REX_W | (reg >= TL_R8 ? REX_R : 0));
+    tl_put8(rex | (reg >= TL_R8 ? REX_R : 0));
     tl_put8(opcode);
     if (tl_process.shares_code) {
         tl_put8((reg & 7) << 3 | 4);
@@ -42,17 +42,22 @@ static void put_field_access(unsigned opcode, unsigned reg, uint32_t field)
 
 void tl_put_load(unsigned reg, uint32_t field)
 {
-    put_field_access(0x8b, reg, field);
+    put_field_access(REX_W, 0x8b, reg, field);
+}
+
+void tl_put_load_high_half(unsigned reg, uint32_t field)
+{
+    put_field_access(REX, 0x8b, reg, field + 4);
 }
 
 void tl_put_store(unsigned reg, uint32_t field)
 {
-    put_field_access(0x89, reg, field);
+    put_field_access(REX_W, 0x89, reg, field);
 }
 
 void tl_put_increment(uint32_t field)
 {
-    put_field_access(0xff, 0, field);
+    put_field_access(REX_W, 0xff, 0, field);
 }
 
 void tl_put_constant(unsigned reg, uint64_t value)

@@ -120,7 +120,7 @@ void tl_put_target_check(void)
     tl_put_load(TL_RCX, TL_FIELD(target));
     tl_current->mismatch = tl_put_unless_equal((uint32_t)tl_current->pc, tl_is_low(tl_current->pc));
     if (!tl_is_low(tl_current->pc)) {
-        tl_put_load(TL_RCX, TL_FIELD(target) + 4);
+        tl_put_load_high_half(TL_RCX, TL_FIELD(target));
         tl_patch(tl_put_unless_equal((uint32_t)(tl_current->pc >> 32), false),
                  tl_current->mismatch - 1);
     }

@@ -74,6 +74,19 @@ static void rewriting_the_next_instruction(void)
     spin(turns);
 }
 
+/* As Java does, to tell a 386 from a 486. */
+static void checking_alignment(void)
+{
+    static const char model[] = "\x9c\x81\x34\x24\x00\x00\x04\x00\x9d" /* flip the AC flag */
+                                "\xe8\x0a\x00\x00\x00"                 /* call the ret below */
+                                "\x9c\x81\x34\x24\x00\x00\x04\x00\x9d\xc3\xc3";
+    uint8_t *code = map(ALL, MAP_PRIVATE | MAP_ANONYMOUS, -1);
+    memcpy(code, model, sizeof model);
+    for (int i = 0; i < 3; i++)
+        call(code, 0);
+    spin(turns);
+}
+
 static void *churn_code(void *nothing)
 {
     for (int i = 0; i < 200; i++) {
@@ -140,6 +153,7 @@ const scenario code_scenarios[] = {{"variables", reading_variables},
                                    {"toggled", toggled_code},
                                    {"double", doubly_mapped_code},
                                    {"rewrite", rewriting_the_next_instruction},
+                                   {"aligned", checking_alignment},
                                    {"churn", code_from_many_threads},
                                    {"dlopen", loading_libraries},
                                    {"cpu", describing_the_cpu},
