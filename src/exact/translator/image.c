@@ -50,8 +50,7 @@ static bool claim(const tl_elf *elf, bool is_private, tl_image *image)
     uint64_t wanted = is_private ? 0 : low;
     if (elf->header.e_type == ET_DYN && !is_private)
         wanted = (tl_regions_place(high - low + align - TL_PAGE, true) + align - 1) & -align;
-    uint64_t start = (uint64_t)tl_syscall(SYS_mmap, wanted, high - low, PROT_NONE,
-                                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    uint64_t start = (uint64_t)tl_claim_near(wanted, high - low);
     uint64_t base = start - low;
     *image = (tl_image){base, start, base + high, base + elf->header.e_entry, base + headers};
     return !tl_failed((long)start) && (is_private || start == wanted);

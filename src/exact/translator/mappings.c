@@ -9,7 +9,7 @@
 #include <sys/mman.h>
 #include <sys/shm.h>
 
-enum { ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, NO_REPLACE = 0x100000, DONT_UNMAP = 4 };
+enum { ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, DONT_UNMAP = 4 };
 
 static bool is_reserved(uint64_t start, uint64_t size)
 {
@@ -34,20 +34,30 @@ static void check_placement(const tl_call *call, uint64_t wanted, long result)
         tl_hint(TL_HINT_ADDRESSES);
 }
 
+static bool is_good_hint(uint64_t address, uint64_t size)
+{
+    const uint64_t lowest = 65536; /* the usual vm.mmap_min_addr */
+    return address >= lowest && !is_reserved(address, size) &&
+           tl_regions_are_free(address, address + size);
+}
+
 long tl_on_mmap(tl_call *call)
 {
     uint64_t *a = call->arguments, size = tl_page_up(a[1]), flags = a[3];
     bool has_file = !(flags & MAP_ANONYMOUS);
     /* glibc marks libraries with MAP_DENYWRITE, which the kernel ignores. */
     bool is_module = has_file && ((flags & MAP_DENYWRITE) || (a[2] & PROT_EXEC));
-    if (flags & (MAP_FIXED | NO_REPLACE))
+    bool is_fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
+    bool is_ours_to_place = !is_fixed && !(flags & (MAP_32BIT | MAP_HUGETLB));
+    if (is_fixed)
         keep_clear(call, a[0], size);
-    else if (!(flags & (MAP_32BIT | MAP_HUGETLB)) &&
-             (!a[0] || is_reserved(a[0], size) || !tl_regions_are_free(a[0], a[0] + size)))
+    if (is_ours_to_place && !is_good_hint(a[0], size))
         a[0] = tl_regions_place(size, is_module);
     a[2] = readable(a[2]);
 
-    long result = tl_call_make(call);
+    long result = is_ours_to_place
+                      ? tl_map_near(tl_page_down(a[0]), a[1], a[2], flags, (int)a[4], a[5])
+                      : tl_call_make(call);
     check_placement(call, tl_page_down(a[0]), result);
     if (tl_failed(result))
         return result;
@@ -95,8 +105,7 @@ static long grow(const tl_call *call, uint64_t size)
     if (result != -ENOMEM)
         return result;
     uint64_t wanted = tl_regions_place(size, false);
-    long place = tl_syscall(SYS_mmap, wanted, size, PROT_NONE,
-                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    long place = tl_claim_near(wanted, size);
     if (!tl_failed(place)) {
         result = tl_syscall(SYS_mremap, a[0], a[1], size, MREMAP_MAYMOVE | MREMAP_FIXED, place);
         if (tl_failed(result))

@@ -80,6 +80,21 @@ bool tl_reserve_at(uint64_t address, size_t size, int protection)
            address;
 }
 
+long tl_map_near(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int fd,
+                 uint64_t offset)
+{
+    long result = address ? tl_syscall(SYS_mmap, address, size, protection,
+                                       flags | MAP_FIXED_NOREPLACE, fd, offset)
+                          : -EEXIST;
+    return tl_failed(result) ? tl_syscall(SYS_mmap, 0, size, protection, flags, fd, offset)
+                             : result;
+}
+
+long tl_claim_near(uint64_t address, uint64_t size)
+{
+    return tl_map_near(address, size, PROT_NONE, LAZY, -1, 0);
+}
+
 void tl_append(char *out, size_t size, const char *text)
 {
     size_t length = strlen(out);

@@ -13,6 +13,14 @@
 void *tl_reserve(size_t size);
 bool tl_reserve_at(uint64_t address, size_t size, int protection);
 
+/* mmap, at `address` if that is free. A mere hint would not do: to align a large mapping, the
+ * kernel looks for extra room, and goes elsewhere if there is none. */
+long tl_map_near(uint64_t address, uint64_t size, uint64_t protection, uint64_t flags, int fd,
+                 uint64_t offset);
+
+/* Addresses to map over later. */
+long tl_claim_near(uint64_t address, uint64_t size);
+
 /* Appends as much as fits. */
 void tl_append(char *out, size_t size, const char *text);
 void tl_append_number(char *out, size_t size, uint64_t number, unsigned base);

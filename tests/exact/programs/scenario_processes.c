@@ -8,6 +8,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -173,6 +174,10 @@ static void printing_addresses(void)
     int local;
     void *small = malloc(16), *large = malloc(1 << 22);
     printf("%p %p %p %p %p\n", (void *)&local, small, large, (void *)&turns, (void *)stdout);
+    int fd = open(arguments[0], O_RDONLY); /* large enough for the kernel to want huge pages */
+    void *grown = mremap(mmap(NULL, 1 << 23, PROT_READ, MAP_PRIVATE, fd, 0), 1 << 23, 1 << 24,
+                         MREMAP_MAYMOVE);
+    printf("%p %p\n", mmap(NULL, 1 << 23, PROT_READ, MAP_PRIVATE, fd, 0), grown);
     free(small);
     free(large);
 }
