@@ -68,7 +68,7 @@ static int compare(const void *a, const void *b)
  * median of their ratios, or of their differences. */
 static double against_native(const tool *t, const char *const *command, bool as_ratio)
 {
-    double values[ROUNDS];
+    double values[ROUNDS] = {0};
     for (int i = 0; i < t->rounds; i++) {
         double native = measure(&tools[NATIVE], command), own = measure(t, command);
         values[i] = as_ratio ? own / native : own - native;

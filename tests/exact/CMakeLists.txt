@@ -24,3 +24,4 @@ foreach(name client following oracle programs refusals steadiness)
   set_tests_properties(exact/${name} PROPERTIES TIMEOUT 300 LABELS unit ENVIRONMENT
                        TALLY_TRANSLATOR=$<TARGET_FILE:tally_translator>)
 endforeach()
+target_sources(test_exact_client PRIVATE ../symbols/sanitizer.c)

@@ -63,6 +63,14 @@ TEST(a_handler_can_unwind_through_its_frame)
     assert_spins(SCENARIO, "unwind", 1, 0);
 }
 
+TEST(threads_compute_the_same_amid_signals)
+{
+    run r;
+    run_unchanged(&r, COMMAND(SCENARIO, "storm", "1"), (run_options){0});
+    assert_null(r.result.missing);
+    run_free(&r);
+}
+
 TEST(a_program_that_aborts_is_counted)
 {
     assert_spins(SCENARIO, "abort", 1, 0);
@@ -185,6 +193,7 @@ int main(void)
         cmocka_unit_test(an_interrupted_call_restarts_and_is_counted_once),
         cmocka_unit_test(sigsuspend_is_interrupted),
         cmocka_unit_test(a_handler_can_unwind_through_its_frame),
+        cmocka_unit_test(threads_compute_the_same_amid_signals),
         cmocka_unit_test(a_program_that_aborts_is_counted),
         cmocka_unit_test(a_forked_child_is_counted_from_the_fork),
         cmocka_unit_test(a_spawned_child_is_counted),

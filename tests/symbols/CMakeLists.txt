@@ -23,7 +23,7 @@ if(TALLY_SAMPLE_gcc AND CMAKE_OBJCOPY)
 endif()
 add_custom_target(symbols_samples DEPENDS ${samples})
 
-tally_test(symbols test_symbols.c)
+tally_test(symbols test_symbols.c sanitizer.c)
 add_dependencies(test_symbols symbols_samples)
 target_compile_definitions(test_symbols PRIVATE SOURCE="${source}"
                                                 SAMPLES="${CMAKE_CURRENT_BINARY_DIR}")

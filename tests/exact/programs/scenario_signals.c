@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -147,6 +148,38 @@ static void unwinding_from_handler(void)
     raise(SIGUSR1);
 }
 
+HANDLER(format_number)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%d", number);
+}
+
+static void *format_numbers(void *total)
+{
+    char text[64];
+    for (int i = 0; i < 20000; i++)
+        *(long *)total += snprintf(text, sizeof text, i % 2 ? "%g" : "%.3f", i / 7.0) + text[0];
+    return NULL;
+}
+
+/* The threads translate and link the same code at once, while signals land among them. */
+static void threads_in_a_storm(void)
+{
+    pthread_t ids[4];
+    long totals[4] = {0};
+    sigset_t all;
+    handle(SIGALRM, format_number, SA_RESTART);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 300}, {0, 300}}, NULL);
+    for (int i = 0; i < 4; i++)
+        REQUIRE(pthread_create(&ids[i], NULL, format_numbers, &totals[i]) == 0);
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (int i = 0; i < 4; i++) {
+        pthread_join(ids[i], NULL);
+        printf("%ld\n", totals[i]);
+    }
+}
+
 static void aborting(void)
 {
     spin(turns);
@@ -165,6 +198,7 @@ const scenario signal_scenarios[] = {{"handler", handler},
                                      {"restart", restarted_call},
                                      {"interrupt", interrupted_call},
                                      {"unwind", unwinding_from_handler},
+                                     {"storm", threads_in_a_storm},
                                      {"abort", aborting},
                                      {"killed", killed},
                                      {0}};
