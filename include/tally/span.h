@@ -14,6 +14,13 @@ typedef struct tally_span {
 
 #ifndef TALLY_DISABLE
 
+/* Saves a jump on every call, and keeps lazy binding out of the first span. */
+#if __has_attribute(noplt)
+#define TALLY_HOT_API_ TALLY_API __attribute__((noplt))
+#else
+#define TALLY_HOT_API_ TALLY_API
+#endif
+
 /* A span from here to the end of the scope. The name must be a string literal. */
 #define TALLY_SPAN(name) TALLY_SCOPE_("" name "", __COUNTER__)
 
@@ -21,15 +28,15 @@ typedef struct tally_span {
 #define TALLY_FUNCTION() TALLY_SCOPE_(__func__, __COUNTER__)
 
 /* A span with a name made at run time, of which the first 1,023 bytes are copied. */
-TALLY_API tally_span tally_span_begin(const char *name);
+TALLY_HOT_API_ tally_span tally_span_begin(const char *name);
 
 /* Spans still open inside this one end with it, and are reported as unfinished. Ending a span
  * twice, or on another thread, does nothing but add a warning to the report. */
-TALLY_API void tally_span_end(tally_span span);
+TALLY_HOT_API_ void tally_span_end(tally_span span);
 
 /* Attaches up to 47 bytes, such as a request's id, to this call of the innermost open span. The
  * report shows them if the call is among the slowest or the latest. */
-TALLY_API void tally_span_note(const char *text);
+TALLY_HOT_API_ void tally_span_note(const char *text);
 TALLY_API void tally_span_notef(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Spans that begin between a stop and the next start are ignored, on every thread. Recording is on
@@ -57,8 +64,8 @@ typedef struct tally_site_ {
 
 /* A scope is known by its variable's address, never its value: gcc lets a goto skip the start and
  * still runs the cleanup. `frame` lets later spans see that a longjmp has left it. */
-TALLY_API void tally_scope_enter_(tally_site_ *site, void *scope, void *frame);
-TALLY_API void tally_scope_leave_(void *scope);
+TALLY_HOT_API_ void tally_scope_enter_(tally_site_ *site, void *scope, void *frame);
+TALLY_HOT_API_ void tally_scope_leave_(void *scope);
 
 #define TALLY_SCOPE_(name, n) TALLY_SCOPE_NUMBERED_(name, n)
 #define TALLY_SCOPE_NUMBERED_(name, n)                                         \

@@ -6,7 +6,7 @@
 #include "stats/sample.h"
 #include <string.h>
 
-enum { SPANS = 32, BATCHES = 9 };
+enum { SPANS = 32, BATCHES = 13 };
 
 /* No loop, whose instructions would be taken for the spans'. */
 #define FOUR(statement) statement statement statement statement
@@ -46,6 +46,7 @@ static void run_batch(tl_span_thread *scratch, tl_form form, tl_way way)
     tl_node *inner = inner_node(scratch, form);
     if (inner) {
         inner->countdown = way == TL_SKIPPED ? UINT32_MAX : 0;
+        inner->stats[0].min = 0;
         inner->parent->countdown = way == TL_SKIPPED;
         inner->bar = inner->parent->bar = INT64_MAX;
         for (unsigned c = 0; c < scratch->columns; c++)
@@ -58,6 +59,13 @@ static void run_batch(tl_span_thread *scratch, tl_form form, tl_way way)
     (form == TL_SCOPED ? scoped_batch : named_batch)();
     if (scratch->setup->has_exact)
         tl_exact_suspend();
+}
+
+/* Low rather than typical: taking out too much would hide some of the user's own cost. */
+static double undisturbed(double *batches)
+{
+    tl_sort(batches, BATCHES);
+    return batches[BATCHES / 4];
 }
 
 static void measure(tl_span_thread *scratch, tl_form form, tl_way way, tl_costs costs)
@@ -75,10 +83,10 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_way way, tl_costs 
     for (unsigned c = 0; node && seen && c < scratch->columns; c++) {
         if (!scratch->setup->column[c].disturbed)
             continue;
-        double inner = tl_median(seen[c][0], BATCHES) / SPANS;
+        double inner = undisturbed(seen[c][0]) / SPANS;
         double outer_span =
             way == TL_SKIPPED ? (double)costs[c][form][TL_GENERAL].inner / TL_FINE : inner;
-        double outer = (tl_median(seen[c][1], BATCHES) - outer_span) / SPANS;
+        double outer = (undisturbed(seen[c][1]) - outer_span) / SPANS;
         costs[c][form][way] = (tl_cost){(int64_t)(inner * TL_FINE + 0.5),
                                         (int64_t)(TL_MAX(inner, outer) * TL_FINE + 0.5)};
     }

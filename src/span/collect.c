@@ -24,13 +24,13 @@ static void read_histogram(tl_arena *arena, const tl_stat *stat, tl_histogram *h
     }
 }
 
-static tl_spread read_spread(const tl_stat *stat, uint64_t count)
+static tl_spread read_spread(const tl_stat *stat, uint64_t count, double more_squares)
 {
     double min = (double)TL_GET(stat->min), max = (double)TL_GET(stat->max);
     if (!count || min > max)
         return (tl_spread){0, NAN, NAN, NAN, NAN};
     double mean = (double)TL_GET(stat->sum) / (double)count;
-    double variance = TL_GET(stat->squares) / (double)count - mean * mean;
+    double variance = (TL_GET(stat->squares) + more_squares) / (double)count - mean * mean;
     mean = TL_MIN(TL_MAX(mean, min), max);
     return (tl_spread){count, mean, min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
 }
@@ -52,7 +52,11 @@ static void read_stat(tl_arena *arena, const tl_node *node, const tl_stat *stat,
                       tl_span_metric *metric)
 {
     read_histogram(arena, stat, &metric->histogram);
-    metric->spread = read_spread(stat, tl_histogram_count(&metric->histogram));
+    int64_t pending = stat == node->stats ? TL_GET(node->pending) : TL_NO_VALUE;
+    if (pending != TL_NO_VALUE)
+        tl_histogram_add(arena, &metric->histogram, tl_bucket_of((uint64_t)pending), 1);
+    metric->spread = read_spread(stat, tl_histogram_count(&metric->histogram),
+                                 pending > 0 ? (double)pending * (double)pending : 0);
     int64_t unfinished = TL_GET(stat->unfinished), max = TL_GET(stat->max);
     metric->total =
         (double)(metric->peak ? TL_MAX(max, unfinished) : TL_GET(stat->sum) + unfinished);
@@ -155,7 +159,7 @@ static void add_open_spans(const tl_span_thread *thread, tl_run_spans *spans)
         tl_run_span *span = &spans->items[node->index - 1];
         span->unfinished++;
         /* A sampled call that is still open stands only for itself. */
-        if (!TL_GET(frame->weight))
+        if (!tl_weight(frame))
             continue;
         double children = (double)TL_GET(frame->children) + inner;
         inner = TL_MAX((double)tl_frame_elapsed(thread, frame, now), children);

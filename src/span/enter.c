@@ -8,7 +8,7 @@
 #include "span/stack.h"
 #include "span/thread.h"
 
-void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now)
+TL_NOINLINE void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now)
 {
     tl_record(thread, frame, now, true);
     tl_set_quick(thread, thread->idle);
@@ -20,7 +20,7 @@ TL_INLINE uintptr_t next_token(tl_span_thread *thread)
     return (uintptr_t)++thread->token | ~(UINTPTR_MAX >> 1);
 }
 
-static bool is_ignored(void)
+TL_INLINE bool is_ignored(void)
 {
     const tl_span_thread *thread = tl_this_thread;
     if (TL_GET(tl_span_gate) & 1 || (thread && thread->calibrating))
@@ -91,17 +91,22 @@ TL_INLINE tl_place scope_place(void *scope, void *frame)
 
 TL_NOINLINE static void enter_scope(tally_site_ *site, void *scope, void *frame)
 {
+    tl_span_thread *thread = tl_quick_thread();
+    if (thread && tl_quick_enter(thread, site_id(site), scope_place(scope, frame), true))
+        return;
     const tl_span_runtime *owner = tl_span_owner();
     if (owner)
         owner->scope_enter(site, scope, frame);
-    else if (!is_ignored())
+    else
         tl_general_enter(name_site, site, scope_place(scope, frame));
 }
 
 void tally_scope_enter_(tally_site_ *site, void *scope, void *frame)
 {
     tl_span_thread *thread = tl_quick_thread();
-    if (TL_UNLIKELY(!thread || !tl_quick_enter(thread, site_id(site), scope_place(scope, frame))))
+    if (TL_LIKELY(thread)
+            ? TL_UNLIKELY(!tl_quick_enter(thread, site_id(site), scope_place(scope, frame), false))
+            : !is_ignored())
         enter_scope(site, scope, frame);
 }
 
@@ -110,13 +115,21 @@ TL_NOINLINE static void leave_scope(void *scope)
     const tl_span_runtime *owner = tl_span_owner();
     if (owner)
         owner->scope_leave(scope);
-    else if (tl_this_thread)
+    else
         tl_general_leave((uintptr_t)scope, TL_SCOPED);
+}
+
+/* While spans are stopped, most ends have nothing to close. A copy that passes its work on is never
+ * stopped. */
+TL_INLINE bool may_be_open(void)
+{
+    const tl_span_thread *thread = tl_this_thread;
+    return thread ? TL_GET(thread->top) != thread->base : TL_GET(tl_span_gate) & 1;
 }
 
 void tally_scope_leave_(void *scope)
 {
-    if (TL_UNLIKELY(!tl_quick_leave((uintptr_t)scope)))
+    if (TL_UNLIKELY(!tl_quick_leave((uintptr_t)scope)) && may_be_open())
         leave_scope(scope);
 }
 
@@ -127,7 +140,7 @@ tally_span tally_span_begin(const char *name)
     name = name ? name : "(null)";
     if (TL_LIKELY(thread)) {
         place.marker = next_token(thread);
-        if (TL_LIKELY(tl_quick_enter(thread, tl_name_find(name), place)))
+        if (TL_LIKELY(tl_quick_enter(thread, tl_name_find(name), place, true)))
             return (tally_span){place.marker};
     }
     const tl_span_runtime *owner = tl_span_owner();
@@ -156,7 +169,7 @@ static tl_span_thread *begin_note(void)
     if (!thread)
         return NULL;
     const tl_open_span *top = TL_GET(thread->top);
-    if (top == thread->base || !TL_GET(top->weight)) {
+    if (top == thread->base || !tl_weight(top)) {
         tl_thread_release(thread);
         return NULL;
     }

@@ -21,59 +21,68 @@ TL_INLINE void tl_set_quick(tl_span_thread *thread, uint64_t value)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place place)
+/* Without `probing`, it gives up on a child that is not in its first slot. */
+TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool probing)
 {
     tl_open_span *parent = TL_GET(thread->top), *frame = parent + 1;
-    const tl_child *child = tl_child_slot(parent->cursor, name);
-    if (TL_UNLIKELY(!child->direct || parent >= thread->reached ||
-                    !tl_frame_encloses(thread, parent, place)))
+    const tl_node *cursor = parent->cursor;
+    const tl_child *child =
+        probing ? tl_child_slot(cursor, name) : &cursor->children[name & cursor->mask];
+    if (TL_UNLIKELY(child->direct != name + 1) || TL_UNLIKELY(parent >= thread->reached) ||
+        !tl_frame_encloses(thread, parent, place))
         return false;
     tl_node *node = child->node;
-    uint32_t weight = TL_GET(parent->weight), countdown = node->countdown;
-    if (weight == 1 && !countdown) {
+    if (!node->countdown) { /* nothing is sampled */
         tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
-        TL_SET(frame->weight, 1);
+        TL_SET(frame->mode, TL_QUICK_FRAME | 1);
+        uint64_t ticks = tl_cpu_timer();
         uint64_t offset = tl_frame_charge(thread, frame, place.form, TL_TIMED);
-        TL_SET(frame->start, tl_fine_time(tl_cpu_timer(), thread->scale) + offset);
-    } else if (TL_LIKELY(!weight || (weight == 1 && countdown > 1))) {
-        node->countdown = countdown - weight;
+        TL_SET(frame->start, tl_fine_time(ticks, thread->scale) + offset);
+    } else {
+        /* A child of a skipped call is skipped, and one of a call of weight 1 counts down. */
+        uint32_t weight = TL_GET(parent->mode), countdown = node->countdown - weight;
+        if (TL_UNLIKELY(weight > 1) || TL_UNLIKELY(!countdown))
+            return false;
+        node->countdown = countdown;
         tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
         tl_frame_skip(thread, frame, place.form);
-    } else {
-        return false;
     }
     TL_RELEASE(thread->top, frame); /* pairs with collect.c */
     return true;
 }
 
 /* False if the general path must do it. */
-TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place place)
+TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool probing)
 {
     tl_set_quick(thread, TL_BUSY);
-    bool done = tl_try_enter(thread, name, place);
+    bool done = tl_try_enter(thread, name, place, probing);
     tl_set_quick(thread, thread->idle);
     return done;
 }
 
-/* Records a call that needs memory or is among the slowest, and clears TL_BUSY. */
+/* Records a call that needs memory, or is the fastest or among the slowest, and clears TL_BUSY. */
 void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now);
 
 TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
 {
     tl_set_quick(thread, TL_BUSY);
-    uint64_t now = tl_fine_time(tl_cpu_timer(), thread->scale);
-    TL_SET(thread->top, frame - 1);
     tl_node *node = frame->cursor;
+    tl_stat *stat = &node->stats[0];
+    TL_SET(thread->top, frame - 1);
+    int64_t pending = TL_GET(node->pending);
+    bool usual = TL_UNLIKELY(pending == TL_NO_VALUE) || tl_stat_spread(stat, pending, 1);
+    if (TL_LIKELY(usual))
+        TL_SET(node->pending, TL_NO_VALUE);
+    uint64_t now = tl_fine_time(tl_cpu_timer(), thread->scale);
     int64_t time = tl_frame_elapsed(thread, frame, now);
-    unsigned bucket = tl_bucket_of((uint64_t)time);
-    _Atomic uint64_t *octave = TL_GET(node->stats[0].octaves[bucket / TL_OCTAVE_BUCKETS]);
-    if (TL_UNLIKELY(!octave || time > node->bar)) {
+    if (TL_UNLIKELY(!usual || time > node->bar || time < TL_GET(stat->min))) {
         tl_leave_rarely(thread, frame, now);
         return;
     }
-    TL_ADD(node->stats[0].self, time - TL_GET(frame->children));
+    TL_SET(node->pending, time);
+    TL_ADD(stat->sum, time);
+    TL_ADD(stat->self, time - TL_GET(frame->children));
     TL_ADD(frame[-1].children, time);
-    tl_stat_add(&node->stats[0], octave, bucket, time, 1);
     tl_node_close(node, time, time, now);
     tl_set_quick(thread, thread->idle);
 }
@@ -84,12 +93,15 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
     if (TL_UNLIKELY(!thread))
         return false;
     tl_open_span *frame = TL_GET(thread->top);
-    if (TL_UNLIKELY(frame->marker != marker || frame->way == TL_GENERAL))
+    uint32_t mode = TL_GET(frame->mode);
+    if (TL_UNLIKELY(frame->marker != marker))
         return false;
-    if (frame->way == TL_SKIPPED)
+    if (TL_LIKELY(!mode))
         TL_SET(thread->top, frame - 1);
-    else
+    else if (TL_LIKELY(mode & TL_QUICK_FRAME))
         tl_leave_timed(thread, frame);
+    else
+        return false;
     return true;
 }
 

@@ -89,7 +89,7 @@ void __cyg_profile_func_enter(void *function, TL_UNUSED void *call_site)
     tl_span_thread *thread = tl_quick_thread();
     int32_t name = thread ? known_name(function) : 0;
     tl_place place = place_of(function, TL_CALLER_STACK());
-    if (name != FILTERED && (!name || !tl_quick_enter(thread, (uint32_t)name, place)))
+    if (name != FILTERED && (!name || !tl_quick_enter(thread, (uint32_t)name, place, true)))
         tl_function_enter(function, place.position);
 }
 

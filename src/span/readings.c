@@ -53,7 +53,7 @@ static void credit_peaks(const tl_span_thread *thread, const tl_raw *reading, tl
 static int64_t hidden_now(const tl_span_thread *thread, unsigned column)
 {
     int64_t each = thread->calibration->costs[column][TL_SCOPED][TL_SKIPPED].outer;
-    return thread->meter_hidden[column] + (int64_t)TL_GET(thread->skipped) * each;
+    return thread->meter_hidden[column] + (int64_t)thread->skipped * each;
 }
 
 void tl_readings_begin(tl_span_thread *thread, const tl_open_span *frame, tl_form form)
@@ -111,7 +111,7 @@ tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, un
                             NULL};
     }
     whole = TL_MAX(whole - hidden_since(thread, tab, column), tab->children);
-    if (TL_GET(frame->weight) == TL_GET(frame[-1].weight))
+    if (tl_weight(frame) == tl_weight(frame - 1))
         parent->children += whole;
     return (tl_reading){whole, whole - tab->children, value->coverage, NULL};
 }

@@ -4,15 +4,24 @@
 #include "span/readings.h"
 #include "span/setup.h"
 
-static void add_to_histogram(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
+static void spread(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
 {
-    unsigned bucket = tl_bucket_of((uint64_t)value);
-    _Atomic uint64_t *octave = TL_GET(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
-    if (TL_UNLIKELY(!octave)) {
-        octave = tl_thread_alloc(thread, TL_OCTAVE_BUCKETS, sizeof *octave);
-        TL_RELEASE(stat->octaves[bucket / TL_OCTAVE_BUCKETS], octave); /* pairs with collect.c */
-    }
-    tl_stat_add(stat, octave, bucket, value, weight);
+    if (TL_LIKELY(tl_stat_spread(stat, value, weight)))
+        return;
+    _Atomic uint64_t *octave = tl_thread_alloc(thread, TL_OCTAVE_BUCKETS, sizeof *octave);
+    /* Pairs with the acquire in collect.c. */
+    TL_RELEASE(stat->octaves[tl_bucket_of((uint64_t)value) / TL_OCTAVE_BUCKETS], octave);
+    tl_stat_spread(stat, value, weight);
+}
+
+static void add_call(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
+{
+    TL_ADD(stat->sum, value * weight);
+    if (value < TL_GET(stat->min))
+        TL_SET(stat->min, value);
+    if (value > TL_GET(stat->max))
+        TL_SET(stat->max, value);
+    spread(thread, stat, value, weight);
 }
 
 static void combine(_Atomic int64_t *figure, int64_t value, uint32_t weight, bool peak)
@@ -30,7 +39,7 @@ TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, 
                              const tl_reading *reading, bool finished)
 {
     tl_stat *stat = &TL_GET(frame->node)->stats[column];
-    uint32_t weight = TL_GET(frame->weight);
+    uint32_t weight = tl_weight(frame);
     bool peak = column && thread->setup->column[column].peak;
     if (reading->value == TL_NO_VALUE) {
         TL_ADD(stat->lost, is_outermost(frame) ? weight : 0);
@@ -39,14 +48,14 @@ TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, 
     }
     combine(&stat->self, reading->self, weight, peak);
     /* A sampled tree stands for others, some in other calls of the parent. */
-    if (weight != TL_GET(frame[-1].weight) && !peak)
+    if (weight != tl_weight(frame - 1) && !peak)
         TL_ADD(TL_GET(frame[-1].node)->stats[column].self, -reading->value * weight);
     if (!is_outermost(frame))
         return;
     if (reading->coverage < 1)
         TL_ADD(stat->uncounted, (1 - reading->coverage) * weight);
     if (finished)
-        add_to_histogram(thread, stat, reading->value, weight);
+        add_call(thread, stat, reading->value, weight);
     else
         combine(&stat->unfinished, reading->value, weight, peak);
 }
@@ -73,12 +82,17 @@ void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, 
     tl_node *node = TL_GET(frame->node);
     tl_open_span *parent = TL_GET(thread->top);
     int64_t time = tl_frame_elapsed(thread, frame, now);
+    int64_t pending = TL_GET(node->pending);
+    if (pending != TL_NO_VALUE) {
+        TL_SET(node->pending, TL_NO_VALUE);
+        spread(thread, &node->stats[0], pending, 1);
+    }
     if (thread->meter)
         record_metered(thread, frame, finished);
     record_column(thread, frame, 0, &(tl_reading){time, time - TL_GET(frame->children), 1, NULL},
                   finished);
-    uint32_t weight = TL_GET(frame->weight);
-    bool drew_lots = weight != TL_GET(parent->weight);
+    uint32_t weight = tl_weight(frame);
+    bool drew_lots = weight != tl_weight(parent);
     if (!drew_lots)
         TL_ADD(parent->children, time);
     if (!is_outermost(frame))

@@ -18,8 +18,9 @@ TL_INLINE bool tl_frame_encloses(const tl_span_thread *thread, const tl_open_spa
                                  tl_place place)
 {
     uintptr_t here = (uintptr_t)place.position, low = thread->stack_low;
-    return here - low <= (uintptr_t)frame->anchor - low && *frame->anchor == frame->resume &&
-           (place.form != TL_SCOPED || frame->marker != place.marker) &&
+    return TL_LIKELY(here - low <= (uintptr_t)frame->anchor - low) &&
+           TL_LIKELY(*frame->anchor == frame->resume) &&
+           (place.form != TL_SCOPED || TL_LIKELY(frame->marker != place.marker)) &&
            (place.form != TL_FUNCTION || frame->stack >= here);
 }
 
@@ -36,10 +37,11 @@ TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place,
 
 TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_form form)
 {
-    frame->way = TL_SKIPPED;
-    TL_SET(frame->weight, 0);
-    TL_ADD(thread->skipped, 1);
-    TL_ADD(thread->hidden, (uint64_t)thread->costs[form][TL_SKIPPED].outer);
+    const tl_cost *cost = &thread->costs[form][TL_SKIPPED];
+    TL_SET(frame->mode, 0);
+    TL_ADD(thread->hidden, (uint64_t)cost->outer);
+    if (TL_UNLIKELY(thread->meter))
+        thread->skipped++;
 }
 
 /* Hides the span's whole cost from its parents, and the inner part from itself. Returns what to
@@ -50,7 +52,6 @@ TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, 
     const tl_cost *cost = &thread->costs[form][way];
     uint64_t hidden = TL_GET(thread->hidden) + (uint64_t)cost->outer;
     TL_SET(thread->hidden, hidden);
-    frame->way = way;
     TL_SET(frame->children, 0);
     return (uint64_t)cost->inner - hidden;
 }
@@ -59,24 +60,22 @@ TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, 
 TL_INLINE int64_t tl_frame_elapsed(const tl_span_thread *thread, const tl_open_span *frame,
                                    uint64_t now)
 {
-    int64_t fine = (int64_t)(now - TL_GET(thread->hidden) - TL_GET(frame->start));
-    int64_t elapsed = (fine + TL_FINE / 2) >> __builtin_ctz(TL_FINE);
+    uint64_t start = TL_GET(thread->hidden) + TL_GET(frame->start) - TL_FINE / 2;
+    int64_t elapsed = (int64_t)(now - start) >> __builtin_ctz(TL_FINE);
     int64_t children = TL_GET(frame->children);
     return TL_MAX(elapsed, children);
 }
 
-/* `octave` is the one that holds `bucket`, or NULL when memory is out. */
-TL_INLINE void tl_stat_add(tl_stat *stat, _Atomic uint64_t *octave, unsigned bucket, int64_t value,
-                           uint32_t weight)
+/* Adds to the histogram and the squares. False if the value's octave has no memory yet. */
+TL_INLINE bool tl_stat_spread(tl_stat *stat, int64_t value, uint32_t weight)
 {
-    TL_ADD(stat->sum, value * weight);
+    unsigned bucket = tl_bucket_of((uint64_t)value);
+    _Atomic uint64_t *octave = TL_GET(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
+    if (TL_UNLIKELY(!octave))
+        return false;
+    TL_ADD(octave[bucket % TL_OCTAVE_BUCKETS], weight);
     TL_ADD(stat->squares, (double)value * (double)value * weight);
-    if (TL_UNLIKELY(value < TL_GET(stat->min)))
-        TL_SET(stat->min, value);
-    if (TL_UNLIKELY(value > TL_GET(stat->max)))
-        TL_SET(stat->max, value);
-    if (octave)
-        TL_ADD(octave[bucket % TL_OCTAVE_BUCKETS], weight);
+    return true;
 }
 
 /* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
@@ -85,7 +84,7 @@ TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_
     uint64_t call = TL_GET(node->closed), outer = TL_GET(node->parent->closed);
     TL_RELEASE(node->ended[call % TL_RING], now);
     TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
-    if (TL_GET(node->within[outer % TL_RING].call) == outer)
+    if (TL_LIKELY(TL_GET(node->within[outer % TL_RING].call) == outer))
         share += TL_GET(node->within[outer % TL_RING].time);
     TL_RELEASE(node->within[outer % TL_RING].call, outer);
     TL_RELEASE(node->within[outer % TL_RING].time, share);

@@ -33,8 +33,7 @@ bool tl_stack_open(tl_span_thread *thread)
         return false;
     base->node = base->cursor = thread->root;
     base->stack = UINTPTR_MAX;
-    base->weight = 1;
-    base->way = TL_GENERAL;
+    base->mode = 1;
     thread->top = thread->reached = thread->base = base;
     tl_readings_touch(thread, base);
     find_machine_stack(thread);
@@ -44,11 +43,11 @@ bool tl_stack_open(tl_span_thread *thread)
 static void pop(tl_span_thread *thread, bool finished)
 {
     tl_open_span *frame = TL_GET(thread->top);
-    uint64_t now = TL_GET(frame->weight) ? tl_thread_time(thread) : 0;
+    uint64_t now = tl_weight(frame) ? tl_thread_time(thread) : 0;
     TL_SET(thread->top, frame - 1);
     if (!finished)
         TL_ADD(TL_GET(frame->node)->unfinished, 1);
-    if (TL_GET(frame->weight))
+    if (tl_weight(frame))
         tl_record(thread, frame, now, finished);
     thread->excess = 0;
 }
@@ -99,7 +98,7 @@ static void reach(tl_span_thread *thread, tl_open_span *frame)
 {
     tl_own_work_begin(thread);
     frame->marker = 0;
-    frame->way = TL_GENERAL;
+    TL_SET(frame->mode, 0);
     tl_readings_touch(thread, frame);
     thread->reached = frame - thread->base <= TL_MOST_DEPTH ? frame : thread->reached;
     tl_own_work_end(thread);
@@ -111,7 +110,7 @@ static void start(tl_span_thread *thread, tl_open_span *frame, uint32_t weight, 
         tl_frame_skip(thread, frame, form);
         return;
     }
-    TL_SET(frame->weight, weight);
+    TL_SET(frame->mode, weight);
     TL_ADD(TL_GET(frame->node)->measured, thread->period > 1);
     uint64_t offset = tl_frame_charge(thread, frame, form, TL_GENERAL);
     if (thread->meter)
@@ -135,7 +134,7 @@ static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anc
     if (frame > thread->reached)
         reach(thread, frame);
     tl_frame_fill(frame, child.node, place, anchored);
-    uint32_t weight = TL_GET(parent->weight);
+    uint32_t weight = tl_weight(parent);
     if (!child.direct) {
         frame->cursor = parent->cursor;
         TL_ADD(child.node->recursive, 1);

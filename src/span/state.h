@@ -42,7 +42,7 @@ typedef struct tl_stat {
 /* A slot of a node's hash table of children. Name 0 marks a free one. */
 typedef struct tl_child {
     uint32_t name;
-    bool direct; /* otherwise `node` is an ancestor, and the call is recursive */
+    uint32_t direct; /* name + 1; or 0 if `node` is an ancestor, and the call is recursive */
     struct tl_node *node;
 } tl_child;
 
@@ -59,6 +59,10 @@ typedef struct tl_node {
     _Atomic uint64_t closed; /* the number of the next call to end */
     struct tl_node *parent;
     int64_t bar; /* a call must take longer than this to be among the slowest */
+    /* A call's time that is not yet in the histogram or the squares, or TL_NO_VALUE. Reading the
+     * timer waits for all work that depends on the last reading, but overlaps any other. So the
+     * quick path leaves these slow steps to the next call, where they cost nothing. */
+    _Atomic int64_t pending;
     _Atomic uint64_t ended[TL_RING];
     struct {
         _Atomic uint64_t call;
@@ -96,9 +100,17 @@ typedef struct tl_open_span {
     uintptr_t stack; /* an instrumented function's stack pointer; else UINTPTR_MAX */
     _Atomic uint64_t start;
     _Atomic int64_t children;
-    _Atomic uint32_t weight; /* 0: only counted; 1: its children draw lots; more: they go with it */
-    tl_way way;
+    /* 0: only counted; 1: its children draw lots; more: they go with it. With TL_QUICK_FRAME, the
+     * quick path began it. */
+    _Atomic uint32_t mode;
 } tl_open_span;
+
+enum { TL_QUICK_FRAME = 1 << 30 };
+
+TL_INLINE uint32_t tl_weight(const tl_open_span *frame)
+{
+    return TL_GET(frame->mode) & ~(uint32_t)TL_QUICK_FRAME;
+}
 
 /* One of the meter's metrics in an open span. */
 typedef struct tl_tab {
@@ -116,9 +128,9 @@ typedef struct tl_span_thread {
     tl_open_span *_Atomic top; /* whole before it is published, so a signal handler may read it */
     tl_open_span *reached;     /* the deepest frame whose memory is known to be resident */
     uintptr_t stack_low;
-    uint64_t scale;           /* from ticks to fine nanoseconds, times 2^32 */
-    _Atomic uint64_t hidden;  /* our own time so far, which the thread's clock leaves out */
-    _Atomic uint64_t skipped; /* calls that sampling passed over */
+    uint64_t scale;          /* from ticks to fine nanoseconds, times 2^32 */
+    _Atomic uint64_t hidden; /* our own time so far, which the thread's clock leaves out */
+    uint64_t skipped;        /* calls that sampling passed over */
     uint64_t token;
     tl_cost costs[TL_FORMS][TL_WAYS];
 

@@ -17,6 +17,7 @@ static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name
     node->parent = parent;
     node->name = name;
     node->bar = -1;
+    node->pending = TL_NO_VALUE;
     node->slowest = slowest;
     node->countdown = thread->period > 1;
     node->block = 1;
@@ -72,11 +73,11 @@ static tl_node *ancestor(tl_node *node, uint32_t name)
 
 static tl_child add_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
 {
-    tl_child child = {name, false, ancestor(cursor, name)};
+    tl_child child = {name, 0, ancestor(cursor, name)};
     if (!make_room(thread, cursor))
         return child;
     if (!child.node)
-        child = (tl_child){name, true, add_node(thread, cursor, name)};
+        child = (tl_child){name, name + 1, add_node(thread, cursor, name)};
     if (child.node) {
         *tl_child_slot(cursor, name) = child;
         cursor->child_count++;
@@ -92,8 +93,7 @@ tl_child tl_tree_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
         return *known;
     if (thread->paths >= TL_MOST_PATHS && name != TL_OTHER_PATHS) {
         tl_node *again = ancestor(cursor, name);
-        return again ? (tl_child){name, false, again}
-                     : tl_tree_child(thread, cursor, TL_OTHER_PATHS);
+        return again ? (tl_child){name, 0, again} : tl_tree_child(thread, cursor, TL_OTHER_PATHS);
     }
     tl_own_work_begin(thread);
     tl_child child = add_child(thread, cursor, name);

@@ -9,7 +9,9 @@
 TL_INLINE tl_child *tl_child_slot(const tl_node *node, uint32_t name)
 {
     tl_child *slot = &node->children[name & node->mask];
-    for (uint32_t at = name; TL_UNLIKELY(slot->name != name) && slot->name;)
+    if (TL_LIKELY(slot->name == name))
+        return slot;
+    for (uint32_t at = name; slot->name != name && slot->name;)
         slot = &node->children[(at += name >> 4 | 1) & node->mask];
     return slot;
 }
