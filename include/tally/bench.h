@@ -15,8 +15,8 @@
 #ifndef TALLY_BENCH_H
 #define TALLY_BENCH_H
 
-#include "base.h"
 #include "barrier.h"
+#include "base.h"
 
 typedef struct tally_bench tally_bench;
 typedef void tally_bench_fn(tally_bench *b);
@@ -39,10 +39,10 @@ TALLY_API int tally_bench_add_args(const char *name, tally_bench_fn *fn, void *c
 
 /* Repeats the statement that follows, and measures it. Use it once in a benchmark, and leave it
  * early only after tally_fail or tally_skip. */
-#define TALLY_LOOP(b)                                                                              \
-    for (uint64_t tally_left_ = tally_loop_begin(b);                                               \
-         __builtin_expect(tally_left_ != 0, 1) || (tally_left_ = tally_loop_next(b)) != 0;         \
-         tally_left_ = tally_count_down_(tally_left_))
+#define TALLY_LOOP(b)                                             \
+    for (uint64_t tally_left_ = tally_loop_begin(b); tally_left_; \
+         tally_left_ = tally_left_ ? 0 : tally_loop_next(b)) \
+        for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
 
 /* For code with a loop of its own: how many steps to take. The benchmark is run short and long, so
  * whatever does not depend on this number cancels out.
@@ -96,15 +96,15 @@ TALLY_API void tally_bench_compiled_with(const char *compiler, int optimised);
 #endif
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): `b` is declared here */
-#define TALLY_DEFINE_(id, text, b, has_args, ...)                                                  \
-    static void tally_body_##id(tally_bench *b);                                                   \
-    __attribute__((constructor)) static void tally_register_##id(void)                             \
-    {                                                                                              \
-        const uint64_t tally_args_[] = {__VA_ARGS__};                                              \
-        tally_bench_compiled_with(TALLY_COMPILER_, TALLY_OPTIMISED_);                              \
-        tally_bench_add_args(text, tally_body_##id, NULL, tally_args_,                             \
-                             (has_args) ? sizeof tally_args_ / sizeof tally_args_[0] : 0);         \
-    }                                                                                              \
+#define TALLY_DEFINE_(id, text, b, has_args, ...)                                          \
+    static void tally_body_##id(tally_bench *b);                                           \
+    __attribute__((constructor)) static void tally_register_##id(void)                     \
+    {                                                                                      \
+        const uint64_t tally_args_[] = {__VA_ARGS__};                                      \
+        tally_bench_compiled_with(TALLY_COMPILER_, TALLY_OPTIMISED_);                      \
+        tally_bench_add_args(text, tally_body_##id, NULL, tally_args_,                     \
+                             (has_args) ? sizeof tally_args_ / sizeof tally_args_[0] : 0); \
+    }                                                                                      \
     static void tally_body_##id(tally_bench *b __attribute__((unused)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 

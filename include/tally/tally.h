@@ -4,5 +4,6 @@
 
 #include "bench.h"
 #include "meter.h"
+#include "span.h"
 
 #endif

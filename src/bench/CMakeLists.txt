@@ -1,5 +1,5 @@
 tally_objects(tally_worker)
-target_sources(tally_worker PRIVATE body.c empty.c gauge.c job.c main.c registry.c worker.c)
+target_sources(tally_worker PRIVATE body.c breakdown.c empty.c gauge.c job.c main.c registry.c worker.c)
 set_source_files_properties(empty.c PROPERTIES COMPILE_OPTIONS -fplt)
 
 set(objects $<TARGET_OBJECTS:tally_worker> $<TARGET_OBJECTS:tally_control>)

@@ -2,6 +2,7 @@
 
 #include "exact/client.h"
 #include "run/from_meter.h"
+#include "span/pass.h"
 #include "stats/sample.h"
 #include <linux/perf_event.h>
 #include <math.h>
@@ -19,6 +20,7 @@ static const struct {
     [TL_PASS_HEAP] = {TL_HEAP_PASS, HEAP},
     [TL_PASS_EXACT] = {TL_EXACT_PASS, EXACT},
     [TL_PASS_LATENCY] = {TL_LATENCY_PASS, TL_SOURCE_BIT(TL_FROM_CLOCK)},
+[TL_PASS_SPANS] = {TL_SPANS_PASS, 0},
 };
 
 static const char *pass_of(const tl_metric *metric)
@@ -70,7 +72,7 @@ int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, t
     gauge->count = tl_meter_metrics(gauge->meter)->count;
     reply->turns = tl_meter_turns(gauge->meter);
     describe(tl_meter_metrics(gauge->meter), reply, arena);
-    return 0;
+ return gauge->pass == TL_PASS_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
 }
 
 void tl_gauge_close(tl_gauge *gauge)
@@ -79,32 +81,46 @@ void tl_gauge_close(tl_gauge *gauge)
     memset(gauge, 0, sizeof *gauge);
 }
 
-/* The translator is told to look away while we read it, so that our code is in no profile. */
+/* Tells a pass's profiler what the work from now on weighs. */
+static void weigh(const tl_gauge *gauge, int weight)
+{
+    if (gauge->pass == TL_PASS_EXACT)
+        tl_exact_profile_weight(weight);
+    else if (gauge->pass == TL_PASS_SPANS)
+        tl_spans_bracket(weight != 0);
+}
+
+static bool has_profiler(const tl_gauge *gauge)
+{
+    return gauge->pass >= TL_PASS_EXACT;
+}
+
+/* The translator is told to look away meanwhile, so that our code is in no profile. */
 
 void tl_gauge_start(tl_gauge *gauge)
 {
-    if (TL_LIKELY(gauge->pass != TL_PASS_EXACT)) {
+    if (TL_LIKELY(!has_profiler(gauge))) {
         tl_meter_begin(gauge->meter, gauge->begin);
         return;
     }
     tl_exact_suspend();
-    tl_exact_profile_weight(gauge->weight);
+    weigh(gauge, gauge->weight);
     tl_meter_begin(gauge->meter, gauge->begin);
     tl_exact_resume();
 }
 
 void tl_gauge_stop(tl_gauge *gauge)
 {
-    if (TL_LIKELY(gauge->pass != TL_PASS_EXACT)) {
-        tl_meter_end(gauge->meter, gauge->end);
-    } else {
+    bool profiled = has_profiler(gauge);
+    if (TL_UNLIKELY(profiled))
         tl_exact_suspend();
-        tl_meter_end(gauge->meter, gauge->end);
-        tl_exact_profile_weight(0);
-        tl_exact_resume();
-    }
+    tl_meter_end(gauge->meter, gauge->end);
     tl_meter_add(gauge->meter, gauge->begin, gauge->end, gauge->sum);
     gauge->stretches++;
+    if (TL_UNLIKELY(profiled)) {
+        weigh(gauge, 0);
+        tl_exact_resume();
+    }
 }
 
 void tl_gauge_clear(tl_gauge *gauge)

@@ -5,7 +5,9 @@
 #include "control/protocol.h"
 #include "meter/meter.h"
 
-typedef enum tl_pass { TL_PASS_NONE, TL_PASS_TIMED, TL_PASS_HEAP, TL_PASS_EXACT, TL_PASS_LATENCY } tl_pass;
+typedef enum tl_pass { TL_PASS_NONE, TL_PASS_TIMED, TL_PASS_HEAP, TL_PASS_LATENCY,
+ /* These have a profiler. */
+ TL_PASS_EXACT, TL_PASS_SPANS, } tl_pass;
 
 typedef struct tl_gauge {
     tally_meter *meter;

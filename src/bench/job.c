@@ -2,6 +2,8 @@
 
 #include "base/monotonic.h"
 #include "bench/body.h"
+#include "bench/breakdown.h"
+#include "span/pass.h"
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -13,7 +15,8 @@ typedef struct job {
     bool abandoned; /* the controller has gone */
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
-    /* In the latency pass. */
+    tl_breakdown breakdown;
+/* In the latency pass. */
     uint64_t *buckets;
     double slowest;
 } job;
@@ -54,6 +57,7 @@ static void end_batch(job *j)
         TL_APPEND(arena, &batch.coverage, coverage[i]);
     }
     TL_APPEND(arena, &reply->batches, batch);
+ tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
 }
 
 static void note_latency(job *j)
@@ -101,7 +105,9 @@ static void complete_reply(const job *j)
     found->bytes_per_step = b->bytes;
     found->items_per_step = b->items;
     found->latency = j->buckets ? collect_latency(j, arena) : NULL;
-    reply->fixed_batch = b->fixed_batch;
+    tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
+ reply->has_spans = tl_spans_ran();
+ reply->fixed_batch = b->fixed_batch;
     reply->threaded = has_had_threads();
     if (!j->exchange->request->orders.count)
         reply->empty_step = tl_body_empty_step();

@@ -6,6 +6,7 @@
 #include "bench/job.h"
 #include "control/channel.h"
 #include "meter/heap.h"
+#include "span/pass.h"
 #include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
@@ -35,6 +36,8 @@ __attribute__((constructor(102))) static void find_controller(void)
     if (!adopt(strsep(&rest, ","), &channel.in) || !adopt(rest, &channel.out))
         channel.in = channel.out = -1;
     unsetenv(tl_variable_name(TL_TALLY_WORKER));
+ if (tl_worker_is_wanted())
+ tl_spans_mute();
 }
 
 bool tl_worker_is_wanted(void)
@@ -61,11 +64,12 @@ static void list(tl_reply *reply, tl_arena *arena)
 static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *arena)
 {
     tally_error err;
-    if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
+ tl_spans_mute();
+ if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
         reply->refusal = tl_arena_copy(arena, err.message);
         return;
     }
-    if (gauge.pass == TL_PASS_NONE || gauge.pass == TL_PASS_HEAP)
+    if (gauge.pass != TL_PASS_TIMED && gauge.pass != TL_PASS_LATENCY && gauge.pass != TL_PASS_EXACT)
         return;
     if (tl_worker_is_wanted())
         tl_heap_bypass();

@@ -7,7 +7,7 @@
 /* An interval wider than this share of the time, to either side, is unsteady. */
 #define STEADY 0.05
 
-/* The loop itself takes two instructions, or three. */
+/* The loop itself takes two, and keeping a constant one more. */
 #define EMPTY_LOOP_INSTRUCTIONS 3.5
 
 static bool looks_optimised_away(const tl_trial *trial)

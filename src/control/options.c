@@ -33,3 +33,11 @@ const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *aren
         return tl_arena_format(arena, "time,%s,%s", usual, asked + 1);
     return tl_arena_format(arena, "time,%s", asked);
 }
+
+const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena)
+{
+    const char *asked = options->metrics;
+    if (asked && asked[0] != '+')
+        return asked;
+    return tl_arena_format(arena, "time,allocs,alloc-bytes%s%s", asked ? "," : "", asked ? asked + 1 : "");
+}

@@ -21,4 +21,7 @@ extern const tl_flag tl_bench_flags[];
 /* The whole list that --metrics and --exact stand for. */
 const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *arena);
 
+/* What the spans inside a benchmark measure. */
+const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena);
+
 #endif

@@ -13,6 +13,9 @@ void tl_pass_exact(tl_trial *trial);
 
 void tl_pass_latency(tl_trial *trial, double budget_ns);
 
+/* Does nothing unless the pilot saw a span. */
+void tl_pass_spans(tl_trial *trial);
+
 /* Runs every pass over every benchmark, and finishes the suite. */
 void tl_suite_measure(tl_suite *suite);
 

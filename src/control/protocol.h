@@ -21,6 +21,7 @@ enum { TL_PROTOCOL = 1 };
 #define TL_HEAP_PASS "heap"
 #define TL_EXACT_PASS "exact"
 #define TL_LATENCY_PASS "latency"
+#define TL_SPANS_PASS "spans"
 
 #define TL_LOOP_FORM "loop"
 #define TL_STEPS_FORM "steps"
@@ -35,7 +36,8 @@ typedef struct tl_batch_order {
 typedef struct tl_request {
     const char *command;
     const char *metrics, *pass;
-    bool kernel;
+    const char *span_metrics;
+ bool kernel;
     const char *name;
     TL_LIST(tl_batch_order) orders;
     bool keep; /* stay in the loop, for a further request about the same benchmark */
@@ -79,7 +81,7 @@ typedef struct tl_reply {
     tl_strings whys;      /* for each slot, why it was missing, or "" */
     uint64_t fixed_batch; /* from tally_batch */
     double empty_step;    /* ns, of a loop with no body */
-    bool threaded;
+    bool threaded, has_spans;
     /* To anything. */
     const char *refusal;
 } tl_reply;

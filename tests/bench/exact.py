@@ -1,6 +1,7 @@
 """Exact counts through the runner, the meter and the command."""
 
 import unittest
+from pathlib import Path
 
 from harness import SCRATCH, TALLY, build, flat, load, main, run
 
@@ -35,7 +36,7 @@ class Counted(unittest.TestCase):
         self.assertEqual([(f["name"], f["instructions"]) for f in row["exact"]["functions"]],
                          [("tally_body_nops", 102)])
         line = row["exact"]["lines"][0]
-        source = open(line["file"], encoding="utf-8").read().splitlines()
+        source = Path(line["file"]).read_text(encoding="utf-8").splitlines()
         self.assertEqual((source[line["line"] - 1].strip(), line["instructions"]), ("NOPS(100);", 100))
         self.assertIn(f"known_steps.c:{line['line']}", run(TALLY, "report", "run.json").stdout)
 

@@ -81,6 +81,17 @@ class EveryMetric(unittest.TestCase):
         self.assertEqual(value(rows["pool"], "allocs"), 5)
         self.assertIn("all threads", saved["metrics"]["page-faults"]["scope"])
 
+    def test_spans_give_a_breakdown_per_step(self):
+        for flags in [], ["--no-fork"]:
+            rows, saved, text = measure("^(spans|lazy)", *flags)
+            self.assertNotIn("spans", rows.pop("lazy"))
+            for row in rows.values():
+                found = [(s["name"], s["calls"], s["metrics"]["allocs"]["total"], s["metrics"]["allocs"]["self"])
+                         for s in row["spans"]]
+                self.assertEqual(found, [("step", 1, 7, 1), ("inner", 2, 6, 6)])
+            self.assertIn("inner", text)
+            self.assertTrue(saved["cpu_baseline"])
+
     def test_a_missing_metric_is_null_with_a_reason(self):
         rows, saved, text = measure("^lazy$", "--metrics", "gone/event=1/,allocs")
         self.assertIsNone(value(rows["lazy"], "gone/event=1/"))

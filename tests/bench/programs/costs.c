@@ -169,6 +169,33 @@ TALLY_BENCH(varies, b)
         allocate(count, 1);
 }
 
+static void step_with_spans(void)
+{
+    TALLY_SPAN("step");
+    allocate(1, 8);
+    for (int i = 0; i < 2; i++) {
+        TALLY_SPAN("inner");
+        allocate(3, 8);
+    }
+}
+
+TALLY_BENCH(spans_loop, b)
+{
+    step_with_spans();
+    TALLY_LOOP(b) {
+        step_with_spans();
+        tally_pause(b);
+        step_with_spans();
+        tally_resume(b);
+    }
+}
+
+TALLY_BENCH(spans_steps, b)
+{
+    for (uint64_t steps = tally_steps(b) + 5; steps--;)
+        step_with_spans();
+}
+
 static void allocate_as_told(tally_bench *b)
 {
     TALLY_LOOP(b)
