@@ -41,7 +41,7 @@ TALLY_API int tally_bench_add_args(const char *name, tally_bench_fn *fn, void *c
  * early only after tally_fail or tally_skip. */
 #define TALLY_LOOP(b)                                             \
     for (uint64_t tally_left_ = tally_loop_begin(b); tally_left_; \
-         tally_left_ = tally_left_ ? 0 : tally_loop_next(b)) \
+         tally_left_ = tally_left_ ? 0 : tally_loop_next(b))      \
         for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
 
 /* For code with a loop of its own: how many steps to take. The benchmark is run short and long, so
@@ -108,10 +108,10 @@ TALLY_API void tally_bench_compiled_with(const char *compiler, int optimised);
     static void tally_body_##id(tally_bench *b __attribute__((unused)))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The empty asm keeps the compiler from merging steps, or replacing the loop by its result. */
+/* The empty asm keeps the loop a loop, so that its own cost is always the same. */
 TALLY_INLINE_ uint64_t tally_count_down_(uint64_t left)
 {
-    __asm__ __volatile__("" : "+r"(left));
+    __asm__ __volatile__("" : : "r"(left));
     return left - 1;
 }
 

@@ -18,7 +18,7 @@ double tl_body_empty_step(void)
     for (int i = 0; i < TRIES; i++) {
         uint64_t start = tl_monotonic_ns();
         for (uint64_t left = STEPS; left; left--)
-            __asm__ volatile("" : "+r"(left));
+            __asm__ volatile("" : : "r"(left));
         uint64_t took = tl_monotonic_ns() - start;
         least = TL_MIN(least, took);
     }

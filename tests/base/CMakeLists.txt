@@ -1,0 +1,1 @@
+tally_test(base_files files.c)

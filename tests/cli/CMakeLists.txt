@@ -1,0 +1,1 @@
+tally_scenario(cli_commands commands.py)

@@ -1,0 +1,1 @@
+tally_scenario(installed installed.py)

@@ -1,0 +1,1 @@
+tally_test(report_layout layout.c)

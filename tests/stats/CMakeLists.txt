@@ -1,0 +1,1 @@
+tally_test(stats stats.c)
