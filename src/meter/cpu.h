@@ -1,4 +1,5 @@
-/* The processor's own timer and counters. Other architectures use the kernel's. */
+/* The processor's own timer and counters. Other architectures use the kernel's.
+ * A counter's index starts from 1, as in an event's page. */
 #ifndef TL_METER_CPU_H
 #define TL_METER_CPU_H
 
@@ -24,10 +25,10 @@ TL_INLINE uint64_t tl_cpu_timer(void)
     return __builtin_ia32_rdtsc();
 }
 
-TL_INLINE uint64_t tl_cpu_counter(uint32_t counter)
+TL_INLINE uint64_t tl_cpu_counter(uint32_t index)
 {
     uint64_t low, high;
-    __asm__ volatile("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(counter) : "memory");
+    __asm__ volatile("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1) : "memory");
     return high << 32 | low;
 }
 
@@ -51,25 +52,28 @@ TL_INLINE uint64_t tl_cpu_timer(void)
     return ticks;
 }
 
-/* Each counter is a register of its own, so this jumps into a table of reads. Counter 31 counts
- * cycles, and counter 32 (PMICNTR_EL0) instructions. The hints are landing pads for BTI. */
-TL_INLINE uint64_t tl_cpu_counter(uint32_t counter)
+#ifdef __ARM_FEATURE_BTI_DEFAULT
+#define TL_CPU_ENTRY(read) "bti j; isb; " read "; b 2f\n"
+#else
+#define TL_CPU_ENTRY(read) "isb; " read "; b 2f; nop\n"
+#endif
+
+/* Each counter is a register of its own, so this jumps into a table of reads, 16 bytes each.
+ * After the 31 general ones come the cycle counter and the instruction counter (PMICNTR_EL0). */
+TL_INLINE uint64_t tl_cpu_counter(uint32_t index)
 {
     uint64_t value;
-    __asm__ volatile("   adr  %0, 1f\n"
-                     "   add  %0, %0, %w1, uxtw #4\n"
-                     "   br   %0\n"
-                     "1:\n"
-                     "   .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,"
-                     "25,26,27,28,29,30\n"
-                     "   hint #36; isb; mrs %0, pmevcntr\\n\\()_el0; b 2f\n"
-                     "   .endr\n"
-                     "   hint #36; isb; mrs %0, pmccntr_el0; b 2f\n"
-                     "   hint #36; isb; mrs %0, s3_3_c9_c4_0\n"
+    /* clang-format off */
+    __asm__ volatile("adr %0, 1f - 16; add %0, %0, %w1, uxtw #4; br %0\n"
+                     "1: .irp n,0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,"
+                     "16,17,18,19,20,21,22,23,24,25,26,27,28,29,30\n"
+                     TL_CPU_ENTRY("mrs %0, pmevcntr\\n\\()_el0")
+                     ".endr\n"
+                     TL_CPU_ENTRY("mrs %0, pmccntr_el0")
+                     TL_CPU_ENTRY("mrs %0, s3_3_c9_c4_0")
                      "2:"
-                     : "=&r"(value)
-                     : "r"(counter)
-                     : "memory");
+                     : "=&r"(value) : "r"(index) : "memory");
+    /* clang-format on */
     return value;
 }
 
@@ -90,7 +94,7 @@ TL_INLINE uint64_t tl_cpu_timer(void)
     return 0;
 }
 
-TL_INLINE uint64_t tl_cpu_counter(TL_UNUSED uint32_t counter)
+TL_INLINE uint64_t tl_cpu_counter(TL_UNUSED uint32_t index)
 {
     return 0;
 }

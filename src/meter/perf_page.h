@@ -30,7 +30,7 @@ TL_INLINE bool tl_perf_page_try(const tl_perf_page *page, tl_raw *raw, bool pres
         return false;
     /* The offset assumes that the counter's top bit is a sign. */
     unsigned unused_bits = -(unsigned)page->pmc_width & 63;
-    int64_t count = (int64_t)(tl_cpu_counter(index - 1) << unused_bits) >> unused_bits;
+    int64_t count = (int64_t)(tl_cpu_counter(index) << unused_bits) >> unused_bits;
     raw->value = (uint64_t)page->offset + (uint64_t)count;
     raw->enabled = page->time_enabled;
     raw->running = page->time_running;

@@ -60,7 +60,8 @@ static void measure(tl_table *table)
         others += i && column->width ? GUTTER + column->width : 0;
     }
     size_t *names = &table->columns.items[0].width;
-    size_t room = others + NAMES_NEED > TL_PAGE_WIDTH ? NAMES_NEED : TL_PAGE_WIDTH - others;
+    size_t need = table->squeezes_names ? 1 : NAMES_NEED;
+    size_t room = others + need > TL_PAGE_WIDTH ? need : TL_PAGE_WIDTH - others;
     *names = TL_MIN(*names, TL_MIN(room, NAMES_AT_MOST));
 }
 

@@ -25,6 +25,7 @@ typedef struct tl_column {
 /* Start from {.page = page}. Its memory is the page's scratch. */
 typedef struct tl_table {
     tl_page *page;
+    bool squeezes_names; /* rather than let the columns continue below */
     TL_LIST(tl_column) columns;
     TL_LIST(tl_row) rows;
 } tl_table;

@@ -167,7 +167,7 @@ TEST(another_thread_does_not_read_its_own_processors_counter)
 int main(void)
 {
     catch_traps();
-    tl_cpu_counter(0);
+    tl_cpu_counter(1);
     if (!traps) {
         puts("skipped: rdpmc does not trap here, so meter_native reads the real counters instead");
         return 77;
