@@ -94,13 +94,14 @@ int tally_unused_(int, ...);
 #define tally_spans_start() ((void)0)
 #define tally_spans_stop() ((void)0)
 #define tally_spans_reset() ((void)0)
-#define TALLY_SUCCEED_(...)         \
-    __extension__({                 \
-        TALLY_UNUSED_(__VA_ARGS__); \
-        0;                          \
-    })
-#define tally_spans_measure(metrics, err) TALLY_SUCCEED_(metrics, err)
-#define tally_spans_snapshot(path, err) TALLY_SUCCEED_(path, err)
+#define tally_spans_measure(metrics, err) (TALLY_UNUSED_(metrics, err), tally_succeed_())
+#define tally_spans_snapshot(path, err) (TALLY_UNUSED_(path, err), tally_succeed_())
+
+/* A bare 0 would be warned of when the caller ignores it. */
+static inline __attribute__((always_inline, no_instrument_function)) int tally_succeed_(void)
+{
+    return 0;
+}
 
 #endif
 #endif

@@ -54,6 +54,8 @@ static uint32_t name_function(tl_span_thread *thread, const void *function)
         return TL_OTHER_NAMES;
     if (!name) {
         tl_own_work_begin(thread);
+        if (!known_count)
+            tl_touch((const _Atomic uint32_t *)&known[0].name, sizeof known);
         name = (int32_t)tl_function_name(function);
         remember(function, name ? name : FILTERED);
         tl_own_work_end(thread);

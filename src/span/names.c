@@ -5,13 +5,14 @@
 #include <string.h>
 
 enum { SLOT_BITS = 15, SLOTS = 1 << SLOT_BITS };
+enum { CAPACITY = TL_MOST_NAMES + 1 }; /* calibration uses one */
 
 typedef struct entry {
     const char *text;
     uint32_t hash, length;
 } entry;
 
-static entry entries[TL_FIRST_NAME + TL_MOST_NAMES];
+static entry entries[TL_FIRST_NAME + CAPACITY];
 static _Atomic uint32_t slots[SLOTS], count;
 static tl_arena texts;
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
@@ -38,7 +39,7 @@ TL_INLINE uint32_t search(const entry *wanted, uint32_t *slot)
 
 uint32_t tl_name_find(const char *text)
 {
-    bool full = TL_ACQUIRE(count) == TL_MOST_NAMES; /* pairs with the release in tl_name_add */
+    bool full = TL_ACQUIRE(count) == CAPACITY; /* pairs with the release in tl_name_add */
     entry wanted = describe(text);
     uint32_t slot, name = search(&wanted, &slot);
     return !name && full ? TL_OTHER_NAMES : name;
@@ -49,8 +50,10 @@ uint32_t tl_name_add(const char *text)
     TL_HOLD(&writers);
     entry wanted = describe(text);
     uint32_t slot, name = search(&wanted, &slot);
-    if (name || count == TL_MOST_NAMES)
+    if (name || count == CAPACITY)
         return name ? name : TL_OTHER_NAMES;
+    if (!count)
+        tl_touch(slots, sizeof slots);
     char *copy = tl_arena_alloc(&texts, wanted.length + 1, 1);
     if (!copy) {
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
@@ -75,7 +78,7 @@ void tl_names_after_fork(void)
 {
     if (pthread_mutex_trylock(&writers) != 0) {
         texts = (tl_arena){0};
-        count += count < TL_MOST_NAMES;
+        count += count < CAPACITY;
     }
     writers = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }

@@ -179,6 +179,13 @@ static inline uint64_t tl_thread_time(const tl_span_thread *thread)
     return tl_fine_time(tl_clock_ticks(thread->clock), thread->scale);
 }
 
+/* Takes a table's page faults now, so that later look-ups cause none in the user's spans. */
+static inline void tl_touch(const volatile _Atomic uint32_t *table, size_t size)
+{
+    for (size_t at = 0; at < size / sizeof *table; at += 4096 / sizeof *table)
+        (void)TL_GET(table[at]);
+}
+
 /* Faults that the report warns of. */
 typedef enum tl_trouble {
     TL_TOO_MANY_NAMES,

@@ -1,0 +1,6 @@
+tally_test(span_model model.c)
+tally_test(span_pass pass.c)
+tally_scenario(span_figures figures.py)
+tally_scenario(span_process process.py)
+tally_scenario(span_builds builds.py)
+tally_scenario(span_views views.py)
