@@ -116,13 +116,13 @@ static long resident_kib(void)
 
 static void memory(void)
 {
-    resident_kib();
-    for (long done = 0, goal = 1000000; goal <= 100000000; goal *= 100) {
+    long kib[2] = {resident_kib()};
+    for (long done = 0, goal = 1000000, i = 0; i < 2; goal *= 100, i++) {
         for (; done < goal; done += BATCH)
             empty();
-        printf("%ld ", resident_kib());
+        kib[i] = resident_kib();
     }
-    puts("");
+    printf("%ld %ld\n", kib[0], kib[1]);
 }
 
 int main(int argc, char **argv)

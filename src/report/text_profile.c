@@ -74,7 +74,8 @@ static void put_gaps(tl_page *page, const tl_run_spans *spans)
     TL_EACH(span, spans) {
         TL_EACH(metric, &span->metrics) {
             scaled |= metric->coverage < 1 && !metric->missing;
-            if (!metric->missing || said.count == MOST_REASONS || TL_FIND(&said, metric->missing))
+            const char **again = metric->missing ? TL_FIND(&said, metric->missing) : NULL;
+            if (!metric->missing || again || said.count == MOST_REASONS)
                 continue;
             TL_APPEND(&page->scratch, &said, metric->missing);
             tl_page_line(page, TL_DIM, 0, "n/a, as for %s of %.200s: %s.", metric->name, span->name, metric->missing);

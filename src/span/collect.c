@@ -154,7 +154,7 @@ static void add_open_spans(const tl_span_thread *thread, tl_run_spans *spans)
     double inner = 0;
     for (const tl_open_span *frame = TL_ACQUIRE(thread->top); frame > thread->base; frame--) {
         const tl_node *node = TL_ACQUIRE(frame->node);
-        if (node->index > spans->count)
+        if (!spans->items || node->index > spans->count)
             continue; /* it is newer than our walk of the tree */
         tl_run_span *span = &spans->items[node->index - 1];
         span->unfinished++;

@@ -63,7 +63,7 @@ static int choose(const char *metrics, uint32_t period, tally_error *err)
 {
     TL_KEEP_ERRNO;
     TL_NO_CANCEL;
-    tally_error own;
+    tally_error own = {0};
     err = err ? err : &own;
     *err = (tally_error){0};
     const tl_setup *setup = tl_registry_epoch().setup;

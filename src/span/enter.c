@@ -201,10 +201,11 @@ void tally_span_notef(const char *format, ...)
     tl_span_thread *thread = begin_note();
     if (!thread && !owner)
         return;
-    char text[2 * sizeof(tl_note)];
+    char text[2 * sizeof(tl_note)] = "";
     va_list args;
     va_start(args, format);
-    tl_vformat(text, sizeof text, format ? format : "", args);
+    if (format)
+        tl_vformat(text, sizeof text, format, args);
     va_end(args);
     if (thread)
         end_note(thread, text);

@@ -10,7 +10,7 @@
 TL_INLINE tl_span_thread *tl_quick_thread(void)
 {
     tl_span_thread *thread = tl_this_thread;
-    return TL_LIKELY(thread && TL_GET(thread->quick) == TL_GET(tl_span_gate)) ? thread : NULL;
+    return TL_LIKELY(thread && TL_OWN(thread->quick) == TL_GET(tl_span_gate)) ? thread : NULL;
 }
 
 /* Signal handlers run on this thread, so only the compiler needs holding back. */
@@ -24,7 +24,7 @@ TL_INLINE void tl_set_quick(tl_span_thread *thread, uint64_t value)
 /* Without `probing`, it gives up on a child that is not in its first slot. */
 TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool probing)
 {
-    tl_open_span *parent = TL_GET(thread->top), *frame = parent + 1;
+    tl_open_span *parent = TL_OWN(thread->top), *frame = parent + 1;
     const tl_node *cursor = parent->cursor;
     const tl_child *child =
         probing ? tl_child_slot(cursor, name) : &cursor->children[name & cursor->mask];
@@ -40,7 +40,7 @@ TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place plac
         TL_SET(frame->start, tl_fine_time(ticks, thread->scale) + offset);
     } else {
         /* A child of a skipped call is skipped, and one of a call of weight 1 counts down. */
-        uint32_t weight = TL_GET(parent->mode), countdown = node->countdown - weight;
+        uint32_t weight = TL_OWN(parent->mode), countdown = node->countdown - weight;
         if (TL_UNLIKELY(weight > 1) || TL_UNLIKELY(!countdown))
             return false;
         node->countdown = countdown;
@@ -69,20 +69,23 @@ TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
     tl_node *node = frame->cursor;
     tl_stat *stat = &node->stats[0];
     TL_SET(thread->top, frame - 1);
-    int64_t pending = TL_GET(node->pending);
-    bool usual = TL_UNLIKELY(pending == TL_NO_VALUE) || tl_stat_spread(stat, pending, 1);
-    if (TL_LIKELY(usual))
-        TL_SET(node->pending, TL_NO_VALUE);
+    int64_t pending = TL_OWN(node->pending);
+    if (TL_LIKELY(pending != TL_NO_VALUE) && TL_UNLIKELY(!tl_stat_spread(stat, pending, 1))) {
+        tl_leave_rarely(thread, frame, tl_fine_time(tl_cpu_timer(), thread->scale));
+        return;
+    }
     uint64_t now = tl_fine_time(tl_cpu_timer(), thread->scale);
-    int64_t time = tl_frame_elapsed(thread, frame, now);
-    if (TL_UNLIKELY(!usual || time > node->bar || time < TL_GET(stat->min))) {
+    int64_t children = TL_OWN(frame->children);
+    int64_t time = tl_elapsed(TL_OWN(thread->hidden) + TL_OWN(frame->start), now, children);
+    if (TL_UNLIKELY(time > node->bar || time < TL_OWN(stat->min))) {
+        TL_SET(node->pending, TL_NO_VALUE);
         tl_leave_rarely(thread, frame, now);
         return;
     }
     TL_SET(node->pending, time);
-    TL_ADD(stat->sum, time);
-    TL_ADD(stat->self, time - TL_GET(frame->children));
-    TL_ADD(frame[-1].children, time);
+    TL_BUMP(stat->sum, time);
+    TL_BUMP(stat->self, time - children);
+    TL_BUMP(frame[-1].children, time);
     tl_node_close(node, time, time, now);
     tl_set_quick(thread, thread->idle);
 }
@@ -92,8 +95,8 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
     tl_span_thread *thread = tl_quick_thread();
     if (TL_UNLIKELY(!thread))
         return false;
-    tl_open_span *frame = TL_GET(thread->top);
-    uint32_t mode = TL_GET(frame->mode);
+    tl_open_span *frame = TL_OWN(thread->top);
+    uint32_t mode = TL_OWN(frame->mode);
     if (TL_UNLIKELY(frame->marker != marker))
         return false;
     if (TL_LIKELY(!mode))

@@ -20,7 +20,7 @@ static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 TL_INLINE entry describe(const char *text)
 {
     uint32_t hash = 0, length = 0;
-    for (; text[length] && length < TL_LONGEST_NAME; length++)
+    for (; length < TL_LONGEST_NAME && text[length]; length++)
         hash = hash * 129 + (unsigned char)text[length];
     return (entry){text, hash * 0x9e3779b1U, length};
 }
@@ -70,7 +70,8 @@ uint32_t tl_name_add(const char *text)
 const char *tl_name_text(uint32_t name)
 {
     static const char *const pools[] = {"", "(other names)", "(deeper spans)", "(other paths)"};
-    return name < TL_FIRST_NAME ? pools[name] : entries[name].text;
+    const char *text = entries[name].text;
+    return text ? text : pools[name % TL_COUNT(pools)];
 }
 
 /* Another thread may have been half way through adding one. */

@@ -32,14 +32,14 @@ TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place,
     frame->anchor = anchored ? place.position : frame[-1].anchor;
     frame->resume = anchored ? *place.position : frame[-1].resume;
     frame->stack = place.form == TL_FUNCTION ? (uintptr_t)place.position : UINTPTR_MAX;
-    TL_ADD(node->calls, 1);
+    TL_BUMP(node->calls, 1);
 }
 
 TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_form form)
 {
     const tl_cost *cost = &thread->costs[form][TL_SKIPPED];
     TL_SET(frame->mode, 0);
-    TL_ADD(thread->hidden, (uint64_t)cost->outer);
+    TL_BUMP(thread->hidden, (uint64_t)cost->outer);
     if (TL_UNLIKELY(thread->meter))
         thread->skipped++;
 }
@@ -50,44 +50,49 @@ TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, 
                                    tl_way way)
 {
     const tl_cost *cost = &thread->costs[form][way];
-    uint64_t hidden = TL_GET(thread->hidden) + (uint64_t)cost->outer;
+    uint64_t hidden = TL_OWN(thread->hidden) + (uint64_t)cost->outer;
     TL_SET(thread->hidden, hidden);
     TL_SET(frame->children, 0);
-    return (uint64_t)cost->inner - hidden;
+    return (uint64_t)cost->inner - hidden - TL_FINE / 2; /* the half rounds to the nearest */
 }
 
 /* Never less than its children's, even if the clock has stepped back. */
+TL_INLINE int64_t tl_elapsed(uint64_t start, uint64_t now, int64_t children)
+{
+    int64_t elapsed = (int64_t)(now - start) >> __builtin_ctz(TL_FINE);
+    return TL_MAX(elapsed, children);
+}
+
 TL_INLINE int64_t tl_frame_elapsed(const tl_span_thread *thread, const tl_open_span *frame,
                                    uint64_t now)
 {
-    uint64_t start = TL_GET(thread->hidden) + TL_GET(frame->start) - TL_FINE / 2;
-    int64_t elapsed = (int64_t)(now - start) >> __builtin_ctz(TL_FINE);
-    int64_t children = TL_GET(frame->children);
-    return TL_MAX(elapsed, children);
+    return tl_elapsed(TL_GET(thread->hidden) + TL_GET(frame->start), now, TL_GET(frame->children));
 }
 
 /* Adds to the histogram and the squares. False if the value's octave has no memory yet. */
 TL_INLINE bool tl_stat_spread(tl_stat *stat, int64_t value, uint32_t weight)
 {
     unsigned bucket = tl_bucket_of((uint64_t)value);
-    _Atomic uint64_t *octave = TL_GET(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
+    _Atomic uint64_t *octave = TL_OWN(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
     if (TL_UNLIKELY(!octave))
         return false;
-    TL_ADD(octave[bucket % TL_OCTAVE_BUCKETS], weight);
-    TL_ADD(stat->squares, (double)value * (double)value * weight);
+    TL_BUMP(octave[bucket % TL_OCTAVE_BUCKETS], weight);
+    TL_SET(stat->squares, TL_OWN(stat->squares) + (double)value * (double)value * weight);
     return true;
 }
 
 /* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
 TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_t now)
 {
-    uint64_t call = TL_GET(node->closed), outer = TL_GET(node->parent->closed);
+    uint64_t call = TL_OWN(node->closed), outer = TL_OWN(node->parent->closed);
     TL_RELEASE(node->ended[call % TL_RING], now);
     TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
-    if (TL_LIKELY(TL_GET(node->within[outer % TL_RING].call) == outer))
-        share += TL_GET(node->within[outer % TL_RING].time);
-    TL_RELEASE(node->within[outer % TL_RING].call, outer);
-    TL_RELEASE(node->within[outer % TL_RING].time, share);
+    tl_part *part = &node->within[outer % TL_RING];
+    if (TL_UNLIKELY(TL_OWN(part->call) != outer)) {
+        TL_RELEASE(part->call, outer);
+        TL_RELEASE(part->time, 0);
+    }
+    TL_BUMP(part->time, share);
     TL_RELEASE(node->closed, call + 1);
 }
 

@@ -164,7 +164,7 @@ void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_
         frame->anchor = from->anchor;
         frame->resume = from->resume;
         frame->stack = from->stack;
-        TL_SET(frame->start, since);
+        TL_SET(frame->start, since - TL_FINE / 2);
     }
     thread->excess = old->excess;
     thread->token = old->token;

@@ -17,6 +17,16 @@
 #define TL_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
 #define TL_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
+/* The only writer may read plainly, which lets the compiler fold the load into an instruction. */
+#define TL_OWN(field) (*(const __typeof__((void)0, (field)) *)&(field))
+
+/* TL_ADD for a 64-bit integer. Compilers will not use one unlocked add on an atomic. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang_analyzer__)
+#define TL_BUMP(field, value) __asm__("addq %1, %0" : "+m"(field) : "er"((uint64_t)(value)) : "cc")
+#else
+#define TL_BUMP(field, value) TL_ADD(field, value)
+#endif
+
 enum {
     TL_MOST_DEPTH = 1024,
     TL_MOST_PATHS = 65536,       /* in each thread */
@@ -50,6 +60,11 @@ typedef struct tl_note {
     _Atomic uint64_t call, words[TL_NOTE_WORDS];
 } tl_note;
 
+typedef struct tl_part {
+    _Atomic uint64_t call;
+    _Atomic int64_t time;
+} tl_part;
+
 /* One path of names. Its outermost calls are numbered, and call n uses slot n % TL_RING. */
 typedef struct tl_node {
     tl_child *children;
@@ -64,10 +79,7 @@ typedef struct tl_node {
      * quick path leaves these slow steps to the next call, where they cost nothing. */
     _Atomic int64_t pending;
     _Atomic uint64_t ended[TL_RING];
-    struct {
-        _Atomic uint64_t call;
-        _Atomic int64_t time;
-    } within[TL_RING]; /* our time in each of the parent's latest calls */
+    tl_part within[TL_RING]; /* our time in each of the parent's latest calls */
 
     uint32_t name, index, child_count;
     uint32_t block, rest; /* under sampling: the size of this block, and its calls after the pick */
