@@ -1,5 +1,6 @@
 /* Finds what a span costs, by running empty ones through the real code on a scratch tree. */
 #include "exact/client.h"
+#include "span/readings.h"
 #include "span/setup.h"
 #include "span/stack.h"
 #include "span/thread.h"
@@ -92,6 +93,29 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_way way, tl_costs 
     }
 }
 
+/* Reading the meter around our own work costs something outside those readings too. */
+static void measure_bracket(tl_span_thread *scratch, int64_t *costs)
+{
+    double(*seen)[BATCHES] = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
+    tl_node *outer = scratch->root->first_child;
+    if (!seen || !outer || !scratch->meter)
+        return;
+    scratch->quick = scratch->idle = TL_NOT_QUICK;
+    for (int batch = 0; batch < BATCHES; batch++) {
+        char scope;
+        for (unsigned c = 0; c < scratch->columns; c++)
+            outer->stats[c].sum = 0;
+        tally_scope_enter_(&outer_site, &scope, __builtin_frame_address(0));
+        EACH_SPAN(tl_own_work_begin(scratch); tl_own_work_end(scratch);)
+        tally_scope_leave_(&scope);
+        for (unsigned c = 0; c < scratch->columns; c++)
+            seen[c][batch] = (double)outer->stats[c].sum;
+    }
+    for (unsigned c = 1; c < scratch->columns; c++)
+        if (scratch->setup->column[c].disturbed)
+            costs[c] = (int64_t)(undisturbed(seen[c]) / SPANS * TL_FINE);
+}
+
 static void measure_all(tl_span_thread *scratch, tl_costs costs)
 {
     for (tl_form form = TL_SCOPED; form <= TL_NAMED; form++) {
@@ -117,10 +141,12 @@ const tl_calibration *tl_calibrate(const tl_setup *setup, tl_calibration *spare)
         scratch->period = 1;
         scratch->calibration = spare;
         tl_this_thread = scratch;
-        tl_costs *found = tl_arena_alloc(&scratch->arena, 1, sizeof *found);
+        tl_calibration *found = tl_arena_alloc(&scratch->arena, 1, sizeof *found);
         if (found) {
-            measure_all(scratch, *found);
-            memcpy(result->costs, *found, setup->columns * sizeof result->costs[0]);
+            measure_all(scratch, found->costs);
+            measure_bracket(scratch, found->bracket);
+            memcpy(result->bracket, found->bracket, sizeof result->bracket);
+            memcpy(result->costs, found->costs, setup->columns * sizeof result->costs[0]);
         }
         tl_this_thread = outer;
         tl_thread_free(scratch);

@@ -136,7 +136,8 @@ void tl_own_work_end(tl_span_thread *thread)
     for (unsigned c = 1; c < thread->columns; c++) {
         const tl_setup_column *about = &thread->setup->column[c];
         if (about->disturbed || (thread->paused && !about->peak))
-            thread->meter_hidden[c] += (int64_t)thread->values[about->index].value * TL_FINE;
+            thread->meter_hidden[c] += (int64_t)thread->values[about->index].value * TL_FINE +
+                                       thread->calibration->bracket[c];
     }
     int64_t took = (int64_t)(tl_thread_time(thread) - thread->own_start);
     TL_ADD(thread->hidden, (uint64_t)TL_MAX(took, 0));

@@ -16,6 +16,7 @@ typedef tl_cost tl_costs[TL_MOST_COLUMNS][TL_FORMS][TL_WAYS];
 
 typedef struct tl_calibration {
     _Atomic bool started, done;
+    int64_t bracket[TL_MOST_COLUMNS]; /* the part of our own work that its two readings miss */
     tl_costs costs;
 } tl_calibration;
 

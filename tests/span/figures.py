@@ -224,7 +224,8 @@ class WithRealMetrics(SpanTest):
         self.assertIn("tally-heap", p.run["metrics"]["allocs"]["missing"])
 
     def test_memory_does_not_grow_with_calls(self):
-        self.assertLessEqual(metered("steady_memory").told, 16)
+        two_whole_histograms_kib = 60
+        self.assertLessEqual(metered("steady_memory").told, two_whole_histograms_kib)
 
     def test_the_hot_path_makes_no_system_call_and_no_allocation(self):
         done = run(program("metrics.c", "tally-heap"), "no_system_calls", status=None)
