@@ -30,7 +30,10 @@ class Languages(SpanTest):
             disabled, plain = (
                 run(*command, "-S", "-o-", flag).stdout for flag in ("-DTALLY_DISABLE", "-DPLAIN")
             )
-            code = [[x for x in text.splitlines() if x[:1] == "\t" and x[1] not in ".#"] for text in (disabled, plain)]
+            code = [
+                [line for line in text.splitlines() if line[:1] == "\t" and line[1] not in ".#"]
+                for text in (disabled, plain)
+            ]
             self.assertEqual(*code)
             run(*command, "-O0", "-DTALLY_DISABLE", "-o", "disabled")
             self.assertEqual(run(SCRATCH / "disabled").stderr, "")
@@ -85,7 +88,8 @@ class Linking(SpanTest):
         preload = str(PREFIX / "lib/libtally.so")
         p = Profile(host, "own_metrics", LD_PRELOAD=preload, TALLY_METRICS="rows")
         self.assertEqual(p("table", "rows")["total"], 60)
-        self.assertEqual(run(host, "own_metrics", env={"LD_PRELOAD": preload}).stderr.count("\ntable"), 1)
+        text = run(host, "own_metrics", env={"LD_PRELOAD": preload}).stderr
+        self.assertEqual(text.count("\ntable"), 1)
 
     def test_names_outlive_a_plugin_that_is_unloaded(self):
         plugin = program("plugin.c", flags=("-shared", "-fPIC"))
@@ -94,13 +98,16 @@ class Linking(SpanTest):
         self.assertEqual(p.calls(), {"plugin loaded": 2, "plugin unloaded": 2})
 
     def test_snapshots_resets_and_threads_are_clean_under_threadsanitizer(self):
-        sources = [path for path in (ROOT / "src/span").glob("*.c") if path.stem not in ("shared", "functions", "function_names")]
+        unused = "shared", "functions", "function_names"
+        sources = [path for path in (ROOT / "src/span").glob("*.c") if path.stem not in unused]
         flags = "-O1", "-fsanitize=thread", f"-I{ROOT / 'src'}"
-        host = build("tests/span/programs/host.c", flags=flags, before=(*sources, ARCHIVE, "-Wl,--as-needed"))
+        before = *sources, ARCHIVE, "-Wl,--as-needed"
+        host = build("tests/span/programs/host.c", flags=flags, before=before)
         if "ThreadSanitizer" in run(host, "no_spans", status=None).stderr:
             self.skipTest("ThreadSanitizer cannot start on this kernel")
         for period in "1", "4":
-            p = Profile(host, "races", TALLY_INTERVAL="0.01", TALLY_BASELINE="1", TALLY_SAMPLE=period)
+            variables = {"TALLY_INTERVAL": "0.01", "TALLY_BASELINE": "1", "TALLY_SAMPLE": period}
+            p = Profile(host, "races", **variables)
             self.assertEqual(p.done.stderr, "")
             self.assertEqual((p.calls()["outer"], p.calls()["main"]), (500, 1))
 

@@ -1,6 +1,5 @@
 """The figures of spans, against a mock clock or what the program measured for itself."""
 
-import platform
 import statistics
 
 from harness import TALLY, load, main, run
@@ -99,7 +98,8 @@ class OnAMockClock(SpanTest):
         self.assertEqual(p.calls(), {"host": 1, "host/kept": 3})
         self.assertEqual(total_and_self(p("host")), (3230, 200))
         host = by_path(load("middle.json")["spans"])["host"]
-        self.assertEqual((host["unfinished"], *total_and_self(host["metrics"]["time"])), (1, 230, 200))
+        self.assertEqual(host["unfinished"], 1)
+        self.assertEqual(total_and_self(host["metrics"]["time"]), (230, 200))
 
     def test_spans_can_be_off_until_they_are_started(self):
         self.assertEqual(mocked("started_late", TALLY_SPANS="off").calls(), {"kept": 1})
@@ -143,8 +143,8 @@ class OnAMockClock(SpanTest):
         self.assertEqual((p.calls(), p("job")["total"], p("job")["p50"]), ({"job": 101}, 6050, 51))
         self.assertWithin(p("job")["stddev"], statistics.pstdev([*range(1, 101), 1000]), 1e-9)
         each = [
-            (thread.get("name"), thread.get("pooled"), thread["spans"][0]["metrics"]["time"]["total"])
-            for thread in p.run["threads"]
+            (t.get("name"), t.get("pooled"), t["spans"][0]["metrics"]["time"]["total"])
+            for t in p.run["threads"]
         ]
         apart = [("worker", None, ns) for ns in range(1, 65)]
         self.assertEqual(each, [("mocked", None, 1000), *apart, (None, 36, sum(range(65, 101)))])
@@ -209,11 +209,14 @@ class WithRealMetrics(SpanTest):
     def test_exact_instructions_leave_out_our_own(self):
         path = "exact-spans.json"
         command = TALLY, "stat", "--exact", "--", program("metrics.c", "tally-heap"), "instructions"
-        done = run(*command, status=None, env={"TALLY_METRICS": "exact-instructions", "TALLY_OUT": path})
-        if done.returncode or platform.machine() != "x86_64":
+        env = {"TALLY_METRICS": "exact-instructions", "TALLY_OUT": path}
+        done = run(*command, status=None, env=env)
+        if run(TALLY, "stat", "--exact", "--", "true", status=None).returncode:
             self.skipTest(f"no translator: {done.stderr}")
+        self.assertEqual(done.returncode, 0, done.stderr)
         spans = by_path(load(path)["spans"])
-        inner, outer = (spans[p]["metrics"]["exact-instructions"] for p in ("outer/thousand", "outer"))
+        inner = spans["outer/thousand"]["metrics"]["exact-instructions"]
+        outer = spans["outer"]["metrics"]["exact-instructions"]
         self.assertEqual(inner["min"], inner["max"])
         self.assertAlmostEqual(inner["mean"], 1000, delta=5)
         self.assertLess(outer["self"], 100 * 12)

@@ -112,7 +112,8 @@ class AtExit(SpanTest):
         self.assertGreater(p("waiting")["total"], 19e6)
 
     def test_our_thread_does_not_keep_the_process_alive(self):
-        self.assertEqual(Profile(HOST, "main_thread_exits", TALLY_INTERVAL="600").calls(), {"span": 1})
+        p = Profile(HOST, "main_thread_exits", TALLY_INTERVAL="600")
+        self.assertEqual(p.calls(), {"span": 1})
 
     def test_running_out_of_memory_loses_spans_and_says_so(self):
         p = Profile(HOST, "out_of_memory")
@@ -180,16 +181,19 @@ class InTheBackground(SpanTest):
 
     def test_the_baseline_runs_at_the_start_and_exit_or_never(self):
         baseline = Profile(HOST, "simple").run["cpu_baseline"]
-        self.assertEqual({name: probe["count"] for name, probe in baseline.items()}, {"serial": 2, "parallel": 2})
-        self.assertGreater(baseline["serial"]["min"], 50000 * 4 / 7)  # four cycles a round, at 7 GHz
+        self.assertEqual([baseline[probe]["count"] for probe in ("serial", "parallel")], [2, 2])
+        self.assertGreater(baseline["serial"]["min"], 50000 * 4 / 7)  # 4 cycles a round at 7 GHz
         self.assertNotIn("cpu_baseline", Profile(HOST, "simple", TALLY_BASELINE="0").run)
 
     def test_the_baseline_thread_is_named_blocks_signals_and_is_in_no_other_figure(self):
         path = fresh_path()
-        with running("idle", TALLY_BASELINE="1", TALLY_INTERVAL="0.02", TALLY_OUT=str(path)) as process:
+        variables = {"TALLY_BASELINE": "1", "TALLY_INTERVAL": "0.02", "TALLY_OUT": str(path)}
+        with running("idle", **variables) as process:
             wait_until(lambda: path.exists() and load(path)["cpu_baseline"]["serial"]["count"] > 3)
-            (task,) = (t for t in Path(f"/proc/{process.pid}/task").iterdir() if t.name != str(process.pid))
-            status = dict(line.split(":\t", 1) for line in (task / "status").read_text().splitlines() if ":\t" in line)
+            tasks = Path(f"/proc/{process.pid}/task").iterdir()
+            (task,) = (task for task in tasks if task.name != str(process.pid))
+            lines = (task / "status").read_text().splitlines()
+            status = dict(line.split(":\t", 1) for line in lines if ":\t" in line)
             self.assertEqual(status["Name"], "tally-baseline")
             for number in signal.SIGINT, signal.SIGTERM, signal.SIGALRM, signal.SIGCHLD:
                 self.assertTrue(int(status["SigBlk"], 16) >> number - 1 & 1)

@@ -47,7 +47,8 @@ class Views(SpanTest):
         self.assertEqual(table[1][1:3], ["6", "7.50 µs"])
 
     def test_rows_can_be_sorted_by_any_column(self):
-        for key, first in ("calls", "parse"), ("name", "draw"), ("p99", "request"), ("mean", "request"):
+        firsts = {"calls": "parse", "name": "draw", "p99": "request", "mean": "request"}
+        for key, first in firsts.items():
             self.assertEqual(names("tree", "--flat", "--sort", key)[0], first)
 
     def test_a_limit_keeps_the_top_rows_with_their_ancestors(self):
@@ -65,13 +66,15 @@ class Views(SpanTest):
         self.assertRegex(text, r"p25 +p99\.9 +max")
         for cell, rank in zip(rows(text)[0][6:8], (1250, 4995)):
             number, unit = cell.split()
-            self.assertWithin(float(number) * 1000 ** ["ns", "µs", "ms", "s"].index(unit), calls[rank - 1], 0.013)
+            shown = float(number) * 1000 ** ["ns", "µs", "ms", "s"].index(unit)
+            self.assertWithin(shown, calls[rank - 1], 0.013)
         self.assertRegex(report("tree", "--spread"), r"draw .* 8\.00 µs +816 ns +7\.00 µs")
 
     def test_calls_show_their_note_and_time_by_child(self):
         self.assertRegex(
             flat(report("stall", "--calls")),
-            r'slowest 5\.00 ms "id 942" on mocked \(\d+\), ended at [\d.]+ ms disk 5\.00 ms, parse 1\.00 µs, self 7\.00 ns',
+            r'slowest 5\.00 ms "id 942" on mocked \(\d+\), ended at [\d.]+ ms '
+            r"disk 5\.00 ms, parse 1\.00 µs, self 7\.00 ns",
         )
 
     def test_threads_are_shown_apart_on_request(self):
@@ -88,7 +91,8 @@ class Views(SpanTest):
         self.assertNotIn("\033", report("odd_names", "--calls"))
 
     def test_the_table_at_exit_takes_the_same_flags(self):
-        done = run(program("mocked.c"), "tree", env={"TALLY_REPORT": "--flat --limit 2", **MOCK_CLOCK})
+        env = {"TALLY_REPORT": "--flat --limit 2", **MOCK_CLOCK}
+        done = run(program("mocked.c"), "tree", env=env)
         self.assertEqual(rows(done.stderr), rows(report("tree", "--flat", "--limit", "2")))
 
     def test_a_benchmark_shows_its_spans_per_step(self):
@@ -96,7 +100,8 @@ class Views(SpanTest):
         spans = [{"name": "lex", "parent": None, "calls": 2, "metrics": metrics}]
         baseline = {"serial": {"count": 3, "mean": 70000, "stddev": 700}}
         benchmark = {"name": "parse", "per_step": {}, "spans": spans, "cpu_baseline": baseline}
-        (SCRATCH / "bench.json").write_text(json.dumps({"format": "tally-run", "version": 1, "benchmarks": [benchmark]}))
+        saved = {"format": "tally-run", "version": 1, "benchmarks": [benchmark]}
+        (SCRATCH / "bench.json").write_text(json.dumps(saved))
         text = run(TALLY, "report", "bench.json").stdout
         self.assertEqual(rows(text), [["lex", "2", "80.0 ns", "100%", "80.0 ns", "1.50"]])
         self.assertIn("serial 70.0 µs ± 1.0%", text)
