@@ -63,9 +63,9 @@ TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place pl
 /* Records a call that needs memory, or is the fastest or among the slowest, and clears TL_BUSY. */
 void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now);
 
+/* This clears TL_BUSY too. */
 TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
 {
-    tl_set_quick(thread, TL_BUSY);
     tl_node *node = frame->cursor;
     tl_stat *stat = &node->stats[0];
     TL_SET(thread->top, frame - 1);
@@ -95,17 +95,21 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
     tl_span_thread *thread = tl_quick_thread();
     if (TL_UNLIKELY(!thread))
         return false;
+    tl_set_quick(thread, TL_BUSY);
     tl_open_span *frame = TL_OWN(thread->top);
     uint32_t mode = TL_OWN(frame->mode);
-    if (TL_UNLIKELY(frame->marker != marker))
-        return false;
-    if (TL_LIKELY(!mode))
+    bool is_top = frame->marker == marker;
+    if (TL_LIKELY(is_top && !mode)) {
         TL_SET(thread->top, frame - 1);
-    else if (TL_LIKELY(mode & TL_QUICK_FRAME))
+        tl_set_quick(thread, thread->idle);
+        return true;
+    }
+    if (TL_LIKELY(is_top && mode & TL_QUICK_FRAME)) {
         tl_leave_timed(thread, frame);
-    else
-        return false;
-    return true;
+        return true;
+    }
+    tl_set_quick(thread, thread->idle);
+    return false;
 }
 
 /* Gives a name's number, or 0 to ignore the span. */

@@ -29,20 +29,24 @@ bool tl_token_is_ours(uintptr_t token)
     return tl_registry_has_serial((token & UINTPTR_MAX >> 1) >> TOKEN_BITS);
 }
 
-void tl_thread_free(tl_span_thread *thread)
+static void free_contents(tl_span_thread *thread)
 {
     tally_meter_close(thread->meter);
-    tl_arena arena = thread->arena;
-    tl_arena_free(&arena);
+    tl_arena_free(&thread->arena);
 }
 
-tl_span_thread *tl_thread_make(const tl_setup *setup)
+void tl_thread_free(tl_span_thread *thread)
 {
-    tl_arena arena = {0};
-    tl_span_thread *thread = tl_arena_alloc(&arena, 1, sizeof *thread);
+    free_contents(thread);
+    tl_unmap(thread, sizeof *thread);
+}
+
+/* Fills in a state, or frees it and gives NULL. NULL is passed on. */
+static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
+{
     if (!thread)
         return NULL;
-    thread->arena = arena;
+    memset(thread, 0, sizeof *thread);
     thread->quick = TL_BUSY;
     thread->setup = setup;
     thread->columns = setup->columns;
@@ -58,6 +62,11 @@ tl_span_thread *tl_thread_make(const tl_setup *setup)
         return thread;
     tl_thread_free(thread);
     return NULL;
+}
+
+tl_span_thread *tl_thread_make(const tl_setup *setup)
+{
+    return fill(tl_map(sizeof(tl_span_thread)), setup);
 }
 
 static void on_thread_exit(TL_UNUSED void *unused)
@@ -98,10 +107,12 @@ static bool calibrate(tl_span_thread *thread)
     return true;
 }
 
-static tl_span_thread *make_current(const tl_span_thread *old)
+static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *old)
 {
     tl_epoch epoch = tl_registry_epoch();
-    tl_span_thread *thread = epoch.setup ? tl_thread_make(epoch.setup) : NULL;
+    tl_span_thread *thread = room          ? fill(room, epoch.setup)
+                             : epoch.setup ? tl_thread_make(epoch.setup)
+                                           : NULL;
     if (thread && !calibrate(thread)) {
         tl_thread_free(thread);
         thread = NULL;
@@ -118,6 +129,17 @@ static tl_span_thread *make_current(const tl_span_thread *old)
     return thread;
 }
 
+/* The state keeps its address: we may be in a signal handler, above a span that has fetched it and
+ * has yet to mark it busy. */
+static tl_span_thread *restart(tl_span_thread *thread)
+{
+    tl_registry_remove(thread);
+    tl_span_thread old = *thread;
+    thread = make_current(thread, &old);
+    free_contents(&old);
+    return thread;
+}
+
 /* Gives the thread its first state, or a new one after a reset. */
 TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
 {
@@ -125,13 +147,11 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
     TL_NO_CANCEL;
     tl_this_thread = &starting;
     tl_heap_ignore(true);
-    tl_span_thread *thread = old || tl_span_first_use() ? make_current(old) : NULL;
+    tl_span_thread *thread = old                   ? restart(old)
+                             : tl_span_first_use() ? make_current(NULL, NULL)
+                                                   : NULL;
     if (thread)
         watch_for_exit();
-    if (old) {
-        tl_registry_remove(old);
-        tl_thread_free(old);
-    }
     tl_heap_ignore(false);
     tl_this_thread = thread;
     return thread;

@@ -168,6 +168,9 @@ class OnSignals(SpanTest):
         self.assertEqual((p.calls()["all/work"], p("all/work")["count"]), (p.told, p.told))
         self.assertEqual(p.unfinished(), {})
 
+    def test_resets_amid_spans_in_signal_handlers_do_no_harm(self):
+        self.assertIn("last", Profile(HOST, "resets_amid_handlers").spans.popitem()[0])
+
 
 class InTheBackground(SpanTest):
     def test_a_kill_leaves_the_last_whole_snapshot(self):

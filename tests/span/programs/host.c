@@ -176,6 +176,33 @@ static void spans_in_handlers(void)
     printf("%ld\n", calls);
 }
 
+static void *reset_often(void *unused)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    for (int i = 0; i < 400; i++) {
+        tally_spans_reset();
+        usleep(300);
+    }
+    return unused;
+}
+
+static void resets_amid_handlers(void)
+{
+    pthread_t other;
+    mark("first");
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = on_alarm}, NULL);
+    setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
+    CHECK(pthread_create(&other, NULL, reset_often, NULL) == 0);
+    while (pthread_tryjoin_np(other, NULL) != 0)
+        for (int i = 0; i < 1000; i++)
+            mark("work");
+    signal(SIGALRM, SIG_IGN);
+    tally_spans_reset();
+    mark("last");
+}
+
 static ucontext_t scheduler, fibre;
 
 static void fibre_main(void)
@@ -252,4 +279,4 @@ static void races(void)
 MAIN(CASE(simple), CASE(no_spans), CASE(one_thread), CASE(forks), CASE(execs),
      CASE(exit_from_thread), CASE(main_thread_exits), CASE(server), CASE(own_handler),
      CASE(chained_handler), CASE(idle), CASE(spans_in_handlers), CASE(abandoned_fibre),
-     CASE(out_of_memory), CASE(races))
+     CASE(out_of_memory), CASE(races), CASE(resets_amid_handlers))
