@@ -1,0 +1,1 @@
+target_sources(tally_support PRIVATE cfi.c entry.c object.c step.c)

@@ -1,0 +1,45 @@
+/* Walks this thread's stack by the .eh_frame tables, so frame pointers are not needed.
+ *
+ * It takes no lock, opens no descriptor and never allocates, which makes it safe inside malloc, in
+ * a signal handler and after fork. Neither libunwind nor libgcc's unwinder is all of those. */
+#ifndef TL_UNWIND_UNWIND_H
+#define TL_UNWIND_UNWIND_H
+
+#include "unwind/machine.h"
+
+/* A loaded program or library. */
+typedef struct tl_object {
+    uintptr_t start, end, bias;
+    const char *name;  /* as the loader has it: empty for the program */
+    const void *index; /* its .eh_frame_hdr, or NULL */
+} tl_object;
+
+bool tl_object_find(uintptr_t address, tl_object *object);
+
+typedef enum tl_rule_kind {
+    TL_RULE_UNKNOWN,
+    TL_RULE_FROM_SP,
+    TL_RULE_FROM_FP,
+    TL_RULE_REALIGNED, /* the frame's address is stored at an offset from fp */
+    TL_RULE_SIGNAL,
+    TL_RULE_OUTERMOST,
+} tl_rule_kind;
+
+/* How to get from one instruction to its caller. It fits a word, so a cache needs no lock. */
+typedef struct tl_rule {
+    int64_t frame : 28;   /* the offset that gives the caller's sp */
+    int64_t pc_slot : 16; /* in words from there; 0 if it is still in its register */
+    int64_t fp_slot : 16;
+    uint64_t kind : 4;
+} tl_rule;
+
+tl_rule tl_rule_find(const tl_object *object, uintptr_t pc);
+
+/* Pages of the stack that are known to be readable, so that a wrong table cannot cause a crash.
+ * Keep one for each thread, starting from 0. */
+typedef uint64_t tl_readable;
+
+/* Moves to the caller. False at the end of the stack, or where it cannot be followed. */
+bool tl_unwind_step(tl_registers *registers, tl_rule rule, tl_readable *readable);
+
+#endif
