@@ -1,4 +1,5 @@
-set(common hooks.c malloc.c operators.c records.c sizes.c)
+set(common blocks.c costs.c hooks.c malloc.c odds.c operators.c pass.c pool.c records.c session.c
+           sizes.c trace.c)
 tally_library(tally_heap SHARED tally-heap heap ${common} bootstrap.c link_shared.c rebind.c
               $<TARGET_OBJECTS:tally_support>)
 tally_library(tally_heap_static STATIC tally-heap heap_static ${common} link_static.c unwrapped.c)
@@ -26,7 +27,8 @@ set(wrapped malloc free calloc realloc reallocarray aligned_alloc memalign posix
             pvalloc ${operators})
 list(TRANSFORM wrapped PREPEND --wrap= OUTPUT_VARIABLE flags)
 list(JOIN flags , flags)
-set(flags "-Wl,-u,tl_heap_start,-u,__wrap__Znwm,${flags}")
+# gcc leaves the index of the unwind tables out of a static program unless it is asked for.
+set(flags "-Wl,--eh-frame-hdr,-u,tl_heap_start,-u,__wrap__Znwm,${flags}")
 target_link_libraries(tally_heap_static PUBLIC tally_static)
 target_link_options(tally_heap_static INTERFACE ${flags})
 set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
@@ -34,4 +36,5 @@ set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
 # `pkg-config --static` without -static gives those flags to a link with the shared library.
 list(TRANSFORM wrapped REPLACE "(.+)" "LINKER:--defsym=__wrap_\\1=\\1" OUTPUT_VARIABLE aliases)
 target_link_options(tally_heap PRIVATE ${aliases})
-target_sources(tally_support PRIVATE ../run/stacks.c ../report/text_stacks.c)
+target_sources(tally_support PRIVATE ../run/sites.c ../run/stacks.c ../report/text_cpu.c
+                                     ../report/text_sites.c ../report/text_stacks.c)

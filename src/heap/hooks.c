@@ -1,6 +1,10 @@
 /* Offers the hooks to the meter, and checks that they really see the program's calls. */
+#include "heap/hooks.h"
+
 #include "heap/link.h"
+#include "heap/session.h"
 #include "heap/sizes.h"
+#include "heap/trace.h"
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +37,11 @@ static const char *blindness(void)
     return blind;
 }
 
+const char *tl_heap_why_untraceable(void)
+{
+    return TL_CAN_UNWIND ? blindness() : "stacks can be walked only on x86-64 and arm64";
+}
+
 static void keep_sizes(bool wanted)
 {
     if (wanted && !tl_heap_keeps_sizes())
@@ -43,7 +52,7 @@ static void keep_sizes(bool wanted)
 
 static void bypass(void)
 {
-    if (!blindness() && tl_heap_unlink())
+    if (!blindness() && !tl_tracing() && tl_heap_unlink())
         blind = "the malloc hooks are off in a worker that takes times or counts instructions; "
                 "ask the benchmark for allocations with --metrics";
 }
@@ -72,4 +81,5 @@ __attribute__((constructor(101))) void tl_heap_start(void)
     tl_heap_next_operator(TL_OP_Znwm); /* now, while no other thread holds the loader's lock */
     pthread_atfork(NULL, NULL, tl_heap_records_forked);
     tl_heap_register(&hooks);
+    tl_session_load();
 }

@@ -21,7 +21,7 @@ typedef struct tl_allocator {
 } tl_allocator;
 
 /* The allocator beneath the hooks. It can be called at any time, even before the loader is done. */
-extern tl_allocator tl_heap_next;
+extern tl_allocator tl_heap_next __attribute__((visibility("hidden")));
 
 /* TL_HOOK(name) defines the program's `name`. */
 #ifdef TL_HEAP_WRAP
@@ -46,7 +46,7 @@ const char *tl_heap_why_unlinked(void);
 bool tl_heap_unlink(void);
 const char *tl_heap_preload_path(void);
 
-/* Makes malloc and free keep sizes, or return to their fast way. */
+/* Makes malloc and free keep sizes or trace, or return to their fast way. */
 void tl_heap_choose_path(void);
 
 #endif

@@ -2,6 +2,7 @@
 #include "heap/bootstrap.h"
 #include "heap/rebind.h"
 #include "heap/records.h"
+#include "heap/session.h"
 #include <dlfcn.h>
 #include <string.h>
 
@@ -43,6 +44,7 @@ void tl_heap_link(void)
     tl_allocator found;
     memcpy(&found, beneath, sizeof found);
     tl_bootstrap_finish(&found);
+    tl_session_boot();
 }
 
 void *tl_heap_next_operator(tl_operator which)

@@ -3,80 +3,92 @@
 #include "heap/once.h"
 #include <stdint.h>
 
-TL_SHARED void *TL_HOOK(malloc)(size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(malloc)(size_t size);
 TL_SHARED void TL_HOOK(free)(void *block);
-TL_SHARED void *TL_HOOK(calloc)(size_t items, size_t size);
-TL_SHARED void *TL_HOOK(realloc)(void *block, size_t size);
-TL_SHARED void *TL_HOOK(reallocarray)(void *block, size_t items, size_t size);
-TL_SHARED void *TL_HOOK(aligned_alloc)(size_t alignment, size_t size);
-TL_SHARED void *TL_HOOK(memalign)(size_t alignment, size_t size);
-TL_SHARED int TL_HOOK(posix_memalign)(void **block, size_t alignment, size_t size);
-TL_SHARED void *TL_HOOK(valloc)(size_t size);
-TL_SHARED void *TL_HOOK(pvalloc)(size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(calloc)(size_t items, size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(realloc)(void *block, size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(reallocarray)(void *block, size_t items, size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(aligned_alloc)(size_t alignment, size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(memalign)(size_t alignment, size_t size);
+TL_HOOK_CODE TL_SHARED int TL_HOOK(posix_memalign)(void **block, size_t alignment, size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(valloc)(size_t size);
+TL_HOOK_CODE TL_SHARED void *TL_HOOK(pvalloc)(size_t size);
 
-static void *sized_malloc(size_t size)
-{
-    void *block = tl_heap_next.malloc(size);
-    if (block && tl_heap_keeps_sizes())
-        tl_sizes_allocated(block, size);
-    return block;
-}
-
-static void sized_free(void *block)
-{
-    if (tl_heap_keeps_sizes())
-        tl_sizes_freed(tl_sizes_take(block));
-    tl_heap_next.free(block);
-}
-
-/* malloc and free test no flag: these lead straight to the allocator unless sizes are kept. */
-static void *(*_Atomic next_malloc)(size_t) = sized_malloc;
-static void (*_Atomic next_free)(void *) = sized_free;
+/* Each is all ones while that is all there is to do, and else 0. Masking the thread's record with
+ * one then asks two questions in one test, which a 5 ns malloc can feel. They are read plainly,
+ * since compilers will not fold an atomic load into the test. */
+static uintptr_t only_counting = UINTPTR_MAX, only_tracing;
 
 void tl_heap_choose_path(void)
 {
-    bool sized;
+    bool sized, traced;
     do {
         sized = tl_heap_keeps_sizes();
-        next_malloc = sized ? sized_malloc : tl_heap_next.malloc;
-        next_free = sized ? sized_free : tl_heap_next.free;
-    } while (sized != tl_heap_keeps_sizes());
+        traced = tl_tracing();
+        __atomic_store_n(&only_counting, sized || traced ? 0 : UINTPTR_MAX, __ATOMIC_SEQ_CST);
+        __atomic_store_n(&only_tracing, sized || !traced ? 0 : UINTPTR_MAX, __ATOMIC_SEQ_CST);
+    } while (sized != tl_heap_keeps_sizes() || traced != tl_tracing());
 }
 
-TL_NOINLINE static void *count_first_alloc(void *block, size_t size)
+/* The general way. */
+TL_HOOK_CODE TL_NOINLINE static void *note_malloc(void *block, size_t size)
 {
-    if (block)
-        tl_heap_count_alloc(tl_heap_record(), size);
-    return block;
+    return block ? tl_count_once(tl_look(), block, size) : NULL;
 }
 
-void *TL_HOOK(malloc)(size_t size)
+TL_HOOK_CODE TL_NOINLINE static void *sample_malloc(void *block, size_t size,
+                                                    tl_heap_thread *record)
 {
-    void *block = atomic_load_explicit(&next_malloc, memory_order_relaxed)(size);
-    tl_heap_thread *record = tl_heap_current;
-    if (TL_UNLIKELY(!block || !record))
-        return count_first_alloc(block, size);
+    tl_trace_sample(record->entry, block, size);
     tl_heap_count_alloc(record, size);
     return block;
 }
 
-TL_NOINLINE static void free_first(void *block)
+/* Whatever is rare leaves by a tail call, so that the usual ways need no more of a frame. */
+__attribute__((aligned(64))) void *TL_HOOK(malloc)(size_t size)
 {
-    if (!block)
-        return;
-    tl_heap_add(&tl_heap_record()->frees, 1);
-    next_free(block);
+    void *block = tl_heap_next.malloc(size);
+    tl_heap_thread *record = tl_heap_current;
+    if (TL_UNLIKELY(!block))
+        return NULL;
+    if (TL_LIKELY((uintptr_t)record & only_counting)) {
+        tl_heap_count_alloc(record, size);
+        return block;
+    }
+    if (TL_UNLIKELY(!((uintptr_t)record & only_tracing) || !record->entry))
+        return note_malloc(block, size);
+    if (tl_trace_count(record->entry, size))
+        return sample_malloc(block, size, record);
+    tl_heap_add(&record->bytes, size); /* not in the order above, or it would become a jump there */
+    tl_heap_add(&record->allocs, 1);
+    return block;
 }
 
-void TL_HOOK(free)(void *block)
+TL_NOINLINE static void note_free(void *block)
+{
+    bool sized = tl_heap_keeps_sizes();
+    if (tl_tracing())
+        tl_trace_releasing(block);
+    tl_count_free_once(tl_look(), sized, sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE);
+    tl_heap_next.free(block);
+}
+
+__attribute__((aligned(64))) void TL_HOOK(free)(void *block)
 {
     tl_heap_thread *record = tl_heap_current;
-    if (TL_UNLIKELY(!block || !record)) {
-        free_first(block);
+    if (TL_UNLIKELY(!block))
         return;
+    if (TL_LIKELY((uintptr_t)record & only_counting)) {
+        tl_heap_add(&record->frees, 1);
+        tl_heap_next.free(block);
+    } else if (TL_LIKELY((uintptr_t)record & only_tracing && record->entry &&
+                         !tl_block_may_be_sampled(block))) {
+        tl_heap_add(&record->frees, 1);
+        tl_heap_add(&record->entry->frees, 1);
+        tl_heap_next.free(block);
+    } else {
+        note_free(block);
     }
-    tl_heap_add(&record->frees, 1);
-    atomic_load_explicit(&next_free, memory_order_relaxed)(block);
 }
 
 void *TL_HOOK(calloc)(size_t items, size_t size)
@@ -92,7 +104,12 @@ void *TL_HOOK(realloc)(void *block, size_t size)
     tl_before was = tl_look();
     bool sized = block && tl_heap_keeps_sizes();
     size_t old_size = sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE;
+    tl_block lifted = {0};
+    if (block && tl_tracing() && tl_block_may_be_sampled(block))
+        lifted = tl_trace_lift(block);
     void *moved = tl_heap_next.realloc(block, size);
+    if (lifted.stack)
+        tl_trace_drop(&lifted, moved || !size);
     if (!moved && size) {
         tl_sizes_put_back(block, old_size);
         return NULL;

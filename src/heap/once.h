@@ -6,6 +6,7 @@
 #define TL_HEAP_ONCE_H
 
 #include "heap/sizes.h"
+#include "heap/trace.h"
 
 typedef struct tl_before {
     tl_heap_thread *record;
@@ -22,6 +23,8 @@ TL_INLINE void *tl_count_once(tl_before was, void *block, size_t size)
 {
     if (!block || was.record->allocs != was.allocs)
         return block;
+    if (tl_tracing())
+        tl_trace_allocated(was.record, block, size);
     tl_heap_count_alloc(was.record, size);
     if (tl_heap_keeps_sizes())
         tl_sizes_allocated(block, size);
@@ -31,10 +34,13 @@ TL_INLINE void *tl_count_once(tl_before was, void *block, size_t size)
 /* If `sized`, the caller took the block's size before the call, so an inner free found none. */
 TL_INLINE void tl_count_free_once(tl_before was, bool sized, size_t size)
 {
-    if (was.record->frees == was.frees)
+    if (was.record->frees == was.frees) {
         tl_heap_add(&was.record->frees, 1);
-    else if (sized)
+        if (tl_tracing())
+            tl_trace_freed(was.record);
+    } else if (sized) {
         tl_heap_add(&was.record->unsized_frees, (uint64_t)-1);
+    }
     if (sized)
         tl_sizes_freed(size);
 }

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): these macros paste parameter lists */
-#define DECLARE_NEW(name, parameters, ...) TL_SHARED void *TL_HOOK(name) parameters;
+#define DECLARE_NEW(name, parameters, ...) TL_HOOK_CODE TL_SHARED void *TL_HOOK(name) parameters;
 #define DECLARE_DELETE(name, parameters, ...) TL_SHARED void TL_HOOK(name) parameters;
 TL_NEW_FORMS(DECLARE_NEW)
 TL_DELETE_FORMS(DECLARE_DELETE)
@@ -20,7 +20,7 @@ static void *find(void *linked, const char *name)
 #define CXX_FUNCTION(name) ((__typeof__(name) *)find((void *)name, #name))
 
 /* Stands in where the link took our operators and so left the C++ library's out. */
-static void *allocate(size_t size, size_t alignment, bool throws)
+TL_HOOK_CODE static void *allocate(size_t size, size_t alignment, bool throws)
 {
     for (;;) {
         void *block = NULL;
@@ -39,17 +39,17 @@ static void *allocate(size_t size, size_t alignment, bool throws)
 
 /* A block must come from the program's own operator, if it has one, since its delete will get it.
  */
-static void *try_new(size_t size)
+TL_HOOK_CODE static void *try_new(size_t size)
 {
     return tl_heap_next_operator(TL_OP_Znwm) ? TL_HOOK(_Znwm)(size) : allocate(size, 0, false);
 }
 
-static void *try_new_array(size_t size)
+TL_HOOK_CODE static void *try_new_array(size_t size)
 {
     return tl_heap_next_operator(TL_OP_Znam) ? TL_HOOK(_Znam)(size) : try_new(size);
 }
 
-static void *try_aligned(size_t size, size_t alignment)
+TL_HOOK_CODE static void *try_aligned(size_t size, size_t alignment)
 {
     return tl_heap_next_operator(TL_OP_ZnwmSt11align_val_t)
                ? TL_HOOK(_ZnwmSt11align_val_t)(size, alignment)
@@ -71,6 +71,8 @@ static void *try_aligned(size_t size, size_t alignment)
         tl_before was = tl_look();                                                       \
         bool present = p, sized = present && tl_heap_keeps_sizes();                      \
         size_t size = sized ? tl_sizes_take(p) : TL_UNKNOWN_SIZE;                        \
+        if (present && tl_tracing())                                                     \
+            tl_trace_releasing(p);                                                       \
         next ? next arguments : otherwise;                                               \
         if (present)                                                                     \
             tl_count_free_once(was, sized, size);                                        \

@@ -22,6 +22,7 @@ typedef struct tl_heap_thread {
     _Atomic uint64_t allocs, bytes, frees;
     _Atomic uint64_t freed_bytes, unsized_frees; /* these and `level` move while sizes are kept */
     _Atomic uint64_t tenancy;                    /* how many threads have had this record */
+    struct tl_thread_entry *entry;               /* its totals in the journal, while tracing */
     _Atomic int tid;
     struct tl_heap_thread *next;
     tl_heap_level level;

@@ -1,0 +1,132 @@
+/* tally record */
+#include "base/file.h"
+#include "base/format.h"
+#include "cli/commands.h"
+#include "cli/metered.h"
+#include "cli/translated.h"
+#include "heap/odds.h"
+#include "journal/layout.h"
+#include "record/recording.h"
+#include "report/text.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
+
+typedef struct record_options {
+    const char *out, *label;
+    bool heap, cpu, cpu_timer, exact;
+    uint64_t one_in, hz, limit;
+} record_options;
+
+#define FLAG(...) TL_FLAG(record_options, __VA_ARGS__)
+static const tl_flag flags[] = {
+    FLAG("heap", SWITCH, heap, NULL, "find where it allocates"),
+    FLAG("one-in", COUNT, one_in, "N", "for --heap: take the stack of 1 small block in N (211)"),
+    FLAG("cpu", SWITCH, cpu, NULL, "sample where every thread spends its CPU time"),
+    FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
+    FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: use timers, which see kernel time too"),
+    FLAG("exact", SWITCH, exact, NULL, "count instructions by function, under the translator"),
+    FLAG("out", TEXT, out, "FILE", "save the run"),
+    FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
+    FLAG("limit", COUNT, limit, "N", "rows to show in each long list"),
+    {0},
+};
+
+static int choose(const record_options *options, tl_recording *recording, tally_error *err)
+{
+    if (options->one_in && (!options->heap || options->one_in > TL_SPARSEST))
+        return tl_fail(err, EINVAL, "--one-in goes with --heap, and is at most %d", TL_SPARSEST);
+    if (options->heap)
+        recording->heap_one_in = options->one_in ? options->one_in : TL_USUAL_ONE_IN;
+    if (!options->cpu && (options->hz || options->cpu_timer))
+        return tl_fail(err, EINVAL, "--hz and --cpu-timer go with --cpu; add it");
+    if (options->hz > HIGHEST_HZ)
+        return tl_fail(err, EINVAL, "--hz is at most %d, or sampling would swamp the program",
+                       HIGHEST_HZ);
+    if (options->cpu)
+        recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
+    recording->cpu_timer = options->cpu_timer;
+    return options->out ? tl_file_check_writable(options->out, err) : 0;
+}
+
+static void note_our_work(tl_run *run, const char *whose)
+{
+    TL_EACH(metric, &run->metrics)
+        if (metric->scope)
+            metric->scope =
+                tl_arena_format(&run->arena, "%s, with %s own work", metric->scope, whose);
+}
+
+static int measure(const record_options *options, tl_recording *recording, tl_child *child,
+                   tl_run *run, tally_error *err)
+{
+    bool preloaded = recording->heap_one_in || recording->cpu_period;
+    tl_translated translated = {0};
+    child->environment = (char *const *)recording->environment.items;
+    if (options->exact)
+        child->translated = tl_translated_prepare(
+            &translated, run, child->command[0], (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
+    int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    tl_translated_collect(&translated, run);
+    if (child->translated && !preloaded)
+        note_our_work(run, "the translator's");
+    child->translated = NULL;
+    if (status)
+        return status;
+    if (options->exact)
+        tl_translated_record(&translated, run);
+    if (preloaded)
+        note_our_work(run, "the recorder's");
+    tl_recording_collect(recording, child->command[0], child->pid, run);
+    if (!preloaded && !options->exact && !run->profile.spans.count)
+        TL_APPEND(&run->arena, &run->warnings,
+                  "the command had no spans; add --heap, --cpu or --exact to see inside it");
+    return 0;
+}
+
+/* Saves first: printing may block, or end us with SIGPIPE. */
+static int report(const record_options *options, const tl_child *child, tl_run *run)
+{
+    tally_error err;
+    run->label = options->label;
+    run->machine = tl_machine_describe(&run->arena);
+    run->program = tl_program_describe(&run->arena, child->command);
+    if (run->program)
+        run->program->exit_status = child->exit_status;
+    int failure = run->arena.failed ? tl_no_memory(&err)
+                  : options->out    ? tl_run_save(run, options->out, 0666, &err)
+                                    : 0;
+    tl_page page = tl_page_for(STDERR_FILENO); /* stdout is the command's */
+    if (!run->arena.failed)
+        tl_report_text(&page, run, &(tl_view){.limit = options->limit});
+    tl_page_print(&page, STDERR_FILENO);
+    return failure ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+}
+
+static int record(void *ctx, const tl_arguments *arguments)
+{
+    const record_options *options = ctx;
+    tally_error err;
+    tl_recording recording = {0};
+    tl_child child = {.command = arguments->command};
+    tl_run run;
+    tl_run_init(&run);
+    bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
+                  measure(options, &recording, &child, &run, &err);
+    int status = failed ? tl_cli_refuse(&err) : report(options, &child, &run);
+    tl_run_free(&run);
+    tl_recording_close(&recording);
+    return child.exit_status ? child.exit_status : status;
+}
+
+const tl_command tl_record_command = {
+    .name = "record",
+    .summary = "Find where a command allocates and spends its time",
+    .usage = "[FLAGS] -- COMMAND...",
+    .details = "The flags combine, and the command's own spans are collected too. Child processes "
+               "are followed.\nThe report goes to stderr. The exit status is the command's.",
+    .flags = flags,
+    .options_size = sizeof(record_options),
+    .runs_command = true,
+    .run = record};

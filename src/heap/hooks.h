@@ -1,0 +1,8 @@
+/* The state of the hooks as a whole. */
+#ifndef TL_HEAP_HOOKS_H
+#define TL_HEAP_HOOKS_H
+
+/* Why stacks of allocations cannot be had in this process, and the remedy; else NULL. */
+const char *tl_heap_why_untraceable(void);
+
+#endif

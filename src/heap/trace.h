@@ -1,0 +1,102 @@
+/* Tracing: exact totals, and the stacks of a sample of allocations, written to a journal. */
+#ifndef TL_HEAP_TRACE_H
+#define TL_HEAP_TRACE_H
+
+#include "heap/blocks.h"
+#include "heap/odds.h"
+#include "heap/records.h"
+#include "journal/journal.h"
+
+/* Marks a function that lies between the program's call and the taking of its stack. Such frames
+ * are dropped by address, which works in a stripped, static program too. */
+#define TL_HOOK_CODE __attribute__((section("tl_hooks")))
+
+typedef struct tl_tracer {
+    atomic_bool on;
+    size_t certain; /* tl_odds_certain */
+    tl_journal *journal;
+    uint32_t generation; /* rises with each journal, as in a forked child */
+    bool weighed;        /* for a benchmark: lives are not followed, and `weight` applies */
+    atomic_int weight;
+} tl_tracer;
+
+extern tl_tracer tl_trace __attribute__((visibility("hidden")));
+
+/* Starts a new journal, in `folder` or with NULL in memory. In a forked child, this drops the
+ * parent's. False if there is no room; tracing is then off. */
+bool tl_trace_start(const char *folder, uint64_t one_in);
+
+/* The one lock, over the live blocks and the sites' costs. It is never held across a stack walk or
+ * a call of the allocator. False if this thread has it already, as from a signal handler. */
+bool tl_trace_lock(void);
+void tl_trace_unlock(void);
+
+/* The pool that a block belongs to. All zeros is malloc. */
+typedef struct tl_owner {
+    uint32_t id, name, *blocks;
+} tl_owner;
+
+/* Takes the stack of a block that was chosen. */
+void tl_trace_take_stack(const void *block, size_t size, const tl_owner *owner);
+
+/* After tl_blocks_take, with the lock held. */
+void tl_trace_bury(const tl_block *block);
+
+uint64_t tl_trace_seed(const void *salt);
+
+/* The slow halves of what follows. */
+tl_thread_entry *tl_trace_attach(tl_heap_thread *record);
+void tl_trace_sample(tl_thread_entry *thread, const void *block, size_t size);
+void tl_trace_forget(const void *block);
+
+/* For realloc, which may fail: a block is lifted out first, then dropped or put back. */
+tl_block tl_trace_lift(const void *block);
+void tl_trace_drop(const tl_block *lifted, bool freed);
+
+TL_INLINE bool tl_tracing(void)
+{
+    return atomic_load_explicit(&tl_trace.on, memory_order_acquire); /* see tl_trace_start */
+}
+
+TL_INLINE unsigned tl_size_class(size_t size)
+{
+    /* The exponent of a double. x86's bsr is microcoded on AMD, and lzcnt is not everywhere. */
+    union {
+        double real;
+        uint64_t bits;
+    } twice = {(double)(int64_t)((size - (size > 0)) * 2 + 1)};
+    return (unsigned)((twice.bits >> 52) - 1023) % TL_SIZE_CLASSES;
+}
+
+/* Counts an allocation, and returns whether tl_trace_sample should see it. */
+TL_INLINE bool tl_trace_count(tl_thread_entry *thread, size_t size)
+{
+    tl_heap_add(&thread->sizes[tl_size_class(size)], 1);
+    tl_heap_add(&thread->bytes, size);
+    thread->countdown -= (int64_t)size + TL_CALL_LENGTH;
+    return TL_UNLIKELY(thread->countdown < 0) || TL_UNLIKELY(size >= tl_trace.certain);
+}
+
+/* Call it before the allocation is counted in `record`. */
+TL_INLINE void tl_trace_allocated(tl_heap_thread *record, const void *block, size_t size)
+{
+    tl_thread_entry *thread = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    if (thread && tl_trace_count(thread, size))
+        tl_trace_sample(thread, block, size);
+}
+
+/* Call it before the allocator can reuse the address. A second call does nothing. */
+TL_INLINE void tl_trace_releasing(const void *block)
+{
+    if (TL_UNLIKELY(tl_block_may_be_sampled(block)))
+        tl_trace_forget(block);
+}
+
+TL_INLINE void tl_trace_freed(tl_heap_thread *record)
+{
+    tl_thread_entry *thread = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    if (thread)
+        tl_heap_add(&thread->frees, 1);
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "record/target.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+enum { SCRIPT_DEPTH = 4 };
+
+typedef union file_start {
+    Elf64_Ehdr elf;
+    char line[256];
+} file_start;
+
+static const char *search_path(tl_arena *arena, const char *name)
+{
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : "/bin:/usr/bin"; !strchr(name, '/'); folder++) {
+        int length = (int)strcspn(folder, ":");
+        const char *path =
+            tl_arena_format(arena, "%.*s%s%s", length, folder, length ? "/" : "", name);
+        if (access(path, X_OK) == 0)
+            return path;
+        if (!*(folder += length))
+            break;
+    }
+    return name;
+}
+
+static bool names_a_loader(int fd, const Elf64_Ehdr *elf)
+{
+    for (unsigned i = 0; i < elf->e_phnum; i++) {
+        Elf64_Phdr segment;
+        off_t at = (off_t)(elf->e_phoff + i * sizeof segment);
+        if (pread(fd, &segment, sizeof segment, at) == sizeof segment &&
+            segment.p_type == PT_INTERP)
+            return true;
+    }
+    return false;
+}
+
+static const char *fault_of_elf(int fd, const Elf64_Ehdr *elf)
+{
+    if (elf->e_ident[EI_CLASS] != ELFCLASS64)
+        return "is a 32-bit program; build it for 64 bits";
+    if (!names_a_loader(fd, elf))
+        return "is statically linked, so no library can be preloaded into it; link it dynamically, "
+               "or for --heap, with $(pkg-config --static --libs tally-heap)";
+    return NULL;
+}
+
+static const char *fault_of(const char *path, file_start *start)
+{
+    struct stat file;
+    if (stat(path, &file) == 0 &&
+        (file.st_mode & (S_ISUID | S_ISGID) || getxattr(path, "security.capability", NULL, 0) > 0))
+        return "is setuid or setgid, or has file capabilities, so the loader ignores LD_PRELOAD; "
+               "record a plain copy of it";
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    bool is_elf =
+        read(fd, start, sizeof *start - 1) > 0 && memcmp(start->line, ELFMAG, SELFMAG) == 0;
+    const char *fault = is_elf ? fault_of_elf(fd, &start->elf) : NULL;
+    close(fd);
+    return fault;
+}
+
+const char *tl_target_diagnose(tl_arena *arena, const char *command)
+{
+    const char *path = search_path(arena, command);
+    for (int depth = 0; depth < SCRIPT_DEPTH; depth++) {
+        file_start start = {.line = ""};
+        const char *fault = fault_of(path, &start);
+        if (fault)
+            return tl_arena_format(arena, "%s %s", path, fault);
+        if (strncmp(start.line, "#!", 2) != 0)
+            break;
+        const char *word = start.line + 2 + strspn(start.line + 2, " \t");
+        path = tl_arena_format(arena, "%.*s", (int)strcspn(word, " \t\n"), word);
+    }
+    return tl_arena_format(arena,
+                           "%s left no record; check that it uses glibc's loader, that TMPDIR has "
+                           "room, and that ulimit -f and -v allow a file of 64 KiB",
+                           path);
+}

@@ -1,0 +1,10 @@
+/* Why a program did not load our library. */
+#ifndef TL_RECORD_TARGET_H
+#define TL_RECORD_TARGET_H
+
+#include "base/memory.h"
+
+/* The cause and the remedy, for a command that is sought in PATH. Scripts are followed. */
+const char *tl_target_diagnose(tl_arena *arena, const char *command);
+
+#endif

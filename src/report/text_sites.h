@@ -1,0 +1,27 @@
+/* Call stacks and allocation sites as text. */
+#ifndef TL_REPORT_TEXT_SITES_H
+#define TL_REPORT_TEXT_SITES_H
+
+#include "report/table.h"
+#include "report/view.h"
+#include "run/stacks.h"
+
+/* A function's name without its C++ template arguments and parameters. */
+const char *tl_brief_function(tl_arena *arena, const char *function);
+
+/* "grow (vec.c:7)", for the first frame of a site that is not the C++ library's. */
+const char *tl_site_title(tl_arena *arena, const tl_run_site *site);
+
+/* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */
+const char *tl_site_context(tl_arena *arena, const tl_run_site *site);
+
+/* Sites that are per step, as a benchmark has them. */
+void tl_text_step_sites(tl_page *page, const char *title, const tl_run_sites *sites,
+                        const tl_view *view);
+
+/* The sites of a whole program. */
+void tl_text_heap_sites(tl_page *page, const tl_run_heap *heap, const tl_view *view);
+
+void tl_text_cpu(tl_page *page, const tl_run_cpu *cpu, const tl_view *view);
+
+#endif
