@@ -7,6 +7,7 @@ if(NOT CJSON_FOUND OR NOT TARGET tally_cli)
   return()
 endif()
 add_executable(bench_heap_parse parse.c)
+target_compile_definitions(bench_heap_parse PRIVATE _GNU_SOURCE)
 target_link_libraries(bench_heap_parse PRIVATE PkgConfig::CJSON)
 
 add_executable(bench_record record.c)

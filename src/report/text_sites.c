@@ -29,7 +29,7 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
         } else if (kept) {
             memcpy(brief + length, at, depth ? 0 : kept);
             length += depth ? 0 : kept;
-            at += kept - 1;
+            at += kept - 1 + starts(at + kept, " <"); /* as in `operator<< <char>` */
         } else if (*at == '<' || *at == '(' || *at == '>' || *at == ')') {
             depth += *at == '<' || *at == '(' ? 1 : -1;
         } else if (!depth && (starts(at, " const") || starts(at, " ["))) {

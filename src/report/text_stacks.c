@@ -31,9 +31,12 @@ static void put_summary(tl_page *page, const tl_run_heap *heap)
                     heap->peak_error > 0 && heap->processes > 1 ? ", " : "",
                     heap->processes > 1 ? "in the largest process" : "");
     put_figure(&table, "never freed", mark, heap->leaked_bytes, "bytes");
-    tl_table_format(&table, TL_DIM, "in %s%s block%s", mark,
-                    tl_scaled(heap->leaked_allocs, "count").text,
-                    heap->leaked_allocs == 1 ? "" : "s");
+    if (*mark && heap->leaked_allocs == 0)
+        tl_table_cell(&table, TL_DIM, "none of the sampled blocks");
+    else
+        tl_table_format(&table, TL_DIM, "in %s%s block%s", mark,
+                        tl_scaled(heap->leaked_allocs, "count").text,
+                        heap->leaked_allocs == 1 ? "" : "s");
     put_figure(&table, "brief", mark, heap->short_lived, "count");
     tl_table_format(&table, TL_DIM, "freed within %d allocations, by the same thread",
                     TL_SHORT_LIFE);

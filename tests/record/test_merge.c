@@ -130,6 +130,7 @@ TEST(cxx_names_lose_their_arguments_and_keep_their_operators)
         {"(anonymous namespace)::T::get() const", "T::get"},
         {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda#1}::operator()"},
         {"operator<<(S&, T const&)", "operator<<"},
+        {"S<int>& std::operator<< <int>(S<int>&)", "std::operator<<"},
         {"T::operator bool() const", "T::operator bool"},
         {"f(int) [clone .cold]", "f"},
         {"odd(", "odd("},

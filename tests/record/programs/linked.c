@@ -72,7 +72,7 @@ static void *release(void *block)
 
 APART void late_start(void)
 {
-    tally_error err = {0};
+    tally_error err = {0, ""};
     pthread_t thread;
     void *early = make(5000);
     CHECK(tally_heap_snapshot("early.json", &err) != 0 && strstr(err.message, "tally_heap_start"));
