@@ -1,19 +1,11 @@
 #include "run/profile.h"
 
-#include "stats/arithmetic.h"
 #include <math.h>
-
-static const tl_field spread_fields[] = {
-    TL_FIELD(tl_spread, count, TL_INTEGER), TL_FIELD(tl_spread, mean, TL_NUMBER),
-    TL_FIELD(tl_spread, stddev, TL_NUMBER), TL_FIELD(tl_spread, min, TL_NUMBER),
-    TL_FIELD(tl_spread, max, TL_NUMBER),
-};
-static const tl_shape spread_shape = TL_SHAPE(tl_spread, spread_fields);
 
 static const tl_field metric_fields[] = {
     TL_FIELD(tl_span_metric, total, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_span_metric, self, TL_NUMBER, TL_ALWAYS),
-    TL_FIELD(tl_span_metric, spread, TL_EMBEDDED, TL_OPTIONAL, &spread_shape),
+    TL_FIELD(tl_span_metric, spread, TL_EMBEDDED, TL_OPTIONAL, &tl_spread_shape),
     TL_FIELD(tl_span_metric, p50, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_span_metric, p90, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_span_metric, p99, TL_NUMBER, TL_ALWAYS),
@@ -52,12 +44,13 @@ static const tl_field thread_fields[] = {
     TL_FIELD(tl_run_thread, id, TL_INTEGER),
     TL_FIELD(tl_run_thread, pooled, TL_INTEGER),
     TL_FIELD(tl_run_thread, ended, TL_BOOLEAN),
+    TL_FIELD(tl_run_thread, usage, TL_OBJECT, TL_OPTIONAL, &tl_thread_usage_shape),
     TL_FIELD(tl_run_thread, spans, TL_ARRAY, TL_OPTIONAL, &tl_span_shape),
 };
 static const tl_shape thread_shape = TL_SHAPE(tl_run_thread, thread_fields);
 
 static const tl_field probe_fields[] = {
-    TL_FIELD(tl_run_probe, spread, TL_EMBEDDED, TL_OPTIONAL, &spread_shape),
+    TL_FIELD(tl_run_probe, spread, TL_EMBEDDED, TL_OPTIONAL, &tl_spread_shape),
 };
 static const tl_shape probe_shape = TL_SHAPE(tl_run_probe, probe_fields);
 
@@ -68,6 +61,8 @@ static const tl_field profile_fields[] = {
     TL_FIELD(tl_run_profile, span_sample, TL_INTEGER),
     TL_FIELD(tl_run_profile, span_overhead, TL_AMOUNTS),
     TL_FIELD(tl_run_profile, cpu_baseline, TL_MAP, TL_OPTIONAL, &probe_shape),
+    TL_FIELD(tl_run_profile, flow, TL_EMBEDDED, TL_OPTIONAL, &tl_flow_shape),
+    TL_FIELD(tl_run_profile, timeline, TL_OBJECT, TL_OPTIONAL, &tl_timeline_shape),
 };
 const tl_shape tl_profile_shape = TL_SHAPE(tl_run_profile, profile_fields);
 
@@ -95,20 +90,4 @@ double tl_span_quantile(const tl_span_metric *metric, double share)
                                : NAN;
     double middle = tl_histogram_quantile(&metric->histogram, share);
     return middle < spread->min ? spread->min : middle > spread->max ? spread->max : middle;
-}
-
-void tl_spread_merge(tl_spread *into, const tl_spread *from)
-{
-    if (!into->count || !from->count) {
-        *into = from->count ? *from : *into;
-        return;
-    }
-    double share = (double)from->count / ((double)into->count + (double)from->count);
-    double gap = from->mean - into->mean;
-    into->stddev = tl_sqrt((1 - share) * into->stddev * into->stddev +
-                           share * from->stddev * from->stddev + share * (1 - share) * gap * gap);
-    into->mean += share * gap;
-    into->count += from->count;
-    into->min = TL_MIN(into->min, from->min);
-    into->max = TL_MAX(into->max, from->max);
 }

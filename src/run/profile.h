@@ -2,15 +2,8 @@
 #ifndef TL_RUN_PROFILE_H
 #define TL_RUN_PROFILE_H
 
-#include "run/shape.h"
-#include "stats/histogram.h"
-#include <stdint.h>
-
-/* A summary of some values. Apart from `count`, it means nothing while that is 0. */
-typedef struct tl_spread {
-    uint64_t count;
-    double mean, stddev, min, max;
-} tl_spread;
+#include "run/flow.h"
+#include "run/timeline.h"
 
 /* One metric of one span. */
 typedef struct tl_span_metric {
@@ -58,7 +51,8 @@ typedef struct tl_run_thread {
     uint64_t id;     /* 0 for the pool of ended threads */
     uint64_t pooled; /* how many threads that stands for */
     bool ended;
-    tl_run_spans spans; /* without histograms or calls; empty if it is the only thread */
+    tl_thread_usage *usage; /* NULL if it was not read */
+    tl_run_spans spans;     /* without histograms or calls; empty if it is the only thread */
 } tl_run_thread;
 
 /* The thread CPU time of one fixed workload. */
@@ -77,6 +71,8 @@ typedef struct tl_run_profile {
     uint64_t span_sample;     /* one tree in this many was measured */
     tl_amounts span_overhead; /* what one span cost, which no figure includes */
     tl_baseline cpu_baseline;
+    tl_run_flow flow;
+    tl_timeline *timeline; /* NULL unless TALLY_TIMELINE asked for one */
 } tl_run_profile;
 
 extern const tl_shape tl_profile_shape, tl_span_shape, tl_span_metric_shape;
@@ -87,7 +83,5 @@ double tl_span_self(const tl_run_span *span, const char *metric);
 
 /* Any percentile, with `share` from 0 to 1; NaN if the run does not tell. */
 double tl_span_quantile(const tl_span_metric *metric, double share);
-
-void tl_spread_merge(tl_spread *into, const tl_spread *from);
 
 #endif
