@@ -41,3 +41,11 @@ tally_library(tally_static STATIC tally tally_static ${core})
 target_link_libraries(tally PRIVATE ${TALLY_SYSTEM_LIBS})
 target_link_libraries(tally_static PUBLIC ${TALLY_SYSTEM_LIBS})
 target_link_options(tally PRIVATE LINKER:-Bsymbolic-functions)
+
+# tally_embed(FILE NAME): writes NAME.h, which holds the file as the NUL-terminated array NAME.
+function(tally_embed file name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} hex HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes "${hex}")
+  file(CONFIGURE OUTPUT ${name}.h CONTENT "static const unsigned char ${name}[] = {${bytes} 0};\n")
+endfunction()

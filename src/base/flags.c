@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include <string.h>
 
-enum { HELP_COLUMN = 26 };
+enum { HELP_COLUMN = 27 };
 
 typedef struct match {
     const tl_flag *flag;

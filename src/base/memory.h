@@ -37,11 +37,17 @@ const char *tl_arena_format(tl_arena *arena, const char *format, ...) TL_PRINTF(
 typedef TL_LIST(double) tl_reals;
 typedef TL_LIST(const char *) tl_strings;
 
+#ifdef CPPCHECK /* which cannot parse the cast */
+#define TL_AS_ITEM(list)
+#else
+#define TL_AS_ITEM(list) (__typeof__((list)->items))
+#endif
+
 void *tl_list_push(tl_arena *arena, void *list, size_t item_size);
 
 /* Appends a zeroed item and yields its address, or NULL. */
 #define TL_PUSH(arena, list) \
-    ((__typeof__((list)->items))tl_list_push(arena, list, sizeof(__typeof__(*(list)->items))))
+    (TL_AS_ITEM(list) tl_list_push(arena, list, sizeof(__typeof__(*(list)->items))))
 
 /* Appends a value. Failure shows in the arena. */
 #define TL_APPEND(arena, list, ...)                                                           \
@@ -60,6 +66,6 @@ void *tl_list_push(tl_arena *arena, void *list, size_t item_size);
 /* In a list of structs that start with their name, the one with this name, or NULL. */
 void *tl_list_find(const void *list, size_t item_size, const char *name);
 #define TL_FIND(list, name) \
-    ((__typeof__((list)->items))tl_list_find(list, sizeof(__typeof__(*(list)->items)), name))
+    (TL_AS_ITEM(list) tl_list_find(list, sizeof(__typeof__(*(list)->items)), name))
 
 #endif

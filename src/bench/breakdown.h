@@ -1,4 +1,4 @@
-/* A benchmark's cost by span, gathered from the batches that have a weight. */
+/* A benchmark's cost by span or by site, gathered from the batches that have a weight. */
 #ifndef TL_BENCH_BREAKDOWN_H
 #define TL_BENCH_BREAKDOWN_H
 
@@ -15,7 +15,8 @@ typedef struct tl_breakdown {
 void tl_breakdown_add(tl_breakdown *breakdown, const tl_gauge *gauge, uint64_t steps,
                       tl_arena *arena);
 
-void tl_breakdown_finish(const tl_breakdown *breakdown, const tl_gauge *gauge,
-                         tl_run_benchmark *found, tl_arena *arena);
+/* Returns why there is none, or NULL. */
+const char *tl_breakdown_finish(const tl_breakdown *breakdown, const tl_gauge *gauge,
+                                tl_run_benchmark *found, tl_arena *arena);
 
 #endif

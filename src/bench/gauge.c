@@ -1,6 +1,7 @@
 #include "bench/gauge.h"
 
 #include "exact/client.h"
+#include "heap/pass.h"
 #include "run/from_meter.h"
 #include "span/pass.h"
 #include "stats/sample.h"
@@ -15,12 +16,13 @@ static const struct {
     const char *name;
     unsigned sources;
 } passes[] = {
-    [TL_PASS_NONE] = {TL_NO_PASS, 0},
-    [TL_PASS_TIMED] = {TL_TIMED_PASS, ~(HEAP | EXACT)},
-    [TL_PASS_HEAP] = {TL_HEAP_PASS, HEAP},
-    [TL_PASS_EXACT] = {TL_EXACT_PASS, EXACT},
-    [TL_PASS_LATENCY] = {TL_LATENCY_PASS, TL_SOURCE_BIT(TL_FROM_CLOCK)},
-[TL_PASS_SPANS] = {TL_SPANS_PASS, 0},
+    [TL_FOR_NOTHING] = {TL_NO_PASS, 0},
+    [TL_FOR_TIMING] = {TL_TIMED_PASS, ~(HEAP | EXACT)},
+    [TL_FOR_HEAP] = {TL_HEAP_PASS, HEAP},
+    [TL_FOR_EXACT] = {TL_EXACT_PASS, EXACT},
+    [TL_FOR_LATENCY] = {TL_LATENCY_PASS, TL_SOURCE_BIT(TL_FROM_CLOCK)},
+    [TL_FOR_SPANS] = {TL_SPANS_PASS, 0},
+    [TL_FOR_SITES] = {TL_SITES_PASS, 0},
 };
 
 static const char *pass_of(const tl_metric *metric)
@@ -60,8 +62,9 @@ int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, t
     tl_gauge_close(gauge);
     while (!request->pass || strcmp(request->pass, passes[gauge->pass].name) != 0)
         if (++gauge->pass == TL_COUNT(passes))
-            return tl_fail(err, ENOTSUP, "the benchmark was built with tally " TL_VERSION ", which "
-                                         "lacks this pass; rebuild it with a newer one");
+            return tl_fail(err, ENOTSUP,
+                           "the benchmark was built with tally " TL_VERSION ", which "
+                           "lacks this pass; rebuild it with a newer one");
     tl_meter_options options = {.flags = TALLY_ALL_THREADS,
                                 .skipped = ~passes[gauge->pass].sources,
                                 .kernel = request->kernel,
@@ -72,7 +75,9 @@ int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, t
     gauge->count = tl_meter_metrics(gauge->meter)->count;
     reply->turns = tl_meter_turns(gauge->meter);
     describe(tl_meter_metrics(gauge->meter), reply, arena);
- return gauge->pass == TL_PASS_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
+    if (gauge->pass == TL_FOR_SITES)
+        return tl_sites_prepare(err);
+    return gauge->pass == TL_FOR_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
 }
 
 void tl_gauge_close(tl_gauge *gauge)
@@ -84,15 +89,17 @@ void tl_gauge_close(tl_gauge *gauge)
 /* Tells a pass's profiler what the work from now on weighs. */
 static void weigh(const tl_gauge *gauge, int weight)
 {
-    if (gauge->pass == TL_PASS_EXACT)
+    if (gauge->pass == TL_FOR_EXACT)
         tl_exact_profile_weight(weight);
-    else if (gauge->pass == TL_PASS_SPANS)
+    else if (gauge->pass == TL_FOR_SPANS)
         tl_spans_bracket(weight != 0);
+    else
+        tl_sites_weigh(weight);
 }
 
 static bool has_profiler(const tl_gauge *gauge)
 {
-    return gauge->pass >= TL_PASS_EXACT;
+    return gauge->pass >= TL_FOR_EXACT;
 }
 
 /* The translator is told to look away meanwhile, so that our code is in no profile. */
@@ -152,7 +159,7 @@ void tl_gauge_calibrate(tl_gauge *gauge, void (*empty_stretch)(void *ctx), void 
 {
     enum { ROUNDS = 48 };
     const tl_metrics *metrics = tl_meter_metrics(gauge->meter);
-    size_t rounds = gauge->pass == TL_PASS_EXACT ? 4 : ROUNDS; /* its counts do not vary */
+    size_t rounds = gauge->pass == TL_FOR_EXACT ? 4 : ROUNDS; /* its counts do not vary */
     double found[TALLY_MAX_METRICS] = {0}, totals[ROUNDS][TALLY_MAX_METRICS];
     for (unsigned turn = 0; turn < tl_meter_turns(gauge->meter); turn++) {
         tl_meter_turn(gauge->meter, turn);
@@ -166,7 +173,7 @@ void tl_gauge_calibrate(tl_gauge *gauge, void (*empty_stretch)(void *ctx), void 
             for (size_t round = 0; round < rounds; round++)
                 if (!isnan(totals[round][i]))
                     costs[known++] = totals[round][i];
-            if (known > 1 && (flows_steadily(&metrics->at[i]) || gauge->pass == TL_PASS_EXACT))
+            if (known > 1 && (flows_steadily(&metrics->at[i]) || gauge->pass == TL_FOR_EXACT))
                 found[i] = typical(costs, known);
         }
     }

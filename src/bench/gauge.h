@@ -5,16 +5,23 @@
 #include "control/protocol.h"
 #include "meter/meter.h"
 
-typedef enum tl_pass { TL_PASS_NONE, TL_PASS_TIMED, TL_PASS_HEAP, TL_PASS_LATENCY,
- /* These have a profiler. */
- TL_PASS_EXACT, TL_PASS_SPANS, } tl_pass;
+typedef enum tl_pass {
+    TL_FOR_NOTHING,
+    TL_FOR_TIMING,
+    TL_FOR_HEAP,
+    TL_FOR_LATENCY,
+    /* These have a profiler. */
+    TL_FOR_EXACT,
+    TL_FOR_SPANS,
+    TL_FOR_SITES,
+} tl_pass;
 
 typedef struct tl_gauge {
     tally_meter *meter;
     unsigned count;
     tl_pass pass;
-    int weight;         /* of the present batch, in a profile */
-    uint64_t stretches; /* in `sum` */
+    int weight;                         /* of the present batch, in a profile */
+    uint64_t stretches;                 /* in `sum` */
     double overhead[TALLY_MAX_METRICS]; /* of one stretch */
     tl_raw begin[TALLY_MAX_METRICS], end[TALLY_MAX_METRICS], sum[TALLY_MAX_METRICS];
 } tl_gauge;

@@ -16,7 +16,7 @@ typedef struct job {
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
     tl_breakdown breakdown;
-/* In the latency pass. */
+    /* In the latency pass. */
     uint64_t *buckets;
     double slowest;
 } job;
@@ -57,7 +57,7 @@ static void end_batch(job *j)
         TL_APPEND(arena, &batch.coverage, coverage[i]);
     }
     TL_APPEND(arena, &reply->batches, batch);
- tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
+    tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
 }
 
 static void note_latency(job *j)
@@ -105,9 +105,9 @@ static void complete_reply(const job *j)
     found->bytes_per_step = b->bytes;
     found->items_per_step = b->items;
     found->latency = j->buckets ? collect_latency(j, arena) : NULL;
-    tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
- reply->has_spans = tl_spans_ran();
- reply->fixed_batch = b->fixed_batch;
+    reply->refusal = tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
+    reply->has_spans = tl_spans_ran();
+    reply->fixed_batch = b->fixed_batch;
     reply->threaded = has_had_threads();
     if (!j->exchange->request->orders.count)
         reply->empty_step = tl_body_empty_step();
@@ -171,7 +171,7 @@ void tl_job_run(tl_gauge *gauge, tl_exchange *exchange)
                                    "names each time the program starts";
         return;
     }
-    job j = {.driver = {wanted, taken, set_up, gauge->pass == TL_PASS_LATENCY},
+    job j = {.driver = {wanted, taken, set_up, gauge->pass == TL_FOR_LATENCY},
              .exchange = exchange};
     j.bench = (tally_bench){gauge, &j.driver, benchmark, .bytes = NAN, .items = NAN};
     uint64_t buckets[TL_BUCKETS];

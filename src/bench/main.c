@@ -90,13 +90,7 @@ static int measure_and_report(tl_suite *suite, const char *out)
 {
     tally_error err;
     tl_run *run = suite->run;
-    if (!suite->unfiltered)
-        tl_complain("there are no benchmarks; define one with TALLY_BENCH or tally_bench_add");
-    else if (!suite->trials.count)
-        tl_complain("no benchmark matches '%s'; --list prints the names", suite->options->filter);
-    if (!suite->trials.count)
-        return BAD_USAGE;
-    if (out && tl_file_check_writable(out, &err) != 0)
+    if (tl_suite_require_trials(suite, &err) || (out && tl_file_check_writable(out, &err)))
         return refuse(&err);
     measure(suite);
     if (run->arena.failed && tl_no_memory(&err))
@@ -127,6 +121,7 @@ static int control(main_options *options, char **argv)
     int status = tl_suite_open(&suite, &target, &options->bench, &run, &err) ? refuse(&err)
                  : options->list                                             ? print_names(&run)
                                  : measure_and_report(&suite, options->out);
+    tl_suite_close(&suite);
     tl_worker_rest();
     tl_run_free(&run);
     return status;

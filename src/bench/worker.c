@@ -36,8 +36,8 @@ __attribute__((constructor(102))) static void find_controller(void)
     if (!adopt(strsep(&rest, ","), &channel.in) || !adopt(rest, &channel.out))
         channel.in = channel.out = -1;
     unsetenv(tl_variable_name(TL_TALLY_WORKER));
- if (tl_worker_is_wanted())
- tl_spans_mute();
+    if (tl_worker_is_wanted())
+        tl_spans_mute();
 }
 
 bool tl_worker_is_wanted(void)
@@ -49,9 +49,9 @@ static void list(tl_reply *reply, tl_arena *arena)
 {
     const tl_registry *registry = tl_registry_get();
     TL_EACH(benchmark, &registry->benchmarks)
-        TL_APPEND(arena, &reply->benchmarks,
-                  {benchmark->name, benchmark->family,
-                   benchmark->family ? (double)benchmark->arg : NAN});
+        TL_APPEND(
+            arena, &reply->benchmarks,
+            {benchmark->name, benchmark->family, benchmark->family ? (double)benchmark->arg : NAN});
     const tl_machine *machine = tl_machine_describe(arena);
     reply->libc = machine ? machine->libc : NULL;
     reply->compiler = registry->compiler;
@@ -64,12 +64,12 @@ static void list(tl_reply *reply, tl_arena *arena)
 static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *arena)
 {
     tally_error err;
- tl_spans_mute();
- if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
+    tl_spans_mute();
+    if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
         reply->refusal = tl_arena_copy(arena, err.message);
         return;
     }
-    if (gauge.pass != TL_PASS_TIMED && gauge.pass != TL_PASS_LATENCY && gauge.pass != TL_PASS_EXACT)
+    if (gauge.pass != TL_FOR_TIMING && gauge.pass != TL_FOR_LATENCY && gauge.pass != TL_FOR_EXACT)
         return;
     if (tl_worker_is_wanted())
         tl_heap_bypass();
@@ -117,7 +117,8 @@ static bool next_request(tl_exchange *exchange)
     clear_reply(exchange->reply);
     exchange->request = &request;
     request = (tl_request){0};
-    return !status && !tl_channel_receive(&channel, &tl_request_shape, &request, exchange->arena, -1);
+    return !status &&
+           !tl_channel_receive(&channel, &tl_request_shape, &request, exchange->arena, -1);
 }
 
 void tl_worker_serve(void)

@@ -9,6 +9,7 @@ if(NOT TALLY_JANSSON OR NOT TALLY_JANSSON_INCLUDE)
                       "libjansson-dev), or build the libraries alone with -DTALLY_CLI=OFF.")
 endif()
 target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE})
+target_sources(tally_command INTERFACE $<TARGET_OBJECTS:tally_control>)
 target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
 
 # Each subcommand is the file of its name.
@@ -20,8 +21,10 @@ foreach(name doctor events stat record report bench compare ab check merge top s
 endforeach()
 file(CONFIGURE OUTPUT command_list.h CONTENT "#define COMMANDS(X)${commands}\n")
 
+tally_embed(ab_git.sh ab_git_script)
+
 file(GLOB sources CONFIGURE_DEPENDS *.c)
-add_executable(tally_cli ${sources} $<TARGET_OBJECTS:tally_control>)
+add_executable(tally_cli ${sources})
 target_include_directories(tally_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)

@@ -90,21 +90,29 @@ static void take_result(tl_trial *trial, const tl_exact_result *result, bool wit
         if (tl_slot_is_in(slot, TL_EXACT_PASS))
             trial->series[i].unsteady = tl_exact_hint_text(result->hints);
     }
-    if (!trial->result->exact)
+    if (!trial->result->exact || with_profile)
         trial->result->exact = tl_code_record(arena, result, with_profile ? &suite->symbols : NULL,
                                               (double)trial->pace.counted_steps);
     if (trial->result->exact)
         trial->result->exact->start = NULL; /* here, it starts with the steps */
 }
 
-static void count_translated(tl_trial *trial, tl_exact_launch *launch, bool with_profile)
+static void count_translated(tl_trial *trial, bool with_profile)
 {
+    tl_suite *suite = trial->suite;
+    tl_exact_options options = {suite->cpu_level,
+                                with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
+    tl_exact_launch launch;
+    if (tl_exact_prepare(&launch, tl_target_path(&suite->target, &suite->run->arena), &options)) {
+        lose_counts(trial, launch.why, true);
+        return;
+    }
     tl_shift shift;
-    if (tl_shift_start(&shift, trial, TL_EXACT_PASS, launch))
+    if (tl_shift_start(&shift, trial, TL_EXACT_PASS, &launch))
         count(&shift, true);
     tl_shift_stop(&shift);
     tl_exact_result result;
-    tl_exact_collect(launch, &result);
+    tl_exact_collect(&launch, &result);
     /* It has run natively by now, so a failure here is not the benchmark's fault. */
     tl_run_benchmark *benchmark = trial->result;
     const char *failure = shift.failure.code ? shift.failure.message
@@ -120,6 +128,7 @@ static void count_translated(tl_trial *trial, tl_exact_launch *launch, bool with
     else
         take_result(trial, &result, with_profile);
     benchmark->error = benchmark->skipped = NULL;
+    tl_exact_release(&launch);
 }
 
 void tl_pass_exact(tl_trial *trial)
@@ -127,17 +136,12 @@ void tl_pass_exact(tl_trial *trial)
     tl_suite *suite = trial->suite;
     if (suite->options->no_fork && tl_suite_needs(suite, TL_EXACT_PASS))
         lose_counts(trial, "the translator needs a worker process; leave out --no-fork", true);
-    for (int done = 0; needs_repeat(trial, TL_EXACT_PASS, done); done++) {
-        bool with_profile = suite->options->detail && !done;
-        tl_exact_options options = {suite->cpu_level,
-                                    with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
-        tl_exact_launch launch;
-        if (tl_exact_prepare(&launch, tl_target_path(&suite->target, &suite->run->arena),
-                             &options)) {
-            lose_counts(trial, launch.why, true);
-            return;
-        }
-        count_translated(trial, &launch, with_profile);
-        tl_exact_release(&launch);
-    }
+    for (int done = 0; needs_repeat(trial, TL_EXACT_PASS, done); done++)
+        count_translated(trial, suite->options->detail && !done);
+}
+
+void tl_pass_code(tl_trial *trial)
+{
+    if (tl_trial_is_live(trial) && trial->result->exact && !trial->result->exact->functions.count)
+        count_translated(trial, true);
 }

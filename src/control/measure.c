@@ -9,7 +9,7 @@
 
 /* Six is the fewest that give a 95% interval. Many short workers beat a few long ones. */
 enum { LEAST_WORKERS = 6, PLANNED_WORKERS = 60, LEAST_BATCHES = 4, MOST_BATCHES = 2000 };
-enum { WORKERS_PER_BASELINE = 16 };
+enum { WORKERS_PER_BASELINE = 6 };
 
 static double budget_ns(const tl_suite *suite)
 {
@@ -49,8 +49,9 @@ static void time_one_worker(tl_trial *trial)
 }
 
 /* The benchmarks take turns, so that a slow spell of the machine falls on all of them alike. */
-static void time_all(tl_suite *suite) {
- for (unsigned round = 0; !suite->options->exact && !suite->run->arena.failed; round++) {
+static void time_all(tl_suite *suite)
+{
+    for (unsigned round = 0; !suite->options->exact && !suite->run->arena.failed; round++) {
         tl_trial *behind = NULL;
         double least = 1;
         TL_EACH(trial, &suite->trials) {
@@ -60,8 +61,9 @@ static void time_all(tl_suite *suite) {
             }
         }
         if (!behind || round % WORKERS_PER_BASELINE == 0)
- tl_baseline_measure(&suite->run->arena, &suite->run->profile);
- if (!behind) return;
+            tl_baseline_measure(&suite->run->arena, &suite->run->profile);
+        if (!behind)
+            return;
         tl_progress_show(0.3 + 0.7 * least, "timing", behind->name);
         time_one_worker(behind);
     }
@@ -78,10 +80,14 @@ void tl_suite_measure(tl_suite *suite)
     }
     time_all(suite);
     TL_EACH(trial, &suite->trials) {
- tl_progress_show(1, "looking into", trial->name);
- if (suite->options->latency) tl_pass_latency(trial, budget_ns(suite) / 2);
- if (!suite->options->exact) tl_pass_spans(trial);
-}
+        tl_progress_show(1, "looking into", trial->name);
+        if (suite->options->latency)
+            tl_pass_latency(trial, budget_ns(suite) / 2);
+        if (!suite->options->exact)
+            tl_pass_spans(trial);
+        if (suite->options->sites)
+            tl_pass_sites(trial);
+    }
     tl_progress_clear();
     tl_suite_finish(suite);
 }

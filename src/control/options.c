@@ -10,6 +10,7 @@ const tl_flag tl_bench_flags[] = {
     FLAG("steps", COUNT, steps, "N", "steps in a batch, or extra steps in the long run"),
     FLAG("reps", COUNT, reps, "N", "the number of timed workers"),
     FLAG("latency", SWITCH, latency, NULL, "also time single steps: p50, p90, p99 and maximum"),
+    FLAG("sites", SWITCH, sites, NULL, "also list where the allocations come from"),
     FLAG("exact", SWITCH, exact, NULL, "only the repeatable figures: exact counts and allocations"),
     FLAG("cpu-level", TEXT, cpu_level, "LEVEL", "for exact counts: x86-64-v2, x86-64-v3 or native"),
     FLAG("pin", TEXT, pin, "CPUS", "run on these processors, such as 2 or 0-3"),
@@ -39,5 +40,6 @@ const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *are
     const char *asked = options->metrics;
     if (asked && asked[0] != '+')
         return asked;
-    return tl_arena_format(arena, "time,allocs,alloc-bytes%s%s", asked ? "," : "", asked ? asked + 1 : "");
+    return tl_arena_format(arena, "time,allocs,alloc-bytes%s%s", asked ? "," : "",
+                           asked ? asked + 1 : "");
 }

@@ -15,6 +15,10 @@ void tl_pass_latency(tl_trial *trial, double budget_ns);
 
 /* Does nothing unless the pilot saw a span. */
 void tl_pass_spans(tl_trial *trial);
+void tl_pass_sites(tl_trial *trial);
+
+/* Instructions by function and line, for a suite that was counted without `detail`. */
+void tl_pass_code(tl_trial *trial);
 
 /* Runs every pass over every benchmark, and finishes the suite. */
 void tl_suite_measure(tl_suite *suite);

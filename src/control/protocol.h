@@ -22,6 +22,7 @@ enum { TL_PROTOCOL = 1 };
 #define TL_EXACT_PASS "exact"
 #define TL_LATENCY_PASS "latency"
 #define TL_SPANS_PASS "spans"
+#define TL_SITES_PASS "sites"
 
 #define TL_LOOP_FORM "loop"
 #define TL_STEPS_FORM "steps"
@@ -37,7 +38,7 @@ typedef struct tl_request {
     const char *command;
     const char *metrics, *pass;
     const char *span_metrics;
- bool kernel;
+    bool kernel;
     const char *name;
     TL_LIST(tl_batch_order) orders;
     bool keep; /* stay in the loop, for a further request about the same benchmark */

@@ -9,8 +9,9 @@ static const char *keep_text(const tl_shift *shift, const char *text)
     return tl_arena_copy(&shift->trial->suite->run->arena, text);
 }
 
-static bool ask(tl_shift *shift, const tl_request *request, double expected_ns) {
- tl_arena *arena = shift->keeps_replies ? &shift->trial->suite->run->arena : &shift->arena;
+static bool ask(tl_shift *shift, const tl_request *request, double expected_ns)
+{
+    tl_arena *arena = shift->keeps_replies ? &shift->trial->suite->run->arena : &shift->arena;
     shift->over = shift->over || tl_process_ask(&shift->process, request, expected_ns,
                                                 &shift->reply, arena, &shift->failure) != 0;
     return !shift->over;
@@ -49,11 +50,12 @@ bool tl_shift_start(tl_shift *shift, tl_trial *trial, const char *pass,
     *shift = (tl_shift){.trial = trial, .pass = pass, .started_ns = tl_monotonic_ns()};
     shift->request = (tl_request){.command = TL_RUN_BATCHES, .name = trial->name};
     tl_start how = {.in_process = suite->options->no_fork, .translated = translated};
-    bool wants_hooks = strcmp(pass, TL_HEAP_PASS) == 0 || strcmp(pass, TL_SPANS_PASS) == 0;
- how.preload = wants_hooks ? suite->preload : NULL;
+    bool wants_hooks = strcmp(pass, TL_HEAP_PASS) == 0 || strcmp(pass, TL_SPANS_PASS) == 0 ||
+                       strcmp(pass, TL_SITES_PASS) == 0;
+    how.preload = wants_hooks ? suite->preload : NULL;
     tl_request open = {TL_OPEN_METER, suite->metric_list, pass, .kernel = suite->options->kernel};
     open.span_metrics = tl_bench_span_metrics(suite->options, &shift->arena);
- shift->over = !tl_trial_is_live(trial) ||
+    shift->over = !tl_trial_is_live(trial) ||
                   tl_process_start(&shift->process, &suite->target, &how, &shift->failure) != 0;
     if (!ask(shift, &open, 0))
         return false;
@@ -97,7 +99,7 @@ static void learn_benchmark(tl_shift *shift)
     if (!isnan(found->items_per_step))
         trial->result->items_per_step = found->items_per_step;
     trial->pace.threaded |= shift->reply.threaded;
- trial->pace.has_spans |= shift->reply.has_spans;
+    trial->pace.has_spans |= shift->reply.has_spans;
     for (size_t i = 0; i < shift->reply.whys.count; i++)
         if (!trial->series[i].why && shift->reply.whys.items[i][0] &&
             tl_slot_is_in(&trial->suite->slots.items[i], shift->pass))

@@ -1,6 +1,7 @@
 #include "control/suite.h"
 
 #include "base/format.h"
+#include "symbols/symbols.h"
 #include <math.h>
 #include <regex.h>
 #include <string.h>
@@ -31,15 +32,17 @@ static int choose_cpus(tl_suite *suite, const char *list, tally_error *err)
         if (!(wanted[cpu / 64] >> cpu % 64 & 1))
             continue;
         if (!CPU_ISSET(cpu, &allowed))
-            return tl_fail(err, EINVAL, "--pin: this process may not use processor %zu; choose "
-                                        "from those that `taskset -cp $$` lists", cpu);
+            return tl_fail(err, EINVAL,
+                           "--pin: this process may not use processor %zu; choose "
+                           "from those that `taskset -cp $$` lists",
+                           cpu);
         CPU_SET(cpu, &suite->cpus);
     }
     suite->target.cpus = &suite->cpus;
     return 0;
 }
 
-static int check_options(tl_suite *suite, tally_error *err)
+int tl_suite_check_options(tl_suite *suite, tally_error *err)
 {
     const tl_bench_options *options = suite->options;
     suite->target.timeout = options->timeout ? options->timeout : USUAL_TIMEOUT;
@@ -57,8 +60,10 @@ static int take_slots(tl_suite *suite, const tl_reply *reply, tally_error *err)
         tl_slot slot = *offered;
         bool unwanted = suite->options->exact && tl_slot_is_in(&slot, TL_TIMED_PASS);
         if (unwanted && !slot.hidden && strcmp(slot.about.name, "time") != 0)
-            return tl_fail(err, EINVAL, "'%s' is not repeatable, so --exact cannot give it; drop "
-                                        "one or the other", slot.about.name);
+            return tl_fail(err, EINVAL,
+                           "'%s' is not repeatable, so --exact cannot give it; drop "
+                           "one or the other",
+                           slot.about.name);
         slot.hidden |= unwanted || TL_FIND(&suite->slots, slot.about.name);
         slot.about.missing = unwanted ? "--exact takes no times; leave that flag out" : NULL;
         TL_APPEND(&suite->run->arena, &suite->slots, slot);
@@ -84,8 +89,10 @@ static int take_benchmarks(tl_suite *suite, const tl_reply *reply, tally_error *
     if (failure) {
         char reason[128];
         regerror(failure, &filter, reason, sizeof reason);
-        return tl_fail(err, EINVAL, "--filter '%s' is not a regular expression: %s; for any text, "
-                                    "write .*", pattern, reason);
+        return tl_fail(err, EINVAL,
+                       "--filter '%s' is not a regular expression: %s; for any text, "
+                       "write .*",
+                       pattern, reason);
     }
     TL_EACH(listing, &reply->benchmarks)
         if (!pattern || regexec(&filter, listing->name, 0, NULL, 0) == 0)
@@ -147,7 +154,7 @@ int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_optio
     *suite = (tl_suite){.target = *target, .options = options, .run = run};
     suite->metric_list = tl_bench_metric_list(options, &run->arena);
     tl_reply listing = {0}, metrics = {0};
-    int status = check_options(suite, err);
+    int status = tl_suite_check_options(suite, err);
     status = status ? status : interview(suite, &listing, &metrics, err);
     status = status ? status : take_slots(suite, &metrics, err);
     status = status ? status : take_benchmarks(suite, &listing, err);
@@ -156,4 +163,21 @@ int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_optio
     add_trials(suite);
     describe_origin(suite, &listing);
     return run->arena.failed ? tl_no_memory(err) : 0;
+}
+
+int tl_suite_require_trials(const tl_suite *suite, tally_error *err)
+{
+    if (suite->trials.count)
+        return 0;
+    if (!suite->unfiltered)
+        return tl_fail(err, ENOENT,
+                       "there are no benchmarks; define one with TALLY_BENCH or tally_bench_add");
+    return tl_fail(err, ENOENT, "no benchmark matches '%s'; the program's --list prints the names",
+                   suite->options->filter);
+}
+
+void tl_suite_close(tl_suite *suite)
+{
+    tl_symbols_close(suite->symbols);
+    suite->symbols = NULL;
 }

@@ -10,7 +10,7 @@ enum { TL_TIME_SLOT = 0 };
 
 /* What is known so far about one metric of one benchmark. */
 typedef struct tl_series {
-    tl_reals samples; /* a cost per step from each worker */
+    tl_reals samples;               /* a cost per step from each worker */
     double least_long, least_short; /* totals per step of the batch or long run; the best seen */
     double coverage;
     const char *why;      /* it was missing */
@@ -58,8 +58,15 @@ typedef struct tl_suite {
 int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_options *options,
                   tl_run *run, tally_error *err);
 
-/* Turns what the trials found into the run's figures, and lets go of everything else. */
+/* Its first step, which sets `cpus` and `cpu_level` from `options`. */
+int tl_suite_check_options(tl_suite *suite, tally_error *err);
+
+/* Fails if there is no benchmark to run. */
+int tl_suite_require_trials(const tl_suite *suite, tally_error *err);
+
+/* Turns what the trials found into the run's figures. */
 void tl_suite_finish(tl_suite *suite);
+void tl_suite_close(tl_suite *suite);
 
 static inline bool tl_trial_is_live(const tl_trial *trial)
 {

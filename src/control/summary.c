@@ -3,7 +3,7 @@
 #include "control/suite.h"
 #include "stats/growth.h"
 #include "stats/sample.h"
-#include "symbols/symbols.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -165,6 +165,4 @@ void tl_suite_finish(tl_suite *suite)
         }
     }
     tl_advise_on_machine(suite);
-    tl_symbols_close(suite->symbols);
-    suite->symbols = NULL;
 }

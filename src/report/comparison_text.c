@@ -40,7 +40,9 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
     tl_table_column(&table, TL_LEFT, "verdict");
     const char *named = NULL;
     TL_EACH(row, &comparison->rows) {
-        if (tl_row_is_notable(row)) {
+        /* Branches that only follow the instructions above them are no news. */
+ bool echoes = named == row->name && !strcmp(row->metric, "exact-branches") && !row->gates && !strcmp(row[-1].verdict, row->verdict);
+ if (tl_row_is_notable(row) && !echoes) {
             put_row(&table, row, !named || strcmp(named, row->name) != 0);
             named = row->name;
         }
@@ -48,7 +50,7 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
     tl_page_gap(page);
     tl_table_draw(&table);
     if (table.rows.count < comparison->rows.count)
-        tl_page_line(page, TL_DIM, 0, "%zu more rows show no change; --format json has them.",
+        tl_page_line(page, TL_DIM, 0, "%zu more rows have no news; --format json shows them.",
                      comparison->rows.count - table.rows.count);
 }
 

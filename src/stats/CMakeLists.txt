@@ -1,1 +1,1 @@
-target_sources(tally_support PRIVATE arithmetic.c growth.c histogram.c sample.c)
+target_sources(tally_support PRIVATE arithmetic.c growth.c histogram.c sample.c verdict.c)
