@@ -1,4 +1,5 @@
 /* tally ab --commands */
+#include "base/format.h"
 #include "base/monotonic.h"
 #include "cli/ab.h"
 #include "cli/metered.h"
@@ -20,11 +21,20 @@ typedef struct player {
     char *const *argv;
 } player;
 
-/* A shell is used only where it is needed, since its start would be part of every time. */
-static char *const *split(tl_arena *arena, const char *command)
+static bool needs_shell(const char *command)
+{
+    char first[16];
+    command += strspn(command, " \t");
+    tl_format(first, sizeof first, " %.*s ", (int)strcspn(command, " \t"), command);
+    return !*command || strpbrk(command, "|&;<>()$`\\\"'*?[#~={}!\n") ||
+           strstr(" . : cd command eval exec exit export ulimit umask ", first);
+}
+
+/* A shell's start is part of every time, so it is used for both commands or neither. */
+static char *const *split(tl_arena *arena, const char *command, bool by_shell)
 {
     tl_strings argv = {0};
-    if (strpbrk(command, "|&;<>()$`\\\"'*?[#~={}!\n") || !command[strspn(command, " \t")]) {
+    if (by_shell) {
         TL_APPEND(arena, &argv, "/bin/sh");
         TL_APPEND(arena, &argv, "-c");
         TL_APPEND(arena, &argv, command);
@@ -45,8 +55,8 @@ static int play(player *p, const char *metrics, bool kernel, tally_error *err)
     p->run->totals.count = 0;
     int status = tl_metered_run(&child, metrics, kernel, p->run, err);
     if (!status && child.exit_status)
-        p->result->error = tl_arena_format(&p->run->arena, "exited with status %d; run it alone to see why",
-                                           child.exit_status);
+        p->result->error = tl_arena_format(
+            &p->run->arena, "exited with status %d; run it alone to see why", child.exit_status);
     return status;
 }
 
@@ -82,7 +92,8 @@ static void settle_times(const player *p)
 {
     TL_EACH(figure, &p->result->per_step) {
         tl_sort(figure->samples.items, figure->samples.count);
-        tl_interval interval = tl_median_interval(figure->samples.items, figure->samples.count, TL_ALPHA);
+        tl_interval interval =
+            tl_median_interval(figure->samples.items, figure->samples.count, TL_ALPHA);
         figure->value = interval.value;
         figure->low = interval.low;
         figure->high = interval.high;
@@ -98,7 +109,8 @@ static void count_exactly(const player *p, tl_cpu_level level)
     for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
         tally_error err;
         tl_child child = {.command = p->argv, .quiet = true};
-        child.translated = tl_translated_prepare(&counted, run, p->argv[0], (tl_exact_options){level, TL_PROFILE_WHOLE});
+        child.translated = tl_translated_prepare(&counted, run, p->argv[0],
+                                                 (tl_exact_options){level, TL_PROFILE_WHOLE});
         if (child.translated && tl_child_fork(&child, &err) == 0)
             tl_child_run(&child, &err);
         tl_translated_collect(&counted, run);
@@ -109,8 +121,15 @@ static void count_exactly(const player *p, tl_cpu_level level)
         const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
         tl_figure *figure = figure_for(p, total->name);
         if (metric && figure)
-            *figure = (tl_figure){total->name, total->value, metric->low, metric->high, NAN, NAN,
-                                  metric->missing ? TL_MISSING : metric->unsteady ? TL_UNSTEADY : TL_REPEATABLE,
+            *figure = (tl_figure){total->name,
+                                  total->value,
+                                  metric->low,
+                                  metric->high,
+                                  NAN,
+                                  NAN,
+                                  metric->missing    ? TL_MISSING
+                                  : metric->unsteady ? TL_UNSTEADY
+                                                     : TL_REPEATABLE,
                                   .why = metric->unsteady};
     }
     p->result->exact = run->exact;
@@ -122,20 +141,27 @@ static bool both_work(const player players[2])
     return !players[0].result->error && !players[1].result->error;
 }
 
-static int time_both(player players[2], const tl_bench_options *options, tl_pairings *pairings, tally_error *err)
+static int time_both(player players[2], const tl_bench_options *options, tl_pairings *pairings,
+                     tally_error *err)
 {
     const char *metrics = options->metrics;
     metrics = !metrics ? USUAL_METRICS
-                       : tl_arena_format(&players[0].run->arena, "%s,%s", *metrics == '+' ? USUAL_METRICS : "time",
+                       : tl_arena_format(&players[0].run->arena, "%s,%s",
+                                         *metrics == '+' ? USUAL_METRICS : "time",
                                          metrics + (*metrics == '+'));
     uint64_t started_ns = tl_monotonic_ns();
     srandom((unsigned)started_ns);
     /* The first pair only warms the caches, and shows that both commands work. */
-    for (size_t pairs = 0; !pairs || (both_work(players) && tl_duel_goes_on(options, USUAL_SECONDS, started_ns, pairs - 1, 1)); pairs++) {
-        tl_progress_show((double)(tl_monotonic_ns() - started_ns) / 1e9 / (options->time ? options->time : USUAL_SECONDS),
+    for (size_t pairs = 0;
+         !pairs ||
+         (both_work(players) && tl_duel_goes_on(options, USUAL_SECONDS, started_ns, pairs - 1, 1));
+         pairs++) {
+        tl_progress_show((double)(tl_monotonic_ns() - started_ns) / 1e9 /
+                             (options->time ? options->time : USUAL_SECONDS),
                          "timing", "the commands");
         size_t first = (size_t)random() % 2;
-        if (play(&players[first], metrics, options->kernel, err) || play(&players[!first], metrics, options->kernel, err))
+        if (play(&players[first], metrics, options->kernel, err) ||
+            play(&players[!first], metrics, options->kernel, err))
             return err->code;
         if (pairs)
             note_pair(players, pairings);
@@ -147,8 +173,9 @@ int tl_commands_duel(const char *const commands[2], const tl_bench_options *opti
                      tl_pairings *pairings, tally_error *err)
 {
     if (options->filter || options->steps || options->latency || options->sites || options->timeout)
-        return tl_fail(err, EINVAL, "--filter, --steps, --latency, --sites and --timeout are for benchmark "
-                                    "programs; drop them with --commands");
+        return tl_fail(err, EINVAL,
+                       "--filter, --steps, --latency, --sites and --timeout are for benchmark "
+                       "programs; drop them with --commands");
     tl_suite settings = {.options = options};
     if (tl_suite_check_options(&settings, err) != 0)
         return err->code;
@@ -157,8 +184,9 @@ int tl_commands_duel(const char *const commands[2], const tl_bench_options *opti
     player players[2];
     for (int i = 0; i < 2; i++) {
         tl_run *run = &runs[i];
-        players[i] = (player){run, tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks),
-                              split(&run->arena, commands[i])};
+        players[i] = (player){
+            run, tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks),
+            split(&run->arena, commands[i], needs_shell(commands[0]) || needs_shell(commands[1]))};
         if (run->arena.failed || !players[i].result)
             return tl_no_memory(err);
         players[i].result->name = "command";
@@ -167,7 +195,8 @@ int tl_commands_duel(const char *const commands[2], const tl_bench_options *opti
         run->program = tl_program_describe(&run->arena, players[i].argv);
     }
     int status = time_both(players, options, pairings, err);
-    bool wants_exact = !options->metrics || options->metrics[0] == '+' || strstr(options->metrics, "exact-");
+    bool wants_exact =
+        !options->metrics || options->metrics[0] == '+' || strstr(options->metrics, "exact-");
     for (int i = 0; i < 2 && !status; i++) {
         settle_times(&players[i]);
         tl_progress_show(1, "counting", commands[i]);

@@ -12,10 +12,11 @@
 #include <string.h>
 
 #define USUAL_SECONDS 1.0
-#define BATCH_NS 2.5e5
+/* Short, so that most batches escape interruption, and neighbours meet the same machine. */
+#define BATCH_NS 1.25e5
 
 /* Beyond the fewest pairs that can give a verdict, so that one stray pair need not undo it. */
-enum { SPARE_PAIRS = 3, USUAL_ROUNDS = 9, MOST_ROUNDS = 501 };
+enum { SPARE_PAIRS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 501 };
 
 typedef struct match {
     tl_trial *sides[2];
@@ -187,19 +188,21 @@ static void look_into(tl_trial *trial, const char *metric, bool is_first)
         return;
     tl_progress_show(1, "looking into", trial->name);
     if (is_first)
- tl_pass_spans(trial);
+        tl_pass_spans(trial);
     if (strcmp(metric, "exact-instructions") == 0)
         tl_pass_code(trial);
-    if (strstr(metric, "alloc") &&
-        !trial->result->sites.count)
+    if (strstr(metric, "alloc") && !trial->result->sites.count)
         tl_pass_sites(trial);
 }
 
 void tl_duel_look_into(tl_suite *old, tl_suite *new, const tl_comparison *comparison)
 {
     const char *latest = NULL;
-TL_EACH(row, &comparison->rows) { if (tl_row_is(row, TL_WORSE)) { look_into(find_trial(old, row->name), row->metric, row->name != latest); look_into(find_trial(new, row->name), row->metric, row->name != latest);
-latest = row->name;
+    TL_EACH(row, &comparison->rows) {
+        if (tl_row_is(row, TL_WORSE)) {
+            look_into(find_trial(old, row->name), row->metric, row->name != latest);
+            look_into(find_trial(new, row->name), row->metric, row->name != latest);
+            latest = row->name;
         }
     }
     tl_progress_clear();

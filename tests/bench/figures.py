@@ -47,6 +47,13 @@ class Allocations(unittest.TestCase):
         self.assertEqual(value(rows["peak"], "each"), 5000)
         self.assertEqual(list(rows["peak"]["per_step"]), ["time", "peak-bytes", "each"])
 
+    def test_sites_have_exact_counts_per_step(self):
+        rows, _, text = measure("^(set_up_loop|set_up_steps|paused|pool)$", "--sites", "--exact", "--metrics", "allocs")
+        for row in rows.values():
+            self.assertEqual([(s["allocs"], s["frames"][0]["function"]) for s in row["sites"]],
+                             [(value(row, "allocs"), "allocate")])
+        self.assertIn("costs.c", text)
+
     def test_a_count_that_varies_is_marked(self):
         rows, _, text = measure("^varies$", "--exact", "--metrics", "allocs")
         figure = rows["varies"]["per_step"]["allocs"]
