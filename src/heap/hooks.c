@@ -42,6 +42,13 @@ const char *tl_heap_why_untraceable(void)
     return TL_CAN_UNWIND ? blindness() : "stacks can be walked only on x86-64 and arm64";
 }
 
+static tl_heap_thread *record_for_meter(void)
+{
+    if (!atomic_exchange(&tl_heap_is_metered, true))
+        tl_heap_choose_path();
+    return tl_heap_own_record();
+}
+
 static void keep_sizes(bool wanted)
 {
     if (wanted && !tl_heap_keeps_sizes())
@@ -68,7 +75,7 @@ TL_SHARED void tl_heap_start(void);
 __attribute__((constructor(101))) void tl_heap_start(void)
 {
     static const tl_heap_hooks hooks = {.blindness = blindness,
-                                        .this_thread = tl_heap_own_record,
+                                        .this_thread = record_for_meter,
                                         .threads = &tl_heap_threads,
                                         .process_level = &tl_heap_process_level,
                                         .lapses = &tl_heap_lapses,

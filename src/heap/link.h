@@ -46,6 +46,9 @@ const char *tl_heap_why_unlinked(void);
 bool tl_heap_unlink(void);
 const char *tl_heap_preload_path(void);
 
+/* Until a meter has asked, tracing leaves most of a thread's record unwritten. */
+extern _Atomic bool tl_heap_is_metered;
+
 /* Makes malloc and free keep sizes or trace, or return to their fast way. */
 void tl_heap_choose_path(void);
 

@@ -19,15 +19,20 @@ TL_HOOK_CODE TL_SHARED void *TL_HOOK(pvalloc)(size_t size);
  * since compilers will not fold an atomic load into the test. */
 static uintptr_t only_counting = UINTPTR_MAX, only_tracing;
 
+atomic_bool tl_heap_is_metered;
+
 void tl_heap_choose_path(void)
 {
-    bool sized, traced;
+    bool sized, traced, metered;
     do {
         sized = tl_heap_keeps_sizes();
         traced = tl_tracing();
+        metered = tl_heap_is_metered;
         __atomic_store_n(&only_counting, sized || traced ? 0 : UINTPTR_MAX, __ATOMIC_SEQ_CST);
-        __atomic_store_n(&only_tracing, sized || !traced ? 0 : UINTPTR_MAX, __ATOMIC_SEQ_CST);
-    } while (sized != tl_heap_keeps_sizes() || traced != tl_tracing());
+        __atomic_store_n(&only_tracing, sized || metered || !traced ? 0 : UINTPTR_MAX,
+                         __ATOMIC_SEQ_CST);
+    } while (sized != tl_heap_keeps_sizes() || traced != tl_tracing() ||
+             metered != tl_heap_is_metered);
 }
 
 /* The general way. */
@@ -55,12 +60,12 @@ __attribute__((aligned(64))) void *TL_HOOK(malloc)(size_t size)
         tl_heap_count_alloc(record, size);
         return block;
     }
-    if (TL_UNLIKELY(!((uintptr_t)record & only_tracing) || !record->entry))
+    tl_thread_entry *entry = (tl_thread_entry *)((uintptr_t)tl_heap_current_entry & only_tracing);
+    if (TL_UNLIKELY(!entry))
         return note_malloc(block, size);
-    if (tl_trace_count(record->entry, size))
+    if (tl_trace_count(entry, size))
         return sample_malloc(block, size, record);
-    tl_heap_add(&record->bytes, size); /* not in the order above, or it would become a jump there */
-    tl_heap_add(&record->allocs, 1);
+    tl_heap_add(&record->allocs, 1); /* for once.h, and as the clock of short lives */
     return block;
 }
 
@@ -81,14 +86,15 @@ __attribute__((aligned(64))) void TL_HOOK(free)(void *block)
     if (TL_LIKELY((uintptr_t)record & only_counting)) {
         tl_heap_add(&record->frees, 1);
         tl_heap_next.free(block);
-    } else if (TL_LIKELY((uintptr_t)record & only_tracing && record->entry &&
-                         !tl_block_may_be_sampled(block))) {
-        tl_heap_add(&record->frees, 1);
-        tl_heap_add(&record->entry->frees, 1);
-        tl_heap_next.free(block);
-    } else {
-        note_free(block);
+        return;
     }
+    tl_thread_entry *entry = (tl_thread_entry *)((uintptr_t)tl_heap_current_entry & only_tracing);
+    if (TL_UNLIKELY(!entry || tl_block_may_be_sampled(block))) {
+        note_free(block);
+        return;
+    }
+    tl_heap_add(&entry->frees, 1);
+    tl_heap_next.free(block);
 }
 
 void *TL_HOOK(calloc)(size_t items, size_t size)

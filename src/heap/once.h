@@ -13,10 +13,16 @@ typedef struct tl_before {
     uint64_t allocs, frees;
 } tl_before;
 
+/* The quick way of tracing counts a free in the journal alone. */
+TL_INLINE uint64_t tl_frees_seen(const tl_heap_thread *record)
+{
+    return record->frees + (record->entry ? record->entry->frees : 0);
+}
+
 TL_INLINE tl_before tl_look(void)
 {
     tl_heap_thread *record = tl_heap_record();
-    return (tl_before){record, record->allocs, record->frees};
+    return (tl_before){record, record->allocs, tl_frees_seen(record)};
 }
 
 TL_INLINE void *tl_count_once(tl_before was, void *block, size_t size)
@@ -34,7 +40,7 @@ TL_INLINE void *tl_count_once(tl_before was, void *block, size_t size)
 /* If `sized`, the caller took the block's size before the call, so an inner free found none. */
 TL_INLINE void tl_count_free_once(tl_before was, bool sized, size_t size)
 {
-    if (was.record->frees == was.frees) {
+    if (tl_frees_seen(was.record) == was.frees) {
         tl_heap_add(&was.record->frees, 1);
         if (tl_tracing())
             tl_trace_freed(was.record);

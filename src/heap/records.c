@@ -12,6 +12,7 @@ tl_heap_thread *_Atomic tl_heap_threads;
 _Atomic uint64_t tl_heap_lapses;
 tl_heap_thread tl_heap_discard;
 TL_THREAD_LOCAL tl_heap_thread *tl_heap_current;
+TL_THREAD_LOCAL struct tl_thread_entry *tl_heap_current_entry;
 
 static TL_THREAD_LOCAL tl_heap_thread *own;
 static TL_THREAD_LOCAL unsigned ignoring_depth;
@@ -83,6 +84,7 @@ tl_heap_thread *tl_heap_attach(void)
 void tl_heap_set_ignoring(bool ignoring)
 {
     ignoring_depth = ignoring ? ignoring_depth + 1 : ignoring_depth - (ignoring_depth > 0);
+    tl_heap_current_entry = NULL;
     tl_heap_current = ignoring_depth ? &tl_heap_discard : own;
 }
 

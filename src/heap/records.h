@@ -11,6 +11,9 @@ extern _Atomic uint64_t tl_heap_lapses;
 /* Where this thread's calls are counted; NULL until its first. */
 extern TL_THREAD_LOCAL tl_heap_thread *tl_heap_current;
 
+/* Its entry in the journal, for the quick way of tracing; NULL while that needs looking up. */
+extern TL_THREAD_LOCAL struct tl_thread_entry *tl_heap_current_entry;
+
 /* Calls that are not the user's, or that have no record, are counted here and never read. */
 extern tl_heap_thread tl_heap_discard;
 

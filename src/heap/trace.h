@@ -58,29 +58,32 @@ TL_INLINE bool tl_tracing(void)
     return atomic_load_explicit(&tl_trace.on, memory_order_acquire); /* see tl_trace_start */
 }
 
-TL_INLINE unsigned tl_size_class(size_t size)
-{
-    /* The exponent of a double. x86's bsr is microcoded on AMD, and lzcnt is not everywhere. */
-    union {
-        double real;
-        uint64_t bits;
-    } twice = {(double)(int64_t)((size - (size > 0)) * 2 + 1)};
-    return (unsigned)((twice.bits >> 52) - 1023) % TL_SIZE_CLASSES;
-}
-
-/* Counts an allocation, and returns whether tl_trace_sample should see it. */
+/* Counts an allocation, and returns whether tl_trace_sample should see it. Unless every block is
+ * sampled, when the countdown is always 0, a small one is never certain. */
 TL_INLINE bool tl_trace_count(tl_thread_entry *thread, size_t size)
 {
-    tl_heap_add(&thread->sizes[tl_size_class(size)], 1);
-    tl_heap_add(&thread->bytes, size);
-    thread->countdown -= (int64_t)size + TL_CALL_LENGTH;
-    return TL_UNLIKELY(thread->countdown < 0) || TL_UNLIKELY(size >= tl_trace.certain);
+    if (TL_LIKELY(size < TL_SMALL_SIZES)) {
+        tl_heap_add(&thread->small[size], 1);
+    } else {
+        tl_heap_add(&thread->large[tl_size_class(size)], 1);
+        tl_heap_add(&thread->large_bytes, size);
+        if (size >= tl_trace.certain)
+            return true;
+    }
+    return TL_UNLIKELY((thread->countdown -= (int64_t)size + TL_CALL_LENGTH) < 0);
+}
+
+/* NULL for a call that is not the program's. */
+TL_INLINE tl_thread_entry *tl_trace_entry(tl_heap_thread *record)
+{
+    return tl_heap_current_entry =
+               TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
 }
 
 /* Call it before the allocation is counted in `record`. */
 TL_INLINE void tl_trace_allocated(tl_heap_thread *record, const void *block, size_t size)
 {
-    tl_thread_entry *thread = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    tl_thread_entry *thread = tl_trace_entry(record);
     if (thread && tl_trace_count(thread, size))
         tl_trace_sample(thread, block, size);
 }
@@ -94,7 +97,7 @@ TL_INLINE void tl_trace_releasing(const void *block)
 
 TL_INLINE void tl_trace_freed(tl_heap_thread *record)
 {
-    tl_thread_entry *thread = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    tl_thread_entry *thread = tl_trace_entry(record);
     if (thread)
         tl_heap_add(&thread->frees, 1);
 }

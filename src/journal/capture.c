@@ -1,34 +1,45 @@
 /* From registers to a stack's entry. */
 #include "journal/journal.h"
+#include "unwind/step.h"
 #include <string.h>
 
 /* Our hooks, and the C++ library's operators between them, never go deeper than OWN_DEPTH. */
-enum { LONGEST_WALK = 1 << 14, OWN_DEPTH = 12, RECENT_MODULES = 4, SEEN_SLOTS = 256 };
+enum { LONGEST_WALK = 1 << 14, OWN_DEPTH = 12, SEEN_SLOTS = 256 };
 
-typedef struct module {
-    tl_object object;
-    uint64_t base; /* added to an address, this gives a frame */
-} module;
+typedef tl_placed_module module;
 
 typedef struct walk {
-    module recent[RECENT_MODULES];
-    unsigned modules, depth;
+    module passing; /* the latest that is not kept */
+    unsigned depth;
     bool truncated, recursive;
     uint8_t seen[SEEN_SLOTS]; /* by hash: where a frame was last put, plus one */
     uint64_t frames[TL_DEEPEST_STACK];
 } walk;
 
-static const module *module_of(tl_journal *journal, walk *w, uintptr_t pc)
+TL_NOINLINE static const module *ask_loader(tl_journal *journal, module *m, uintptr_t pc)
 {
-    for (const module *m = w->recent; m < w->recent + TL_MIN(w->modules, RECENT_MODULES); m++)
-        if (pc - m->object.start < m->object.end - m->object.start)
-            return m;
-    module *m = &w->recent[w->modules++ % RECENT_MODULES];
     uint64_t entry = tl_object_find(pc, &m->object) ? tl_journal_module(journal, &m->object) : 0;
     if (!entry || (m->object.end - m->object.bias) >> TL_ADDRESS_BITS)
         return NULL;
     m->base = (entry << TL_ADDRESS_BITS) - m->object.bias;
+    unsigned place = m->object.permanent && journal->claimed < TL_KEPT_MODULES ? journal->claimed++
+                                                                               : TL_KEPT_MODULES;
+    if (place < TL_KEPT_MODULES) {
+        journal->kept[place].module = *m;
+        journal->kept[place].size = m->object.end - m->object.start;
+    }
     return m;
+}
+
+static const module *module_of(tl_journal *journal, walk *w, uintptr_t pc)
+{
+    for (size_t i = 0; i < TL_KEPT_MODULES; i++) {
+        /* Pairs with the store in ask_loader. */
+        uintptr_t size = atomic_load_explicit(&journal->kept[i].size, memory_order_acquire);
+        if (size && pc - journal->kept[i].module.object.start < size)
+            return &journal->kept[i].module;
+    }
+    return ask_loader(journal, &w->passing, pc);
 }
 
 static tl_rule rule_of(tl_journal *journal, const module *m, uintptr_t pc, uint64_t hash)
@@ -68,12 +79,14 @@ static bool push(walk *w, uint64_t frame, uint64_t hash)
 
 static void walk_stack(tl_journal *journal, tl_capture *capture, walk *w)
 {
-    tl_registers *registers = &capture->registers;
+    tl_registers registers = capture->registers;
+    const module *m = NULL;
     tl_readable readable = *capture->readable;
     tl_rule rule = {.kind = TL_RULE_UNKNOWN};
     for (unsigned i = 0; i < LONGEST_WALK; i++) {
-        uintptr_t pc = registers->pc - !registers->interrupted; /* within the call */
-        const module *m = module_of(journal, w, pc);
+        uintptr_t pc = registers.pc - !registers.interrupted; /* within the call */
+        if (!m || pc - m->object.start >= m->object.end - m->object.start)
+            m = module_of(journal, w, pc);
         if (!m) {
             push(w, 0, 0);
             break;
@@ -86,7 +99,7 @@ static void walk_stack(tl_journal *journal, tl_capture *capture, walk *w)
             break;
         }
         rule = rule_of(journal, m, pc, hash);
-        if (!tl_unwind_step(registers, rule, &readable))
+        if (!tl_unwind_step(&registers, rule, &readable))
             break;
     }
     w->truncated = rule.kind != TL_RULE_OUTERMOST;
@@ -123,7 +136,7 @@ static tl_stack_entry *entry_for(tl_journal *journal, const tl_capture *capture,
 tl_stack_entry *tl_journal_capture(tl_journal *journal, tl_capture *capture)
 {
     walk w; /* not cleared as a whole, which would cost as much as the walk */
-    w.modules = w.depth = 0;
+    w.depth = 0;
     w.recursive = false;
     memset(w.seen, 0, sizeof w.seen);
     walk_stack(journal, capture, &w);

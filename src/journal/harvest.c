@@ -180,10 +180,15 @@ static void read_stack(reader *r, const tl_stack_entry *stack, tl_run_stacks *to
 
 static void read_thread(reader *r, const tl_thread_entry *thread, tl_run_heap *heap)
 {
-    heap->bytes += (double)thread->bytes;
+    heap->bytes += (double)thread->large_bytes;
     heap->frees += (double)thread->frees;
     for (size_t i = 0; i < TL_SIZE_CLASSES; i++)
-        r->sizes[i] += thread->sizes[i];
+        r->sizes[i] += thread->large[i];
+    for (size_t size = 0; size < TL_SMALL_SIZES; size++) {
+        uint64_t allocs = thread->small[size];
+        r->sizes[tl_size_class(size)] += allocs;
+        heap->bytes += (double)(allocs * size);
+    }
 }
 
 static void read_entries(reader *r, tl_run_stacks *to)

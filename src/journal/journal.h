@@ -7,12 +7,23 @@
 #include "unwind/unwind.h"
 #include <stddef.h>
 
-enum { TL_JOURNAL_BUCKETS = 1 << 16, TL_CACHED_RULES = 1 << 14 };
+enum { TL_JOURNAL_BUCKETS = 1 << 16, TL_CACHED_RULES = 1 << 14, TL_KEPT_MODULES = 16 };
+
+typedef struct tl_placed_module {
+    tl_object object;
+    uint64_t base; /* added to an address, this gives a frame */
+} tl_placed_module;
 
 typedef struct tl_journal {
     tl_journal_head *head;
     size_t size;
     _Atomic size_t backed; /* how much of a file is known to have room on its disk */
+    /* The first permanent modules met, which spares asking the loader. */
+    atomic_uint claimed;
+    struct {
+        _Atomic uintptr_t size; /* 0 until the module has been written */
+        tl_placed_module module;
+    } kept[TL_KEPT_MODULES];
     _Atomic uint32_t buckets[TL_JOURNAL_BUCKETS];
     struct {
         _Atomic uint64_t check, rule; /* check is the frame xor the rule, which shows a torn pair */

@@ -20,6 +20,7 @@ enum {
     TL_USUAL_ONE_IN = 211,
     TL_DEEPEST_STACK = 128,
     TL_SIZE_CLASSES = 64,
+    TL_SMALL_SIZES = 1024,
     TL_TIMELINE_SLOTS = 256,
     TL_ENTRY_ALIGNMENT = 64, /* a cache line, since different threads write neighbours */
 };
@@ -78,9 +79,16 @@ typedef struct tl_thread_entry {
     tl_entry entry;
     int64_t countdown;
     uint64_t random;
-    _Atomic uint64_t bytes, frees;
-    _Atomic uint64_t sizes[TL_SIZE_CLASSES]; /* class n is for sizes up to 2^n */
+    _Atomic uint64_t frees, large_bytes;
+    _Atomic uint64_t large[TL_SIZE_CLASSES]; /* by tl_size_class */
+    _Atomic uint64_t small[TL_SMALL_SIZES];  /* by size, so one addition tells count and bytes */
 } tl_thread_entry;
+
+/* The least n for which 2^n is at least `size`. */
+static inline unsigned tl_size_class(uint64_t size)
+{
+    return size > 1 ? (unsigned)(64 - __builtin_clzll(size - 1)) % TL_SIZE_CLASSES : 0;
+}
 
 typedef struct tl_stack_costs {
     double allocs, bytes, allocs_variance, bytes_variance;

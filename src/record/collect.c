@@ -18,7 +18,6 @@
 typedef struct collection {
     tl_recording *recording;
     tl_run *run;
-    tl_namer namer;
     tl_strings files;
     TL_LIST(tl_run_stacks) found;
     uint64_t root, ended, lost, missed_threads, running;
@@ -36,7 +35,8 @@ static void add_journal(collection *c, const tl_journal_head *head, size_t size)
 {
     struct of_kind *kind = &c->kinds[head->kind];
     tl_run_stacks stacks;
-    tl_journal_harvest(head, size, head->pid == c->root ? c->ended : 0, &c->namer, &stacks);
+    tl_journal_harvest(head, size, head->pid == c->root ? c->ended : 0, &c->recording->namer,
+                       &stacks);
     const char *missing = stacks.heap  ? stacks.heap->missing
                           : stacks.cpu ? stacks.cpu->missing
                                        : NULL;
@@ -197,11 +197,9 @@ static void finish_cpu(collection *c, const char *command)
 
 void tl_recording_collect(tl_recording *recording, const char *command, pid_t root, tl_run *run)
 {
-    collection c = {.recording = recording,
-                    .run = run,
-                    .namer = {.arena = &run->arena},
-                    .root = (uint64_t)root,
-                    .ended = tl_monotonic_ns()};
+    collection c = {
+        .recording = recording, .run = run, .root = (uint64_t)root, .ended = tl_monotonic_ns()};
+    tl_warming_finish(&recording->warming);
     read_files(&c);
     add_spans(recording, run);
     tl_stacks_merge(&run->arena, &run->stacks, c.found.items, c.found.count);
@@ -210,9 +208,9 @@ void tl_recording_collect(tl_recording *recording, const char *command, pid_t ro
         finish_heap(&c, command);
     if (recording->cpu_period)
         finish_cpu(&c, command);
-    tl_journal_warn(c.lost, &c.namer, &run->warnings);
+    tl_journal_warn(c.lost, &recording->namer, &run->warnings);
     if (c.running)
         WARN(&c, "%llu of the command's processes outlived it, and are recorded only up to its end",
              (unsigned long long)c.running);
-    tl_namer_close(&c.namer);
+    run->arena.failed |= recording->names.failed || recording->arena.failed;
 }

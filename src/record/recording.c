@@ -111,6 +111,9 @@ int tl_recording_open(tl_recording *recording, tally_error *err)
     set(recording, "TALLY_OUT", tl_arena_format(arena, "%s/%%p.json", recording->folder));
     set(recording, "TALLY_OUT_OWNER", NULL);
     TL_APPEND(arena, &recording->environment, NULL);
+    recording->namer.arena = &recording->names;
+    if (recording->heap_one_in || recording->cpu_period)
+        tl_warming_start(&recording->warming, &recording->namer);
     return arena->failed ? tl_no_memory(err) : 0;
 }
 
@@ -129,5 +132,8 @@ void tl_recording_close(tl_recording *recording)
         close(folder);
     TL_EACH(part, &recording->parts)
         tl_run_free(part);
+    tl_warming_finish(&recording->warming);
+    tl_namer_close(&recording->namer);
+    tl_arena_free(&recording->names);
     tl_arena_free(&recording->arena);
 }

@@ -3,6 +3,7 @@
 #ifndef TL_RECORD_RECORDING_H
 #define TL_RECORD_RECORDING_H
 
+#include "record/warm.h"
 #include "run/run.h"
 #include <sys/types.h>
 
@@ -12,7 +13,9 @@ typedef struct tl_recording {
     uint64_t cpu_period;  /* in ns; 0 for no samples */
     bool cpu_timer;
     /* Set here. */
-    tl_arena arena;
+    tl_arena arena, names;
+    tl_namer namer;
+    tl_warming warming;
     const char *folder;
     tl_strings environment; /* ends with NULL */
     TL_LIST(tl_run) parts;  /* the processes' own runs, whose text the result shares */

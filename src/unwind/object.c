@@ -1,17 +1,30 @@
 #include "unwind/unwind.h"
 #include <dlfcn.h>
 #include <link.h>
+#include <stddef.h>
 
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
+
+/* What comes before the loader in its own list was loaded at start-up. That part never changes. */
+static bool is_permanent(const struct link_map *object)
+{
+    const struct link_map *map = _r_debug.r_ldbase ? _r_debug.r_map : NULL;
+    while (map && map != object && map->l_addr != _r_debug.r_ldbase)
+        map = map->l_next;
+    return map == object || !*object->l_name;
+}
 
 bool tl_object_find(uintptr_t address, tl_object *object)
 {
     struct dl_find_object found;
     if (_dl_find_object((void *)address, &found) != 0)
         return false;
-    *object =
-        (tl_object){(uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end,
-                    found.dlfo_link_map->l_addr, found.dlfo_link_map->l_name, found.dlfo_eh_frame};
+    *object = (tl_object){(uintptr_t)found.dlfo_map_start,
+                          (uintptr_t)found.dlfo_map_end,
+                          found.dlfo_link_map->l_addr,
+                          found.dlfo_link_map->l_name,
+                          found.dlfo_eh_frame,
+                          is_permanent(found.dlfo_link_map)};
     return true;
 }
 

@@ -12,6 +12,7 @@ typedef struct tl_object {
     uintptr_t start, end, bias;
     const char *name;  /* as the loader has it: empty for the program */
     const void *index; /* its .eh_frame_hdr, or NULL */
+    bool permanent;    /* it can never be unloaded */
 } tl_object;
 
 bool tl_object_find(uintptr_t address, tl_object *object);
@@ -38,8 +39,5 @@ tl_rule tl_rule_find(const tl_object *object, uintptr_t pc);
 /* Pages of the stack that are known to be readable, so that a wrong table cannot cause a crash.
  * Keep one for each thread, starting from 0. */
 typedef uint64_t tl_readable;
-
-/* Moves to the caller. False at the end of the stack, or where it cannot be followed. */
-bool tl_unwind_step(tl_registers *registers, tl_rule rule, tl_readable *readable);
 
 #endif

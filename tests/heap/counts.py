@@ -47,6 +47,10 @@ class Counts(unittest.TestCase):
             with self.subTest(cc):
                 self.assert_exact(build(FAMILY, "tally-heap", ["-std=c++17"], cc=cc))
 
+    def test_a_meter_counts_the_same_while_stacks_are_traced(self):
+        for rate in ("on", "all"):
+            self.assert_exact(build(FAMILY, "tally-heap"), env={"TALLY_HEAP": rate})
+
     def test_every_call_counts_once_over_jemalloc(self):
         program = build(FAMILY, "tally-heap", after=["-Wl,--no-as-needed", "-ljemalloc"])
         self.assertIn("libjemalloc", run("ldd", program).stdout)
