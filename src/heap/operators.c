@@ -10,6 +10,7 @@ TL_NEW_FORMS(DECLARE_NEW)
 TL_DELETE_FORMS(DECLARE_DELETE)
 
 typedef void handler(void);
+typedef handler *handler_getter(void);
 handler *_ZSt15get_new_handlerv(void) __attribute__((weak));
 void _ZSt17__throw_bad_allocv(void) __attribute__((weak));
 
@@ -30,7 +31,7 @@ TL_HOOK_CODE static void *allocate(size_t size, size_t alignment, bool throws)
             block = NULL;
         if (block || !throws)
             return block;
-        handler *(*get_handler)(void) = CXX_FUNCTION(_ZSt15get_new_handlerv);
+        handler_getter *get_handler = CXX_FUNCTION(_ZSt15get_new_handlerv);
         handler *next = get_handler ? get_handler() : NULL;
         next = next ? next : CXX_FUNCTION(_ZSt17__throw_bad_allocv);
         (next ? next : abort)(); /* with no C++ library, nothing could have caught it */

@@ -119,8 +119,8 @@ static tl_run_frames name_frames(reader *r, const tl_stack_entry *stack)
         }
     }
     tl_run_frame *items = tl_arena_alloc(r->arena, count, sizeof *items);
-    return items ? (tl_run_frames){memcpy(items, all, count * sizeof *all), count, count}
-                 : (tl_run_frames){0};
+    return items && count ? (tl_run_frames){memcpy(items, all, count * sizeof *all), count, count}
+                          : (tl_run_frames){0};
 }
 
 /* Whole numbers add up to the same in any order. */

@@ -129,11 +129,14 @@ static void add_spans(const tl_recording *recording, tl_run *run)
     tl_run_merge(&sum, recording->parts.items, recording->parts.count);
     run->arena = sum.arena;
     run->profile = sum.profile;
-    TL_EACH(metric, &sum.metrics)
-        if (!TL_FIND(&run->metrics, metric->name))
-            TL_APPEND(&run->arena, &run->metrics, *metric);
-    TL_EACH(warning, &sum.warnings)
-        TL_APPEND(&run->arena, &run->warnings, *warning);
+    TL_EACH(metric, &sum.metrics) {
+        const tl_run_metric *known = TL_FIND(&run->metrics, metric->name);
+        tl_run_metric *added = known ? NULL : tl_run_metric_get(run, metric->name);
+        if (added)
+            *added = *metric;
+    }
+    for (size_t i = 0; i < sum.warnings.count; i++)
+        TL_APPEND(&run->arena, &run->warnings, sum.warnings.items[i]);
 }
 
 /* Why there are no figures of this kind at all; if there are some, warns of what they lack. */
@@ -155,7 +158,7 @@ static const char *explain_gaps(collection *c, tl_journal_kind which, const char
 static void add_total(tl_run *run, const char *name, const char *unit, double value)
 {
     tl_run_metric *metric = tl_run_metric_get(run, name);
-    if (!metric || TL_FIND(&run->totals, name))
+    if (!metric)
         return;
     metric->unit = unit;
     metric->missing = NULL;

@@ -101,6 +101,13 @@ static void add_profile(tl_run *into, const tl_run_profile *from, bool alone)
     tl_baseline_merge(&into->arena, &profile->cpu_baseline, &from->cpu_baseline);
 }
 
+static void add_warnings(tl_run *into, const tl_strings *warnings)
+{
+    for (size_t i = 0; i < warnings->count; i++)
+        if (!tl_list_find(&into->warnings, sizeof *warnings->items, warnings->items[i]))
+            TL_APPEND(&into->arena, &into->warnings, warnings->items[i]);
+}
+
 void tl_run_merge(tl_run *into, const tl_run *runs, size_t count)
 {
     tl_arena *arena = &into->arena;
@@ -116,9 +123,7 @@ void tl_run_merge(tl_run *into, const tl_run *runs, size_t count)
         add_profile(into, &from->profile, count == 1);
         tl_merger_add(&merger, &from->profile.spans);
         stacks[i] = from->stacks;
-        TL_EACH(warning, &from->warnings)
-            if (!TL_FIND(&into->warnings, *warning))
-                TL_APPEND(arena, &into->warnings, *warning);
+        add_warnings(into, &from->warnings);
     }
     settle_ratios(into);
     tl_spans_settle(&merger.spans);

@@ -9,7 +9,7 @@
         static __typeof__(name) *_Atomic tl_next_;                  \
         if (!tl_next_)                                              \
             tl_next_ = (__typeof__(name) *)dlsym(RTLD_NEXT, #name); \
-        tl_next_;                                                   \
+        (__typeof__(name) *)tl_next_;                               \
     })
 
 #endif

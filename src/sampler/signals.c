@@ -5,10 +5,10 @@
 #include "sampler/next.h"
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static tl_tick_handler *on_tick;
+static pid_t owner; /* a vfork child shares our memory, but has its own actions */
 
 /* The program's action. A new one goes in the next place, so a handler never reads half of one. */
 static struct sigaction actions[8];
@@ -49,9 +49,14 @@ static void set_action(const struct sigaction *action);
 static void pass_on(siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action = actions[action_in_use];
-    if (seems_blocked) { /* block it in earnest, and leave it pending */
+    /* Block it in earnest, and send it again. If it was so blocked already, then a call such as
+     * sigsuspend has let it in on purpose. */
+    if (seems_blocked && !sigismember(&context->uc_sigmask, TL_TICK)) {
         sigaddset(&context->uc_sigmask, TL_TICK);
-        syscall(SYS_rt_tgsigqueueinfo, getpid(), syscall(SYS_gettid), TL_TICK, info);
+        if (info->si_code == SI_TKILL)
+            raise(TL_TICK);
+        else
+            kill(getpid(), TL_TICK);
         return;
     }
     if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
@@ -92,6 +97,16 @@ static void set_action(const struct sigaction *action)
     real_action(TL_TICK, &ours, NULL);
 }
 
+static void note_owner(void)
+{
+    owner = getpid();
+}
+
+static bool is_shared(int number)
+{
+    return number == TL_TICK && owner == getpid();
+}
+
 void tl_signals_take(tl_tick_handler *handler)
 {
     struct sigaction inherited;
@@ -101,6 +116,8 @@ void tl_signals_take(tl_tick_handler *handler)
     real_action(TL_TICK, NULL, &inherited);
     on_tick = handler;
     set_action(&inherited);
+    note_owner();
+    pthread_atfork(NULL, NULL, note_owner);
 }
 
 void tl_signals_join(void)
@@ -120,7 +137,7 @@ void tl_signals_leave(void)
 
 TL_SHARED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
-    if (number != TL_TICK || !on_tick)
+    if (!is_shared(number))
         return real_action(number, action, old);
     struct sigaction before = actions[action_in_use];
     if (action)
@@ -139,16 +156,15 @@ static sighandler_t set_handler(sighandler_t handler, unsigned flags)
 
 TL_SHARED sighandler_t signal(int number, sighandler_t handler)
 {
-    return number == TL_TICK && on_tick && handler != SIG_ERR ? set_handler(handler, SA_RESTART)
-                                                              : real_signal(number, handler);
+    return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESTART)
+                                                   : real_signal(number, handler);
 }
 
 /* What `signal` means in a program compiled as strict ISO C. */
 TL_SHARED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
-    return number == TL_TICK && on_tick && handler != SIG_ERR
-               ? set_handler(handler, SA_RESETHAND | SA_NODEFER)
-               : real_sysv_signal(number, handler);
+    return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESETHAND | SA_NODEFER)
+                                                   : real_sysv_signal(number, handler);
 }
 
 TL_SHARED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)

@@ -194,7 +194,8 @@ tl_rule tl_rule_find(const tl_object *object, uintptr_t pc)
     row r = m.now;
     if (r.pc == NOWHERE)
         return (tl_rule){.kind = TL_RULE_OUTERMOST};
-    if (r.pc == ELSEWHERE || !fits(r.frame, 28) || !fits(r.pc / 8, 16) || !fits(r.fp / 8, 16))
+    int64_t pc_slot = r.pc / 8, fp_slot = r.fp / 8 ? r.fp / 8 - pc_slot : 0;
+    if (r.pc == ELSEWHERE || !fits(r.frame, 26) || !fits(pc_slot, 23) || !fits(fp_slot, 11))
         return unknown;
-    return (tl_rule){.frame = r.frame, .pc_slot = r.pc / 8, .fp_slot = r.fp / 8, .kind = r.kind};
+    return (tl_rule){.frame = r.frame, .pc_slot = pc_slot, .fp_slot = fp_slot, .kind = r.kind};
 }

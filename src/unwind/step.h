@@ -48,9 +48,9 @@ TL_INLINE bool tl_unwind_step(tl_registers *r, tl_rule rule, tl_readable *readab
             !tl_stack_load(readable, r->fp, &fp))
             return false;
     }
-    if (frame < r->sp ||
-        (rule.pc_slot && !tl_stack_load(readable, frame + (uintptr_t)rule.pc_slot * 8, &pc)) ||
-        (rule.fp_slot && !tl_stack_load(readable, frame + (uintptr_t)rule.fp_slot * 8, &fp)))
+    uintptr_t pc_at = frame + (uintptr_t)rule.pc_slot * 8;
+    if (frame < r->sp || (rule.pc_slot && !tl_stack_load(readable, pc_at, &pc)) ||
+        (rule.fp_slot && !tl_stack_load(readable, pc_at + (uintptr_t)rule.fp_slot * 8, &fp)))
         return false;
     *r = (tl_registers){.pc = pc & ((UINT64_C(1) << 48) - 1), .sp = frame, .fp = fp};
     return pc;

@@ -28,9 +28,9 @@ typedef enum tl_rule_kind {
 
 /* How to get from one instruction to its caller. It fits a word, so a cache needs no lock. */
 typedef struct tl_rule {
-    int64_t frame : 28;   /* the offset that gives the caller's sp */
-    int64_t pc_slot : 16; /* in words from there; 0 if it is still in its register */
-    int64_t fp_slot : 16;
+    int64_t frame : 26;   /* the offset that gives the caller's sp */
+    int64_t pc_slot : 23; /* in words from there; 0 if it is still in its register */
+    int64_t fp_slot : 11; /* in words from pc_slot; likewise */
     uint64_t kind : 4;
 } tl_rule;
 

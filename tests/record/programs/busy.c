@@ -27,11 +27,13 @@ static double cpu_ms(void)
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
 }
 
+/* Reading that clock lets the scheduler in. Done often on a busy machine, it keeps the kernel's
+ * tick, and so the timers, from ever finding this thread at work. */
 #define BURNER(name)                                         \
     APART void name(double ms)                               \
     {                                                        \
         for (double end = cpu_ms() + ms; cpu_ms() < end;)    \
-            for (int i = 0; i < 200000; i++)                 \
+            for (int i = 0; i < 20000000; i++)               \
                 __asm__ volatile("" : "+r"(i) : "r"(#name)); \
     }
 BURNER(heavy)
@@ -117,6 +119,18 @@ APART void own_signals(void)
     CHECK(urgent == 1 && sigpending(&pending) == 0 && sigismember(&pending, SIGURG));
     sigprocmask(SIG_UNBLOCK, &set, NULL);
     CHECK(urgent == 2);
+
+    /* NOLINTBEGIN(clang-analyzer-unix.Vfork): as Python's subprocess does */
+    if (vfork() == 0) {
+        signal(SIGURG, SIG_DFL);
+        _exit(0);
+    }
+    /* NOLINTEND(clang-analyzer-unix.Vfork) */
+    wait(NULL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    kill(getpid(), SIGURG);
+    sigdelset(&set, SIGURG);
+    CHECK(urgent == 2 && sigsuspend(&set) < 0 && urgent == 3);
 }
 
 /* Runs the rest of the command line as a container would, with perf events refused. */

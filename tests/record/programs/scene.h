@@ -23,7 +23,11 @@
 /* Keeps an allocation from being optimised away, and the call before it from becoming a jump. */
 static inline __attribute__((always_inline)) void *keep(void *block)
 {
-    __asm__ volatile("" : "+r"(block) : : "memory");
+#ifdef __clang_analyzer__
+    static void *kept; /* the leaks are meant */
+    kept = block;
+#endif
+    __asm__ volatile("" : : "r"(block) : "memory");
     return block;
 }
 

@@ -9,6 +9,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* NOLINTBEGIN(bugprone-macro-parentheses,bugprone-signal-handler): the signal is raised, not sent
+ */
 #define MAKER(name)                \
     APART void *name(size_t size)  \
     {                              \
@@ -18,6 +20,7 @@ MAKER(site_a)
 MAKER(site_b)
 MAKER(site_c)
 MAKER(site_d)
+/* NOLINTEND(bugprone-macro-parentheses,bugprone-signal-handler) */
 
 static char **words;
 
@@ -149,7 +152,7 @@ APART void awkward_frames(void)
 APART void lying_table(void)
 {
 #ifdef __x86_64__
-    __asm__ volatile(".cfi_remember_state; .cfi_def_cfa %%rsp, 0x4000000" ::: "memory");
+    __asm__ volatile(".cfi_remember_state; .cfi_def_cfa %%rsp, 0x1f00000" ::: "memory");
     free(site_a(1));
     __asm__ volatile(".cfi_restore_state" ::: "memory");
 #endif
