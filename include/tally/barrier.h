@@ -40,8 +40,10 @@ template <class T> TALLY_INLINE_ void tally_keep(const T &value)
         return;
     }
     uintptr_t word = 0;
-    __builtin_memcpy(&word, const_cast<const void *>(static_cast<const volatile void *>(__builtin_addressof(value))),
-                     sizeof value < sizeof word ? sizeof value : sizeof word);
+    __builtin_memcpy(
+        &word,
+        const_cast<const void *>(static_cast<const volatile void *>(__builtin_addressof(value))),
+        sizeof value < sizeof word ? sizeof value : sizeof word);
     __asm__ __volatile__("" : : "r"(word) : "memory");
 }
 
@@ -58,16 +60,16 @@ template <class T> TALLY_INLINE_ void tally_opaque(const T &variable)
 
 #else
 
-#define tally_keep(...)                                                                            \
-    __extension__({                                                                                \
-        __auto_type tally_kept_ = ((void)0, (__VA_ARGS__));                                        \
-        tally_hide_(&tally_kept_, sizeof(__typeof__(tally_kept_)), TALLY_IS_CONST_(tally_kept_));  \
+#define tally_keep(...)                                                                           \
+    __extension__({                                                                               \
+        __auto_type tally_kept_ = ((void)0, (__VA_ARGS__));                                       \
+        tally_hide_(&tally_kept_, sizeof(__typeof__(tally_kept_)), TALLY_IS_CONST_(tally_kept_)); \
     })
 
-#define tally_opaque(variable)                                                                     \
+#define tally_opaque(variable) \
     tally_hide_(&(variable), sizeof(__typeof__(variable)), TALLY_IS_CONST_(variable))
 
-#define TALLY_IS_CONST_(x)                                                                         \
+#define TALLY_IS_CONST_(x) \
     (__extension__ __builtin_types_compatible_p(__typeof__(x) *, const __typeof__(x) *))
 
 #endif

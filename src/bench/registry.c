@@ -42,8 +42,9 @@ int tally_bench_add_args(const char *name, tally_bench_fn *fn, void *ctx, const 
     TL_KEEP_ERRNO;
     tally_error *err = registry.failure.code ? NULL : &registry.failure;
     if (!name || !*name || !fn || (count && !args))
-        return tl_fail(err, EINVAL, "a benchmark was registered without a name, a function or its "
-                                    "arguments; check the calls to tally_bench_add");
+        return tl_fail(err, EINVAL,
+                       "a benchmark was registered without a name, a function or its "
+                       "arguments; check the calls to tally_bench_add");
     name = as_utf8(name);
     int status = count ? 0 : add((tl_benchmark){name, NULL, 0, fn, ctx}, err);
     for (size_t i = 0; i < count && !status; i++) {

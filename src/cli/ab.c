@@ -15,8 +15,10 @@ typedef struct ab_options {
 } ab_options;
 
 static const tl_flag flags[] = {
-    TL_FLAG(ab_options, "git", TEXT, git, "BASE[..HEAD]", "compare revisions; HEAD defaults to the files as they are"),
-    TL_FLAG(ab_options, "build", TEXT, build, "COMMAND", "with --git: builds BINARY, in a copy of this directory"),
+    TL_FLAG(ab_options, "git", TEXT, git, "BASE[..HEAD]",
+            "compare revisions; HEAD defaults to the files as they are"),
+    TL_FLAG(ab_options, "build", TEXT, build, "COMMAND",
+            "with --git: builds BINARY, in a copy of this directory"),
     TL_FLAG(ab_options, "commands", SWITCH, commands, NULL, "compare two whole commands"),
     TL_FLAGS(ab_options, judging, tl_judging_flags),
     TL_FLAGS(ab_options, bench, tl_bench_flags),
@@ -33,7 +35,8 @@ typedef struct contender {
 /* A benchmark's name may hold colons too, so the file is the shortest start that exists. */
 static contender name_contender(tl_arena *arena, const char *word)
 {
-    for (const char *colon = word; access(word, F_OK) != 0 && (colon = strchr(colon, ':')); colon++) {
+    for (const char *colon = word; access(word, F_OK) != 0 && (colon = strchr(colon, ':'));
+         colon++) {
         const char *path = tl_arena_format(arena, "%.*s", (int)(colon - word), word);
         if (access(path, F_OK) == 0)
             return (contender){path, .benchmark = colon + 1};
@@ -47,7 +50,8 @@ static int single_out(contender *c, const char *shared_name, tally_error *err)
     tl_suite *suite = &c->program.suite;
     tl_trial *trial = TL_FIND(&suite->trials, c->benchmark);
     if (!trial)
-        return tl_fail(err, ENOENT, "%s has no benchmark '%s'; its --list prints the names", c->path, c->benchmark);
+        return tl_fail(err, ENOENT, "%s has no benchmark '%s'; its --list prints the names",
+                       c->path, c->benchmark);
     trial->result->name = shared_name;
     suite->trials.items = trial;
     suite->run->benchmarks.items = trial->result;
@@ -55,21 +59,27 @@ static int single_out(contender *c, const char *shared_name, tally_error *err)
     return 0;
 }
 
-static int open_contenders(ab_options *options, contender sides[2], char *const *arguments, tally_error *err)
+static int open_contenders(ab_options *options, contender sides[2], char *const *arguments,
+                           tally_error *err)
 {
     if (!sides[0].benchmark != !sides[1].benchmark)
-        return tl_fail(err, EINVAL, "name a benchmark on both sides, or on neither: BINARY:OLD BINARY:NEW");
+        return tl_fail(err, EINVAL,
+                       "name a benchmark on both sides, or on neither: BINARY:OLD BINARY:NEW");
     const char *shared_name = NULL;
     if (sides[0].benchmark)
-        shared_name = tl_arena_format(&options->judging.comparison.arena, "%s → %s", sides[0].benchmark, sides[1].benchmark);
+        shared_name = tl_arena_format(&options->judging.comparison.arena, "%s → %s",
+                                      sides[0].benchmark, sides[1].benchmark);
     for (contender *c = sides; c < sides + 2; c++) {
         tl_run_init(&c->program.run);
         c->program.suite = (tl_suite){.options = &options->bench, .run = &c->program.run};
-        if (c->path && (tl_bench_program_open(&c->program, c->path, arguments, c->directory, &options->bench, err) ||
+        if (c->path && (tl_bench_program_open(&c->program, c->path, arguments, c->directory,
+                                              &options->bench, err) ||
                         (shared_name && single_out(c, shared_name, err))))
             return err->code;
     }
-    return sides[0].program.suite.trials.count ? 0 : tl_suite_require_trials(&sides[1].program.suite, err);
+    return sides[0].program.suite.trials.count
+               ? 0
+               : tl_suite_require_trials(&sides[1].program.suite, err);
 }
 
 static int compare_programs(ab_options *options, contender sides[2], char *const *arguments)
@@ -101,15 +111,17 @@ static int find_built(const ab_options *options, const tl_revisions *revisions, 
         sides[i].path = tl_arena_format(arena, "%s/%s", revisions->directories[i], binary);
     }
     if (access(sides[1].path, F_OK) != 0)
-        return tl_fail(err, ENOENT, "the build of %s made no '%s'; give its path from this directory",
+        return tl_fail(err, ENOENT,
+                       "the build of %s made no '%s'; give its path from this directory",
                        revisions->names[1], binary);
     if (revisions->old_is_built && access(sides[0].path, F_OK) == 0)
         return 0;
     sides[0].path = NULL;
     if (options->judging.allow_empty)
         return 0;
-    return tl_fail(err, ENOENT, "the base, %s, %s '%s'; if the benchmark is new, pass --allow-empty",
-                   revisions->names[0], revisions->old_is_built ? "does not have" : "failed to build", binary);
+    return tl_fail(
+        err, ENOENT, "the base, %s, %s '%s'; if the benchmark is new, pass --allow-empty",
+        revisions->names[0], revisions->old_is_built ? "does not have" : "failed to build", binary);
 }
 
 static int compare_revisions(ab_options *options, const tl_arguments *arguments)
@@ -118,13 +130,16 @@ static int compare_revisions(ab_options *options, const tl_arguments *arguments)
     tl_revisions revisions = {0};
     contender sides[2] = {0};
     tally_error err;
-    bool failed = tl_revisions_build(&revisions, options->git, options->build, &comparison->arena, &err) ||
-                  find_built(options, &revisions, arguments->words.items[0], sides, &comparison->arena, &err);
+    bool failed =
+        tl_revisions_build(&revisions, options->git, options->build, &comparison->arena, &err) ||
+        find_built(options, &revisions, arguments->words.items[0], sides, &comparison->arena, &err);
     comparison->old_name = revisions.names[0];
     comparison->new_name = revisions.names[1];
     if (!revisions.old_is_built)
-        TL_APPEND(&comparison->arena, &comparison->alerts, "the base failed to build, so nothing was compared.");
-    int status = failed ? tl_cli_refuse(&err) : compare_programs(options, sides, arguments->command);
+        TL_APPEND(&comparison->arena, &comparison->alerts,
+                  "the base failed to build, so nothing was compared.");
+    int status =
+        failed ? tl_cli_refuse(&err) : compare_programs(options, sides, arguments->command);
     tl_revisions_remove(&revisions);
     return status;
 }
@@ -138,7 +153,8 @@ static int compare_commands(ab_options *options, const char *const commands[2])
     tally_error err;
     bool failed = tl_commands_duel(commands, &options->bench, runs, &pairings, &err) ||
                   tl_judging_compare(&options->judging, &runs[0], &runs[1], &pairings, &err);
-    int status = failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
+    int status =
+        failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
     tl_run_free(&runs[0]);
     tl_run_free(&runs[1]);
     return status;
@@ -146,11 +162,15 @@ static int compare_commands(ab_options *options, const char *const commands[2])
 
 static int check_form(const ab_options *options, const tl_strings *words, tally_error *err)
 {
-    if (!options->git != !options->build || (options->git && (options->commands || words->count != 1)))
-        return tl_fail(err, EINVAL, "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
+    if (!options->git != !options->build ||
+        (options->git && (options->commands || words->count != 1)))
+        return tl_fail(err, EINVAL,
+                       "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
     if (options->git && words->items[0][0] == '/')
-        return tl_fail(err, EINVAL, "with --git, each side builds its own BINARY; give its path from "
-                                    "this directory, not '%s'", words->items[0]);
+        return tl_fail(err, EINVAL,
+                       "with --git, each side builds its own BINARY; give its path from "
+                       "this directory, not '%s'",
+                       words->items[0]);
     if (!options->git && words->count != 2)
         return tl_fail(err, EINVAL, "too few arguments; usage: tally ab OLD_BINARY NEW_BINARY");
     return 0;
@@ -164,14 +184,16 @@ static int ab(void *ctx, const tl_arguments *arguments)
     tally_error err;
     int status;
     if (check_form(options, words, &err) ||
-        tl_judging_start(&options->judging, words->items[0], words->items[words->count - 1], &err)) {
+        tl_judging_start(&options->judging, words->items[0], words->items[words->count - 1],
+                         &err)) {
         status = tl_cli_refuse(&err);
     } else if (options->git) {
         status = compare_revisions(options, arguments);
     } else if (options->commands) {
         status = compare_commands(options, words->items);
     } else {
-        contender sides[2] = {name_contender(arena, words->items[0]), name_contender(arena, words->items[1])};
+        contender sides[2] = {name_contender(arena, words->items[0]),
+                              name_contender(arena, words->items[1])};
         status = compare_programs(options, sides, arguments->command);
     }
     tl_arena_free(arena);

@@ -157,7 +157,7 @@ static int time_both(player players[2], const tl_bench_options *options, tl_pair
          (both_work(players) && tl_duel_goes_on(options, USUAL_SECONDS, started_ns, pairs - 1, 1));
          pairs++) {
         tl_progress_show((double)(tl_monotonic_ns() - started_ns) / 1e9 /
-                             (options->time ? options->time : USUAL_SECONDS),
+                             (options->time > 0 ? options->time : USUAL_SECONDS),
                          "timing", "the commands");
         size_t first = (size_t)random() % 2;
         if (play(&players[first], metrics, options->kernel, err) ||
@@ -172,7 +172,8 @@ static int time_both(player players[2], const tl_bench_options *options, tl_pair
 int tl_commands_duel(const char *const commands[2], const tl_bench_options *options, tl_run runs[2],
                      tl_pairings *pairings, tally_error *err)
 {
-    if (options->filter || options->steps || options->latency || options->sites || options->timeout)
+    if (options->filter || options->steps || options->latency || options->sites ||
+        options->timeout > 0)
         return tl_fail(err, EINVAL,
                        "--filter, --steps, --latency, --sites and --timeout are for benchmark "
                        "programs; drop them with --commands");

@@ -21,7 +21,8 @@ static int start_sweeper(tl_revisions *revisions, const char *scratch)
     if (pid == 0) {
         setsid(); /* out of reach of Ctrl-C */
         dup2(ends[0], STDIN_FILENO);
-        execl("/bin/sh", "sh", "-c", "read -r _; chmod -R u+w \"$0\"; rm -rf \"$0\"", scratch, (char *)NULL);
+        execl("/bin/sh", "sh", "-c", "read -r _; chmod -R u+w \"$0\"; rm -rf \"$0\"", scratch,
+              (char *)NULL);
         _exit(127);
     }
     close(ends[0]);
@@ -30,7 +31,8 @@ static int start_sweeper(tl_revisions *revisions, const char *scratch)
     return pid < 0 ? -EAGAIN : 0;
 }
 
-static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *arena, tally_error *err)
+static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *arena,
+                      tally_error *err)
 {
     char facts[8192], *rest = facts;
     tl_file_read_line(tl_arena_format(arena, "%s/facts", scratch), facts, sizeof facts);
@@ -44,15 +46,17 @@ static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *ar
     return 0;
 }
 
-int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build, tl_arena *arena,
-                       tally_error *err)
+int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build,
+                       tl_arena *arena, tally_error *err)
 {
     const char *temporary = getenv("TMPDIR");
     temporary = temporary && temporary[0] == '/' ? temporary : "/tmp";
     char *scratch = (char *)tl_arena_format(arena, "%s/tally-ab-XXXXXX", temporary);
     if (arena->failed || !mkdtemp(scratch) || start_sweeper(revisions, scratch) != 0)
-        return tl_fail(err, EIO, "cannot make a scratch directory in %s; set TMPDIR to another", temporary);
-    const char *argv[] = {"/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range, build, NULL};
+        return tl_fail(err, EIO, "cannot make a scratch directory in %s; set TMPDIR to another",
+                       temporary);
+    const char *argv[] = {"/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range,
+                          build,     NULL};
     tl_child child = {.command = (char *const *)argv};
     if (tl_child_fork(&child, err) || tl_child_run(&child, err))
         return err->code;

@@ -61,11 +61,13 @@ case $range in
 *..*)
 	head_name=${range#*..}
 	head_name=${head_name#.}
-	head=$(commit "${head_name:=HEAD}")
+	head_name=${head_name:-HEAD}
+	head=$(commit "$head_name")
 	;;
 *) head_name="the working tree" ;;
 esac
-base=$(commit "${base_name:=HEAD}")
+base_name=${base_name:-HEAD}
+base=$(commit "$base_name")
 case $range in
 *...*) base=$(git merge-base "$base" "$head") || fail "$range has no common ancestor here; run: git fetch --unshallow" ;;
 esac

@@ -20,9 +20,11 @@ typedef struct bench_options {
 } bench_options;
 
 static const tl_flag flags[] = {
-    TL_FLAG(bench_options, "baseline", TEXT, baseline, "NAME", "compare with this, not the previous run"),
+    TL_FLAG(bench_options, "baseline", TEXT, baseline, "NAME",
+            "compare with this, not the previous run"),
     TL_FLAG(bench_options, "save-baseline", TEXT, save, "NAME", "also keep this run under a name"),
-    TL_FLAG(bench_options, "history", TEXT, history, "DIRECTORY", "where runs are kept (default .tally)"),
+    TL_FLAG(bench_options, "history", TEXT, history, "DIRECTORY",
+            "where runs are kept (default .tally)"),
     TL_FLAGS(bench_options, bench, tl_bench_flags),
     TL_FLAGS(bench_options, judging, tl_judging_flags),
     {0},
@@ -30,7 +32,8 @@ static const tl_flag flags[] = {
 
 static const char *kept_path(const bench_options *options, tl_run *run, const char *name)
 {
-    return tl_arena_format(&run->arena, "%s/%s.%s.json", options->history, run->program->name, name);
+    return tl_arena_format(&run->arena, "%s/%s.%s.json", options->history, run->program->name,
+                           name);
 }
 
 static int prepare_history(const bench_options *options, tl_run *run, tally_error *err)
@@ -38,15 +41,18 @@ static int prepare_history(const bench_options *options, tl_run *run, tally_erro
     const char *const names[] = {options->baseline, options->save};
     for (size_t i = 0; i < TL_COUNT(names); i++)
         if (names[i] && !tl_is_plain_name(names[i]))
-            return tl_fail(err, EINVAL, "a baseline cannot be called '%s'; use letters, digits, '-', "
-                                        "'_' and '.'", names[i]);
+            return tl_fail(err, EINVAL,
+                           "a baseline cannot be called '%s'; use letters, digits, '-', "
+                           "'_' and '.'",
+                           names[i]);
     if (options->baseline && access(kept_path(options, run, options->baseline), F_OK) != 0)
         return tl_fail(err, ENOENT, "%s has no baseline '%s'; make it with --save-baseline %s",
                        run->program->name, options->baseline, options->baseline);
     if (mkdir(options->history, 0777) == 0) {
         tl_text everything = {0};
         tl_text_put(&everything, "*\n");
-        tl_file_save(tl_arena_format(&run->arena, "%s/.gitignore", options->history), &everything, 0666, NULL);
+        tl_file_save(tl_arena_format(&run->arena, "%s/.gitignore", options->history), &everything,
+                     0666, NULL);
         tl_text_free(&everything);
     }
     return tl_file_check_writable(kept_path(options, run, PREVIOUS), err);
@@ -112,7 +118,8 @@ static int measure(bench_options *options, tl_bench_program *program, const char
     tl_text_put(&page.text, "\n");
     tl_cli_print(&page, fd);
     int status = compare_with_earlier(options, run);
-    if (keep(options, run, PREVIOUS, &err) || (options->save && keep(options, run, options->save, &err)) ||
+    if (keep(options, run, PREVIOUS, &err) ||
+        (options->save && keep(options, run, options->save, &err)) ||
         (out && tl_run_save(run, out, 0666, &err)))
         return tl_cli_refuse(&err);
     TL_EACH(benchmark, &run->benchmarks)
@@ -127,10 +134,11 @@ static int bench(void *ctx, const tl_arguments *arguments)
     options->bench.detail = true;
     tl_bench_program program = {0};
     tally_error err;
-    bool failed = tl_judging_start(&options->judging, options->baseline ? options->baseline : "the previous run",
+    bool failed = tl_judging_start(&options->judging,
+                                   options->baseline ? options->baseline : "the previous run",
                                    "this run", &err) ||
-                  tl_bench_program_open(&program, arguments->words.items[0], arguments->command, NULL,
-                                        &options->bench, &err);
+                  tl_bench_program_open(&program, arguments->words.items[0], arguments->command,
+                                        NULL, &options->bench, &err);
     const char *out = options->judging.out; /* as for the program itself, this is the run */
     options->judging.out = NULL;
     int status = failed ? tl_cli_refuse(&err) : measure(options, &program, out);

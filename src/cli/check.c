@@ -15,14 +15,18 @@ typedef struct check_options {
 
 static const tl_flag flags[] = {
     TL_FLAG(check_options, "budgets", TEXT, budgets, "FILE", "the limits to check"),
-    TL_FLAG(check_options, "write", TEXT, write, "FILE", "write limits from the run instead; - for stdout"),
+    TL_FLAG(check_options, "write", TEXT, write, "FILE",
+            "write limits from the run instead; - for stdout"),
     {0},
 };
 
 static void put_finding(tl_table *table, const tl_finding *finding)
 {
-    static const char *const signs[] = {[TL_AT_MOST] = "<=", [TL_UNDER] = "<", [TL_AT_LEAST] = ">=",
-                                        [TL_OVER] = ">",     [TL_EQUAL] = "="};
+    static const char *const signs[] = {[TL_AT_MOST] = "<=",
+                                        [TL_UNDER] = "<",
+                                        [TL_AT_LEAST] = ">=",
+                                        [TL_OVER] = ">",
+                                        [TL_EQUAL] = "="};
     const tl_rule *rule = finding->rule;
     const char *unit = finding->measure.unit;
     unit = unit ? unit : rule && rule->amount.unit ? rule->amount.unit : "count";
@@ -32,7 +36,8 @@ static void put_finding(tl_table *table, const tl_finding *finding)
     if (rule) {
         tl_table_cell(table, TL_PLAIN, rule->metric);
         tl_table_cell(table, TL_PLAIN, tl_in_full(finding->measure.value, unit).text);
-        tl_table_format(table, TL_PLAIN, "%s %s", signs[rule->kind], tl_in_full(rule->amount.value, unit).text);
+        tl_table_format(table, TL_PLAIN, "%s %s", signs[rule->kind],
+                        tl_in_full(rule->amount.value, unit).text);
         tl_table_format(table, TL_DIM, "%zu", rule->line);
     }
     if (finding->fault && finding->fault[0])
@@ -56,7 +61,8 @@ static int show(const tl_findings *findings)
     if (broken)
         tl_page_line(&page, TL_RED, 0, "Failed: %zu of %zu checks.", broken, findings->count);
     else
-        tl_page_line(&page, TL_BOLD, 0, "Passed: %zu of %zu checks.", findings->count, findings->count);
+        tl_page_line(&page, TL_BOLD, 0, "Passed: %zu of %zu checks.", findings->count,
+                     findings->count);
     int status = tl_cli_print(&page, STDOUT_FILENO);
     return status ? status : broken ? TL_EXIT_FOUND_FAULT : TL_EXIT_FINE;
 }
@@ -65,11 +71,13 @@ static int write_budgets(const tl_subjects *subjects, const char *path, tally_er
 {
     struct stat about;
     if (stat(path, &about) == 0 && S_ISREG(about.st_mode) && about.st_size)
-        return tl_fail(err, EEXIST, "'%s' exists, and may hold edits; remove it, or choose another name", path);
+        return tl_fail(err, EEXIST,
+                       "'%s' exists, and may hold edits; remove it, or choose another name", path);
     tl_text text = {0};
-    int status = tl_budgets_write(&text, subjects)
-                     ? tl_file_save(path, &text, 0666, err)
-                     : tl_fail(err, EINVAL, "the run has no times, instructions or allocations to limit");
+    int status =
+        tl_budgets_write(&text, subjects)
+            ? tl_file_save(path, &text, 0666, err)
+            : tl_fail(err, EINVAL, "the run has no times, instructions or allocations to limit");
     tl_text_free(&text);
     return status;
 }
@@ -82,8 +90,9 @@ static int check_run(const check_options *options, tl_run *run)
         return write_budgets(&subjects, options->write, &err) ? tl_cli_refuse(&err) : TL_EXIT_FINE;
     tl_rules rules = {0};
     tl_findings findings = {0};
-    bool failed = tl_rules_load(&run->arena, options->budgets, &rules, &err) ||
-                  tl_budgets_check(&run->arena, &subjects, options->budgets, &rules, &findings, &err);
+    bool failed =
+        tl_rules_load(&run->arena, options->budgets, &rules, &err) ||
+        tl_budgets_check(&run->arena, &subjects, options->budgets, &rules, &findings, &err);
     return failed ? tl_cli_refuse(&err) : show(&findings);
 }
 
@@ -96,7 +105,8 @@ static int check(void *ctx, const tl_arguments *arguments)
     }
     tl_run run;
     tally_error err;
-    int status = tl_run_load(arguments->words.items[0], &run, &err) ? tl_cli_refuse(&err) : check_run(options, &run);
+    int status = tl_run_load(arguments->words.items[0], &run, &err) ? tl_cli_refuse(&err)
+                                                                    : check_run(options, &run);
     tl_run_free(&run);
     return status;
 }
@@ -105,12 +115,13 @@ const tl_command tl_check_command = {
     .name = "check",
     .summary = "Check a run against absolute limits",
     .usage = "RUN --budgets FILE\nRUN --write FILE",
-    .details = "A budgets file has one rule on each line:\n\n"
-               "  parse/*    allocs  <= 0        # for each step of a benchmark, or call of a span\n"
-               "  request    p99     <  2 ms\n"
-               "  sort/*     time    margin 10%  # these two are for ab and compare\n"
-               "  legacy/*           ignore\n\n"
-               "A limit that matches nothing fails, and so does one whose metric is missing.",
+    .details =
+        "A budgets file has one rule on each line:\n\n"
+        "  parse/*    allocs  <= 0        # for each step of a benchmark, or call of a span\n"
+        "  request    p99     <  2 ms\n"
+        "  sort/*     time    margin 10%  # these two are for ab and compare\n"
+        "  legacy/*           ignore\n\n"
+        "A limit that matches nothing fails, and so does one whose metric is missing.",
     .flags = flags,
     .options_size = sizeof(check_options),
     .least_words = 1,

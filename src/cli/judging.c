@@ -15,7 +15,8 @@ const tl_flag tl_judging_flags[] = {
     FLAG("ignore", TEXTS, ignored, "METRIC", "leave this metric out"),
     FLAG("budgets", TEXT, budgets, "FILE", "margins and ignores for particular benchmarks"),
     FLAG("strict", SWITCH, strict, NULL, "fail on unsure too, and on a removed benchmark"),
-    FLAG("allow-empty", SWITCH, allow_empty, NULL, "pass if the old side has none of the benchmarks"),
+    FLAG("allow-empty", SWITCH, allow_empty, NULL,
+         "pass if the old side has none of the benchmarks"),
     FLAG("format", TEXT, format, "FORMAT", "text, markdown or json"),
     FLAG("out", TEXT, out, "FILE", "save it: as JSON, unless --format and FILE's name say not"),
     {0},
@@ -28,7 +29,8 @@ static int check_spelling(const char *metric, tally_error *err)
     const tl_entry *entry;
     for (size_t i = 0; !tl_catalog_find(metric) && (entry = tl_catalog_at(i)); i++)
         tl_suggest(metric, entry->name, &closest);
-    if (closest && strlen(metric) > 3 && strcasecmp(metric, closest) != 0 && strcmp(metric, "calls") != 0)
+    if (closest && strlen(metric) > 3 && strcasecmp(metric, closest) != 0 &&
+        strcmp(metric, "calls") != 0)
         return tl_fail(err, EINVAL, "unknown metric '%s'; did you mean '%s'?", metric, closest);
     return 0;
 }
@@ -38,7 +40,8 @@ static int add_margin(tl_judging *judging, const char *text, tally_error *err)
     tl_arena *arena = &judging->comparison.arena;
     const char *equals = strrchr(text, '=');
     if (!equals || equals == text)
-        return tl_fail(err, EINVAL, "--margin takes METRIC=PERCENT, such as time=5, not '%s'", text);
+        return tl_fail(err, EINVAL, "--margin takes METRIC=PERCENT, such as time=5, not '%s'",
+                       text);
     tl_rule rule = {"*", tl_arena_format(arena, "%.*s", (int)(equals - text), text), TL_MARGIN,
                     .text = tl_arena_format(arena, "--margin %s", text)};
     int status = check_spelling(rule.metric, err);
@@ -52,7 +55,8 @@ static bool has_format(const tl_judging *judging, const char *format)
     return judging->format && strcmp(judging->format, format) == 0;
 }
 
-int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_name, tally_error *err)
+int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_name,
+                     tally_error *err)
 {
     tl_comparison_init(&judging->comparison);
     tl_arena *arena = &judging->comparison.arena;
@@ -61,14 +65,17 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
     judging->policy.strict = judging->strict;
     if (judging->format && !has_format(judging, "text") && !has_format(judging, "markdown") &&
         !has_format(judging, "json"))
-        return tl_fail(err, EINVAL, "--format takes text, markdown or json, not '%s'; for others, "
-                                    "save it with --out and use `tally report`", judging->format);
+        return tl_fail(err, EINVAL,
+                       "--format takes text, markdown or json, not '%s'; for others, "
+                       "save it with --out and use `tally report`",
+                       judging->format);
     TL_EACH(margin, &judging->margins)
         if (add_margin(judging, *margin, err) != 0)
             return -EINVAL;
     TL_EACH(metric, &judging->ignored)
         TL_APPEND(arena, &judging->policy.rules, {"*", *metric, .kind = TL_IGNORE});
-    int status = judging->budgets ? tl_rules_load(arena, judging->budgets, &judging->policy.rules, err) : 0;
+    int status =
+        judging->budgets ? tl_rules_load(arena, judging->budgets, &judging->policy.rules, err) : 0;
     return status || !judging->out ? status : tl_file_check_writable(judging->out, err);
 }
 
@@ -80,7 +87,8 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
     if (status != -ENOENT || !judging->allow_empty || !comparison->added.count)
         return status;
     comparison->passed = true;
-    comparison->summary = "Passed, with nothing to compare: the old side has none of these benchmarks.";
+    comparison->summary =
+        "Passed, with nothing to compare: the old side has none of these benchmarks.";
     return 0;
 }
 

@@ -13,16 +13,20 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
     char whole[PATH_MAX];
     struct stat about;
     if (!realpath(path, whole) || stat(whole, &about) != 0)
-        return tl_fail(err, ENOENT, "cannot find the benchmark program '%s'; build it, or check the path", path);
+        return tl_fail(err, ENOENT,
+                       "cannot find the benchmark program '%s'; build it, or check the path", path);
     if (!S_ISREG(about.st_mode) || access(whole, X_OK) != 0)
-        return tl_fail(err, EACCES, "'%s' is not a program; for saved runs, use `tally compare` or "
-                                    "`tally report`", path);
+        return tl_fail(err, EACCES,
+                       "'%s' is not a program; for saved runs, use `tally compare` or "
+                       "`tally report`",
+                       path);
     tl_strings argv = {0};
     TL_APPEND(arena, &argv, path);
     for (; arguments && *arguments; arguments++)
         TL_APPEND(arena, &argv, *arguments);
     TL_APPEND(arena, &argv, NULL);
-    tl_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items, .directory = directory};
+    tl_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items,
+                        .directory = directory};
     if (arena->failed)
         return tl_no_memory(err);
     return tl_suite_open(&program->suite, &target, options, &program->run, err);

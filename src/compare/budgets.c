@@ -8,9 +8,12 @@
 static bool is_kept(const tl_rule *rule, double value)
 {
     double limit = rule->amount.value, slack = 1e-12 * limit;
-    bool under = value < limit - slack, over = value > limit + slack;
-    const bool kept[] = {[TL_AT_MOST] = !over, [TL_UNDER] = under, [TL_AT_LEAST] = !under,
-                         [TL_OVER] = over,     [TL_EQUAL] = !under && !over};
+    bool under = value<limit - slack, over = value> limit + slack;
+    const bool kept[] = {[TL_AT_MOST] = !over,
+                         [TL_UNDER] = under,
+                         [TL_AT_LEAST] = !under,
+                         [TL_OVER] = over,
+                         [TL_EQUAL] = !under && !over};
     return kept[rule->kind];
 }
 
@@ -18,11 +21,13 @@ static int check_unit(const char *path, const tl_rule *rule, const char *unit, t
 {
     const char *given = rule->amount.unit;
     if (given && strcmp(given, unit) != 0)
-        return tl_fail(err, EINVAL, "%s, line %zu: %s is measured in %s, and the limit is not; "
-                                    "change its unit", path, rule->line, rule->metric, unit);
+        return tl_fail(err, EINVAL,
+                       "%s, line %zu: %s is measured in %s, and the limit is not; "
+                       "change its unit",
+                       path, rule->line, rule->metric, unit);
     if (!given && strcmp(unit, "ns") == 0 && rule->amount.value > 0)
-        return tl_fail(err, EINVAL, "%s, line %zu: a time needs its unit; add ns, us, ms or s", path,
-                       rule->line);
+        return tl_fail(err, EINVAL, "%s, line %zu: a time needs its unit; add ns, us, ms or s",
+                       path, rule->line);
     return 0;
 }
 
@@ -40,8 +45,8 @@ static const char *why_absent(tl_arena *arena, const tl_subject *subject, const 
         tl_suggest(rule->metric, known->name, &closest);
     if (closest)
         return tl_arena_format(arena, "%s is missing; did you mean %s?", rule->metric, closest);
-    return tl_arena_format(arena, "%s is missing from the run; measure it with --metrics or --latency",
-                           rule->metric);
+    return tl_arena_format(
+        arena, "%s is missing from the run; measure it with --metrics or --latency", rule->metric);
 }
 
 /* Names that differ only in letter case are told apart, where the pattern does that. */
@@ -61,10 +66,12 @@ static int check_rule(tl_arena *arena, const tl_subjects *subjects, const char *
     TL_EACH(subject, &subjects->all) {
         /* A limit for each step or call is not meant for the whole program. */
         bool is_whole = strcmp(subject->kind, "program") == 0 && subjects->all.count > 1;
-        if ((in_case ? fnmatch(rule->pattern, subject->name, 0) != 0 : !tl_rule_names(rule, subject->name)) ||
+        if ((in_case ? fnmatch(rule->pattern, subject->name, 0) != 0
+                     : !tl_rule_names(rule, subject->name)) ||
             (is_whole && rule->pattern[0] == '*'))
             continue;
-        tl_finding finding = {rule, subject->name, tl_subject_measure(subjects, subject, rule->metric), NULL};
+        tl_finding finding = {rule, subject->name,
+                              tl_subject_measure(subjects, subject, rule->metric), NULL};
         if (isnan(finding.measure.value))
             finding.fault = why_absent(arena, subject, rule, &finding.measure);
         else if (check_unit(path, rule, finding.measure.unit, err) != 0)
@@ -85,7 +92,8 @@ int tl_budgets_check(tl_arena *arena, const tl_subjects *subjects, const char *p
         if (tl_rule_is_limit(rule) && check_rule(arena, subjects, path, rule, findings, err) != 0)
             return -EINVAL;
     if (!findings->count && !arena->failed)
-        return tl_fail(err, EINVAL, "%s sets no limit; add one, such as `parse/* allocs <= 0`", path);
+        return tl_fail(err, EINVAL, "%s sets no limit; add one, such as `parse/* allocs <= 0`",
+                       path);
     TL_EACH(benchmark, &subjects->run->benchmarks)
         if (benchmark->error)
             TL_APPEND(arena, findings, {NULL, benchmark->name, {.value = NAN}, benchmark->error});
@@ -110,7 +118,8 @@ static void write_amount(tl_text *out, double value, const char *unit)
 {
     static const char *const times[] = {"ns", "us", "ms", "s"};
     if (strcmp(unit, "ns") != 0) {
-        tl_text_format(out, "%.15g%s", value < 100 ? ceil(value * 100 * (1 - 1e-13)) / 100 : ceil(value),
+        tl_text_format(out, "%.15g%s",
+                       value < 100 ? ceil(value * 100 * (1 - 1e-13)) / 100 : ceil(value),
                        strcmp(unit, "bytes") ? "" : " B");
         return;
     }
@@ -125,11 +134,13 @@ size_t tl_budgets_write(tl_text *out, const tl_subjects *subjects)
     static const struct {
         const char *metric;
         double room;
-    } limits[] = {{"time", 3},           {"p99", 3},          {"exact-instructions", 1.01},
-                  {"allocs", 1},         {"alloc-bytes", 1.01}, {"peak-bytes", 1.01}};
+    } limits[] = {
+        {"time", 3},           {"p99", 3},          {"exact-instructions", 1.01}, {"allocs", 1},
+        {"alloc-bytes", 1.01}, {"peak-bytes", 1.01}};
     size_t count = 0;
-    tl_text_put(out, "# Budgets for `tally check`, for each step of a benchmark or call of a span.\n"
-                     "# Counts have up to 1% of room. Times, which vary with the machine, have 200%.\n");
+    tl_text_put(out,
+                "# Budgets for `tally check`, for each step of a benchmark or call of a span.\n"
+                "# Counts have up to 1% of room. Times, which vary with the machine, have 200%.\n");
     TL_EACH(subject, &subjects->all) {
         tl_text_put(out, "\n");
         for (size_t i = 0; i < TL_COUNT(limits); i++) {

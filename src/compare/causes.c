@@ -25,14 +25,17 @@ static void add_part(tl_arena *arena, parts *all, const side *s, const char *nam
 {
     double calls = s->subject->span ? s->subject->span->calls : 1;
     if (!isnan(cost) && calls > 0)
-        TL_APPEND(arena, all, {.name = name, .old = s->is_new ? 0 : cost / calls,
-                               .new = s->is_new ? cost / calls : 0});
+        TL_APPEND(arena, all,
+                  {.name = name,
+                   .old = s->is_new ? 0 : cost / calls,
+                   .new = s->is_new ? cost / calls : 0});
 }
 
 static void add_spans(tl_arena *arena, parts *all, const side *s, const char *metric)
 {
     const tl_subject *subject = s->subject;
-    const tl_run_spans *spans = subject->benchmark ? &subject->benchmark->profile.spans : &s->run->profile.spans;
+    const tl_run_spans *spans =
+        subject->benchmark ? &subject->benchmark->profile.spans : &s->run->profile.spans;
     bool *within = tl_arena_alloc(arena, spans->count, sizeof *within);
     for (size_t i = 0; within && i < spans->count; i++) {
         const tl_run_span *span = &spans->items[i];
@@ -47,7 +50,8 @@ static void add_functions(tl_arena *arena, parts *all, const side *s, TL_UNUSED 
 {
     const tl_run_code *code = s->subject->benchmark ? s->subject->benchmark->exact : s->run->exact;
     for (size_t i = 0; code && !s->subject->span && i < code->functions.count; i++)
-        add_part(arena, all, s, code->functions.items[i].name, code->functions.items[i].instructions);
+        add_part(arena, all, s, code->functions.items[i].name,
+                 code->functions.items[i].instructions);
 }
 
 /* Without its line, which an edit above it would move. */
@@ -55,7 +59,8 @@ static const char *site_name(tl_arena *arena, const tl_run_site *site, size_t mo
 {
     const char *name = "(unknown)";
     for (size_t i = 0; i < site->frames.count && i < most_frames; i++) {
-        const char *function = site->frames.items[i].function ? site->frames.items[i].function : "?";
+        const char *function =
+            site->frames.items[i].function ? site->frames.items[i].function : "?";
         name = i ? tl_arena_format(arena, "%s ← %s", name, function) : function;
     }
     return name;
@@ -63,18 +68,21 @@ static const char *site_name(tl_arena *arena, const tl_run_site *site, size_t mo
 
 static bool is_within(const side *s, const tl_run_site *site)
 {
-    return !site->pool && (!s->subject->span || (site->span && !strcmp(site->span, s->subject->name)));
+    return !site->pool &&
+           (!s->subject->span || (site->span && !strcmp(site->span, s->subject->name)));
 }
 
 static void add_sites(tl_arena *arena, parts *all, const side *s, const char *metric)
 {
     const tl_run_heap *heap = s->run->stacks.heap;
-    const tl_run_sites *sites = s->subject->benchmark ? &s->subject->benchmark->sites : heap ? &heap->sites : NULL;
+    const tl_run_sites *sites = s->subject->benchmark ? &s->subject->benchmark->sites
+                                : heap                ? &heap->sites
+                                                      : NULL;
     for (size_t i = 0; sites && i < sites->count; i++) {
         const tl_run_site *site = &sites->items[i];
-        double cost = !strcmp(metric, "allocs")                           ? site->allocs
+        double cost = !strcmp(metric, "allocs")       ? site->allocs
                       : !strcmp(metric, "peak-bytes") ? site->peak_bytes
-                                                                          : site->bytes;
+                                                      : site->bytes;
         if (is_within(s, site))
             add_part(arena, all, s, site_name(arena, site, 2), cost);
     }
@@ -85,7 +93,8 @@ static void add_samples(tl_arena *arena, parts *all, const side *s, TL_UNUSED co
     const tl_run_cpu *cpu = s->run->stacks.cpu;
     for (size_t i = 0; cpu && i < cpu->stacks.count; i++)
         if (is_within(s, &cpu->stacks.items[i]))
-            add_part(arena, all, s, site_name(arena, &cpu->stacks.items[i], 1), cpu->stacks.items[i].time);
+            add_part(arena, all, s, site_name(arena, &cpu->stacks.items[i], 1),
+                     cpu->stacks.items[i].time);
 }
 
 static int by_name(const void *a, const void *b)
@@ -139,7 +148,7 @@ static void explain_by(tl_arena *arena, tl_change_row *row, const side sides[2],
         tl_cause cause = {kind, all.items[i].name, unit, all.items[i].old, all.items[i].new};
         bool is_noise = !strcmp(unit, "ns") && all.count > 1 && old > 0 &&
                         cause.new / new - cause.old / old < LEAST_GAIN_IN_TIME;
-        if (cause.new > cause.old && cause.new - cause.old >= LEAST_SHARE * rises && !is_noise)
+        if (cause.new > cause.old && cause.new - cause.old >= LEAST_SHARE *rises && !is_noise)
             TL_APPEND(arena, &row->causes, cause);
     }
 }
@@ -161,13 +170,15 @@ static void explain_row(tl_comparison *comparison, tl_change_row *row, const sid
         explain_by(arena, row, sides, add_functions, "function", metric, "count");
     if (!strcmp(metric, "time") || !strcmp(metric, "cpu-time"))
         explain_by(arena, row, sides, add_samples, "function", metric, "ns");
-    if (!strcmp(metric, "allocs") || !strcmp(metric, "alloc-bytes") || !strcmp(metric, "peak-bytes"))
+    if (!strcmp(metric, "allocs") || !strcmp(metric, "alloc-bytes") ||
+        !strcmp(metric, "peak-bytes"))
         explain_by(arena, row, sides, add_sites, "site", metric, row->unit);
 }
 
 void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new)
 {
-    tl_subjects was = tl_subjects_of(&comparison->arena, old), is = tl_subjects_of(&comparison->arena, new);
+    tl_subjects was = tl_subjects_of(&comparison->arena, old),
+                is = tl_subjects_of(&comparison->arena, new);
     size_t explained = 0;
     TL_EACH(row, &comparison->rows) {
         const side sides[2] = {{old, tl_subjects_find(&was, row->kind, row->name), false},

@@ -127,8 +127,9 @@ static int add_row(comparer *c, const tl_subject *was, const tl_subject *is, con
         status = tl_check_code_alike(code_of(&c->old, was), code_of(&c->new, is), err);
     tl_evidence evidence = gather(c, &row, old, new);
     if (old->steps && new->steps && old->steps != new->steps && old->value != new->value) {
-        row.note = tl_arena_format(c->arena, "counted over %llu steps and then %llu; if steps build "
-                                             "up state, measure both with the same --steps",
+        row.note = tl_arena_format(c->arena,
+                                   "counted over %llu steps and then %llu; if steps build "
+                                   "up state, measure both with the same --steps",
                                    (unsigned long long)old->steps, (unsigned long long)new->steps);
     }
     TL_APPEND(c->arena, &c->out->rows, row);
@@ -143,8 +144,9 @@ static bool note_outcome(comparer *c, const tl_subject *subject, const char *sid
     if (benchmark && benchmark->error)
         TL_APPEND(c->arena, &c->out->failed, {subject->name, side, benchmark->error});
     else if (benchmark && benchmark->skipped)
-        TL_APPEND(c->arena, &c->out->skipped,
-                  tl_arena_format(c->arena, "%s (%s): %s", subject->name, side, benchmark->skipped));
+        TL_APPEND(
+            c->arena, &c->out->skipped,
+            tl_arena_format(c->arena, "%s (%s): %s", subject->name, side, benchmark->skipped));
     return !benchmark || (!benchmark->error && !benchmark->skipped);
 }
 
@@ -204,10 +206,10 @@ static void judge_family(comparer *c, bool gating)
             level(row);
         row->low = bounded(e->interval.low);
         row->high = bounded(e->interval.high);
-        row->verdict = e->verdict == TL_IS_UNSURE                        ? TL_UNSURE
-                       : e->verdict == TL_IS_SAME                        ? TL_SAME
+        row->verdict = e->verdict == TL_IS_UNSURE                       ? TL_UNSURE
+                       : e->verdict == TL_IS_SAME                       ? TL_SAME
                        : (e->verdict == TL_IS_HIGHER) != more_is_better ? TL_WORSE
-                                                                         : TL_BETTER;
+                                                                        : TL_BETTER;
     }
 }
 
@@ -218,18 +220,25 @@ static int explain_emptiness(const comparer *c, tally_error *err)
         return tl_fail(err, ENOENT, "nothing to compare: on the old side, %s failed: %s",
                        out->failed.items[0].name, out->failed.items[0].error);
     if (out->added.count && out->removed.count)
-        return tl_fail(err, ENOENT, "the two have nothing in common: the old has '%s', and the new "
-                                    "'%s'; compare runs of the same benchmarks or spans",
+        return tl_fail(err, ENOENT,
+                       "the two have nothing in common: the old has '%s', and the new "
+                       "'%s'; compare runs of the same benchmarks or spans",
                        out->removed.items[0], out->added.items[0]);
-    return tl_fail(err, ENOENT, "the two have nothing in common: no name has a metric that was "
-                                "measured in both; measure them alike");
+    return tl_fail(err, ENOENT,
+                   "the two have nothing in common: no name has a metric that was "
+                   "measured in both; measure them alike");
 }
 
 int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const tl_policy *policy,
                const tl_pairings *pairings, tally_error *err)
 {
     tl_arena *arena = &out->arena;
-    comparer c = {out, arena, policy, pairings, tl_subjects_of(arena, old), tl_subjects_of(arena, new),
+    comparer c = {out,
+                  arena,
+                  policy,
+                  pairings,
+                  tl_subjects_of(arena, old),
+                  tl_subjects_of(arena, new),
                   .drift = tl_drift_between(old, new)};
     out->interleaved = pairings;
     TL_EACH(subject, &c.new.all)

@@ -31,7 +31,7 @@ bool tl_duel_goes_on(const tl_bench_options *options, double usual_seconds, uint
         return !options->exact && pairs < options->reps;
     double seconds = (double)(tl_monotonic_ns() - started_ns) / 1e9;
     return pairs < tl_pairs_needed(family, TL_ALPHA) + SPARE_PAIRS ||
-           seconds < (options->time ? options->time : usual_seconds);
+           seconds < (options->time > 0 ? options->time : usual_seconds);
 }
 
 static bool is_live(const match *m)
@@ -121,7 +121,7 @@ static void time_match(match *m, uint64_t started_ns, size_t family, double shar
         CPU_SET((size_t)cpu, &here);
     if (CPU_COUNT(&here))
         sched_setaffinity(0, sizeof here, &here);
-    double budget_ns = 1e9 * (suite->options->time ? suite->options->time : USUAL_SECONDS);
+    double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : USUAL_SECONDS);
     for (size_t pairs = 0;
          is_live(m) && tl_duel_goes_on(suite->options, USUAL_SECONDS, started_ns, pairs, family);
          pairs++) {
@@ -154,10 +154,9 @@ static void play_match(match *m, size_t family, double share, double weight)
 
 static tl_trial *find_trial(tl_suite *suite, const char *name)
 {
-    TL_EACH(trial, &suite->trials)
-        if (strcmp(trial->result->name, name) == 0)
-            return trial;
-    return NULL;
+    /* The result's name is the one that a pair of different benchmarks shares. */
+    const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, name);
+    return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
 }
 
 void tl_duel(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena)

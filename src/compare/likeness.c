@@ -18,8 +18,10 @@ static bool differ(const char *a, const char *b)
 /* Some sources are only other ways to the same figure. */
 static const char *source_family(const char *source)
 {
-    static const char *const same[][2] = {{"tsc", "monotonic"}, {"cntvct", "monotonic"},
-                                          {"rdpmc", "read()"},  {"mrs", "read()"},
+    static const char *const same[][2] = {{"tsc", "monotonic"},
+                                          {"cntvct", "monotonic"},
+                                          {"rdpmc", "read()"},
+                                          {"mrs", "read()"},
                                           {"perf page", "clock_gettime()"}};
     for (size_t i = 0; source && i < TL_COUNT(same); i++)
         if (strcmp(source, same[i][0]) == 0)
@@ -27,18 +29,21 @@ static const char *source_family(const char *source)
     return source;
 }
 
-int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metric, tally_error *err)
+int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metric,
+                          tally_error *err)
 {
     const tl_run_metric *a = TL_FIND(&old->metrics, metric), *b = TL_FIND(&new->metrics, metric);
     if (!a || !b)
         return 0;
-    const char *const aspects[][3] = {{"scope", a->scope, b->scope},
-                                      {"unit", a->unit, b->unit},
-                                      {"source", source_family(a->source), source_family(b->source)}};
+    const char *const aspects[][3] = {
+        {"scope", a->scope, b->scope},
+        {"unit", a->unit, b->unit},
+        {"source", source_family(a->source), source_family(b->source)}};
     for (size_t i = 0; i < TL_COUNT(aspects); i++)
         if (differ(aspects[i][1], aspects[i][2]))
-            return tl_fail(err, EDOM, "cannot compare %s: its %s is '%s' in the old run and '%s' in "
-                                      "the new; measure both alike, or pass --ignore %s",
+            return tl_fail(err, EDOM,
+                           "cannot compare %s: its %s is '%s' in the old run and '%s' in "
+                           "the new; measure both alike, or pass --ignore %s",
                            metric, aspects[i][0], aspects[i][1], aspects[i][2], metric);
     return 0;
 }
@@ -47,8 +52,10 @@ int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_er
 {
     if (!old || !new || !differ(old->cpu_level, new->cpu_level))
         return 0;
-    return tl_fail(err, EDOM, "cannot compare exact counts taken at CPU levels %s and %s; measure both "
-                              "with the same --cpu-level", old->cpu_level, new->cpu_level);
+    return tl_fail(err, EDOM,
+                   "cannot compare exact counts taken at CPU levels %s and %s; measure both "
+                   "with the same --cpu-level",
+                   old->cpu_level, new->cpu_level);
 }
 
 static void warn_if_differs(tl_comparison *out, const char *what, const char *old, const char *new)
@@ -87,9 +94,11 @@ double tl_drift_between(const tl_run *old, const tl_run *new)
         const tl_run_probe *b = TL_FIND(&new->profile.cpu_baseline, a->name);
         double fast = b ? fmin(a->spread.min, b->spread.min) : 0;
         if (fast > 0)
-            seen = fmax(seen, fmax(a->spread.mean + a->spread.stddev, b->spread.mean + b->spread.stddev) / fast);
+            seen = fmax(seen,
+                        fmax(a->spread.mean + a->spread.stddev, b->spread.mean + b->spread.stddev) /
+                            fast);
     }
-    bool other_cpu = old->machine && new->machine && differ(old->machine->cpu, new->machine->cpu);
+    bool other_cpu = old->machine && new->machine &&differ(old->machine->cpu, new->machine->cpu);
     double unseen = OWN_MACHINE_DRIFT;
     if (is_guest(old) || is_guest(new) || other_cpu)
         unseen = seen > 0 && !other_cpu ? GUEST_DRIFT : UNWATCHED_GUEST_DRIFT;

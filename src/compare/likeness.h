@@ -6,7 +6,8 @@
 #include "run/comparison.h"
 
 /* Fails if the metric means different things in the two runs. */
-int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metric, tally_error *err);
+int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metric,
+                          tally_error *err);
 
 /* Fails if their exact counts were taken for different processors. */
 int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_error *err);

@@ -13,10 +13,11 @@ static const struct {
     const char *word;
     tl_rule_kind kind;
 } verbs[] = {
-    {"<=", TL_AT_MOST},        {"≤", TL_AT_MOST},   {"at most", TL_AT_MOST}, {"<", TL_UNDER},
-    {"under", TL_UNDER},       {">=", TL_AT_LEAST}, {"≥", TL_AT_LEAST},      {"at least", TL_AT_LEAST},
-    {">", TL_OVER},            {"over", TL_OVER},   {"==", TL_EQUAL},        {"=", TL_EQUAL},
-    {"margin", TL_MARGIN},     {"ignore", TL_IGNORE},
+    {"<=", TL_AT_MOST},    {"≤", TL_AT_MOST},         {"at most", TL_AT_MOST},
+    {"<", TL_UNDER},       {"under", TL_UNDER},       {">=", TL_AT_LEAST},
+    {"≥", TL_AT_LEAST},    {"at least", TL_AT_LEAST}, {">", TL_OVER},
+    {"over", TL_OVER},     {"==", TL_EQUAL},          {"=", TL_EQUAL},
+    {"margin", TL_MARGIN}, {"ignore", TL_IGNORE},
 };
 
 static char *skip_blanks(char *text)
@@ -31,7 +32,8 @@ static bool take_verb(char **text, tl_rule_kind *kind)
         if (strncasecmp(*text, verbs[i].word, length) != 0)
             continue;
         char next = (*text)[length];
-        if (isalpha((unsigned char)verbs[i].word[0]) && (isalpha((unsigned char)next) || next == '-'))
+        if (isalpha((unsigned char)verbs[i].word[0]) &&
+            (isalpha((unsigned char)next) || next == '-'))
             continue;
         *kind = verbs[i].kind;
         *text = skip_blanks(*text + length);
@@ -75,13 +77,17 @@ static int parse_rule(tl_arena *arena, char *text, tl_rule *rule, tally_error *e
         size_t length = strcspn(text, BLANKS "<>=\xe2");
         if (memchr(text, '/', length)) /* an event, whose terms have signs of their own */
             length = strcspn(text, BLANKS "<>");
-        rule->metric = length == 1 && *text == '*' ? NULL : tl_arena_format(arena, "%.*s", (int)length, text);
+        rule->metric =
+            length == 1 && *text == '*' ? NULL : tl_arena_format(arena, "%.*s", (int)length, text);
         text = skip_blanks(text + length);
         has_verb = take_verb(&text, &rule->kind);
     }
-    if (!has_verb || (tl_rule_is_limit(rule) && !rule->metric) || (rule->kind == TL_IGNORE) != !*text)
-        return tl_fail(err, EINVAL, "cannot read '%s'; write NAME METRIC <= AMOUNT, or NAME METRIC "
-                                    "margin PERCENT, or NAME METRIC ignore", start);
+    if (!has_verb || (tl_rule_is_limit(rule) && !rule->metric) ||
+        (rule->kind == TL_IGNORE) != !*text)
+        return tl_fail(err, EINVAL,
+                       "cannot read '%s'; write NAME METRIC <= AMOUNT, or NAME METRIC "
+                       "margin PERCENT, or NAME METRIC ignore",
+                       start);
     if (rule->kind == TL_MARGIN)
         return tl_percentage_parse(text, &rule->amount.value, err);
     return rule->kind == TL_IGNORE ? 0 : tl_quantity_parse(text, &rule->amount, err);
@@ -123,7 +129,8 @@ int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_erro
     tl_text text = {0};
     int status = tl_decode_file(path, LARGEST_FILE, &text, err);
     if (!status && strlen(tl_text_string(&text)) != text.length)
-        status = tl_fail(err, EINVAL, "'%s' is not a text file; `tally check --help` shows the form", path);
+        status = tl_fail(err, EINVAL,
+                         "'%s' is not a text file; `tally check --help` shows the form", path);
     status = status ? status : tl_rules_parse(arena, path, tl_text_string(&text), rules, err);
     tl_text_free(&text);
     return status;

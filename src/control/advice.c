@@ -28,12 +28,14 @@ void tl_advise(const tl_trial *trial)
     tl_arena *arena = &trial->suite->run->arena;
     tl_strings *warnings = &trial->result->warnings;
     if (looks_optimised_away(trial))
-        TL_APPEND(arena, warnings, "the body looks optimised away; pass its inputs to tally_opaque "
-                                   "and its result to tally_keep");
+        TL_APPEND(arena, warnings,
+                  "the body looks optimised away; pass its inputs to tally_opaque "
+                  "and its result to tally_keep");
     else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, "time"))
         TL_APPEND(arena, warnings,
-                  tl_arena_format(arena, "%s a step of overhead from pauses or short batches was "
-                                         "subtracted, so the time is rough; do more work in each",
+                  tl_arena_format(arena,
+                                  "%s a step of overhead from pauses or short batches was "
+                                  "subtracted, so the time is rough; do more work in each",
                                   tl_scaled(trial->overhead_ns, "ns").text));
 }
 
@@ -58,10 +60,11 @@ void tl_advise_on_machine(const tl_suite *suite)
     const char *governor = run->machine ? run->machine->governor : NULL;
     bool scales = governor && strcmp(governor, "performance") != 0;
     TL_APPEND(&run->arena, &run->warnings,
-              tl_arena_format(&run->arena,
-                              "times are unsteady: workers disagree by over 5%% on %s%s. Close other "
-                              "programs,%s raise --time, or go by the exact counts.",
-                              example,
-                              unsteady > 1 ? tl_arena_format(&run->arena, " and %zu more", unsteady - 1) : "",
-                              scales ? " set the CPU governor to performance," : ""));
+              tl_arena_format(
+                  &run->arena,
+                  "times are unsteady: workers disagree by over 5%% on %s%s. Close other "
+                  "programs,%s raise --time, or go by the exact counts.",
+                  example,
+                  unsteady > 1 ? tl_arena_format(&run->arena, " and %zu more", unsteady - 1) : "",
+                  scales ? " set the CPU governor to performance," : ""));
 }

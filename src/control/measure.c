@@ -13,7 +13,7 @@ enum { WORKERS_PER_BASELINE = 6 };
 
 static double budget_ns(const tl_suite *suite)
 {
-    return suite->options->time ? suite->options->time * 1e9 : USUAL_BUDGET_NS;
+    return suite->options->time > 0 ? suite->options->time * 1e9 : USUAL_BUDGET_NS;
 }
 
 /* A worker that was costly to start is given a fair amount of work. */

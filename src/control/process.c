@@ -30,10 +30,12 @@ static char *const *make_environment(tl_arena *arena, const int ends[2], const c
 {
     tl_strings all = {0};
     const char *others = preload ? getenv("LD_PRELOAD") : NULL;
-    TL_APPEND(arena, &all,
-              tl_arena_format(arena, "%s=%d,%d", tl_variable_name(TL_TALLY_WORKER), ends[0], ends[1]));
+    TL_APPEND(
+        arena, &all,
+        tl_arena_format(arena, "%s=%d,%d", tl_variable_name(TL_TALLY_WORKER), ends[0], ends[1]));
     if (preload)
-        TL_APPEND(arena, &all, tl_arena_format(arena, "LD_PRELOAD=%s %s", preload, others ? others : ""));
+        TL_APPEND(arena, &all,
+                  tl_arena_format(arena, "LD_PRELOAD=%s %s", preload, others ? others : ""));
     for (char **entry = environ; entry && *entry; entry++)
         if (!others || strncmp(*entry, "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
             TL_APPEND(arena, &all, *entry);
@@ -140,11 +142,15 @@ static int explain_end(int status, bool greeted, tally_error *err)
 {
     const char *when = greeted ? "" : " before it reached tally_bench_main";
     if (status != -1 && WIFSIGNALED(status))
-        return tl_fail(err, ECHILD, "crashed with signal %d (%s)%s; run it in a debugger with "
-                                    "--no-fork", WTERMSIG(status), signal_name(WTERMSIG(status)), when);
+        return tl_fail(err, ECHILD,
+                       "crashed with signal %d (%s)%s; run it in a debugger with "
+                       "--no-fork",
+                       WTERMSIG(status), signal_name(WTERMSIG(status)), when);
     if (status == -1)
-        return tl_fail(err, ECHILD, "stopped answering%s; it must not close descriptors that it "
-                                    "did not open", when);
+        return tl_fail(err, ECHILD,
+                       "stopped answering%s; it must not close descriptors that it "
+                       "did not open",
+                       when);
     return tl_fail(err, ECHILD, "exited with status %d%s; %s", WEXITSTATUS(status), when,
                    greeted ? "use tally_fail or tally_skip, not exit"
                            : "if it cannot be started twice, use --no-fork");
@@ -156,7 +162,8 @@ static int await_reply(tl_process *process, double expected_ns, bool greeted, tl
     /* Counted in waits rather than by the clock, so that Ctrl-Z and fg do not use it up. */
     double left = process->target->timeout + 4 * expected_ns / 1e9;
     int status, ending;
-    while ((status = tl_channel_receive(&process->channel, &tl_reply_shape, reply, arena, 0)) == -ETIMEDOUT) {
+    while ((status = tl_channel_receive(&process->channel, &tl_reply_shape, reply, arena, 0)) ==
+           -ETIMEDOUT) {
         uint64_t before = tl_monotonic_ns();
         if (poll(&(struct pollfd){.fd = process->channel.in, .events = POLLIN}, 1, CHECK_MS) > 0)
             continue;
@@ -166,16 +173,19 @@ static int await_reply(tl_process *process, double expected_ns, bool greeted, tl
         left -= TL_MIN(waited, 2e-3 * CHECK_MS);
         if (left <= 0) {
             reap(process, 0);
-            return tl_fail(err, ETIMEDOUT, "timed out: no answer in %g s%s; if it is only slow, "
-                                           "raise --timeout", process->target->timeout,
+            return tl_fail(err, ETIMEDOUT,
+                           "timed out: no answer in %g s%s; if it is only slow, "
+                           "raise --timeout",
+                           process->target->timeout,
                            greeted ? "" : ", before it reached tally_bench_main");
         }
     }
     if (status == -EPIPE)
         return explain_end(reap(process, EXIT_PATIENCE_MS), greeted, err);
     if (status == -EPROTO)
-        return tl_fail(err, EPROTO, "sent a garbled answer; it must not write to descriptors that "
-                                    "it did not open");
+        return tl_fail(err, EPROTO,
+                       "sent a garbled answer; it must not write to descriptors that "
+                       "it did not open");
     return status ? tl_no_memory(err) : 0;
 }
 
@@ -186,16 +196,20 @@ int tl_process_start(tl_process *process, const tl_target *target, const tl_star
     if (how->in_process)
         return 0;
     tl_arena arena = {0};
-    tl_reply greeting;
+    tl_reply greeting = {0};
     int status = spawn(process, how, &arena);
     if (status)
-        tl_error_set(err, -status, "cannot start a worker: %s; raise the limits in `ulimit -a`, or "
-                                   "use --no-fork", tl_strerror(-status));
+        tl_error_set(err, -status,
+                     "cannot start a worker: %s; raise the limits in `ulimit -a`, or "
+                     "use --no-fork",
+                     tl_strerror(-status));
     else
         status = await_reply(process, 0, false, &greeting, &arena, err);
     if (!status && greeting.protocol > TL_PROTOCOL)
-        status = tl_fail(err, EPROTO, "speaks protocol %llu, which is newer than tally " TL_VERSION
-                                      "; upgrade tally", (unsigned long long)greeting.protocol);
+        status =
+            tl_fail(err, EPROTO,
+                    "speaks protocol %llu, which is newer than tally " TL_VERSION "; upgrade tally",
+                    (unsigned long long)greeting.protocol);
     tl_arena_free(&arena);
     return status;
 }

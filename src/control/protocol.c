@@ -13,7 +13,7 @@ static const tl_field request_fields[] = {
     TL_FIELD(tl_request, metrics, TL_STRING),
     TL_FIELD(tl_request, pass, TL_STRING),
     TL_FIELD(tl_request, span_metrics, TL_STRING),
-TL_FIELD(tl_request, kernel, TL_BOOLEAN),
+    TL_FIELD(tl_request, kernel, TL_BOOLEAN),
     TL_FIELD(tl_request, name, TL_STRING),
     TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &tl_batch_order_shape),
     TL_FIELD(tl_request, keep, TL_BOOLEAN),
@@ -59,7 +59,7 @@ static const tl_field reply_fields[] = {
     TL_FIELD(tl_reply, fixed_batch, TL_INTEGER),
     TL_FIELD(tl_reply, empty_step, TL_NUMBER),
     TL_FIELD(tl_reply, threaded, TL_BOOLEAN),
-TL_FIELD(tl_reply, has_spans, TL_BOOLEAN),
+    TL_FIELD(tl_reply, has_spans, TL_BOOLEAN),
     TL_FIELD(tl_reply, refusal, TL_STRING),
 };
 const tl_shape tl_reply_shape = TL_SHAPE(tl_reply, reply_fields);

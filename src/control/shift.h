@@ -8,9 +8,9 @@ typedef struct tl_shift {
     tl_trial *trial;
     const char *pass;
     tl_process process;
-    tl_arena arena; /* holds the requests and replies, until the shift ends */
+    tl_arena arena;     /* holds the requests and replies, until the shift ends */
     bool keeps_replies; /* they go in the run's arena instead */
- tl_request request;
+    tl_request request;
     tl_reply reply; /* the latest */
     uint64_t turns;
     uint64_t started_ns;

@@ -45,7 +45,7 @@ static int choose_cpus(tl_suite *suite, const char *list, tally_error *err)
 int tl_suite_check_options(tl_suite *suite, tally_error *err)
 {
     const tl_bench_options *options = suite->options;
-    suite->target.timeout = options->timeout ? options->timeout : USUAL_TIMEOUT;
+    suite->target.timeout = options->timeout > 0 ? options->timeout : USUAL_TIMEOUT;
     if (options->exact && options->latency)
         return tl_fail(err, EINVAL, "--exact takes no times, and --latency does; choose one");
     if (options->cpu_level && tl_cpu_level_parse(options->cpu_level, &suite->cpu_level) != 0)

@@ -41,8 +41,9 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
     const char *named = NULL;
     TL_EACH(row, &comparison->rows) {
         /* Branches that only follow the instructions above them are no news. */
- bool echoes = named == row->name && !strcmp(row->metric, "exact-branches") && !row->gates && !strcmp(row[-1].verdict, row->verdict);
- if (tl_row_is_notable(row) && !echoes) {
+        bool echoes = named == row->name && !strcmp(row->metric, "exact-branches") && !row->gates &&
+                      !strcmp(row[-1].verdict, row->verdict);
+        if (tl_row_is_notable(row) && !echoes) {
             put_row(&table, row, !named || strcmp(named, row->name) != 0);
             named = row->name;
         }

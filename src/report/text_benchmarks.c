@@ -80,7 +80,8 @@ static void explain_figures(tl_table *table, const tl_run *run, const tl_run_ben
                                     tl_in_full(figure->low, unit).text,
                                     tl_in_full(figure->high, unit).text);
         tl_table_note(table, TL_YELLOW,
-                      tl_arena_format(&table->page->scratch, "%s is %s%s %s", figure->name, state, tl_figure_is(figure, TL_UNSTEADY) ? ", perhaps because" : ":",
+                      tl_arena_format(&table->page->scratch, "%s is %s%s %s", figure->name, state,
+                                      tl_figure_is(figure, TL_UNSTEADY) ? ", perhaps because" : ":",
                                       figure->why));
     }
 }

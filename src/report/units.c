@@ -18,7 +18,7 @@ static int decimals(double size)
 
 static tl_shown three_figures(double value, bool may_be_whole, const char *suffix)
 {
-    tl_shown shown;
+    tl_shown shown = {""};
     double size = fabs(value);
     if (size == 0 || (may_be_whole && is_whole(size) && size < 1e9))
         tl_format(shown.text, sizeof shown.text, "%.0f%s", size == 0 ? 0 : value, suffix);
@@ -74,7 +74,7 @@ static tl_shown percent(const char *sign, double share, int small_decimals)
 {
     if (!isfinite(share))
         return not_available;
-    tl_shown shown;
+    tl_shown shown = {""};
     double size = fabs(share) * 100;
     if (size >= 1e7)
         tl_format(shown.text, sizeof shown.text, "%s%.1e%%", sign, size);

@@ -103,7 +103,7 @@ static void close_container(const container *c, const char *bracket)
 
 static void write_object(tl_text *out, const tl_shape *shape, const void *object, size_t depth);
 
-static void write_item(container *c, const tl_field *field, const char *items, size_t i)
+static void write_item(container *c, const tl_field *field, const void *items, size_t i)
 {
     if (field->type == TL_STRINGS) {
         next_item(c, NULL);
@@ -119,7 +119,7 @@ static void write_item(container *c, const tl_field *field, const char *items, s
         tl_text_format(c->out, "%s[%" PRIu64 ",%" PRIu64 "]", i ? "," : "", bucket->index,
                        bucket->count);
     } else {
-        const char *item = items + i * field->shape->size;
+        const char *item = (const char *)items + i * field->shape->size;
         next_item(c, field->type == TL_MAP ? *(const char *const *)item : NULL);
         write_object(c->out, field->shape, item, c->depth + 1);
     }

@@ -27,7 +27,7 @@ static tl_interval interval_at(const tl_evidence *e, double alpha)
     tl_interval old = bounds_of(&e->old, alpha), new = bounds_of(&e->new, alpha);
     return (tl_interval){tl_relative_change(e->old.value, e->new.value),
                          tl_relative_change(old.high * (1 + e->drift), new.low),
-                         tl_relative_change(old.low, new.high * (1 + e->drift))};
+                         tl_relative_change(old.low, new.high *(1 + e->drift))};
 }
 
 static tl_verdict verdict_of(tl_interval interval, double margin)

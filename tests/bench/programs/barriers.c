@@ -2,16 +2,16 @@
 #include <string.h>
 #include <tally/tally.h>
 
-#define CHECK(type, start)                                                                         \
-    do {                                                                                           \
-        type value = start; /* NOLINT(bugprone-macro-parentheses) */                               \
-        for (int i = 0; i < 3; i++) {                                                              \
-            tally_opaque(value);                                                                   \
-            value = (type)(value + 1);                                                             \
-            tally_keep(value);                                                                     \
-            tally_keep(value * 2);                                                                 \
-        }                                                                                          \
-        wrong += value != (start) + 3;                                                             \
+#define CHECK(type, start)                                           \
+    do {                                                             \
+        type value = start; /* NOLINT(bugprone-macro-parentheses) */ \
+        for (int i = 0; i < 3; i++) {                                \
+            tally_opaque(value);                                     \
+            value = (type)(value + 1);                               \
+            tally_keep(value);                                       \
+            tally_keep(value * 2);                                   \
+        }                                                            \
+        wrong += value != (start) + 3;                               \
     } while (0)
 
 struct small {
