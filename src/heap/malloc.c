@@ -35,6 +35,9 @@ void tl_heap_choose_path(void)
              metered != tl_heap_is_metered);
 }
 
+/* Keeps the load apart from the call, which is a little quicker than calling through memory. */
+#define NEXT(function) __atomic_load_n(&tl_heap_next.function, __ATOMIC_RELAXED)
+
 /* The general way. */
 TL_HOOK_CODE TL_NOINLINE static void *note_malloc(void *block, size_t size)
 {
@@ -52,7 +55,7 @@ TL_HOOK_CODE TL_NOINLINE static void *sample_malloc(void *block, size_t size,
 /* Whatever is rare leaves by a tail call, so that the usual ways need no more of a frame. */
 __attribute__((aligned(64))) void *TL_HOOK(malloc)(size_t size)
 {
-    void *block = tl_heap_next.malloc(size);
+    void *block = NEXT(malloc)(size);
     tl_heap_thread *record = tl_heap_current;
     if (TL_UNLIKELY(!block))
         return NULL;
@@ -85,7 +88,7 @@ __attribute__((aligned(64))) void TL_HOOK(free)(void *block)
         return;
     if (TL_LIKELY((uintptr_t)record & only_counting)) {
         tl_heap_add(&record->frees, 1);
-        tl_heap_next.free(block);
+        NEXT(free)(block);
         return;
     }
     tl_thread_entry *entry = (tl_thread_entry *)((uintptr_t)tl_heap_current_entry & only_tracing);
