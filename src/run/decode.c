@@ -1,8 +1,10 @@
 #include "run/decode.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include <iconv.h>
 #include <string.h>
+#include <sys/stat.h>
 
 /* Without a mark, UTF-16 shows in the zero byte beside the first ASCII character. */
 static const char *wide_encoding(const tl_text *text)
@@ -38,8 +40,19 @@ static int convert(tl_text *text, const char *encoding)
     return narrow.failed ? -ENOMEM : status;
 }
 
+/* Growing by doubling would hold a large file twice over. */
+static void make_room(const char *path, size_t limit, tl_text *text)
+{
+    struct stat about;
+    if (text->bytes || stat(path, &about) != 0 || (size_t)about.st_size > limit)
+        return;
+    text->bytes = tl_map((size_t)about.st_size + 1);
+    text->capacity = text->bytes ? (size_t)about.st_size + 1 : 0;
+}
+
 int tl_decode_file(const char *path, size_t limit, tl_text *text, tally_error *err)
 {
+    make_room(path, limit, text);
     int code = -tl_file_read(strcmp(path, "-") ? path : "/dev/stdin", limit, text);
     if (code == EFBIG)
         return tl_fail(err, code,

@@ -1,236 +1,167 @@
 #include "run/read.h"
 
 #include "run/decode.h"
-#include <jansson.h>
+#include "run/fill.h"
+#include "run/from_gbench.h"
 #include <math.h>
 #include <string.h>
 
-/* A step on the way down to a value, kept so that an error can say where it is. */
-typedef struct trail {
-    const struct trail *up;
-    const char *key; /* NULL in an array */
-    size_t index;
-} trail;
+typedef enum kind { FOREIGN, RUN, COMPARISON, GBENCH } kind;
 
-typedef struct reader {
+typedef struct file {
     const char *path;
-    tl_arena *arena;
-    tally_error *err;
-} reader;
+    tl_text text;
+    kind kind;
+    double version;
+} file;
 
-static void spell(tl_text *out, const trail *at)
+static int explain_fault(const file *f, const tl_scanner *scanner, tally_error *err)
 {
-    if (at->up)
-        spell(out, at->up);
-    if (at->key)
-        tl_text_format(out, "%s%s", at->up ? "." : "", at->key);
-    else
-        tl_text_format(out, "[%zu]", at->index);
+    size_t line = 1;
+    const char *start = tl_text_string(&f->text), *end = start + f->text.length, *at = scanner->at;
+    for (const char *next; (next = memchr(start, '\n', (size_t)(at - start))); start = next + 1)
+        line++;
+    /* Nothing but a piece of one token is left. */
+    if (!at[strcspn(at, "\",:]}\n")] && at + strlen(at) == end)
+        return tl_fail(err, EINVAL,
+                       "'%s' is truncated: it ends at line %zu, before its JSON does; "
+                       "copy it again, or measure again",
+                       f->path, line);
+    return tl_fail(err, EINVAL,
+                   "'%s' is not valid JSON: line %zu, column %zu: %s; restore it, or measure again",
+                   f->path, line, (size_t)(at - start) + 1, scanner->fault);
 }
 
-static int expected(const reader *r, const trail *at, const char *what)
+static int check_end(const file *f, const tl_scanner *scanner, tally_error *err)
 {
-    tl_text where = {0};
-    if (at)
-        spell(&where, at);
-    tl_error_set(r->err, EINVAL, "'%s' is damaged: %s should be %s; restore it, or measure again",
-                 r->path, tl_text_string(&where), what);
-    tl_text_free(&where);
-    return -EINVAL;
-}
-
-/* jq and spreadsheets write whole numbers as 1e3 or 1000.0. */
-static bool get_whole(const json_t *json, uint64_t *whole)
-{
-    double number = json_number_value(json);
-    if (!json_is_number(json) || number < 0 || number >= 1.8e19)
-        return false;
-    *whole = json_is_integer(json) ? (uint64_t)json_integer_value(json) : (uint64_t)number;
-    return (double)*whole == number;
-}
-
-static int read_number(const reader *r, const trail *at, const json_t *json, double *number)
-{
-    if (!json_is_number(json) && !json_is_null(json))
-        return expected(r, at, "a number");
-    *number = json_is_null(json) ? NAN : json_number_value(json);
-    return 0;
-}
-
-static int read_string(const reader *r, const trail *at, const json_t *json, const char **string)
-{
-    *string = tl_arena_copy(r->arena, json_string_value(json));
-    return *string ? 0 : expected(r, at, "a string");
-}
-
-static int read_bucket(const reader *r, const trail *at, const json_t *json, tl_histogram *into)
-{
-    uint64_t index = 0, count = 0;
-    if (!get_whole(json_array_get(json, 0), &index) || index >= TL_BUCKETS ||
-        !get_whole(json_array_get(json, 1), &count))
-        return expected(r, at, "a [bucket, count] pair");
-    tl_histogram_add(r->arena, into, (unsigned)index, count);
-    return 0;
-}
-
-static int read_object(const reader *r, const trail *at, json_t *json, const tl_shape *shape,
-                       char *object);
-
-static int read_item(const reader *r, const trail *at, json_t *json, const tl_field *field,
-                     void *list)
-{
-    if (field->type == TL_HISTOGRAM)
-        return read_bucket(r, at, json, list);
-    void *item = tl_list_push(r->arena, list, tl_field_item_size(field));
-    if (!item)
-        return tl_no_memory(r->err);
-    if (at->key)
-        *(const char **)item = tl_arena_copy(r->arena, at->key);
-    if (field->shape)
-        return read_object(r, at, json, field->shape, tl_shape_clear(field->shape, item));
-    if (field->type == TL_STRINGS)
-        return read_string(r, at, json, item);
-    return read_number(r, at, json, at->key ? &((tl_amount *)item)->value : item);
-}
-
-static int read_list(const reader *r, const trail *at, json_t *json, const tl_field *field,
-                     void *list)
-{
-    bool keyed = field->type == TL_MAP || field->type == TL_AMOUNTS;
-    if (keyed ? !json_is_object(json) : !json_is_array(json))
-        return expected(r, at, keyed ? "an object" : "an array");
-    size_t count = keyed ? json_object_size(json) : json_array_size(json);
-    tl_any_list exact_fit = {.capacity = field->type == TL_HISTOGRAM ? 0 : count};
-    exact_fit.items = tl_arena_alloc(r->arena, exact_fit.capacity, tl_field_item_size(field));
-    if (!exact_fit.items)
-        return tl_no_memory(r->err);
-    memcpy(list, &exact_fit, sizeof exact_fit);
-    int status = 0;
-    void *entry = json_object_iter(json);
-    for (size_t i = 0; i < count && !status; i++, entry = json_object_iter_next(json, entry)) {
-        trail here = {at, keyed ? json_object_iter_key(entry) : NULL, i};
-        json_t *item = keyed ? json_object_iter_value(entry) : json_array_get(json, i);
-        status = read_item(r, &here, item, field, list);
-    }
-    return status;
-}
-
-static int read_value(const reader *r, const trail *at, json_t *json, const tl_field *field,
-                      void *member)
-{
-    switch (field->type) {
-    case TL_STRING:
-        return read_string(r, at, json, member);
-    case TL_NUMBER:
-        return read_number(r, at, json, member);
-    case TL_INTEGER:
-        return get_whole(json, member) ? 0 : expected(r, at, "a whole number");
-    case TL_PARENT:
-        if (!get_whole(json, member) || !at->up || *(uint64_t *)member >= at->up->index)
-            return expected(r, at, "null, or the index of an earlier item");
+    if (scanner->fault)
+        return explain_fault(f, scanner, err);
+    if (scanner->at == f->text.bytes + f->text.length)
         return 0;
-    case TL_BOOLEAN:
-        *(bool *)member = json_is_true(json);
-        return json_is_boolean(json) ? 0 : expected(r, at, "true or false");
-    case TL_OBJECT: {
-        void *object = tl_shape_new(field->shape, r->arena);
-        memcpy(member, &object, sizeof object);
-        return object ? read_object(r, at, json, field->shape, object) : tl_no_memory(r->err);
-    }
-    default:
-        return read_list(r, at, json, field, member);
-    }
+    return tl_fail(err, EINVAL,
+                   "'%s' has more text after its JSON; give each run a file of its own, and "
+                   "combine them with `tally merge`",
+                   f->path);
 }
 
-static int read_object(const reader *r, const trail *at, json_t *json, const tl_shape *shape,
-                       char *object)
+static bool latest_is(const tl_scanner *scanner, const char *string)
 {
-    int status = json_is_object(json) ? 0 : expected(r, at, "an object");
-    for (size_t i = 0; i < shape->count && !status; i++) {
-        const tl_field *field = &shape->fields[i];
-        trail here = {at, field->key, 0};
-        json_t *value = json_object_get(json, field->key);
-        if (field->type == TL_EMBEDDED)
-            status = read_object(r, at, json, field->shape, object + field->offset);
-        else if (!value && field->presence == TL_REQUIRED)
-            status = expected(r, &here, "present");
-        else if (value && (!json_is_null(value) || field->presence == TL_REQUIRED))
-            status = read_value(r, &here, value, field, object + field->offset);
+    return strcmp(tl_text_string(&scanner->string), string) == 0;
+}
+
+/* Finds out what the file is. Unless `whole`, it stops as soon as it knows. */
+static int survey(file *f, bool whole, tally_error *err)
+{
+    tl_scanner s = tl_scan_start(tl_text_string(&f->text));
+    bool known = false, has_benchmarks = false, has_context = false, has_format = false;
+    tl_scan_take(&s, "{");
+    for (size_t i = 0; !known && tl_scan_member(&s, i); i++) {
+        has_benchmarks |= latest_is(&s, "benchmarks");
+        has_context |= latest_is(&s, "context");
+        if (latest_is(&s, "format") && tl_scan_string(&s)) {
+            has_format = true;
+            f->kind = latest_is(&s, TL_RUN_FORMAT)          ? RUN
+                      : latest_is(&s, TL_COMPARISON_FORMAT) ? COMPARISON
+                                                            : FOREIGN;
+        } else if (!latest_is(&s, "version") || !tl_scan_number(&s, &f->version)) {
+            tl_scan_skip(&s);
+        }
+        known = !whole && f->kind != FOREIGN && f->version >= 1;
     }
+    if (!has_format && has_benchmarks && has_context)
+        f->kind = GBENCH;
+    int status = known ? 0 : check_end(f, &s, err);
+    tl_text_free(&s.string);
     return status;
 }
 
-static int parse(const char *path, const tl_text *text, json_t **json, tally_error *err)
+static int check_version(const file *f, tally_error *err)
 {
-    const char *bytes = tl_text_string(text), *first = bytes + strspn(bytes, " \t\r\n");
-    if (first == bytes + text->length)
-        return tl_fail(err, EINVAL, "'%s' is empty; save a run with --out FILE", path);
+    int newest = f->kind == RUN ? (int)TL_RUN_VERSION : (int)TL_COMPARISON_VERSION;
+    if (!(f->version >= 1) || f->version != floor(f->version))
+        return tl_fail(err, EINVAL,
+                       "'%s' is damaged: version should be a whole number from 1; restore it, or "
+                       "measure again",
+                       f->path);
+    if (f->version > newest)
+        return tl_fail(err, ENOTSUP,
+                       "'%s' has format version %g, newer than the %d that tally " TL_VERSION
+                       " reads; upgrade tally",
+                       f->path, f->version, newest);
+    return 0;
+}
+
+static int identify(file *f, tally_error *err)
+{
+    const char *bytes = tl_text_string(&f->text), *first = tl_scan_start(bytes).at;
+    if (first == bytes + f->text.length)
+        return tl_fail(err, EINVAL, "'%s' is empty; save a run with --out FILE", f->path);
+    if (strncmp(bytes, "\x1f\x8b", 2) == 0)
+        return tl_fail(err, EINVAL,
+                       "'%s' is not a tally run: it is compressed; if it holds one, pipe it "
+                       "through zcat and give '-' as the file",
+                       f->path);
     if (*first != '{')
         return tl_fail(err, EINVAL,
-                       "'%s' is not a tally run, which is a JSON object; save one "
-                       "with --out FILE",
-                       path);
-    json_error_t error;
-    *json = json_loadb(bytes, text->length, JSON_REJECT_DUPLICATES, &error);
-    if (*json)
-        return 0;
-    if (error.position >= 0 &&
-        !bytes[(size_t)error.position + strspn(bytes + error.position, " \t\r\n")])
+                       "'%s' is not a tally run, which is a JSON object; save one with --out FILE",
+                       f->path);
+    int status = survey(f, false, err);
+    if (!status && f->kind == FOREIGN)
         return tl_fail(err, EINVAL,
-                       "'%s' is truncated: it ends at line %d, before its JSON does; "
-                       "copy it again, or measure again",
-                       path, error.line);
-    return tl_fail(err, EINVAL,
-                   "'%s' is not valid JSON: line %d, column %d: %s; restore it, or "
-                   "measure again",
-                   path, error.line, error.column, error.text);
+                       "'%s' is JSON, but not a tally run: it lacks \"format\": \"" TL_RUN_FORMAT
+                       "\"; save one with --out FILE",
+                       f->path);
+    return status || f->kind == GBENCH ? status : check_version(f, err);
 }
 
-int tl_json_load(const char *path, json_t **json, tally_error *err)
+static int fill(file *f, const tl_shape *shape, void *object, tl_arena *arena, tally_error *err)
 {
-    tl_text text = {0};
-    *json = NULL;
-    int status = tl_decode_file(path, TL_LARGEST_RUN, &text, err);
-    status = status ? status : parse(path, &text, json, err);
-    tl_text_free(&text);
+    tl_scanner scanner = tl_scan_start(f->text.bytes);
+    int status = object ? tl_fill(f->path, &scanner, shape, object, arena, err) : tl_no_memory(err);
+    /* A value that is cut short looks like one of the wrong type, so the syntax speaks first. */
+    int syntax = status ? survey(f, true, err) : check_end(f, &scanner, err);
+    tl_text_free(&scanner.string);
+    return syntax ? syntax : status;
+}
+
+static int interpret(file *f, tl_document *document, tally_error *err)
+{
+    tl_run *run = &document->saved.run;
+    if (f->kind == GBENCH)
+        return tl_run_from_gbench(run, f->path, f->text.bytes, err);
+    if (f->kind == RUN)
+        return fill(f, &tl_saved_run_shape, &document->saved, &run->arena, err);
+    document->comparison = tl_shape_new(&tl_comparison_shape, &run->arena);
+    return fill(f, &tl_comparison_shape, document->comparison, &run->arena, err);
+}
+
+int tl_document_load(const char *path, tl_document *document, tally_error *err)
+{
+    file f = {.path = path};
+    *document = (tl_document){0};
+    tl_run_init(&document->saved.run);
+    int status = tl_decode_file(path, TL_LARGEST_RUN, &f.text, err);
+    status = status ? status : identify(&f, err);
+    status = status ? status : interpret(&f, document, err);
+    tl_text_free(&f.text);
     return status;
 }
 
-bool tl_json_is(const json_t *json, const char *format)
+int tl_saved_run_load(const char *path, tl_saved_run *saved, tally_error *err)
 {
-    const char *stated = json_string_value(json_object_get(json, "format"));
-    return stated && strcmp(stated, format) == 0;
-}
-
-int tl_json_read(const char *path, json_t *json, const char *format, uint64_t version,
-                 const tl_shape *shape, void *object, tl_arena *arena, tally_error *err)
-{
-    reader r = {path, arena, err};
-    uint64_t stated = 0;
-    if (!tl_json_is(json, format))
+    tl_document document;
+    int status = tl_document_load(path, &document, err);
+    *saved = document.saved;
+    if (!status && document.comparison)
         return tl_fail(err, EINVAL,
-                       "'%s' is JSON, but not a tally run: it lacks \"format\": \"%s\"; "
-                       "save one with --out FILE",
-                       path, format);
-    if (!get_whole(json_object_get(json, "version"), &stated) || !stated)
-        return expected(&r, &(trail){.key = "version"}, "a whole number from 1");
-    if (stated > version)
-        return tl_fail(err, ENOTSUP,
-                       "'%s' has format version %llu, newer than the %llu that tally " TL_VERSION
-                       " reads; upgrade tally",
-                       path, (unsigned long long)stated, (unsigned long long)version);
-    int status = read_object(&r, NULL, json, shape, object);
-    return arena->failed ? tl_no_memory(err) : status;
+                       "'%s' is a comparison, not a tally run; `tally report` shows it", path);
+    return status;
 }
 
 int tl_run_load(const char *path, tl_run *run, tally_error *err)
 {
-    tl_run_init(run);
-    json_t *json;
-    int status = tl_json_load(path, &json, err);
-    if (!status)
-        status = tl_json_read(path, json, TL_RUN_FORMAT, TL_RUN_VERSION, &tl_run_shape, run,
-                              &run->arena, err);
-    json_decref(json);
+    tl_saved_run saved;
+    int status = tl_saved_run_load(path, &saved, err);
+    *run = saved.run;
     return status;
 }

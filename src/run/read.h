@@ -1,24 +1,22 @@
-/* Reads JSON into structs, through jansson. Part of the command. */
+/* Loads runs, comparisons and Google Benchmark's results. Part of the command. */
 #ifndef TL_RUN_READ_H
 #define TL_RUN_READ_H
 
-#include "run/run.h"
+#include "run/comparison.h"
+#include "run/parts.h"
 
-enum { TL_LARGEST_RUN = 512 << 20 };
+enum { TL_LARGEST_RUN = 1 << 30 };
 
-struct json_t;
-
-/* Parses a file. The caller releases `*json` with json_decref. */
-int tl_json_load(const char *path, struct json_t **json, tally_error *err);
-
-/* Whether the file says that it has this format. */
-bool tl_json_is(const struct json_t *json, const char *format);
-
-/* Checks the format and version, then fills `object`, whose fields are empty, from `arena`. */
-int tl_json_read(const char *path, struct json_t *json, const char *format, uint64_t version,
-                 const tl_shape *shape, void *object, tl_arena *arena, tally_error *err);
-
-/* The caller frees the run, whether or not this succeeds. */
+/* The caller frees the run, whether or not these succeed. */
 int tl_run_load(const char *path, tl_run *run, tally_error *err);
+int tl_saved_run_load(const char *path, tl_saved_run *saved, tally_error *err);
+
+/* Whatever a file holds. Its memory is the arena of `saved.run`. */
+typedef struct tl_document {
+    tl_saved_run saved;
+    tl_comparison *comparison; /* or NULL, for a run */
+} tl_document;
+
+int tl_document_load(const char *path, tl_document *document, tally_error *err);
 
 #endif

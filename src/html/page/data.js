@@ -1,0 +1,128 @@
+// The figures that html/data.c writes. A null figure is missing.
+
+/** @typedef {'value'|'low'|'high'|'self'|'min'|'mean'|'p50'|'p90'|'p99'|'max'} Statistic */
+
+/**
+ * @typedef {object} Column
+ * @property {string} metric
+ * @property {string|null} unit  null if each row has its own
+ * @property {number} bucketUnit
+ * @property {Partial<Record<Statistic, (number|null)[]>>} statistics
+ * @property {string[]} histograms
+ * @property {string} states  for each row: " " has no such metric, "~" estimated, "=" otherwise
+ * @property {Record<number, string>} notes
+ */
+
+/**
+ * @typedef {object} Sheet
+ * @property {string} kind
+ * @property {string} title
+ * @property {string|null} within
+ * @property {string|null} note
+ * @property {string[]} names
+ * @property {number[]} parents
+ * @property {Record<number, {unit: string|null, detail: string|null, note: string|null,
+ *   failed?: boolean}>} extras
+ * @property {Column[]} columns
+ */
+
+/**
+ * @typedef {object} CostTree
+ * @property {'cpu'|'heap'|'spans'|'exact'} source
+ * @property {boolean} perStep
+ * @property {string[]} names
+ * @property {number[]} parents
+ * @property {{metric: string, unit: string, selves: (number|null)[]}[]} columns
+ */
+
+/**
+ * @typedef {object} History
+ * @property {'heap'|'queue'|'gauge'} kind
+ * @property {string} name
+ * @property {number|null} limit
+ * @property {[number|null, number|null][]} points  a time and a level
+ */
+
+/**
+ * @typedef {object} About  parts of the run file, as they are there
+ * @property {string} [label]
+ * @property {Record<string, {scope?: string, source?: string, missing?: string}>} metrics
+ * @property {{name: string, metric: string, order: string, error?: number}[]} [growth]
+ * @property {string[]} [warnings]
+ * @property {{host?: string, os?: string, kernel?: string, arch?: string, cpu?: string,
+ *   cpus?: number}} [machine]
+ * @property {{arguments?: string[], date?: string, compiler?: string, tally?: string}} [program]
+ * @property {number} [span_sample]
+ * @property {Record<string, number|null>} [span_overhead]
+ */
+
+/**
+ * @typedef {object} Run
+ * @property {string} title
+ * @property {About} about
+ * @property {Sheet[]} sheets
+ * @property {CostTree[]} trees
+ * @property {History[]} histories
+ * @property {{row: number, family: string, arg: number}[]} arguments
+ */
+
+/**
+ * @typedef {object} Change
+ * @property {string} name
+ * @property {string} metric
+ * @property {string} unit
+ * @property {number|null} old
+ * @property {number|null} new
+ * @property {number|null} change
+ * @property {number|null} low
+ * @property {number|null} high
+ * @property {number|null} margin
+ * @property {string} verdict
+ * @property {boolean} fails
+ * @property {string} [note]
+ * @property {{kind: string, name: string, unit: string, old: number|null, new: number|null}[]}
+ *   [causes]
+ */
+
+/**
+ * @typedef {object} Comparison
+ * @property {boolean} passed
+ * @property {boolean} interleaved
+ * @property {string} summary
+ * @property {string} old_name
+ * @property {string} new_name
+ * @property {number|null} time_change
+ * @property {Change[]} rows
+ * @property {string[]} added
+ * @property {string[]} removed
+ * @property {string[]} skipped
+ * @property {{name: string, side: string, error: string}[]} failed
+ * @property {string[]} alerts
+ * @property {string[]} warnings
+ */
+
+/** @typedef {{run?: Run, old?: Run, comparison?: Comparison}} Report */
+
+/** @typedef {{low: number, high: number, count: number}} Bucket */
+
+/**
+ * Buckets are numbered as in stats/histogram.h. `high` is where the next begins.
+ * @param {Column} column @param {number} row @returns {Bucket[]}
+ */
+export function bucketsOf(column, row) {
+  const numbers = column.histograms[row].split(' ').map(Number);
+  const buckets = [];
+  for (let i = 0, index = 0; i + 1 < numbers.length; i += 2) {
+    index += numbers[i];
+    const shift = Math.max(0, Math.floor(index / 64) - 1);
+    const width = 2 ** shift * column.bucketUnit;
+    const low = (index - shift * 64) * width;
+    buckets.push({ low, high: low + width, count: numbers[i + 1] });
+  }
+  return buckets;
+}
+
+/** @param {Column} column @param {Statistic} statistic @param {number} row @returns {number} */
+export function figureOf(column, statistic, row) {
+  return column.statistics[statistic]?.[row] ?? NaN;
+}

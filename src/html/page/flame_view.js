@@ -1,0 +1,166 @@
+// A flame graph with its controls: pointer, keyboard and search.
+import { el, refill } from './dom.js';
+import { FRAME_HEIGHT, layOut, paint } from './flame.js';
+import { Flame } from './tree.js';
+import { inFull, percent, show, signed } from './units.js';
+import { button, matcher, remembered, searchBox, switcher, toolbar } from './widgets.js';
+
+const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
+const FLAME_HELP = 'Click or Enter zooms, arrow keys move, Escape zooms out.';
+
+/** @param {Flame} flame @param {number} node @returns {string} */
+function describeFrame(flame, node) {
+  const { totals, selves, unit, old } = flame;
+  if (!old)
+    return `${show(totals[node], unit)}, ${percent(totals[node] / totals[0])} of all; ` +
+      `self ${show(selves[node], unit)}`;
+  const before = old.totals[node];
+  return `${show(before, unit)} → ${show(totals[node], unit)} ` +
+    `(${before ? signed(totals[node] / before - 1, 'share') : 'new'}); ` +
+    `self ${signed(flame.change(node), unit)}`;
+}
+
+class FlameView {
+  /** @param {string} id @param {Flame} flame */
+  constructor(id, flame) {
+    this.flame = flame;
+    // Paths rather than numbers, which a live run or another metric may change.
+    this.state = remembered(id, { query: '', zoom: flame.pathOf(0), current: flame.pathOf(0) });
+    this.zoom = flame.follow(this.state.zoom);
+    this.current = flame.follow(this.state.current);
+    /** @type {import('./flame.js').Frame[]} */
+    this.frames = [];
+    /** @type {Set<number>|null} */
+    this.hits = null;
+    this.canvas = el('canvas', { id: `${id}-graph`, tabindex: 0, role: 'application',
+      'aria-label': `Flame graph. ${FLAME_HELP}` });
+    this.status = el('p', { class: 'status', role: 'status' });
+    this.found = el('span', { class: 'found', role: 'status' });
+    this.box = searchBox(`${id}-search`, 'Search frames', this.state, () => this.search());
+    this.reset = button({ id: `${id}-reset` }, 'Zoom out', () => this.go(0, 0));
+    this.listen();
+    this.search();
+  }
+
+  listen() {
+    const { canvas } = this;
+    canvas.addEventListener('mousemove', (event) => this.tell(this.at(event) ?? this.current));
+    canvas.addEventListener('mouseleave', () => this.tell(this.current));
+    canvas.addEventListener('click', (event) => {
+      const node = this.at(event);
+      if (node !== undefined) this.go(node, node);
+    });
+    canvas.addEventListener('keydown', (event) => this.press(event.key) && event.preventDefault());
+    canvas.addEventListener('focus', () => this.draw());
+    canvas.addEventListener('blur', () => this.draw());
+    this.box.addEventListener('keydown', (event) => event.key === 'Enter' && this.nextHit());
+    // Painting sets the canvas's height, so what is watched is a box that has none.
+    this.ruler = el('div');
+    new ResizeObserver(() => this.draw()).observe(this.ruler);
+  }
+
+  /** @param {MouseEvent} event @returns {number|undefined} */
+  at({ offsetX, offsetY }) {
+    const level = Math.floor(offsetY / FRAME_HEIGHT);
+    return this.frames.find(
+      (frame) => frame.level === level && offsetX >= frame.x && offsetX < frame.x + frame.width,
+    )?.node;
+  }
+
+  /** @param {string} key @returns {boolean} whether it meant anything */
+  press(key) {
+    const { flame, current } = this;
+    const siblings = current ? flame.children(flame.parents[current]) : [0];
+    const moves = new Map([
+      ['ArrowUp', Math.max(0, flame.parents[current])],
+      ['ArrowDown', flame.children(current)[0]],
+      ['ArrowLeft', siblings[siblings.indexOf(current) - 1]],
+      ['ArrowRight', siblings[siblings.indexOf(current) + 1]],
+    ]);
+    if (key === 'Enter' || key === ' ') this.go(current, current);
+    else if (key === 'Escape') this.go(0, current);
+    else if (moves.has(key)) this.reveal(moves.get(key) ?? current);
+    else return false;
+    return true;
+  }
+
+  /** Moves to a frame, and zooms only if it is out of sight. @param {number} node */
+  reveal(node) {
+    const seen = this.frames.some((frame) => frame.node === node && !frame.above);
+    this.go(seen ? this.zoom : node, node);
+  }
+
+  nextHit() {
+    const hits = [...(this.hits ?? [])].sort((a, b) => this.flame.widths[b] - this.flame.widths[a]);
+    const node = hits[(hits.indexOf(this.current) + 1) % hits.length];
+    if (node !== undefined) this.go(node, node);
+  }
+
+  /** @param {number} zoom @param {number} current */
+  go(zoom, current) {
+    Object.assign(this, { zoom, current });
+    Object.assign(this.state, { zoom: this.flame.pathOf(zoom), current: this.flame.pathOf(current) });
+    this.draw();
+  }
+
+  search() {
+    const found = this.state.query ? this.flame.search(matcher(this.state.query)) : null;
+    this.hits = found && found.hits;
+    this.found.textContent = !found ? '' :
+      `${inFull(found.hits.size)} found, ${percent(found.cost / this.flame.totals[0])} of all`;
+    this.draw();
+  }
+
+  /** @param {number} node */
+  tell(node) {
+    refill(this.status, el('b', {}, this.flame.names[node]), ' ', describeFrame(this.flame, node));
+  }
+
+  draw() {
+    this.tell(this.current);
+    this.reset.hidden = !this.zoom;
+    if (!this.canvas.clientWidth) return;
+    this.frames = layOut(this.flame, this.zoom, this.canvas.clientWidth);
+    const marked = this.canvas.matches(':focus-visible') ? this.current : -1;
+    paint(this.canvas, this.flame, this.frames, this.hits, marked);
+  }
+}
+
+/**
+ * @param {import('./data.js').CostTree} tree @param {import('./data.js').CostTree|undefined} old
+ * @returns {string[]} those with any cost, which both sides measured
+ */
+function metricsToDraw(tree, old) {
+  return tree.columns.filter(({ metric, selves }) => {
+    const before = old?.columns.find((column) => column.metric === metric);
+    return (!old || before) && (selves.some(Boolean) || before?.selves.some(Boolean));
+  }).map((column) => column.metric);
+}
+
+/**
+ * With `oldTrees`, a differential flame graph.
+ * @param {string} id @param {import('./data.js').CostTree[]} trees
+ * @param {import('./data.js').CostTree[]} [oldTrees] @returns {HTMLElement|null}
+ */
+export function flameGraph(id, trees, oldTrees) {
+  const offers = trees.map((tree) => {
+    const old = oldTrees?.find((candidate) => candidate.source === tree.source);
+    return { tree, old, metrics: oldTrees && !old ? [] : metricsToDraw(tree, old) };
+  }).filter((offer) => offer.metrics.length);
+  if (!offers.length) return null;
+  return switcher(`${id}-source`, 'Profile', offers.map(({ tree }) => SOURCES[tree.source]), (i, sources) => {
+    const { tree, old, metrics } = offers[i];
+    return [switcher(`${id}-${tree.source}-metric`, 'Metric', metrics, (j, choice) => {
+      const flame = new Flame(tree, metrics[j], old);
+      const view = new FlameView(`${id}-${tree.source}`, flame);
+      const remarks = [
+        old && 'Red frames cost more themselves, and blue ones less; width is the greater side.',
+        tree.perStep && 'Figures are per step.',
+        flame.selves.some(Number.isNaN) && 'Some figures are missing, and take no room.',
+        FLAME_HELP];
+      return [toolbar(sources, choice, view.reset, el('span', { class: 'gap' }), view.found, view.box),
+        el('div', { class: 'flame' }, view.ruler, view.canvas), view.status,
+        el('p', { class: 'remark' }, remarks.filter(Boolean).join(' '))];
+    })];
+  });
+}

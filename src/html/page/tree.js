@@ -1,0 +1,134 @@
+// Trees as flat arrays, walked without recursion, since they can be large and deep.
+
+/**
+ * Returns a function that lists a node's children, or with -1, the roots.
+ * @param {number[]} parents @returns {(node: number) => number[]}
+ */
+export function childrenFinder(parents) {
+  const first = new Int32Array(parents.length + 1).fill(-1);
+  const next = new Int32Array(parents.length);
+  for (let node = parents.length - 1; node >= 0; node--) {
+    next[node] = first[parents[node] + 1];
+    first[parents[node] + 1] = node;
+  }
+  return (node) => {
+    const children = [];
+    for (let child = first[node + 1]; child >= 0; child = next[child]) children.push(child);
+    return children;
+  };
+}
+
+/** @param {number[]} parents @param {number[]} selves @returns {Float64Array} */
+function totalsOf(parents, selves) {
+  const totals = Float64Array.from(selves, (self) => self || 0);
+  for (let node = parents.length - 1; node > 0; node--) totals[parents[node]] += totals[node];
+  return totals;
+}
+
+/** One metric of a tree, under a root of its own; or of two trees, matched by path. */
+export class Flame {
+  /**
+   * @param {import('./data.js').CostTree} tree @param {string} metric
+   * @param {import('./data.js').CostTree} [old]
+   */
+  constructor(tree, metric, old) {
+    this.source = tree.source;
+    this.unit = tree.columns.find((column) => column.metric === metric)?.unit ?? 'count';
+    this.names = ['all'].concat(tree.names);
+    this.parents = [-1].concat(tree.parents.map((parent) => parent + 1));
+    this.selves = [0].concat(Flame.selvesOf(tree, metric));
+    const oldSelves = old && this.graft(old, metric);
+    this.totals = totalsOf(this.parents, this.selves);
+    this.old = oldSelves && { selves: oldSelves, totals: totalsOf(this.parents, oldSelves) };
+    // The greater of the two sides, so that what went away is as visible as what came.
+    this.widths = !oldSelves ? this.totals : totalsOf(this.parents,
+      this.selves.map((self, node) => Math.max(self || 0, oldSelves[node] || 0)));
+    this.largestChange = this.selves.reduce(
+      (most, _, node) => Math.max(most, Math.abs(this.change(node))), 0);
+    this.findChildren = childrenFinder(this.parents);
+    /** @type {Map<number, number[]>} */
+    this.sorted = new Map();
+  }
+
+  /** @param {import('./data.js').CostTree} tree @param {string} metric @returns {number[]} */
+  static selvesOf(tree, metric) {
+    const selves = tree.columns.find((column) => column.metric === metric)?.selves ?? [];
+    return selves.map((self) => self ?? NaN);
+  }
+
+  /**
+   * Adds the nodes that only `old` has, and returns its costs by our numbering.
+   * @param {import('./data.js').CostTree} old @param {string} metric @returns {number[]}
+   */
+  graft(old, metric) {
+    const known = new Map(this.names.map((name, node) => [`${this.parents[node]} ${name}`, node]));
+    const selves = this.names.map(() => 0);
+    /** @type {number[]} */
+    const places = [];
+    Flame.selvesOf(old, metric).forEach((self, node) => {
+      const parent = old.parents[node] < 0 ? 0 : places[old.parents[node]];
+      places[node] = known.get(`${parent} ${old.names[node]}`) ?? this.names.length;
+      if (places[node] === this.names.length) {
+        this.names.push(old.names[node]);
+        this.parents.push(parent);
+        this.selves.push(0);
+      }
+      selves[places[node]] = self;
+    });
+    return selves;
+  }
+
+  /** In its own cost. @param {number} node @returns {number} */
+  change(node) {
+    return (this.old && this.selves[node] - this.old.selves[node]) || 0;
+  }
+
+  /** Those with any cost, widest first. @param {number} node @returns {number[]} */
+  children(node) {
+    const children = this.sorted.get(node) ?? this.findChildren(node)
+      .filter((child) => this.widths[child] > 0)
+      .sort((a, b) => this.widths[b] - this.widths[a]);
+    this.sorted.set(node, children);
+    return children;
+  }
+
+  /** From the root down to it. @param {number} node @returns {number[]} */
+  lineage(node) {
+    const nodes = [];
+    for (; node >= 0; node = this.parents[node]) nodes.push(node);
+    return nodes.reverse();
+  }
+
+  /** @param {number} node @returns {string[]} */
+  pathOf(node) {
+    return this.lineage(node).slice(1).map((step) => this.names[step]);
+  }
+
+  /** As far as the path leads. @param {string[]} path @returns {number} */
+  follow(path) {
+    let node = 0;
+    for (const name of path) {
+      const child = this.children(node).find((candidate) => this.names[candidate] === name);
+      if (child === undefined) break;
+      node = child;
+    }
+    return node;
+  }
+
+  /**
+   * A match inside another match adds nothing to the cost.
+   * @param {RegExp} pattern @returns {{hits: Set<number>, cost: number}}
+   */
+  search(pattern) {
+    const covered = new Uint8Array(this.names.length);
+    const found = { hits: new Set(), cost: 0 };
+    for (let node = 1; node < this.names.length; node++) {
+      covered[node] = covered[this.parents[node]];
+      if (!(this.widths[node] > 0) || !pattern.test(this.names[node])) continue;
+      found.hits.add(node);
+      if (!covered[node]) found.cost += this.totals[node];
+      covered[node] = 1;
+    }
+    return found;
+  }
+}

@@ -1,0 +1,52 @@
+// Numbers as people read them, as in report/units.c.
+
+/** @param {number} value @param {boolean} mayBeWhole @returns {string} */
+function threeFigures(value, mayBeWhole) {
+  const size = Math.abs(value);
+  if (size === 0 || (mayBeWhole && Number.isInteger(size) && size < 1e9)) return value.toFixed(0);
+  if (size < 0.0001 || size >= 1e9) return value.toExponential(1);
+  return value.toFixed([99.95, 9.995, 0.09995, 0.009995].filter((step) => size < step).length);
+}
+
+/**
+ * @param {number} value @param {number} base @param {string[]} suffixes
+ * @param {boolean} mayBeWhole @returns {string}
+ */
+function climb(value, base, suffixes, mayBeWhole) {
+  let step = 0;
+  for (; Math.abs(value) >= 999.5 && step + 1 < suffixes.length; step++) value /= base;
+  return threeFigures(value, mayBeWhole && !step) + suffixes[step];
+}
+
+/** @param {number} share @returns {string} */
+export function percent(share) {
+  if (!Number.isFinite(share)) return 'n/a';
+  const size = Math.abs(share) * 100;
+  return `${(share * 100).toFixed(size >= 99.95 || size === 0 ? 0 : size < 0.995 ? 2 : 1)}%`;
+}
+
+/** @param {number} count @returns {string} */
+export function inFull(count) {
+  return count.toLocaleString('en');
+}
+
+/** @param {number|null} value @param {string} unit @returns {string} */
+export function show(value, unit) {
+  if (value === null || !Number.isFinite(value)) return 'n/a';
+  if (unit === 'share') return percent(value);
+  if (unit.endsWith('/s')) return `${show(value, unit.slice(0, -2))}/s`;
+  if (unit === 'ns') return climb(value, 1000, [' ns', ' µs', ' ms', ' s'], false);
+  if (unit === 'bytes') return climb(value, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB'], true);
+  if (Number.isInteger(value) && Math.abs(value) < 1e4 && unit !== 'ratio') return inFull(value);
+  return climb(value, 1000, ['', 'k', 'M', 'G', 'T', 'P'], unit !== 'ratio');
+}
+
+/** @param {number} value @param {string} unit @returns {string} */
+export function signed(value, unit) {
+  return (value > 0 ? '+' : '') + show(value, unit);
+}
+
+/** For an axis: "1 ms", not "1.00 ms". @param {number} value @param {string} unit */
+export function brief(value, unit) {
+  return value ? show(value, unit).replace(/\.0+(?!\d)|(\.\d*[1-9])0+(?!\d)/, '$1') : '0';
+}

@@ -1,0 +1,12 @@
+target_sources(tally_command PRIVATE site.c)
+
+find_path(TALLY_MICROHTTPD_INCLUDE microhttpd.h)
+if(TALLY_MICROHTTPD_INCLUDE)
+  target_sources(tally_command PRIVATE http.c)
+  target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_MICROHTTPD_INCLUDE})
+else()
+  target_sources(tally_command PRIVATE http_absent.c)
+  if(TALLY_CLI)
+    message(STATUS "No libmicrohttpd (Debian package libmicrohttpd-dev): tally serve will not work")
+  endif()
+endif()
