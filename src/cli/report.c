@@ -28,11 +28,16 @@ typedef enum format {
 } format;
 
 /* Each one's name, and the ending of a file that implies it. */
-static const char *const formats[FORMAT_COUNT][2] = {
-    {"text", ".txt"},        {"markdown", ".md"},         {"csv", ".csv"},
-    {"html", ".html"},       {"pprof", ".pb.gz"},         {"folded", ".folded"},
-    {"callgrind", ".callgrind"}, {"trace", ".trace.json"}, {"prometheus", ".prom"},
-    {"gbench", ".gbench.json"}};
+static const char *const formats[FORMAT_COUNT][2] = {{"text", ".txt"},
+                                                     {"markdown", ".md"},
+                                                     {"csv", ".csv"},
+                                                     {"html", ".html"},
+                                                     {"pprof", ".pb.gz"},
+                                                     {"folded", ".folded"},
+                                                     {"callgrind", ".callgrind"},
+                                                     {"trace", ".trace.json"},
+                                                     {"prometheus", ".prom"},
+                                                     {"gbench", ".gbench.json"}};
 
 typedef struct report_options {
     const char *format, *out, *of;
@@ -69,9 +74,9 @@ static int choose_format(const report_options *options, format *chosen, tally_er
     if (closest)
         return tl_fail(err, EINVAL, "unknown format '%s'; did you mean '%s'?", options->format,
                        closest);
-    return options->format ? tl_fail(err, EINVAL, "unknown format '%.100s'; use " FORMATS,
-                                     options->format)
-                           : 0;
+    return options->format
+               ? tl_fail(err, EINVAL, "unknown format '%.100s'; use " FORMATS, options->format)
+               : 0;
 }
 
 /* A flag that would do nothing is refused, rather than ignored in silence. */
@@ -162,11 +167,11 @@ static int put_run(tl_page *page, const tl_saved_run *saved, format chosen,
 static int put_comparison(tl_page *page, const tl_comparison *comparison, format chosen,
                           tally_error *err)
 {
-    static void (*const writers[])(tl_page *, const tl_comparison *) = {
-        [TEXT] = tl_comparison_text,
-        [MARKDOWN] = tl_comparison_markdown,
-        [CSV] = tl_export_comparison_csv,
-        [HTML] = tl_html_comparison};
+    static void (*const writers[])(tl_page *,
+                                   const tl_comparison *) = {[TEXT] = tl_comparison_text,
+                                                             [MARKDOWN] = tl_comparison_markdown,
+                                                             [CSV] = tl_export_comparison_csv,
+                                                             [HTML] = tl_html_comparison};
     if (chosen >= TL_COUNT(writers))
         return tl_fail(err, EINVAL,
                        "a comparison has no %s form; use text, markdown, csv or html, or give one "

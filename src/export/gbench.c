@@ -49,11 +49,24 @@ static void open_row(writer *w, const char *name, summary how, size_t repetition
 
 static bool is_reserved(const char *key)
 {
-    static const char *const keys[] = {
-        "time", "cpu-time", "name", "family_index", "per_family_instance_index", "run_name",
-        "run_type", "repetitions", "repetition_index", "threads", "time_unit", "iterations",
-        "real_time", "cpu_time", "aggregate_name", "aggregate_unit", "bytes_per_second",
-        "items_per_second"};
+    static const char *const keys[] = {"time",
+                                       "cpu-time",
+                                       "name",
+                                       "family_index",
+                                       "per_family_instance_index",
+                                       "run_name",
+                                       "run_type",
+                                       "repetitions",
+                                       "repetition_index",
+                                       "threads",
+                                       "time_unit",
+                                       "iterations",
+                                       "real_time",
+                                       "cpu_time",
+                                       "aggregate_name",
+                                       "aggregate_unit",
+                                       "bytes_per_second",
+                                       "items_per_second"};
     for (size_t i = 0; i < TL_COUNT(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;
@@ -148,8 +161,8 @@ static void put_context(tl_text *out, const tl_run *run)
 {
     const tl_machine *machine = run->machine ? run->machine : &(const tl_machine){0};
     const tl_program *program = run->program ? run->program : &(const tl_program){0};
-    tl_put_json_string(out, "{\"context\": {\"executable\": ",
-                       program->name ? program->name : tl_run_title(run));
+    tl_put_json_string(
+        out, "{\"context\": {\"executable\": ", program->name ? program->name : tl_run_title(run));
     if (program->date)
         tl_put_json_string(out, ", \"date\": ", program->date);
     if (machine->host)

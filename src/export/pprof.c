@@ -123,8 +123,8 @@ static void put_types(writer *w, const tl_tree *tree)
         put_nested(out, SAMPLE_TYPE, &w->message);
         if (column->gaps)
             put_integer(out, COMMENT,
-                        string_id(w, tl_arena_format(&w->page->scratch,
-                                                     "%s is missing in places", column->metric)));
+                        string_id(w, tl_arena_format(&w->page->scratch, "%s is missing in places",
+                                                     column->metric)));
     }
     put_integer(out, DEFAULT_TYPE, string_id(w, tree->columns.items[0].metric));
     if (tree->per_step)

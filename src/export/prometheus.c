@@ -123,9 +123,9 @@ static family *column_family(writer *w, const tl_sheet *sheet, const tl_sheet_co
         if (!strcmp(column->unit, units[i][0]) && !strstr(column->metric, units[i][1]))
             put_word(&w->draft, units[i][1]);
     put_word(&w->draft, strcmp(type, "counter") ? "" : "total");
-    const char *meaning = tl_arena_format(
-        w->arena, "%s: %s%s%s%s.", sheet->title, aspect, *aspect ? " " : "", column->metric,
-        !strcmp(type, "histogram") ? ", one at a time" : "");
+    const char *meaning =
+        tl_arena_format(w->arena, "%s: %s%s%s%s.", sheet->title, aspect, *aspect ? " " : "",
+                        column->metric, !strcmp(type, "histogram") ? ", one at a time" : "");
     return family_of(w, keep_draft(w), type, meaning);
 }
 
@@ -181,10 +181,14 @@ static void put_column(writer *w, const tl_sheet *sheet, const tl_sheet_column *
     for (size_t i = 0; i < sheet->count && i < limit; i++) {
         if (!column->entries[i].histogram)
             continue;
-        f = f ? f : column_family(w, sheet, column, column->known & 1 && strcmp(sheet->kind, "span") != 0 ? "each" : "", "histogram");
+        f = f ? f
+              : column_family(w, sheet, column,
+                              column->known & 1 && strcmp(sheet->kind, "span") != 0 ? "each" : "",
+                              "histogram");
         put_histogram(f, labels[i], column, &column->entries[i]);
     }
-    put_statistic(w, sheet, column, labels, TL_STAT_VALUE, column->known >> TL_STAT_SELF & 1 ? "inclusive" : "");
+    put_statistic(w, sheet, column, labels, TL_STAT_VALUE,
+                  column->known >> TL_STAT_SELF & 1 ? "inclusive" : "");
     put_statistic(w, sheet, column, labels, TL_STAT_SELF, "self");
     put_statistic(w, sheet, column, labels, TL_STAT_LOW, "low");
     put_statistic(w, sheet, column, labels, TL_STAT_HIGH, "high");
@@ -194,7 +198,8 @@ static void put_column(writer *w, const tl_sheet *sheet, const tl_sheet_column *
 static const char *row_labels(writer *w, const tl_sheet *sheet, size_t row, const char *run,
                               uint64_t sheet_number)
 {
-    bool whole = !strcmp(sheet->kind, "program") || !strcmp(sheet->kind, "heap") || !strcmp(sheet->kind, "process");
+    bool whole = !strcmp(sheet->kind, "program") || !strcmp(sheet->kind, "heap") ||
+                 !strcmp(sheet->kind, "process");
     put_label(&w->draft, "run", run);
     if (!whole)
         put_label(&w->draft, strcmp(sheet->kind, "latency") ? sheet->kind : "benchmark",

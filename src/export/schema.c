@@ -129,9 +129,10 @@ void tl_export_schema(tl_page *page)
         put_fields(&w, d.name, d.shape, false, 0);
         tl_text_put(w.out, "\n      }\n    },\n");
     }
-    tl_text_format(w.out,
-                   "    \"bucket\": {\n      \"type\": \"array\", \"minItems\": 2, \"maxItems\": 2,\n"
-                   "      \"prefixItems\": [{\"type\": \"integer\", \"minimum\": 0, \"maximum\": %d}, "
-                   "{\"type\": \"integer\", \"minimum\": 0}]\n    }\n  }\n}\n",
-                   TL_BUCKETS - 1);
+    tl_text_format(
+        w.out,
+        "    \"bucket\": {\n      \"type\": \"array\", \"minItems\": 2, \"maxItems\": 2,\n"
+        "      \"prefixItems\": [{\"type\": \"integer\", \"minimum\": 0, \"maximum\": %d}, "
+        "{\"type\": \"integer\", \"minimum\": 0}]\n    }\n  }\n}\n",
+        TL_BUCKETS - 1);
 }

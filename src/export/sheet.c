@@ -56,7 +56,8 @@ double tl_entry_get(const tl_entry *entry, tl_statistic statistic)
     return entry->known >> statistic & 1 ? entry->statistics[statistic] : NAN;
 }
 
-void tl_entry_set_spread(tl_entry *entry, const tl_spread *spread, double p50, double p90, double p99)
+void tl_entry_set_spread(tl_entry *entry, const tl_spread *spread, double p50, double p90,
+                         double p99)
 {
     tl_entry_set(entry, TL_STAT_P50, p50);
     tl_entry_set(entry, TL_STAT_P90, p90);

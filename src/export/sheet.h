@@ -100,7 +100,8 @@ void tl_sheet_put_known(tl_sheet *sheet, const char *metric, const char *unit, t
 void tl_entry_set(tl_entry *entry, tl_statistic statistic, double value);
 double tl_entry_get(const tl_entry *entry, tl_statistic statistic);
 
-void tl_entry_set_spread(tl_entry *entry, const tl_spread *spread, double p50, double p90, double p99);
+void tl_entry_set_spread(tl_entry *entry, const tl_spread *spread, double p50, double p90,
+                         double p99);
 
 const char *tl_sheet_unit(const tl_sheet *sheet, const tl_sheet_column *column, size_t row);
 

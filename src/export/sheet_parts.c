@@ -65,7 +65,8 @@ static void add_imbalance(tl_book *book, const balances *all, size_t parts)
     if (!sheet)
         return;
     sheet->note = tl_arena_format(
-        book->arena, "Over %zu parts. Imbalance is how far the greatest lies above the mean.", parts);
+        book->arena, "Over %zu parts. Imbalance is how far the greatest lies above the mean.",
+        parts);
     TL_EACH(b, all) {
         tl_sheet_row *row = tl_sheet_row_add(sheet, label_of(book, b));
         double mean = b->sum / (double)b->count;
@@ -78,7 +79,8 @@ static void add_imbalance(tl_book *book, const balances *all, size_t parts)
         tl_entry_set(entry, TL_STAT_MIN, b->min);
         tl_entry_set(entry, TL_STAT_MEAN, mean);
         tl_entry_set(entry, TL_STAT_MAX, b->max);
-        tl_sheet_put(sheet, "imbalance", "share", TL_LEVEL, b->max > b->min ? b->max / mean - 1 : 0);
+        tl_sheet_put(sheet, "imbalance", "share", TL_LEVEL,
+                     b->max > b->min ? b->max / mean - 1 : 0);
     }
 }
 

@@ -24,10 +24,12 @@ static void add_totals(tl_book *book)
     }
 }
 
-static void add_span_metric(const tl_run *run, tl_sheet *sheet, const tl_span_metric *metric, bool estimated)
+static void add_span_metric(const tl_run *run, tl_sheet *sheet, const tl_span_metric *metric,
+                            bool estimated)
 {
     tl_measure measure = metric->peak || metric->numerator ? TL_LEVEL : TL_RUNNING_TOTAL;
-    tl_entry *entry = tl_sheet_put(sheet, metric->name, tl_run_unit(run, metric->name), measure, metric->total);
+    tl_entry *entry =
+        tl_sheet_put(sheet, metric->name, tl_run_unit(run, metric->name), measure, metric->total);
     tl_entry_set(entry, TL_STAT_SELF, metric->self);
     tl_entry_set_spread(entry, &metric->spread, metric->p50, metric->p90, metric->p99);
     entry->histogram = metric->histogram.count ? &metric->histogram : NULL;
@@ -140,7 +142,8 @@ tl_book tl_book_of(tl_arena *arena, const tl_saved_run *saved)
         tl_book_add_code(&book, benchmark->exact, benchmark->name);
     }
     TL_EACH(thread, &run->profile.threads)
-        tl_book_add_spans(&book, &thread->spans, "thread-span", "Spans by thread", tl_thread_name(arena, thread));
+        tl_book_add_spans(&book, &thread->spans, "thread-span", "Spans by thread",
+                          tl_thread_name(arena, thread));
     tl_book_settle(&book);
     return book;
 }

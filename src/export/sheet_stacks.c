@@ -1,6 +1,7 @@
 /* The sheets of the heap, CPU samples and exact counts. */
 #include "export/put.h"
 #include "export/sheet.h"
+#include "report/units.h"
 #include "run/index.h"
 #include <math.h>
 
@@ -77,7 +78,8 @@ static void add_heap(tl_book *book, const tl_run_heap *heap)
     tl_sheet *sheet = tl_sheet_add(book, "size", "Allocations by size", heap->sizes.count);
     for (size_t i = 0; sheet && i < heap->sizes.count; i++) {
         const tl_run_size_class *size = &heap->sizes.items[i];
-        tl_sheet_row_add(sheet, tl_arena_format(book->arena, "up to %.0f B", size->up_to));
+        tl_sheet_row_add(
+            sheet, tl_arena_format(book->arena, "up to %s", tl_scaled(size->up_to, "bytes").text));
         tl_sheet_put(sheet, "allocs", "count", TL_RUNNING_TOTAL, size->allocs);
     }
     sheet = tl_sheet_add(book, "pool", "Pools", heap->pools.count);

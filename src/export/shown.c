@@ -10,8 +10,8 @@ tl_shown tl_entry_shown(const tl_entry *entry, tl_statistic statistic, const cha
     double value = tl_entry_get(entry, statistic);
     bool rate = !strcmp(unit, "bytes/s") || !strcmp(unit, "count/s");
     tl_shown figure = !strcmp(unit, "share") ? tl_percent(value)
-                      : rate ? tl_scaled(value, unit[0] == 'b' ? "bytes" : "rate")
-                             : tl_scaled(value, unit);
+                      : rate                 ? tl_scaled(value, unit[0] == 'b' ? "bytes" : "rate")
+                                             : tl_scaled(value, unit);
     if (isnan(value))
         return figure;
     tl_shown shown;

@@ -69,8 +69,8 @@ static void put_history(writer *w, const char *kind, const char *name, const tl_
         if (!(point->time >= since) || !isfinite(point->value))
             continue;
         open_event(w, "C", kind, name, (uint64_t)w->pid, point->time);
-        tl_put_json_number(w->out, *kind == 'q' ? ",\"args\":{\"depth\":" : ",\"args\":{\"value\":",
-                           point->value);
+        tl_put_json_number(
+            w->out, *kind == 'q' ? ",\"args\":{\"depth\":" : ",\"args\":{\"value\":", point->value);
         tl_text_put(w->out, "}}");
     }
 }
@@ -125,8 +125,8 @@ int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err)
         put_history(&w, "queue", queue->name, &queue->history, since);
     TL_EACH(gauge, &profile->flow.gauges)
         put_history(&w, "gauge", gauge->name, &gauge->history, since);
-    tl_put_json_number(w.out, "\n],\"metadata\":{\"dropped_events\":",
-                       (double)profile->timeline->dropped);
+    tl_put_json_number(w.out,
+                       "\n],\"metadata\":{\"dropped_events\":", (double)profile->timeline->dropped);
     tl_text_put(w.out, "}}\n");
     return 0;
 }

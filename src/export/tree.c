@@ -18,9 +18,9 @@ static int64_t child_of(tl_tree *tree, int64_t parent, tl_tree_node node)
         return parent;
     const char *key = node.name;
     if (tree->by_line && (node.file || node.module))
-        key = tl_arena_format(tree->arena, "%s\n%s\n%s\n%llu", node.name,
-                              node.file ? node.file : "", node.module ? node.module : "",
-                              (unsigned long long)node.line);
+        key =
+            tl_arena_format(tree->arena, "%s\n%s\n%s\n%llu", node.name, node.file ? node.file : "",
+                            node.module ? node.module : "", (unsigned long long)node.line);
     size_t at = tl_index_of(&tree->index, key, (uint64_t)parent);
     if (at == tree->nodes.count)
         TL_APPEND(tree->arena, &tree->nodes, node);
@@ -72,9 +72,10 @@ static int64_t add_stack(tl_tree *tree, int64_t at, const tl_run_site *site)
         at = child_named(tree, at, "(unknown callers)");
     for (size_t i = site->frames.count; i-- > 0;) {
         const tl_run_frame *f = &site->frames.items[i];
-        at = child_of(tree, at,
-                      (tl_tree_node){
-                          .name = f->function, .file = f->file, .module = f->module, .line = f->line});
+        at = child_of(
+            tree, at,
+            (tl_tree_node){
+                .name = f->function, .file = f->file, .module = f->module, .line = f->line});
     }
     return at;
 }
@@ -128,6 +129,7 @@ static void add_code(tl_tree *tree, int64_t root, const tl_run_code *code)
         if (at >= count || !(line.instructions <= left[at].instructions))
             continue;
         left[at].instructions -= line.instructions;
+        left[at].file = left[at].file ? left[at].file : line.file;
         line.module = left[at].module;
         add_cost(tree, root, line);
     }
@@ -212,10 +214,9 @@ int tl_tree_choose(tl_arena *arena, const tl_run *run, const char *source, const
         describe(&offers, tree);
     }
     if (!found && offers.length)
-        tl_error_set(err, EINVAL,
-                     "this run has no %.60s%s%.60s; choose with --of and --metric from: %s",
-                     source ? source : "profile", metric ? " by " : "", metric ? metric : "",
-                     offers.bytes);
+        tl_error_set(
+            err, EINVAL, "this run has no %.60s%s%.60s; choose with --of and --metric from: %s",
+            source ? source : "profile", metric ? " by " : "", metric ? metric : "", offers.bytes);
     else if (!found)
         tl_error_set(err, EINVAL,
                      "this run has no spans, stacks or benchmarks for that format to show; use "

@@ -177,7 +177,8 @@ static tl_history heap_history(tl_arena *arena, const tl_run_heap *heap)
     tl_history history = {0};
     size_t count = heap && heap->interval > 0 ? heap->timeline.count : 0;
     for (size_t i = 0; count && i <= count; i++)
-        TL_APPEND(arena, &history, {(double)i * heap->interval, heap->timeline.items[TL_MIN(i, count - 1)]});
+        TL_APPEND(arena, &history,
+                  {(double)i * heap->interval, heap->timeline.items[TL_MIN(i, count - 1)]});
     return history;
 }
 
@@ -187,7 +188,8 @@ static void put_histories(tl_text *out, tl_arena *arena, const tl_run *run)
     tl_history heap = heap_history(arena, run->stacks.heap);
     put_history(out, &written, "heap", "heap", NAN, &heap);
     TL_EACH(queue, &run->profile.flow.queues)
-        put_history(out, &written, "queue", queue->name, queue->capacity ? (double)queue->capacity : NAN, &queue->history);
+        put_history(out, &written, "queue", queue->name,
+                    queue->capacity ? (double)queue->capacity : NAN, &queue->history);
     TL_EACH(gauge, &run->profile.flow.gauges)
         put_history(out, &written, "gauge", gauge->name, NAN, &gauge->history);
 }

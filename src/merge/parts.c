@@ -57,12 +57,12 @@ static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const t
 {
     const tl_run *run = &input->saved.run;
     const char *slash = strrchr(input->path, '/'), *file = slash ? slash + 1 : input->path;
-    tl_run_part part = {
-        .name = run->label ? tl_arena_format(arena, "%s [%s]", file, run->label) : file,
-        .host = run->machine ? run->machine->host : NULL,
-        .pid = run->program ? run->program->pid : 0,
-        .totals = run->totals,
-        .span_time = time_in(arena, chosen, &run->profile.spans)};
+    tl_run_part part = {.name =
+                            run->label ? tl_arena_format(arena, "%s [%s]", file, run->label) : file,
+                        .host = run->machine ? run->machine->host : NULL,
+                        .pid = run->program ? run->program->pid : 0,
+                        .totals = run->totals,
+                        .span_time = time_in(arena, chosen, &run->profile.spans)};
     TL_EACH(benchmark, &run->benchmarks)
         if (part.benchmark_time.count < KEPT_BENCHMARKS &&
             !TL_FIND(&part.benchmark_time, benchmark->name))

@@ -129,10 +129,22 @@ static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *nam
 
 static void add_counter(tl_run *run, tl_run_benchmark *benchmark, const char *key, double value)
 {
-    static const char *const not_counters[] = {
-        "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads",
-        "iterations", "real_time", "cpu_time", "time", "cpu-time", "bytes_per_second",
-        "items_per_second", "total_allocated_bytes", "net_heap_growth", "label", NULL};
+    static const char *const not_counters[] = {"family_index",
+                                               "per_family_instance_index",
+                                               "repetitions",
+                                               "repetition_index",
+                                               "threads",
+                                               "iterations",
+                                               "real_time",
+                                               "cpu_time",
+                                               "time",
+                                               "cpu-time",
+                                               "bytes_per_second",
+                                               "items_per_second",
+                                               "total_allocated_bytes",
+                                               "net_heap_growth",
+                                               "label",
+                                               NULL};
     if (is_among(key, not_counters))
         return;
     key = !strcmp(key, "allocs_per_iter")  ? "allocs"

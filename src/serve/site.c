@@ -127,9 +127,10 @@ static tl_answer list_runs(const tl_site *site)
 {
     tl_answer answer = {.status = OK, .type = HTML};
     tl_text *out = &answer.body.text;
-    tl_text_put(out, "<!doctype html>\n<html lang=\"en\">\n<title>Runs · tally</title>\n"
-                     "<meta name=\"color-scheme\" content=\"light dark\">\n"
-                     "<body style=\"font: 15px/1.7 system-ui; margin: 2em\">\n<h1>Runs</h1>\n<ol>\n");
+    tl_text_put(out,
+                "<!doctype html>\n<html lang=\"en\">\n<title>Runs · tally</title>\n"
+                "<meta name=\"color-scheme\" content=\"light dark\">\n"
+                "<body style=\"font: 15px/1.7 system-ui; margin: 2em\">\n<h1>Runs</h1>\n<ol>\n");
     for (size_t i = 0; i < site->paths.count; i++) {
         tl_text_format(out, "<li><a href=\"%zu/\">", i + 1);
         tl_html_text(out, site->paths.items[i]);

@@ -64,7 +64,7 @@ function changeTable(rows, controls) {
   const column = (heading, key, cell, style) =>
     ({ heading, style, key: (i) => key(rows[i]) ?? NaN, cell: (i) => cell(rows[i]) });
   return table({
-    id: 'change-table', label: 'Changes', controls, sortBy: 'verdict', parents: rows.map(() => -1),
+    id: 'change-table', label: 'Changes', controls: [controls], sortBy: 'verdict', parents: rows.map(() => -1),
     text: (i) => `${rows[i].name} ${rows[i].metric}`,
     columns: [
       column('name', (row) => row.name, changeName, 'left'),

@@ -5,7 +5,7 @@ import { el } from './dom.js';
 import { flameGraph } from './flame_view.js';
 import { sheetView } from './sheets.js';
 import { show } from './units.js';
-import { switcher, toolbar } from './widgets.js';
+import { switcher } from './widgets.js';
 
 /** @typedef {import('./data.js').Run} Run */
 /** @typedef {{id: string, title: string, body: HTMLElement|null, side?: string}} Section */
@@ -13,7 +13,7 @@ import { switcher, toolbar } from './widgets.js';
 /** @param {import('./data.js').Sheet[]} sheets @param {string} id @returns {HTMLElement} */
 function breakdowns(sheets, id) {
   return switcher(`${id}-within`, 'Of', sheets.map((sheet) => sheet.within ?? ''),
-    (i, choice) => [toolbar(choice), sheetView(`${id}-rows-${i}`, sheets[i])]);
+    (i, choice) => [sheetView(`${id}-rows-${i}`, sheets[i], choice)]);
 }
 
 /** Sheets of one kind share a section. @param {Run} run @returns {Section[]} */

@@ -115,18 +115,19 @@ function gapNotes(sheet) {
 
 /**
  * @param {string} id @param {Sheet} sheet @param {Column|undefined} lead gets all its statistics
- * @param {HTMLElement|false} controls @returns {import('./dom.js').Child[]}
+ * @param {import('./dom.js').Child[]} controls @returns {import('./dom.js').Child[]}
  */
 function sheetTable(id, sheet, lead, controls) {
   const spread = lead && distributions(id, sheet, lead);
   const valued = sheet.columns.filter((column) => column.statistics.value);
-  const barred = lead?.statistics.value ? lead : valued[0];
+  const barred = lead?.statistics.value ? lead : sheet.kind === 'latency' ? undefined : valued[0];
   const columns = [nameColumn(sheet), ...sheet.columns.flatMap((column) => [
     ...(valued.includes(column) ? [valueColumn(sheet, column, column === barred)] : []),
     ...(column === lead ? detailColumns(sheet, column) : []),
     ...(column === lead && spread ? [spread.picks] : [])])];
   const ordered = ['benchmark', 'latency', 'size', 'part'].includes(sheet.kind);
   return [table({ id, label: sheet.title, parents: sheet.parents, columns, controls,
+    brief: ['function', 'line', 'sampled-function', 'site'].includes(sheet.kind),
     text: (row) => `${sheet.names[row]} ${sheet.extras[row]?.detail ?? ''}`.trim(),
     sortBy: ordered ? undefined : sheet.kind === 'sampled-function' ? 'self' : barred?.metric }),
   spread?.holder];
@@ -142,11 +143,11 @@ function sheetCards(sheet) {
   }));
 }
 
-/** @param {string} id @param {Sheet} sheet @returns {HTMLElement} */
-export function sheetView(id, sheet) {
+/** @param {string} id @param {Sheet} sheet @param {HTMLElement} [control] @returns {HTMLElement} */
+export function sheetView(id, sheet, control) {
   const leads = sheet.columns.filter((column) => DETAILS.some((name) => column.statistics[name]));
   const body = ['program', 'heap', 'cpu', 'process'].includes(sheet.kind) ? sheetCards(sheet)
     : switcher(`${id}-metric`, 'Metric', leads.map((column) => column.metric),
-      (i, choice) => sheetTable(id, sheet, leads[i], leads.length > 1 && choice));
+      (i, choice) => sheetTable(id, sheet, leads[i], [control, leads.length > 1 && choice]));
   return el('div', {}, body, sheet.note && el('p', { class: 'remark' }, sheet.note), gapNotes(sheet));
 }

@@ -4,7 +4,7 @@ import { childrenFinder } from './tree.js';
 import { inFull } from './units.js';
 import { button, matcher, remembered, searchBox, toolbar } from './widgets.js';
 
-const FIRST_ROWS = 25;
+const FIRST_ROWS = 30;
 const OPEN_UP_TO = 60;
 
 /**
@@ -23,15 +23,16 @@ const OPEN_UP_TO = 60;
  * @property {TableColumn[]} columns  the first holds the names
  * @property {(row: number) => string} text  what the filter looks in
  * @property {string} [sortBy]  a heading; without one, rows keep their order
- * @property {import('./dom.js').Child} [controls]
+ * @property {boolean} [brief]  its long tail matters little
+ * @property {import('./dom.js').Child[]} controls
  */
 
 class Table {
   /** @param {TableSpec} spec */
   constructor(spec) {
     this.spec = spec;
-    this.state = remembered(spec.id, { query: '', limit: FIRST_ROWS, sortBy: '', rising: false,
-      toggled: /** @type {Set<number>} */ (new Set()) });
+    this.state = remembered(spec.id, { query: '', limit: spec.brief ? 10 : FIRST_ROWS, sortBy: '',
+      rising: false, toggled: /** @type {Set<number>} */ (new Set()) });
     this.children = childrenFinder(spec.parents);
     this.isParent = new Set(spec.parents);
     this.body = el('div');
@@ -136,5 +137,7 @@ export function table(spec) {
   const filter = (spec.parents.length > 8 || view.state.query) &&
     searchBox(`${spec.id}-filter`, 'Filter rows', view.state, () => view.draw());
   return el('div', { id: spec.id },
-    (spec.controls || filter) && toolbar(spec.controls, el('span', { class: 'gap' }), filter), view.body);
+    (filter || spec.controls.some(Boolean)) &&
+      toolbar(spec.controls, el('span', { class: 'gap' }), filter),
+    view.body);
 }
