@@ -221,13 +221,26 @@ static bool suits_a_server(const tl_sheet *sheet)
     return !sheet->within && !strchr(sheet->kind, '-');
 }
 
+/* A series for each path would be too many, so spans of one name are added. Only the first `limit`
+ * names need their histograms. */
+static tl_run_spans by_name(tl_arena *arena, const tl_run_spans *spans, size_t limit)
+{
+    tl_span_merger merger = {.arena = arena, .flat = true};
+    TL_EACH(span, spans) {
+        tl_run_span bare = *span;
+        bare.slowest = bare.latest = (tl_run_calls){0};
+        int64_t known = tl_merger_find(&merger, -1, span->name);
+        merger.brief = (known < 0 ? merger.spans.count : (size_t)known) >= limit;
+        tl_merger_add(&merger, &(tl_run_spans){&bare, 1, 1});
+    }
+    tl_spans_settle(&merger.spans);
+    return merger.spans;
+}
+
 static void put_run(writer *w, const tl_exposed *exposed, size_t limit)
 {
     tl_saved_run flat = {.run = *exposed->run};
-    tl_span_merger merger = {.arena = w->arena, .flat = true};
-    tl_merger_add(&merger, &flat.run.profile.spans);
-    tl_spans_settle(&merger.spans);
-    flat.run.profile.spans = merger.spans;
+    flat.run.profile.spans = by_name(w->arena, &exposed->run->profile.spans, limit);
     tl_book book = tl_book_of(w->arena, &flat);
     TL_EACH(sheet, &book.sheets) {
         const char **labels = tl_arena_alloc(w->arena, sheet->count, sizeof *labels);

@@ -116,7 +116,7 @@ static int read_items(reader *r, const trail *at, const tl_field *field, size_t 
         if (keyed && i == MOST_KEYS)
             return expected(r, at, "an object of at most 4,096 names");
         if (keyed && tl_list_find(&(tl_any_list){draft->bytes, i, i}, size, here.key))
-            return expected(r, &here, "given once");
+            return expected(r, &here, "given once, but has a duplicate");
         tl_text_repeat(draft, 0, size);
         if (draft->failed)
             return tl_no_memory(r->err);
@@ -221,7 +221,7 @@ static int read_object(reader *r, const trail *at, const tl_shape *shape, char *
             continue;
         }
         trail here = {at, found->field->key, 0};
-        status = found->seen ? expected(r, &here, "given once")
+        status = found->seen ? expected(r, &here, "given once, but has a duplicate")
                              : read_value(r, &here, found->field, found->member);
         found->seen = true;
     }

@@ -53,6 +53,7 @@ static bool latest_is(const tl_scanner *scanner, const char *string)
 static int survey(file *f, bool whole, tally_error *err)
 {
     tl_scanner s = tl_scan_start(tl_text_string(&f->text));
+    s.lenient = !whole; /* it may turn out to be Google Benchmark's */
     bool known = false, has_benchmarks = false, has_context = false, has_format = false;
     tl_scan_take(&s, "{");
     for (size_t i = 0; !known && tl_scan_member(&s, i); i++) {

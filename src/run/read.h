@@ -5,7 +5,7 @@
 #include "run/comparison.h"
 #include "run/parts.h"
 
-enum { TL_LARGEST_RUN = 1 << 30 };
+enum { TL_LARGEST_RUN = 512 << 20 };
 
 /* The caller frees the run, whether or not these succeed. */
 int tl_run_load(const char *path, tl_run *run, tally_error *err);

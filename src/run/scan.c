@@ -134,7 +134,7 @@ bool tl_scan_number(tl_scanner *scanner, double *number)
     if (scanner->fault)
         return false;
     if (!is_digit(*at)) {
-        size_t length = tl_scan_undefined(start);
+        size_t length = scanner->lenient ? tl_scan_undefined(start) : 0;
         *number = NAN;
         return length && move_to(scanner, start + length);
     }

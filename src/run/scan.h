@@ -9,6 +9,7 @@ typedef struct tl_scanner {
     const char *at;    /* in NUL-terminated text; always at a token, never at white space */
     const char *fault; /* what was wrong there; once set, nothing moves */
     tl_text string;    /* the latest string or key, decoded */
+    bool lenient;      /* a bare NaN or infinity is a number */
 } tl_scanner;
 
 tl_scanner tl_scan_start(const char *text);

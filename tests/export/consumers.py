@@ -44,7 +44,7 @@ class Pprof(unittest.TestCase):
 
     def test_a_recorded_heap_shows_what_the_program_allocated(self):
         service = build("tests/export/programs/service.c")
-        run(TALLY, "record", "--heap", "--sample", 1, "--out", "heap.json", "--", service, 1, 40)
+        run(TALLY, "record", "--heap", "--one-in", 1, "--out", "heap.json", "--", service, 1, 40)
         self.assertEqual(self.top("heap.json")["make_reply"], (40, 40))
 
     def test_fractions_of_a_step_survive(self):

@@ -40,7 +40,6 @@ class Variants(unittest.TestCase):
             "1000.0": re.sub(integers, r"\1.0", text).encode(),
             "1e3": re.sub(integers, lambda m: f"{int(m[1]):.15E}", text).encode(),
             "sorted keys": json.dumps(document, sort_keys=True).encode(),
-            "NaN for null": text.replace('"total": null', '"total": NaN').encode(),
             "fields from the future": text.replace('"calls"', '"x": [{"}": "]"}, -1e9], "calls"').encode(),
         }
         expected = sorted(report(document, "csv").splitlines())
@@ -105,9 +104,9 @@ class Refusals(unittest.TestCase):
 
     def test_a_file_past_the_limit_is_refused_without_being_read(self):
         with open(SCRATCH / "huge.json", "wb") as huge:
-            huge.truncate((1 << 30) + 1)
+            huge.truncate((512 << 20) + 1)
         done = run("sh", "-c", 'ulimit -d 100000 2>/dev/null; exec "$0" report huge.json', TALLY, status=2)
-        self.assertIn("larger than the limit of 1024 MiB", flat(done.stderr))
+        self.assertIn("larger than the limit of 512 MiB", flat(done.stderr))
 
     def test_no_format_is_upset_by_odd_values_in_any_field(self):
         chance = random.Random(2)

@@ -13,7 +13,7 @@ from harness import SCRATCH, TALLY
 def start(test, *command, env=None, **options):
     process = subprocess.Popen(list(map(str, command)), cwd=SCRATCH, env={**os.environ, **(env or {})},
                                text=True, **options)
-    test.addCleanup(process.communicate)
+    test.addCleanup(process.__exit__, None, None, None)
     test.addCleanup(process.kill)
     return process
 

@@ -80,7 +80,6 @@ class Serve(unittest.TestCase):
         eventually(lambda: query('count(rate(tally_span_calls_total{span="request"}[1m]) > 0)') == [2])
         for program in programs:
             program.stdin.close()
-            program.stdin = None
             self.assertEqual(program.wait(60), 0)
         run(TALLY, "merge", *paths, "--out", "both.json")
         request = load("both.json")["spans"][0]
