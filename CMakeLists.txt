@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "What a piece of code costs")
 
-option(TALLY_CLI "Build the tally command, which needs jansson" ON)
+option(TALLY_CLI "Build the tally command, which needs jansson" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_EXAMPLES "Build the examples, even without the tests" OFF)
 option(TALLY_STRICT "Compile the source with strict warnings, as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
@@ -27,6 +27,9 @@ endmacro()
 
 add_subdirectory(src)
 include(cmake/Install.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Package.cmake)
+endif()
 
 if(TALLY_EXAMPLES OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
   find_package(PkgConfig REQUIRED)

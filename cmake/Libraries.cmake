@@ -23,6 +23,10 @@ function(tally_library target kind file_name alias)
     # Never unloaded, since fork and exit handlers point into it.
     target_link_options(${target} PRIVATE LINKER:-z,now,-z,nodelete,--gc-sections)
   endif()
+  # The malloc hooks must have no version, or they could not stand in for libc's.
+  if(kind STREQUAL SHARED AND NOT alias STREQUAL heap)
+    target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/tally.map)
+  endif()
   install(TARGETS ${target} EXPORT tally-targets)
 endfunction()
 

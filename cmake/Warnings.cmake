@@ -7,9 +7,15 @@ function(tally_source_options target)
                                              hidden POSITION_INDEPENDENT_CODE ON)
   # Lazy binding would charge the first call of each libc function to whatever is being measured.
   target_compile_options(${target} PRIVATE -fno-plt)
+  # Inside a project that chose no build type, our own cost must still be small.
+  if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+    target_compile_options(${target} PRIVATE -O2)
+  endif()
   if(TALLY_STRICT)
     target_compile_options(
       ${target} PRIVATE -Werror -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
                         -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+  elseif(NOT PROJECT_IS_TOP_LEVEL)
+    target_compile_options(${target} PRIVATE -w) # the parent project's warnings are for its own code
   endif()
 endfunction()

@@ -31,3 +31,16 @@ target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command
                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 install(TARGETS tally_cli EXPORT tally-targets)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH bin_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+target_compile_definitions(tally_cli PRIVATE TL_BIN_TO_LIB="${bin_to_lib}"
+                                             TL_BIN_TO_INCLUDE="${bin_to_include}")
+
+if(NOT CMAKE_CROSSCOMPILING)
+  set(manual ${CMAKE_CURRENT_BINARY_DIR})
+  add_custom_command(TARGET tally_cli POST_BUILD COMMAND tally_cli --write-manual ${manual})
+  install(DIRECTORY ${manual}/man1 TYPE MAN)
+  install(FILES ${manual}/bash/tally DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+  install(FILES ${manual}/zsh/_tally DESTINATION ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions)
+endif()

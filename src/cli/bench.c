@@ -1,6 +1,7 @@
 /* tally bench */
 #include "base/file.h"
 #include "cli/commands.h"
+#include "cli/compile.h"
 #include "cli/judging.h"
 #include "cli/program.h"
 #include "control/passes.h"
@@ -36,6 +37,16 @@ static const char *kept_path(const bench_options *options, tl_run *run, const ch
                            name);
 }
 
+static void make_history(const char *directory, tl_arena *arena)
+{
+    if (mkdir(directory, 0777) != 0)
+        return;
+    tl_text everything = {0};
+    tl_text_put(&everything, "*\n");
+    tl_file_save(tl_arena_format(arena, "%s/.gitignore", directory), &everything, 0666, NULL);
+    tl_text_free(&everything);
+}
+
 static int prepare_history(const bench_options *options, tl_run *run, tally_error *err)
 {
     const char *const names[] = {options->baseline, options->save};
@@ -48,13 +59,7 @@ static int prepare_history(const bench_options *options, tl_run *run, tally_erro
     if (options->baseline && access(kept_path(options, run, options->baseline), F_OK) != 0)
         return tl_fail(err, ENOENT, "%s has no baseline '%s'; make it with --save-baseline %s",
                        run->program->name, options->baseline, options->baseline);
-    if (mkdir(options->history, 0777) == 0) {
-        tl_text everything = {0};
-        tl_text_put(&everything, "*\n");
-        tl_file_save(tl_arena_format(&run->arena, "%s/.gitignore", options->history), &everything,
-                     0666, NULL);
-        tl_text_free(&everything);
-    }
+    make_history(options->history, &run->arena);
     return tl_file_check_writable(kept_path(options, run, PREVIOUS), err);
 }
 
@@ -127,6 +132,17 @@ static int measure(bench_options *options, tl_bench_program *program, const char
     return status;
 }
 
+static int open_program(bench_options *options, const tl_arguments *arguments, tl_bench_program *program, tally_error *err)
+{
+    tl_arena *arena = &options->judging.comparison.arena;
+    const char *path = arguments->words.items[0];
+    if (!tl_is_source_file(path))
+        return tl_bench_program_open(program, path, arguments->command, NULL, &options->bench, err);
+    make_history(options->history, arena);
+    int status = tl_compile(arena, path, arguments->command, options->history, &path, err);
+    return status ? status : tl_bench_program_open(program, path, NULL, NULL, &options->bench, err);
+}
+
 static int bench(void *ctx, const tl_arguments *arguments)
 {
     bench_options *options = ctx;
@@ -137,8 +153,7 @@ static int bench(void *ctx, const tl_arguments *arguments)
     bool failed = tl_judging_start(&options->judging,
                                    options->baseline ? options->baseline : "the previous run",
                                    "this run", &err) ||
-                  tl_bench_program_open(&program, arguments->words.items[0], arguments->command,
-                                        NULL, &options->bench, &err);
+                  open_program(options, arguments, &program, &err);
     const char *out = options->judging.out; /* as for the program itself, this is the run */
     options->judging.out = NULL;
     int status = failed ? tl_cli_refuse(&err) : measure(options, &program, out);
@@ -150,7 +165,7 @@ static int bench(void *ctx, const tl_arguments *arguments)
 const tl_command tl_bench_command = {
     .name = "bench",
     .summary = "Run a benchmark program, and show the change since its last run",
-    .usage = "BINARY [FLAGS] [-- ITS_OWN_ARGUMENTS...]",
+    .usage = "BINARY [FLAGS] [-- ITS_OWN_ARGUMENTS...]\nFILE.c [FLAGS] [-- COMPILER_FLAGS...]",
     .details = "Here, --out saves the run.\n" TL_JUDGING_HELP,
     .flags = flags,
     .options_size = sizeof(bench_options),

@@ -1,7 +1,7 @@
 /* Finds the subcommand, parses its flags and runs it. */
 #include "base/file.h"
 #include "base/format.h"
-#include "cli/commands.h"
+#include "cli/manual.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -31,27 +31,14 @@ int tl_cli_print(tl_page *page, int fd)
 static int list_commands(int fd)
 {
     tl_page page = {0};
-    tl_text_put(&page.text, "tally tells you what a piece of code costs.\n\n"
-                            "usage: tally COMMAND [FLAGS]\n\n");
-    for (const tl_command *const *command = commands; *command; command++)
-        tl_text_format(&page.text, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    tl_text_put(&page.text, "\n`tally COMMAND --help` says more.\n");
+    tl_help_overview(&page.text, commands);
     return tl_cli_print(&page, fd);
 }
 
 static int explain(const tl_command *command)
 {
     tl_page page = {0};
-    for (const char *form = command->usage; form;) {
-        int length = (int)strcspn(form, "\n");
-        tl_text_format(&page.text, "%s tally %s %.*s\n",
-                       form == command->usage ? "usage:" : "      ", command->name, length, form);
-        form = form[length] ? form + length + 1 : NULL;
-    }
-    tl_text_format(&page.text, "\n%s.\n\n", command->summary);
-    tl_flags_help(command->flags, &page.text);
-    if (command->details)
-        tl_text_format(&page.text, "\n%s\n", command->details);
+    tl_help_command(&page.text, command);
     return tl_cli_print(&page, STDOUT_FILENO);
 }
 
@@ -97,6 +84,9 @@ int main(int argc, char **argv)
         tl_text_format(&page.text, "tally %s\n", tally_version());
         return tl_cli_print(&page, STDOUT_FILENO);
     }
+    tally_error err;
+    if (strcmp(word, "--write-manual") == 0 && argc == 3) /* for the build */
+        return tl_manual_write(argv[2], commands, &err) ? tl_cli_refuse(&err) : TL_EXIT_FINE;
     word = help ? argv[2] : word;
     for (const tl_command *const *command = commands; *command; command++) {
         if (strcmp(word, (*command)->name) == 0)

@@ -27,6 +27,8 @@ void tl_advise(const tl_trial *trial)
 {
     tl_arena *arena = &trial->suite->run->arena;
     tl_strings *warnings = &trial->result->warnings;
+    if (trial->pace.has_children)
+        TL_APPEND(arena, warnings, "it starts processes, whose work shows in its time alone; count theirs with `tally stat` or `tally ab --commands`");
     if (looks_optimised_away(trial))
         TL_APPEND(arena, warnings,
                   "the body looks optimised away; pass its inputs to tally_opaque "

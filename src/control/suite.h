@@ -27,7 +27,7 @@ typedef struct tl_pace {
     double batch_ns;        /* the wall time of a batch, or of a short and a long run */
     double start_ns;        /* the wall time before a worker's first batch */
     double empty_step_ns;
-    bool threaded, has_spans;
+    bool threaded, has_spans, has_children;
 } tl_pace;
 
 /* One benchmark. */

@@ -145,7 +145,8 @@ class Time(unittest.TestCase):
         self.assertIn("O(n^2)", text)
 
     def test_doubtful_figures_come_with_a_warning(self):
-        rows, _, _ = measure("^(empty|hoisted|ignores_steps|tiny_paused|lazy)$")
+        rows, _, _ = measure("^(empty|hoisted|ignores_steps|tiny_paused|lazy|forks)$")
+        self.assertIn("starts processes", rows["forks"]["warnings"][0])
         for name in "empty", "hoisted", "ignores_steps":
             self.assertIn("optimised away", rows[name]["warnings"][0])
         self.assertIn("overhead", rows["tiny_paused"]["warnings"][0])

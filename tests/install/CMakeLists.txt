@@ -1,1 +1,2 @@
 tally_scenario(installed installed.py)
+tally_scenario(packages packages.py)

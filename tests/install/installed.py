@@ -3,9 +3,10 @@
 import os
 import re
 import shutil
+import sys
 import unittest
 
-from harness import PREFIX, ROOT, SCRATCH, build, load, main, run
+from harness import PREFIX, ROOT, SCRATCH, TALLY, build, flat, load, main, need, run
 
 
 class Installed(unittest.TestCase):
@@ -44,6 +45,51 @@ class Installed(unittest.TestCase):
             self.assertEqual([n for n in needed if not re.match(r"libc$|libtally|ld-", n)], [])
             defined = run("nm", "-D", "--defined-only", path).stdout.split()
             self.assertEqual("malloc" in defined, name == "tally-heap")
+
+    def test_every_released_function_is_exported_and_nothing_undeclared(self):
+        symbols = run("nm", "-D", "--defined-only", *PREFIX.glob("lib/libtally*.so")).stdout
+        exported = set(re.findall(r" (tally_\w+)", symbols))
+        self.assertEqual(exported, set((ROOT / "tests/install/exports").read_text().split()))
+        declared = " ".join(path.read_text() for path in PREFIX.glob("include/tally/*.h"))
+        self.assertEqual([name for name in exported if f"{name}(" not in declared], [])
+        self.assertIn("tally_meter_open@@TALLY_0.1", symbols)
+
+    def test_each_whole_program_in_the_docs_builds_and_runs(self):
+        pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")]
+        programs = [code for page in pages for code in re.findall(r"```c\n(.*?)```", page, re.S) if " main(" in code]
+        self.assertGreaterEqual(len(programs), 2)
+        for code in programs:
+            (SCRATCH / "example.c").write_text(code)
+            run(build(SCRATCH / "example.c", "tally-bench"), "--reps", 1)
+
+    def test_bench_compiles_and_runs_a_source_file(self):
+        (SCRATCH / "sized.cpp").write_text("""#include <tally/bench.h>
+            TALLY_BENCH(make, b) { TALLY_LOOP(b) { char *p = new char[SIZE]; tally_keep(p); delete[] p; } }
+            int main(int argc, char **argv) { return tally_bench_main(argc, argv); }""")
+        run(TALLY, "bench", "sized.cpp", "--exact", "--", "-DSIZE=10")
+        done = run(TALLY, "bench", "sized.cpp", "--exact", "--", "-DSIZE=20", status=1)
+        self.assertIn("alloc-bytes 10 B 20 B +100% worse", flat(done.stdout))
+        self.assertIn("did not compile", run(TALLY, "bench", "sized.cpp", status=2).stderr)
+
+    def test_python_can_use_it_through_ctypes(self):
+        run(sys.executable, ROOT / "tests/install/from_python.py", PREFIX / "lib/libtally-bench.so",
+            "--reps", 1, "--metrics", "time", "--out", "run.json")
+        [row] = load("run.json")["benchmarks"]
+        self.assertGreater(row["per_step"]["time"]["value"], 1000)
+        self.assertEqual([(span["name"], span["calls"]) for span in row["spans"]], [("sum", 1)])
+
+    def test_the_manual_pages_and_completions_know_the_flags(self):
+        need("man", "zsh")
+        for page in PREFIX.glob("share/man/man1/*"):
+            self.assertEqual(run("man", "--warnings", "-l", page, env={"MANWIDTH": "120"}).stderr, "")
+        self.assertIn("--margin METRIC=PERCENT", run("man", "-l", PREFIX / "share/man/man1/tally-ab.1").stdout)
+        for words, expected in ("tally com", "compare"), ("tally ab --marg", "--margin"):
+            script = (f". {PREFIX}/share/bash-completion/completions/tally; COMP_WORDS=({words}); "
+                      "COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _tally; echo ${COMPREPLY[@]}")
+            self.assertEqual(run("bash", "-c", script).stdout.strip(), expected)
+        script = ("_arguments() { print -l -- $@ }; words=(tally ab --); CURRENT=3; "
+                  f". {PREFIX}/share/zsh/vendor-completions/_tally")
+        self.assertIn("*--margin[gate on this metric, with this margin]:value", run("zsh", "-fc", script).stdout)
 
     def test_the_counters_example_prints_a_cost_or_names_the_event(self):
         program = build("examples/counters/counters.c")

@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <tally/tally.h>
 
 static uint64_t rows;
@@ -160,6 +161,15 @@ TALLY_BENCH(hoisted, b)
 TALLY_BENCH(ignores_steps, b)
 {
     tally_keep(tally_steps(b));
+}
+
+TALLY_BENCH(forks, b)
+{
+    TALLY_LOOP(b) {
+        if (fork() == 0)
+            _exit(0);
+        wait(NULL);
+    }
 }
 
 TALLY_BENCH(varies, b)
