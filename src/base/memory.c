@@ -4,6 +4,23 @@
 #include <string.h>
 #include <sys/mman.h>
 
+/* Under ASan, the space between and beyond an arena's blocks is out of bounds, as on the heap. */
+#if defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define WITH_ASAN
+#endif
+#endif
+#if defined(WITH_ASAN) || defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/asan_interface.h>
+#define FORBID __asan_poison_memory_region
+#define ALLOW __asan_unpoison_memory_region
+#define GAP 16
+#else
+#define FORBID(start, size) ((void)0)
+#define ALLOW(start, size) ((void)0)
+#define GAP 0
+#endif
+
 enum { ALIGNMENT = 16, FIRST_CHUNK = 1 << 16, LARGEST_STEP = 1 << 24 };
 
 struct tl_chunk {
@@ -40,6 +57,7 @@ static bool make_room(tl_arena *arena, size_t bytes)
         return false;
     chunk->older = last;
     chunk->size = size;
+    FORBID(chunk->bytes, size - sizeof *chunk);
     arena->chunk = chunk;
     return true;
 }
@@ -48,13 +66,15 @@ void *tl_arena_alloc(tl_arena *arena, size_t count, size_t size)
 {
     size_t bytes = 0;
     bool sane = !__builtin_mul_overflow(count, size, &bytes) && bytes < SIZE_MAX / 2;
-    bytes = (bytes + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
+    bytes = (bytes + GAP + ALIGNMENT - 1) / ALIGNMENT * ALIGNMENT;
     if (!sane || !make_room(arena, bytes)) {
         arena->failed = true;
         return NULL;
     }
+    char *block = arena->chunk->bytes + arena->chunk->used;
     arena->chunk->used += bytes;
-    return arena->chunk->bytes + arena->chunk->used - bytes;
+    ALLOW(block, count * size);
+    return block;
 }
 
 void tl_arena_free(tl_arena *arena)
@@ -63,6 +83,7 @@ void tl_arena_free(tl_arena *arena)
     *arena = (tl_arena){0};
     while (chunk) {
         struct tl_chunk *older = chunk->older;
+        ALLOW(chunk, chunk->size);
         tl_unmap(chunk, chunk->size);
         chunk = older;
     }
@@ -75,7 +96,9 @@ void tl_arena_reuse(tl_arena *arena)
     tl_arena_free(arena);
     if (!kept)
         return;
+    ALLOW(kept->bytes, kept->used);
     memset(kept->bytes, 0, kept->used);
+    FORBID(kept->bytes, kept->used);
     kept->older = NULL;
     kept->used = 0;
     arena->chunk = kept;

@@ -1,0 +1,11 @@
+option(TALLY_FUZZ "Build the libFuzzer targets, which need clang" OFF)
+if(NOT TALLY_FUZZ)
+  return()
+endif()
+
+foreach(parser metrics budgets protocol run)
+  add_executable(fuzz_${parser} ${parser}.c)
+  target_include_directories(fuzz_${parser} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(fuzz_${parser} PRIVATE _GNU_SOURCE)
+  target_link_libraries(fuzz_${parser} PRIVATE tally_command tally_static -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,46 @@
+/* Any file that loads as a run must also report and compare, and never command the terminal. */
+#include "base/file.h"
+#include "base/format.h"
+#include "compare/budgets.h"
+#include "compare/compare.h"
+#include "fuzz.h"
+#include "report/comparison.h"
+#include "report/text.h"
+#include "run/read.h"
+#include <sys/mman.h>
+#include <unistd.h>
+
+static void use(const tl_run *run)
+{
+    tl_page page = {0};
+    tl_comparison comparison;
+    tally_error err;
+    tl_report_text(&page, run, &(tl_view){.code = true});
+    tl_comparison_init(&comparison);
+    comparison.old_name = comparison.new_name = "";
+    if (tl_compare(&comparison, run, run, &(tl_policy){0}, NULL, &err) == 0) {
+        tl_compare_explain(&comparison, run, run);
+        tl_comparison_text(&page, &comparison);
+        tl_comparison_markdown(&page, &comparison);
+    }
+    tl_subjects subjects = tl_subjects_of(&comparison.arena, run);
+    tl_budgets_write(&page.text, &subjects);
+    if (strchr(tl_text_string(&page.text), '\033'))
+        abort();
+    tl_arena_free(&comparison.arena);
+    tl_page_free(&page);
+}
+
+static void fuzz_text(const char *text)
+{
+    char path[32];
+    int fd = memfd_create("run", 0);
+    tl_write_all(fd, text, strlen(text));
+    tl_format(path, sizeof path, "/proc/self/fd/%d", fd);
+    tl_run run;
+    tally_error err;
+    if (tl_run_load(path, &run, &err) == 0)
+        use(&run);
+    tl_run_free(&run);
+    close(fd);
+}

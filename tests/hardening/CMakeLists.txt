@@ -1,0 +1,1 @@
+tally_scenario(hardening faults.py)
