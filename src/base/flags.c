@@ -82,6 +82,8 @@ static int parse_flag(const tl_flag *flags, char ***argv, void *options, tl_aren
         *(bool *)found.value = true;
         return equals ? tl_fail(err, EINVAL, "--%s takes no value; drop '%s'", name, equals) : 0;
     }
+    if (found.flag->type == TL_FLAG_MODE)
+        return store(found.flag, equals ? equals + 1 : "", found.value, arena, err);
     const char *text = equals ? equals + 1 : (*argv)[1];
     if (!text || (!equals && strncmp(text, "--", 2) == 0))
         return tl_fail(err, EINVAL, "--%s needs a value: --%s %s", name, name,
@@ -117,7 +119,8 @@ void tl_flags_help(const tl_flag *flags, tl_text *out)
             continue;
         }
         char usage[64];
-        tl_format(usage, sizeof usage, "--%s %s", flag->name,
+        tl_format(usage, sizeof usage, "--%s%s%s", flag->name,
+                  flag->type == TL_FLAG_MODE ? "" : " ",
                   flag->placeholder ? flag->placeholder : "");
         tl_text_format(out, "  %-*s %s\n", HELP_COLUMN - 3, usage, flag->help);
     }

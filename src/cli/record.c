@@ -14,14 +14,14 @@
 enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
 
 typedef struct record_options {
-    const char *out, *label;
-    bool heap, cpu, cpu_timer, exact;
+    const char *heap, *out, *label;
+    bool cpu, cpu_timer, exact;
     uint64_t one_in, hz, limit;
 } record_options;
 
 #define FLAG(...) TL_FLAG(record_options, __VA_ARGS__)
 static const tl_flag flags[] = {
-    FLAG("heap", SWITCH, heap, NULL, "find where it allocates"),
+    FLAG("heap", MODE, heap, "[=all]", "find where it allocates: by sampling, or every block"),
     FLAG("one-in", COUNT, one_in, "N", "for --heap: take the stack of 1 small block in N (211)"),
     FLAG("cpu", SWITCH, cpu, NULL, "sample where every thread spends its CPU time"),
     FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
@@ -37,8 +37,11 @@ static int choose(const record_options *options, tl_recording *recording, tally_
 {
     if (options->one_in && (!options->heap || options->one_in > TL_SPARSEST))
         return tl_fail(err, EINVAL, "--one-in goes with --heap, and is at most %d", TL_SPARSEST);
+    bool all = options->heap && *options->heap;
+    if (all && (strcmp(options->heap, "all") != 0 || options->one_in))
+        return tl_fail(err, EINVAL, "use --heap, --heap=all, or --heap --one-in N");
     if (options->heap)
-        recording->heap_one_in = options->one_in ? options->one_in : TL_USUAL_ONE_IN;
+        recording->heap_one_in = all ? 1 : options->one_in ? options->one_in : TL_USUAL_ONE_IN;
     if (!options->cpu && (options->hz || options->cpu_timer))
         return tl_fail(err, EINVAL, "--hz and --cpu-timer go with --cpu; add it");
     if (options->hz > HIGHEST_HZ)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from harness import ROOT, SCRATCH, TALLY, load, run
 
-ALL = ["--heap", "--one-in=1"]
+ALL = ["--heap=all"]
 numbers = itertools.count()
 
 
