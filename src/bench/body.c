@@ -115,6 +115,7 @@ uint64_t tally_loop_begin(tally_bench *b)
     b->batch_left = b->asked ? b->asked : b->fixed_batch;
     b->driver->set_up(b->driver);
     uint64_t steps = give_steps(b);
+    b->gauge->loops++;
     start_measuring(b);
     return steps;
 }

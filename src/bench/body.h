@@ -42,6 +42,9 @@ void tl_body_call(tally_bench *b);
 /* For tl_gauge_calibrate: `ctx` is the gauge. */
 void tl_body_empty_stretch(void *ctx);
 
+/* Finds the gauge's `loop_overhead`, once it is calibrated. */
+void tl_body_calibrate_loop(tl_gauge *gauge);
+
 /* The time of one step of a loop with no body, in ns. */
 double tl_body_empty_step(void);
 

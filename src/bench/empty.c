@@ -2,6 +2,7 @@
  * its calls take the same way as theirs. */
 #include "base/monotonic.h"
 #include "bench/body.h"
+#include <math.h>
 
 void tl_body_empty_stretch(void *ctx)
 {
@@ -9,6 +10,33 @@ void tl_body_empty_stretch(void *ctx)
     tally_resume(&b);
     tally_pause(&b);
     TL_BARRIER();
+}
+
+static bool stop(TL_UNUSED tl_driver *driver, TL_UNUSED uint64_t steps, TL_UNUSED bool can_go_on)
+{
+    return false;
+}
+
+static void ignore(TL_UNUSED tl_driver *driver)
+{
+}
+
+static void count_empty_loop(tl_gauge *gauge, uint64_t steps, double *totals)
+{
+    tl_driver driver = {.taken = stop, .set_up = ignore};
+    tally_bench b = {.gauge = gauge, .driver = &driver, .fixed_batch = steps};
+    TALLY_LOOP(&b) {
+    }
+    tl_gauge_take(gauge, totals, NULL);
+}
+
+void tl_body_calibrate_loop(tl_gauge *gauge)
+{
+    double one[TALLY_MAX_METRICS], two[TALLY_MAX_METRICS];
+    count_empty_loop(gauge, 1, one);
+    count_empty_loop(gauge, 2, two);
+    for (unsigned i = 0; i < gauge->count; i++)
+        gauge->loop_overhead[i] = isnan(one[i] + two[i]) ? 0 : 2 * one[i] - two[i];
 }
 
 double tl_body_empty_step(void)

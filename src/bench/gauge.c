@@ -133,7 +133,7 @@ void tl_gauge_stop(tl_gauge *gauge)
 void tl_gauge_clear(tl_gauge *gauge)
 {
     memset(gauge->sum, 0, gauge->count * sizeof(tl_raw));
-    gauge->stretches = 0;
+    gauge->stretches = gauge->loops = 0;
 }
 
 void tl_gauge_take(tl_gauge *gauge, double *totals, double *coverage)
@@ -141,7 +141,8 @@ void tl_gauge_take(tl_gauge *gauge, double *totals, double *coverage)
     tally_value values[TALLY_MAX_METRICS];
     tl_meter_values(gauge->meter, gauge->sum, values, gauge->count);
     for (unsigned i = 0; i < gauge->count; i++) {
-        totals[i] = values[i].real - (double)gauge->stretches * gauge->overhead[i];
+        totals[i] = values[i].real - (double)gauge->stretches * gauge->overhead[i] -
+                    (double)gauge->loops * gauge->loop_overhead[i];
         if (coverage)
             coverage[i] = values[i].coverage;
     }

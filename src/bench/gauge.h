@@ -20,9 +20,11 @@ typedef struct tl_gauge {
     tally_meter *meter;
     unsigned count;
     tl_pass pass;
-    int weight;                         /* of the present batch, in a profile */
-    uint64_t stretches;                 /* in `sum` */
-    double overhead[TALLY_MAX_METRICS]; /* of one stretch */
+    int weight;                              /* of the present batch, in a profile */
+    uint64_t loops;                          /* in `sum`: stretches that TALLY_LOOP began */
+    uint64_t stretches;                      /* in `sum` */
+    double overhead[TALLY_MAX_METRICS];      /* of one stretch */
+    double loop_overhead[TALLY_MAX_METRICS]; /* what one of those has more; for exact counts */
     tl_raw begin[TALLY_MAX_METRICS], end[TALLY_MAX_METRICS], sum[TALLY_MAX_METRICS];
 } tl_gauge;
 

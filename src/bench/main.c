@@ -5,6 +5,7 @@
 #include "report/text.h"
 #include <limits.h>
 #include <stdio.h>
+#include <stdio_ext.h>
 #include <stdlib.h>
 #include <tally/bench.h>
 #include <unistd.h>
@@ -92,6 +93,10 @@ static int measure_and_report(tl_suite *suite, const char *out)
     tl_run *run = suite->run;
     if (tl_suite_require_trials(suite, &err) || (out && tl_file_check_writable(out, &err)))
         return refuse(&err);
+    if (!suite->options->no_fork && (feof(stdin) || (!isatty(STDIN_FILENO) && __fbufsize(stdin))))
+        TL_APPEND(&run->arena, &run->warnings,
+                  "the program has read its standard input, and the workers' is empty; read a file "
+                  "instead, or use --no-fork");
     measure(suite);
     if (run->arena.failed && tl_no_memory(&err))
         return refuse(&err);

@@ -74,6 +74,8 @@ static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *are
     if (tl_worker_is_wanted())
         tl_heap_bypass();
     tl_gauge_calibrate(&gauge, tl_body_empty_stretch, &gauge);
+    if (gauge.pass == TL_FOR_EXACT)
+        tl_body_calibrate_loop(&gauge);
 }
 
 static void clear_reply(tl_reply *reply)

@@ -131,7 +131,8 @@ static int compare_revisions(ab_options *options, const tl_arguments *arguments)
     contender sides[2] = {0};
     tally_error err;
     bool failed =
-        tl_revisions_build(&revisions, options->git, options->build, &comparison->arena, &err) ||
+        tl_revisions_build(&revisions, options->git, options->build, arguments->words.items[0],
+                           &comparison->arena, &err) ||
         find_built(options, &revisions, arguments->words.items[0], sides, &comparison->arena, &err);
     comparison->old_name = revisions.names[0];
     comparison->new_name = revisions.names[1];

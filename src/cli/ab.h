@@ -14,11 +14,12 @@ typedef struct tl_revisions {
 } tl_revisions;
 
 /* Fails if the new side does not build. Start from {0}, and remove them in any case. */
-int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build, tl_arena *arena,
-                       tally_error *err);
+int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build,
+                       const char *binary, tl_arena *arena, tally_error *err);
 void tl_revisions_remove(tl_revisions *revisions);
 
-/* Interleaves two whole commands. Each becomes a run with one benchmark, whose step is the command. */
+/* Interleaves two whole commands. Each becomes a run with one benchmark, whose step is the command.
+ */
 int tl_commands_duel(const char *const commands[2], const tl_bench_options *options, tl_run runs[2],
                      tl_pairings *pairings, tally_error *err);
 

@@ -47,7 +47,7 @@ static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *ar
 }
 
 int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build,
-                       tl_arena *arena, tally_error *err)
+                       const char *binary, tl_arena *arena, tally_error *err)
 {
     const char *temporary = getenv("TMPDIR");
     temporary = temporary && temporary[0] == '/' ? temporary : "/tmp";
@@ -55,8 +55,8 @@ int tl_revisions_build(tl_revisions *revisions, const char *range, const char *b
     if (arena->failed || !mkdtemp(scratch) || start_sweeper(revisions, scratch) != 0)
         return tl_fail(err, EIO, "cannot make a scratch directory in %s; set TMPDIR to another",
                        temporary);
-    const char *argv[] = {"/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range,
-                          build,     NULL};
+    const char *argv[] = {
+        "/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range, build, binary, NULL};
     tl_child child = {.command = (char *const *)argv};
     if (tl_child_fork(&child, err) || tl_child_run(&child, err))
         return err->code;

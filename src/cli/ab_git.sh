@@ -1,11 +1,11 @@
 #!/bin/sh
-# usage: ab_git.sh SCRATCH RANGE BUILD_COMMAND
+# usage: ab_git.sh SCRATCH RANGE BUILD_COMMAND BINARY
 #
 # Builds two revisions in SCRATCH/old and SCRATCH/new, and leaves their names and the present
 # directory's place in SCRATCH/facts. It only reads the user's repository: each tree is a new
 # repository that borrows its objects. Exit status: 0, 2 for an error, 3 if only the base failed.
 set -eu
-scratch=$1 range=$2 build=$3
+scratch=$1 range=$2 build=$3 binary=$4
 export GIT_OPTIONAL_LOCKS=0
 unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE # a hook's, which would lead back to the checkout
 
@@ -32,7 +32,12 @@ check_out() (
 	if [ -z "$2" ]; then
 		git diff-index --binary --ignore-submodules=dirty -p HEAD >"$scratch/patch"
 		[ ! -s "$scratch/patch" ] || git -C "$tree" apply --index --whitespace=nowarn "$scratch/patch"
-		git ls-files -z --others --exclude-standard | tar -c --null -T - -f "$scratch/untracked"
+		# A configured build tree names the checkout, and using a copy of it would build there.
+		git -c core.quotePath=false ls-files --others --exclude-standard |
+			sed -nE 's,^(.+/)(CMakeCache.txt|build.ninja|config.status)$,/\1,p' >"$scratch/build-trees"
+		git ls-files -z --others --exclude-standard --exclude-from="$scratch/build-trees" \
+			-x CMakeCache.txt -x CMakeFiles -x build.ninja -x config.status -x '*.o' -x "/$place${binary#./}" |
+			tar -c --null -T - -f "$scratch/untracked"
 		tar -x -C "$tree" -f "$scratch/untracked"
 	fi
 	git -C "$tree" -c core.quotePath=false ls-files --stage | while read -r mode wanted _ path; do

@@ -1,6 +1,7 @@
 #include "compare/budgets.h"
 
 #include "base/format.h"
+#include "report/text.h"
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
@@ -41,8 +42,11 @@ static const char *why_absent(tl_arena *arena, const tl_subject *subject, const 
         return tl_arena_format(arena, "%s is missing: %s", rule->metric,
                                measure->why ? measure->why : "the run does not say why");
     const char *closest = NULL;
-    TL_EACH(known, &subject->measures)
+    TL_EACH(known, &subject->measures) {
         tl_suggest(rule->metric, known->name, &closest);
+        if (strcasecmp(rule->metric, tl_metric_heading(known->name)) == 0)
+            closest = known->name;
+    }
     if (closest)
         return tl_arena_format(arena, "%s is missing; did you mean %s?", rule->metric, closest);
     return tl_arena_format(

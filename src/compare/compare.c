@@ -125,8 +125,14 @@ static int add_row(comparer *c, const tl_subject *was, const tl_subject *is, con
                      : 0;
     if (!status && new == exact[1])
         status = tl_check_code_alike(code_of(&c->old, was), code_of(&c->new, is), err);
-    tl_evidence evidence = gather(c, &row, old, new);
-    if (old->steps && new->steps && old->steps != new->steps && old->value != new->value) {
+    tl_measure before = tl_allow_for_interruption(was, old),
+               after = tl_allow_for_interruption(is, new);
+    tl_evidence evidence = gather(c, &row, &before, &after);
+    if (old->steps && new->steps &&
+        old->steps != new->steps &&fabs(new->value - old->value) > row.margin * old->value) {
+        /* One costly step weighs that much more among fewer. */
+        evidence.drift =
+            (double)TL_MAX(old->steps, new->steps) / (double)TL_MIN(old->steps, new->steps) - 1;
         row.note = tl_arena_format(c->arena,
                                    "counted over %llu steps and then %llu; if steps build "
                                    "up state, measure both with the same --steps",
@@ -156,7 +162,9 @@ static int compare_subject(comparer *c, const tl_subject *is, tally_error *err)
     if (!was)
         TL_APPEND(c->arena, &c->out->added, is->name);
     bool old_ran = was && note_outcome(c, was, "old");
-    if (!note_outcome(c, is, "new") || !old_ran)
+    bool new_ran = note_outcome(c, is, "new");
+    c->out->newly_skipped += old_ran && is->benchmark && is->benchmark->skipped;
+    if (!new_ran || !old_ran)
         return 0;
     TL_EACH(new, &is->measures) {
         const tl_measure *old = TL_FIND(&was->measures, new->name);
@@ -206,6 +214,8 @@ static void judge_family(comparer *c, bool gating)
             level(row);
         row->low = bounded(e->interval.low);
         row->high = bounded(e->interval.high);
+        if (isnan(e->interval.low) && gating && !row->note)
+            row->note = "too few workers for an interval; raise --reps";
         row->verdict = e->verdict == TL_IS_UNSURE                       ? TL_UNSURE
                        : e->verdict == TL_IS_SAME                       ? TL_SAME
                        : (e->verdict == TL_IS_HIGHER) != more_is_better ? TL_WORSE
@@ -219,7 +229,14 @@ static int explain_emptiness(const comparer *c, tally_error *err)
     if (out->failed.count)
         return tl_fail(err, ENOENT, "nothing to compare: on the old side, %s failed: %s",
                        out->failed.items[0].name, out->failed.items[0].error);
-    if (out->added.count && out->removed.count)
+    if (out->skipped.count)
+        return tl_fail(err, ENOENT, "nothing to compare: skipped %s", out->skipped.items[0]);
+    if (out->added.count && !out->removed.count)
+        return tl_fail(err, ENOENT,
+                       "the two have nothing in common: the old side lacks '%s'; if it is new, "
+                       "pass --allow-empty",
+                       out->added.items[0]);
+    if (out->added.count)
         return tl_fail(err, ENOENT,
                        "the two have nothing in common: the old has '%s', and the new "
                        "'%s'; compare runs of the same benchmarks or spans",

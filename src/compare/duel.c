@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define USUAL_SECONDS 1.0
+#define RARE_COST 0.02
 /* Short, so that most batches escape interruption, and neighbours meet the same machine. */
 #define BATCH_NS 1.25e5
 
@@ -20,7 +21,9 @@ enum { SPARE_PAIRS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 501 };
 
 typedef struct match {
     tl_trial *sides[2];
-    tl_reals *changes; /* for each of the new side's slots */
+    /* For each of the new side's slots: each pair's change in the typical batch, and in them all.
+     */
+    tl_reals *changes, *mean_changes;
     tl_arena *arena;
 } match;
 
@@ -44,7 +47,9 @@ static void level_paces(tl_pace *a, tl_pace *b)
 {
     if (a->fixed_batch || b->fixed_batch)
         return;
-    a->counted_steps = b->counted_steps = TL_MIN(a->counted_steps, b->counted_steps);
+    /* No other run has to repeat this count, so it can be long enough to take in a rare cost. */
+    a->far_steps = b->far_steps = TL_MIN(a->far_steps, b->far_steps);
+    a->counted_steps = b->counted_steps = a->far_steps;
     /* A long run has to dwarf its set-up, and a far faster side needs enough steps to be timed. */
     uint64_t fewer = TL_MIN(a->steps, b->steps), more = TL_MAX(a->steps, b->steps);
     if (more / 8 <= fewer)
@@ -61,12 +66,17 @@ static uint64_t rounds_for(const match *m, uint64_t turns)
     return ((uint64_t)fmin(rounds, MOST_ROUNDS) | 1) * turns;
 }
 
+static double mean_change(const tl_slot *slot, const tl_reals *old, const tl_reals *new)
+{
+    return tl_cost_change(tl_mean(old->items, old->count), tl_mean(new->items, new->count),
+                          slot->about.unit);
+}
+
 static double pair_change(const tl_slot *slot, const tl_reals *old, const tl_reals *new,
                           tl_arena *arena)
 {
     if (!slot->noisy || old->count != new->count)
-        return tl_cost_change(tl_mean(old->items, old->count), tl_mean(new->items, new->count),
-                              slot->about.unit);
+        return mean_change(slot, old, new);
     tl_reals changes = {0};
     for (size_t i = 0; i < old->count; i++)
         TL_APPEND(arena, &changes, tl_cost_change(old->items[i], new->items[i], slot->about.unit));
@@ -78,11 +88,30 @@ static void note_pair(match *m, tl_timing timings[2])
     const tl_suite *old = m->sides[0]->suite, *new = m->sides[1]->suite;
     for (size_t i = 0; i < new->slots.count; i++) {
         const tl_slot *slot = &new->slots.items[i], *was = TL_FIND(&old->slots, slot->about.name);
-        if (was && tl_slot_is_in(slot, TL_TIMED_PASS) && slot->about.unit)
+        if (!was || !tl_slot_is_in(slot, TL_TIMED_PASS) || !slot->about.unit)
+            continue;
+        const tl_reals *before = &timings[0].costs[was - old->slots.items],
+                       *after = &timings[1].costs[i];
+        if (before->count && after->count) {
             TL_APPEND(m->arena, &m->changes[i],
-                      pair_change(slot, &timings[0].costs[was - old->slots.items],
-                                  &timings[1].costs[i], &timings[1].shift.arena));
+                      pair_change(slot, before, after, &timings[1].shift.arena));
+            TL_APPEND(m->arena, &m->mean_changes[i], mean_change(slot, before, after));
+        }
     }
+}
+
+/* A median ignores interruptions, but also a real cost that falls in few batches. Interruptions
+ * favour neither side, so where pair after pair has a mean far from its median, the means are
+ * right. */
+static tl_reals truer_changes(const match *m, size_t slot)
+{
+    tl_reals gaps = {0};
+    const tl_reals *medians = &m->changes[slot], *means = &m->mean_changes[slot];
+    for (size_t i = 0; i < medians->count && i < means->count; i++)
+        TL_APPEND(m->arena, &gaps, tl_relative_change(1 + medians->items[i], 1 + means->items[i]));
+    tl_sort(gaps.items, gaps.count);
+    tl_interval gap = tl_median_interval(gaps.items, gaps.count, TL_ALPHA / 10);
+    return gap.low > RARE_COST || gap.high < -RARE_COST ? *means : *medians;
 }
 
 /* Runs both sides, in a random order. */
@@ -166,15 +195,17 @@ void tl_duel(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *aren
     TL_EACH(trial, &new->trials) {
         match m = {{find_trial(old, trial->result->name), trial}, .arena = arena};
         m.changes = tl_arena_alloc(arena, new->slots.count, sizeof *m.changes);
-        if (!m.sides[0] || !m.changes) {
+        m.mean_changes = tl_arena_alloc(arena, new->slots.count, sizeof *m.changes);
+        if (!m.sides[0] || !m.changes || !m.mean_changes) {
             tl_pass_pilot(trial, BATCH_NS); /* an added benchmark must at least run */
             continue;
         }
         play_match(&m, new->trials.count, weight * (double)(trial - new->trials.items), weight);
         for (size_t i = 0; i < new->slots.count; i++)
             if (m.changes[i].count && !new->slots.items[i].hidden)
-                TL_APPEND(arena, pairings,
-                          {trial->result->name, new->slots.items[i].about.name, m.changes[i]});
+                TL_APPEND(
+                    arena, pairings,
+                    {trial->result->name, new->slots.items[i].about.name, truer_changes(&m, i)});
     }
     tl_progress_clear();
     tl_suite_finish(old);

@@ -83,6 +83,9 @@ static const char *note_on_time(const tl_comparison *comparison, const tl_change
     bool worse = tl_row_is(time, TL_WORSE);
     if (!count || !(fabs(count->change) <= COUNT_MARGIN) || (!worse && !tl_row_is(time, TL_BETTER)))
         return NULL;
+    const tl_change_row *cpu = tl_row_beside(comparison, time, "cpu-time");
+    if (cpu && fabs(cpu->new - cpu->old) < fabs(time->new - time->old) / 2)
+        return "time moved, and instructions and CPU time did not: the change is in waiting";
     if (beside_is(comparison, time, "syscalls", time->verdict))
         return "time moved and instructions did not, but system calls did";
     if (beside_is(comparison, time, "rep-iterations", time->verdict))
@@ -179,6 +182,7 @@ static void sum_up(tl_comparison *comparison, const row_counts *n)
     add_count(&counts, n->unsure, "unsure");
     add_count(&counts, tl_gate_failures(comparison), "failed to run");
     add_count(&counts, comparison->removed.count, "removed");
+    add_count(&counts, comparison->newly_skipped, "newly skipped");
     tl_text_put(&counts, counts.length ? "." : "no change beyond the margins.");
     if (n->times)
         tl_text_format(&counts, " Time %s%s.", tl_change(comparison->time_change).text,
@@ -198,8 +202,9 @@ void tl_gate_decide(tl_comparison *comparison, const tl_policy *policy, double d
     warn_of_idle_rules(comparison, policy);
     row_counts n = count_rows(comparison);
     comparison->time_change = n.times ? expm1(n.log_ratios / (double)n.times) : NAN;
-    comparison->passed = !n.failing && !tl_gate_failures(comparison) &&
-                         !(policy->strict && comparison->removed.count);
+    comparison->passed =
+        !n.failing && !tl_gate_failures(comparison) &&
+        !(policy->strict && (comparison->removed.count || comparison->newly_skipped));
     if (n.unsure_times && !comparison->interleaved)
         TL_APPEND(arena, &comparison->warnings,
                   tl_arena_format(arena,

@@ -10,6 +10,8 @@
 #define GUEST_DRIFT 0.35
 #define UNWATCHED_GUEST_DRIFT 1.0
 
+#define INTERRUPTION_NS 15e6
+
 static bool differ(const char *a, const char *b)
 {
     return a && b && strcmp(a, b) != 0;
@@ -80,6 +82,22 @@ void tl_warn_unlike(tl_comparison *out, const tl_run *old, const tl_run *new)
     const char *speed = tl_baseline_warning(&out->arena, &new->profile, &old->profile);
     if (speed && !out->interleaved)
         TL_APPEND(&out->arena, &out->warnings, speed);
+}
+
+tl_measure tl_allow_for_interruption(const tl_subject *subject, const tl_measure *measure)
+{
+    tl_measure wider = *measure;
+    if (subject->benchmark || strcmp(measure->unit, "ns") != 0 || measure->low < measure->high)
+        return wider;
+    const tl_span_metric *calls =
+        subject->span ? TL_FIND(&subject->span->metrics, measure->name) : NULL;
+    if (calls && calls->spread.count > 1 && subject->span->calls == (double)calls->spread.count)
+        wider.low = fmin(measure->value, calls->spread.count < 6 ? calls->spread.min : calls->p50);
+    else
+        wider.low = fmax(measure->value -
+                             INTERRUPTION_NS / (subject->span ? fmax(subject->span->calls, 1) : 1),
+                         0);
+    return wider;
 }
 
 static bool is_guest(const tl_run *run)

@@ -15,6 +15,9 @@ int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_er
 /* Warns of differences in the machine, compiler, libc and CPU baseline. */
 void tl_warn_unlike(tl_comparison *out, const tl_run *old, const tl_run *new);
 
+/* A time that no set of workers vouches for may hold a preemption. This widens its bounds. */
+tl_measure tl_allow_for_interruption(const tl_subject *subject, const tl_measure *measure);
+
 /* As a fraction: 1 means twofold. */
 double tl_drift_between(const tl_run *old, const tl_run *new);
 

@@ -7,6 +7,8 @@
 /* An interval wider than this share of the time, to either side, is unsteady. */
 #define STEADY 0.05
 
+#define UNEVEN 0.25
+
 /* The loop itself takes two, and keeping a constant one more. */
 #define EMPTY_LOOP_INSTRUCTIONS 3.5
 
@@ -23,12 +25,38 @@ static bool looks_optimised_away(const tl_trial *trial)
     return time < loop * trial->pace.empty_step_ns;
 }
 
+/* The repeatable figures come from few steps, which can miss a flush or a rehash. */
+static const char *unevenness(const tl_trial *trial)
+{
+    tl_suite *suite = trial->suite;
+    TL_EACH(slot, &suite->slots) {
+        const tl_figure *figure = TL_FIND(&trial->result->per_step, slot->about.name);
+        double far = trial->series[slot - suite->slots.items].far_cost;
+        bool telling =
+            !strcmp(slot->about.name, "allocs") || !strcmp(slot->about.name, "exact-instructions");
+        if (telling && figure && tl_figure_is(figure, TL_REPEATABLE) &&
+            fabs(far - figure->value) > UNEVEN * TL_MAX(far, figure->value))
+            return tl_arena_format(&suite->run->arena,
+                                   "its steps are uneven: %s is %s a step over %llu, but %s over "
+                                   "%llu; span a whole cycle with tally_batch or --steps",
+                                   figure->name, tl_scaled(figure->value, "count").text,
+                                   (unsigned long long)figure->steps, tl_scaled(far, "count").text,
+                                   (unsigned long long)trial->pace.far_steps);
+    }
+    return NULL;
+}
+
 void tl_advise(const tl_trial *trial)
 {
     tl_arena *arena = &trial->suite->run->arena;
     tl_strings *warnings = &trial->result->warnings;
+    const char *uneven = unevenness(trial);
+    if (uneven)
+        TL_APPEND(arena, warnings, uneven);
     if (trial->pace.has_children)
-        TL_APPEND(arena, warnings, "it starts processes, whose work shows in its time alone; count theirs with `tally stat` or `tally ab --commands`");
+        TL_APPEND(arena, warnings,
+                  "it starts processes, whose work shows in its time alone; count theirs with "
+                  "`tally stat` or `tally ab --commands`");
     if (looks_optimised_away(trial))
         TL_APPEND(arena, warnings,
                   "the body looks optimised away; pass its inputs to tally_opaque "

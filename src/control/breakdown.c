@@ -27,24 +27,21 @@ static void end_aside(tl_shift *shift, const char *what)
                   tl_arena_format(arena, "%s are missing: %s", what, shift->failure.message));
 }
 
-static double total_time(const tl_run_profile *profile)
+/* Keeps the profile of the least disturbed worker. That goes by the sum of its runs: the least of
+ * their differences would be biased low. */
+static bool try_spans(tl_trial *trial, uint64_t steps, double *least_ns)
 {
-    double total = 0;
-    TL_EACH(span, &profile->spans)
-        total += span->parent < 0 ? tl_span_total(span, "time") : 0;
-    return total;
-}
-
-/* Keeps the profile if it is the fastest so far, and so the least disturbed. */
-static bool try_spans(tl_trial *trial, uint64_t steps)
-{
-    tl_run_profile *best = &trial->result->profile;
     tl_shift shift;
     tl_shift_start(&shift, trial, TL_SPANS_PASS, NULL);
     tl_shift_order(&shift, (tl_batch_order){.steps = steps / BATCHES + 1});
     bool ran = weigh_steps(&shift, steps);
-    if (ran && (!best->spans.count || total_time(&shift.reply.found->profile) < total_time(best)))
-        *best = shift.reply.found->profile;
+    double ns = 0;
+    for (size_t i = 1; ran && i < shift.reply.batches.count; i++)
+        ns += shift.reply.batches.items[i].wall;
+    if (ran && (!trial->result->profile.spans.count || ns < *least_ns)) {
+        trial->result->profile = shift.reply.found->profile;
+        *least_ns = ns;
+    }
     end_aside(&shift, "spans");
     return ran && trial->result->profile.spans.count;
 }
@@ -53,9 +50,9 @@ void tl_pass_spans(tl_trial *trial)
 {
     const tl_pace *pace = &trial->pace;
     bool is_set = trial->suite->options->steps || pace->fixed_batch || pace->batch_ns > 1e7;
-    double until_ns = trial->spent_ns + SPANS_BUDGET_NS;
+    double until_ns = trial->spent_ns + SPANS_BUDGET_NS, least_ns = 0;
     for (int i = 0; pace->has_spans && i < MOST_TRIES && trial->spent_ns < until_ns; i++)
-        if (!try_spans(trial, is_set ? pace->steps : BATCHES * pace->steps))
+        if (!try_spans(trial, is_set ? pace->steps : BATCHES * pace->steps, &least_ns))
             return;
 }
 

@@ -3,6 +3,7 @@
 #include "control/shift.h"
 #include "run/from_exact.h"
 #include <math.h>
+#include <string.h>
 
 /* Two runs that agree are taken as steady. Otherwise a few more give the range. */
 enum { LEAST_REPEATS = 2, MOST_REPEATS = 5 };
@@ -24,19 +25,27 @@ static bool order_batches(tl_shift *shift, bool cancel_brackets)
     return true;
 }
 
-static void count(tl_shift *shift, bool cancel_brackets)
+static void count(tl_shift *shift, bool cancel_brackets, bool looks_far)
 {
     tl_trial *trial = shift->trial;
     bool differs = order_batches(shift, cancel_brackets);
+    const tl_pace *pace = &trial->pace;
+    looks_far &= pace->far_steps > pace->counted_steps;
+    if (looks_far)
+        tl_shift_order(shift, (tl_batch_order){.steps = pace->far_steps + pace->differential});
     if (!tl_suite_needs(trial->suite, shift->pass) || !tl_shift_run(shift, false))
         return;
-    const tl_batch *all = shift->reply.batches.items, *last = all + shift->reply.batches.count - 1;
+    const tl_batch *all = shift->reply.batches.items,
+                   *last = all + shift->reply.batches.count - 1 - looks_far;
     for (size_t i = 0; i < trial->suite->slots.count; i++) {
         const tl_slot *slot = &trial->suite->slots.items[i];
         if (!tl_slot_is_in(slot, shift->pass))
             continue;
         TL_APPEND(&trial->suite->run->arena, &trial->series[i].samples,
                   tl_cost_per_step(slot, i, last, differs ? &all[1] : NULL));
+        if (looks_far)
+            trial->series[i].far_cost =
+                tl_cost_per_step(slot, i, last + 1, pace->differential ? &all[1] : NULL);
         trial->series[i].coverage = TL_MIN(trial->series[i].coverage, last->coverage.items[i]);
     }
 }
@@ -62,7 +71,7 @@ void tl_pass_heap(tl_trial *trial)
     for (int done = 0; needs_repeat(trial, TL_HEAP_PASS, done); done++) {
         tl_shift shift;
         if (tl_shift_start(&shift, trial, TL_HEAP_PASS, NULL))
-            count(&shift, false);
+            count(&shift, false, !done);
         tl_shift_end(&shift);
     }
 }
@@ -75,10 +84,20 @@ static void lose_counts(tl_trial *trial, const char *why, bool everywhere)
     for (size_t i = 0; i < suite->slots.count; i++) {
         if (!tl_slot_is_in(&suite->slots.items[i], TL_EXACT_PASS))
             continue;
-        trial->series[i] = (tl_series){.why = why};
+        trial->series[i] = (tl_series){.why = why, .far_cost = NAN};
         if (everywhere)
             suite->slots.items[i].about.missing = why;
     }
+}
+
+/* The edges of the brackets, which the totals have had subtracted. */
+static void drop_own_code(tl_run_costs *costs)
+{
+    size_t kept = 0;
+    TL_EACH(cost, costs)
+        if (!cost->module || !strstr(cost->module, "/libtally-bench.so"))
+            costs->items[kept++] = *cost;
+    costs->count = kept;
 }
 
 static void take_result(tl_trial *trial, const tl_exact_result *result, bool with_profile)
@@ -93,11 +112,14 @@ static void take_result(tl_trial *trial, const tl_exact_result *result, bool wit
     if (!trial->result->exact || with_profile)
         trial->result->exact = tl_code_record(arena, result, with_profile ? &suite->symbols : NULL,
                                               (double)trial->pace.counted_steps);
-    if (trial->result->exact)
+    if (trial->result->exact) {
         trial->result->exact->start = NULL; /* here, it starts with the steps */
+        drop_own_code(&trial->result->exact->functions);
+        drop_own_code(&trial->result->exact->lines);
+    }
 }
 
-static void count_translated(tl_trial *trial, bool with_profile)
+static void count_translated(tl_trial *trial, bool with_profile, bool looks_far)
 {
     tl_suite *suite = trial->suite;
     tl_exact_options options = {suite->cpu_level,
@@ -109,7 +131,7 @@ static void count_translated(tl_trial *trial, bool with_profile)
     }
     tl_shift shift;
     if (tl_shift_start(&shift, trial, TL_EXACT_PASS, &launch))
-        count(&shift, true);
+        count(&shift, true, looks_far);
     tl_shift_stop(&shift);
     tl_exact_result result;
     tl_exact_collect(&launch, &result);
@@ -137,11 +159,11 @@ void tl_pass_exact(tl_trial *trial)
     if (suite->options->no_fork && tl_suite_needs(suite, TL_EXACT_PASS))
         lose_counts(trial, "the translator needs a worker process; leave out --no-fork", true);
     for (int done = 0; needs_repeat(trial, TL_EXACT_PASS, done); done++)
-        count_translated(trial, suite->options->detail && !done);
+        count_translated(trial, suite->options->detail && !done, done == 1);
 }
 
 void tl_pass_code(tl_trial *trial)
 {
     if (tl_trial_is_live(trial) && trial->result->exact && !trial->result->exact->functions.count)
-        count_translated(trial, true);
+        count_translated(trial, true, false);
 }

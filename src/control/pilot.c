@@ -8,12 +8,14 @@
 /* Where a body that costs nothing stops being given more steps. */
 #define MOST_STEPS 1e9
 
+#define FAR_NS 8e6
+
 /* Pauses and set-ups may stretch a batch to this many times its target. */
 enum { MOST_STRETCH = 10 };
 
 typedef struct probe {
     double time, wall; /* measured and elapsed, for what the steps added */
-    double whole_wall;
+    double whole_wall, step_wall;
     uint64_t steps;
 } probe;
 
@@ -25,7 +27,7 @@ static double time_of(const tl_batch *batch)
 /* Runs the steps twice and keeps the faster, unless once has already taken long. */
 static bool try_steps(tl_shift *shift, uint64_t steps, const tl_batch *fixed, probe *best)
 {
-    *best = (probe){INFINITY, INFINITY, INFINITY, steps};
+    *best = (probe){INFINITY, INFINITY, INFINITY, .steps = steps};
     for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
         tl_shift_order(shift, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
         if (!tl_shift_run(shift, true))
@@ -69,16 +71,23 @@ static uint64_t set_steps(const tl_trial *trial)
 static bool grow(tl_shift *shift, const tl_batch *fixed, double target_ns, probe *seen)
 {
     /* Timing has to wait for the set number of steps, but nothing else needs to. */
-    bool quick = shift->trial->suite->options->exact;
-    uint64_t steps = quick || !set_steps(shift->trial) ? 1 : set_steps(shift->trial);
+    uint64_t set = set_steps(shift->trial),
+             steps = shift->trial->suite->options->exact || !set ? 1 : set;
+    double patience = MOST_STRETCH * target_ns;
+    probe first = {0};
     while (try_steps(shift, steps, fixed, seen)) {
-        double progress = TL_MAX(seen->time, seen->wall / MOST_STRETCH) / target_ns;
-        if (set_steps(shift->trial) || progress >= 0.5 || (double)seen->steps >= MOST_STEPS)
+        /* The first wall time may hold a set-up, which more steps would not lengthen. */
+        first = first.steps ? first : *seen;
+        double stretch = TL_MAX(seen->wall - first.wall, 0);
+        seen->step_wall = seen->steps > first.steps ? stretch / (double)(seen->steps - first.steps)
+                                                    : seen->wall / (double)seen->steps;
+        double progress = TL_MAX(seen->time / target_ns, stretch / TL_MAX(patience, first.wall));
+        if (set || progress >= 0.5 || (double)seen->steps >= MOST_STEPS)
             return true;
         double factor = progress > 0.1 ? 1 / progress : 10;
+        if (seen->steps == first.steps && first.wall > patience)
+            factor = 2;
         steps = (uint64_t)TL_MIN((double)seen->steps * factor, MOST_STEPS);
-        if (fixed && seen->wall > 1e10) /* its time is going somewhere other than the steps */
-            return true;
     }
     return false;
 }
@@ -86,12 +95,23 @@ static bool grow(tl_shift *shift, const tl_batch *fixed, double target_ns, probe
 /* The tiers are far apart, so that the count seldom depends on the machine. */
 static uint64_t repeatable_steps(const tl_trial *trial, const probe *seen)
 {
-    double step_wall = seen->wall / (double)seen->steps;
+    double step_wall = seen->step_wall;
     if (trial->pace.fixed_batch && !trial->pace.differential)
         return trial->pace.fixed_batch;
     if (set_steps(trial))
         return set_steps(trial);
     return step_wall < 2e6 ? 100 : step_wall < 1e8 ? 10 : 1;
+}
+
+/* A power of ten, so that the figures stay round. */
+static uint64_t far_steps(const tl_trial *trial, const probe *seen)
+{
+    double step_wall = TL_MAX(seen->step_wall, seen->time / (double)seen->steps);
+    uint64_t steps = trial->pace.counted_steps;
+    while (!trial->pace.fixed_batch && !set_steps(trial) && steps < 100000 &&
+           10 * (double)steps * step_wall <= FAR_NS)
+        steps *= 10;
+    return steps;
 }
 
 static void find_pace(tl_shift *shift, double target_ns)
@@ -113,6 +133,7 @@ static void find_pace(tl_shift *shift, double target_ns)
     pace->step_ns = TL_MAX(seen.time, 0) / (double)seen.steps;
     pace->batch_ns = seen.whole_wall;
     pace->counted_steps = repeatable_steps(shift->trial, &seen);
+    pace->far_steps = far_steps(shift->trial, &seen);
     shift->trial->result->form = pace->differential ? TL_STEPS_FORM : TL_LOOP_FORM;
     if (tl_shift_run(shift, false))
         pace->empty_step_ns = shift->reply.empty_step;

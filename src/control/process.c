@@ -143,8 +143,7 @@ static int explain_end(int status, bool greeted, tally_error *err)
     const char *when = greeted ? "" : " before it reached tally_bench_main";
     if (status != -1 && WIFSIGNALED(status))
         return tl_fail(err, ECHILD,
-                       "crashed with signal %d (%s)%s; run it in a debugger with "
-                       "--no-fork",
+                       "crashed with signal %d (%s)%s; to debug it, run the program with --no-fork",
                        WTERMSIG(status), signal_name(WTERMSIG(status)), when);
     if (status == -1)
         return tl_fail(err, ECHILD,
@@ -153,7 +152,7 @@ static int explain_end(int status, bool greeted, tally_error *err)
                        when);
     return tl_fail(err, ECHILD, "exited with status %d%s; %s", WEXITSTATUS(status), when,
                    greeted ? "use tally_fail or tally_skip, not exit"
-                           : "if it cannot be started twice, use --no-fork");
+                           : "if it cannot be started twice, run it alone with --no-fork");
 }
 
 static int await_reply(tl_process *process, double expected_ns, bool greeted, tl_reply *reply,
@@ -221,9 +220,9 @@ int tl_process_ask(tl_process *process, const tl_request *request, double expect
     if (process->in_process) {
         process->target->serve(request, reply, arena);
     } else {
-        /* If this fails, the wait finds out why. */
-        if (tl_channel_send(&process->channel, &tl_request_shape, request) == -ENOMEM)
-            return tl_no_memory(err);
+        int code = -tl_channel_send(&process->channel, &tl_request_shape, request);
+        if (code && code != EPIPE) /* if it has gone, the wait finds out why */
+            return tl_fail(err, code, "cannot reach its worker: %s", tl_strerror(code));
         status = await_reply(process, expected_ns, true, reply, arena, err);
     }
     if (!status && reply->refusal)

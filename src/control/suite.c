@@ -109,7 +109,8 @@ static void add_trials(tl_suite *suite)
     TL_EACH(result, &suite->run->benchmarks) {
         tl_series *series = tl_arena_alloc(arena, suite->slots.count, sizeof *series);
         for (size_t i = 0; series && i < suite->slots.count; i++)
-            series[i] = (tl_series){.least_long = INFINITY, .least_short = INFINITY, .coverage = 1};
+            series[i] = (tl_series){
+                .least_long = INFINITY, .least_short = INFINITY, .coverage = 1, .far_cost = NAN};
         TL_APPEND(arena, &suite->trials, {result->name, suite, result, .series = series});
     }
 }

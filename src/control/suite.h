@@ -13,6 +13,7 @@ typedef struct tl_series {
     tl_reals samples;               /* a cost per step from each worker */
     double least_long, least_short; /* totals per step of the batch or long run; the best seen */
     double coverage;
+    double far_cost;      /* per step, over `far_steps`; NaN if unknown */
     const char *why;      /* it was missing */
     const char *unsteady; /* the likely cause, should a repeatable figure vary */
 } tl_series;
@@ -23,6 +24,7 @@ typedef struct tl_pace {
     uint64_t fixed_batch;   /* from tally_batch, or 0 */
     uint64_t steps;         /* in a timed batch, or extra in a long run */
     uint64_t counted_steps; /* the same, for the repeatable figures */
+    uint64_t far_steps;     /* a few milliseconds' worth, to find a cost that comes seldom */
     double step_ns;         /* the measured time of a step */
     double batch_ns;        /* the wall time of a batch, or of a short and a long run */
     double start_ns;        /* the wall time before a worker's first batch */

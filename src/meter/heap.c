@@ -71,11 +71,12 @@ static void serve(tally_meter *meter, heap_view *view, tl_metric *metric)
 static int open_heap(tally_meter *meter, tally_error *err)
 {
     const tl_heap_hooks *hooks = registered;
-    const char *why = meter->options.child ? "allocations are counted from inside a program; link "
-                                             "it with tally-heap, and open a meter there"
-                      : hooks              ? hooks->blindness()
-                                           : "the malloc hooks are not in this program; link with "
-                                             "$(pkg-config --libs tally-heap)";
+    const char *why =
+        meter->options.child
+            ? "allocations are counted from inside a program; use `tally record --heap`"
+        : hooks ? hooks->blindness()
+                : "the malloc hooks are not in this program; link with "
+                  "$(pkg-config --libs tally-heap)";
     if (why)
         return tl_meter_lose_all(meter, TL_FROM_HEAP, why);
     heap_view *view = tl_arena_alloc(&meter->arena, 1, sizeof *view);

@@ -53,6 +53,7 @@ typedef struct tl_comparison {
     double time_change; /* the geometric mean over the rows for time */
     TL_LIST(tl_change_row) rows;
     tl_strings added, removed, skipped;
+    size_t newly_skipped; /* not saved */
     TL_LIST(tl_failure) failed;
     tl_strings alerts; /* warnings about the gate itself, to be shown first */
     tl_strings warnings;

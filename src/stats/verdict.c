@@ -14,9 +14,13 @@ double tl_relative_change(double old, double new)
 
 static tl_interval bounds_of(const tl_side *side, double alpha)
 {
-    if (side->count)
-        return tl_median_interval(side->sorted, side->count, alpha);
-    return (tl_interval){side->value, side->low, side->high};
+    if (!side->count)
+        return (tl_interval){side->value, side->low, side->high};
+    /* A run does not know how many verdicts it will share in, so its whole range has to do. */
+    double best_possible = 2 * tl_coin_tail(0, side->count);
+    return tl_median_interval(side->sorted, side->count,
+                              best_possible > alpha && best_possible <= 0.05 ? best_possible
+                                                                             : alpha);
 }
 
 static tl_interval interval_at(const tl_evidence *e, double alpha)

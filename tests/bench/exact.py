@@ -28,6 +28,9 @@ class Counted(unittest.TestCase):
         self.assertEqual(counts(rows["nops"]), [102, 1, 0, 0])
         self.assertEqual(counts(rows["own_loop"]), [1000, 500, 0, 0])
         self.assertEqual(counts(rows["paused"]), [102, 1, 0, 0])
+        # Each loop has a way in and out, which the compiler lays out as it likes.
+        self.assertAlmostEqual(counts(rows["one_at_a_time"])[0], 102, delta=3)
+        self.assertEqual({f["name"] for f in rows["paused"]["exact"]["functions"] if "tl_" in f["name"]}, set())
         self.assertEqual(rows["nops"]["per_step"]["exact-instructions"]["quality"], "repeatable")
 
     def test_they_come_by_default_with_functions_and_lines(self):

@@ -58,6 +58,11 @@ class Failures(unittest.TestCase):
         (SCRATCH / "inner").mkdir()
         run(PROGRAM, "--secret", "sesame", "--filter", "fine", *QUICK)
 
+    def test_a_fixture_from_standard_input_is_warned_of(self):
+        for env in {"READS": "1"}, {}:
+            text = run(PROGRAM, "--filter", "fine", *QUICK, input="data", env=env).stdout
+            self.assertEqual("standard input" in text, bool(env))
+
     def test_no_fork_stays_in_one_process_and_pin_narrows_the_processors(self):
         cpu = min(os.sched_getaffinity(0))
         for flags in [], ["--no-fork"]:

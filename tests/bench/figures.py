@@ -124,6 +124,10 @@ class Time(unittest.TestCase):
         self.assertAlmostEqual(loop["bytes_per_second"] * value(loop, "time"), 4000e9, delta=1)
         self.assertAlmostEqual(loop["items_per_second"] * value(loop, "time"), 2e9, delta=1)
 
+    def test_a_set_up_for_each_batch_does_not_keep_the_batches_short(self):
+        row = measure("^slow_to_size$", "--reps", 1, "--metrics", "time")[0]["slow_to_size"]
+        self.assertGreater(row["steps"], 10)
+
     def test_five_workers_give_no_interval_and_a_budget_gives_at_least_six(self):
         time = measure("^spin_loop$", "--reps", 5, "--metrics", "time")[0]["spin_loop"]["per_step"]["time"]
         self.assertEqual((time["low"], time["high"]), (None, None))

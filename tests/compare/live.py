@@ -36,6 +36,13 @@ class Ab(unittest.TestCase):
         rows, _ = judge("ab", subject(), subject(), "--filter", "wait", "--metrics", "time", "--reps", 24, status=0)
         self.assertEqual(rows["wait", "time"]["verdict"], "same")
 
+    def test_a_cost_that_comes_seldom_is_found(self):
+        rows, _ = judge("ab", subject("RARE_NS=0"), subject("RARE_NS=500000"), "--filter", "flush",
+                        "--metrics", "allocs", "--reps", 40, status=1)
+        self.assertEqual([rows["flush", metric]["verdict"] for metric in ("time", "allocs")], ["worse"] * 2)
+        alone = run(subject("RARE_NS=500000"), "--filter", "flush", "--metrics", "allocs", "--reps", 1)
+        self.assertIn("steps are uneven", alone.stdout)
+
     def test_under_six_pairs_there_is_no_interval(self):
         rows, _ = judge("ab", subject(), subject("WAIT_NS=90000"), "--filter", "wait", "--metrics", "time",
                         "--reps", 5, status=0)

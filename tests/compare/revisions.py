@@ -76,6 +76,13 @@ class Revisions(unittest.TestCase):
         self.assertEqual(self.ab(where, "HEAD~1..HEAD", 1), [(1, 2)])
         self.assertEqual(self.ab(where, "HEAD", 1), [(2, 7)])
 
+    def test_untracked_build_products_are_not_copied(self):
+        where = clone()
+        (where / "out").mkdir()
+        for name in "out/CMakeCache.txt", "out/Makefile", "bench":
+            (where / name).write_text("stale")
+        self.assertEqual(self.ab(where, "HEAD", 0, "[ ! -e out ] && [ ! -e bench ] && make bench"), [(2, 2)])
+
     def test_what_goes_wrong_is_named(self):
         where = clone("--depth", "1")
         self.assertIn("git fetch --depth 1 origin", self.ab(where, BASE, 2))

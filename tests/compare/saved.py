@@ -9,7 +9,7 @@ from harness import SCRATCH, TALLY, flat, load, main, run
 UNITS = {"time": "ns", "alloc-bytes": "bytes", "peak-bytes": "bytes"}
 
 
-def save(path, benchmarks, **extra):
+def save(path, benchmarks, /, **extra):
     rows, metrics = [], {}
     for name, figures in benchmarks.items():
         error = figures if isinstance(figures, str) else None
@@ -90,6 +90,32 @@ class Compare(unittest.TestCase):
         self.assertEqual(verdicts(compare(unsteady(100, 105), unsteady(108, 112))[0]), ["unsure"])
         compare(unsteady(100, 105), unsteady(200, 210), status=1)
 
+    def test_six_workers_suffice_for_a_large_change_in_a_large_suite(self):
+        def suite(ns):
+            return {name: {"time": {"value": ns, "samples": [ns + i for i in range(6)]}} for name in "abcdef"}
+
+        self.assertEqual(verdicts(compare(suite(100), suite(2000), status=1)[0]), ["worse"] * 6)
+
+    def test_one_preemption_is_no_verdict(self):
+        def profile(total, p50):
+            time = {"total": total, "self": total, "count": 10, "mean": total / 10, "min": p50, "p50": p50}
+            return {"metrics": {"time": {"unit": "ns"}}, "totals": {"time": total},
+                    "spans": [{"name": "s", "parent": None, "calls": 10, "metrics": {"time": time}}]}
+
+        rows, _, _ = compare({}, {}, old_extra=profile(1e6, 1e5), new_extra=profile(9e6, 1e5))
+        self.assertEqual(verdicts(rows), ["unsure", "unsure", "same"])
+        rows, _, _ = compare({}, {}, old_extra=profile(1e6, 1e5), new_extra=profile(9e7, 9e6), status=1)
+        self.assertEqual(verdicts(rows), ["worse", "worse", "same"])
+
+    def test_counts_over_different_steps_get_no_firm_verdict(self):
+        def counted(value, steps):
+            return {"a": {"allocs": {"value": value, "steps": steps, "quality": "repeatable"}}}
+
+        rows, _, text = compare(counted(0.07, 100), counted(0.4, 10))
+        self.assertEqual(verdicts(rows), ["unsure"])
+        self.assertIn("--steps", text)
+        self.assertEqual(verdicts(compare(counted(3, 100), counted(3, 10))[0]), ["same"])
+
     def test_nothing_passes_silently(self):
         one = {"allocs": 1}
         _, saved, text = compare({"a": one, "gone": one}, {"a": one, "new": one})
@@ -98,6 +124,8 @@ class Compare(unittest.TestCase):
         compare({"a": one, "gone": one}, {"a": one}, "--strict", status=1)
         self.assertIn("Failed (new): a: crashed", compare({"a": one}, {"a": "crashed"}, status=1)[2])
         self.assertIn("nothing in common", compare({"a": one}, {"b": one}, status=2))
+        skips = {"benchmarks": [{"name": "a", "per_step": {"allocs": {"value": 1}}}, {"name": "b", "skipped": "no GPU"}]}
+        self.assertIn("1 newly skipped", compare({"a": one, "b": one}, {}, "--strict", new_extra=skips, status=1)[2])
         _, _, text = compare({"a": {**one, "exact-instructions": 5}}, {"a": {**one, "exact-instructions": None}})
         self.assertIn("exact-instructions was not compared", text)
         (SCRATCH / "new.json").write_text((SCRATCH / "old.json").read_text()[:-9])

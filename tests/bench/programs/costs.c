@@ -110,6 +110,14 @@ TALLY_BENCH(sized_to_fit, b)
         tally_fail(b, "the loop did not take the steps that it promised");
 }
 
+TALLY_BENCH(slow_to_size, b)
+{
+    tally_keep(tally_steps(b));
+    slow_set_up();
+    TALLY_LOOP(b)
+        two_instructions(10);
+}
+
 TALLY_BENCH(peak, b)
 {
     void *held = malloc(1 << 20);

@@ -101,6 +101,8 @@ int main(int argc, char **argv)
         if (chdir("inner") != 0)
             return 9;
     }
+    if (getenv("READS"))
+        tally_keep(getchar());
     if (getenv("TWINS"))
         tally_bench_add("fine", tally_body_fine, NULL);
     int status = tally_bench_main(argc, argv);

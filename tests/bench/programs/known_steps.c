@@ -10,6 +10,13 @@ TALLY_BENCH(nops, b)
         NOPS(100);
 }
 
+TALLY_BENCH(one_at_a_time, b)
+{
+    tally_batch(b, 1);
+    TALLY_LOOP(b)
+        NOPS(100);
+}
+
 TALLY_BENCH(own_loop, b)
 {
     two_instructions(50000);

@@ -51,6 +51,22 @@ TALLY_BENCH(wait, b)
         spin_ns(CLOCK_MONOTONIC, WAIT_NS);
 }
 
+#ifdef RARE_NS
+TALLY_BENCH(flush, b)
+{
+    unsigned step = 0;
+    TALLY_LOOP(b) {
+        spin_ns(CLOCK_MONOTONIC, 1000);
+        if (++step % 500 == 0 && RARE_NS) {
+            spin_ns(CLOCK_MONOTONIC, RARE_NS);
+            void *block = malloc(1);
+            tally_keep(block);
+            free(block);
+        }
+    }
+}
+#endif
+
 #ifdef EXTRA
 TALLY_BENCH(extra, b)
 {
