@@ -112,7 +112,7 @@ int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err)
     if (!profile->timeline)
         return tl_fail(err, EINVAL,
                        "this run has no timeline; run the program with TALLY_TIMELINE=100000 to "
-                       "keep that many of its latest events");
+                       "keep that many of its latest events, and export it before any merge");
     writer w = {&page->text, 0, run->program && run->program->pid ? (double)run->program->pid : 1};
     tl_text_put(w.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_name(&w, "process_name", 0, tl_run_title(run));

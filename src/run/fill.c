@@ -1,5 +1,6 @@
 #include "run/fill.h"
 
+#include "run/order.h"
 #include "stats/histogram.h"
 #include <math.h>
 #include <string.h>
@@ -155,7 +156,9 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
         return tl_no_memory(r->err);
     memcpy(kept.items, draft->bytes, draft->length);
     memcpy(list, &kept, sizeof kept);
-    if (field->type == TL_HISTOGRAM)
+    if (keyed)
+        tl_order_names(field, kept.items, count);
+    else if (field->type == TL_HISTOGRAM)
         tidy(r->arena, list);
     return 0;
 }

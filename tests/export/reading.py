@@ -42,13 +42,14 @@ class Variants(unittest.TestCase):
             "sorted keys": json.dumps(document, sort_keys=True).encode(),
             "fields from the future": text.replace('"calls"', '"x": [{"}": "]"}, -1e9], "calls"').encode(),
         }
-        expected = sorted(report(document, "csv").splitlines())
+        forms = ("text", "csv", "folded", "html")
+        expected = [report(document, form) for form in forms]
+        self.assertIn("naïve 🙂", expected[0])
         for name, content in variants.items():
             with self.subTest(name):
                 self.assertNotEqual(content, text.encode())
                 (SCRATCH / "variant.json").write_bytes(content)
-                self.assertEqual(sorted(report("variant.json", "csv").splitlines()), expected)
-                self.assertIn("naïve 🙂", report("variant.json", "text"))
+                self.assertEqual([report("variant.json", form) for form in forms], expected)
 
     def test_strings_and_numbers_mean_what_they_do_to_another_parser(self):
         chance = random.Random(1)

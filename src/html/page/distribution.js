@@ -40,7 +40,7 @@ export function sparkline(column, row) {
 export function distribution(name, column, row) {
   const unit = column.unit ?? 'count';
   const { bins, scale, edge, total } = binned(column, row, 96);
-  const remark = `distribution of ${column.metric}, over ${inFull(total)}`;
+  const remark = `distribution of ${column.metric}, n = ${inFull(total)}`;
   const { node, x, y, top, bottom } = chartFrame(`${name}: ${remark}`, 1080, scale,
     linearScale(0, Math.max(...bins) / total, 'share'));
   bins.forEach((bin, i) => {

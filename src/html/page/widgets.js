@@ -85,7 +85,8 @@ export function toolbar(...controls) {
 
 /** @param {string} kind @param {string} lead @param {string} text @returns {HTMLElement} */
 export function notice(kind, lead, text) {
-  return el('p', { class: `notice ${kind}` }, el('b', {}, lead), ' ', text);
+  return el('p', { class: `notice ${kind}` }, el('b', {}, lead), ' ',
+    text.split(/`(tally [^`]*)`/).map((piece, i) => (i % 2 ? el('code', {}, piece) : piece)));
 }
 
 /** @param {string} label @param {string} value @param {string} [remark] @returns {HTMLElement} */
