@@ -201,7 +201,8 @@ static int report(void *ctx, const tl_arguments *arguments)
 {
     const report_options *options = ctx;
     tally_error err;
-    tl_page page = options->out ? (tl_page){0} : tl_page_for(STDOUT_FILENO);
+    tl_page page = tl_page_for(STDOUT_FILENO);
+    page.colour &= !options->out;
     int failure = 0;
     if (options->schema == (arguments->words.count > 0))
         failure = tl_fail(&err, EINVAL, "too %s arguments; usage: tally report RUN [FLAGS]",

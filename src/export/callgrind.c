@@ -93,8 +93,8 @@ void tl_export_callgrind(tl_page *page, const tl_run *run, const tl_tree *tree)
         return;
     for (size_t at = count; at-- > 0;) {
         int64_t parent = tree->nodes.items[at].parent;
-        uint64_t *own = &w.inclusive[at * width];
-        uint64_t *above = &w.inclusive[(parent < 0 ? count : (size_t)parent) * width];
+        uint64_t *own = w.inclusive + at * width;
+        uint64_t *above = w.inclusive + (parent < 0 ? count : (size_t)parent) * width;
         for (size_t i = 0; i < width; i++) {
             own[i] += tl_tree_whole(tree, tl_tree_self(&tree->columns.items[i], at));
             above[i] += own[i];

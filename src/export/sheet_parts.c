@@ -30,7 +30,7 @@ static void weigh(tl_index *index, balances *all, const tl_run_part *part, group
         size_t at = tl_index_of(index, amount->name, g);
         if (at == all->count)
             TL_APPEND(index->arena, all, {amount->name, g, 0, INFINITY, -INFINITY, 0, part});
-        if (index->arena->failed)
+        if (at >= all->count)
             return;
         balance *b = &all->items[at];
         b->greatest = amount->value > b->max ? part : b->greatest;

@@ -103,7 +103,7 @@ static void add_samples(tl_book *book, const tl_run_cpu *cpu)
     TL_EACH(stack, &cpu->stacks) {
         TL_EACH(frame, &stack->frames) {
             size_t at = tl_index_of(&names, frame->function, 0);
-            if (at == functions.count && !TL_PUSH(book->arena, &functions))
+            if (at >= functions.count && !TL_PUSH(book->arena, &functions))
                 return;
             sampled *function = &functions.items[at];
             function->total += function->counted == stack ? 0 : stack->time;

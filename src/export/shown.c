@@ -14,7 +14,7 @@ tl_shown tl_entry_shown(const tl_entry *entry, tl_statistic statistic, const cha
                                              : tl_scaled(value, unit);
     if (isnan(value))
         return figure;
-    tl_shown shown;
+    tl_shown shown = {""};
     bool estimated = entry->estimated && (statistic == TL_STAT_VALUE || statistic == TL_STAT_SELF);
     tl_format(shown.text, sizeof shown.text, "%s%s%s", estimated ? "~" : "", figure.text,
               rate ? "/s" : "");

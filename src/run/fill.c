@@ -22,6 +22,7 @@ typedef struct reader {
     tally_error *err;
     tl_text drafts[MOST_LEVELS]; /* each open list, until its length is known */
     size_t level;
+    bool reordered;
 } reader;
 
 /* A field, through any embedded structs. */
@@ -156,7 +157,7 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
         return tl_no_memory(r->err);
     memcpy(kept.items, draft->bytes, draft->length);
     memcpy(list, &kept, sizeof kept);
-    if (keyed)
+    if (keyed && r->reordered)
         tl_order_names(field, kept.items, count);
     else if (field->type == TL_HISTOGRAM)
         tidy(r->arena, list);
@@ -234,10 +235,21 @@ static int read_object(reader *r, const trail *at, const tl_shape *shape, char *
     return status;
 }
 
+/* Our own files start so, and keep metrics in the order that the user asked for them. */
+static bool is_in_our_order(const char *text)
+{
+    tl_scanner s = tl_scan_start(text);
+    bool ours = tl_scan_take(&s, "{") && tl_scan_take(&s, "\"format\"") && tl_scan_take(&s, ":") &&
+                tl_scan_string(&s) && tl_scan_take(&s, ",") && tl_scan_take(&s, "\"version\"");
+    tl_text_free(&s.string);
+    return ours;
+}
+
 int tl_fill(const char *path, tl_scanner *scanner, const tl_shape *shape, void *object,
             tl_arena *arena, tally_error *err)
 {
     reader r = {.path = path, .scanner = scanner, .arena = arena, .err = err};
+    r.reordered = !is_in_our_order(scanner->at);
     int status = read_object(&r, NULL, shape, object);
     for (size_t i = 0; i < MOST_LEVELS; i++)
         tl_text_free(&r.drafts[i]);

@@ -1,5 +1,5 @@
-/* JSON's objects have no order, and tools such as jq change it. Giving names an order of our own
- * makes every report the same, whatever the file has been through. */
+/* JSON's objects have no order, and tools such as jq change it. This puts names back in the order
+ * that tally measures them in by default, on which reports depend: time leads. */
 #ifndef TL_RUN_ORDER_H
 #define TL_RUN_ORDER_H
 

@@ -62,8 +62,8 @@ static void put_utf8(tl_text *out, long point)
 {
     int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
     tl_text_repeat(out, (char)((more ? 0xff80 >> more : 0) | point >> 6 * more), 1);
-    while (more--)
-        tl_text_repeat(out, (char)(0x80 | (point >> 6 * more & 0x3f)), 1);
+    for (int shift = 6 * more - 6; shift >= 0; shift -= 6)
+        tl_text_repeat(out, (char)(0x80 | (point >> shift & 0x3f)), 1);
 }
 
 /* Returns what follows the escape, or NULL. What a C string cannot hold becomes U+FFFD. */

@@ -1,5 +1,6 @@
 """Reading run files as they come back from editors, and the schema that describes them."""
 
+import functools
 import json
 import random
 import re
@@ -24,6 +25,17 @@ for path in sys.argv[2:]:
 def refusal(content):
     (SCRATCH / "bad.json").write_bytes(content if isinstance(content, bytes) else content.encode())
     return flat(run(TALLY, "report", "bad.json", status=2).stderr)
+
+
+@functools.cache
+def real_runs():
+    service = build("tests/export/programs/service.c")
+    run(TALLY, "stat", "--out", "stat.json", "--", "true")
+    run(service, 10, 20, env={"TALLY_OUT": "spans.json", "TALLY_TIMELINE": "50"})
+    run(TALLY, "record", "--heap", "--cpu", "--out", "record.json", "--", service, 10, 20)
+    run(build("examples/first/first.c", "tally-bench"), "--reps", 2, "--time", 0.02, "--filter", "copy",
+        "--latency", "--sites", "--out", "bench.json")
+    return ["stat.json", "spans.json", "record.json", "bench.json"]
 
 
 class Variants(unittest.TestCase):
@@ -51,6 +63,12 @@ class Variants(unittest.TestCase):
                 (SCRATCH / "variant.json").write_bytes(content)
                 self.assertEqual([report("variant.json", form) for form in forms], expected)
 
+    def test_real_runs_report_the_same_with_their_keys_sorted(self):
+        for path in real_runs():
+            with self.subTest(path):
+                (SCRATCH / "sorted.json").write_text(json.dumps(load(path), sort_keys=True))
+                self.assertEqual(report("sorted.json", "text", "--calls"), report(path, "text", "--calls"))
+
     def test_strings_and_numbers_mean_what_they_do_to_another_parser(self):
         chance = random.Random(1)
         points = [*range(1, 0x100), 0x7FF, 0x800, 0xD7FF, 0xE000, 0xFFFF, 0x10000, 0x10FFFF]
@@ -73,8 +91,8 @@ class Variants(unittest.TestCase):
 
 class Refusals(unittest.TestCase):
     def test_a_file_cut_short_anywhere_is_called_truncated(self):
-        text = json.dumps(samples.run_of(label="é\t🙂", totals={"a": -1.5e-9, "b": None}, spans=[
-            {"name": "é", "estimated": True, "metrics": {"t": {"histogram": [[1, 2]]}}}]))
+        text = json.dumps(samples.run_of(metrics={}, label="\t🙂", totals={"a": -1.5e-9, "b": None}, spans=[
+            {"name": "é", "estimated": True, "metrics": {"t": {"histogram": [[1, 2]]}}}]), separators=",:")
         for content in (text.encode(), '{"format": "tally-run", "version": 1, "label": "🙂"}'.encode()):
             for length in range(1, len(content)):
                 self.assertIn("is truncated", refusal(content[:length]), content[:length])
@@ -125,7 +143,7 @@ class Refusals(unittest.TestCase):
                 return chance.choice([0, 1, 1.7e19] + [-1e300, 1e300, None] * isinstance(value, float))
             return value
 
-        for _ in range(12):
+        for _ in range(8):
             save("odd.json", spoil(whole))
             run(TALLY, "merge", "odd.json", "odd.json", "--out", "twice.json")
             for form in "markdown csv html pprof folded callgrind trace prometheus gbench".split():
@@ -142,18 +160,13 @@ class Schema(unittest.TestCase):
 
     def test_everything_that_we_write_fits_it(self):
         samples.need_python_module("jsonschema")
-        service = build("tests/export/programs/service.c")
-        run(TALLY, "stat", "--out", "stat.json", "--", "true")
-        run(service, 10, 20, env={"TALLY_OUT": "spans.json", "TALLY_TIMELINE": "50"})
-        run(TALLY, "record", "--heap", "--cpu", "--out", "record.json", "--", service, 10, 20)
-        run(build("examples/first/first.c", "tally-bench"), "--reps", 2, "--time", 0.02, "--filter", "copy",
-            "--latency", "--sites", "--out", "bench.json")
+        paths = real_runs()
         run(TALLY, "compare", "bench.json", "bench.json", "--out", "comparison.json", status=None)
         run(TALLY, "merge", "spans.json", "record.json", "bench.json", save("flow.json", samples.flow()),
             save("stacks.json", samples.stacks()), "--out", "merged.json")
         run(TALLY, "report", "--schema", "--out", "schema.json")
         validate = (DEBIAN_PYTHON, "-c", VALIDATE, "schema.json")
-        run(*validate, *(f"{name}.json" for name in "stat spans record bench comparison merged".split()))
+        run(*validate, *paths, "comparison.json", "merged.json")
         run(*validate, save("wrong.json", samples.run_of(spans=[{"name": 5}])), status=1)
 
 

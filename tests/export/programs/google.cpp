@@ -17,15 +17,6 @@ static void broken(benchmark::State &state)
     state.SkipWithError("no \"disk\", NaN");
 }
 
-int main(int argc, char **argv)
-{
-    // NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps them
-    auto *sized = benchmark::internal::RegisterBenchmarkInternal(
-        new benchmark::internal::FunctionBenchmark("linear", linear));
-    sized->Range(8, 512)->UseManualTime()->Unit(benchmark::kMillisecond)->Complexity();
-    benchmark::internal::RegisterBenchmarkInternal(
-        new benchmark::internal::FunctionBenchmark("broken", broken));
-    // NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
-    benchmark::Initialize(&argc, argv);
-    benchmark::RunSpecifiedBenchmarks();
-}
+BENCHMARK(linear)->Range(8, 512)->UseManualTime()->Unit(benchmark::kMillisecond)->Complexity();
+BENCHMARK(broken);
+BENCHMARK_MAIN();
