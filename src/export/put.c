@@ -6,7 +6,7 @@
 
 void tl_put_number(tl_text *out, double number)
 {
-    if (!(number >= 0 && number < 9e18) || number != floor(number)) {
+    if (!(number >= 0 && number < 9e18) || 2 * number != floor(2 * number)) {
         tl_json_number(out, number);
         return;
     }
@@ -16,6 +16,8 @@ void tl_put_number(tl_text *out, double number)
         *--first = (char)('0' + rest % 10);
     } while (rest /= 10);
     tl_text_add(out, first, (size_t)(digits + sizeof digits - first));
+    if (number != floor(number))
+        tl_text_put(out, ".5");
 }
 
 void tl_put_json_string(tl_text *out, const char *prefix, const char *string)

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "run/run.h"
 
-/* As tl_json_number does, but many times faster for whole numbers, which most are. */
+/* As tl_json_number does, but many times faster for wholes and halves, which most are. */
 void tl_put_number(tl_text *out, double number);
 
 /* `prefix`, such as `,"name":`, then a JSON value, which is null for NULL or NaN. */

@@ -6,30 +6,16 @@
 
 static size_t rank_of(const char *name)
 {
-    static const char *const usual[] = {"time",
-                                        "cpu-time",
-                                        "max-rss",
-                                        "page-faults",
-                                        "context-switches",
-                                        "allocs",
-                                        "alloc-bytes",
-                                        "frees",
-                                        "freed-bytes",
-                                        "peak-bytes",
-                                        "exact-instructions",
-                                        "exact-branches",
-                                        "rep-iterations",
-                                        "syscalls",
-                                        "instructions",
-                                        "cycles",
-                                        "ipc",
-                                        "branches",
-                                        "branch-misses",
-                                        "cache-misses",
-                                        "L1-dcache-load-misses",
-                                        "L1-icache-load-misses",
-                                        "stalled-cycles-frontend",
-                                        "stalled-cycles-backend"};
+    /* clang-format off */
+    static const char *const usual[] = {
+        "time", "cpu-time", "user-time", "system-time", "max-rss", "page-faults",
+        "context-switches", "allocs", "alloc-bytes", "frees", "freed-bytes", "peak-bytes",
+        "exact-instructions", "exact-branches", "rep-iterations", "syscalls", "instructions",
+        "cycles", "ipc", "branches", "branch-misses", "cache-misses", "L1-dcache-load-misses",
+        "L1-icache-load-misses", "stalled-cycles-frontend", "stalled-cycles-backend",
+        "serial", /* the first CPU probe */
+    };
+    /* clang-format on */
     size_t rank = 0;
     while (rank < TL_COUNT(usual) && (usual[rank][0] != name[0] || strcmp(usual[rank], name) != 0))
         rank++;

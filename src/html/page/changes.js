@@ -1,8 +1,8 @@
 // A comparison: its verdict, and each change with its interval against the margin.
 import { el, svg } from './dom.js';
 import { table } from './table.js';
-import { inFull, percent, show, signed } from './units.js';
-import { card, notice, switcher } from './widgets.js';
+import { percent, show, signed } from './units.js';
+import { notice, switcher } from './widgets.js';
 
 /** @typedef {import('./data.js').Change} Change */
 
@@ -95,7 +95,7 @@ export function changes({ rows }) {
 
 /** @param {import('./data.js').Comparison} comparison @returns {HTMLElement} */
 export function outcome(comparison) {
-  const { passed, summary, rows, time_change: time } = comparison;
+  const { passed, summary } = comparison;
   const listed = (/** @type {string} */ lead, /** @type {string[]} */ names) =>
     names.length > 0 && notice('plain', lead, names.join(', '));
   return el('div', {},
@@ -103,9 +103,6 @@ export function outcome(comparison) {
       el('b', { role: 'img', 'aria-label': passed ? 'Passed' : 'Failed' }, passed ? '✓' : '✕'), ' ', summary),
     comparison.alerts.map((alert) => notice('worse', 'Alert:', alert)),
     comparison.failed.map(({ name, side, error }) => notice('worse', `${name} failed (${side}):`, error)),
-    el('dl', { class: 'cards' },
-      time !== null && card('time, geometric mean', signed(time, 'share')),
-      VERDICTS.map((name) => card(name, inFull(rows.filter((row) => row.verdict === name).length)))),
     listed('Removed:', comparison.removed), listed('Added:', comparison.added),
     listed('Skipped:', comparison.skipped),
     comparison.warnings.map((warning) => notice('unsure', 'Warning:', warning)));

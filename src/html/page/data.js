@@ -91,7 +91,6 @@
  * @property {string} summary
  * @property {string} old_name
  * @property {string} new_name
- * @property {number|null} time_change
  * @property {Change[]} rows
  * @property {string[]} added
  * @property {string[]} removed

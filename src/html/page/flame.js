@@ -33,7 +33,7 @@ function frameColour(flame, node, dark) {
   if (flame.old) {
     const strength = Math.sqrt(Math.abs(flame.change(node)) / (flame.largestChange || 1));
     const light = dark ? 24 + 16 * strength : 91 - 21 * strength;
-    return `hsl(${flame.change(node) > 0 ? 4 : 212} ${6 + 76 * strength}% ${light}%)`;
+    return `hsl(${flame.change(node) > 0 ? 4 : 212} ${6 + (dark ? 52 : 76) * strength}% ${light}%)`;
   }
   let hash = 0;
   for (const letter of flame.names[node].slice(0, 64))

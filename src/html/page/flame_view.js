@@ -148,6 +148,8 @@ export function flameGraph(id, trees, oldTrees) {
     return { tree, old, metrics: oldTrees && !old ? [] : metricsToDraw(tree, old) };
   }).filter((offer) => offer.metrics.length);
   if (!offers.length) return null;
+  // Between two builds, exact counts say the most.
+  if (oldTrees) offers.sort((a, b) => +(b.tree.source === 'exact') - +(a.tree.source === 'exact'));
   return switcher(`${id}-source`, 'Profile', offers.map(({ tree }) => SOURCES[tree.source]), (i, sources) => {
     const { tree, old, metrics } = offers[i];
     return [switcher(`${id}-${tree.source}-metric`, 'Metric', metrics, (j, choice) => {
