@@ -105,8 +105,8 @@ enum { TL_ADDRESS_BITS = 36 };
 typedef struct tl_stack_entry {
     tl_entry entry;
     uint32_t span, pool, depth;
-    bool truncated;
-    atomic_bool recursive;
+    uint8_t truncated; /* not bool, as the program may scribble any byte here */
+    _Atomic uint8_t recursive;
     _Atomic uint64_t samples, time;
     tl_stack_costs costs;
     uint64_t frames[];

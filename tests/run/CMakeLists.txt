@@ -1,0 +1,1 @@
+tally_scenario(run_released released.py)
