@@ -38,11 +38,15 @@ static bool start_event(uint64_t period, int tid)
     return page;
 }
 
+#ifndef sigev_notify_thread_id /* glibc has the member, but long lacked its name */
+#define sigev_notify_thread_id _sigev_un._tid
+#endif
+
 static bool start_timer(uint64_t period, int tid)
 {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TL_TICK, .sigev_value.sival_ptr = &cookie};
-    event._sigev_un._tid = tid;
+    event.sigev_notify_thread_id = tid;
     int timer;
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return false;

@@ -33,7 +33,11 @@ static sighandler_t real_signal(int number, sighandler_t handler)
 
 static sighandler_t real_sysv_signal(int number, sighandler_t handler)
 {
+#ifdef __GLIBC__
     return TL_NEXT(__sysv_signal)(number, handler);
+#else
+    return real_signal(number, handler); /* only glibc has it, so nothing else calls it */
+#endif
 }
 
 static bool mask_tick(int how)
