@@ -75,19 +75,13 @@ TALLY_HOT_API_ void tally_scope_leave_(void *scope);
 
 #else
 
-#ifdef __cplusplus
-#define TALLY_NO_SPAN_ tally_span()
-#else
-#define TALLY_NO_SPAN_ ((tally_span){0})
-#endif
-
 /* Never defined: sizeof only makes its arguments count as used. */
 int tally_unused_(int, ...);
 #define TALLY_UNUSED_(...) ((void)sizeof(tally_unused_(0, __VA_ARGS__)))
 
 #define TALLY_SPAN(name) ((void)sizeof("" name ""))
 #define TALLY_FUNCTION() ((void)0)
-#define tally_span_begin(name) (TALLY_UNUSED_(name), TALLY_NO_SPAN_)
+#define tally_span_begin(name) (TALLY_UNUSED_(name), tally_no_span_())
 #define tally_span_end(span) TALLY_UNUSED_(span)
 #define tally_span_note(text) TALLY_UNUSED_(text)
 #define tally_span_notef(...) TALLY_UNUSED_(__VA_ARGS__)
@@ -97,7 +91,13 @@ int tally_unused_(int, ...);
 #define tally_spans_measure(metrics, err) (TALLY_UNUSED_(metrics, err), tally_succeed_())
 #define tally_spans_snapshot(path, err) (TALLY_UNUSED_(path, err), tally_succeed_())
 
-/* A bare 0 would be warned of when the caller ignores it. */
+/* Bare values would be warned of when the caller ignores them. */
+static inline __attribute__((always_inline, no_instrument_function)) tally_span tally_no_span_(void)
+{
+    tally_span none = {0};
+    return none;
+}
+
 static inline __attribute__((always_inline, no_instrument_function)) int tally_succeed_(void)
 {
     return 0;

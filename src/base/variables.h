@@ -15,6 +15,7 @@
     X(TALLY_SAMPLE)     /* measure one span tree in N */                      \
     X(TALLY_SIGNAL)     /* the signal that asks for a report */               \
     X(TALLY_SPANS)      /* "off": record nothing until tally_spans_start */   \
+    X(TALLY_TIMELINE)   /* how many single events to keep */                  \
     X(TALLY_TRANSLATOR) /* the counting translator's path */                  \
     X(TALLY_WORKER)     /* private: a benchmark worker's two descriptors */   \
     X(TERM)

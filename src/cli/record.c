@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "cli/commands.h"
 #include "cli/metered.h"
+#include "cli/record_locks.h"
 #include "cli/translated.h"
 #include "heap/odds.h"
 #include "journal/layout.h"
@@ -15,7 +16,7 @@ enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
 
 typedef struct record_options {
     const char *heap, *out, *label;
-    bool cpu, cpu_timer, exact;
+    bool locks, cpu, cpu_timer, exact;
     uint64_t one_in, hz, limit;
 } record_options;
 
@@ -23,6 +24,7 @@ typedef struct record_options {
 static const tl_flag flags[] = {
     FLAG("heap", MODE, heap, "[=all]", "find where it allocates: by sampling, or every block"),
     FLAG("one-in", COUNT, one_in, "N", "for --heap: take the stack of 1 small block in N (211)"),
+    FLAG("locks", SWITCH, locks, NULL, "time the waits for, and holds of, pthread locks"),
     FLAG("cpu", SWITCH, cpu, NULL, "sample where every thread spends its CPU time"),
     FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
     FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: use timers, which see kernel time too"),
@@ -64,7 +66,7 @@ static void note_our_work(tl_run *run, const char *whose)
 static int measure(const record_options *options, tl_recording *recording, tl_child *child,
                    tl_run *run, tally_error *err)
 {
-    bool preloaded = recording->heap_one_in || recording->cpu_period;
+    bool preloaded = recording->heap_one_in || recording->cpu_period || options->locks;
     tl_translated translated = {0};
     child->environment = (char *const *)recording->environment.items;
     if (options->exact)
@@ -82,9 +84,13 @@ static int measure(const record_options *options, tl_recording *recording, tl_ch
     if (preloaded)
         note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], child->pid, run);
-    if (!preloaded && !options->exact && !run->profile.spans.count)
-        TL_APPEND(&run->arena, &run->warnings,
-                  "the command had no spans; add --heap, --cpu or --exact to see inside it");
+    if (options->locks)
+        tl_record_locks_finish(run, child->command[0]);
+    if (!preloaded && !options->exact && !run->profile.spans.count &&
+        tl_flow_is_empty(&run->profile.flow))
+        TL_APPEND(
+            &run->arena, &run->warnings,
+            "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
     return 0;
 }
 
@@ -116,6 +122,7 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
+                  (options->locks && tl_record_locks_preload(&recording, &err)) ||
                   measure(options, &recording, &child, &run, &err);
     int status = failed ? tl_cli_refuse(&err) : report(options, &child, &run);
     tl_run_free(&run);
@@ -125,7 +132,7 @@ static int record(void *ctx, const tl_arguments *arguments)
 
 const tl_command tl_record_command = {
     .name = "record",
-    .summary = "Find where a command allocates and spends its time",
+    .summary = "Find where a command allocates, waits and spends its time",
     .usage = "[FLAGS] -- COMMAND...",
     .details = "The flags combine, and the command's own spans are collected too. Child processes "
                "are followed.\nThe report goes to stderr. The exit status is the command's.",

@@ -19,16 +19,22 @@ typedef struct tl_measure {
     double low, high;
     tl_reals samples;
     uint64_t steps;
-    const char *why;     /* it is missing */
+    const char *why; /* it is missing */
     bool only_for_budgets;
 } tl_measure;
 
 typedef struct tl_subject {
     const char *name;
-    const char *kind; /* "benchmark" (per step), "span" (per call) or "program" (in all) */
+    /* "benchmark" (per step), "span" (per call), "program" (in all); or "task", "queue" or "lock",
+     * whose times are means and whose counts are totals. */
+    const char *kind;
     TL_LIST(tl_measure) measures;
     const tl_run_benchmark *benchmark;
     const tl_run_span *span; /* every span of this name, added up */
+    struct {
+        const char *name;
+        const tl_durations *durations; /* NULL if there were none */
+    } timed[3];
 } tl_subject;
 
 typedef struct tl_subjects {
@@ -42,7 +48,8 @@ tl_subjects tl_subjects_of(tl_arena *arena, const tl_run *run);
 const tl_subject *tl_subjects_find(const tl_subjects *subjects, const char *kind, const char *name);
 
 /* A measure by its name in any letter case. A span also has METRIC.total, .self, .min, .max and
- * .pNN, where the metric may be left out for time. `name` is NULL if there is no such measure. */
+ * .pNN, where the metric may be left out for time. So have the times of a task, queue or
+ * lock. `name` is NULL if there is no such measure. */
 tl_measure tl_subject_measure(const tl_subjects *subjects, const tl_subject *subject,
                               const char *name);
 

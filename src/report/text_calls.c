@@ -7,7 +7,8 @@ static const char *thread_name(tl_page *page, const tl_run *run, uint64_t id)
 {
     TL_EACH(thread, &run->profile.threads)
         if (thread->id == id && thread->name)
-            return tl_arena_format(&page->scratch, "%s (%llu)", thread->name, (unsigned long long)id);
+            return tl_arena_format(&page->scratch, "%s (%llu)", thread->name,
+                                   (unsigned long long)id);
     return tl_arena_format(&page->scratch, "thread %llu", (unsigned long long)id);
 }
 
@@ -26,18 +27,22 @@ static void put_parts(tl_page *page, const tl_run *run, const tl_run_call *call)
                        tl_scaled(metric->value, tl_run_unit(run, metric->name)).text);
         separator = ", ";
     }
+    if (call->waited_for)
+        tl_text_format(&parts, "; waited longest for '%.200s'", call->waited_for);
     if (parts.length)
         tl_page_line(page, TL_DIM, 11, "%s", tl_text_string(&parts));
     tl_text_free(&parts);
 }
 
-static void put_calls(tl_page *page, const tl_run *run, const char *label, const tl_run_calls *calls)
+void tl_text_call_list(tl_page *page, const tl_run *run, const char *label,
+                       const tl_run_calls *calls)
 {
     TL_EACH(call, calls) {
         const tl_amount *time = TL_FIND(&call->metrics, "time");
         tl_page_line(page, TL_PLAIN, 2, "%-8s %s%s%s%s on %s, ended at %s",
-                     call == calls->items ? label : "", time ? tl_scaled(time->value, "ns").text : "n/a",
-                     call->note ? " \"" : "", call->note ? call->note : "", call->note ? "\"" : "",
+                     call == calls->items ? label : "",
+                     time ? tl_scaled(time->value, "ns").text : "n/a", call->note ? " \"" : "",
+                     call->note ? call->note : "", call->note ? "\"" : "",
                      thread_name(page, run, call->thread), tl_scaled(call->ended, "ns").text);
         put_parts(page, run, call);
     }
@@ -52,8 +57,8 @@ void tl_text_calls(tl_page *page, const tl_run *run, const tl_span_rows *rows)
         tl_page_gap(page);
         tl_page_line(page, TL_BOLD, 0, "%s%s%s", span->name, row->parent ? ", in " : "",
                      row->parent ? row->parent->name : "");
-        put_calls(page, run, "slowest", &span->slowest);
+        tl_text_call_list(page, run, "slowest", &span->slowest);
         if (span->calls > TL_KEPT_CALLS)
-            put_calls(page, run, "latest", &span->latest);
+            tl_text_call_list(page, run, "latest", &span->latest);
     }
 }

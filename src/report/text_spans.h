@@ -16,4 +16,7 @@ void tl_text_step_table(tl_page *page, const tl_run *run, const tl_span_rows *ro
 /* The slowest and the latest calls of each row. */
 void tl_text_calls(tl_page *page, const tl_run *run, const tl_span_rows *rows);
 
+void tl_text_call_list(tl_page *page, const tl_run *run, const char *label,
+                       const tl_run_calls *calls);
+
 #endif

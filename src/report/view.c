@@ -3,7 +3,10 @@
 #include "base/format.h"
 #include <string.h>
 
-#define FLAG(name, type, placeholder, help) {#name, TL_FLAG_##type, offsetof(tl_view, name), placeholder, help, NULL}
+#define FLAG(name, type, placeholder, help)                                     \
+    {                                                                           \
+#name, TL_FLAG_##type, offsetof(tl_view, name), placeholder, help, NULL \
+    }
 
 const tl_flag tl_view_flags[] = {
     FLAG(limit, COUNT, "N", "show up to N rows of each list"),
@@ -13,8 +16,8 @@ const tl_flag tl_view_flags[] = {
     FLAG(metric, TEXT, "NAME", "show and sort spans by this metric alone"),
     FLAG(percentiles, TEXT, "LIST", "of single calls, such as 50,99,99.9"),
     FLAG(spread, SWITCH, NULL, "add the standard deviation and the minimum"),
-    FLAG(threads, SWITCH, NULL, "show each thread's spans"),
-    FLAG(calls, SWITCH, NULL, "show each span's slowest and latest calls"),
+    FLAG(threads, SWITCH, NULL, "show each thread's spans and figures"),
+    FLAG(calls, SWITCH, NULL, "show each span's slowest and latest calls, and queues' notes"),
     {0},
 };
 
@@ -68,12 +71,15 @@ int tl_view_check(const tl_view *view, const tl_run *run, tally_error *err)
     if (view->sort && !parse_order(view->sort, &(tl_order){0}))
         return tl_fail(err, EINVAL,
                        "--sort takes total, self, calls, mean, max, name or a percentile such as "
-                       "p99, not '%s'; --metric chooses what they apply to", view->sort);
+                       "p99, not '%s'; --metric chooses what they apply to",
+                       view->sort);
     if (view->percentiles && !parse_percentiles(view->percentiles, shares))
-        return tl_fail(err, EINVAL,
-                       "--percentiles takes up to %d numbers from 0 to 100, such as 50,99.9, not '%s'",
-                       TL_MOST_PERCENTILES, view->percentiles);
+        return tl_fail(
+            err, EINVAL,
+            "--percentiles takes up to %d numbers from 0 to 100, such as 50,99.9, not '%s'",
+            TL_MOST_PERCENTILES, view->percentiles);
     if (view->metric && run && !TL_FIND(&run->metrics, view->metric))
-        return tl_fail(err, EINVAL, "this run has no metric '%s'; measure it with TALLY_METRICS", view->metric);
+        return tl_fail(err, EINVAL, "this run has no metric '%s'; measure it with TALLY_METRICS",
+                       view->metric);
     return 0;
 }

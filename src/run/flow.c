@@ -45,6 +45,9 @@ static const tl_field queue_fields[] = {
     TL_FIELD(tl_run_queue, wait, TL_OBJECT, TL_OPTIONAL, &tl_durations_shape),
     TL_FIELD(tl_run_queue, blocked, TL_OBJECT, TL_OPTIONAL, &tl_durations_shape),
     TL_FIELD(tl_run_queue, starved, TL_OBJECT, TL_OPTIONAL, &tl_durations_shape),
+    TL_FIELD(tl_run_queue, receivers, TL_INTEGER),
+    TL_FIELD(tl_run_queue, receivers_blocked, TL_NUMBER),
+    TL_FIELD(tl_run_queue, receivers_locked, TL_NUMBER),
     TL_FIELD(tl_run_queue, history, TL_ARRAY, TL_OPTIONAL, &point_shape),
     TL_FIELD(tl_run_queue, notes, TL_ARRAY, TL_OPTIONAL, &note_shape),
 };

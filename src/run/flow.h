@@ -38,11 +38,14 @@ typedef struct tl_run_queue {
     uint64_t instances, capacity; /* the capacity is 0 if it was not given */
     uint64_t sent, received, dropped, bytes;
     uint64_t depth, max_depth;
-    double lifetime;            /* from its opening to its closing, or to the end of the run */
-    double rate;                /* items sent each second of that */
-    tl_durations *wait;         /* of items in the queue */
-    tl_durations *blocked;      /* of senders, while it was full; of a stream's reader or writer */
-    tl_durations *starved;      /* of receivers, while it was empty */
+    double lifetime;       /* from its opening to its closing, or to the end of the run */
+    double rate;           /* items sent each second of that */
+    tl_durations *wait;    /* of items in the queue */
+    tl_durations *blocked; /* of senders, while it was full; of a stream's reader or writer */
+    tl_durations *starved; /* of receivers, while it was empty */
+    uint64_t receivers;    /* threads that took items from it */
+    /* The time that those threads spent blocked in sending, and waiting for locks. */
+    double receivers_blocked, receivers_locked;
     tl_history history;         /* of its depth */
     TL_LIST(tl_run_note) notes; /* the latest first */
 } tl_run_queue;

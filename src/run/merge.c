@@ -1,6 +1,7 @@
 #include "run/merge.h"
 
 #include "run/baseline.h"
+#include "run/flow_merge.h"
 #include "run/span_merge.h"
 #include "run/write.h"
 #include <math.h>
@@ -99,6 +100,8 @@ static void add_profile(tl_run *into, const tl_run_profile *from, bool alone)
     if (!profile->span_overhead.count)
         profile->span_overhead = from->span_overhead;
     tl_baseline_merge(&into->arena, &profile->cpu_baseline, &from->cpu_baseline);
+    tl_flow_merge(&into->arena, &profile->flow, &from->flow);
+    tl_timeline_merge(&into->arena, &profile->timeline, from->timeline);
 }
 
 static void add_warnings(tl_run *into, const tl_strings *warnings)

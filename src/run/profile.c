@@ -19,9 +19,10 @@ static const tl_field metric_fields[] = {
 const tl_shape tl_span_metric_shape = TL_SHAPE(tl_span_metric, metric_fields);
 
 static const tl_field call_fields[] = {
-    TL_FIELD(tl_run_call, thread, TL_INTEGER), TL_FIELD(tl_run_call, ended, TL_NUMBER),
-    TL_FIELD(tl_run_call, note, TL_STRING),    TL_FIELD(tl_run_call, metrics, TL_AMOUNTS),
-    TL_FIELD(tl_run_call, self, TL_NUMBER),    TL_FIELD(tl_run_call, children, TL_AMOUNTS),
+    TL_FIELD(tl_run_call, thread, TL_INTEGER),    TL_FIELD(tl_run_call, ended, TL_NUMBER),
+    TL_FIELD(tl_run_call, note, TL_STRING),       TL_FIELD(tl_run_call, metrics, TL_AMOUNTS),
+    TL_FIELD(tl_run_call, self, TL_NUMBER),       TL_FIELD(tl_run_call, children, TL_AMOUNTS),
+    TL_FIELD(tl_run_call, waited_for, TL_STRING),
 };
 static const tl_shape call_shape = TL_SHAPE(tl_run_call, call_fields);
 
@@ -76,6 +77,33 @@ double tl_span_self(const tl_run_span *span, const char *metric)
 {
     const tl_span_metric *found = TL_FIND(&span->metrics, metric);
     return found ? found->self : NAN;
+}
+
+const char *tl_wait_metric(tl_wait_kind kind)
+{
+    return kind == TL_LOCK_WAIT ? "lock-wait" : "queue-wait";
+}
+
+void tl_span_metric_add(tl_arena *arena, tl_span_metric *metric, uint64_t value, uint64_t count)
+{
+    double real = (double)value;
+    tl_histogram_add(arena, &metric->histogram, tl_bucket_of(value), count);
+    tl_spread_merge(&metric->spread, &(tl_spread){count, real, 0, real, real});
+}
+
+void tl_span_pad_waits(tl_arena *arena, tl_run_span *span, tl_wait_kind kind)
+{
+    const tl_span_metric *time = TL_FIND(&span->metrics, "time");
+    uint64_t calls = time ? time->spread.count : 0;
+    const char *unmeasured = time ? time->missing : NULL;
+    tl_span_metric *metric = TL_FIND(&span->metrics, tl_wait_metric(kind));
+    if (!metric && (metric = tl_shape_push(&tl_span_metric_shape, arena, &span->metrics))) {
+        metric->name = tl_wait_metric(kind);
+        metric->total = metric->self = unmeasured ? NAN : 0;
+        metric->missing = unmeasured;
+    }
+    if (metric && calls > metric->spread.count)
+        tl_span_metric_add(arena, metric, 0, calls - metric->spread.count);
 }
 
 double tl_span_quantile(const tl_span_metric *metric, double share)

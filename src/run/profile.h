@@ -23,9 +23,10 @@ typedef struct tl_run_call {
     uint64_t thread;
     double ended; /* since the profile began */
     const char *note;
-    tl_amounts metrics;  /* time comes first */
-    double self;         /* time outside every child */
-    tl_amounts children; /* time in the costliest ones */
+    tl_amounts metrics;     /* time comes first */
+    double self;            /* time outside every child */
+    tl_amounts children;    /* time in the costliest ones */
+    const char *waited_for; /* the lock or queue of its longest wait */
 } tl_run_call;
 
 enum { TL_KEPT_CALLS = 3 };
@@ -39,6 +40,7 @@ typedef struct tl_run_span {
     uint64_t recursive;  /* calls made inside another call of this span */
     uint64_t unfinished; /* still open, or left without being ended */
     uint64_t measured;   /* under sampling, the calls that the figures come from */
+    int64_t suspended;   /* not saved: calls that left in a task, less those that came in one */
     bool estimated;
     TL_LIST(tl_span_metric) metrics;
     tl_run_calls slowest, latest; /* in that order */
@@ -80,6 +82,18 @@ extern const tl_shape tl_profile_shape, tl_span_shape, tl_span_metric_shape;
 /* NaN if the span lacks the metric. */
 double tl_span_total(const tl_run_span *span, const char *metric);
 double tl_span_self(const tl_run_span *span, const char *metric);
+
+/* Spans have these two metrics whenever the program has locks, or queues. */
+typedef enum tl_wait_kind { TL_LOCK_WAIT, TL_QUEUE_WAIT, TL_WAIT_KINDS } tl_wait_kind;
+#define TL_OFF_CPU_TIME "off-cpu-time"
+
+const char *tl_wait_metric(tl_wait_kind kind);
+
+/* Gives a span that metric, with a 0 for each call that it has no figure for. */
+void tl_span_pad_waits(tl_arena *arena, tl_run_span *span, tl_wait_kind kind);
+
+/* Adds calls of one value to a metric's spread and histogram. */
+void tl_span_metric_add(tl_arena *arena, tl_span_metric *metric, uint64_t value, uint64_t count);
 
 /* Any percentile, with `share` from 0 to 1; NaN if the run does not tell. */
 double tl_span_quantile(const tl_span_metric *metric, double share);

@@ -123,6 +123,7 @@ static void keep_call(tl_arena *arena, tl_run_calls *kept, const tl_run_call *ca
     memmove(place + 1, place, (kept->count - 1 - at) * sizeof *place);
     *place = *call;
     place->note = tl_arena_copy(arena, call->note);
+    place->waited_for = tl_arena_copy(arena, call->waited_for);
     place->metrics = copy_amounts(arena, &call->metrics);
     place->children = copy_amounts(arena, &call->children);
 }
@@ -134,6 +135,7 @@ static void add_span(const tl_span_merger *merger, tl_run_span *into, const tl_r
     into->calls += from->calls;
     into->recursive += from->recursive;
     into->unfinished += from->unfinished;
+    into->suspended += from->suspended;
     into->measured += from->measured;
     into->estimated |= from->estimated;
     if (merger->brief)

@@ -6,11 +6,14 @@
 #include "span/registry.h"
 #include "span/settings.h"
 #include "span/triggers.h"
+#include "span/usage.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
 
@@ -46,6 +49,7 @@ static void *work(TL_UNUSED void *unused)
     const tl_settings *settings = tl_settings_get();
     prctl(PR_SET_NAME, settings->keep_probing ? "tally-baseline" : "tally-report");
     tl_heap_ignore(true);
+    tl_own_thread = (int)syscall(SYS_gettid);
     uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
     uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;

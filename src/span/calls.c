@@ -3,6 +3,7 @@
 #include "span/calls.h"
 
 #include "span/readings.h"
+#include "span/tree.h"
 #include <string.h>
 
 static void store_words(_Atomic uint64_t *to, const void *from, size_t size)
@@ -69,6 +70,34 @@ static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_
             add_child(call, child->name, time);
     }
     call->self = TL_MAX(call->self, 0);
+    call->waits = tl_waits_of_call(node, number);
+}
+
+void tl_calls_take(tl_node *node, tl_call *call)
+{
+    uint64_t number = TL_GET(node->closed);
+    assemble(node, 1, number, call);
+    if (call->note[0])
+        TL_RELEASE(TL_GET(node->notes)[number % TL_RING].words[0], 0);
+    for (tl_node *child = TL_GET(node->first_child); child; child = child->sibling)
+        TL_RELEASE(child->within[number % TL_RING].time, 0);
+    tl_waits_take(node);
+}
+
+void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_call *call, uint32_t weight)
+{
+    uint64_t number = TL_GET(node->closed);
+    if (call->note[0])
+        tl_calls_note(thread, node, call->note);
+    for (size_t i = 0; i < TL_CALL_CHILDREN && call->children[i].name; i++) {
+        tl_child child = tl_tree_child(thread, node, (uint32_t)call->children[i].name);
+        if (!child.node || !child.direct)
+            continue;
+        TL_RELEASE(child.node->within[number % TL_RING].call, number);
+        TL_RELEASE(child.node->within[number % TL_RING].time, call->children[i].time);
+        TL_SET(child.node->has_slices, true);
+    }
+    tl_waits_give(thread, node, &call->waits, weight);
 }
 
 bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_call *call)

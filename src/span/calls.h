@@ -5,7 +5,7 @@
 #ifndef TL_SPAN_CALLS_H
 #define TL_SPAN_CALLS_H
 
-#include "span/state.h"
+#include "span/waits.h"
 
 enum { TL_CALL_CHILDREN = 6 };
 
@@ -17,6 +17,7 @@ typedef struct tl_call {
         uint64_t name;
         int64_t time;
     } children[TL_CALL_CHILDREN];
+    tl_call_waits waits;
     int64_t values[TL_MOST_COLUMNS];
 } tl_call;
 
@@ -28,6 +29,11 @@ static inline size_t tl_call_size(unsigned columns)
 /* For the node's own thread. */
 void tl_calls_note(tl_span_thread *thread, tl_node *node, const char *text);
 void tl_calls_keep_latest(tl_span_thread *thread, tl_node *node);
+
+/* Other calls may use the node while this one is suspended, so its note, children and waits are
+ * taken out, and given back later, perhaps to another thread's node. */
+void tl_calls_take(tl_node *node, tl_call *call);
+void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_call *call, uint32_t weight);
 
 /* For any thread. They fail if there is no such call, or it changed while it was being read. */
 bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_call *call);

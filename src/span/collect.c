@@ -35,6 +35,12 @@ static tl_spread read_spread(const tl_stat *stat, uint64_t count, double more_sq
     return (tl_spread){count, mean, min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
 }
 
+tl_spread tl_stat_read(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)
+{
+    read_histogram(arena, stat, histogram);
+    return read_spread(stat, tl_histogram_count(histogram), 0);
+}
+
 /* Calls that gave no figure are taken to be like those that did. */
 static void allow_for_losses(const tl_stat *stat, tl_span_metric *metric, double counted)
 {
@@ -62,7 +68,10 @@ static void read_stat(tl_arena *arena, const tl_node *node, const tl_stat *stat,
         (double)(metric->peak ? TL_MAX(max, unfinished) : TL_GET(stat->sum) + unfinished);
     metric->self = (double)TL_GET(stat->self);
     uint64_t abandoned = TL_GET(stat->lost) ? 0 : TL_GET(node->unfinished);
-    allow_for_losses(stat, metric, (double)(metric->spread.count + abandoned));
+    uint64_t counted = metric->spread.count + abandoned;
+    if (!counted && !TL_GET(stat->lost) && TL_GET(node->has_slices))
+        counted = 1;
+    allow_for_losses(stat, metric, (double)counted);
 }
 
 static tl_span_metric *add_metric(tl_arena *arena, tl_run_span *span, const char *name)
@@ -113,6 +122,10 @@ static void add_call(tl_arena *arena, const tl_span_thread *thread, const tl_cal
     for (size_t i = 0; i < TL_CALL_CHILDREN && from->children[i].name; i++)
         TL_APPEND(arena, &call.children,
                   {tl_name_text((uint32_t)from->children[i].name), (double)from->children[i].time});
+    for (tl_wait_kind kind = 0; kind < TL_WAIT_KINDS; kind++)
+        if (from->waits.time[kind])
+            TL_APPEND(arena, &call.metrics, {tl_wait_metric(kind), (double)from->waits.time[kind]});
+    call.waited_for = from->waits.longest ? tl_name_text((uint32_t)from->waits.name) : NULL;
     TL_APPEND(arena, calls, call);
 }
 
@@ -141,10 +154,10 @@ static void add_open_time(tl_run_span *span, const tl_node *node, double total, 
 static bool is_outermost(const tl_span_thread *thread, const tl_open_span *frame,
                          const tl_node *node)
 {
-    const tl_open_span *first = thread->base + 1;
-    while (first < frame && TL_GET(first->node) != node)
-        first++;
-    return first == frame;
+    while (!tl_frame_is_floor(thread, --frame))
+        if (TL_GET(frame->node) == node)
+            return false;
+    return true;
 }
 
 /* Innermost first, so that each span's self time can leave out the child that is open. */
@@ -154,6 +167,12 @@ static void add_open_spans(const tl_span_thread *thread, tl_run_spans *spans)
     double inner = 0;
     for (const tl_open_span *frame = TL_ACQUIRE(thread->top); frame > thread->base; frame--) {
         const tl_node *node = TL_ACQUIRE(frame->node);
+        if (node == thread->root) { /* the spans below a task are not charged for it */
+            now -= (uint64_t)tl_elapsed(TL_GET(thread->hidden) + TL_GET(frame->start), now, 0) *
+                   TL_FINE;
+            inner = 0;
+            continue;
+        }
         if (!spans->items || node->index > spans->count)
             continue; /* it is newer than our walk of the tree */
         tl_run_span *span = &spans->items[node->index - 1];
@@ -175,7 +194,8 @@ tl_run_spans tl_collect(tl_arena *arena, const tl_span_thread *thread, uint64_t 
                             .parent = (int64_t)node->parent->index - 1,
                             .measured = TL_GET(node->measured),
                             .recursive = TL_GET(node->recursive),
-                            .unfinished = TL_GET(node->unfinished)};
+                            .unfinished = TL_GET(node->unfinished),
+                            .suspended = TL_GET(node->suspended)};
         span.calls = (double)TL_GET(node->calls);
         span.estimated = thread->period > 1 && (double)span.measured < span.calls;
         read_metrics(arena, thread->setup, node, &span);
@@ -187,6 +207,9 @@ tl_run_spans tl_collect(tl_arena *arena, const tl_span_thread *thread, uint64_t 
     add_open_spans(thread, &spans);
     if (thread->period > 1)
         tl_sample_fit(arena, &spans);
+    const tl_node *node = thread->root;
+    TL_EACH(span, &spans)
+        tl_waits_read(arena, node = TL_ACQUIRE(node->next), span);
     tl_spans_settle(&spans);
     return spans;
 }

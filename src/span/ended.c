@@ -1,5 +1,6 @@
 #include "span/ended.h"
 
+#include <math.h>
 #include <string.h>
 
 enum { COMPACT_EVERY = 64 };
@@ -28,16 +29,46 @@ static bool add_to_pool(tl_ended *ended, const tl_run_spans *spans)
     return !ended->pool_arena.failed;
 }
 
+static tl_thread_usage *copy_usage(tl_arena *arena, const tl_thread_usage *usage)
+{
+    tl_thread_usage *copy = usage ? tl_arena_alloc(arena, 1, sizeof *copy) : NULL;
+    if (copy) {
+        *copy = *usage;
+        copy->state = "ended";
+        copy->cpu_now = NAN;
+    }
+    return copy;
+}
+
+static void pool_usage(tl_ended *ended, const tl_thread_usage *usage)
+{
+    tl_run_thread *pooled = &ended->threads[TL_ENDED_APART];
+    tl_thread_usage *sum = pooled->usage;
+    if (!sum) {
+        pooled->usage = copy_usage(&ended->arena, usage);
+    } else if (usage) {
+        sum->cpu_peak = sum->cpu_mean = NAN;
+        sum->cpu_time += usage->cpu_time;
+        sum->voluntary_switches += usage->voluntary_switches;
+        sum->involuntary_switches += usage->involuntary_switches;
+        sum->alloc_bytes += usage->alloc_bytes;
+        sum->freed_bytes += usage->freed_bytes;
+    }
+}
+
 bool tl_ended_add(tl_ended *ended, const tl_run_thread *thread)
 {
-    if (ended->count >= TL_ENDED_APART)
+    if (ended->count >= TL_ENDED_APART) {
+        pool_usage(ended, thread->usage);
         return add_to_pool(ended, &thread->spans);
+    }
     tl_span_merger copy = {.arena = &ended->arena};
     tl_merger_add(&copy, &thread->spans);
     ended->threads[ended->count++] =
         (tl_run_thread){.name = tl_arena_copy(copy.arena, thread->name),
                         .id = thread->id,
                         .ended = true,
+                        .usage = copy_usage(copy.arena, thread->usage),
                         .spans = copy.spans};
     return !ended->arena.failed;
 }

@@ -9,6 +9,7 @@
 #include "span/settings.h"
 #include "span/stack.h"
 #include "span/thread.h"
+#include "span/timeline.h"
 #include "span/triggers.h"
 #include <pthread.h>
 #include <unistd.h>
@@ -45,6 +46,12 @@ static void report_on_signal(bool last)
         TL_ADD(thread->hidden, (uint64_t)took);
 }
 
+void tl_span_report_last(void)
+{
+    TL_KEEP_ERRNO;
+    report_on_signal(true);
+}
+
 static void in_child(void)
 {
     TL_KEEP_ERRNO;
@@ -62,6 +69,8 @@ static void load(void)
         tl_span_gate &= ~UINT64_C(1);
     if (settings->signal)
         tl_trigger_on_signal(settings->signal, report_on_signal);
+    if (settings->timeline && !tl_timeline_open(settings->timeline))
+        tl_complain("TALLY_TIMELINE is ignored, as there is no memory for so many events");
     tl_output_check();
     pthread_atfork(tl_registry_before_fork, tl_registry_after_fork, in_child);
 }

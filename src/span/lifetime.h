@@ -13,4 +13,7 @@ bool tl_span_first_use(void);
 /* tl_output, with its cost hidden from the calling thread's open spans. */
 int tl_span_report(const char *path, tl_occasion occasion, tally_error *err);
 
+/* The last report, for a process that is about to call _exit. A signal handler may call it. */
+void tl_span_report_last(void);
+
 #endif

@@ -52,6 +52,22 @@ static void describe_metrics(tl_run *run, const tl_epoch *epoch)
     }
 }
 
+static void describe_waits(tl_run *run)
+{
+    const char *const names[] = {TL_OFF_CPU_TIME, tl_wait_metric(TL_LOCK_WAIT),
+                                 tl_wait_metric(TL_QUEUE_WAIT)};
+    const tl_run_spans *spans = &run->profile.spans;
+    for (size_t i = 0; spans->count && i < TL_COUNT(names); i++) {
+        tl_run_metric *metric =
+            TL_FIND(&spans->items[0].metrics, names[i]) ? tl_run_metric_get(run, names[i]) : NULL;
+        if (metric) {
+            metric->unit = "ns";
+            metric->scope = "inside spans, on their own threads";
+            metric->source = i ? "probes" : "derived";
+        }
+    }
+}
+
 static void add_warnings(tl_run *run)
 {
     static const char *const texts[TL_TROUBLES] = {
@@ -65,6 +81,15 @@ static void add_warnings(tl_run *run)
         [TL_STRAY_END] = "tally_span_end was given a span that was not open; end each span once, "
                          "innermost first, on the thread that began it",
         [TL_OUT_OF_MEMORY] = "memory ran out, so some spans are not in this report",
+        [TL_TOO_MANY_PROBES] =
+            "there are more than 4,000 names of tasks, queues, locks and gauges, "
+            "so the rest are pooled under '(other names)'; use fewer names",
+        [TL_TOO_MANY_TASKS] =
+            "more than 1,048,576 tasks were open at once, so some are not in this "
+            "report; finish or cancel each task",
+        [TL_STRAY_TASK] =
+            "a task was resumed while it was running or after its end, or suspended "
+            "by a thread that was not running it; suspend each task before handing it on",
     };
     _Static_assert(TL_MOST_NAMES == 16384 && TL_MOST_DEPTH == 1024 && TL_MOST_PATHS == 65536,
                    "the warnings state the limits");
@@ -77,11 +102,14 @@ static void add_warnings(tl_run *run)
         TL_APPEND(&run->arena, &run->warnings, unsteady);
 }
 
-static void make_run(tl_run *run)
+static void make_run(tl_run *run, tl_occasion occasion)
 {
     tl_run_init(run);
-    tl_epoch epoch = tl_registry_collect(&run->arena, &run->profile);
+    tl_epoch epoch = tl_registry_collect_whole(&run->arena, &run->profile);
+    if (run->profile.flow.process)
+        run->profile.flow.process->running = occasion != TL_AT_END;
     describe_metrics(run, &epoch);
+    describe_waits(run);
     add_warnings(run);
     run->machine = tl_machine_describe(&run->arena);
     run->program = tl_program_describe(&run->arena, NULL);
@@ -145,7 +173,7 @@ int tl_output(const char *path, tl_occasion occasion, tally_error *err)
     if (occasion == TL_AT_END)
         tl_registry_probe();
     tl_run run;
-    make_run(&run);
+    make_run(&run, occasion);
     int status = path ? tl_run_save(&run, path, 0666, err) : deliver(&run, occasion, err);
     tl_run_free(&run);
     return status;

@@ -91,7 +91,8 @@ void tl_readings_end(tl_span_thread *thread, const tl_open_span *frame)
 
 static int64_t hidden_since(const tl_span_thread *thread, const tl_tab *tab, unsigned column)
 {
-    return (hidden_now(thread, column) - tab->hidden + TL_FINE / 2) / TL_FINE;
+    /* The shift rounds down even below 0, where what a task brought with it can put this. */
+    return (hidden_now(thread, column) - tab->hidden + TL_FINE / 2) >> __builtin_ctz(TL_FINE);
 }
 
 tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, unsigned column)
@@ -114,6 +115,53 @@ tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, un
     if (tl_weight(frame) == tl_weight(frame - 1))
         parent->children += whole;
     return (tl_reading){whole, whole - tab->children, value->coverage, NULL};
+}
+
+tl_parked_figure tl_readings_park(tl_span_thread *thread, const tl_open_span *frame,
+                                  unsigned column)
+{
+    const tl_setup_column *about = &thread->setup->column[column];
+    const tally_value *value = &thread->values[about->index];
+    const tl_tab *tab = &tabs_of(thread, frame)[column];
+    if (value->quality == TALLY_MISSING)
+        return (tl_parked_figure){.whole = TL_NO_VALUE};
+    if (about->peak) {
+        tl_reading rise = tl_readings_get(thread, frame, column);
+        uint64_t start = begins_of(thread, frame)[about->index].value;
+        return (tl_parked_figure){rise.value, (int64_t)(thread->now[about->index].value - start),
+                                  rise.self};
+    }
+    int64_t whole = (int64_t)value->value - hidden_since(thread, tab, column);
+    return (tl_parked_figure){.whole = TL_MAX(whole, 0), .children = tab->children};
+}
+
+void tl_readings_unpark(tl_span_thread *thread, const tl_open_span *frame, unsigned column,
+                        const tl_parked_figure *figure)
+{
+    const tl_setup_column *about = &thread->setup->column[column];
+    tl_raw *begin = &begins_of(thread, frame)[about->index];
+    tl_tab *tab = &tabs_of(thread, frame)[column];
+    if (figure->whole == TL_NO_VALUE) {
+        begin->lapses--; /* a part is missing, so the whole is */
+    } else if (!about->peak) {
+        tab->hidden += figure->whole * TL_FINE;
+        tab->children = figure->children;
+    } else if (!about->level) {
+        begin->value -= (uint64_t)figure->children;
+        tab->high = (int64_t)begin->value + figure->whole;
+        tab->own_high = (int64_t)begin->value + figure->self;
+    }
+}
+
+void tl_readings_hide(tl_span_thread *thread, const tl_open_span *floor)
+{
+    tl_readings_end(thread, floor);
+    for (unsigned c = 1; c < thread->columns; c++) {
+        if (thread->setup->column[c].peak)
+            continue;
+        int64_t whole = tl_readings_park(thread, floor, c).whole;
+        thread->meter_hidden[c] += TL_MAX(whole, 0) * TL_FINE;
+    }
 }
 
 void tl_own_work_begin(tl_span_thread *thread)

@@ -2,7 +2,7 @@
 #ifndef TL_SPAN_READINGS_H
 #define TL_SPAN_READINGS_H
 
-#include "span/state.h"
+#include "span/park.h"
 
 /* Opens the thread's meter, if it needs one. */
 bool tl_readings_open(tl_span_thread *thread);
@@ -23,6 +23,15 @@ typedef struct tl_reading {
 } tl_reading;
 
 tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, unsigned column);
+
+/* In its place: for a span that is being parked, and for a floor, which hides all above it. */
+tl_parked_figure tl_readings_park(tl_span_thread *thread, const tl_open_span *frame,
+                                  unsigned column);
+void tl_readings_hide(tl_span_thread *thread, const tl_open_span *floor);
+
+/* Adds what was parked to a span that has just been opened again. */
+void tl_readings_unpark(tl_span_thread *thread, const tl_open_span *frame, unsigned column,
+                        const tl_parked_figure *figure);
 
 /* Bracket work of ours that no calibration covers, such as growing the tree. They nest, and do
  * nothing for NULL. */

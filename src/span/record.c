@@ -14,7 +14,7 @@ static void spread(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_
     tl_stat_spread(stat, value, weight);
 }
 
-static void add_call(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
+void tl_stat_add(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight)
 {
     TL_ADD(stat->sum, value * weight);
     if (value < TL_GET(stat->min))
@@ -30,11 +30,6 @@ static void combine(_Atomic int64_t *figure, int64_t value, uint32_t weight, boo
     TL_SET(*figure, peak ? TL_MAX(old, value) : old + value * weight);
 }
 
-static bool is_outermost(const tl_open_span *frame)
-{
-    return frame->cursor != frame[-1].cursor;
-}
-
 TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, unsigned column,
                              const tl_reading *reading, bool finished)
 {
@@ -42,7 +37,7 @@ TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, 
     uint32_t weight = tl_weight(frame);
     bool peak = column && thread->setup->column[column].peak;
     if (reading->value == TL_NO_VALUE) {
-        TL_ADD(stat->lost, is_outermost(frame) ? weight : 0);
+        TL_ADD(stat->lost, tl_frame_is_outermost(frame) ? weight : 0);
         TL_RELEASE(stat->why, reading->why); /* pairs with collect.c */
         return;
     }
@@ -50,19 +45,27 @@ TL_INLINE void record_column(tl_span_thread *thread, const tl_open_span *frame, 
     /* A sampled tree stands for others, some in other calls of the parent. */
     if (weight != tl_weight(frame - 1) && !peak)
         TL_ADD(TL_GET(frame[-1].node)->stats[column].self, -reading->value * weight);
-    if (!is_outermost(frame))
+    if (!tl_frame_is_outermost(frame))
         return;
     if (reading->coverage < 1)
         TL_ADD(stat->uncounted, (1 - reading->coverage) * weight);
     if (finished)
-        add_call(thread, stat, reading->value, weight);
+        tl_stat_add(thread, stat, reading->value, weight);
     else
         combine(&stat->unfinished, reading->value, weight, peak);
 }
 
+static tl_reading time_off_cpu(tl_reading cpu, int64_t time, int64_t self)
+{
+    if (cpu.value == TL_NO_VALUE)
+        return cpu;
+    int64_t whole = TL_MAX(time - cpu.value, 0);
+    return (tl_reading){whole, TL_MIN(TL_MAX(self - cpu.self, 0), whole), cpu.coverage, NULL};
+}
+
 /* All are fetched before any is recorded, since growing a histogram reads the meter again. */
 TL_NOINLINE static void record_metered(tl_span_thread *thread, const tl_open_span *frame,
-                                       bool finished)
+                                       int64_t time, bool finished)
 {
     tl_node *node = TL_GET(frame->node);
     tl_reading readings[TL_MOST_COLUMNS];
@@ -70,9 +73,12 @@ TL_NOINLINE static void record_metered(tl_span_thread *thread, const tl_open_spa
     tl_readings_end(thread, frame);
     for (unsigned c = 1; c < columns; c++)
         readings[c] = tl_readings_get(thread, frame, c);
+    if (thread->setup->off_cpu)
+        readings[thread->setup->off_cpu] =
+            time_off_cpu(readings[thread->setup->on_cpu], time, time - TL_GET(frame->children));
     for (unsigned c = 1; c < columns; c++) {
         record_column(thread, frame, c, &readings[c], finished);
-        if (is_outermost(frame))
+        if (tl_frame_is_outermost(frame))
             TL_RELEASE(node->stats[c].latest[TL_GET(node->closed) % TL_RING], readings[c].value);
     }
 }
@@ -88,14 +94,14 @@ void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, 
         spread(thread, &node->stats[0], pending, 1);
     }
     if (thread->meter)
-        record_metered(thread, frame, finished);
+        record_metered(thread, frame, time, finished);
     record_column(thread, frame, 0, &(tl_reading){time, time - TL_GET(frame->children), 1, NULL},
                   finished);
     uint32_t weight = tl_weight(frame);
     bool drew_lots = weight != tl_weight(parent);
     if (!drew_lots)
         TL_ADD(parent->children, time);
-    if (!is_outermost(frame))
+    if (!tl_frame_is_outermost(frame))
         return;
     tl_node_close(node, finished ? time : TL_NO_VALUE, drew_lots ? time * weight : time, now);
     if (finished && time > node->bar)

@@ -24,6 +24,18 @@ TL_INLINE bool tl_frame_encloses(const tl_span_thread *thread, const tl_open_spa
            (place.form != TL_FUNCTION || frame->stack >= here);
 }
 
+/* False for a recursive call. */
+TL_INLINE bool tl_frame_is_outermost(const tl_open_span *frame)
+{
+    return frame->cursor != frame[-1].cursor;
+}
+
+/* A floor is no span: it is the thread's base, or lies under a running task. */
+TL_INLINE bool tl_frame_is_floor(const tl_span_thread *thread, const tl_open_span *frame)
+{
+    return TL_GET(frame->node) == thread->root;
+}
+
 TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place, bool anchored)
 {
     TL_RELEASE(frame->node, node); /* pairs with collect.c */
@@ -80,6 +92,9 @@ TL_INLINE bool tl_stat_spread(tl_stat *stat, int64_t value, uint32_t weight)
     TL_SET(stat->squares, TL_OWN(stat->squares) + (double)value * (double)value * weight);
     return true;
 }
+
+/* Adds to all of a statistic, making room in its histogram if need be. */
+void tl_stat_add(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight);
 
 /* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
 TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_t now)

@@ -1,18 +1,20 @@
 #include "span/registry.h"
 
-#include "base/file.h"
-#include "base/format.h"
 #include "exact/client.h"
 #include "run/baseline.h"
 #include "run/span_merge.h"
 #include "span/baseline.h"
 #include "span/collect.h"
 #include "span/ended.h"
+#include "span/extension.h"
 #include "span/lock.h"
 #include "span/thread.h"
+#include "span/timeline.h"
+#include "span/usage.h"
 
 _Atomic uint64_t tl_span_gate = 3;
 _Atomic bool tl_span_troubles[TL_TROUBLES];
+const tl_span_extension *_Atomic tl_extension;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static tl_epoch epoch = {.generation = 1};
@@ -41,6 +43,11 @@ tl_epoch tl_registry_epoch(void)
 
 static void forget(void)
 {
+    const tl_span_extension *extension = tl_extension;
+    if (extension)
+        extension->forget();
+    tl_timeline_forget();
+    tl_usage_forget();
     tl_ended_free(&ended);
     tl_arena_free(&baseline_arena);
     baseline = (tl_baseline){0};
@@ -96,26 +103,21 @@ void tl_registry_remove(tl_span_thread *thread)
     unlink_thread(thread);
 }
 
-static tl_run_thread describe(tl_arena *arena, const tl_span_thread *thread, uint64_t start)
-{
-    char path[64], name[32];
-    tl_format(path, sizeof path, "/proc/self/task/%d/comm", thread->id);
-    tl_file_read_line(path, name, sizeof name);
-    return (tl_run_thread){.name = name[0] ? tl_arena_copy(arena, name) : NULL,
-                           .id = (uint64_t)thread->id,
-                           .spans = tl_collect(arena, thread, start)};
-}
-
 void tl_registry_retire(tl_span_thread *thread)
 {
     TL_NO_CANCEL;
     tl_arena scratch = {0};
-    tl_run_thread last = describe(&scratch, thread, tl_registry_epoch().start);
+    tl_run_spans spans = tl_collect(&scratch, thread, tl_registry_epoch().start);
     TL_HOLD(&lock);
     unlink_thread(thread);
-    if (thread->generation == epoch.generation && last.spans.count &&
-        (scratch.failed || !tl_ended_add(&ended, &last)))
-        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    if (thread->generation == epoch.generation && (spans.count || thread->flow)) {
+        tl_run_thread last = tl_usage_describe(&scratch, thread);
+        last.spans = spans;
+        if (scratch.failed || !tl_ended_add(&ended, &last))
+            tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+        if (thread->flow)
+            tl_extension->retire(thread);
+    }
     tl_arena_free(&scratch);
 }
 
@@ -132,16 +134,16 @@ void tl_registry_probe(void)
 }
 
 static void add_thread(tl_arena *arena, tl_run_profile *profile, tl_span_merger *all,
-                       tl_run_thread thread, bool alone)
+                       tl_run_thread thread)
 {
     tl_span_merger own = {.arena = arena, .brief = true};
-    if (!thread.spans.count)
-        return;
     tl_merger_add(all, &thread.spans);
-    if (!alone)
-        tl_merger_add(&own, &thread.spans);
+    tl_merger_add(&own, &thread.spans);
     thread.name = tl_arena_copy(arena, thread.name);
     thread.spans = own.spans;
+    tl_thread_usage *usage = thread.usage;
+    if (usage && (thread.usage = tl_arena_alloc(arena, 1, sizeof *usage)))
+        *thread.usage = *usage;
     TL_APPEND(arena, &profile->threads, thread);
 }
 
@@ -151,13 +153,35 @@ static void add_live_threads(tl_arena *arena, tl_run_profile *profile, tl_span_m
     for (const tl_span_thread *thread = threads; thread; thread = thread->next)
         if (thread->generation == epoch.generation)
             TL_APPEND(arena, &live, thread);
-    for (size_t i = live.count; i-- > 0;) {
-        tl_arena scratch = {0};
-        tl_run_thread thread = describe(&scratch, live.items[i], epoch.start);
+    tl_arena scratch = {0};
+    for (size_t i = live.count; i-- > 0; tl_arena_reuse(&scratch)) {
+        tl_run_thread thread = tl_usage_describe(&scratch, live.items[i]);
+        thread.spans = tl_collect(&scratch, live.items[i], epoch.start);
         if (!scratch.failed)
-            add_thread(arena, profile, all, thread, live.count == 1 && !ended.count);
+            add_thread(arena, profile, all, thread);
         arena->failed |= scratch.failed;
-        tl_arena_free(&scratch);
+    }
+    tl_arena_free(&scratch);
+}
+
+/* Only the sum over all threads tells how many calls are suspended, or which never waited. */
+static void settle(tl_arena *arena, tl_run_profile *profile)
+{
+    const bool has_probes[] = {profile->flow.locks.count, profile->flow.queues.count};
+    TL_EACH(span, &profile->spans) {
+        span->unfinished += (uint64_t)TL_MAX(span->suspended, 0);
+        for (tl_wait_kind kind = 0; kind < TL_WAIT_KINDS; kind++)
+            if (has_probes[kind] || epoch.setup->wants_waits[kind])
+                tl_span_pad_waits(arena, span, kind);
+    }
+    tl_spans_settle(&profile->spans);
+    TL_EACH(span, &profile->spans) {
+        tl_run_task *task = span->parent < 0 ? TL_FIND(&profile->flow.tasks, span->name) : NULL;
+        for (size_t i = 1; task && i < span->metrics.count; i++) {
+            const tl_span_metric *metric = &span->metrics.items[i];
+            if (!metric->peak && !metric->numerator)
+                TL_APPEND(arena, &task->metrics, {metric->name, metric->total});
+        }
     }
 }
 
@@ -171,22 +195,41 @@ static void add_overhead(tl_arena *arena, tl_run_profile *profile, const tl_setu
     }
 }
 
-tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile)
+static tl_epoch collect(tl_arena *arena, tl_run_profile *profile, bool whole)
 {
     TL_NO_CANCEL;
     TL_HOLD(&lock);
     tl_span_merger all = {.arena = arena};
     add_live_threads(arena, profile, &all);
     for (size_t i = 0; i < ended.count; i++)
-        add_thread(arena, profile, &all, ended.threads[i], false);
-    tl_spans_settle(&all.spans);
+        add_thread(arena, profile, &all, ended.threads[i]);
     profile->spans = all.spans;
+    const tl_span_extension *extension = tl_extension;
+    if (extension)
+        extension->collect(arena, threads, &epoch, &profile->flow);
+    settle(arena, profile);
+    if (whole) {
+        tl_usage_add_rest(arena, profile, epoch.setup);
+        profile->timeline = tl_timeline_collect(arena, epoch.start);
+    }
+    if (profile->threads.count == 1)
+        profile->threads.items[0].spans = (tl_run_spans){0};
     tl_baseline_merge(arena, &profile->cpu_baseline, &baseline);
     if (epoch.setup) {
         profile->span_sample = epoch.setup->period > 1 ? epoch.setup->period : 0;
         add_overhead(arena, profile, epoch.setup);
     }
     return epoch;
+}
+
+tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile)
+{
+    return collect(arena, profile, false);
+}
+
+tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile)
+{
+    return collect(arena, profile, true);
 }
 
 void tl_registry_before_fork(void)
@@ -215,6 +258,8 @@ void tl_registry_in_child(void)
     }
     tl_this_thread = busy;
     first_serial = serials + 1;
+    if (tl_extension)
+        tl_extension->in_child();
     forget();
     epoch.start = 0;
     tl_registry_after_fork();

@@ -36,6 +36,9 @@ void tl_registry_probe(void);
 /* Fills an empty profile with everything so far, and returns the epoch that it covers. */
 tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile);
 
+/* The same with the process, its other threads and the timeline. */
+tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile);
+
 void tl_registry_before_fork(void);
 void tl_registry_after_fork(void);
 

@@ -11,7 +11,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_WARNINGS = 8, MOST_PERIOD = 1000000, MOST_WORDS = 64 };
+enum { MOST_WARNINGS = 8, MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
 
 static tl_settings settings = {.period = 1};
 static tl_arena arena;
@@ -71,6 +71,16 @@ static void read_period(void)
         settings.period = (uint32_t)period;
     else if (text)
         refuse(TL_TALLY_SAMPLE, "a whole number from 1 to 1000000");
+}
+
+static void read_timeline(void)
+{
+    const char *text = tl_variable_get(TL_TALLY_TIMELINE);
+    uint64_t events;
+    if (text && tl_parse_u64(text, &events) && events <= MOST_EVENTS)
+        settings.timeline = events;
+    else if (text)
+        refuse(TL_TALLY_TIMELINE, "the number of events to keep, up to 2000000");
 }
 
 static void read_interval(void)
@@ -179,6 +189,7 @@ static void read_all(void)
     settings.stopped = is_first_of(TL_TALLY_SPANS, "off", "on");
     settings.keep_probing = is_first_of(TL_TALLY_BASELINE, "1", "0");
     read_period();
+    read_timeline();
     read_interval();
     read_signal();
     read_view();

@@ -9,8 +9,9 @@
 typedef struct tl_settings {
     const char *metrics;
     uint32_t period;
-    double interval; /* in seconds; 0 for none */
-    int signal;      /* 0 for none */
+    uint64_t timeline; /* how many events to keep; 0 for none */
+    double interval;   /* in seconds; 0 for none */
+    int signal;        /* 0 for none */
     bool stopped, keep_probing;
     tl_view view;
 } tl_settings;

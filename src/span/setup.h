@@ -26,6 +26,9 @@ typedef struct tl_setup {
     unsigned columns;
     tl_setup_column column[TL_MOST_COLUMNS];
     bool has_peak, has_exact;
+    unsigned off_cpu,
+        on_cpu; /* the column that is time less CPU time, or 0; and that of CPU time */
+    bool wants_waits[TL_WAIT_KINDS]; /* even in a program with no probes */
     tl_calibration *calibration;
     tl_metrics metrics;
 } tl_setup;

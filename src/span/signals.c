@@ -1,4 +1,5 @@
 #include "base/file.h"
+#include "span/lock.h"
 #include "span/triggers.h"
 #include <signal.h>
 #include <stdatomic.h>
@@ -8,7 +9,10 @@ static void (*_Atomic reporter)(bool last);
 static bool is_handled_by(int number, void (*handler)(int))
 {
     struct sigaction now;
-    return sigaction(number, NULL, &now) == 0 && now.sa_handler == handler;
+    tl_own_calls++;
+    int status = sigaction(number, NULL, &now);
+    tl_own_calls--;
+    return status == 0 && now.sa_handler == handler;
 }
 
 static bool take_over(int number, void (*handler)(int))
@@ -37,6 +41,11 @@ static void on_death(int number)
     sigaction(number, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
     pthread_sigmask(SIG_UNBLOCK, &only, NULL);
     raise(number);
+}
+
+bool tl_trigger_is_hidden(void (*handler)(int))
+{
+    return handler == on_death && !tl_own_calls;
 }
 
 void tl_trigger_on_signal(int number, void (*report)(bool last))

@@ -2,6 +2,7 @@
 
 #include "span/readings.h"
 #include "span/sample.h"
+#include "span/timeline.h"
 #include "span/tree.h"
 #include <pthread.h>
 #include <string.h>
@@ -40,16 +41,30 @@ bool tl_stack_open(tl_span_thread *thread)
     return true;
 }
 
+static void hide_floor(tl_span_thread *thread, const tl_open_span *floor, uint64_t now)
+{
+    int64_t time = tl_elapsed(TL_GET(thread->hidden) + TL_GET(floor->start), now, 0);
+    TL_ADD(thread->hidden, (uint64_t)time * TL_FINE);
+    if (thread->meter)
+        tl_readings_hide(thread, floor);
+}
+
 static void pop(tl_span_thread *thread, bool finished)
 {
     tl_open_span *frame = TL_GET(thread->top);
     uint64_t now = tl_weight(frame) ? tl_thread_time(thread) : 0;
     TL_SET(thread->top, frame - 1);
+    thread->excess = 0;
+    if (tl_frame_is_floor(thread, frame)) {
+        hide_floor(thread, frame, now);
+        return;
+    }
     if (!finished)
         TL_ADD(TL_GET(frame->node)->unfinished, 1);
-    if (tl_weight(frame))
+    if (tl_weight(frame)) {
         tl_record(thread, frame, now, finished);
-    thread->excess = 0;
+        tl_timeline_add_span(thread, frame, now, finished);
+    }
 }
 
 void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last)
@@ -58,12 +73,18 @@ void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last)
         pop(thread, false);
 }
 
-bool tl_stack_end(tl_span_thread *thread, uintptr_t marker)
+tl_open_span *tl_stack_find(const tl_span_thread *thread, uintptr_t marker)
 {
-    const tl_open_span *frame = TL_GET(thread->top);
+    tl_open_span *frame = TL_GET(thread->top);
     while (frame > thread->base && frame->marker != marker)
         frame--;
-    if (frame == thread->base)
+    return frame > thread->base ? frame : NULL;
+}
+
+bool tl_stack_end(tl_span_thread *thread, uintptr_t marker)
+{
+    const tl_open_span *frame = tl_stack_find(thread, marker);
+    if (!frame)
         return false;
     tl_stack_abandon(thread, frame);
     pop(thread, true);
@@ -80,7 +101,7 @@ static void abandon_dead(tl_span_thread *thread, tl_place place)
 {
     const tl_open_span *frame = TL_GET(thread->top), *last = frame;
     thread->base->resume = *thread->base->anchor;
-    for (; frame > thread->base; frame--) {
+    for (; !tl_frame_is_floor(thread, frame); frame--) {
         bool anchored = frame->anchor != thread->base->anchor;
         bool below = frame->stack < (uintptr_t)place.position && place.form == TL_FUNCTION &&
                      is_on_machine_stack(thread, frame->stack);
@@ -115,10 +136,14 @@ static void start(tl_span_thread *thread, tl_open_span *frame, uint32_t weight, 
     uint64_t offset = tl_frame_charge(thread, frame, form, TL_GENERAL);
     if (thread->meter)
         tl_readings_begin(thread, frame, form);
-    TL_SET(frame->start, tl_thread_time(thread) + offset);
+    frame->began = tl_thread_time(thread);
+    TL_SET(frame->start, frame->began + offset);
 }
 
-static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anchored)
+enum { DRAW_LOTS = -1 };
+
+static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anchored,
+                 int64_t given)
 {
     tl_open_span *parent = TL_GET(thread->top), *frame = parent + 1;
     if (parent - thread->base > TL_MOST_DEPTH) {
@@ -134,11 +159,11 @@ static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anc
     if (frame > thread->reached)
         reach(thread, frame);
     tl_frame_fill(frame, child.node, place, anchored);
-    uint32_t weight = tl_weight(parent);
+    uint32_t weight = given == DRAW_LOTS ? tl_weight(parent) : (uint32_t)given;
     if (!child.direct) {
         frame->cursor = parent->cursor;
         TL_ADD(child.node->recursive, 1);
-    } else if (weight == 1 && child.node->countdown) {
+    } else if (given == DRAW_LOTS && weight == 1 && child.node->countdown) {
         weight = tl_sample_draw(thread, child.node);
     }
     start(thread, frame, weight, place.form);
@@ -151,14 +176,37 @@ bool tl_stack_push(tl_span_thread *thread, uint32_t name, tl_place place)
     bool usual = is_on_machine_stack(thread, (uintptr_t)place.position);
     if (usual)
         abandon_dead(thread, place);
-    return push(thread, name, place, usual && place.form == TL_SCOPED);
+    return push(thread, name, place, usual && place.form == TL_SCOPED, DRAW_LOTS);
+}
+
+bool tl_stack_reopen(tl_span_thread *thread, uint32_t name, uintptr_t marker, uint32_t weight)
+{
+    return push(thread, name, (tl_place){TL_NAMED, marker, NULL}, false, weight);
+}
+
+bool tl_stack_push_floor(tl_span_thread *thread, uintptr_t marker, uint64_t task)
+{
+    tl_open_span *frame = TL_GET(thread->top) + 1;
+    if (frame - thread->base >= TL_MOST_DEPTH)
+        return false;
+    if (frame > thread->reached)
+        reach(thread, frame);
+    tl_frame_fill(frame, thread->root, (tl_place){TL_NAMED, marker, NULL}, false);
+    frame->anchor = thread->base->anchor;
+    frame->resume = thread->base->resume;
+    start(thread, frame, 1, TL_NAMED);
+    frame->task = task;
+    TL_RELEASE(thread->top, frame); /* pairs with collect.c */
+    return true;
 }
 
 void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_t since)
 {
     for (const tl_open_span *from = old->base + 1; from <= TL_GET(old->top); from++) {
         tl_place place = {TL_NAMED, from->marker, NULL};
-        if (!push(thread, TL_GET(from->node)->name, place, false))
+        if (tl_frame_is_floor(old, from)
+                ? !tl_stack_push_floor(thread, from->marker, from->task)
+                : !push(thread, TL_GET(from->node)->name, place, false, DRAW_LOTS))
             return;
         tl_open_span *frame = TL_GET(thread->top);
         frame->anchor = from->anchor;

@@ -14,6 +14,15 @@ bool tl_stack_push(tl_span_thread *thread, uint32_t name, tl_place place);
 /* Ends the span with this marker, and any above it. False if there is none. */
 bool tl_stack_end(tl_span_thread *thread, uintptr_t marker);
 
+/* Opens a span of a task, which sampling has no say in and no longjmp is looked for in. */
+bool tl_stack_reopen(tl_span_thread *thread, uint32_t name, uintptr_t marker, uint32_t weight);
+
+/* Lays a floor for a task to run above. It is closed as a span is. */
+bool tl_stack_push_floor(tl_span_thread *thread, uintptr_t marker, uint64_t task);
+
+/* The frame with this marker, or NULL. */
+tl_open_span *tl_stack_find(const tl_span_thread *thread, uintptr_t marker);
+
 /* Closes every span above `last` as unfinished. */
 void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last);
 

@@ -65,6 +65,8 @@ typedef struct tl_part {
     _Atomic int64_t time;
 } tl_part;
 
+typedef struct tl_node_waits tl_node_waits;
+
 /* One path of names. Its outermost calls are numbered, and call n uses slot n % TL_RING. */
 typedef struct tl_node {
     tl_child *children;
@@ -87,7 +89,10 @@ typedef struct tl_node {
     _Atomic uint64_t recursive, unfinished, measured;
     struct tl_node *_Atomic next, *_Atomic first_child, *sibling;
     tl_note *_Atomic notes;
-    _Atomic uint64_t version; /* of `slowest`; odd while that changes */
+    tl_node_waits *_Atomic waits;
+    _Atomic int64_t suspended; /* calls that left this thread in a task, less those that came */
+    _Atomic bool has_slices;   /* its figures include parts of such calls */
+    _Atomic uint64_t version;  /* of `slowest`; odd while that changes */
     _Atomic uint64_t *slowest;
     tl_stat stats[]; /* one for each column; time is the first */
 } tl_node;
@@ -115,6 +120,10 @@ typedef struct tl_open_span {
     /* 0: only counted; 1: its children draw lots; more: they go with it. With TL_QUICK_FRAME, the
      * quick path began it. */
     _Atomic uint32_t mode;
+    union {
+        uint64_t began; /* by the clock itself; only the general path sets it */
+        uint64_t task;  /* of a floor: the number of the task that runs above it */
+    };
 } tl_open_span;
 
 enum { TL_QUICK_FRAME = 1 << 30 };
@@ -145,6 +154,7 @@ typedef struct tl_span_thread {
     uint64_t skipped;        /* calls that sampling passed over */
     uint64_t token;
     tl_cost costs[TL_FORMS][TL_WAYS];
+    struct tl_flow_thread *flow; /* made by its first probe, in `arena` */
 
     uint64_t idle; /* what `quick` goes back to */
     uint64_t generation;
@@ -168,6 +178,8 @@ typedef struct tl_span_thread {
     uint64_t own_start;
 
     int id;
+    uint64_t born, born_cpu; /* the two clocks when this state was made */
+    tally_meter *heap_meter;
     struct tl_span_thread *next, **link;
     tl_arena arena;
 } tl_span_thread;
@@ -205,6 +217,9 @@ typedef enum tl_trouble {
     TL_TOO_MANY_PATHS,
     TL_STRAY_END,
     TL_OUT_OF_MEMORY,
+    TL_TOO_MANY_PROBES,
+    TL_TOO_MANY_TASKS,
+    TL_STRAY_TASK,
     TL_TROUBLES
 } tl_trouble;
 

@@ -8,11 +8,14 @@
 #include "span/readings.h"
 #include "span/registry.h"
 #include "span/stack.h"
+#include "span/usage.h"
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 TL_THREAD_LOCAL tl_span_thread *tl_this_thread;
+TL_THREAD_LOCAL unsigned tl_own_calls;
+TL_THREAD_LOCAL bool tl_thread_has_ended;
 _Atomic bool tl_span_ran;
 
 /* Each thread counts its tokens in these low bits, with its serial number above. */
@@ -32,6 +35,7 @@ bool tl_token_is_ours(uintptr_t token)
 static void free_contents(tl_span_thread *thread)
 {
     tally_meter_close(thread->meter);
+    tally_meter_close(thread->heap_meter);
     tl_arena_free(&thread->arena);
 }
 
@@ -69,13 +73,20 @@ tl_span_thread *tl_thread_make(const tl_setup *setup)
     return fill(tl_map(sizeof(tl_span_thread)), setup);
 }
 
-static void on_thread_exit(TL_UNUSED void *unused)
+/* Other keys' destructors may run spans and take locks after ours, so the state stays for a second
+ * round of them. */
+static void on_thread_exit(void *round)
 {
     TL_KEEP_ERRNO;
     tl_span_thread *thread = tl_thread_claim(false);
     if (!thread)
         return;
     tl_stack_abandon(thread, thread->base);
+    if (round == &starting && pthread_setspecific(exit_key, &exit_key) == 0) {
+        tl_thread_release(thread);
+        return;
+    }
+    tl_thread_has_ended = true;
     tl_this_thread = &starting;
     tl_registry_retire(thread);
     tl_thread_free(thread);
@@ -121,6 +132,8 @@ static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
         return NULL;
     }
+    if (!tl_output_is_muted())
+        tl_usage_open(thread);
     thread->generation = epoch.generation;
     thread->idle = tl_setup_is_quick(epoch.setup) ? 2 * epoch.generation + 1 : TL_NOT_QUICK;
     thread->token = tl_registry_add(thread) << TOKEN_BITS;

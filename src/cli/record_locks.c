@@ -1,0 +1,141 @@
+#include "cli/record_locks.h"
+
+#include "base/format.h"
+#include "record/target.h"
+#include "run/flow_merge.h"
+#include "symbols/modules.h"
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HOOKS "tally/libtally-locks.so"
+
+/* Beside the installed command, or in its build tree. */
+static bool find_home(tl_arena *arena, char home[PATH_MAX])
+{
+    static const char *const places[] = {TL_LOCKS_BIN_TO_LIB, "../lib"};
+    char self[PATH_MAX];
+    char *slash = realpath("/proc/self/exe", self) ? strrchr(self, '/') : NULL;
+    for (size_t i = 0; slash && i < TL_COUNT(places); i++) {
+        *slash = '\0';
+        if (realpath(tl_arena_format(arena, "%s/%s", self, places[i]), home) &&
+            access(tl_arena_format(arena, "%s/" HOOKS, home), R_OK) == 0)
+            return true;
+    }
+    return false;
+}
+
+static void prepend(tl_recording *recording, const char *start, const char *value)
+{
+    tl_strings *all = &recording->environment;
+    const char **pair = all->items;
+    while (*pair && strncmp(*pair, start, strlen(start)) != 0)
+        pair++;
+    const char *old = *pair ? *pair + strlen(start) : NULL;
+    *pair = tl_arena_format(&recording->arena, "%s%s%s%s", start, value, old ? ":" : "",
+                            old ? old : "");
+    if (!old)
+        TL_APPEND(&recording->arena, all, NULL);
+}
+
+int tl_record_locks_preload(tl_recording *recording, tally_error *err)
+{
+    tl_arena *arena = &recording->arena;
+    char home[PATH_MAX];
+    if (!find_home(arena, home))
+        return tl_fail(err, ENOENT,
+                       HOOKS " is not in the lib folder beside this command; install tally again");
+    const char *folder =
+        strpbrk(home, " :") ? tl_arena_format(arena, "%s/lib", recording->folder) : home;
+    if (folder != home &&
+        (strpbrk(folder, " :") || (symlink(home, folder) != 0 && errno != EEXIST)))
+        return tl_fail(err, EINVAL,
+                       "LD_PRELOAD cannot hold a space or a colon, as in %s; set TMPDIR to a path "
+                       "that has neither",
+                       home);
+    prepend(recording, "LD_PRELOAD=", tl_arena_format(arena, "%s/" HOOKS, folder));
+    prepend(recording, "ASAN_OPTIONS=", "verify_asan_link_order=0");
+    return arena->failed ? tl_no_memory(err) : 0;
+}
+
+/* The user's line, rather than that of std::mutex or another wrapper that was inlined into it. */
+static tl_frame find_caller(tl_symbols *symbols, const char *module, uint64_t offset)
+{
+    tl_frame frames[16];
+    size_t count = tl_symbols_frames(symbols, module, offset, frames, TL_COUNT(frames)), at = 0;
+    while (at + 1 < count && frames[at].file && strstr(frames[at].file, "/include/"))
+        at++;
+    return count ? frames[at] : (tl_frame){0};
+}
+
+/* The hooks give a site as "MODULE+0xOFFSET", and name a lock by its site as "FUNCTION+0xOFFSET".
+ */
+static void rename_lock(tl_arena *arena, tl_symbols *symbols, tl_run_lock *lock)
+{
+    const char *plus = lock->site ? strrchr(lock->site, '+') : NULL;
+    uint64_t offset;
+    if (!plus || !tl_parse_u64(plus + 1, &offset))
+        return;
+    const char *module = tl_arena_format(arena, "%.*s", (int)(plus - lock->site), lock->site);
+    tl_frame frame = find_caller(symbols, module, offset);
+    const char *slash = frame.file ? strrchr(frame.file, '/') : NULL;
+    if (frame.file)
+        lock->site = tl_arena_format(arena, "%s:%u", frame.file, frame.line);
+    if (frame.file && frame.function && strstr(lock->name, "+0x")) {
+        lock->name = tl_arena_format(arena, "%s (%s:%u)", frame.function,
+                                     slash ? slash + 1 : frame.file, frame.line);
+        return;
+    }
+    int length = (int)strcspn(lock->name, "+");
+    const char *symbol = tl_arena_format(arena, "%.*s", length, lock->name);
+    lock->name =
+        tl_arena_format(arena, "%s%s", tl_symbols_readable(symbols, symbol), lock->name + length);
+}
+
+static void rename_calls(tl_run_calls *calls, const char *old, const char *name)
+{
+    TL_EACH(call, calls)
+        if (call->waited_for && strcmp(call->waited_for, old) == 0)
+            call->waited_for = name;
+}
+
+static void rename_mentions(tl_run_profile *profile, const char *old, const char *name)
+{
+    TL_EACH(span, &profile->spans) {
+        rename_calls(&span->slowest, old, name);
+        rename_calls(&span->latest, old, name);
+    }
+    if (profile->timeline)
+        TL_EACH(event, &profile->timeline->events)
+            if (strcmp(event->name, old) == 0)
+                event->name = name;
+}
+
+void tl_record_locks_finish(tl_run *run, const char *command)
+{
+    tl_arena *arena = &run->arena;
+    tl_run_flow *flow = &run->profile.flow, renamed = {0};
+    tl_symbols *symbols;
+    if (!flow->process)
+        TL_APPEND(arena, &run->warnings,
+                  tl_arena_format(arena,
+                                  "there are no figures for locks: either the command was killed "
+                                  "(TALLY_INTERVAL=1 keeps what came before), or %s",
+                                  tl_target_diagnose(arena, command)));
+    else if (!flow->locks.count)
+        TL_APPEND(arena, &run->warnings,
+                  "the command took no pthread mutex or rwlock; locks inside libc, spin locks and "
+                  "bare futexes are not seen");
+    if (!flow->locks.count || tl_symbols_open(&symbols) != 0)
+        return;
+    TL_EACH(lock, &flow->locks) {
+        const char *old = lock->name;
+        rename_lock(arena, symbols, lock);
+        if (lock->contended)
+            rename_mentions(&run->profile, old, lock->name);
+        tl_flow_add_lock(arena, &renamed, lock);
+    }
+    flow->locks = renamed.locks;
+    tl_symbols_close(symbols);
+}

@@ -1,0 +1,20 @@
+target_sources(tally_runtime PRIVATE collect.c gauge.c lock.c lock_names.c notes.c probe.c queue.c
+                                     symbol.c task.c task_pool.c topic.c totals.c trail.c)
+target_sources(tally PRIVATE shared.c)
+
+# What `tally record --locks` preloads. No other program has its pthread calls taken over.
+add_library(tally_locks MODULE hooks.c)
+tally_source_options(tally_locks)
+target_compile_options(tally_locks PRIVATE -fno-sanitize=all -funwind-tables)
+target_link_libraries(tally_locks PRIVATE tally ${TALLY_SYSTEM_LIBS})
+target_link_options(tally_locks PRIVATE LINKER:-z,now,-z,nodelete,--no-as-needed)
+set_target_properties(
+  tally_locks PROPERTIES OUTPUT_NAME tally-locks INSTALL_RPATH "$ORIGIN/.."
+                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tally)
+install(TARGETS tally_locks LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
+
+if(TARGET tally_cli)
+  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_source_files_properties(../cli/record_locks.c TARGET_DIRECTORY tally_cli PROPERTIES
+                              COMPILE_DEFINITIONS "TL_LOCKS_BIN_TO_LIB=\"${bin_to_lib}\"")
+endif()

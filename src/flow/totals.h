@@ -1,0 +1,30 @@
+/* The sum of many threads' shares of each topic. */
+#ifndef TL_FLOW_TOTALS_H
+#define TL_FLOW_TOTALS_H
+
+#include "flow/probe.h"
+
+typedef struct tl_total {
+    tl_share sum;
+    /* Of a queue: the threads that received from it, and what they waited for. */
+    uint64_t receivers;
+    int64_t receivers_blocked, receivers_locked;
+    /* Of a task. */
+    uint64_t open, oldest;
+} tl_total;
+
+/* Start from {0}. Its size depends on the topics, not on how many threads have been added. */
+typedef struct tl_totals {
+    tl_arena arena; /* failure shows here */
+    tl_total **by_index;
+} tl_totals;
+
+/* NULL when memory is out. */
+tl_total *tl_totals_get(tl_totals *totals, const tl_topic *topic);
+
+/* The thread may carry on meanwhile. */
+void tl_totals_add_thread(tl_totals *totals, const tl_span_thread *thread);
+void tl_totals_add(tl_totals *totals, const tl_totals *more);
+void tl_totals_free(tl_totals *totals);
+
+#endif

@@ -1,0 +1,2 @@
+tally_scenario(flow_figures figures.py)
+tally_scenario(flow_uses uses.py)
