@@ -1,0 +1,19 @@
+/* Finding a running program's snapshots. */
+#ifndef TL_LIVE_LOCATE_H
+#define TL_LIVE_LOCATE_H
+
+#include "run/run.h"
+#include <limits.h>
+#include <sys/types.h>
+
+/* `word` is a file, or the pid of a program that has TALLY_OUT and TALLY_INTERVAL. `*pid` is 0 for
+ * a file. A program's file may be yet to appear. */
+int tl_live_locate(const char *word, char path[PATH_MAX], pid_t *pid, tally_error *err);
+
+/* False once it has ended, even if it is yet to be reaped. */
+bool tl_process_is_alive(pid_t pid);
+
+/* Whether this is a snapshot of a program that is still running. */
+bool tl_run_is_live(const tl_run *run);
+
+#endif

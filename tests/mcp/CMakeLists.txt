@@ -1,0 +1,1 @@
+tally_scenario(mcp mcp.py)

@@ -1,0 +1,1 @@
+tally_scenario(top top.py)

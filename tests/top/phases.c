@@ -1,0 +1,18 @@
+/* Takes a great many quick steps, and after a line of input, slow ones. */
+#include <poll.h>
+#include <tally/span.h>
+#include <unistd.h>
+
+int main(void)
+{
+    for (struct pollfd input = {.events = POLLIN}; poll(&input, 1, 1) == 0;) {
+        for (int i = 0; i < 1000; i++) {
+            TALLY_SPAN("step");
+        }
+    }
+    for (int i = 0; i < 10000; i++) {
+        TALLY_SPAN("step");
+        usleep(10000);
+    }
+    return 0;
+}
