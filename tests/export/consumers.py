@@ -155,6 +155,17 @@ class Prometheus(unittest.TestCase):
         }.items():
             self.assertEqual(found[name], value, name)
 
+    def test_the_flow_of_two_real_processes_adds_up(self):
+        jobs = build("tests/export/programs/jobs.c")
+        for path in ("one.json", "two.json"):
+            run(jobs, env={"TALLY_OUT": path})
+        run(TALLY, "merge", "one.json", "two.json", "--out", "both.json")
+        found = self.series("both.json")
+        self.assertEqual([found[name] for name in (
+            'tally_task_done_total{task="job"}', 'tally_task_each_latency_seconds_count{task="job"}',
+            'tally_queue_sent_total{queue="inbox"}', 'tally_queue_max_depth{queue="inbox"}',
+            'tally_lock_acquired_total{lock="ledger"}')], [60, 60, 60, 10, 120])
+
     def test_names_stay_text(self):
         document = {**samples.awkward(), "totals": {"rows-in": 1, "rows in": 2, '"\n': 3}}
         found = self.series(document)
@@ -238,6 +249,19 @@ class Trace(unittest.TestCase):
             "tasks": [["job", 6500]]})
         depths = [event["args"] for event in load("trace.json")["traceEvents"] if event["name"] == "jobs"]
         self.assertEqual(depths, [{"depth": depth} for depth in (0, 4, 8, 2)])
+
+    def test_a_real_timeline_has_every_call_and_task_or_says_how_many_it_lost(self):
+        jobs = build("tests/export/programs/jobs.c")
+        run(jobs, env={"TALLY_OUT": "jobs.json", "TALLY_TIMELINE": "1000"})
+        trace = self.read("jobs.json")
+        [batches] = trace["threads"].values()
+        shape = [(name, [(job, [step[0] for step in steps]) for job, _, steps in slices if steps])
+                 for name, _, slices in batches]
+        self.assertEqual(shape, [("batch", [("job", ["step"])] * 20)] * 3)
+        self.assertEqual([name for name, _ in trace["tasks"]], ["job"] * 30)
+        events = len(load("jobs.json")["timeline"]["events"])
+        run(jobs, env={"TALLY_OUT": "jobs.json", "TALLY_TIMELINE": "50"})
+        self.assertEqual(json.loads(report("jobs.json", "trace"))["metadata"]["dropped_events"], events - 50)
 
 
 if __name__ == "__main__":

@@ -125,7 +125,7 @@ onPage('stacks', 'samples, sites, instructions, the heap and queues are all draw
     assert.ok((await status()).startsWith(whole), source);
   }
   assert.deepEqual(await texts('#heap figcaption'), ['Live bytes over time highest 4.00 KiB']);
-  assert.ok((await texts('#queue figcaption')).includes('jobs depth: highest 8, capacity 8'));
+  assert.ok((await texts('#queue figcaption')).includes('jobs depth: highest sample 8, capacity 8'));
   const steps = await page.locator('#queue .line').getAttribute('d');
   const [zero, four, eight, two] = [...steps.matchAll(/[ V]([\d.]+)/g)].map((match) => Number(match[1]));
   assert.deepEqual([four, two].map((y) => (8 * (zero - y)) / (zero - eight)), [4, 2]);

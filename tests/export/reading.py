@@ -35,7 +35,8 @@ def real_runs():
     run(TALLY, "record", "--heap", "--cpu", "--out", "record.json", "--", service, 10, 20)
     run(build("examples/first/first.c", "tally-bench"), "--reps", 2, "--time", 0.02, "--filter", "copy",
         "--latency", "--sites", "--out", "bench.json")
-    return ["stat.json", "spans.json", "record.json", "bench.json"]
+    run(build("tests/export/programs/jobs.c"), env={"TALLY_OUT": "jobs.json", "TALLY_TIMELINE": "50"})
+    return ["jobs.json", "stat.json", "spans.json", "record.json", "bench.json"]
 
 
 class Variants(unittest.TestCase):

@@ -75,7 +75,7 @@ function historyChart({ kind, name, limit, points }, width) {
   const least = known.reduce((a, [, level]) => Math.min(a, level), 0);
   const end = known.at(-1)?.[0] ?? 0;
   const roof = limit && limit <= 4 * most ? limit : 0;
-  const remark = `highest ${show(most, unit)}${limit ? `, capacity ${show(limit, unit)}` : ''}`;
+  const remark = `${kind === 'heap' ? 'highest' : 'highest sample'} ${show(most, unit)}${limit ? `, capacity ${show(limit, unit)}` : ''}`;
   const title = kind === 'heap' ? 'Live bytes over time' : name;
   const { node, x, y, left, right } = chartFrame(`${title}: ${remark}`, width,
     linearScale(0, end, 'ns'), linearScale(least, Math.max(most, roof, 0), unit));
