@@ -117,7 +117,7 @@ void tl_tab_flow(tl_sheet *sheet)
     add_locks(sheet, flow, earlier);
     add_tasks(sheet, flow, earlier);
     add_gauges(sheet, flow, earlier);
-    sheet->notes = tl_findings(sheet->arena, sheet->run);
+    sheet->notes = tl_find_bottlenecks(sheet->arena, sheet->run);
     if (tl_flow_is_empty(flow))
         TL_APPEND(sheet->arena, &sheet->notes,
                   "This run has no queues, locks, tasks or gauges; see <tally/flow.h>.");

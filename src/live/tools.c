@@ -94,7 +94,7 @@ static int bottlenecks(call *c)
     int status = load(c, "run", c->runs);
     if (status)
         return status;
-    tl_strings findings = tl_findings(&c->page.scratch, c->runs);
+    tl_strings findings = tl_find_bottlenecks(&c->page.scratch, c->runs);
     TL_EACH(finding, &findings)
         tl_text_format(&c->page.text, "%s\n", tl_page_visible(&c->page, *finding));
     if (!findings.count)

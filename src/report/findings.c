@@ -153,7 +153,7 @@ static void add_lock(tl_arena *arena, const tl_run *run, tl_strings *found)
                         worst_span(arena, &run->profile.spans)));
 }
 
-tl_strings tl_findings(tl_arena *arena, const tl_run *run)
+tl_strings tl_find_bottlenecks(tl_arena *arena, const tl_run *run)
 {
     tl_strings found = {0};
     add_queues(arena, &run->profile.flow, false, &found);

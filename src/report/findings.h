@@ -5,6 +5,6 @@
 #include "run/run.h"
 
 /* Sentences, the weightiest first; none if nothing stands out. */
-tl_strings tl_findings(tl_arena *arena, const tl_run *run);
+tl_strings tl_find_bottlenecks(tl_arena *arena, const tl_run *run);
 
 #endif

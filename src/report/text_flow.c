@@ -240,7 +240,7 @@ void tl_text_flow(tl_page *page, const tl_run *run, const tl_view *view)
     if (view->threads || !tl_flow_is_empty(flow))
         tl_text_threads(page, run, view);
     tl_page_gap(page);
-    tl_strings findings = tl_findings(&page->scratch, run);
+    tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
     TL_EACH(finding, &findings)
         tl_page_line(page, finding == findings.items ? TL_BOLD : TL_PLAIN, 0, "%s", *finding);
     tl_page_gap(page);

@@ -51,6 +51,11 @@ class Locks(SpanTest):
     def test_each_kind_of_lock_behaves_as_before_and_a_condition_wait_is_not_holding(self):
         self.assertEqual(self.check_kinds(Profile(program("locks.c"), "kinds").run), "bucket")
 
+    def test_a_thread_can_be_cancelled_in_a_condition_wait(self):
+        for saved in Profile(program("locks.c"), "cancelled").run, record(plain(), "cancelled")[0]:
+            hold = rows(saved, "locks")["table_lock"]["hold"]
+            self.assertTrue(hold["count"] == 1 and hold["total"] < 200e6, hold)
+
     def test_an_unmodified_program_gives_the_same_figures(self):
         saved, done = record(plain(), "contention")
         self.check_contention(saved, done.stdout)

@@ -109,6 +109,35 @@ static void kinds(void)
     CHECK(errno == EDOM);
 }
 
+static void release_table(void *unused)
+{
+    (void)unused;
+    tally_mutex_unlock(&table_lock);
+}
+
+static void *wait_for_ever(void *unused)
+{
+    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    tally_mutex_lock(&table_lock);
+    pthread_cleanup_push(release_table, NULL);
+    waiter_id = gettid();
+    while (tally_cond_wait(&never, &table_lock) == 0)
+        continue;
+    pthread_cleanup_pop(1);
+    return unused;
+}
+
+static void cancelled(void)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, wait_for_ever, NULL) == 0);
+    while (!waiter_id)
+        usleep(100);
+    usleep(300000);
+    CHECK(pthread_cancel(thread) == 0 && pthread_join(thread, NULL) == 0);
+    CHECK(pthread_mutex_trylock(&table_lock) == 0);
+}
+
 static void abrupt_end(void)
 {
     struct sigaction old;
@@ -194,4 +223,4 @@ static void storm(void)
         pthread_join(all[i], NULL);
 }
 
-MAIN(CASE(contention), CASE(kinds), CASE(abrupt_end), CASE(threads), CASE(storm))
+MAIN(CASE(contention), CASE(kinds), CASE(cancelled), CASE(abrupt_end), CASE(threads), CASE(storm))
