@@ -23,6 +23,8 @@ enum { BATCH = 4096, ROUNDS = 301 };
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static int (*libc_lock)(pthread_mutex_t *), (*libc_unlock)(pthread_mutex_t *);
+static int (*libc_read)(pthread_rwlock_t *), (*libc_release)(pthread_rwlock_t *);
+static pthread_mutex_t *buckets;
 static tally_queue *queue;
 static tally_task task;
 
@@ -42,7 +44,10 @@ REPEAT(stamped, tally_queue_receive_stamped(queue, tally_queue_send(queue, 8)))
 REPEAT(plain_mutex, libc_lock(&mutex); libc_unlock(&mutex))
 REPEAT(probed_mutex, tally_mutex_lock(&mutex); tally_mutex_unlock(&mutex))
 REPEAT(hooked_mutex, pthread_mutex_lock(&mutex); pthread_mutex_unlock(&mutex))
-REPEAT(plain_rwlock, pthread_rwlock_rdlock(&rwlock); pthread_rwlock_unlock(&rwlock))
+REPEAT(plain_rwlock, libc_read(&rwlock); libc_release(&rwlock))
+REPEAT(hooked_rwlock, pthread_rwlock_rdlock(&rwlock); pthread_rwlock_unlock(&rwlock))
+REPEAT(plain_buckets, libc_lock(&buckets[i]); libc_unlock(&buckets[i]))
+REPEAT(probed_buckets, tally_mutex_lock(&buckets[i]); tally_mutex_unlock(&buckets[i]))
 REPEAT(probed_rwlock, tally_rwlock_rdlock(&rwlock); tally_rwlock_unlock(&rwlock))
 REPEAT(switches, tally_task_resume(task); tally_task_suspend(task))
 REPEAT(gauge, tally_gauge_set("level", i))
@@ -116,6 +121,8 @@ int main(int argc, char **argv)
                  {"mutex", probed_mutex, plain_mutex},
                  {"hooked", hooked_mutex, plain_mutex},
                  {"rwlock", probed_rwlock, plain_rwlock},
+                 {"hooked-rwlock", hooked_rwlock, plain_rwlock},
+                 {"buckets", probed_buckets, plain_buckets},
                  {"task", switches, nothing},
                  {"gauge", gauge, nothing}};
     void *libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
@@ -124,6 +131,10 @@ int main(int argc, char **argv)
         return 2;
     libc_lock = (int (*)(pthread_mutex_t *))dlsym(libc, "pthread_mutex_lock");
     libc_unlock = (int (*)(pthread_mutex_t *))dlsym(libc, "pthread_mutex_unlock");
+    libc_read = (int (*)(pthread_rwlock_t *))dlsym(libc, "pthread_rwlock_rdlock");
+    libc_release = (int (*)(pthread_rwlock_t *))dlsym(libc, "pthread_rwlock_unlock");
+    if (!(buckets = calloc(BATCH, sizeof(pthread_mutex_t))))
+        return 2;
     queue = tally_queue_open("queue", 0);
     task = tally_task_start("task");
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)

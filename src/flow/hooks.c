@@ -119,12 +119,16 @@ HOOK int pthread_mutex_unlock(pthread_mutex_t *mutex)
 
 HOOK int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 {
-    return take(TL_READING, lock, CALLER, (tl_deadline){.kind = TL_FOR_EVER});
+    const tl_flow_runtime *probes = runtime;
+    return probes ? probes->rwlock_lock_from(TL_READING, lock, CALLER)
+                  : beneath()->lock[TL_READING](lock);
 }
 
 HOOK int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
 {
-    return take(TL_WRITING, lock, CALLER, (tl_deadline){.kind = TL_FOR_EVER});
+    const tl_flow_runtime *probes = runtime;
+    return probes ? probes->rwlock_lock_from(TL_WRITING, lock, CALLER)
+                  : beneath()->lock[TL_WRITING](lock);
 }
 
 HOOK int pthread_rwlock_unlock(pthread_rwlock_t *lock)

@@ -35,16 +35,33 @@ TL_INLINE tl_known_lock *cache_slot(const tl_span_thread *thread, const void *lo
     return &thread->flow->known[hash >> (64 - TL_LOCK_CACHE_BITS)];
 }
 
+/* Locks that are named by their site share an entry with the rest of their page, as no page has
+ * both those and static ones. The last byte's address is no lock's. */
+TL_INLINE const void *page_of(const void *lock)
+{
+    return (const void *)((uintptr_t)lock | 4095);
+}
+
+TL_INLINE tl_share *known_share(const tl_span_thread *thread, const void *lock, const void *site)
+{
+    const tl_known_lock *known = cache_slot(thread, lock, site);
+    if (TL_LIKELY(known->lock == lock && known->site == site))
+        return known->share;
+    known = cache_slot(thread, page_of(lock), site);
+    return known->lock == page_of(lock) && known->site == site ? known->share : NULL;
+}
+
 /* NULL for a lock that is not to be counted. */
 static tl_share *share_for(tl_span_thread *thread, const tl_attempt *attempt)
 {
-    tl_known_lock *known = thread ? cache_slot(thread, attempt->lock, attempt->site) : NULL;
-    if (!known || (known->lock == attempt->lock && known->site == attempt->site))
-        return known ? known->share : NULL;
-    const tl_topic *topic = tl_lock_topic(thread, attempt);
-    tl_share *share = topic ? tl_share_of(thread, topic) : NULL;
-    if (share)
-        *known = (tl_known_lock){attempt->lock, attempt->site, share};
+    tl_share *share = thread ? known_share(thread, attempt->lock, attempt->site) : NULL;
+    if (share || !thread)
+        return share;
+    bool is_static;
+    const tl_topic *topic = tl_lock_topic(thread, attempt, &is_static);
+    const void *key = is_static ? attempt->lock : page_of(attempt->lock);
+    if (topic && (share = tl_share_of(thread, topic)))
+        *cache_slot(thread, key, attempt->site) = (tl_known_lock){key, attempt->site, share};
     return share;
 }
 
@@ -128,16 +145,15 @@ TL_INLINE int take(tl_lock_mode mode, void *lock, const void *site, bool hooked)
     tl_span_thread *thread = tl_probe_quick();
     if (TL_UNLIKELY(!thread))
         return take_slowly(mode, lock, site, hooked, 0);
-    const tl_known_lock *known = cache_slot(thread, lock, site);
-    bool is_known = known->lock == lock && known->site == site;
-    int status = TL_LIKELY(is_known) ? real.try_lock[mode](lock) : 0;
-    if (TL_UNLIKELY(!is_known || status)) {
+    tl_share *share = known_share(thread, lock, site);
+    int status = TL_LIKELY(share) ? real.try_lock[mode](lock) : 0;
+    if (TL_UNLIKELY(!share || status)) {
         tl_set_quick(thread, thread->idle);
         return take_slowly(mode, lock, site, hooked, status);
     }
     if (mode == TL_READING)
-        TL_BUMP(known->share->counts[TL_FOR_READING], 1);
-    begin_hold(thread, known->share, lock);
+        TL_BUMP(share->counts[TL_FOR_READING], 1);
+    begin_hold(thread, share, lock);
     tl_probe_quick_end(thread);
     return 0;
 }
@@ -150,6 +166,11 @@ int tally_mutex_lock_(void *mutex, const char *site)
 int tl_mutex_lock_from(void *mutex, const void *caller)
 {
     return take(TL_MUTEX, mutex, caller, true);
+}
+
+int tl_rwlock_lock_from(tl_lock_mode mode, void *lock, const void *caller)
+{
+    return take(mode, lock, caller, true);
 }
 
 int tally_lock_take_(int mode, void *lock, const char *site, const struct timespec *deadline)

@@ -61,6 +61,7 @@ static inline int tl_pthread_wait(const tl_pthread *real, void *cond, void *mute
 /* These return what pthread does. */
 int tl_lock_take(const tl_attempt *attempt);
 int tl_mutex_lock_from(void *mutex, const void *caller);
+int tl_rwlock_lock_from(tl_lock_mode mode, void *lock, const void *caller);
 int tl_cond_wait(void *cond, void *mutex, const tl_deadline *deadline);
 
 /* Goes beneath the hooks from now on, so that nothing is counted twice, and starts the profile. */

@@ -149,18 +149,18 @@ TL_NOINLINE static const tl_topic *name_anew(const tl_attempt *attempt, const tl
     return topic;
 }
 
-const tl_topic *tl_lock_topic(tl_span_thread *thread, const tl_attempt *attempt)
+const tl_topic *tl_lock_topic(tl_span_thread *thread, const tl_attempt *attempt, bool *is_static)
 {
     tl_object home;
     bool has_name = !attempt->hooked && *(const char *)attempt->site == '=';
-    bool is_static = !has_name && tl_object_find((uintptr_t)attempt->lock, &home);
-    uintptr_t key = (uintptr_t)(is_static ? attempt->lock : attempt->site);
+    *is_static = !has_name && tl_object_find((uintptr_t)attempt->lock, &home);
+    uintptr_t key = (uintptr_t)(*is_static ? attempt->lock : attempt->site);
     const struct slot *slot = slot_of(key);
     uint16_t known = TL_ACQUIRE(slot->topic);
     if (known && TL_GET(slot->key) == key)
         return tl_topic_at(known - 1U);
     tl_own_work_begin(thread);
-    const tl_topic *topic = name_anew(attempt, is_static ? &home : NULL, key);
+    const tl_topic *topic = name_anew(attempt, *is_static ? &home : NULL, key);
     tl_own_work_end(thread);
     return topic;
 }

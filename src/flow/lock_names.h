@@ -12,6 +12,6 @@ typedef struct tl_flow_lock {
 } tl_flow_lock;
 
 /* NULL for a lock of our own, or when memory is out. The thread must be busy. */
-const tl_topic *tl_lock_topic(tl_span_thread *thread, const tl_attempt *attempt);
+const tl_topic *tl_lock_topic(tl_span_thread *thread, const tl_attempt *attempt, bool *is_static);
 
 #endif

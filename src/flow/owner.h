@@ -30,6 +30,7 @@ typedef struct tl_flow_runtime {
     void (*slot_set)(const char *name, const char *text);
     int (*take)(const tl_attempt *attempt);
     int (*mutex_lock_from)(void *mutex, const void *caller);
+    int (*rwlock_lock_from)(tl_lock_mode mode, void *lock, const void *caller);
     int (*mutex_unlock)(void *mutex), (*rwlock_unlock)(void *lock);
     int (*cond_wait)(void *cond, void *mutex, const tl_deadline *deadline);
     /* For the hooks alone. */

@@ -28,6 +28,7 @@ const tl_flow_runtime tl_flow_runtime_1 = {
     .slot_set = tally_slot_set,
     .take = tl_lock_take,
     .mutex_lock_from = tl_mutex_lock_from,
+    .rwlock_lock_from = tl_rwlock_lock_from,
     .mutex_unlock = tally_mutex_unlock_,
     .rwlock_unlock = tally_rwlock_unlock_,
     .cond_wait = tl_cond_wait,
