@@ -6,7 +6,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
 # These are loaded on demand, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzydis4.0, libdw1, libpfm4, pkg-config")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libzydis4.0, libdw1, libpfm4, libmicrohttpd12, pkg-config")
 
 set(CPACK_SOURCE_GENERATOR TGZ)
 set(CPACK_SOURCE_PACKAGE_FILE_NAME tally-${PROJECT_VERSION})

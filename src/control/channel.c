@@ -1,9 +1,9 @@
 #include "control/channel.h"
 
 #include "base/file.h"
-#include "control/scan.h"
 #include "run/write.h"
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 enum { LARGEST_MESSAGE = 1 << 28 };
@@ -22,6 +22,17 @@ static bool is_complete(const tl_text *text)
     return text->length && text->bytes[text->length - 1] == '\0';
 }
 
+bool tl_channel_parse(tl_channel *channel, const char *text, const tl_shape *shape, void *message,
+                      tl_arena *arena)
+{
+    tl_scanner scanner = tl_scan_start(text);
+    scanner.string = channel->string;
+    tl_shape_clear(shape, memset(message, 0, shape->size));
+    int status = tl_fill(&channel->filler, "", &scanner, shape, message, arena, NULL);
+    channel->string = scanner.string;
+    return !status && !scanner.fault;
+}
+
 int tl_channel_receive(tl_channel *channel, const tl_shape *shape, void *message, tl_arena *arena,
                        int milliseconds)
 {
@@ -38,7 +49,7 @@ int tl_channel_receive(tl_channel *channel, const tl_shape *shape, void *message
         if (text->failed || text->length > LARGEST_MESSAGE)
             return text->failed ? -ENOMEM : -EPROTO;
     }
-    bool good = tl_scan(text->bytes, shape, message, arena);
+    bool good = tl_channel_parse(channel, text->bytes, shape, message, arena);
     tl_text_truncate(text, 0);
     return good ? 0 : arena->failed ? -ENOMEM : -EPROTO;
 }
@@ -51,5 +62,7 @@ void tl_channel_close(tl_channel *channel)
         close(channel->out);
     tl_text_free(&channel->sending);
     tl_text_free(&channel->received);
+    tl_text_free(&channel->string);
+    tl_filler_free(&channel->filler);
     channel->in = channel->out = -1;
 }

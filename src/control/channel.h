@@ -3,11 +3,12 @@
 #define TL_CONTROL_CHANNEL_H
 
 #include "base/text.h"
-#include "run/shape.h"
+#include "run/fill.h"
 
 typedef struct tl_channel {
     int in, out;
-    tl_text sending, received;
+    tl_text sending, received, string;
+    tl_filler filler;
 } tl_channel;
 
 int tl_channel_send(tl_channel *channel, const tl_shape *shape, const void *message);
@@ -16,6 +17,10 @@ int tl_channel_send(tl_channel *channel, const tl_shape *shape, const void *mess
  * (it can be called again), -EPIPE at the end, -EPROTO or -ENOMEM. */
 int tl_channel_receive(tl_channel *channel, const tl_shape *shape, void *message, tl_arena *arena,
                        int milliseconds);
+
+/* Its last step: false if the text does not have the shape. */
+bool tl_channel_parse(tl_channel *channel, const char *text, const tl_shape *shape, void *message,
+                      tl_arena *arena);
 
 void tl_channel_close(tl_channel *channel);
 

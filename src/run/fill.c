@@ -1,12 +1,11 @@
 #include "run/fill.h"
 
-#include "run/order.h"
 #include "stats/histogram.h"
 #include <math.h>
 #include <string.h>
 
 /* Names in a map are found by a linear search, here and in every report. */
-enum { MOST_KEYS = 4096, MOST_FIELDS = 128, MOST_LEVELS = 16 };
+enum { MOST_KEYS = 4096, MOST_FIELDS = 128 };
 
 /* A step on the way down to a value, kept so that an error can say where it is. */
 typedef struct trail {
@@ -20,9 +19,8 @@ typedef struct reader {
     tl_scanner *scanner;
     tl_arena *arena;
     tally_error *err;
-    tl_text drafts[MOST_LEVELS]; /* each open list, until its length is known */
+    tl_filler *filler;
     size_t level;
-    bool reordered;
 } reader;
 
 /* A field, through any embedded structs. */
@@ -110,7 +108,7 @@ static int read_item(reader *r, const trail *at, const tl_field *field, void *it
 
 static int read_items(reader *r, const trail *at, const tl_field *field, size_t size, bool keyed)
 {
-    tl_text *draft = &r->drafts[r->level - 1];
+    tl_text *draft = &r->filler->drafts[r->level - 1];
     tl_text_truncate(draft, 0);
     int status = 0;
     for (size_t i = 0; !status && (keyed ? tl_scan_member : tl_scan_item)(r->scanner, i); i++) {
@@ -143,10 +141,10 @@ static void tidy(tl_arena *arena, tl_histogram *histogram)
 static int read_list(reader *r, const trail *at, const tl_field *field, void *list)
 {
     bool keyed = field->type == TL_MAP || field->type == TL_AMOUNTS;
-    if (r->level == MOST_LEVELS || !tl_scan_take(r->scanner, keyed ? "{" : "["))
+    if (r->level == TL_MOST_LEVELS || !tl_scan_take(r->scanner, keyed ? "{" : "["))
         return expected(r, at, keyed ? "an object" : "an array");
     size_t size = field->type == TL_HISTOGRAM ? sizeof(tl_bucket) : tl_field_item_size(field);
-    const tl_text *draft = &r->drafts[r->level++];
+    const tl_text *draft = &r->filler->drafts[r->level++];
     int status = read_items(r, at, field, size, keyed);
     r->level--;
     size_t count = draft->length / size;
@@ -157,8 +155,8 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
         return tl_no_memory(r->err);
     memcpy(kept.items, draft->bytes, draft->length);
     memcpy(list, &kept, sizeof kept);
-    if (keyed && r->reordered)
-        tl_order_names(field, kept.items, count);
+    if (keyed && r->filler->order)
+        r->filler->order(field, kept.items, count);
     else if (field->type == TL_HISTOGRAM)
         tidy(r->arena, list);
     return 0;
@@ -235,23 +233,16 @@ static int read_object(reader *r, const trail *at, const tl_shape *shape, char *
     return status;
 }
 
-/* Our own files start so, and keep metrics in the order that the user asked for them. */
-static bool is_in_our_order(const char *text)
+int tl_fill(tl_filler *filler, const char *path, tl_scanner *scanner, const tl_shape *shape,
+            void *object, tl_arena *arena, tally_error *err)
 {
-    tl_scanner s = tl_scan_start(text);
-    bool ours = tl_scan_take(&s, "{") && tl_scan_take(&s, "\"format\"") && tl_scan_take(&s, ":") &&
-                tl_scan_string(&s) && tl_scan_take(&s, ",") && tl_scan_take(&s, "\"version\"");
-    tl_text_free(&s.string);
-    return ours;
+    reader r = {.filler = filler, .path = path, .scanner = scanner, .arena = arena, .err = err};
+    int status = read_object(&r, NULL, shape, object);
+    return arena->failed || scanner->string.failed ? tl_no_memory(err) : status;
 }
 
-int tl_fill(const char *path, tl_scanner *scanner, const tl_shape *shape, void *object,
-            tl_arena *arena, tally_error *err)
+void tl_filler_free(tl_filler *filler)
 {
-    reader r = {.path = path, .scanner = scanner, .arena = arena, .err = err};
-    r.reordered = !is_in_our_order(scanner->at);
-    int status = read_object(&r, NULL, shape, object);
-    for (size_t i = 0; i < MOST_LEVELS; i++)
-        tl_text_free(&r.drafts[i]);
-    return arena->failed || scanner->string.failed ? tl_no_memory(err) : status;
+    for (size_t i = 0; i < TL_MOST_LEVELS; i++)
+        tl_text_free(&filler->drafts[i]);
 }

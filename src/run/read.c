@@ -3,6 +3,7 @@
 #include "run/decode.h"
 #include "run/fill.h"
 #include "run/from_gbench.h"
+#include "run/order.h"
 #include <math.h>
 #include <string.h>
 
@@ -115,10 +116,23 @@ static int identify(file *f, tally_error *err)
     return status || f->kind == GBENCH ? status : check_version(f, err);
 }
 
+/* Our own files start so, and keep metrics in the order that the user asked for them. */
+static bool is_in_our_order(const char *text)
+{
+    tl_scanner s = tl_scan_start(text);
+    bool ours = tl_scan_take(&s, "{") && tl_scan_take(&s, "\"format\"") && tl_scan_take(&s, ":") &&
+                tl_scan_string(&s) && tl_scan_take(&s, ",") && tl_scan_take(&s, "\"version\"");
+    tl_text_free(&s.string);
+    return ours;
+}
+
 static int fill(file *f, const tl_shape *shape, void *object, tl_arena *arena, tally_error *err)
 {
     tl_scanner scanner = tl_scan_start(f->text.bytes);
-    int status = object ? tl_fill(f->path, &scanner, shape, object, arena, err) : tl_no_memory(err);
+    tl_filler filler = {.order = is_in_our_order(scanner.at) ? NULL : tl_order_names};
+    int status =
+        object ? tl_fill(&filler, f->path, &scanner, shape, object, arena, err) : tl_no_memory(err);
+    tl_filler_free(&filler);
     /* A value that is cut short looks like one of the wrong type, so the syntax speaks first. */
     int syntax = status ? survey(f, true, err) : check_end(f, &scanner, err);
     tl_text_free(&scanner.string);

@@ -1,7 +1,9 @@
+#include "control/channel.h"
 #include "control/protocol.h"
-#include "control/scan.h"
 #include "run/write.h"
 #include "support/unit.h"
+
+static tl_channel channel;
 
 /* A reply as protocol 1 spells it, with a key from some later release. */
 static const char released[] =
@@ -27,10 +29,10 @@ TEST(a_reply_is_read_and_written_again_unchanged)
     tl_arena arena = {0};
     tl_reply first, second;
     tl_text text = {0};
-    require(tl_scan(released, &tl_reply_shape, &first, &arena));
+    require(tl_channel_parse(&channel, released, &tl_reply_shape, &first, &arena));
     assert_is_released_reply(&first);
     tl_json_write(&text, &tl_reply_shape, &first);
-    require(tl_scan(text.bytes, &tl_reply_shape, &second, &arena));
+    require(tl_channel_parse(&channel, text.bytes, &tl_reply_shape, &second, &arena));
     assert_is_released_reply(&second);
     tl_text_free(&text);
     tl_arena_free(&arena);
@@ -44,10 +46,10 @@ TEST(a_damaged_reply_is_refused_without_harm)
     for (size_t length = 0; length < strlen(released); length++) {
         char *cut = strndup(released, length);
         require(cut);
-        assert_false(tl_scan(cut, &tl_reply_shape, &reply, &arena));
+        assert_false(tl_channel_parse(&channel, cut, &tl_reply_shape, &reply, &arena));
         for (int i = 0; length && i < 20; i++) {
             cut[next_random(&seed) % length] = "\"\\{}[],:u0"[next_random(&seed) % 10];
-            tl_scan(cut, &tl_reply_shape, &reply, &arena);
+            tl_channel_parse(&channel, cut, &tl_reply_shape, &reply, &arena);
         }
         free(cut);
         tl_arena_reuse(&arena);

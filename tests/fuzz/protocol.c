@@ -1,8 +1,10 @@
 /* Whatever is read as a reply must be written as one that reads back. */
 #include "control/protocol.h"
-#include "control/scan.h"
+#include "control/channel.h"
 #include "fuzz.h"
 #include "run/write.h"
+
+static tl_channel channel;
 
 static void fuzz_text(const char *text)
 {
@@ -10,10 +12,10 @@ static void fuzz_text(const char *text)
     tl_text first = {0};
     tl_request request;
     tl_reply reply;
-    tl_scan(text, &tl_request_shape, &request, &arena);
-    if (tl_scan(text, &tl_reply_shape, &reply, &arena)) {
+    tl_channel_parse(&channel, text, &tl_request_shape, &request, &arena);
+    if (tl_channel_parse(&channel, text, &tl_reply_shape, &reply, &arena)) {
         tl_json_write(&first, &tl_reply_shape, &reply);
-        if (!tl_scan(first.bytes, &tl_reply_shape, &reply, &arena))
+        if (!tl_channel_parse(&channel, first.bytes, &tl_reply_shape, &reply, &arena))
             abort();
     }
     tl_text_free(&first);
