@@ -19,7 +19,8 @@ int work_format(void)
     char text[128];
     double value = 3.14159;
     tally_opaque(value);
-    return snprintf(text, sizeof text, "%g %e %f %g %e %f", value, value, value, -value, -value, -value);
+    return snprintf(text, sizeof text, "%g %e %f %g %e %f", value, value, value, -value, -value,
+                    -value);
 }
 
 void work_allocate(void)

@@ -4,6 +4,7 @@
 #ifdef __cplusplus
 extern "C"
 #endif
-long work(void);
+    long
+    work(void);
 
 #endif

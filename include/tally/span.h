@@ -22,10 +22,14 @@ typedef struct tally_span {
 #endif
 
 /* A span from here to the end of the scope. The name must be a string literal. */
-#define TALLY_SPAN(name) TALLY_SCOPE_("" name "", __COUNTER__)
+#define TALLY_SPAN(name) TALLY_SCOPE_("" name "", NULL, __COUNTER__)
 
-/* The same, named after the enclosing function. */
-#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, __COUNTER__)
+/* The same, named after the enclosing function; in C++, with its class and namespace. */
+#ifdef __cplusplus
+#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, __PRETTY_FUNCTION__, __COUNTER__)
+#else
+#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, NULL, __COUNTER__)
+#endif
 
 /* A span with a name made at run time, of which the first 1,023 bytes are copied. */
 TALLY_HOT_API_ tally_span tally_span_begin(const char *name);
@@ -60,6 +64,7 @@ TALLY_API int tally_spans_snapshot(const char *path, tally_error *err);
 typedef struct tally_site_ {
     const char *name;
     uint32_t id, reserved;
+    const char *signature;
 } tally_site_;
 
 /* A scope is known by its variable's address, never its value: gcc lets a goto skip the start and
@@ -67,9 +72,9 @@ typedef struct tally_site_ {
 TALLY_HOT_API_ void tally_scope_enter_(tally_site_ *site, void *scope, void *frame);
 TALLY_HOT_API_ void tally_scope_leave_(void *scope);
 
-#define TALLY_SCOPE_(name, n) TALLY_SCOPE_NUMBERED_(name, n)
-#define TALLY_SCOPE_NUMBERED_(name, n)                                         \
-    static tally_site_ tally_site_##n = {name, 0, 0};                          \
+#define TALLY_SCOPE_(name, signature, n) TALLY_SCOPE_NUMBERED_(name, signature, n)
+#define TALLY_SCOPE_NUMBERED_(name, signature, n)                              \
+    static tally_site_ tally_site_##n = {name, 0, 0, signature};               \
     char tally_scope_##n __attribute__((cleanup(tally_scope_leave_), unused)); \
     tally_scope_enter_(&tally_site_##n, &tally_scope_##n, __builtin_frame_address(0))
 

@@ -3,6 +3,7 @@
 #define TALLY_TALLY_H
 
 #include "bench.h"
+#include "flow.h"
 #include "heap.h"
 #include "meter.h"
 #include "span.h"

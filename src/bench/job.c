@@ -15,7 +15,7 @@ typedef struct job {
     bool abandoned; /* the controller has gone */
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
- long children_before;
+    long children_before;
     tl_breakdown breakdown;
     /* In the latency pass. */
     uint64_t *buckets;
@@ -48,7 +48,7 @@ static void begin_batch(job *j)
     tl_gauge_clear(gauge);
     gauge->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
     j->steps_taken = 0;
- j->children_before = children_so_far();
+    j->children_before = children_so_far();
     j->started_ns = tl_monotonic_ns();
 }
 
@@ -67,7 +67,7 @@ static void end_batch(job *j)
         TL_APPEND(arena, &batch.coverage, coverage[i]);
     }
     TL_APPEND(arena, &reply->batches, batch);
- reply->has_children |= children_so_far() != j->children_before;
+    reply->has_children |= children_so_far() != j->children_before;
     tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
 }
 
@@ -152,8 +152,9 @@ static void set_up(tl_driver *driver)
     /* A set-up that will serve many batches is charged to none of them. */
     if (!j->steps_taken && !j->bench.fixed_batch && !j->bench.asked)
         j->started_ns = tl_monotonic_ns();
-    if (!j->steps_taken) tl_gauge_clear(j->bench.gauge);
- j->children_before = children_so_far();
+    if (!j->steps_taken)
+        tl_gauge_clear(j->bench.gauge);
+    j->children_before = children_so_far();
 }
 
 static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)

@@ -12,15 +12,6 @@ target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE}
 target_sources(tally_command INTERFACE $<TARGET_OBJECTS:tally_control>)
 target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
 
-# Each subcommand is the file of its name.
-set(commands "")
-foreach(name doctor events stat record report bench compare ab check merge top serve mcp)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
-    string(APPEND commands " X(${name})")
-  endif()
-endforeach()
-file(CONFIGURE OUTPUT command_list.h CONTENT "#define COMMANDS(X)${commands}\n")
-
 tally_embed(ab_git.sh ab_git_script)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)

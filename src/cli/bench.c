@@ -132,7 +132,8 @@ static int measure(bench_options *options, tl_bench_program *program, const char
     return status;
 }
 
-static int open_program(bench_options *options, const tl_arguments *arguments, tl_bench_program *program, tally_error *err)
+static int open_program(bench_options *options, const tl_arguments *arguments,
+                        tl_bench_program *program, tally_error *err)
 {
     tl_arena *arena = &options->judging.comparison.arena;
     const char *path = arguments->words.items[0];

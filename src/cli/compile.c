@@ -37,12 +37,27 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
     const char *name = strrchr(source, '/') ? strrchr(source, '/') + 1 : source;
     const char *lib = beside_command(arena, TL_BIN_TO_LIB);
     *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(extension_of(name) - name), name);
-    /* The shell splits $CC, as make would. The user's flags come last, so they can override ours. */
-    const char *const words[] = {
-        "/bin/sh", "-c", is_cxx(source) ? "exec ${CXX:-c++} \"$@\" >&2" : "exec ${CC:-cc} \"$@\" >&2",
-        "tally", "-O2", "-g", "-pthread", "-I", beside_command(arena, TL_BIN_TO_INCLUDE), source,
-        "-o", *program, "-L", lib, tl_arena_format(arena, "-Wl,-rpath,%s", lib), "-ltally-bench",
-        "-Wl,--push-state,--no-as-needed,-ltally-heap,--pop-state", "-ltally"};
+    /* The shell splits $CC, as make would. The user's flags come last, so they can override ours.
+     */
+    const char *const words[] = {"/bin/sh",
+                                 "-c",
+                                 is_cxx(source) ? "exec ${CXX:-c++} \"$@\" >&2"
+                                                : "exec ${CC:-cc} \"$@\" >&2",
+                                 "tally",
+                                 "-O2",
+                                 "-g",
+                                 "-pthread",
+                                 "-I",
+                                 beside_command(arena, TL_BIN_TO_INCLUDE),
+                                 source,
+                                 "-o",
+                                 *program,
+                                 "-L",
+                                 lib,
+                                 tl_arena_format(arena, "-Wl,-rpath,%s", lib),
+                                 "-ltally-bench",
+                                 "-Wl,--push-state,--no-as-needed,-ltally-heap,--pop-state",
+                                 "-ltally"};
     tl_strings argv = {0};
     for (size_t i = 0; i < TL_COUNT(words); i++)
         TL_APPEND(arena, &argv, words[i]);
@@ -55,6 +70,7 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
     if (tl_child_fork(&child, err) || tl_child_run(&child, err))
         return err->code;
     if (child.exit_status)
-        return tl_fail(err, EINVAL, "'%s' did not compile; libraries and other flags go after --", source);
+        return tl_fail(err, EINVAL, "'%s' did not compile; libraries and other flags go after --",
+                       source);
     return 0;
 }

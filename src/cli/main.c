@@ -5,13 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
-/* The build defines COMMANDS(X) from the commands that it has. */
-#include "command_list.h"
-
-#define DECLARE(name) extern const tl_command tl_##name##_command;
-COMMANDS(DECLARE)
-#define ADDRESS(name) &tl_##name##_command,
-static const tl_command *const commands[] = {COMMANDS(ADDRESS) NULL};
+static const tl_command *const commands[] = {&tl_doctor_command,  &tl_events_command,
+                                             &tl_stat_command,    &tl_record_command,
+                                             &tl_report_command,  &tl_bench_command,
+                                             &tl_compare_command, &tl_ab_command,
+                                             &tl_check_command,   &tl_merge_command,
+                                             &tl_top_command,     &tl_serve_command,
+                                             &tl_mcp_command,     NULL};
 
 int tl_cli_refuse(const tally_error *err)
 {

@@ -24,7 +24,8 @@ static void put_usage(tl_text *out, const tl_command *command, const char *first
 {
     for (const char *form = command->usage; form;) {
         int length = (int)strcspn(form, "\n");
-        tl_text_format(out, "%stally %s %.*s\n", form == command->usage ? first : later, command->name, length, form);
+        tl_text_format(out, "%stally %s %.*s\n", form == command->usage ? first : later,
+                       command->name, length, form);
         form = form[length] ? form + length + 1 : NULL;
     }
 }
@@ -50,7 +51,11 @@ static void put_roff(tl_text *out, const char *text)
 {
     tl_text_put(out, "\\&");
     for (; *text; text++) {
-        const char *escape = *text == '-' ? "\\-" : *text == '\\' ? "\\e" : *text == '\'' ? "\\(aq" : *text == '\n' ? "\n\\&" : NULL;
+        const char *escape = *text == '-'    ? "\\-"
+                             : *text == '\\' ? "\\e"
+                             : *text == '\'' ? "\\(aq"
+                             : *text == '\n' ? "\n\\&"
+                                             : NULL;
         tl_text_add(out, escape ? escape : text, escape ? strlen(escape) : 1);
     }
     tl_text_put(out, "\n");
@@ -59,7 +64,8 @@ static void put_roff(tl_text *out, const char *text)
 static void put_roff_flag(tl_text *out, const tl_flag *flag)
 {
     char usage[128];
-    tl_format(usage, sizeof usage, "--%s %s", flag->name, flag->placeholder ? flag->placeholder : "");
+    tl_format(usage, sizeof usage, "--%s %s", flag->name,
+              flag->placeholder ? flag->placeholder : "");
     tl_text_put(out, ".TP\n.B ");
     put_roff(out, usage);
     put_roff(out, flag->help);
@@ -69,7 +75,9 @@ static void put_command_page(tl_text *out, const tl_command *command)
 {
     tl_text usage = {0};
     put_usage(&usage, command, "", "");
-    tl_text_format(out, ".TH TALLY-%s 1 \"\" \"tally " TL_VERSION "\"\n.SH NAME\ntally-%s \\- %s\n.SH SYNOPSIS\n.nf\n",
+    tl_text_format(out,
+                   ".TH TALLY-%s 1 \"\" \"tally " TL_VERSION
+                   "\"\n.SH NAME\ntally-%s \\- %s\n.SH SYNOPSIS\n.nf\n",
                    command->name, command->name, command->summary);
     put_roff(out, tl_text_string(&usage));
     tl_text_put(out, ".fi\n.SH OPTIONS\n");
@@ -89,10 +97,12 @@ static void put_main_page(tl_text *out, const tl_command *const *commands)
     tl_text_put(out, ".TH TALLY 1 \"\" \"tally " TL_VERSION "\"\n.SH NAME\ntally \\- " PURPOSE "\n"
                      ".SH SYNOPSIS\n.B tally\nCOMMAND [FLAGS]\n.SH COMMANDS\n");
     for (; *commands; commands++)
-        tl_text_format(out, ".TP\n.BR tally\\-%s (1)\n%s.\n", (*commands)->name, (*commands)->summary);
-    tl_text_put(out, ".SH EXIT STATUS\n0 if all is well; 1 for a regression, a broken budget or a failed\n"
-                     "benchmark; 2 for bad usage or input.\nstat and record pass on their command's.\n"
-                     ".SH SEE ALSO\nThe manual, in share/doc/tally/docs.\n");
+        tl_text_format(out, ".TP\n.BR tally\\-%s (1)\n%s.\n", (*commands)->name,
+                       (*commands)->summary);
+    tl_text_put(
+        out, ".SH EXIT STATUS\n0 if all is well; 1 for a regression, a broken budget or a failed\n"
+             "benchmark; 2 for bad usage or input.\nstat and record pass on their command's.\n"
+             ".SH SEE ALSO\nThe manual, in share/doc/tally/docs.\n");
 }
 
 static void put_bash_flag(tl_text *out, const tl_flag *flag)
@@ -102,7 +112,8 @@ static void put_bash_flag(tl_text *out, const tl_flag *flag)
 
 static void put_bash(tl_text *out, const tl_command *const *commands)
 {
-    tl_text_put(out, "_tally() {\n  local word=${COMP_WORDS[COMP_CWORD]} choices=\n  case $COMP_CWORD:${COMP_WORDS[1]} in\n  1:*) choices='");
+    tl_text_put(out, "_tally() {\n  local word=${COMP_WORDS[COMP_CWORD]} choices=\n  case "
+                     "$COMP_CWORD:${COMP_WORDS[1]} in\n  1:*) choices='");
     for (const tl_command *const *command = commands; *command; command++)
         tl_text_format(out, "%s ", (*command)->name);
     tl_text_put(out, "--help --version' ;;\n");
@@ -139,7 +150,8 @@ static void put_zsh(tl_text *out, const tl_command *const *commands)
         put_zsh_text(out, (*command)->summary);
         tl_text_put(out, "'\n");
     }
-    tl_text_put(out, "  )\n  _describe command names\n  return\nfi\nshift words\n(( CURRENT-- ))\ncase $words[1] in\n");
+    tl_text_put(out, "  )\n  _describe command names\n  return\nfi\nshift words\n(( CURRENT-- "
+                     "))\ncase $words[1] in\n");
     for (; *commands; commands++) {
         tl_text_format(out, "  %s) _arguments -S '*:file:_files'", (*commands)->name);
         each_flag(out, (*commands)->flags, put_zsh_flag);
@@ -149,7 +161,8 @@ static void put_zsh(tl_text *out, const tl_command *const *commands)
 }
 
 /* Saves the text, and empties it for the next file. */
-static int save(tl_text *text, const char *directory, const char *folder, const char *name, tally_error *err)
+static int save(tl_text *text, const char *directory, const char *folder, const char *name,
+                tally_error *err)
 {
     char path[PATH_MAX];
     tl_format(path, sizeof path, "%s/%s", directory, folder);
@@ -165,7 +178,9 @@ int tl_manual_write(const char *directory, const tl_command *const *commands, ta
     static const struct {
         void (*put)(tl_text *, const tl_command *const *);
         const char *folder, *name;
-    } files[] = {{put_main_page, "man1", "tally.1"}, {put_bash, "bash", "tally"}, {put_zsh, "zsh", "_tally"}};
+    } files[] = {{put_main_page, "man1", "tally.1"},
+                 {put_bash, "bash", "tally"},
+                 {put_zsh, "zsh", "_tally"}};
     tl_text text = {0};
     int status = 0;
     for (size_t i = 0; i < TL_COUNT(files) && !status; i++) {

@@ -52,6 +52,7 @@ static int choose(const record_options *options, tl_recording *recording, tally_
     if (options->cpu)
         recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
     recording->cpu_timer = options->cpu_timer;
+    recording->locks = options->locks;
     return options->out ? tl_file_check_writable(options->out, err) : 0;
 }
 
@@ -122,7 +123,7 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
-                  (options->locks && tl_record_locks_preload(&recording, &err)) ||
+
                   measure(options, &recording, &child, &run, &err);
     int status = failed ? tl_cli_refuse(&err) : report(options, &child, &run);
     tl_run_free(&run);

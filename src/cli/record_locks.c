@@ -4,60 +4,7 @@
 #include "record/target.h"
 #include "run/flow_merge.h"
 #include "symbols/modules.h"
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-#define HOOKS "tally/libtally-locks.so"
-
-/* Beside the installed command, or in its build tree. */
-static bool find_home(tl_arena *arena, char home[PATH_MAX])
-{
-    static const char *const places[] = {TL_LOCKS_BIN_TO_LIB, "../lib"};
-    char self[PATH_MAX];
-    char *slash = realpath("/proc/self/exe", self) ? strrchr(self, '/') : NULL;
-    for (size_t i = 0; slash && i < TL_COUNT(places); i++) {
-        *slash = '\0';
-        if (realpath(tl_arena_format(arena, "%s/%s", self, places[i]), home) &&
-            access(tl_arena_format(arena, "%s/" HOOKS, home), R_OK) == 0)
-            return true;
-    }
-    return false;
-}
-
-static void prepend(tl_recording *recording, const char *start, const char *value)
-{
-    tl_strings *all = &recording->environment;
-    const char **pair = all->items;
-    while (*pair && strncmp(*pair, start, strlen(start)) != 0)
-        pair++;
-    const char *old = *pair ? *pair + strlen(start) : NULL;
-    *pair = tl_arena_format(&recording->arena, "%s%s%s%s", start, value, old ? ":" : "",
-                            old ? old : "");
-    if (!old)
-        TL_APPEND(&recording->arena, all, NULL);
-}
-
-int tl_record_locks_preload(tl_recording *recording, tally_error *err)
-{
-    tl_arena *arena = &recording->arena;
-    char home[PATH_MAX];
-    if (!find_home(arena, home))
-        return tl_fail(err, ENOENT,
-                       HOOKS " is not in the lib folder beside this command; install tally again");
-    const char *folder =
-        strpbrk(home, " :") ? tl_arena_format(arena, "%s/lib", recording->folder) : home;
-    if (folder != home &&
-        (strpbrk(folder, " :") || (symlink(home, folder) != 0 && errno != EEXIST)))
-        return tl_fail(err, EINVAL,
-                       "LD_PRELOAD cannot hold a space or a colon, as in %s; set TMPDIR to a path "
-                       "that has neither",
-                       home);
-    prepend(recording, "LD_PRELOAD=", tl_arena_format(arena, "%s/" HOOKS, folder));
-    prepend(recording, "ASAN_OPTIONS=", "verify_asan_link_order=0");
-    return arena->failed ? tl_no_memory(err) : 0;
-}
 
 /* The user's line, rather than that of std::mutex or another wrapper that was inlined into it. */
 static tl_frame find_caller(tl_symbols *symbols, const char *module, uint64_t offset)

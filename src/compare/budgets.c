@@ -76,6 +76,11 @@ static int check_rule(tl_arena *arena, const tl_subjects *subjects, const char *
             continue;
         tl_finding finding = {rule, subject->name,
                               tl_subject_measure(subjects, subject, rule->metric), NULL};
+        /* Nor is one for `*` meant for every task, queue and lock, which have metrics of their own.
+         */
+        if (!finding.measure.name && !subject->benchmark && !subject->span && !is_whole &&
+            subjects->all.count > 1 && strpbrk(rule->pattern, "*?["))
+            continue;
         if (isnan(finding.measure.value))
             finding.fault = why_absent(arena, subject, rule, &finding.measure);
         else if (check_unit(path, rule, finding.measure.unit, err) != 0)

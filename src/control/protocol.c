@@ -60,7 +60,7 @@ static const tl_field reply_fields[] = {
     TL_FIELD(tl_reply, empty_step, TL_NUMBER),
     TL_FIELD(tl_reply, threaded, TL_BOOLEAN),
     TL_FIELD(tl_reply, has_spans, TL_BOOLEAN),
-TL_FIELD(tl_reply, has_children, TL_BOOLEAN),
+    TL_FIELD(tl_reply, has_children, TL_BOOLEAN),
     TL_FIELD(tl_reply, refusal, TL_STRING),
 };
 const tl_shape tl_reply_shape = TL_SHAPE(tl_reply, reply_fields);

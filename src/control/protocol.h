@@ -83,7 +83,7 @@ typedef struct tl_reply {
     uint64_t fixed_batch; /* from tally_batch */
     double empty_step;    /* ns, of a loop with no body */
     bool threaded, has_spans;
- bool has_children; /* its batches waited for child processes */
+    bool has_children; /* its batches waited for child processes */
     /* To anything. */
     const char *refusal;
 } tl_reply;

@@ -100,7 +100,7 @@ static void learn_benchmark(tl_shift *shift)
         trial->result->items_per_step = found->items_per_step;
     trial->pace.threaded |= shift->reply.threaded;
     trial->pace.has_spans |= shift->reply.has_spans;
- trial->pace.has_children |= shift->reply.has_children;
+    trial->pace.has_children |= shift->reply.has_children;
     for (size_t i = 0; i < shift->reply.whys.count; i++)
         if (!trial->series[i].why && shift->reply.whys.items[i][0] &&
             tl_slot_is_in(&trial->suite->slots.items[i], shift->pass))

@@ -2,9 +2,7 @@ target_sources(
   tally_command
   PRIVATE callgrind.c csv.c folded.c gbench.c imbalance.c markdown.c pprof.c prometheus.c put.c
           schema.c sheet.c sheet_flow.c sheet_parts.c sheet_run.c sheet_stacks.c shown.c trace.c
-          tree.c
-          ../run/from_gbench.c ../run/index.c ../run/order.c ../run/parts.c
-          ../run/refit.c)
+          tree.c)
 
 if(TALLY_CLI)
   find_package(ZLIB QUIET)

@@ -12,9 +12,3 @@ set_target_properties(
   tally_locks PROPERTIES OUTPUT_NAME tally-locks INSTALL_RPATH "$ORIGIN/.."
                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tally)
 install(TARGETS tally_locks LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
-
-if(TARGET tally_cli)
-  file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-  set_source_files_properties(../cli/record_locks.c TARGET_DIRECTORY tally_cli PROPERTIES
-                              COMPILE_DEFINITIONS "TL_LOCKS_BIN_TO_LIB=\"${bin_to_lib}\"")
-endif()

@@ -36,5 +36,3 @@ set(TALLY_WRAP_FLAGS ${flags} CACHE INTERNAL "")
 # `pkg-config --static` without -static gives those flags to a link with the shared library.
 list(TRANSFORM wrapped REPLACE "(.+)" "LINKER:--defsym=__wrap_\\1=\\1" OUTPUT_VARIABLE aliases)
 target_link_options(tally_heap PRIVATE ${aliases})
-target_sources(tally_support PRIVATE ../run/sites.c ../run/stacks.c ../report/text_cpu.c
-                                     ../report/text_sites.c ../report/text_stacks.c)

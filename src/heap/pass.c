@@ -31,7 +31,7 @@ int tl_sites_prepare(tally_error *err)
         return tl_fail(err, ENOTSUP, "%s", why);
     if (tl_tracing() && !tl_trace.weighed)
         return tl_fail(err, EBUSY,
-                       "allocations are being traced already; for --sites, unset " TL_RECORD_HEAP
+                       "allocations are being traced already; for --sites, unset TALLY_HEAP"
                        " and do without `tally record --heap`");
     tl_trace.weight = 0;
     tl_trace.weighed = true;

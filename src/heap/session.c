@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/monotonic.h"
+#include "base/variables.h"
 #include "heap/hooks.h"
 #include "heap/trace.h"
 #include "journal/harvest.h"
@@ -44,7 +45,7 @@ void tl_session_boot(void)
         return;
     booted = true;
     TL_KEEP_ERRNO;
-    const char *rate = secure_getenv(TL_RECORD_HEAP), *place = secure_getenv(TL_RECORD_FOLDER);
+    const char *rate = tl_variable_get(TL_TALLY_HEAP), *place = tl_variable_get(TL_TALLY_RECORD);
     if (place && strlen(place) < sizeof folder)
         strcpy(folder, place);
     if (rate && *rate && (one_in = parse_rate(rate)))
@@ -92,11 +93,11 @@ void tl_session_load(void)
     tl_session_boot();
     pthread_atfork(NULL, NULL, in_child);
     if (bad_setting)
-        tl_complain(TL_RECORD_HEAP " takes on, all, off, or N up to %d to sample one allocation "
-                                   "in N, not '%s'. Nothing is traced.",
+        tl_complain("TALLY_HEAP takes on, all, off, or N up to %d to sample one allocation "
+                    "in N, not '%s'. Nothing is traced.",
                     TL_SPARSEST, bad_setting);
     if (one_in && !tl_trace.journal && !*folder)
-        tl_complain(TL_RECORD_HEAP ": there is no memory for tracing; raise ulimit -v");
+        tl_complain("TALLY_HEAP: there is no memory for tracing; raise ulimit -v");
     if (one_in)
         check_hooks();
 }
@@ -127,7 +128,7 @@ int tally_heap_snapshot(const char *path, tally_error *err)
     TL_KEEP_ERRNO;
     if (!one_in)
         return tl_fail(err, EINVAL,
-                       "nothing is traced; call tally_heap_start, or set " TL_RECORD_HEAP "=on");
+                       "nothing is traced; call tally_heap_start, or set TALLY_HEAP=on");
     if (err)
         *err = (tally_error){0};
     tl_run run;

@@ -8,12 +8,6 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* How `tally record` tells a process what to do. */
-#define TL_RECORD_FOLDER "TALLY_RECORD"
-#define TL_RECORD_HEAP "TALLY_HEAP"
-#define TL_RECORD_CPU "TALLY_CPU"
-#define TL_RECORD_CPU_TIMER "TALLY_CPU_TIMER"
-
 #define TL_JOURNAL_MAGIC UINT64_C(0x316a796c6c6174) /* the last character is the version */
 
 enum {

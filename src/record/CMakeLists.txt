@@ -1,5 +1,4 @@
-target_sources(tally_command PRIVATE collect.c recording.c target.c warm.c ../run/merge.c
-                                     ../run/merge_stacks.c)
+target_sources(tally_command PRIVATE collect.c recording.c target.c warm.c)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set_source_files_properties(recording.c TARGET_DIRECTORY tally_command PROPERTIES
                             COMPILE_DEFINITIONS "TL_BIN_TO_LIB=\"${bin_to_lib}\"")

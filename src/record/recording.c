@@ -1,6 +1,7 @@
 #include "record/recording.h"
 
 #include "base/file.h"
+#include "base/variables.h"
 #include "journal/layout.h"
 #include <fcntl.h>
 #include <inttypes.h>
@@ -75,17 +76,21 @@ static void prepend(tl_recording *recording, const char *name, const char *value
 
 static int set_preloads(tl_recording *recording, tally_error *err)
 {
-    const char *heap = NULL, *sampler = NULL;
-    int status =
-        recording->heap_one_in ? find_library(recording, "libtally-heap.so.0", &heap, err) : 0;
-    if (!status && recording->cpu_period)
-        status = find_library(recording, "tally/libtally-sampler.so", &sampler, err);
-    if (status || (!heap && !sampler))
-        return status;
-    prepend(recording, "LD_PRELOAD",
-            heap && sampler ? tl_arena_format(&recording->arena, "%s:%s", heap, sampler)
-            : heap          ? heap
-                            : sampler);
+    const char *const wanted[] = {recording->locks ? "tally/libtally-locks.so" : NULL,
+                                  recording->heap_one_in ? "libtally-heap.so.0" : NULL,
+                                  recording->cpu_period ? "tally/libtally-sampler.so" : NULL};
+    const char *all = NULL;
+    for (size_t i = 0; i < TL_COUNT(wanted); i++) {
+        const char *path = NULL;
+        int status = wanted[i] ? find_library(recording, wanted[i], &path, err) : 0;
+        if (status)
+            return status;
+        if (path)
+            all = all ? tl_arena_format(&recording->arena, "%s:%s", all, path) : path;
+    }
+    if (!all)
+        return 0;
+    prepend(recording, "LD_PRELOAD", all);
     /* Otherwise AddressSanitizer refuses to start behind any preloaded library. */
     prepend(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");
     return 0;
@@ -104,10 +109,10 @@ int tl_recording_open(tl_recording *recording, tally_error *err)
     int status = make_folder(recording, err);
     if (status || (status = set_preloads(recording, err)))
         return status;
-    set(recording, TL_RECORD_FOLDER, recording->folder);
-    set(recording, TL_RECORD_HEAP, number(recording, recording->heap_one_in));
-    set(recording, TL_RECORD_CPU, number(recording, recording->cpu_period));
-    set(recording, TL_RECORD_CPU_TIMER, recording->cpu_timer ? "1" : NULL);
+    set(recording, tl_variable_name(TL_TALLY_RECORD), recording->folder);
+    set(recording, tl_variable_name(TL_TALLY_HEAP), number(recording, recording->heap_one_in));
+    set(recording, tl_variable_name(TL_TALLY_CPU), number(recording, recording->cpu_period));
+    set(recording, tl_variable_name(TL_TALLY_CPU_TIMER), recording->cpu_timer ? "1" : NULL);
     set(recording, "TALLY_OUT", tl_arena_format(arena, "%s/%%p.json", recording->folder));
     set(recording, "TALLY_OUT_OWNER", NULL);
     TL_APPEND(arena, &recording->environment, NULL);

@@ -11,7 +11,7 @@ typedef struct tl_recording {
     /* Set by the caller. */
     uint64_t heap_one_in; /* 0 for no heap */
     uint64_t cpu_period;  /* in ns; 0 for no samples */
-    bool cpu_timer;
+    bool cpu_timer, locks;
     /* Set here. */
     tl_arena arena, names;
     tl_namer namer;

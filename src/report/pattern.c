@@ -48,5 +48,6 @@ bool tl_patterns_reject(const char *patterns, const char *name)
 bool tl_patterns_admit(const char *patterns, const char *name)
 {
     bool choosy = false;
-    return (any_matches(patterns, false, name, &choosy) || !choosy) && !tl_patterns_reject(patterns, name);
+    return (any_matches(patterns, false, name, &choosy) || !choosy) &&
+           !tl_patterns_reject(patterns, name);
 }

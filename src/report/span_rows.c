@@ -104,7 +104,8 @@ static size_t keep_best(const ranking *r, size_t limit)
     for (size_t i = 0; i < r->count && kept < limit; i++) {
         size_t needed = 0;
         int64_t at = (int64_t)r->order[i];
-        for (int64_t up = at; up >= 0 && !r->items[up].kept && kept + needed <= limit; up = r->spans[up].parent)
+        for (int64_t up = at; up >= 0 && !r->items[up].kept && kept + needed <= limit;
+             up = r->spans[up].parent)
             needed++;
         if (kept + needed > limit)
             continue;
@@ -163,7 +164,9 @@ tl_span_rows tl_span_rows_choose(tl_arena *arena, const tl_run_spans *spans, con
         const tl_run_span *span = &r.spans[i];
         double key = key_of(span, metric, order);
         r.order[i] = i;
-        r.items[i] = (item){.key = isnan(key) ? -INFINITY : key, .first_child = NONE, .self_estimated = span->estimated};
+        r.items[i] = (item){.key = isnan(key) ? -INFINITY : key,
+                            .first_child = NONE,
+                            .self_estimated = span->estimated};
         if (span->parent >= 0) {
             r.items[i].depth = r.items[span->parent].depth + 1;
             r.items[span->parent].self_estimated |= span->estimated;

@@ -74,7 +74,8 @@ static void add_columns(tl_table *table, const tl_view *view, const char *metric
     for (size_t i = 0; i < TL_COUNT(first) - (view->spread ? 0 : 2); i++)
         tl_table_column(table, TL_RIGHT, first[i]);
     for (size_t i = 0; i < count; i++)
-        tl_table_column(table, TL_RIGHT, tl_arena_format(&table->page->scratch, "p%.8g", shares[i] * 100));
+        tl_table_column(table, TL_RIGHT,
+                        tl_arena_format(&table->page->scratch, "p%.8g", shares[i] * 100));
     tl_table_column(table, TL_RIGHT, "max");
 }
 
@@ -137,7 +138,8 @@ void tl_text_step_table(tl_page *page, const tl_run *run, const tl_span_rows *ro
         put_figure(&table, tl_span_self(row->span, "time"), "ns", false);
         TL_EACH(name, &others) {
             const tl_span_metric *metric = TL_FIND(&row->span->metrics, *name);
-            put_figure(&table, metric ? metric->total : NAN, tl_run_unit(run, *name), metric && metric->coverage < 1);
+            put_figure(&table, metric ? metric->total : NAN, tl_run_unit(run, *name),
+                       metric && metric->coverage < 1);
         }
     }
     tl_page_gap(page);

@@ -11,7 +11,8 @@ static void copy_costs(tl_arena *arena, tl_run_costs *to, const tl_cost *from, s
     for (const tl_cost *cost = from; count--; cost++)
         TL_APPEND(arena, to,
                   {tl_arena_copy(arena, cost->name), tl_arena_copy(arena, cost->module),
-                   tl_arena_copy(arena, cost->file), cost->line, (double)cost->instructions / steps});
+                   tl_arena_copy(arena, cost->file), cost->line,
+                   (double)cost->instructions / steps});
 }
 
 tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
@@ -27,7 +28,8 @@ tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
     tl_costs costs;
     if (!symbols || code->missing)
         return code;
-    if ((!*symbols && tl_symbols_open(symbols)) || tl_costs_fold(&costs, *symbols, &result->profile)) {
+    if ((!*symbols && tl_symbols_open(symbols)) ||
+        tl_costs_fold(&costs, *symbols, &result->profile)) {
         code->missing = "memory ran out while they were being named";
         return code;
     }

@@ -1,6 +1,7 @@
 #include "sampler/sampler.h"
 
 #include "base/format.h"
+#include "base/variables.h"
 #include "journal/journal.h"
 #include "journal/span.h"
 #include "meter/heap.h"
@@ -66,12 +67,12 @@ static void open_journal(void)
 static void start(void)
 {
     TL_KEEP_ERRNO;
-    const char *place = secure_getenv(TL_RECORD_FOLDER), *every = secure_getenv(TL_RECORD_CPU);
+    const char *place = tl_variable_get(TL_TALLY_RECORD), *every = tl_variable_get(TL_TALLY_CPU);
     if (!place || strlen(place) >= sizeof folder || !every || !tl_parse_u64(every, &period) ||
         !period || pthread_key_create(&at_thread_end, leave) != 0)
         return;
     strcpy(folder, place);
-    try_perf = !secure_getenv(TL_RECORD_CPU_TIMER);
+    try_perf = !tl_variable_get(TL_TALLY_CPU_TIMER);
     tl_signals_take(on_tick);
     open_journal();
     pthread_atfork(NULL, NULL, open_journal);

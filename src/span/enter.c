@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "span/calls.h"
 #include "span/owner.h"
+#include "span/qualified.h"
 #include "span/readings.h"
 #include "span/stack.h"
 #include "span/thread.h"
@@ -78,8 +79,13 @@ TL_INLINE uint32_t site_id(const tally_site_ *site)
 static uint32_t name_site(tl_span_thread *thread, const void *key)
 {
     tally_site_ *site = (tally_site_ *)key;
-    if (!site_id(site))
-        __atomic_store_n(&site->id, name_text(thread, site->name), __ATOMIC_RELEASE);
+    if (!site_id(site)) {
+        char room[256];
+        const char *name = site->signature
+                               ? tl_qualified_name(site->name, site->signature, room, sizeof room)
+                               : site->name;
+        __atomic_store_n(&site->id, name_text(thread, name), __ATOMIC_RELEASE);
+    }
     return site_id(site);
 }
 

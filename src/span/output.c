@@ -1,6 +1,7 @@
 #include "span/output.h"
 
 #include "base/file.h"
+#include "base/variables.h"
 #include "report/text.h"
 #include "run/baseline.h"
 #include "run/from_meter.h"
@@ -10,6 +11,7 @@
 #include "span/settings.h"
 #include <math.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -183,6 +185,9 @@ void tl_output_check(void)
 {
     char path[PATH_MAX];
     tally_error failure;
+    if (tl_variable_get(
+            TL_TALLY_RECORD)) /* its folder is gone once the recorded command has ended */
+        return;
     if (tl_settings_path(path) && tl_file_check_writable(path, &failure) != 0)
         complain_once(&failure);
 }

@@ -181,7 +181,8 @@ class Check(unittest.TestCase):
                 "metrics": {"time": {"total": 4e6, "self": 2e6, "p99": 1.5e6}}}
         save("run.json", {"parse/1": {"time": 1500, "allocs": 0, "alloc-bytes": 2048, "cycles": None},
                           "parse/2": {"time": 900.5, "allocs": 0.25, "exact-instructions": 12000},
-                          'odd "name" [*]#\t': {"allocs": 1}}, spans=[span])
+                          'odd "name" [*]#\t': {"allocs": 1}}, spans=[span],
+             locks=[{"name": "parse/lock", "acquired": 9, "contended": 2, "wait": {"total": 81000}}])
 
     def check(self, text, status, encoding="utf-8"):
         (SCRATCH / "budgets").write_bytes(text.encode(encoding))

@@ -128,7 +128,8 @@ class Refusals(unittest.TestCase):
             record(BOTH, "sh", "-c", f"ulimit {limit}; exec {plain('sites.c')} known")
 
     def test_bad_usage_is_explained_before_anything_runs(self):
-        for words, status, hint in ((["--hz=5"], 2, "--cpu"), (["--cpu", "--hz=999999"], 2, "at most"),
+        for words, status, hint in ((["--hz=5"], 2, "--cpu"), (["--heap=most"], 2, "--heap=all"),
+                                    (["--cpu", "--hz=999999"], 2, "at most"),
                                     (["--out", "no/such/run.json"], 2, "no/such"), (["--", "absent-command"], 127, "PATH")):
             self.assertIn(hint, run(TALLY, "record", *words, "touch", "ran", status=status).stderr)
         self.assertIn("TMPDIR", run(TALLY, "record", "touch", "ran", status=2, env={"TMPDIR": "/no/such"}).stderr)
