@@ -49,7 +49,7 @@ template <class T> TALLY_INLINE_ void tally_keep(const T &value)
 
 template <class T> TALLY_INLINE_ void tally_opaque(T &variable)
 {
-    tally_hide_(__builtin_addressof(variable), sizeof variable, !__is_trivially_copyable(T));
+    tally_hide_(__builtin_addressof(variable), sizeof(T), !__is_trivially_copyable(T));
 }
 
 template <class T> TALLY_INLINE_ void tally_opaque(const T &variable)

@@ -2,6 +2,10 @@
 #include "base/format.h"
 #include "exact/launch.h"
 
+#ifndef TL_EXACT_UNAVAILABLE
+#define TL_EXACT_UNAVAILABLE "tally was built without its translator"
+#endif
+
 static const char reason[] = "exact counts are unavailable: " TL_EXACT_UNAVAILABLE
                              "; the hardware counter `instructions` is the nearest figure";
 

@@ -9,3 +9,11 @@ foreach(parser metrics budgets protocol run)
   target_compile_definitions(fuzz_${parser} PRIVATE _GNU_SOURCE)
   target_link_libraries(fuzz_${parser} PRIVATE tally_command tally_static -fsanitize=fuzzer)
 endforeach()
+
+if(TARGET tally_translator)
+  add_executable(fuzz_translator translator.c ../exact/programs/generate.c
+                 ../exact/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/exact/translator/decode.c)
+  target_include_directories(fuzz_translator PRIVATE .. ${ZYDIS_INCLUDE_DIR})
+  target_link_libraries(fuzz_translator PRIVATE exact_run ${ZYDIS_LIBRARY} -fsanitize=fuzzer)
+  add_dependencies(fuzz_translator exact_sequences)
+endif()

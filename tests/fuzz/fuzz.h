@@ -2,7 +2,8 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include <stdint.h>
+#include "entry.h"
+
 #include <stdlib.h>
 #include <string.h>
 

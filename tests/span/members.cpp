@@ -33,7 +33,7 @@ void plain()
 int main()
 {
     [](int) {
-        TALLY_FUNCTION();
+        TALLY_FUNCTION(); /* NOLINT(bugprone-lambda-function-name): what is tested */
         plain();
     }(0);
     return 0;

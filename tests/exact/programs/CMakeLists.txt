@@ -21,7 +21,9 @@ function(exact_program name)
   set_target_properties(exact_${name} PROPERTIES OUTPUT_NAME ${name})
 endfunction()
 
-exact_program(sequences sequences.c generate.c)
+exact_program(sequences sequences.c generate.c instruction.c)
+target_include_directories(exact_sequences PRIVATE ${ZYDIS_INCLUDE_DIR})
+target_link_libraries(exact_sequences PRIVATE ${ZYDIS_LIBRARY})
 exact_program(scenario scenario.c scenario_client.c scenario_code.c scenario_processes.c
               scenario_signals.c)
 target_compile_definitions(exact_scenario PRIVATE PLUGIN="${CMAKE_CURRENT_BINARY_DIR}/plugin")

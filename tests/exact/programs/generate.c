@@ -1,7 +1,8 @@
 #include "generate.h"
 
+#include "instruction.h"
+
 #include <stdbool.h>
-#include <stddef.h>
 #include <string.h>
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, DEPTH = 2 };
@@ -11,6 +12,7 @@ enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, DEPTH = 2 };
 
 static uint8_t *start, *at;
 static uint64_t state;
+static const uint8_t *chosen, *choices_end;
 
 uint64_t next_random(uint64_t *s)
 {
@@ -22,6 +24,8 @@ uint64_t next_random(uint64_t *s)
 
 static unsigned pick(unsigned limit)
 {
+    if (chosen != choices_end && limit <= 256)
+        return *chosen++ % limit;
     return (unsigned)(next_random(&state) % limit);
 }
 
@@ -170,6 +174,37 @@ static void put_string(void)
     put(kinds[pick(5)], 2);
 }
 
+/* Random bytes seldom reach the larger opcode maps, so they get a start. */
+static void put_opening(void)
+{
+    unsigned kind = pick(__builtin_cpu_supports("avx512vl") ? 5 : 4);
+    if (kind == 4) {
+        put8(0x62);
+        put8(pick(8) << 5 | 0x10 | (1 + pick(3)));
+        put8(pick(256) | 4);
+        put8(pick(3) << 5 | 8);
+    } else if (kind == 3) {
+        put8(0xc4);
+        put8(pick(8) << 5 | (1 + pick(3)));
+    } else {
+        put(&"\x66\xf2\xf3\xf0"[pick(4)], pick(2));
+        put(&(uint8_t){0x40 | pick(16)}, pick(2));
+        put(pick(2) ? "\x0f\x38" : "\x0f\x3a", kind);
+    }
+}
+
+static void put_any(void)
+{
+    for (uint8_t *first = at; at == first;) {
+        put_opening();
+        for (int i = 0; i < 3; i++)
+            put8(pick(256));
+        while (at < first + LONGEST_INSTRUCTION)
+            put8((unsigned)next_random(&state));
+        at = first + adopt_instruction(first, start + CODE_SIZE + any_data());
+    }
+}
+
 static void put_run(unsigned count, unsigned depth);
 
 static void put_skip(unsigned depth)
@@ -229,7 +264,9 @@ static void put_run(unsigned count, unsigned depth)
 {
     while (count-- && at < start + CODE_SIZE - 4096) {
         unsigned choice = pick(depth < DEPTH ? 20 : 12);
-        if (choice < 4)
+        if (choices_end && choice < 10 && __builtin_cpu_supports("avx2") && pick(2))
+            put_any();
+        else if (choice < 4)
             put_arithmetic();
         else if (choice < 8)
             put_flag_keeper();
@@ -260,10 +297,11 @@ static void put_transfer(unsigned opcode, unsigned vector_opcode)
     }
 }
 
-void generate(uint8_t *code, uint64_t seed)
+static void put_function(uint8_t *code)
 {
     start = at = code;
-    state = seed;
+    if (__builtin_cpu_supports("avx"))
+        PUT("\xc5\xfc\x77");                         /* vzeroall */
     PUT("\x53\x55\x41\x54\x41\x55\x41\x56\x41\x57"); /* push what the caller keeps */
     put_transfer(0x8b, 0x10);
     for (int i = 1; i <= 16; i++)
@@ -278,4 +316,20 @@ void generate(uint8_t *code, uint64_t seed)
     PUT("\x9c\x58\x25\xc5\x08\x00\x00"); /* pushf; pop %rax; keep the defined flags */
     with_field(0x89, RAX, FIELD(flags));
     PUT("\x41\x5f\x41\x5e\x41\x5d\x41\x5c\x5d\x5b\xc3");
+}
+
+void generate(uint8_t *code, uint64_t seed)
+{
+    state = seed;
+    chosen = choices_end = NULL;
+    put_function(code);
+}
+
+size_t generate_chosen(uint8_t *code, const uint8_t *choices, size_t count)
+{
+    state = 0;
+    chosen = choices;
+    choices_end = choices + count;
+    put_function(code);
+    return (size_t)(at - code);
 }

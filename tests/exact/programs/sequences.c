@@ -1,8 +1,8 @@
-/* sequences MODE: runs seeded random code both translated and natively, and compares the counts
- * and the state that it leaves.
- *   plain     code near and far, read-only and writable
- *   threaded  the same, after a thread has been started
- *   signals   the same again, many times over, while a fast timer interrupts it */
+/* sequences MODE [HEX]: runs seeded random code both translated and natively, and compares the
+ * counts and the state that it leaves. plain     code near and far, read-only and writable threaded
+ * the same, after a thread has been started signals   the same again, many times over, while a fast
+ * timer interrupts it With HEX, it runs the one function that those bytes choose. The first says
+ * where it lies. */
 #include "exact/client.h"
 #include "generate.h"
 #include "oracle.h"
@@ -13,6 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 
 enum { SEEDS = 120, SIGNALS_PER_SEED = 500 };
@@ -30,7 +31,7 @@ static machine *state(void)
     return (machine *)(void *)(code + CODE_SIZE);
 }
 
-static void prepare(uint64_t seed)
+static void prepare(uint64_t seed, const uint8_t *choices, size_t count)
 {
     int place = seed & 1 ? MAP_32BIT : 0;
     if (code)
@@ -39,7 +40,10 @@ static void prepare(uint64_t seed)
                 MAP_PRIVATE | MAP_ANONYMOUS | place, -1, 0);
     if (code == MAP_FAILED)
         abort();
-    generate(code, seed);
+    if (choices)
+        generate_chosen(code, choices, count);
+    else
+        generate(code, seed);
     mprotect(code, CODE_SIZE, PROT_READ | PROT_EXEC | (seed % 8 < 2 ? PROT_WRITE : 0));
     for (size_t i = 0; i < sizeof initial; i++) /* few values, so that comparisons go both ways */
         ((uint8_t *)&initial)[i] = next_random(&seed) % 4 ? 0 : (uint8_t)next_random(&seed);
@@ -129,6 +133,27 @@ static bool survives_signals(void)
     return !differences && !saw_translator;
 }
 
+static bool agrees(void)
+{
+    return counts_agree("alone", count_translated((void (*)(void))code), expected->counts) &&
+           state_agrees();
+}
+
+/* Code that faults natively, by dividing by zero for example, has no count to agree with. */
+static int run_chosen(char *hex)
+{
+    uint8_t *bytes = (uint8_t *)hex;
+    size_t count = strlen(hex) / 2;
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = (uint8_t)strtoul((char[]){hex[2 * i], hex[2 * i + 1], 0}, NULL, 16);
+    prepare(bytes[0], bytes + 1, count - 1);
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+    if (in_native_child(step_through))
+        return !agrees();
+    printf("faults\n");
+    return 0;
+}
+
 static void *idle(void *nothing)
 {
     return nothing;
@@ -137,18 +162,18 @@ static void *idle(void *nothing)
 int main(int argc, char **argv)
 {
     pthread_t thread;
-    bool with_signals = strcmp(argv[argc - 1], "signals") == 0;
-    if (strcmp(argv[argc - 1], "threaded") == 0 && pthread_create(&thread, NULL, idle, NULL) == 0)
+    bool with_signals = strcmp(argv[1], "signals") == 0;
+    if (strcmp(argv[1], "threaded") == 0 && pthread_create(&thread, NULL, idle, NULL) == 0)
         pthread_join(thread, NULL);
     mask_timer(SIG_BLOCK);
     sigaction(SIGALRM, &(struct sigaction){.sa_sigaction = on_timer, .sa_flags = SA_SIGINFO}, NULL);
     expected = shared_memory(sizeof *expected);
+    if (argc > 2)
+        return run_chosen(argv[2]);
 
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        prepare(seed);
-        if (!in_native_child(step_through) ||
-            !counts_agree("alone", count_translated((void (*)(void))code), expected->counts) ||
-            !state_agrees() || (with_signals && !survives_signals())) {
+        prepare(seed, NULL, 0);
+        if (!in_native_child(step_through) || !agrees() || (with_signals && !survives_signals())) {
             printf("seed %d failed\n", (int)seed);
             return 1;
         }
