@@ -123,7 +123,6 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
-
                   measure(options, &recording, &child, &run, &err);
     int status = failed ? tl_cli_refuse(&err) : report(options, &child, &run);
     tl_run_free(&run);

@@ -20,7 +20,7 @@ typedef struct collection {
     tl_run *run;
     tl_strings files;
     TL_LIST(tl_run_stacks) found;
-    uint64_t root, ended, lost, missed_threads, running;
+    uint64_t root, ended, lost, missed_threads, running, unreadable;
     struct of_kind {
         uint64_t processes, latest_pid, blind;
         const char *why_blind;
@@ -55,20 +55,30 @@ static void add_journal(collection *c, const tl_journal_head *head, size_t size)
     TL_APPEND(&c->run->arena, &c->found, stacks);
 }
 
-static void read_journal(collection *c, const char *path)
+/* Only the part in use is mapped: on a full tmpfs, even reading a hole raises SIGBUS. */
+static size_t length_in_use(int fd)
 {
     struct stat file;
+    uint64_t used;
+    if (fstat(fd, &file) != 0 ||
+        pread(fd, &used, sizeof used, offsetof(tl_journal_head, used)) != sizeof used)
+        return 0;
+    return TL_MIN(used, (uint64_t)file.st_size);
+}
+
+static void read_journal(collection *c, const char *path)
+{
     int fd = open(path, O_RDONLY | O_CLOEXEC);
-    size_t size = fd >= 0 && fstat(fd, &file) == 0 ? (size_t)file.st_size : 0;
+    size_t size = fd >= 0 ? length_in_use(fd) : 0;
     void *bytes = size ? mmap(NULL, size, PROT_READ, MAP_SHARED, fd, 0) : MAP_FAILED;
     if (fd >= 0)
         close(fd);
-    if (bytes == MAP_FAILED)
-        return;
-    madvise(bytes, size, MADV_RANDOM);
-    if (tl_journal_is_sound(bytes, size))
+    if (bytes != MAP_FAILED && tl_journal_is_sound(bytes, size))
         add_journal(c, bytes, size);
-    munmap(bytes, size);
+    else
+        c->unreadable++;
+    if (bytes != MAP_FAILED)
+        munmap(bytes, size);
 }
 
 static void read_spans(collection *c, const char *path)
@@ -212,6 +222,11 @@ void tl_recording_collect(tl_recording *recording, const char *command, pid_t ro
     if (recording->cpu_period)
         finish_cpu(&c, command);
     tl_journal_warn(c.lost, &recording->namer, &run->warnings);
+    if (c.unreadable)
+        WARN(&c,
+             "the figures leave out %llu records of processes that were killed as they started, or "
+             "found no room; check that TMPDIR has space",
+             (unsigned long long)c.unreadable);
     if (c.running)
         WARN(&c, "%llu of the command's processes outlived it, and are recorded only up to its end",
              (unsigned long long)c.running);

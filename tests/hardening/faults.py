@@ -10,13 +10,14 @@ from harness import PREFIX, ROOT, SCRATCH, TALLY, build, load, main, run
 SHIM = SCRATCH / "fail_nth.so"
 run("gcc", "-shared", "-fPIC", "-O1", "-D_GNU_SOURCE", ROOT / "tests/hardening/fail_nth.c", "-o", SHIM)
 HOST = build("tests/hardening/host.c", "tally-heap")
+KINDS = ("mmap", "open", "write")  # the shim's malloc would stand in front of our hooks
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
 
 
 class Faults(unittest.TestCase):
-    def each_failure(self, *command, **env):
+    def each_failure(self, *command, kinds=("malloc", *KINDS), **env):
         """Fails each call in turn, once and from then on, and checks each result."""
-        for kind, onwards in itertools.product(("mmap", "open", "write"), ("", "+")):
+        for kind, onwards in itertools.product(kinds, ("", "+")):
             for nth in itertools.count(1):
                 (SCRATCH / "failed").unlink(missing_ok=True)
                 (SCRATCH / "run.json").write_text('{"earlier": true}')
@@ -33,7 +34,13 @@ class Faults(unittest.TestCase):
 
     def test_a_profiled_program_carries_on(self):
         self.check = lambda done, _: self.assertEqual((done.returncode, done.stdout), (0, "finished\n"))
-        self.each_failure(HOST, TALLY_OUT="run.json", TALLY_METRICS="cpu-time,allocs,page-faults")
+        self.each_failure(HOST, TALLY_OUT="run.json", TALLY_METRICS="cpu-time,allocs,page-faults",
+                          TALLY_TIMELINE="100", kinds=KINDS)
+        self.each_failure(build("tests/hardening/host.c"), TALLY_OUT="run.json", kinds=["malloc"])
+
+    def test_a_program_that_traces_its_heap_carries_on(self):
+        self.check = lambda done, _: self.assertEqual((done.returncode, done.stdout), (0, "finished\n"))
+        self.each_failure(HOST, TALLY_OUT="run.json", TALLY_HEAP="all", kinds=KINDS)
 
     def test_a_benchmark_gives_a_right_figure_or_none(self):
         def check(done, saved):
@@ -43,12 +50,66 @@ class Faults(unittest.TestCase):
 
         self.check = check
         self.each_failure(build("examples/first/first.c", "tally-bench"), "--filter", "copy", "--reps", 1,
-                          "--steps", 10, "--metrics", "alloc-bytes", "--out", "run.json", "--timeout", 20)
+                          "--steps", 10, "--metrics", "alloc-bytes", "--out", "run.json", "--timeout", 20, kinds=KINDS)
 
     def test_the_command_fails_cleanly(self):
         run(HOST, env={"TALLY_OUT": "profile.json"})
         self.check = lambda done, _: self.assertIn(done.returncode, (0, 2))
-        self.each_failure(TALLY, "compare", "profile.json", "profile.json", "--out", "run.json")
+        self.each_failure(TALLY, "compare", "profile.json", "profile.json", "--out", "run.json", kinds=KINDS)
+
+    def test_an_import_is_whole_or_refused(self):
+        def check(done, saved):
+            self.assertIn(done.returncode, (0, 2))
+            self.assertEqual([row["name"] for row in saved.get("benchmarks", [{"name": "a"}])], ["a"])
+
+        (SCRATCH / "google.json").write_text("""{"context": {"num_cpus": 2}, "benchmarks": [
+            {"name": "a", "iterations": 9, "real_time": 2.5, "cpu_time": 2.5, "time_unit": "ns"}]}""")
+        self.check = check
+        self.each_failure(TALLY, "report", "google.json", "--format", "gbench", "--out", "run.json")
+
+    def test_a_recorded_program_carries_on_or_never_starts(self):
+        self.check = lambda done, _: self.assertIn(
+            (done.returncode, done.stdout), ((0, "finished\n"), (2, "finished\n"), (2, "")))
+        self.each_failure(TALLY, "record", "--heap=all", "--out", "run.json", HOST, kinds=KINDS)
+
+
+class FullDisk(unittest.TestCase):
+    """On a real file system with room for the earlier file and `spare` KiB more."""
+
+    def on_full_disk(self, spare, *command, **env):
+        disk = SCRATCH / "disk"
+        disk.mkdir(exist_ok=True)
+        script = f"""mount -t tmpfs -o size={4 + spare}k tally disk && echo '{{"earlier": true}}' >disk/run.json ||
+            exit 77
+            "$@"; status=$?; cp disk/run.json .; ls -A disk >left; exit $status"""
+        done = run("unshare", "-rm", "sh", "-c", script, "sh", *command, status=None,
+                   env={"TMPDIR": str(disk), **env})
+        if done.returncode == 77 or done.stderr.startswith("unshare:"):
+            self.skipTest("this user may not mount a file system in a namespace")
+        self.assertEqual((SCRATCH / "left").read_text(), "run.json\n")
+        return done, load("run.json")
+
+    def test_a_profile_that_cannot_be_saved_is_printed(self):
+        done, saved = self.on_full_disk(0, HOST, TALLY_OUT="disk/run.json", TALLY_INTERVAL="0.01")
+        self.assertEqual((done.returncode, done.stdout, saved), (0, "finished\n", {"earlier": True}))
+        self.assertRegex(done.stderr, "(?s)No space left.*outer")
+
+    def test_a_benchmark_still_prints_its_table(self):
+        done, saved = self.on_full_disk(0, build("examples/first/first.c", "tally-bench"), "--filter", "copy",
+                                        "--reps", 1, "--out", "disk/run.json")
+        self.assertEqual((done.returncode, saved), (2, {"earlier": True}))
+        self.assertIn("15 B", done.stdout)
+        self.assertIn("No space left", done.stderr)
+
+    def test_a_recorded_program_gets_no_bus_error_and_no_figure_is_short(self):
+        command = TALLY, "record", "--heap=all", "--cpu", "--locks", "--out", "disk/run.json", HOST
+        wanted = self.on_full_disk(4096, *command)[1]["heap"]["allocs"]
+        for spare in 0, 8, 64, 72, 128, 136:
+            with self.subTest(spare):
+                done, saved = self.on_full_disk(spare, *command)
+                self.assertEqual(done.stdout, "finished\n")
+                self.assertIn(done.returncode, (0, 2))
+                self.assertIn(saved.get("heap", {}).get("allocs"), (wanted, None))
 
 
 @unittest.skipUnless(os.geteuid() == 0, "changing user needs root")
