@@ -3,6 +3,7 @@
 #include "base/format.h"
 #include "cli/manual.h"
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const tl_command *const commands[] = {&tl_doctor_command,  &tl_events_command,
@@ -53,6 +54,43 @@ static int check_words(const tl_command *command, const tl_arguments *arguments,
                    (int)strcspn(command->usage, "\n"), command->usage);
 }
 
+static const char *text_of_flag(const tl_flag *flag, const char *options, const char *name)
+{
+    const char *found = NULL;
+    for (; flag && (flag->name || flag->table) && !found; flag++) {
+        if (flag->table)
+            found = text_of_flag(flag->table, options + flag->offset, name);
+        else if (strcmp(flag->name, name) == 0)
+            memcpy(&found, options + flag->offset, sizeof found);
+    }
+    return found;
+}
+
+static bool is_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return path && stat(path, &other) == 0 && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+static int spare_inputs(const tl_command *command, const void *options,
+                        const tl_arguments *arguments, tally_error *err)
+{
+    const char *out = text_of_flag(command->flags, options, "out");
+    struct stat file;
+    if (!out || command->may_replace_input || stat(out, &file) != 0 || !S_ISREG(file.st_mode))
+        return 0;
+    bool is_input = is_file(text_of_flag(command->flags, options, "budgets"), &file);
+    TL_EACH(word, &arguments->words)
+        is_input |= is_file(*word, &file);
+    for (char **word = arguments->command; word && *word; word++)
+        is_input |= is_file(*word, &file);
+    return is_input
+               ? tl_fail(err, EINVAL,
+                         "--out would overwrite '%s', which is an input; choose another name", out)
+               : 0;
+}
+
 static int run(const tl_command *command, char **argv)
 {
     tally_error err;
@@ -61,7 +99,8 @@ static int run(const tl_command *command, char **argv)
     int failure = options ? tl_flags_parse(command->flags, argv, options, &arguments, &err)
                           : tl_no_memory(&err);
     if (!failure && !arguments.help)
-        failure = check_words(command, &arguments, &err);
+        failure = check_words(command, &arguments, &err) ||
+                  spare_inputs(command, options, &arguments, &err);
     int status = failure          ? tl_cli_refuse(&err)
                  : arguments.help ? explain(command)
                                   : command->run(options, &arguments);

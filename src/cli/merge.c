@@ -83,6 +83,7 @@ const tl_command tl_merge_command = {
     .details = "Totals and histograms are added, and a benchmark's workers are pooled.\n"
                "The order of the runs makes no difference.",
     .flags = flags,
+    .may_replace_input = true,
     .options_size = sizeof(merge_options),
     .least_words = 1,
     .most_words = SIZE_MAX,

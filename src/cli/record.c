@@ -9,6 +9,7 @@
 #include "journal/layout.h"
 #include "record/recording.h"
 #include "report/text.h"
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -85,6 +86,9 @@ static int measure(const record_options *options, tl_recording *recording, tl_ch
     if (preloaded)
         note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], child->pid, run);
+    if (getenv("TALLY_OUT"))
+        TL_APPEND(&run->arena, &run->warnings,
+                  "TALLY_OUT is not written under `tally record`; save the run with --out");
     if (options->locks)
         tl_record_locks_finish(run, child->command[0]);
     if (!preloaded && !options->exact && !run->profile.spans.count &&

@@ -32,6 +32,21 @@ static int check_unit(const char *path, const tl_rule *rule, const char *unit, t
     return 0;
 }
 
+static const char *remedy_for(tl_arena *arena, const tl_subject *subject)
+{
+    if (subject->benchmark)
+        return "measure it with --metrics or --latency";
+    if (subject->span)
+        return "add it to TALLY_METRICS";
+    if (strcmp(subject->kind, "program") == 0)
+        return "measure it with `tally stat --metrics`, or with `tally record --heap=all`";
+    const char *remedy = tl_arena_format(arena, "this %s has only", subject->kind);
+    TL_EACH(known, &subject->measures)
+        remedy = tl_arena_format(arena, "%s%s %s", remedy,
+                                 known == subject->measures.items ? "" : ",", known->name);
+    return remedy;
+}
+
 static const char *why_absent(tl_arena *arena, const tl_subject *subject, const tl_rule *rule,
                               const tl_measure *measure)
 {
@@ -49,8 +64,8 @@ static const char *why_absent(tl_arena *arena, const tl_subject *subject, const 
     }
     if (closest)
         return tl_arena_format(arena, "%s is missing; did you mean %s?", rule->metric, closest);
-    return tl_arena_format(
-        arena, "%s is missing from the run; measure it with --metrics or --latency", rule->metric);
+    return tl_arena_format(arena, "%s is missing from the run; %s", rule->metric,
+                           remedy_for(arena, subject));
 }
 
 /* Names that differ only in letter case are told apart, where the pattern does that. */
@@ -59,6 +74,19 @@ static bool matches_in_case(const tl_subjects *subjects, const tl_rule *rule)
     TL_EACH(subject, &subjects->all)
         if (fnmatch(rule->pattern, subject->name, 0) == 0)
             return true;
+    return false;
+}
+
+/* A task is a span too, and each stands in for the other. */
+static bool is_repeat(const tl_findings *findings, size_t first, const tl_finding *finding)
+{
+    for (size_t i = first; i < findings->count; i++) {
+        const tl_finding *known = &findings->items[i];
+        if (strcmp(known->name, finding->name) == 0 &&
+            (known->measure.value == finding->measure.value ||
+             (isnan(known->measure.value) && isnan(finding->measure.value))))
+            return true;
+    }
     return false;
 }
 
@@ -76,8 +104,9 @@ static int check_rule(tl_arena *arena, const tl_subjects *subjects, const char *
             continue;
         tl_finding finding = {rule, subject->name,
                               tl_subject_measure(subjects, subject, rule->metric), NULL};
-        /* Nor is one for `*` meant for every task, queue and lock, which have metrics of their own.
-         */
+        if (!subject->benchmark && !subject->span && is_repeat(findings, before, &finding))
+            continue;
+        /* Nor is one for `*` meant for tasks, queues and locks that have other metrics. */
         if (!finding.measure.name && !subject->benchmark && !subject->span && !is_whole &&
             subjects->all.count > 1 && strpbrk(rule->pattern, "*?["))
             continue;

@@ -13,7 +13,15 @@ enum { MOST_CAUSES = 3, MOST_EXPLAINED = 100 };
 /* A part's time is noisy, so it must also have grown by this much of the whole. */
 #define LEAST_GAIN_IN_TIME 0.02
 
-typedef TL_LIST(tl_cause) parts;
+/* A sampled site must have risen by this many of its 95% errors, since there are many sites. */
+#define LEAST_ERRORS 1.5
+
+typedef struct part {
+    const char *name;
+    double old, new, error;
+} part;
+
+typedef TL_LIST(part) parts;
 
 typedef struct side {
     const tl_run *run;
@@ -21,14 +29,16 @@ typedef struct side {
     bool is_new;
 } side;
 
-static void add_part(tl_arena *arena, parts *all, const side *s, const char *name, double cost)
+static void add_part(tl_arena *arena, parts *all, const side *s, const char *name, double cost,
+                     double error)
 {
     double calls = s->subject->span ? s->subject->span->calls : 1;
     if (!isnan(cost) && calls > 0)
         TL_APPEND(arena, all,
                   {.name = name,
                    .old = s->is_new ? 0 : cost / calls,
-                   .new = s->is_new ? cost / calls : 0});
+                   .new = s->is_new ? cost / calls : 0,
+                   .error = error > 0 ? error / calls : 0});
 }
 
 static void add_spans(tl_arena *arena, parts *all, const side *s, const char *metric)
@@ -42,7 +52,7 @@ static void add_spans(tl_arena *arena, parts *all, const side *s, const char *me
         within[i] = !subject->span || strcmp(span->name, subject->name) == 0 ||
                     (span->parent >= 0 && within[span->parent]);
         if (within[i])
-            add_part(arena, all, s, span->name, tl_span_self(span, metric));
+            add_part(arena, all, s, span->name, tl_span_self(span, metric), 0);
     }
 }
 
@@ -50,8 +60,8 @@ static void add_functions(tl_arena *arena, parts *all, const side *s, TL_UNUSED 
 {
     const tl_run_code *code = s->subject->benchmark ? s->subject->benchmark->exact : s->run->exact;
     for (size_t i = 0; code && !s->subject->span && i < code->functions.count; i++)
-        add_part(arena, all, s, code->functions.items[i].name,
-                 code->functions.items[i].instructions);
+        add_part(arena, all, s, tl_benchmark_behind(code->functions.items[i].name),
+                 code->functions.items[i].instructions, 0);
 }
 
 /* Without its line, which an edit above it would move. */
@@ -59,8 +69,8 @@ static const char *site_name(tl_arena *arena, const tl_run_site *site, size_t mo
 {
     const char *name = "(unknown)";
     for (size_t i = 0; i < site->frames.count && i < most_frames; i++) {
-        const char *function =
-            site->frames.items[i].function ? site->frames.items[i].function : "?";
+        const char *function = tl_benchmark_behind(
+            site->frames.items[i].function ? site->frames.items[i].function : "?");
         name = i ? tl_arena_format(arena, "%s ← %s", name, function) : function;
     }
     return name;
@@ -84,7 +94,8 @@ static void add_sites(tl_arena *arena, parts *all, const side *s, const char *me
                       : !strcmp(metric, "peak-bytes") ? site->peak_bytes
                                                       : site->bytes;
         if (is_within(s, site))
-            add_part(arena, all, s, site_name(arena, site, 2), cost);
+            add_part(arena, all, s, site_name(arena, site, 2), cost,
+                     strcmp(metric, "allocs") ? site->bytes_error : site->allocs_error);
     }
 }
 
@@ -94,17 +105,17 @@ static void add_samples(tl_arena *arena, parts *all, const side *s, TL_UNUSED co
     for (size_t i = 0; cpu && i < cpu->stacks.count; i++)
         if (is_within(s, &cpu->stacks.items[i]))
             add_part(arena, all, s, site_name(arena, &cpu->stacks.items[i], 1),
-                     cpu->stacks.items[i].time);
+                     cpu->stacks.items[i].time, 0);
 }
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const tl_cause *)a)->name, ((const tl_cause *)b)->name);
+    return strcmp(((const part *)a)->name, ((const part *)b)->name);
 }
 
 static int by_rise(const void *a, const void *b)
 {
-    const tl_cause *left = a, *right = b;
+    const part *left = a, *right = b;
     double difference = (right->new - right->old) - (left->new - left->old);
     return difference != 0 ? (difference > 0) - (difference < 0) : by_name(a, b);
 }
@@ -119,9 +130,22 @@ static void join_namesakes(parts *all)
         } else {
             all->items[kept].old += all->items[i].old;
             all->items[kept].new += all->items[i].new;
+            all->items[kept].error = hypot(all->items[kept].error, all->items[i].error);
         }
     }
     all->count = kept + 1;
+}
+
+/* Returns whether any part was only an estimate. */
+static bool forget_noise(parts *all)
+{
+    bool sampled = false;
+    TL_EACH(one, all) {
+        sampled |= one->error > 0;
+        if (one->error > 0 && one->new - one->old < LEAST_ERRORS * one->error)
+            one->new = one->old;
+    }
+    return sampled;
 }
 
 typedef void collector(tl_arena *arena, parts *all, const side *s, const char *metric);
@@ -137,12 +161,14 @@ static void explain_by(tl_arena *arena, tl_change_row *row, const side sides[2],
     if (all.count == old_parts || (!old_parts && row->old != 0))
         return;
     join_namesakes(&all);
+    if (forget_noise(&all) && !row->note)
+        row->note = "its sites were sampled, so only large changes show; record with --heap=all";
     qsort(all.items, all.count, sizeof *all.items, by_rise);
     double rises = 0, old = 0, new = 0;
-    TL_EACH(part, &all) {
-        rises += fmax(part->new - part->old, 0);
-        old += part->old;
-        new += part->new;
+    TL_EACH(one, &all) {
+        rises += fmax(one->new - one->old, 0);
+        old += one->old;
+        new += one->new;
     }
     for (size_t i = 0; i < all.count && i < MOST_CAUSES; i++) {
         tl_cause cause = {kind, all.items[i].name, unit, all.items[i].old, all.items[i].new};

@@ -114,6 +114,7 @@ static tl_subject from_task(tl_arena *arena, const tl_run_task *task)
                           .timed = {{"latency", task->latency},
                                     {"running", task->running},
                                     {"waiting", task->waiting}}};
+    subject.untimed = task->done + task->cancelled ? NULL : "no such task has ended";
     add_times(arena, &subject, task->done + task->cancelled);
     add_count(arena, &subject, "resumes", task->resumes);
     add_count(arena, &subject, "cancelled", task->cancelled);
@@ -135,6 +136,7 @@ static tl_subject from_queue(tl_arena *arena, const tl_run_queue *queue)
     size_t compared = subject.measures.count;
     add_count(arena, &subject, "sent", queue->sent);
     add_count(arena, &subject, "received", queue->received);
+    add_known(arena, &subject, measure(&(tl_run){0}, "bytes", "bytes", (double)queue->bytes));
     add_known(arena, &subject,
               (tl_measure){"rate", "count", TL_DRIFTS, queue->rate, .low = queue->rate,
                            .high = queue->rate});
@@ -171,8 +173,12 @@ static tl_subject from_totals(tl_arena *arena, const tl_run *run)
     if (heap && !heap->missing) {
         add_known(arena, &subject, measure(run, "allocs", "count", heap->allocs));
         add_known(arena, &subject, measure(run, "alloc-bytes", "bytes", heap->bytes));
-        if (heap->one_in == 1)
+        if (heap->one_in == 1) {
             add_known(arena, &subject, measure(run, "peak-bytes", "bytes", heap->peak_bytes));
+            tl_measure leaked = measure(run, "leaked-bytes", "bytes", heap->leaked_bytes);
+            leaked.only_for_budgets = true;
+            add_known(arena, &subject, leaked);
+        }
     }
     TL_EACH(total, &run->totals) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
@@ -278,6 +284,8 @@ static tl_measure own_measure(const tl_subjects *subjects, const tl_subject *sub
             strncasecmp(name, subject->timed[i].name, length) == 0 && name[length] == '.';
         double value =
             is_named ? time_statistic(subject->timed[i].durations, name + length + 1) : NAN;
+        if (subject->untimed && (!isnan(value) || strcasecmp(name, subject->timed[i].name) == 0))
+            return (tl_measure){name, "ns", .value = NAN, .why = subject->untimed};
         if (!isnan(value))
             return measure(subjects->run, name, "ns", value);
     }

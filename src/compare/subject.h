@@ -35,6 +35,7 @@ typedef struct tl_subject {
         const char *name;
         const tl_durations *durations; /* NULL if there were none */
     } timed[3];
+    const char *untimed; /* why all of those are missing */
 } tl_subject;
 
 typedef struct tl_subjects {

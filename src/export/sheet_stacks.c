@@ -48,9 +48,14 @@ void tl_book_add_sites(tl_book *book, const tl_run_sites *sites, const char *wit
         tl_sheet_row_add(sheet, name)->detail = spell_stack(book->arena, &draft, site);
         put_sampled(sheet, "allocs", "count", site->allocs, site->allocs_error);
         put_sampled(sheet, "alloc-bytes", "bytes", site->bytes, site->bytes_error);
-        tl_sheet_put_known(sheet, "peak-bytes", "bytes", TL_LEVEL, site->peak_bytes);
-        tl_sheet_put_known(sheet, "leaked-bytes", "bytes", TL_LEVEL, site->leaked_bytes);
-        tl_sheet_put_known(sheet, "short-lived", "count", TL_RUNNING_TOTAL, site->short_lived);
+        if (isnan(site->peak_bytes)) /* a benchmark's blocks are not followed */
+            continue;
+        bool sampled = site->allocs_error > 0;
+        tl_sheet_put(sheet, "peak-bytes", "bytes", TL_LEVEL, site->peak_bytes)->estimated = sampled;
+        tl_sheet_put(sheet, "leaked-bytes", "bytes", TL_LEVEL, site->leaked_bytes)->estimated =
+            sampled;
+        tl_sheet_put(sheet, "short-lived", "count", TL_RUNNING_TOTAL, site->short_lived)
+            ->estimated = sampled;
     }
     tl_text_free(&draft);
 }
@@ -66,7 +71,7 @@ static void add_heap_totals(tl_book *book, const tl_run_heap *heap)
     tl_sheet_put(sheet, "alloc-bytes", "bytes", TL_RUNNING_TOTAL, heap->bytes);
     tl_sheet_put_known(sheet, "frees", "count", TL_RUNNING_TOTAL, heap->frees);
     tl_sheet_put(sheet, "peak-bytes", "bytes", TL_LEVEL, heap->peak_bytes)->estimated =
-        heap->peak_error > 0;
+        heap->one_in > 1;
     tl_sheet_put(sheet, "leaked-bytes", "bytes", TL_LEVEL, heap->leaked_bytes)->estimated =
         heap->one_in > 1;
 }

@@ -11,10 +11,10 @@
 
 typedef struct tl_block {
     uintptr_t address;
-    size_t size;
-    uint64_t birth; /* on its thread's clock of allocations */
-    uint32_t stack; /* in the journal; 0 for no block */
-    uint32_t pool;  /* 0 for malloc */
+    uint64_t size : 63, was_certain : 1; /* to be sampled, as one of the first */
+    uint64_t birth;                      /* on its thread's clock of allocations */
+    uint32_t stack;                      /* in the journal; 0 for no block */
+    uint32_t pool;                       /* 0 for malloc */
 } tl_block;
 
 enum { TL_BLOCK_SLOTS = 1 << 22 };

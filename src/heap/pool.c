@@ -36,12 +36,14 @@ TL_HOOK_CODE void tally_pool_alloc(tally_pool *pool, const void *block, size_t s
     if (!s->name)
         return;
     tl_name_entry *totals = tl_journal_at(tl_trace.journal, s->name);
-    atomic_fetch_add_explicit(&totals->allocs, 1, memory_order_relaxed);
+    bool is_first =
+        atomic_fetch_add_explicit(&totals->allocs, 1, memory_order_relaxed) < TL_FIRST_TAKEN;
     atomic_fetch_add_explicit(&totals->bytes, size, memory_order_relaxed);
-    if (size < tl_trace.certain && (s->countdown -= (int64_t)size + TL_CALL_LENGTH) >= 0)
+    if (!is_first && size < tl_trace.certain &&
+        (s->countdown -= (int64_t)size + TL_CALL_LENGTH) >= 0)
         return;
     s->countdown = tl_odds_gap(tl_trace.journal->head->rate, &s->random);
-    tl_trace_take_stack(block, size, &(tl_owner){s->id, s->name, &s->blocks});
+    tl_trace_take_stack(block, size, &(tl_owner){s->id, s->name, &s->blocks, is_first});
 }
 
 void tally_pool_free(tally_pool *pool, const void *block)

@@ -54,6 +54,7 @@ bool tl_trace_start(const char *folder, uint64_t one_in)
     tl_journal_close(tl_trace.journal);
     tl_trace.journal = tl_journal_open(folder, TL_JOURNAL_HEAP, one_in);
     tl_trace.certain = tl_odds_certain(one_in);
+    tl_trace.first_left = TL_FIRST_TAKEN;
     tl_trace.generation++;
     bool ready = tl_trace.journal && tl_blocks_start(one_in == 1);
     if (tl_trace.journal && !ready)
@@ -68,6 +69,13 @@ uint64_t tl_trace_seed(const void *salt)
     return tl_mix(tl_mix(tl_monotonic_ns(), tl_trace.journal->head->pid), (uintptr_t)salt) | 1;
 }
 
+static void plan_next_sample(tl_thread_entry *thread)
+{
+    thread->takes_next = tl_trace.first_left > 0 && tl_trace.first_left-- > 0;
+    thread->countdown =
+        thread->takes_next ? 0 : tl_odds_gap(tl_trace.journal->head->rate, &thread->random);
+}
+
 tl_thread_entry *tl_trace_attach(tl_heap_thread *record)
 {
     if (!record->tid) /* not a thread's own record, so not the program's call */
@@ -80,7 +88,7 @@ tl_thread_entry *tl_trace_attach(tl_heap_thread *record)
         return NULL;
     }
     thread->random = tl_trace_seed(thread);
-    thread->countdown = tl_odds_gap(journal->head->rate, &thread->random);
+    plan_next_sample(thread);
     thread->entry.kind = TL_ENTRY_THREAD;
     return record->entry = thread;
 }
@@ -92,21 +100,29 @@ static uint64_t allocation_clock(void)
     return record->allocs + tl_mix(0, (uintptr_t)record);
 }
 
+static double weight_of(const tl_block *block)
+{
+    return block->was_certain ? 1 : tl_odds_weight(tl_trace.journal->head->rate, block->size);
+}
+
 void tl_trace_bury(const tl_block *block)
 {
     tl_journal *journal = tl_trace.journal;
     if (block->stack)
         tl_costs_died(journal->head, tl_journal_at(journal, block->stack), block->size,
-                      tl_odds_weight(journal->head->rate, block->size),
-                      allocation_clock() - block->birth <= TL_SHORT_LIFE);
+                      weight_of(block), allocation_clock() - block->birth <= TL_SHORT_LIFE);
 }
 
 static void follow(tl_stack_entry *stack, const void *address, size_t size, const tl_owner *owner)
 {
     tl_journal *journal = tl_trace.journal;
-    double weight = tl_odds_weight(journal->head->rate, size);
-    tl_block block = {(uintptr_t)address, size, allocation_clock(),
-                      tl_journal_offset(journal, stack), owner->id};
+    tl_block block = {(uintptr_t)address,
+                      size & INT64_MAX,
+                      owner->is_certain,
+                      allocation_clock(),
+                      tl_journal_offset(journal, stack),
+                      owner->id};
+    double weight = weight_of(&block);
     if (tl_block_may_be_sampled(address)) { /* its last tenant may have been freed unseen */
         tl_block stale = tl_blocks_take(block.address, owner->id, owner->blocks);
         tl_trace_bury(&stale);
@@ -143,8 +159,8 @@ TL_HOOK_CODE TL_NOINLINE void tl_trace_take_stack(const void *block, size_t size
 
 TL_HOOK_CODE void tl_trace_sample(tl_thread_entry *thread, const void *block, size_t size)
 {
-    static const tl_owner heap;
-    thread->countdown = tl_odds_gap(tl_trace.journal->head->rate, &thread->random);
+    tl_owner heap = {.is_certain = thread->takes_next};
+    plan_next_sample(thread);
     tl_trace_take_stack(block, size, &heap);
 }
 

@@ -13,7 +13,8 @@
 
 typedef struct tl_tracer {
     atomic_bool on;
-    size_t certain; /* tl_odds_certain */
+    size_t certain;        /* tl_odds_certain */
+    atomic_int first_left; /* of TL_FIRST_TAKEN */
     tl_journal *journal;
     uint32_t generation; /* rises with each journal, as in a forked child */
     bool weighed;        /* for a benchmark: lives are not followed, and `weight` applies */
@@ -34,6 +35,7 @@ void tl_trace_unlock(void);
 /* The pool that a block belongs to. All zeros is malloc. */
 typedef struct tl_owner {
     uint32_t id, name, *blocks;
+    bool is_certain; /* this block is one of its first */
 } tl_owner;
 
 /* Takes the stack of a block that was chosen. */

@@ -78,12 +78,12 @@ static bool is_allocator(const tl_run_frame *frame)
     return false;
 }
 
-/* A hook or a thread's starter only passes a call on to the program's own work. */
-static bool is_our_work(const tl_run_frame *frame, size_t position)
+/* A hook, a thread's starter or a benchmark's runner only passes a call on to the program's own
+ * work. libtally does that only to take a lock. */
+static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
 {
-    return is_ours(frame) &&
-           (!position || starts(frame->function, "tl_trace_") ||
-            starts(frame->function, "tally_scope_") || starts(frame->function, "tally_span"));
+    return is_ours(frame) && (!position || starts(frame->function, "tl_trace_") ||
+                              (starts(frame->module, "libtally.so") && !calls_pthread));
 }
 
 /* Beyond main is only libc's start-up, whose names may take longer to load than all the others.
@@ -100,14 +100,15 @@ static tl_run_frames name_frames(reader *r, const tl_stack_entry *stack)
     bool is_heap = r->head->kind == TL_JOURNAL_HEAP;
     tl_run_frame all[MOST_FRAMES];
     size_t count = 0;
-    bool is_last = false;
+    bool is_last = false, calls_pthread = false;
     for (size_t i = 0; i < stack->depth && !is_last; i++) {
         tl_run_frames found =
             tl_namer_frames(r->namer, module_at(r, stack->frames[i] >> TL_ADDRESS_BITS),
                             stack->frames[i] & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1));
         TL_EACH(frame, &found) {
-            if (!is_heap && is_our_work(frame, i))
+            if (!is_heap && is_our_work(frame, i, calls_pthread))
                 return (tl_run_frames){&own, 1, 1};
+            calls_pthread |= strstr(frame->function, "pthread_") != NULL;
             is_last |= is_outermost(frame, is_heap);
             if (is_ours(frame) || (is_heap && !count && is_allocator(frame)) ||
                 count == MOST_FRAMES)
@@ -229,6 +230,16 @@ static void read_timeline(const reader *r, uint64_t ended, tl_run_heap *heap)
     }
 }
 
+static bool saw_every_block(const tl_run_heap *heap)
+{
+    double unseen = heap->allocs;
+    TL_EACH(pool, &heap->pools)
+        unseen += pool->allocs;
+    TL_EACH(site, &heap->sites)
+        unseen -= site->allocs_error > 0 ? NAN : (double)site->samples;
+    return unseen == 0;
+}
+
 static void read_heap(reader *r, uint64_t ended, tl_run_stacks *to)
 {
     tl_run_heap *heap = to->heap;
@@ -245,6 +256,8 @@ static void read_heap(reader *r, uint64_t ended, tl_run_stacks *to)
         if (r->sizes[i])
             TL_APPEND(r->arena, &heap->sizes, {(double)(UINT64_C(1) << i), (double)r->sizes[i]});
     }
+    if (saw_every_block(heap))
+        heap->one_in = 1;
 }
 
 static void read_cpu(reader *r, tl_run_stacks *to)
@@ -293,6 +306,12 @@ void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings)
                                   "there was no room for %llu samples, so the stacks add up to too "
                                   "little; sample less often, or free some memory and TMPDIR",
                                   (unsigned long long)lost));
+    if (tl_namer_replaced(namer))
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(
+                      arena,
+                      "%s was replaced or removed while it ran, so its functions have no names",
+                      tl_namer_replaced(namer)));
     if (tl_namer_why(namer))
         TL_APPEND(arena, warnings,
                   tl_arena_format(arena, "functions have no names: %s", tl_namer_why(namer)));

@@ -12,6 +12,7 @@
 
 enum {
     TL_USUAL_ONE_IN = 211,
+    TL_FIRST_TAKEN = 1000, /* are all sampled, so that a small program's figures are exact */
     TL_DEEPEST_STACK = 128,
     TL_SIZE_CLASSES = 64,
     TL_SMALL_SIZES = 1024,
@@ -73,6 +74,7 @@ typedef struct tl_thread_entry {
     tl_entry entry;
     int64_t countdown;
     uint64_t random;
+    uint64_t takes_next; /* whatever its size */
     _Atomic uint64_t frees, large_bytes;
     _Atomic uint64_t large[TL_SIZE_CLASSES]; /* by tl_size_class */
     _Atomic uint64_t small[TL_SMALL_SIZES];  /* by size, so one addition tells count and bytes */

@@ -30,6 +30,14 @@ const char *tl_namer_why(const tl_namer *namer)
     return namer->symbols ? tl_symbols_why(namer->symbols) : NULL;
 }
 
+const char *tl_namer_replaced(const tl_namer *namer)
+{
+    TL_EACH(module, &namer->modules)
+        if (module->stamp && !module->unchanged)
+            return module->path;
+    return NULL;
+}
+
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp)
 {
     TL_EACH(module, &namer->modules)

@@ -20,6 +20,9 @@ void tl_namer_close(tl_namer *namer);
 /* Why functions have no names, with the remedy; else NULL. */
 const char *tl_namer_why(const tl_namer *namer);
 
+/* The first module whose file is no longer the one that ran; else NULL. */
+const char *tl_namer_replaced(const tl_namer *namer);
+
 /* A number, from 1, to stand for a module in any journal. 0 stands for code that is in none. */
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp);
 

@@ -49,19 +49,38 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
     return measured;
 }
 
+static void warn_if_partial(tl_run *into, const char *what, size_t measured, size_t count)
+{
+    if (measured && measured < count)
+        tl_merge_warn(
+            into,
+            tl_arena_format(
+                &into->arena,
+                "%s was measured in only %zu of the %zu runs, so its figures leave out the rest",
+                what, measured, count));
+}
+
 static int check_metrics(tl_run *into, const tl_merge_input *inputs, size_t count, tally_error *err)
 {
     TL_EACH(metric, &into->metrics) {
         int64_t measured = check_metric(into, metric->name, inputs, count, err);
         if (measured < 0)
             return (int)measured;
-        if (measured && (size_t)measured < count)
-            tl_merge_warn(into, tl_arena_format(&into->arena,
-                                                "%s was measured in only %lld of the %zu runs, so "
-                                                "its figures leave out the rest",
-                                                metric->name, (long long)measured, count));
+        warn_if_partial(into, metric->name, (size_t)measured, count);
     }
     return 0;
+}
+
+static void check_stacks(tl_run *into, const tl_merge_input *inputs, size_t count)
+{
+    size_t heaps = 0, cpus = 0;
+    for (size_t i = 0; i < count; i++) {
+        const tl_run_stacks *stacks = &inputs[i].saved.run.stacks;
+        heaps += stacks->heap && !stacks->heap->missing;
+        cpus += stacks->cpu && !stacks->cpu->missing;
+    }
+    warn_if_partial(into, "the heap", heaps, count);
+    warn_if_partial(into, "the CPU profile", cpus, count);
 }
 
 static void keep_if_shared(const char **kept, const char *other)
@@ -131,6 +150,7 @@ int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_e
     int status = check_metrics(sum, inputs, count, err);
     if (status)
         return status;
+    check_stacks(sum, inputs, count);
     tl_combine_benchmarks(sum, inputs, count);
     tl_combine_code(sum, inputs, count);
     tl_combine_parts(into, inputs, count);

@@ -121,7 +121,7 @@ static void read_files(collection *c)
         const char *path = tl_arena_format(arena, "%s/%s", c->recording->folder, *name);
         const char *extension = strrchr(*name, '.');
         long pid = strtol(*name, NULL, 10);
-        c->running += pid != latest && is_running(arena, pid);
+        c->running += pid && pid != latest && is_running(arena, pid);
         latest = pid;
         if (extension && strcmp(extension, ".journal") == 0)
             read_journal(c, path);
@@ -221,6 +221,7 @@ void tl_recording_collect(tl_recording *recording, const char *command, pid_t ro
         finish_heap(&c, command);
     if (recording->cpu_period)
         finish_cpu(&c, command);
+    tl_target_warn_of_escapes(&run->arena, recording->folder, &run->warnings);
     tl_journal_warn(c.lost, &recording->namer, &run->warnings);
     if (c.unreadable)
         WARN(&c,

@@ -78,7 +78,11 @@ static int set_preloads(tl_recording *recording, tally_error *err)
 {
     const char *const wanted[] = {recording->locks ? "tally/libtally-locks.so" : NULL,
                                   recording->heap_one_in ? "libtally-heap.so.0" : NULL,
-                                  recording->cpu_period ? "tally/libtally-sampler.so" : NULL};
+                                  recording->cpu_period ? "tally/libtally-sampler.so" : NULL,
+                                  recording->locks || recording->heap_one_in ||
+                                          recording->cpu_period
+                                      ? "tally/libtally-follow.so"
+                                      : NULL};
     const char *all = NULL;
     for (size_t i = 0; i < TL_COUNT(wanted); i++) {
         const char *path = NULL;

@@ -1,5 +1,8 @@
 #include "record/target.h"
 
+#include "base/file.h"
+#include "follow/notes.h"
+#include "run/index.h"
 #include <elf.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -8,7 +11,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { SCRIPT_DEPTH = 4 };
+enum { SCRIPT_DEPTH = 4, MOST_ESCAPES = 5, LONGEST_NOTES = 1 << 28 };
 
 typedef union file_start {
     Elf64_Ehdr elf;
@@ -69,9 +72,9 @@ static const char *fault_of(const char *path, file_start *start)
     return fault;
 }
 
-const char *tl_target_diagnose(tl_arena *arena, const char *command)
+/* Of the program, or of the interpreter that it names. */
+static const char *fault_behind(tl_arena *arena, const char *path)
 {
-    const char *path = search_path(arena, command);
     for (int depth = 0; depth < SCRIPT_DEPTH; depth++) {
         file_start start = {.line = ""};
         const char *fault = fault_of(path, &start);
@@ -82,8 +85,51 @@ const char *tl_target_diagnose(tl_arena *arena, const char *command)
         const char *word = start.line + 2 + strspn(start.line + 2, " \t");
         path = tl_arena_format(arena, "%.*s", (int)strcspn(word, " \t\n"), word);
     }
+    return NULL;
+}
+
+const char *tl_target_diagnose(tl_arena *arena, const char *command)
+{
+    const char *path = search_path(arena, command), *fault = fault_behind(arena, path);
+    if (fault)
+        return fault;
     return tl_arena_format(arena,
                            "%s left no record; check that it uses glibc's loader, that TMPDIR has "
                            "room, and that ulimit -f and -v allow a file of 64 KiB",
                            path);
+}
+
+static const char *escape_of(tl_arena *arena, const char *note)
+{
+    const char *path = search_path(arena, note + 1);
+    if (access(path, X_OK) != 0) /* a shell tries each folder of PATH */
+        return NULL;
+    const char *fault = fault_behind(arena, path);
+    if (fault || note[0] == TL_STARTED_WITH_US)
+        return fault;
+    return tl_arena_format(arena,
+                           "%s was started without LD_PRELOAD and the TALLY_ variables; pass them "
+                           "on, or record it by itself",
+                           path);
+}
+
+void tl_target_warn_of_escapes(tl_arena *arena, const char *folder, tl_strings *warnings)
+{
+    tl_text notes = {0};
+    tl_index seen = {.arena = arena};
+    size_t distinct = 0, escapes = 0;
+    tl_file_read(tl_arena_format(arena, "%s/" TL_STARTED_FILE, folder), LONGEST_NOTES, &notes);
+    const char *all = tl_text_string(&notes);
+    for (const char *note = all; note < all + notes.length; note += strlen(note) + 1) {
+        if (!*note || tl_index_of(&seen, note, 0) != distinct)
+            continue;
+        distinct++;
+        const char *escape = escape_of(arena, note);
+        if (escape && escapes++ < MOST_ESCAPES)
+            TL_APPEND(
+                arena, warnings,
+                tl_arena_format(
+                    arena, "the figures may leave out a program that the command ran: %s", escape));
+    }
+    tl_text_free(&notes);
 }

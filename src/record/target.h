@@ -7,4 +7,7 @@
 /* The cause and the remedy, for a command that is sought in PATH. Scripts are followed. */
 const char *tl_target_diagnose(tl_arena *arena, const char *command);
 
+/* Warns of the programs that a recording's processes started, and that could not be followed. */
+void tl_target_warn_of_escapes(tl_arena *arena, const char *folder, tl_strings *warnings);
+
 #endif

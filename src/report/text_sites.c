@@ -1,6 +1,7 @@
 #include "report/text_sites.h"
 
 #include "report/units.h"
+#include "run/benchmark.h"
 #include "run/sites.h"
 #include <math.h>
 #include <string.h>
@@ -15,8 +16,7 @@ static bool starts(const char *text, const char *prefix)
 const char *tl_brief_function(tl_arena *arena, const char *function)
 {
     static const char unnamed[] = "(anonymous namespace)::";
-    if (starts(function, "tally_body_"))
-        return function + strlen("tally_body_");
+    function = tl_benchmark_behind(function);
     char *brief = strpbrk(function, "<(") ? tl_arena_alloc(arena, strlen(function) + 1, 1) : NULL;
     size_t length = 0;
     int depth = 0;

@@ -67,3 +67,9 @@ bool tl_figure_is(const tl_figure *figure, const char *quality)
 {
     return figure->quality && strcmp(figure->quality, quality) == 0;
 }
+
+const char *tl_benchmark_behind(const char *function)
+{
+    static const char prefix[] = "tally_body_";
+    return strncmp(function, prefix, strlen(prefix)) == 0 ? function + strlen(prefix) : function;
+}

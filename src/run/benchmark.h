@@ -63,4 +63,7 @@ double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric)
 
 bool tl_figure_is(const tl_figure *figure, const char *quality);
 
+/* The name of the benchmark whose body a function is; any other function's own. */
+const char *tl_benchmark_behind(const char *function);
+
 #endif

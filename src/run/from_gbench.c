@@ -223,6 +223,11 @@ static int add_row(importer *im, json_t *row, size_t number)
     if (note_trouble(im, row, "error_occurred", "error_message", &benchmark->error) ||
         note_trouble(im, row, "skipped", "skip_message", &benchmark->skipped) || offered < *held)
         return 0;
+    if (*held == REPETITIONS && number_of(row, "repetition_index") == 0)
+        TL_APPEND(&im->run->arena, &im->run->warnings,
+                  tl_arena_format(
+                      &im->run->arena,
+                      "several benchmarks are named %s, and are taken for one; rename them", name));
     if (offered > *held)
         benchmark->per_step.count = benchmark->workers = 0;
     *held = offered;

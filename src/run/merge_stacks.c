@@ -87,25 +87,28 @@ static void add_heap(tl_arena *arena, tl_run_heap *into, const tl_run_heap *from
     }
 }
 
-/* A part that is missing would make the sum too small, so it makes the whole missing. */
+/* A part that is missing is left out, and the caller warns of it. */
 static tl_run_heap *merge_heaps(tl_arena *arena, const tl_run_stacks *all, size_t count)
 {
     const tl_run_stacks *largest = NULL;
     const char *missing = NULL;
     for (const tl_run_stacks *one = all; one < all + count; one++) {
-        if (one->heap && (!largest || compare_heaps(one->heap, largest->heap) > 0))
+        if (one->heap && !one->heap->missing &&
+            (!largest || compare_heaps(one->heap, largest->heap) > 0))
             largest = one;
         missing = first_of(missing, one->heap ? one->heap->missing : NULL);
     }
-    tl_run_heap *sum = largest ? tl_shape_new(&tl_heap_shape, arena) : NULL;
-    if (!sum || (sum->missing = missing))
+    tl_run_heap *sum = largest || missing ? tl_shape_new(&tl_heap_shape, arena) : NULL;
+    if (sum && !largest)
+        sum->missing = missing;
+    if (!sum || !largest)
         return sum;
     *sum = (tl_run_heap){.peak_bytes = largest->heap->peak_bytes,
                          .peak_error = largest->heap->peak_error,
                          .interval = largest->heap->interval,
                          .timeline = largest->heap->timeline};
     for (const tl_run_stacks *one = all; one < all + count; one++)
-        if (one->heap)
+        if (one->heap && !one->heap->missing)
             add_heap(arena, sum, one->heap, one == largest);
     if (sum->sizes.count)
         qsort(sum->sizes.items, sum->sizes.count, sizeof *sum->sizes.items, by_size);
@@ -118,11 +121,16 @@ static tl_run_heap *merge_heaps(tl_arena *arena, const tl_run_stacks *all, size_
 static tl_run_cpu *merge_samples(tl_arena *arena, const tl_run_stacks *all, size_t count)
 {
     tl_run_cpu *sum = NULL;
+    const char *missing = NULL;
+    bool has_figures = false;
     for (size_t i = 0; i < count; i++) {
         const tl_run_cpu *from = all[i].cpu;
         if (!from || (!sum && !(sum = tl_arena_alloc(arena, 1, sizeof *sum))))
             continue;
-        sum->missing = first_of(sum->missing, from->missing);
+        missing = first_of(missing, from->missing);
+        if (from->missing)
+            continue;
+        has_figures = true;
         sum->source = shared_by(sum->source, from->source);
         sum->scope = shared_by(sum->scope, from->scope);
         sum->period = from->period > sum->period ? from->period : sum->period;
@@ -133,8 +141,8 @@ static tl_run_cpu *merge_samples(tl_arena *arena, const tl_run_stacks *all, size
         TL_EACH(stack, &from->stacks)
             TL_APPEND(arena, &sum->stacks, *stack);
     }
-    if (sum && sum->missing)
-        *sum = (tl_run_cpu){.missing = sum->missing, .period = NAN, .time = NAN};
+    if (sum && !has_figures)
+        *sum = (tl_run_cpu){.missing = missing, .period = NAN, .time = NAN};
     if (sum)
         tl_sites_settle(&sum->stacks);
     return sum;

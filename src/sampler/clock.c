@@ -3,6 +3,8 @@
 #include "sampler/clock.h"
 
 #include "base/memory.h"
+#include "base/monotonic.h"
+#include "journal/journal.h"
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
@@ -12,6 +14,7 @@
 
 static TL_THREAD_LOCAL void *page;
 static TL_THREAD_LOCAL int timer_plus_one;
+static TL_THREAD_LOCAL volatile uint64_t later_period; /* until the first tick */
 static char cookie;
 
 /* The mapping keeps the event alive, so the program never sees a descriptor of ours. Neither fork
@@ -42,7 +45,12 @@ static bool start_event(uint64_t period, int tid)
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-static bool start_timer(uint64_t period, int tid)
+static struct timespec span_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
+static bool start_timer(uint64_t first, uint64_t period, int tid)
 {
     struct sigevent event = {
         .sigev_notify = SIGEV_THREAD_ID, .sigev_signo = TL_TICK, .sigev_value.sival_ptr = &cookie};
@@ -51,8 +59,8 @@ static bool start_timer(uint64_t period, int tid)
     if (syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return false;
     timer_plus_one = timer + 1;
-    struct timespec step = {(time_t)(period / 1000000000), (long)(period % 1000000000)};
-    return syscall(SYS_timer_settime, timer, 0, &(struct itimerspec){step, step}, NULL) == 0;
+    return syscall(SYS_timer_settime, timer, 0,
+                   &(struct itimerspec){span_of(period), span_of(first)}, NULL) == 0;
 }
 
 tl_tick_source tl_ticks_start(uint64_t period, bool try_perf)
@@ -61,14 +69,20 @@ tl_tick_source tl_ticks_start(uint64_t period, bool try_perf)
     int tid = (int)syscall(SYS_gettid);
     page = NULL; /* in a forked child, these were the parent's */
     timer_plus_one = 0;
-    if (try_perf && start_event(period, tid))
+    /* A random start gives a thread that lives for less than a period its fair chance. */
+    uint64_t first = 1 + (tl_mix(tl_monotonic_ns(), (uint64_t)tid) >> 16) % period;
+    later_period = period;
+    if (try_perf && start_event(first, tid))
         return TL_PERF_TICKS;
-    return start_timer(period, tid) ? TL_TIMER_TICKS : TL_NO_TICKS;
+    later_period = 0;
+    return start_timer(first, period, tid) ? TL_TIMER_TICKS : TL_NO_TICKS;
 }
 
 void tl_ticks_stop(void)
 {
     TL_KEEP_ERRNO;
+    later_period = 0;
+    TL_BARRIER();
     tl_unmap(page, (size_t)getpagesize());
     if (timer_plus_one)
         syscall(SYS_timer_delete, timer_plus_one - 1);
@@ -80,5 +94,12 @@ uint64_t tl_ticks_in(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &cookie)
         return 1 + (uint64_t)info->si_overrun; /* timers are only looked at on the kernel's tick */
+    uint64_t period = later_period;
+    if (info->si_code == POLL_IN && period) { /* changing an event's period takes its descriptor */
+        int tid = (int)syscall(SYS_gettid);
+        tl_ticks_stop();
+        if (!start_event(period, tid))
+            start_timer(period, period, tid);
+    }
     return info->si_code == POLL_IN;
 }

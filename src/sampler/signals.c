@@ -1,8 +1,8 @@
 #include "sampler/signals.h"
 
 #include "base/compiler.h"
+#include "base/next.h"
 #include "sampler/clock.h"
-#include "sampler/next.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 /* Starts each new thread's clock before its own code. */
 #include "base/memory.h"
-#include "sampler/next.h"
+#include "base/next.h"
 #include "sampler/sampler.h"
 #include "sampler/signals.h"
 #include <pthread.h>

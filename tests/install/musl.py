@@ -44,7 +44,8 @@ class Musl(unittest.TestCase):
         for program in builds("tests/hardening/host.c"):
             run(program, env={"TALLY_OUT": "run.json", "TALLY_METRICS": "alloc-bytes"})
             self.assertEqual([(s["name"], s["calls"], s["metrics"]["alloc-bytes"]["total"])
-                              for s in load("run.json")["spans"]], [("outer", 6, 600), ("inner", 6, 600)])
+                              for s in load("run.json")["spans"]],
+                             [("job", 2, 0), ("outer", 6, 600), ("inner", 6, 600)])
 
 
 main()

@@ -85,7 +85,7 @@ TEST(runs_merge_to_the_same_bytes_in_any_order)
         tl_run_free(&runs[i]);
 }
 
-TEST(a_missing_part_makes_the_sum_missing_rather_than_small)
+TEST(a_missing_heap_is_left_out_and_a_missing_total_stays_missing)
 {
     uint64_t seed = 2;
     tl_run runs[2], sum;
@@ -96,8 +96,9 @@ TEST(a_missing_part_makes_the_sum_missing_rather_than_small)
     tl_run_init(&sum);
     tl_run_merge(&sum, runs, 2);
     require(sum.stacks.heap);
-    assert_string_equal(sum.stacks.heap->missing, "it was static");
-    assert_true(isnan(sum.stacks.heap->allocs) && isnan(tl_run_total(&sum, "max-rss")));
+    assert_null(sum.stacks.heap->missing);
+    assert_true(sum.stacks.heap->allocs == runs[0].stacks.heap->allocs);
+    assert_true(isnan(tl_run_total(&sum, "max-rss")));
     tl_run_free(&sum);
     tl_run_free(&runs[0]);
     tl_run_free(&runs[1]);
@@ -185,7 +186,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(runs_merge_to_the_same_bytes_in_any_order),
-        cmocka_unit_test(a_missing_part_makes_the_sum_missing_rather_than_small),
+        cmocka_unit_test(a_missing_heap_is_left_out_and_a_missing_total_stays_missing),
         cmocka_unit_test(trimming_keeps_the_totals_and_the_whole_stack_of_a_rare_leak),
         cmocka_unit_test(cxx_names_lose_their_arguments_and_keep_their_operators),
         cmocka_unit_test(a_journal_that_the_program_scribbled_on_is_read_without_harm),

@@ -1,6 +1,6 @@
 /* The libc function beneath one that we take over. */
-#ifndef TL_SAMPLER_NEXT_H
-#define TL_SAMPLER_NEXT_H
+#ifndef TL_BASE_NEXT_H
+#define TL_BASE_NEXT_H
 
 #include <dlfcn.h>
 
