@@ -1,11 +1,14 @@
 cmake_minimum_required(VERSION 3.21)
 project(tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "What a piece of code costs")
 
+include(cmake/Platform.cmake)
+
 option(TALLY_CLI "Build the tally command, which needs jansson" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_EXAMPLES "Build the examples, even without the tests" OFF)
 option(TALLY_STRICT "Compile the source with strict warnings, as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
-  option(BUILD_TESTING "Build the tests, examples and benchmarks" ON)
+  string(COMPARE EQUAL ${TALLY_PLATFORM} linux on_linux)
+  option(BUILD_TESTING "Build the tests, examples and benchmarks, which need Linux" ${on_linux})
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
   endif()

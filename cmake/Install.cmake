@@ -15,10 +15,8 @@ function(tally_pkg_config name description requires libs static_libs)
 endfunction()
 
 tally_pkg_config(tally "Meters and spans" "" "-Wl,-rpath,\${libdir} -ltally" "${system_libs}")
-# One word, because pkg-config may reorder or merge separate ones.
 tally_pkg_config(tally-heap "Meters and spans, with allocations" tally
-                 "-Wl,--push-state,--no-as-needed,-ltally-heap,--pop-state ${TALLY_THROW_FLAG}"
-                 "${TALLY_WRAP_FLAGS}")
+                 "${TALLY_HEAP_FLAG} ${TALLY_THROW_FLAG}" "${TALLY_WRAP_FLAGS}")
 tally_pkg_config(tally-bench "Benchmarks" tally-heap "-ltally-bench" "")
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tally)

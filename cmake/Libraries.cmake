@@ -18,14 +18,13 @@ function(tally_library target kind file_name alias)
     ${target}
     PROPERTIES OUTPUT_NAME ${file_name} EXPORT_NAME ${alias} VERSION ${PROJECT_VERSION} SOVERSION 0
                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
-               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH "$ORIGIN")
+               ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH ${TALLY_ORIGIN})
   if(kind STREQUAL SHARED)
-    # Never unloaded, since fork and exit handlers point into it.
-    target_link_options(${target} PRIVATE LINKER:-z,now,-z,nodelete,--gc-sections)
+    target_link_options(${target} PRIVATE ${TALLY_SHARED_FLAGS})
   endif()
   # The malloc hooks must have no version, or they could not stand in for libc's.
   if(kind STREQUAL SHARED AND NOT alias STREQUAL heap)
-    target_link_options(${target} PRIVATE LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/tally.map)
+    target_link_options(${target} PRIVATE ${TALLY_EXPORT_FLAGS})
   endif()
   install(TARGETS ${target} EXPORT tally-targets)
 endfunction()
@@ -37,14 +36,15 @@ tally_objects(tally_command) # the command's, which may use other libraries and 
 
 set(THREADS_PREFER_PTHREAD_FLAG ON)
 find_package(Threads REQUIRED)
-set(TALLY_SYSTEM_LIBS ${CMAKE_THREAD_LIBS_INIT} -ldl)
+list(TRANSFORM CMAKE_DL_LIBS PREPEND -l OUTPUT_VARIABLE loader_libs)
+set(TALLY_SYSTEM_LIBS ${CMAKE_THREAD_LIBS_INIT} ${loader_libs})
 
 set(core $<TARGET_OBJECTS:tally_support> $<TARGET_OBJECTS:tally_runtime>)
 tally_library(tally SHARED tally tally ${core})
 tally_library(tally_static STATIC tally tally_static ${core})
 target_link_libraries(tally PRIVATE ${TALLY_SYSTEM_LIBS})
 target_link_libraries(tally_static PUBLIC ${TALLY_SYSTEM_LIBS})
-target_link_options(tally PRIVATE LINKER:-Bsymbolic-functions)
+target_link_options(tally PRIVATE ${TALLY_OWN_CALLS_FLAGS})
 
 # tally_embed(FILE NAME): writes NAME.h, which holds the file as the NUL-terminated array NAME.
 function(tally_embed file name)

@@ -2,11 +2,14 @@
 function(tally_source_options target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src
                                                ${PROJECT_SOURCE_DIR}/include)
-  target_compile_definitions(${target} PRIVATE _GNU_SOURCE TL_VERSION="${PROJECT_VERSION}")
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE ${TALLY_PLATFORM_MACRO}
+                                               TL_VERSION="${PROJECT_VERSION}")
   set_target_properties(${target} PROPERTIES C_STANDARD 11 C_EXTENSIONS ON C_VISIBILITY_PRESET
                                              hidden POSITION_INDEPENDENT_CODE ON)
   # Lazy binding would charge the first call of each libc function to whatever is being measured.
-  target_compile_options(${target} PRIVATE -fno-plt)
+  if(NOT APPLE)
+    target_compile_options(${target} PRIVATE -fno-plt)
+  endif()
   # Inside a project that chose no build type, our own cost must still be small.
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     target_compile_options(${target} PRIVATE -O2)

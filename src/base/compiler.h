@@ -20,10 +20,6 @@
 /* Exported from libtally to our other libraries; not part of the public interface. */
 #define TL_SHARED __attribute__((visibility("default")))
 
-/* The other TLS models may call malloc on first use. Keep such variables to a few words: they come
- * out of the small reserve that dlopen has. */
-#define TL_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
-
 static inline void tl_errno_restore(const int *saved)
 {
     errno = *saved;

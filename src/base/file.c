@@ -1,16 +1,13 @@
 #include "base/file.h"
 
 #include "base/format.h"
-#include <dirent.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static ssize_t read_some(int fd, void *out, size_t size)
@@ -52,60 +49,37 @@ int tl_file_read(const char *path, size_t limit, tl_text *text)
     return large ? -EFBIG : text->failed ? -ENOMEM : (int)got;
 }
 
-/* opendir would call malloc. */
-int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx)
+bool tl_file_find_program(const char *name, char *path, size_t size)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    char block[4096];
-    long got;
-    while ((got = syscall(SYS_getdents64, fd, block, sizeof block)) > 0) {
-        unsigned short length;
-        for (long at = 0; at < got; at += length) {
-            const char *name = block + at + offsetof(struct dirent64, d_name);
-            memcpy(&length, block + at + offsetof(struct dirent64, d_reclen), sizeof length);
-            if (name[0] != '.')
-                visit(name, ctx);
-        }
+    if (strchr(name, '/') && tl_format(path, size, "%s", name) < size)
+        return true;
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : "/bin:/usr/bin"; *name; folder++) {
+        int length = (int)strcspn(folder, ":");
+        if (tl_format(path, size, "%.*s%s%s", length, folder, length ? "/" : "", name) < size &&
+            access(path, X_OK) == 0)
+            return true;
+        if (!*(folder += length))
+            break;
     }
-    int status = got < 0 ? -errno : 0;
-    close(fd);
-    return status;
+    path[0] = '\0';
+    return false;
 }
 
-static int write_loop(int fd, const char *bytes, size_t length)
+int tl_write_loudly(int fd, const void *bytes, size_t length)
 {
-    while (length) {
-        ssize_t done = write(fd, bytes, length);
+    for (const char *rest = bytes; length;) {
+        ssize_t done = write(fd, rest, length);
         if (done < 0 && errno == EAGAIN)
             poll(&(struct pollfd){.fd = fd, .events = POLLOUT}, 1, -1);
         else if (done < 0 && errno != EINTR)
             return -errno;
         if (done > 0) {
-            bytes += done;
+            rest += done;
             length -= (size_t)done;
         }
     }
     return 0;
-}
-
-int tl_write_all(int fd, const void *bytes, size_t length)
-{
-    sigset_t fatal, before;
-    sigemptyset(&fatal);
-    sigaddset(&fatal, SIGPIPE);
-    sigaddset(&fatal, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    int status = write_loop(fd, bytes, length);
-    int raised = status == -EPIPE ? SIGPIPE : status == -EFBIG ? SIGXFSZ : 0;
-    if (raised && !sigismember(&before, raised)) {
-        sigemptyset(&fatal);
-        sigaddset(&fatal, raised);
-        sigtimedwait(&fatal, NULL, &(struct timespec){0});
-    }
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return status;
 }
 
 int tl_write_text(int fd, const tl_text *text)

@@ -14,9 +14,15 @@ int tl_file_read(const char *path, size_t limit, tl_text *text);
 /* Calls `visit` with each name in a directory, apart from those that start with a dot. */
 int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
 
+/* The file that a shell would run for `name`; false, with "", if PATH has none. */
+bool tl_file_find_program(const char *name, char *path, size_t size);
+
 /* Writes everything. A closed pipe or a size limit gives an error and no signal. */
 int tl_write_all(int fd, const void *bytes, size_t length);
 int tl_write_text(int fd, const tl_text *text);
+
+/* The same, but those signals are raised. */
+int tl_write_loudly(int fd, const void *bytes, size_t length);
 
 /* Replaces a file at a stroke: readers see the old text or the new, and a failure leaves the old.
  * A new file gets `mode`, less the umask. Devices, pipes and "-" (stdout) are simply written to. */

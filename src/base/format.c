@@ -1,29 +1,13 @@
 #include "base/format.h"
 
-#include <locale.h>
+#include "base/c_locale.h"
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* glibc and musl return a static object for "C", so this allocates nothing. */
-static locale_t enter_c_locale(void)
-{
-    locale_t c = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    return c ? uselocale(c) : (locale_t)0;
-}
-
-static void leave_c_locale(locale_t host)
-{
-    if (host)
-        freelocale(uselocale(host));
-}
-
 size_t tl_vformat(char *out, size_t size, const char *format, va_list args)
 {
-    locale_t host = enter_c_locale();
-    int length = vsnprintf(out, size, format, args);
-    leave_c_locale(host);
+    int length = tl_c_vsnprintf(out, size, format, args);
     return length < 0 ? 0 : (size_t)length;
 }
 
@@ -57,9 +41,7 @@ const char *tl_scan_real(const char *text, double *value)
 {
     TL_KEEP_ERRNO;
     char *end;
-    locale_t host = enter_c_locale();
-    *value = strtod(text, &end);
-    leave_c_locale(host);
+    *value = tl_c_strtod(text, &end);
     return end != text && isfinite(*value) ? end : NULL;
 }
 

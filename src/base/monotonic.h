@@ -2,6 +2,7 @@
 #ifndef TL_BASE_MONOTONIC_H
 #define TL_BASE_MONOTONIC_H
 
+#include "base/platform.h"
 #include <stdint.h>
 #include <time.h>
 
@@ -15,7 +16,7 @@ static inline uint64_t tl_clock_ns(clockid_t clock)
 
 static inline uint64_t tl_monotonic_ns(void)
 {
-    return tl_clock_ns(CLOCK_MONOTONIC);
+    return tl_clock_ns(TL_STEADY_CLOCK);
 }
 
 #endif

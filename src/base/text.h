@@ -25,6 +25,14 @@ void tl_text_visible(tl_text *text, const char *string);
 void tl_text_truncate(tl_text *text, size_t length);
 void tl_text_free(tl_text *text);
 
+/* Among the first `length` bytes; NULL if there is none. */
+static inline const char *tl_last_space(const char *bytes, size_t length)
+{
+    while (length && bytes[length - 1] != ' ')
+        length--;
+    return length ? bytes + length - 1 : NULL;
+}
+
 static inline const char *tl_text_string(const tl_text *text)
 {
     return text->bytes ? text->bytes : "";

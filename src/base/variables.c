@@ -1,5 +1,6 @@
 #include "base/variables.h"
 
+#include "base/trust.h"
 #include <stdlib.h>
 
 const char *tl_variable_name(tl_variable variable)
@@ -11,6 +12,6 @@ const char *tl_variable_name(tl_variable variable)
 
 const char *tl_variable_get(tl_variable variable)
 {
-    const char *value = secure_getenv(tl_variable_name(variable));
+    const char *value = tl_environment_is_trusted() ? getenv(tl_variable_name(variable)) : NULL;
     return value && *value ? value : NULL;
 }

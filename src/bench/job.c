@@ -1,12 +1,12 @@
 #include "bench/job.h"
 
 #include "base/monotonic.h"
+#include "base/self.h"
 #include "bench/body.h"
 #include "bench/breakdown.h"
 #include "span/pass.h"
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct job {
     tl_driver driver;
@@ -91,16 +91,6 @@ static tl_latency *collect_latency(const job *j, tl_arena *arena)
     return latency;
 }
 
-/* glibc remembers threads that have ended. Elsewhere, only those alive now can be seen. */
-static bool has_had_threads(void)
-{
-    extern char __libc_single_threaded __attribute__((weak));
-    struct stat tasks; /* a directory's links are its subdirectories, and two more */
-    if (&__libc_single_threaded)
-        return !__libc_single_threaded;
-    return stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink > 3;
-}
-
 static void complete_reply(const job *j)
 {
     const tally_bench *b = &j->bench;
@@ -119,7 +109,7 @@ static void complete_reply(const job *j)
     reply->refusal = tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
     reply->has_spans = tl_spans_ran();
     reply->fixed_batch = b->fixed_batch;
-    reply->threaded = has_had_threads();
+    reply->threaded = tl_self_is_threaded();
     if (!j->exchange->request->orders.count)
         reply->empty_step = tl_body_empty_step();
     for (unsigned i = 0; i < b->gauge->count; i++) {

@@ -1,12 +1,13 @@
 /* tally_bench_main: a benchmark program's command line. */
 #include "base/file.h"
+#include "base/self.h"
 #include "bench/worker.h"
 #include "control/passes.h"
 #include "report/text.h"
 #include <limits.h>
 #include <stdio.h>
-#include <stdio_ext.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tally/bench.h>
 #include <unistd.h>
 
@@ -57,7 +58,8 @@ static int print_help(void)
 {
     tl_page page = {0};
     tl_text_put(&page.text, "usage: ");
-    tl_text_visible(&page.text, program_invocation_short_name);
+    const char *name = tl_self_name(), *slash = strrchr(name, '/');
+    tl_text_visible(&page.text, slash ? slash + 1 : name);
     tl_text_put(&page.text, " [FLAGS]\n\nMeasures what one step of each benchmark costs.\n\n");
     tl_flags_help(flags, &page.text);
     tl_text_put(&page.text, "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"
@@ -77,14 +79,13 @@ static int print_names(const tl_run *run)
 
 static void measure(tl_suite *suite)
 {
-    cpu_set_t before;
-    bool pins_self = suite->options->no_fork && suite->target.cpus &&
-                     sched_getaffinity(0, sizeof before, &before) == 0;
+    tl_cpus before;
+    bool pins_self = suite->options->no_fork && suite->target.cpus && tl_cpus_allowed(&before) == 0;
     if (pins_self)
-        sched_setaffinity(0, sizeof before, suite->target.cpus);
+        tl_cpus_confine(suite->target.cpus);
     tl_suite_measure(suite);
     if (pins_self)
-        sched_setaffinity(0, sizeof before, &before);
+        tl_cpus_confine(&before);
 }
 
 static int measure_and_report(tl_suite *suite, const char *out)
@@ -93,7 +94,7 @@ static int measure_and_report(tl_suite *suite, const char *out)
     tl_run *run = suite->run;
     if (tl_suite_require_trials(suite, &err) || (out && tl_file_check_writable(out, &err)))
         return refuse(&err);
-    if (!suite->options->no_fork && (feof(stdin) || (!isatty(STDIN_FILENO) && __fbufsize(stdin))))
+    if (!suite->options->no_fork && tl_self_has_read_input())
         TL_APPEND(&run->arena, &run->warnings,
                   "the program has read its standard input, and the workers' is empty; read a file "
                   "instead, or use --no-fork");

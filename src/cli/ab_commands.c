@@ -181,7 +181,7 @@ int tl_commands_duel(const char *const commands[2], const tl_bench_options *opti
     if (tl_suite_check_options(&settings, err) != 0)
         return err->code;
     if (settings.target.cpus)
-        sched_setaffinity(0, sizeof settings.cpus, &settings.cpus);
+        tl_cpus_confine(&settings.cpus);
     player players[2];
     for (int i = 0; i < 2; i++) {
         tl_run *run = &runs[i];

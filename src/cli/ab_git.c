@@ -1,6 +1,7 @@
 /* tally ab --git */
 #include "ab_git_script.h"
 #include "base/file.h"
+#include "base/process.h"
 #include "cli/ab.h"
 #include "cli/child.h"
 #include <fcntl.h>
@@ -15,7 +16,7 @@ enum { ONLY_BASE_FAILED = 3 };
 static int start_sweeper(tl_revisions *revisions, const char *scratch)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (tl_pipe(ends) != 0)
         return -errno;
     pid_t pid = fork();
     if (pid == 0) {

@@ -1,5 +1,6 @@
 #include "cli/child.h"
 
+#include "base/process.h"
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/wait.h>
@@ -8,11 +9,22 @@
 static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 static volatile pid_t receiver;
 
+/* xnu does not mark a terminal's signals, so there any that its keys could have sent count. */
+static bool is_from_terminal(const siginfo_t *info)
+{
+#ifdef SI_KERNEL
+    return info->si_code == SI_KERNEL;
+#else
+    return (info->si_signo == SIGINT || info->si_signo == SIGQUIT) &&
+           (tcgetpgrp(STDIN_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) == getpgrp());
+#endif
+}
+
 /* The terminal sends its signals to the child itself. */
 static void pass_on(int number, siginfo_t *info, TL_UNUSED void *context)
 {
     TL_KEEP_ERRNO;
-    if (info->si_code != SI_KERNEL && info->si_pid != receiver && receiver)
+    if (!is_from_terminal(info) && info->si_pid != receiver && receiver)
         kill(receiver, number);
 }
 
@@ -24,10 +36,11 @@ static void execute(const tl_child *child, int gate, int report)
     int nothing = child->quiet ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
     for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
         dup2(nothing, fd);
-    char *const *environment = child->environment ? child->environment : environ;
+    if (child->environment)
+        environ = (char **)child->environment;
     if (child->translated)
-        tl_exact_exec(child->translated, child->command, environment);
-    execvpe(child->command[0], child->command, environment);
+        tl_exact_exec(child->translated, child->command, environ);
+    execvp(child->command[0], child->command);
     int code = errno;
     _exit(write(report, &code, sizeof code) == sizeof code && code == ENOENT ? 127 : 126);
 }
@@ -35,7 +48,7 @@ static void execute(const tl_child *child, int gate, int report)
 int tl_child_fork(tl_child *child, tally_error *err)
 {
     int gate[2], report[2];
-    if (pipe2(gate, O_CLOEXEC) != 0 || pipe2(report, O_CLOEXEC) != 0 || (child->pid = fork()) < 0) {
+    if (tl_pipe(gate) != 0 || tl_pipe(report) != 0 || (child->pid = fork()) < 0) {
         int code = errno;
         return tl_fail(err, code, "cannot start a process: %s; raise the limits in `ulimit -a`",
                        tl_strerror(code));

@@ -1,5 +1,6 @@
 #include "cli/compile.h"
 
+#include "base/self.h"
 #include "cli/child.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -25,8 +26,8 @@ bool tl_is_source_file(const char *path)
 
 static const char *beside_command(tl_arena *arena, const char *relative)
 {
-    char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
+    char named[PATH_MAX], self[PATH_MAX];
+    if (!tl_self_path(named, sizeof named) || !realpath(named, self))
         return relative;
     return tl_arena_format(arena, "%.*s/%s", (int)(strrchr(self, '/') - self), self, relative);
 }
@@ -56,7 +57,7 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
                                  lib,
                                  tl_arena_format(arena, "-Wl,-rpath,%s", lib),
                                  "-ltally-bench",
-                                 "-Wl,--push-state,--no-as-needed,-ltally-heap,--pop-state",
+                                 TL_HEAP_FLAG,
                                  "-ltally"};
     tl_strings argv = {0};
     for (size_t i = 0; i < TL_COUNT(words); i++)

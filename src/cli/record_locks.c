@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "record/target.h"
 #include "run/flow_merge.h"
-#include "symbols/modules.h"
+#include "symbols/symbols.h"
 #include <string.h>
 
 /* The user's line, rather than that of std::mutex or another wrapper that was inlined into it. */

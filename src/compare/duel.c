@@ -142,14 +142,12 @@ static void play_pair(match *m)
 static void time_match(match *m, uint64_t started_ns, size_t family, double share, double weight)
 {
     const tl_suite *suite = m->sides[1]->suite;
-    cpu_set_t before, here = suite->cpus;
-    sched_getaffinity(0, sizeof before, &before);
-    int cpu = sched_getcpu();
-    if (!suite->target.cpus && cpu >= 0 && !m->sides[0]->pace.threaded &&
-        !m->sides[1]->pace.threaded)
-        CPU_SET((size_t)cpu, &here);
-    if (CPU_COUNT(&here))
-        sched_setaffinity(0, sizeof here, &here);
+    tl_cpus before;
+    tl_cpus_allowed(&before);
+    if (suite->target.cpus)
+        tl_cpus_confine(suite->target.cpus);
+    else if (!m->sides[0]->pace.threaded && !m->sides[1]->pace.threaded)
+        tl_cpus_stay_here();
     double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : USUAL_SECONDS);
     for (size_t pairs = 0;
          is_live(m) && tl_duel_goes_on(suite->options, USUAL_SECONDS, started_ns, pairs, family);
@@ -158,7 +156,7 @@ static void time_match(match *m, uint64_t started_ns, size_t family, double shar
         tl_progress_show(share + weight * spent, "timing", m->sides[1]->name);
         play_pair(m);
     }
-    sched_setaffinity(0, sizeof before, &before);
+    tl_cpus_confine(&before);
 }
 
 static void play_match(match *m, size_t family, double share, double weight)

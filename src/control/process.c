@@ -2,6 +2,8 @@
 
 #include "base/format.h"
 #include "base/monotonic.h"
+#include "base/process.h"
+#include "base/self.h"
 #include "base/variables.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -9,7 +11,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,9 +22,9 @@ const char *tl_target_path(const tl_target *target, tl_arena *arena)
     if (target->path)
         return target->path;
     /* By its name, so that it shows as itself in ps; by the link, if it has since been rebuilt. */
-    char path[PATH_MAX] = "";
-    bool named = readlink("/proc/self/exe", path, sizeof path - 1) > 0 && access(path, X_OK) == 0;
-    return named ? tl_arena_copy(arena, path) : "/proc/self/exe";
+    char path[PATH_MAX];
+    bool named = tl_self_path(path, sizeof path) && access(path, X_OK) == 0;
+    return named || !TL_ON_LINUX ? tl_arena_copy(arena, path) : "/proc/self/exe";
 }
 
 static char *const *make_environment(tl_arena *arena, const int ends[2], const char *preload)
@@ -47,7 +48,7 @@ static char *const *make_environment(tl_arena *arena, const int ends[2], const c
 static void become_worker(const tl_target *target, const tl_start *how, const char *path,
                           const int ends[2], char *const *environment)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    tl_process_end_with_parent();
     int nothing = open("/dev/null", O_RDWR);
     dup2(nothing, STDIN_FILENO);
     dup2(nothing, STDOUT_FILENO);
@@ -56,7 +57,7 @@ static void become_worker(const tl_target *target, const tl_start *how, const ch
     fcntl(ends[0], F_SETFD, 0);
     fcntl(ends[1], F_SETFD, 0);
     if (target->cpus)
-        sched_setaffinity(0, sizeof *target->cpus, target->cpus);
+        tl_cpus_confine(target->cpus);
     if (target->directory && chdir(target->directory) != 0)
         _exit(CANNOT_EXECUTE);
     if (how->translated)
@@ -70,7 +71,7 @@ static void become_worker(const tl_target *target, const tl_start *how, const ch
 static int open_pipe(int *read_end, int *write_end)
 {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
+    if (tl_pipe(ends) != 0)
         return -errno;
     *read_end = fcntl(ends[0], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     *write_end = fcntl(ends[1], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -118,7 +119,7 @@ static int reap(tl_process *process, int patience_ms)
     int status = -1;
     uint64_t deadline = tl_monotonic_ns() + (uint64_t)patience_ms * 1000000;
     while (process->pid && !has_ended(process, WNOHANG, &status) && tl_monotonic_ns() < deadline) {
-        struct pollfd pipe_end = {.fd = process->channel.in};
+        struct pollfd pipe_end = {.fd = process->channel.in, .events = POLLHUP}; /* for xnu */
         if (poll(&pipe_end, 1, 10) > 0) /* it has closed its files, so is nearly gone */
             nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
     }

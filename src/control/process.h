@@ -2,17 +2,18 @@
 #ifndef TL_CONTROL_PROCESS_H
 #define TL_CONTROL_PROCESS_H
 
+#include "base/cpus.h"
 #include "control/channel.h"
 #include "control/protocol.h"
 #include "exact/launch.h"
-#include <sched.h>
+#include <sys/types.h>
 
 /* A benchmark program. */
 typedef struct tl_target {
     const char *path; /* NULL for this program */
     char *const *argv;
     const char *directory; /* where workers start; NULL for here */
-    const cpu_set_t *cpus; /* what they may run on; NULL for any */
+    const tl_cpus *cpus;   /* what they may run on; NULL for any */
     double timeout;        /* seconds to wait for an answer, beyond the time that it should take */
     /* Answers a request within this process, or is NULL. */
     void (*serve)(const tl_request *request, tl_reply *reply, tl_arena *arena);

@@ -1,6 +1,7 @@
 #include "control/suite.h"
 
 #include "base/format.h"
+#include "base/platform.h"
 #include "symbols/symbols.h"
 #include <math.h>
 #include <regex.h>
@@ -23,21 +24,17 @@ bool tl_suite_needs(const tl_suite *suite, const char *pass)
 
 static int choose_cpus(tl_suite *suite, const char *list, tally_error *err)
 {
-    uint64_t wanted[CPU_SETSIZE / 64];
-    cpu_set_t allowed;
-    if (!tl_parse_ranges(list, wanted, TL_COUNT(wanted)))
+    tl_cpus allowed;
+    if (!tl_parse_ranges(list, suite->cpus.words, TL_COUNT(suite->cpus.words)))
         return tl_fail(err, EINVAL, "--pin takes processors, such as 2 or 0-3, not '%s'", list);
-    sched_getaffinity(0, sizeof allowed, &allowed);
-    for (size_t cpu = 0; cpu < CPU_SETSIZE; cpu++) {
-        if (!(wanted[cpu / 64] >> cpu % 64 & 1))
-            continue;
-        if (!CPU_ISSET(cpu, &allowed))
+    if (tl_cpus_allowed(&allowed) == -ENOTSUP)
+        return tl_fail(err, ENOTSUP, TL_NEEDS_LINUX("--pin") ", so drop it");
+    for (size_t cpu = 0; cpu < TL_MOST_CPUS; cpu++)
+        if (tl_cpus_have(&suite->cpus, cpu) && !tl_cpus_have(&allowed, cpu))
             return tl_fail(err, EINVAL,
                            "--pin: this process may not use processor %zu; choose "
                            "from those that `taskset -cp $$` lists",
                            cpu);
-        CPU_SET(cpu, &suite->cpus);
-    }
     suite->target.cpus = &suite->cpus;
     return 0;
 }

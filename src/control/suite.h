@@ -48,7 +48,7 @@ typedef struct tl_suite {
     const tl_bench_options *options;
     tl_run *run; /* its arena holds everything here */
     const char *metric_list, *preload;
-    cpu_set_t cpus;
+    tl_cpus cpus;
     tl_cpu_level cpu_level;
     TL_LIST(tl_slot) slots;
     TL_LIST(tl_trial) trials;

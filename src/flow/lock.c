@@ -1,6 +1,7 @@
 /* A lock is contended when a try for it fails, and only then is the wait timed. */
 #include "flow/lock.h"
 
+#include "base/timed_lock.h"
 #include "flow/lock_names.h"
 #include "flow/owner.h"
 #include "flow/probe.h"
@@ -8,7 +9,6 @@
 #include <string.h>
 
 #define PLAIN(function) ((int (*)(void *))(function))
-#define TIMED(function) ((int (*)(void *, const struct timespec *))(function))
 
 static tl_pthread real = {
     .try_lock = {PLAIN(pthread_mutex_trylock), PLAIN(pthread_rwlock_tryrdlock),
@@ -16,8 +16,7 @@ static tl_pthread real = {
     .lock = {PLAIN(pthread_mutex_lock), PLAIN(pthread_rwlock_rdlock), PLAIN(pthread_rwlock_wrlock)},
     .unlock = {PLAIN(pthread_mutex_unlock), PLAIN(pthread_rwlock_unlock),
                PLAIN(pthread_rwlock_unlock)},
-    .timed_lock = {TIMED(pthread_mutex_timedlock), TIMED(pthread_rwlock_timedrdlock),
-                   TIMED(pthread_rwlock_timedwrlock)},
+    .timed_lock = {tl_mutex_lock_until, tl_rwlock_read_until, tl_rwlock_write_until},
     .wait = (int (*)(void *, void *))pthread_cond_wait,
     .timed_wait = (int (*)(void *, void *, const struct timespec *))pthread_cond_timedwait,
 };
@@ -237,7 +236,7 @@ TL_INLINE int release_held(tl_span_thread *thread, tl_lock_mode mode, void *lock
 /* The state of a thread that may hold a lock which we saw it take. */
 static tl_span_thread *begin_as_holder(void)
 {
-    const tl_span_thread *thread = tl_this_thread;
+    const tl_span_thread *thread = TL_MINE(tl_this_thread);
     bool holds =
         thread && TL_GET(thread->quick) != TL_BUSY && thread->flow && thread->flow->held_count;
     return holds ? tl_probe_continue() : NULL;

@@ -1,14 +1,14 @@
 #include "flow/lock_names.h"
 
 #include "base/format.h"
+#include "base/self.h"
 #include "flow/probe.h"
 #include "flow/symbol.h"
 #include "span/lock.h"
 #include "span/names.h"
 #include "span/readings.h"
-#include "unwind/unwind.h"
+#include "unwind/object.h"
 #include <string.h>
-#include <unistd.h>
 
 enum { SLOT_BITS = 14, SLOTS = 1 << SLOT_BITS, MOST_KEYS = SLOTS / 4 * 3 };
 enum { LARGEST_STRUCT = 1024 }; /* the locks in a larger object are taken to be an array */
@@ -56,9 +56,7 @@ static const char *path_of(const tl_object *object, naming *out)
 {
     if (object->name && object->name[0])
         return object->name;
-    ssize_t length = readlink("/proc/self/exe", out->module, sizeof out->module - 1);
-    out->module[TL_MAX(length, 0)] = '\0';
-    return length > 0 ? out->module : program_invocation_name;
+    return tl_self_path(out->module, sizeof out->module) ? out->module : tl_self_name();
 }
 
 /* `tally record` knows these forms, and turns their offsets into lines. False if the site is ours.

@@ -41,17 +41,17 @@ static tl_span_thread *with_flow(tl_span_thread *thread)
 
 static bool may_start(void)
 {
-    return TL_GET(tl_span_gate) & 1 && !tl_thread_has_ended;
+    return TL_GET(tl_span_gate) & 1 && !TL_MINE(tl_thread_has_ended);
 }
 
 tl_span_thread *tl_probe_begin(void)
 {
-    return may_start() && !tl_own_calls ? with_flow(tl_thread_claim(true)) : NULL;
+    return may_start() && !TL_MINE(tl_own_calls) ? with_flow(tl_thread_claim(true)) : NULL;
 }
 
 tl_span_thread *tl_probe_continue(void)
 {
-    return tl_own_calls ? NULL : with_flow(tl_thread_claim(may_start()));
+    return TL_MINE(tl_own_calls) ? NULL : with_flow(tl_thread_claim(may_start()));
 }
 
 void tl_probe_end(tl_span_thread *thread)

@@ -10,7 +10,7 @@ enum { ENDINGS = TL_TASK_TO_FINISH | TL_TASK_TO_CANCEL };
 
 static const void *this_runner(void)
 {
-    return &tl_this_thread;
+    return TL_THREAD_MARK(tl_this_thread);
 }
 
 static uint64_t state_for(tally_task handle, uint64_t flags)

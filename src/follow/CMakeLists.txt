@@ -1,9 +1,9 @@
-if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
+if(NOT TALLY_PLATFORM STREQUAL linux)
   return()
 endif()
 
 # What `tally record` preloads beside its other libraries, to hear of the programs that escape them.
-add_library(tally_follow MODULE hooks.c ../base/variables.c)
+add_library(tally_follow MODULE hooks.c ../base/trust_linux.c ../base/variables.c)
 tally_source_options(tally_follow)
 # libc declares that paths are never null, but a program that passes one gets EFAULT.
 target_compile_options(tally_follow PRIVATE -fno-sanitize=all -fno-delete-null-pointer-checks)

@@ -21,7 +21,7 @@ static void probe(void)
     void (*volatile release)(void *) = free;
     tl_heap_thread witness = {0};
     tl_heap_set_ignoring(true);
-    tl_heap_current = &witness;
+    TL_SET_MINE(tl_heap_current, &witness);
     release(allocate(1));
     release(allocate_zeroed(1, 1));
     release(duplicate(""));

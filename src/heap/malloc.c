@@ -56,14 +56,15 @@ TL_HOOK_CODE TL_NOINLINE static void *sample_malloc(void *block, size_t size,
 __attribute__((aligned(64))) void *TL_HOOK(malloc)(size_t size)
 {
     void *block = NEXT(malloc)(size);
-    tl_heap_thread *record = tl_heap_current;
+    tl_heap_thread *record = TL_MINE(tl_heap_current);
     if (TL_UNLIKELY(!block))
         return NULL;
     if (TL_LIKELY((uintptr_t)record & only_counting)) {
         tl_heap_count_alloc(record, size);
         return block;
     }
-    tl_thread_entry *entry = (tl_thread_entry *)((uintptr_t)tl_heap_current_entry & only_tracing);
+    tl_thread_entry *entry =
+        (tl_thread_entry *)((uintptr_t)TL_MINE(tl_heap_current_entry) & only_tracing);
     if (TL_UNLIKELY(!entry))
         return note_malloc(block, size);
     if (tl_trace_count(entry, size))
@@ -83,7 +84,7 @@ TL_NOINLINE static void note_free(void *block)
 
 __attribute__((aligned(64))) void TL_HOOK(free)(void *block)
 {
-    tl_heap_thread *record = tl_heap_current;
+    tl_heap_thread *record = TL_MINE(tl_heap_current);
     if (TL_UNLIKELY(!block))
         return;
     if (TL_LIKELY((uintptr_t)record & only_counting)) {
@@ -91,7 +92,8 @@ __attribute__((aligned(64))) void TL_HOOK(free)(void *block)
         NEXT(free)(block);
         return;
     }
-    tl_thread_entry *entry = (tl_thread_entry *)((uintptr_t)tl_heap_current_entry & only_tracing);
+    tl_thread_entry *entry =
+        (tl_thread_entry *)((uintptr_t)TL_MINE(tl_heap_current_entry) & only_tracing);
     if (TL_UNLIKELY(!entry || tl_block_may_be_sampled(block))) {
         note_free(block);
         return;

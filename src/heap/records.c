@@ -1,8 +1,7 @@
 #include "heap/records.h"
 
 #include "base/memory.h"
-#include <sys/syscall.h>
-#include <unistd.h>
+#include "base/thread.h"
 
 /* Each new thread looks at this many records for one whose thread has ended. Hearing of a thread's
  * end would take pthread_setspecific, which may itself allocate. */
@@ -11,22 +10,19 @@ enum { SEARCH_LENGTH = 8, BLOCK_RECORDS = 16 };
 tl_heap_thread *_Atomic tl_heap_threads;
 _Atomic uint64_t tl_heap_lapses;
 tl_heap_thread tl_heap_discard;
-TL_THREAD_LOCAL tl_heap_thread *tl_heap_current;
-TL_THREAD_LOCAL struct tl_thread_entry *tl_heap_current_entry;
+TL_LOCAL_DEFINE(tl_heap_current);
+TL_LOCAL_DEFINE(tl_heap_current_entry);
 
-static TL_THREAD_LOCAL tl_heap_thread *own;
-static TL_THREAD_LOCAL unsigned ignoring_depth;
+TL_LOCAL_DECLARE(tl_heap_thread *, tl_heap_own);
+TL_LOCAL_DECLARE(unsigned, tl_heap_ignoring);
+TL_LOCAL_DEFINE(tl_heap_own);
+TL_LOCAL_DEFINE(tl_heap_ignoring);
 static tl_heap_thread *_Atomic search_from;
-
-static int this_tid(void)
-{
-    return (int)syscall(SYS_gettid);
-}
 
 static bool take_over(tl_heap_thread *record, int tid)
 {
     int holder = record->tid;
-    bool vacant = !holder || (syscall(SYS_tgkill, getpid(), holder, 0) != 0 && errno == ESRCH);
+    bool vacant = !holder || tl_thread_is_gone(holder);
     if (!vacant || !atomic_compare_exchange_strong(&record->tid, &holder, tid))
         return false;
     record->tenancy++;
@@ -63,33 +59,39 @@ static tl_heap_thread *add_block(int tid)
 
 tl_heap_thread *tl_heap_own_record(void)
 {
+    tl_heap_thread *own = TL_MINE(tl_heap_own);
     if (!own) {
         TL_KEEP_ERRNO;
-        int tid = this_tid();
+        int tid = tl_thread_id();
         own = find_vacant(tid);
         own = own ? own : add_block(tid);
+        TL_SET_MINE(tl_heap_own, own);
     }
     return own;
 }
 
 tl_heap_thread *tl_heap_attach(void)
 {
-    tl_heap_current = ignoring_depth ? &tl_heap_discard : tl_heap_own_record();
-    if (tl_heap_current)
-        return tl_heap_current;
+    tl_heap_thread *record = TL_MINE(tl_heap_ignoring) ? &tl_heap_discard : tl_heap_own_record();
+    TL_SET_MINE(tl_heap_current, record);
+    if (record)
+        return record;
     tl_heap_lapses++;
     return &tl_heap_discard;
 }
 
 void tl_heap_set_ignoring(bool ignoring)
 {
-    ignoring_depth = ignoring ? ignoring_depth + 1 : ignoring_depth - (ignoring_depth > 0);
-    tl_heap_current_entry = NULL;
-    tl_heap_current = ignoring_depth ? &tl_heap_discard : own;
+    unsigned depth = TL_MINE(tl_heap_ignoring);
+    depth = ignoring ? depth + 1 : depth - (depth > 0);
+    TL_SET_MINE(tl_heap_ignoring, depth);
+    TL_SET_MINE(tl_heap_current_entry, NULL);
+    TL_SET_MINE(tl_heap_current, depth ? &tl_heap_discard : TL_MINE(tl_heap_own));
 }
 
 void tl_heap_records_forked(void)
 {
+    tl_heap_thread *own = TL_MINE(tl_heap_own);
     if (own)
-        own->tid = this_tid();
+        own->tid = tl_thread_id();
 }

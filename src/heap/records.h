@@ -2,6 +2,7 @@
 #ifndef TL_HEAP_RECORDS_H
 #define TL_HEAP_RECORDS_H
 
+#include "base/local.h"
 #include "meter/heap.h"
 #include <stddef.h>
 
@@ -9,10 +10,10 @@ extern tl_heap_thread *_Atomic tl_heap_threads;
 extern _Atomic uint64_t tl_heap_lapses;
 
 /* Where this thread's calls are counted; NULL until its first. */
-extern TL_THREAD_LOCAL tl_heap_thread *tl_heap_current;
+TL_LOCAL_DECLARE(tl_heap_thread *, tl_heap_current);
 
 /* Its entry in the journal, for the quick way of tracing; NULL while that needs looking up. */
-extern TL_THREAD_LOCAL struct tl_thread_entry *tl_heap_current_entry;
+TL_LOCAL_DECLARE(struct tl_thread_entry *, tl_heap_current_entry);
 
 /* Calls that are not the user's, or that have no record, are counted here and never read. */
 extern tl_heap_thread tl_heap_discard;
@@ -30,7 +31,7 @@ void tl_heap_records_forked(void);
 
 TL_INLINE tl_heap_thread *tl_heap_record(void)
 {
-    tl_heap_thread *record = tl_heap_current;
+    tl_heap_thread *record = TL_MINE(tl_heap_current);
     return TL_LIKELY(record) ? record : tl_heap_attach();
 }
 

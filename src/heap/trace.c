@@ -48,7 +48,7 @@ bool tl_trace_start(const char *folder, uint64_t one_in)
 {
     tl_trace.on = false;
     locked = false;
-    tl_heap_current_entry = NULL;
+    TL_SET_MINE(tl_heap_current_entry, NULL);
     for (tl_heap_thread *record = tl_heap_threads; record; record = record->next)
         record->entry = NULL;
     tl_journal_close(tl_trace.journal);

@@ -78,8 +78,9 @@ TL_INLINE bool tl_trace_count(tl_thread_entry *thread, size_t size)
 /* NULL for a call that is not the program's. */
 TL_INLINE tl_thread_entry *tl_trace_entry(tl_heap_thread *record)
 {
-    return tl_heap_current_entry =
-               TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    tl_thread_entry *entry = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    TL_SET_MINE(tl_heap_current_entry, entry);
+    return entry;
 }
 
 /* Call it before the allocation is counted in `record`. */

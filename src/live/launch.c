@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/process.h"
 #include "live/locate.h"
 #include <fcntl.h>
 #include <signal.h>

@@ -67,9 +67,15 @@ void tl_toggle_fold(tl_choices *choices, uint64_t key)
         choices->folds[fold_slot(choices, 0) % TL_MOST_FOLDS] = key;
 }
 
-static int in_order(const void *left, const void *right, void *ctx)
+/* A row's number, with what comparing needs: systems disagree on the arguments of qsort_r. */
+typedef struct ranked {
+    size_t number;
+    const layout *layout;
+} ranked;
+
+static int in_order(const void *left, const void *right)
 {
-    const layout *l = ctx;
+    const layout *l = ((const ranked *)left)->layout;
     const tl_sheet_row *a = row_at(l, *(const size_t *)left),
                        *b = row_at(l, *(const size_t *)right);
     int column = l->choices->sort, order = 0;
@@ -87,7 +93,7 @@ static int in_order(const void *left, const void *right, void *ctx)
 static bool link_rows(layout *l)
 {
     size_t count = l->section->rows.count;
-    size_t *sorted = tl_arena_alloc(&l->page->scratch, count, sizeof *sorted);
+    ranked *sorted = tl_arena_alloc(&l->page->scratch, count, sizeof *sorted);
     struct link *links = l->links = tl_arena_alloc(&l->page->scratch, count + 1, sizeof *links);
     if (!sorted || !links)
         return false;
@@ -95,15 +101,16 @@ static bool link_rows(layout *l)
         const struct link *parent = &links[row_at(l, n)->parent];
         links[n].depth = parent->depth + 1;
         links[n].matches = parent->matches || strcasestr(row_at(l, n)->name, l->choices->filter);
-        sorted[n - 1] = n;
+        sorted[n - 1] = (ranked){n, l};
     }
     for (size_t n = count; n; n--)
         links[row_at(l, n)->parent].wanted |= links[n].wanted |= links[n].matches;
-    qsort_r(sorted, count, sizeof *sorted, in_order, l);
+    qsort(sorted, count, sizeof *sorted, in_order);
     for (size_t i = count; i-- > 0;) {
-        struct link *own = &links[sorted[i]], *parent = &links[row_at(l, sorted[i])->parent];
+        struct link *own = &links[sorted[i].number],
+                    *parent = &links[row_at(l, sorted[i].number)->parent];
         own->next = parent->first_child;
-        parent->first_child = own->wanted ? sorted[i] : parent->first_child;
+        parent->first_child = own->wanted ? sorted[i].number : parent->first_child;
     }
     return links->wanted;
 }
@@ -222,7 +229,7 @@ void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t wid
     text = tl_page_visible(page, text);
     while (*text && !page->scratch.failed) {
         size_t length = strlen(text);
-        const char *space = length > width ? memrchr(text, ' ', width) : NULL;
+        const char *space = length > width ? tl_last_space(text, width) : NULL;
         length = space ? (size_t)(space - text) + 1 : length;
         TL_APPEND(&page->scratch, lines,
                   {.text = tl_arena_format(&page->scratch, "%.*s", (int)length, text)});

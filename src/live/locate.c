@@ -2,19 +2,12 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/platform.h"
+#include "base/process.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-bool tl_process_is_alive(pid_t pid)
-{
-    char path[64], stat[512];
-    tl_format(path, sizeof path, "/proc/%d/stat", pid);
-    tl_file_read_line(path, stat, sizeof stat);
-    const char *state = strrchr(stat, ')');
-    return state && strncmp(state, ") Z", 3) != 0;
-}
 
 bool tl_run_is_live(const tl_run *run)
 {
@@ -59,6 +52,9 @@ static void find_file(const tl_text *environment, pid_t pid, char path[PATH_MAX]
 
 static int locate_process(pid_t pid, char path[PATH_MAX], tally_error *err)
 {
+    if (!TL_ON_LINUX)
+        return tl_fail(err, ENOTSUP,
+                       TL_NEEDS_LINUX("finding a run by its pid") ", so give the run's file");
     tl_text environment = {0};
     tl_format(path, PATH_MAX, "/proc/%d/environ", pid);
     int code = -tl_file_read(path, 16 << 20, &environment), status = 0;

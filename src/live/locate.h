@@ -10,9 +10,6 @@
  * a file. A program's file may be yet to appear. */
 int tl_live_locate(const char *word, char path[PATH_MAX], pid_t *pid, tally_error *err);
 
-/* False once it has ended, even if it is yet to be reaped. */
-bool tl_process_is_alive(pid_t pid);
-
 /* Whether this is a snapshot of a program that is still running. */
 bool tl_run_is_live(const tl_run *run);
 

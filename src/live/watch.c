@@ -1,5 +1,7 @@
 #include "live/watch.h"
 
+#include "base/platform.h"
+#include "base/process.h"
 #include "run/read.h"
 #include <sys/wait.h>
 
@@ -15,8 +17,8 @@ static bool has_changed(tl_watch *watch)
         return false;
     watch->seen = now;
     return now.st_ino != before.st_ino || now.st_size != before.st_size ||
-           now.st_mtim.tv_sec != before.st_mtim.tv_sec ||
-           now.st_mtim.tv_nsec != before.st_mtim.tv_nsec;
+           TL_MODIFIED(now).tv_sec != TL_MODIFIED(before).tv_sec ||
+           TL_MODIFIED(now).tv_nsec != TL_MODIFIED(before).tv_nsec;
 }
 
 void tl_watch_skip(tl_watch *watch)

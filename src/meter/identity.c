@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 
-TL_THREAD_LOCAL uint64_t tl_thread_serial;
+TL_LOCAL_DEFINE(tl_thread_serial);
 
 static _Atomic uint64_t serials, spare_cell, *process_now = &spare_cell;
 
@@ -31,7 +31,7 @@ tl_identity tl_identity_get(void)
     pthread_once(&once, watch_for_forks);
     uint64_t unset = 0;
     atomic_compare_exchange_strong(process_now, &unset, ++serials);
-    if (!tl_thread_serial)
-        tl_thread_serial = ++serials;
-    return (tl_identity){process_now, atomic_load(process_now), tl_thread_serial};
+    if (!TL_MINE(tl_thread_serial))
+        TL_SET_MINE(tl_thread_serial, ++serials);
+    return (tl_identity){process_now, atomic_load(process_now), TL_MINE(tl_thread_serial)};
 }

@@ -2,7 +2,7 @@
 #ifndef TL_METER_IDENTITY_H
 #define TL_METER_IDENTITY_H
 
-#include "base/compiler.h"
+#include "base/local.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -13,7 +13,7 @@ typedef struct tl_identity {
 } tl_identity;
 
 /* Unlike a thread's id or address, this is never reused. It is 0 until tl_identity_get. */
-extern TL_THREAD_LOCAL uint64_t tl_thread_serial;
+TL_LOCAL_DECLARE(uint64_t, tl_thread_serial);
 
 tl_identity tl_identity_get(void);
 
@@ -24,7 +24,7 @@ static inline bool tl_is_same_process(const tl_identity *identity)
 
 static inline bool tl_is_same_thread(const tl_identity *identity)
 {
-    return tl_thread_serial == identity->thread;
+    return TL_MINE(tl_thread_serial) == identity->thread;
 }
 
 #endif

@@ -1,6 +1,7 @@
 /* From the files that a command's processes left, to one run. */
 #include "base/file.h"
 #include "base/monotonic.h"
+#include "base/process.h"
 #include "journal/harvest.h"
 #include "record/recording.h"
 #include "record/target.h"
@@ -102,13 +103,6 @@ static int by_name(const void *left, const void *right)
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
-/* An orphan that has ended may wait a long time to be reaped, but has no program any more. */
-static bool is_running(tl_arena *arena, long pid)
-{
-    char byte;
-    return readlink(tl_arena_format(arena, "/proc/%ld/exe", pid), &byte, 1) > 0;
-}
-
 /* Each name starts with a pid, so sorting brings a process's files together. */
 static void read_files(collection *c)
 {
@@ -121,7 +115,7 @@ static void read_files(collection *c)
         const char *path = tl_arena_format(arena, "%s/%s", c->recording->folder, *name);
         const char *extension = strrchr(*name, '.');
         long pid = strtol(*name, NULL, 10);
-        c->running += pid && pid != latest && is_running(arena, pid);
+        c->running += pid && pid != latest && tl_process_is_alive((pid_t)pid);
         latest = pid;
         if (extension && strcmp(extension, ".journal") == 0)
             read_journal(c, path);

@@ -1,6 +1,9 @@
 #include "record/recording.h"
 
 #include "base/file.h"
+#include "base/platform.h"
+#include "base/process.h"
+#include "base/self.h"
 #include "base/variables.h"
 #include "journal/layout.h"
 #include <fcntl.h>
@@ -33,7 +36,7 @@ static int find_library(tl_recording *recording, const char *name, const char **
     static const char *const places[] = {TL_BIN_TO_LIB, "../lib"};
     tl_arena *arena = &recording->arena;
     char self[PATH_MAX], home[PATH_MAX];
-    char *slash = realpath("/proc/self/exe", self) ? strrchr(self, '/') : NULL;
+    char *slash = tl_self_path(self, sizeof self) ? strrchr(self, '/') : NULL;
     for (size_t i = 0; slash && i < TL_COUNT(places); i++) {
         *slash = '\0';
         if (!realpath(tl_arena_format(arena, "%s/%s", self, places[i]), home) ||
@@ -84,6 +87,12 @@ static int set_preloads(tl_recording *recording, tally_error *err)
                                       ? "tally/libtally-follow.so"
                                       : NULL};
     const char *all = NULL;
+    if (!TL_ON_LINUX && (wanted[0] || wanted[1] || wanted[2]))
+        return tl_fail(
+            err, ENOTSUP,
+            TL_NEEDS_LINUX(
+                "recording with --heap, --locks or --cpu") ". Without them, the command's spans "
+                                                           "are recorded");
     for (size_t i = 0; i < TL_COUNT(wanted); i++) {
         const char *path = NULL;
         int status = wanted[i] ? find_library(recording, wanted[i], &path, err) : 0;

@@ -5,7 +5,7 @@
 #include "run/index.h"
 #include <elf.h>
 #include <fcntl.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
@@ -20,17 +20,8 @@ typedef union file_start {
 
 static const char *search_path(tl_arena *arena, const char *name)
 {
-    const char *folder = getenv("PATH");
-    for (folder = folder ? folder : "/bin:/usr/bin"; !strchr(name, '/'); folder++) {
-        int length = (int)strcspn(folder, ":");
-        const char *path =
-            tl_arena_format(arena, "%.*s%s%s", length, folder, length ? "/" : "", name);
-        if (access(path, X_OK) == 0)
-            return path;
-        if (!*(folder += length))
-            break;
-    }
-    return name;
+    char found[PATH_MAX];
+    return tl_file_find_program(name, found, sizeof found) ? tl_arena_copy(arena, found) : name;
 }
 
 static bool names_a_loader(int fd, const Elf64_Ehdr *elf)

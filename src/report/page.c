@@ -101,7 +101,7 @@ void tl_page_line(tl_page *page, tl_ink ink, size_t indent, const char *format, 
     size_t margin = indent;
     do {
         size_t columns = TL_PAGE_WIDTH - margin, length = fit(rest, &columns);
-        const char *space = rest[length] ? memrchr(rest, ' ', length + 1) : NULL;
+        const char *space = rest[length] ? tl_last_space(rest, length + 1) : NULL;
         if (space && space > rest + strspn(rest, " "))
             length = (size_t)(space - rest);
         tl_text_repeat(&page->text, ' ', margin);

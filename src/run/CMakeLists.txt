@@ -7,3 +7,4 @@ target_sources(
   tally_command
   PRIVATE comparison.c decode.c from_gbench.c index.c merge.c merge_stacks.c order.c parts.c read.c
           refit.c)
+tally_platform_sources(tally_support machine)

@@ -1,7 +1,7 @@
 #include "run/origin.h"
 
-#include "base/file.h"
 #include "base/monotonic.h"
+#include "base/self.h"
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -27,32 +27,6 @@ static const tl_field program_fields[] = {
 };
 const tl_shape tl_program_shape = TL_SHAPE(tl_program, program_fields);
 
-static const char *cpuinfo_value(tl_arena *arena, const char *cpuinfo, const char *key)
-{
-    const char *line = strstr(cpuinfo, key), *value = line ? strstr(line, ": ") : NULL;
-    if (!value)
-        return NULL;
-    return tl_arena_format(arena, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
-}
-
-/* A cloud's processors often share one model name, so the model's numbers go with it. */
-static void describe_cpu(tl_arena *arena, tl_machine *machine)
-{
-    char cpuinfo[4096];
-    tl_file_read_line("/proc/cpuinfo", cpuinfo, sizeof cpuinfo);
-    const char *name = cpuinfo_value(arena, cpuinfo, "\nmodel name");
-    const char *family = cpuinfo_value(arena, cpuinfo, "\ncpu family");
-    const char *model = cpuinfo_value(arena, cpuinfo, "\nmodel\t");
-    const char *maker = cpuinfo_value(arena, cpuinfo, "\nCPU implementer");
-    const char *part = cpuinfo_value(arena, cpuinfo, "\nCPU part");
-    machine->cpu = name;
-    if (name && family && model)
-        machine->cpu = tl_arena_format(arena, "%s (family %s, model %s)", name, family, model);
-    else if (maker && part)
-        machine->cpu = tl_arena_format(arena, "Arm implementer %s, part %s", maker, part);
-    machine->virtual_machine = strstr(cpuinfo, " hypervisor");
-}
-
 tl_machine *tl_machine_describe(tl_arena *arena)
 {
     tl_machine *machine = tl_shape_new(&tl_machine_shape, arena);
@@ -65,13 +39,7 @@ tl_machine *tl_machine_describe(tl_arena *arena)
     machine->arch = tl_arena_copy(arena, system.machine);
     long cpus = sysconf(_SC_NPROCESSORS_ONLN);
     machine->cpus = cpus > 0 ? (uint64_t)cpus : 0;
-    describe_cpu(arena, machine);
-    char line[64];
-    if (confstr(_CS_GNU_LIBC_VERSION, line, sizeof line))
-        machine->libc = tl_arena_copy(arena, line);
-    if (!tl_file_read_line("/sys/devices/system/cpu/cpu0/cpufreq/scaling_governor", line,
-                           sizeof line))
-        machine->governor = tl_arena_copy(arena, line);
+    tl_machine_add_details(arena, machine);
     return machine;
 }
 
@@ -99,7 +67,7 @@ static const char *today(tl_arena *arena)
 static void add_own_arguments(tl_arena *arena, tl_strings *arguments)
 {
     tl_text all = {0};
-    tl_file_read("/proc/self/cmdline", 1 << 24, &all);
+    tl_self_arguments(&all);
     for (size_t at = 0; at < all.length; at += strlen(all.bytes + at) + 1)
         TL_APPEND(arena, arguments, tl_arena_copy(arena, all.bytes + at));
     tl_text_free(&all);
@@ -116,8 +84,7 @@ tl_program *tl_program_describe(tl_arena *arena, char *const *command)
     }
     for (; command && *command; command++)
         TL_APPEND(arena, &program->arguments, tl_arena_copy(arena, *command));
-    const char *path =
-        program->arguments.count ? program->arguments.items[0] : program_invocation_name;
+    const char *path = program->arguments.count ? program->arguments.items[0] : tl_self_name();
     program->name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
     program->date = today(arena);
     program->tally = TL_VERSION;

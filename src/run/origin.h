@@ -27,6 +27,9 @@ extern const tl_shape tl_machine_shape, tl_program_shape;
 /* These give NULL when out of memory, and may change errno. */
 tl_machine *tl_machine_describe(tl_arena *arena);
 
+/* The part of that which each system tells in its own way. */
+void tl_machine_add_details(tl_arena *arena, tl_machine *machine);
+
 /* Describes a command, or with NULL, this process. */
 tl_program *tl_program_describe(tl_arena *arena, char *const *command);
 

@@ -2,6 +2,7 @@
  * in a system call. So no call of the program's is cut short with EINTR. */
 #include "sampler/clock.h"
 
+#include "base/local.h"
 #include "base/memory.h"
 #include "base/monotonic.h"
 #include "journal/journal.h"

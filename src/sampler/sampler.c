@@ -1,6 +1,7 @@
 #include "sampler/sampler.h"
 
 #include "base/format.h"
+#include "base/local.h"
 #include "base/variables.h"
 #include "journal/journal.h"
 #include "journal/span.h"

@@ -1,6 +1,7 @@
 #include "sampler/signals.h"
 
 #include "base/compiler.h"
+#include "base/local.h"
 #include "base/next.h"
 #include "sampler/clock.h"
 #include <pthread.h>

@@ -1,6 +1,7 @@
 #include "serve/http.h"
 
 #include "base/library.h"
+#include "base/platform.h"
 #include <microhttpd.h>
 
 enum { MOST_CONNECTIONS = 64, IDLE_SECONDS = 30 };
@@ -61,8 +62,8 @@ static enum MHD_Result handle(void *site, struct MHD_Connection *connection, con
 
 int tl_http_start(const tl_site *site, int listener, tl_http **server, tally_error *err)
 {
-    int status =
-        tl_library_load("libmicrohttpd.so.12", "libmicrohttpd12", symbols, TL_COUNT(symbols), err);
+    int status = tl_library_load(TL_SONAME("libmicrohttpd", "12"), "libmicrohttpd12", symbols,
+                                 TL_COUNT(symbols), err);
     if (status)
         return status;
     *server = (tl_http *)mhd.start_daemon(

@@ -4,4 +4,4 @@ target_sources(
           function_names.c functions.c lifetime.c names.c output.c owner.c park.c qualified.c readings.c
           record.c registry.c sample.c settings.c setup.c signals.c stack.c thread.c timeline.c tree.c
           usage.c waits.c)
-target_sources(tally PRIVATE shared.c)
+target_sources(${TALLY_OWNER_TARGET} PRIVATE shared.c)

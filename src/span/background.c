@@ -1,6 +1,7 @@
 /* The one thread that we may start. It is detached, so exit never waits for it. */
 #include "base/file.h"
 #include "base/monotonic.h"
+#include "base/thread.h"
 #include "meter/heap.h"
 #include "span/output.h"
 #include "span/registry.h"
@@ -9,32 +10,14 @@
 #include "span/usage.h"
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
 
-/* After main calls pthread_exit, the process ends with its last thread, which must not be us. */
-static bool is_last_thread(void)
-{
-    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
-    char stat[1024];
-    tl_file_read_line("/proc/self/stat", stat, sizeof stat);
-    const char *field = strrchr(stat, ')');
-    if (!field || strncmp(field, ") Z", 3) != 0)
-        return false;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtol(field, NULL, 10) == 2;
-}
-
 static void nap_until(uint64_t ns)
 {
-    struct timespec until = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-    clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+    uint64_t now = tl_monotonic_ns();
+    if (ns > now)
+        nanosleep(&(struct timespec){.tv_nsec = (long)TL_MIN(ns - now, LONGEST_NAP_NS)}, NULL);
 }
 
 /* Keeps to the beat, but rests for at least half of one after work that ran late. */
@@ -47,14 +30,16 @@ static uint64_t next_beat(uint64_t due, uint64_t period)
 static void *work(TL_UNUSED void *unused)
 {
     const tl_settings *settings = tl_settings_get();
-    prctl(PR_SET_NAME, settings->keep_probing ? "tally-baseline" : "tally-report");
+    tl_thread_set_name(settings->keep_probing ? "tally-baseline" : "tally-report");
     tl_heap_ignore(true);
-    tl_own_thread = (int)syscall(SYS_gettid);
+    tl_own_thread = tl_thread_id();
     uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
     uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
-    while (!tl_output_is_muted() && !is_last_thread()) {
-        nap_until(TL_MIN(TL_MIN(probe, report), now + LONGEST_NAP_NS));
+    /* After main calls pthread_exit, the process ends with its last thread, which must not be us.
+     */
+    while (!tl_output_is_muted() && !tl_thread_may_be_last()) {
+        nap_until(TL_MIN(probe, report));
         now = tl_monotonic_ns();
         if (now >= probe) {
             tl_registry_probe();

@@ -135,12 +135,12 @@ const tl_calibration *tl_calibrate(const tl_setup *setup, tl_calibration *spare)
     if (shared->done)
         return shared;
     tl_calibration *result = atomic_exchange(&shared->started, true) ? spare : shared;
-    tl_span_thread *outer = tl_this_thread, *scratch = tl_thread_make(setup);
+    tl_span_thread *outer = TL_MINE(tl_this_thread), *scratch = tl_thread_make(setup);
     if (scratch) {
         scratch->calibrating = true;
         scratch->period = 1;
         scratch->calibration = spare;
-        tl_this_thread = scratch;
+        TL_SET_MINE(tl_this_thread, scratch);
         tl_calibration *found = tl_arena_alloc(&scratch->arena, 1, sizeof *found);
         if (found) {
             measure_all(scratch, found->costs);
@@ -148,7 +148,7 @@ const tl_calibration *tl_calibrate(const tl_setup *setup, tl_calibration *spare)
             memcpy(result->bracket, found->bracket, sizeof result->bracket);
             memcpy(result->costs, found->costs, setup->columns * sizeof result->costs[0]);
         }
-        tl_this_thread = outer;
+        TL_SET_MINE(tl_this_thread, outer);
         tl_thread_free(scratch);
     }
     result->done = true;

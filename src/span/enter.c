@@ -23,7 +23,7 @@ TL_INLINE uintptr_t next_token(tl_span_thread *thread)
 
 TL_INLINE bool is_ignored(void)
 {
-    const tl_span_thread *thread = tl_this_thread;
+    const tl_span_thread *thread = TL_MINE(tl_this_thread);
     if (TL_GET(tl_span_gate) & 1 || (thread && thread->calibrating))
         return false;
     if (!TL_GET(tl_span_ran))
@@ -48,7 +48,7 @@ uintptr_t tl_general_enter(tl_namer *namer, const void *key, tl_place place)
 
 void tl_general_leave(uintptr_t marker, tl_form form)
 {
-    tl_span_thread *thread = tl_this_thread ? tl_thread_claim(false) : NULL;
+    tl_span_thread *thread = TL_MINE(tl_this_thread) ? tl_thread_claim(false) : NULL;
     bool found = false;
     if (thread) {
         found =
@@ -129,7 +129,7 @@ TL_NOINLINE static void leave_scope(void *scope)
  * stopped. */
 TL_INLINE bool may_be_open(void)
 {
-    const tl_span_thread *thread = tl_this_thread;
+    const tl_span_thread *thread = TL_MINE(tl_this_thread);
     return thread ? TL_GET(thread->top) != thread->base : TL_GET(tl_span_gate) & 1;
 }
 
@@ -171,7 +171,7 @@ void tally_span_end(tally_span span)
 /* The thread, busy and with its clocks stopped, if its innermost span is being measured. */
 static tl_span_thread *begin_note(void)
 {
-    tl_span_thread *thread = tl_this_thread ? tl_thread_claim(false) : NULL;
+    tl_span_thread *thread = TL_MINE(tl_this_thread) ? tl_thread_claim(false) : NULL;
     if (!thread)
         return NULL;
     const tl_open_span *top = TL_GET(thread->top);

@@ -9,7 +9,7 @@
 /* The calling thread's state, if it may take the quick path. */
 TL_INLINE tl_span_thread *tl_quick_thread(void)
 {
-    tl_span_thread *thread = tl_this_thread;
+    tl_span_thread *thread = TL_MINE(tl_this_thread);
     return TL_LIKELY(thread && TL_OWN(thread->quick) == TL_GET(tl_span_gate)) ? thread : NULL;
 }
 

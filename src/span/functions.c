@@ -97,7 +97,7 @@ void __cyg_profile_func_enter(void *function, TL_UNUSED void *call_site)
 
 void __cyg_profile_func_exit(void *function, TL_UNUSED void *call_site)
 {
-    const tl_span_thread *thread = tl_this_thread;
+    const tl_span_thread *thread = TL_MINE(tl_this_thread);
     if ((thread && thread->excess) || !tl_quick_leave((uintptr_t)function))
         tl_function_exit(function);
 }

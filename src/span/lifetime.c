@@ -33,7 +33,7 @@ int tl_span_report(const char *path, tl_occasion occasion, tally_error *err)
 /* Claiming the thread could open a meter or call the user's metrics, which a handler must not. */
 static void report_on_signal(bool last)
 {
-    tl_span_thread *thread = tl_this_thread;
+    tl_span_thread *thread = TL_MINE(tl_this_thread);
     if (user != getpid())
         return;
     bool idle = thread && TL_GET(thread->quick) != TL_BUSY && !thread->paused;

@@ -2,13 +2,13 @@
 #ifndef TL_SPAN_LOCK_H
 #define TL_SPAN_LOCK_H
 
-#include "base/compiler.h"
+#include "base/local.h"
 #include <pthread.h>
 #include <signal.h>
 
 /* Above 0 while this thread takes or holds one of these, or sets one of our signal handlers. It
  * tells the hooks of `tally record --locks` that the call is not the program's. */
-extern TL_THREAD_LOCAL unsigned tl_own_calls;
+TL_LOCAL_DECLARE(unsigned, tl_own_calls);
 
 typedef struct tl_held {
     pthread_mutex_t *mutex;
@@ -21,7 +21,7 @@ static inline tl_held tl_lock(pthread_mutex_t *mutex)
     sigset_t all;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &held.signals);
-    tl_own_calls++;
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
     pthread_mutex_lock(mutex);
     return held;
 }
@@ -29,7 +29,7 @@ static inline tl_held tl_lock(pthread_mutex_t *mutex)
 static inline void tl_unlock(const tl_held *held)
 {
     pthread_mutex_unlock(held->mutex);
-    tl_own_calls--;
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
     pthread_sigmask(SIG_SETMASK, &held->signals, NULL);
 }
 

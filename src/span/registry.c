@@ -247,8 +247,9 @@ void tl_registry_after_fork(void)
 /* If a signal handler forked in the middle of our work, that work still needs its state. */
 void tl_registry_in_child(void)
 {
-    tl_span_thread *busy =
-        tl_this_thread && tl_this_thread->quick == TL_BUSY ? tl_this_thread : NULL;
+    tl_span_thread *busy = TL_MINE(tl_this_thread) && TL_MINE(tl_this_thread)->quick == TL_BUSY
+                               ? TL_MINE(tl_this_thread)
+                               : NULL;
     for (tl_span_thread *thread = threads, *next; thread; thread = next) {
         next = thread->next;
         if (thread != busy) {
@@ -256,7 +257,7 @@ void tl_registry_in_child(void)
             tl_thread_free(thread);
         }
     }
-    tl_this_thread = busy;
+    TL_SET_MINE(tl_this_thread, busy);
     first_serial = serials + 1;
     if (tl_extension)
         tl_extension->in_child();

@@ -9,9 +9,9 @@ static void (*_Atomic reporter)(bool last);
 static bool is_handled_by(int number, void (*handler)(int))
 {
     struct sigaction now;
-    tl_own_calls++;
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
     int status = sigaction(number, NULL, &now);
-    tl_own_calls--;
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
     return status == 0 && now.sa_handler == handler;
 }
 
@@ -45,7 +45,7 @@ static void on_death(int number)
 
 bool tl_trigger_is_hidden(void (*handler)(int))
 {
-    return handler == on_death && !tl_own_calls;
+    return handler == on_death && !TL_MINE(tl_own_calls);
 }
 
 void tl_trigger_on_signal(int number, void (*report)(bool last))

@@ -5,6 +5,7 @@
 #ifndef TL_SPAN_STATE_H
 #define TL_SPAN_STATE_H
 
+#include "base/local.h"
 #include "base/memory.h"
 #include "meter/clock.h"
 #include "meter/meter.h"
@@ -184,7 +185,7 @@ typedef struct tl_span_thread {
     tl_arena arena;
 } tl_span_thread;
 
-extern TL_THREAD_LOCAL tl_span_thread *tl_this_thread;
+TL_LOCAL_DECLARE(tl_span_thread *, tl_this_thread);
 
 /* Twice the generation, which each reset raises, plus 1 while spans are recorded. */
 extern _Atomic uint64_t tl_span_gate __attribute__((visibility("hidden")));

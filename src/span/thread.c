@@ -13,9 +13,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-TL_THREAD_LOCAL tl_span_thread *tl_this_thread;
-TL_THREAD_LOCAL unsigned tl_own_calls;
-TL_THREAD_LOCAL bool tl_thread_has_ended;
+TL_LOCAL_DEFINE(tl_this_thread);
+TL_LOCAL_DEFINE(tl_own_calls);
+TL_LOCAL_DEFINE(tl_thread_has_ended);
 _Atomic bool tl_span_ran;
 
 /* Each thread counts its tokens in these low bits, with its serial number above. */
@@ -86,11 +86,11 @@ static void on_thread_exit(void *round)
         tl_thread_release(thread);
         return;
     }
-    tl_thread_has_ended = true;
-    tl_this_thread = &starting;
+    TL_SET_MINE(tl_thread_has_ended, true);
+    TL_SET_MINE(tl_this_thread, &starting);
     tl_registry_retire(thread);
     tl_thread_free(thread);
-    tl_this_thread = NULL;
+    TL_SET_MINE(tl_this_thread, NULL);
     tl_exact_resume();
 }
 
@@ -158,7 +158,7 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
 {
     TL_KEEP_ERRNO;
     TL_NO_CANCEL;
-    tl_this_thread = &starting;
+    TL_SET_MINE(tl_this_thread, &starting);
     tl_heap_ignore(true);
     tl_span_thread *thread = old                   ? restart(old)
                              : tl_span_first_use() ? make_current(NULL, NULL)
@@ -166,7 +166,7 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
     if (thread)
         watch_for_exit();
     tl_heap_ignore(false);
-    tl_this_thread = thread;
+    TL_SET_MINE(tl_this_thread, thread);
     return thread;
 }
 
@@ -179,7 +179,7 @@ static void catch_up_pause(tl_span_thread *thread)
 
 tl_span_thread *tl_thread_claim(bool create)
 {
-    tl_span_thread *thread = tl_this_thread;
+    tl_span_thread *thread = TL_MINE(tl_this_thread);
     if (thread ? TL_GET(thread->quick) == TL_BUSY : !create)
         return NULL;
     tl_exact_suspend();

@@ -8,7 +8,7 @@
 extern _Atomic bool tl_span_ran;
 
 /* Its state has been retired, and nothing would free another. An allocator may still take locks. */
-extern TL_THREAD_LOCAL bool tl_thread_has_ended;
+TL_LOCAL_DECLARE(bool, tl_thread_has_ended);
 
 /* The calling thread's state, up to date, marked busy and suspended from exact counting. NULL if
  * it is busy already, memory is out, or it has none and `create` is false. */

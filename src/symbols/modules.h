@@ -40,9 +40,6 @@ tl_module *tl_module_get(tl_symbols *symbols, const char *path);
 
 tl_range *tl_range_find(const tl_ranges *ranges, uint64_t address);
 
-/* A symbol as its author would write it. */
-const char *tl_symbols_readable(tl_symbols *symbols, const char *name);
-
 /* A source file's path, made absolute with its unit's directory. */
 const char *tl_symbols_source(tl_symbols *symbols, tl_dw_die *unit, const char *file);
 

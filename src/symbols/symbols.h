@@ -36,6 +36,9 @@ tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offse
 size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offset, tl_frame *frames,
                          size_t capacity);
 
+/* A symbol as its author would write it. */
+const char *tl_symbols_readable(tl_symbols *symbols, const char *name);
+
 /* "libz.so.1+0x3f20", to stand for a function with no name. NULL when out of memory. */
 const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset);
 

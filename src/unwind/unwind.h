@@ -6,16 +6,7 @@
 #define TL_UNWIND_UNWIND_H
 
 #include "unwind/machine.h"
-
-/* A loaded program or library. */
-typedef struct tl_object {
-    uintptr_t start, end, bias;
-    const char *name;  /* as the loader has it: empty for the program */
-    const void *index; /* its .eh_frame_hdr, or NULL */
-    bool permanent;    /* it can never be unloaded */
-} tl_object;
-
-bool tl_object_find(uintptr_t address, tl_object *object);
+#include "unwind/object.h"
 
 typedef enum tl_rule_kind {
     TL_RULE_UNKNOWN,

@@ -1,4 +1,5 @@
-#include "unwind/unwind.h"
+#include "base/compiler.h"
+#include "unwind/object.h"
 #include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>

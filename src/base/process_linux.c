@@ -1,0 +1,27 @@
+#include "base/process.h"
+
+#include "base/file.h"
+#include "base/format.h"
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+int tl_pipe(int ends[2])
+{
+    return pipe2(ends, O_CLOEXEC);
+}
+
+bool tl_process_is_alive(pid_t pid)
+{
+    char path[64], stat[512];
+    tl_format(path, sizeof path, "/proc/%d/stat", pid);
+    tl_file_read_line(path, stat, sizeof stat);
+    const char *state = strrchr(stat, ')');
+    return state && strncmp(state, ") Z", 3) != 0;
+}
+
+void tl_process_end_with_parent(void)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}

@@ -1,0 +1,19 @@
+/* Threads by number. These allocate nothing, and may change errno. */
+#ifndef TL_BASE_THREAD_H
+#define TL_BASE_THREAD_H
+
+#include <stdbool.h>
+
+/* The calling thread's: the kernel's own, where there is a portable way to ask. */
+int tl_thread_id(void);
+
+/* True only if the thread is known to have ended. */
+bool tl_thread_is_gone(int id);
+
+/* Whether a thread that we started may be all that is left of the process. */
+bool tl_thread_may_be_last(void);
+
+/* Names the calling thread for debuggers, where there is a way. */
+void tl_thread_set_name(const char *name);
+
+#endif
