@@ -1,19 +1,18 @@
-/* A level through time, in fixed memory. Any thread may add to it, and none ever waits. */
+/* A level at even steps of time, in fixed memory. Any thread may add to it, and none ever waits. */
 #ifndef TL_FLOW_TRAIL_H
 #define TL_FLOW_TRAIL_H
 
 #include "span/state.h"
 
-enum { TL_TRAIL_POINTS = TL_MOST_POINTS - 1 }; /* a reader adds the present */
+enum { TL_TRAIL_POINTS = TL_MOST_POINTS - 2 }; /* a reader adds the next and the present */
 
 /* Start from {0}. Times are in the clock's ticks. */
 typedef struct tl_trail {
-    _Atomic uint64_t due;     /* when the next point is wanted */
+    _Atomic uint64_t due;     /* the time of the next point */
     _Atomic uint64_t version; /* odd while a thread is writing */
     _Atomic bool stale;       /* its points are from before a reset */
     _Atomic unsigned count;
-    uint64_t step;
-    _Atomic uint64_t times[TL_TRAIL_POINTS];
+    _Atomic uint64_t first, step;
     _Atomic double values[TL_TRAIL_POINTS];
 } tl_trail;
 
@@ -22,7 +21,9 @@ TL_INLINE bool tl_trail_is_due(const tl_trail *trail, uint64_t now)
     return TL_UNLIKELY(now >= TL_GET(trail->due));
 }
 
-void tl_trail_add(tl_trail *trail, uint64_t now, double value);
+/* For the first change after a point fell due. Until then the level had stood at `before`. */
+void tl_trail_add(tl_trail *trail, uint64_t now, double before, double after);
+
 void tl_trail_forget(tl_trail *trail);
 void tl_trail_after_fork(tl_trail *trail);
 

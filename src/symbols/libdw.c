@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DEBUG_ROOT "/usr/lib/debug"
@@ -15,6 +17,19 @@ int tl_libdw_load(tl_libdw *dw, tally_error *err)
 #define SYMBOL(result, name, ...) {#name, &dw->name},
     const tl_symbol symbols[] = {TL_LIBDW_FUNCTIONS(SYMBOL)};
     return tl_library_load("libdw.so.1", "libdw1", symbols, TL_COUNT(symbols), err);
+}
+
+bool tl_libdw_has_room(tl_libdw *dw, uint64_t file_size)
+{
+    enum { LEAST_ROOM = 64 << 20, GROWTH = 6 }; /* debug sections are compressed, then indexed */
+    size_t size = LEAST_ROOM + GROWTH * file_size;
+    void *room = dw->is_starved ? MAP_FAILED
+                                : mmap(NULL, size, PROT_READ | PROT_WRITE,
+                                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    dw->is_starved = room == MAP_FAILED;
+    if (!dw->is_starved)
+        munmap(room, size);
+    return !dw->is_starved;
 }
 
 static int open_by_build_id(const tl_libdw *dw, void *module, char *path)
@@ -74,6 +89,11 @@ static int find_debug_file(void *module, void **user, TL_UNUSED const char *name
     int fd = wants_dwz ? -1 : open_by_build_id(*user, module, path);
     if (fd < 0 && file && link)
         fd = open_by_link(file, link, crc, path);
+    struct stat about;
+    if (fd >= 0 && (fstat(fd, &about) != 0 || !tl_libdw_has_room(*user, (uint64_t)about.st_size))) {
+        close(fd);
+        return -1;
+    }
     if (fd >= 0)
         *found = strdup(path); /* libdw frees it */
     return fd;

@@ -72,9 +72,14 @@ typedef struct {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */
 #define TL_LIBDW_FIELD(result, name, ...) result (*name)(__VA_ARGS__);
     TL_LIBDW_FUNCTIONS(TL_LIBDW_FIELD)
+    bool is_starved; /* so it must not be called again, but to close */
 } tl_libdw;
 
 int tl_libdw_load(tl_libdw *dw, tally_error *err);
+
+/* libdw exits or crashes when malloc fails, so ask this first. `file_size` is of what it is about
+ * to read. Once false, it stays so. */
+bool tl_libdw_has_room(tl_libdw *dw, uint64_t file_size);
 
 /* Callbacks that look for separate debug files on this machine only. libdw's own would ask the
  * servers in DEBUGINFOD_URLS. A module's user data must point at the tl_libdw. */

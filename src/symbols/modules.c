@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -76,7 +77,10 @@ static void list_units(tl_symbols *symbols, tl_module *module)
 
 static void open_module(tl_symbols *symbols, tl_module *module)
 {
-    const tl_libdw *dw = &symbols->dw;
+    tl_libdw *dw = &symbols->dw;
+    struct stat about;
+    if (stat(module->path, &about) != 0 || !tl_libdw_has_room(dw, (uint64_t)about.st_size))
+        return;
     module->session = dw->dwfl_begin(&tl_libdw_local_callbacks);
     if (!module->session)
         return;
@@ -93,7 +97,9 @@ static void open_module(tl_symbols *symbols, tl_module *module)
 
 tl_module *tl_module_get(tl_symbols *symbols, const char *path)
 {
-    if (!symbols->has_libdw)
+    enum { LOOKUPS_PER_CHECK = 64 };
+    if (!symbols->has_libdw || symbols->dw.is_starved ||
+        (++symbols->lookups % LOOKUPS_PER_CHECK == 0 && !tl_libdw_has_room(&symbols->dw, 0)))
         return NULL;
     tl_module *module = symbols->modules.count ? &symbols->modules.items[symbols->latest] : NULL;
     if (module && strcmp(module->path, path) != 0)

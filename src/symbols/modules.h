@@ -31,7 +31,7 @@ struct tl_symbols {
     bool has_libdw, sought_demangler;
     char *(*demangle)(const char *, char *, size_t *, int *);
     TL_LIST(tl_module) modules;
-    size_t latest;
+    size_t latest, lookups;
     const char *latest_file, *latest_path; /* the last source file named, and its whole path */
 };
 

@@ -28,6 +28,8 @@ void tl_symbols_close(tl_symbols *symbols)
 
 const char *tl_symbols_why(const tl_symbols *symbols)
 {
+    if (symbols->dw.is_starved)
+        return "there is too little memory to read them; raise ulimit -v";
     return symbols->has_libdw ? NULL : symbols->absence.message;
 }
 

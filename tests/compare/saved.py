@@ -214,6 +214,24 @@ class Check(unittest.TestCase):
         self.assertIn("cycles is missing", self.check("parse/1 cycles <= 9", 1))
         self.assertIn("did you mean allocs", self.check("parse/1 alocs <= 9", 1))
 
+    def test_each_kind_of_subject_has_its_own_figures_and_remedy(self):
+        save("run.json", {}, totals={"time": 5},
+             heap={"one_in": 1, "allocs": 2, "bytes": 90, "peak_bytes": 90, "leaked_bytes": 40},
+             tasks=[{"name": "stuck", "started": 1, "open": 1}],
+             queues=[{"name": "jobs", "sent": 3, "received": 3, "bytes": 300}])
+        self.assertIn("2 of 2", self.check("(total) leaked-bytes <= 40 B\njobs bytes <= 300 B", 0))
+        self.assertIn("BROKEN", self.check("(total) leaked-bytes <= 39 B", 1))
+        self.assertIn("no such task has ended", self.check("stuck latency <= 1 s", 1))
+        self.assertIn("this queue has only", self.check("jobs cycles <= 1", 1))
+
+    def test_a_sampled_site_is_a_cause_only_beyond_its_error(self):
+        for name, noisy, real in (("old.json", 1000, 1000), ("new.json", 1400, 1300)):
+            save(name, {}, totals={"time": 5}, heap={"one_in": 211, "allocs": noisy + real, "bytes": 9, "sites": [
+                {"frames": [{"function": "noisy"}], "allocs": noisy, "allocs_error": 500},
+                {"frames": [{"function": "real"}], "allocs": real, "allocs_error": 50}]})
+        text = run(TALLY, "compare", "old.json", "new.json", status=1).stdout
+        self.assertEqual(re.findall(r"in site (\w+)", text), ["real"])
+
     def test_errors_name_the_line(self):
         for rule, cause in (
             ("parse/1 time <= 2", "needs its unit"), ("parse/1 time <= 2 KiB", "measured in ns"),

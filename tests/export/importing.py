@@ -60,6 +60,12 @@ class OtherVersions(unittest.TestCase):
         row = {"name": "rolling_mean", "run_type": "iteration", "real_time": 2, "cpu_time": 1, "time_unit": "s"}
         self.assertEqual(figures(google(row))["rolling_mean", "time"], 2e9)
 
+    def test_two_benchmarks_of_one_name_are_warned_of(self):
+        row = {"name": "twin", "run_type": "iteration", "repetition_index": 0, "real_time": 2, "cpu_time": 1}
+        for second, warned in ((0, True), (1, False)):
+            text = samples.report(google(row, {**row, "repetition_index": second}), "text")
+            self.assertEqual("several benchmarks are named twin" in flat(text), warned)
+
     def test_later_versions_have_skips_and_memory_figures(self):
         document = google(
             {"name": "gpu", "skipped": True, "skip_message": "no card", "real_time": 0, "cpu_time": 0},

@@ -90,6 +90,11 @@ class Merge(unittest.TestCase):
             run(service, 1, requests, env={"TALLY_OUT": f"worker{requests}.json"})
         self.assertEqual([each["calls"] for each in merge("worker3.json", "worker40.json")["spans"]], [43] * 3)
 
+    def test_a_part_whose_heap_is_missing_is_left_out_with_a_warning(self):
+        merged = merge(samples.stacks(), run_of(heap={"missing": "it was static"}))
+        self.assertEqual(merged["heap"]["allocs"], 15)
+        self.assertIn("the heap was measured in only 1 of the 2 runs", " ".join(merged["warnings"]))
+
     def test_unlike_runs_are_refused_or_flagged(self):
         one, other = run_of(totals={"allocs": 1}), run_of()
         other["metrics"] = {"time": {"unit": "ns", "scope": "other"}}

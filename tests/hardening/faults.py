@@ -73,6 +73,21 @@ class Faults(unittest.TestCase):
         self.each_failure(TALLY, "record", "--heap=all", "--out", "run.json", HOST, kinds=KINDS)
 
 
+class LittleMemory(unittest.TestCase):
+    def test_a_host_that_has_no_room_to_read_names_still_ends_well(self):
+        program, outcomes = build("tests/record/programs/linked.c", "tally-heap"), set()
+        for mib in (*range(16, 160, 4), 2048):
+            (SCRATCH / "run.json").unlink(missing_ok=True)
+            run("sh", "-c", f"ulimit -v {mib << 10}; exec {program} pools",
+                env={"TALLY_HEAP": "all", "TALLY_OUT": "run.json"})
+            saved = load("run.json") if (SCRATCH / "run.json").exists() else {}
+            for site in saved.get("heap", {}).get("sites", []):
+                named = site["frames"][0]["function"] == "node"
+                self.assertTrue(named or "have no names" in " ".join(saved["warnings"]), mib)
+                outcomes.add(named)
+        self.assertEqual(outcomes, {True, False})
+
+
 class FullDisk(unittest.TestCase):
     """On a real file system with room for the earlier file and `spare` KiB more."""
 

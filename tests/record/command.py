@@ -25,7 +25,7 @@ class Wrapping(unittest.TestCase):
             self.assertEqual(result["program"]["exit_status"], status)
 
     def test_an_interrupt_reaches_the_command_and_the_run_is_kept(self):
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
             words = [TALLY, "record", *ALL, "--out", "cut.json", plain("sites.c"), "ends", "wait"]
             with subprocess.Popen(words, cwd=SCRATCH, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL,
                                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as tally:
@@ -101,6 +101,13 @@ class Refusals(unittest.TestCase):
     def test_a_static_program_runs_and_the_figures_are_missing_with_the_reason(self):
         self.assert_missing("statically linked", plain("sites.c", "-static"), "known")
 
+    def test_a_child_that_escapes_is_named(self):
+        static, dynamic = plain("sites.c", "-static"), plain("sites.c")
+        for script, reason in ((f"{static} known", f"{static} is statically linked"),
+                               (f"env -i {dynamic} known", f"{dynamic} was started without LD_PRELOAD")):
+            self.assertIn(reason, " ".join(record(BOTH, "sh", "-c", f"{script}; true")["warnings"]))
+        self.assertNotIn("warnings", record(BOTH, "sh", "-c", f"{dynamic} known; absent; true"))
+
     def test_a_static_program_that_links_the_hooks_is_recorded(self):
         program = build("tests/record/programs/sites.c", "tally-heap", ["-w", "-Ddlopen(a,b)=0", "-D_DLFCN_H",
                         "-Ddlsym(a,b)=a", "-Ddlclose(a)="], static=True)
@@ -134,6 +141,16 @@ class Refusals(unittest.TestCase):
             self.assertIn(hint, run(TALLY, "record", *words, "touch", "ran", status=status).stderr)
         self.assertIn("TMPDIR", run(TALLY, "record", "touch", "ran", status=2, env={"TMPDIR": "/no/such"}).stderr)
         self.assertFalse((SCRATCH / "ran").exists())
+
+    def test_no_output_is_lost_or_written_over_an_input(self):
+        result = record(ALL, plain("sites.c"), "known", env={"TALLY_OUT": "own.json"})
+        self.assertIn("TALLY_OUT is not written", " ".join(result["warnings"]))
+        program = shutil.copy(plain("sites.c"), SCRATCH / "precious")
+        for words in (["record", "--out", program, "./precious", "known"],
+                      ["report", result["path"], "--out", result["path"].name]):
+            self.assertIn("which is an input", flat(run(TALLY, *words, status=2).stderr))
+        self.assertEqual((program.read_bytes(), load(result["path"])["heap"]["allocs"]),
+                         (plain("sites.c").read_bytes(), 149))
 
     def test_it_works_from_a_path_with_a_space_and_leaves_no_files(self):
         shutil.copytree(PREFIX, SCRATCH / "my tools", symlinks=True)

@@ -38,6 +38,12 @@ class Samples(unittest.TestCase):
         self.assertIn(cpu["source"], ("mixed", "timer"))
         self.assert_shares({**cpu, "threads": cpu["threads"] - 1})  # the sandbox's own
 
+    def test_threads_that_end_within_one_period_get_their_share(self):
+        cpu = record(["--cpu", "--hz=500"], plain("busy.c"), "brief_threads")["cpu"]
+        if cpu["source"] == "timer":
+            self.skipTest("perf events are refused here, and timers wait for the kernel's tick")
+        self.assert_about(ms(at(cpu["stacks"], "brief_thread")), 400)
+
     def test_blocking_calls_errno_and_descriptors_are_left_alone(self):
         for flags in SOURCES:
             self.assertGreater(record([*flags, "--hz=10000"], plain("busy.c"), "blocking")["cpu"]["samples"], 2)
@@ -57,6 +63,10 @@ class Samples(unittest.TestCase):
         stacks = record(["--cpu", "--heap", "--one-in=1"], plain("sites.c"), "churn", 1000000)["cpu"]["stacks"]
         self.assertGreater(ms(at(stacks, "[tally]")), 0.6 * ms(stacks))
         self.assertFalse([s for s in stacks for frame in s["frames"] if "tally" in frame.get("module", "")])
+
+    def test_nor_is_the_work_of_spans(self):
+        stacks = record(["--cpu"], build("tests/record/programs/linked.c", "tally-heap"), "empty_spans")["cpu"]["stacks"]
+        self.assertGreater(ms(at(stacks, "[tally]")), 0.8 * ms(stacks))
 
 
 main()

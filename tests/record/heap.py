@@ -1,5 +1,6 @@
 """Allocation sites, against what the programs' source says, addr2line and Valgrind."""
 
+import csv
 import platform
 import re
 import shutil
@@ -99,7 +100,9 @@ class EveryBlock(unittest.TestCase):
     def test_a_program_replaced_meanwhile_is_not_given_anothers_names(self):
         shutil.copy(plain("sites.c"), SCRATCH / "replaced")
         script = f"./replaced known; cp {plain('busy.c')} replaced"
-        site = next(s for s in record(ALL, "sh", "-c", script)["heap"]["sites"] if s["bytes"] == 100000)
+        result = record(ALL, "sh", "-c", script)
+        site = next(s for s in result["heap"]["sites"] if s["bytes"] == 100000)
+        self.assertIn("replaced or removed while it ran", " ".join(result["warnings"]))
         self.assertRegex(names(site)[0], r"^replaced\+0x")
 
     def test_libraries_that_take_turns_at_one_address_keep_their_own_names(self):
@@ -145,6 +148,22 @@ class EveryBlock(unittest.TestCase):
 
 class Sampled(unittest.TestCase):
     """Every bound here is at least six standard deviations wide."""
+
+    def test_a_small_program_has_every_block_taken(self):
+        heap = heap_of("known", flags=["--heap"])
+        self.assertEqual(pick(heap, "one_in", "peak_bytes", "leaked_bytes"), [1, 100500, 800])
+        self.assertEqual(pick(one(heap["sites"], "site_c"), "allocs", "leaked_bytes"), [1, 300])
+        pool = one(record(["--heap"], build(LINKED, "tally-heap"), "pools")["heap"]["sites"], "node")
+        self.assertEqual(pick(pool, "allocs", "leaked_allocs"), [110, 9])
+
+    def test_estimates_are_flagged_in_csv_and_in_comparisons(self):
+        old, new = (record(["--heap"], "sh", "-c", f"{plain('sites.c')} every_size; {more}")["path"]
+                    for more in (":", f"{plain('sites.c')} known"))
+        rows = csv.DictReader(run(TALLY, "report", old, "--format", "csv").stdout.splitlines())
+        self.assertEqual({row["estimated"] for row in rows if row["name"].startswith("site_a")}, {"true"})
+        run(TALLY, "compare", old, new, "--out", "c.json", status=1)
+        row = next(row for row in load("c.json")["rows"] if row["metric"] == "allocs")
+        self.assertIn("--heap=all", row["note"])
 
     def test_equal_bytes_in_different_sizes_get_equal_shares(self):
         heap = heap_of("equal_bytes", flags=["--heap"])

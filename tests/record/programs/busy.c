@@ -75,6 +75,22 @@ APART void shares(void)
     thrd_join(second, NULL);
 }
 
+static void *brief_thread(void *unused)
+{
+    double start = cpu_ms();
+    for (int i = 0; i < 800000; i++)
+        __asm__ volatile("" : "+r"(i));
+    *(double *)unused += cpu_ms() - start;
+    return NULL;
+}
+
+APART void brief_threads(void)
+{
+    double total = 0;
+    for (pthread_t thread; total < 400; pthread_join(thread, NULL))
+        CHECK(pthread_create(&thread, NULL, brief_thread, &total) == 0);
+}
+
 APART void blocking(void)
 {
     for (int i = 0; i < 1500; i++) {
@@ -151,6 +167,7 @@ int main(int argc, char **argv)
 {
     words = argv;
     SCENE(shares)
+    SCENE(brief_threads)
     SCENE(blocking)
     SCENE(own_signals)
     SCENE(sandbox)

@@ -41,6 +41,13 @@ APART void spans(void)
     wait(NULL);
 }
 
+APART void empty_spans(void)
+{
+    for (int i = 0; i < 4000000; i++) {
+        TALLY_SPAN("empty");
+    }
+}
+
 static tally_pool pool = TALLY_POOL("nodes");
 
 APART void *node(size_t index)
@@ -87,6 +94,7 @@ APART void late_start(void)
 int main(int argc, char **argv)
 {
     SCENE(spans)
+    SCENE(empty_spans)
     SCENE(pools)
     SCENE(late_start)
     return 2;
