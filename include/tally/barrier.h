@@ -47,6 +47,11 @@ template <class T> TALLY_INLINE_ void tally_keep(const T &value)
     __asm__ __volatile__("" : : "r"(word) : "memory");
 }
 
+template <class T> TALLY_INLINE_ void tally_keep(T *pointer) /* or a function, which has no size */
+{
+    __asm__ __volatile__("" : : "r"(pointer) : "memory");
+}
+
 template <class T> TALLY_INLINE_ void tally_opaque(T &variable)
 {
     tally_hide_(__builtin_addressof(variable), sizeof(T), !__is_trivially_copyable(T));

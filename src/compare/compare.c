@@ -215,7 +215,7 @@ static void judge_family(comparer *c, bool gating)
         row->low = bounded(e->interval.low);
         row->high = bounded(e->interval.high);
         if (isnan(e->interval.low) && gating && !row->note)
-            row->note = "too few workers for an interval; raise --reps";
+            row->note = "an interval needs 6 workers or repetitions; measure with more";
         row->verdict = e->verdict == TL_IS_UNSURE                       ? TL_UNSURE
                        : e->verdict == TL_IS_SAME                       ? TL_SAME
                        : (e->verdict == TL_IS_HIGHER) != more_is_better ? TL_WORSE

@@ -146,6 +146,10 @@ static int check_executable(tl_program *program, const struct stat *file)
         return refuse(program, "is setuid, setgid or has capabilities; count a plain copy");
     if (is_sanitized(&program->executable, (uint64_t)file->st_size))
         return refuse(program, "is built with a sanitizer; count a build without one");
+    const Elf64_Phdr *first = tl_elf_segment(&program->executable, PT_LOAD);
+    if (first && first->p_vaddr == TL_TRANSLATOR_START)
+        return refuse(program,
+                      "was started by the command, which counts for itself; run that directly");
     if (needs_reserved_addresses(&program->executable))
         return refuse(program, "is linked at addresses that the translator uses; link with -pie");
     return open_linker(program);

@@ -8,6 +8,7 @@
 
 /* The addresses that the translator keeps for itself. */
 #define TL_RESERVED_START 0x60000000UL
+#define TL_TRANSLATOR_START 0x78000000UL /* where its CMakeLists.txt links it */
 #define TL_RESERVED_END 0x7c000000UL
 
 enum { TL_SCRIPT_DEPTH = 5, TL_SCRIPT_LINE = 256, TL_ELF_SEGMENTS = 64 };

@@ -2,6 +2,7 @@
 #include "export/formats.h"
 #include "export/put.h"
 #include "export/shown.h"
+#include "report/findings.h"
 #include "report/markdown_text.h"
 #include <math.h>
 #include <string.h>
@@ -135,6 +136,9 @@ void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit)
         put(out, "\nOn ", run->machine->cpu, ".\n");
     TL_EACH(warning, &run->warnings)
         put(out, "\n**Warning:** ", *warning, "\n");
+    tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
+    TL_EACH(finding, &findings)
+        put(out, "\n> ", *finding, "\n");
     TL_EACH(sheet, &book->sheets)
         put_sheet(page, sheet, limit);
     bool listed = false;

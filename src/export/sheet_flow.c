@@ -24,6 +24,15 @@ static void put_durations(tl_sheet *sheet, const char *metric, const tl_duration
     entry->histogram = durations->histogram.count ? &durations->histogram : NULL;
 }
 
+static void put_task_time(tl_sheet *sheet, const char *metric, const tl_durations *durations)
+{
+    if (durations)
+        put_durations(sheet, metric, durations);
+    else
+        tl_sheet_put(sheet, metric, "ns", TL_RUNNING_TOTAL, NAN)->note =
+            "a task's times are known only once it has ended";
+}
+
 static void add_tasks(tl_book *book, const tl_run_flow *flow)
 {
     tl_sheet *sheet = tl_sheet_add(book, "task", "Tasks", flow->tasks.count);
@@ -32,9 +41,9 @@ static void add_tasks(tl_book *book, const tl_run_flow *flow)
     TL_EACH(task, &flow->tasks) {
         tl_sheet_row_add(sheet, task->name);
         put_count(sheet, "started", task->started);
-        put_durations(sheet, "latency", task->latency);
-        put_durations(sheet, "running", task->running);
-        put_durations(sheet, "waiting", task->waiting);
+        put_task_time(sheet, "latency", task->latency);
+        put_task_time(sheet, "running", task->running);
+        put_task_time(sheet, "waiting", task->waiting);
         put_count(sheet, "done", task->done);
         put_count(sheet, "cancelled", task->cancelled);
         put_level(sheet, "open", task->open);
@@ -50,7 +59,11 @@ static void add_tasks(tl_book *book, const tl_run_flow *flow)
 
 static void add_queue(tl_sheet *sheet, const tl_run_queue *queue)
 {
-    tl_sheet_row_add(sheet, queue->name)->detail = queue->stream ? "stream" : NULL;
+    const char *detail = queue->stream ? "stream" : NULL;
+    TL_EACH(note, &queue->notes)
+        detail = tl_arena_format(sheet->arena, "%s%s\"%s\"",
+                                 detail ? detail : "latest: ", detail ? ", " : "", note->text);
+    tl_sheet_row_add(sheet, queue->name)->detail = detail;
     put_count(sheet, "sent", queue->sent);
     if (!queue->stream)
         put_durations(sheet, "wait", queue->wait);
@@ -77,6 +90,7 @@ static void add_lock(tl_sheet *sheet, const tl_run_lock *lock)
     if (lock->hold)
         put_durations(sheet, "hold", lock->hold);
     put_count(sheet, "failed", lock->failed);
+    put_level(sheet, "waiting", lock->waiting);
 }
 
 static void add_gauge(tl_sheet *sheet, const tl_run_gauge *gauge)

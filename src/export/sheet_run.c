@@ -1,6 +1,7 @@
 /* The sheets of totals, spans and benchmarks, and the order of the whole book. */
 #include "export/put.h"
 #include "export/sheet.h"
+#include "report/text_spans.h"
 #include <math.h>
 
 static void add_totals(tl_book *book)
@@ -54,6 +55,27 @@ void tl_book_add_spans(tl_book *book, const tl_run_spans *spans, const char *kin
         TL_EACH(metric, &span->metrics)
             add_span_metric(book->run, sheet, metric, span->estimated);
     }
+}
+
+static void add_slow_call(const tl_run *run, tl_sheet *sheet, const char *span,
+                          const tl_run_call *call)
+{
+    tl_sheet_row_add(sheet, span)->detail = tl_call_story(sheet->arena, run, call);
+    TL_EACH(metric, &call->metrics)
+        tl_sheet_put(sheet, metric->name, tl_run_unit(run, metric->name), TL_LEVEL, metric->value);
+}
+
+/* A span that was called once has no tail to explain. */
+static void add_slow_calls(tl_book *book)
+{
+    const tl_run_spans *spans = &book->run->profile.spans;
+    size_t count = 0;
+    TL_EACH(span, spans)
+        count += span->calls > 1 && span->slowest.count;
+    tl_sheet *sheet = tl_sheet_add(book, "slowest-call", "Slowest calls", count);
+    TL_EACH(span, spans)
+        if (sheet && span->calls > 1 && span->slowest.count)
+            add_slow_call(book->run, sheet, span->name, span->slowest.items);
 }
 
 static const char *benchmark_note(tl_arena *arena, const tl_run_benchmark *benchmark)
@@ -131,6 +153,7 @@ tl_book tl_book_of(tl_arena *arena, const tl_saved_run *saved)
     add_totals(&book);
     tl_book_add_benchmarks(&book);
     tl_book_add_spans(&book, &run->profile.spans, "span", "Spans", NULL);
+    add_slow_calls(&book);
     tl_book_add_parts(&book, saved);
     tl_book_add_stacks(&book);
     tl_book_add_flow(&book);

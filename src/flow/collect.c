@@ -36,6 +36,11 @@ static uint64_t count_of(const tl_total *total, int which)
     return TL_GET(total->sum.counts[which]);
 }
 
+static double age_of_oldest(const reading *r, const tl_total *total)
+{
+    return total->open ? tl_moment(r->now, tl_fine_time(total->oldest, tl_span_scale())) : NAN;
+}
+
 static void read_task(const reading *r, const tl_total *total)
 {
     tl_run_task *task = tl_shape_push(&tl_task_shape, r->arena, &r->flow->tasks);
@@ -51,8 +56,7 @@ static void read_task(const reading *r, const tl_total *total)
     task->running = durations_of(r->arena, total, TL_RUNNING, false);
     task->waiting = durations_of(r->arena, total, TL_WAITING, false);
     task->latency = durations_of(r->arena, total, TL_LATENCY, false);
-    if (total->open)
-        task->oldest_open = tl_moment(r->now, tl_fine_time(total->oldest, tl_span_scale()));
+    task->oldest_open = age_of_oldest(r, total);
 }
 
 static void read_depth(const reading *r, const tally_queue *from, const tl_total *total,
@@ -68,8 +72,8 @@ static void read_depth(const reading *r, const tally_queue *from, const tl_total
     queue->history = tl_trail_read(r->arena, &from->trail, r->start,
                                    (tl_point){tl_moment(r->now, r->start), (double)queue->depth});
     queue->receivers = total->receivers;
-    queue->receivers_blocked = (double)total->receivers_blocked;
-    queue->receivers_locked = (double)total->receivers_locked;
+    queue->receivers_blocked = (double)count_of(total, TL_RECEIVER_BLOCKED);
+    queue->receivers_locked = (double)count_of(total, TL_RECEIVER_LOCKED);
 }
 
 static void read_queue(const reading *r, const tl_total *total)
@@ -111,6 +115,8 @@ static void read_lock(const reading *r, const tl_total *total)
                .contended = count_of(total, TL_CONTENDED),
                .shared = count_of(total, TL_FOR_READING),
                .failed = count_of(total, TL_FAILED),
+               .waiting = total->open,
+               .longest_waiting = age_of_oldest(r, total),
                .wait = durations_of(r->arena, total, TL_AWAITED, true),
                .hold = durations_of(r->arena, total, TL_HELD, false)});
 }
@@ -130,16 +136,32 @@ static void read_gauge(const reading *r, const tl_total *total)
     TL_APPEND(r->arena, &r->flow->gauges, gauge);
 }
 
+static void count_open(tl_totals *totals, const tl_topic *topic, uint64_t since)
+{
+    tl_total *total = tl_totals_get(totals, topic);
+    if (total && (!total->open++ || since < total->oldest))
+        total->oldest = since;
+}
+
+/* A thread that is stuck never hears of a reset, so its generation does not matter. */
+static void count_open_waits(tl_totals *totals, const tl_span_thread *threads)
+{
+    for (const tl_span_thread *thread = threads; thread; thread = thread->next) {
+        const tl_flow_thread *flow = __atomic_load_n(&thread->flow, __ATOMIC_ACQUIRE);
+        const tl_topic *lock = flow ? TL_ACQUIRE(flow->awaited) : NULL; /* pairs with lock.c */
+        if (lock)
+            count_open(totals, lock, TL_GET(flow->awaited_since));
+    }
+}
+
 static void count_open_tasks(tl_totals *totals)
 {
     const tl_open_task *task;
     for (size_t i = 0; (task = tl_task_at(i)); i++) {
         bool open = TL_ACQUIRE(task->state) & TL_TASK_FLAGS; /* these pair with task.c */
         uint64_t started = TL_GET(task->started);
-        tl_total *total =
-            open && started >= forked_at ? tl_totals_get(totals, TL_ACQUIRE(task->topic)) : NULL;
-        if (total && (!total->open++ || started < total->oldest))
-            total->oldest = started;
+        if (open && started >= forked_at)
+            count_open(totals, TL_ACQUIRE(task->topic), started);
     }
 }
 
@@ -161,6 +183,7 @@ static void collect(tl_arena *arena, const tl_span_thread *threads, const tl_epo
         if (thread->generation == epoch->generation)
             tl_totals_add_thread(&totals, thread);
     count_open_tasks(&totals);
+    count_open_waits(&totals, threads);
     const reading r = {arena, flow, epoch->start, tl_ticks(NULL)};
     const tl_topic *topic;
     for (size_t i = 0; epoch->start && (topic = tl_topic_at(i)); i++) {

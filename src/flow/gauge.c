@@ -42,6 +42,7 @@ static void update(const char *name, double value, bool is_change)
         return;
     tl_span_thread *thread = tl_probe_begin();
     tl_flow_gauge *gauge = gauge_named(thread, name);
+    double before = gauge ? TL_GET(gauge->value) : NAN;
     if (gauge && is_change)
         value = add_to(gauge, value);
     else if (gauge)
@@ -51,7 +52,7 @@ static void update(const char *name, double value, bool is_change)
         widen(&gauge->max, value, 1);
         uint64_t now = tl_ticks(thread);
         if (tl_trail_is_due(&gauge->trail, now))
-            tl_trail_add(&gauge->trail, now, value);
+            tl_trail_add(&gauge->trail, now, isnan(before) ? value : before, value);
     }
     tl_probe_end(thread);
 }

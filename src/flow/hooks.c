@@ -27,12 +27,14 @@ static _Atomic bool resolved;
 /* NULL until libtally is ready. Other libraries' constructors may take locks before ours runs. */
 static const tl_flow_runtime *_Atomic runtime;
 
-/* Some versions of dlsym prefer the condition variables of before 2003. */
+/* Some versions of dlsym prefer the condition variables of before 2003. A search that fails calls
+ * malloc, so only those that have two versions are asked for by version. */
 static void find(void *slot, const char *name)
 {
     void *found = NULL;
-#ifdef __GLIBC__
-    found = strstr(name, "_cond_") ? dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2") : NULL;
+#if defined(__GLIBC__) && !defined(__aarch64__)
+    if (strstr(name, "_cond_") && !strstr(name, "clock"))
+        found = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
 #endif
     found = found ? found : dlsym(RTLD_NEXT, name);
     memcpy(slot, &found, sizeof found);

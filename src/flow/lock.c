@@ -5,6 +5,7 @@
 #include "flow/lock_names.h"
 #include "flow/owner.h"
 #include "flow/probe.h"
+#include "flow/queue.h"
 #include <pthread.h>
 #include <string.h>
 
@@ -84,6 +85,20 @@ TL_INLINE void begin_hold(tl_span_thread *thread, tl_share *share, const void *l
     held->since = tl_ticks(thread);
 }
 
+/* A try that the program did not ask for. glibc's leaves a robust mutex locked for ever if it is
+ * beyond recovery, but a lock with a deadline in the past does not. */
+TL_INLINE int try_first(tl_lock_mode mode, void *lock)
+{
+#ifdef __GLIBC__
+    enum { ROBUST = 16 };
+    if (mode == TL_MUTEX && TL_UNLIKELY(((const pthread_mutex_t *)lock)->__data.__kind & ROBUST)) {
+        int status = real.timed_lock[mode](lock, &(struct timespec){0});
+        return status == ETIMEDOUT ? EBUSY : status;
+    }
+#endif
+    return real.try_lock[mode](lock);
+}
+
 /* A robust mutex whose owner died is taken all the same. */
 static void settle(tl_span_thread *thread, tl_share *share, const tl_attempt *attempt, int status)
 {
@@ -95,19 +110,44 @@ static void settle(tl_span_thread *thread, tl_share *share, const tl_attempt *at
     }
 }
 
+/* Lets a snapshot see a wait that may never end. Returns when it began. */
+static uint64_t begin_wait(const tl_attempt *attempt)
+{
+    tl_span_thread *thread = tl_probe_begin();
+    const tl_share *share = share_for(thread, attempt);
+    uint64_t since = tl_ticks(thread);
+    if (share) {
+        TL_SET(thread->flow->awaited_since, since);
+        TL_RELEASE(thread->flow->awaited, share->topic); /* pairs with collect.c */
+    }
+    tl_probe_end(thread);
+    return since;
+}
+
+static void end_wait(void)
+{
+    tl_span_thread *thread = tl_probe_continue();
+    if (thread)
+        TL_SET(thread->flow->awaited, NULL);
+    tl_probe_end(thread);
+}
+
 /* After a try that gave `status`. The thread is not busy meanwhile, as the wait may be long. */
 TL_NOINLINE static int finish_taking(const tl_attempt *attempt, int status)
 {
     bool waits = status == EBUSY && attempt->deadline.kind != TL_NO_WAIT;
-    uint64_t since = waits ? tl_ticks(NULL) : 0;
+    uint64_t since = waits ? begin_wait(attempt) : 0;
     if (waits)
         status = tl_pthread_take(&real, attempt);
     uint64_t until = waits ? tl_ticks(NULL) : 0;
+    if (waits)
+        end_wait();
     tl_span_thread *thread = tl_probe_begin();
     tl_share *share = share_for(thread, attempt);
     if (share && waits && status != EDEADLK && status != EINVAL) {
         TL_BUMP(share->counts[TL_CONTENDED], 1);
         tl_probe_waited(thread, share, TL_AWAITED, since, until);
+        tl_queues_held_up(thread, TL_RECEIVER_LOCKED, since, until);
     }
     if (share)
         settle(thread, share, attempt, status);
@@ -123,7 +163,9 @@ int tl_lock_take(const tl_attempt *attempt)
         return owner->take(attempt);
     tl_span_thread *thread = tl_probe_begin();
     tl_share *share = share_for(thread, attempt);
-    int status = share ? real.try_lock[attempt->mode](attempt->lock) : EBUSY;
+    int status = !share                                 ? EBUSY
+                 : attempt->deadline.kind == TL_NO_WAIT ? tl_pthread_take(&real, attempt)
+                                                        : try_first(attempt->mode, attempt->lock);
     if (!status)
         settle(thread, share, attempt, status);
     tl_probe_end(thread);
@@ -145,7 +187,7 @@ TL_INLINE int take(tl_lock_mode mode, void *lock, const void *site, bool hooked)
     if (TL_UNLIKELY(!thread))
         return take_slowly(mode, lock, site, hooked, 0);
     tl_share *share = known_share(thread, lock, site);
-    int status = TL_LIKELY(share) ? real.try_lock[mode](lock) : 0;
+    int status = TL_LIKELY(share) ? try_first(mode, lock) : 0;
     if (TL_UNLIKELY(!share || status)) {
         tl_set_quick(thread, thread->idle);
         return take_slowly(mode, lock, site, hooked, status);

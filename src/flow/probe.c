@@ -97,6 +97,10 @@ tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
     if (share) {
         share->topic = topic;
         share->next = TL_GET(flow->first);
+        if (topic->kind == TL_QUEUES) {
+            share->next_queue = flow->first_queue;
+            flow->first_queue = share;
+        }
         for (int i = 0; i < TL_SHARE_DURATIONS; i++)
             share->durations[i].min = INT64_MAX;
         TL_RELEASE(flow->first, share); /* pairs with collect.c */

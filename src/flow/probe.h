@@ -24,7 +24,9 @@ typedef struct tl_known_lock {
 
 typedef struct tl_flow_thread {
     uint64_t cost; /* of reading the timer, in fine nanoseconds: the least that a probe takes */
-    tl_share *_Atomic first;
+    tl_share *_Atomic first, *first_queue;
+    const tl_topic *_Atomic awaited; /* the lock that it is waiting for now */
+    _Atomic uint64_t awaited_since;
     size_t held_count;
     tl_held_lock held[TL_MOST_HELD];
     tl_known_lock known[1 << TL_LOCK_CACHE_BITS];

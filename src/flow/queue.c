@@ -56,10 +56,11 @@ TL_NOINLINE static void raise_to(_Atomic uint64_t *most, uint64_t value)
         continue;
 }
 
-TL_NOINLINE static void note_depth(tally_queue *queue, uint64_t now)
+TL_NOINLINE static void note_depth(tally_queue *queue, uint64_t now, bool rose)
 {
-    uint64_t out = TL_GET(queue->out);
-    tl_trail_add(&queue->trail, now, (double)tl_depth(TL_GET(queue->in), out));
+    uint64_t out = TL_GET(queue->out), in = TL_GET(queue->in);
+    tl_trail_add(&queue->trail, now, (double)tl_depth(in + !rose, out + rose),
+                 (double)tl_depth(in, out));
 }
 
 TL_INLINE uint64_t send_item(tl_span_thread *thread, tally_queue *queue, uint64_t bytes)
@@ -80,7 +81,7 @@ TL_INLINE uint64_t send_item(tl_span_thread *thread, tally_queue *queue, uint64_
     if (TL_UNLIKELY(depth > TL_GET(queue->max_depth)))
         raise_to(&queue->max_depth, depth);
     if (tl_trail_is_due(&queue->trail, now))
-        note_depth(queue, now);
+        note_depth(queue, now, true);
     return now;
 }
 
@@ -139,7 +140,7 @@ TL_INLINE void receive_item(tl_span_thread *thread, tally_queue *queue, const ta
         tl_add_duration(thread, &share->durations[TL_IN_QUEUE],
                         tl_between(thread, 0, (uint64_t)age));
     if (tl_trail_is_due(&queue->trail, now))
-        note_depth(queue, now);
+        note_depth(queue, now, false);
 }
 
 TL_NOINLINE static void receive_slowly(tally_queue *queue, const tally_stamp *sent)
@@ -183,6 +184,9 @@ static void drop(tally_queue *queue, bool was_sent)
     } else if (queue) {
         tl_span_thread *thread = tl_probe_begin();
         queue->out += was_sent;
+        uint64_t now = tl_ticks(thread);
+        if (thread && was_sent && !queue->stream && tl_trail_is_due(&queue->trail, now))
+            note_depth(queue, now, false);
         tl_count(thread, &queue->topic, TL_DROPPED, 1);
         tl_probe_end(thread);
     }
@@ -204,6 +208,18 @@ tally_stamp tally_stamp_now(void)
     return owner ? owner->now() : (tally_stamp){tl_ticks(NULL)};
 }
 
+void tl_queues_held_up(const tl_span_thread *thread, int which, uint64_t since, uint64_t until)
+{
+    for (tl_share *share = thread->flow->first_queue; share; share = share->next_queue) {
+        const tally_queue *queue = (const tally_queue *)share->topic;
+        uint64_t opened = TL_GET(queue->opened), closed = TL_GET(queue->closed);
+        if (TL_OWN(share->counts[TL_RECEIVED]))
+            TL_BUMP(share->counts[which],
+                    (uint64_t)tl_between(thread, TL_MAX(since, opened),
+                                         TL_GET(queue->open) ? until : TL_MIN(until, closed)));
+    }
+}
+
 static void waited(const tally_queue *queue, int which, tally_stamp since)
 {
     uint64_t now = tl_ticks(NULL);
@@ -211,6 +227,8 @@ static void waited(const tally_queue *queue, int which, tally_stamp since)
     tl_share *share = thread ? tl_share_of(thread, &queue->topic) : NULL;
     if (share)
         tl_probe_waited(thread, share, which, since.ticks, now);
+    if (share && which == TL_BLOCKED)
+        tl_queues_held_up(thread, TL_RECEIVER_BLOCKED, since.ticks, now);
     tl_probe_end(thread);
 }
 

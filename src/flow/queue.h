@@ -31,4 +31,8 @@ static inline uint64_t tl_depth(uint64_t in, uint64_t out)
     return in > out ? in - out : 0;
 }
 
+/* Charges a thread's wait to the open queues that it receives from. `which` is one of their counts.
+ */
+void tl_queues_held_up(const tl_span_thread *thread, int which, uint64_t since, uint64_t until);
+
 #endif

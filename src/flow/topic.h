@@ -20,16 +20,17 @@ enum { TL_NAMED_TOPICS = 4000, TL_MOST_TOPICS = TL_NAMED_TOPICS + TL_TOPIC_KINDS
 enum { TL_STARTED, TL_DONE, TL_CANCELLED, TL_RESUMES, TL_MIGRATIONS };
 enum { TL_RUNNING, TL_WAITING, TL_LATENCY };
 enum { TL_OPENED, TL_SENT, TL_RECEIVED, TL_DROPPED, TL_BYTES, TL_GUESSED };
+enum { TL_RECEIVER_BLOCKED = TL_GUESSED + 1, TL_RECEIVER_LOCKED }; /* in nanoseconds */
 enum { TL_IN_QUEUE, TL_BLOCKED, TL_STARVED };
 enum { TL_ACQUIRED, TL_CONTENDED, TL_FOR_READING, TL_FAILED };
 enum { TL_AWAITED, TL_HELD };
 enum { TL_UPDATES };
-enum { TL_SHARE_COUNTS = 6, TL_SHARE_DURATIONS = 3 };
+enum { TL_SHARE_COUNTS = 8, TL_SHARE_DURATIONS = 3 };
 
 typedef struct tl_share {
     _Atomic uint64_t counts[TL_SHARE_COUNTS];
     const struct tl_topic *topic;
-    struct tl_share *next; /* of the same thread */
+    struct tl_share *next, *next_queue; /* of the same thread */
     tl_stat durations[TL_SHARE_DURATIONS];
 } tl_share;
 

@@ -41,28 +41,15 @@ static tl_total *add_share(tl_totals *totals, const tl_share *share)
     return total;
 }
 
-static int64_t time_in(const tl_share *first, tl_topic_kind kind, int which)
-{
-    int64_t time = 0;
-    for (const tl_share *share = first; share; share = share->next)
-        time += share->topic->kind == kind ? TL_GET(share->durations[which].sum) : 0;
-    return time;
-}
-
 /* The acquires pair with probe.c. */
 void tl_totals_add_thread(tl_totals *totals, const tl_span_thread *thread)
 {
     const tl_flow_thread *flow = __atomic_load_n(&thread->flow, __ATOMIC_ACQUIRE);
-    const tl_share *first = flow ? TL_ACQUIRE(flow->first) : NULL;
-    int64_t blocked = time_in(first, TL_QUEUES, TL_BLOCKED);
-    int64_t locked = time_in(first, TL_LOCKS, TL_AWAITED);
-    for (const tl_share *share = first; share; share = share->next) {
+    for (const tl_share *share = flow ? TL_ACQUIRE(flow->first) : NULL; share;
+         share = share->next) {
         tl_total *total = add_share(totals, share);
-        if (total && share->topic->kind == TL_QUEUES && TL_GET(share->counts[TL_RECEIVED])) {
+        if (total && share->topic->kind == TL_QUEUES && TL_GET(share->counts[TL_RECEIVED]))
             total->receivers++;
-            total->receivers_blocked += blocked;
-            total->receivers_locked += locked;
-        }
     }
 }
 
@@ -71,11 +58,8 @@ void tl_totals_add(tl_totals *totals, const tl_totals *more)
     for (size_t i = 0; more->by_index && tl_topic_at(i); i++) {
         const tl_total *from = more->by_index[i];
         tl_total *total = from ? add_share(totals, &from->sum) : NULL;
-        if (total) {
+        if (total)
             total->receivers += from->receivers;
-            total->receivers_blocked += from->receivers_blocked;
-            total->receivers_locked += from->receivers_locked;
-        }
     }
     totals->arena.failed |= more->arena.failed;
 }

@@ -6,11 +6,8 @@
 
 typedef struct tl_total {
     tl_share sum;
-    /* Of a queue: the threads that received from it, and what they waited for. */
-    uint64_t receivers;
-    int64_t receivers_blocked, receivers_locked;
-    /* Of a task. */
-    uint64_t open, oldest;
+    uint64_t receivers;    /* the threads that took from a queue */
+    uint64_t open, oldest; /* tasks, or waits for a lock, that have yet to end */
 } tl_total;
 
 /* Start from {0}. Its size depends on the topics, not on how many threads have been added. */

@@ -12,42 +12,38 @@ double tl_moment(uint64_t ticks, uint64_t start)
     return (double)TL_MAX(ns, 0);
 }
 
-/* Leaves at most half of the points, evenly spaced in time, and returns how many. */
-static unsigned thin(tl_trail *trail, uint64_t now)
+/* Doubles the step, and returns how many points that leaves. */
+static unsigned thin(tl_trail *trail, unsigned count)
 {
-    trail->step = (now - TL_GET(trail->times[0])) / (TL_TRAIL_POINTS / 2) + 1;
-    unsigned kept = 1;
-    for (unsigned i = 1; i < TL_TRAIL_POINTS; i++) {
-        uint64_t first = TL_GET(trail->times[0]), time = TL_GET(trail->times[i]);
-        if ((time - first) / trail->step == (TL_GET(trail->times[kept - 1]) - first) / trail->step)
-            continue;
-        TL_RELEASE(trail->times[kept], time);
-        TL_RELEASE(trail->values[kept++], TL_GET(trail->values[i]));
-    }
-    return kept;
+    TL_RELEASE(trail->step, 2 * TL_GET(trail->step));
+    for (size_t i = 0; 2 * i < count; i++)
+        TL_RELEASE(trail->values[i], TL_GET(trail->values[2 * i]));
+    return (count + 1) / 2;
 }
 
-static void append(tl_trail *trail, uint64_t now, double value)
+static void append(tl_trail *trail, uint64_t now, double before, double after)
 {
     unsigned count = atomic_exchange(&trail->stale, false) ? 0 : TL_GET(trail->count);
-    if (!count)
-        trail->step = (uint64_t)(FIRST_STEP_NS / tl_clock_get()->ns_per_tick);
-    else if (now <= TL_GET(trail->times[count - 1]))
-        return;
-    if (count == TL_TRAIL_POINTS)
-        count = thin(trail, now);
-    TL_RELEASE(trail->times[count], now);
-    TL_RELEASE(trail->values[count], value);
-    TL_RELEASE(trail->count, count + 1);
-    TL_SET(trail->due, now + trail->step);
+    if (!count) {
+        TL_RELEASE(trail->first, now);
+        TL_RELEASE(trail->step, 1 + (uint64_t)((FIRST_STEP_NS - 1) / tl_clock_get()->ns_per_tick));
+        TL_RELEASE(trail->values[count++], after);
+    }
+    uint64_t first = TL_GET(trail->first), age = now > first ? now - first : 0;
+    while (age / TL_GET(trail->step) >= TL_TRAIL_POINTS)
+        count = thin(trail, count);
+    while (count <= age / TL_GET(trail->step))
+        TL_RELEASE(trail->values[count++], before);
+    TL_RELEASE(trail->count, count);
+    TL_SET(trail->due, first + count * TL_GET(trail->step));
 }
 
-void tl_trail_add(tl_trail *trail, uint64_t now, double value)
+void tl_trail_add(tl_trail *trail, uint64_t now, double before, double after)
 {
     uint64_t version = TL_GET(trail->version);
     if (version % 2 || !atomic_compare_exchange_strong(&trail->version, &version, version + 1))
         return;
-    append(trail, now, value);
+    append(trail, now, before, after);
     TL_RELEASE(trail->version, version + 2);
 }
 
@@ -68,10 +64,11 @@ tl_history tl_trail_read(tl_arena *arena, const tl_trail *trail, uint64_t start,
     for (int attempt = 0; attempt < 100; attempt++, history.count = 0) {
         uint64_t version = TL_ACQUIRE(trail->version);
         unsigned count = trail->stale ? 0 : TL_ACQUIRE(trail->count);
-        for (unsigned i = 0; i < count; i++) {
-            tl_point point = {tl_moment(TL_ACQUIRE(trail->times[i]), start),
-                              TL_ACQUIRE(trail->values[i])};
-            if (point.time <= last.time)
+        uint64_t first = TL_ACQUIRE(trail->first), step = TL_ACQUIRE(trail->step);
+        for (unsigned i = 0; count && i <= count; i++) {
+            tl_point point = {tl_moment(first + i * step, start),
+                              i < count ? TL_ACQUIRE(trail->values[i]) : last.value};
+            if (point.time < last.time)
                 TL_APPEND(arena, &history, point);
         }
         if (version % 2 == 0 && TL_ACQUIRE(trail->version) == version)

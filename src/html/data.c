@@ -4,6 +4,7 @@
 #include "export/put.h"
 #include "export/sheet.h"
 #include "export/tree.h"
+#include "report/findings.h"
 #include "run/write.h"
 #include <math.h>
 
@@ -229,7 +230,11 @@ void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved)
     tl_put_json_string(out, "{\"title\":", tl_run_title(run));
     tl_text_put(out, ",\"about\":");
     put_about(out, run);
-    tl_text_put(out, ",\"sheets\":[");
+    tl_text_put(out, ",\"findings\":[");
+    tl_strings findings = tl_find_bottlenecks(arena, run);
+    for (size_t i = 0; i < findings.count; i++)
+        tl_put_json_string(out, comma(i), findings.items[i]);
+    tl_text_put(out, "],\"sheets\":[");
     tl_book book = tl_book_of(arena, saved);
     for (size_t i = 0; i < book.sheets.count; i++) {
         tl_text_put(out, comma(i));

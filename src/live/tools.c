@@ -171,6 +171,8 @@ static int compare(call *c)
 {
     tl_comparison comparison;
     tl_comparison_init(&comparison);
+    comparison.old_name = text_of(c, "old");
+    comparison.new_name = text_of(c, "new");
     int status = load(c, "old", &c->runs[0]);
     if (!status && !(status = load(c, "new", &c->runs[1])) &&
         !(status =

@@ -5,6 +5,7 @@
 #include "journal/harvest.h"
 #include "record/recording.h"
 #include "record/target.h"
+#include "run/baseline.h"
 #include "run/merge.h"
 #include "run/read.h"
 #include "run/sites.h"
@@ -141,6 +142,9 @@ static void add_spans(const tl_recording *recording, tl_run *run)
     }
     for (size_t i = 0; i < sum.warnings.count; i++)
         TL_APPEND(&run->arena, &run->warnings, sum.warnings.items[i]);
+    const char *unsteady = tl_baseline_warning(&run->arena, &run->profile, NULL);
+    if (unsteady)
+        TL_APPEND(&run->arena, &run->warnings, unsteady);
 }
 
 /* Why there are no figures of this kind at all; if there are some, warns of what they lack. */

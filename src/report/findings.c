@@ -3,7 +3,7 @@
 #include "report/units.h"
 #include <math.h>
 
-enum { MOST_QUEUES = 3, SHALLOW = 16 };
+enum { MOST_QUEUES = 3, MOST_STUCK = 4, STUCK_NS = 250000000, SHALLOW = 16 };
 #define TELLING_SHARE 0.1  /* of a queue's life that its senders were blocked for */
 #define HELD_UP_SHARE 0.25 /* of its receivers' time that they were waiting for something else */
 #define COSTLY_LOCK_SHARE 0.01 /* of the run that a lock was waited for */
@@ -153,9 +153,24 @@ static void add_lock(tl_arena *arena, const tl_run *run, tl_strings *found)
                         worst_span(arena, &run->profile.spans)));
 }
 
+static void add_stuck_locks(tl_arena *arena, const tl_run_flow *flow, tl_strings *found)
+{
+    TL_EACH(lock, &flow->locks)
+        if (lock->longest_waiting >= STUCK_NS && found->count < MOST_STUCK)
+            TL_APPEND(arena, found,
+                      tl_arena_format(arena,
+                                      "Lock '%.200s' is stuck: %s %s still waiting for it, %s %s. "
+                                      "Look for a deadlock, or a holder that never unlocks.",
+                                      lock->name, COUNT(lock->waiting),
+                                      lock->waiting == 1 ? "thread is" : "threads are",
+                                      lock->waiting == 1 ? "after" : "the first after",
+                                      TIME(lock->longest_waiting)));
+}
+
 tl_strings tl_find_bottlenecks(tl_arena *arena, const tl_run *run)
 {
     tl_strings found = {0};
+    add_stuck_locks(arena, &run->profile.flow, &found);
     add_queues(arena, &run->profile.flow, false, &found);
     add_lock(arena, run, &found);
     add_queues(arena, &run->profile.flow, true, &found);

@@ -3,22 +3,41 @@
 #include "report/units.h"
 #include <string.h>
 
-static const char *thread_name(tl_page *page, const tl_run *run, uint64_t id)
+static const char *thread_name(tl_arena *arena, const tl_run *run, uint64_t id)
 {
     TL_EACH(thread, &run->profile.threads)
         if (thread->id == id && thread->name)
-            return tl_arena_format(&page->scratch, "%s (%llu)", thread->name,
-                                   (unsigned long long)id);
-    return tl_arena_format(&page->scratch, "thread %llu", (unsigned long long)id);
+            return tl_arena_format(arena, "%s (%llu)", thread->name, (unsigned long long)id);
+    return tl_arena_format(arena, "thread %llu", (unsigned long long)id);
+}
+
+static void put_children(tl_text *text, const tl_run_call *call)
+{
+    TL_EACH(child, &call->children)
+        tl_text_format(text, "%.200s %s, ", child->name, tl_scaled(child->value, "ns").text);
+    if (call->children.count)
+        tl_text_format(text, "self %s", tl_scaled(call->self, "ns").text);
+}
+
+const char *tl_call_story(tl_arena *arena, const tl_run *run, const tl_run_call *call)
+{
+    tl_text text = {0};
+    if (call->note)
+        tl_text_format(&text, "\"%s\" ", call->note);
+    tl_text_format(&text, "on %s%s", thread_name(arena, run, call->thread),
+                   call->children.count ? "; " : "");
+    put_children(&text, call);
+    if (call->waited_for)
+        tl_text_format(&text, "; waited longest for '%.200s'", call->waited_for);
+    const char *story = tl_arena_copy(arena, tl_text_string(&text));
+    tl_text_free(&text);
+    return story;
 }
 
 static void put_parts(tl_page *page, const tl_run *run, const tl_run_call *call)
 {
     tl_text parts = {0};
-    TL_EACH(child, &call->children)
-        tl_text_format(&parts, "%.200s %s, ", child->name, tl_scaled(child->value, "ns").text);
-    if (parts.length)
-        tl_text_format(&parts, "self %s", tl_scaled(call->self, "ns").text);
+    put_children(&parts, call);
     const char *separator = parts.length ? "; " : "";
     TL_EACH(metric, &call->metrics) {
         if (strcmp(metric->name, "time") == 0)
@@ -39,11 +58,11 @@ void tl_text_call_list(tl_page *page, const tl_run *run, const char *label,
 {
     TL_EACH(call, calls) {
         const tl_amount *time = TL_FIND(&call->metrics, "time");
-        tl_page_line(page, TL_PLAIN, 2, "%-8s %s%s%s%s on %s, ended at %s",
-                     call == calls->items ? label : "",
-                     time ? tl_scaled(time->value, "ns").text : "n/a", call->note ? " \"" : "",
-                     call->note ? call->note : "", call->note ? "\"" : "",
-                     thread_name(page, run, call->thread), tl_scaled(call->ended, "ns").text);
+        tl_page_line(
+            page, TL_PLAIN, 2, "%-8s %s%s%s%s on %s, ended at %s",
+            call == calls->items ? label : "", time ? tl_scaled(time->value, "ns").text : "n/a",
+            call->note ? " \"" : "", call->note ? call->note : "", call->note ? "\"" : "",
+            thread_name(&page->scratch, run, call->thread), tl_scaled(call->ended, "ns").text);
         put_parts(page, run, call);
     }
 }

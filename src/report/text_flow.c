@@ -134,9 +134,14 @@ static void put_depths(tl_page *page, const tl_run_flow *flow, const tl_view *vi
     draw(&table, 0);
 }
 
+static double waits_so_far(const tl_run_lock *lock)
+{
+    return tl_durations_total(lock->wait) + (lock->waiting ? lock->longest_waiting : 0);
+}
+
 static bool costs_more(const tl_run_lock *a, const tl_run_lock *b)
 {
-    double gap = tl_durations_total(a->wait) - tl_durations_total(b->wait);
+    double gap = waits_so_far(a) - waits_so_far(b);
     return gap > 0 || (gap == 0 && a->acquired > b->acquired);
 }
 
@@ -160,8 +165,17 @@ static void put_locks(tl_page *page, const tl_run_flow *flow, const tl_view *vie
         put_percentiles(&table, next->wait);
         put_total(&table, next->hold);
         put_percentiles(&table, next->hold);
+        if (next->waiting)
+            tl_table_note(&table, TL_DIM, tl_lock_waiters(&page->scratch, next));
     }
     draw(&table, flow->locks.count);
+}
+
+const char *tl_lock_waiters(tl_arena *arena, const tl_run_lock *lock)
+{
+    return tl_arena_format(arena, "%llu still waiting, for up to %s",
+                           (unsigned long long)lock->waiting,
+                           tl_scaled(lock->longest_waiting, "ns").text);
 }
 
 tl_shown tl_gauge_shown(double value)

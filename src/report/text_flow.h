@@ -19,4 +19,7 @@ const char *tl_history_sparkline(tl_arena *arena, const tl_history *history, siz
 /* A gauge's value, which keeps its sign and its fraction. */
 tl_shown tl_gauge_shown(double value);
 
+/* For a lock that threads are waiting for. */
+const char *tl_lock_waiters(tl_arena *arena, const tl_run_lock *lock);
+
 #endif

@@ -19,4 +19,7 @@ void tl_text_calls(tl_page *page, const tl_run *run, const tl_span_rows *rows);
 void tl_text_call_list(tl_page *page, const tl_run *run, const char *label,
                        const tl_run_calls *calls);
 
+/* One call's note, thread, children and longest wait, on a line. */
+const char *tl_call_story(tl_arena *arena, const tl_run *run, const tl_run_call *call);
+
 #endif

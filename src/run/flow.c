@@ -61,6 +61,8 @@ static const tl_field lock_fields[] = {
     TL_FIELD(tl_run_lock, contended, TL_INTEGER, TL_ALWAYS),
     TL_FIELD(tl_run_lock, shared, TL_INTEGER),
     TL_FIELD(tl_run_lock, failed, TL_INTEGER),
+    TL_FIELD(tl_run_lock, waiting, TL_INTEGER),
+    TL_FIELD(tl_run_lock, longest_waiting, TL_NUMBER),
     TL_FIELD(tl_run_lock, wait, TL_OBJECT, TL_OPTIONAL, &tl_durations_shape),
     TL_FIELD(tl_run_lock, hold, TL_OBJECT, TL_OPTIONAL, &tl_durations_shape),
 };

@@ -44,7 +44,7 @@ typedef struct tl_run_queue {
     tl_durations *blocked; /* of senders, while it was full; of a stream's reader or writer */
     tl_durations *starved; /* of receivers, while it was empty */
     uint64_t receivers;    /* threads that took items from it */
-    /* The time that those threads spent blocked in sending, and waiting for locks. */
+    /* The time that they spent blocked in sending, and waiting for locks, while it was open. */
     double receivers_blocked, receivers_locked;
     tl_history history;         /* of its depth */
     TL_LIST(tl_run_note) notes; /* the latest first */
@@ -56,8 +56,10 @@ typedef struct tl_run_lock {
     const char *kind; /* "mutex" or "rwlock" */
     const char *site; /* where it was first taken */
     uint64_t acquired, contended;
-    uint64_t shared;    /* the acquisitions that were for reading */
-    uint64_t failed;    /* tries and timed waits that did not get it */
+    uint64_t shared;  /* the acquisitions that were for reading */
+    uint64_t failed;  /* tries and timed waits that did not get it */
+    uint64_t waiting; /* threads that are still waiting, which no other figure counts */
+    double longest_waiting;
     tl_durations *wait; /* one value for each time that it was contended */
     tl_durations *hold;
 } tl_run_lock;

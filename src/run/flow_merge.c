@@ -44,6 +44,12 @@ static void add_task(tl_arena *arena, tl_run_flow *flow, const tl_run_task *from
     }
 }
 
+/* A queue that a process only took from was fed by another, so neither knew its depth. */
+static bool has_one_end(const tl_run_queue *queue)
+{
+    return queue->stream || (queue->received && !queue->sent && !queue->max_depth);
+}
+
 /* Processes share no clock, so the history and the notes are those of the deepest. */
 static void add_queue(tl_arena *arena, tl_run_flow *flow, const tl_run_queue *from)
 {
@@ -51,13 +57,13 @@ static void add_queue(tl_arena *arena, tl_run_flow *flow, const tl_run_queue *fr
     tl_run_queue *into = find_or_add(arena, &tl_queue_shape, &flow->queues, from->name);
     if (!into)
         return;
+    into->stream = first ? from->stream : has_one_end(into) || has_one_end(from);
     if (first || from->max_depth > into->max_depth) {
         into->max_depth = from->max_depth;
         into->capacity = from->capacity;
         into->history = from->history;
         into->notes = from->notes;
     }
-    into->stream = from->stream && (first || into->stream);
     into->closed = from->closed && (first || into->closed);
     into->instances += from->instances;
     into->sent += from->sent;
@@ -73,6 +79,10 @@ static void add_queue(tl_arena *arena, tl_run_flow *flow, const tl_run_queue *fr
     tl_durations_merge(arena, &into->wait, from->wait);
     tl_durations_merge(arena, &into->blocked, from->blocked);
     tl_durations_merge(arena, &into->starved, from->starved);
+    if (into->stream) {
+        into->depth = into->max_depth = into->history.count = 0;
+        into->wait = NULL;
+    }
 }
 
 void tl_flow_add_lock(tl_arena *arena, tl_run_flow *flow, const tl_run_lock *from)
@@ -86,6 +96,8 @@ void tl_flow_add_lock(tl_arena *arena, tl_run_flow *flow, const tl_run_lock *fro
     into->contended += from->contended;
     into->shared += from->shared;
     into->failed += from->failed;
+    into->waiting += from->waiting;
+    into->longest_waiting = greater(into->longest_waiting, from->longest_waiting);
     tl_durations_merge(arena, &into->wait, from->wait);
     tl_durations_merge(arena, &into->hold, from->hold);
 }

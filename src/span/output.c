@@ -100,7 +100,7 @@ static void add_warnings(tl_run *run)
         if (tl_span_troubles[i])
             TL_APPEND(&run->arena, &run->warnings, texts[i]);
     const char *unsteady = tl_baseline_warning(&run->arena, &run->profile, NULL);
-    if (unsteady)
+    if (unsteady && !tl_variable_get(TL_TALLY_RECORD)) /* which warns once for all its processes */
         TL_APPEND(&run->arena, &run->warnings, unsteady);
 }
 

@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/format.h"
+#include "base/process.h"
 #include "base/variables.h"
-#include "meter/heap.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -140,6 +140,23 @@ static void read_view(void)
     tl_arena_free(&arguments.arena);
 }
 
+/* setenv would call malloc, before the hooks have loaded and can be told whose work it is. */
+static void export_setting(const char *name, const char *value)
+{
+    size_t count = 0, kept = 0, length = strlen(name);
+    while (environ && environ[count])
+        count++;
+    const char **all = tl_arena_alloc(&arena, count + 2, sizeof *all);
+    const char *setting = tl_arena_format(&arena, "%s=%s", name, value);
+    if (!all || arena.failed)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], setting, length + 1) != 0)
+            all[kept++] = environ[i];
+    all[kept] = setting;
+    environ = (char **)all;
+}
+
 /* The mark in the environment tells the programs that this one starts to leave its file alone. */
 static void claim_path(void)
 {
@@ -158,10 +175,8 @@ static void claim_path(void)
         tl_parse_u64(tl_arena_format(&arena, "%.*s", (int)(colon - mark), mark), &owner))
         return;
     owner = (uint64_t)getpid();
-    tl_heap_ignore(true);
-    setenv(tl_variable_name(TL_TALLY_OUT_OWNER), tl_arena_format(&arena, "%d:%s", getpid(), whole),
-           1);
-    tl_heap_ignore(false);
+    export_setting(tl_variable_name(TL_TALLY_OUT_OWNER),
+                   tl_arena_format(&arena, "%d:%s", getpid(), whole));
 }
 
 bool tl_settings_path(char path[PATH_MAX])

@@ -67,6 +67,10 @@ class Counted(unittest.TestCase):
         self.assertIn("random", figure["why"])
         self.assertIn("exact-instructions is unsteady", text)
 
+    def test_counting_a_program_that_counts_is_explained(self):
+        done = run(TALLY, "stat", "--exact", self.known, "--exact", "--filter", "nops")
+        self.assertIn("counts for itself; run that directly", flat(done.stderr))
+
     def test_a_meter_counts_inside_a_translated_program(self):
         program = build("tests/bench/programs/inner_meter.c")
         self.assertEqual(run(TALLY, "stat", "--exact", "--", program).stdout, "2000 1000\n")

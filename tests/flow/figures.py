@@ -1,5 +1,7 @@
 """Tasks, queues, gauges and threads, against figures that are known exactly."""
 
+import csv
+
 from flows import MOCK_CLOCK, US, Profile, SpanTest, by_path, pick, program, rows
 from harness import TALLY, flat, load, main, run
 
@@ -99,6 +101,30 @@ class Queues(SpanTest):
             self.assertAlmostEqual(point["value"], point["time"] / US / 2, delta=2)
         self.assertIn("Bottleneck: queue 'deep' keeps growing, by 500k items a second", report(p))
         self.assertNotIn("'steady'", report(p))
+
+    def test_a_history_has_the_level_that_each_burst_settled_at(self):
+        saved = mocked("bursts").run
+        for row in saved["queues"] + saved["gauges"]:
+            steady = [point for point in row["history"] if point["time"] % 100e6]
+            self.assertGreater(len(steady), 60)
+            for point in steady:
+                self.assertEqual(point["value"], 0 if point["time"] // 100e6 % 2 else 50, point)
+
+    def test_receivers_waits_count_only_while_the_queue_is_open(self):
+        self.assertEqual(pick(rows(mocked("blocked_receiver").run, "queues")["brief"], "receivers_blocked lifetime"),
+                         [30 * US, 30 * US])
+
+    def test_a_queue_between_processes_has_no_depth_that_either_could_know(self):
+        done = run(TALLY, "record", "--out", "both.json", program("probes.c"), "between_processes", env=MOCK_CLOCK)
+        self.assertEqual(pick(load("both.json")["queues"][0], "sent received stream"), [1000, 1000, True])
+        self.assertNotIn("Bottleneck", done.stderr)
+
+    def test_tables_have_slow_calls_notes_and_no_time_for_a_task_that_never_ended(self):
+        text = report(mocked("queues"), "--format", "markdown")
+        self.assertRegex(text, r"Slowest calls.* push<br><sub>on .*waited longest for .{0,6}jobs")
+        self.assertIn("item 99", text)
+        table = csv.DictReader(run(TALLY, "report", mocked("forks").path, "--format", "csv").stdout.splitlines())
+        self.assertEqual([row["value"] for row in table if row["metric"] == "latency"], [""])
 
 
 class Others(SpanTest):

@@ -56,6 +56,21 @@ class Locks(SpanTest):
             hold = rows(saved, "locks")["table_lock"]["hold"]
             self.assertTrue(hold["count"] == 1 and hold["total"] < 200e6, hold)
 
+    def test_a_robust_mutex_that_is_beyond_recovery_says_so_every_time(self):
+        for saved in Profile(program("locks.c"), "beyond_recovery").run, record(plain(), "beyond_recovery")[0]:
+            self.assertEqual([sum(lock.get(key, 0) for lock in saved["locks"]) for key in ("acquired", "failed")], [2, 3])
+
+    def test_a_wait_that_never_ends_is_reported_in_every_format(self):
+        saved, done = record(plain(), "stuck")
+        lock = rows(saved, "locks")["table_lock"]
+        self.assertTrue(lock["waiting"] == 1 and lock["longest_waiting"] >= 250e6, lock)
+        for form in "text", "markdown", "html":
+            self.assertIn("is stuck: 1 thread is still waiting", flat(run(TALLY, "report", "locks.json", "--format", form).stdout))
+        self.assertNotIn("waiting", rows(record(plain(), "contention")[0], "locks")["table_lock"])
+
+    def test_the_hooks_add_nothing_to_the_heap(self):
+        self.assertEqual(record("--heap", "true")[0]["heap"]["allocs"], 0)
+
     def test_an_unmodified_program_gives_the_same_figures(self):
         saved, done = record(plain(), "contention")
         self.check_contention(saved, done.stdout)

@@ -44,6 +44,7 @@ class WithTheSdk(unittest.TestCase):
         (lock,) = locks["structuredContent"]["locks"]
         saved = next(each for each in worse["locks"] if each["name"] == "cache_lock")
         self.assertEqual((lock["acquired"], lock["wait"]["total"]), (600, saved["wait"]["total"]))
+        self.assertIn("old.json → new.json", compared["content"][0]["text"])
         by_command = run(TALLY, "compare", "old.json", "new.json", "--format", "json", status=None)
         self.assertEqual(compared["structuredContent"]["rows"], json.loads(by_command.stdout)["rows"])
 

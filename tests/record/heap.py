@@ -210,6 +210,10 @@ class FromInside(unittest.TestCase):
             self.assertEqual(result["spans"][0]["name"], "whole")
             self.assertEqual(result["metrics"]["time"]["unit"], "ns")
 
+    def test_naming_the_file_is_not_charged_to_the_program(self):
+        run(build(LINKED, "tally-heap"), "pools", env={"TALLY_HEAP": "all", "TALLY_OUT": "own.json"})
+        self.assertEqual(load("own.json")["heap"]["allocs"], 0)
+
     def test_a_pools_blocks_have_sites_and_stay_out_of_the_heaps_totals(self):
         program = build(LINKED, "tally-heap")
         heap = record(ALL, program, "pools")["heap"]

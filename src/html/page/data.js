@@ -60,6 +60,7 @@
  * @typedef {object} Run
  * @property {string} title
  * @property {About} about
+ * @property {string[]} findings  its bottlenecks, in words
  * @property {Sheet[]} sheets
  * @property {CostTree[]} trees
  * @property {History[]} histories

@@ -48,6 +48,7 @@ function render() {
   refill(app, navigation(sections), el('main', {}, masthead(),
     live.trouble && notice('worse', 'Not updating:', live.trouble),
     comparison ? outcome(comparison) : [totals && sheetView('totals', totals),
+      ...(run?.findings ?? []).map((finding) => notice('plain', '', finding)),
       ...(run?.about.warnings ?? []).map((warning) => notice('unsure', 'Warning:', warning))],
     sections.map(({ id, title, side, body }) => el('section', { id, 'aria-labelledby': `${id}-title` },
       el('h2', { id: `${id}-title` }, title, side && el('small', {}, ` ${side}`)), body))));

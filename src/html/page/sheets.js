@@ -127,7 +127,7 @@ function sheetTable(id, sheet, lead, controls) {
     ...(column === lead && spread ? [spread.picks] : [])])];
   const ordered = ['benchmark', 'latency', 'size', 'part'].includes(sheet.kind);
   return [table({ id, label: sheet.title, parents: sheet.parents, columns, controls,
-    brief: ['function', 'line', 'sampled-function', 'site'].includes(sheet.kind),
+    brief: ['function', 'line', 'sampled-function', 'site', 'slowest-call'].includes(sheet.kind),
     text: (row) => `${sheet.names[row]} ${sheet.extras[row]?.detail ?? ''}`.trim(),
     sortBy: ordered ? undefined : sheet.kind === 'sampled-function' ? 'self' : barred?.metric }),
   spread?.holder];

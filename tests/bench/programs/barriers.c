@@ -49,5 +49,6 @@ int main(void)
     tally_opaque(large);
     tally_keep(large);
     tally_keep(&large);
+    tally_keep(strcmp);
     return wrong + (small.b != 2) + (large.x != 2.5) + (strcmp(large.text, "large") != 0);
 }

@@ -138,6 +138,44 @@ static void cancelled(void)
     CHECK(pthread_mutex_trylock(&table_lock) == 0);
 }
 
+static void *die_holding(void *mutex)
+{
+    CHECK(tally_mutex_lock(mutex) == 0);
+    return NULL;
+}
+
+static void beyond_recovery(void)
+{
+    pthread_mutex_t robust;
+    pthread_mutexattr_t attributes;
+    pthread_mutexattr_init(&attributes);
+    pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_init(&robust, &attributes);
+    on_thread(die_holding, &robust);
+    CHECK(tally_mutex_lock(&robust) == EOWNERDEAD && tally_mutex_unlock(&robust) == 0);
+    alarm(20);
+    for (int i = 0; i < 3; i++)
+        CHECK(tally_mutex_lock(&robust) == ENOTRECOVERABLE);
+}
+
+static void *get_stuck(void *unused)
+{
+    waiter_id = gettid();
+    tally_mutex_lock(&table_lock);
+    return unused;
+}
+
+static void stuck(void)
+{
+    pthread_t thread;
+    tally_mutex_lock(&table_lock);
+    CHECK(pthread_create(&thread, NULL, get_stuck, NULL) == 0);
+    while (!waiter_id)
+        usleep(100);
+    await_sleep(waiter_id);
+    usleep(500000);
+}
+
 static void abrupt_end(void)
 {
     struct sigaction old;
@@ -223,4 +261,5 @@ static void storm(void)
         pthread_join(all[i], NULL);
 }
 
-MAIN(CASE(contention), CASE(kinds), CASE(cancelled), CASE(abrupt_end), CASE(threads), CASE(storm))
+MAIN(CASE(contention), CASE(kinds), CASE(cancelled), CASE(beyond_recovery), CASE(stuck),
+     CASE(abrupt_end), CASE(threads), CASE(storm))

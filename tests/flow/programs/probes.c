@@ -189,6 +189,44 @@ static void deep_queue(void)
     }
 }
 
+static void bursts(void)
+{
+    tally_queue *queue = tally_queue_open("bursts", 0);
+    for (int burst = 0; burst < 4; burst++) {
+        for (int i = 0; i < 50; i++) {
+            burst % 2 ? tally_queue_receive(queue) : (void)tally_queue_send(queue, 0);
+            tally_gauge_add("level", burst % 2 ? -1 : 1);
+        }
+        pass_us(100000);
+    }
+}
+
+/* The receiver is blocked for 30 us while `brief` is open, and for far longer afterwards. */
+static void blocked_receiver(void)
+{
+    tally_queue *brief = tally_queue_open("brief", 0), *next = tally_queue_open("next", 1);
+    tally_queue_send(brief, 0);
+    tally_queue_receive(brief);
+    for (int i = 0; i < 2; i++) {
+        tally_stamp since = tally_stamp_now();
+        pass_us(30);
+        tally_queue_close(i ? NULL : brief);
+        pass_us(900);
+        tally_queue_blocked(next, since);
+    }
+}
+
+static void between_processes(void)
+{
+    tally_queue *queue = tally_queue_open("pipe", 0);
+    int receives = fork() == 0;
+    for (int i = 0; i < 1000; i++) {
+        receives ? tally_queue_receive(queue) : (void)tally_queue_send(queue, 0);
+        pass_us(10);
+    }
+    wait(NULL);
+}
+
 static void gauges(void)
 {
     tally_gauge_set("level", 2.5);
@@ -241,4 +279,5 @@ static void churn(void)
 }
 
 MAIN(CASE(moving_fibres), CASE(endings), CASE(stale_task), CASE(reset_in_tasks), CASE(queues),
-     CASE(deep_queue), CASE(gauges), CASE(forks), CASE(churn))
+     CASE(deep_queue), CASE(bursts), CASE(blocked_receiver), CASE(between_processes), CASE(gauges),
+     CASE(forks), CASE(churn))
