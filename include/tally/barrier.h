@@ -54,6 +54,7 @@ template <class T> TALLY_INLINE_ void tally_keep(T *pointer) /* or a function, w
 
 template <class T> TALLY_INLINE_ void tally_opaque(T &variable)
 {
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): it may well be a pointer */
     tally_hide_(__builtin_addressof(variable), sizeof(T), !__is_trivially_copyable(T));
 }
 
