@@ -15,7 +15,7 @@ class Installed(unittest.TestCase):
         shutil.copytree(PREFIX, moved, symlinks=True)
         readme = (ROOT / "README.md").read_text(encoding="utf-8")
         (SCRATCH / "bench.c").write_text(re.search(r"```c\n(.*?)```", readme, re.S)[1])
-        command = re.search(r"^cc .*bench\.c.*$", readme, re.M)[0]
+        command = re.search(r"^\$ (cc .*bench\.c.*)$", readme, re.M)[1]
         run("sh", "-c", f"{command} --out run.json", env={"PKG_CONFIG_PATH": f"{moved}/lib/pkgconfig"})
         self.assertEqual(load("run.json")["benchmarks"][0]["per_step"]["allocs"]["value"], 1)
         self.assertIn(f"{moved}/lib", run("ldd", "bench").stdout)
