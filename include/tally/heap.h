@@ -1,7 +1,8 @@
 /* Allocation sites from inside a program, and from its own arenas and pools. Link tally-heap.
  *
  * Nothing is traced until TALLY_HEAP is set, tally_heap_start is called, or the program runs under
- * `tally record --heap`. With -DTALLY_DISABLE everything here compiles to nothing. */
+ * `tally record --heap`. With -DTALLY_DISABLE everything here compiles to nothing: calls
+ * return 0, and leave `err` as it was. */
 #ifndef TALLY_HEAP_H
 #define TALLY_HEAP_H
 

@@ -1,7 +1,8 @@
 /* Spans: name a piece of code, and get its calls and costs in a tree when the program ends.
  *
  * No set-up is needed. Any thread may call anything here; a span ends on the thread that began it.
- * With -DTALLY_DISABLE everything compiles to nothing, and no argument is evaluated. */
+ * With -DTALLY_DISABLE everything compiles to nothing, and no argument is evaluated: calls
+ * return 0, and leave `err` as it was. */
 #ifndef TALLY_SPAN_H
 #define TALLY_SPAN_H
 

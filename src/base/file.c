@@ -53,11 +53,12 @@ bool tl_file_find_program(const char *name, char *path, size_t size)
 {
     if (strchr(name, '/') && tl_format(path, size, "%s", name) < size)
         return true;
+    struct stat about;
     const char *folder = getenv("PATH");
     for (folder = folder ? folder : "/bin:/usr/bin"; *name; folder++) {
         int length = (int)strcspn(folder, ":");
         if (tl_format(path, size, "%.*s%s%s", length, folder, length ? "/" : "", name) < size &&
-            access(path, X_OK) == 0)
+            access(path, X_OK) == 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode))
             return true;
         if (!*(folder += length))
             break;
@@ -96,6 +97,11 @@ static int descriptor_named(const char *path)
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;
     return strcmp(path, "/dev/stdout") == 0 || strcmp(path, "-") == 0 ? STDOUT_FILENO : -1;
+}
+
+int tl_descriptor_beside(const char *path)
+{
+    return path && descriptor_named(path) == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
 }
 
 /* The file that `path` stands for, after any links in its last part. */

@@ -28,6 +28,9 @@ int tl_write_loudly(int fd, const void *bytes, size_t length);
  * A new file gets `mode`, less the umask. Devices, pipes and "-" (stdout) are simply written to. */
 int tl_file_save(const char *path, const tl_text *text, unsigned mode, tally_error *err);
 
+/* Where to print while saving to `path`, or to NULL: stdout, unless the file goes there. */
+int tl_descriptor_beside(const char *path);
+
 /* Tells, before the work is done, whether tl_file_save could write there. */
 int tl_file_check_writable(const char *path, tally_error *err);
 

@@ -16,11 +16,9 @@ enum { FINE, BENCHMARK_FAILED, BAD_USAGE };
 typedef struct main_options {
     tl_bench_options bench;
     const char *out;
-    bool list;
 } main_options;
 
 static const tl_flag flags[] = {
-    TL_FLAG(main_options, "list", SWITCH, list, NULL, "print the names, and stop"),
     TL_FLAG(main_options, "out", TEXT, out, "FILE", "save the run, as JSON"),
     TL_FLAGS(main_options, bench, tl_bench_flags),
     TL_FLAG(main_options, "no-fork", SWITCH, bench.no_fork, NULL,
@@ -44,10 +42,10 @@ static int refuse(const tally_error *err)
     return BAD_USAGE;
 }
 
-static int print(tl_page *page)
+static int print(tl_page *page, int fd)
 {
     fflush(stdout); /* what the program has printed comes first */
-    int status = tl_page_print(page, STDOUT_FILENO);
+    int status = tl_page_print(page, fd);
     if (!status || status == -EPIPE)
         return FINE;
     tl_complain("cannot write the results: %s", tl_strerror(-status));
@@ -64,17 +62,13 @@ static int print_help(void)
     tl_flags_help(flags, &page.text);
     tl_text_put(&page.text, "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"
                             "Exit status: 0, or 1 if a benchmark failed, or 2 for bad usage.\n");
-    return print(&page);
+    return print(&page, STDOUT_FILENO);
 }
 
 static int print_names(const tl_run *run)
 {
-    tl_page page = {0};
-    TL_EACH(benchmark, &run->benchmarks) {
-        tl_text_visible(&page.text, benchmark->name);
-        tl_text_put(&page.text, "\n");
-    }
-    return print(&page);
+    tl_page page = tl_names_page(run);
+    return print(&page, STDOUT_FILENO);
 }
 
 static void measure(tl_suite *suite)
@@ -101,9 +95,9 @@ static int measure_and_report(tl_suite *suite, const char *out)
     measure(suite);
     if (run->arena.failed && tl_no_memory(&err))
         return refuse(&err);
-    tl_page page = tl_page_for(STDOUT_FILENO);
+    tl_page page = tl_page_for(tl_descriptor_beside(out));
     tl_report_text(&page, run, &(tl_view){0});
-    int status = print(&page);
+    int status = print(&page, tl_descriptor_beside(out));
     if (out && tl_run_save(run, out, 0666, &err) != 0)
         return refuse(&err);
     TL_EACH(benchmark, &run->benchmarks)
@@ -125,8 +119,8 @@ static int control(main_options *options, char **argv)
     tl_suite suite;
     tally_error err;
     int status = tl_suite_open(&suite, &target, &options->bench, &run, &err) ? refuse(&err)
-                 : options->list                                             ? print_names(&run)
-                                 : measure_and_report(&suite, options->out);
+                 : options->bench.list                                       ? print_names(&run)
+                                       : measure_and_report(&suite, options->out);
     tl_suite_close(&suite);
     tl_worker_rest();
     tl_run_free(&run);

@@ -82,24 +82,29 @@ static int open_contenders(ab_options *options, contender sides[2], char *const 
                : tl_suite_require_trials(&sides[1].program.suite, err);
 }
 
-static int compare_programs(ab_options *options, contender sides[2], char *const *arguments)
+static int duel(ab_options *options, contender sides[2])
 {
     tl_judging *judging = &options->judging;
     tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
     tl_pairings pairings = {0};
     tally_error err;
+    tl_duel(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
+    if (tl_judging_compare(judging, &old->run, &new->run, &pairings, &err) != 0)
+        return tl_cli_refuse(&err);
+    tl_duel_look_into(&old->suite, &new->suite, &judging->comparison);
+    return tl_judging_deliver(judging, &old->run, &new->run);
+}
+
+static int compare_programs(ab_options *options, contender sides[2], char *const *arguments)
+{
+    tally_error err;
     /* It is counted in a pass of its own, so it costs the times nothing. */
     options->bench.metrics = options->bench.metrics ? options->bench.metrics : "+peak-bytes";
-    int failure = open_contenders(options, sides, arguments, &err);
-    if (!failure) {
-        tl_duel(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
-        failure = tl_judging_compare(judging, &old->run, &new->run, &pairings, &err);
-    }
-    if (!failure)
-        tl_duel_look_into(&old->suite, &new->suite, &judging->comparison);
-    int status = failure ? tl_cli_refuse(&err) : tl_judging_deliver(judging, &old->run, &new->run);
-    tl_bench_program_close(old);
-    tl_bench_program_close(new);
+    int status = open_contenders(options, sides, arguments, &err) ? tl_cli_refuse(&err)
+                 : options->bench.list ? tl_bench_program_list(&sides[1].program)
+                                       : duel(options, sides);
+    tl_bench_program_close(&sides[0].program);
+    tl_bench_program_close(&sides[1].program);
     return status;
 }
 
@@ -172,6 +177,8 @@ static int check_form(const ab_options *options, const tl_strings *words, tally_
                        "with --git, each side builds its own BINARY; give its path from "
                        "this directory, not '%s'",
                        words->items[0]);
+    if (options->commands && options->bench.list)
+        return tl_fail(err, EINVAL, "whole commands have no benchmarks to list; drop --list");
     if (!options->git && words->count != 2)
         return tl_fail(err, EINVAL, "too few arguments; usage: tally ab OLD_BINARY NEW_BINARY");
     return 0;

@@ -88,14 +88,32 @@ static int keep(const bench_options *options, tl_run *run, const char *name, tal
     return status;
 }
 
+static bool is_text(const bench_options *options)
+{
+    return !options->judging.format || strcmp(options->judging.format, "text") == 0;
+}
+
+/* A program that reads the comparison must find one, even the first time. */
+static int compare_with_nothing(bench_options *options, tl_run *run)
+{
+    tl_complain("no earlier run to compare with; the next one will show the change");
+    if (is_text(options))
+        return TL_EXIT_FINE;
+    tl_run nothing;
+    tally_error err;
+    tl_run_init(&nothing);
+    options->judging.allow_empty = true;
+    return tl_judging_compare(&options->judging, &nothing, run, NULL, &err)
+               ? tl_cli_refuse(&err)
+               : tl_judging_deliver(&options->judging, &nothing, run);
+}
+
 /* With no named baseline, an earlier run that will not do is only worth a remark. */
 static int compare_with_earlier(bench_options *options, tl_run *run)
 {
     const char *path = kept_path(options, run, options->baseline ? options->baseline : PREVIOUS);
-    if (access(path, F_OK) != 0) {
-        tl_complain("no earlier run to compare with; the next one will show the change");
-        return TL_EXIT_FINE;
-    }
+    if (access(path, F_OK) != 0)
+        return compare_with_nothing(options, run);
     tl_run earlier;
     tally_error err;
     int failure = tl_run_load(path, &earlier, &err), status = TL_EXIT_FINE;
@@ -113,11 +131,12 @@ static int measure(bench_options *options, tl_bench_program *program, const char
 {
     tl_run *run = &program->run;
     tally_error err;
+    if (options->bench.list)
+        return tl_bench_program_list(program);
     if (tl_suite_require_trials(&program->suite, &err) || prepare_history(options, run, &err))
         return tl_cli_refuse(&err);
     tl_suite_measure(&program->suite);
-    bool as_text = !options->judging.format || strcmp(options->judging.format, "text") == 0;
-    int fd = as_text ? STDOUT_FILENO : STDERR_FILENO;
+    int fd = is_text(options) ? options->judging.fd : STDERR_FILENO;
     tl_page page = tl_page_for(fd);
     tl_report_text(&page, run, &(tl_view){0});
     tl_text_put(&page.text, "\n");

@@ -23,19 +23,6 @@ const tl_flag tl_judging_flags[] = {
     {0},
 };
 
-/* A program may define metrics of its own, so only a near miss is taken for a slip. */
-static int check_spelling(const char *metric, tally_error *err)
-{
-    const char *closest = NULL;
-    const tl_entry *entry;
-    for (size_t i = 0; !tl_catalog_find(metric) && (entry = tl_catalog_at(i)); i++)
-        tl_suggest(metric, entry->name, &closest);
-    if (closest && strlen(metric) > 3 && strcasecmp(metric, closest) != 0 &&
-        strcmp(metric, "calls") != 0)
-        return tl_fail(err, EINVAL, "unknown metric '%s'; did you mean '%s'?", metric, closest);
-    return 0;
-}
-
 static int add_margin(tl_judging *judging, const char *text, tally_error *err)
 {
     tl_arena *arena = &judging->comparison.arena;
@@ -45,8 +32,7 @@ static int add_margin(tl_judging *judging, const char *text, tally_error *err)
                        text);
     tl_rule rule = {"*", tl_arena_format(arena, "%.*s", (int)(equals - text), text), TL_MARGIN,
                     .text = tl_arena_format(arena, "--margin %s", text)};
-    int status = check_spelling(rule.metric, err);
-    status = status ? status : tl_percentage_parse(equals + 1, &rule.amount.value, err);
+    int status = tl_percentage_parse(equals + 1, &rule.amount.value, err);
     TL_APPEND(arena, &judging->policy.rules, rule);
     return status;
 }
@@ -64,6 +50,7 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
     judging->comparison.old_name = old_name;
     judging->comparison.new_name = new_name;
     judging->policy.strict = judging->strict;
+    judging->fd = tl_descriptor_beside(judging->out);
     if (judging->format && !has_format(judging, "text") && !has_format(judging, "markdown") &&
         !has_format(judging, "json"))
         return tl_fail(err, EINVAL,
@@ -80,11 +67,30 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
     return status || !judging->out ? status : tl_file_check_writable(judging->out, err);
 }
 
+/* One set of flags may serve suites with different metrics, so only a near miss is a slip. */
+static int check_spelling(const tl_comparison *comparison, const tl_run *run, const tl_rule *rule,
+                          tally_error *err)
+{
+    const char *closest = NULL;
+    if (rule->line || tl_catalog_find(rule->metric) || TL_FIND(&run->metrics, rule->metric))
+        return 0;
+    TL_EACH(row, &comparison->rows) {
+        if (tl_rule_covers(rule, row->metric))
+            return 0;
+        tl_suggest(rule->metric, row->metric, &closest);
+    }
+    return closest ? tl_fail(err, EINVAL, "unknown metric '%s'; did you mean '%s'?", rule->metric,
+                             closest)
+                   : 0;
+}
+
 int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new,
                        const tl_pairings *pairings, tally_error *err)
 {
     tl_comparison *comparison = &judging->comparison;
     int status = tl_compare(comparison, old, new, &judging->policy, pairings, err);
+    TL_EACH(rule, &judging->policy.rules)
+        status = status ? status : check_spelling(comparison, new, rule, err);
     if (status != -ENOENT || !judging->allow_empty || !comparison->added.count)
         return status;
     comparison->passed = true;
@@ -123,9 +129,9 @@ int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new)
     tl_compare_explain(comparison, old, new);
     if ((comparison->arena.failed || old->arena.failed || new->arena.failed) && tl_no_memory(&err))
         return tl_cli_refuse(&err);
-    tl_page page = tl_page_for(STDOUT_FILENO);
+    tl_page page = tl_page_for(judging->fd);
     render(&page, comparison, judging->format ? judging->format : "text");
-    int status = tl_cli_print(&page, STDOUT_FILENO);
+    int status = tl_cli_print(&page, judging->fd);
     if (judging->out && save(judging, old, new, &err) != 0)
         return tl_cli_refuse(&err);
     return status ? status : comparison->passed ? TL_EXIT_FINE : TL_EXIT_FOUND_FAULT;

@@ -12,6 +12,7 @@ typedef struct tl_judging {
     /* Set by tl_judging_start. */
     tl_policy policy;
     tl_comparison comparison;
+    int fd; /* where it is printed */
 } tl_judging;
 
 extern const tl_flag tl_judging_flags[];

@@ -48,9 +48,8 @@ static int combine(const merge_options *options, tl_merge_input *inputs, size_t 
     int status = tl_combine(&merged, inputs, count, err);
     merged.run.label = options->label ? options->label : merged.run.label;
     status = status ? status : save(&merged, options->out, err);
-    bool to_stdout = !strcmp(options->out, "-") || !strcmp(options->out, "/dev/stdout");
     if (!status)
-        summarise(&merged, to_stdout ? STDERR_FILENO : STDOUT_FILENO);
+        summarise(&merged, tl_descriptor_beside(options->out));
     tl_run_free(&merged.run);
     return status;
 }

@@ -1,5 +1,7 @@
 #include "cli/program.h"
 
+#include "cli/commands.h"
+#include "report/text.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -36,4 +38,10 @@ void tl_bench_program_close(tl_bench_program *program)
 {
     tl_suite_close(&program->suite);
     tl_run_free(&program->run);
+}
+
+int tl_bench_program_list(const tl_bench_program *program)
+{
+    tl_page page = tl_names_page(&program->run);
+    return tl_cli_print(&page, STDOUT_FILENO);
 }

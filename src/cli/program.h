@@ -16,4 +16,7 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
                           const char *directory, const tl_bench_options *options, tally_error *err);
 void tl_bench_program_close(tl_bench_program *program);
 
+/* Prints its benchmarks' names, and returns the exit status. */
+int tl_bench_program_list(const tl_bench_program *program);
+
 #endif

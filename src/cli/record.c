@@ -1,6 +1,7 @@
 /* tally record */
 #include "base/file.h"
 #include "base/format.h"
+#include "base/variables.h"
 #include "cli/commands.h"
 #include "cli/metered.h"
 #include "cli/record_locks.h"
@@ -9,7 +10,6 @@
 #include "journal/layout.h"
 #include "record/recording.h"
 #include "report/text.h"
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -86,12 +86,12 @@ static int measure(const record_options *options, tl_recording *recording, tl_ch
     if (preloaded)
         note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], child->pid, run);
-    if (getenv("TALLY_OUT"))
+    if (tl_variable_get(TL_TALLY_OUT))
         TL_APPEND(&run->arena, &run->warnings,
                   "TALLY_OUT is not written under `tally record`; save the run with --out");
     if (options->locks)
-        tl_record_locks_finish(run, child->command[0]);
-    if (!preloaded && !options->exact && !run->profile.spans.count &&
+        tl_record_locks_finish(run, child->command[0], !recording->silent);
+    if (!preloaded && !options->exact && !recording->silent && !run->profile.spans.count &&
         tl_flow_is_empty(&run->profile.flow))
         TL_APPEND(
             &run->arena, &run->warnings,

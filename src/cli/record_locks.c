@@ -59,18 +59,16 @@ static void rename_mentions(tl_run_profile *profile, const char *old, const char
                 event->name = name;
 }
 
-void tl_record_locks_finish(tl_run *run, const char *command)
+void tl_record_locks_finish(tl_run *run, const char *command, bool is_whole)
 {
     tl_arena *arena = &run->arena;
     tl_run_flow *flow = &run->profile.flow, renamed = {0};
     tl_symbols *symbols;
-    if (!flow->process)
+    if (is_whole && !flow->process)
         TL_APPEND(arena, &run->warnings,
-                  tl_arena_format(arena,
-                                  "there are no figures for locks: either the command was killed "
-                                  "(TALLY_INTERVAL=1 keeps what came before), or %s",
+                  tl_arena_format(arena, "there are no figures for locks: %s",
                                   tl_target_diagnose(arena, command)));
-    else if (!flow->locks.count)
+    else if (is_whole && !flow->locks.count)
         TL_APPEND(arena, &run->warnings,
                   "the command took no pthread mutex or rwlock; locks inside libc, spin locks and "
                   "bare futexes are not seen");

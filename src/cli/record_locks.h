@@ -5,6 +5,6 @@
 #include "run/run.h"
 
 /* Turns the offsets in locks' names into lines, or says why there are no locks. */
-void tl_record_locks_finish(tl_run *run, const char *command);
+void tl_record_locks_finish(tl_run *run, const char *command, bool is_whole);
 
 #endif

@@ -3,6 +3,7 @@
 #define FLAG(...) TL_FLAG(tl_bench_options, __VA_ARGS__)
 
 const tl_flag tl_bench_flags[] = {
+    FLAG("list", SWITCH, list, NULL, "print the names, and stop"),
     FLAG("filter", TEXT, filter, "REGEX", "only benchmarks whose names match"),
     FLAG("metrics", TEXT, metrics, "LIST", "measure time and these; +LIST adds to the usual ones"),
     FLAG("kernel", SWITCH, kernel, NULL, "count events in the kernel too, where that is allowed"),

@@ -10,7 +10,7 @@ typedef struct tl_bench_options {
     const char *filter, *metrics, *label, *pin, *cpu_level;
     double time, timeout;
     uint64_t steps, reps;
-    bool kernel, latency, exact, sites;
+    bool list, kernel, latency, exact, sites;
     /* These have no flag in the table. */
     bool no_fork;
     bool detail; /* keep instructions by function and line, which takes longer */

@@ -7,9 +7,9 @@
 #include "heap/hooks.h"
 #include "heap/trace.h"
 #include "journal/harvest.h"
-#include "journal/span.h"
 #include "report/text.h"
 #include "run/sites.h"
+#include "span/output.h"
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -33,9 +33,27 @@ static uint64_t parse_rate(const char *text)
     return bad_setting ? 0 : rate;
 }
 
+static void add_heap(tl_run *run)
+{
+    const tl_journal *journal = tl_trace.journal;
+    if (!journal)
+        return;
+    tl_namer namer = {.arena = &run->arena};
+    tl_heap_set_ignoring(true);
+    tl_journal_harvest(journal->head, journal->size, tl_monotonic_ns(), &namer, &run->stacks);
+    tl_journal_warn(journal->head->lost, &namer, &run->warnings);
+    tl_stacks_finish(&run->arena, &run->stacks);
+    tl_namer_close(&namer);
+    tl_heap_set_ignoring(false);
+}
+
+/* Under `tally record`, the command makes the report. */
 static bool start(void)
 {
-    return tl_trace_start(*folder ? folder : NULL, one_in);
+    bool started = tl_trace_start(*folder ? folder : NULL, one_in);
+    if (tl_trace.journal && !*folder)
+        tl_output_with_heap(add_heap);
+    return started;
 }
 
 void tl_session_boot(void)
@@ -52,20 +70,6 @@ void tl_session_boot(void)
         start();
 }
 
-static void add_heap(tl_run *run)
-{
-    const tl_journal *journal = tl_trace.journal;
-    if (!journal)
-        return;
-    tl_namer namer = {.arena = &run->arena};
-    tl_heap_set_ignoring(true);
-    tl_journal_harvest(journal->head, journal->size, tl_monotonic_ns(), &namer, &run->stacks);
-    tl_journal_warn(journal->head->lost, &namer, &run->warnings);
-    tl_stacks_finish(&run->arena, &run->stacks);
-    tl_namer_close(&namer);
-    tl_heap_set_ignoring(false);
-}
-
 static void in_child(void)
 {
     if (one_in)
@@ -77,14 +81,6 @@ static void check_hooks(void)
     const char *why = tl_heap_why_untraceable();
     if (why && tl_trace.journal)
         tl_journal_give_up(tl_trace.journal, why);
-}
-
-/* After the program's own destructors, which free things, and before the span profiler's. Under
- * `tally record`, the command makes the report. */
-__attribute__((destructor(102))) static void report_at_exit(void)
-{
-    if (one_in && !*folder && tl_trace.journal && tl_trace.journal->head->pid == (uint64_t)getpid())
-        tl_span_report_with(add_heap);
 }
 
 void tl_session_load(void)

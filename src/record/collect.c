@@ -22,7 +22,7 @@ typedef struct collection {
     tl_run *run;
     tl_strings files;
     TL_LIST(tl_run_stacks) found;
-    uint64_t root, ended, lost, missed_threads, running, unreadable;
+    uint64_t root, ended, lost, missed_threads, running, unreadable, silent;
     struct of_kind {
         uint64_t processes, latest_pid, blind;
         const char *why_blind;
@@ -86,6 +86,11 @@ static void read_journal(collection *c, const char *path)
 static void read_spans(collection *c, const char *path)
 {
     tally_error err;
+    struct stat file;
+    if (stat(path, &file) == 0 && !file.st_size) { /* see tl_output_announce */
+        c->silent++;
+        return;
+    }
     tl_run *part = TL_PUSH(&c->recording->arena, &c->recording->parts);
     if (part && tl_run_load(path, part, &err) != 0) {
         WARN(c, "the spans of one process are left out: %s", err.message);
@@ -226,6 +231,13 @@ void tl_recording_collect(tl_recording *recording, const char *command, pid_t ro
              "the figures leave out %llu records of processes that were killed as they started, or "
              "found no room; check that TMPDIR has space",
              (unsigned long long)c.unreadable);
+    if (c.silent)
+        WARN(
+            &c,
+            "the spans and locks of %llu of the command's processes are missing, as after a crash, "
+            "a kill or exec; TALLY_INTERVAL=1 keeps what came before",
+            (unsigned long long)c.silent);
+    recording->silent = c.silent;
     if (c.running)
         WARN(&c, "%llu of the command's processes outlived it, and are recorded only up to its end",
              (unsigned long long)c.running);

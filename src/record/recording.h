@@ -19,6 +19,7 @@ typedef struct tl_recording {
     const char *folder;
     tl_strings environment; /* ends with NULL */
     TL_LIST(tl_run) parts;  /* the processes' own runs, whose text the result shares */
+    uint64_t silent;        /* once collected: processes that began a run and never saved it */
 } tl_recording;
 
 int tl_recording_open(tl_recording *recording, tally_error *err);

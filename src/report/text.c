@@ -75,3 +75,13 @@ void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
     TL_EACH(warning, &run->warnings)
         tl_page_line(page, TL_YELLOW, 0, "Warning: %s", *warning);
 }
+
+tl_page tl_names_page(const tl_run *run)
+{
+    tl_page page = {0};
+    TL_EACH(benchmark, &run->benchmarks) {
+        tl_text_visible(&page.text, benchmark->name);
+        tl_text_put(&page.text, "\n");
+    }
+    return page;
+}

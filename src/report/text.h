@@ -20,4 +20,7 @@ void tl_text_scopes(tl_page *page, const tl_run *run);
 /* A metric's name, shortened to head a column. */
 const char *tl_metric_heading(const char *name);
 
+/* The names of its benchmarks, one to a line. */
+tl_page tl_names_page(const tl_run *run);
+
 #endif

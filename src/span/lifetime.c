@@ -108,6 +108,7 @@ bool tl_span_first_use(void)
     if (!user && atomic_compare_exchange_strong(&user, &nobody, getpid()) &&
         !tl_output_is_muted()) {
         tl_trigger_on_death(report_on_signal);
+        tl_output_announce();
         tl_registry_probe();
         tl_background_start();
     }
@@ -125,12 +126,12 @@ __attribute__((constructor(101))) static void on_load(void)
  */
 __attribute__((destructor(101))) static void on_exit_of_process(void)
 {
-    if (!user || user != getpid() || tl_output_is_muted())
+    if ((user != getpid() && !tl_output_has_heap()) || tl_output_is_muted())
         return;
     tl_span_thread *thread = tl_thread_claim(false);
     if (thread) {
         tl_stack_abandon(thread, thread->base);
         tl_thread_release(thread);
     }
-    tl_span_report(NULL, TL_AT_END, NULL);
+    tl_span_report(NULL, TL_AT_EXIT, NULL);
 }

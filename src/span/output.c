@@ -9,6 +9,7 @@
 #include "span/names.h"
 #include "span/registry.h"
 #include "span/settings.h"
+#include <fcntl.h>
 #include <math.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -18,6 +19,8 @@
 static pthread_mutex_t writing = PTHREAD_MUTEX_INITIALIZER;
 static _Atomic bool muted, complained;
 static bool finished;
+static void (*_Atomic heap_adder)(tl_run *run);
+static _Atomic pid_t heap_owner;
 
 /* What the roots come to, or NaN if any of them is unknown. */
 static double sum_of_roots(const tl_run_spans *spans, const tl_run_metric *metric)
@@ -32,8 +35,8 @@ static double sum_of_roots(const tl_run_spans *spans, const tl_run_metric *metri
 
 static void describe_metrics(tl_run *run, const tl_epoch *epoch)
 {
-    tl_run_metric *time = tl_run_metric_get(run, "time");
-    if (!time || !epoch->setup)
+    tl_run_metric *time = epoch->setup ? tl_run_metric_get(run, "time") : NULL;
+    if (!time)
         return;
     time->unit = "ns";
     time->scope = "wall clock";
@@ -109,10 +112,16 @@ static void make_run(tl_run *run, tl_occasion occasion)
     tl_run_init(run);
     tl_epoch epoch = tl_registry_collect_whole(&run->arena, &run->profile);
     if (run->profile.flow.process)
-        run->profile.flow.process->running = occasion != TL_AT_END;
+        run->profile.flow.process->running = occasion < TL_AT_END;
     describe_metrics(run, &epoch);
     describe_waits(run);
     add_warnings(run);
+    if (tl_output_has_heap() && occasion == TL_AT_EXIT)
+        heap_adder(run);
+    else if (tl_output_has_heap()) /* naming its sites takes malloc */
+        TL_APPEND(&run->arena, &run->warnings,
+                  "the heap's sites are reported only at exit; call tally_heap_snapshot, or use "
+                  "`tally record --heap`");
     run->machine = tl_machine_describe(&run->arena);
     run->program = tl_program_describe(&run->arena, NULL);
 }
@@ -171,8 +180,8 @@ int tl_output(const char *path, tl_occasion occasion, tally_error *err)
     TL_HOLD(&writing);
     if (!path && (muted || finished))
         return 0;
-    finished |= occasion == TL_AT_END;
-    if (occasion == TL_AT_END)
+    finished |= occasion >= TL_AT_END;
+    if (occasion >= TL_AT_END && tl_registry_epoch().setup)
         tl_registry_probe();
     tl_run run;
     make_run(&run, occasion);
@@ -181,12 +190,35 @@ int tl_output(const char *path, tl_occasion occasion, tally_error *err)
     return status;
 }
 
+void tl_output_with_heap(void (*add_heap)(tl_run *run))
+{
+    heap_adder = add_heap;
+    heap_owner = getpid();
+}
+
+bool tl_output_has_heap(void)
+{
+    return heap_owner == getpid();
+}
+
+void tl_output_announce(void)
+{
+    char path[PATH_MAX];
+    if (!tl_variable_get(TL_TALLY_RECORD) || !tl_settings_path(path))
+        return;
+    TL_KEEP_ERRNO;
+    TL_NO_CANCEL;
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (fd >= 0)
+        close(fd);
+}
+
 void tl_output_check(void)
 {
     char path[PATH_MAX];
     tally_error failure;
-    if (tl_variable_get(
-            TL_TALLY_RECORD)) /* its folder is gone once the recorded command has ended */
+    /* A recording's folder is gone once its command has ended. */
+    if (tl_variable_get(TL_TALLY_RECORD))
         return;
     if (tl_settings_path(path) && tl_file_check_writable(path, &failure) != 0)
         complain_once(&failure);

@@ -128,6 +128,17 @@ class SeparateRuns(unittest.TestCase):
         self.assertEqual(causes(rows["request", "allocs"], "span"), {"emitting": 2})
         self.assertEqual(rows["scanning", "allocs"]["verdict"], "same")
 
+    def test_a_program_that_reads_the_output_always_finds_json(self):
+        quick = "--exact", "--metrics", "allocs", "--filter", "work"
+        _, first = judge("bench", subject(), *quick, "--history", "fresh", status=0)
+        self.assertEqual((first["passed"], first["added"]), (True, ["work"]))
+        for command in [subject()], [TALLY, "bench", subject(), "--history", "fresh"]:
+            self.assertEqual(json.loads(run(*command, *quick, "--out", "-").stdout)["format"], "tally-run")
+
+    def test_the_commands_list_names_as_the_program_does(self):
+        for words in ["bench", subject()], ["ab", subject(), subject()]:
+            self.assertEqual(run(TALLY, *words, "--list").stdout, run(subject(), "--list").stdout)
+
     def test_bench_shows_the_change_since_the_last_run_or_a_baseline(self):
         quick = "--exact", "--metrics", "allocs"
         first = run(TALLY, "bench", subject(), *quick, "--save-baseline", "main")

@@ -171,8 +171,17 @@ class Compare(unittest.TestCase):
     def test_bad_flags_name_the_fix(self):
         sides = [{"a": {"allocs": 1}}] * 2
         for flags, cause in ((["--margin", "time"], "METRIC=PERCENT"), (["--margin", "time=-1"], "percentage"),
-                             (["--margin", "alocs=1"], "did you mean 'allocs'"), (["--format", "xml"], "markdown")):
+                             (["--margin", "alocs=1"], "did you mean 'allocs'"), (["--format", "xml"], "markdown"),
+                             (["--ignore", "alocs"], "did you mean 'allocs'")):
             self.assertIn(cause, compare(*sides, *flags, status=2))
+
+    def test_a_metric_that_the_runs_hold_is_no_slip(self):
+        compare({"a": {"time": 1, "tiles": 10}}, {"a": {"time": 1, "tiles": 20}}, "--margin", "tiles=5", status=1)
+
+    def test_saving_to_stdout_sends_the_table_to_stderr(self):
+        compare(*[{"a": {"allocs": 1}}] * 2)
+        done = run(TALLY, "compare", "old.json", "new.json", "--out", "-")
+        self.assertTrue(json.loads(done.stdout)["passed"] and "Passed" in done.stderr)
 
 
 class Check(unittest.TestCase):

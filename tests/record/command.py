@@ -24,6 +24,13 @@ class Wrapping(unittest.TestCase):
             self.assertEqual(one(result["heap"]["sites"], "site_c")["allocs"], 5)
             self.assertEqual(result["program"]["exit_status"], status)
 
+    def test_spans_and_locks_that_die_with_a_process_are_missed_aloud(self):
+        program = build("tests/record/programs/linked.c", "tally-heap")
+        for flags in ([], ["--locks"]):
+            warnings = " ".join(record(flags, "sh", "-c", f"{program} killed 9; true")["warnings"])
+            self.assertIn("spans and locks of 1 of the command's processes are missing", warnings)
+            self.assertNotRegex(warnings, "had no spans|took no pthread")
+
     def test_an_interrupt_reaches_the_command_and_the_run_is_kept(self):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
             words = [TALLY, "record", *ALL, "--out", "cut.json", plain("sites.c"), "ends", "wait"]

@@ -210,6 +210,18 @@ class FromInside(unittest.TestCase):
             self.assertEqual(result["spans"][0]["name"], "whole")
             self.assertEqual(result["metrics"]["time"]["unit"], "ns")
 
+    def test_tracing_adds_the_heap_to_a_run_and_takes_nothing_from_it(self):
+        host = build("tests/hardening/host.c", "tally-heap")
+        for name, rate in (("without.json", "off"), ("with.json", "all")):
+            run(host, env={"TALLY_HEAP": rate, "TALLY_OUT": name, "TALLY_METRICS": "allocs,off-cpu-time"})
+        without, traced = load("without.json"), load("with.json")
+        self.assertEqual(traced["metrics"], without["metrics"])
+        self.assertEqual(set(traced) ^ set(without), {"heap"} | {"warnings"} & (set(traced) ^ set(without)))
+
+    def test_a_report_on_a_signal_says_that_it_lacks_the_heap(self):
+        run(build(LINKED, "tally-heap"), "killed", 15, status=-15, env={"TALLY_HEAP": "on", "TALLY_OUT": "cut.json"})
+        self.assertIn("reported only at exit", " ".join(load("cut.json")["warnings"]))
+
     def test_naming_the_file_is_not_charged_to_the_program(self):
         run(build(LINKED, "tally-heap"), "pools", env={"TALLY_HEAP": "all", "TALLY_OUT": "own.json"})
         self.assertEqual(load("own.json")["heap"]["allocs"], 0)

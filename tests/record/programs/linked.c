@@ -1,6 +1,7 @@
 /* Links tally-heap, and has spans and a pool. */
 #include "scene.h"
 #include <pthread.h>
+#include <signal.h>
 #include <sys/wait.h>
 #include <tally/heap.h>
 #include <tally/span.h>
@@ -95,6 +96,10 @@ int main(int argc, char **argv)
 {
     SCENE(spans)
     SCENE(empty_spans)
+    if (argc == 3 && strcmp(argv[1], "killed") == 0) {
+        TALLY_SPAN("doomed");
+        raise(atoi(argv[2]));
+    }
     SCENE(pools)
     SCENE(late_start)
     return 2;
