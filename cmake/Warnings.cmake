@@ -18,6 +18,8 @@ function(tally_source_options target)
     target_compile_options(
       ${target} PRIVATE -Werror -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes
                         -Wmissing-prototypes -Wformat=2 -Wundef -Wvla -Wwrite-strings)
+    # Newer clangs would object to every enum constant that is used as a number.
+    target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:Clang,AppleClang>:-Wno-enum-float-conversion>)
   elseif(NOT PROJECT_IS_TOP_LEVEL)
     target_compile_options(${target} PRIVATE -w) # the parent project's warnings are for its own code
   endif()

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 
 #include "base/format.h"
+#include "base/platform.h"
 #include <string.h>
 #include <sys/mman.h>
 
@@ -43,6 +44,17 @@ void tl_unmap(void *pages, size_t size)
     TL_KEEP_ERRNO;
     if (pages)
         munmap(pages, size);
+}
+
+/* Elsewhere, MADV_DONTNEED may leave the contents as they were. */
+void tl_wipe(void *pages, size_t size)
+{
+    TL_KEEP_ERRNO;
+    if (TL_ON_LINUX)
+        madvise(pages, size, MADV_DONTNEED);
+    else if (mmap(pages, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
+                  0) == MAP_FAILED)
+        memset(pages, 0, size);
 }
 
 static bool make_room(tl_arena *arena, size_t bytes)

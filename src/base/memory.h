@@ -10,6 +10,9 @@
 void *tl_map(size_t size);
 void tl_unmap(void *pages, size_t size);
 
+/* Zeroes pages from tl_map, and gives their memory back. */
+void tl_wipe(void *pages, size_t size);
+
 /* Many small blocks that are freed together. Start from {0}. */
 typedef struct tl_arena {
     struct tl_chunk *chunk;

@@ -27,6 +27,8 @@
 
 #endif
 
+#define TL_HAS_MALLOC_HOOKS (TL_ON_LINUX || TL_ON_DARWIN)
+
 /* The reason for something that is missing: TL_NEEDS_LINUX("--pin"). */
 #define TL_NEEDS_LINUX(what) what " is " TL_UNSUPPORTED "; it needs Linux"
 

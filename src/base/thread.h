@@ -3,6 +3,7 @@
 #define TL_BASE_THREAD_H
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* The calling thread's: the kernel's own, where there is a portable way to ask. */
 int tl_thread_id(void);
@@ -15,5 +16,13 @@ bool tl_thread_may_be_last(void);
 
 /* Names the calling thread for debuggers, where there is a way. */
 void tl_thread_set_name(const char *name);
+
+/* The calling thread's usual stack, or an empty range if it cannot be found. `top` can be read. */
+typedef struct tl_thread_stack {
+    uintptr_t low;
+    const uintptr_t *top;
+} tl_thread_stack;
+
+tl_thread_stack tl_thread_find_stack(void);
 
 #endif

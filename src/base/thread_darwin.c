@@ -1,4 +1,4 @@
-#include "base/thread_darwin.h"
+#include "base/proc_darwin.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -38,11 +38,17 @@ bool tl_thread_is_gone(int id)
 bool tl_thread_may_be_last(void)
 {
     struct proc_taskinfo task;
-    return proc_pidinfo(getpid(), PROC_PIDTASKINFO, 0, &task, sizeof task) == sizeof task &&
-           task.pti_threadnum == 1;
+    return tl_task_info(&task) && task.pti_threadnum == 1;
 }
 
 void tl_thread_set_name(const char *name)
 {
     pthread_setname_np(name);
+}
+
+/* The stack's address is that of its upper end. */
+tl_thread_stack tl_thread_find_stack(void)
+{
+    const uintptr_t *end = pthread_get_stackaddr_np(pthread_self());
+    return (tl_thread_stack){(uintptr_t)end - pthread_get_stacksize_np(pthread_self()), end - 1};
 }

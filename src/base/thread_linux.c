@@ -2,9 +2,12 @@
 
 #include "base/file.h"
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,4 +37,20 @@ bool tl_thread_may_be_last(void)
 void tl_thread_set_name(const char *name)
 {
     prctl(PR_SET_NAME, name);
+}
+
+/* pthread_getattr_np would call malloc. A thread's descriptor lies at the top of its stack, and the
+ * kernel's random bytes at the top of the first thread's. */
+tl_thread_stack tl_thread_find_stack(void)
+{
+    enum { USUAL = 8 << 20, LARGEST = 1 << 30 };
+    struct rlimit limit = {USUAL, USUAL};
+    getrlimit(RLIMIT_STACK, &limit);
+    uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)pthread_self();
+    uintptr_t size = TL_MIN(limit.rlim_cur, USUAL), first = getauxval(AT_RANDOM);
+    if (first && tl_thread_id() == getpid() && top - here > size) {
+        top = first - first % sizeof top;
+        size = TL_MIN(limit.rlim_cur, LARGEST);
+    }
+    return (tl_thread_stack){top - TL_MIN(size, top), (const uintptr_t *)top};
 }

@@ -41,3 +41,9 @@ bool tl_thread_may_be_last(void)
 void tl_thread_set_name(TL_UNUSED const char *name)
 {
 }
+
+tl_thread_stack tl_thread_find_stack(void)
+{
+    static const uintptr_t nowhere = 0;
+    return (tl_thread_stack){(uintptr_t)&nowhere, &nowhere};
+}

@@ -2,10 +2,10 @@
 
 #include "exact/client.h"
 #include "heap/pass.h"
+#include "meter/event_codes.h"
 #include "run/from_meter.h"
 #include "span/pass.h"
 #include "stats/sample.h"
-#include <linux/perf_event.h>
 #include <math.h>
 #include <string.h>
 

@@ -69,6 +69,12 @@ static void await_end(tl_child *child)
 {
     int status = 0;
     close(child->gate);
+    if (child->at_end) {
+        siginfo_t ending;
+        while (waitid(P_PID, (id_t)child->pid, &ending, WEXITED | WNOWAIT) < 0 && errno == EINTR)
+            continue;
+        child->at_end(child->ctx);
+    }
     while (wait4(child->pid, &status, 0, &child->usage) < 0 && errno == EINTR)
         continue;
     child->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);

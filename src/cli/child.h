@@ -13,6 +13,8 @@ typedef struct tl_child {
     char *const *environment;          /* NULL for our own */
     const tl_exact_launch *translated; /* NULL to run natively */
     bool quiet;                        /* its input and output are /dev/null */
+    void (*at_end)(void *ctx); /* NULL, or called once it has ended and before it is waited for */
+    void *ctx;
     /* Set here. */
     pid_t pid;
     int gate, report;

@@ -154,8 +154,9 @@ static void advise(tl_page *page, const tl_machine *machine)
 {
     tl_page_gap(page);
     tl_page_line(page, TL_PLAIN, 0,
-                 "Allocations are counted in programs linked with tally-heap or "
-                 "tally-bench.");
+                 TL_HAS_MALLOC_HOOKS
+                     ? "Allocations are counted in programs linked with tally-heap or tally-bench."
+                     : "Counting allocations is " TL_UNSUPPORTED ".");
     if (machine->governor && strcmp(machine->governor, "performance") != 0)
         tl_page_line(page, TL_YELLOW, 0,
                      "The CPU governor is '%s', so times will drift. For steadier "
@@ -194,7 +195,8 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
     tl_table_column(&table, TL_LEFT, "works");
     tl_table_column(&table, TL_LEFT, "");
     check_metrics(&table, names, TL_COUNT(names));
-    check_counter_room(&table);
+    if (TL_ON_LINUX)
+        check_counter_room(&table);
     check_kernel_scope(&table);
     check_translator(&table);
     check_libraries(&table);

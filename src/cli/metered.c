@@ -1,7 +1,15 @@
 #include "cli/metered.h"
 
+#include "base/platform.h"
 #include "meter/meter.h"
 #include "run/from_meter.h"
+
+/* macOS forgets a process's counts once it has been waited for. */
+static void take_last_look(void *meter)
+{
+    tally_value values[TALLY_MAX_METRICS];
+    tally_meter_read(meter, values, TALLY_MAX_METRICS);
+}
 
 int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *run, tally_error *err)
 {
@@ -15,7 +23,10 @@ int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *ru
         tl_child_cancel(child);
         return err->code;
     }
+    child->at_end = TL_ON_DARWIN ? take_last_look : NULL;
+    child->ctx = meter;
     status = tl_child_run(child, err);
+    child->at_end = NULL;
     tally_value values[TALLY_MAX_METRICS];
     tally_meter_read(meter, values, TALLY_MAX_METRICS);
     if (!status)

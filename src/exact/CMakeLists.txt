@@ -4,7 +4,7 @@ target_sources(tally_support PRIVATE client.c names.c)
 
 if(NOT TALLY_EXACT)
   set(unavailable "tally was built with TALLY_EXACT off")
-elseif(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8
+elseif(NOT TALLY_PLATFORM STREQUAL linux OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8
        OR NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(unavailable "they need x86-64 Linux")
 else()

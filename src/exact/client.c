@@ -1,11 +1,12 @@
 #include "exact/client.h"
 
 #include "base/compiler.h"
+#include "base/platform.h"
 #include "exact/request.h"
 
 #include <stddef.h>
 
-#if defined(__x86_64__) && defined(__linux__)
+#if TL_ON_LINUX && defined(__x86_64__)
 #include <sys/auxv.h>
 
 static bool ask(tl_request request, uintptr_t argument)

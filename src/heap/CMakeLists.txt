@@ -1,5 +1,18 @@
-set(common blocks.c costs.c hooks.c malloc.c odds.c operators.c pass.c pool.c records.c session.c
-           sizes.c trace.c)
+if(NOT TALLY_PLATFORM STREQUAL linux)
+  tally_library(tally_heap SHARED tally-heap heap trace_absent.c $<TARGET_OBJECTS:tally_support>)
+  tally_library(tally_heap_static STATIC tally-heap heap_static trace_absent.c)
+  target_link_libraries(tally_heap PUBLIC tally PRIVATE ${TALLY_SYSTEM_LIBS})
+  target_link_libraries(tally_heap_static PUBLIC tally_static)
+  # dyld takes interposers only from shared libraries.
+  if(TALLY_PLATFORM STREQUAL darwin)
+    target_sources(tally_heap PRIVATE family_darwin.c hooks.c records.c sizes.c)
+    target_compile_options(tally_heap PRIVATE -fno-sanitize=all -fno-builtin)
+  endif()
+  return()
+endif()
+
+set(common blocks.c costs.c family_linux.c hooks.c malloc.c odds.c operators.c pass.c pool.c records.c
+           session.c sizes.c trace.c)
 tally_library(tally_heap SHARED tally-heap heap ${common} bootstrap.c link_shared.c rebind.c
               $<TARGET_OBJECTS:tally_support>)
 tally_library(tally_heap_static STATIC tally-heap heap_static ${common} link_static.c unwrapped.c)

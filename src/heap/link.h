@@ -4,6 +4,7 @@
 #define TL_HEAP_LINK_H
 
 #include "base/compiler.h"
+#include "heap/family.h"
 #include "heap/operators.h"
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,17 +40,7 @@ void *tl_heap_next_operator(tl_operator which);
 /* A function of the C++ library, by its mangled name, if that was loaded after us. */
 void *tl_heap_cxx_function(const char *name);
 
-/* Why a probe of the hooks came back wrong, and the remedy. */
-const char *tl_heap_why_unlinked(void);
-
-/* See tl_heap_hooks. The first returns whether it did anything. */
+/* Points the program past the hooks, and returns whether it could. */
 bool tl_heap_unlink(void);
-const char *tl_heap_preload_path(void);
-
-/* Until a meter has asked, tracing leaves most of a thread's record unwritten. */
-extern _Atomic bool tl_heap_is_metered;
-
-/* Makes malloc and free keep sizes or trace, or return to their fast way. */
-void tl_heap_choose_path(void);
 
 #endif

@@ -19,7 +19,8 @@ TL_HOOK_CODE TL_SHARED void *TL_HOOK(pvalloc)(size_t size);
  * since compilers will not fold an atomic load into the test. */
 static uintptr_t only_counting = UINTPTR_MAX, only_tracing;
 
-atomic_bool tl_heap_is_metered;
+/* Until a meter has asked, tracing leaves most of a thread's record unwritten. */
+static atomic_bool is_metered;
 
 void tl_heap_choose_path(void)
 {
@@ -27,12 +28,17 @@ void tl_heap_choose_path(void)
     do {
         sized = tl_heap_keeps_sizes();
         traced = tl_tracing();
-        metered = tl_heap_is_metered;
+        metered = is_metered;
         __atomic_store_n(&only_counting, sized || traced ? 0 : UINTPTR_MAX, __ATOMIC_SEQ_CST);
         __atomic_store_n(&only_tracing, sized || metered || !traced ? 0 : UINTPTR_MAX,
                          __ATOMIC_SEQ_CST);
-    } while (sized != tl_heap_keeps_sizes() || traced != tl_tracing() ||
-             metered != tl_heap_is_metered);
+    } while (sized != tl_heap_keeps_sizes() || traced != tl_tracing() || metered != is_metered);
+}
+
+void tl_heap_note_meter(void)
+{
+    if (!atomic_exchange(&is_metered, true))
+        tl_heap_choose_path();
 }
 
 /* Keeps the load apart from the call, which is a little quicker than calling through memory. */

@@ -3,7 +3,6 @@
 #include "heap/sizes.h"
 
 #include "base/memory.h"
-#include <sys/mman.h>
 
 enum { GRAIN_BITS = 3, LEAF_BITS = 21, BRANCH_BITS = 12, ROOT_BITS = 12 };
 
@@ -80,12 +79,11 @@ size_t tl_sizes_take(const void *block)
 
 void tl_sizes_clear(void)
 {
-    TL_KEEP_ERRNO;
     for (size_t i = 0; i < TL_COUNT(root); i++) {
         void *_Atomic *branch = root[i];
         for (size_t j = 0; branch && j < 1 << BRANCH_BITS; j++)
             if (branch[j])
-                madvise(branch[j], LEAF_SIZE, MADV_DONTNEED);
+                tl_wipe(branch[j], LEAF_SIZE);
     }
 }
 

@@ -1,2 +1,5 @@
-target_sources(tally_support PRIVATE capture.c harvest.c journal.c names.c)
-target_sources(tally_runtime PRIVATE span.c)
+target_sources(tally_support PRIVATE harvest.c names.c stamp.c)
+if(TALLY_PLATFORM STREQUAL linux)
+  target_sources(tally_support PRIVATE capture.c journal.c)
+  target_sources(tally_runtime PRIVATE span.c)
+endif()

@@ -152,15 +152,6 @@ uint32_t tl_journal_name(tl_journal *journal, const char *text)
     return tl_journal_offset(journal, name);
 }
 
-uint64_t tl_file_stamp(const char *path)
-{
-    struct stat file;
-    if (stat(path, &file) != 0)
-        return 0;
-    return tl_mix(tl_mix((uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec),
-                  (uint64_t)file.st_mtim.tv_nsec);
-}
-
 /* The path is made in place, since a signal handler may have little stack. */
 static uint32_t add_module(tl_journal *journal, const char *name, uint32_t hash)
 {

@@ -1,6 +1,6 @@
 #include "meter/catalog.h"
 
-#include <linux/perf_event.h>
+#include "meter/event_codes.h"
 #include <string.h>
 
 #define OURS(from, id, its_name, its_alias, its_unit, its_meaning)                          \

@@ -70,6 +70,10 @@ static void serve(tally_meter *meter, heap_view *view, tl_metric *metric)
 
 static int open_heap(tally_meter *meter, tally_error *err)
 {
+    if (!TL_HAS_MALLOC_HOOKS)
+        return tl_meter_lose_all(meter, TL_FROM_HEAP,
+                                 "counting allocations is " TL_UNSUPPORTED
+                                 "; it needs Linux or macOS");
     const tl_heap_hooks *hooks = registered;
     const char *why =
         meter->options.child

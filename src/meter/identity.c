@@ -18,7 +18,9 @@ static void watch_for_forks(void)
 {
     _Atomic uint64_t *page = tl_map(sizeof *page);
     if (page) {
+#ifdef MADV_WIPEONFORK
         madvise((void *)page, sizeof *page, MADV_WIPEONFORK);
+#endif
         process_now = page;
     }
     pthread_atfork(NULL, NULL, forget_process);

@@ -2,9 +2,9 @@
 #include "base/format.h"
 #include "base/memory.h"
 #include "meter/catalog.h"
+#include "meter/event_codes.h"
 #include "meter/pfm.h"
 #include "meter/pmu.h"
-#include <linux/perf_event.h>
 #include <string.h>
 
 #define BLANKS " \t\r\n"

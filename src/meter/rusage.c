@@ -15,37 +15,37 @@ static int open_rusage(tally_meter *meter, tally_error *err)
         bool is_fault = metric->field >= TL_FAULTS && metric->field <= TL_MAJOR_FAULTS;
         tl_metric_serve(metric, meter->options.child ? "wait4()" : "getrusage()", who,
                         is_fault ? "user and kernel" : NULL);
-        metric->lapse = "getrusage cannot see the thread that opened the meter from here; "
-                        "read it on that thread, or use TALLY_ALL_THREADS";
+        metric->lapse = tl_rusage_lapse();
+        if (!TL_ON_LINUX &&
+            metric->field >= TL_BLOCK_READS) /* others count requests, if anything */
+            tl_metric_lose(metric, TL_NEEDS_LINUX("counting a disk's blocks"));
     }
     return tl_meter_admit_syscall(meter, &meter->metrics.at[meter->first[TL_FROM_RUSAGE]],
                                   "it comes from getrusage, so leave it out", err);
 }
 
-static bool get_usage(const tally_meter *meter, struct rusage *usage)
+/* Returns a bit for each field that is known. */
+static unsigned get_usage(const tally_meter *meter, struct rusage *usage)
 {
     TL_KEEP_ERRNO;
     if (meter->options.child) {
         *usage = *meter->options.usage;
-        return true;
+        return ~0U;
     }
     if (tl_meter_has(meter, TALLY_ALL_THREADS))
-        return getrusage(RUSAGE_SELF, usage) == 0;
-    return tl_is_same_thread(&meter->owner) && getrusage(RUSAGE_THREAD, usage) == 0;
+        return getrusage(RUSAGE_SELF, usage) == 0 ? ~0U : 0;
+    return tl_is_same_thread(&meter->owner) ? tl_rusage_of_thread(usage) : 0;
 }
 
-static void sample_rusage(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge edge)
+static void sample_rusage(tally_meter *meter, tl_raw *raw, tl_edge edge)
 {
     struct rusage usage = {0};
-    uint64_t *lapses = meter->state[TL_FROM_RUSAGE];
-    /* A failed reading stands apart, but the totals are sound again at the next good one. */
-    uint64_t mark = *lapses;
-    if (!get_usage(meter, &usage))
-        mark = ~mark - (edge == TL_END);
+    const uint64_t *forks = meter->state[TL_FROM_RUSAGE];
+    unsigned known = get_usage(meter, &usage);
     const uint64_t fields[TL_RUSAGE_FIELDS] = {
         [TL_USER_TIME] = tl_timeval_ns(usage.ru_utime),
         [TL_SYSTEM_TIME] = tl_timeval_ns(usage.ru_stime),
-        [TL_MAX_RSS] = (uint64_t)usage.ru_maxrss * 1024,
+        [TL_MAX_RSS] = (uint64_t)usage.ru_maxrss * TL_MAX_RSS_UNIT,
         [TL_FAULTS] = (uint64_t)(usage.ru_minflt + usage.ru_majflt),
         [TL_MINOR_FAULTS] = (uint64_t)usage.ru_minflt,
         [TL_MAJOR_FAULTS] = (uint64_t)usage.ru_majflt,
@@ -56,7 +56,9 @@ static void sample_rusage(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge edg
         [TL_BLOCK_WRITES] = (uint64_t)usage.ru_oublock,
     };
     TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE)
-        raw[metric->index] = (tl_raw){.value = fields[metric->field], .lapses = mark};
+        raw[metric->index] =
+            (tl_raw){.value = fields[metric->field],
+                     .lapses = tl_raw_mark(*forks, known >> metric->field & 1, edge)};
 }
 
 /* A child's usage starts from 0. */

@@ -74,6 +74,13 @@ int tl_meter_lose_all(tally_meter *meter, tl_source_id source, const char *why);
 int tl_meter_admit_syscall(const tally_meter *meter, const tl_metric *metric, const char *because,
                            tally_error *err);
 
+/* The `lapses` of a reading. A failed one stands apart, but the totals are sound again at the next
+ * good one. */
+static inline uint64_t tl_raw_mark(uint64_t lapses, bool succeeded, tl_edge edge)
+{
+    return succeeded ? lapses : ~lapses - (edge == TL_END);
+}
+
 /* Marks a reading as worthless: neither the interval before it nor the one after counts. */
 static inline void tl_raw_spoil(tl_raw *raw, uint64_t *lapses)
 {

@@ -1,3 +1,7 @@
+if(NOT TALLY_PLATFORM STREQUAL linux)
+  return()
+endif()
+
 # What `tally record --cpu` preloads. It is apart from libtally-heap so that malloc keeps its speed,
 # and apart from libtally so that no other program has its signal calls taken over.
 add_library(tally_sampler MODULE clock.c sampler.c signals.c threads.c

@@ -35,7 +35,7 @@ TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place plac
     if (!node->countdown) { /* nothing is sampled */
         tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
         TL_SET(frame->mode, TL_QUICK_FRAME | 1);
-        uint64_t ticks = tl_cpu_timer();
+        uint64_t ticks = tl_timer_ticks();
         uint64_t offset = tl_frame_charge(thread, frame, place.form, TL_TIMED);
         TL_SET(frame->start, tl_fine_time(ticks, thread->scale) + offset);
     } else {
@@ -71,10 +71,10 @@ TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
     TL_SET(thread->top, frame - 1);
     int64_t pending = TL_OWN(node->pending);
     if (TL_LIKELY(pending != TL_NO_VALUE) && TL_UNLIKELY(!tl_stat_spread(stat, pending, 1))) {
-        tl_leave_rarely(thread, frame, tl_fine_time(tl_cpu_timer(), thread->scale));
+        tl_leave_rarely(thread, frame, tl_fine_time(tl_timer_ticks(), thread->scale));
         return;
     }
-    uint64_t now = tl_fine_time(tl_cpu_timer(), thread->scale);
+    uint64_t now = tl_fine_time(tl_timer_ticks(), thread->scale);
     int64_t children = TL_OWN(frame->children);
     int64_t time = tl_elapsed(TL_OWN(thread->hidden) + TL_OWN(frame->start), now, children);
     if (TL_UNLIKELY(time > node->bar || time < TL_OWN(stat->min))) {

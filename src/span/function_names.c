@@ -1,6 +1,7 @@
 #include "span/function_names.h"
 
 #include "base/format.h"
+#include "base/self.h"
 #include "base/variables.h"
 #include "meter/heap.h"
 #include "report/pattern.h"
@@ -8,9 +9,9 @@
 #include "span/names.h"
 #include "span/settings.h"
 #include "symbols/symbols.h"
-#include <link.h>
+#include "unwind/object.h"
+#include <dlfcn.h>
 #include <string.h>
-#include <unistd.h>
 
 typedef struct location {
     uintptr_t address; /* becomes the offset in the module */
@@ -20,26 +21,24 @@ typedef struct location {
 static pthread_mutex_t users = PTHREAD_MUTEX_INITIALIZER;
 static tl_symbols *_Atomic symbols;
 
-static int search_module(struct dl_phdr_info *module, TL_UNUSED size_t size, void *ctx)
-{
-    location *where = ctx;
-    for (int i = 0; i < module->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-        uintptr_t offset = where->address - module->dlpi_addr;
-        if (segment->p_type == PT_LOAD && offset - segment->p_vaddr < segment->p_memsz) {
-            where->address = offset;
-            tl_format(where->module, sizeof where->module, "%s", module->dlpi_name);
-            return 1;
-        }
-    }
-    return 0;
-}
-
 static void locate(location *where)
 {
-    if (dl_iterate_phdr(search_module, where) && !where->module[0] &&
-        readlink("/proc/self/exe", where->module, sizeof where->module - 1) < 0)
-        tl_format(where->module, sizeof where->module, "%s", program_invocation_name);
+    tl_object object;
+    if (!tl_object_find(where->address, &object))
+        return;
+    where->address -= object.bias;
+    if (object.name && object.name[0])
+        tl_format(where->module, sizeof where->module, "%s", object.name);
+    else if (!tl_self_path(where->module, sizeof where->module))
+        tl_format(where->module, sizeof where->module, "%s", tl_self_name());
+}
+
+/* With no debug information to read, the loader may still know the name. */
+static bool ask_loader(const void *function, char *name, size_t size)
+{
+    Dl_info found;
+    return !TL_ON_LINUX && dladdr(function, &found) && found.dli_saddr == function &&
+           found.dli_sname && tl_format(name, size, "%s", found.dli_sname);
 }
 
 /* Another thread may have been using the symbols. */
@@ -86,7 +85,8 @@ uint32_t tl_function_name(const void *function)
     char name[TL_LONGEST_NAME + 1];
     tl_heap_ignore(true);
     locate(&where);
-    find_name(&where, name, sizeof name);
+    if (!ask_loader(function, name, sizeof name))
+        find_name(&where, name, sizeof name);
     tl_heap_ignore(false);
     const char *filter = tl_variable_get(TL_TALLY_FUNCTIONS);
     return !filter || tl_patterns_admit(filter, name) ? tl_name_add(name) : 0;

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/process.h"
+#include "base/platform.h"
 #include "base/variables.h"
 #include <pthread.h>
 #include <signal.h>
@@ -99,18 +100,32 @@ static void read_interval(void)
         refuse(TL_TALLY_INTERVAL, "a time above zero, such as 0.5 or 200ms");
 }
 
+static bool is_real_time(TL_UNUSED uint64_t signal)
+{
+#ifdef SIGRTMIN
+    return signal >= (uint64_t)SIGRTMIN && signal <= (uint64_t)SIGRTMAX;
+#else
+    return false;
+#endif
+}
+
 static void read_signal(void)
 {
     static const struct {
         const char *name;
         int number;
-    } known[] = {{"USR1", SIGUSR1}, {"USR2", SIGUSR2},   {"HUP", SIGHUP}, {"QUIT", SIGQUIT},
-                 {"URG", SIGURG},   {"WINCH", SIGWINCH}, {"PWR", SIGPWR}};
+    } known[] = {
+        {"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"HUP", SIGHUP},
+        {"QUIT", SIGQUIT}, {"URG", SIGURG},   {"WINCH", SIGWINCH},
+#ifdef SIGPWR
+        {"PWR", SIGPWR},
+#endif
+    };
     const char *text = tl_variable_get(TL_TALLY_SIGNAL);
     if (!text)
         return;
     uint64_t number = 0;
-    if (tl_parse_u64(text, &number) && number >= (uint64_t)SIGRTMIN && number <= (uint64_t)SIGRTMAX)
+    if (tl_parse_u64(text, &number) && is_real_time(number))
         settings.signal = (int)number;
     for (size_t i = 0; i < TL_COUNT(known); i++)
         if (number == (uint64_t)known[i].number ||
@@ -118,7 +133,8 @@ static void read_signal(void)
             settings.signal = known[i].number;
     if (!settings.signal)
         refuse(TL_TALLY_SIGNAL,
-               "USR1, USR2, HUP, QUIT, URG, WINCH, PWR or a real-time signal's number");
+               TL_ON_LINUX ? "USR1, USR2, HUP, QUIT, URG, WINCH, PWR or a real-time signal's number"
+                           : "USR1, USR2, HUP, QUIT, URG or WINCH");
 }
 
 static void read_view(void)

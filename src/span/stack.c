@@ -1,30 +1,18 @@
 #include "span/stack.h"
 
+#include "base/thread.h"
 #include "span/readings.h"
 #include "span/sample.h"
 #include "span/timeline.h"
 #include "span/tree.h"
-#include <pthread.h>
 #include <string.h>
-#include <sys/auxv.h>
-#include <unistd.h>
 
-/* pthread_getattr_np would call malloc. A thread's descriptor lies at the top of its stack, and the
- * kernel's random bytes at the top of the first thread's. */
 static void find_machine_stack(tl_span_thread *thread)
 {
-    enum { USUAL = 8 << 20, LARGEST = 1 << 30 };
-    struct rlimit limit = {USUAL, USUAL};
-    getrlimit(RLIMIT_STACK, &limit);
-    uintptr_t here = (uintptr_t)__builtin_frame_address(0), top = (uintptr_t)pthread_self();
-    uintptr_t size = TL_MIN(limit.rlim_cur, USUAL), first = getauxval(AT_RANDOM);
-    if (first && thread->id == getpid() && top - here > size) {
-        top = first - first % sizeof top;
-        size = TL_MIN(limit.rlim_cur, LARGEST);
-    }
-    thread->stack_low = top - TL_MIN(size, top);
-    thread->base->anchor = (const uintptr_t *)top;
-    thread->base->resume = *thread->base->anchor;
+    tl_thread_stack stack = tl_thread_find_stack();
+    thread->stack_low = stack.low;
+    thread->base->anchor = stack.top;
+    thread->base->resume = *stack.top;
 }
 
 bool tl_stack_open(tl_span_thread *thread)

@@ -1,5 +1,6 @@
 #include "span/thread.h"
 
+#include "base/thread.h"
 #include "exact/client.h"
 #include "meter/heap.h"
 #include "span/enter.h"
@@ -10,8 +11,6 @@
 #include "span/stack.h"
 #include "span/usage.h"
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 TL_LOCAL_DEFINE(tl_this_thread);
 TL_LOCAL_DEFINE(tl_own_calls);
@@ -57,7 +56,7 @@ static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
     thread->period = setup->period;
     thread->clock = tl_clock_get();
     thread->scale = tl_span_scale();
-    thread->id = (int)syscall(SYS_gettid);
+    thread->id = tl_thread_id();
     thread->random = tl_monotonic_ns() ^ (uint64_t)thread->id << 32;
     thread->own_depth = 1; /* nothing is open to hide our work from */
     bool whole = tl_tree_open(thread) && tl_readings_open(thread) && tl_stack_open(thread);

@@ -3,9 +3,10 @@
 #define TL_UNWIND_MACHINE_H
 
 #include "base/compiler.h"
+#include "base/platform.h"
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <ucontext.h>
 
 typedef struct tl_registers {
     uintptr_t pc, sp, fp;
@@ -13,7 +14,7 @@ typedef struct tl_registers {
     bool interrupted; /* pc is the next instruction to run, rather than a return address */
 } tl_registers;
 
-#if defined(__x86_64__)
+#if TL_ON_LINUX && defined(__x86_64__)
 
 enum { TL_CAN_UNWIND = 1, TL_DWARF_FP = 6, TL_DWARF_SP = 7, TL_SIGNAL_CONTEXT_AT = 0 };
 
@@ -32,7 +33,7 @@ static inline tl_registers tl_registers_of(const ucontext_t *context)
                           true};
 }
 
-#elif defined(__aarch64__)
+#elif TL_ON_LINUX && defined(__aarch64__)
 
 enum { TL_CAN_UNWIND = 1, TL_DWARF_FP = 29, TL_DWARF_SP = 31, TL_SIGNAL_CONTEXT_AT = 128 };
 
