@@ -8,9 +8,10 @@ if(NOT TALLY_JANSSON OR NOT TALLY_JANSSON_INCLUDE)
   message(FATAL_ERROR "The tally command needs jansson. Install it (Debian package "
                       "libjansson-dev), or build the libraries alone with -DTALLY_CLI=OFF.")
 endif()
-target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_JANSSON_INCLUDE})
+target_include_directories(tally_command SYSTEM PUBLIC ${TALLY_JANSSON_INCLUDE})
 target_sources(tally_command INTERFACE $<TARGET_OBJECTS:tally_control>)
-target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} m)
+find_package(Iconv REQUIRED) # part of libc on Linux, but not on macOS
+target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} Iconv::Iconv m)
 
 tally_embed(ab_git.sh ab_git_script)
 

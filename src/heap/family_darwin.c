@@ -32,7 +32,8 @@ TL_INLINE void *allocated(before was, void *block, size_t size)
     return block;
 }
 
-/* A block that is about to go. Its size is taken before the allocator can reuse the address. */
+/* A block that is about to go. Its size is taken before the allocator can reuse the address, and
+ * leaves the live bytes before an inner hook can add the block that replaces it. */
 typedef struct leaving {
     before was;
     const void *block;
@@ -43,7 +44,10 @@ typedef struct leaving {
 TL_INLINE leaving let_go(const void *block)
 {
     bool sized = block && tl_heap_keeps_sizes();
-    return (leaving){look(), block, sized, sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE};
+    size_t size = sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE;
+    if (size != TL_UNKNOWN_SIZE)
+        tl_sizes_freed(size);
+    return (leaving){look(), block, sized, size};
 }
 
 TL_INLINE void freed(leaving old)
@@ -54,7 +58,7 @@ TL_INLINE void freed(leaving old)
         tl_heap_add(&old.was.record->frees, 1);
     else if (old.sized) /* the inner hook found no size */
         tl_heap_add(&old.was.record->unsized_frees, (uint64_t)-1);
-    if (old.sized)
+    if (old.sized && old.size == TL_UNKNOWN_SIZE)
         tl_sizes_freed(old.size);
 }
 
@@ -63,8 +67,8 @@ static void *moved(leaving old, void *block, size_t size)
 {
     if (block)
         freed(old);
-    else
-        tl_sizes_put_back(old.block, old.size);
+    else if (old.size != TL_UNKNOWN_SIZE)
+        tl_sizes_revive(old.block, old.size);
     return allocated(old.was, block, size);
 }
 

@@ -101,14 +101,19 @@ static void move_level(tl_heap_level *level, int64_t change)
     }
 }
 
+static void move_levels(tl_heap_thread *record, int64_t bytes)
+{
+    move_level(&record->level, bytes);
+    move_level(&tl_heap_process_level, bytes);
+}
+
 void tl_sizes_allocated(const void *block, size_t size)
 {
     tl_heap_thread *record = tl_heap_record();
     if (!record->tid) /* not a thread's own record */
         return;
     tl_sizes_put_back(block, size);
-    move_level(&record->level, (int64_t)size);
-    move_level(&tl_heap_process_level, (int64_t)size);
+    move_levels(record, (int64_t)size);
 }
 
 void tl_sizes_freed(size_t size)
@@ -119,6 +124,13 @@ void tl_sizes_freed(size_t size)
         return;
     }
     tl_heap_add(&record->freed_bytes, size);
-    move_level(&record->level, -(int64_t)size);
-    move_level(&tl_heap_process_level, -(int64_t)size);
+    move_levels(record, -(int64_t)size);
+}
+
+void tl_sizes_revive(const void *block, size_t size)
+{
+    tl_heap_thread *record = tl_heap_record();
+    tl_sizes_put_back(block, size);
+    tl_heap_add(&record->freed_bytes, -(uint64_t)size);
+    move_levels(record, (int64_t)size);
 }

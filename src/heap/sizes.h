@@ -27,4 +27,7 @@ size_t tl_sizes_take(const void *block);
 void tl_sizes_freed(size_t size);
 void tl_sizes_put_back(const void *block, size_t size);
 
+/* Undoes both tl_sizes_take and tl_sizes_freed, for a known size. */
+void tl_sizes_revive(const void *block, size_t size);
+
 #endif

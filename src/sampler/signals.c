@@ -165,7 +165,9 @@ TL_SHARED sighandler_t signal(int number, sighandler_t handler)
                                                    : real_signal(number, handler);
 }
 
-/* What `signal` means in a program compiled as strict ISO C. */
+/* What `signal` means in a program compiled as strict ISO C. musl does not declare it. */
+sighandler_t __sysv_signal(int number, sighandler_t handler); /* NOLINT */
+
 TL_SHARED sighandler_t __sysv_signal(int number, sighandler_t handler)
 {
     return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESETHAND | SA_NODEFER)

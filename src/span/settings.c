@@ -2,8 +2,8 @@
 
 #include "base/file.h"
 #include "base/format.h"
-#include "base/process.h"
 #include "base/platform.h"
+#include "base/process.h"
 #include "base/variables.h"
 #include <pthread.h>
 #include <signal.h>

@@ -1,3 +1,2 @@
 tally_scenario(installed installed.py)
 tally_scenario(packages packages.py)
-tally_scenario(musl musl.py)

@@ -3,32 +3,26 @@
 import platform
 import unittest
 
-from harness import BUILD, ROOT, SCRATCH, load, main, need, run
+from harness import load, main, need, run
+from ports import Port
 
-PREFIX = SCRATCH / "musl"
+MUSL = Port("musl", cc="musl-gcc")
 
 
 def setUpModule():
     need("musl-gcc")
-    kernel_headers = BUILD / "musl-include"  # which Debian's musl-gcc does not search
+    kernel_headers = MUSL.tree / "kernel-include"  # which Debian's musl-gcc does not search
     kernel_headers.mkdir(exist_ok=True)
     for folder in "linux", "asm-generic", f"{platform.machine()}-linux-gnu/asm":
         link = kernel_headers / folder.split("/")[-1]
         if not link.exists():
             link.symlink_to(f"/usr/include/{folder}")
-    run("cmake", "-S", ROOT, "-B", BUILD / "musl", "-DCMAKE_C_COMPILER=musl-gcc",
-        f"-DCMAKE_C_FLAGS=-I{kernel_headers}", "-DCMAKE_BUILD_TYPE=Release", "-DCMAKE_C_FLAGS_RELEASE=-O1",
-        "-DTALLY_CLI=OFF", "-DBUILD_TESTING=OFF", "-DTALLY_EXACT=OFF")
-    run("cmake", "--build", BUILD / "musl", "-j2", timeout=350)
-    run("cmake", "--install", BUILD / "musl", "--prefix", PREFIX)
+    MUSL.install(f"-DCMAKE_C_FLAGS=-isystem {kernel_headers}", "-DTALLY_CLI=OFF", "-DTALLY_EXACT=OFF")
 
 
 def builds(source):
     for static in [], ["-static"]:
-        flags = run("pkg-config", *("--static" for _ in static), "--cflags", "--libs", "tally-bench",
-                    env={"PKG_CONFIG_PATH": f"{PREFIX}/lib/pkgconfig"}).stdout.split()
-        run("musl-gcc", "-O2", "-D_GNU_SOURCE", *static, f"-I{ROOT}/tests", ROOT / source, *flags, "-o", "program")
-        yield SCRATCH / "program"
+        yield MUSL.build(source, *static)
 
 
 class Musl(unittest.TestCase):

@@ -1,0 +1,1 @@
+char ***_NSGetArgv(void); /* NOLINT: Apple's name */

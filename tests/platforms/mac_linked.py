@@ -1,0 +1,61 @@
+"""The libraries and the command, compiled against Apple's headers and linked for both kinds of Mac."""
+
+import shutil
+import unittest
+from pathlib import Path
+
+from harness import ROOT, SCRATCH, main, need, pkg_config, run
+from ports import Port
+
+
+def script(path, command):
+    text = f'#!/bin/bash\nexec {command} "${{@/#-Wl,-needed/-needed}}"\n'  # zig's spelling of Apple's flag
+    if not path.exists() or path.read_text() != text:
+        path.write_text(text)
+        path.chmod(0o755)
+    return path
+
+
+def stand_ins(port):
+    """zig has neither jansson nor libiconv. With these, every other symbol must be libSystem's or ours."""
+    folder = port.tree / "jansson"
+    folder.mkdir(exist_ok=True)
+    for header in Path(*pkg_config("--variable=includedir", "jansson")).glob("jansson*.h"):
+        shutil.copy2(header, folder)
+    symbols = run("nm", "-D", "--defined-only", "-j", Path(*pkg_config("--variable=libdir", "jansson"), "libjansson.so"))
+    names = [line.split("@")[0] for line in symbols.stdout.split() if line.startswith("json")]
+    names += ["iconv", "iconv_open", "iconv_close"]
+    (folder / "empty.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names))
+    run(port.cc, "-O1", "-shared", folder / "empty.c", "-o", folder / "libjansson.dylib")
+    return (f"-DTALLY_JANSSON={folder}/libjansson.dylib", f"-DTALLY_JANSSON_INCLUDE={folder}",
+            f"-DIconv_LIBRARY={folder}/libjansson.dylib", f"-DIconv_INCLUDE_DIR={folder}")
+
+
+class Linked(unittest.TestCase):
+    def link(self, arch, apples_name):
+        need("zig")
+        port = Port(f"macos-{arch}")
+        port.cc = script(port.tree / "cc", f"zig cc -target {arch}-macos")
+        port.install("-DCMAKE_SYSTEM_NAME=Darwin", f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
+                     f"-DCMAKE_AR={script(port.tree / 'ar', 'zig ar')}",
+                     f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",
+                     "-DCMAKE_INSTALL_NAME_TOOL=false", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
+                     "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_IGNORE_PREFIX_PATH=/;/usr;/usr/local",
+                     *stand_ins(port))
+        run(port.cc, "-c", ROOT / "tests/platforms/mac/layout.c", "-o", SCRATCH / "layout.o")
+        programs = [port.build("examples/first/first.c"),
+                    port.build("tests/hardening/host.c", package="tally-heap"), port.tally]
+        libraries = [port.prefix / f"lib/lib{name}.dylib" for name in ("tally", "tally-heap", "tally-bench")]
+        for binary in programs + libraries:
+            self.assertRegex(run("file", "-L", binary).stdout, f"Mach-O 64-bit {apples_name} .*NOUNDEFS")
+        self.assertTrue(b"__interpose\0" in libraries[1].read_bytes())
+        self.assertTrue(b"@rpath/libtally-heap.0.dylib" in programs[1].read_bytes())
+
+    def test_apple_silicon(self):
+        self.link("aarch64", "arm64")
+
+    def test_intel(self):
+        self.link("x86_64", "x86_64")
+
+
+main()
