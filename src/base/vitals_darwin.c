@@ -85,7 +85,9 @@ static uint64_t ask_tick_rate(void)
 static uint64_t ns_of_kernel_ticks(uint64_t ticks)
 {
     static _Atomic uint64_t known;
-    uint64_t hertz = known ? known : (known = ask_tick_rate());
+    if (!known)
+        known = ask_tick_rate();
+    uint64_t hertz = known;
     return hertz ? (uint64_t)((unsigned __int128)ticks * 1000000000 / hertz) : 0;
 }
 

@@ -139,9 +139,9 @@ static void *hook_reallocf(void *block, size_t size)
     return larger;
 }
 
-#define INTERPOSE(name)                               \
-    {                                                 \
-        (const void *)hook_##name, (const void *)name \
+#define INTERPOSE(name)                                 \
+    {                                                   \
+        (const void *)hook_##name, (const void *)(name) \
     }
 
 __attribute__((used, section("__DATA,__interpose"))) static const struct {

@@ -51,7 +51,7 @@ static bool read_xnu(const tally_meter *meter, events *state, uint64_t counts[TL
 {
     if (counts_one_thread(meter))
         return tl_is_same_thread(&meter->owner) && read_thread(state, counts);
-    struct rusage_info_v4 own, *usage = meter->options.child ? &state->child : &own;
+    struct rusage_info_v4 own = {0}, *usage = meter->options.child ? &state->child : &own;
     if (!state->child.ri_proc_exit_abstime &&
         !tl_process_usage(meter->options.child ? meter->options.child : getpid(), usage))
         return false;

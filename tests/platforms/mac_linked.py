@@ -9,7 +9,7 @@ from ports import Port
 
 
 def script(path, command):
-    text = f'#!/bin/bash\nexec {command} "${{@/#-Wl,-needed/-needed}}"\n'  # zig's spelling of Apple's flag
+    text = f'#!/bin/bash\nexec {command} "${{@/#-Wl,-needed-l/-Wl,-needed_library,}}"\n'  # zig lacks Apple's flag
     if not path.exists() or path.read_text() != text:
         path.write_text(text)
         path.chmod(0o755)
@@ -36,7 +36,8 @@ class Linked(unittest.TestCase):
         need("zig")
         port = Port(f"macos-{arch}")
         port.cc = script(port.tree / "cc", f"zig cc -target {arch}-macos")
-        port.install("-DCMAKE_SYSTEM_NAME=Darwin", f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
+        port.install("-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_VERSION=21",
+                     f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
                      f"-DCMAKE_AR={script(port.tree / 'ar', 'zig ar')}",
                      f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",
                      "-DCMAKE_INSTALL_NAME_TOOL=false", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",

@@ -46,13 +46,13 @@ uid_t geteuid(void)
     return fake_mac_is("root") ? 0 : 501;
 }
 
-void *dlopen(const char *path, int flags)
+void *dlopen(const char *file, int mode)
 {
     static const char frameworks[] = "/System/Library/PrivateFrameworks/";
-    bool ours = path && !strncmp(path, frameworks, sizeof frameworks - 1) &&
-                (!strcmp(path + sizeof frameworks - 1, "kperf.framework/kperf") ||
-                 !strcmp(path + sizeof frameworks - 1, "kperfdata.framework/kperfdata"));
-    return FAKE_NEXT(dlopen)(ours ? NULL : path, flags);
+    bool ours = file && !strncmp(file, frameworks, sizeof frameworks - 1) &&
+                (!strcmp(file + sizeof frameworks - 1, "kperf.framework/kperf") ||
+                 !strcmp(file + sizeof frameworks - 1, "kperfdata.framework/kperfdata"));
+    return FAKE_NEXT(dlopen)(ours ? NULL : file, mode);
 }
 
 int kpep_db_create(const char *name, const void **database)

@@ -72,17 +72,17 @@ void *pthread_get_stackaddr_np(pthread_t thread)
 }
 
 /* The flag belongs to one open file on a Mac. Here it hushes the whole process. */
-int fcntl(int fd, int command, ...)
+int fcntl(int fd, int cmd, ...)
 {
     static int hushed;
     va_list args;
-    va_start(args, command);
+    va_start(args, cmd);
     void *argument = va_arg(args, void *);
     va_end(args);
-    if (command == F_GETNOSIGPIPE)
+    if (cmd == F_GETNOSIGPIPE)
         return hushed;
-    if (command != F_SETNOSIGPIPE)
-        return FAKE_NEXT(fcntl)(fd, command, argument);
+    if (cmd != F_SETNOSIGPIPE)
+        return FAKE_NEXT(fcntl)(fd, cmd, argument);
     static void (*before)(int);
     hushed = (int)(intptr_t)argument;
     void (*was)(int) = signal(SIGPIPE, SIG_IGN); /* which also drops one that was blocked */

@@ -51,7 +51,9 @@ void fake_mac_spend(uint64_t ticks)
 
 static void start_afresh(void)
 {
-    thread_work = process_work = spent = 0;
+    thread_work = 0;
+    process_work = 0;
+    spent = 0;
 }
 
 __attribute__((constructor)) static void boot(void)
@@ -228,9 +230,9 @@ int getrusage(__rusage_who_t who, struct rusage *usage)
     return 0;
 }
 
-pid_t wait4(pid_t pid, int *status, int options, struct rusage *usage)
+pid_t wait4(pid_t pid, int *stat_loc, int options, struct rusage *usage)
 {
-    pid_t ended = FAKE_NEXT(wait4)(pid, status, options, usage);
+    pid_t ended = FAKE_NEXT(wait4)(pid, stat_loc, options, usage);
     if (ended > 0 && usage)
         usage->ru_maxrss *= 1024;
     return ended;
