@@ -19,4 +19,11 @@ static inline int tl_no_memory(tally_error *err)
 /* strerror in English, without allocating. */
 const char *tl_strerror(int code);
 
+/* After a failed exec or spawn. */
+static inline int tl_cannot_run(tally_error *err, int code, const char *program)
+{
+    return tl_fail(err, code, "cannot run '%s': %s; check its %s", program, tl_strerror(code),
+                   code == ENOENT ? "name, and PATH" : "permissions and format");
+}
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include <limits.h>
 
 /* Reads a short file, such as a sysctl, dropping its last newline. */
 int tl_file_read_line(const char *path, char *out, size_t size);
@@ -16,6 +17,9 @@ int tl_directory_each(const char *path, void (*visit)(const char *name, void *ct
 
 /* The file that a shell would run for `name`; false, with "", if PATH has none. */
 bool tl_file_find_program(const char *name, char *path, size_t size);
+
+/* Makes a private folder, tally-JOB-XXXXXX under TMPDIR, and stores its absolute path. */
+int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err);
 
 /* Writes everything. A closed pipe or a size limit gives an error and no signal. */
 int tl_write_all(int fd, const void *bytes, size_t length);

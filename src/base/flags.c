@@ -25,20 +25,6 @@ static void find(const tl_flag *flags, const char *name, char *options, match *f
     }
 }
 
-static bool parse_seconds(const char *text, double *seconds)
-{
-    const char *unit = tl_scan_real(text, seconds);
-    if (!unit)
-        return false;
-    if (strcmp(unit, "ms") == 0)
-        *seconds /= 1000;
-    else if (strcmp(unit, "m") == 0)
-        *seconds *= 60;
-    else if (*unit && strcmp(unit, "s") != 0)
-        return false;
-    return *seconds > 0 && *seconds <= 1e9;
-}
-
 static int store(const tl_flag *flag, const char *text, void *value, tl_arena *arena,
                  tally_error *err)
 {
@@ -50,7 +36,7 @@ static int store(const tl_flag *flag, const char *text, void *value, tl_arena *a
                            flag->name, text);
         return 0;
     case TL_FLAG_SECONDS:
-        if (!parse_seconds(text, value))
+        if (!tl_parse_seconds(text, value))
             return tl_fail(err, EINVAL,
                            "--%s takes a time above zero, such as 0.5 or 200ms, not '%s'",
                            flag->name, text);

@@ -51,6 +51,20 @@ bool tl_parse_real(const char *text, double *value)
     return end && !*end;
 }
 
+bool tl_parse_seconds(const char *text, double *seconds)
+{
+    const char *unit = tl_scan_real(text, seconds);
+    if (!unit)
+        return false;
+    if (strcmp(unit, "ms") == 0)
+        *seconds /= 1000;
+    else if (strcmp(unit, "m") == 0)
+        *seconds *= 60;
+    else if (*unit && strcmp(unit, "s") != 0)
+        return false;
+    return *seconds > 0 && *seconds <= 1e9;
+}
+
 bool tl_parse_ranges(const char *text, uint64_t *mask, size_t words)
 {
     memset(mask, 0, words * sizeof *mask);

@@ -19,6 +19,9 @@ bool tl_parse_real(const char *text, double *value);
 /* Parses a finite number at the start of `text`. Returns what follows it, or NULL. */
 const char *tl_scan_real(const char *text, double *value);
 
+/* Parses a time above zero: seconds, or a number with "ms", "s" or "m". */
+bool tl_parse_seconds(const char *text, double *seconds);
+
 /* Parses a list such as "0-3,8" into a bit mask of `words` words. */
 bool tl_parse_ranges(const char *text, uint64_t *mask, size_t words);
 

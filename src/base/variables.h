@@ -22,7 +22,8 @@
     X(TALLY_TIMELINE)   /* how many single events to keep */                  \
     X(TALLY_TRANSLATOR) /* the counting translator's path */                  \
     X(TALLY_WORKER)     /* private: a benchmark worker's two descriptors */   \
-    X(TERM)
+    X(TERM)                                                                   \
+    X(TMPDIR)
 
 #define TL_VARIABLE_ID(name) TL_##name,
 typedef enum tl_variable { TL_VARIABLES(TL_VARIABLE_ID) } tl_variable;

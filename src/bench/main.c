@@ -1,6 +1,7 @@
 /* tally_bench_main: a benchmark program's command line. */
 #include "base/file.h"
 #include "base/self.h"
+#include "base/strings.h"
 #include "bench/worker.h"
 #include "control/passes.h"
 #include "report/text.h"
@@ -56,8 +57,7 @@ static int print_help(void)
 {
     tl_page page = {0};
     tl_text_put(&page.text, "usage: ");
-    const char *name = tl_self_name(), *slash = strrchr(name, '/');
-    tl_text_visible(&page.text, slash ? slash + 1 : name);
+    tl_text_visible(&page.text, tl_base_name(tl_self_name()));
     tl_text_put(&page.text, " [FLAGS]\n\nMeasures what one step of each benchmark costs.\n\n");
     tl_flags_help(flags, &page.text);
     tl_text_put(&page.text, "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"

@@ -50,12 +50,14 @@ static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *ar
 int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build,
                        const char *binary, tl_arena *arena, tally_error *err)
 {
-    const char *temporary = getenv("TMPDIR");
-    temporary = temporary && temporary[0] == '/' ? temporary : "/tmp";
-    char *scratch = (char *)tl_arena_format(arena, "%s/tally-ab-XXXXXX", temporary);
-    if (arena->failed || !mkdtemp(scratch) || start_sweeper(revisions, scratch) != 0)
-        return tl_fail(err, EIO, "cannot make a scratch directory in %s; set TMPDIR to another",
-                       temporary);
+    char scratch[PATH_MAX];
+    int status = tl_scratch_folder("ab", scratch, err);
+    if (status)
+        return status;
+    if (start_sweeper(revisions, scratch) != 0) {
+        rmdir(scratch);
+        return tl_fail(err, EAGAIN, "cannot start a process; raise the limit (ulimit -u)");
+    }
     const char *argv[] = {
         "/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range, build, binary, NULL};
     tl_child child = {.command = (char *const *)argv};

@@ -97,8 +97,7 @@ int tl_child_run(tl_child *child, tally_error *err)
     close(child->report);
     if (!failed)
         return 0;
-    return tl_fail(err, code, "cannot run '%s': %s; check its %s", child->command[0],
-                   tl_strerror(code), code == ENOENT ? "name, and PATH" : "permissions and format");
+    return tl_cannot_run(err, code, child->command[0]);
 }
 
 void tl_child_cancel(tl_child *child)

@@ -1,6 +1,7 @@
 #include "cli/compile.h"
 
 #include "base/self.h"
+#include "base/strings.h"
 #include "cli/child.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -35,7 +36,7 @@ static const char *beside_command(tl_arena *arena, const char *relative)
 int tl_compile(tl_arena *arena, const char *source, char *const *flags, const char *directory,
                const char **program, tally_error *err)
 {
-    const char *name = strrchr(source, '/') ? strrchr(source, '/') + 1 : source;
+    const char *name = tl_base_name(source);
     const char *lib = beside_command(arena, TL_BIN_TO_LIB);
     *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(extension_of(name) - name), name);
     /* The shell splits $CC, as make would. The user's flags come last, so they can override ours.

@@ -5,7 +5,7 @@
 #include "cli/commands.h"
 #include "meter/catalog.h"
 #include "report/comparison.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 /* tally mcp: the Model Context Protocol on stdio, which is JSON-RPC with one message to a line. */
 #include "base/file.h"
 #include "cli/commands.h"
-#include "live/tools.h"
+#include "live/mcp_tools.h"
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #include "export/formats.h"
 #include "merge/combine.h"
 #include "run/read.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -4,12 +4,11 @@
 #include "base/variables.h"
 #include "cli/commands.h"
 #include "cli/metered.h"
-#include "cli/record_locks.h"
 #include "cli/translated.h"
 #include "heap/odds.h"
 #include "journal/layout.h"
+#include "record/locks.h"
 #include "record/recording.h"
-#include "report/text.h"
 #include <string.h>
 #include <unistd.h>
 
@@ -57,14 +56,6 @@ static int choose(const record_options *options, tl_recording *recording, tally_
     return options->out ? tl_file_check_writable(options->out, err) : 0;
 }
 
-static void note_our_work(tl_run *run, const char *whose)
-{
-    TL_EACH(metric, &run->metrics)
-        if (metric->scope)
-            metric->scope =
-                tl_arena_format(&run->arena, "%s, with %s own work", metric->scope, whose);
-}
-
 static int measure(const record_options *options, tl_recording *recording, tl_child *child,
                    tl_run *run, tally_error *err)
 {
@@ -77,14 +68,14 @@ static int measure(const record_options *options, tl_recording *recording, tl_ch
     int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
     tl_translated_collect(&translated, run);
     if (child->translated && !preloaded)
-        note_our_work(run, "the translator's");
+        tl_metered_note_our_work(run, "the translator's");
     child->translated = NULL;
     if (status)
         return status;
     if (options->exact)
         tl_translated_record(&translated, run);
     if (preloaded)
-        note_our_work(run, "the recorder's");
+        tl_metered_note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], child->pid, run);
     if (tl_variable_get(TL_TALLY_OUT))
         TL_APPEND(&run->arena, &run->warnings,
@@ -99,25 +90,6 @@ static int measure(const record_options *options, tl_recording *recording, tl_ch
     return 0;
 }
 
-/* Saves first: printing may block, or end us with SIGPIPE. */
-static int report(const record_options *options, const tl_child *child, tl_run *run)
-{
-    tally_error err;
-    run->label = options->label;
-    run->machine = tl_machine_describe(&run->arena);
-    run->program = tl_program_describe(&run->arena, child->command);
-    if (run->program)
-        run->program->exit_status = child->exit_status;
-    int failure = run->arena.failed ? tl_no_memory(&err)
-                  : options->out    ? tl_run_save(run, options->out, 0666, &err)
-                                    : 0;
-    tl_page page = tl_page_for(STDERR_FILENO); /* stdout is the command's */
-    if (!run->arena.failed)
-        tl_report_text(&page, run, &(tl_view){.limit = options->limit});
-    tl_page_print(&page, STDERR_FILENO);
-    return failure ? tl_cli_refuse(&err) : TL_EXIT_FINE;
-}
-
 static int record(void *ctx, const tl_arguments *arguments)
 {
     const record_options *options = ctx;
@@ -126,9 +98,12 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_child child = {.command = arguments->command};
     tl_run run;
     tl_run_init(&run);
+    run.label = options->label;
     bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
                   measure(options, &recording, &child, &run, &err);
-    int status = failed ? tl_cli_refuse(&err) : report(options, &child, &run);
+    int status =
+        failed ? tl_cli_refuse(&err)
+               : tl_metered_report(&child, &run, options->out, &(tl_view){.limit = options->limit});
     tl_run_free(&run);
     tl_recording_close(&recording);
     return child.exit_status ? child.exit_status : status;

@@ -3,12 +3,10 @@
 #include "cli/commands.h"
 #include "cli/metered.h"
 #include "cli/translated.h"
-#include "report/text.h"
 #include "stats/sample.h"
 #include <math.h>
 #include <string.h>
 #include <tally/meter.h>
-#include <unistd.h>
 
 #define BASICS "time,cpu-time,user-time,system-time,max-rss,page-faults,context-switches"
 #define COUNTERS "instructions,cycles,ipc,branches,branch-misses,cache-misses"
@@ -53,14 +51,6 @@ static void keep_medians(tl_run *run, tl_reals *repeats)
     }
 }
 
-static void note_translator(tl_run *run)
-{
-    TL_EACH(metric, &run->metrics)
-        if (metric->scope)
-            metric->scope =
-                tl_arena_format(&run->arena, "%s, with the translator's own work", metric->scope);
-}
-
 static int measure(const stat_options *options, tl_child *child, tl_run *run, tally_error *err)
 {
     tl_exact_options exact = {.profiling = options->out ? TL_PROFILE_WHOLE : TL_PROFILE_NONE};
@@ -86,27 +76,11 @@ static int measure(const stat_options *options, tl_child *child, tl_run *run, ta
     }
     keep_medians(run, repeats);
     if (child->translated)
-        note_translator(run);
+        tl_metered_note_our_work(run, "the translator's");
     if (options->exact)
         tl_translated_record(&translated, run);
     child->translated = NULL;
     return 0;
-}
-
-static int report(const stat_options *options, const tl_child *child, tl_run *run)
-{
-    tally_error err;
-    run->label = options->label;
-    run->machine = tl_machine_describe(&run->arena);
-    run->program = tl_program_describe(&run->arena, child->command);
-    if (run->program)
-        run->program->exit_status = child->exit_status;
-    tl_page page = tl_page_for(STDERR_FILENO); /* stdout is the command's */
-    tl_report_text(&page, run, &(tl_view){0});
-    tl_page_print(&page, STDERR_FILENO);
-    int status =
-        options->out && tl_run_save(run, options->out, 0666, &err) ? tl_cli_refuse(&err) : 0;
-    return child->exit_status ? child->exit_status : status;
 }
 
 static int stat_command(void *ctx, const tl_arguments *arguments)
@@ -118,15 +92,12 @@ static int stat_command(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     tl_child child = {.command = arguments->command};
-    int status;
-    if (measure(options, &child, &run, &err) == 0) {
-        status = report(options, &child, &run);
-    } else {
-        status = tl_cli_refuse(&err);
-        status = child.exit_status ? child.exit_status : status;
-    }
+    run.label = options->label;
+    int status = measure(options, &child, &run, &err)
+                     ? tl_cli_refuse(&err)
+                     : tl_metered_report(&child, &run, options->out, &(tl_view){0});
     tl_run_free(&run);
-    return status;
+    return child.exit_status ? child.exit_status : status;
 }
 
 const tl_command tl_stat_command = {

@@ -1,5 +1,6 @@
 #include "compare/likeness.h"
 
+#include "base/strings.h"
 #include "run/baseline.h"
 #include <math.h>
 #include <string.h>
@@ -11,11 +12,6 @@
 #define UNWATCHED_GUEST_DRIFT 1.0
 
 #define INTERRUPTION_NS 15e6
-
-static bool differ(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) != 0;
-}
 
 /* Some sources are only other ways to the same figure. */
 static const char *source_family(const char *source)
@@ -42,7 +38,7 @@ int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metr
         {"unit", a->unit, b->unit},
         {"source", source_family(a->source), source_family(b->source)}};
     for (size_t i = 0; i < TL_COUNT(aspects); i++)
-        if (differ(aspects[i][1], aspects[i][2]))
+        if (tl_known_to_differ(aspects[i][1], aspects[i][2]))
             return tl_fail(err, EDOM,
                            "cannot compare %s: its %s is '%s' in the old run and '%s' in "
                            "the new; measure both alike, or pass --ignore %s",
@@ -52,7 +48,7 @@ int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metr
 
 int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_error *err)
 {
-    if (!old || !new || !differ(old->cpu_level, new->cpu_level))
+    if (!old || !new || !tl_known_to_differ(old->cpu_level, new->cpu_level))
         return 0;
     return tl_fail(err, EDOM,
                    "cannot compare exact counts taken at CPU levels %s and %s; measure both "
@@ -62,7 +58,7 @@ int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_er
 
 static void warn_if_differs(tl_comparison *out, const char *what, const char *old, const char *new)
 {
-    if (differ(old, new))
+    if (tl_known_to_differ(old, new))
         TL_APPEND(&out->arena, &out->warnings,
                   tl_arena_format(&out->arena, "the %s differs: '%s', then '%s'", what, old, new));
 }
@@ -116,7 +112,8 @@ double tl_drift_between(const tl_run *old, const tl_run *new)
                         fmax(a->spread.mean + a->spread.stddev, b->spread.mean + b->spread.stddev) /
                             fast);
     }
-    bool other_cpu = old->machine && new->machine &&differ(old->machine->cpu, new->machine->cpu);
+    bool other_cpu =
+        old->machine && new->machine &&tl_known_to_differ(old->machine->cpu, new->machine->cpu);
     double unseen = OWN_MACHINE_DRIFT;
     if (is_guest(old) || is_guest(new) || other_cpu)
         unseen = seen > 0 && !other_cpu ? GUEST_DRIFT : UNWATCHED_GUEST_DRIFT;

@@ -1,7 +1,7 @@
 #include "control/channel.h"
 
 #include "base/file.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <poll.h>
 #include <string.h>
 #include <unistd.h>

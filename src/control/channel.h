@@ -3,7 +3,7 @@
 #define TL_CONTROL_CHANNEL_H
 
 #include "base/text.h"
-#include "run/fill.h"
+#include "json/fill.h"
 
 typedef struct tl_channel {
     int in, out;

@@ -1,6 +1,7 @@
 #include "control/progress.h"
 
 #include "base/file.h"
+#include "base/strings.h"
 #include "base/variables.h"
 #include <string.h>
 #include <sys/ioctl.h>
@@ -28,9 +29,8 @@ void tl_progress_show(double share, const char *activity, const char *name)
     tl_text_visible(&line, name);
     /* A line that wrapped could not be redrawn. No character is wider than its bytes. */
     size_t length = strlen(CLEAR_LINE) + width - 1;
-    while (length < line.length && (line.bytes[length] & 0xc0) == 0x80)
-        length--;
-    tl_text_truncate(&line, length);
+    if (length < line.length)
+        tl_text_truncate(&line, tl_utf8_cut(line.bytes, length));
     tl_write_text(STDERR_FILENO, &line);
     tl_text_free(&line);
 }

@@ -6,7 +6,7 @@ static const tl_field order_fields[] = {
     TL_FIELD(tl_batch_order, weight, TL_NUMBER),
     TL_FIELD(tl_batch_order, fresh, TL_BOOLEAN),
 };
-const tl_shape tl_batch_order_shape = TL_SHAPE(tl_batch_order, order_fields);
+static const tl_shape order_shape = TL_SHAPE(tl_batch_order, order_fields);
 
 static const tl_field request_fields[] = {
     TL_FIELD(tl_request, command, TL_STRING, TL_REQUIRED),
@@ -15,7 +15,7 @@ static const tl_field request_fields[] = {
     TL_FIELD(tl_request, span_metrics, TL_STRING),
     TL_FIELD(tl_request, kernel, TL_BOOLEAN),
     TL_FIELD(tl_request, name, TL_STRING),
-    TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &tl_batch_order_shape),
+    TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &order_shape),
     TL_FIELD(tl_request, keep, TL_BOOLEAN),
 };
 const tl_shape tl_request_shape = TL_SHAPE(tl_request, request_fields);

@@ -88,6 +88,6 @@ typedef struct tl_reply {
     const char *refusal;
 } tl_reply;
 
-extern const tl_shape tl_request_shape, tl_batch_order_shape, tl_reply_shape, tl_slot_shape;
+extern const tl_shape tl_request_shape, tl_reply_shape, tl_slot_shape;
 
 #endif

@@ -1,4 +1,5 @@
 /* GitHub's Markdown: a table for each sheet. */
+#include "base/strings.h"
 #include "export/formats.h"
 #include "export/put.h"
 #include "export/shown.h"
@@ -56,12 +57,9 @@ static void put_cell(tl_text *out, const tl_entry *entry, tl_statistic s, const 
 
 static const char *shortened(tl_arena *arena, const char *text)
 {
-    int length = LONGEST_DETAIL;
     if (strlen(text) <= LONGEST_DETAIL)
         return text;
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--;
-    return tl_arena_format(arena, "%.*s…", length, text);
+    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, LONGEST_DETAIL), text);
 }
 
 static void put_row(tl_page *page, const tl_sheet *sheet, tl_listed listed)

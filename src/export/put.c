@@ -1,6 +1,7 @@
 #include "export/put.h"
 
-#include "run/write.h"
+#include "base/strings.h"
+#include "json/write.h"
 #include <math.h>
 #include <string.h>
 
@@ -47,10 +48,4 @@ void tl_put_visible(tl_text *out, const char *string)
 const char *tl_run_title(const tl_run *run)
 {
     return run->program && run->program->name ? tl_base_name(run->program->name) : "tally run";
-}
-
-const char *tl_base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
 }

@@ -18,7 +18,4 @@ void tl_put_visible(tl_text *out, const char *string);
 /* The name of the program, or a stand-in. */
 const char *tl_run_title(const tl_run *run);
 
-/* What follows a path's last slash. */
-const char *tl_base_name(const char *path);
-
 #endif

@@ -75,9 +75,6 @@ typedef struct tl_book {
 tl_book tl_book_of(tl_arena *arena, const tl_saved_run *saved);
 
 /* Its chapters. */
-void tl_book_add_benchmarks(tl_book *book);
-void tl_book_add_spans(tl_book *book, const tl_run_spans *spans, const char *kind,
-                       const char *title, const char *within);
 void tl_book_add_sites(tl_book *book, const tl_run_sites *sites, const char *within);
 void tl_book_add_stacks(tl_book *book);
 void tl_book_add_code(tl_book *book, const tl_run_code *code, const char *within);

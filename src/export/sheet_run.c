@@ -38,8 +38,8 @@ static void add_span_metric(const tl_run *run, tl_sheet *sheet, const tl_span_me
     entry->note = metric->missing;
 }
 
-void tl_book_add_spans(tl_book *book, const tl_run_spans *spans, const char *kind,
-                       const char *title, const char *within)
+static void book_add_spans(tl_book *book, const tl_run_spans *spans, const char *kind,
+                           const char *title, const char *within)
 {
     tl_sheet *sheet = tl_sheet_add(book, kind, title, spans->count);
     if (!sheet)
@@ -127,7 +127,7 @@ static void add_latencies(tl_book *book)
         time->bucket_unit = 0.001;
 }
 
-void tl_book_add_benchmarks(tl_book *book)
+static void book_add_benchmarks(tl_book *book)
 {
     const tl_run *run = book->run;
     tl_sheet *sheet = tl_sheet_add(book, "benchmark", "Benchmarks", run->benchmarks.count);
@@ -151,22 +151,22 @@ tl_book tl_book_of(tl_arena *arena, const tl_saved_run *saved)
     const tl_run *run = &saved->run;
     tl_book book = {.arena = arena, .run = run};
     add_totals(&book);
-    tl_book_add_benchmarks(&book);
-    tl_book_add_spans(&book, &run->profile.spans, "span", "Spans", NULL);
+    book_add_benchmarks(&book);
+    book_add_spans(&book, &run->profile.spans, "span", "Spans", NULL);
     add_slow_calls(&book);
     tl_book_add_parts(&book, saved);
     tl_book_add_stacks(&book);
     tl_book_add_flow(&book);
     tl_book_add_code(&book, run->exact, NULL);
     TL_EACH(benchmark, &run->benchmarks) {
-        tl_book_add_spans(&book, &benchmark->profile.spans, "step-span", "Spans per step",
-                          benchmark->name);
+        book_add_spans(&book, &benchmark->profile.spans, "step-span", "Spans per step",
+                       benchmark->name);
         tl_book_add_sites(&book, &benchmark->sites, benchmark->name);
         tl_book_add_code(&book, benchmark->exact, benchmark->name);
     }
     TL_EACH(thread, &run->profile.threads)
-        tl_book_add_spans(&book, &thread->spans, "thread-span", "Spans by thread",
-                          tl_thread_name(arena, thread));
+        book_add_spans(&book, &thread->spans, "thread-span", "Spans by thread",
+                       tl_thread_name(arena, thread));
     tl_book_settle(&book);
     return book;
 }

@@ -1,4 +1,5 @@
 /* The sheets of the heap, CPU samples and exact counts. */
+#include "base/strings.h"
 #include "export/put.h"
 #include "export/sheet.h"
 #include "report/units.h"

@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/self.h"
+#include "base/strings.h"
 #include "flow/probe.h"
 #include "flow/symbol.h"
 #include "span/lock.h"
@@ -46,12 +47,6 @@ typedef struct naming {
     char name[300], site[600], module[560];
 } naming;
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 static const char *path_of(const tl_object *object, naming *out)
 {
     if (object->name && object->name[0])
@@ -73,9 +68,9 @@ static bool name_caller(naming *out)
     if (loaded && tl_elf_symbol_at(path, offset, &symbol))
         tl_format(out->name, sizeof out->name, "%s+%#zx", symbol.name, symbol.offset);
     else
-        tl_format(out->name, sizeof out->name, "%s+%#zx", base_name(path), offset);
-    return strncmp(base_name(path), "libtally.so", 11) != 0 &&
-           strncmp(base_name(path), "libtally-", 9) != 0;
+        tl_format(out->name, sizeof out->name, "%s+%#zx", tl_base_name(path), offset);
+    return strncmp(tl_base_name(path), "libtally.so", 11) != 0 &&
+           strncmp(tl_base_name(path), "libtally-", 9) != 0;
 }
 
 static void name_annotation(naming *out)
@@ -94,7 +89,7 @@ static void name_static(naming *out, const tl_object *object)
     tl_elf_symbol symbol;
     if (!tl_elf_symbol_at(path, offset, &symbol)) {
         if (hooked)
-            tl_format(out->name, sizeof out->name, "%s@%#zx", base_name(path), offset);
+            tl_format(out->name, sizeof out->name, "%s@%#zx", tl_base_name(path), offset);
         return;
     }
     char *dot = strrchr(symbol.name, '.');

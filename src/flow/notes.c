@@ -1,15 +1,14 @@
 /* Writers release and readers acquire every word, as in trail.c. */
 #include "flow/notes.h"
 
+#include "base/strings.h"
 #include "flow/trail.h"
 #include <string.h>
 
 void tl_notes_add(tl_notes *notes, uint64_t now, const char *text)
 {
     uint64_t words[TL_COUNT(notes->slots[0].words)] = {0};
-    size_t length = text ? strnlen(text, TL_NOTE_BYTES - 1) : 0;
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--; /* cut between characters */
+    size_t length = text ? tl_utf8_cut(text, strnlen(text, TL_NOTE_BYTES - 1)) : 0;
     if (length)
         memcpy(words, text, length);
     uint64_t number = notes->next++;

@@ -9,7 +9,8 @@ enum { SEARCH_LENGTH = 8, BLOCK_RECORDS = 16 };
 
 tl_heap_thread *_Atomic tl_heap_threads;
 _Atomic uint64_t tl_heap_lapses;
-tl_heap_thread tl_heap_discard;
+/* Calls that are not the user's, or that have no record, are counted here and never read. */
+static tl_heap_thread discard;
 TL_LOCAL_DEFINE(tl_heap_current);
 TL_LOCAL_DEFINE(tl_heap_current_entry);
 
@@ -72,12 +73,12 @@ tl_heap_thread *tl_heap_own_record(void)
 
 tl_heap_thread *tl_heap_attach(void)
 {
-    tl_heap_thread *record = TL_MINE(tl_heap_ignoring) ? &tl_heap_discard : tl_heap_own_record();
+    tl_heap_thread *record = TL_MINE(tl_heap_ignoring) ? &discard : tl_heap_own_record();
     TL_SET_MINE(tl_heap_current, record);
     if (record)
         return record;
     tl_heap_lapses++;
-    return &tl_heap_discard;
+    return &discard;
 }
 
 void tl_heap_set_ignoring(bool ignoring)
@@ -86,7 +87,7 @@ void tl_heap_set_ignoring(bool ignoring)
     depth = ignoring ? depth + 1 : depth - (depth > 0);
     TL_SET_MINE(tl_heap_ignoring, depth);
     TL_SET_MINE(tl_heap_current_entry, NULL);
-    TL_SET_MINE(tl_heap_current, depth ? &tl_heap_discard : TL_MINE(tl_heap_own));
+    TL_SET_MINE(tl_heap_current, depth ? &discard : TL_MINE(tl_heap_own));
 }
 
 void tl_heap_records_forked(void)

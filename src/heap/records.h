@@ -15,9 +15,6 @@ TL_LOCAL_DECLARE(tl_heap_thread *, tl_heap_current);
 /* Its entry in the journal, for the quick way of tracing; NULL while that needs looking up. */
 TL_LOCAL_DECLARE(struct tl_thread_entry *, tl_heap_current_entry);
 
-/* Calls that are not the user's, or that have no record, are counted here and never read. */
-extern tl_heap_thread tl_heap_discard;
-
 /* The thread's own record, even while its calls are ignored. NULL when out of memory. */
 tl_heap_thread *tl_heap_own_record(void);
 

@@ -3,8 +3,8 @@
 #include "base/monotonic.h"
 #include "heap/costs.h"
 #include "heap/link.h"
-#include "journal/span.h"
 #include "run/stacks.h"
+#include "span/tracing.h"
 #include <sys/syscall.h>
 #include <unistd.h>
 

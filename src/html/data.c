@@ -5,7 +5,7 @@
 #include "export/sheet.h"
 #include "export/tree.h"
 #include "report/findings.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <math.h>
 
 static const char *comma(size_t index)

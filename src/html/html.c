@@ -1,7 +1,7 @@
 #include "html/html.h"
 
 #include "export/put.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <string.h>
 
 /* The build makes these from page/. */

@@ -1,5 +1,4 @@
 target_sources(tally_support PRIVATE harvest.c names.c stamp.c)
 if(TALLY_PLATFORM STREQUAL linux)
   target_sources(tally_support PRIVATE capture.c journal.c)
-  target_sources(tally_runtime PRIVATE span.c)
 endif()

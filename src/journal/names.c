@@ -1,5 +1,6 @@
 #include "journal/names.h"
 
+#include "base/strings.h"
 #include "journal/journal.h"
 #include "symbols/symbols.h"
 #include <inttypes.h>
@@ -46,9 +47,8 @@ uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp)
     if (!namer->symbols && tl_symbols_open(&namer->symbols) != 0)
         return 0;
     path = tl_arena_copy(namer->arena, path);
-    const char *slash = strrchr(path, '/');
     TL_APPEND(namer->arena, &namer->modules,
-              {path, slash ? slash + 1 : path, stamp, stamp && tl_file_stamp(path) == stamp});
+              {path, tl_base_name(path), stamp, stamp && tl_file_stamp(path) == stamp});
     return namer->arena->failed ? 0 : (uint32_t)namer->modules.count;
 }
 

@@ -1,5 +1,6 @@
 #include "live/keys.h"
 
+#include "base/strings.h"
 #include <curses.h>
 #include <limits.h>
 #include <string.h>
@@ -58,9 +59,7 @@ static void type(tl_top *top, char *filter, int key)
         top->typing = false;
         filter[key == ESCAPE ? 0 : length] = '\0';
     } else if (key == KEY_BACKSPACE || key == DELETE || key == '\b') {
-        while (length && (filter[--length] & 0xc0) == 0x80)
-            continue;
-        filter[length] = '\0';
+        filter[length ? tl_utf8_cut(filter, length - 1) : 0] = '\0';
     } else if (key >= ' ' && key <= UCHAR_MAX && length + 1 < sizeof top->choices[0].filter) {
         filter[length] = (char)key;
         filter[length + 1] = '\0';

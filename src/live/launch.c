@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/process.h"
+#include "base/variables.h"
 #include "live/locate.h"
 #include <fcntl.h>
 #include <signal.h>
@@ -13,20 +14,17 @@
 
 static int make_folder(tl_launch *launch, tally_error *err)
 {
-    const char *parent = getenv("TMPDIR");
     char name[PATH_MAX];
-    parent = parent && *parent ? parent : "/tmp";
-    tl_format(name, sizeof name, "%s/tally-top-XXXXXX", parent);
-    if (mkdtemp(name) && realpath(name, launch->folder)) {
-        tl_format(name, sizeof name, "%s/output", launch->folder);
-        launch->output = open(name, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
-    }
+    int status = tl_scratch_folder("top", launch->folder, err);
+    if (status)
+        return status;
+    tl_format(name, sizeof name, "%s/output", launch->folder);
+    launch->output = open(name, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
     int code = errno;
     return launch->output >= 0
                ? 0
-               : tl_fail(err, code,
-                         "cannot make a folder in %s: %s; set TMPDIR to a place you can write",
-                         parent, tl_strerror(code));
+               : tl_fail(err, code, "cannot make %s: %s; set TMPDIR to another place", name,
+                         tl_strerror(code));
 }
 
 /* It has a process group of its own, so that its children end with it. */
@@ -60,14 +58,13 @@ int tl_launch_start(tl_launch *launch, char **command, const char *out, const ch
     tl_format(launch->path, sizeof launch->path, "%s%s", out ? out : launch->folder,
               out ? "" : "/run.json");
     tl_format(seconds, sizeof seconds, "%g", interval);
-    if (setenv("TALLY_OUT", launch->path, 1) || setenv("TALLY_INTERVAL", seconds, 1) ||
-        unsetenv("TALLY_OUT_OWNER") || (metrics && setenv("TALLY_METRICS", metrics, 1)))
+    if (setenv(tl_variable_name(TL_TALLY_OUT), launch->path, 1) ||
+        setenv(tl_variable_name(TL_TALLY_INTERVAL), seconds, 1) ||
+        unsetenv(tl_variable_name(TL_TALLY_OUT_OWNER)) ||
+        (metrics && setenv(tl_variable_name(TL_TALLY_METRICS), metrics, 1)))
         return tl_no_memory(err);
     int code = spawn(launch, command);
-    return code ? tl_fail(err, code, "cannot run '%s': %s; check its %s", command[0],
-                          tl_strerror(code),
-                          code == ENOENT ? "name, and PATH" : "permissions and format")
-                : 0;
+    return code ? tl_cannot_run(err, code, command[0]) : 0;
 }
 
 /* It is reaped only here, so its pid cannot have gone to another. */

@@ -1,6 +1,7 @@
 #include "live/layout.h"
 
 #include "base/format.h"
+#include "base/strings.h"
 #include "report/text_flow.h"
 #include <math.h>
 #include <stdlib.h>
@@ -158,8 +159,7 @@ static void put_cell(tl_text *line, const char *text, size_t width, bool to_left
     size_t length = tl_format(cut, sizeof cut, "%s", text);
     length = TL_MIN(length, sizeof cut - 1);
     while (tl_columns(cut) > width) {
-        while (--length && (cut[length] & 0xc0) == 0x80)
-            continue;
+        length = tl_utf8_cut(cut, length - 1);
         cut[length] = '\0';
     }
     tl_text_repeat(line, ' ', to_left ? 0 : width - tl_columns(cut));

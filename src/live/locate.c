@@ -4,6 +4,7 @@
 #include "base/format.h"
 #include "base/platform.h"
 #include "base/process.h"
+#include "base/variables.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -41,7 +42,8 @@ static void find_file(const tl_text *environment, pid_t pid, char path[PATH_MAX]
 {
     tl_arena arena = {0};
     char now[PATH_MAX];
-    const char *pattern = value_in(environment, "TALLY_OUT"), *then = value_in(environment, "PWD");
+    const char *pattern = value_in(environment, tl_variable_name(TL_TALLY_OUT)),
+               *then = value_in(environment, "PWD");
     const char *link = tl_arena_format(&arena, "/proc/%d/cwd", pid);
     const char *name = name_in(&arena, realpath(link, now) ? now : link, pattern, pid);
     if (then && access(name, F_OK) != 0 && access(name_in(&arena, then, pattern, pid), F_OK) == 0)
@@ -63,7 +65,8 @@ static int locate_process(pid_t pid, char path[PATH_MAX], tally_error *err)
                          "cannot look at process %d: %s; give the pid of a running program of "
                          "yours, or a run's file",
                          pid, code && code != ENOENT ? tl_strerror(code) : "there is none");
-    else if (!value_in(&environment, "TALLY_OUT") || !value_in(&environment, "TALLY_INTERVAL"))
+    else if (!value_in(&environment, tl_variable_name(TL_TALLY_OUT)) ||
+             !value_in(&environment, tl_variable_name(TL_TALLY_INTERVAL)))
         status = tl_fail(err, EINVAL,
                          "process %d takes no snapshots; start it with TALLY_OUT=FILE and "
                          "TALLY_INTERVAL=0.5, or with `tally top -- COMMAND`",

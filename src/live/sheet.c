@@ -1,13 +1,11 @@
 #include "live/sheet.h"
 
+#include "base/strings.h"
 #include <math.h>
 
 static uint64_t mix(uint64_t hash, const char *text)
 {
-    do
-        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001b3);
-    while (*text++);
-    return hash;
+    return tl_hash_bytes(hash, text, strlen(text) + 1);
 }
 
 void tl_sheet_section(tl_sheet *sheet, const char *title, const tl_heading *headings)

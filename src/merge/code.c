@@ -1,21 +1,17 @@
 /* Exact instructions by function and line. They are whole numbers, so the sums are exact. */
+#include "base/strings.h"
 #include "merge/combine.h"
 #include "run/index.h"
 #include <stdlib.h>
 #include <string.h>
 
-static int order_of(const char *a, const char *b)
-{
-    return strcmp(a ? a : "", b ? b : "");
-}
-
 static int by_cost(const void *left, const void *right)
 {
     const tl_run_cost *a = left, *b = right;
     int order = (a->instructions < b->instructions) - (a->instructions > b->instructions);
-    order = order ? order : order_of(a->name, b->name);
-    order = order ? order : order_of(a->module, b->module);
-    order = order ? order : order_of(a->file, b->file);
+    order = order ? order : tl_compare_text(a->name, b->name);
+    order = order ? order : tl_compare_text(a->module, b->module);
+    order = order ? order : tl_compare_text(a->file, b->file);
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 
@@ -47,7 +43,7 @@ void tl_combine_code(tl_run *into, const tl_merge_input *inputs, size_t count)
         const tl_run_code *code = inputs[i].saved.run.exact;
         if (!code || (!sum && !(sum = tl_shape_new(&tl_code_shape, &into->arena))))
             continue;
-        if (sum->cpu_level && order_of(sum->cpu_level, code->cpu_level) != 0)
+        if (sum->cpu_level && tl_compare_text(sum->cpu_level, code->cpu_level) != 0)
             tl_merge_warn(into, "the parts were counted at different CPU levels");
         sum->cpu_level = sum->cpu_level ? sum->cpu_level : code->cpu_level;
         sum->start = sum->start ? sum->start : code->start;

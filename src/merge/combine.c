@@ -1,6 +1,7 @@
 #include "merge/combine.h"
 
-#include "run/merge.h"
+#include "base/strings.h"
+#include "merge/runs.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,11 +9,6 @@
 static int by_path(const void *left, const void *right)
 {
     return strcmp(((const tl_merge_input *)left)->path, ((const tl_merge_input *)right)->path);
-}
-
-static bool differ(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) != 0;
 }
 
 void tl_merge_warn(tl_run *into, const char *warning)
@@ -36,12 +32,12 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
             first = input;
             known = metric;
         }
-        if (differ(known->unit, metric->unit))
+        if (tl_known_to_differ(known->unit, metric->unit))
             return tl_fail(err, EINVAL,
                            "%.60s is in %.20s in '%s' but in %.20s in '%s'; give the two metrics "
                            "different names",
                            name, known->unit, first->path, metric->unit, input->path);
-        if (differ(known->scope, metric->scope))
+        if (tl_known_to_differ(known->scope, metric->scope))
             tl_merge_warn(into, tl_arena_format(&into->arena,
                                                 "%s covers '%s' in some parts and '%s' in others",
                                                 name, known->scope, metric->scope));

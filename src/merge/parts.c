@@ -1,4 +1,5 @@
 /* What a merged run remembers of each input, so that reports can show the imbalance. */
+#include "base/strings.h"
 #include "merge/combine.h"
 #include "run/index.h"
 #include <math.h>
@@ -56,7 +57,7 @@ static tl_amounts time_in(tl_arena *arena, const tl_amounts *chosen, const tl_ru
 static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const tl_amounts *chosen)
 {
     const tl_run *run = &input->saved.run;
-    const char *slash = strrchr(input->path, '/'), *file = slash ? slash + 1 : input->path;
+    const char *file = tl_base_name(input->path);
     tl_run_part part = {.name =
                             run->label ? tl_arena_format(arena, "%s [%s]", file, run->label) : file,
                         .host = run->machine ? run->machine->host : NULL,

@@ -73,6 +73,10 @@ static int adopt(parser *p, tl_metric *metric, const tl_entry *entry)
     if (metric->event.privilege && !is_event)
         return tl_fail(p->err, EINVAL, "'%s' is not a perf event, so it takes no :u or :k; drop it",
                        entry->name);
+    if (entry->source == TL_FROM_RUSAGE && metric->event.privilege == TL_USER_ONLY)
+        return tl_fail(p->err, EINVAL,
+                       "only the kernel switches threads, so '%s' takes no :u; drop it",
+                       entry->name);
     metric->source = entry->source;
     metric->field = entry->field;
     metric->unit = entry->unit;

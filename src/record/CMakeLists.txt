@@ -1,4 +1,4 @@
-target_sources(tally_command PRIVATE collect.c recording.c)
+target_sources(tally_command PRIVATE collect.c locks.c recording.c)
 if(TALLY_PLATFORM STREQUAL linux)
   target_sources(tally_command PRIVATE target.c warm.c)
 else()

@@ -3,10 +3,10 @@
 #include "base/monotonic.h"
 #include "base/process.h"
 #include "journal/harvest.h"
+#include "merge/runs.h"
 #include "record/recording.h"
 #include "record/target.h"
 #include "run/baseline.h"
-#include "run/merge.h"
 #include "run/read.h"
 #include "run/sites.h"
 #include <fcntl.h>

@@ -15,18 +15,11 @@
 
 static int make_folder(tl_recording *recording, tally_error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    parent = parent && *parent ? parent : "/tmp";
-    char absolute[PATH_MAX]; /* the command may change its directory */
-    char *folder =
-        realpath(parent, absolute)
-            ? (char *)tl_arena_format(&recording->arena, "%s/tally-record-XXXXXX", absolute)
-            : NULL;
-    if (folder && (recording->folder = mkdtemp(folder)))
-        return 0;
-    int code = errno;
-    return tl_fail(err, code, "cannot make a folder in %s: %s; set TMPDIR to a place you can write",
-                   parent, tl_strerror(code));
+    char folder[PATH_MAX];
+    int status = tl_scratch_folder("record", folder, err);
+    if (!status)
+        recording->folder = tl_arena_copy(&recording->arena, folder);
+    return status;
 }
 
 /* Beside the installed command, or in its build tree. */
@@ -126,8 +119,9 @@ int tl_recording_open(tl_recording *recording, tally_error *err)
     set(recording, tl_variable_name(TL_TALLY_HEAP), number(recording, recording->heap_one_in));
     set(recording, tl_variable_name(TL_TALLY_CPU), number(recording, recording->cpu_period));
     set(recording, tl_variable_name(TL_TALLY_CPU_TIMER), recording->cpu_timer ? "1" : NULL);
-    set(recording, "TALLY_OUT", tl_arena_format(arena, "%s/%%p.json", recording->folder));
-    set(recording, "TALLY_OUT_OWNER", NULL);
+    set(recording, tl_variable_name(TL_TALLY_OUT),
+        tl_arena_format(arena, "%s/%%p.json", recording->folder));
+    set(recording, tl_variable_name(TL_TALLY_OUT_OWNER), NULL);
     TL_APPEND(arena, &recording->environment, NULL);
     recording->namer.arena = &recording->names;
     if (recording->heap_one_in || recording->cpu_period)

@@ -1,4 +1,5 @@
 /* Exact instructions by function and by source line. */
+#include "base/strings.h"
 #include "report/table.h"
 #include "report/text.h"
 #include "report/units.h"
@@ -6,23 +7,17 @@
 
 enum { USUAL_ROWS = 10 };
 
-static const char *last_part(const char *path)
-{
-    const char *slash = path ? strrchr(path, '/') : NULL;
-    return slash ? slash + 1 : path ? path : "";
-}
-
 static void put_cost(tl_table *table, const tl_run_cost *cost, double whole, bool by_line)
 {
     tl_table_row(table);
     if (by_line)
-        tl_table_format(table, TL_PLAIN, "%s:%llu", last_part(cost->file),
+        tl_table_format(table, TL_PLAIN, "%s:%llu", tl_base_name(cost->file),
                         (unsigned long long)cost->line);
     else
         tl_table_cell(table, TL_PLAIN, cost->name);
     tl_table_cell(table, TL_PLAIN, tl_in_full(cost->instructions, "count").text);
     tl_table_cell(table, TL_PLAIN, tl_percent(cost->instructions / whole).text);
-    tl_table_format(table, TL_DIM, "%.40s", by_line ? cost->name : last_part(cost->module));
+    tl_table_format(table, TL_DIM, "%.40s", by_line ? cost->name : tl_base_name(cost->module));
 }
 
 static void put_costs(tl_page *page, const tl_run_costs *costs, double whole, size_t limit,

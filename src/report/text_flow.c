@@ -145,6 +145,14 @@ static bool costs_more(const tl_run_lock *a, const tl_run_lock *b)
     return gap > 0 || (gap == 0 && a->acquired > b->acquired);
 }
 
+/* For a lock that threads are waiting for. */
+static const char *lock_waiters(tl_arena *arena, const tl_run_lock *lock)
+{
+    return tl_arena_format(arena, "%llu still waiting, for up to %s",
+                           (unsigned long long)lock->waiting,
+                           tl_scaled(lock->longest_waiting, "ns").text);
+}
+
 /* qsort may call malloc, and only the first few are wanted. */
 static void put_locks(tl_page *page, const tl_run_flow *flow, const tl_view *view)
 {
@@ -166,16 +174,9 @@ static void put_locks(tl_page *page, const tl_run_flow *flow, const tl_view *vie
         put_total(&table, next->hold);
         put_percentiles(&table, next->hold);
         if (next->waiting)
-            tl_table_note(&table, TL_DIM, tl_lock_waiters(&page->scratch, next));
+            tl_table_note(&table, TL_DIM, lock_waiters(&page->scratch, next));
     }
     draw(&table, flow->locks.count);
-}
-
-const char *tl_lock_waiters(tl_arena *arena, const tl_run_lock *lock)
-{
-    return tl_arena_format(arena, "%llu still waiting, for up to %s",
-                           (unsigned long long)lock->waiting,
-                           tl_scaled(lock->longest_waiting, "ns").text);
 }
 
 tl_shown tl_gauge_shown(double value)
@@ -209,7 +210,7 @@ static void put_share(tl_table *table, double share)
     tl_table_cell(table, TL_PLAIN, isnan(share) ? "" : tl_percent(share).text);
 }
 
-void tl_text_threads(tl_page *page, const tl_run *run, const tl_view *view)
+static void put_thread_table(tl_page *page, const tl_run *run, const tl_view *view)
 {
     tl_table table =
         table_of(page, "thread,id,<state,CPU,now,peak,mean,waits,preempted,allocated,freed");
@@ -252,7 +253,7 @@ void tl_text_flow(tl_page *page, const tl_run *run, const tl_view *view)
     put_locks(page, flow, view);
     put_gauges(page, flow, view);
     if (view->threads || !tl_flow_is_empty(flow))
-        tl_text_threads(page, run, view);
+        put_thread_table(page, run, view);
     tl_page_gap(page);
     tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
     TL_EACH(finding, &findings)

@@ -7,7 +7,6 @@
 
 /* The tables, and then the findings. */
 void tl_text_flow(tl_page *page, const tl_run *run, const tl_view *view);
-void tl_text_threads(tl_page *page, const tl_run *run, const tl_view *view);
 
 /* Bars from 0, or the least value if that is lower, to the greatest. A NaN leaves a gap. */
 const char *tl_sparkline(tl_arena *arena, const double *values, size_t count, bool ascii);
@@ -18,8 +17,5 @@ const char *tl_history_sparkline(tl_arena *arena, const tl_history *history, siz
 
 /* A gauge's value, which keeps its sign and its fraction. */
 tl_shown tl_gauge_shown(double value);
-
-/* For a lock that threads are waiting for. */
-const char *tl_lock_waiters(tl_arena *arena, const tl_run_lock *lock);
 
 #endif

@@ -1,5 +1,6 @@
 #include "report/text_sites.h"
 
+#include "base/strings.h"
 #include "report/units.h"
 #include "run/benchmark.h"
 #include "run/sites.h"
@@ -50,9 +51,8 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
 static const char *frame_text(tl_arena *arena, const tl_run_frame *frame)
 {
     const char *function = tl_brief_function(arena, frame->function);
-    const char *slash = frame->file ? strrchr(frame->file, '/') : NULL;
     if (frame->file && frame->line)
-        return tl_arena_format(arena, "%s (%s:%llu)", function, slash ? slash + 1 : frame->file,
+        return tl_arena_format(arena, "%s (%s:%llu)", function, tl_base_name(frame->file),
                                (unsigned long long)frame->line);
     if (frame->module && frame->address && starts(function, frame->module) &&
         starts(function + strlen(frame->module), "+0x"))
@@ -75,13 +75,15 @@ static size_t first_of_note(tl_arena *arena, const tl_run_site *site)
     return 0;
 }
 
-const char *tl_site_title(tl_arena *arena, const tl_run_site *site)
+/* "grow (vec.c:7)", for the first frame of a site that is not the C++ library's. */
+static const char *site_title(tl_arena *arena, const tl_run_site *site)
 {
     return site->frames.count ? frame_text(arena, &site->frames.items[first_of_note(arena, site)])
                               : "[no stack]";
 }
 
-const char *tl_site_context(tl_arena *arena, const tl_run_site *site)
+/* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */
+static const char *site_context(tl_arena *arena, const tl_run_site *site)
 {
     tl_text text = {0};
     const tl_run_frame *frames = site->frames.items;
@@ -109,9 +111,9 @@ const char *tl_site_context(tl_arena *arena, const tl_run_site *site)
 static void start_row(tl_table *table, const tl_run_site *site)
 {
     tl_arena *arena = &table->page->scratch;
-    const char *context = tl_site_context(arena, site);
+    const char *context = site_context(arena, site);
     tl_table_row(table);
-    tl_table_cell(table, TL_PLAIN, tl_site_title(arena, site));
+    tl_table_cell(table, TL_PLAIN, site_title(arena, site));
     if (context)
         tl_table_note(table, TL_DIM, context);
 }

@@ -9,12 +9,6 @@
 /* A function's name without its C++ template arguments and parameters. */
 const char *tl_brief_function(tl_arena *arena, const char *function);
 
-/* "grow (vec.c:7)", for the first frame of a site that is not the C++ library's. */
-const char *tl_site_title(tl_arena *arena, const tl_run_site *site);
-
-/* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */
-const char *tl_site_context(tl_arena *arena, const tl_run_site *site);
-
 /* Sites that are per step, as a benchmark has them. */
 void tl_text_step_sites(tl_page *page, const char *title, const tl_run_sites *sites,
                         const tl_view *view);

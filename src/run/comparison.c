@@ -28,7 +28,7 @@ static const tl_field row_fields[] = {
     TL_FIELD(tl_change_row, note, TL_STRING),
     TL_FIELD(tl_change_row, causes, TL_ARRAY, TL_OPTIONAL, &cause_shape),
 };
-const tl_shape tl_change_row_shape = TL_SHAPE(tl_change_row, row_fields);
+static const tl_shape row_shape = TL_SHAPE(tl_change_row, row_fields);
 
 static const tl_field failure_fields[] = {
     TL_FIELD(tl_failure, name, TL_STRING, TL_REQUIRED),
@@ -46,7 +46,7 @@ static const tl_field comparison_fields[] = {
     TL_FIELD(tl_comparison, old_name, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_comparison, new_name, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_comparison, time_change, TL_NUMBER, TL_ALWAYS),
-    TL_FIELD(tl_comparison, rows, TL_ARRAY, TL_REQUIRED, &tl_change_row_shape),
+    TL_FIELD(tl_comparison, rows, TL_ARRAY, TL_REQUIRED, &row_shape),
     TL_FIELD(tl_comparison, added, TL_STRINGS, TL_ALWAYS),
     TL_FIELD(tl_comparison, removed, TL_STRINGS, TL_ALWAYS),
     TL_FIELD(tl_comparison, skipped, TL_STRINGS, TL_ALWAYS),

@@ -60,7 +60,7 @@ typedef struct tl_comparison {
     tl_run *old_run, *new_run; /* in a saved file only */
 } tl_comparison;
 
-extern const tl_shape tl_comparison_shape, tl_change_row_shape;
+extern const tl_shape tl_comparison_shape;
 
 void tl_comparison_init(tl_comparison *comparison);
 bool tl_row_is(const tl_change_row *row, const char *verdict);

@@ -3,7 +3,7 @@
 #include "base/format.h"
 #include "run/index.h"
 #include "run/refit.h"
-#include "run/scan.h"
+#include "json/scan.h"
 #include <jansson.h>
 #include <math.h>
 #include <string.h>

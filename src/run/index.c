@@ -1,5 +1,6 @@
 #include "run/index.h"
 
+#include "base/strings.h"
 #include <string.h>
 
 static uint32_t *slot_of(const tl_index *index, const tl_index_key *key)
@@ -31,8 +32,7 @@ static bool make_room(tl_index *index)
 size_t tl_index_of(tl_index *index, const char *text, uint64_t number)
 {
     tl_index_key key = {text, number, (number + 1) * UINT64_C(0x9e3779b97f4a7c15)};
-    for (const char *at = text; *at; at++)
-        key.hash = (key.hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+    key.hash = tl_hash_bytes(key.hash, text, strlen(text));
     key.hash ^= key.hash >> 32;
     if (!make_room(index))
         return 0;

@@ -3,7 +3,7 @@
 #ifndef TL_RUN_ORDER_H
 #define TL_RUN_ORDER_H
 
-#include "run/shape.h"
+#include "json/shape.h"
 
 /* Sorts the items of a TL_MAP or TL_AMOUNTS field. */
 void tl_order_names(const tl_field *field, void *items, size_t count);

@@ -2,6 +2,7 @@
 
 #include "base/monotonic.h"
 #include "base/self.h"
+#include "base/strings.h"
 #include <string.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -85,7 +86,7 @@ tl_program *tl_program_describe(tl_arena *arena, char *const *command)
     for (; command && *command; command++)
         TL_APPEND(arena, &program->arguments, tl_arena_copy(arena, *command));
     const char *path = program->arguments.count ? program->arguments.items[0] : tl_self_name();
-    program->name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    program->name = tl_base_name(path);
     program->date = today(arena);
     program->tally = TL_VERSION;
     return program;

@@ -2,7 +2,7 @@
 #ifndef TL_RUN_ORIGIN_H
 #define TL_RUN_ORIGIN_H
 
-#include "run/shape.h"
+#include "json/shape.h"
 #include <stdint.h>
 
 typedef struct tl_machine {

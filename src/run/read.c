@@ -1,7 +1,7 @@
 #include "run/read.h"
 
 #include "run/decode.h"
-#include "run/fill.h"
+#include "json/fill.h"
 #include "run/from_gbench.h"
 #include "run/order.h"
 #include <math.h>

@@ -1,7 +1,7 @@
 #include "run/run.h"
 
 #include "base/file.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <math.h>
 
 static const tl_field metric_fields[] = {

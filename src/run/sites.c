@@ -1,5 +1,6 @@
 #include "run/sites.h"
 
+#include "base/strings.h"
 #include "stats/arithmetic.h"
 #include "stats/sample.h"
 #include <math.h>
@@ -10,18 +11,13 @@ enum { WHOLE_STACKS = 2000, TRIMMED_DEPTH = 3 };
 
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
-static int compare_text(const char *a, const char *b)
-{
-    return a == b ? 0 : !a ? -1 : !b ? 1 : strcmp(a, b);
-}
-
 static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
 {
     int order = ORDER(a->line, b->line);
-    order = order ? order : compare_text(a->function, b->function);
-    order = order ? order : compare_text(a->file, b->file);
-    order = order ? order : compare_text(a->module, b->module);
-    order = order ? order : compare_text(a->address, b->address);
+    order = order ? order : tl_compare_text(a->function, b->function);
+    order = order ? order : tl_compare_text(a->file, b->file);
+    order = order ? order : tl_compare_text(a->module, b->module);
+    order = order ? order : tl_compare_text(a->address, b->address);
     return order ? order : a->inlined - b->inlined;
 }
 
@@ -30,8 +26,8 @@ int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
     int order = ORDER(a->frames.count, b->frames.count);
     for (size_t i = 0; i < a->frames.count && !order; i++)
         order = compare_frames(&a->frames.items[i], &b->frames.items[i]);
-    order = order ? order : compare_text(a->span, b->span);
-    order = order ? order : compare_text(a->pool, b->pool);
+    order = order ? order : tl_compare_text(a->span, b->span);
+    order = order ? order : tl_compare_text(a->pool, b->pool);
     return order ? order : a->truncated - b->truncated;
 }
 

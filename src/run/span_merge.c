@@ -1,13 +1,13 @@
 #include "run/span_merge.h"
 
+#include "base/strings.h"
 #include <math.h>
 #include <string.h>
 
 static size_t *slot_of(const tl_span_merger *merger, int64_t parent, const char *name)
 {
     uint64_t hash = (uint64_t)parent * UINT64_C(0x9e3779b97f4a7c15);
-    for (const char *at = name; *at; at++)
-        hash = (hash ^ (unsigned char)*at) * UINT64_C(0x100000001b3);
+    hash = tl_hash_bytes(hash, name, strlen(name));
     for (hash ^= hash >> 32;; hash++) {
         size_t *slot = &merger->slots[hash & (merger->slot_count - 1)];
         if (!*slot)

@@ -2,7 +2,7 @@
 #ifndef TL_RUN_SPREAD_H
 #define TL_RUN_SPREAD_H
 
-#include "run/shape.h"
+#include "json/shape.h"
 #include "stats/histogram.h"
 #include <stdint.h>
 

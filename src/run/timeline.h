@@ -2,7 +2,7 @@
 #ifndef TL_RUN_TIMELINE_H
 #define TL_RUN_TIMELINE_H
 
-#include "run/shape.h"
+#include "json/shape.h"
 #include <stdint.h>
 
 /* The kinds of event. All but a task's whole life nest properly on their thread. */

@@ -4,10 +4,10 @@
 #include "base/local.h"
 #include "base/variables.h"
 #include "journal/journal.h"
-#include "journal/span.h"
 #include "meter/heap.h"
 #include "sampler/clock.h"
 #include "sampler/signals.h"
+#include "span/tracing.h"
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>

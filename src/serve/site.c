@@ -3,7 +3,7 @@
 #include "export/formats.h"
 #include "html/html.h"
 #include "run/read.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <arpa/inet.h>
 #include <ctype.h>
 #include <math.h>

@@ -2,6 +2,7 @@
  * newer `closed` or `version` that came before it, and knows to drop what it read. */
 #include "span/calls.h"
 
+#include "base/strings.h"
 #include "span/readings.h"
 #include "span/tree.h"
 #include <string.h>
@@ -31,9 +32,7 @@ void tl_calls_note(tl_span_thread *thread, tl_node *node, const char *text)
     if (!notes)
         return;
     char padded[sizeof notes->words] = {0};
-    size_t length = strnlen(text, sizeof padded - 1);
-    while (length && (text[length] & 0xc0) == 0x80)
-        length--; /* cut between characters */
+    size_t length = tl_utf8_cut(text, strnlen(text, sizeof padded - 1));
     memcpy(padded, text, length);
     uint64_t call = TL_GET(node->closed);
     store_words(notes[call % TL_RING].words, padded, sizeof padded);

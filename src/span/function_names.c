@@ -2,6 +2,7 @@
 
 #include "base/format.h"
 #include "base/self.h"
+#include "base/strings.h"
 #include "base/variables.h"
 #include "meter/heap.h"
 #include "report/pattern.h"
@@ -68,11 +69,10 @@ static void find_name(const location *where, char *name, size_t size)
     TL_HOLD(&users);
     const char *found =
         table ? tl_symbols_find(table, where->module, where->address).function : NULL;
-    const char *slash = strrchr(where->module, '/');
     if (found)
         tl_format(name, size, "%s", found);
     else
-        tl_format(name, size, "%s+%#zx", slash ? slash + 1 : where->module, (size_t)where->address);
+        tl_format(name, size, "%s+%#zx", tl_base_name(where->module), (size_t)where->address);
     if (!found && table && tl_symbols_why(table))
         tl_settings_warn("functions have no names: %s", tl_symbols_why(table));
 }

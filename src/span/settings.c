@@ -88,13 +88,7 @@ static void read_interval(void)
 {
     const char *text = tl_variable_get(TL_TALLY_INTERVAL);
     double seconds = 0;
-    const char *unit = text ? tl_scan_real(text, &seconds) : NULL;
-    seconds *= !unit                          ? 0
-               : !*unit || !strcmp(unit, "s") ? 1
-               : !strcmp(unit, "ms")          ? 0.001
-               : !strcmp(unit, "m")           ? 60
-                                              : 0;
-    if (seconds > 0 && seconds <= 1e9)
+    if (text && tl_parse_seconds(text, &seconds))
         settings.interval = seconds;
     else if (text)
         refuse(TL_TALLY_INTERVAL, "a time above zero, such as 0.5 or 200ms");
@@ -180,6 +174,8 @@ static void claim_path(void)
     pattern = tl_arena_copy(&arena, tl_variable_get(TL_TALLY_OUT));
     if (!pattern)
         return;
+    if (!strcmp(pattern, "-"))
+        pattern = "/dev/stdout";
     bool relative = pattern[0] != '/' && getcwd(here, sizeof here);
     directory = relative ? tl_arena_format(&arena, "%s/", here) : "";
     if (strstr(pattern, "%p"))

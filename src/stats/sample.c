@@ -26,7 +26,8 @@ void tl_sort(double *values, size_t count)
     }
 }
 
-double tl_quantile(const double *sorted, size_t count, double share)
+/* The quantile of sorted values, interpolating between neighbours; `share` is from 0 to 1. */
+static double quantile(const double *sorted, size_t count, double share)
 {
     if (!count)
         return NAN;
@@ -40,7 +41,7 @@ double tl_quantile(const double *sorted, size_t count, double share)
 double tl_median(double *values, size_t count)
 {
     tl_sort(values, count);
-    return tl_quantile(values, count, 0.5);
+    return quantile(values, count, 0.5);
 }
 
 double tl_mean(const double *values, size_t count)
@@ -80,7 +81,7 @@ tl_interval tl_median_interval(const double *sorted, size_t count, double alpha)
         else
             too_many = middle;
     }
-    return (tl_interval){.value = tl_quantile(sorted, count, 0.5),
+    return (tl_interval){.value = quantile(sorted, count, 0.5),
                          .low = fits ? sorted[fits - 1] : NAN,
                          .high = fits ? sorted[count - fits] : NAN};
 }

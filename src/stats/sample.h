@@ -7,9 +7,6 @@
 /* Sorts in place. (qsort may call malloc.) */
 void tl_sort(double *values, size_t count);
 
-/* The quantile of sorted values, interpolating between neighbours; `share` is from 0 to 1. */
-double tl_quantile(const double *sorted, size_t count, double share);
-
 /* Sorts the values, and returns the middle one. */
 double tl_median(double *values, size_t count);
 

@@ -1,25 +1,19 @@
 #include "symbols/fold.h"
 
 #include "base/memory.h"
+#include "base/strings.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static int compare_text(const char *a, const char *b)
-{
-    if (a == b)
-        return 0;
-    return a && b ? strcmp(a, b) : (a ? 1 : -1);
-}
-
 static int compare_places(const void *left, const void *right)
 {
     const tl_cost *a = left, *b = right;
-    int order = compare_text(a->module, b->module);
+    int order = tl_compare_text(a->module, b->module);
     if (!order)
-        order = compare_text(a->name, b->name);
+        order = tl_compare_text(a->name, b->name);
     if (!order)
-        order = compare_text(a->file, b->file);
+        order = tl_compare_text(a->file, b->file);
     return order ? order : (a->line > b->line) - (a->line < b->line);
 }
 

@@ -1,6 +1,7 @@
 #include "symbols/symbols.h"
 
 #include "base/library.h"
+#include "base/strings.h"
 #include "symbols/modules.h"
 
 #include <inttypes.h>
@@ -105,9 +106,8 @@ tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offse
 
 const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset)
 {
-    const char *slash = strrchr(module, '/');
     const char *label =
-        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, slash ? slash + 1 : module, offset);
+        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, tl_base_name(module), offset);
     return *label ? label : NULL;
 }
 

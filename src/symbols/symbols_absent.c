@@ -1,6 +1,7 @@
 /* Stands in for libdw away from Linux, and knows no names. */
 #include "base/memory.h"
 #include "base/platform.h"
+#include "base/strings.h"
 #include "symbols/symbols.h"
 #include <inttypes.h>
 #include <string.h>
@@ -48,9 +49,8 @@ const char *tl_symbols_readable(TL_UNUSED tl_symbols *symbols, const char *name)
 
 const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset)
 {
-    const char *slash = strrchr(module, '/');
     const char *label =
-        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, slash ? slash + 1 : module, offset);
+        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, tl_base_name(module), offset);
     return *label ? label : NULL;
 }
 

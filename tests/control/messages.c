@@ -1,6 +1,6 @@
 #include "control/channel.h"
 #include "control/protocol.h"
-#include "run/write.h"
+#include "json/write.h"
 #include "support/unit.h"
 
 static tl_channel channel;

@@ -2,7 +2,7 @@
 #include "control/protocol.h"
 #include "control/channel.h"
 #include "fuzz.h"
-#include "run/write.h"
+#include "json/write.h"
 
 static tl_channel channel;
 

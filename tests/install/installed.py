@@ -54,6 +54,14 @@ class Installed(unittest.TestCase):
         self.assertEqual([name for name in exported if f"{name}(" not in declared], [])
         self.assertIn("tally_meter_open@@TALLY_0.1", symbols)
 
+    def test_the_header_the_library_and_pkg_config_agree_on_the_version(self):
+        (SCRATCH / "version.c").write_text("""#include <stdio.h>
+            #include <tally/base.h>
+            int main(void) {
+                printf("%d.%d.%d %s", TALLY_VERSION_MAJOR, TALLY_VERSION_MINOR, TALLY_VERSION_PATCH, tally_version());
+            }""")
+        self.assertEqual(run(build(SCRATCH / "version.c")).stdout.split(), pkg_config("--modversion", "tally") * 2)
+
     def test_each_whole_program_in_the_docs_builds_and_runs(self):
         pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")]
         programs = [code for page in pages for code in re.findall(r"```c\n(.*?)```", page, re.S) if " main(" in code]

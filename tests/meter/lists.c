@@ -35,6 +35,7 @@ TEST(a_bad_list_says_what_is_wrong)
         {"cycles}", "pair the braces"},
         {"{cycles}:x", "cannot follow a group"},
         {"time:k", "not a perf event"},
+        {"context-switches:u", "takes no :u"},
         {"cpu/event=1", "PMU/event"},
         {"x=time", "NAME=METRIC/METRIC"},
         {"time=cycles/time", "choose a new name"},

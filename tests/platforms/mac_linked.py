@@ -36,7 +36,7 @@ class Linked(unittest.TestCase):
         need("zig")
         port = Port(f"macos-{arch}")
         port.cc = script(port.tree / "cc", f"zig cc -target {arch}-macos")
-        port.install("-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SYSTEM_VERSION=21",
+        port.install("-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,",
                      f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
                      f"-DCMAKE_AR={script(port.tree / 'ar', 'zig ar')}",
                      f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",

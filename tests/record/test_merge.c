@@ -3,10 +3,10 @@
 
 #include "journal/harvest.h"
 #include "journal/journal.h"
+#include "merge/runs.h"
 #include "report/text_sites.h"
-#include "run/merge.h"
 #include "run/sites.h"
-#include "run/write.h"
+#include "json/write.h"
 
 enum { RUNS = 6 };
 

@@ -1,6 +1,7 @@
 """When and where a profile is reported, whatever its host does."""
 
 import contextlib
+import json
 import os
 import signal
 import stat
@@ -8,7 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from harness import SCRATCH, TALLY, load, main, run
+from harness import SCRATCH, TALLY, build, load, main, run
 from spans import Profile, SpanTest, by_path, fresh_path, program
 
 HOST = program("host.c")
@@ -43,6 +44,11 @@ def calls_in(path):
 
 
 class AtExit(SpanTest):
+    def test_a_dash_saves_the_run_on_stdout(self):
+        out = run(build("tests/hardening/host.c"), env={"TALLY_OUT": "-"}).stdout
+        self.assertEqual(json.loads(out.replace("finished\n", ""))["spans"][1]["calls"], 6)
+        self.assertFalse((SCRATCH / "-").exists())
+
     def test_a_table_goes_to_stderr_with_no_set_up(self):
         done = run(HOST, "simple")
         self.assertEqual(done.stdout, "")

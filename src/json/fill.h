@@ -1,10 +1,10 @@
-/* Fills structs from JSON, as their shapes say.  */
-#ifndef TL_RUN_FILL_H
-#define TL_RUN_FILL_H
+/* Fills structs from JSON, as their shapes say. */
+#ifndef TL_JSON_FILL_H
+#define TL_JSON_FILL_H
 
 #include "base/error.h"
-#include "run/scan.h"
-#include "run/shape.h"
+#include "json/scan.h"
+#include "json/shape.h"
 
 enum { TL_MOST_LEVELS = 16 };
 

@@ -1,4 +1,4 @@
-#include "run/shape.h"
+#include "json/shape.h"
 
 #include <math.h>
 #include <stdint.h>

@@ -1,6 +1,6 @@
 /* What tracing and sampling ask of the span profiler, whose state lives in libtally. */
-#ifndef TL_JOURNAL_SPAN_H
-#define TL_JOURNAL_SPAN_H
+#ifndef TL_SPAN_TRACING_H
+#define TL_SPAN_TRACING_H
 
 #include "base/compiler.h"
 

@@ -1,6 +1,6 @@
 /* The tools that `tally mcp` offers. They only read. */
-#ifndef TL_LIVE_TOOLS_H
-#define TL_LIVE_TOOLS_H
+#ifndef TL_LIVE_MCP_TOOLS_H
+#define TL_LIVE_MCP_TOOLS_H
 
 #include <jansson.h>
 

@@ -1,7 +1,7 @@
-/* How the structs of a run map to JSON. The writer and the reader both work from these tables, so
+/* How structs map to JSON. The writer and the reader both work from these tables, so
  * a new field needs one line. Keys are a released format: add, but never rename or remove. */
-#ifndef TL_RUN_SHAPE_H
-#define TL_RUN_SHAPE_H
+#ifndef TL_JSON_SHAPE_H
+#define TL_JSON_SHAPE_H
 
 #include "base/memory.h"
 

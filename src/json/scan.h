@@ -1,7 +1,7 @@
 /* Walks JSON text without building a tree, which for a large run would take several times the
  * memory and the time that the report does. */
-#ifndef TL_RUN_SCAN_H
-#define TL_RUN_SCAN_H
+#ifndef TL_JSON_SCAN_H
+#define TL_JSON_SCAN_H
 
 #include "base/text.h"
 

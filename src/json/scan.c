@@ -1,4 +1,4 @@
-#include "run/scan.h"
+#include "json/scan.h"
 
 #include "base/format.h"
 #include <math.h>

@@ -1,9 +1,10 @@
-#include "run/merge.h"
+#include "merge/runs.h"
 
+#include "base/strings.h"
 #include "run/baseline.h"
 #include "run/flow_merge.h"
 #include "run/span_merge.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,9 +32,7 @@ static ranked *in_fixed_order(tl_arena *arena, const tl_run *runs, size_t count)
         tl_text_truncate(&json, 0);
         tl_json_write(&json, &tl_run_shape, &part);
         order[i].run = &runs[i];
-        for (size_t at = 0; at < json.length; at++)
-            order[i].digest =
-                (order[i].digest ^ (unsigned char)json.bytes[at]) * UINT64_C(0x100000001b3);
+        order[i].digest = tl_hash_bytes(0, json.bytes, json.length);
     }
     arena->failed |= json.failed;
     tl_text_free(&json);

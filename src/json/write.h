@@ -1,9 +1,9 @@
 /* Writes structs as JSON. It runs in the user's process, where jansson must not be. */
-#ifndef TL_RUN_WRITE_H
-#define TL_RUN_WRITE_H
+#ifndef TL_JSON_WRITE_H
+#define TL_JSON_WRITE_H
 
 #include "base/text.h"
-#include "run/shape.h"
+#include "json/shape.h"
 
 void tl_json_write(tl_text *out, const tl_shape *shape, const void *object);
 

@@ -1,6 +1,6 @@
 /* Adding runs together: the processes of a command, or the same program on several machines. */
-#ifndef TL_RUN_MERGE_H
-#define TL_RUN_MERGE_H
+#ifndef TL_MERGE_RUNS_H
+#define TL_MERGE_RUNS_H
 
 #include "run/run.h"
 

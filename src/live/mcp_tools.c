@@ -1,4 +1,4 @@
-#include "live/tools.h"
+#include "live/mcp_tools.h"
 
 #include "base/format.h"
 #include "compare/compare.h"
@@ -8,7 +8,7 @@
 #include "report/pattern.h"
 #include "report/text.h"
 #include "run/read.h"
-#include "run/write.h"
+#include "json/write.h"
 #include <stdlib.h>
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "run/fill.h"
+#include "json/fill.h"
 
 #include "stats/histogram.h"
 #include <math.h>

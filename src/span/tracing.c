@@ -1,4 +1,4 @@
-#include "journal/span.h"
+#include "span/tracing.h"
 
 #include "span/names.h"
 #include "span/state.h"

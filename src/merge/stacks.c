@@ -1,5 +1,5 @@
 /* Adding heaps and CPU samples together. Every figure is a whole number, so sums are exact. */
-#include "run/merge.h"
+#include "merge/runs.h"
 #include "run/sites.h"
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "run/write.h"
+#include "json/write.h"
 
 #include "base/format.h"
 #include "stats/histogram.h"

@@ -1,6 +1,7 @@
-#include "cli/record_locks.h"
+#include "record/locks.h"
 
 #include "base/format.h"
+#include "base/strings.h"
 #include "record/target.h"
 #include "run/flow_merge.h"
 #include "symbols/symbols.h"
@@ -26,12 +27,11 @@ static void rename_lock(tl_arena *arena, tl_symbols *symbols, tl_run_lock *lock)
         return;
     const char *module = tl_arena_format(arena, "%.*s", (int)(plus - lock->site), lock->site);
     tl_frame frame = find_caller(symbols, module, offset);
-    const char *slash = frame.file ? strrchr(frame.file, '/') : NULL;
     if (frame.file)
         lock->site = tl_arena_format(arena, "%s:%u", frame.file, frame.line);
     if (frame.file && frame.function && strstr(lock->name, "+0x")) {
-        lock->name = tl_arena_format(arena, "%s (%s:%u)", frame.function,
-                                     slash ? slash + 1 : frame.file, frame.line);
+        lock->name = tl_arena_format(arena, "%s (%s:%u)", frame.function, tl_base_name(frame.file),
+                                     frame.line);
         return;
     }
     int length = (int)strcspn(lock->name, "+");

@@ -1,6 +1,6 @@
 /* The part of `tally record` for --locks. */
-#ifndef TL_CLI_RECORD_LOCKS_H
-#define TL_CLI_RECORD_LOCKS_H
+#ifndef TL_RECORD_LOCKS_H
+#define TL_RECORD_LOCKS_H
 
 #include "run/run.h"
 

@@ -1,0 +1,1 @@
+target_sources(tally_support PRIVATE fill.c scan.c shape.c write.c)
