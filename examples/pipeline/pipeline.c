@@ -103,10 +103,19 @@ typedef struct stage {
     pthread_t thread;
 } stage;
 
+static void name_this_thread(const char *name)
+{
+#ifdef __APPLE__
+    pthread_setname_np(name);
+#else
+    pthread_setname_np(pthread_self(), name);
+#endif
+}
+
 static void *run_stage(void *argument)
 {
     const stage *s = argument;
-    pthread_setname_np(pthread_self(), s->name);
+    name_this_thread(s->name);
     for (record *item; (item = channel_receive(s->from));) {
         s->work(item);
         channel_send(s->to, item);
@@ -117,7 +126,7 @@ static void *run_stage(void *argument)
 
 static void *read_records(void *count)
 {
-    pthread_setname_np(pthread_self(), "reader");
+    name_this_thread("reader");
     for (unsigned long i = 0; i < *(unsigned long *)count; i++) {
         record *item = malloc(sizeof *item);
         if (!item)

@@ -124,10 +124,19 @@ typedef struct worker {
     size_t found;
 } worker;
 
+static void name_this_thread(const char *name)
+{
+#ifdef __APPLE__
+    pthread_setname_np(name);
+#else
+    pthread_setname_np(pthread_self(), name);
+#endif
+}
+
 static void *serve(void *argument)
 {
     worker *self = argument;
-    pthread_setname_np(pthread_self(), "worker");
+    name_this_thread("worker");
     for (int i = 0; i < QUERIES; i++) {
         char text[32];
         int first = random_word(&self->seed);

@@ -1,6 +1,7 @@
 #include "base/self.h"
 
 #include <crt_externs.h>
+#include <dlfcn.h>
 #include <libproc.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -14,6 +15,16 @@ __attribute__((constructor)) static void remember_arguments(void)
 {
     for (char **word = *_NSGetArgv(); word && *word; word++)
         tl_text_add(&first_arguments, *word, strlen(*word) + 1);
+}
+
+/* Apple's linker has no -z nodelete, and thread destructors and exit handlers point into us. */
+__attribute__((constructor)) static void stay_loaded(void)
+{
+    TL_KEEP_ERRNO;
+    Dl_info self;
+    if (dladdr(&first_arguments, &self) &&
+        !dlopen(self.dli_fname, RTLD_LAZY | RTLD_LOCAL | RTLD_NOLOAD | RTLD_NODELETE))
+        dlerror();
 }
 
 /* Unlike _NSGetExecutablePath's, this path is absolute. */

@@ -22,6 +22,10 @@ tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command
                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+if(APPLE) # dlopen follows this to Homebrew's libmicrohttpd
+  cmake_path(GET TALLY_JANSSON PARENT_PATH packages)
+  set_target_properties(tally_cli PROPERTIES BUILD_RPATH ${packages} INSTALL_RPATH ${packages})
+endif()
 install(TARGETS tally_cli EXPORT tally-targets)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

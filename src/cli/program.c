@@ -1,6 +1,7 @@
 #include "cli/program.h"
 
 #include "cli/commands.h"
+#include "cli/compile.h"
 #include "report/text.h"
 #include <limits.h>
 #include <stdlib.h>
@@ -17,6 +18,10 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
     if (!realpath(path, whole) || stat(whole, &about) != 0)
         return tl_fail(err, ENOENT,
                        "cannot find the benchmark program '%s'; build it, or check the path", path);
+    if (tl_is_source_file(path) && access(whole, X_OK) != 0)
+        return tl_fail(
+            err, ENOEXEC,
+            "'%s' is source; build it, and give the program. Only `tally bench` compiles", path);
     if (!S_ISREG(about.st_mode) || access(whole, X_OK) != 0)
         return tl_fail(err, EACCES,
                        "'%s' is not a program; for saved runs, use `tally compare` or "

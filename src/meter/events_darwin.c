@@ -57,7 +57,8 @@ static bool read_xnu(const tally_meter *meter, events *state, uint64_t counts[TL
         return false;
     counts[TL_INSTRUCTIONS] = usage->ri_instructions;
     counts[TL_CYCLES] = usage->ri_cycles;
-    return true;
+    /* xnu passes a child's times up to its parent, but not its counts. */
+    return !meter->options.child || !(usage->ri_child_user_time + usage->ri_child_system_time);
 }
 
 /* A process that has only ever had one thread is that thread. */
@@ -108,14 +109,13 @@ static origin serve_from_xnu(tally_meter *meter, tl_metric *metric, const char *
     const char *how = counts_one_thread(meter) ? "thread_selfcounts()" : "proc_pid_rusage()";
     if (why_not_better)
         how = tl_arena_format(&meter->arena, "%s, as %s", how, why_not_better);
-    tl_metric_serve(metric, how,
-                    meter->options.child ? "the command, without its children"
-                                         : tl_meter_subject(meter),
-                    "user and kernel");
+    tl_metric_serve(metric, how, tl_meter_subject(meter), "user and kernel");
     metric->lapse = counts_one_thread(meter)
                         ? "macOS tells only a thread itself of its counts; read the meter on the "
                           "thread that opened it, or use TALLY_ALL_THREADS"
-                        : "proc_pid_rusage refused to tell of this process";
+                    : meter->options.child ? "the command started others, which macOS leaves out "
+                                             "of its counts; measure the inner command"
+                                           : "proc_pid_rusage refused to tell of this process";
     return FROM_XNU;
 }
 

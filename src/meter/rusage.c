@@ -19,6 +19,11 @@ static int open_rusage(tally_meter *meter, tally_error *err)
         if (!TL_ON_LINUX &&
             metric->field >= TL_BLOCK_READS) /* others count requests, if anything */
             tl_metric_lose(metric, TL_NEEDS_LINUX("counting a disk's blocks"));
+        /* xnu calls a sleep, or a wait for a mutex, involuntary. */
+        if (TL_ON_DARWIN &&
+            (metric->field == TL_VOLUNTARY_SWITCHES || metric->field == TL_INVOLUNTARY_SWITCHES))
+            tl_metric_lose(metric,
+                           "macOS does not tell waits from preemptions; use context-switches");
     }
     return tl_meter_admit_syscall(meter, &meter->metrics.at[meter->first[TL_FROM_RUSAGE]],
                                   "it comes from getrusage, so leave it out", err);

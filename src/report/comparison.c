@@ -30,12 +30,18 @@ const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row)
     return tl_arena_format(arena, "%s%s", row->verdict, row->fails ? ", fails" : "");
 }
 
+/* A first step's few extra instructions would otherwise print as 67.0 beside 73. */
+static double tidied(double value)
+{
+    return fabs(value - round(value)) < 0.0005 * value ? round(value) : value;
+}
+
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause)
 {
+    double old = tidied(cause->old), new = tidied(cause->new);
     return tl_arena_format(arena, "%s in %s %s (%s to %s)",
-                           difference(arena, cause->old, cause->new, cause->unit), cause->kind,
-                           cause->name, tl_scaled(cause->old, cause->unit).text,
-                           tl_scaled(cause->new, cause->unit).text);
+                           difference(arena, old, new, cause->unit), cause->kind, cause->name,
+                           tl_scaled(old, cause->unit).text, tl_scaled(new, cause->unit).text);
 }
 
 bool tl_row_is_notable(const tl_change_row *row)

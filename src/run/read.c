@@ -1,9 +1,9 @@
 #include "run/read.h"
 
 #include "run/decode.h"
-#include "json/fill.h"
 #include "run/from_gbench.h"
 #include "run/order.h"
+#include "json/fill.h"
 #include <math.h>
 #include <string.h>
 

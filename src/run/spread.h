@@ -2,8 +2,8 @@
 #ifndef TL_RUN_SPREAD_H
 #define TL_RUN_SPREAD_H
 
-#include "json/shape.h"
 #include "stats/histogram.h"
+#include "json/shape.h"
 #include <stdint.h>
 
 /* Apart from `count`, it means nothing while that is 0. */

@@ -1,6 +1,10 @@
 """The runner's figures, against costs that are known from the benchmarks' source."""
 
+import csv
 import functools
+import io
+import json
+import re
 import statistics
 import unittest
 
@@ -158,6 +162,21 @@ class Time(unittest.TestCase):
 
 
 class Table(unittest.TestCase):
+    def test_a_name_that_is_not_utf8_survives_csv_markdown_and_compare(self):
+        name, = measure("^odd", "--metrics", "allocs")[0]
+        rows = list(csv.DictReader(io.StringIO(run(TALLY, "report", "run.json", "--format", "csv").stdout)))
+        self.assertEqual({row["name"][-4:] for row in rows}, {r"\xff"})
+        markdown = run(TALLY, "report", "run.json", "--format", "markdown").stdout.splitlines()
+        bars = [len(re.findall(r"(?<!\\)\|", line)) for line in markdown if line.startswith("|")]
+        self.assertEqual(bars, bars[:1] * 3)
+        compared = json.loads(run(TALLY, "compare", "run.json", "run.json", "--format", "json").stdout)
+        self.assertEqual({row["name"] for row in compared["rows"]}, {name})
+
+    def test_a_ratio_with_nothing_to_divide_by_is_null(self):
+        rows, _, text = measure("^lazy$", "--metrics", "each=time/allocs")
+        self.assertIsNone(value(rows["lazy"], "each"))
+        self.assertNotRegex(text, r"(?i)\b(nan|inf)\b")
+
     def test_it_fits_the_page_keeps_names_as_text_and_comes_back_from_the_file(self):
         metrics = "+cpu-time,page-faults,context-switches,user-time,max-rss,frees,peak-bytes,task-clock"
         rows, saved, text = measure("^(odd|spin_loop)", "--metrics", metrics, "--label", "a\tb")

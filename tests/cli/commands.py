@@ -30,6 +30,11 @@ class Stat(unittest.TestCase):
         self.assertTrue(cpu <= totals["cpu-time"] <= 1.05 * totals["time"], totals)
         self.assertIn("page-faults", done.stderr)
 
+    def test_a_rusage_name_gives_rusages_figure_with_the_kernels_faults(self):
+        run(TALLY, "stat", "--metrics", "ru_minflt", "--out", "run.json", "--", sys.executable, "-c",
+            "import mmap; m = mmap.mmap(-1, 20000 * 4096); m.madvise(mmap.MADV_NOHUGEPAGE); open('/dev/zero', 'rb').readinto(m)")
+        self.assertGreater(load("run.json")["totals"]["ru_minflt"], 20000)
+
     def test_input_output_and_status_are_the_commands(self):
         done = run(TALLY, "stat", "sh", "-c", "cat; exit 7", input="through", status=7)
         self.assertEqual(done.stdout, "through")

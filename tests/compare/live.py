@@ -5,7 +5,7 @@ import json
 import os
 import unittest
 
-from harness import SCRATCH, TALLY, build, flat, load, main, run
+from harness import ROOT, SCRATCH, TALLY, build, flat, load, main, run
 
 COUNTS_EXACTLY = "missing" not in run(TALLY, "events", "exact-instructions").stdout
 needs_counts = unittest.skipUnless(COUNTS_EXACTLY, "the translator is not available here")
@@ -108,7 +108,8 @@ class Ab(unittest.TestCase):
     def test_what_is_not_a_benchmark_is_named(self):
         for words, cause in ((["/bin/true", subject()], "does not work as a tally benchmark"),
                              (["absent", subject()], "cannot find"), (["/etc/passwd", subject()], "tally compare"),
-                             ([subject()], "too few"), (["--git", "main", "x"], "--build"),
+                             ([subject()], "too few"), ([ROOT / "examples/first/first.c", subject()], "is source"),
+                             (["--git", "main", "x"], "--build"),
                              ([f"{subject()}:nope", f"{subject()}:work"], "no benchmark 'nope'")):
             self.assertIn(cause, run(TALLY, "ab", *words, status=2).stderr)
 
@@ -117,8 +118,10 @@ class SeparateRuns(unittest.TestCase):
     def test_runs_of_one_program_do_not_fail_each_other(self):
         for i in range(21):
             run(subject(), "--filter", "work", "--time", 0.03, "--metrics", "allocs", "--out", f"{i}.json")
-        failed = [run(TALLY, "compare", f"{i}.json", f"{i + 1}.json", status=None).returncode for i in range(20)]
-        self.assertLessEqual(sum(failed), 3, failed)
+        outputs = [run(TALLY, "compare", f"{i}.json", f"{i + 1}.json", "--format", "json", status=None) for i in range(20)]
+        verdicts = [row["verdict"] for done in outputs for row in json.loads(done.stdout)["rows"]]
+        self.assertGreaterEqual(len(verdicts), 40)
+        self.assertLessEqual(verdicts.count("worse") + verdicts.count("better"), 3, verdicts)
 
     def test_profiles_are_compared_per_call_and_traced_to_the_inner_span(self):
         for name, macros in ("old", ["BLOCKS=1"]), ("new", ["BLOCKS=3"]):

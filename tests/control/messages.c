@@ -1,7 +1,7 @@
 #include "control/channel.h"
 #include "control/protocol.h"
-#include "json/write.h"
 #include "support/unit.h"
+#include "json/write.h"
 
 static tl_channel channel;
 

@@ -6,7 +6,7 @@ import shutil
 import sys
 import unittest
 
-from harness import PREFIX, ROOT, SCRATCH, TALLY, build, flat, load, main, need, run
+from harness import PREFIX, ROOT, SCRATCH, TALLY, build, flat, load, main, need, pkg_config, run
 
 
 class Installed(unittest.TestCase):

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 import unittest
 from collections import namedtuple
 from functools import cache
@@ -152,6 +153,21 @@ class Jobs(unittest.TestCase):
         totals = load("run.json")["totals"]
         self.assertEqual((totals["instructions"], totals["cycles"]), (5_500_000, 11_000_000))
         self.assertTrue(100e3 < totals["max-rss"] < 100e6, totals)
+
+    def test_stat_has_no_count_that_would_leave_out_children_or_call_waits_preemptions(self):
+        run(MAC.tally, "stat", "--metrics", "instructions,voluntary-switches,involuntary-switches", "--out", "run.json",
+            "--", "true", env={"FAKE_MAC": "parent"})
+        saved = load("run.json")
+        self.assertEqual(list(saved["totals"].values()), [None] * 3)
+        self.assertIn("started others", saved["metrics"]["instructions"]["missing"])
+
+    def test_the_library_outlasts_dlclose(self):
+        library = MAC.tree / "unloadable.so"  # linked, as on a Mac, without -z nodelete
+        run("gcc", "-shared", "-Wl,--whole-archive", MAC.prefix / "lib/libtally.a", "-Wl,--no-whole-archive", LIBRARY,
+            "-o", library)
+        run(sys.executable, "-c", f"""import _ctypes, os
+_ctypes.dlclose(_ctypes.dlopen("{library}"))
+_ctypes.dlopen("{library}", os.RTLD_NOLOAD)""", env={"LD_PRELOAD": str(LIBRARY)})
 
     def test_what_needs_linux_says_so(self):
         done = run(MAC.tally, "record", "--heap", "--", "true", status=2)

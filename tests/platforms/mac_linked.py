@@ -1,5 +1,6 @@
 """The libraries and the command, compiled against Apple's headers and linked for both kinds of Mac."""
 
+import os
 import shutil
 import unittest
 from pathlib import Path
@@ -31,26 +32,30 @@ def stand_ins(port):
             f"-DIconv_LIBRARY={folder}/libjansson.dylib", f"-DIconv_INCLUDE_DIR={folder}")
 
 
+def setUpModule():
+    script(SCRATCH / "sw_vers", "printf 13.0%.0s")  # or CMake assumes a macOS that has no @rpath
+    os.environ["PATH"] += f":{SCRATCH}"
+
+
 class Linked(unittest.TestCase):
     def link(self, arch, apples_name):
         need("zig")
         port = Port(f"macos-{arch}")
         port.cc = script(port.tree / "cc", f"zig cc -target {arch}-macos")
-        port.install("-DCMAKE_SYSTEM_NAME=Darwin", "-DCMAKE_SHARED_LIBRARY_RUNTIME_C_FLAG=-Wl,-rpath,",
-                     f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
+        port.install("-DCMAKE_SYSTEM_NAME=Darwin", f"-DCMAKE_SYSTEM_PROCESSOR={apples_name}",
                      f"-DCMAKE_AR={script(port.tree / 'ar', 'zig ar')}",
                      f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",
                      "-DCMAKE_INSTALL_NAME_TOOL=false", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
                      "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_IGNORE_PREFIX_PATH=/;/usr;/usr/local",
                      *stand_ins(port))
         run(port.cc, "-c", ROOT / "tests/platforms/mac/layout.c", "-o", SCRATCH / "layout.o")
-        programs = [port.build("examples/first/first.c"),
+        programs = [*(port.build(f"examples/{name}.c") for name in ("first/first", "profile/search", "pipeline/pipeline")),
                     port.build("tests/hardening/host.c", package="tally-heap"), port.tally]
         libraries = [port.prefix / f"lib/lib{name}.dylib" for name in ("tally", "tally-heap", "tally-bench")]
         for binary in programs + libraries:
             self.assertRegex(run("file", "-L", binary).stdout, f"Mach-O 64-bit {apples_name} .*NOUNDEFS")
         self.assertTrue(b"__interpose\0" in libraries[1].read_bytes())
-        self.assertTrue(b"@rpath/libtally-heap.0.dylib" in programs[1].read_bytes())
+        self.assertTrue(b"@rpath/libtally-heap.0.dylib" in programs[-2].read_bytes())
 
     def test_apple_silicon(self):
         self.link("aarch64", "arm64")

@@ -5,7 +5,7 @@
  *   m4        other event names and slots    intel     the same, and ticks of 1 ns
  *   vm        every count is 0               old       thread_selfcounts gives ENOTSUP
  *   rosetta   the timebase is misreported    hardened  dyld ignores interposers
- *   still     CPU time moves only by fake_mac_spend */
+ *   parent    a child had children           still     only fake_mac_spend adds CPU time */
 #ifndef TESTS_FAKE_MAC_H
 #define TESTS_FAKE_MAC_H
 

@@ -12,6 +12,8 @@ SIZE(rusage_info_v4, 296);
 AT(rusage_info_v4, ri_user_time, 16);
 AT(rusage_info_v4, ri_system_time, 24);
 AT(rusage_info_v4, ri_proc_exit_abstime, 88);
+AT(rusage_info_v4, ri_child_user_time, 96);
+AT(rusage_info_v4, ri_child_system_time, 104);
 AT(rusage_info_v4, ri_instructions, 248);
 AT(rusage_info_v4, ri_cycles, 256);
 SIZE(proc_taskinfo, 96);

@@ -138,6 +138,7 @@ int proc_pid_rusage(int pid, int flavour, rusage_info_t *usage)
         info.ri_instructions = with_kernel(process_work);
     } else if (waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0) {
         info.ri_proc_exit_abstime = end.si_pid ? mach_absolute_time() : 0;
+        info.ri_child_user_time = end.si_pid && fake_mac_is("parent");
         info.ri_instructions = with_kernel(end.si_pid ? BY_ANY_CHILD : 0);
     } else {
         return refuse(ESRCH);

@@ -18,8 +18,8 @@ typedef void *rusage_info_t;
 
 struct rusage_info_v4 {
     uint64_t first[2], ri_user_time, ri_system_time;
-    uint64_t second[7], ri_proc_exit_abstime;
-    uint64_t third[19], ri_instructions, ri_cycles;
+    uint64_t second[7], ri_proc_exit_abstime, ri_child_user_time, ri_child_system_time;
+    uint64_t third[17], ri_instructions, ri_cycles;
     uint64_t last[4];
 };
 
