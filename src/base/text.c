@@ -2,7 +2,25 @@
 
 #include "base/format.h"
 #include "base/memory.h"
+#include <stdatomic.h>
 #include <string.h>
+
+enum { LEAST_ROOM = 4096 };
+
+/* A report makes a short text for each row. Handing its page on spares two system calls and a
+ * fault. */
+static char *_Atomic spare;
+
+static char *take_room(size_t capacity)
+{
+    char *bytes = capacity == LEAST_ROOM ? atomic_exchange(&spare, NULL) : NULL;
+    return bytes ? bytes : tl_map(capacity);
+}
+
+static void give_back(char *bytes, size_t capacity)
+{
+    tl_unmap(capacity == LEAST_ROOM ? atomic_exchange(&spare, bytes) : bytes, capacity);
+}
 
 /* Lengthens the text, and returns the new part for the caller to fill. */
 static char *extend(tl_text *text, size_t length)
@@ -10,15 +28,15 @@ static char *extend(tl_text *text, size_t length)
     if (text->failed)
         return NULL;
     if (!text->bytes || text->capacity - text->length <= length) {
-        size_t capacity = TL_MAX(2 * (text->length + length), 4096);
-        char *bytes = tl_map(capacity);
+        size_t capacity = TL_MAX(2 * (text->length + length), LEAST_ROOM);
+        char *bytes = take_room(capacity);
         if (!bytes) {
             text->failed = true;
             return NULL;
         }
         if (text->bytes)
             memcpy(bytes, text->bytes, text->length);
-        tl_unmap(text->bytes, text->capacity);
+        give_back(text->bytes, text->capacity);
         text->bytes = bytes;
         text->capacity = capacity;
     }
@@ -91,6 +109,6 @@ void tl_text_truncate(tl_text *text, size_t length)
 
 void tl_text_free(tl_text *text)
 {
-    tl_unmap(text->bytes, text->capacity);
+    give_back(text->bytes, text->capacity);
     *text = (tl_text){0};
 }
