@@ -62,6 +62,18 @@ class Installed(unittest.TestCase):
             }""")
         self.assertEqual(run(build(SCRATCH / "version.c")).stdout.split(), pkg_config("--modversion", "tally") * 2)
 
+    def test_each_link_in_the_docs_leads_somewhere(self):
+        links = [(page, link) for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+                 for link in re.findall(r"\]\(([\w./#-]+)\)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8")))]
+        self.assertGreater(len(links), 50)
+        for page, link in links:
+            name, _, anchor = link.partition("#")
+            target = page.parent / (name or page.name)
+            self.assertTrue(target.exists(), f"{page.name}: {link}")
+            if anchor:
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
+                self.assertIn(anchor, [heading.lower().replace(" ", "-") for heading in headings], page.name)
+
     def test_each_whole_program_in_the_docs_builds_and_runs(self):
         pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")]
         programs = [code for page in pages for code in re.findall(r"```c\n(.*?)```", page, re.S) if " main(" in code]
