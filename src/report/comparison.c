@@ -38,10 +38,11 @@ static double tidied(double value)
 
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause)
 {
-    double old = tidied(cause->old), new = tidied(cause->new);
-    return tl_arena_format(arena, "%s in %s %s (%s to %s)",
-                           difference(arena, old, new, cause->unit), cause->kind, cause->name,
-                           tl_scaled(old, cause->unit).text, tl_scaled(new, cause->unit).text);
+    double old = tidied(cause->old), new = tidied(cause->new),
+           rise = tidied(cause->new - cause->old);
+    return tl_arena_format(arena, "%s in %s %s (%s to %s)", difference(arena, 0, rise, cause->unit),
+                           cause->kind, cause->name, tl_scaled(old, cause->unit).text,
+                           tl_scaled(new, cause->unit).text);
 }
 
 bool tl_row_is_notable(const tl_change_row *row)

@@ -43,6 +43,15 @@ class Compare(unittest.TestCase):
         self.assertAlmostEqual(saved["time_change"], 2 / 9)
         self.assertEqual(text.count("+22.2%"), 2)
 
+    def test_a_causes_rise_is_rounded_only_where_that_loses_nothing(self):
+        saved = compare({"a": {"allocs": 1}}, {"a": {"allocs": 2}}, status=1)[1]
+        saved["rows"][0]["causes"] = [{"kind": "site", "name": name, "unit": "count", "old": old, "new": new}
+                                      for name, old, new in (("rare", 1000, 1000.25), ("whole", 64, 147.001))]
+        (SCRATCH / "c.json").write_text(json.dumps(saved))
+        text = run(TALLY, "report", "c.json", status=None).stdout
+        self.assertRegex(text, r"\+0\.250? in site rare")
+        self.assertIn("+83 in site whole (64 to 147)", text)
+
     def test_zero_to_zero_is_no_change_and_zero_to_five_fails(self):
         self.assertEqual(verdicts(compare({"a": {"allocs": 0}}, {"a": {"allocs": 0}})[0]), ["same"])
         rows, _, text = compare({"a": {"allocs": 0}}, {"a": {"allocs": 5}}, status=1)
