@@ -50,22 +50,30 @@ int tl_file_read(const char *path, size_t limit, tl_text *text)
     return large ? -EFBIG : text->failed ? -ENOMEM : (int)got;
 }
 
-bool tl_file_find_program(const char *name, char *path, size_t size)
+bool tl_file_is_program(const char *path)
 {
-    if (strchr(name, '/') && tl_format(path, size, "%s", name) < size)
-        return true;
-    struct stat about;
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
+}
+
+int tl_file_find_program(const char *name, char *path, size_t size)
+{
+    if (strchr(name, '/'))
+        return tl_format(path, size, "%s", name) < size ? 0 : -ENAMETOOLONG;
+    int status = -ENOENT;
     const char *folder = getenv("PATH");
     for (folder = folder ? folder : "/bin:/usr/bin"; *name; folder++) {
         int length = (int)strcspn(folder, ":");
-        if (tl_format(path, size, "%.*s%s%s", length, folder, length ? "/" : "", name) < size &&
-            access(path, X_OK) == 0 && stat(path, &about) == 0 && S_ISREG(about.st_mode))
-            return true;
+        bool fits =
+            tl_format(path, size, "%.*s%s%s", length, folder, length ? "/" : "", name) < size;
+        if (fits && tl_file_is_program(path))
+            return 0;
+        if (fits && access(path, F_OK) == 0)
+            status = -EACCES;
         if (!*(folder += length))
             break;
     }
-    path[0] = '\0';
-    return false;
+    return status;
 }
 
 int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err)

@@ -15,8 +15,12 @@ int tl_file_read(const char *path, size_t limit, tl_text *text);
 /* Calls `visit` with each name in a directory, apart from those that start with a dot. */
 int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
 
-/* The file that a shell would run for `name`; false, with "", if PATH has none. */
-bool tl_file_find_program(const char *name, char *path, size_t size);
+/* Whether it is a regular file that we may execute. */
+bool tl_file_is_program(const char *path);
+
+/* Finds the file that a shell would run for `name`. Gives -EACCES if PATH has only files of that
+ * name that cannot be run. */
+int tl_file_find_program(const char *name, char *path, size_t size);
 
 /* Makes a private folder, tally-JOB-XXXXXX under TMPDIR, and stores its absolute path. */
 int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err);

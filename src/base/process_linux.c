@@ -1,10 +1,10 @@
+#include "base/proc_linux.h"
 #include "base/process.h"
 
 #include "base/file.h"
 #include "base/format.h"
 #include <fcntl.h>
 #include <signal.h>
-#include <string.h>
 #include <sys/prctl.h>
 
 int tl_pipe(int ends[2])
@@ -17,8 +17,8 @@ bool tl_process_is_alive(pid_t pid)
     char path[64], stat[512];
     tl_format(path, sizeof path, "/proc/%d/stat", pid);
     tl_file_read_line(path, stat, sizeof stat);
-    const char *state = strrchr(stat, ')');
-    return state && strncmp(state, ") Z", 3) != 0;
+    const char *state = tl_proc_field(stat, TL_PROC_STATE);
+    return state && *state != 'Z';
 }
 
 void tl_process_end_with_parent(void)

@@ -24,7 +24,10 @@ const char *tl_self_name(void)
 
 bool tl_self_path(char *path, size_t size)
 {
-    return tl_file_find_program(tl_self_name(), path, size);
+    bool found = tl_file_find_program(tl_self_name(), path, size) == 0;
+    if (!found)
+        path[0] = '\0';
+    return found;
 }
 
 void tl_self_arguments(TL_UNUSED tl_text *arguments)

@@ -1,10 +1,10 @@
+#include "base/proc_linux.h"
 #include "base/thread.h"
 
 #include "base/file.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -23,15 +23,11 @@ bool tl_thread_is_gone(int id)
 
 bool tl_thread_may_be_last(void)
 {
-    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
     char stat[1024];
     tl_file_read_line("/proc/self/stat", stat, sizeof stat);
-    const char *field = strrchr(stat, ')');
-    if (!field || strncmp(field, ") Z", 3) != 0)
-        return false;
-    for (int i = 0; field && i <= FIELDS_FROM_STATE_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtol(field, NULL, 10) == 2;
+    const char *state = tl_proc_field(stat, TL_PROC_STATE);
+    const char *threads = tl_proc_field(stat, TL_PROC_THREADS);
+    return state && *state == 'Z' && threads && strtol(threads, NULL, 10) == 2;
 }
 
 void tl_thread_set_name(const char *name)

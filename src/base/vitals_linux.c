@@ -1,6 +1,7 @@
 #include "base/file.h"
 #include "base/format.h"
 #include "base/monotonic.h"
+#include "base/proc_linux.h"
 #include "base/vitals.h"
 #include <math.h>
 #include <stdlib.h>
@@ -50,13 +51,11 @@ static clockid_t clock_of(int id)
 /* The start is known to the kernel's tick, which is too coarse for a young thread. */
 double tl_thread_age(int id)
 {
-    enum { FIELDS_FROM_NAME_TO_START = 20, FEWEST_TICKS = 10 };
+    enum { FEWEST_TICKS = 10 };
     char path[64], stat[1024];
     tl_format(path, sizeof path, "/proc/self/task/%d/stat", id);
     tl_file_read_line(path, stat, sizeof stat);
-    const char *field = strrchr(stat, ')');
-    for (int i = 0; field && i < FIELDS_FROM_NAME_TO_START; i++)
-        field = strchr(field + 1, ' ');
+    const char *field = tl_proc_field(stat, TL_PROC_START);
     double tick = 1e9 / (double)sysconf(_SC_CLK_TCK);
     double start = field ? ((double)strtoull(field, NULL, 10) + 0.5) * tick : NAN;
     double age = (double)tl_clock_ns(CLOCK_BOOTTIME) - start;

@@ -1,23 +1,17 @@
 #include "exact/locate.h"
 
+#include "base/file.h"
 #include "base/format.h"
 #include "base/variables.h"
 
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_executable(const char *path)
-{
-    struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && access(path, X_OK) == 0;
-}
 
 static bool resolve(const char *candidate, char *path)
 {
-    return is_executable(candidate) && realpath(candidate, path);
+    return tl_file_is_program(candidate) && realpath(candidate, path);
 }
 
 /* dladdr would do, but a static program has none. */
@@ -68,30 +62,10 @@ int tl_locate_translator(char *path, char why[TL_EXACT_WHY_SIZE])
     return -ENOTSUP;
 }
 
-static int search_path(const char *name, char *path)
-{
-    const char *folder = getenv("PATH");
-    int status = -ENOENT;
-    for (folder = folder ? folder : "/bin:/usr/bin"; *name; folder++) {
-        int length = (int)strcspn(folder, ":");
-        tl_format(path, TL_EXACT_PATH_SIZE, "%.*s%s%s", length, folder, length ? "/" : "", name);
-        if (is_executable(path))
-            return 0;
-        if (access(path, F_OK) == 0)
-            status = -EACCES;
-        folder += length;
-        if (!*folder)
-            break;
-    }
-    return status;
-}
-
 int tl_locate_program(const char *name, char *path)
 {
-    if (!strchr(name, '/'))
-        return search_path(name, path);
     /* Once the translator runs, this would name the translator. */
     if (strcmp(name, "/proc/self/exe") == 0)
         return realpath(name, path) ? 0 : -errno;
-    return tl_format(path, TL_EXACT_PATH_SIZE, "%s", name) < TL_EXACT_PATH_SIZE ? 0 : -ENAMETOOLONG;
+    return tl_file_find_program(name, path, TL_EXACT_PATH_SIZE);
 }

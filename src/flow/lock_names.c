@@ -1,7 +1,6 @@
 #include "flow/lock_names.h"
 
 #include "base/format.h"
-#include "base/self.h"
 #include "base/strings.h"
 #include "flow/probe.h"
 #include "flow/symbol.h"
@@ -47,13 +46,6 @@ typedef struct naming {
     char name[300], site[600], module[560];
 } naming;
 
-static const char *path_of(const tl_object *object, naming *out)
-{
-    if (object->name && object->name[0])
-        return object->name;
-    return tl_self_path(out->module, sizeof out->module) ? out->module : tl_self_name();
-}
-
 /* `tally record` knows these forms, and turns their offsets into lines. False if the site is ours.
  */
 static bool name_caller(naming *out)
@@ -62,7 +54,7 @@ static bool name_caller(naming *out)
     tl_object object = {.name = "(generated code)"};
     tl_elf_symbol symbol;
     bool loaded = tl_object_find(address, &object);
-    const char *path = path_of(&object, out);
+    const char *path = tl_object_path(&object, out->module, sizeof out->module);
     size_t offset = address - object.bias;
     tl_format(out->site, sizeof out->site, "%s+%#zx", path, offset);
     if (loaded && tl_elf_symbol_at(path, offset, &symbol))
@@ -83,7 +75,7 @@ static void name_annotation(naming *out)
 /* An annotation's own text is better than an offset, or a symbol that C++ has mangled. */
 static void name_static(naming *out, const tl_object *object)
 {
-    const char *path = path_of(object, out);
+    const char *path = tl_object_path(object, out->module, sizeof out->module);
     size_t offset = (uintptr_t)out->attempt->lock - object->bias;
     bool hooked = out->attempt->hooked;
     tl_elf_symbol symbol;

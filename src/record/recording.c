@@ -72,20 +72,17 @@ static void prepend(tl_recording *recording, const char *name, const char *value
 
 static int set_preloads(tl_recording *recording, tally_error *err)
 {
+    static const char linux_only[] = TL_NEEDS_LINUX("recording with --heap, --locks or --cpu");
+    if (!recording->locks && !recording->heap_one_in && !recording->cpu_period)
+        return 0;
+    if (!TL_ON_LINUX)
+        return tl_fail(err, ENOTSUP, "%s. Without them, the command's spans are recorded",
+                       linux_only);
     const char *const wanted[] = {recording->locks ? "tally/libtally-locks.so" : NULL,
                                   recording->heap_one_in ? "libtally-heap.so.0" : NULL,
                                   recording->cpu_period ? "tally/libtally-sampler.so" : NULL,
-                                  recording->locks || recording->heap_one_in ||
-                                          recording->cpu_period
-                                      ? "tally/libtally-follow.so"
-                                      : NULL};
+                                  "tally/libtally-follow.so"};
     const char *all = NULL;
-    if (!TL_ON_LINUX && (wanted[0] || wanted[1] || wanted[2]))
-        return tl_fail(
-            err, ENOTSUP,
-            TL_NEEDS_LINUX(
-                "recording with --heap, --locks or --cpu") ". Without them, the command's spans "
-                                                           "are recorded");
     for (size_t i = 0; i < TL_COUNT(wanted); i++) {
         const char *path = NULL;
         int status = wanted[i] ? find_library(recording, wanted[i], &path, err) : 0;
@@ -94,8 +91,6 @@ static int set_preloads(tl_recording *recording, tally_error *err)
         if (path)
             all = all ? tl_arena_format(&recording->arena, "%s:%s", all, path) : path;
     }
-    if (!all)
-        return 0;
     prepend(recording, "LD_PRELOAD", all);
     /* Otherwise AddressSanitizer refuses to start behind any preloaded library. */
     prepend(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");

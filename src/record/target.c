@@ -21,7 +21,8 @@ typedef union file_start {
 static const char *search_path(tl_arena *arena, const char *name)
 {
     char found[PATH_MAX];
-    return tl_file_find_program(name, found, sizeof found) ? tl_arena_copy(arena, found) : name;
+    return tl_file_find_program(name, found, sizeof found) == 0 ? tl_arena_copy(arena, found)
+                                                                : name;
 }
 
 static bool names_a_loader(int fd, const Elf64_Ehdr *elf)

@@ -1,7 +1,6 @@
 #include "span/function_names.h"
 
 #include "base/format.h"
-#include "base/self.h"
 #include "base/strings.h"
 #include "base/variables.h"
 #include "meter/heap.h"
@@ -28,10 +27,9 @@ static void locate(location *where)
     if (!tl_object_find(where->address, &object))
         return;
     where->address -= object.bias;
-    if (object.name && object.name[0])
-        tl_format(where->module, sizeof where->module, "%s", object.name);
-    else if (!tl_self_path(where->module, sizeof where->module))
-        tl_format(where->module, sizeof where->module, "%s", tl_self_name());
+    const char *path = tl_object_path(&object, where->module, sizeof where->module);
+    if (path != where->module)
+        tl_format(where->module, sizeof where->module, "%s", path);
 }
 
 /* With no debug information to read, the loader may still know the name. */
