@@ -18,6 +18,7 @@ endif()
 include(GNUInstallDirs)
 include(cmake/Warnings.cmake)
 include(cmake/Libraries.cmake)
+include(cmake/Exact.cmake)
 
 # Adds each folder here that has a CMakeLists.txt.
 macro(tally_add_subdirectories)

@@ -1,4 +1,4 @@
-# It runs the tests' workloads, so tests/exact must be added first.
+# It runs the tests' workloads, so tests/translator must be added first.
 if(NOT TARGET exact_workload)
   return()
 endif()

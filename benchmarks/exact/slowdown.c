@@ -1,6 +1,6 @@
 /* How much slower seven workloads run under the translator, Cachegrind and Callgrind than
  * natively, and how long each takes to start. `--quick` leaves Valgrind out. */
-#include "base/compiler.h"
+#include "core/base/compiler.h"
 #include "run.h"
 
 #include <math.h>

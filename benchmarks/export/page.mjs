@@ -1,6 +1,6 @@
 // usage: node page.mjs PAGE
 // Times what a reader does with a page, from the event to the frame that shows its result.
-import { launch } from '../../tests/export/browser.mjs';
+import { launch } from '../../tests/command/export/browser.mjs';
 
 /**
  * Runs in the page.

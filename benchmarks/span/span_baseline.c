@@ -3,8 +3,8 @@
  * usage: span_baseline [SECONDS]. It alternates the probes with a fixed piece of ordinary work, and
  * compares the tenth of the rounds where that work was slowest with the tenth where it was fastest.
  */
-#include "base/monotonic.h"
-#include "span/baseline.h"
+#include "core/base/monotonic.h"
+#include "runtime/span/baseline.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

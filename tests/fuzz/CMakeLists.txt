@@ -11,8 +11,8 @@ foreach(parser metrics budgets protocol run)
 endforeach()
 
 if(TARGET tally_translator)
-  add_executable(fuzz_translator translator.c ../exact/programs/generate.c
-                 ../exact/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/exact/translator/decode.c)
+  add_executable(fuzz_translator translator.c ../translator/programs/generate.c
+                 ../translator/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/translator/decode.c)
   target_include_directories(fuzz_translator PRIVATE .. ${ZYDIS_INCLUDE_DIR})
   target_link_libraries(fuzz_translator PRIVATE exact_run ${ZYDIS_LIBRARY} -fsanitize=fuzzer)
   add_dependencies(fuzz_translator exact_sequences)

@@ -1,4 +1,4 @@
-#include "compare/rules.h"
+#include "command/compare/rules.h"
 #include "fuzz.h"
 
 static void fuzz_text(const char *text)

@@ -1,5 +1,5 @@
 #include "fuzz.h"
-#include "meter/metric.h"
+#include "runtime/meter/metric.h"
 
 static void fuzz_text(const char *text)
 {

@@ -1,8 +1,8 @@
 /* Whatever is read as a reply must be written as one that reads back. */
-#include "control/protocol.h"
-#include "control/channel.h"
+#include "runtime/bench/protocol.h"
+#include "core/json/write.h"
 #include "fuzz.h"
-#include "json/write.h"
+#include "runtime/bench/channel.h"
 
 static tl_channel channel;
 

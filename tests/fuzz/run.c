@@ -1,12 +1,12 @@
 /* Any file that loads as a run must also report and compare, and never command the terminal. */
-#include "base/file.h"
-#include "base/format.h"
-#include "compare/budgets.h"
-#include "compare/compare.h"
+#include "command/compare/budgets.h"
+#include "command/compare/compare.h"
+#include "command/export/comparison.h"
+#include "command/load/read.h"
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "core/view/text.h"
 #include "fuzz.h"
-#include "report/comparison.h"
-#include "report/text.h"
-#include "run/read.h"
 #include <sys/mman.h>
 #include <unistd.h>
 

@@ -1,11 +1,11 @@
 /* The input chooses machine code. The translator must count it as single-stepping does, and leave
  * the same state. It runs in a process of its own, so a copy of its decoder gives the coverage. */
-#include "base/format.h"
-#include "exact/programs/generate.h"
-#include "exact/run.h"
-#include "exact/translator/cpu.h"
-#include "exact/translator/decode.h"
-#include "exact/translator/zydis.h"
+#include "core/base/format.h"
+#include "translator/cpu.h"
+#include "translator/decode.h"
+#include "translator/programs/generate.h"
+#include "translator/run.h"
+#include "translator/zydis.h"
 
 #include "fuzz/entry.h"
 

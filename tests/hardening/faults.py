@@ -75,7 +75,7 @@ class Faults(unittest.TestCase):
 
 class LittleMemory(unittest.TestCase):
     def test_a_host_that_has_no_room_to_read_names_still_ends_well(self):
-        program, outcomes = build("tests/record/programs/linked.c", "tally-heap"), set()
+        program, outcomes = build("tests/measure/record/programs/linked.c", "tally-heap"), set()
         for mib in (*range(16, 160, 4), 2048):
             (SCRATCH / "run.json").unlink(missing_ok=True)
             run("sh", "-c", f"ulimit -v {mib << 10}; exec {program} pools",

@@ -27,7 +27,7 @@ def builds(source):
 
 class Musl(unittest.TestCase):
     def test_benchmarks_have_their_known_costs(self):
-        for program in builds("tests/bench/programs/costs.c"):
+        for program in builds("tests/runtime/bench/programs/costs.c"):
             run(program, "--filter", "^(set_up_loop|paused|pool|batched|spans_steps)$", "--reps", 1,
                 "--metrics", "allocs,cpu-time", "--out", "run.json")
             rows = load("run.json")["benchmarks"]

@@ -35,7 +35,7 @@ class OtherUnix(unittest.TestCase):
         self.assert_unsupported(saved, "cycles")
 
     def test_a_benchmark_has_its_faults_and_no_allocation_count(self):
-        program = UNIX.build("tests/bench/programs/costs.c")
+        program = UNIX.build("tests/runtime/bench/programs/costs.c")
         run(program, "--filter", "^paused$", "--reps", 1, "--metrics", "allocs,page-faults", "--out", "run.json")
         saved = load("run.json")
         self.assertAlmostEqual(saved["benchmarks"][0]["per_step"]["page-faults"]["value"], 10, delta=0.5)

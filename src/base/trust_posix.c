@@ -1,7 +1,0 @@
-#include "base/trust.h"
-#include <unistd.h>
-
-bool tl_environment_is_trusted(void)
-{
-    return getuid() == geteuid() && getgid() == getegid();
-}

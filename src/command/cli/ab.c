@@ -1,0 +1,223 @@
+/* tally ab */
+#include "command/cli/ab.h"
+
+#include "command/cli/commands.h"
+#include "command/cli/program.h"
+#include "measure/ab/duel.h"
+#include <string.h>
+#include <unistd.h>
+
+typedef struct ab_options {
+    tl_bench_options bench;
+    tl_judging judging;
+    const char *git, *build;
+    bool commands;
+} ab_options;
+
+static const tl_flag flags[] = {
+    TL_FLAG(ab_options, "git", TEXT, git, "BASE[..HEAD]",
+            "compare revisions; HEAD defaults to the files as they are"),
+    TL_FLAG(ab_options, "build", TEXT, build, "COMMAND",
+            "with --git: builds BINARY, in a copy of this directory"),
+    TL_FLAG(ab_options, "commands", SWITCH, commands, NULL, "compare two whole commands"),
+    TL_FLAGS(ab_options, judging, tl_judging_flags),
+    TL_FLAGS(ab_options, bench, tl_bench_flags),
+    {0},
+};
+
+typedef struct contender {
+    const char *path;      /* NULL if there is no such program */
+    const char *benchmark; /* from BINARY:NAME, or NULL for all of them */
+    const char *directory;
+    tl_bench_program program;
+} contender;
+
+/* A benchmark's name may hold colons too, so the file is the shortest start that exists. */
+static contender name_contender(tl_arena *arena, const char *word)
+{
+    for (const char *colon = word; access(word, F_OK) != 0 && (colon = strchr(colon, ':'));
+         colon++) {
+        const char *path = tl_arena_format(arena, "%.*s", (int)(colon - word), word);
+        if (access(path, F_OK) == 0)
+            return (contender){path, .benchmark = colon + 1};
+    }
+    return (contender){.path = word};
+}
+
+/* Leaves only the named benchmark, under the name that the pair will share. */
+static int single_out(contender *c, const char *shared_name, tally_error *err)
+{
+    tl_suite *suite = &c->program.suite;
+    tl_trial *trial = TL_FIND(&suite->trials, c->benchmark);
+    if (!trial)
+        return tl_fail(err, ENOENT, "%s has no benchmark '%s'; its --list prints the names",
+                       c->path, c->benchmark);
+    trial->result->name = shared_name;
+    suite->trials.items = trial;
+    suite->run->benchmarks.items = trial->result;
+    suite->trials.count = suite->run->benchmarks.count = 1;
+    return 0;
+}
+
+static int open_contenders(ab_options *options, contender sides[2], char *const *arguments,
+                           tally_error *err)
+{
+    if (!sides[0].benchmark != !sides[1].benchmark)
+        return tl_fail(err, EINVAL,
+                       "name a benchmark on both sides, or on neither: BINARY:OLD BINARY:NEW");
+    const char *shared_name = NULL;
+    if (sides[0].benchmark)
+        shared_name = tl_arena_format(&options->judging.comparison.arena, "%s → %s",
+                                      sides[0].benchmark, sides[1].benchmark);
+    for (contender *c = sides; c < sides + 2; c++) {
+        tl_run_init(&c->program.run);
+        c->program.suite = (tl_suite){.options = &options->bench, .run = &c->program.run};
+        if (c->path && (tl_bench_program_open(&c->program, c->path, arguments, c->directory,
+                                              &options->bench, err) ||
+                        (shared_name && single_out(c, shared_name, err))))
+            return err->code;
+    }
+    return sides[0].program.suite.trials.count
+               ? 0
+               : tl_suite_require_trials(&sides[1].program.suite, err);
+}
+
+static int duel(ab_options *options, contender sides[2])
+{
+    tl_judging *judging = &options->judging;
+    tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
+    tl_pairings pairings = {0};
+    tally_error err;
+    tl_duel(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
+    if (tl_judging_compare(judging, &old->run, &new->run, &pairings, &err) != 0)
+        return tl_cli_refuse(&err);
+    tl_duel_look_into(&old->suite, &new->suite, &judging->comparison);
+    return tl_judging_deliver(judging, &old->run, &new->run);
+}
+
+static int compare_programs(ab_options *options, contender sides[2], char *const *arguments)
+{
+    tally_error err;
+    /* It is counted in a pass of its own, so it costs the times nothing. */
+    options->bench.metrics = options->bench.metrics ? options->bench.metrics : "+peak-bytes";
+    int status = open_contenders(options, sides, arguments, &err) ? tl_cli_refuse(&err)
+                 : options->bench.list ? tl_bench_program_list(&sides[1].program)
+                                       : duel(options, sides);
+    tl_bench_program_close(&sides[0].program);
+    tl_bench_program_close(&sides[1].program);
+    return status;
+}
+
+static int find_built(const ab_options *options, const tl_revisions *revisions, const char *binary,
+                      contender sides[2], tl_arena *arena, tally_error *err)
+{
+    for (int i = 0; i < 2; i++) {
+        sides[i].directory = revisions->directories[i];
+        sides[i].path = tl_arena_format(arena, "%s/%s", revisions->directories[i], binary);
+    }
+    if (access(sides[1].path, F_OK) != 0)
+        return tl_fail(err, ENOENT,
+                       "the build of %s made no '%s'; give its path from this directory",
+                       revisions->names[1], binary);
+    if (revisions->old_is_built && access(sides[0].path, F_OK) == 0)
+        return 0;
+    sides[0].path = NULL;
+    if (options->judging.allow_empty)
+        return 0;
+    return tl_fail(
+        err, ENOENT, "the base, %s, %s '%s'; if the benchmark is new, pass --allow-empty",
+        revisions->names[0], revisions->old_is_built ? "does not have" : "failed to build", binary);
+}
+
+static int compare_revisions(ab_options *options, const tl_arguments *arguments)
+{
+    tl_comparison *comparison = &options->judging.comparison;
+    tl_revisions revisions = {0};
+    contender sides[2] = {0};
+    tally_error err;
+    bool failed =
+        tl_revisions_build(&revisions, options->git, options->build, arguments->words.items[0],
+                           &comparison->arena, &err) ||
+        find_built(options, &revisions, arguments->words.items[0], sides, &comparison->arena, &err);
+    comparison->old_name = revisions.names[0];
+    comparison->new_name = revisions.names[1];
+    if (!revisions.old_is_built)
+        TL_APPEND(&comparison->arena, &comparison->alerts,
+                  "the base failed to build, so nothing was compared.");
+    int status =
+        failed ? tl_cli_refuse(&err) : compare_programs(options, sides, arguments->command);
+    tl_revisions_remove(&revisions);
+    return status;
+}
+
+static int compare_commands(ab_options *options, const char *const commands[2])
+{
+    tl_run runs[2];
+    tl_run_init(&runs[0]);
+    tl_run_init(&runs[1]);
+    tl_pairings pairings = {0};
+    tally_error err;
+    bool failed = tl_commands_duel(commands, &options->bench, runs, &pairings, &err) ||
+                  tl_judging_compare(&options->judging, &runs[0], &runs[1], &pairings, &err);
+    int status =
+        failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
+    tl_run_free(&runs[0]);
+    tl_run_free(&runs[1]);
+    return status;
+}
+
+static int check_form(const ab_options *options, const tl_strings *words, tally_error *err)
+{
+    if (!options->git != !options->build ||
+        (options->git && (options->commands || words->count != 1)))
+        return tl_fail(err, EINVAL,
+                       "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
+    if (options->git && words->items[0][0] == '/')
+        return tl_fail(err, EINVAL,
+                       "with --git, each side builds its own BINARY; give its path from "
+                       "this directory, not '%s'",
+                       words->items[0]);
+    if (options->commands && options->bench.list)
+        return tl_fail(err, EINVAL, "whole commands have no benchmarks to list; drop --list");
+    if (!options->git && words->count != 2)
+        return tl_fail(err, EINVAL, "too few arguments; usage: tally ab OLD_BINARY NEW_BINARY");
+    return 0;
+}
+
+static int ab(void *ctx, const tl_arguments *arguments)
+{
+    ab_options *options = ctx;
+    const tl_strings *words = &arguments->words;
+    tl_arena *arena = &options->judging.comparison.arena;
+    tally_error err;
+    int status;
+    if (check_form(options, words, &err) ||
+        tl_judging_start(&options->judging, words->items[0], words->items[words->count - 1],
+                         &err)) {
+        status = tl_cli_refuse(&err);
+    } else if (options->git) {
+        status = compare_revisions(options, arguments);
+    } else if (options->commands) {
+        status = compare_commands(options, words->items);
+    } else {
+        contender sides[2] = {name_contender(arena, words->items[0]),
+                              name_contender(arena, words->items[1])};
+        status = compare_programs(options, sides, arguments->command);
+    }
+    tl_arena_free(arena);
+    return status;
+}
+
+const tl_command tl_ab_command = {
+    .name = "ab",
+    .summary = "Did this change make it slower? Run both sides, interleaved",
+    .usage = "OLD_BINARY NEW_BINARY [FLAGS] [-- THEIR_OWN_ARGUMENTS...]\n"
+             "BINARY:OLD_BENCHMARK BINARY:NEW_BENCHMARK [FLAGS]\n"
+             "--git BASE[..HEAD] --build 'COMMAND' BINARY [FLAGS]\n"
+             "--commands 'OLD' 'NEW' [FLAGS]",
+    .details = "The budget is 1 s for each benchmark, and 3 s for commands.\n" TL_JUDGING_HELP,
+    .flags = flags,
+    .options_size = sizeof(ab_options),
+    .least_words = 1,
+    .most_words = 2,
+    .run = ab};

@@ -1,0 +1,215 @@
+/* tally doctor */
+#include "command/cli/commands.h"
+#include "command/cli/metered.h"
+#include "command/cli/probe.h"
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "core/base/monotonic.h"
+#include "core/stats/sample.h"
+#include "core/symbols/symbols.h"
+#include "core/view/table.h"
+#include "core/view/units.h"
+#include "measure/exact/translated.h"
+#include "runtime/meter/pfm.h"
+#include <math.h>
+#include <string.h>
+#include <tally/meter.h>
+#include <unistd.h>
+
+static const tl_flag flags[] = {{0}};
+
+static void put_good(tl_table *table, const char *what, const char *detail)
+{
+    tl_table_row(table);
+    tl_table_cell(table, TL_PLAIN, what);
+    tl_table_cell(table, TL_GREEN, "yes");
+    tl_table_cell(table, TL_PLAIN, detail);
+}
+
+static void put_bad(tl_table *table, const char *what, const char *why)
+{
+    tl_table_row(table);
+    tl_table_cell(table, TL_PLAIN, what);
+    tl_table_cell(table, TL_YELLOW, "no");
+    if (why)
+        tl_table_note(table, TL_PLAIN, why);
+}
+
+static double read_cost_ns(const char *name)
+{
+    enum { READS = 200, TRIES = 9 };
+    tally_meter *meter = tally_meter_open(name, 0, NULL);
+    double costs[TRIES];
+    for (int i = 0; i < TRIES; i++) {
+        tally_value value;
+        uint64_t start = tl_monotonic_ns();
+        for (int j = 0; j < READS; j++)
+            tally_meter_read(meter, &value, 1);
+        costs[i] = meter ? (double)(tl_monotonic_ns() - start) / READS : NAN;
+    }
+    tally_meter_close(meter);
+    return tl_median(costs, TRIES);
+}
+
+/* A reason is given once, under the last of the metrics that share it. */
+static void check_metrics(tl_table *table, const char *const *names, size_t count)
+{
+    tl_arena *arena = &table->page->scratch;
+    tl_probe next = tl_probe_metric(names[0], 0, arena);
+    for (size_t i = 0; i < count; i++) {
+        tl_probe probe = next;
+        next = i + 1 < count ? tl_probe_metric(names[i + 1], 0, arena) : (tl_probe){0};
+        bool must_move = !strcmp(names[i], "instructions") || !strcmp(names[i], "cycles");
+        if (!probe.why && must_move && probe.value == 0)
+            probe.why = "it opens but stays at 0, as where a hypervisor only pretends to have "
+                        "counters; use exact-instructions";
+        if (probe.why)
+            put_bad(table, names[i], next.why && !strcmp(next.why, probe.why) ? NULL : probe.why);
+        else
+            put_good(table, names[i],
+                     tl_arena_format(arena, "by %s, at %s a read", probe.how,
+                                     tl_scaled(read_cost_ns(names[i]), "ns").text));
+    }
+}
+
+static void check_counter_room(tl_table *table)
+{
+    tl_text list = {0};
+    unsigned fit = 0;
+    for (tl_text_put(&list, "instructions"); fit < TALLY_MAX_METRICS; fit++) {
+        if (tl_probe_metric(tl_text_string(&list), TALLY_PINNED, &table->page->scratch).why)
+            break;
+        tl_text_put(&list, ",instructions");
+    }
+    tl_text_free(&list);
+    if (!fit)
+        return;
+    put_good(table, "pinned counters",
+             tl_arena_format(&table->page->scratch, "%u at once; more take turns", fit));
+    tl_probe direct = tl_probe_metric("instructions", TALLY_NO_SYSCALL, &table->page->scratch);
+    if (direct.why)
+        put_bad(table, "reads in user space", direct.why);
+}
+
+static void check_kernel_scope(tl_table *table)
+{
+    tl_probe probe = tl_probe_metric("page-faults:k", 0, &table->page->scratch);
+    if (probe.why)
+        put_bad(table, "events in the kernel", probe.why);
+    else
+        put_good(table, "events in the kernel", "ask with :k, :uk or --kernel");
+}
+
+static void check_translator(tl_table *table)
+{
+    char shell[] = "/bin/sh", flag[] = "-c", nothing[] = ":";
+    char *const command[] = {shell, flag, nothing, NULL};
+    tl_run run;
+    tl_run_init(&run);
+    tally_error err = {0};
+    tl_translated counted = {0};
+    tl_child child = {.command = command, .quiet = true};
+    child.translated = tl_translated_prepare(&counted, &run, shell, (tl_exact_options){0});
+    if (child.translated)
+        tl_metered_run(&child, "time", false, &run, &err);
+    tl_translated_collect(&counted, &run);
+    if (counted.missing || !counted.code || !counted.counts[0].count)
+        put_bad(table, "exact-instructions", counted.missing ? counted.missing : err.message);
+    else
+        put_good(table, "exact-instructions",
+                 tl_arena_format(&run.arena, "by the translator, as %s: %s in `sh -c :`",
+                                 counted.code->cpu_level,
+                                 tl_in_full(counted.counts[0].items[0], "count").text));
+    tl_run_free(&run);
+}
+
+static void count_event(TL_UNUSED const char *name, TL_UNUSED const char *meaning, void *ctx)
+{
+    ++*(size_t *)ctx;
+}
+
+static void check_libraries(tl_table *table)
+{
+    size_t events = 0;
+    tally_error err;
+    if (tl_pfm_each_event(count_event, &events, &err) != 0)
+        put_bad(table, "libpfm4 names", err.message);
+    else if (!events)
+        put_bad(table, "libpfm4 names",
+                "it does not know this processor; upgrade it, or use raw codes");
+    else
+        put_good(
+            table, "libpfm4 names",
+            tl_arena_format(&table->page->scratch, "%zu events; see `tally events --all`", events));
+    tl_symbols *symbols = NULL;
+    const char *why = tl_symbols_open(&symbols) ? "out of memory" : tl_symbols_why(symbols);
+    if (why)
+        put_bad(table, "functions and lines", why);
+    else
+        put_good(table, "functions and lines", "by libdw");
+    tl_symbols_close(symbols);
+}
+
+static void advise(tl_page *page, const tl_machine *machine)
+{
+    tl_page_gap(page);
+    tl_page_line(page, TL_PLAIN, 0,
+                 TL_HAS_MALLOC_HOOKS
+                     ? "Allocations are counted in programs linked with tally-heap or tally-bench."
+                     : "Counting allocations is " TL_UNSUPPORTED ".");
+    if (machine->governor && strcmp(machine->governor, "performance") != 0)
+        tl_page_line(page, TL_YELLOW, 0,
+                     "The CPU governor is '%s', so times will drift. For steadier "
+                     "ones: sudo cpupower frequency-set -g performance",
+                     machine->governor);
+    if (machine->virtual_machine)
+        tl_page_line(page, TL_YELLOW, 0,
+                     "This is a virtual machine, where other guests can change "
+                     "times twofold. Trust exact counts over separate timings.");
+}
+
+static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments)
+{
+    static const char *const names[] = {"time",
+                                        "cpu-time",
+                                        "page-faults",
+                                        "context-switches",
+                                        "task-clock",
+                                        "instructions",
+                                        "cycles",
+                                        "branches",
+                                        "branch-misses",
+                                        "cache-misses",
+                                        "L1-dcache-load-misses",
+                                        "L1-icache-load-misses",
+                                        "stalled-cycles-frontend",
+                                        "stalled-cycles-backend"};
+    tl_page page = tl_page_for(STDOUT_FILENO);
+    const tl_machine *machine = tl_machine_describe(&page.scratch);
+    if (machine && machine->os)
+        tl_page_line(&page, TL_BOLD, 0, "%s, %llu processors, %s %s",
+                     machine->cpu ? machine->cpu : machine->arch, (unsigned long long)machine->cpus,
+                     machine->os, machine->kernel);
+    tl_table table = {.page = &page};
+    tl_table_column(&table, TL_LEFT, "");
+    tl_table_column(&table, TL_LEFT, "works");
+    tl_table_column(&table, TL_LEFT, "");
+    check_metrics(&table, names, TL_COUNT(names));
+    if (TL_ON_LINUX)
+        check_counter_room(&table);
+    check_kernel_scope(&table);
+    check_translator(&table);
+    check_libraries(&table);
+    tl_page_gap(&page);
+    tl_table_draw(&table);
+    if (machine)
+        advise(&page, machine);
+    return tl_cli_print(&page, STDOUT_FILENO);
+}
+
+const tl_command tl_doctor_command = {.name = "doctor",
+                                      .summary =
+                                          "Find what really counts here, and how to get more",
+                                      .usage = "",
+                                      .flags = flags,
+                                      .run = doctor};

@@ -1,0 +1,89 @@
+/* tally merge */
+#include "command/cli/commands.h"
+#include "command/export/formats.h"
+#include "command/load/read.h"
+#include "core/base/file.h"
+#include "core/json/write.h"
+#include "core/run/merge/combine.h"
+#include <string.h>
+#include <unistd.h>
+
+typedef struct merge_options {
+    const char *out, *label;
+} merge_options;
+
+static const tl_flag flags[] = {
+    TL_FLAG(merge_options, "out", TEXT, out, "FILE", "save the merged run there"),
+    TL_FLAG(merge_options, "label", TEXT, label, "TEXT", "a note to keep with it"),
+    {0},
+};
+
+static int save(const tl_saved_run *merged, const char *path, tally_error *err)
+{
+    tl_text json = {0};
+    tl_json_write(&json, &tl_saved_run_shape, merged);
+    int status = json.length > TL_LARGEST_RUN
+                     ? tl_fail(err, EFBIG,
+                               "the merged run is larger than the %d MiB that tally reads; merge "
+                               "fewer runs",
+                               TL_LARGEST_RUN >> 20)
+                     : tl_file_save(path, &json, 0666, err);
+    tl_text_free(&json);
+    return status;
+}
+
+static void summarise(const tl_saved_run *merged, int fd)
+{
+    tl_page page = tl_page_for(fd);
+    tl_export_imbalance(&page, merged, 0);
+    TL_EACH(warning, &merged->run.warnings)
+        tl_page_line(&page, TL_YELLOW, 0, "Warning: %s", *warning);
+    tl_page_print(&page, fd);
+}
+
+static int combine(const merge_options *options, tl_merge_input *inputs, size_t count,
+                   tally_error *err)
+{
+    tl_saved_run merged;
+    int status = tl_combine(&merged, inputs, count, err);
+    merged.run.label = options->label ? options->label : merged.run.label;
+    status = status ? status : save(&merged, options->out, err);
+    if (!status)
+        summarise(&merged, tl_descriptor_beside(options->out));
+    tl_run_free(&merged.run);
+    return status;
+}
+
+static int merge(void *ctx, const tl_arguments *arguments)
+{
+    const merge_options *options = ctx;
+    tally_error err;
+    tl_arena arena = {0};
+    size_t count = arguments->words.count, loaded = 0;
+    tl_merge_input *inputs = tl_arena_alloc(&arena, count, sizeof *inputs);
+    int status = !inputs        ? tl_no_memory(&err)
+                 : options->out ? tl_file_check_writable(options->out, &err)
+                                : tl_fail(&err, EINVAL, "say where the result goes: --out FILE");
+    for (; !status && loaded < count; loaded++) {
+        inputs[loaded].path = arguments->words.items[loaded];
+        status = tl_saved_run_load(inputs[loaded].path, &inputs[loaded].saved, &err);
+    }
+    status = status ? status : combine(options, inputs, count, &err);
+    while (loaded--)
+        tl_run_free(&inputs[loaded].saved.run);
+    tl_arena_free(&arena);
+    return status ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+}
+
+const tl_command tl_merge_command = {
+    .name = "merge",
+    .summary = "Combine the runs of many processes or machines",
+    .usage = "RUN... --out FILE",
+    .details = "Totals and histograms are added, and a benchmark's workers are pooled.\n"
+               "The order of the runs makes no difference.",
+    .flags = flags,
+    .may_replace_input = true,
+    .options_size = sizeof(merge_options),
+    .least_words = 1,
+    .most_words = SIZE_MAX,
+    .run = merge};

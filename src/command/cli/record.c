@@ -1,0 +1,121 @@
+/* tally record */
+#include "command/cli/commands.h"
+#include "command/cli/metered.h"
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "core/base/variables.h"
+#include "measure/exact/translated.h"
+#include "measure/record/locks.h"
+#include "measure/record/recording.h"
+#include "runtime/heap/odds.h"
+#include "runtime/stacks/layout.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
+
+typedef struct record_options {
+    const char *heap, *out, *label;
+    bool locks, cpu, cpu_timer, exact;
+    uint64_t one_in, hz, limit;
+} record_options;
+
+#define FLAG(...) TL_FLAG(record_options, __VA_ARGS__)
+static const tl_flag flags[] = {
+    FLAG("heap", MODE, heap, "[=all]", "find where it allocates: by sampling, or every block"),
+    FLAG("one-in", COUNT, one_in, "N", "for --heap: take the stack of 1 small block in N (211)"),
+    FLAG("locks", SWITCH, locks, NULL, "time the waits for, and holds of, pthread locks"),
+    FLAG("cpu", SWITCH, cpu, NULL, "sample where every thread spends its CPU time"),
+    FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
+    FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: use timers, which see kernel time too"),
+    FLAG("exact", SWITCH, exact, NULL, "count instructions by function, under the translator"),
+    FLAG("out", TEXT, out, "FILE", "save the run"),
+    FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
+    FLAG("limit", COUNT, limit, "N", "rows to show in each long list"),
+    {0},
+};
+
+static int choose(const record_options *options, tl_recording *recording, tally_error *err)
+{
+    if (options->one_in && (!options->heap || options->one_in > TL_SPARSEST))
+        return tl_fail(err, EINVAL, "--one-in goes with --heap, and is at most %d", TL_SPARSEST);
+    bool all = options->heap && *options->heap;
+    if (all && (strcmp(options->heap, "all") != 0 || options->one_in))
+        return tl_fail(err, EINVAL, "use --heap, --heap=all, or --heap --one-in N");
+    if (options->heap)
+        recording->heap_one_in = all ? 1 : options->one_in ? options->one_in : TL_USUAL_ONE_IN;
+    if (!options->cpu && (options->hz || options->cpu_timer))
+        return tl_fail(err, EINVAL, "--hz and --cpu-timer go with --cpu; add it");
+    if (options->hz > HIGHEST_HZ)
+        return tl_fail(err, EINVAL, "--hz is at most %d, or sampling would swamp the program",
+                       HIGHEST_HZ);
+    if (options->cpu)
+        recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
+    recording->cpu_timer = options->cpu_timer;
+    recording->locks = options->locks;
+    return options->out ? tl_file_check_writable(options->out, err) : 0;
+}
+
+static int measure(const record_options *options, tl_recording *recording, tl_child *child,
+                   tl_run *run, tally_error *err)
+{
+    bool preloaded = recording->heap_one_in || recording->cpu_period || options->locks;
+    tl_translated translated = {0};
+    child->environment = (char *const *)recording->environment.items;
+    if (options->exact)
+        child->translated = tl_translated_prepare(
+            &translated, run, child->command[0], (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
+    int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    tl_translated_collect(&translated, run);
+    if (child->translated && !preloaded)
+        tl_metered_note_our_work(run, "the translator's");
+    child->translated = NULL;
+    if (status)
+        return status;
+    if (options->exact)
+        tl_translated_record(&translated, run);
+    if (preloaded)
+        tl_metered_note_our_work(run, "the recorder's");
+    tl_recording_collect(recording, child->command[0], child->pid, run);
+    if (tl_variable_get(TL_TALLY_OUT))
+        TL_APPEND(&run->arena, &run->warnings,
+                  "TALLY_OUT is not written under `tally record`; save the run with --out");
+    if (options->locks)
+        tl_record_locks_finish(run, child->command[0], !recording->silent);
+    if (!preloaded && !options->exact && !recording->silent && !run->profile.spans.count &&
+        tl_flow_is_empty(&run->profile.flow))
+        TL_APPEND(
+            &run->arena, &run->warnings,
+            "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
+    return 0;
+}
+
+static int record(void *ctx, const tl_arguments *arguments)
+{
+    const record_options *options = ctx;
+    tally_error err;
+    tl_recording recording = {0};
+    tl_child child = {.command = arguments->command};
+    tl_run run;
+    tl_run_init(&run);
+    run.label = options->label;
+    bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
+                  measure(options, &recording, &child, &run, &err);
+    int status =
+        failed ? tl_cli_refuse(&err)
+               : tl_metered_report(&child, &run, options->out, &(tl_view){.limit = options->limit});
+    tl_run_free(&run);
+    tl_recording_close(&recording);
+    return child.exit_status ? child.exit_status : status;
+}
+
+const tl_command tl_record_command = {
+    .name = "record",
+    .summary = "Find where a command allocates, waits and spends its time",
+    .usage = "[FLAGS] -- COMMAND...",
+    .details = "The flags combine, and the command's own spans are collected too. Child processes "
+               "are followed.\nThe report goes to stderr. The exit status is the command's.",
+    .flags = flags,
+    .options_size = sizeof(record_options),
+    .runs_command = true,
+    .run = record};

@@ -1,0 +1,35 @@
+/* Did it get worse? Verdicts on two runs. */
+#ifndef TL_COMMAND_COMPARE_COMPARE_H
+#define TL_COMMAND_COMPARE_COMPARE_H
+
+#include "command/compare/rules.h"
+#include "core/run/comparison.h"
+
+#define TL_ALPHA 0.05
+
+/* The change in one metric that each interleaved pair of workers saw. */
+typedef struct tl_pairing {
+    const char *name, *metric;
+    tl_reals changes;
+} tl_pairing;
+
+typedef TL_LIST(tl_pairing) tl_pairings;
+
+typedef struct tl_policy {
+    tl_rules rules; /* margins and ignores; a later one overrides an earlier */
+    bool strict;
+} tl_policy;
+
+/* Fills a fresh comparison, which points into both runs. `pairings` is NULL for separate runs.
+ * Fails if the runs are unlike (-EDOM), or have nothing in common (-ENOENT; the lists of what was
+ * added and removed are then filled). */
+int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const tl_policy *policy,
+               const tl_pairings *pairings, tally_error *err);
+
+/* Adds to each worse row the spans, functions and sites that account for it. */
+void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new);
+
+/* A change in a time, where one under 0.1 ns cannot be told from 0. */
+double tl_cost_change(double old, double new, const char *unit);
+
+#endif

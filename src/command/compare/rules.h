@@ -1,0 +1,44 @@
+/* The rules of a budgets file, and the flags that stand for some. */
+#ifndef TL_COMMAND_COMPARE_RULES_H
+#define TL_COMMAND_COMPARE_RULES_H
+
+#include "command/compare/quantity.h"
+#include "core/base/memory.h"
+#include <stdint.h>
+
+typedef enum tl_rule_kind {
+    TL_AT_MOST,
+    TL_UNDER,
+    TL_AT_LEAST,
+    TL_OVER,
+    TL_EQUAL,
+    TL_MARGIN, /* these two are for comparisons */
+    TL_IGNORE,
+} tl_rule_kind;
+
+typedef struct tl_rule {
+    const char *pattern;
+    const char *metric; /* NULL for every one */
+    tl_rule_kind kind;
+    tl_quantity amount;
+    size_t line; /* 0 if it came from a flag */
+    const char *text;
+} tl_rule;
+
+typedef TL_LIST(tl_rule) tl_rules;
+
+/* Each appends to `rules`. */
+int tl_rules_parse(tl_arena *arena, const char *path, const char *text, tl_rules *rules,
+                   tally_error *err);
+int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err);
+
+/* Patterns are the shell's, in any letter case; `*` also matches a slash. */
+bool tl_rule_names(const tl_rule *rule, const char *name);
+bool tl_rule_covers(const tl_rule *rule, const char *metric);
+
+static inline bool tl_rule_is_limit(const tl_rule *rule)
+{
+    return rule->kind < TL_MARGIN;
+}
+
+#endif

@@ -1,0 +1,110 @@
+/* The Callgrind format, for KCachegrind and callgrind_annotate. */
+#include "command/export/formats.h"
+#include "command/export/put.h"
+#include <ctype.h>
+#include <string.h>
+
+typedef struct writer {
+    tl_text *out;
+    const tl_tree *tree;
+    tl_index functions, files, objects;
+    uint64_t *inclusive; /* a row of columns for each node */
+} writer;
+
+/* Each name is given once and then goes by number, which also keeps one that starts with a
+ * parenthesis from being read as a number. */
+static void put_name(tl_text *out, const char *key, tl_index *names, const char *name)
+{
+    name = name && name[strspn(name, " ")] ? name : "???";
+    size_t before = names->keys.count, at = tl_index_of(names, name, 0);
+    tl_text_put(out, key);
+    tl_put_json_number(out, "=(", (double)at + 1);
+    tl_text_put(out, at == before ? ") " : ")");
+    tl_put_visible(out, at == before ? name : "");
+    tl_text_put(out, "\n");
+}
+
+static void put_function(writer *w, const tl_tree_node *node, bool called)
+{
+    put_name(w->out, called ? "cob" : "ob", &w->objects, node->module);
+    put_name(w->out, called ? "cfi" : "fl", &w->files, node->file);
+    put_name(w->out, called ? "cfn" : "fn", &w->functions, node->name);
+}
+
+static void put_node(writer *w, size_t at)
+{
+    const tl_tree *tree = w->tree;
+    const tl_tree_node *node = &tree->nodes.items[at];
+    put_function(w, node, false);
+    tl_put_number(w->out, (double)node->line);
+    TL_EACH(column, &tree->columns)
+        tl_put_json_number(w->out, " ", (double)tl_tree_whole(tree, tl_tree_self(column, at)));
+    tl_text_put(w->out, "\n");
+    if (node->parent < 0)
+        return;
+    /* Stacks do not tell how often a call was made, but the format needs at least one. */
+    const tl_tree_node *caller = &tree->nodes.items[node->parent];
+    uint64_t calls = tl_tree_whole(tree, node->calls);
+    put_function(w, caller, false);
+    put_function(w, node, true);
+    tl_put_json_number(w->out, "calls=", calls ? (double)calls : 1);
+    tl_put_json_number(w->out, " ", (double)node->line);
+    tl_put_json_number(w->out, "\n", (double)caller->line);
+    for (size_t i = 0; i < tree->columns.count; i++)
+        tl_put_json_number(w->out, " ", (double)w->inclusive[at * tree->columns.count + i]);
+    tl_text_put(w->out, "\n");
+}
+
+static void put_event(tl_text *out, const tl_tree_column *column)
+{
+    tl_text_put(out, isalpha((unsigned char)*column->metric) ? " " : " m");
+    for (const char *c = column->metric; *c; c++)
+        tl_text_add(out, isalnum((unsigned char)*c) ? c : "_", 1);
+}
+
+static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
+{
+    tl_text_put(out, "# callgrind format\nversion: 1\ncreator: tally " TL_VERSION "\ncmd: ");
+    tl_put_visible(out, tl_run_title(run));
+    if (tree->per_step)
+        tl_text_put(out, "\ndesc: Costs: for 1,000 steps of each benchmark");
+    TL_EACH(column, &tree->columns) {
+        tl_text_put(out, "\nevent:");
+        put_event(out, column);
+        tl_text_put(out, " : ");
+        tl_put_visible(out, column->metric);
+        tl_text_put(out, " (");
+        tl_put_visible(out, column->unit);
+        tl_text_put(out, column->gaps ? ", missing in places)" : ")");
+    }
+    tl_text_put(out, "\npositions: line\nevents:");
+    TL_EACH(column, &tree->columns)
+        put_event(out, column);
+    tl_text_put(out, "\n");
+}
+
+void tl_export_callgrind(tl_page *page, const tl_run *run, const tl_tree *tree)
+{
+    const tl_index empty = {.arena = &page->scratch};
+    size_t width = tree->columns.count, count = tree->nodes.count;
+    writer w = {&page->text, tree, empty, empty, empty, NULL};
+    w.inclusive = tl_arena_alloc(&page->scratch, (count + 1) * width, sizeof *w.inclusive);
+    if (!w.inclusive)
+        return;
+    for (size_t at = count; at-- > 0;) {
+        int64_t parent = tree->nodes.items[at].parent;
+        uint64_t *own = w.inclusive + at * width;
+        uint64_t *above = w.inclusive + (parent < 0 ? count : (size_t)parent) * width;
+        for (size_t i = 0; i < width; i++) {
+            own[i] += tl_tree_whole(tree, tl_tree_self(&tree->columns.items[i], at));
+            above[i] += own[i];
+        }
+    }
+    put_header(w.out, run, tree);
+    tl_text_put(w.out, "summary:");
+    for (size_t i = 0; i < width; i++)
+        tl_put_json_number(w.out, " ", (double)w.inclusive[count * width + i]);
+    tl_text_put(w.out, "\n\n");
+    for (size_t at = 0; at < count; at++)
+        put_node(&w, at);
+}

@@ -1,0 +1,20 @@
+/* A comparison, for a terminal and for a pull request. */
+#ifndef TL_COMMAND_EXPORT_COMPARISON_H
+#define TL_COMMAND_EXPORT_COMPARISON_H
+
+#include "core/run/comparison.h"
+#include "core/view/page.h"
+
+void tl_comparison_text(tl_page *page, const tl_comparison *comparison);
+void tl_comparison_markdown(tl_page *page, const tl_comparison *comparison);
+
+/* Phrases that the formats share. They are kept in the arena. */
+const char *tl_row_change(tl_arena *arena, const tl_change_row *row);
+const char *tl_row_interval(tl_arena *arena, const tl_change_row *row);
+const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row);
+const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause);
+
+/* Whether a row deserves a line in a short report. */
+bool tl_row_is_notable(const tl_change_row *row);
+
+#endif

@@ -1,0 +1,79 @@
+#include "command/export/comparison.h"
+#include "core/view/table.h"
+#include "core/view/units.h"
+#include <math.h>
+#include <string.h>
+
+static tl_ink ink_of(const tl_change_row *row)
+{
+    if (row->fails)
+        return TL_RED;
+    return tl_row_is(row, TL_BETTER) ? TL_GREEN : tl_row_is(row, TL_WORSE) ? TL_YELLOW : TL_PLAIN;
+}
+
+static void put_row(tl_table *table, const tl_change_row *row, bool named)
+{
+    tl_arena *scratch = &table->page->scratch;
+    tl_table_row(table);
+    tl_table_format(table, TL_PLAIN, "%s", named ? row->name : "");
+    tl_table_cell(table, TL_PLAIN,
+                  strcmp(row->metric, "exact-instructions") ? row->metric : "exact instrs");
+    tl_table_cell(table, TL_PLAIN, tl_scaled(row->old, row->unit).text);
+    tl_table_cell(table, TL_PLAIN, tl_scaled(row->new, row->unit).text);
+    tl_table_cell(table, ink_of(row), tl_row_change(scratch, row));
+    tl_table_cell(table, TL_DIM, tl_row_interval(scratch, row));
+    tl_table_cell(table, ink_of(row), tl_row_verdict(scratch, row));
+    if (row->note)
+        tl_table_note(table, TL_PLAIN, row->note);
+    TL_EACH(cause, &row->causes)
+        tl_table_note(table, TL_DIM, tl_cause_phrase(scratch, cause));
+}
+
+static void put_rows(tl_page *page, const tl_comparison *comparison)
+{
+    static const char *const numbers[] = {"old", "new", "change", "interval"};
+    tl_table table = {.page = page, .squeezes_names = true};
+    tl_table_column(&table, TL_LEFT, "");
+    tl_table_column(&table, TL_LEFT, "metric");
+    for (size_t i = 0; i < TL_COUNT(numbers); i++)
+        tl_table_column(&table, TL_RIGHT, numbers[i]);
+    tl_table_column(&table, TL_LEFT, "verdict");
+    const char *named = NULL;
+    TL_EACH(row, &comparison->rows) {
+        /* Branches that only follow the instructions above them are no news. */
+        bool echoes = named == row->name && !strcmp(row->metric, "exact-branches") && !row->gates &&
+                      !strcmp(row[-1].verdict, row->verdict);
+        if (tl_row_is_notable(row) && !echoes) {
+            put_row(&table, row, !named || strcmp(named, row->name) != 0);
+            named = row->name;
+        }
+    }
+    tl_page_gap(page);
+    tl_table_draw(&table);
+    if (table.rows.count < comparison->rows.count)
+        tl_page_line(page, TL_DIM, 0, "%zu more rows have no news; --format json shows them.",
+                     comparison->rows.count - table.rows.count);
+}
+
+static void put_names(tl_page *page, tl_ink ink, const char *title, const tl_strings *names)
+{
+    TL_EACH(name, names)
+        tl_page_line(page, ink, 0, "%s: %s", title, *name);
+}
+
+void tl_comparison_text(tl_page *page, const tl_comparison *comparison)
+{
+    tl_page_gap(page);
+    tl_page_line(page, TL_BOLD, 0, "%s → %s", comparison->old_name, comparison->new_name);
+    put_names(page, TL_YELLOW, "NOTE", &comparison->alerts);
+    put_rows(page, comparison);
+    tl_page_gap(page);
+    put_names(page, TL_PLAIN, "Added", &comparison->added);
+    put_names(page, TL_YELLOW, "Removed", &comparison->removed);
+    put_names(page, TL_DIM, "Skipped", &comparison->skipped);
+    TL_EACH(failure, &comparison->failed)
+        tl_page_line(page, TL_RED, 0, "Failed (%s): %s: %s", failure->side, failure->name,
+                     failure->error);
+    put_names(page, TL_YELLOW, "Warning", &comparison->warnings);
+    tl_page_line(page, comparison->passed ? TL_BOLD : TL_RED, 0, "%s", comparison->summary);
+}

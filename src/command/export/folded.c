@@ -1,0 +1,52 @@
+/* Folded stacks, as flamegraph.pl and speedscope read them: "main;parse 1200". */
+#include "command/export/formats.h"
+#include "command/export/put.h"
+#include <math.h>
+#include <string.h>
+
+/* The format has no escapes. A semicolon would split the frame, and flamegraph.pl takes a number
+ * at the end of a name for the first count of a differential. */
+static const char *frame_name(tl_page *page, const char *name)
+{
+    tl_text *out = &page->text; /* its end serves as a work area */
+    size_t start = out->length;
+    tl_put_visible(out, *name ? name : "(unnamed)");
+    if (out->failed)
+        return "";
+    char *text = out->bytes + start, *space = strrchr(text, ' ');
+    if (space && !space[1 + strspn(space + 1, "0123456789.")])
+        *space = '_';
+    for (char *c = text; (c = strchr(c, ';'));)
+        *c = ':';
+    const char *kept = tl_arena_copy(&page->scratch, text);
+    tl_text_truncate(out, start);
+    return kept;
+}
+
+static void put_stack(tl_text *out, const tl_tree *tree, const char **names, size_t node)
+{
+    int64_t parent = tree->nodes.items[node].parent;
+    if (parent >= 0) {
+        put_stack(out, tree, names, (size_t)parent);
+        tl_text_put(out, ";");
+    }
+    tl_text_put(out, names[node]);
+}
+
+void tl_export_folded(tl_page *page, const tl_tree *tree)
+{
+    const char **names = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *names);
+    for (size_t i = 0; names && i < tree->nodes.count; i++) {
+        names[i] = frame_name(page, tree->nodes.items[i].name);
+        double self = tl_tree_self(tree->columns.items, i);
+        self = tree->per_step ? self : round(self);
+        if (!(self > 0))
+            continue;
+        put_stack(&page->text, tree, names, i);
+        if (self == floor(self) && self < 9e18)
+            tl_put_json_number(&page->text, " ", self);
+        else
+            tl_text_format(&page->text, " %.4f", self);
+        tl_text_put(&page->text, "\n");
+    }
+}

@@ -1,0 +1,151 @@
+/* GitHub's Markdown: a table for each sheet. */
+#include "command/export/formats.h"
+#include "command/export/markdown_text.h"
+#include "command/export/put.h"
+#include "command/export/shown.h"
+#include "core/base/strings.h"
+#include "core/view/findings.h"
+#include <math.h>
+#include <string.h>
+
+enum { USUAL_ROWS = 50, USUAL_BREAKDOWN_ROWS = 10, DEEPEST_INDENT = 16, LONGEST_DETAIL = 160 };
+
+static void put(tl_text *out, const char *before, const char *text, const char *after)
+{
+    tl_text_put(out, before);
+    tl_markdown_text(out, text);
+    tl_text_put(out, after);
+}
+
+/* Only the leading metric has room for all its statistics. An interval shares its value's cell. */
+static bool has_cell(const tl_sheet *sheet, const tl_sheet_column *column, tl_statistic s)
+{
+    bool leads = column < sheet->columns.items + 2 || !(column->known & 1);
+    bool is_minor = s == TL_STAT_P90 || (s == TL_STAT_MIN && column->known & 1);
+    if (s == TL_STAT_LOW || s == TL_STAT_HIGH || is_minor)
+        return false;
+    return column->known >> s & 1 && (s == TL_STAT_VALUE || leads);
+}
+
+static void put_headings(tl_text *out, const tl_sheet *sheet)
+{
+    size_t count = 0;
+    put(out, "\n| ", sheet->kind, " |");
+    TL_EACH(column, &sheet->columns) {
+        for (tl_statistic s = 0; s < TL_STATISTICS; s++) {
+            if (!has_cell(sheet, column, s))
+                continue;
+            put(out, " ", column->metric, s ? " " : "");
+            tl_text_format(out, "%s |", s ? tl_statistic_names[s] : "");
+            count++;
+        }
+    }
+    tl_text_put(out, "\n|---|");
+    while (count--)
+        tl_text_put(out, "--:|");
+    tl_text_put(out, "\n");
+}
+
+static void put_cell(tl_text *out, const tl_entry *entry, tl_statistic s, const char *unit)
+{
+    put(out, " ", entry->present ? tl_entry_shown(entry, s, unit).text : "", "");
+    if (s == TL_STAT_VALUE && tl_entry_get(entry, TL_STAT_LOW) < tl_entry_get(entry, TL_STAT_HIGH))
+        tl_text_format(out, " (%s to %s)", tl_entry_shown(entry, TL_STAT_LOW, unit).text,
+                       tl_entry_shown(entry, TL_STAT_HIGH, unit).text);
+    tl_text_put(out, " |");
+}
+
+static const char *shortened(tl_arena *arena, const char *text)
+{
+    if (strlen(text) <= LONGEST_DETAIL)
+        return text;
+    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, LONGEST_DETAIL), text);
+}
+
+static void put_row(tl_page *page, const tl_sheet *sheet, tl_listed listed)
+{
+    tl_text *out = &page->text;
+    const tl_sheet_row *row = &sheet->rows[listed.row];
+    tl_text_put(out, "| ");
+    for (size_t i = 0; i < listed.depth && i < DEEPEST_INDENT; i++)
+        tl_text_put(out, "&emsp;");
+    tl_markdown_text(out, row->name);
+    if (row->detail)
+        put(out, "<br><sub>", shortened(&page->scratch, row->detail), "</sub>");
+    if (row->note)
+        put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
+    tl_text_put(out, " |");
+    TL_EACH(column, &sheet->columns)
+        for (tl_statistic s = 0; s < TL_STATISTICS; s++)
+            if (has_cell(sheet, column, s))
+                put_cell(out, &column->entries[listed.row], s,
+                         tl_sheet_unit(sheet, column, listed.row));
+    tl_text_put(out, "\n");
+}
+
+static void put_gaps(tl_text *out, const tl_sheet *sheet)
+{
+    TL_EACH(column, &sheet->columns) {
+        const char *why = NULL;
+        for (size_t i = 0; i < sheet->count && !why; i++)
+            why = column->entries[i].note;
+        if (why) {
+            put(out, "\n**Note** on ", column->metric, ": ");
+            put(out, "", why, "\n");
+        }
+    }
+}
+
+static void put_sheet(tl_page *page, const tl_sheet *sheet, size_t limit)
+{
+    tl_text *out = &page->text;
+    tl_text_format(out, sheet->within ? "\n<details><summary>%s: " : "\n#### %s\n", sheet->title);
+    if (sheet->within) {
+        /* Markdown's escapes work only outside the summary, which is raw HTML. */
+        for (const char *c = tl_page_visible(page, sheet->within); *c; c++)
+            tl_text_format(out, strchr("<>&@", *c) ? "&#%d;" : "%c", *c);
+        tl_text_put(out, "</summary>\n");
+    }
+    if (sheet->note)
+        put(out, "\n", sheet->note, "\n");
+    size_t usual = sheet->within ? USUAL_BREAKDOWN_ROWS : USUAL_ROWS;
+    if (!strcmp(sheet->kind, "benchmark"))
+        usual = sheet->count;
+    tl_listing listing = tl_sheet_list(&page->scratch, sheet, limit ? limit : usual);
+    put_headings(out, sheet);
+    TL_EACH(listed, &listing)
+        put_row(page, sheet, *listed);
+    if (listing.count < sheet->count)
+        tl_text_format(out, "\nAnd %zu more, which `--limit` shows.\n",
+                       sheet->count - listing.count);
+    put_gaps(out, sheet);
+    tl_text_put(out, sheet->within ? "\n</details>\n" : "");
+}
+
+void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit)
+{
+    tl_text *out = &page->text;
+    const tl_run *run = book->run;
+    put(out, "### ", tl_run_title(run), "");
+    if (run->label)
+        put(out, " (", run->label, ")");
+    tl_text_put(out, "\n");
+    if (run->machine && run->machine->cpu)
+        put(out, "\nOn ", run->machine->cpu, ".\n");
+    TL_EACH(warning, &run->warnings)
+        put(out, "\n**Warning:** ", *warning, "\n");
+    tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
+    TL_EACH(finding, &findings)
+        put(out, "\n> ", *finding, "\n");
+    TL_EACH(sheet, &book->sheets)
+        put_sheet(page, sheet, limit);
+    bool listed = false;
+    TL_EACH(metric, &run->metrics) {
+        if (!metric->scope && !metric->missing)
+            continue;
+        tl_text_put(out, listed ? "" : "\n#### What the metrics cover\n\n");
+        put(out, "- **Metric** ", metric->name, metric->missing ? " is missing: " : ": ");
+        put(out, "", metric->missing ? metric->missing : metric->scope, "\n");
+        listed = true;
+    }
+}

@@ -1,0 +1,283 @@
+/* Prometheus's text format, version 0.0.4. */
+#include "command/export/formats.h"
+#include "command/export/put.h"
+#include "core/run/merge/spans.h"
+#include <ctype.h>
+#include <math.h>
+#include <string.h>
+
+enum { USUAL_HISTOGRAMS = 200 };
+
+/* A family's samples must stand together, whichever run they come from. */
+typedef struct family {
+    const char *name;
+    const char *meaning; /* what it was made from, since two names may come out alike */
+    tl_text samples;
+} family;
+
+typedef struct writer {
+    tl_arena *arena;
+    TL_LIST(family) families;
+    tl_text draft;
+    tl_index label_sets;
+} writer;
+
+static const char *keep_draft(writer *w)
+{
+    const char *kept = tl_arena_copy(w->arena, tl_text_string(&w->draft));
+    w->arena->failed |= w->draft.failed;
+    tl_text_truncate(&w->draft, 0);
+    return kept;
+}
+
+static void put_word(tl_text *out, const char *word)
+{
+    for (bool gap = true; *word; word++) {
+        bool plain = isalnum((unsigned char)*word);
+        tl_text_put(out, plain && gap ? "_" : "");
+        tl_text_repeat(out, (char)tolower((unsigned char)*word), plain);
+        gap = !plain;
+    }
+}
+
+static void put_escaped(tl_text *out, const char *text, const char *special)
+{
+    size_t start = out->length;
+    tl_put_visible(out, text);
+    if (out->failed || !out->bytes || !strpbrk(out->bytes + start, special))
+        return;
+    tl_text visible = {0};
+    tl_text_put(&visible, out->bytes + start);
+    tl_text_truncate(out, start);
+    for (const char *c = tl_text_string(&visible); *c; c++)
+        tl_text_format(out, "%s%c", strchr(special, *c) ? "\\" : "", *c);
+    out->failed |= visible.failed;
+    tl_text_free(&visible);
+}
+
+static void put_label(tl_text *out, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    tl_text_put(out, out->length ? "," : "");
+    tl_text_put(out, name);
+    tl_text_put(out, "=\"");
+    put_escaped(out, value, "\\\"");
+    tl_text_put(out, "\"");
+}
+
+/* The result is valid until the next call. */
+static family *family_of(writer *w, const char *name, const char *type, const char *meaning)
+{
+    family *f;
+    while ((f = TL_FIND(&w->families, name)) && strcmp(f->meaning, meaning) != 0)
+        name = tl_arena_format(w->arena, "tally_other%s", name + strlen("tally"));
+    if (f || !(f = TL_PUSH(w->arena, &w->families)))
+        return f;
+    *f = (family){.name = name, .meaning = meaning};
+    tl_text_format(&f->samples, "# HELP %s ", name);
+    put_escaped(&f->samples, meaning, "\\");
+    tl_text_format(&f->samples, "\n# TYPE %s %s\n", name, type);
+    return f;
+}
+
+static void put_sample(family *f, const char *suffix, const char *labels, const char *bound,
+                       double value)
+{
+    if (!f || !isfinite(value))
+        return;
+    tl_text *out = &f->samples;
+    tl_text_put(out, f->name);
+    tl_text_put(out, suffix);
+    tl_text_put(out, *labels || bound ? "{" : "");
+    tl_text_put(out, labels);
+    if (bound)
+        tl_text_format(out, "%sle=\"%s\"", *labels ? "," : "", bound);
+    tl_text_put(out, *labels || bound ? "} " : " ");
+    if (value == floor(value))
+        tl_put_number(out, value);
+    else
+        tl_text_format(out, "%.15g", value);
+    tl_text_put(out, "\n");
+}
+
+static bool is_time(const tl_sheet_column *column)
+{
+    return strcmp(column->unit, "ns") == 0;
+}
+
+static family *column_family(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+                             const char *aspect, const char *type)
+{
+    static const char *const units[][2] = {{"ns", "seconds"},
+                                           {"bytes", "bytes"},
+                                           {"bytes/s", "bytes per second"},
+                                           {"count/s", "per second"},
+                                           {"share", "ratio"}};
+    /* promtool objects to the name of a type inside a name. */
+    tl_text_put(&w->draft, "tally");
+    put_word(&w->draft, strcmp(sheet->kind, "gauge") ? sheet->kind : "reading");
+    put_word(&w->draft, aspect);
+    put_word(&w->draft, column->metric);
+    for (size_t i = 0; i < TL_COUNT(units); i++)
+        if (!strcmp(column->unit, units[i][0]) && !strstr(column->metric, units[i][1]))
+            put_word(&w->draft, units[i][1]);
+    put_word(&w->draft, strcmp(type, "counter") ? "" : "total");
+    const char *meaning =
+        tl_arena_format(w->arena, "%s: %s%s%s%s.", sheet->title, aspect, *aspect ? " " : "",
+                        column->metric, !strcmp(type, "histogram") ? ", one at a time" : "");
+    return family_of(w, keep_draft(w), type, meaning);
+}
+
+/* Histograms can be added across programs only if all have the same bounds, whatever their data.
+ * These are 1 and 1.5 times each power of two, which are edges of our own buckets too. */
+static void put_histogram(family *f, const char *labels, const tl_sheet_column *column,
+                          const tl_entry *entry)
+{
+    const tl_histogram *histogram = entry->histogram;
+    double scale = is_time(column) ? 1e9 : 1, seen = 0, sum = 0;
+    size_t at = 0;
+    tl_text bound = {0};
+    for (int step = is_time(column) ? 8 : 0; step <= 74; step++) {
+        double edge = ldexp(step % 2 ? 1.5 : 1, step / 2);
+        if (step == 1)
+            continue;
+        for (; at < histogram->count; at++) {
+            const tl_bucket *bucket = &histogram->items[at];
+            if (tl_bucket_middle((unsigned)bucket->index) * column->bucket_unit > edge)
+                break;
+            seen += (double)bucket->count;
+        }
+        tl_text_truncate(&bound, 0);
+        tl_text_format(&bound, "%.12g", edge / scale);
+        put_sample(f, "_bucket", labels, tl_text_string(&bound), seen);
+    }
+    tl_text_free(&bound);
+    TL_EACH(bucket, histogram)
+        sum += tl_bucket_middle((unsigned)bucket->index) * (double)bucket->count;
+    double count = (double)tl_histogram_count(histogram), mean = tl_entry_get(entry, TL_STAT_MEAN);
+    put_sample(f, "_bucket", labels, "+Inf", count);
+    put_sample(f, "_sum", labels, NULL,
+               (isnan(mean) ? sum * column->bucket_unit : mean * count) / scale);
+    put_sample(f, "_count", labels, NULL, count);
+}
+
+static void put_statistic(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+                          const char **labels, tl_statistic s, const char *aspect)
+{
+    if (!(column->known >> s & 1))
+        return;
+    bool counts = column->measure == TL_RUNNING_TOTAL && (s == TL_STAT_VALUE || s == TL_STAT_SELF);
+    family *f = column_family(w, sheet, column, aspect, counts ? "counter" : "gauge");
+    for (size_t i = 0; i < sheet->count; i++)
+        put_sample(f, "", labels[i], NULL,
+                   tl_entry_get(&column->entries[i], s) / (is_time(column) ? 1e9 : 1));
+}
+
+static void put_column(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+                       const char **labels, size_t limit)
+{
+    family *f = NULL;
+    for (size_t i = 0; i < sheet->count && i < limit; i++) {
+        if (!column->entries[i].histogram)
+            continue;
+        f = f ? f
+              : column_family(w, sheet, column,
+                              column->known & 1 && strcmp(sheet->kind, "span") != 0 ? "each" : "",
+                              "histogram");
+        put_histogram(f, labels[i], column, &column->entries[i]);
+    }
+    put_statistic(w, sheet, column, labels, TL_STAT_VALUE,
+                  column->known >> TL_STAT_SELF & 1 ? "inclusive" : "");
+    put_statistic(w, sheet, column, labels, TL_STAT_SELF, "self");
+    put_statistic(w, sheet, column, labels, TL_STAT_LOW, "low");
+    put_statistic(w, sheet, column, labels, TL_STAT_HIGH, "high");
+}
+
+/* Prometheus drops a series that repeats another's labels, so namesakes are numbered. */
+static const char *row_labels(writer *w, const tl_sheet *sheet, size_t row, const char *run,
+                              uint64_t sheet_number)
+{
+    bool whole = !strcmp(sheet->kind, "program") || !strcmp(sheet->kind, "heap") ||
+                 !strcmp(sheet->kind, "process");
+    put_label(&w->draft, "run", run);
+    if (!whole)
+        put_label(&w->draft, strcmp(sheet->kind, "latency") ? sheet->kind : "benchmark",
+                  sheet->rows[row].name);
+    const char *labels = keep_draft(w);
+    size_t before = w->label_sets.keys.count;
+    if (tl_index_of(&w->label_sets, labels, sheet_number) == before)
+        return labels;
+    return tl_arena_format(w->arena, "%s,row=\"%zu\"", labels, row);
+}
+
+/* Call stacks, lines and breakdowns are for profilers: as series they would swamp a server. */
+static bool suits_a_server(const tl_sheet *sheet)
+{
+    static const char *const kinds[] = {"site", "size", "function", "line", "imbalance", "part"};
+    for (size_t i = 0; i < TL_COUNT(kinds); i++)
+        if (strcmp(sheet->kind, kinds[i]) == 0)
+            return false;
+    return !sheet->within && !strchr(sheet->kind, '-');
+}
+
+/* A series for each path would be too many, so spans of one name are added. Only the first `limit`
+ * names need their histograms. */
+static tl_run_spans by_name(tl_arena *arena, const tl_run_spans *spans, size_t limit)
+{
+    tl_span_merger merger = {.arena = arena, .flat = true};
+    TL_EACH(span, spans) {
+        tl_run_span bare = *span;
+        bare.slowest = bare.latest = (tl_run_calls){0};
+        int64_t known = tl_merger_find(&merger, -1, span->name);
+        merger.brief = (known < 0 ? merger.spans.count : (size_t)known) >= limit;
+        tl_merger_add(&merger, &(tl_run_spans){&bare, 1, 1});
+    }
+    tl_spans_settle(&merger.spans);
+    return merger.spans;
+}
+
+static void put_run(writer *w, const tl_exposed *exposed, size_t limit)
+{
+    tl_saved_run flat = {.run = *exposed->run};
+    flat.run.profile.spans = by_name(w->arena, &exposed->run->profile.spans, limit);
+    tl_book book = tl_book_of(w->arena, &flat);
+    TL_EACH(sheet, &book.sheets) {
+        const char **labels = tl_arena_alloc(w->arena, sheet->count, sizeof *labels);
+        if (!labels || !suits_a_server(sheet))
+            continue;
+        for (size_t i = 0; i < sheet->count; i++)
+            labels[i] = row_labels(w, sheet, i, exposed->name, (uintptr_t)sheet);
+        TL_EACH(column, &sheet->columns)
+            if (column->unit)
+                put_column(w, sheet, column, labels, limit);
+    }
+}
+
+static void put_state(writer *w, const tl_exposed *exposed)
+{
+    put_label(&w->draft, "run", exposed->name);
+    const char *labels = keep_draft(w);
+    put_sample(family_of(w, "tally_run_up", "gauge", "Whether the run's file could be read."), "",
+               labels, NULL, exposed->run != NULL);
+    if (!isnan(exposed->saved))
+        put_sample(family_of(w, "tally_run_saved_timestamp_seconds", "gauge",
+                             "When the run's file was last written."),
+                   "", labels, NULL, exposed->saved);
+}
+
+void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, size_t limit)
+{
+    writer w = {.arena = &page->scratch, .label_sets.arena = &page->scratch};
+    for (size_t i = 0; i < count; i++) {
+        put_state(&w, &runs[i]);
+        if (runs[i].run)
+            put_run(&w, &runs[i], limit ? limit : USUAL_HISTOGRAMS);
+    }
+    TL_EACH(f, &w.families) {
+        tl_text_add(&page->text, tl_text_string(&f->samples), f->samples.length);
+        page->text.failed |= f->samples.failed;
+        tl_text_free(&f->samples);
+    }
+    tl_text_free(&w.draft);
+}

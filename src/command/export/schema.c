@@ -1,0 +1,138 @@
+/* The JSON Schema, made from the tables that the writer and the reader work from. */
+#include "command/export/formats.h"
+#include <string.h>
+
+typedef struct definition {
+    const char *name;
+    const tl_shape *shape;
+} definition;
+
+typedef struct writer {
+    tl_text *out;
+    tl_arena *arena;
+    TL_LIST(definition) definitions;
+} writer;
+
+/* A shape is named after the first key that holds it. */
+static void put_reference(writer *w, const tl_shape *shape, const char *owner, const char *key)
+{
+    const char *name = NULL;
+    TL_EACH(known, &w->definitions)
+        name = known->shape == shape ? known->name : name;
+    if (!name) {
+        name = TL_FIND(&w->definitions, key) ? tl_arena_format(w->arena, "%s.%s", owner, key) : key;
+        TL_APPEND(w->arena, &w->definitions, {name, shape});
+    }
+    tl_text_format(w->out, "{\"$ref\": \"#/$defs/%s\"}", name);
+}
+
+static const char *type_of(tl_field_type type)
+{
+    switch (type) {
+    case TL_STRING:
+        return "string";
+    case TL_NUMBER:
+        return "number";
+    case TL_INTEGER:
+    case TL_PARENT:
+        return "integer";
+    case TL_BOOLEAN:
+        return "boolean";
+    case TL_AMOUNTS:
+    case TL_MAP:
+        return "object";
+    default:
+        return "array";
+    }
+}
+
+static void put_contents(writer *w, const char *owner, const tl_field *field)
+{
+    tl_field_type type = field->type;
+    if (type == TL_INTEGER || type == TL_PARENT)
+        tl_text_put(w->out, ", \"minimum\": 0");
+    else if (type == TL_STRINGS || type == TL_NUMBERS || type == TL_ARRAY || type == TL_HISTOGRAM)
+        tl_text_put(w->out, ", \"items\": ");
+    else if (type == TL_AMOUNTS || type == TL_MAP)
+        tl_text_put(w->out, ", \"additionalProperties\": ");
+    if (field->shape)
+        put_reference(w, field->shape, owner, field->key);
+    else if (type == TL_STRINGS)
+        tl_text_put(w->out, "{\"type\": \"string\"}");
+    else if (type == TL_NUMBERS || type == TL_AMOUNTS)
+        tl_text_put(w->out, "{\"type\": [\"number\", \"null\"]}");
+    else if (type == TL_HISTOGRAM)
+        tl_text_put(w->out, "{\"$ref\": \"#/$defs/bucket\"}");
+}
+
+static void put_field(writer *w, const char *owner, const tl_field *field)
+{
+    tl_text_format(w->out, "\"%s\": ", field->key);
+    if (field->type == TL_OBJECT) {
+        tl_text_put(w->out, "{\"anyOf\": [");
+        put_reference(w, field->shape, owner, field->key);
+        tl_text_put(w->out, ", {\"type\": \"null\"}]}");
+        return;
+    }
+    if (field->presence == TL_REQUIRED && field->type != TL_NUMBER)
+        tl_text_format(w->out, "{\"type\": \"%s\"", type_of(field->type));
+    else
+        tl_text_format(w->out, "{\"type\": [\"%s\", \"null\"]", type_of(field->type));
+    put_contents(w, owner, field);
+    tl_text_put(w->out, "}");
+}
+
+static size_t put_fields(writer *w, const char *owner, const tl_shape *shape, bool only_required,
+                         size_t written)
+{
+    for (const tl_field *field = shape->fields; field < shape->fields + shape->count; field++) {
+        if (field->type == TL_EMBEDDED) {
+            written = put_fields(w, owner, field->shape, only_required, written);
+        } else if (!only_required) {
+            tl_text_put(w->out, written++ ? ",\n        " : "\n        ");
+            put_field(w, owner, field);
+        } else if (field->presence == TL_REQUIRED) {
+            tl_text_format(w->out, "%s\"%s\"", written++ ? ", " : "", field->key);
+        }
+    }
+    return written;
+}
+
+static void put_choice(tl_text *out, const char *name, const char *format, int version)
+{
+    tl_text_format(out,
+                   "{\"$ref\": \"#/$defs/%s\", \"properties\": {\"format\": {\"const\": \"%s\"}, "
+                   "\"version\": {\"const\": %d}}}",
+                   name, format, version);
+}
+
+void tl_export_schema(tl_page *page)
+{
+    writer w = {.out = &page->text, .arena = &page->scratch};
+    TL_APPEND(w.arena, &w.definitions, {"run", &tl_saved_run_shape});
+    TL_APPEND(w.arena, &w.definitions, {"comparison", &tl_comparison_shape});
+    tl_text_put(w.out, "{\n  \"$schema\": \"https://json-schema.org/draft/2020-12/schema\",\n"
+                       "  \"title\": \"A tally run or comparison\",\n"
+                       "  \"$comment\": \"Written by `tally report --schema`.\",\n"
+                       "  \"if\": {\"required\": [\"format\"], \"properties\": {\"format\": "
+                       "{\"const\": \"" TL_COMPARISON_FORMAT "\"}}},\n  \"then\": ");
+    put_choice(w.out, "comparison", TL_COMPARISON_FORMAT, TL_COMPARISON_VERSION);
+    tl_text_put(w.out, ",\n  \"else\": ");
+    put_choice(w.out, "run", TL_RUN_FORMAT, TL_RUN_VERSION);
+    tl_text_put(w.out, ",\n  \"$defs\": {\n");
+    for (size_t i = 0; i < w.definitions.count; i++) {
+        definition d = w.definitions.items[i];
+        tl_text_format(w.out, "    \"%s\": {\n      \"type\": \"object\",\n      \"required\": [",
+                       d.name);
+        put_fields(&w, d.name, d.shape, true, 0);
+        tl_text_put(w.out, "],\n      \"properties\": {");
+        put_fields(&w, d.name, d.shape, false, 0);
+        tl_text_put(w.out, "\n      }\n    },\n");
+    }
+    tl_text_format(
+        w.out,
+        "    \"bucket\": {\n      \"type\": \"array\", \"minItems\": 2, \"maxItems\": 2,\n"
+        "      \"prefixItems\": [{\"type\": \"integer\", \"minimum\": 0, \"maximum\": %d}, "
+        "{\"type\": \"integer\", \"minimum\": 0}]\n    }\n  }\n}\n",
+        TL_BUCKETS - 1);
+}

@@ -1,0 +1,132 @@
+/* Chrome's trace events, which Perfetto, chrome://tracing and the browser's own tools open. */
+#include "command/export/formats.h"
+#include "command/export/put.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct writer {
+    tl_text *out;
+    size_t written;
+    double pid;
+} writer;
+
+/* The format counts in microseconds, and takes fractions. */
+static void put_time(tl_text *out, const char *key, double ns)
+{
+    uint64_t whole = (uint64_t)fmin(fmax(0, round(ns)), 9e18);
+    tl_text_format(out, ",\"%s\":%llu.%03u", key, (unsigned long long)(whole / 1000),
+                   (unsigned)(whole % 1000));
+}
+
+static void open_event(writer *w, const char *phase, const char *category, const char *name,
+                       uint64_t thread, double time)
+{
+    tl_put_json_string(w->out, w->written++ ? ",\n{\"ph\":" : "\n{\"ph\":", phase);
+    tl_put_json_string(w->out, ",\"cat\":", category);
+    tl_put_json_string(w->out, ",\"name\":", name);
+    tl_put_json_number(w->out, ",\"pid\":", w->pid);
+    tl_put_json_number(w->out, ",\"tid\":", (double)thread);
+    put_time(w->out, "ts", time);
+}
+
+static void put_name(writer *w, const char *what, uint64_t thread, const char *name)
+{
+    open_event(w, "M", "__metadata", what, thread, 0);
+    tl_put_json_string(w->out, ",\"args\":{\"name\":", name);
+    tl_text_put(w->out, "}}");
+}
+
+/* A task moves between threads, so its life is a pair of events on a track of its own. Chrome's
+ * tools show such pairs only in this category. */
+static void put_task(writer *w, const tl_timeline_event *event)
+{
+    for (int end = 0; end < 2; end++) {
+        open_event(w, end ? "e" : "b", "blink.user_timing", event->name, event->thread,
+                   event->start + (end ? event->duration : 0));
+        tl_text_format(w->out, ",\"id\":\"0x%llx\",\"args\":{%s}}", (unsigned long long)event->task,
+                       event->unfinished ? "\"cancelled\":true" : "");
+    }
+}
+
+static void put_call(writer *w, const tl_timeline_event *event)
+{
+    open_event(w, "X", event->kind ? event->kind : TL_EVENT_SPAN, event->name, event->thread,
+               event->start);
+    put_time(w->out, "dur", round(event->start + event->duration) - round(event->start));
+    tl_text_put(w->out, ",\"args\":{");
+    if (event->task)
+        tl_put_json_number(w->out, "\"task\":", (double)event->task);
+    if (event->unfinished)
+        tl_text_put(w->out, event->task ? ",\"unfinished\":true" : "\"unfinished\":true");
+    tl_text_put(w->out, "}}");
+}
+
+static void put_history(writer *w, const char *kind, const char *name, const tl_history *history,
+                        double since)
+{
+    TL_EACH(point, history) {
+        if (!(point->time >= since) || !isfinite(point->value))
+            continue;
+        open_event(w, "C", kind, name, (uint64_t)w->pid, point->time);
+        tl_put_json_number(
+            w->out, *kind == 'q' ? ",\"args\":{\"depth\":" : ",\"args\":{\"value\":", point->value);
+        tl_text_put(w->out, "}}");
+    }
+}
+
+typedef struct queued {
+    const tl_timeline_event *event;
+} queued;
+
+/* Viewers nest events by their order when two start together: the outer one must come first. */
+static int by_start(const void *left, const void *right)
+{
+    const tl_timeline_event *a = ((const queued *)left)->event, *b = ((const queued *)right)->event;
+    if (a->start != b->start)
+        return a->start < b->start ? -1 : 1;
+    return (a < b) - (a > b);
+}
+
+/* Returns when the first starts. */
+static double put_events(writer *w, tl_arena *arena, const tl_timeline *timeline)
+{
+    queued *order = tl_arena_alloc(arena, timeline->events.count, sizeof *order);
+    size_t count = 0;
+    TL_EACH(event, &timeline->events)
+        if (order && isfinite(event->start) && isfinite(event->duration))
+            order[count++].event = event;
+    if (!count)
+        return 0;
+    qsort(order, count, sizeof *order, by_start);
+    for (size_t i = 0; i < count; i++) {
+        const tl_timeline_event *event = order[i].event;
+        (event->kind && !strcmp(event->kind, TL_EVENT_TASK) ? put_task : put_call)(w, event);
+    }
+    return order[0].event->start;
+}
+
+int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err)
+{
+    const tl_run_profile *profile = &run->profile;
+    if (!profile->timeline)
+        return tl_fail(err, EINVAL,
+                       "this run has no timeline; run the program with TALLY_TIMELINE=100000 to "
+                       "keep that many of its latest events, and export it before any merge");
+    writer w = {&page->text, 0, run->program && run->program->pid ? (double)run->program->pid : 1};
+    tl_text_put(w.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
+    put_name(&w, "process_name", 0, tl_run_title(run));
+    TL_EACH(thread, &profile->threads)
+        if (thread->id)
+            put_name(&w, "thread_name", thread->id, thread->name ? thread->name : "thread");
+    double first = put_events(&w, &page->scratch, profile->timeline);
+    double since = profile->timeline->dropped ? first : 0;
+    TL_EACH(queue, &profile->flow.queues)
+        put_history(&w, "queue", queue->name, &queue->history, since);
+    TL_EACH(gauge, &profile->flow.gauges)
+        put_history(&w, "gauge", gauge->name, &gauge->history, since);
+    tl_put_json_number(w.out,
+                       "\n],\"metadata\":{\"dropped_events\":", (double)profile->timeline->dropped);
+    tl_text_put(w.out, "}}\n");
+    return 0;
+}

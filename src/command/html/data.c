@@ -1,0 +1,250 @@
+/* The page's figures. They go by column, which for a large run is a fraction of the file's size. */
+#include "command/html/html.h"
+
+#include "command/export/put.h"
+#include "command/export/sheet.h"
+#include "command/export/tree.h"
+#include "core/json/write.h"
+#include "core/view/findings.h"
+#include <math.h>
+
+static const char *comma(size_t index)
+{
+    return index ? "," : "";
+}
+
+/* A string that the page parses only if it is looked at: each bucket's distance from the one
+ * before, then its count. */
+static void put_histogram(tl_text *out, const tl_histogram *histogram)
+{
+    uint64_t before = 0;
+    TL_EACH(bucket, histogram) {
+        tl_put_json_number(out, bucket == histogram->items ? "\"" : " ",
+                           (double)(bucket->index - before));
+        tl_put_json_number(out, " ", (double)bucket->count);
+        before = bucket->index;
+    }
+    tl_text_put(out, "\"");
+}
+
+static void open_sparse(tl_text *out, size_t *written, size_t row)
+{
+    tl_put_json_number(out, (*written)++ ? ",\"" : "\"", (double)row);
+    tl_text_put(out, "\":");
+}
+
+static void put_remarks(tl_text *out, const tl_sheet *sheet, const tl_entry *entries)
+{
+    size_t written = 0;
+    tl_text_put(out, ",\"histograms\":[");
+    for (size_t i = 0; i < sheet->count; i++) {
+        tl_text_put(out, comma(i));
+        if (entries[i].histogram)
+            put_histogram(out, entries[i].histogram);
+        else
+            tl_text_put(out, "\"\"");
+    }
+    tl_text_put(out, "],\"states\":\"");
+    for (size_t i = 0; i < sheet->count; i++)
+        tl_text_put(out, !entries[i].present ? " " : entries[i].estimated ? "~" : "=");
+    tl_text_put(out, "\",\"notes\":{");
+    for (size_t i = 0; i < sheet->count; i++) {
+        if (entries[i].note) {
+            open_sparse(out, &written, i);
+            tl_json_string(out, entries[i].note);
+        }
+    }
+    tl_text_put(out, "}");
+}
+
+/* The page shows three figures, so long fractions are only weight. */
+static double rounded(double value)
+{
+    return fabs(value) >= 1e4 ? round(value) : value;
+}
+
+static void put_column(tl_text *out, const tl_sheet *sheet, const tl_sheet_column *column)
+{
+    tl_put_json_string(out, "{\"metric\":", column->metric);
+    tl_put_json_string(out, ",\"unit\":", column->unit);
+    tl_put_json_number(out, ",\"bucketUnit\":", column->bucket_unit);
+    tl_text_put(out, ",\"statistics\":{");
+    size_t written = 0;
+    for (tl_statistic s = 0; s < TL_STATISTICS; s++) {
+        if (!(column->known >> s & 1))
+            continue;
+        tl_text_format(out, "%s\"%s\":[", comma(written++), tl_statistic_names[s]);
+        for (size_t i = 0; i < sheet->count; i++)
+            tl_put_json_number(out, comma(i), rounded(tl_entry_get(&column->entries[i], s)));
+        tl_text_put(out, "]");
+    }
+    tl_text_put(out, "}");
+    put_remarks(out, sheet, column->entries);
+    tl_text_put(out, "}");
+}
+
+static void put_rows(tl_text *out, const tl_sheet *sheet)
+{
+    tl_text_put(out, ",\"names\":[");
+    for (size_t i = 0; i < sheet->count; i++)
+        tl_put_json_string(out, comma(i), sheet->rows[i].name);
+    tl_text_put(out, "],\"parents\":[");
+    for (size_t i = 0; i < sheet->count; i++)
+        tl_put_json_number(out, comma(i), (double)sheet->rows[i].parent);
+    tl_text_put(out, "],\"extras\":{");
+    for (size_t i = 0, written = 0; i < sheet->count; i++) {
+        const tl_sheet_row *row = &sheet->rows[i];
+        if (!row->unit && !row->detail && !row->note)
+            continue;
+        open_sparse(out, &written, i);
+        tl_put_json_string(out, "{\"unit\":", row->unit);
+        tl_put_json_string(out, ",\"detail\":", row->detail);
+        tl_put_json_string(out, ",\"note\":", row->note);
+        tl_text_put(out, row->failed ? ",\"failed\":true}" : "}");
+    }
+    tl_text_put(out, "}");
+}
+
+static void put_sheet(tl_text *out, const tl_sheet *sheet)
+{
+    tl_put_json_string(out, "{\"kind\":", sheet->kind);
+    tl_put_json_string(out, ",\"title\":", sheet->title);
+    tl_put_json_string(out, ",\"within\":", sheet->within);
+    tl_put_json_string(out, ",\"note\":", sheet->note);
+    put_rows(out, sheet);
+    tl_text_put(out, ",\"columns\":[");
+    for (size_t i = 0; i < sheet->columns.count; i++) {
+        tl_text_put(out, comma(i));
+        put_column(out, sheet, &sheet->columns.items[i]);
+    }
+    tl_text_put(out, "]}");
+}
+
+static void put_tree(tl_text *out, const tl_tree *tree)
+{
+    tl_put_json_string(out, "{\"source\":", tl_tree_source_names[tree->source]);
+    tl_text_format(out, ",\"perStep\":%s,\"names\":[", tree->per_step ? "true" : "false");
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tl_put_json_string(out, comma(i), tree->nodes.items[i].name);
+    tl_text_put(out, "],\"parents\":[");
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tl_put_json_number(out, comma(i), (double)tree->nodes.items[i].parent);
+    tl_text_put(out, "],\"columns\":[");
+    TL_EACH(column, &tree->columns) {
+        tl_text_put(out, comma((size_t)(column - tree->columns.items)));
+        tl_put_json_string(out, "{\"metric\":", column->metric);
+        tl_put_json_string(out, ",\"unit\":", column->unit);
+        tl_text_put(out, ",\"selves\":[");
+        for (size_t i = 0; i < tree->nodes.count; i++)
+            tl_put_json_number(out, comma(i), rounded(tl_tree_self(column, i)));
+        tl_text_put(out, "]}");
+    }
+    tl_text_put(out, "]}");
+}
+
+static void put_trees(tl_text *out, tl_arena *arena, const tl_run *run)
+{
+    size_t written = 0;
+    for (tl_tree_source source = 0; source < TL_TREE_BENCHMARKS; source++) {
+        tl_tree tree = tl_tree_of(arena, run, source, false);
+        if (tree.columns.count) {
+            tl_text_put(out, comma(written++));
+            put_tree(out, &tree);
+        }
+    }
+}
+
+static void put_history(tl_text *out, size_t *written, const char *kind, const char *name,
+                        double limit, const tl_history *history)
+{
+    if (history->count < 2)
+        return;
+    tl_text_put(out, comma((*written)++));
+    tl_put_json_string(out, "{\"kind\":", kind);
+    tl_put_json_string(out, ",\"name\":", name);
+    tl_put_json_number(out, ",\"limit\":", limit);
+    tl_text_put(out, ",\"points\":[");
+    TL_EACH(point, history) {
+        tl_put_json_number(out, point == history->items ? "[" : ",[", point->time);
+        tl_put_json_number(out, ",", point->value);
+        tl_text_put(out, "]");
+    }
+    tl_text_put(out, "]}");
+}
+
+/* The last point closes the last interval. */
+static tl_history heap_history(tl_arena *arena, const tl_run_heap *heap)
+{
+    tl_history history = {0};
+    size_t count = heap && heap->interval > 0 ? heap->timeline.count : 0;
+    for (size_t i = 0; count && i <= count; i++)
+        TL_APPEND(arena, &history,
+                  {(double)i * heap->interval, heap->timeline.items[TL_MIN(i, count - 1)]});
+    return history;
+}
+
+static void put_histories(tl_text *out, tl_arena *arena, const tl_run *run)
+{
+    size_t written = 0;
+    tl_history heap = heap_history(arena, run->stacks.heap);
+    put_history(out, &written, "heap", "heap", NAN, &heap);
+    TL_EACH(queue, &run->profile.flow.queues)
+        put_history(out, &written, "queue", queue->name,
+                    queue->capacity ? (double)queue->capacity : NAN, &queue->history);
+    TL_EACH(gauge, &run->profile.flow.gauges)
+        put_history(out, &written, "gauge", gauge->name, NAN, &gauge->history);
+}
+
+static void put_arguments(tl_text *out, const tl_run *run)
+{
+    for (size_t i = 0, written = 0; i < run->benchmarks.count; i++) {
+        const tl_run_benchmark *benchmark = &run->benchmarks.items[i];
+        if (!benchmark->family || isnan(benchmark->arg))
+            continue;
+        tl_text_put(out, comma(written++));
+        tl_put_json_number(out, "{\"row\":", (double)i);
+        tl_put_json_string(out, ",\"family\":", benchmark->family);
+        tl_put_json_number(out, ",\"arg\":", benchmark->arg);
+        tl_text_put(out, "}");
+    }
+}
+
+static void put_about(tl_text *out, const tl_run *run)
+{
+    tl_run about;
+    tl_run_init(&about);
+    about.label = run->label;
+    about.metrics = run->metrics;
+    about.growth = run->growth;
+    about.warnings = run->warnings;
+    about.machine = run->machine;
+    about.program = run->program;
+    about.profile.span_sample = run->profile.span_sample;
+    about.profile.span_overhead = run->profile.span_overhead;
+    tl_json_write(out, &tl_run_shape, &about);
+}
+
+void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved)
+{
+    const tl_run *run = &saved->run;
+    tl_put_json_string(out, "{\"title\":", tl_run_title(run));
+    tl_text_put(out, ",\"about\":");
+    put_about(out, run);
+    tl_text_put(out, ",\"findings\":[");
+    tl_strings findings = tl_find_bottlenecks(arena, run);
+    for (size_t i = 0; i < findings.count; i++)
+        tl_put_json_string(out, comma(i), findings.items[i]);
+    tl_text_put(out, "],\"sheets\":[");
+    tl_book book = tl_book_of(arena, saved);
+    for (size_t i = 0; i < book.sheets.count; i++) {
+        tl_text_put(out, comma(i));
+        put_sheet(out, &book.sheets.items[i]);
+    }
+    tl_text_put(out, "],\"trees\":[");
+    put_trees(out, arena, run);
+    tl_text_put(out, "],\"histories\":[");
+    put_histories(out, arena, run);
+    tl_text_put(out, "],\"arguments\":[");
+    put_arguments(out, run);
+    tl_text_put(out, "]}");
+}

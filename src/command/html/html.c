@@ -1,0 +1,83 @@
+#include "command/html/html.h"
+
+#include "command/export/put.h"
+#include "core/json/write.h"
+#include <string.h>
+
+/* The build makes these from page/. */
+extern const unsigned char tl_page_script[], tl_page_styles[];
+
+void tl_html_text(tl_text *out, const char *text)
+{
+    tl_text visible = {0};
+    tl_text_visible(&visible, text);
+    for (const char *c = tl_text_string(&visible); *c; c++)
+        tl_text_format(out, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+    out->failed |= visible.failed;
+    tl_text_free(&visible);
+}
+
+/* Inside a script element only "<" can mean anything, and JSON has it only inside strings. */
+static void put_data(tl_text *out, const tl_text *json)
+{
+    for (const char *at = tl_text_string(json); *at;) {
+        size_t plain = strcspn(at, "<");
+        tl_text_add(out, at, plain);
+        tl_text_put(out, at[plain] ? "\\u003c" : "");
+        at += plain + (at[plain] != '\0');
+    }
+    out->failed |= json->failed;
+}
+
+/* Frees `json`. The policy makes the browser refuse any request that the page should not make. */
+static void put_page(tl_text *out, const char *title, tl_text *json, bool live)
+{
+    tl_text_format(out,
+                   "<!doctype html>\n<html lang=\"en\"%s>\n<head>\n<meta charset=\"utf-8\">\n"
+                   "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+                   "script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:%s\">\n"
+                   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+                   "<link rel=\"icon\" href=\"data:,\">\n<title>",
+                   live ? " data-live" : "", live ? "; connect-src 'self'" : "");
+    tl_html_text(out, title);
+    tl_text_put(out, " · tally</title>\n<style>\n");
+    tl_text_put(out, (const char *)tl_page_styles);
+    tl_text_put(out, "</style>\n</head>\n<body>\n<noscript>This report needs JavaScript. "
+                     "<code>tally report --format markdown</code> writes one that does not."
+                     "</noscript>\n<script id=\"data\" type=\"application/json\">");
+    put_data(out, json);
+    tl_text_free(json);
+    tl_text_put(out, "</script>\n<script type=\"module\">\n");
+    tl_text_put(out, (const char *)tl_page_script);
+    tl_text_put(out, "</script>\n</body>\n</html>\n");
+}
+
+void tl_html_run(tl_page *page, const tl_saved_run *saved, bool live)
+{
+    tl_text json = {0};
+    tl_text_put(&json, "{\"run\":");
+    tl_html_run_data(&json, &page->scratch, saved);
+    tl_text_put(&json, "}");
+    put_page(&page->text, tl_run_title(&saved->run), &json, live);
+}
+
+static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_run *run)
+{
+    if (!run)
+        return;
+    tl_text_format(json, ",\"%s\":", key);
+    tl_html_run_data(json, arena, &(tl_saved_run){.run = *run});
+}
+
+void tl_html_comparison(tl_page *page, const tl_comparison *comparison)
+{
+    tl_comparison alone = *comparison;
+    alone.old_run = alone.new_run = NULL;
+    tl_text json = {0};
+    tl_text_put(&json, "{\"comparison\":");
+    tl_json_write(&json, &tl_comparison_shape, &alone);
+    put_side(&json, &page->scratch, "old", comparison->old_run);
+    put_side(&json, &page->scratch, "run", comparison->new_run);
+    tl_text_put(&json, "}");
+    put_page(&page->text, comparison->summary, &json, false);
+}

@@ -1,0 +1,18 @@
+if(NOT TALLY_CLI)
+  return()
+endif()
+target_sources(tally_command PRIVATE detail.c launch.c layout.c locate.c sheet.c tab_flow.c
+                                     tab_spans.c tab_threads.c trends.c watch.c)
+
+find_package(PkgConfig QUIET)
+if(PKG_CONFIG_FOUND)
+  pkg_check_modules(TALLY_NCURSES QUIET ncursesw)
+endif()
+if(TALLY_NCURSES_FOUND)
+  target_sources(tally_command PRIVATE keys.c screen.c)
+  target_include_directories(tally_command SYSTEM PRIVATE ${TALLY_NCURSES_INCLUDE_DIRS})
+  target_link_libraries(tally_command PUBLIC ${TALLY_NCURSES_LINK_LIBRARIES})
+else()
+  message(STATUS "tally top is disabled: it needs ncursesw (Debian package libncurses-dev)")
+  target_sources(tally_command PRIVATE screen_absent.c)
+endif()

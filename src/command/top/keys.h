@@ -1,0 +1,24 @@
+/* What the reader of `tally top` has chosen, and how keys change it. */
+#ifndef TL_COMMAND_TOP_KEYS_H
+#define TL_COMMAND_TOP_KEYS_H
+
+#include "command/top/layout.h"
+
+enum { TL_TABS = 4 };
+
+/* Start from {0}. */
+typedef struct tl_top {
+    size_t tab;
+    tl_choices choices[TL_TABS];
+    bool paused, whole, detailed, typing, helping, done;
+} tl_top;
+
+/* The chosen row's line, or else the first row's; NULL if there are no rows. */
+const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices);
+
+/* `key` is as getch gives it, and the rest are what is on the screen. */
+void tl_top_press(tl_top *top, int key, const tl_sheet *sheet, const tl_lines *lines);
+
+extern const char *const tl_key_help[];
+
+#endif

@@ -1,3 +1,0 @@
-target_sources(
-  tally_command
-  PRIVATE budgets.c causes.c compare.c duel.c gate.c likeness.c quantity.c rules.c subject.c)

@@ -1,0 +1,48 @@
+/* Files and descriptors, without stdio. These functions may change errno. */
+#ifndef TL_CORE_BASE_FILE_H
+#define TL_CORE_BASE_FILE_H
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+#include <limits.h>
+
+/* Reads a short file, such as a sysctl, dropping its last newline. */
+int tl_file_read_line(const char *path, char *out, size_t size);
+
+/* Appends a whole file to `text`. Gives -EFBIG past `limit` bytes. */
+int tl_file_read(const char *path, size_t limit, tl_text *text);
+
+/* Calls `visit` with each name in a directory, apart from those that start with a dot. */
+int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
+
+/* Whether it is a regular file that we may execute. */
+bool tl_file_is_program(const char *path);
+
+/* Finds the file that a shell would run for `name`. Gives -EACCES if PATH has only files of that
+ * name that cannot be run. */
+int tl_file_find_program(const char *name, char *path, size_t size);
+
+/* Makes a private folder, tally-JOB-XXXXXX under TMPDIR, and stores its absolute path. */
+int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err);
+
+/* Writes everything. A closed pipe or a size limit gives an error and no signal. */
+int tl_write_all(int fd, const void *bytes, size_t length);
+int tl_write_text(int fd, const tl_text *text);
+
+/* The same, but those signals are raised. */
+int tl_write_loudly(int fd, const void *bytes, size_t length);
+
+/* Replaces a file at a stroke: readers see the old text or the new, and a failure leaves the old.
+ * A new file gets `mode`, less the umask. Devices, pipes and "-" (stdout) are simply written to. */
+int tl_file_save(const char *path, const tl_text *text, unsigned mode, tally_error *err);
+
+/* Where to print while saving to `path`, or to NULL: stdout, unless the file goes there. */
+int tl_descriptor_beside(const char *path);
+
+/* Tells, before the work is done, whether tl_file_save could write there. */
+int tl_file_check_writable(const char *path, tally_error *err);
+
+/* Prints "tally: MESSAGE" on stderr, with control characters made visible. */
+void tl_complain(const char *format, ...) TL_PRINTF(1, 2);
+
+#endif

@@ -1,0 +1,113 @@
+#include "core/base/flags.h"
+
+#include "core/base/format.h"
+#include <string.h>
+
+enum { HELP_COLUMN = 27 };
+
+typedef struct match {
+    const tl_flag *flag;
+    char *value;
+    const char *closest;
+} match;
+
+static void find(const tl_flag *flags, const char *name, char *options, match *found)
+{
+    for (const tl_flag *flag = flags; flag->name || flag->table; flag++) {
+        if (flag->table) {
+            find(flag->table, name, options + flag->offset, found);
+        } else if (strcmp(flag->name, name) == 0) {
+            found->flag = flag;
+            found->value = options + flag->offset;
+        } else {
+            tl_suggest(name, flag->name, &found->closest);
+        }
+    }
+}
+
+static int store(const tl_flag *flag, const char *text, void *value, tl_arena *arena,
+                 tally_error *err)
+{
+    uint64_t *count = value;
+    switch (flag->type) {
+    case TL_FLAG_COUNT:
+        if (!tl_parse_u64(text, count) || *count < 1 || *count > UINT64_C(1) << 53)
+            return tl_fail(err, EINVAL, "--%s takes a whole number of at least 1, not '%s'",
+                           flag->name, text);
+        return 0;
+    case TL_FLAG_SECONDS:
+        if (!tl_parse_seconds(text, value))
+            return tl_fail(err, EINVAL,
+                           "--%s takes a time above zero, such as 0.5 or 200ms, not '%s'",
+                           flag->name, text);
+        return 0;
+    case TL_FLAG_TEXTS:
+        TL_APPEND(arena, (tl_strings *)value, text);
+        return 0;
+    default:
+        *(const char **)value = text;
+        return 0;
+    }
+}
+
+/* Parses the flag at **argv, and steps over its value if that is a separate word. */
+static int parse_flag(const tl_flag *flags, char ***argv, void *options, tl_arena *arena,
+                      tally_error *err)
+{
+    const char *word = **argv, *equals = strchr(word, '=');
+    const char *start = word + (word[1] == '-' ? 2 : 1);
+    char name[64];
+    tl_format(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+    match found = {0};
+    find(flags, name, options, &found);
+    if (!found.flag && found.closest)
+        return tl_fail(err, EINVAL, "unknown flag '%s'; did you mean --%s?", word, found.closest);
+    if (!found.flag)
+        return tl_fail(err, EINVAL, "unknown flag '%s'; --help lists the flags", word);
+    if (found.flag->type == TL_FLAG_SWITCH) {
+        *(bool *)found.value = true;
+        return equals ? tl_fail(err, EINVAL, "--%s takes no value; drop '%s'", name, equals) : 0;
+    }
+    if (found.flag->type == TL_FLAG_MODE)
+        return store(found.flag, equals ? equals + 1 : "", found.value, arena, err);
+    const char *text = equals ? equals + 1 : (*argv)[1];
+    if (!text || (!equals && strncmp(text, "--", 2) == 0))
+        return tl_fail(err, EINVAL, "--%s needs a value: --%s %s", name, name,
+                       found.flag->placeholder);
+    *argv += !equals;
+    return store(found.flag, text, found.value, arena, err);
+}
+
+int tl_flags_parse(const tl_flag *flags, char **argv, void *options, tl_arguments *arguments,
+                   tally_error *err)
+{
+    int status = 0;
+    for (; *argv && !status && !arguments->command; argv++) {
+        if (strcmp(*argv, "--") == 0)
+            arguments->command = argv + 1;
+        else if (strcmp(*argv, "--help") == 0 || strcmp(*argv, "-h") == 0)
+            arguments->help = true;
+        else if ((*argv)[0] == '-' && (*argv)[1])
+            status = parse_flag(flags, &argv, options, &arguments->arena, err);
+        else if (arguments->word_starts_command)
+            arguments->command = argv;
+        else
+            TL_APPEND(&arguments->arena, &arguments->words, *argv);
+    }
+    return arguments->arena.failed ? tl_no_memory(err) : status;
+}
+
+void tl_flags_help(const tl_flag *flags, tl_text *out)
+{
+    for (const tl_flag *flag = flags; flag->name || flag->table; flag++) {
+        if (flag->table) {
+            tl_flags_help(flag->table, out);
+            continue;
+        }
+        char usage[64];
+        tl_format(usage, sizeof usage, "--%s%s%s", flag->name,
+                  flag->type == TL_FLAG_MODE ? "" : " ",
+                  flag->placeholder ? flag->placeholder : "");
+        tl_text_format(out, "  %-*s %s\n", HELP_COLUMN - 3, usage, flag->help);
+    }
+}

@@ -1,0 +1,28 @@
+/* Threads by number. These allocate nothing, and may change errno. */
+#ifndef TL_CORE_BASE_THREAD_H
+#define TL_CORE_BASE_THREAD_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* The calling thread's: the kernel's own, where there is a portable way to ask. */
+int tl_thread_id(void);
+
+/* True only if the thread is known to have ended. */
+bool tl_thread_is_gone(int id);
+
+/* Whether a thread that we started may be all that is left of the process. */
+bool tl_thread_may_be_last(void);
+
+/* Names the calling thread for debuggers, where there is a way. */
+void tl_thread_set_name(const char *name);
+
+/* The calling thread's usual stack, or an empty range if it cannot be found. `top` can be read. */
+typedef struct tl_thread_stack {
+    uintptr_t low;
+    const uintptr_t *top;
+} tl_thread_stack;
+
+tl_thread_stack tl_thread_find_stack(void);
+
+#endif

@@ -1,0 +1,32 @@
+/* What code inside a program asks of the translator that may be running it.
+ *
+ * A request is a marked no-op instruction, so natively, under Valgrind, QEMU or seccomp, and on
+ * other architectures, it does nothing. Every function is thread-safe and async-signal-safe,
+ * preserves errno, and adds the same few instructions to the counts each time it is called. */
+#ifndef TL_CORE_EXACT_CLIENT_H
+#define TL_CORE_EXACT_CLIENT_H
+
+#include "core/exact/counts.h"
+
+#include <stdbool.h>
+
+/* Reads running totals, which subtract: the calling thread's, or those of all the threads that
+ * this process has had. Returns 0, or -ENOTSUP when nothing is counting; `counts` is then
+ * untouched. Counting can be refused at any time, so a read can fail after one has succeeded.
+ * The time taken does not grow with the program. */
+int tl_exact_read(bool all_threads, tl_exact_counts *counts);
+
+/* Why tl_exact_read fails, with the remedy; NULL while it works. The text is never freed. */
+const char *tl_exact_why(void);
+
+/* Stop and restart counting on this thread, around tally's own work. Pairs nest, and reads work
+ * between them. A thread started meanwhile begins suspended; signal handlers are counted. */
+void tl_exact_suspend(void);
+void tl_exact_resume(void);
+
+/* From now on, adds each instruction of every thread to the profile `weight` times: +1 around a
+ * long run, -1 around a short one, 0 (as at the start) elsewhere. It has effect only under
+ * TL_PROFILE_BRACKETS, where it takes time in proportion to the code run so far. */
+void tl_exact_profile_weight(int weight);
+
+#endif

@@ -1,0 +1,72 @@
+/* The ledger: shared memory into which every translated process adds its counts.
+ *
+ * It is a memfd that the launcher holds open. A process maps it and closes the descriptor, so the
+ * program never sees one. Forks inherit the mapping; exec reopens it through /proc. */
+#ifndef TL_CORE_EXACT_LEDGER_H
+#define TL_CORE_EXACT_LEDGER_H
+
+#include "core/exact/result.h"
+
+#include <stdatomic.h>
+
+/* The one variable that starts the translator, which hides it from the program. Its value is
+ * "FD,MASK,PROGRAM": two hexadecimal numbers and a path. With no MASK, the signal mask stays. */
+#define TL_HANDOVER "TALLY_HANDOVER="
+
+enum {
+    TL_LEDGER_VERSION = 1,
+    TL_LEDGER_MODULES = 8192,
+    TL_LEDGER_RECORDS = 1 << 24,
+    TL_MODULE_GENERATED = 0 /* code that no file backs */
+};
+
+typedef enum { TL_START_NEVER, TL_START_CONSTRUCTORS, TL_START_ENTRY } tl_start;
+
+typedef struct {
+    atomic_uint count;
+    char why[TL_EXACT_WHY_SIZE];
+} tl_ledger_fault;
+
+typedef struct {
+    atomic_bool ready;
+    char path[1023];
+} tl_ledger_module;
+
+typedef struct {
+    uint64_t place; /* the module in the top 16 bits, then an offset in its file */
+    int64_t count;
+} tl_ledger_record;
+
+enum { TL_PLACE_BITS = 48 };
+
+typedef struct {
+    tl_ledger_module modules[TL_LEDGER_MODULES];
+    tl_ledger_record records[TL_LEDGER_RECORDS];
+} tl_ledger_profile;
+
+typedef struct tl_ledger {
+    uint32_t version;
+    tl_cpu_level level;
+    tl_exact_profiling profiling;
+    tl_start start;
+    uint64_t inode;
+    char path[64];
+    char translator[TL_EXACT_PATH_SIZE];
+
+    atomic_int running; /* processes that have yet to hand in their counts */
+    atomic_uint processes, hints;
+    tl_ledger_fault refusal; /* a process gave up counting */
+    tl_ledger_fault foreign; /* an exec left the translator; taken back if the exec fails */
+    _Atomic uint64_t totals[TL_EXACT_COUNTS];
+
+    atomic_uint module_count; /* both may pass their limits, which spoils the profile */
+    _Atomic uint64_t record_count;
+    tl_ledger_profile profile[]; /* one, when profiling */
+} tl_ledger;
+
+static inline size_t tl_ledger_size(tl_exact_profiling profiling)
+{
+    return sizeof(tl_ledger) + (profiling == TL_PROFILE_NONE ? 0 : sizeof(tl_ledger_profile));
+}
+
+#endif

@@ -1,0 +1,43 @@
+/* What the translator found in one run of a program. */
+#ifndef TL_CORE_EXACT_RESULT_H
+#define TL_CORE_EXACT_RESULT_H
+
+#include "core/exact/counts.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* How often one instruction ran. */
+typedef struct {
+    uint64_t offset; /* the address in the module's ELF file, as addr2line takes it */
+    int64_t count;   /* never 0; negative only where a negative weight outweighed the rest */
+    uint32_t module; /* an index into the profile's modules */
+} tl_exact_address;
+
+typedef struct {
+    const char *const *modules; /* paths; code that no file backs is in "[generated code]" */
+    size_t module_count;
+    const tl_exact_address *addresses; /* sorted by module, then offset; each appears once */
+    size_t address_count;
+} tl_exact_profile;
+
+/* Its pointers last until tl_exact_release. */
+typedef struct {
+    const char *missing;    /* why there are no counts or profile; NULL when there are */
+    tl_exact_counts totals; /* over all threads and processes */
+    const char *start;      /* where counting starts, to follow "counted from " */
+    tl_cpu_level level;     /* the level used, never TL_CPU_DEFAULT once the program has started */
+    unsigned hints;         /* TL_HINT_ bits */
+    unsigned processes;
+    tl_exact_profile profile;
+    const char *profile_missing; /* why a profile that was asked for is empty; else NULL */
+} tl_exact_result;
+
+/* Accepts "x86-64-v2", "x86-64-v3" and "native". Returns 0 or -EINVAL. */
+int tl_cpu_level_parse(const char *text, tl_cpu_level *level);
+const char *tl_cpu_level_name(tl_cpu_level level);
+
+/* The likeliest cause of an unsteady count, as a phrase such as "it reads random bytes". */
+const char *tl_exact_hint_text(unsigned hints);
+
+#endif

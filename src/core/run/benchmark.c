@@ -1,0 +1,75 @@
+#include "core/run/benchmark.h"
+
+#include <math.h>
+#include <string.h>
+
+static const tl_field figure_fields[] = {
+    TL_FIELD(tl_figure, value, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_figure, low, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_figure, high, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_figure, best, TL_NUMBER),
+    TL_FIELD(tl_figure, coverage, TL_NUMBER),
+    TL_FIELD(tl_figure, quality, TL_STRING),
+    TL_FIELD(tl_figure, why, TL_STRING),
+    TL_FIELD(tl_figure, steps, TL_INTEGER),
+    TL_FIELD(tl_figure, samples, TL_NUMBERS),
+};
+const tl_shape tl_figure_shape = TL_SHAPE(tl_figure, figure_fields);
+
+static const tl_field latency_fields[] = {
+    TL_FIELD(tl_latency, p50, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_latency, p90, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_latency, p99, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_latency, max, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_latency, count, TL_INTEGER),
+    TL_FIELD(tl_latency, histogram, TL_HISTOGRAM),
+};
+const tl_shape tl_latency_shape = TL_SHAPE(tl_latency, latency_fields);
+
+static const tl_field benchmark_fields[] = {
+    TL_FIELD(tl_run_benchmark, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_benchmark, error, TL_STRING, TL_ALWAYS),
+    TL_FIELD(tl_run_benchmark, skipped, TL_STRING),
+    TL_FIELD(tl_run_benchmark, family, TL_STRING),
+    TL_FIELD(tl_run_benchmark, arg, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, form, TL_STRING),
+    TL_FIELD(tl_run_benchmark, steps, TL_INTEGER),
+    TL_FIELD(tl_run_benchmark, workers, TL_INTEGER),
+    TL_FIELD(tl_run_benchmark, per_step, TL_MAP, TL_ALWAYS, &tl_figure_shape),
+    TL_FIELD(tl_run_benchmark, bytes_per_step, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, items_per_step, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, bytes_per_second, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, items_per_second, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, latency, TL_OBJECT, TL_OPTIONAL, &tl_latency_shape),
+    TL_FIELD(tl_run_benchmark, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
+    TL_FIELD(tl_run_benchmark, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
+    TL_FIELD(tl_run_benchmark, sites, TL_ARRAY, TL_OPTIONAL, &tl_site_shape),
+    TL_FIELD(tl_run_benchmark, warnings, TL_STRINGS),
+};
+const tl_shape tl_benchmark_shape = TL_SHAPE(tl_run_benchmark, benchmark_fields);
+
+static const tl_field growth_fields[] = {
+    TL_FIELD(tl_run_growth, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_growth, metric, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_growth, order, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_growth, coefficient, TL_NUMBER),
+    TL_FIELD(tl_run_growth, error, TL_NUMBER),
+};
+const tl_shape tl_growth_shape = TL_SHAPE(tl_run_growth, growth_fields);
+
+double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric)
+{
+    const tl_figure *figure = TL_FIND(&benchmark->per_step, metric);
+    return figure ? figure->value : NAN;
+}
+
+bool tl_figure_is(const tl_figure *figure, const char *quality)
+{
+    return figure->quality && strcmp(figure->quality, quality) == 0;
+}
+
+const char *tl_benchmark_behind(const char *function)
+{
+    static const char prefix[] = "tally_body_";
+    return strncmp(function, prefix, strlen(prefix)) == 0 ? function + strlen(prefix) : function;
+}

@@ -1,0 +1,69 @@
+/* A benchmark's results. */
+#ifndef TL_CORE_RUN_BENCHMARK_H
+#define TL_CORE_RUN_BENCHMARK_H
+
+#include "core/run/code.h"
+#include "core/run/profile.h"
+#include "core/run/stacks.h"
+#include "core/stats/histogram.h"
+
+/* The qualities of a figure. */
+#define TL_REPEATABLE "repeatable" /* counted at a fixed step count, and the same each time */
+#define TL_UNSTEADY "unsteady"     /* meant to be repeatable, but it varied */
+#define TL_MEASURED "measured"     /* the median over worker processes */
+#define TL_SCALED "scaled"         /* the same, from counters that ran part of the time */
+#define TL_MISSING "missing"
+
+/* One metric's cost per step. */
+typedef struct tl_figure {
+    const char *name;
+    double value;
+    double low, high; /* a 95% interval; for an unsteady figure, the range seen */
+    double best;
+    double coverage;
+    const char *quality;
+    const char *why;  /* it is missing, or unsteady */
+    uint64_t steps;   /* that it was counted over, where the figure may depend on them */
+    tl_reals samples; /* one from each worker */
+} tl_figure;
+
+typedef struct tl_latency {
+    double p50, p90, p99, max;
+    uint64_t count;
+    tl_histogram histogram; /* of picoseconds */
+} tl_latency;
+
+typedef struct tl_run_benchmark {
+    const char *name;
+    const char *error, *skipped;
+    const char *family; /* with an argument: the name without it */
+    double arg;
+    const char *form; /* "loop" or "steps" */
+    uint64_t steps;   /* in each timed batch */
+    uint64_t workers;
+    TL_LIST(tl_figure) per_step;
+    double bytes_per_step, items_per_step, bytes_per_second, items_per_second;
+    tl_latency *latency;
+    tl_run_code *exact;
+    tl_run_profile profile;
+    tl_run_sites sites; /* per step */
+    tl_strings warnings;
+} tl_run_benchmark;
+
+/* How a family's cost grows with its argument. */
+typedef struct tl_run_growth {
+    const char *name, *metric, *order;
+    double coefficient, error;
+} tl_run_growth;
+
+extern const tl_shape tl_figure_shape, tl_latency_shape, tl_benchmark_shape, tl_growth_shape;
+
+/* A metric's cost per step, or NaN. */
+double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric);
+
+bool tl_figure_is(const tl_figure *figure, const char *quality);
+
+/* The name of the benchmark whose body a function is; any other function's own. */
+const char *tl_benchmark_behind(const char *function);
+
+#endif

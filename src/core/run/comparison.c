@@ -1,0 +1,70 @@
+#include "core/run/comparison.h"
+
+#include <string.h>
+
+static const tl_field cause_fields[] = {
+    TL_FIELD(tl_cause, kind, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_cause, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_cause, unit, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_cause, old, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_cause, new, TL_NUMBER, TL_ALWAYS),
+};
+static const tl_shape cause_shape = TL_SHAPE(tl_cause, cause_fields);
+
+static const tl_field row_fields[] = {
+    TL_FIELD(tl_change_row, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_change_row, metric, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_change_row, kind, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_change_row, unit, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_change_row, old, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, new, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, change, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, low, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, high, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, margin, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, verdict, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_change_row, gates, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_change_row, fails, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_change_row, note, TL_STRING),
+    TL_FIELD(tl_change_row, causes, TL_ARRAY, TL_OPTIONAL, &cause_shape),
+};
+static const tl_shape row_shape = TL_SHAPE(tl_change_row, row_fields);
+
+static const tl_field failure_fields[] = {
+    TL_FIELD(tl_failure, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_failure, side, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_failure, error, TL_STRING, TL_REQUIRED),
+};
+static const tl_shape failure_shape = TL_SHAPE(tl_failure, failure_fields);
+
+static const tl_field comparison_fields[] = {
+    TL_FIELD(tl_comparison, format, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_comparison, version, TL_INTEGER, TL_REQUIRED),
+    TL_FIELD(tl_comparison, interleaved, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_comparison, passed, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_comparison, summary, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_comparison, old_name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_comparison, new_name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_comparison, time_change, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_comparison, rows, TL_ARRAY, TL_REQUIRED, &row_shape),
+    TL_FIELD(tl_comparison, added, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(tl_comparison, removed, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(tl_comparison, skipped, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(tl_comparison, failed, TL_ARRAY, TL_ALWAYS, &failure_shape),
+    TL_FIELD(tl_comparison, alerts, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(tl_comparison, warnings, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(tl_comparison, old_run, TL_OBJECT, TL_OPTIONAL, &tl_run_shape),
+    TL_FIELD(tl_comparison, new_run, TL_OBJECT, TL_OPTIONAL, &tl_run_shape),
+};
+const tl_shape tl_comparison_shape = TL_SHAPE(tl_comparison, comparison_fields);
+
+void tl_comparison_init(tl_comparison *comparison)
+{
+    *comparison = (tl_comparison){.format = TL_COMPARISON_FORMAT, .version = TL_COMPARISON_VERSION};
+    tl_shape_clear(&tl_comparison_shape, comparison);
+}
+
+bool tl_row_is(const tl_change_row *row, const char *verdict)
+{
+    return strcmp(row->verdict, verdict) == 0;
+}

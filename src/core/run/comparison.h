@@ -1,0 +1,68 @@
+/* A comparison of two runs: the model, and its file. */
+#ifndef TL_CORE_RUN_COMPARISON_H
+#define TL_CORE_RUN_COMPARISON_H
+
+#include "core/run/run.h"
+
+#define TL_COMPARISON_FORMAT "tally-comparison"
+enum { TL_COMPARISON_VERSION = 1 };
+
+#define TL_WORSE "worse"   /* the whole interval lies beyond the margin */
+#define TL_BETTER "better" /* the same, on the other side */
+#define TL_SAME "same"     /* it lies wholly within the margin */
+#define TL_UNSURE "unsure"
+
+/* A part of the code that accounts for some of a change. */
+typedef struct tl_cause {
+    const char *kind; /* "span", "function" or "site" */
+    const char *name;
+    const char *unit;
+    double old, new; /* its own cost, on the row's basis */
+} tl_cause;
+
+/* One metric of one benchmark, span or program. Changes are fractions: 0.01 is +1%. */
+typedef struct tl_change_row {
+    const char *name, *metric;
+    const char *kind; /* what `name` is: "benchmark", "span", "program" and so on */
+    const char *unit;
+    double old, new;
+    double change;    /* NaN from a zero */
+    double low, high; /* its interval; NaN where there is none, or no bound */
+    double margin;
+    const char *verdict;
+    bool gates; /* it can fail the comparison */
+    bool fails; /* and it does */
+    const char *note;
+    TL_LIST(tl_cause) causes;
+} tl_change_row;
+
+typedef struct tl_failure {
+    const char *name;
+    const char *side; /* "old" or "new" */
+    const char *error;
+} tl_failure;
+
+typedef struct tl_comparison {
+    tl_arena arena;
+    const char *format;
+    uint64_t version;
+    bool interleaved; /* by `tally ab`, rather than from separate runs */
+    bool passed;
+    const char *summary; /* the verdict in a sentence */
+    const char *old_name, *new_name;
+    double time_change; /* the geometric mean over the rows for time */
+    TL_LIST(tl_change_row) rows;
+    tl_strings added, removed, skipped;
+    size_t newly_skipped; /* not saved */
+    TL_LIST(tl_failure) failed;
+    tl_strings alerts; /* warnings about the gate itself, to be shown first */
+    tl_strings warnings;
+    tl_run *old_run, *new_run; /* in a saved file only */
+} tl_comparison;
+
+extern const tl_shape tl_comparison_shape;
+
+void tl_comparison_init(tl_comparison *comparison);
+bool tl_row_is(const tl_change_row *row, const char *verdict);
+
+#endif

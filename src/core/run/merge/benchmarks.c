@@ -1,0 +1,134 @@
+/* Costs per step do not add up. The workers of a benchmark's runs are pooled instead. */
+#include "core/run/index.h"
+#include "core/run/merge/combine.h"
+#include "core/run/refit.h"
+#include "core/stats/sample.h"
+#include <math.h>
+
+typedef struct pool {
+    TL_LIST(tl_run_benchmark) members;
+} pool;
+
+/* What the runs of one figure have in common. */
+typedef struct pooled {
+    bool timed;
+    double low, high;
+} pooled;
+
+static void add_figure(tl_arena *arena, tl_figure *into, pooled *so_far, const tl_figure *from)
+{
+    into->why = into->why ? into->why : from->why;
+    if (isnan(from->value))
+        return;
+    bool counted = tl_figure_is(from, TL_REPEATABLE) || tl_figure_is(from, TL_UNSTEADY);
+    so_far->timed |= !counted;
+    so_far->low = fmin(so_far->low, fmin(from->low, from->value));
+    so_far->high = fmax(so_far->high, fmax(from->high, from->value));
+    into->best = fmin(into->best, from->best);
+    into->coverage = fmin(into->coverage, from->coverage);
+    into->steps = TL_MAX(into->steps, from->steps);
+    if (!from->samples.count)
+        TL_APPEND(arena, &into->samples, from->value);
+    TL_EACH(sample, &from->samples)
+        if (isfinite(*sample))
+            TL_APPEND(arena, &into->samples, fmax(0, *sample));
+}
+
+static void pool_figure(tl_arena *arena, tl_figure *figure, const pool *p)
+{
+    pooled so_far = {false, NAN, NAN};
+    TL_EACH(member, &p->members) {
+        const tl_figure *from = TL_FIND(&member->per_step, figure->name);
+        if (from)
+            add_figure(arena, figure, &so_far, from);
+    }
+    tl_sort(figure->samples.items, figure->samples.count);
+    tl_figure_refit(arena, figure);
+    if (isnan(figure->value))
+        return;
+    figure->why = NULL;
+    if (so_far.timed) {
+        figure->quality = figure->coverage < 1 ? TL_SCALED : TL_MEASURED;
+        return;
+    }
+    figure->low = so_far.low;
+    figure->high = so_far.high;
+    figure->quality = so_far.low == so_far.high ? TL_REPEATABLE : TL_UNSTEADY;
+    if (so_far.low == so_far.high)
+        figure->samples.count = 0;
+    else
+        figure->why = "the merged runs counted it differently";
+}
+
+static void pool_latency(tl_arena *arena, tl_run_benchmark *into, const tl_latency *from)
+{
+    if (!from || (!into->latency && !(into->latency = tl_shape_new(&tl_latency_shape, arena))))
+        return;
+    tl_latency *sum = into->latency;
+    sum->count += from->count;
+    sum->max = fmax(sum->max, from->max);
+    tl_histogram_merge(arena, &sum->histogram, &from->histogram);
+    double *quantiles[] = {&sum->p50, &sum->p90, &sum->p99};
+    const double shares[] = {0.5, 0.9, 0.99};
+    for (size_t i = 0; i < TL_COUNT(shares); i++) {
+        double value = tl_histogram_quantile(&sum->histogram, shares[i]) / 1000;
+        *quantiles[i] = value > sum->max ? sum->max : value;
+    }
+}
+
+static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_benchmark *from)
+{
+    into->error = into->error ? into->error : from->error;
+    into->skipped = from->skipped ? into->skipped : NULL;
+    into->workers += from->workers;
+    pool_latency(arena, into, from->latency);
+    TL_EACH(warning, &from->warnings)
+        if (!TL_FIND(&into->warnings, *warning))
+            TL_APPEND(arena, &into->warnings, *warning);
+    TL_EACH(figure, &from->per_step) {
+        tl_figure *added = TL_FIND(&into->per_step, figure->name)
+                               ? NULL
+                               : tl_shape_push(&tl_figure_shape, arena, &into->per_step);
+        if (added)
+            added->name = figure->name;
+    }
+}
+
+/* The breakdowns by span, site and function stay those of the first member. */
+static tl_run_benchmark settle_pool(tl_arena *arena, const pool *p)
+{
+    const tl_run_benchmark *first = p->members.items;
+    tl_run_benchmark sum = *first;
+    if (p->members.count == 1)
+        return sum;
+    sum.workers = 0;
+    sum.latency = NULL;
+    sum.warnings = (tl_strings){0};
+    sum.per_step.count = sum.per_step.capacity = 0;
+    TL_EACH(member, &p->members)
+        add_member(arena, &sum, member);
+    TL_EACH(figure, &sum.per_step)
+        pool_figure(arena, figure, p);
+    double faster = tl_benchmark_value(first, "time") / tl_benchmark_value(&sum, "time");
+    sum.bytes_per_second *= faster;
+    sum.items_per_second *= faster;
+    return sum;
+}
+
+void tl_combine_benchmarks(tl_run *into, const tl_merge_input *inputs, size_t count)
+{
+    tl_arena *arena = &into->arena;
+    tl_index names = {.arena = arena};
+    TL_LIST(pool) pools = {0};
+    for (size_t i = 0; i < count; i++) {
+        TL_EACH(benchmark, &inputs[i].saved.run.benchmarks) {
+            size_t at = tl_index_of(&names, benchmark->name, 0);
+            if (at >= pools.count && !TL_PUSH(arena, &pools))
+                return;
+            TL_APPEND(arena, &pools.items[at].members, *benchmark);
+        }
+    }
+    for (size_t i = 0; i < pools.count && !arena->failed; i++)
+        TL_APPEND(arena, &into->benchmarks, settle_pool(arena, &pools.items[i]));
+    tl_growth_refit(into);
+}

@@ -1,0 +1,155 @@
+#include "core/run/merge/combine.h"
+
+#include "core/base/strings.h"
+#include "core/run/merge/runs.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int by_path(const void *left, const void *right)
+{
+    return strcmp(((const tl_merge_input *)left)->path, ((const tl_merge_input *)right)->path);
+}
+
+void tl_merge_warn(tl_run *into, const char *warning)
+{
+    if (!TL_FIND(&into->warnings, warning))
+        TL_APPEND(&into->arena, &into->warnings, warning);
+}
+
+/* Returns how many inputs measured it, or a negative errno. */
+static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input *inputs,
+                            size_t count, tally_error *err)
+{
+    const tl_merge_input *first = NULL;
+    const tl_run_metric *known = NULL;
+    int64_t measured = 0;
+    for (const tl_merge_input *input = inputs; input < inputs + count; input++) {
+        const tl_run_metric *metric = TL_FIND(&input->saved.run.metrics, name);
+        if (!metric || metric->missing)
+            continue;
+        if (!measured++) {
+            first = input;
+            known = metric;
+        }
+        if (tl_known_to_differ(known->unit, metric->unit))
+            return tl_fail(err, EINVAL,
+                           "%.60s is in %.20s in '%s' but in %.20s in '%s'; give the two metrics "
+                           "different names",
+                           name, known->unit, first->path, metric->unit, input->path);
+        if (tl_known_to_differ(known->scope, metric->scope))
+            tl_merge_warn(into, tl_arena_format(&into->arena,
+                                                "%s covers '%s' in some parts and '%s' in others",
+                                                name, known->scope, metric->scope));
+    }
+    return measured;
+}
+
+static void warn_if_partial(tl_run *into, const char *what, size_t measured, size_t count)
+{
+    if (measured && measured < count)
+        tl_merge_warn(
+            into,
+            tl_arena_format(
+                &into->arena,
+                "%s was measured in only %zu of the %zu runs, so its figures leave out the rest",
+                what, measured, count));
+}
+
+static int check_metrics(tl_run *into, const tl_merge_input *inputs, size_t count, tally_error *err)
+{
+    TL_EACH(metric, &into->metrics) {
+        int64_t measured = check_metric(into, metric->name, inputs, count, err);
+        if (measured < 0)
+            return (int)measured;
+        warn_if_partial(into, metric->name, (size_t)measured, count);
+    }
+    return 0;
+}
+
+static void check_stacks(tl_run *into, const tl_merge_input *inputs, size_t count)
+{
+    size_t heaps = 0, cpus = 0;
+    for (size_t i = 0; i < count; i++) {
+        const tl_run_stacks *stacks = &inputs[i].saved.run.stacks;
+        heaps += stacks->heap && !stacks->heap->missing;
+        cpus += stacks->cpu && !stacks->cpu->missing;
+    }
+    warn_if_partial(into, "the heap", heaps, count);
+    warn_if_partial(into, "the CPU profile", cpus, count);
+}
+
+static void keep_if_shared(const char **kept, const char *other)
+{
+    *kept = *kept && other && strcmp(*kept, other) == 0 ? *kept : NULL;
+}
+
+static void share_machine(tl_machine *kept, const tl_machine *other)
+{
+    keep_if_shared(&kept->host, other->host);
+    keep_if_shared(&kept->os, other->os);
+    keep_if_shared(&kept->kernel, other->kernel);
+    keep_if_shared(&kept->arch, other->arch);
+    keep_if_shared(&kept->cpu, other->cpu);
+    keep_if_shared(&kept->libc, other->libc);
+    keep_if_shared(&kept->governor, other->governor);
+    kept->cpus = kept->cpus == other->cpus ? kept->cpus : 0;
+    kept->virtual_machine |= other->virtual_machine;
+}
+
+static void share_program(tl_program *kept, const tl_program *other)
+{
+    keep_if_shared(&kept->name, other->name);
+    keep_if_shared(&kept->compiler, other->compiler);
+    keep_if_shared(&kept->tally, other->tally);
+    if (!kept->date || (other->date && strcmp(other->date, kept->date) < 0))
+        kept->date = other->date;
+}
+
+/* The sum claims only the origins that all its parts have in common. */
+static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t count)
+{
+    const tl_machine no_machine = {0};
+    const tl_program no_program = {0};
+    const tl_run *first = &inputs[0].saved.run;
+    into->machine = tl_shape_new(&tl_machine_shape, &into->arena);
+    into->program = tl_shape_new(&tl_program_shape, &into->arena);
+    if (!into->machine || !into->program)
+        return;
+    *into->machine = first->machine ? *first->machine : no_machine;
+    const tl_program *p = first->program ? first->program : &no_program;
+    *into->program = (tl_program){
+        .name = p->name, .compiler = p->compiler, .tally = p->tally, .exit_status = NAN};
+    into->label = first->label;
+    for (size_t i = 0; i < count; i++) {
+        const tl_run *run = &inputs[i].saved.run;
+        share_machine(into->machine, run->machine ? run->machine : &no_machine);
+        share_program(into->program, run->program ? run->program : &no_program);
+        keep_if_shared(&into->label, run->label);
+    }
+}
+
+int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_error *err)
+{
+    *into = (tl_saved_run){0};
+    tl_run *sum = &into->run;
+    tl_run_init(sum);
+    tl_run *runs = tl_arena_alloc(&sum->arena, count, sizeof *runs);
+    if (!runs)
+        return tl_no_memory(err);
+    qsort(inputs, count, sizeof *inputs, by_path);
+    for (size_t i = 0; i < count; i++) {
+        runs[i] = inputs[i].saved.run;
+        runs[i].profile.timeline = NULL; /* each has a clock of its own */
+    }
+    tl_run_merge(sum, runs, count);
+    int status = check_metrics(sum, inputs, count, err);
+    if (status)
+        return status;
+    check_stacks(sum, inputs, count);
+    tl_combine_benchmarks(sum, inputs, count);
+    tl_combine_code(sum, inputs, count);
+    tl_combine_parts(into, inputs, count);
+    describe_origin(sum, inputs, count);
+    return sum->arena.failed ? tl_no_memory(err) : 0;
+}

@@ -1,0 +1,85 @@
+/* What a merged run remembers of each input, so that reports can show the imbalance. */
+#include "core/base/strings.h"
+#include "core/run/index.h"
+#include "core/run/merge/combine.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEPT_SPANS = 64, KEPT_BENCHMARKS = 1024 };
+
+/* A name occurs once on any path, so adding its spans counts nothing twice. */
+static tl_amounts time_by_name(tl_index *names, const tl_run_spans *spans)
+{
+    tl_amounts times = {0};
+    TL_EACH(span, spans) {
+        double time = tl_span_total(span, "time");
+        size_t at = isnan(time) ? SIZE_MAX : tl_index_of(names, span->name, 0);
+        if (at < times.count)
+            times.items[at].value += time;
+        else if (at == times.count)
+            TL_APPEND(names->arena, &times, {span->name, time});
+    }
+    return times;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    const tl_amount *a = left, *b = right;
+    return a->value != b->value ? (a->value < b->value) - (a->value > b->value)
+                                : strcmp(a->name, b->name);
+}
+
+static tl_amounts costliest_spans(tl_run *run)
+{
+    tl_amounts times = time_by_name(&(tl_index){.arena = &run->arena}, &run->profile.spans);
+    if (times.count)
+        qsort(times.items, times.count, sizeof *times.items, by_value);
+    times.count = TL_MIN(times.count, KEPT_SPANS);
+    return times;
+}
+
+/* A part that has spans but never entered this one spent no time in it. */
+static tl_amounts time_in(tl_arena *arena, const tl_amounts *chosen, const tl_run_spans *spans)
+{
+    tl_arena scratch = {0};
+    tl_index names = {.arena = &scratch};
+    tl_amounts all = time_by_name(&names, spans), kept = {0};
+    for (size_t i = 0; all.count && i < chosen->count; i++) {
+        size_t at = tl_index_of(&names, chosen->items[i].name, 0);
+        TL_APPEND(arena, &kept, {chosen->items[i].name, at < all.count ? all.items[at].value : 0});
+    }
+    arena->failed |= scratch.failed;
+    tl_arena_free(&scratch);
+    return kept;
+}
+
+static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const tl_amounts *chosen)
+{
+    const tl_run *run = &input->saved.run;
+    const char *file = tl_base_name(input->path);
+    tl_run_part part = {.name =
+                            run->label ? tl_arena_format(arena, "%s [%s]", file, run->label) : file,
+                        .host = run->machine ? run->machine->host : NULL,
+                        .pid = run->program ? run->program->pid : 0,
+                        .totals = run->totals,
+                        .span_time = time_in(arena, chosen, &run->profile.spans)};
+    TL_EACH(benchmark, &run->benchmarks)
+        if (part.benchmark_time.count < KEPT_BENCHMARKS &&
+            !TL_FIND(&part.benchmark_time, benchmark->name))
+            TL_APPEND(arena, &part.benchmark_time,
+                      {benchmark->name, tl_benchmark_value(benchmark, "time")});
+    return part;
+}
+
+void tl_combine_parts(tl_saved_run *into, const tl_merge_input *inputs, size_t count)
+{
+    tl_arena *arena = &into->run.arena;
+    tl_amounts chosen = costliest_spans(&into->run);
+    for (const tl_merge_input *input = inputs; input < inputs + count; input++) {
+        TL_EACH(part, &input->saved.parts)
+            TL_APPEND(arena, &into->parts, *part);
+        if (!input->saved.parts.count)
+            TL_APPEND(arena, &into->parts, part_of(arena, input, &chosen));
+    }
+}

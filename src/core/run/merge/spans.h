@@ -1,0 +1,24 @@
+/* Adding span trees together: threads, processes, or the spans that share a name. */
+#ifndef TL_CORE_RUN_MERGE_SPANS_H
+#define TL_CORE_RUN_MERGE_SPANS_H
+
+#include "core/run/profile.h"
+
+/* Start from {.arena = arena}. Everything added is copied there; failure shows in the arena. */
+typedef struct tl_span_merger {
+    tl_arena *arena;
+    bool flat;  /* match by name alone, giving only roots */
+    bool brief; /* leave out histograms and calls, so add only one tree */
+    tl_run_spans spans;
+    size_t *slots, slot_count; /* a hash table of indexes, plus one */
+} tl_span_merger;
+
+void tl_merger_add(tl_span_merger *merger, const tl_run_spans *spans);
+
+/* The index of the span with this parent and name, or -1. */
+int64_t tl_merger_find(const tl_span_merger *merger, int64_t parent, const char *name);
+
+/* Works out the figures that follow from the others: percentiles and ratios. */
+void tl_spans_settle(tl_run_spans *spans);
+
+#endif

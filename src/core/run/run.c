@@ -1,0 +1,75 @@
+#include "core/run/run.h"
+
+#include "core/base/file.h"
+#include "core/json/write.h"
+#include <math.h>
+
+static const tl_field metric_fields[] = {
+    TL_FIELD(tl_run_metric, unit, TL_STRING),      TL_FIELD(tl_run_metric, scope, TL_STRING),
+    TL_FIELD(tl_run_metric, source, TL_STRING),    TL_FIELD(tl_run_metric, missing, TL_STRING),
+    TL_FIELD(tl_run_metric, numerator, TL_STRING), TL_FIELD(tl_run_metric, denominator, TL_STRING),
+    TL_FIELD(tl_run_metric, peak, TL_BOOLEAN),     TL_FIELD(tl_run_metric, coverage, TL_NUMBER),
+    TL_FIELD(tl_run_metric, low, TL_NUMBER),       TL_FIELD(tl_run_metric, high, TL_NUMBER),
+    TL_FIELD(tl_run_metric, unsteady, TL_STRING),
+};
+const tl_shape tl_metric_shape = TL_SHAPE(tl_run_metric, metric_fields);
+
+static const tl_field run_fields[] = {
+    TL_FIELD(tl_run, format, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run, version, TL_INTEGER, TL_REQUIRED),
+    TL_FIELD(tl_run, label, TL_STRING),
+    TL_FIELD(tl_run, metrics, TL_MAP, TL_ALWAYS, &tl_metric_shape),
+    TL_FIELD(tl_run, totals, TL_AMOUNTS),
+    TL_FIELD(tl_run, benchmarks, TL_ARRAY, TL_OPTIONAL, &tl_benchmark_shape),
+    TL_FIELD(tl_run, growth, TL_ARRAY, TL_OPTIONAL, &tl_growth_shape),
+    TL_FIELD(tl_run, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
+    TL_FIELD(tl_run, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
+    TL_FIELD(tl_run, stacks, TL_EMBEDDED, TL_OPTIONAL, &tl_stacks_shape),
+    TL_FIELD(tl_run, warnings, TL_STRINGS),
+    TL_FIELD(tl_run, machine, TL_OBJECT, TL_OPTIONAL, &tl_machine_shape),
+    TL_FIELD(tl_run, program, TL_OBJECT, TL_OPTIONAL, &tl_program_shape),
+};
+const tl_shape tl_run_shape = TL_SHAPE(tl_run, run_fields);
+
+void tl_run_init(tl_run *run)
+{
+    *run = (tl_run){.format = TL_RUN_FORMAT, .version = TL_RUN_VERSION};
+    tl_shape_clear(&tl_run_shape, run);
+}
+
+void tl_run_free(tl_run *run)
+{
+    tl_arena_free(&run->arena);
+    tl_run_init(run);
+}
+
+tl_run_metric *tl_run_metric_get(tl_run *run, const char *name)
+{
+    tl_run_metric *metric = TL_FIND(&run->metrics, name);
+    if (!metric && (metric = tl_shape_push(&tl_metric_shape, &run->arena, &run->metrics)))
+        metric->name = tl_arena_copy(&run->arena, name);
+    return metric;
+}
+
+const char *tl_run_unit(const tl_run *run, const char *metric)
+{
+    const tl_run_metric *found = TL_FIND(&run->metrics, metric);
+    return found && found->unit ? found->unit : "count";
+}
+
+double tl_run_total(const tl_run *run, const char *metric)
+{
+    const tl_amount *total = TL_FIND(&run->totals, metric);
+    return total ? total->value : NAN;
+}
+
+int tl_run_save(const tl_run *run, const char *path, unsigned mode, tally_error *err)
+{
+    if (run->arena.failed)
+        return tl_no_memory(err);
+    tl_text json = {0};
+    tl_json_write(&json, &tl_run_shape, run);
+    int status = tl_file_save(path, &json, mode, err);
+    tl_text_free(&json);
+    return status;
+}

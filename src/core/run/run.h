@@ -1,0 +1,60 @@
+/* A run: everything that one measurement found. Every report is a function of runs. */
+#ifndef TL_CORE_RUN_RUN_H
+#define TL_CORE_RUN_RUN_H
+
+#include "core/base/error.h"
+#include "core/run/benchmark.h"
+#include "core/run/origin.h"
+
+#define TL_RUN_FORMAT "tally-run"
+enum { TL_RUN_VERSION = 1 };
+
+typedef struct tl_run_metric {
+    const char *name, *unit;
+    const char *scope;   /* what it covers */
+    const char *source;  /* how it was read */
+    const char *missing; /* why there is no figure anywhere in the run, and the remedy */
+    const char *numerator, *denominator; /* of a ratio */
+    bool peak;                           /* its figures combine by the greatest, not the sum */
+    /* These describe its entry in `totals`. */
+    double coverage;
+    double low, high;     /* the range over repeats */
+    const char *unsteady; /* the likely cause, if the repeats differed */
+} tl_run_metric;
+
+typedef struct tl_run {
+    tl_arena arena; /* holds everything below */
+    const char *format;
+    uint64_t version;
+    const char *label;
+    TL_LIST(tl_run_metric) metrics;
+    tl_amounts totals;
+    TL_LIST(tl_run_benchmark) benchmarks;
+    TL_LIST(tl_run_growth) growth;
+    tl_run_code *exact;
+    tl_run_profile profile;
+    tl_run_stacks stacks;
+    tl_strings warnings;
+    tl_machine *machine;
+    tl_program *program;
+} tl_run;
+
+extern const tl_shape tl_run_shape, tl_metric_shape;
+
+/* Starts an empty run. Building one checks for lack of memory once, in `arena.failed`. */
+void tl_run_init(tl_run *run);
+void tl_run_free(tl_run *run);
+
+/* The metric of this name, added if it is new; NULL when out of memory. */
+tl_run_metric *tl_run_metric_get(tl_run *run, const char *name);
+
+/* Its unit, or "count". */
+const char *tl_run_unit(const tl_run *run, const char *metric);
+
+/* A metric's total, or NaN. */
+double tl_run_total(const tl_run *run, const char *metric);
+
+/* Saves it as JSON, whole or not at all. `mode` is as for open(). */
+int tl_run_save(const tl_run *run, const char *path, unsigned mode, tally_error *err);
+
+#endif

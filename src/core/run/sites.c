@@ -1,0 +1,156 @@
+#include "core/run/sites.h"
+
+#include "core/base/strings.h"
+#include "core/stats/arithmetic.h"
+#include "core/stats/sample.h"
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { WHOLE_STACKS = 2000, TRIMMED_DEPTH = 3 };
+
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
+
+static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
+{
+    int order = ORDER(a->line, b->line);
+    order = order ? order : tl_compare_text(a->function, b->function);
+    order = order ? order : tl_compare_text(a->file, b->file);
+    order = order ? order : tl_compare_text(a->module, b->module);
+    order = order ? order : tl_compare_text(a->address, b->address);
+    return order ? order : a->inlined - b->inlined;
+}
+
+int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
+{
+    int order = ORDER(a->frames.count, b->frames.count);
+    for (size_t i = 0; i < a->frames.count && !order; i++)
+        order = compare_frames(&a->frames.items[i], &b->frames.items[i]);
+    order = order ? order : tl_compare_text(a->span, b->span);
+    order = order ? order : tl_compare_text(a->pool, b->pool);
+    return order ? order : a->truncated - b->truncated;
+}
+
+static double or_zero(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+/* Errors add in quadrature, which rounds, so equal sites need an order too. */
+static int by_identity(const void *left, const void *right)
+{
+    const tl_run_site *a = left, *b = right;
+    int order = tl_site_compare(a, b);
+    order = order ? order : ORDER(or_zero(a->allocs_error), or_zero(b->allocs_error));
+    return order ? order : ORDER(or_zero(a->bytes_error), or_zero(b->bytes_error));
+}
+
+static int by_cost(const void *left, const void *right)
+{
+    const tl_run_site *a = left, *b = right;
+    int order = ORDER(or_zero(b->time), or_zero(a->time));
+    order = order ? order : ORDER(or_zero(b->allocs), or_zero(a->allocs));
+    order = order ? order : ORDER(or_zero(b->bytes), or_zero(a->bytes));
+    return order ? order : tl_site_compare(a, b);
+}
+
+static void add(double *into, double from)
+{
+    *into = isnan(*into) ? from : *into + or_zero(from);
+}
+
+static void add_error(double *into, double from)
+{
+    if (!isnan(from))
+        *into = isnan(*into) ? from : tl_sqrt(*into * *into + from * from);
+}
+
+static void add_site(tl_run_site *into, const tl_run_site *from)
+{
+    into->recursive |= from->recursive;
+    into->samples += from->samples;
+    add(&into->allocs, from->allocs);
+    add(&into->bytes, from->bytes);
+    add_error(&into->allocs_error, from->allocs_error);
+    add_error(&into->bytes_error, from->bytes_error);
+    if (isnan(into->min_size) || from->min_size < into->min_size)
+        into->min_size = from->min_size;
+    if (isnan(into->max_size) || from->max_size > into->max_size)
+        into->max_size = from->max_size;
+    add(&into->peak_bytes, from->peak_bytes);
+    add(&into->leaked_allocs, from->leaked_allocs);
+    add(&into->leaked_bytes, from->leaked_bytes);
+    add(&into->short_lived, from->short_lived);
+    add(&into->time, from->time);
+}
+
+void tl_sites_settle(tl_run_sites *sites)
+{
+    if (!sites->count)
+        return;
+    tl_run_site *last = sites->items;
+    qsort(sites->items, sites->count, sizeof *last, by_identity);
+    for (const tl_run_site *site = last + 1; site < sites->items + sites->count; site++) {
+        if (tl_site_compare(last, site) == 0)
+            add_site(last, site);
+        else
+            *++last = *site;
+    }
+    sites->count = (size_t)(last - sites->items) + 1;
+    qsort(sites->items, sites->count, sizeof *last, by_cost);
+}
+
+static double figure_at(const tl_run_site *site, size_t offset)
+{
+    return or_zero(*(const double *)(const void *)((const char *)site + offset));
+}
+
+void tl_sites_trim(tl_arena *arena, tl_run_sites *sites, size_t limit)
+{
+    static const size_t figures[] = {offsetof(tl_run_site, bytes),
+                                     offsetof(tl_run_site, peak_bytes),
+                                     offsetof(tl_run_site, leaked_bytes)};
+    double bars[TL_COUNT(figures)];
+    tl_sites_settle(sites);
+    double *values =
+        sites->count > limit ? tl_arena_alloc(arena, sites->count, sizeof *values) : NULL;
+    if (!values)
+        return;
+    for (size_t f = 0; f < TL_COUNT(figures); f++) {
+        for (size_t i = 0; i < sites->count; i++)
+            values[i] = figure_at(&sites->items[i], figures[f]);
+        tl_sort(values, sites->count);
+        bars[f] = values[sites->count - 1 - limit / 4];
+    }
+    for (tl_run_site *site = sites->items + limit; site < sites->items + sites->count; site++) {
+        bool matters = false;
+        for (size_t f = 0; f < TL_COUNT(figures); f++)
+            matters |= figure_at(site, figures[f]) > bars[f];
+        if (!matters && site->frames.count > TRIMMED_DEPTH) {
+            site->frames.count = TRIMMED_DEPTH;
+            site->truncated = true;
+        }
+    }
+    tl_sites_settle(sites);
+}
+
+void tl_stacks_finish(tl_arena *arena, tl_run_stacks *stacks)
+{
+    if (stacks->heap)
+        tl_sites_trim(arena, &stacks->heap->sites, WHOLE_STACKS);
+    if (stacks->cpu) /* cutting a stack would take time from its callers, so allow far more */
+        tl_sites_trim(arena, &stacks->cpu->stacks, 20 * (size_t)WHOLE_STACKS);
+}
+
+void tl_site_detach(tl_arena *arena, tl_run_site *site)
+{
+    tl_run_frames shared = site->frames;
+    site->frames = (tl_run_frames){0};
+    site->span = tl_arena_copy(arena, site->span);
+    site->pool = tl_arena_copy(arena, site->pool);
+    TL_EACH(frame, &shared)
+        TL_APPEND(arena, &site->frames,
+                  {tl_arena_copy(arena, frame->function), tl_arena_copy(arena, frame->file),
+                   frame->line, tl_arena_copy(arena, frame->module),
+                   tl_arena_copy(arena, frame->address), frame->inlined});
+}

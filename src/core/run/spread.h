@@ -1,0 +1,37 @@
+/* Summaries of many values. */
+#ifndef TL_CORE_RUN_SPREAD_H
+#define TL_CORE_RUN_SPREAD_H
+
+#include "core/json/shape.h"
+#include "core/stats/histogram.h"
+#include <stdint.h>
+
+/* Apart from `count`, it means nothing while that is 0. */
+typedef struct tl_spread {
+    uint64_t count;
+    double mean, stddev, min, max;
+} tl_spread;
+
+/* Lengths of time, such as every wait for one lock. */
+typedef struct tl_durations {
+    double total;
+    tl_spread spread;
+    double p50, p90, p99;
+    bool estimated; /* only some were timed, and each stands for others */
+    tl_histogram histogram;
+} tl_durations;
+
+extern const tl_shape tl_spread_shape, tl_durations_shape;
+
+void tl_spread_merge(tl_spread *into, const tl_spread *from);
+
+/* Works out the percentiles from the histogram. */
+void tl_durations_settle(tl_durations *durations);
+
+/* Adds `from`, which may be NULL, to `*into`, which is made if need be. */
+void tl_durations_merge(tl_arena *arena, tl_durations **into, const tl_durations *from);
+
+/* 0 for NULL, which stands for none at all. */
+double tl_durations_total(const tl_durations *durations);
+
+#endif

@@ -1,0 +1,84 @@
+#include "core/run/stacks.h"
+
+static const tl_field frame_fields[] = {
+    TL_FIELD(tl_run_frame, function, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_frame, file, TL_STRING),
+    TL_FIELD(tl_run_frame, line, TL_INTEGER),
+    TL_FIELD(tl_run_frame, module, TL_STRING),
+    TL_FIELD(tl_run_frame, address, TL_STRING),
+    TL_FIELD(tl_run_frame, inlined, TL_BOOLEAN),
+};
+static const tl_shape frame_shape = TL_SHAPE(tl_run_frame, frame_fields);
+
+static const tl_field site_fields[] = {
+    TL_FIELD(tl_run_site, frames, TL_ARRAY, TL_ALWAYS, &frame_shape),
+    TL_FIELD(tl_run_site, span, TL_STRING),
+    TL_FIELD(tl_run_site, pool, TL_STRING),
+    TL_FIELD(tl_run_site, truncated, TL_BOOLEAN),
+    TL_FIELD(tl_run_site, recursive, TL_BOOLEAN),
+    TL_FIELD(tl_run_site, samples, TL_INTEGER),
+    TL_FIELD(tl_run_site, allocs, TL_NUMBER),
+    TL_FIELD(tl_run_site, bytes, TL_NUMBER),
+    TL_FIELD(tl_run_site, allocs_error, TL_NUMBER),
+    TL_FIELD(tl_run_site, bytes_error, TL_NUMBER),
+    TL_FIELD(tl_run_site, min_size, TL_NUMBER),
+    TL_FIELD(tl_run_site, max_size, TL_NUMBER),
+    TL_FIELD(tl_run_site, peak_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_site, leaked_allocs, TL_NUMBER),
+    TL_FIELD(tl_run_site, leaked_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_site, short_lived, TL_NUMBER),
+    TL_FIELD(tl_run_site, time, TL_NUMBER),
+};
+const tl_shape tl_site_shape = TL_SHAPE(tl_run_site, site_fields);
+
+static const tl_field size_fields[] = {
+    TL_FIELD(tl_run_size_class, up_to, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_run_size_class, allocs, TL_NUMBER, TL_REQUIRED),
+};
+static const tl_shape size_shape = TL_SHAPE(tl_run_size_class, size_fields);
+
+static const tl_field pool_fields[] = {
+    TL_FIELD(tl_run_pool, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_pool, allocs, TL_NUMBER),
+    TL_FIELD(tl_run_pool, bytes, TL_NUMBER),
+};
+static const tl_shape pool_shape = TL_SHAPE(tl_run_pool, pool_fields);
+
+static const tl_field heap_fields[] = {
+    TL_FIELD(tl_run_heap, missing, TL_STRING),
+    TL_FIELD(tl_run_heap, allocs, TL_NUMBER),
+    TL_FIELD(tl_run_heap, bytes, TL_NUMBER),
+    TL_FIELD(tl_run_heap, frees, TL_NUMBER),
+    TL_FIELD(tl_run_heap, one_in, TL_INTEGER),
+    TL_FIELD(tl_run_heap, processes, TL_INTEGER),
+    TL_FIELD(tl_run_heap, leaked_allocs, TL_NUMBER),
+    TL_FIELD(tl_run_heap, leaked_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_heap, short_lived, TL_NUMBER),
+    TL_FIELD(tl_run_heap, peak_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_heap, peak_error, TL_NUMBER),
+    TL_FIELD(tl_run_heap, interval, TL_NUMBER),
+    TL_FIELD(tl_run_heap, timeline, TL_NUMBERS),
+    TL_FIELD(tl_run_heap, sizes, TL_ARRAY, TL_OPTIONAL, &size_shape),
+    TL_FIELD(tl_run_heap, pools, TL_ARRAY, TL_OPTIONAL, &pool_shape),
+    TL_FIELD(tl_run_heap, sites, TL_ARRAY, TL_ALWAYS, &tl_site_shape),
+};
+const tl_shape tl_heap_shape = TL_SHAPE(tl_run_heap, heap_fields);
+
+static const tl_field cpu_fields[] = {
+    TL_FIELD(tl_run_cpu, missing, TL_STRING),
+    TL_FIELD(tl_run_cpu, source, TL_STRING),
+    TL_FIELD(tl_run_cpu, scope, TL_STRING),
+    TL_FIELD(tl_run_cpu, period, TL_NUMBER),
+    TL_FIELD(tl_run_cpu, samples, TL_INTEGER),
+    TL_FIELD(tl_run_cpu, processes, TL_INTEGER),
+    TL_FIELD(tl_run_cpu, threads, TL_INTEGER),
+    TL_FIELD(tl_run_cpu, time, TL_NUMBER),
+    TL_FIELD(tl_run_cpu, stacks, TL_ARRAY, TL_ALWAYS, &tl_site_shape),
+};
+const tl_shape tl_cpu_shape = TL_SHAPE(tl_run_cpu, cpu_fields);
+
+static const tl_field stacks_fields[] = {
+    TL_FIELD(tl_run_stacks, heap, TL_OBJECT, TL_OPTIONAL, &tl_heap_shape),
+    TL_FIELD(tl_run_stacks, cpu, TL_OBJECT, TL_OPTIONAL, &tl_cpu_shape),
+};
+const tl_shape tl_stacks_shape = TL_SHAPE(tl_run_stacks, stacks_fields);

@@ -1,0 +1,86 @@
+/* The parts of a run that come from call stacks: allocation sites and CPU samples. */
+#ifndef TL_CORE_RUN_STACKS_H
+#define TL_CORE_RUN_STACKS_H
+
+#include "core/json/shape.h"
+#include <stdint.h>
+
+typedef struct tl_run_frame {
+    const char *function; /* demangled; without a name, "module+0xoffset" of its start */
+    const char *file;
+    uint64_t line;
+    const char *module;  /* the file name of the program or library */
+    const char *address; /* of the call, in hex, as addr2line takes it; only if there is no line */
+    bool inlined;        /* into the next frame */
+} tl_run_frame;
+
+typedef TL_LIST(tl_run_frame) tl_run_frames;
+
+/* One call stack and what it cost. A figure that was not measured is NaN. */
+typedef struct tl_run_site {
+    /* These tell sites apart. */
+    tl_run_frames frames; /* innermost first */
+    const char *span;     /* the innermost open one */
+    const char *pool;     /* the user's arena or pool, if the blocks are not malloc's */
+    bool truncated;       /* its outer frames are unknown, or were left out */
+
+    bool recursive; /* cycles of calls were folded */
+    uint64_t samples;
+    double allocs, bytes;
+    double allocs_error, bytes_error; /* half the width of a 95% interval; NaN when exact */
+    double min_size, max_size;
+    double peak_bytes; /* live when the heap was at its peak */
+    double leaked_allocs, leaked_bytes;
+    double short_lived; /* allocations; see TL_SHORT_LIFE */
+    double time;        /* on the CPU */
+} tl_run_site;
+
+typedef TL_LIST(tl_run_site) tl_run_sites;
+
+/* A block is short-lived if its own thread frees it before allocating this many more. */
+enum { TL_SHORT_LIFE = 16 };
+
+/* The allocations larger than half of `up_to` and no larger than it, counted exactly. */
+typedef struct tl_run_size_class {
+    double up_to, allocs;
+} tl_run_size_class;
+
+/* One of the user's arenas or pools. Its figures are exact, and no part of the heap's. */
+typedef struct tl_run_pool {
+    const char *name;
+    double allocs, bytes;
+} tl_run_pool;
+
+typedef struct tl_run_heap {
+    const char *missing;         /* why there are no figures, and the remedy */
+    double allocs, bytes, frees; /* exact */
+    uint64_t one_in;             /* small blocks were sampled at this rate; 1 makes all exact */
+    uint64_t processes;
+    double leaked_allocs, leaked_bytes, short_lived;
+    /* Of several processes, these and the sites' peak_bytes describe the largest. */
+    double peak_bytes, peak_error;
+    double interval;
+    tl_reals timeline; /* the most bytes live in each interval */
+    TL_LIST(tl_run_size_class) sizes;
+    TL_LIST(tl_run_pool) pools;
+    tl_run_sites sites; /* most allocations first */
+} tl_run_heap;
+
+typedef struct tl_run_cpu {
+    const char *missing;
+    const char *source, *scope;
+    double period; /* asked for, between samples */
+    uint64_t samples, processes, threads;
+    double time;
+    tl_run_sites stacks; /* most time first */
+} tl_run_cpu;
+
+/* Embedded in a run. */
+typedef struct tl_run_stacks {
+    tl_run_heap *heap;
+    tl_run_cpu *cpu;
+} tl_run_stacks;
+
+extern const tl_shape tl_stacks_shape, tl_site_shape, tl_heap_shape, tl_cpu_shape;
+
+#endif

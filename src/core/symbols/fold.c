@@ -1,0 +1,107 @@
+#include "core/symbols/fold.h"
+
+#include "core/base/memory.h"
+#include "core/base/strings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int compare_places(const void *left, const void *right)
+{
+    const tl_cost *a = left, *b = right;
+    int order = tl_compare_text(a->module, b->module);
+    if (!order)
+        order = tl_compare_text(a->name, b->name);
+    if (!order)
+        order = tl_compare_text(a->file, b->file);
+    return order ? order : (a->line > b->line) - (a->line < b->line);
+}
+
+static int compare_costs(const void *left, const void *right)
+{
+    const tl_cost *a = left, *b = right;
+    if (a->instructions != b->instructions)
+        return a->instructions > b->instructions ? -1 : 1;
+    return compare_places(a, b);
+}
+
+/* Adds up costs of one place, drops those that come to nothing, and puts the largest first. */
+static size_t rank(tl_cost *costs, size_t count)
+{
+    size_t kept = 0;
+    qsort(costs, count, sizeof *costs, compare_places);
+    for (size_t i = 0; i < count;) {
+        tl_cost sum = costs[i++];
+        while (i < count && compare_places(&sum, &costs[i]) == 0)
+            sum.instructions += costs[i++].instructions;
+        if (sum.instructions)
+            costs[kept++] = sum;
+    }
+    qsort(costs, kept, sizeof *costs, compare_costs);
+    return kept;
+}
+
+/* The latest function with no name. Addresses come in order, so one is enough. */
+typedef struct {
+    const char *module, *label;
+    uint64_t start;
+} nameless;
+
+static const char *label_of(tl_symbols *symbols, const char *module, uint64_t offset,
+                            nameless *latest)
+{
+    if (module[0] == '[')
+        return module; /* generated code, whose addresses say nothing */
+    uint64_t start = tl_symbols_function_start(symbols, module, offset);
+    if (latest->module != module || latest->start != start)
+        *latest = (nameless){module, tl_symbols_label(symbols, module, start), start};
+    return latest->label;
+}
+
+static void add(tl_cost *costs, size_t *count, tl_cost cost, bool by_line)
+{
+    tl_cost *last = *count ? &costs[*count - 1] : NULL;
+    if (last && last->name == cost.name && last->module == cost.module &&
+        (!by_line || (last->file == cost.file && last->line == cost.line)))
+        last->instructions += cost.instructions;
+    else
+        costs[(*count)++] = cost;
+}
+
+int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *profile)
+{
+    size_t count = profile->address_count;
+    *costs = (tl_costs){.mapped_size = 2 * count * sizeof(tl_cost)};
+    if (!count)
+        return 0;
+    costs->functions = tl_map(costs->mapped_size);
+    if (!costs->functions)
+        return -ENOMEM;
+    costs->lines = costs->functions + count;
+
+    nameless latest = {0};
+    for (const tl_exact_address *at = profile->addresses; at < profile->addresses + count; at++) {
+        const char *module = profile->modules[at->module];
+        tl_frame frame = tl_symbols_find(symbols, module, at->offset);
+        tl_cost cost = {frame.function, module, frame.file, frame.line, at->count};
+        if (!cost.name)
+            cost.name = label_of(symbols, module, at->offset, &latest);
+        if (!cost.name) {
+            tl_costs_release(costs);
+            return -ENOMEM;
+        }
+        add(costs->functions, &costs->function_count, cost, false);
+        if (cost.file)
+            add(costs->lines, &costs->line_count, cost, true);
+    }
+    costs->function_count = rank(costs->functions, costs->function_count);
+    costs->line_count = rank(costs->lines, costs->line_count);
+    return 0;
+}
+
+void tl_costs_release(tl_costs *costs)
+{
+    if (costs->functions)
+        tl_unmap(costs->functions, costs->mapped_size);
+    *costs = (tl_costs){0};
+}

@@ -1,0 +1,49 @@
+/* Addresses to names, through libdw, which is loaded privately when first needed.
+ *
+ * libdw allocates with malloc and reads files, so keep this out of measured code. It makes no
+ * network request. One tl_symbols serves one thread at a time. */
+#ifndef TL_CORE_SYMBOLS_SYMBOLS_H
+#define TL_CORE_SYMBOLS_SYMBOLS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct tl_symbols tl_symbols;
+
+/* Its strings last until tl_symbols_close. */
+typedef struct {
+    const char *function; /* demangled; NULL when unknown */
+    const char *file;     /* NULL when unknown */
+    unsigned line;        /* 0 when unknown */
+} tl_frame;
+
+/* Returns 0 or -ENOMEM. It succeeds without libdw, and then knows no names. */
+int tl_symbols_open(tl_symbols **symbols);
+void tl_symbols_close(tl_symbols *symbols);
+
+/* Why no names can be had, with the remedy; NULL when libdw is at work. */
+const char *tl_symbols_why(const tl_symbols *symbols);
+
+/* `offset` is an address in the ELF file `module`: the run-time address less dlpi_addr. For a
+ * return address, pass one less. */
+
+/* The function whose machine code holds the address, and the source line that it came from,
+ * which may lie in an inlined function. */
+tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offset);
+
+/* The same with a frame for each inlined call, innermost first. Returns how many frames were
+ * stored: at least one, given the room. Much slower than tl_symbols_find. */
+size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offset, tl_frame *frames,
+                         size_t capacity);
+
+/* A symbol as its author would write it. */
+const char *tl_symbols_readable(tl_symbols *symbols, const char *name);
+
+/* "libz.so.1+0x3f20", to stand for a function with no name. NULL when out of memory. */
+const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset);
+
+/* Where the function that holds the address begins, going by the unwind tables, which stripping
+ * leaves in place. Returns `offset` itself when they don't say. */
+uint64_t tl_symbols_function_start(tl_symbols *symbols, const char *module, uint64_t offset);
+
+#endif

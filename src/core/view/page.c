@@ -1,0 +1,120 @@
+#include "core/view/page.h"
+
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "core/base/variables.h"
+#include <string.h>
+#include <unistd.h>
+
+tl_page tl_page_for(int fd)
+{
+    const char *term = tl_variable_get(TL_TERM);
+    bool dumb = term && strcmp(term, "dumb") == 0;
+    return (tl_page){.colour = isatty(fd) && !dumb && !tl_variable_get(TL_NO_COLOR)};
+}
+
+int tl_page_print(tl_page *page, int fd)
+{
+    int status = page->scratch.failed ? -ENOMEM : tl_write_text(fd, &page->text);
+    tl_page_free(page);
+    return status;
+}
+
+void tl_page_free(tl_page *page)
+{
+    tl_text_free(&page->text);
+    tl_arena_free(&page->scratch);
+}
+
+const char *tl_page_visible(tl_page *page, const char *text)
+{
+    size_t length = page->text.length; /* the page's end serves as a work area */
+    tl_text_visible(&page->text, text);
+    const char *visible = tl_arena_copy(&page->scratch, tl_text_string(&page->text) + length);
+    tl_text_truncate(&page->text, length);
+    return visible;
+}
+
+/* wcwidth depends on the host's locale. These are the main blocks of Unicode's width table. */
+static size_t width_of(uint32_t point)
+{
+    static const uint32_t blocks[][3] = {
+        {0x300, 0x36f, 0},     {0x1100, 0x115f, 2},  {0x200b, 0x200f, 0}, {0x2e80, 0xa4cf, 2},
+        {0xac00, 0xd7a3, 2},   {0xf900, 0xfaff, 2},  {0xfe00, 0xfe0f, 0}, {0xff00, 0xff60, 2},
+        {0x1f300, 0x1faff, 2}, {0x20000, 0x3fffd, 2}};
+    for (size_t i = 0; i < TL_COUNT(blocks) && point >= blocks[i][0]; i++)
+        if (point <= blocks[i][1])
+            return blocks[i][2];
+    return 1;
+}
+
+/* The length in bytes of the most text that fits in `*columns`, which becomes its width. */
+static size_t fit(const char *text, size_t *columns)
+{
+    size_t length = 0, width = 0;
+    while (text[length]) {
+        uint32_t point;
+        size_t step = tl_utf8_decode(text + length, &point);
+        if (width + width_of(point) > *columns)
+            break;
+        width += width_of(point);
+        length += step ? step : 1;
+    }
+    *columns = width;
+    return length;
+}
+
+size_t tl_columns(const char *visible)
+{
+    size_t columns = SIZE_MAX - 2;
+    fit(visible, &columns);
+    return columns;
+}
+
+static void put_part(tl_page *page, tl_ink ink, const char *visible, size_t length)
+{
+    static const char *const codes[] = {[TL_BOLD] = "\033[1m",
+                                        [TL_DIM] = "\033[2m",
+                                        [TL_RED] = "\033[31m",
+                                        [TL_GREEN] = "\033[32m",
+                                        [TL_YELLOW] = "\033[33m"};
+    bool inked = page->colour && ink != TL_PLAIN && length;
+    tl_text_put(&page->text, inked ? codes[ink] : "");
+    tl_text_add(&page->text, visible, length);
+    tl_text_put(&page->text, inked ? "\033[0m" : "");
+}
+
+void tl_page_put(tl_page *page, tl_ink ink, const char *visible)
+{
+    put_part(page, ink, visible, strlen(visible));
+}
+
+void tl_page_line(tl_page *page, tl_ink ink, size_t indent, const char *format, ...)
+{
+    char whole[4096];
+    va_list args;
+    va_start(args, format);
+    tl_vformat(whole, sizeof whole, format, args);
+    va_end(args);
+    const char *rest = tl_page_visible(page, whole);
+    indent = TL_MIN(indent, TL_PAGE_WIDTH / 2);
+    size_t margin = indent;
+    do {
+        size_t columns = TL_PAGE_WIDTH - margin, length = fit(rest, &columns);
+        const char *space = rest[length] ? tl_last_space(rest, length + 1) : NULL;
+        if (space && space > rest + strspn(rest, " "))
+            length = (size_t)(space - rest);
+        tl_text_repeat(&page->text, ' ', margin);
+        put_part(page, ink, rest, length);
+        tl_text_put(&page->text, "\n");
+        rest += length + strspn(rest + length, " ");
+        margin = indent + 2;
+    } while (*rest);
+}
+
+void tl_page_gap(tl_page *page)
+{
+    const tl_text *text = &page->text;
+    if (text->length >= 2 && text->bytes[text->length - 2] != '\n')
+        tl_text_put(&page->text, "\n");
+}

@@ -1,0 +1,22 @@
+/* Numbers as people read them: three significant figures, and a unit that fits. */
+#ifndef TL_CORE_VIEW_UNITS_H
+#define TL_CORE_VIEW_UNITS_H
+
+/* Returned by value, so that `tl_scaled(x, "ns").text` can be an argument. */
+typedef struct tl_shown {
+    char text[48];
+} tl_shown;
+
+/* Each shows NaN as "n/a". */
+
+/* "812 ns", "4.00 KiB", "1.20M". Whole counts under 10,000 are shown in full. */
+tl_shown tl_scaled(double value, const char *unit);
+
+/* Counts in full, as "1,234,567" or "12.25"; times and bytes as tl_scaled does. */
+tl_shown tl_in_full(double value, const char *unit);
+
+/* A share as "3.2%", and a change as "+3.2%". */
+tl_shown tl_percent(double share);
+tl_shown tl_change(double share);
+
+#endif

@@ -1,9 +1,0 @@
-/* Turns a plan into a block of the cache. */
-#ifndef TL_TRANSLATOR_EMIT_H
-#define TL_TRANSLATOR_EMIT_H
-
-#include "exact/translator/scan.h"
-
-tl_block *tl_emit_block(const tl_plan *plan, bool for_indirect);
-
-#endif

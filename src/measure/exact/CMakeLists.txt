@@ -1,0 +1,14 @@
+target_sources(tally_command PRIVATE translated.c)
+
+if(TALLY_EXACT_UNAVAILABLE)
+  target_sources(tally_control PRIVATE unavailable.c)
+  set_source_files_properties(unavailable.c TARGET_DIRECTORY tally_control PROPERTIES
+                              COMPILE_DEFINITIONS "TL_EXACT_UNAVAILABLE=\"${TALLY_EXACT_UNAVAILABLE}\"")
+  return()
+endif()
+
+target_sources(tally_control PRIVATE collect.c launch.c locate.c)
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_source_files_properties(
+  locate.c TARGET_DIRECTORY tally_control PROPERTIES COMPILE_DEFINITIONS
+  "TL_BIN_TO_LIB=\"${bin_to_lib}\";TL_INSTALLED_LIB=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")

@@ -1,0 +1,152 @@
+/* Reads the ledger once the program has ended. */
+#include "core/base/format.h"
+#include "core/base/memory.h"
+#include "core/exact/ledger.h"
+#include "core/exact/program.h"
+#include "measure/exact/launch.h"
+
+#include <string.h>
+#include <unistd.h>
+
+static bool comes_before(const tl_exact_address *a, const tl_exact_address *b)
+{
+    return a->module != b->module ? a->module < b->module : a->offset < b->offset;
+}
+
+static void sift(tl_exact_address *items, size_t root, size_t count)
+{
+    tl_exact_address item = items[root];
+    for (size_t child; (child = 2 * root + 1) < count; root = child) {
+        child += child + 1 < count && comes_before(&items[child], &items[child + 1]);
+        if (!comes_before(&item, &items[child]))
+            break;
+        items[root] = items[child];
+    }
+    items[root] = item;
+}
+
+/* A heapsort, since qsort calls malloc. */
+static void sort(tl_exact_address *items, size_t count)
+{
+    for (size_t i = count / 2; i-- > 0;)
+        sift(items, i, count);
+    while (count-- > 1) {
+        tl_exact_address last = items[count];
+        items[count] = items[0];
+        items[0] = last;
+        sift(items, 0, count);
+    }
+}
+
+static size_t merge_sorted(tl_exact_address *items, size_t count)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < count;) {
+        tl_exact_address sum = items[i++];
+        while (i < count && !comes_before(&sum, &items[i]))
+            sum.count += items[i++].count;
+        if (sum.count)
+            items[kept++] = sum;
+    }
+    return kept;
+}
+
+static uint64_t linked_address(const tl_elf *elf, uint64_t offset)
+{
+    for (const Elf64_Phdr *s = elf->segments; s < elf->segments + elf->header.e_phnum; s++)
+        if (s->p_type == PT_LOAD && offset - s->p_offset < s->p_filesz)
+            return offset - s->p_offset + s->p_vaddr;
+    return offset;
+}
+
+/* The translator knows offsets in files; debuggers go by the addresses they were linked at. */
+static void convert_offsets(tl_exact_address *items, size_t count, const char *const *modules)
+{
+    for (size_t i = 0; i < count;) {
+        uint32_t module = items[i].module;
+        tl_elf elf;
+        bool is_elf = module != TL_MODULE_GENERATED && tl_elf_open(&elf, modules[module]) == 0;
+        for (; i < count && items[i].module == module; i++)
+            if (is_elf)
+                items[i].offset = linked_address(&elf, items[i].offset);
+        if (is_elf)
+            close(elf.fd);
+    }
+}
+
+/* Processes that race to enter one path each add it; `first` maps them all to the earliest. */
+static void list_modules(const tl_ledger_profile *shared, size_t count, const char **modules,
+                         uint16_t *first)
+{
+    modules[TL_MODULE_GENERATED] = "[generated code]";
+    for (size_t i = TL_MODULE_GENERATED + 1; i < count; i++) {
+        modules[i] = shared->modules[i].path;
+        while (strcmp(modules[first[i]], modules[i]) != 0)
+            first[i]++;
+    }
+}
+
+static const char *collect_profile(tl_exact_launch *launch, tl_exact_profile *profile)
+{
+    const tl_ledger_profile *shared = launch->ledger->profile;
+    size_t count = launch->ledger->record_count, module_count = launch->ledger->module_count;
+    if (count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES)
+        return "the processes ran too much different code to profile; profile fewer at a time";
+    if (launch->profile_memory)
+        tl_unmap(launch->profile_memory, launch->profile_size);
+    launch->profile_size =
+        count * sizeof(tl_exact_address) + module_count * (sizeof(char *) + sizeof(uint16_t));
+    tl_exact_address *items = launch->profile_memory = tl_map(launch->profile_size);
+    if (!items)
+        return "out of memory for the profile";
+    const char **modules = (const char **)(items + count);
+    uint16_t *first = (uint16_t *)(modules + module_count);
+
+    list_modules(shared, module_count, modules, first);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t place = shared->records[i].place, module = place >> TL_PLACE_BITS;
+        items[i] = (tl_exact_address){.offset = place - (module << TL_PLACE_BITS),
+                                      .count = shared->records[i].count,
+                                      .module = module < module_count ? first[module] : 0};
+    }
+    sort(items, count);
+    count = merge_sorted(items, count);
+    convert_offsets(items, count, modules);
+    *profile = (tl_exact_profile){modules, module_count, items, count};
+    return NULL;
+}
+
+static const char *find_fault(tl_exact_launch *launch)
+{
+    tl_ledger *ledger = launch->ledger;
+    const tl_ledger_fault *fault = ledger->refusal.count ? &ledger->refusal : &ledger->foreign;
+    if (fault->count) {
+        tl_format(launch->why, sizeof launch->why, "%.*s", TL_EXACT_WHY_SIZE - 1, fault->why);
+        return launch->why;
+    }
+    if (ledger->start == TL_START_NEVER)
+        return "the translator did not start; check that it comes from this version of tally";
+    if (ledger->running != 0)
+        return "a process handed in no counts: it got SIGKILL, overflowed its stack, or is still "
+               "running; have the command wait for its children";
+    return NULL;
+}
+
+int tl_exact_collect(tl_exact_launch *launch, tl_exact_result *result)
+{
+    tl_ledger *ledger = launch->ledger;
+    *result = (tl_exact_result){.missing = find_fault(launch),
+                                .start = ledger->start == TL_START_ENTRY
+                                             ? "the program's entry point"
+                                             : "the first constructor, after dynamic linking",
+                                .level = ledger->level,
+                                .hints = ledger->hints,
+                                .processes = ledger->processes};
+    if (result->missing)
+        return -ENODATA;
+    for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
+        result->totals.value[i] = ledger->totals[i];
+    if (ledger->profiling != TL_PROFILE_NONE)
+        result->profile_missing = collect_profile(launch, &result->profile);
+    return 0;
+}

@@ -1,0 +1,77 @@
+#include "measure/exact/translated.h"
+
+#include "core/run/from_exact.h"
+#include "core/stats/sample.h"
+#include "core/symbols/symbols.h"
+#include <math.h>
+
+const tl_exact_launch *tl_translated_prepare(tl_translated *all, tl_run *run, const char *program,
+                                             tl_exact_options options)
+{
+    if (all->code) /* one profile is enough */
+        options.profiling = TL_PROFILE_NONE;
+    all->prepared = tl_exact_prepare(&all->launch, program, &options) == 0;
+    if (!all->prepared)
+        all->missing = tl_arena_copy(&run->arena, all->launch.why);
+    return all->prepared ? &all->launch : NULL;
+}
+
+void tl_translated_collect(tl_translated *all, tl_run *run)
+{
+    if (!all->prepared)
+        return;
+    tl_exact_result result;
+    if (tl_exact_collect(&all->launch, &result) != 0) {
+        all->missing = tl_arena_copy(&run->arena, result.missing);
+    } else {
+        for (int i = 0; i < TL_EXACT_COUNTS; i++)
+            TL_APPEND(&run->arena, &all->counts[i], (double)result.totals.value[i]);
+        all->hints |= result.hints;
+        tl_symbols *symbols = NULL;
+        if (!all->code)
+            all->code = tl_code_record(&run->arena, &result,
+                                       result.profile.address_count ? &symbols : NULL, 1);
+        tl_symbols_close(symbols);
+    }
+    tl_exact_release(&all->launch);
+    all->prepared = false;
+}
+
+static void record_count(const tl_translated *all, tl_run *run, const char *name, tl_reals *counts)
+{
+    tl_run_metric *metric = tl_run_metric_get(run, name);
+    if (!TL_FIND(&run->totals, name) && metric)
+        TL_APPEND(&run->arena, &run->totals, {metric->name, NAN});
+    tl_amount *total = TL_FIND(&run->totals, name);
+    if (!metric || !total)
+        return;
+    metric->unit = "count";
+    metric->missing = all->missing;
+    if (all->missing || !counts->count)
+        return;
+    tl_sort(counts->items, counts->count);
+    total->value = counts->items[(counts->count - 1) / 2];
+    metric->scope = "the command and its children, user space";
+    metric->source = "translator";
+    if (counts->count > 1) {
+        metric->low = counts->items[0];
+        metric->high = counts->items[counts->count - 1];
+        metric->unsteady = metric->low < metric->high ? tl_exact_hint_text(all->hints) : NULL;
+    }
+}
+
+void tl_translated_record(tl_translated *all, tl_run *run)
+{
+    static const char *const names[TL_EXACT_COUNTS] = {"exact-instructions", "exact-branches",
+                                                       "rep-iterations", "syscalls"};
+    for (int i = 0; i < TL_EXACT_COUNTS; i++)
+        record_count(all, run, names[i], &all->counts[i]);
+    run->exact = all->missing ? NULL : all->code;
+    if (!all->missing && all->counts[0].count == 1 &&
+        all->hints & (TL_HINT_THREADS | TL_HINT_RANDOM))
+        TL_APPEND(&run->arena, &run->warnings,
+                  tl_arena_format(&run->arena,
+                                  "the exact counts may differ from run to run: %s. "
+                                  "`tally stat --reps 3` shows by how much.",
+                                  tl_exact_hint_text(all->hints)));
+}

@@ -1,0 +1,47 @@
+#include "measure/record/warm.h"
+
+#include "core/base/monotonic.h"
+#include "runtime/stacks/journal.h"
+#include <sched.h>
+#include <signal.h>
+#include <stdlib.h>
+
+/* A command that is over sooner than this is left in peace. */
+enum { DELAY_NS = 30000000 };
+
+static void *warm(void *ctx)
+{
+    tl_warming *warming = ctx;
+    uint64_t due = tl_clock_ns(CLOCK_REALTIME) + DELAY_NS;
+    struct timespec until = {(time_t)(due / 1000000000), (long)(due % 1000000000)};
+    tl_object libc;
+    if (sem_timedwait(&warming->ended, &until) != 0 && tl_object_find((uintptr_t)qsort, &libc))
+        tl_namer_frames(warming->namer,
+                        tl_namer_module(warming->namer, libc.name, tl_file_stamp(libc.name)),
+                        (uintptr_t)qsort - libc.bias);
+    return NULL;
+}
+
+void tl_warming_start(tl_warming *warming, tl_namer *namer)
+{
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2 ||
+        sem_init(&warming->ended, 0, 0) != 0)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    warming->namer = namer;
+    if (pthread_create(&warming->thread, NULL, warm, warming) != 0)
+        warming->namer = NULL;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+void tl_warming_finish(tl_warming *warming)
+{
+    if (!warming->namer)
+        return;
+    sem_post(&warming->ended);
+    pthread_join(warming->thread, NULL);
+    warming->namer = NULL;
+}

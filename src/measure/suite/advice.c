@@ -1,0 +1,100 @@
+#include "measure/suite/advice.h"
+
+#include "core/view/units.h"
+#include <math.h>
+#include <string.h>
+
+/* An interval wider than this share of the time, to either side, is unsteady. */
+#define STEADY 0.05
+
+#define UNEVEN 0.25
+
+/* The loop itself takes two, and keeping a constant one more. */
+#define EMPTY_LOOP_INSTRUCTIONS 3.5
+
+static bool looks_optimised_away(const tl_trial *trial)
+{
+    double instructions = tl_benchmark_value(trial->result, "exact-instructions");
+    double time = tl_benchmark_value(trial->result, "time");
+    bool has_own_loop = trial->pace.differential;
+    double loop = has_own_loop ? 0.5 : 2.2;
+    /* One instruction can be slow, so the time has a say even where there is a count. */
+    if (!isnan(instructions))
+        return instructions < EMPTY_LOOP_INSTRUCTIONS && !(time > 5 * trial->pace.empty_step_ns) &&
+               (!has_own_loop || instructions < 2.5);
+    return time < loop * trial->pace.empty_step_ns;
+}
+
+/* The repeatable figures come from few steps, which can miss a flush or a rehash. */
+static const char *unevenness(const tl_trial *trial)
+{
+    tl_suite *suite = trial->suite;
+    TL_EACH(slot, &suite->slots) {
+        const tl_figure *figure = TL_FIND(&trial->result->per_step, slot->about.name);
+        double far = trial->series[slot - suite->slots.items].far_cost;
+        bool telling =
+            !strcmp(slot->about.name, "allocs") || !strcmp(slot->about.name, "exact-instructions");
+        if (telling && figure && tl_figure_is(figure, TL_REPEATABLE) &&
+            fabs(far - figure->value) > UNEVEN * TL_MAX(far, figure->value))
+            return tl_arena_format(&suite->run->arena,
+                                   "its steps are uneven: %s is %s a step over %llu, but %s over "
+                                   "%llu; span a whole cycle with tally_batch or --steps",
+                                   figure->name, tl_scaled(figure->value, "count").text,
+                                   (unsigned long long)figure->steps, tl_scaled(far, "count").text,
+                                   (unsigned long long)trial->pace.far_steps);
+    }
+    return NULL;
+}
+
+void tl_advise(const tl_trial *trial)
+{
+    tl_arena *arena = &trial->suite->run->arena;
+    tl_strings *warnings = &trial->result->warnings;
+    const char *uneven = unevenness(trial);
+    if (uneven)
+        TL_APPEND(arena, warnings, uneven);
+    if (trial->pace.has_children)
+        TL_APPEND(arena, warnings,
+                  "it starts processes, whose work shows in its time alone; count theirs with "
+                  "`tally stat` or `tally ab --commands`");
+    if (looks_optimised_away(trial))
+        TL_APPEND(arena, warnings,
+                  "the body looks optimised away; pass its inputs to tally_opaque "
+                  "and its result to tally_keep");
+    else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, "time"))
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena,
+                                  "%s a step of overhead from pauses or short batches was "
+                                  "subtracted, so the time is rough; do more work in each",
+                                  tl_scaled(trial->overhead_ns, "ns").text));
+}
+
+static bool is_unsteady(const tl_run_benchmark *benchmark)
+{
+    const tl_figure *time = TL_FIND(&benchmark->per_step, "time");
+    return time && !benchmark->warnings.count &&
+           TL_MAX(time->high - time->value, time->value - time->low) > STEADY * time->value;
+}
+
+void tl_advise_on_machine(const tl_suite *suite)
+{
+    tl_run *run = suite->run;
+    size_t unsteady = 0;
+    const char *example = NULL;
+    TL_EACH(benchmark, &run->benchmarks) {
+        unsteady += is_unsteady(benchmark);
+        example = !example && unsteady ? benchmark->name : example;
+    }
+    if (!unsteady)
+        return;
+    const char *governor = run->machine ? run->machine->governor : NULL;
+    bool scales = governor && strcmp(governor, "performance") != 0;
+    TL_APPEND(&run->arena, &run->warnings,
+              tl_arena_format(
+                  &run->arena,
+                  "times are unsteady: workers disagree by over 5%% on %s%s. Close other "
+                  "programs,%s raise --time, or go by the exact counts.",
+                  example,
+                  unsteady > 1 ? tl_arena_format(&run->arena, " and %zu more", unsteady - 1) : "",
+                  scales ? " set the CPU governor to performance," : ""));
+}

@@ -1,0 +1,93 @@
+/* The order of the passes, and how the time budget is spent. */
+#include "measure/suite/passes.h"
+#include "measure/suite/progress.h"
+#include "measure/suite/timing.h"
+#include "runtime/span/baseline.h"
+
+#define USUAL_BUDGET_NS 2e8
+#define BATCH_NS 1e6
+
+/* Six is the fewest that give a 95% interval. Many short workers beat a few long ones. */
+enum { LEAST_WORKERS = 6, PLANNED_WORKERS = 60, LEAST_BATCHES = 4, MOST_BATCHES = 2000 };
+enum { WORKERS_PER_BASELINE = 6 };
+
+static double budget_ns(const tl_suite *suite)
+{
+    return suite->options->time > 0 ? suite->options->time * 1e9 : USUAL_BUDGET_NS;
+}
+
+/* A worker that was costly to start is given a fair amount of work. */
+static uint64_t batches_per_worker(const tl_trial *trial, uint64_t turns)
+{
+    const tl_pace *pace = &trial->pace;
+    double work_ns = TL_MAX(budget_ns(trial->suite) / PLANNED_WORKERS, pace->start_ns / 4);
+    double least = pace->batch_ns > 2e7 ? 1 : LEAST_BATCHES;
+    double wanted = TL_MAX(work_ns / TL_MAX(pace->batch_ns, 1), least);
+    uint64_t batches = (uint64_t)TL_MIN(wanted, MOST_BATCHES);
+    return (batches + turns - 1) / turns * turns;
+}
+
+/* From 0 to 1. It never depends on the results so far, which would bias the interval. */
+static double share_timed(const tl_trial *trial)
+{
+    const tl_bench_options *options = trial->suite->options;
+    double workers = (double)trial->result->workers;
+    if (!tl_trial_is_live(trial) || options->exact)
+        return 1;
+    if (options->reps)
+        return workers / (double)options->reps;
+    double spent = trial->spent_ns / budget_ns(trial->suite);
+    return TL_MIN(TL_MIN(spent, workers / LEAST_WORKERS), 1);
+}
+
+static void time_one_worker(tl_trial *trial)
+{
+    tl_timing timing;
+    if (tl_timing_start(&timing, trial))
+        tl_timing_run(&timing, batches_per_worker(trial, timing.shift.turns), false);
+    tl_timing_end(&timing);
+}
+
+/* The benchmarks take turns, so that a slow spell of the machine falls on all of them alike. */
+static void time_all(tl_suite *suite)
+{
+    for (unsigned round = 0; !suite->options->exact && !suite->run->arena.failed; round++) {
+        tl_trial *behind = NULL;
+        double least = 1;
+        TL_EACH(trial, &suite->trials) {
+            if (share_timed(trial) < least) {
+                least = share_timed(trial);
+                behind = trial;
+            }
+        }
+        if (!behind || round % WORKERS_PER_BASELINE == 0)
+            tl_baseline_measure(&suite->run->arena, &suite->run->profile);
+        if (!behind)
+            return;
+        tl_progress_show(0.3 + 0.7 * least, "timing", behind->name);
+        time_one_worker(behind);
+    }
+}
+
+void tl_suite_measure(tl_suite *suite)
+{
+    double weight = (suite->options->exact ? 1 : 0.3) / (double)TL_MAX(suite->trials.count, 1);
+    TL_EACH(trial, &suite->trials) {
+        tl_progress_show(weight * (double)(trial - suite->trials.items), "counting", trial->name);
+        tl_pass_pilot(trial, BATCH_NS);
+        tl_pass_heap(trial);
+        tl_pass_exact(trial);
+    }
+    time_all(suite);
+    TL_EACH(trial, &suite->trials) {
+        tl_progress_show(1, "looking into", trial->name);
+        if (suite->options->latency)
+            tl_pass_latency(trial, budget_ns(suite) / 2);
+        if (!suite->options->exact)
+            tl_pass_spans(trial);
+        if (suite->options->sites)
+            tl_pass_sites(trial);
+    }
+    tl_progress_clear();
+    tl_suite_finish(suite);
+}

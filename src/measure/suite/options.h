@@ -1,0 +1,27 @@
+/* The flags that say how benchmarks are run. */
+#ifndef TL_MEASURE_SUITE_OPTIONS_H
+#define TL_MEASURE_SUITE_OPTIONS_H
+
+#include "core/base/flags.h"
+#include <stdint.h>
+
+/* Zeros give the defaults. */
+typedef struct tl_bench_options {
+    const char *filter, *metrics, *label, *pin, *cpu_level;
+    double time, timeout;
+    uint64_t steps, reps;
+    bool list, kernel, latency, exact, sites;
+    /* These have no flag in the table. */
+    bool no_fork;
+    bool detail; /* keep instructions by function and line, which takes longer */
+} tl_bench_options;
+
+extern const tl_flag tl_bench_flags[];
+
+/* The whole list that --metrics and --exact stand for. */
+const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *arena);
+
+/* What the spans inside a benchmark measure. */
+const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena);
+
+#endif

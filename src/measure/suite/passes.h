@@ -1,0 +1,26 @@
+/* The passes over a benchmark. Each does nothing to one that has failed or been skipped. */
+#ifndef TL_MEASURE_SUITE_PASSES_H
+#define TL_MEASURE_SUITE_PASSES_H
+
+#include "measure/suite/suite.h"
+
+/* Finds the benchmark's form and speed, and sets its pace for batches of about `batch_ns`. */
+void tl_pass_pilot(tl_trial *trial, double batch_ns);
+
+/* The repeatable figures, at `pace.counted_steps`: allocations, then the translator's counts. */
+void tl_pass_heap(tl_trial *trial);
+void tl_pass_exact(tl_trial *trial);
+
+void tl_pass_latency(tl_trial *trial, double budget_ns);
+
+/* Does nothing unless the pilot saw a span. */
+void tl_pass_spans(tl_trial *trial);
+void tl_pass_sites(tl_trial *trial);
+
+/* Instructions by function and line, for a suite that was counted without `detail`. */
+void tl_pass_code(tl_trial *trial);
+
+/* Runs every pass over every benchmark, and finishes the suite. */
+void tl_suite_measure(tl_suite *suite);
+
+#endif

@@ -1,0 +1,148 @@
+/* The first look at a benchmark: its form, and how long its runs should be. */
+#include "core/base/monotonic.h"
+#include "measure/suite/passes.h"
+#include "measure/suite/shift.h"
+#include <math.h>
+#include <string.h>
+
+/* Where a body that costs nothing stops being given more steps. */
+#define MOST_STEPS 1e9
+
+#define FAR_NS 8e6
+
+/* Pauses and set-ups may stretch a batch to this many times its target. */
+enum { MOST_STRETCH = 10 };
+
+typedef struct probe {
+    double time, wall; /* measured and elapsed, for what the steps added */
+    double whole_wall, step_wall;
+    uint64_t steps;
+} probe;
+
+static double time_of(const tl_batch *batch)
+{
+    return batch->values.items[TL_TIME_SLOT];
+}
+
+/* Runs the steps twice and keeps the faster, unless once has already taken long. */
+static bool try_steps(tl_shift *shift, uint64_t steps, const tl_batch *fixed, probe *best)
+{
+    *best = (probe){INFINITY, INFINITY, INFINITY, .steps = steps};
+    for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
+        tl_shift_order(shift, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
+        if (!tl_shift_run(shift, true))
+            return false;
+        const tl_batch *batch = shift->reply.batches.items;
+        best->time = TL_MIN(best->time, time_of(batch) - (fixed ? time_of(fixed) : 0));
+        best->wall = TL_MIN(best->wall, batch->wall - (fixed ? fixed->wall : 0));
+        best->whole_wall = TL_MIN(best->whole_wall, batch->wall + (fixed ? fixed->wall : 0));
+        best->steps = fixed ? steps : batch->steps;
+    }
+    return true;
+}
+
+/* Finds the part of a tally_steps run that is not steps, and how long a run must be to dwarf the
+ * noise in it. */
+static bool find_fixed_part(tl_shift *shift, tl_batch *fixed, double *target_ns)
+{
+    int repeats = shift->reply.batches.items[0].wall > 1e8 ? 1 : 3;
+    for (int i = 0; i < repeats; i++)
+        tl_shift_order(shift, (tl_batch_order){.steps = 1});
+    if (!tl_shift_run(shift, true))
+        return false;
+    double slowest = 0;
+    *fixed = shift->reply.batches.items[0];
+    TL_EACH(batch, &shift->reply.batches) {
+        slowest = TL_MAX(slowest, time_of(batch));
+        if (time_of(batch) < time_of(fixed))
+            *fixed = *batch;
+    }
+    double cost = time_of(fixed), wanted = TL_MAX(2 * cost, 50 * (slowest - cost));
+    *target_ns = TL_MAX(*target_ns, TL_MIN(wanted, cost > 1e8 ? cost : 8 * cost));
+    return true;
+}
+
+static uint64_t set_steps(const tl_trial *trial)
+{
+    uint64_t batch = trial->pace.fixed_batch;
+    return trial->pace.differential && batch ? batch - 1 : trial->suite->options->steps;
+}
+
+static bool grow(tl_shift *shift, const tl_batch *fixed, double target_ns, probe *seen)
+{
+    /* Timing has to wait for the set number of steps, but nothing else needs to. */
+    uint64_t set = set_steps(shift->trial),
+             steps = shift->trial->suite->options->exact || !set ? 1 : set;
+    double patience = MOST_STRETCH * target_ns;
+    probe first = {0};
+    while (try_steps(shift, steps, fixed, seen)) {
+        /* The first wall time may hold a set-up, which more steps would not lengthen. */
+        first = first.steps ? first : *seen;
+        double stretch = TL_MAX(seen->wall - first.wall, 0);
+        seen->step_wall = seen->steps > first.steps ? stretch / (double)(seen->steps - first.steps)
+                                                    : seen->wall / (double)seen->steps;
+        double progress = TL_MAX(seen->time / target_ns, stretch / TL_MAX(patience, first.wall));
+        if (set || progress >= 0.5 || (double)seen->steps >= MOST_STEPS)
+            return true;
+        double factor = progress > 0.1 ? 1 / progress : 10;
+        if (seen->steps == first.steps && first.wall > patience)
+            factor = 2;
+        steps = (uint64_t)TL_MIN((double)seen->steps * factor, MOST_STEPS);
+    }
+    return false;
+}
+
+/* The tiers are far apart, so that the count seldom depends on the machine. */
+static uint64_t repeatable_steps(const tl_trial *trial, const probe *seen)
+{
+    double step_wall = seen->step_wall;
+    if (trial->pace.fixed_batch && !trial->pace.differential)
+        return trial->pace.fixed_batch;
+    if (set_steps(trial))
+        return set_steps(trial);
+    return step_wall < 2e6 ? 100 : step_wall < 1e8 ? 10 : 1;
+}
+
+/* A power of ten, so that the figures stay round. */
+static uint64_t far_steps(const tl_trial *trial, const probe *seen)
+{
+    double step_wall = TL_MAX(seen->step_wall, seen->time / (double)seen->steps);
+    uint64_t steps = trial->pace.counted_steps;
+    while (!trial->pace.fixed_batch && !set_steps(trial) && steps < 100000 &&
+           10 * (double)steps * step_wall <= FAR_NS)
+        steps *= 10;
+    return steps;
+}
+
+static void find_pace(tl_shift *shift, double target_ns)
+{
+    tl_pace *pace = &shift->trial->pace;
+    tl_shift_order(shift, (tl_batch_order){.steps = 1});
+    if (!tl_shift_run(shift, true))
+        return;
+    const char *form = shift->reply.found->form;
+    pace->differential = form && strcmp(form, TL_STEPS_FORM) == 0;
+    pace->fixed_batch = shift->reply.fixed_batch;
+    pace->start_ns = (double)(tl_monotonic_ns() - shift->started_ns);
+    tl_batch fixed = {0};
+    probe seen;
+    if ((pace->differential && !find_fixed_part(shift, &fixed, &target_ns)) ||
+        !grow(shift, pace->differential ? &fixed : NULL, target_ns, &seen))
+        return;
+    pace->steps = seen.steps;
+    pace->step_ns = TL_MAX(seen.time, 0) / (double)seen.steps;
+    pace->batch_ns = seen.whole_wall;
+    pace->counted_steps = repeatable_steps(shift->trial, &seen);
+    pace->far_steps = far_steps(shift->trial, &seen);
+    shift->trial->result->form = pace->differential ? TL_STEPS_FORM : TL_LOOP_FORM;
+    if (tl_shift_run(shift, false))
+        pace->empty_step_ns = shift->reply.empty_step;
+}
+
+void tl_pass_pilot(tl_trial *trial, double batch_ns)
+{
+    tl_shift shift;
+    if (tl_shift_start(&shift, trial, TL_TIMED_PASS, NULL))
+        find_pace(&shift, batch_ns);
+    tl_shift_end(&shift);
+}

@@ -1,0 +1,83 @@
+/* The benchmarks of one program, while they are being measured. */
+#ifndef TL_MEASURE_SUITE_SUITE_H
+#define TL_MEASURE_SUITE_SUITE_H
+
+#include "measure/suite/options.h"
+#include "measure/suite/process.h"
+
+/* Every metric list starts with `time`. */
+enum { TL_TIME_SLOT = 0 };
+
+/* What is known so far about one metric of one benchmark. */
+typedef struct tl_series {
+    tl_reals samples;               /* a cost per step from each worker */
+    double least_long, least_short; /* totals per step of the batch or long run; the best seen */
+    double coverage;
+    double far_cost;      /* per step, over `far_steps`; NaN if unknown */
+    const char *why;      /* it was missing */
+    const char *unsteady; /* the likely cause, should a repeatable figure vary */
+} tl_series;
+
+/* How a benchmark is to be run. */
+typedef struct tl_pace {
+    bool differential;      /* the tally_steps form */
+    uint64_t fixed_batch;   /* from tally_batch, or 0 */
+    uint64_t steps;         /* in a timed batch, or extra in a long run */
+    uint64_t counted_steps; /* the same, for the repeatable figures */
+    uint64_t far_steps;     /* a few milliseconds' worth, to find a cost that comes seldom */
+    double step_ns;         /* the measured time of a step */
+    double batch_ns;        /* the wall time of a batch, or of a short and a long run */
+    double start_ns;        /* the wall time before a worker's first batch */
+    double empty_step_ns;
+    bool threaded, has_spans, has_children;
+} tl_pace;
+
+/* One benchmark. */
+typedef struct tl_trial {
+    const char *name;
+    struct tl_suite *suite;
+    tl_run_benchmark *result;
+    tl_pace pace;
+    tl_series *series; /* one for each slot */
+    double spent_ns;
+    double overhead_ns; /* ours, per step, that was taken out of the time */
+} tl_trial;
+
+typedef struct tl_suite {
+    tl_target target;
+    const tl_bench_options *options;
+    tl_run *run; /* its arena holds everything here */
+    const char *metric_list, *preload;
+    tl_cpus cpus;
+    tl_cpu_level cpu_level;
+    TL_LIST(tl_slot) slots;
+    TL_LIST(tl_trial) trials;
+    size_t unfiltered; /* how many benchmarks the program has */
+    struct tl_symbols *symbols;
+} tl_suite;
+
+/* Checks the options, and asks the program for its benchmarks and metrics. `run` is empty. */
+int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_options *options,
+                  tl_run *run, tally_error *err);
+
+/* Its first step, which sets `cpus` and `cpu_level` from `options`. */
+int tl_suite_check_options(tl_suite *suite, tally_error *err);
+
+/* Fails if there is no benchmark to run. */
+int tl_suite_require_trials(const tl_suite *suite, tally_error *err);
+
+/* Turns what the trials found into the run's figures. */
+void tl_suite_finish(tl_suite *suite);
+void tl_suite_close(tl_suite *suite);
+
+static inline bool tl_trial_is_live(const tl_trial *trial)
+{
+    return !trial->result->error && !trial->result->skipped;
+}
+
+bool tl_slot_is_in(const tl_slot *slot, const char *pass);
+
+/* Whether any metric belongs to the pass, and is not known to be missing. */
+bool tl_suite_needs(const tl_suite *suite, const char *pass);
+
+#endif

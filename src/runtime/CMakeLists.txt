@@ -1,0 +1,1 @@
+tally_add_subdirectories()

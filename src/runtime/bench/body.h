@@ -1,0 +1,51 @@
+/* One call of a benchmark's function, and what that function may ask of us. */
+#ifndef TL_RUNTIME_BENCH_BODY_H
+#define TL_RUNTIME_BENCH_BODY_H
+
+#include "runtime/bench/gauge.h"
+#include "runtime/bench/registry.h"
+
+typedef enum tl_stage { TL_BEFORE_LOOP, TL_IN_LOOP, TL_AFTER_LOOP } tl_stage;
+
+/* Whoever calls a benchmark, and decides its steps. */
+typedef struct tl_driver {
+    /* The steps that the present batch still needs. */
+    uint64_t (*wanted)(struct tl_driver *driver);
+    /* Steps have been taken, and their stretches are in the gauge. Returns whether the loop, if
+     * it `can_go_on`, is to take more. */
+    bool (*taken)(struct tl_driver *driver, uint64_t steps, bool can_go_on);
+    /* The first measured step is about to be taken. */
+    void (*set_up)(struct tl_driver *driver);
+    bool one_at_a_time;
+} tl_driver;
+
+struct tally_bench {
+    tl_gauge *gauge;
+    tl_driver *driver;
+    const tl_benchmark *benchmark;
+    /* About this call. */
+    tl_stage stage;
+    bool paused, measuring;
+    uint64_t asked;      /* what tally_steps gave it before any loop, or 0 */
+    uint64_t steps;      /* that it was last told to take */
+    uint64_t batch_left; /* where it takes only one batch: the steps not yet given out */
+    /* What the calls so far have told us. */
+    bool uses_loop, has_returned;
+    uint64_t fixed_batch;
+    double bytes, items;
+    bool failed, skipped;
+    char message[512];
+};
+
+void tl_body_call(tally_bench *b);
+
+/* For tl_gauge_calibrate: `ctx` is the gauge. */
+void tl_body_empty_stretch(void *ctx);
+
+/* Finds the gauge's `loop_overhead`, once it is calibrated. */
+void tl_body_calibrate_loop(tl_gauge *gauge);
+
+/* The time of one step of a loop with no body, in ns. */
+double tl_body_empty_step(void);
+
+#endif

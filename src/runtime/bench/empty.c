@@ -1,0 +1,54 @@
+/* What a benchmark with no work in it costs. This file is compiled as a user's would be, so that
+ * its calls take the same way as theirs. */
+#include "core/base/monotonic.h"
+#include "runtime/bench/body.h"
+#include <math.h>
+
+void tl_body_empty_stretch(void *ctx)
+{
+    tally_bench b = {.gauge = ctx, .paused = true, .measuring = true};
+    tally_resume(&b);
+    tally_pause(&b);
+    TL_BARRIER();
+}
+
+static bool stop(TL_UNUSED tl_driver *driver, TL_UNUSED uint64_t steps, TL_UNUSED bool can_go_on)
+{
+    return false;
+}
+
+static void ignore(TL_UNUSED tl_driver *driver)
+{
+}
+
+static void count_empty_loop(tl_gauge *gauge, uint64_t steps, double *totals)
+{
+    tl_driver driver = {.taken = stop, .set_up = ignore};
+    tally_bench b = {.gauge = gauge, .driver = &driver, .fixed_batch = steps};
+    TALLY_LOOP(&b) {
+    }
+    tl_gauge_take(gauge, totals, NULL);
+}
+
+void tl_body_calibrate_loop(tl_gauge *gauge)
+{
+    double one[TALLY_MAX_METRICS], two[TALLY_MAX_METRICS];
+    count_empty_loop(gauge, 1, one);
+    count_empty_loop(gauge, 2, two);
+    for (unsigned i = 0; i < gauge->count; i++)
+        gauge->loop_overhead[i] = isnan(one[i] + two[i]) ? 0 : 2 * one[i] - two[i];
+}
+
+double tl_body_empty_step(void)
+{
+    enum { STEPS = 20000, TRIES = 3 };
+    uint64_t least = UINT64_MAX;
+    for (int i = 0; i < TRIES; i++) {
+        uint64_t start = tl_monotonic_ns();
+        for (uint64_t left = STEPS; left; left--)
+            __asm__ volatile("" : : "r"(left));
+        uint64_t took = tl_monotonic_ns() - start;
+        least = TL_MIN(least, took);
+    }
+    return (double)least / STEPS;
+}

@@ -1,0 +1,186 @@
+#include "runtime/bench/job.h"
+
+#include "core/base/monotonic.h"
+#include "core/base/self.h"
+#include "runtime/bench/body.h"
+#include "runtime/bench/breakdown.h"
+#include "runtime/span/pass.h"
+#include <math.h>
+#include <string.h>
+
+typedef struct job {
+    tl_driver driver;
+    tally_bench bench;
+    tl_exchange *exchange;
+    bool abandoned; /* the controller has gone */
+    /* About the present batch, which is the first that the reply lacks. */
+    uint64_t steps_taken, started_ns;
+    long children_before;
+    tl_breakdown breakdown;
+    /* In the latency pass. */
+    uint64_t *buckets;
+    double slowest;
+} job;
+
+static const tl_batch_order *present_order(const job *j)
+{
+    const tl_request *request = j->exchange->request;
+    size_t done = j->exchange->reply->batches.count;
+    bool working = !j->abandoned && !j->exchange->arena->failed;
+    return working && done < request->orders.count ? &request->orders.items[done] : NULL;
+}
+
+/* Rises whenever a child process has been waited for. */
+static long children_so_far(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_minflt;
+}
+
+static void begin_batch(job *j)
+{
+    const tl_batch_order *order = present_order(j);
+    tl_gauge *gauge = j->bench.gauge;
+    if (!order)
+        return;
+    tl_meter_turn(gauge->meter, (unsigned)order->turn);
+    tl_gauge_clear(gauge);
+    gauge->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
+    j->steps_taken = 0;
+    j->children_before = children_so_far();
+    j->started_ns = tl_monotonic_ns();
+}
+
+static void end_batch(job *j)
+{
+    tl_gauge *gauge = j->bench.gauge;
+    tl_arena *arena = j->exchange->arena;
+    tl_reply *reply = j->exchange->reply;
+    tl_batch batch = {.steps = j->steps_taken,
+                      .wall = (double)(tl_monotonic_ns() - j->started_ns),
+                      .overhead = (double)gauge->stretches * gauge->overhead[0]};
+    double totals[TALLY_MAX_METRICS], coverage[TALLY_MAX_METRICS];
+    tl_gauge_take(gauge, totals, coverage);
+    for (unsigned i = 0; i < gauge->count; i++) {
+        TL_APPEND(arena, &batch.values, totals[i]);
+        TL_APPEND(arena, &batch.coverage, coverage[i]);
+    }
+    TL_APPEND(arena, &reply->batches, batch);
+    reply->has_children |= children_so_far() != j->children_before;
+    tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
+}
+
+static void note_latency(job *j)
+{
+    double totals[TALLY_MAX_METRICS];
+    bool counts = j->bench.gauge->weight > 0;
+    tl_gauge_take(j->bench.gauge, totals, NULL);
+    double ns = totals[0] > 0 ? totals[0] : 0;
+    j->buckets[tl_bucket_of((uint64_t)(ns * 1000))] += counts;
+    j->slowest = counts && ns > j->slowest ? ns : j->slowest;
+}
+
+static tl_latency *collect_latency(const job *j, tl_arena *arena)
+{
+    tl_latency *latency = tl_shape_new(&tl_latency_shape, arena);
+    for (unsigned i = 0; latency && i < TL_BUCKETS; i++)
+        tl_histogram_add(arena, &latency->histogram, i, j->buckets[i]);
+    if (latency)
+        latency->max = j->slowest;
+    return latency;
+}
+
+static void complete_reply(const job *j)
+{
+    const tally_bench *b = &j->bench;
+    tl_arena *arena = j->exchange->arena;
+    tl_reply *reply = j->exchange->reply;
+    tl_run_benchmark *found = reply->found = tl_shape_new(&tl_benchmark_shape, arena);
+    if (!found)
+        return;
+    found->name = b->benchmark->name;
+    found->error = b->failed ? tl_arena_copy(arena, b->message) : NULL;
+    found->skipped = b->skipped ? tl_arena_copy(arena, b->message) : NULL;
+    found->form = b->uses_loop ? TL_LOOP_FORM : TL_STEPS_FORM;
+    found->bytes_per_step = b->bytes;
+    found->items_per_step = b->items;
+    found->latency = j->buckets ? collect_latency(j, arena) : NULL;
+    reply->refusal = tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
+    reply->has_spans = tl_spans_ran();
+    reply->fixed_batch = b->fixed_batch;
+    reply->threaded = tl_self_is_threaded();
+    if (!j->exchange->request->orders.count)
+        reply->empty_step = tl_body_empty_step();
+    for (unsigned i = 0; i < b->gauge->count; i++) {
+        const char *why = tl_meter_why(b->gauge->meter, i);
+        TL_APPEND(arena, &reply->whys, tl_arena_copy(arena, why ? why : ""));
+    }
+}
+
+/* With every batch done, waits inside the loop for more, if the controller asked for that. */
+static void await_more(job *j)
+{
+    tl_exchange *exchange = j->exchange;
+    while (!present_order(j) && !j->abandoned && exchange->request->keep && exchange->next) {
+        complete_reply(j);
+        j->abandoned = !exchange->next(exchange) || !exchange->request->name ||
+                       strcmp(exchange->request->name, j->bench.benchmark->name) != 0;
+    }
+}
+
+static uint64_t wanted(tl_driver *driver)
+{
+    const job *j = (job *)driver;
+    const tl_batch_order *order = present_order(j);
+    return order && order->steps > j->steps_taken ? order->steps - j->steps_taken : 1;
+}
+
+static void set_up(tl_driver *driver)
+{
+    job *j = (job *)driver;
+    /* A set-up that will serve many batches is charged to none of them. */
+    if (!j->steps_taken && !j->bench.fixed_batch && !j->bench.asked)
+        j->started_ns = tl_monotonic_ns();
+    if (!j->steps_taken)
+        tl_gauge_clear(j->bench.gauge);
+    j->children_before = children_so_far();
+}
+
+static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)
+{
+    job *j = (job *)driver;
+    const tl_batch_order *order = present_order(j);
+    if (j->buckets)
+        note_latency(j);
+    j->steps_taken += steps;
+    if (order && (j->steps_taken < order->steps || j->bench.batch_left))
+        return can_go_on;
+    end_batch(j);
+    if (can_go_on)
+        await_more(j);
+    begin_batch(j);
+    order = present_order(j);
+    return can_go_on && order && !order->fresh;
+}
+
+void tl_job_run(tl_gauge *gauge, tl_exchange *exchange)
+{
+    const char *name = exchange->request->name;
+    const tl_benchmark *benchmark = name ? TL_FIND(&tl_registry_get()->benchmarks, name) : NULL;
+    if (!benchmark || !gauge->meter) {
+        exchange->reply->refusal = "its worker does not have this benchmark; register the same "
+                                   "names each time the program starts";
+        return;
+    }
+    job j = {.driver = {wanted, taken, set_up, gauge->pass == TL_FOR_LATENCY},
+             .exchange = exchange};
+    j.bench = (tally_bench){gauge, &j.driver, benchmark, .bytes = NAN, .items = NAN};
+    uint64_t buckets[TL_BUCKETS];
+    if (j.driver.one_at_a_time)
+        j.buckets = memset(buckets, 0, sizeof buckets);
+    begin_batch(&j);
+    while (present_order(&j) && !j.bench.failed && !j.bench.skipped)
+        tl_body_call(&j.bench);
+    complete_reply(&j);
+}

@@ -1,0 +1,93 @@
+/* What a controller and a worker say to each other.
+ *
+ * A message is a JSON object and a NUL. The worker speaks first, with its protocol version; then it
+ * answers each request. Unknown keys are ignored. `tally ab` drives binaries built with any earlier
+ * release, so a key never changes its meaning, and a controller must do without any new one. */
+#ifndef TL_RUNTIME_BENCH_PROTOCOL_H
+#define TL_RUNTIME_BENCH_PROTOCOL_H
+
+#include "core/run/run.h"
+
+enum { TL_PROTOCOL = 1 };
+
+/* Commands. */
+#define TL_LIST_BENCHMARKS "list"
+#define TL_OPEN_METER "open" /* once for each worker, before it runs anything */
+#define TL_RUN_BATCHES "run"
+
+/* Passes: each has workers of its own, so that none pays for another. */
+#define TL_NO_PASS "none" /* only describes the metrics */
+#define TL_TIMED_PASS "timed"
+#define TL_HEAP_PASS "heap"
+#define TL_EXACT_PASS "exact"
+#define TL_LATENCY_PASS "latency"
+#define TL_SPANS_PASS "spans"
+#define TL_SITES_PASS "sites"
+
+#define TL_LOOP_FORM "loop"
+#define TL_STEPS_FORM "steps"
+
+typedef struct tl_batch_order {
+    uint64_t steps;
+    uint64_t turn; /* which group of counters runs */
+    double weight; /* of this batch in a profile: 1, -1, or 0 for a warm-up */
+    bool fresh;    /* it starts from a new set-up */
+} tl_batch_order;
+
+typedef struct tl_request {
+    const char *command;
+    const char *metrics, *pass;
+    const char *span_metrics;
+    bool kernel;
+    const char *name;
+    TL_LIST(tl_batch_order) orders;
+    bool keep; /* stay in the loop, for a further request about the same benchmark */
+} tl_request;
+
+typedef struct tl_listing {
+    const char *name, *family;
+    double arg;
+} tl_listing;
+
+/* A metric, as a worker has it. */
+typedef struct tl_slot {
+    tl_run_metric about;
+    const char *pass; /* NULL for a ratio */
+    bool hidden;      /* it is only half of a ratio */
+    bool noisy;       /* disturbances inflate it, so its median says more than its mean */
+} tl_slot;
+
+typedef struct tl_batch {
+    uint64_t steps;
+    double wall;       /* ns, with set-up and pauses */
+    double overhead;   /* ns of our own, already taken out of the time */
+    tl_reals values;   /* a total for each slot; NaN where missing */
+    tl_reals coverage; /* for each slot */
+} tl_batch;
+
+typedef struct tl_reply {
+    /* The greeting. */
+    uint64_t protocol;
+    /* To "list". */
+    TL_LIST(tl_listing) benchmarks;
+    const char *compiler, *libc, *tally;
+    bool unoptimised;
+    const char *preload; /* a library that workers need first, to see allocations */
+    /* To "open". */
+    TL_LIST(tl_slot) slots;
+    uint64_t turns;
+    /* To "run". */
+    tl_run_benchmark *found; /* its error, form, throughput, latency and spans */
+    TL_LIST(tl_batch) batches;
+    tl_strings whys;      /* for each slot, why it was missing, or "" */
+    uint64_t fixed_batch; /* from tally_batch */
+    double empty_step;    /* ns, of a loop with no body */
+    bool threaded, has_spans;
+    bool has_children; /* its batches waited for child processes */
+    /* To anything. */
+    const char *refusal;
+} tl_reply;
+
+extern const tl_shape tl_request_shape, tl_reply_shape, tl_slot_shape;
+
+#endif

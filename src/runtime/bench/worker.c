@@ -1,0 +1,137 @@
+#include "runtime/bench/worker.h"
+
+#include "core/base/format.h"
+#include "core/base/variables.h"
+#include "runtime/bench/body.h"
+#include "runtime/bench/channel.h"
+#include "runtime/bench/job.h"
+#include "runtime/meter/heap.h"
+#include "runtime/span/pass.h"
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static tl_gauge gauge;
+static tl_channel channel = {.in = -1, .out = -1};
+
+static bool adopt(const char *text, int *fd)
+{
+    uint64_t number;
+    if (!text || !tl_parse_u64(text, &number) || number > INT32_MAX)
+        return false;
+    *fd = (int)number;
+    return fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0;
+}
+
+/* Before main, so that no program which main starts can mistake itself for the worker. */
+__attribute__((constructor(102))) static void find_controller(void)
+{
+    TL_KEEP_ERRNO;
+    const char *value = tl_variable_get(TL_TALLY_WORKER);
+    if (!value)
+        return;
+    char ends[32], *rest = ends;
+    tl_format(ends, sizeof ends, "%s", value);
+    if (!adopt(strsep(&rest, ","), &channel.in) || !adopt(rest, &channel.out))
+        channel.in = channel.out = -1;
+    unsetenv(tl_variable_name(TL_TALLY_WORKER));
+    if (tl_worker_is_wanted())
+        tl_spans_mute();
+}
+
+bool tl_worker_is_wanted(void)
+{
+    return channel.in >= 0;
+}
+
+static void list(tl_reply *reply, tl_arena *arena)
+{
+    const tl_registry *registry = tl_registry_get();
+    TL_EACH(benchmark, &registry->benchmarks)
+        TL_APPEND(
+            arena, &reply->benchmarks,
+            {benchmark->name, benchmark->family, benchmark->family ? (double)benchmark->arg : NAN});
+    const tl_machine *machine = tl_machine_describe(arena);
+    reply->libc = machine ? machine->libc : NULL;
+    reply->compiler = registry->compiler;
+    reply->unoptimised = registry->unoptimised;
+    reply->tally = tally_version();
+    reply->preload = tl_heap_cure();
+    reply->refusal = registry->failure.code ? registry->failure.message : NULL;
+}
+
+static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *arena)
+{
+    tally_error err;
+    tl_spans_mute();
+    if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
+        reply->refusal = tl_arena_copy(arena, err.message);
+        return;
+    }
+    if (gauge.pass != TL_FOR_TIMING && gauge.pass != TL_FOR_LATENCY && gauge.pass != TL_FOR_EXACT)
+        return;
+    if (tl_worker_is_wanted())
+        tl_heap_bypass();
+    tl_gauge_calibrate(&gauge, tl_body_empty_stretch, &gauge);
+    if (gauge.pass == TL_FOR_EXACT)
+        tl_body_calibrate_loop(&gauge);
+}
+
+static void clear_reply(tl_reply *reply)
+{
+    *reply = (tl_reply){0};
+    tl_shape_clear(&tl_reply_shape, reply);
+}
+
+static void answer(tl_exchange *exchange)
+{
+    const char *command = exchange->request->command;
+    if (strcmp(command, TL_LIST_BENCHMARKS) == 0)
+        list(exchange->reply, exchange->arena);
+    else if (strcmp(command, TL_OPEN_METER) == 0)
+        open_meter(exchange->request, exchange->reply, exchange->arena);
+    else if (strcmp(command, TL_RUN_BATCHES) == 0)
+        tl_job_run(&gauge, exchange);
+    else
+        exchange->reply->refusal = "the benchmark was built with tally " TL_VERSION
+                                   ", which lacks this request; rebuild it with a newer one";
+}
+
+void tl_worker_answer(const tl_request *request, tl_reply *reply, tl_arena *arena)
+{
+    clear_reply(reply);
+    answer(&(tl_exchange){request, reply, arena, NULL});
+}
+
+void tl_worker_rest(void)
+{
+    tl_gauge_close(&gauge);
+}
+
+static bool next_request(tl_exchange *exchange)
+{
+    static tl_request request;
+    if (exchange->arena->failed)
+        exchange->reply->refusal = "its worker ran out of memory";
+    int status = tl_channel_send(&channel, &tl_reply_shape, exchange->reply);
+    tl_arena_reuse(exchange->arena);
+    clear_reply(exchange->reply);
+    exchange->request = &request;
+    request = (tl_request){0};
+    return !status &&
+           !tl_channel_receive(&channel, &tl_request_shape, &request, exchange->arena, -1);
+}
+
+void tl_worker_serve(void)
+{
+    tl_arena arena = {0};
+    tl_reply reply;
+    clear_reply(&reply);
+    reply.protocol = TL_PROTOCOL;
+    tl_exchange exchange = {NULL, &reply, &arena, next_request};
+    while (next_request(&exchange))
+        answer(&exchange);
+    tl_arena_free(&arena);
+    tl_worker_rest();
+}

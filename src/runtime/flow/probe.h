@@ -1,0 +1,114 @@
+/* What every probe starts and ends with. A thread's probes keep their state with its spans', and so
+ * share their resets, their guard against signal handlers, and the clean-up at its end. */
+#ifndef TL_RUNTIME_FLOW_PROBE_H
+#define TL_RUNTIME_FLOW_PROBE_H
+
+#include "runtime/flow/notes.h"
+#include "runtime/flow/topic.h"
+#include "runtime/span/enter.h"
+#include "runtime/span/timeline.h"
+#include <stdarg.h>
+
+enum { TL_MOST_HELD = 32, TL_LOCK_CACHE_BITS = 8 };
+
+typedef struct tl_held_lock {
+    const void *lock;
+    tl_share *share;
+    uint64_t since; /* 0 during a condition wait */
+} tl_held_lock;
+
+typedef struct tl_known_lock {
+    const void *lock, *site;
+    tl_share *share;
+} tl_known_lock;
+
+typedef struct tl_flow_thread {
+    uint64_t cost; /* of reading the timer, in fine nanoseconds: the least that a probe takes */
+    tl_share *_Atomic first, *first_queue;
+    const tl_topic *_Atomic awaited; /* the lock that it is waiting for now */
+    _Atomic uint64_t awaited_since;
+    size_t held_count;
+    tl_held_lock held[TL_MOST_HELD];
+    tl_known_lock known[1 << TL_LOCK_CACHE_BITS];
+    tl_share *shares[TL_MOST_TOPICS];
+} tl_flow_thread;
+
+/* The calling thread's state, marked busy, if it may take the quick path. */
+TL_INLINE tl_span_thread *tl_probe_quick(void)
+{
+    tl_span_thread *thread = tl_quick_thread();
+    if (TL_UNLIKELY(!thread) || TL_UNLIKELY(!thread->flow))
+        return NULL;
+    tl_set_quick(thread, TL_BUSY);
+    return thread;
+}
+
+TL_INLINE void tl_probe_quick_end(tl_span_thread *thread)
+{
+    TL_BUMP(thread->hidden, thread->flow->cost);
+    tl_set_quick(thread, thread->idle);
+}
+
+/* The general path. NULL while nothing is recorded, and in the middle of our own work. */
+tl_span_thread *tl_probe_begin(void);
+
+/* The same even while spans are stopped, for a thread that has recorded before. */
+tl_span_thread *tl_probe_continue(void);
+
+/* It ignores NULL. */
+void tl_probe_end(tl_span_thread *thread);
+
+/* tl_topic_get, with its cost hidden. `thread` may be NULL. */
+tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
+                         void (*fill)(tl_topic *topic, const void *ctx), const void *ctx);
+
+/* Formats a note, with the cost of that hidden. */
+typedef struct tl_formatted {
+    char text[TL_NOTE_BYTES + 8]; /* enough to see where the last character ends */
+} tl_formatted;
+tl_formatted tl_probe_format(const char *format, va_list args) TL_PRINTF(1, 0);
+
+tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic);
+
+/* NULL if `thread` is, or when memory is out. */
+TL_INLINE tl_share *tl_share_of(tl_span_thread *thread, const tl_topic *topic)
+{
+    tl_share *share = thread ? thread->flow->shares[topic->index] : NULL;
+    return TL_LIKELY(share) || !thread ? share : tl_share_make(thread, topic);
+}
+
+TL_INLINE void tl_count(tl_span_thread *thread, const tl_topic *topic, int which, uint64_t more)
+{
+    tl_share *share = tl_share_of(thread, topic);
+    if (TL_LIKELY(share))
+        TL_BUMP(share->counts[which], more);
+}
+
+TL_INLINE uint64_t tl_ticks(const tl_span_thread *thread)
+{
+    return tl_clock_ticks(thread ? thread->clock : tl_clock_get());
+}
+
+/* In nanoseconds, and never below 0: processors' timers may disagree. */
+TL_INLINE int64_t tl_between(const tl_span_thread *thread, uint64_t since, uint64_t until)
+{
+    int64_t ticks = (int64_t)(until - since);
+    return (int64_t)((tl_fine_time((uint64_t)TL_MAX(ticks, 0), thread->scale) + TL_FINE / 2) /
+                     TL_FINE);
+}
+
+TL_INLINE void tl_add_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
+{
+    if (TL_LIKELY(time >= TL_OWN(stat->min)) && TL_LIKELY(time <= TL_OWN(stat->max)) &&
+        TL_LIKELY(tl_stat_spread(stat, time, 1)))
+        TL_BUMP(stat->sum, time);
+    else
+        tl_stat_add(thread, stat, time, 1);
+}
+
+/* Records a wait that has just ended: in one of a share's durations, in the open spans and on the
+ * timeline. */
+void tl_probe_waited(tl_span_thread *thread, tl_share *share, int which, uint64_t since,
+                     uint64_t until);
+
+#endif

@@ -1,0 +1,82 @@
+#include "runtime/flow/task_pool.h"
+
+enum { INDEX_BITS = 20, MOST_TASKS = 1 << INDEX_BITS, CHUNK = 512 };
+
+static tl_open_task *_Atomic chunks[MOST_TASKS / CHUNK];
+static _Atomic uint32_t made;
+/* An index plus one, under a count of changes, which keeps a stale swap from succeeding. */
+static _Atomic uint64_t first_free;
+
+static tl_open_task *record_at(size_t index)
+{
+    tl_open_task *chunk = chunks[index / CHUNK];
+    return chunk ? chunk + index % CHUNK : NULL;
+}
+
+tl_open_task *tl_task_at(size_t index)
+{
+    return index < made ? record_at(index) : NULL;
+}
+
+tl_open_task *tl_task_of(uint64_t token)
+{
+    return token ? record_at(token % MOST_TASKS) : NULL;
+}
+
+static uint64_t changed(uint64_t head, uint32_t next)
+{
+    return ((head >> 32) + 1) << 32 | next;
+}
+
+static bool make_chunk(size_t index)
+{
+    tl_open_task *none = NULL, *chunk = chunks[index] ? NULL : tl_map(CHUNK * sizeof *chunk);
+    if (chunk && !atomic_compare_exchange_strong(&chunks[index], &none, chunk))
+        tl_unmap(chunk, CHUNK * sizeof *chunk);
+    return chunks[index];
+}
+
+/* These give an index plus one, or 0. */
+
+static uint32_t reuse(void)
+{
+    uint64_t head = first_free;
+    while ((uint32_t)head &&
+           !atomic_compare_exchange_weak(
+               &first_free, &head, changed(head, TL_GET(record_at((uint32_t)head - 1)->next_free))))
+        continue;
+    return (uint32_t)head;
+}
+
+static uint32_t make(void)
+{
+    uint32_t index = made;
+    do {
+        if (index == MOST_TASKS || !make_chunk(index / CHUNK)) {
+            tl_span_troubles[index == MOST_TASKS ? TL_TOO_MANY_TASKS : TL_OUT_OF_MEMORY] = true;
+            return 0;
+        }
+    } while (!atomic_compare_exchange_weak(&made, &index, index + 1));
+    return index + 1;
+}
+
+tl_open_task *tl_task_take(uint64_t *token)
+{
+    uint32_t place = reuse();
+    if (!place && !(place = make()))
+        return NULL;
+    tl_open_task *task = record_at(place - 1);
+    uint64_t uses = TL_GET(task->state) >> TL_TASK_FLAG_BITS >> INDEX_BITS;
+    *token = ((uses + 1) << INDEX_BITS | (place - 1)) & UINT64_MAX >> TL_TASK_FLAG_BITS;
+    return task;
+}
+
+void tl_task_give_back(tl_open_task *task)
+{
+    uint64_t state = TL_GET(task->state) & ~(uint64_t)TL_TASK_FLAGS, head = first_free;
+    uint32_t place = (uint32_t)((state >> TL_TASK_FLAG_BITS) % MOST_TASKS) + 1;
+    TL_RELEASE(task->state, state);
+    do
+        TL_SET(task->next_free, (uint32_t)head);
+    while (!atomic_compare_exchange_weak(&first_free, &head, changed(head, place)));
+}

@@ -1,0 +1,107 @@
+/* In a dynamic program, the hooks come first in the loader's order, and pass calls on. */
+#include "runtime/heap/bootstrap.h"
+#include "runtime/heap/rebind.h"
+#include "runtime/heap/records.h"
+#include "runtime/heap/session.h"
+#include <dlfcn.h>
+#include <string.h>
+
+#define NAME(name, ...) #name,
+static const char *const operator_names[] = {TL_OPERATORS(NAME)};
+static void *operators[TL_OPERATOR_COUNT];
+static atomic_bool operators_found;
+
+/* A look-up that fails allocates, and leaves an error for the host's dlerror to find. */
+static void *look_up(void *where, const char *name)
+{
+    TL_KEEP_ERRNO;
+    tl_heap_set_ignoring(true);
+    void *address = dlsym(where, name);
+    if (!address) {
+        dlerror();
+        dlerror(); /* the second call frees the message */
+    }
+    tl_heap_set_ignoring(false);
+    return address;
+}
+
+/* In the order of tl_allocator. */
+static const char *const family[] = {"malloc",         "free",          "calloc",
+                                     "realloc",        "aligned_alloc", "memalign",
+                                     "posix_memalign", "valloc",        "pvalloc"};
+static void *beneath[TL_COUNT(family)];
+_Static_assert(sizeof beneath == sizeof(tl_allocator), "one name for each function");
+
+/* The first malloc comes before any second thread, since starting one allocates. */
+void tl_heap_link(void)
+{
+    static bool started;
+    if (started)
+        return;
+    started = true;
+    for (size_t i = 0; i < TL_COUNT(family); i++)
+        beneath[i] = look_up(RTLD_NEXT, family[i]);
+    tl_allocator found;
+    memcpy(&found, beneath, sizeof found);
+    tl_bootstrap_finish(&found);
+    tl_session_boot();
+}
+
+void *tl_heap_next_operator(tl_operator which)
+{
+    if (TL_UNLIKELY(!atomic_load_explicit(&operators_found, memory_order_acquire))) {
+        for (size_t i = 0; i < TL_OPERATOR_COUNT; i++)
+            __atomic_store_n(&operators[i], look_up(RTLD_NEXT, operator_names[i]),
+                             __ATOMIC_RELAXED);
+        atomic_store_explicit(&operators_found, true, memory_order_release);
+    }
+    return __atomic_load_n(&operators[which], __ATOMIC_RELAXED);
+}
+
+void *tl_heap_cxx_function(const char *name)
+{
+    static const char *const libraries[] = {"libstdc++.so.6", "libc++.so.1"};
+    void *address = NULL;
+    for (size_t i = 0; i < TL_COUNT(libraries) && !address; i++) {
+        void *library = dlopen(libraries[i], RTLD_LAZY | RTLD_NOLOAD);
+        address = library ? look_up(library, name) : NULL;
+    }
+    return address;
+}
+
+static bool has_sanitizer(void)
+{
+    return look_up(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
+}
+
+const char *tl_heap_why_unlinked(void)
+{
+    if (has_sanitizer())
+        return "a sanitizer has taken over malloc; count allocations in a build without it";
+    return "another allocator, or Valgrind, comes before tally's malloc hooks; put "
+           "$(pkg-config --libs tally-heap) first in the link, or libtally-heap.so first in "
+           "LD_PRELOAD";
+}
+
+const char *tl_heap_preload_path(void)
+{
+    Dl_info self;
+    return !has_sanitizer() && dladdr(family, &self) ? self.dli_fname : NULL;
+}
+
+bool tl_heap_unlink(void)
+{
+    if (tl_bootstrap_used())
+        return false;
+    tl_rebinding all[TL_COUNT(family) + TL_OPERATOR_COUNT];
+    size_t count = 0;
+    for (size_t i = 0; i < TL_COUNT(family); i++)
+        all[count++] = (tl_rebinding){family[i], beneath[i]};
+    for (tl_operator i = 0; i < TL_OPERATOR_COUNT; i++) {
+        /* The program's own operator comes before ours, and must stay. */
+        if (tl_is_in_this_library(look_up(RTLD_DEFAULT, operator_names[i])))
+            all[count++] = (tl_rebinding){operator_names[i], tl_heap_next_operator(i)};
+    }
+    tl_rebind(all, count);
+    return true;
+}

@@ -1,0 +1,63 @@
+/* In a static program, the linker's --wrap sends every call to the hooks, libc's own included. */
+#include "runtime/heap/link.h"
+#include <unistd.h>
+
+void *__real_malloc(size_t size);
+void __real_free(void *block);
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *block, size_t size);
+void *__real_aligned_alloc(size_t alignment, size_t size);
+void *__real_memalign(size_t alignment, size_t size);
+int __real_posix_memalign(void **block, size_t alignment, size_t size);
+
+/* Asking for one of these where jemalloc has none would pull in libc's malloc beside it. */
+static void *page_alloc(size_t size)
+{
+    return __real_memalign((size_t)getpagesize(), size);
+}
+
+static void *whole_page_alloc(size_t size)
+{
+    size_t spare = (size_t)getpagesize() - 1;
+    return page_alloc(size + spare < size ? size : (size + spare) & ~spare);
+}
+
+tl_allocator tl_heap_next = {__real_malloc,         __real_free,          __real_calloc,
+                             __real_realloc,        __real_aligned_alloc, __real_memalign,
+                             __real_posix_memalign, page_alloc,           whole_page_alloc};
+
+/* Weak, so that a C program needs no C++ library. */
+#define DECLARE(name, ...) void __real_##name(void) __attribute__((weak));
+TL_OPERATORS(DECLARE)
+
+void *tl_heap_next_operator(tl_operator which)
+{
+#define ADDRESS(name, ...) (void *)__real_##name,
+    static void *const operators[] = {TL_OPERATORS(ADDRESS)};
+    return operators[which];
+}
+
+void *tl_heap_cxx_function(TL_UNUSED const char *name)
+{
+    return NULL;
+}
+
+void tl_heap_link(void)
+{
+}
+
+const char *tl_heap_why_unlinked(void)
+{
+    return "libtally-heap.a sees every allocation only in a fully static program; link with "
+           "-static $(pkg-config --static --libs tally-heap), or use the shared library";
+}
+
+bool tl_heap_unlink(void)
+{
+    return false;
+}
+
+const char *tl_heap_preload_path(void)
+{
+    return NULL;
+}

@@ -1,0 +1,108 @@
+/* Tracing: exact totals, and the stacks of a sample of allocations, written to a journal. */
+#ifndef TL_RUNTIME_HEAP_TRACE_H
+#define TL_RUNTIME_HEAP_TRACE_H
+
+#include "runtime/heap/blocks.h"
+#include "runtime/heap/odds.h"
+#include "runtime/heap/records.h"
+#include "runtime/stacks/journal.h"
+
+/* Marks a function that lies between the program's call and the taking of its stack. Such frames
+ * are dropped by address, which works in a stripped, static program too. */
+#define TL_HOOK_CODE __attribute__((section("tl_hooks")))
+
+typedef struct tl_tracer {
+    atomic_bool on;
+    size_t certain;        /* tl_odds_certain */
+    atomic_int first_left; /* of TL_FIRST_TAKEN */
+    tl_journal *journal;
+    uint32_t generation; /* rises with each journal, as in a forked child */
+    bool weighed;        /* for a benchmark: lives are not followed, and `weight` applies */
+    atomic_int weight;
+} tl_tracer;
+
+extern tl_tracer tl_trace __attribute__((visibility("hidden")));
+
+/* Starts a new journal, in `folder` or with NULL in memory. In a forked child, this drops the
+ * parent's. False if there is no room; tracing is then off. */
+bool tl_trace_start(const char *folder, uint64_t one_in);
+
+/* The one lock, over the live blocks and the sites' costs. It is never held across a stack walk or
+ * a call of the allocator. False if this thread has it already, as from a signal handler. */
+bool tl_trace_lock(void);
+void tl_trace_unlock(void);
+
+/* The pool that a block belongs to. All zeros is malloc. */
+typedef struct tl_owner {
+    uint32_t id, name, *blocks;
+    bool is_certain; /* this block is one of its first */
+} tl_owner;
+
+/* Takes the stack of a block that was chosen. */
+void tl_trace_take_stack(const void *block, size_t size, const tl_owner *owner);
+
+/* After tl_blocks_take, with the lock held. */
+void tl_trace_bury(const tl_block *block);
+
+uint64_t tl_trace_seed(const void *salt);
+
+/* The slow halves of what follows. */
+tl_thread_entry *tl_trace_attach(tl_heap_thread *record);
+void tl_trace_sample(tl_thread_entry *thread, const void *block, size_t size);
+void tl_trace_forget(const void *block);
+
+/* For realloc, which may fail: a block is lifted out first, then dropped or put back. */
+tl_block tl_trace_lift(const void *block);
+void tl_trace_drop(const tl_block *lifted, bool freed);
+
+TL_INLINE bool tl_tracing(void)
+{
+    return atomic_load_explicit(&tl_trace.on, memory_order_acquire); /* see tl_trace_start */
+}
+
+/* Counts an allocation, and returns whether tl_trace_sample should see it. Unless every block is
+ * sampled, when the countdown is always 0, a small one is never certain. */
+TL_INLINE bool tl_trace_count(tl_thread_entry *thread, size_t size)
+{
+    if (TL_LIKELY(size < TL_SMALL_SIZES)) {
+        tl_heap_add(&thread->small[size], 1);
+    } else {
+        tl_heap_add(&thread->large[tl_size_class(size)], 1);
+        tl_heap_add(&thread->large_bytes, size);
+        if (size >= tl_trace.certain)
+            return true;
+    }
+    return TL_UNLIKELY((thread->countdown -= (int64_t)size + TL_CALL_LENGTH) < 0);
+}
+
+/* NULL for a call that is not the program's. */
+TL_INLINE tl_thread_entry *tl_trace_entry(tl_heap_thread *record)
+{
+    tl_thread_entry *entry = TL_LIKELY(record->entry) ? record->entry : tl_trace_attach(record);
+    TL_SET_MINE(tl_heap_current_entry, entry);
+    return entry;
+}
+
+/* Call it before the allocation is counted in `record`. */
+TL_INLINE void tl_trace_allocated(tl_heap_thread *record, const void *block, size_t size)
+{
+    tl_thread_entry *thread = tl_trace_entry(record);
+    if (thread && tl_trace_count(thread, size))
+        tl_trace_sample(thread, block, size);
+}
+
+/* Call it before the allocator can reuse the address. A second call does nothing. */
+TL_INLINE void tl_trace_releasing(const void *block)
+{
+    if (TL_UNLIKELY(tl_block_may_be_sampled(block)))
+        tl_trace_forget(block);
+}
+
+TL_INLINE void tl_trace_freed(tl_heap_thread *record)
+{
+    tl_thread_entry *thread = tl_trace_entry(record);
+    if (thread)
+        tl_heap_add(&thread->frees, 1);
+}
+
+#endif

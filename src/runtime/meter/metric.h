@@ -1,0 +1,95 @@
+/* A metric: something read at a start and an end. */
+#ifndef TL_RUNTIME_METER_METRIC_H
+#define TL_RUNTIME_METER_METRIC_H
+
+#include "core/base/error.h"
+#include <stdbool.h>
+#include <tally/meter.h>
+
+/* From the outermost to the innermost: a start reads them in this order and an end in reverse, so
+ * that the slow sources stay outside the intervals of the sensitive ones. */
+typedef enum tl_source_id {
+    TL_FROM_USER,
+    TL_FROM_RUSAGE,
+    TL_FROM_HEAP,
+    TL_FROM_EXACT,
+    TL_FROM_PERF,
+    TL_FROM_CPU_TIME,
+    TL_FROM_CLOCK,
+    TL_SOURCES,
+    TL_FROM_RATIO = TL_SOURCES, /* computed from two other metrics */
+} tl_source_id;
+
+/* How two readings become a figure. */
+typedef enum tl_kind {
+    TL_KIND_TOTAL,   /* the difference */
+    TL_KIND_TICKS,   /* the difference, in the clock's ticks */
+    TL_KIND_COUNTER, /* the difference, scaled by enabled / running */
+    TL_KIND_HYBRID,  /* the same, where `running` is summed over core types and so is inexact */
+    TL_KIND_PARTIAL, /* the difference, never scaled, with running / enabled as its coverage */
+    TL_KIND_PEAK,    /* how far a level rose above its start */
+    TL_KIND_LEVEL,   /* the reading at the end */
+    TL_KIND_RATIO,
+} tl_kind;
+
+/* One metric's reading, or the sum of the differences between readings. */
+typedef struct tl_raw {
+    uint64_t value; /* for a peak: the level now, which may be negative */
+    union {
+        uint64_t enabled;
+        int64_t high; /* for a peak: the highest level since the previous tl_meter_begin */
+    };
+    uint64_t running;
+    uint64_t lapses; /* changes across any interval that was not wholly observed */
+} tl_raw;
+
+typedef enum tl_privilege {
+    TL_USER_BY_DEFAULT,
+    TL_USER_ONLY,
+    TL_KERNEL_ONLY,
+    TL_USER_AND_KERNEL,
+} tl_privilege;
+
+typedef struct tl_event {
+    uint32_t type;
+    uint64_t config[3];
+    tl_privilege privilege;
+} tl_event;
+
+enum { TL_NO_FIELD = -1 };
+
+typedef struct tl_metric {
+    tl_source_id source;
+    tl_kind kind;
+    unsigned index; /* its place in the list */
+    bool active;    /* its source reads it; otherwise `why` says why not */
+    int field; /* which of its source's figures; for a perf event, the rusage field that stands in
+                */
+    unsigned numerator, denominator;
+    uint64_t (*read)(void *ctx);
+    void *ctx;
+    tl_event event;
+    unsigned braces; /* which {group} of the list it is in, or 0 */
+    const char *unit, *how;
+    const char *lapse;    /* what a change in `lapses` means for this metric */
+    const char *why_last; /* why the latest figure was missing */
+    char name[128], scope[80], why[320];
+} tl_metric;
+
+typedef struct tl_metrics {
+    unsigned shown; /* named in the list; the rest are halves of ratios */
+    unsigned count;
+    tl_metric at[TALLY_MAX_METRICS];
+} tl_metrics;
+
+/* Parses a metric list into zeroed `metrics`. A metric already known to be out of reach has `why`.
+ */
+int tl_metrics_parse(tl_metrics *metrics, const char *list, tally_error *err);
+
+/* Takes a metric out of service, with the reason and the remedy. */
+void tl_metric_lose(tl_metric *metric, const char *format, ...) TL_PRINTF(2, 3);
+
+/* Whether an event needs one of the processor's own counters. */
+bool tl_event_is_hardware(const tl_event *event);
+
+#endif

@@ -1,0 +1,265 @@
+/* Opens the planned groups on the threads to be counted. */
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "runtime/meter/perf.h"
+#include "runtime/meter/perf_page.h"
+#include "runtime/meter/perf_reason.h"
+
+enum { UNSETTLED = -EINPROGRESS, NO_THREAD_LIST = -ENOTDIR };
+
+typedef struct thread_list {
+    tl_arena *arena;
+    TL_LIST(pid_t) ids;
+    bool grew;
+} thread_list;
+
+static void note_thread(const char *name, void *ctx)
+{
+    thread_list *threads = ctx;
+    uint64_t id;
+    if (!tl_parse_u64(name, &id))
+        return;
+    TL_EACH(known, &threads->ids)
+        if (*known == (pid_t)id)
+            return;
+    TL_APPEND(threads->arena, &threads->ids, (pid_t)id);
+    threads->grew = true;
+}
+
+static int list_threads(thread_list *threads)
+{
+    threads->grew = false;
+    int status = tl_directory_each("/proc/self/task", note_thread, threads);
+    return status == -ENOENT ? NO_THREAD_LIST : status;
+}
+
+static void close_stations(tl_perf *perf, size_t keep, bool same_process)
+{
+    while (perf->stations.count > keep)
+        tl_group_close(&perf->stations.items[--perf->stations.count].group, same_process);
+}
+
+static int open_on_thread(tally_meter *meter, const tl_team *team, tl_placement *where)
+{
+    tl_perf *perf = meter->state[TL_FROM_PERF];
+    size_t before = perf->stations.count;
+    for (unsigned copy = 0; copy < tl_plan_copies(&perf->plan, team); copy++) {
+        tl_counter *counters = tl_arena_alloc(&meter->arena, team->count, sizeof *counters);
+        tl_station *station = counters ? TL_PUSH(&meter->arena, &perf->stations) : NULL;
+        if (!station)
+            return -ENOMEM;
+        station->group.counters = counters;
+        station->counts_enabled = copy == 0;
+        station->turn = meter->options.take_turns && team->on_cores ? perf->turns : TL_EVERY_TURN;
+        where->core_type = tl_plan_core_type(&perf->plan, team, copy);
+        int status = tl_group_open(&station->group, team, where);
+        if (status) {
+            perf->stations.count--;
+            close_stations(perf, before, true);
+            return status;
+        }
+        for (unsigned i = 0; where->user_reads && i < team->count; i++)
+            counters[i].page = tl_perf_map(counters[i].fd);
+        if (!where->from_exec && (station->turn == TL_EVERY_TURN || station->turn == perf->turn))
+            tl_group_enable(&station->group, true);
+    }
+    return 0;
+}
+
+/* A thread that starts meanwhile may or may not have inherited the group, so that means again. */
+static int open_on_every_thread(tally_meter *meter, const tl_team *team, tl_placement *where)
+{
+    tl_perf *perf = meter->state[TL_FROM_PERF];
+    size_t before = perf->stations.count;
+    thread_list threads = {.arena = &meter->arena};
+    int status = list_threads(&threads);
+    for (int tries = 0; !status && threads.grew; tries++) {
+        close_stations(perf, before, true);
+        status = tries == 50 ? UNSETTLED : 0;
+        for (size_t i = 0; i < threads.ids.count && !status; i++) {
+            where->thread = threads.ids.items[i];
+            status = open_on_thread(meter, team, where);
+            status = status == -ESRCH ? 0 : status;
+        }
+        status = status ? status : list_threads(&threads);
+    }
+    if (status)
+        close_stations(perf, before, true);
+    return status;
+}
+
+static int open_team(tally_meter *meter, const tl_team *team, tl_placement *where)
+{
+    pid_t child = meter->options.child;
+    *where = (tl_placement){.thread = child, .pinned = tl_meter_has(meter, TALLY_PINNED)};
+    where->later_threads = child || tl_meter_has(meter, TALLY_ALL_THREADS);
+    where->later_processes = where->from_exec = child;
+    where->user_reads = TL_CPU_READS && team->on_cores && !where->later_threads;
+    if (child || !where->later_threads)
+        return open_on_thread(meter, team, where);
+    int status = open_on_every_thread(meter, team, where);
+    if (status != -EINVAL)
+        return status;
+    where->later_processes = true; /* before Linux 5.13, threads alone cannot be inherited */
+    return open_on_every_thread(meter, team, where);
+}
+
+static const char *privilege_of(const tl_event *event)
+{
+    bool is_clock =
+        event->type == PERF_TYPE_SOFTWARE && event->config[0] <= PERF_COUNT_SW_TASK_CLOCK;
+    if (is_clock || event->privilege == TL_USER_AND_KERNEL)
+        return "user and kernel";
+    return event->privilege == TL_KERNEL_ONLY ? "kernel only" : "user space";
+}
+
+/* On a hybrid processor, only the group of the present core type is running. */
+static bool readable_from_user_space(const tl_perf *perf, size_t first_station)
+{
+    const tl_group *group = &perf->stations.items[first_station].group;
+    bool readable = perf->stations.count == first_station + 1;
+    for (unsigned i = 0; i < group->count; i++)
+        readable &= tl_perf_page_read(group->counters[i].page, &(tl_raw){0}, false);
+    return readable;
+}
+
+static void serve(tally_meter *meter, const tl_team *team, const tl_placement *where, bool direct)
+{
+    const tl_perf *perf = meter->state[TL_FROM_PERF];
+    bool with_children = where->later_processes && !where->from_exec;
+    for (unsigned i = 0; i < team->count; i++) {
+        tl_metric *metric = team->members[i];
+        tl_metric_serve(metric, direct ? TL_CPU_COUNTER : "read()",
+                        with_children ? "all threads and child processes" : tl_meter_subject(meter),
+                        privilege_of(&metric->event));
+        metric->kind = perf->plan.cores.count < 2 || !team->on_cores ? TL_KIND_COUNTER
+                       : team->portable                              ? TL_KIND_HYBRID
+                                                                     : TL_KIND_PARTIAL;
+        metric->lapse = "it lost its counter, or could not be read, during the interval; stop "
+                        "other profilers, and reset the meter";
+    }
+}
+
+static void lose(tl_metric *metric, int status)
+{
+    if (status == UNSETTLED)
+        tl_metric_lose(metric, "threads kept starting while it was opened; open the meter earlier");
+    else if (status == NO_THREAD_LIST)
+        tl_metric_lose(metric, "the threads cannot be listed; mount /proc");
+    else
+        tl_perf_explain(metric, status);
+}
+
+/* Returns whether user space can read every group. */
+static bool open_teams(tally_meter *meter)
+{
+    tl_perf *perf = meter->state[TL_FROM_PERF];
+    bool all_direct = true;
+    perf->turns = 0;
+    TL_EACH(team, &perf->plan.teams) {
+        size_t first = perf->stations.count;
+        tl_placement where;
+        int status = open_team(meter, team, &where);
+        bool direct = !status && where.user_reads && readable_from_user_space(perf, first);
+        if (!status)
+            serve(meter, team, &where, direct);
+        for (unsigned i = 0; status && i < team->count; i++)
+            lose(team->members[i], status);
+        perf->turns += !status && meter->options.take_turns && team->on_cores;
+        all_direct &= direct;
+    }
+    const tl_group *only = perf->stations.count == 1 ? &perf->stations.items[0].group : NULL;
+    bool in_order = all_direct && only && only->count == meter->metrics.shown;
+    for (unsigned i = 0; in_order && i < only->count; i++)
+        in_order = only->counters[i].metric == i;
+    perf->direct = in_order ? only->counters : NULL;
+    return all_direct;
+}
+
+static const char *why_not_direct(const tally_meter *meter, const tl_metric *metric)
+{
+    const tl_perf *perf = meter->state[TL_FROM_PERF];
+    if (!tl_event_is_hardware(&metric->event))
+        return "the kernel keeps software events, so leave it out";
+    if (tl_meter_has(meter, TALLY_ALL_THREADS))
+        return "a thread can read only its own counters, so count one thread";
+    if (perf->plan.cores.count > 1)
+        return "this processor has several types of core";
+    if (perf->plan.teams.count > 1)
+        return "the events do not fit on the counters together, so ask for fewer";
+    return "the kernel does not allow it, so " TL_CPU_ACCESS_FIX ", and check `ulimit -l`";
+}
+
+static int check_flags(tally_meter *meter, bool all_direct, tally_error *err)
+{
+    const tl_perf *perf = meter->state[TL_FROM_PERF];
+    const tl_metric *culprit = NULL;
+    TL_EACH_METRIC(metric, meter, TL_FROM_PERF) {
+        if (!metric->active && tl_meter_has(meter, TALLY_PINNED))
+            return tl_fail(err, ENOENT, "cannot pin '%s': %s", metric->name, metric->why);
+        if (!metric->active && tl_meter_has(meter, TALLY_NO_SYSCALL))
+            return tl_fail(err, ENOTSUP, "'%s' cannot be read from user space: %s", metric->name,
+                           metric->why);
+        if (!culprit || tl_event_is_hardware(&culprit->event))
+            culprit = metric;
+    }
+    if (!culprit || (all_direct && perf->plan.teams.count == 1))
+        return 0;
+    return tl_meter_admit_syscall(meter, culprit, why_not_direct(meter, culprit), err);
+}
+
+static int open_perf(tally_meter *meter, tally_error *err)
+{
+    tl_perf *perf = tl_arena_alloc(&meter->arena, 1, sizeof *perf);
+    if (!perf)
+        return tl_no_memory(err);
+    meter->state[TL_FROM_PERF] = perf;
+    int status = tl_plan_make(&perf->plan, meter, err);
+    if (!status)
+        status = check_flags(meter, open_teams(meter), err);
+    /* Where perf is forbidden, getrusage still counts faults. */
+    TL_EACH_METRIC(metric, meter, TL_FROM_PERF) {
+        tl_privilege privilege = metric->event.privilege;
+        if (!metric->active && metric->field != TL_NO_FIELD && privilege != TL_KERNEL_ONLY)
+            metric->source = TL_FROM_RUSAGE;
+    }
+    return status;
+}
+
+static void reopen_perf(tally_meter *meter)
+{
+    tl_perf *perf = meter->state[TL_FROM_PERF];
+    meter->read = tl_meter_read_all;
+    close_stations(perf, 0, false);
+    perf->forks++;
+    open_teams(meter);
+}
+
+static void close_perf(tally_meter *meter)
+{
+    close_stations(meter->state[TL_FROM_PERF], 0, tl_is_same_process(&meter->owner));
+}
+
+const tl_source tl_perf_source = {open_perf, tl_perf_sample, reopen_perf, close_perf};
+
+unsigned tl_meter_turns(const tally_meter *meter)
+{
+    const tl_perf *perf = meter->state[TL_FROM_PERF];
+    return perf && perf->turns ? (unsigned)perf->turns : 1;
+}
+
+void tl_meter_turn(tally_meter *meter, unsigned turn)
+{
+    TL_KEEP_ERRNO;
+    tl_perf *perf = meter->state[TL_FROM_PERF];
+    int next = (int)(turn % tl_meter_turns(meter));
+    if (!perf || next == perf->turn)
+        return;
+    TL_EACH(station, &perf->stations)
+        if (station->turn == perf->turn)
+            tl_group_enable(&station->group, false);
+    perf->turn = next;
+    TL_EACH(station, &perf->stations)
+        if (station->turn == perf->turn)
+            tl_group_enable(&station->group, true);
+}

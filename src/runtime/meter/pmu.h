@@ -1,0 +1,28 @@
+/* The PMUs that the kernel describes in sysfs, and their events. */
+#ifndef TL_RUNTIME_METER_PMU_H
+#define TL_RUNTIME_METER_PMU_H
+
+#include "runtime/meter/metric.h"
+
+#define TL_PMU_DIRECTORY "/sys/bus/event_source/devices"
+
+enum { TL_MOST_CORE_TYPES = 4 };
+
+/* The PMUs of the processor's cores. A hybrid processor has one for each type of core. */
+typedef struct tl_core_pmus {
+    unsigned count;
+    uint32_t types[TL_MOST_CORE_TYPES];
+} tl_core_pmus;
+
+tl_core_pmus tl_core_pmus_find(void);
+
+/* Encodes "pmu/term=value,name/". A PMU that this machine lacks makes the metric missing. */
+int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err);
+
+/* Looks a bare name up among every PMU's events. */
+bool tl_pmu_find_event(const char *name, tl_metric *metric);
+
+/* Calls `visit` with the "pmu/name/" of every event. */
+void tl_pmu_each_event(void (*visit)(const char *name, void *ctx), void *ctx);
+
+#endif

@@ -1,0 +1,72 @@
+/* The one thread that we may start. It is detached, so exit never waits for it. */
+#include "core/base/file.h"
+#include "core/base/monotonic.h"
+#include "core/base/thread.h"
+#include "runtime/meter/heap.h"
+#include "runtime/span/output.h"
+#include "runtime/span/registry.h"
+#include "runtime/span/settings.h"
+#include "runtime/span/triggers.h"
+#include "runtime/span/usage.h"
+#include <pthread.h>
+#include <signal.h>
+
+enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
+
+static void nap_until(uint64_t ns)
+{
+    uint64_t now = tl_monotonic_ns();
+    if (ns > now)
+        nanosleep(&(struct timespec){.tv_nsec = (long)TL_MIN(ns - now, LONGEST_NAP_NS)}, NULL);
+}
+
+/* Keeps to the beat, but rests for at least half of one after work that ran late. */
+static uint64_t next_beat(uint64_t due, uint64_t period)
+{
+    uint64_t earliest = tl_monotonic_ns() + period / 2;
+    return TL_MAX(due + period, earliest);
+}
+
+static void *work(TL_UNUSED void *unused)
+{
+    const tl_settings *settings = tl_settings_get();
+    tl_thread_set_name(settings->keep_probing ? "tally-baseline" : "tally-report");
+    tl_heap_ignore(true);
+    tl_own_thread = tl_thread_id();
+    uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
+    uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
+    uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
+    /* After main calls pthread_exit, the process ends with its last thread, which must not be us.
+     */
+    while (!tl_output_is_muted() && !tl_thread_may_be_last()) {
+        nap_until(TL_MIN(probe, report));
+        now = tl_monotonic_ns();
+        if (now >= probe) {
+            tl_registry_probe();
+            probe = next_beat(probe, PROBE_EVERY_NS);
+        }
+        if (now >= report) {
+            tl_output(NULL, TL_AT_INTERVAL, NULL);
+            report = next_beat(report, interval);
+        }
+    }
+    return NULL;
+}
+
+void tl_background_start(void)
+{
+    const tl_settings *settings = tl_settings_get();
+    if (!settings->keep_probing && settings->interval <= 0)
+        return;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    pthread_t thread;
+    int code = pthread_create(&thread, NULL, work, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (code)
+        tl_complain("cannot start a thread for TALLY_INTERVAL or TALLY_BASELINE: %s",
+                    tl_strerror(code));
+    else
+        pthread_detach(thread);
+}

@@ -1,0 +1,73 @@
+#include "runtime/span/baseline.h"
+
+#include "core/base/monotonic.h"
+#include "core/base/variables.h"
+#include "core/run/baseline.h"
+#include "core/stats/sample.h"
+#include <string.h>
+
+enum { SERIAL_ROUNDS = 50000, PARALLEL_ROUNDS = 20000, TABLE_WORDS = 8192, TRIES = 3 };
+
+#define MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
+
+/* Each round waits for the one before, so this follows the clock rate and little else. */
+TL_NOINLINE static void serial_probe(TL_UNUSED uint64_t *table)
+{
+    uint64_t x = 1;
+    for (int i = 0; i < SERIAL_ROUNDS; i++) {
+        x *= MULTIPLIER;
+        x ^= x >> 29;
+        __asm__ volatile("" : "+r"(x));
+    }
+}
+
+/* The asm keeps the work scalar, and so the same under every compiler. */
+TL_INLINE uint64_t stir(uint64_t *table, uint64_t x)
+{
+    x = x * 5 + MULTIPLIER;
+    __asm__ volatile("" : "+r"(x));
+    uint64_t *slot = &table[(x >> 40) % TABLE_WORDS];
+    *slot = (*slot ^ x) + (x >> 7);
+    return x;
+}
+
+/* Independent streams of loads and stores fill the core and overflow its first cache, so this slows
+ * as real code does when a neighbour shares them. */
+TL_NOINLINE static void parallel_probe(uint64_t *table)
+{
+    uint64_t a = 1, b = 2, c = 3, d = 4;
+    for (int i = 0; i < PARALLEL_ROUNDS; i++) {
+        a = stir(table, a);
+        b = stir(table, b);
+        c = stir(table, c);
+        d = stir(table, d);
+    }
+}
+
+/* The median leaves out a try that met an interrupt. 0 if the clock does not work. */
+static double time_probe(void (*probe)(uint64_t *), uint64_t *table)
+{
+    double tries[TRIES];
+    for (int i = 0; i < TRIES; i++) {
+        uint64_t start = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        probe(table);
+        tries[i] = (double)(int64_t)(tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+    }
+    return tl_median(tries, TRIES);
+}
+
+int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile)
+{
+    TL_KEEP_ERRNO;
+    const char *wish = tl_variable_get(TL_TALLY_BASELINE);
+    if (wish && strcmp(wish, "0") == 0)
+        return 0;
+    uint64_t *table = tl_map(TABLE_WORDS * sizeof *table);
+    if (!table)
+        return -ENOMEM;
+    memset(table, 1, TABLE_WORDS * sizeof *table);
+    tl_baseline_add(arena, &profile->cpu_baseline, "serial", time_probe(serial_probe, table));
+    tl_baseline_add(arena, &profile->cpu_baseline, "parallel", time_probe(parallel_probe, table));
+    tl_unmap(table, TABLE_WORDS * sizeof *table);
+    return arena->failed ? -ENOMEM : 0;
+}

@@ -1,0 +1,179 @@
+/* Starting, stopping, resetting and saving: for hosts, and for the benchmark runner. */
+#include "core/exact/client.h"
+#include "runtime/meter/heap.h"
+#include "runtime/span/lifetime.h"
+#include "runtime/span/lock.h"
+#include "runtime/span/owner.h"
+#include "runtime/span/pass.h"
+#include "runtime/span/readings.h"
+#include "runtime/span/registry.h"
+#include "runtime/span/settings.h"
+#include "runtime/span/thread.h"
+#include <string.h>
+
+static void set_recording(bool on)
+{
+    tl_span_load();
+    if (on)
+        tl_span_gate |= 1;
+    else
+        tl_span_gate &= ~UINT64_C(1);
+}
+
+void tally_spans_start(void)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        owner->start();
+    else if (!tl_output_is_muted())
+        set_recording(true);
+}
+
+void tally_spans_stop(void)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        owner->stop();
+    else if (!tl_output_is_muted())
+        set_recording(false);
+}
+
+/* Other threads start afresh at their next span. This one does now, for its open spans' sake. */
+static void reset(const tl_setup *setup)
+{
+    TL_KEEP_ERRNO;
+    TL_NO_CANCEL;
+    tl_span_load();
+    tl_registry_reset(setup);
+    tl_span_thread *thread = tl_thread_claim(false);
+    if (thread)
+        tl_thread_release(thread);
+}
+
+void tally_spans_reset(void)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        owner->reset();
+    else if (!tl_output_is_muted())
+        reset(NULL);
+}
+
+static int choose(const char *metrics, uint32_t period, tally_error *err)
+{
+    TL_KEEP_ERRNO;
+    TL_NO_CANCEL;
+    tally_error own = {0};
+    err = err ? err : &own;
+    *err = (tally_error){0};
+    const tl_setup *setup = tl_registry_epoch().setup;
+    if (!setup || !metrics || setup->period != period || strcmp(setup->list, metrics) != 0) {
+        tl_heap_ignore(true);
+        setup = tl_setup_make(metrics, period, err);
+        tl_heap_ignore(false);
+    }
+    if (setup)
+        reset(setup);
+    return setup ? 0 : err->code;
+}
+
+int tally_spans_measure(const char *metrics, tally_error *err)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        return owner->measure(metrics, err);
+    if (err)
+        *err = (tally_error){0};
+    return tl_output_is_muted() ? 0 : choose(metrics, tl_settings_get()->period, err);
+}
+
+int tally_spans_snapshot(const char *path, tally_error *err)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        return owner->snapshot(path, err);
+    if (err)
+        *err = (tally_error){0};
+    tl_span_load();
+    return tl_span_report(path, TL_ON_REQUEST, err);
+}
+
+void tl_spans_mute(void)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner) {
+        owner->mute();
+        return;
+    }
+    tl_output_mute();
+    set_recording(false);
+    tl_span_ran = false;
+}
+
+bool tl_spans_ran(void)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    return owner ? owner->ran() : tl_span_ran;
+}
+
+/* Spans that were open beforehand, such as one around main, have no part in a step. */
+static void forget_open_spans(void)
+{
+    tl_span_thread *thread = tl_thread_claim(false);
+    if (thread) {
+        TL_SET(thread->top, thread->base);
+        tl_thread_release(thread);
+    }
+}
+
+int tl_spans_prepare(const char *metrics, tally_error *err)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        return owner->prepare(metrics, err);
+    tl_spans_mute();
+    forget_open_spans();
+    return choose(metrics, 1, err);
+}
+
+static void set_paused(bool paused)
+{
+    tl_span_thread *thread = tl_thread_claim(false);
+    if (!thread)
+        return;
+    if (paused && !thread->paused && TL_GET(thread->top) > thread->base) {
+        tl_own_work_begin(thread);
+        thread->paused = true;
+    } else if (!paused && thread->paused) {
+        tl_own_work_end(thread);
+        thread->paused = false;
+    }
+    tl_thread_release(thread);
+}
+
+void tl_spans_bracket(bool open)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner) {
+        owner->bracket(open);
+        return;
+    }
+    set_recording(open);
+    set_paused(!open);
+}
+
+int tl_spans_take(tl_arena *arena, tl_run_profile *profile)
+{
+    const tl_span_runtime *owner = tl_span_owner();
+    if (owner)
+        return owner->take(arena, profile);
+    TL_KEEP_ERRNO;
+    tl_exact_suspend();
+    tl_registry_collect(arena, profile);
+    if (profile->spans.count)
+        tl_span_ran = true;
+    forget_open_spans();
+    reset(NULL);
+    tl_exact_resume();
+    return arena->failed ? -ENOMEM : 0;
+}

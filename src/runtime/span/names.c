@@ -1,0 +1,85 @@
+#include "runtime/span/names.h"
+
+#include "runtime/span/lock.h"
+#include "runtime/span/state.h"
+#include <string.h>
+
+enum { SLOT_BITS = 15, SLOTS = 1 << SLOT_BITS };
+enum { CAPACITY = TL_MOST_NAMES + 1 }; /* calibration uses one */
+
+typedef struct entry {
+    const char *text;
+    uint32_t hash, length;
+} entry;
+
+static entry entries[TL_FIRST_NAME + CAPACITY];
+static _Atomic uint32_t slots[SLOTS], count;
+static tl_arena texts;
+static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
+
+TL_INLINE entry describe(const char *text)
+{
+    uint32_t hash = 0, length = 0;
+    for (; length < TL_LONGEST_NAME && text[length]; length++)
+        hash = hash * 129 + (unsigned char)text[length];
+    return (entry){text, hash * 0x9e3779b1U, length};
+}
+
+/* Stores the slot that holds the name, or else the free one where it belongs. */
+TL_INLINE uint32_t search(const entry *wanted, uint32_t *slot)
+{
+    for (*slot = wanted->hash >> (32 - SLOT_BITS);; *slot = (*slot + 1) % SLOTS) {
+        uint32_t name = TL_ACQUIRE(slots[*slot]); /* pairs with the release in tl_name_add */
+        const entry *found = &entries[name];
+        if (!name || (found->hash == wanted->hash && found->length == wanted->length &&
+                      memcmp(found->text, wanted->text, wanted->length) == 0))
+            return name;
+    }
+}
+
+uint32_t tl_name_find(const char *text)
+{
+    bool full = TL_ACQUIRE(count) == CAPACITY; /* pairs with the release in tl_name_add */
+    entry wanted = describe(text);
+    uint32_t slot, name = search(&wanted, &slot);
+    return !name && full ? TL_OTHER_NAMES : name;
+}
+
+uint32_t tl_name_add(const char *text)
+{
+    TL_HOLD(&writers);
+    entry wanted = describe(text);
+    uint32_t slot, name = search(&wanted, &slot);
+    if (name || count == CAPACITY)
+        return name ? name : TL_OTHER_NAMES;
+    if (!count)
+        tl_touch(slots, sizeof slots);
+    char *copy = tl_arena_alloc(&texts, wanted.length + 1, 1);
+    if (!copy) {
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+        return TL_OTHER_NAMES;
+    }
+    wanted.text = memcpy(copy, text, wanted.length);
+    name = TL_FIRST_NAME + count;
+    entries[name] = wanted;
+    TL_RELEASE(slots[slot], name);
+    TL_RELEASE(count, name + 1 - TL_FIRST_NAME);
+    return name;
+}
+
+const char *tl_name_text(uint32_t name)
+{
+    static const char *const pools[] = {"", "(other names)", "(deeper spans)", "(other paths)"};
+    const char *text = entries[name].text;
+    return text ? text : pools[name % TL_COUNT(pools)];
+}
+
+/* Another thread may have been half way through adding one. */
+void tl_names_after_fork(void)
+{
+    if (pthread_mutex_trylock(&writers) != 0) {
+        texts = (tl_arena){0};
+        count += count < CAPACITY;
+    }
+    writers = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+}

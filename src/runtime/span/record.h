@@ -1,0 +1,117 @@
+/* The steps of beginning and ending a span that the quick and the general path share. */
+#ifndef TL_RUNTIME_SPAN_RECORD_H
+#define TL_RUNTIME_SPAN_RECORD_H
+
+#include "runtime/span/state.h"
+
+/* Where a span is being begun. */
+typedef struct tl_place {
+    tl_form form;
+    uintptr_t marker;
+    /* For a scope, the slot with its function's return address; else the caller's stack pointer. */
+    const uintptr_t *position;
+} tl_place;
+
+/* False if a longjmp may have left `frame`, or this is not the thread's usual stack. Only memory
+ * between the caller and the top of that stack is read. */
+TL_INLINE bool tl_frame_encloses(const tl_span_thread *thread, const tl_open_span *frame,
+                                 tl_place place)
+{
+    uintptr_t here = (uintptr_t)place.position, low = thread->stack_low;
+    return TL_LIKELY(here - low <= (uintptr_t)frame->anchor - low) &&
+           TL_LIKELY(*frame->anchor == frame->resume) &&
+           (place.form != TL_SCOPED || TL_LIKELY(frame->marker != place.marker)) &&
+           (place.form != TL_FUNCTION || frame->stack >= here);
+}
+
+/* False for a recursive call. */
+TL_INLINE bool tl_frame_is_outermost(const tl_open_span *frame)
+{
+    return frame->cursor != frame[-1].cursor;
+}
+
+/* A floor is no span: it is the thread's base, or lies under a running task. */
+TL_INLINE bool tl_frame_is_floor(const tl_span_thread *thread, const tl_open_span *frame)
+{
+    return TL_GET(frame->node) == thread->root;
+}
+
+TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place, bool anchored)
+{
+    TL_RELEASE(frame->node, node); /* pairs with collect.c */
+    frame->cursor = node;
+    frame->marker = place.marker;
+    frame->anchor = anchored ? place.position : frame[-1].anchor;
+    frame->resume = anchored ? *place.position : frame[-1].resume;
+    frame->stack = place.form == TL_FUNCTION ? (uintptr_t)place.position : UINTPTR_MAX;
+    TL_BUMP(node->calls, 1);
+}
+
+TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_form form)
+{
+    const tl_cost *cost = &thread->costs[form][TL_SKIPPED];
+    TL_SET(frame->mode, 0);
+    TL_BUMP(thread->hidden, (uint64_t)cost->outer);
+    if (TL_UNLIKELY(thread->meter))
+        thread->skipped++;
+}
+
+/* Hides the span's whole cost from its parents, and the inner part from itself. Returns what to
+ * add to the clock to get its start. */
+TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, tl_form form,
+                                   tl_way way)
+{
+    const tl_cost *cost = &thread->costs[form][way];
+    uint64_t hidden = TL_OWN(thread->hidden) + (uint64_t)cost->outer;
+    TL_SET(thread->hidden, hidden);
+    TL_SET(frame->children, 0);
+    return (uint64_t)cost->inner - hidden - TL_FINE / 2; /* the half rounds to the nearest */
+}
+
+/* Never less than its children's, even if the clock has stepped back. */
+TL_INLINE int64_t tl_elapsed(uint64_t start, uint64_t now, int64_t children)
+{
+    int64_t elapsed = (int64_t)(now - start) >> __builtin_ctz(TL_FINE);
+    return TL_MAX(elapsed, children);
+}
+
+TL_INLINE int64_t tl_frame_elapsed(const tl_span_thread *thread, const tl_open_span *frame,
+                                   uint64_t now)
+{
+    return tl_elapsed(TL_GET(thread->hidden) + TL_GET(frame->start), now, TL_GET(frame->children));
+}
+
+/* Adds to the histogram and the squares. False if the value's octave has no memory yet. */
+TL_INLINE bool tl_stat_spread(tl_stat *stat, int64_t value, uint32_t weight)
+{
+    unsigned bucket = tl_bucket_of((uint64_t)value);
+    _Atomic uint64_t *octave = TL_OWN(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
+    if (TL_UNLIKELY(!octave))
+        return false;
+    TL_BUMP(octave[bucket % TL_OCTAVE_BUCKETS], weight);
+    TL_SET(stat->squares, TL_OWN(stat->squares) + (double)value * (double)value * weight);
+    return true;
+}
+
+/* Adds to all of a statistic, making room in its histogram if need be. */
+void tl_stat_add(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t weight);
+
+/* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
+TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_t now)
+{
+    uint64_t call = TL_OWN(node->closed), outer = TL_OWN(node->parent->closed);
+    TL_RELEASE(node->ended[call % TL_RING], now);
+    TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
+    tl_part *part = &node->within[outer % TL_RING];
+    if (TL_UNLIKELY(TL_OWN(part->call) != outer)) {
+        TL_RELEASE(part->call, outer);
+        TL_RELEASE(part->time, 0);
+    }
+    TL_BUMP(part->time, share);
+    TL_RELEASE(node->closed, call + 1);
+}
+
+/* Records the measured span that has just been taken off the stack, as of `now`. */
+void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, bool finished);
+
+#endif

@@ -1,0 +1,267 @@
+#include "runtime/span/registry.h"
+
+#include "core/exact/client.h"
+#include "core/run/baseline.h"
+#include "core/run/merge/spans.h"
+#include "runtime/span/baseline.h"
+#include "runtime/span/collect.h"
+#include "runtime/span/ended.h"
+#include "runtime/span/extension.h"
+#include "runtime/span/lock.h"
+#include "runtime/span/thread.h"
+#include "runtime/span/timeline.h"
+#include "runtime/span/usage.h"
+
+_Atomic uint64_t tl_span_gate = 3;
+_Atomic bool tl_span_troubles[TL_TROUBLES];
+const tl_span_extension *_Atomic tl_extension;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static tl_epoch epoch = {.generation = 1};
+static tl_span_thread *threads;
+static _Atomic uint64_t serials, first_serial = 1;
+static tl_ended ended;
+static tl_arena baseline_arena;
+static tl_baseline baseline;
+static tl_held held_for_fork;
+
+uint64_t tl_span_scale(void)
+{
+    return (uint64_t)(tl_clock_get()->ns_per_tick * TL_FINE * 0x1p32);
+}
+
+uint64_t tl_span_now(void)
+{
+    return tl_fine_time(tl_clock_ticks(tl_clock_get()), tl_span_scale());
+}
+
+tl_epoch tl_registry_epoch(void)
+{
+    TL_HOLD(&lock);
+    return epoch;
+}
+
+static void forget(void)
+{
+    const tl_span_extension *extension = tl_extension;
+    if (extension)
+        extension->forget();
+    tl_timeline_forget();
+    tl_usage_forget();
+    tl_ended_free(&ended);
+    tl_arena_free(&baseline_arena);
+    baseline = (tl_baseline){0};
+    for (int i = 0; i < TL_TROUBLES; i++)
+        tl_span_troubles[i] = false;
+    epoch.generation++;
+    tl_span_gate += 2;
+}
+
+void tl_registry_reset(const tl_setup *setup)
+{
+    uint64_t now = tl_span_now();
+    TL_HOLD(&lock);
+    forget();
+    epoch.setup = setup ? setup : epoch.setup;
+    epoch.start = now;
+}
+
+void tl_registry_begin(const tl_setup *setup)
+{
+    uint64_t now = tl_span_now();
+    TL_HOLD(&lock);
+    epoch.setup = epoch.setup ? epoch.setup : setup;
+    epoch.start = epoch.start ? epoch.start : now;
+}
+
+uint64_t tl_registry_add(tl_span_thread *thread)
+{
+    TL_HOLD(&lock);
+    thread->next = threads;
+    thread->link = &threads;
+    if (threads)
+        threads->link = &thread->next;
+    threads = thread;
+    return ++serials;
+}
+
+bool tl_registry_has_serial(uint64_t serial)
+{
+    return serial >= first_serial;
+}
+
+static void unlink_thread(tl_span_thread *thread)
+{
+    *thread->link = thread->next;
+    if (thread->next)
+        thread->next->link = thread->link;
+}
+
+void tl_registry_remove(tl_span_thread *thread)
+{
+    TL_HOLD(&lock);
+    unlink_thread(thread);
+}
+
+void tl_registry_retire(tl_span_thread *thread)
+{
+    TL_NO_CANCEL;
+    tl_arena scratch = {0};
+    tl_run_spans spans = tl_collect(&scratch, thread, tl_registry_epoch().start);
+    TL_HOLD(&lock);
+    unlink_thread(thread);
+    if (thread->generation == epoch.generation && (spans.count || thread->flow)) {
+        tl_run_thread last = tl_usage_describe(&scratch, thread);
+        last.spans = spans;
+        if (scratch.failed || !tl_ended_add(&ended, &last))
+            tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+        if (thread->flow)
+            tl_extension->retire(thread);
+    }
+    tl_arena_free(&scratch);
+}
+
+/* Under the translator the probes would time it, not the machine. */
+void tl_registry_probe(void)
+{
+    tl_arena scratch = {0};
+    tl_run_profile probes = {0};
+    if (tl_exact_why() && tl_baseline_measure(&scratch, &probes) == 0) {
+        TL_HOLD(&lock);
+        tl_baseline_merge(&baseline_arena, &baseline, &probes.cpu_baseline);
+    }
+    tl_arena_free(&scratch);
+}
+
+static void add_thread(tl_arena *arena, tl_run_profile *profile, tl_span_merger *all,
+                       tl_run_thread thread)
+{
+    tl_span_merger own = {.arena = arena, .brief = true};
+    tl_merger_add(all, &thread.spans);
+    tl_merger_add(&own, &thread.spans);
+    thread.name = tl_arena_copy(arena, thread.name);
+    thread.spans = own.spans;
+    tl_thread_usage *usage = thread.usage;
+    if (usage && (thread.usage = tl_arena_alloc(arena, 1, sizeof *usage)))
+        *thread.usage = *usage;
+    TL_APPEND(arena, &profile->threads, thread);
+}
+
+static void add_live_threads(tl_arena *arena, tl_run_profile *profile, tl_span_merger *all)
+{
+    TL_LIST(const tl_span_thread *) live = {0};
+    for (const tl_span_thread *thread = threads; thread; thread = thread->next)
+        if (thread->generation == epoch.generation)
+            TL_APPEND(arena, &live, thread);
+    tl_arena scratch = {0};
+    for (size_t i = live.count; i-- > 0; tl_arena_reuse(&scratch)) {
+        tl_run_thread thread = tl_usage_describe(&scratch, live.items[i]);
+        thread.spans = tl_collect(&scratch, live.items[i], epoch.start);
+        if (!scratch.failed)
+            add_thread(arena, profile, all, thread);
+        arena->failed |= scratch.failed;
+    }
+    tl_arena_free(&scratch);
+}
+
+/* Only the sum over all threads tells how many calls are suspended, or which never waited. */
+static void settle(tl_arena *arena, tl_run_profile *profile)
+{
+    const bool has_probes[] = {profile->flow.locks.count, profile->flow.queues.count};
+    TL_EACH(span, &profile->spans) {
+        span->unfinished += (uint64_t)TL_MAX(span->suspended, 0);
+        for (tl_wait_kind kind = 0; kind < TL_WAIT_KINDS; kind++)
+            if (has_probes[kind] || epoch.setup->wants_waits[kind])
+                tl_span_pad_waits(arena, span, kind);
+    }
+    tl_spans_settle(&profile->spans);
+    TL_EACH(span, &profile->spans) {
+        tl_run_task *task = span->parent < 0 ? TL_FIND(&profile->flow.tasks, span->name) : NULL;
+        for (size_t i = 1; task && i < span->metrics.count; i++) {
+            const tl_span_metric *metric = &span->metrics.items[i];
+            if (!metric->peak && !metric->numerator)
+                TL_APPEND(arena, &task->metrics, {metric->name, metric->total});
+        }
+    }
+}
+
+static void add_overhead(tl_arena *arena, tl_run_profile *profile, const tl_setup *setup)
+{
+    tl_way way = setup->period == 1 && tl_setup_is_quick(setup) ? TL_TIMED : TL_GENERAL;
+    for (unsigned c = 0; setup->calibration->done && c < setup->columns; c++) {
+        double cost = (double)setup->calibration->costs[c][TL_SCOPED][way].outer / TL_FINE;
+        if (setup->column[c].disturbed)
+            TL_APPEND(arena, &profile->span_overhead, {setup->column[c].name, cost});
+    }
+}
+
+static tl_epoch collect(tl_arena *arena, tl_run_profile *profile, bool whole)
+{
+    TL_NO_CANCEL;
+    TL_HOLD(&lock);
+    tl_span_merger all = {.arena = arena};
+    add_live_threads(arena, profile, &all);
+    for (size_t i = 0; i < ended.count; i++)
+        add_thread(arena, profile, &all, ended.threads[i]);
+    profile->spans = all.spans;
+    const tl_span_extension *extension = tl_extension;
+    if (extension)
+        extension->collect(arena, threads, &epoch, &profile->flow);
+    settle(arena, profile);
+    if (whole) {
+        tl_usage_add_rest(arena, profile, epoch.setup);
+        profile->timeline = tl_timeline_collect(arena, epoch.start);
+    }
+    if (profile->threads.count == 1)
+        profile->threads.items[0].spans = (tl_run_spans){0};
+    tl_baseline_merge(arena, &profile->cpu_baseline, &baseline);
+    if (epoch.setup) {
+        profile->span_sample = epoch.setup->period > 1 ? epoch.setup->period : 0;
+        add_overhead(arena, profile, epoch.setup);
+    }
+    return epoch;
+}
+
+tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile)
+{
+    return collect(arena, profile, false);
+}
+
+tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile)
+{
+    return collect(arena, profile, true);
+}
+
+void tl_registry_before_fork(void)
+{
+    tl_held held = tl_lock(&lock);
+    held_for_fork = held;
+}
+
+void tl_registry_after_fork(void)
+{
+    tl_held held = held_for_fork;
+    tl_unlock(&held);
+}
+
+/* If a signal handler forked in the middle of our work, that work still needs its state. */
+void tl_registry_in_child(void)
+{
+    tl_span_thread *busy = TL_MINE(tl_this_thread) && TL_MINE(tl_this_thread)->quick == TL_BUSY
+                               ? TL_MINE(tl_this_thread)
+                               : NULL;
+    for (tl_span_thread *thread = threads, *next; thread; thread = next) {
+        next = thread->next;
+        if (thread != busy) {
+            unlink_thread(thread);
+            tl_thread_free(thread);
+        }
+    }
+    TL_SET_MINE(tl_this_thread, busy);
+    first_serial = serials + 1;
+    if (tl_extension)
+        tl_extension->in_child();
+    forget();
+    epoch.start = 0;
+    tl_registry_after_fork();
+}

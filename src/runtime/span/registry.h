@@ -1,0 +1,48 @@
+/* What all threads share: the metrics in use, the list of threads, and what ended ones left. */
+#ifndef TL_RUNTIME_SPAN_REGISTRY_H
+#define TL_RUNTIME_SPAN_REGISTRY_H
+
+#include "runtime/span/setup.h"
+
+/* The stretch from one reset to the next. */
+typedef struct tl_epoch {
+    const tl_setup *setup; /* NULL before the first use */
+    uint64_t generation;
+    uint64_t start; /* in fine nanoseconds */
+} tl_epoch;
+
+uint64_t tl_span_scale(void);
+uint64_t tl_span_now(void);
+
+tl_epoch tl_registry_epoch(void);
+
+/* Forgets all spans. A NULL `setup` keeps the present one. */
+void tl_registry_reset(const tl_setup *setup);
+
+/* Starts the first epoch, unless there has been one. */
+void tl_registry_begin(const tl_setup *setup);
+
+/* Returns the thread's serial number. */
+uint64_t tl_registry_add(tl_span_thread *thread);
+bool tl_registry_has_serial(uint64_t serial);
+void tl_registry_remove(tl_span_thread *thread);
+
+/* Removes the calling thread, which is ending, and keeps its spans. */
+void tl_registry_retire(tl_span_thread *thread);
+
+/* Runs the CPU baseline, and keeps its readings. */
+void tl_registry_probe(void);
+
+/* Fills an empty profile with everything so far, and returns the epoch that it covers. */
+tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile);
+
+/* The same with the process, its other threads and the timeline. */
+tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile);
+
+void tl_registry_before_fork(void);
+void tl_registry_after_fork(void);
+
+/* The child keeps nothing. */
+void tl_registry_in_child(void);
+
+#endif

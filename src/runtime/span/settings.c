@@ -1,0 +1,231 @@
+#include "runtime/span/settings.h"
+
+#include "core/base/file.h"
+#include "core/base/format.h"
+#include "core/base/platform.h"
+#include "core/base/process.h"
+#include "core/base/variables.h"
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+enum { MOST_WARNINGS = 8, MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
+
+static tl_settings settings = {.period = 1};
+static tl_arena arena;
+static const char *directory, *pattern; /* TALLY_OUT, and where it was relative to */
+static uint64_t owner;                  /* the process that may use that name as it stands */
+
+static struct {
+    _Atomic bool ready;
+    char text[600];
+} warnings[MOST_WARNINGS];
+static _Atomic unsigned warning_count;
+
+void tl_settings_warn(const char *format, ...)
+{
+    char text[sizeof warnings[0].text];
+    va_list args;
+    va_start(args, format);
+    tl_vformat(text, sizeof text, format, args);
+    va_end(args);
+    for (unsigned i = 0; i < MOST_WARNINGS; i++)
+        if (warnings[i].ready && strcmp(warnings[i].text, text) == 0)
+            return;
+    unsigned index = warning_count++;
+    if (index < MOST_WARNINGS) {
+        memcpy(warnings[index].text, text, sizeof text);
+        warnings[index].ready = true;
+    }
+}
+
+void tl_settings_add_warnings(tl_run *run)
+{
+    for (unsigned i = 0; i < MOST_WARNINGS; i++)
+        if (warnings[i].ready)
+            TL_APPEND(&run->arena, &run->warnings, warnings[i].text);
+}
+
+static void refuse(tl_variable variable, const char *wanted)
+{
+    tl_complain("%s='%s' is ignored; it takes %s", tl_variable_name(variable),
+                tl_variable_get(variable), wanted);
+}
+
+/* Whether a variable that takes one of two words has the first. */
+static bool is_first_of(tl_variable variable, const char *first, const char *second)
+{
+    const char *value = tl_variable_get(variable);
+    if (value && strcmp(value, first) != 0 && strcmp(value, second) != 0)
+        refuse(variable, tl_arena_format(&arena, "%s or %s", first, second));
+    return value && strcmp(value, first) == 0;
+}
+
+static void read_period(void)
+{
+    const char *text = tl_variable_get(TL_TALLY_SAMPLE);
+    uint64_t period;
+    if (text && tl_parse_u64(text, &period) && period >= 1 && period <= MOST_PERIOD)
+        settings.period = (uint32_t)period;
+    else if (text)
+        refuse(TL_TALLY_SAMPLE, "a whole number from 1 to 1000000");
+}
+
+static void read_timeline(void)
+{
+    const char *text = tl_variable_get(TL_TALLY_TIMELINE);
+    uint64_t events;
+    if (text && tl_parse_u64(text, &events) && events <= MOST_EVENTS)
+        settings.timeline = events;
+    else if (text)
+        refuse(TL_TALLY_TIMELINE, "the number of events to keep, up to 2000000");
+}
+
+static void read_interval(void)
+{
+    const char *text = tl_variable_get(TL_TALLY_INTERVAL);
+    double seconds = 0;
+    if (text && tl_parse_seconds(text, &seconds))
+        settings.interval = seconds;
+    else if (text)
+        refuse(TL_TALLY_INTERVAL, "a time above zero, such as 0.5 or 200ms");
+}
+
+static bool is_real_time(TL_UNUSED uint64_t signal)
+{
+#ifdef SIGRTMIN
+    return signal >= (uint64_t)SIGRTMIN && signal <= (uint64_t)SIGRTMAX;
+#else
+    return false;
+#endif
+}
+
+static void read_signal(void)
+{
+    static const struct {
+        const char *name;
+        int number;
+    } known[] = {
+        {"USR1", SIGUSR1}, {"USR2", SIGUSR2}, {"HUP", SIGHUP},
+        {"QUIT", SIGQUIT}, {"URG", SIGURG},   {"WINCH", SIGWINCH},
+#ifdef SIGPWR
+        {"PWR", SIGPWR},
+#endif
+    };
+    const char *text = tl_variable_get(TL_TALLY_SIGNAL);
+    if (!text)
+        return;
+    uint64_t number = 0;
+    if (tl_parse_u64(text, &number) && is_real_time(number))
+        settings.signal = (int)number;
+    for (size_t i = 0; i < TL_COUNT(known); i++)
+        if (number == (uint64_t)known[i].number ||
+            strcasecmp(text + (strncasecmp(text, "SIG", 3) ? 0 : 3), known[i].name) == 0)
+            settings.signal = known[i].number;
+    if (!settings.signal)
+        refuse(TL_TALLY_SIGNAL,
+               TL_ON_LINUX ? "USR1, USR2, HUP, QUIT, URG, WINCH, PWR or a real-time signal's number"
+                           : "USR1, USR2, HUP, QUIT, URG or WINCH");
+}
+
+static void read_view(void)
+{
+    const char *text = tl_variable_get(TL_TALLY_REPORT);
+    char *rest = text ? (char *)tl_arena_copy(&arena, text) : NULL, *words[MOST_WORDS + 1] = {0};
+    size_t count = 0;
+    for (char *word; count < MOST_WORDS && (word = strsep(&rest, " \t"));)
+        if (*word)
+            words[count++] = word;
+    tl_arguments arguments = {0};
+    tally_error err = {0};
+    if (tl_flags_parse(tl_view_flags, words, &settings.view, &arguments, &err) ||
+        tl_view_check(&settings.view, NULL, &err) || arguments.words.count) {
+        tl_complain("TALLY_REPORT is ignored: %s",
+                    err.code ? err.message : "it takes the flags of tally report, such as --flat");
+        settings.view = (tl_view){0};
+    }
+    tl_arena_free(&arguments.arena);
+}
+
+/* setenv would call malloc, before the hooks have loaded and can be told whose work it is. */
+static void export_setting(const char *name, const char *value)
+{
+    size_t count = 0, kept = 0, length = strlen(name);
+    while (environ && environ[count])
+        count++;
+    const char **all = tl_arena_alloc(&arena, count + 2, sizeof *all);
+    const char *setting = tl_arena_format(&arena, "%s=%s", name, value);
+    if (!all || arena.failed)
+        return;
+    for (size_t i = 0; i < count; i++)
+        if (strncmp(environ[i], setting, length + 1) != 0)
+            all[kept++] = environ[i];
+    all[kept] = setting;
+    environ = (char **)all;
+}
+
+/* The mark in the environment tells the programs that this one starts to leave its file alone. */
+static void claim_path(void)
+{
+    char here[PATH_MAX];
+    pattern = tl_arena_copy(&arena, tl_variable_get(TL_TALLY_OUT));
+    if (!pattern)
+        return;
+    if (!strcmp(pattern, "-"))
+        pattern = "/dev/stdout";
+    bool relative = pattern[0] != '/' && getcwd(here, sizeof here);
+    directory = relative ? tl_arena_format(&arena, "%s/", here) : "";
+    if (strstr(pattern, "%p"))
+        return;
+    const char *mark = tl_variable_get(TL_TALLY_OUT_OWNER),
+               *colon = mark ? strchr(mark, ':') : NULL;
+    const char *whole = tl_arena_format(&arena, "%s%s", directory, pattern);
+    if (colon && strcmp(colon + 1, whole) == 0 &&
+        tl_parse_u64(tl_arena_format(&arena, "%.*s", (int)(colon - mark), mark), &owner))
+        return;
+    owner = (uint64_t)getpid();
+    export_setting(tl_variable_name(TL_TALLY_OUT_OWNER),
+                   tl_arena_format(&arena, "%d:%s", getpid(), whole));
+}
+
+bool tl_settings_path(char path[PATH_MAX])
+{
+    if (!pattern)
+        return false;
+    tl_text text = {0};
+    tl_text_put(&text, directory);
+    const char *rest = pattern;
+    for (const char *pid; (pid = strstr(rest, "%p")); rest = pid + 2)
+        tl_text_format(&text, "%.*s%d", (int)(pid - rest), rest, getpid());
+    tl_text_put(&text, rest);
+    bool is_device = !strncmp(pattern, "/dev/", 5) && strncmp(pattern, "/dev/shm/", 9) != 0;
+    if (owner && owner != (uint64_t)getpid() && !is_device)
+        tl_text_format(&text, ".%d", getpid());
+    bool whole = tl_format(path, PATH_MAX, "%s", tl_text_string(&text)) < PATH_MAX && !text.failed;
+    tl_text_free(&text);
+    return whole;
+}
+
+static void read_all(void)
+{
+    TL_KEEP_ERRNO;
+    settings.metrics = tl_arena_copy(&arena, tl_variable_get(TL_TALLY_METRICS));
+    settings.stopped = is_first_of(TL_TALLY_SPANS, "off", "on");
+    settings.keep_probing = is_first_of(TL_TALLY_BASELINE, "1", "0");
+    read_period();
+    read_timeline();
+    read_interval();
+    read_signal();
+    read_view();
+    claim_path();
+}
+
+const tl_settings *tl_settings_get(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_all);
+    return &settings;
+}

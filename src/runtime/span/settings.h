@@ -1,0 +1,29 @@
+/* What the environment asks of the span profiler. A bad value is reported, and then ignored. */
+#ifndef TL_RUNTIME_SPAN_SETTINGS_H
+#define TL_RUNTIME_SPAN_SETTINGS_H
+
+#include "core/run/run.h"
+#include "core/view/view.h"
+#include <limits.h>
+
+typedef struct tl_settings {
+    const char *metrics;
+    uint32_t period;
+    uint64_t timeline; /* how many events to keep; 0 for none */
+    double interval;   /* in seconds; 0 for none */
+    int signal;        /* 0 for none */
+    bool stopped, keep_probing;
+    tl_view view;
+} tl_settings;
+
+/* Reads the variables, the first time. */
+const tl_settings *tl_settings_get(void);
+
+/* Where this process saves its run; false if it prints a table. */
+bool tl_settings_path(char path[PATH_MAX]);
+
+/* Adds a warning to every later report, once. */
+void tl_settings_warn(const char *format, ...) TL_PRINTF(1, 2);
+void tl_settings_add_warnings(tl_run *run);
+
+#endif

@@ -1,0 +1,27 @@
+/* In libtally.so alone: what other copies of the runtime call. */
+#include "runtime/span/functions.h"
+#include "runtime/span/owner.h"
+#include "runtime/span/pass.h"
+
+const tl_span_runtime tl_span_runtime_1 = {
+    .identity = &tl_span_gate,
+    .scope_enter = tally_scope_enter_,
+    .scope_leave = tally_scope_leave_,
+    .begin = tally_span_begin,
+    .end = tally_span_end,
+    .note = tally_span_note,
+    .function_enter = tl_function_enter,
+    .function_exit = tl_function_exit,
+    .start = tally_spans_start,
+    .stop = tally_spans_stop,
+    .reset = tally_spans_reset,
+    .measure = tally_spans_measure,
+    .snapshot = tally_spans_snapshot,
+    .mute = tl_spans_mute,
+    .ran = tl_spans_ran,
+    .prepare = tl_spans_prepare,
+    .bracket = tl_spans_bracket,
+    .take = tl_spans_take,
+    .define = tally_metric_define,
+    .define_ratio = tally_ratio_define,
+};

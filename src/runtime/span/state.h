@@ -1,0 +1,229 @@
+/* What a thread keeps while it records spans.
+ *
+ * Only the thread writes its own state, so an update is a plain load and store. The fields that a
+ * snapshot reads from another thread are atomic. */
+#ifndef TL_RUNTIME_SPAN_STATE_H
+#define TL_RUNTIME_SPAN_STATE_H
+
+#include "core/base/local.h"
+#include "core/base/memory.h"
+#include "core/run/profile.h"
+#include "runtime/meter/clock.h"
+#include "runtime/meter/meter.h"
+#include <stdatomic.h>
+
+#define TL_GET(field) atomic_load_explicit(&(field), memory_order_relaxed)
+#define TL_SET(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
+#define TL_ADD(field, value) TL_SET(field, TL_GET(field) + (value))
+#define TL_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
+#define TL_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
+
+/* The only writer may read plainly, which lets the compiler fold the load into an instruction. */
+#define TL_OWN(field) (*(const __typeof__((void)0, (field)) *)&(field))
+
+/* TL_ADD for a 64-bit integer. Compilers will not use one unlocked add on an atomic. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang_analyzer__)
+#define TL_BUMP(field, value) __asm__("addq %1, %0" : "+m"(field) : "er"((uint64_t)(value)) : "cc")
+#else
+#define TL_BUMP(field, value) TL_ADD(field, value)
+#endif
+
+enum {
+    TL_MOST_DEPTH = 1024,
+    TL_MOST_PATHS = 65536,       /* in each thread */
+    TL_RING = TL_KEPT_CALLS + 1, /* the latest calls, and the one in progress */
+    TL_NOTE_WORDS = 6,
+    TL_FINE = 16, /* costs are kept in sixteenths, as a span may cost less than a timer's tick */
+    TL_MOST_COLUMNS = TALLY_MAX_METRICS + 1,
+    TL_NO_VALUE = -1,
+};
+
+/* One metric of one node. A sampled call counts as many times as its weight. */
+typedef struct tl_stat {
+    _Atomic int64_t sum, self, min, max;
+    _Atomic double squares;
+    _Atomic int64_t latest[TL_RING];
+    _Atomic uint64_t *_Atomic octaves[TL_OCTAVES];
+    _Atomic int64_t unfinished; /* what calls that were never ended add to the total */
+    _Atomic uint64_t lost;      /* calls that gave no figure */
+    _Atomic double uncounted;   /* the shares of calls that the meter had to estimate */
+    const char *_Atomic why;
+} tl_stat;
+
+/* A slot of a node's hash table of children. Name 0 marks a free one. */
+typedef struct tl_child {
+    uint32_t name;
+    uint32_t direct; /* name + 1; or 0 if `node` is an ancestor, and the call is recursive */
+    struct tl_node *node;
+} tl_child;
+
+typedef struct tl_note {
+    _Atomic uint64_t call, words[TL_NOTE_WORDS];
+} tl_note;
+
+typedef struct tl_part {
+    _Atomic uint64_t call;
+    _Atomic int64_t time;
+} tl_part;
+
+typedef struct tl_node_waits tl_node_waits;
+
+/* One path of names. Its outermost calls are numbered, and call n uses slot n % TL_RING. */
+typedef struct tl_node {
+    tl_child *children;
+    uint32_t mask;
+    uint32_t countdown; /* under sampling: calls until the next measured one; else 0 */
+    _Atomic uint64_t calls;
+    _Atomic uint64_t closed; /* the number of the next call to end */
+    struct tl_node *parent;
+    int64_t bar; /* a call must take longer than this to be among the slowest */
+    /* A call's time that is not yet in the histogram or the squares, or TL_NO_VALUE. Reading the
+     * timer waits for all work that depends on the last reading, but overlaps any other. So the
+     * quick path leaves these slow steps to the next call, where they cost nothing. */
+    _Atomic int64_t pending;
+    _Atomic uint64_t ended[TL_RING];
+    tl_part within[TL_RING]; /* our time in each of the parent's latest calls */
+
+    uint32_t name, index, child_count;
+    uint32_t block, rest; /* under sampling: the size of this block, and its calls after the pick */
+    uint64_t offered;
+    _Atomic uint64_t recursive, unfinished, measured;
+    struct tl_node *_Atomic next, *_Atomic first_child, *sibling;
+    tl_note *_Atomic notes;
+    tl_node_waits *_Atomic waits;
+    _Atomic int64_t suspended; /* calls that left this thread in a task, less those that came */
+    _Atomic bool has_slices;   /* its figures include parts of such calls */
+    _Atomic uint64_t version;  /* of `slowest`; odd while that changes */
+    _Atomic uint64_t *slowest;
+    tl_stat stats[]; /* one for each column; time is the first */
+} tl_node;
+
+/* How a span was begun, and which path served it. Each pair has its own cost. */
+typedef enum tl_form { TL_SCOPED, TL_NAMED, TL_FUNCTION, TL_FORMS } tl_form;
+typedef enum tl_way { TL_TIMED, TL_SKIPPED, TL_GENERAL, TL_WAYS } tl_way;
+
+typedef struct tl_cost {
+    int64_t inner; /* what an empty span would show */
+    int64_t outer; /* what it would add to its parent */
+} tl_cost;
+
+/* An open span. */
+typedef struct tl_open_span {
+    tl_node *_Atomic node;
+    tl_node *cursor;  /* where its children go: `node`, unless the call is recursive */
+    uintptr_t marker; /* a scope's address, a function's, or a token */
+    /* The slot with the return address of the nearest scoped span's function, and its value. */
+    const uintptr_t *anchor;
+    uintptr_t resume;
+    uintptr_t stack; /* an instrumented function's stack pointer; else UINTPTR_MAX */
+    _Atomic uint64_t start;
+    _Atomic int64_t children;
+    /* 0: only counted; 1: its children draw lots; more: they go with it. With TL_QUICK_FRAME, the
+     * quick path began it. */
+    _Atomic uint32_t mode;
+    union {
+        uint64_t began; /* by the clock itself; only the general path sets it */
+        uint64_t task;  /* of a floor: the number of the task that runs above it */
+    };
+} tl_open_span;
+
+enum { TL_QUICK_FRAME = 1 << 30 };
+
+TL_INLINE uint32_t tl_weight(const tl_open_span *frame)
+{
+    return TL_GET(frame->mode) & ~(uint32_t)TL_QUICK_FRAME;
+}
+
+/* One of the meter's metrics in an open span. */
+typedef struct tl_tab {
+    int64_t hidden, children;
+    int64_t own_high, high; /* of a peak */
+} tl_tab;
+
+/* The values of `quick` that no gate has. */
+enum { TL_NOT_QUICK = 0, TL_BUSY = 1 };
+
+typedef struct tl_span_thread {
+    /* The gate's value if the quick path may run. TL_BUSY shuts out spans in signal handlers and
+     * metric callbacks while we are at work. */
+    _Atomic uint64_t quick;
+    tl_open_span *_Atomic top; /* whole before it is published, so a signal handler may read it */
+    tl_open_span *reached;     /* the deepest frame whose memory is known to be resident */
+    uintptr_t stack_low;
+    uint64_t scale;          /* from ticks to fine nanoseconds, times 2^32 */
+    _Atomic uint64_t hidden; /* our own time so far, which the thread's clock leaves out */
+    uint64_t skipped;        /* calls that sampling passed over */
+    uint64_t token;
+    tl_cost costs[TL_FORMS][TL_WAYS];
+    struct tl_flow_thread *flow; /* made by its first probe, in `arena` */
+
+    uint64_t idle; /* what `quick` goes back to */
+    uint64_t generation;
+    const struct tl_setup *setup;
+    const struct tl_calibration *calibration;
+    const tl_clock *clock;
+    tl_open_span *base; /* not a span: it holds the root */
+    tl_node *root, *last;
+    unsigned columns, paths;
+    uint32_t period;
+    uint64_t random;
+    uint64_t excess; /* instrumented functions open beyond the greatest depth */
+    bool calibrating, paused;
+
+    tally_meter *meter;
+    tl_raw *begins, *now, *own_begin, *sum;
+    tl_tab *tabs;
+    tally_value *values;
+    int64_t *meter_hidden;
+    unsigned own_depth;
+    uint64_t own_start;
+
+    int id;
+    uint64_t born, born_cpu; /* the two clocks when this state was made */
+    tally_meter *heap_meter;
+    struct tl_span_thread *next, **link;
+    tl_arena arena;
+} tl_span_thread;
+
+TL_LOCAL_DECLARE(tl_span_thread *, tl_this_thread);
+
+/* Twice the generation, which each reset raises, plus 1 while spans are recorded. */
+extern _Atomic uint64_t tl_span_gate __attribute__((visibility("hidden")));
+
+TL_INLINE uint64_t tl_fine_time(uint64_t ticks, uint64_t scale)
+{
+#ifdef __SIZEOF_INT128__
+    return (uint64_t)((unsigned __int128)ticks * scale >> 32);
+#else
+    return ticks * (scale >> 32); /* these machines count in nanoseconds */
+#endif
+}
+
+static inline uint64_t tl_thread_time(const tl_span_thread *thread)
+{
+    return tl_fine_time(tl_clock_ticks(thread->clock), thread->scale);
+}
+
+/* Takes a table's page faults now, so that later look-ups cause none in the user's spans. */
+static inline void tl_touch(const volatile _Atomic uint32_t *table, size_t size)
+{
+    for (size_t at = 0; at < size / sizeof *table; at += 4096 / sizeof *table)
+        (void)TL_GET(table[at]);
+}
+
+/* Faults that the report warns of. */
+typedef enum tl_trouble {
+    TL_TOO_MANY_NAMES,
+    TL_TOO_DEEP,
+    TL_TOO_MANY_PATHS,
+    TL_STRAY_END,
+    TL_OUT_OF_MEMORY,
+    TL_TOO_MANY_PROBES,
+    TL_TOO_MANY_TASKS,
+    TL_STRAY_TASK,
+    TL_TROUBLES
+} tl_trouble;
+
+extern _Atomic bool tl_span_troubles[TL_TROUBLES];
+
+#endif

@@ -1,0 +1,201 @@
+#include "runtime/span/thread.h"
+
+#include "core/base/thread.h"
+#include "core/exact/client.h"
+#include "runtime/meter/heap.h"
+#include "runtime/span/enter.h"
+#include "runtime/span/lifetime.h"
+#include "runtime/span/lock.h"
+#include "runtime/span/readings.h"
+#include "runtime/span/registry.h"
+#include "runtime/span/stack.h"
+#include "runtime/span/usage.h"
+#include <string.h>
+
+TL_LOCAL_DEFINE(tl_this_thread);
+TL_LOCAL_DEFINE(tl_own_calls);
+TL_LOCAL_DEFINE(tl_thread_has_ended);
+_Atomic bool tl_span_ran;
+
+/* Each thread counts its tokens in these low bits, with its serial number above. */
+enum { TOKEN_BITS = sizeof(uintptr_t) == 8 ? 40 : 20 };
+
+/* Stands in while a thread has no state to mark busy. It is never written. */
+static tl_span_thread starting = {.quick = TL_BUSY};
+
+static pthread_key_t exit_key;
+static bool has_exit_key;
+
+bool tl_token_is_ours(uintptr_t token)
+{
+    return tl_registry_has_serial((token & UINTPTR_MAX >> 1) >> TOKEN_BITS);
+}
+
+static void free_contents(tl_span_thread *thread)
+{
+    tally_meter_close(thread->meter);
+    tally_meter_close(thread->heap_meter);
+    tl_arena_free(&thread->arena);
+}
+
+void tl_thread_free(tl_span_thread *thread)
+{
+    free_contents(thread);
+    tl_unmap(thread, sizeof *thread);
+}
+
+/* Fills in a state, or frees it and gives NULL. NULL is passed on. */
+static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
+{
+    if (!thread)
+        return NULL;
+    memset(thread, 0, sizeof *thread);
+    thread->quick = TL_BUSY;
+    thread->setup = setup;
+    thread->columns = setup->columns;
+    thread->period = setup->period;
+    thread->clock = tl_clock_get();
+    thread->scale = tl_span_scale();
+    thread->id = tl_thread_id();
+    thread->random = tl_monotonic_ns() ^ (uint64_t)thread->id << 32;
+    thread->own_depth = 1; /* nothing is open to hide our work from */
+    bool whole = tl_tree_open(thread) && tl_readings_open(thread) && tl_stack_open(thread);
+    thread->own_depth = 0;
+    if (whole)
+        return thread;
+    tl_thread_free(thread);
+    return NULL;
+}
+
+tl_span_thread *tl_thread_make(const tl_setup *setup)
+{
+    return fill(tl_map(sizeof(tl_span_thread)), setup);
+}
+
+/* Other keys' destructors may run spans and take locks after ours, so the state stays for a second
+ * round of them. */
+static void on_thread_exit(void *round)
+{
+    TL_KEEP_ERRNO;
+    tl_span_thread *thread = tl_thread_claim(false);
+    if (!thread)
+        return;
+    tl_stack_abandon(thread, thread->base);
+    if (round == &starting && pthread_setspecific(exit_key, &exit_key) == 0) {
+        tl_thread_release(thread);
+        return;
+    }
+    TL_SET_MINE(tl_thread_has_ended, true);
+    TL_SET_MINE(tl_this_thread, &starting);
+    tl_registry_retire(thread);
+    tl_thread_free(thread);
+    TL_SET_MINE(tl_this_thread, NULL);
+    tl_exact_resume();
+}
+
+static void make_exit_key(void)
+{
+    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
+}
+
+static void watch_for_exit(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_exit_key);
+    if (has_exit_key)
+        pthread_setspecific(exit_key, &starting);
+}
+
+static bool calibrate(tl_span_thread *thread)
+{
+    tl_calibration *spare = NULL;
+    if (!thread->setup->calibration->done &&
+        !(spare = tl_arena_alloc(&thread->arena, 1, sizeof *spare)))
+        return false;
+    thread->calibration = tl_calibrate(thread->setup, spare);
+    memcpy(thread->costs, thread->calibration->costs[0], sizeof thread->costs);
+    return true;
+}
+
+static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *old)
+{
+    tl_epoch epoch = tl_registry_epoch();
+    tl_span_thread *thread = room          ? fill(room, epoch.setup)
+                             : epoch.setup ? tl_thread_make(epoch.setup)
+                                           : NULL;
+    if (thread && !calibrate(thread)) {
+        tl_thread_free(thread);
+        thread = NULL;
+    }
+    if (!thread) {
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+        return NULL;
+    }
+    if (!tl_output_is_muted())
+        tl_usage_open(thread);
+    thread->generation = epoch.generation;
+    thread->idle = tl_setup_is_quick(epoch.setup) ? 2 * epoch.generation + 1 : TL_NOT_QUICK;
+    thread->token = tl_registry_add(thread) << TOKEN_BITS;
+    if (old)
+        tl_stack_inherit(thread, old, epoch.start);
+    return thread;
+}
+
+/* The state keeps its address: we may be in a signal handler, above a span that has fetched it and
+ * has yet to mark it busy. */
+static tl_span_thread *restart(tl_span_thread *thread)
+{
+    tl_registry_remove(thread);
+    tl_span_thread old = *thread;
+    thread = make_current(thread, &old);
+    free_contents(&old);
+    return thread;
+}
+
+/* Gives the thread its first state, or a new one after a reset. */
+TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
+{
+    TL_KEEP_ERRNO;
+    TL_NO_CANCEL;
+    TL_SET_MINE(tl_this_thread, &starting);
+    tl_heap_ignore(true);
+    tl_span_thread *thread = old                   ? restart(old)
+                             : tl_span_first_use() ? make_current(NULL, NULL)
+                                                   : NULL;
+    if (thread)
+        watch_for_exit();
+    tl_heap_ignore(false);
+    TL_SET_MINE(tl_this_thread, thread);
+    return thread;
+}
+
+/* While a benchmark's bracket is closed, all that its thread does counts as our own work. */
+static void catch_up_pause(tl_span_thread *thread)
+{
+    tl_own_work_end(thread);
+    tl_own_work_begin(thread);
+}
+
+tl_span_thread *tl_thread_claim(bool create)
+{
+    tl_span_thread *thread = TL_MINE(tl_this_thread);
+    if (thread ? TL_GET(thread->quick) == TL_BUSY : !create)
+        return NULL;
+    tl_exact_suspend();
+    if (thread)
+        tl_set_quick(thread, TL_BUSY);
+    if (TL_UNLIKELY(!thread ||
+                    (thread->generation != TL_GET(tl_span_gate) / 2 && !thread->calibrating)))
+        thread = renew(thread);
+    else if (TL_UNLIKELY(thread->paused))
+        catch_up_pause(thread);
+    if (!thread)
+        tl_exact_resume();
+    return thread;
+}
+
+void tl_thread_release(tl_span_thread *thread)
+{
+    tl_set_quick(thread, thread->idle);
+    tl_exact_resume();
+}

@@ -1,0 +1,25 @@
+/* The life of a thread's state, and the list of all of them. */
+#ifndef TL_RUNTIME_SPAN_THREAD_H
+#define TL_RUNTIME_SPAN_THREAD_H
+
+#include "runtime/span/setup.h"
+
+/* Set by a span that begins while none are recorded. */
+extern _Atomic bool tl_span_ran;
+
+/* Its state has been retired, and nothing would free another. An allocator may still take locks. */
+TL_LOCAL_DECLARE(bool, tl_thread_has_ended);
+
+/* The calling thread's state, up to date, marked busy and suspended from exact counting. NULL if
+ * it is busy already, memory is out, or it has none and `create` is false. */
+tl_span_thread *tl_thread_claim(bool create);
+void tl_thread_release(tl_span_thread *thread);
+
+/* A state for the calling thread that is on no list; NULL when memory is out. */
+tl_span_thread *tl_thread_make(const tl_setup *setup);
+void tl_thread_free(tl_span_thread *thread);
+
+/* False for a token from before a fork. */
+bool tl_token_is_ours(uintptr_t token);
+
+#endif

@@ -1,0 +1,109 @@
+#include "runtime/span/timeline.h"
+
+#include "runtime/span/names.h"
+#include "runtime/span/readings.h"
+#include "runtime/span/record.h"
+
+/* Writers release and readers acquire every word, so a reader that sees a newer event's word also
+ * sees that `number` has changed. */
+typedef struct slot {
+    _Atomic uint64_t number; /* the event's, plus one; 0 while it is being written */
+    _Atomic uint64_t start, end, task;
+    _Atomic uint32_t name, thread;
+    _Atomic uint8_t kind;
+    _Atomic bool unfinished;
+} slot;
+
+static slot *ring;
+static uint64_t size, first;
+static _Atomic uint64_t next;
+
+bool tl_timeline_open(uint64_t events)
+{
+    ring = tl_map(events * sizeof *ring);
+    size = events;
+    return ring;
+}
+
+static uint64_t running_task(const tl_span_thread *thread)
+{
+    const tl_open_span *frame = TL_GET(thread->top);
+    while (!tl_frame_is_floor(thread, frame))
+        frame--;
+    return frame->task;
+}
+
+void tl_timeline_add(tl_span_thread *thread, tl_happening event)
+{
+    if (TL_LIKELY(!ring) || thread->calibrating)
+        return;
+    tl_own_work_begin(thread);
+    uint64_t number = atomic_fetch_add_explicit(&next, 1, memory_order_relaxed);
+    slot *own = &ring[number % size];
+    TL_SET(own->number, 0);
+    TL_RELEASE(own->start, event.start);
+    TL_RELEASE(own->end, event.end);
+    TL_RELEASE(own->task, event.task ? event.task : running_task(thread));
+    TL_RELEASE(own->name, event.name);
+    TL_RELEASE(own->thread, (uint32_t)thread->id);
+    TL_RELEASE(own->kind, event.kind);
+    TL_RELEASE(own->unfinished, event.unfinished);
+    TL_RELEASE(own->number, number + 1);
+    tl_own_work_end(thread);
+}
+
+void tl_timeline_add_span(tl_span_thread *thread, const tl_open_span *frame, uint64_t now,
+                          bool finished)
+{
+    if (TL_LIKELY(!ring))
+        return;
+    bool is_task = frame - 1 > thread->base && tl_frame_is_floor(thread, frame - 1);
+    tl_timeline_add(thread, (tl_happening){.start = frame->began,
+                                           .end = now,
+                                           .name = TL_GET(frame->node)->name,
+                                           .kind = is_task ? TL_SLICE_EVENT : TL_SPAN_EVENT,
+                                           .unfinished = !finished});
+}
+
+void tl_timeline_forget(void)
+{
+    first = next;
+}
+
+static double since(uint64_t moment, uint64_t start)
+{
+    int64_t ns = (int64_t)(moment - start) / TL_FINE;
+    return (double)TL_MAX(ns, 0);
+}
+
+static bool read_slot(uint64_t number, uint64_t start, tl_timeline_event *event)
+{
+    static const char *const kinds[] = {TL_EVENT_SPAN, TL_EVENT_SLICE, TL_EVENT_TASK, TL_EVENT_LOCK,
+                                        TL_EVENT_QUEUE};
+    const slot *own = &ring[number % size];
+    if (TL_ACQUIRE(own->number) != number + 1)
+        return false;
+    double began = since(TL_ACQUIRE(own->start), start), ended = since(TL_ACQUIRE(own->end), start);
+    *event = (tl_timeline_event){.name = tl_name_text(TL_ACQUIRE(own->name)),
+                                 .kind = kinds[TL_ACQUIRE(own->kind)],
+                                 .thread = TL_ACQUIRE(own->thread),
+                                 .task = TL_ACQUIRE(own->task),
+                                 .start = began,
+                                 .duration = TL_MAX(ended - began, 0),
+                                 .unfinished = TL_ACQUIRE(own->unfinished)};
+    return TL_ACQUIRE(own->number) == number + 1;
+}
+
+tl_timeline *tl_timeline_collect(tl_arena *arena, uint64_t start)
+{
+    tl_timeline *timeline = ring ? tl_shape_new(&tl_timeline_shape, arena) : NULL;
+    if (!timeline)
+        return NULL;
+    uint64_t end = next;
+    tl_timeline_event event;
+    for (uint64_t number = end - TL_MIN(end - first, size); number < end; number++)
+        if (read_slot(number, start, &event))
+            TL_APPEND(arena, &timeline->events, event);
+    timeline->dropped = end - first - timeline->events.count;
+    return timeline;
+}

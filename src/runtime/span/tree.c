@@ -1,0 +1,102 @@
+#include "runtime/span/tree.h"
+
+#include "runtime/span/calls.h"
+#include "runtime/span/names.h"
+#include "runtime/span/readings.h"
+
+/* The table of every leaf. It is never written. */
+static tl_child no_children[1];
+
+static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
+{
+    tl_node *node = tl_thread_alloc(thread, 1, sizeof *node + thread->columns * sizeof(tl_stat));
+    void *slowest = tl_thread_alloc(thread, TL_KEPT_CALLS, tl_call_size(thread->columns));
+    if (!node || !slowest)
+        return NULL;
+    node->children = no_children;
+    node->parent = parent;
+    node->name = name;
+    node->bar = -1;
+    node->pending = TL_NO_VALUE;
+    node->slowest = slowest;
+    node->countdown = thread->period > 1;
+    node->block = 1;
+    for (unsigned c = 0; c < thread->columns; c++)
+        node->stats[c].min = INT64_MAX;
+    return node;
+}
+
+bool tl_tree_open(tl_span_thread *thread)
+{
+    thread->last = thread->root = make_node(thread, NULL, 0);
+    return thread->root;
+}
+
+static tl_node *add_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
+{
+    tl_node *node = make_node(thread, parent, name);
+    if (!node)
+        return NULL;
+    node->index = thread->last->index + 1;
+    node->sibling = parent->first_child;
+    /* These pair with the acquires in collect.c and calls.c. */
+    TL_RELEASE(parent->first_child, node);
+    TL_RELEASE(thread->last->next, node);
+    thread->last = node;
+    if (name < TL_FIRST_NAME && !thread->calibrating)
+        tl_span_troubles[TL_TOO_MANY_NAMES + name - TL_OTHER_NAMES] = true;
+    return node;
+}
+
+static bool make_room(tl_span_thread *thread, tl_node *node)
+{
+    uint32_t size = node->mask + 1;
+    if (2 * (node->child_count + 1) <= size)
+        return true;
+    tl_child *old = node->children, *wider = tl_thread_alloc(thread, 4 * (size_t)size, sizeof *old);
+    if (!wider)
+        return false;
+    node->children = wider;
+    node->mask = 4 * size - 1;
+    for (uint32_t i = 0; i < size; i++)
+        if (old[i].name)
+            *tl_child_slot(node, old[i].name) = old[i];
+    return true;
+}
+
+static tl_node *ancestor(tl_node *node, uint32_t name)
+{
+    while (node && node->name != name)
+        node = node->parent;
+    return node;
+}
+
+static tl_child add_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
+{
+    tl_child child = {name, 0, ancestor(cursor, name)};
+    if (!make_room(thread, cursor))
+        return child;
+    if (!child.node)
+        child = (tl_child){name, name + 1, add_node(thread, cursor, name)};
+    if (child.node) {
+        *tl_child_slot(cursor, name) = child;
+        cursor->child_count++;
+        thread->paths++;
+    }
+    return child;
+}
+
+tl_child tl_tree_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
+{
+    const tl_child *known = tl_child_slot(cursor, name);
+    if (known->name)
+        return *known;
+    if (thread->paths >= TL_MOST_PATHS && name != TL_OTHER_PATHS) {
+        tl_node *again = ancestor(cursor, name);
+        return again ? (tl_child){name, 0, again} : tl_tree_child(thread, cursor, TL_OTHER_PATHS);
+    }
+    tl_own_work_begin(thread);
+    tl_child child = add_child(thread, cursor, name);
+    tl_own_work_end(thread);
+    return child;
+}

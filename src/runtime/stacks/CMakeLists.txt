@@ -1,0 +1,5 @@
+target_sources(tally_support PRIVATE harvest.c names.c stamp.c)
+tally_platform_sources(tally_support object)
+if(TALLY_PLATFORM STREQUAL linux)
+  target_sources(tally_support PRIVATE capture.c cfi.c entry.c journal.c step.c)
+endif()

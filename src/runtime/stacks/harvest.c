@@ -1,0 +1,318 @@
+#include "runtime/stacks/harvest.h"
+
+#include "core/stats/arithmetic.h"
+#include <math.h>
+#include <string.h>
+
+enum { MOST_FRAMES = 2 * TL_DEEPEST_STACK };
+
+typedef struct reader {
+    const tl_journal_head *head;
+    size_t size;
+    tl_namer *namer;
+    tl_arena *arena;
+    union meaning { /* of the entry at each offset, once it has been read */
+        uint32_t module;
+        const char *name;
+    } * meanings;
+    uint64_t sizes[TL_SIZE_CLASSES];
+} reader;
+
+bool tl_journal_is_sound(const void *bytes, size_t size)
+{
+    const tl_journal_head *head = bytes;
+    return size >= sizeof *head && head->magic == TL_JOURNAL_MAGIC && head->rate &&
+           (head->kind == TL_JOURNAL_HEAP || head->kind == TL_JOURNAL_CPU);
+}
+
+static const void *entry_at(const reader *r, uint64_t offset, tl_entry_kind kind, size_t least)
+{
+    if (!offset || offset % TL_ENTRY_ALIGNMENT || offset + least > r->size)
+        return NULL;
+    const tl_entry *entry = (const void *)((const char *)r->head + offset);
+    return entry->kind == kind && entry->size >= least && entry->size <= r->size - offset ? entry
+                                                                                          : NULL;
+}
+
+static bool ends_within(const tl_entry *entry, const char *text)
+{
+    return memchr(text, 0, (size_t)((const char *)entry + entry->size - text));
+}
+
+static uint32_t module_at(reader *r, uint64_t offset)
+{
+    const tl_module_entry *module = entry_at(r, offset, TL_ENTRY_MODULE, sizeof *module);
+    uint32_t *known = module ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].module : NULL;
+    if (known && !*known && ends_within(&module->entry, module->path))
+        *known = tl_namer_module(r->namer, module->path, module->stamp);
+    return known ? *known : 0;
+}
+
+static const char *name_at(reader *r, uint64_t offset)
+{
+    const tl_name_entry *name = entry_at(r, offset, TL_ENTRY_NAME, sizeof *name);
+    const char **known = name ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].name : NULL;
+    if (known && !*known && ends_within(&name->entry, name->text))
+        *known = tl_arena_copy(r->arena, name->text);
+    return known ? *known : NULL;
+}
+
+static bool starts(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static bool is_ours(const tl_run_frame *frame)
+{
+    return starts(frame->module, "libtally.so") || starts(frame->module, "libtally-");
+}
+
+static bool is_allocator(const tl_run_frame *frame)
+{
+    static const char *const prefixes[] = {
+        "operator new",          "std::allocator<",           "std::allocator_traits<",
+        "std::__new_allocator<", "__gnu_cxx::new_allocator<", "std::__1::allocator"};
+    for (size_t i = 0; i < TL_COUNT(prefixes); i++)
+        if (starts(frame->function, prefixes[i]))
+            return true;
+    return false;
+}
+
+/* A hook, a thread's starter or a benchmark's runner only passes a call on to the program's own
+ * work. libtally does that only to take a lock. */
+static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
+{
+    return is_ours(frame) && (!position || starts(frame->function, "tl_trace_") ||
+                              (starts(frame->module, "libtally.so") && !calls_pthread));
+}
+
+/* Beyond main is only libc's start-up, whose names may take longer to load than all the others.
+ * Beyond a benchmark is only its runner. */
+static bool is_outermost(const tl_run_frame *frame, bool is_heap)
+{
+    return strcmp(frame->function, "main") == 0 ||
+           (is_heap && starts(frame->module, "libtally-bench"));
+}
+
+static tl_run_frames name_frames(reader *r, const tl_stack_entry *stack)
+{
+    static tl_run_frame own = {.function = "[tally]"};
+    bool is_heap = r->head->kind == TL_JOURNAL_HEAP;
+    tl_run_frame all[MOST_FRAMES];
+    size_t count = 0;
+    bool is_last = false, calls_pthread = false;
+    for (size_t i = 0; i < stack->depth && !is_last; i++) {
+        tl_run_frames found =
+            tl_namer_frames(r->namer, module_at(r, stack->frames[i] >> TL_ADDRESS_BITS),
+                            stack->frames[i] & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1));
+        TL_EACH(frame, &found) {
+            if (!is_heap && is_our_work(frame, i, calls_pthread))
+                return (tl_run_frames){&own, 1, 1};
+            calls_pthread |= strstr(frame->function, "pthread_") != NULL;
+            is_last |= is_outermost(frame, is_heap);
+            if (is_ours(frame) || (is_heap && !count && is_allocator(frame)) ||
+                count == MOST_FRAMES)
+                continue;
+            all[count] = *frame;
+            if (!is_heap && !i) /* else each instruction would be a stack of its own */
+                all[count].address = NULL;
+            count++;
+        }
+    }
+    tl_run_frame *items = tl_arena_alloc(r->arena, count, sizeof *items);
+    return items && count ? (tl_run_frames){memcpy(items, all, count * sizeof *all), count, count}
+                          : (tl_run_frames){0};
+}
+
+/* Whole numbers add up to the same in any order. */
+static double whole(double value)
+{
+    return value > -1e18 && value < 1e18 ? (double)(int64_t)(value + (value < 0 ? -0.5 : 0.5)) : 0;
+}
+
+static double error_of(double variance)
+{
+    return variance > 0 ? whole(1.96 * tl_sqrt(variance)) : NAN;
+}
+
+static void read_costs(const reader *r, const tl_stack_costs *costs, tl_run_site *site)
+{
+    site->allocs = whole(costs->allocs);
+    site->bytes = whole(costs->bytes);
+    site->allocs_error = error_of(costs->allocs_variance);
+    site->bytes_error = error_of(costs->bytes_variance);
+    site->min_size = (double)costs->min_size;
+    site->max_size = (double)costs->max_size;
+    site->peak_bytes =
+        whole(costs->peaks == r->head->level.peaks ? costs->peak_bytes : costs->live_bytes);
+    site->leaked_allocs = whole(costs->live_allocs);
+    site->leaked_bytes = whole(costs->live_bytes);
+    site->short_lived = whole(costs->short_lived);
+}
+
+static void read_stack(reader *r, const tl_stack_entry *stack, tl_run_stacks *to)
+{
+    if (!stack->samples || stack->depth > TL_DEEPEST_STACK ||
+        stack->entry.size < sizeof *stack + stack->depth * sizeof *stack->frames)
+        return;
+    tl_run_site *site =
+        tl_shape_push(&tl_site_shape, r->arena, to->heap ? &to->heap->sites : &to->cpu->stacks);
+    if (!site)
+        return;
+    site->frames = name_frames(r, stack);
+    site->span = name_at(r, stack->span);
+    site->pool = name_at(r, stack->pool);
+    site->truncated = stack->truncated;
+    site->recursive = stack->recursive;
+    site->samples = stack->samples;
+    if (!to->heap) {
+        site->time = (double)stack->time;
+        to->cpu->time += site->time;
+        to->cpu->samples += site->samples;
+        return;
+    }
+    read_costs(r, &stack->costs, site);
+    if (!site->pool) {
+        to->heap->leaked_allocs += site->leaked_allocs;
+        to->heap->leaked_bytes += site->leaked_bytes;
+        to->heap->short_lived += site->short_lived;
+    }
+}
+
+static void read_thread(reader *r, const tl_thread_entry *thread, tl_run_heap *heap)
+{
+    heap->bytes += (double)thread->large_bytes;
+    heap->frees += (double)thread->frees;
+    for (size_t i = 0; i < TL_SIZE_CLASSES; i++)
+        r->sizes[i] += thread->large[i];
+    for (size_t size = 0; size < TL_SMALL_SIZES; size++) {
+        uint64_t allocs = thread->small[size];
+        r->sizes[tl_size_class(size)] += allocs;
+        heap->bytes += (double)(allocs * size);
+    }
+}
+
+static void read_entries(reader *r, tl_run_stacks *to)
+{
+    /* Every place is tried: a process may have died before it could write an entry's size. */
+    for (size_t at = sizeof *r->head / TL_ENTRY_ALIGNMENT * TL_ENTRY_ALIGNMENT + TL_ENTRY_ALIGNMENT;
+         at + sizeof(tl_entry) <= r->size;) {
+        const tl_entry *entry = (const void *)((const char *)r->head + at);
+        const tl_stack_entry *stack = entry_at(r, at, TL_ENTRY_STACK, sizeof *stack);
+        const tl_thread_entry *thread = entry_at(r, at, TL_ENTRY_THREAD, sizeof *thread);
+        const tl_name_entry *name = entry_at(r, at, TL_ENTRY_NAME, sizeof *name);
+        if (stack)
+            read_stack(r, stack, to);
+        else if (thread && to->heap)
+            read_thread(r, thread, to->heap);
+        else if (name && name->allocs && to->heap && name_at(r, at))
+            TL_APPEND(r->arena, &to->heap->pools,
+                      {name_at(r, at), (double)name->allocs, (double)name->bytes});
+        at += TL_MAX(entry->size / TL_ENTRY_ALIGNMENT, 1) * (size_t)TL_ENTRY_ALIGNMENT;
+    }
+}
+_Static_assert(sizeof(tl_journal_head) % TL_ENTRY_ALIGNMENT, "read_entries starts after a gap");
+
+static void read_timeline(const reader *r, uint64_t ended, tl_run_heap *heap)
+{
+    const tl_journal_level *level = &r->head->level;
+    if (!level->interval || level->slot >= TL_TIMELINE_SLOTS)
+        return;
+    uint64_t last = ended > r->head->started ? (ended - r->head->started) / level->interval : 0;
+    last = TL_MAX(last, level->slot);
+    uint64_t group = last / TL_TIMELINE_SLOTS + 1;
+    heap->interval = (double)(level->interval * group);
+    for (uint64_t first = 0; first <= last; first += group) {
+        double most = first + group - 1 > level->slot ? level->live : 0;
+        for (uint64_t i = first; i < first + group && i <= level->slot; i++)
+            most = TL_MAX(most, level->timeline[i]);
+        TL_APPEND(r->arena, &heap->timeline, whole(most));
+    }
+}
+
+static bool saw_every_block(const tl_run_heap *heap)
+{
+    double unseen = heap->allocs;
+    TL_EACH(pool, &heap->pools)
+        unseen += pool->allocs;
+    TL_EACH(site, &heap->sites)
+        unseen -= site->allocs_error > 0 ? NAN : (double)site->samples;
+    return unseen == 0;
+}
+
+static void read_heap(reader *r, uint64_t ended, tl_run_stacks *to)
+{
+    tl_run_heap *heap = to->heap;
+    heap->allocs = heap->bytes = heap->frees = 0;
+    heap->leaked_allocs = heap->leaked_bytes = heap->short_lived = 0;
+    heap->one_in = r->head->rate;
+    heap->processes = 1;
+    read_entries(r, to);
+    heap->peak_bytes = whole(r->head->level.peak);
+    heap->peak_error = error_of(r->head->level.peak_variance);
+    read_timeline(r, ended, heap);
+    for (unsigned i = 0; i < TL_SIZE_CLASSES; i++) {
+        heap->allocs += (double)r->sizes[i];
+        if (r->sizes[i])
+            TL_APPEND(r->arena, &heap->sizes, {(double)(UINT64_C(1) << i), (double)r->sizes[i]});
+    }
+    if (saw_every_block(heap))
+        heap->one_in = 1;
+}
+
+static void read_cpu(reader *r, tl_run_stacks *to)
+{
+    const tl_journal_head *head = r->head;
+    tl_run_cpu *cpu = to->cpu;
+    cpu->source = !head->timer_threads ? "cpu-clock" : !head->perf_threads ? "timer" : "mixed";
+    cpu->scope = !head->timer_threads  ? "user space"
+                 : !head->perf_threads ? "user space and kernel"
+                                       : "mixed";
+    cpu->period = (double)head->rate;
+    cpu->processes = 1;
+    cpu->threads = head->perf_threads + head->timer_threads;
+    cpu->time = 0;
+    read_entries(r, to);
+}
+
+void tl_journal_harvest(const tl_journal_head *head, size_t size, uint64_t ended, tl_namer *namer,
+                        tl_run_stacks *stacks)
+{
+    uint64_t used = head->used;
+    reader r = {.head = head, .size = TL_MIN(size, used), .namer = namer, .arena = namer->arena};
+    size_t meanings_size = (r.size / TL_ENTRY_ALIGNMENT + 1) * sizeof *r.meanings;
+    const char *missing =
+        head->missing[0] ? tl_arena_format(r.arena, "%.255s", head->missing) : NULL;
+    *stacks = (tl_run_stacks){0};
+    if (!(r.meanings = tl_map(meanings_size))) {
+        r.arena->failed = true;
+    } else if (head->kind == TL_JOURNAL_HEAP) {
+        if ((stacks->heap = tl_shape_new(&tl_heap_shape, r.arena)) &&
+            !(stacks->heap->missing = missing))
+            read_heap(&r, ended, stacks);
+    } else if ((stacks->cpu = tl_shape_new(&tl_cpu_shape, r.arena)) &&
+               !(stacks->cpu->missing = missing)) {
+        read_cpu(&r, stacks);
+    }
+    tl_unmap(r.meanings, meanings_size);
+}
+
+void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings)
+{
+    tl_arena *arena = namer->arena;
+    if (lost)
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena,
+                                  "there was no room for %llu samples, so the stacks add up to too "
+                                  "little; sample less often, or free some memory and TMPDIR",
+                                  (unsigned long long)lost));
+    if (tl_namer_replaced(namer))
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(
+                      arena,
+                      "%s was replaced or removed while it ran, so its functions have no names",
+                      tl_namer_replaced(namer)));
+    if (tl_namer_why(namer))
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena, "functions have no names: %s", tl_namer_why(namer)));
+}

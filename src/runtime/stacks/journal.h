@@ -1,0 +1,86 @@
+/* Writes a journal. Nothing here locks or calls malloc, and all but opening and closing is safe in
+ * a signal handler. Two threads may add the same entry at once; the reader adds such twins up. */
+#ifndef TL_RUNTIME_STACKS_JOURNAL_H
+#define TL_RUNTIME_STACKS_JOURNAL_H
+
+#include "runtime/stacks/layout.h"
+#include "runtime/stacks/unwind.h"
+#include <stddef.h>
+
+enum { TL_JOURNAL_BUCKETS = 1 << 16, TL_CACHED_RULES = 1 << 14, TL_KEPT_MODULES = 16 };
+
+typedef struct tl_placed_module {
+    tl_object object;
+    uint64_t base; /* added to an address, this gives a frame */
+} tl_placed_module;
+
+typedef struct tl_journal {
+    tl_journal_head *head;
+    size_t size;
+    _Atomic size_t backed; /* how much of a file is known to have room on its disk */
+    /* The first permanent modules met, which spares asking the loader. */
+    atomic_uint claimed;
+    struct {
+        _Atomic uintptr_t size; /* 0 until the module has been written */
+        tl_placed_module module;
+    } kept[TL_KEPT_MODULES];
+    _Atomic uint32_t buckets[TL_JOURNAL_BUCKETS];
+    struct {
+        _Atomic uint64_t check, rule; /* check is the frame xor the rule, which shows a torn pair */
+    } rules[TL_CACHED_RULES];
+} tl_journal;
+
+/* A new file in `folder`, or with NULL, private memory. NULL on failure. Keeps errno. */
+tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t rate);
+void tl_journal_close(tl_journal *journal);
+
+/* Marks its figures as missing, with the reason and the remedy. */
+void tl_journal_give_up(tl_journal *journal, const char *why);
+
+/* Zeroed room, or NULL. The reader ignores it until it is published. */
+void *tl_journal_add(tl_journal *journal, size_t size);
+void tl_journal_publish(tl_journal *journal, tl_entry *entry, tl_entry_kind kind, uint32_t hash);
+
+/* The offset of the entry for this text; 0 for NULL, or if there is no room. */
+uint32_t tl_journal_name(tl_journal *journal, const char *text);
+
+/* The offset of the entry for a module, or 0. */
+uint32_t tl_journal_module(tl_journal *journal, const tl_object *object);
+
+/* Changes when a file does; 0 if it is not there. */
+uint64_t tl_file_stamp(const char *path);
+
+typedef struct tl_capture {
+    tl_registers registers;
+    tl_readable *readable;
+    uintptr_t own_start, own_end; /* this code, and what it called, is left off the top */
+    uint32_t span, pool;
+} tl_capture;
+
+/* Walks the stack, folding recursion, and returns its entry; NULL if there is no room. */
+tl_stack_entry *tl_journal_capture(tl_journal *journal, tl_capture *capture);
+
+static inline void *tl_journal_at(const tl_journal *journal, uint32_t offset)
+{
+    return (char *)journal->head + offset;
+}
+
+static inline uint32_t tl_journal_offset(const tl_journal *journal, const void *entry)
+{
+    return (uint32_t)((const char *)entry - (const char *)journal->head);
+}
+
+/* The first entry that may have this hash, or 0; `next` leads to the others. */
+static inline uint32_t tl_journal_first(tl_journal *journal, uint32_t hash)
+{
+    /* Pairs with the release in tl_journal_publish. */
+    return atomic_load_explicit(&journal->buckets[hash % TL_JOURNAL_BUCKETS], memory_order_acquire);
+}
+
+static inline uint64_t tl_mix(uint64_t hash, uint64_t word)
+{
+    hash = (hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+    return hash ^ hash >> 32;
+}
+
+#endif

@@ -1,0 +1,111 @@
+/* A journal is what one process has found so far: a head, then entries that refer to each other by
+ * offset. Under `tally record` it is a mapped file, complete at every moment, so it outlasts a
+ * crash, _exit, exec and SIGKILL with no handler for any of them. */
+#ifndef TL_RUNTIME_STACKS_LAYOUT_H
+#define TL_RUNTIME_STACKS_LAYOUT_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define TL_JOURNAL_MAGIC UINT64_C(0x316a796c6c6174) /* the last character is the version */
+
+enum {
+    TL_USUAL_ONE_IN = 211,
+    TL_FIRST_TAKEN = 1000, /* are all sampled, so that a small program's figures are exact */
+    TL_DEEPEST_STACK = 128,
+    TL_SIZE_CLASSES = 64,
+    TL_SMALL_SIZES = 1024,
+    TL_TIMELINE_SLOTS = 256,
+    TL_ENTRY_ALIGNMENT = 64, /* a cache line, since different threads write neighbours */
+};
+
+typedef enum tl_journal_kind { TL_JOURNAL_HEAP = 1, TL_JOURNAL_CPU } tl_journal_kind;
+
+/* Bytes that are live, as estimated from the samples. */
+typedef struct tl_journal_level {
+    double live, variance, peak, peak_variance;
+    uint64_t blocks;
+    uint64_t peaks; /* how often the peak has risen */
+    uint64_t interval, slot;
+    double timeline[TL_TIMELINE_SLOTS];
+} tl_journal_level;
+
+typedef struct tl_journal_head {
+    uint64_t magic, kind, pid, started;
+    uint64_t rate; /* allocations, or ns, from one sample to the next */
+    _Atomic uint64_t used;
+    _Atomic uint64_t lost; /* samples that there was no room for */
+    _Atomic uint64_t perf_threads, timer_threads, missed_threads;
+    char missing[256];
+    tl_journal_level level;
+} tl_journal_head;
+
+typedef enum tl_entry_kind {
+    TL_ENTRY_UNFINISHED,
+    TL_ENTRY_MODULE,
+    TL_ENTRY_NAME,
+    TL_ENTRY_THREAD,
+    TL_ENTRY_STACK,
+} tl_entry_kind;
+
+typedef struct tl_entry {
+    uint32_t size;
+    _Atomic uint32_t kind; /* set last */
+    uint32_t hash, next;
+} tl_entry;
+
+typedef struct tl_module_entry {
+    tl_entry entry;
+    uint64_t stamp;   /* tl_file_stamp, to notice a file that was replaced */
+    uint32_t name_at; /* where in the path the loader's own name for it starts */
+    char path[];
+} tl_module_entry;
+
+/* A span's name, or a pool's with its totals. */
+typedef struct tl_name_entry {
+    tl_entry entry;
+    _Atomic uint64_t allocs, bytes;
+    char text[];
+} tl_name_entry;
+
+/* Exact totals, with one writer. */
+typedef struct tl_thread_entry {
+    tl_entry entry;
+    int64_t countdown;
+    uint64_t random;
+    uint64_t takes_next; /* whatever its size */
+    _Atomic uint64_t frees, large_bytes;
+    _Atomic uint64_t large[TL_SIZE_CLASSES]; /* by tl_size_class */
+    _Atomic uint64_t small[TL_SMALL_SIZES];  /* by size, so one addition tells count and bytes */
+} tl_thread_entry;
+
+/* The least n for which 2^n is at least `size`. */
+static inline unsigned tl_size_class(uint64_t size)
+{
+    return size > 1 ? (unsigned)(64 - __builtin_clzll(size - 1)) % TL_SIZE_CLASSES : 0;
+}
+
+typedef struct tl_stack_costs {
+    double allocs, bytes, allocs_variance, bytes_variance;
+    double live_allocs, live_bytes, short_lived;
+    uint64_t live_blocks, min_size, max_size;
+    /* What was live at peak number `peaks`. After any later peak, live_bytes is the answer. */
+    double peak_bytes;
+    uint64_t peaks;
+} tl_stack_costs;
+
+/* A frame is a module's offset in the journal, over an address in that module's file. */
+enum { TL_ADDRESS_BITS = 36 };
+
+typedef struct tl_stack_entry {
+    tl_entry entry;
+    uint32_t span, pool, depth;
+    uint8_t truncated; /* not bool, as the program may scribble any byte here */
+    _Atomic uint8_t recursive;
+    _Atomic uint64_t samples, time;
+    tl_stack_costs costs;
+    uint64_t frames[];
+} tl_stack_entry;
+
+#endif

@@ -1,0 +1,32 @@
+/* A journal's frames as names. This calls libdw, and so malloc. */
+#ifndef TL_RUNTIME_STACKS_NAMES_H
+#define TL_RUNTIME_STACKS_NAMES_H
+
+#include "core/run/stacks.h"
+#include "runtime/stacks/layout.h"
+
+/* Serves any number of journals, and names each address once. Start from {.arena = arena}: all
+ * the text is put there. */
+typedef struct tl_namer {
+    tl_arena *arena;
+    struct tl_symbols *symbols;
+    TL_LIST(struct tl_known_module) modules;
+    struct tl_known_address *known;
+    size_t known_count, known_slots;
+} tl_namer;
+
+void tl_namer_close(tl_namer *namer);
+
+/* Why functions have no names, with the remedy; else NULL. */
+const char *tl_namer_why(const tl_namer *namer);
+
+/* The first module whose file is no longer the one that ran; else NULL. */
+const char *tl_namer_replaced(const tl_namer *namer);
+
+/* A number, from 1, to stand for a module in any journal. 0 stands for code that is in none. */
+uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp);
+
+/* The frames at an address, of which there are several where calls were inlined. */
+tl_run_frames tl_namer_frames(tl_namer *namer, uint32_t module, uint64_t address);
+
+#endif

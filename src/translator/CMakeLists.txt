@@ -1,0 +1,43 @@
+# The translator has no libc, and runs on the program's own thread pointer and vector registers.
+# Flags meant for ordinary code (sanitizers, coverage, LTO, hardening) would break it.
+set(CMAKE_C_FLAGS "")
+set(CMAKE_EXE_LINKER_FLAGS "")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+
+add_executable(
+  tally_translator
+  ../core/exact/program.c cache.c clone.c counting.c cpu.c decode.c dispatch.c dynamic.c emit.c encode.c exec.c
+  gate.c image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c
+  runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c)
+tally_source_options(tally_translator)
+
+# It loads Zydis itself, by the name that the run-time package provides.
+get_filename_component(zydis_file ${ZYDIS_LIBRARY} REALPATH)
+get_filename_component(zydis_folder ${zydis_file} DIRECTORY)
+get_filename_component(zydis_name ${zydis_file} NAME)
+string(REGEX MATCH "^libZydis\\.so(\\.[0-9]+\\.[0-9]+)?" zydis_name ${zydis_name})
+target_compile_definitions(tally_translator PRIVATE TL_ZYDIS_FOLDER="${zydis_folder}"
+                                                    TL_ZYDIS_NAME="${zydis_name}")
+target_include_directories(tally_translator SYSTEM PRIVATE ${ZYDIS_INCLUDE_DIR})
+target_compile_options(
+  tally_translator PRIVATE -O2 -ffreestanding -fno-pie -fno-stack-protector -fcf-protection=none
+                           -mgeneral-regs-only -fno-strict-aliasing -U_FORTIFY_SOURCE)
+
+# Linked inside the range that program.h reserves, where 32-bit addresses reach it.
+include(CheckLinkerFlag)
+check_linker_flag(C "-Wl,-Ttext-segment=0x78000000" TALLY_HAVE_TEXT_SEGMENT)
+if(TALLY_HAVE_TEXT_SEGMENT)
+  set(place -Ttext-segment)
+else()
+  set(place --image-base)
+endif()
+target_link_options(tally_translator PRIVATE -static -nostdlib LINKER:${place}=0x78000000)
+set_target_properties(
+  tally_translator
+  PROPERTIES OUTPUT_NAME translator
+             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tally
+             POSITION_INDEPENDENT_CODE OFF
+             INTERPROCEDURAL_OPTIMIZATION OFF
+             SKIP_BUILD_RPATH ON
+             INSTALL_RPATH "")
+install(TARGETS tally_translator RUNTIME DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)

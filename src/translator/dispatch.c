@@ -1,0 +1,93 @@
+#include "translator/dispatch.h"
+
+#include "core/exact/request.h"
+#include "translator/cache.h"
+#include "translator/cpu.h"
+#include "translator/gate.h"
+#include "translator/pauses.h"
+#include "translator/process.h"
+#include "translator/profile.h"
+#include "translator/runtime.h"
+#include "translator/signals.h"
+#include "translator/syscalls.h"
+
+void tl_continue_in_cache(tl_thread *thread, uint64_t code)
+{
+    if (tl_is_refused())
+        tl_signals_release(thread->actions);
+    thread->resume = code;
+    tl_unlock();
+    tl_gate_resume();
+}
+
+void tl_continue(tl_thread *thread, uint64_t pc)
+{
+    tl_continue_in_cache(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
+}
+
+static void answer(tl_thread *thread)
+{
+    uint64_t argument = thread->registers[TL_RSI];
+    switch (thread->registers[TL_RDI]) {
+    case TL_REQUEST_PROBE:
+        break;
+    case TL_REQUEST_READ_THREAD:
+        *(tl_exact_counts *)argument = tl_count_thread(thread);
+        break;
+    case TL_REQUEST_READ_ALL:
+        *(tl_exact_counts *)argument = tl_count_all();
+        break;
+    case TL_REQUEST_SUSPEND:
+        thread->pause.suspensions++;
+        break;
+    case TL_REQUEST_RESUME:
+        thread->pause.suspensions -= thread->pause.suspensions > 0;
+        break;
+    case TL_REQUEST_WEIGHT:
+        tl_profile_set_weight((int64_t)argument);
+        break;
+    default:
+        return;
+    }
+    thread->registers[TL_RAX] = 1;
+}
+
+/* Does what the exit stands for. Returns where the program goes on. */
+static uint64_t serve(tl_thread *thread, const tl_exit *exit)
+{
+    switch (exit->kind) {
+    case TL_EXIT_STALE:
+        tl_cache_discard(exit->pc, exit->pc + 1);
+        break;
+    case TL_EXIT_CPUID:
+        tl_cpu_cpuid(thread);
+        break;
+    case TL_EXIT_XGETBV:
+        tl_cpu_xgetbv(thread);
+        break;
+    case TL_EXIT_REQUEST:
+        if (!tl_is_refused())
+            answer(thread);
+        break;
+    default:
+        return tl_pause_serve(thread, exit);
+    }
+    return exit->pc;
+}
+
+void tl_dispatch(tl_thread *thread)
+{
+    tl_lock();
+    tl_exec_settle(thread);
+    tl_exit *exit = &tl_cache.exits[thread->exit];
+    bool is_quiet = tl_thread_is_quiet(thread);
+    if (exit->kind == TL_EXIT_LINK)
+        tl_continue_in_cache(thread, tl_cache_link(exit, is_quiet));
+    if (exit->kind == TL_EXIT_LOOKUP)
+        tl_continue_in_cache(thread, tl_cache_list(thread->target, is_quiet));
+    if (exit->kind == TL_EXIT_GUESS)
+        tl_continue_in_cache(thread, tl_cache_guess(exit, thread->target));
+    if (exit->kind == TL_EXIT_SYSCALL)
+        tl_syscall_dispatch(thread, exit);
+    tl_continue(thread, serve(thread, exit));
+}

@@ -1,0 +1,95 @@
+#include "translator/gate.h"
+
+_Static_assert(offsetof(tl_thread, flags) == 128, "FLAGS");
+_Static_assert(offsetof(tl_thread, signal_mask) == 136, "MASK");
+_Static_assert(offsetof(tl_thread, resume) == 144, "RESUME");
+_Static_assert(offsetof(tl_thread, self) == 152, "SELF");
+_Static_assert(offsetof(tl_thread, in_use) == 164, "IN_USE");
+
+/* While signals are open, nothing here touches the flags or the stack. */
+__asm__(".set RSP, 32; .set FLAGS, 128; .set MASK, 136; .set RESUME, 144\n"
+        ".set SELF, 152; .set IN_USE, 164\n"
+        ".set SYS_SIGPROCMASK, 14; .set SYS_SIGRETURN, 15; .set SYS_CLONE, 56; .set SYS_EXIT, 60\n"
+        ".set SET_MASK, 2\n"
+        ".macro label name; .globl \\name; \\name:; .endm\n"
+        ".macro save_register name, at; mov %\\name, %gs:\\at; .endm\n"
+        ".macro load_register name, at; mov %gs:\\at, %\\name; .endm\n"
+        ".macro each_register do\n"
+        "    \\do rax, 0; \\do rcx, 8; \\do rdx, 16; \\do rbx, 24\n"
+        "    \\do rsp, 32; \\do rbp, 40; \\do rsi, 48; \\do rdi, 56\n"
+        "    \\do r8, 64; \\do r9, 72; \\do r10, 80; \\do r11, 88\n"
+        "    \\do r12, 96; \\do r13, 104; \\do r14, 112; \\do r15, 120\n"
+        ".endm\n"
+        ".macro set_signal_mask\n"
+        "    mov $SYS_SIGPROCMASK, %eax; mov $SET_MASK, %edi; mov $8, %r10d; syscall\n"
+        ".endm\n"
+
+        ".pushsection .rodata\n"
+        "every_signal: .quad -1\n"
+        ".popsection\n"
+        ".pushsection .text\n"
+
+        "label _start\n"
+        "    mov %rsp, %rdi\n"
+        "    call tl_main\n"
+
+        "label tl_gate_leave\n"
+        "    each_register save_register\n"
+        "label tl_gate_leave_saved\n"
+        "    mov %gs:SELF, %rbx\n"
+        "    mov $every_signal, %esi\n"
+        "    lea MASK(%rbx), %rdx\n"
+        "    set_signal_mask\n"
+        "label tl_gate_leave_end\n"
+        "    mov %rbx, %rsp\n"
+        "    pushfq\n"
+        "    pop %rax\n"
+        "    mov %rax, FLAGS(%rbx)\n"
+        /* popf is slow, and only the direction and alignment-check flags matter to C. */
+        "    test $0x40400, %eax\n"
+        "    jz 1f\n"
+        "    push $0\n"
+        "    popfq\n"
+        "1:  mov %rbx, %rdi\n"
+        "    call tl_dispatch\n"
+
+        "label tl_gate_resume\n"
+        "    mov %gs:SELF, %rsi\n"
+        "    pushq FLAGS(%rsi)\n"
+        "    popfq\n"
+        "    mov RSP(%rsi), %rsp\n"
+        "    lea MASK(%rsi), %rsi\n"
+        "    mov $0, %edx\n"
+        "    set_signal_mask\n"
+        "    each_register load_register\n"
+        "    jmp *%gs:RESUME\n"
+        "label tl_gate_resume_end\n"
+
+        "label tl_gate_signal\n"
+        "    mov %rsp, %r8\n"
+        "    mov %gs:SELF, %rcx\n"
+        "    mov %rcx, %rsp\n"
+        "    push $0\n"
+        "    popfq\n"
+        "    call tl_signal_deliver\n"
+
+        "label tl_gate_sigreturn\n"
+        "    mov %gs:RSP, %rsp\n"
+        "    mov $SYS_SIGRETURN, %eax\n"
+        "    syscall\n"
+
+        "label tl_gate_clone\n"
+        "    mov %rcx, %r10\n"
+        "    mov $SYS_CLONE, %eax\n"
+        "    syscall\n"
+        "    test %rax, %rax\n"
+        "    jz 1f\n"
+        "    ret\n"
+        "1:  mov %rsp, %rdi\n"
+        "    call tl_clone_start\n"
+
+        "label tl_gate_end_thread\n"
+        "    movl $0, %gs:IN_USE\n"
+        "    mov $SYS_EXIT, %eax\n"
+        "    syscall\n"
+        ".popsection\n");

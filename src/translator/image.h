@@ -1,0 +1,31 @@
+/* Maps ELF files, as the kernel would for execve. */
+#ifndef TL_TRANSLATOR_IMAGE_H
+#define TL_TRANSLATOR_IMAGE_H
+
+#include "translator/layout.h"
+
+typedef struct {
+    uint64_t base; /* what was added to the file's addresses */
+    uint64_t start, end;
+    uint64_t entry;
+    uint64_t segments; /* the address of its program headers */
+} tl_image;
+
+/* Loads part of the program, and enters it in the map of regions. */
+bool tl_image_load(const tl_elf *elf, tl_image *image);
+
+/* Loads a library for the translator's own use. */
+bool tl_image_load_private(const tl_elf *elf, tl_image *image);
+
+/* Builds the program's first stack, and returns its stack pointer, or 0. */
+typedef struct {
+    const char *path;
+    const tl_program *program;
+    char *const *argv, *const *envp;
+    const Elf64_auxv_t *auxv;
+    tl_image executable, linker;
+} tl_startup;
+
+uint64_t tl_stack_build(const tl_startup *startup);
+
+#endif

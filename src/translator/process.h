@@ -1,0 +1,46 @@
+/* What the threads of a translated process share, and its dealings with the ledger. */
+#ifndef TL_TRANSLATOR_PROCESS_H
+#define TL_TRANSLATOR_PROCESS_H
+
+#include "core/exact/ledger.h"
+
+typedef struct {
+    tl_ledger *ledger;
+    char executable[TL_EXACT_PATH_SIZE];  /* what /proc/self/exe should name */
+    uint64_t start;                       /* where counting starts; 0 once it has */
+    unsigned thread_count, vforked_count; /* the first includes the second */
+    bool shares_code;                     /* more than one thread has run in this address space */
+    char refusal[TL_EXACT_WHY_SIZE];
+} tl_process_state;
+
+extern tl_process_state tl_process;
+
+static inline bool tl_is_profiling(void)
+{
+    return tl_process.ledger->profiling != TL_PROFILE_NONE;
+}
+
+static inline bool tl_is_refused(void)
+{
+    return tl_process.refusal[0];
+}
+
+/* Gives up counting. `why` follows the program's name. Each thread runs natively from its next
+ * visit to the translator. */
+void tl_refuse(const char *why);
+
+/* Adds one to a fault, and words it if it is the first. */
+void tl_fault_add(tl_ledger_fault *fault, const char *program, const char *why);
+
+void tl_hint(unsigned hint);
+
+/* Adds to the ledger what has been counted since the last time, before an exec. */
+void tl_process_hand_in(void);
+
+/* The same, as the process ends. */
+void tl_process_end(void);
+
+/* In the child of a fork: what has been counted so far is the parent's to hand in. */
+void tl_process_forget(void);
+
+#endif

@@ -1,0 +1,102 @@
+#include "translator/profile.h"
+
+#include "translator/process.h"
+#include "translator/runtime.h"
+
+/* A block's weighted runs are `weight * runs + offset`: a change of weight moves the offset. */
+static int64_t weight, *offsets;
+
+bool tl_profile_start(void)
+{
+    if (!tl_is_profiling())
+        return true;
+    weight = tl_process.ledger->profiling == TL_PROFILE_WHOLE;
+    offsets = tl_reserve(TL_MAX_BLOCKS * sizeof *offsets);
+    return offsets;
+}
+
+uint16_t tl_profile_module(int fd)
+{
+    if (!tl_is_profiling())
+        return TL_MODULE_GENERATED;
+    tl_ledger_module *modules = tl_process.ledger->profile->modules;
+    char path[sizeof modules->path];
+    tl_path_of(fd, path, sizeof path);
+    unsigned count = tl_process.ledger->module_count;
+    for (unsigned i = 0; i < TL_MIN(count, TL_LEDGER_MODULES); i++)
+        if (modules[i].ready && strcmp(modules[i].path, path) == 0)
+            return (uint16_t)i;
+    unsigned index = tl_process.ledger->module_count++;
+    if (index >= TL_LEDGER_MODULES)
+        return TL_MODULE_GENERATED;
+    tl_append(modules[index].path, sizeof path, path);
+    modules[index].ready = true;
+    return (uint16_t)index;
+}
+
+static int64_t runs_of(size_t block)
+{
+    uint64_t runs = 0;
+    for (const tl_thread *thread = tl_threads; thread; thread = thread->next)
+        runs += thread->block_runs[block];
+    return (int64_t)runs;
+}
+
+void tl_profile_set_weight(int64_t next)
+{
+    if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == weight)
+        return;
+    for (size_t i = 0; i < tl_cache.block_count; i++)
+        offsets[i] += (weight - next) * runs_of(i);
+    weight = next;
+}
+
+static void add_records(const tl_block *block, unsigned instructions, int64_t count)
+{
+    if (!count || !instructions)
+        return;
+    uint64_t first = atomic_fetch_add(&tl_process.ledger->record_count, instructions);
+    if (first + instructions > TL_LEDGER_RECORDS)
+        return;
+    tl_ledger_record *records = tl_process.ledger->profile->records + first;
+    const tl_mark *mark = &tl_cache.marks[block->first_mark];
+    for (unsigned i = 0; i < instructions; i++) {
+        while (mark->done.instructions != i)
+            mark++;
+        uint64_t place = (uint64_t)block->module << TL_PLACE_BITS | (mark->pc - block->bias);
+        records[i] = (tl_ledger_record){place, count};
+    }
+}
+
+void tl_profile_add_part(const tl_block *block, unsigned instructions)
+{
+    if (!offsets)
+        return;
+    add_records(block, instructions, weight);
+    if (block->parent)
+        offsets[block->parent] += weight;
+}
+
+/* Heirs come after their parents, so going backwards passes each run up the whole line. */
+static void settle(bool hand_in)
+{
+    for (size_t i = tl_cache.block_count; offsets && --i > 0;) {
+        const tl_block *block = &tl_cache.blocks[i];
+        int64_t count = weight * runs_of(i) + offsets[i];
+        if (hand_in)
+            add_records(block, block->weight.instructions, count);
+        offsets[i] -= count;
+        if (block->parent)
+            offsets[block->parent] += count;
+    }
+}
+
+void tl_profile_hand_in(void)
+{
+    settle(true);
+}
+
+void tl_profile_forget(void)
+{
+    settle(false);
+}

@@ -1,0 +1,88 @@
+#include "translator/recover.h"
+
+#include "translator/cache.h"
+#include "translator/gate.h"
+#include "translator/process.h"
+#include "translator/profile.h"
+
+static const uint8_t context_index[TL_REGISTERS] = {
+    REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+    REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+
+static bool within(uint64_t address, const void *start, const void *end)
+{
+    return address >= (uint64_t)start && address < (uint64_t)end;
+}
+
+/* Puts the registers in the thread, and returns the address at which they hold. A thread on its
+ * way out of the cache has changed nothing yet, so it goes back to the jump that it left by. */
+static uint64_t step_out_of_gates(tl_thread *thread, const mcontext_t *context)
+{
+    uint64_t at = (uint64_t)context->gregs[REG_RIP];
+    if (within(at, (const void *)tl_gate_resume, tl_gate_resume_end))
+        return thread->resume;
+    if (!within(at, tl_gate_leave_saved, tl_gate_leave_end))
+        for (size_t i = 0; i < TL_REGISTERS; i++)
+            thread->registers[i] = (uint64_t)context->gregs[context_index[i]];
+    if (within(at, tl_gate_leave, tl_gate_leave_end))
+        return tl_cache.exits[thread->exit].jump;
+    if (at >= TL_STUBS_START && at < TL_STUBS_END)
+        return tl_cache.exits[(at - TL_STUBS_START) / TL_STUB_SIZE].jump;
+    return at;
+}
+
+static void correct_counts(tl_thread *thread, const tl_block *block, const tl_mark *mark)
+{
+    uint64_t *correction = thread->correction.value;
+    tl_weight inherited = tl_cache.blocks[block->parent].total;
+    correction[TL_EXACT_INSTRUCTIONS] += (uint64_t)inherited.instructions + mark->done.instructions;
+    correction[TL_EXACT_BRANCHES] += (uint64_t)inherited.branches + mark->done.branches;
+    if (mark->done.instructions == block->weight.instructions)
+        correction[TL_EXACT_SYSCALLS] += block->weight.syscalls;
+    if (mark->flags & TL_MARK_COUNTED) {
+        correction[TL_EXACT_INSTRUCTIONS] -= block->total.instructions;
+        correction[TL_EXACT_BRANCHES] -= block->total.branches;
+        correction[TL_EXACT_SYSCALLS] -= block->total.syscalls;
+    }
+    if (mark->flags & TL_MARK_PROFILED)
+        thread->block_runs[block - tl_cache.blocks]--;
+    tl_profile_add_part(block, mark->done.instructions);
+}
+
+/* lahf puts the low flags in the second byte, and seto the overflow flag in the first. */
+static void restore_flags(greg_t *flags, uint64_t saved)
+{
+    const uint64_t low = 0xd5, overflow = 0x800;
+    *flags = (greg_t)(((uint64_t)*flags & ~(low | overflow)) | (saved >> 8 & low) |
+                      (saved & 1 ? overflow : 0));
+}
+
+static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flags)
+{
+    const tl_block *block = tl_cache_block_at(code);
+    const tl_mark *mark = tl_cache_mark_at(code);
+    uint64_t *registers = thread->registers;
+    if (mark->flags & TL_MARK_SPILLED)
+        registers[mark->borrowed] = thread->spill;
+    if (mark->flags & TL_MARK_FLAGS)
+        restore_flags(flags, thread->target);
+    if (mark->flags & TL_MARK_POPPED)
+        registers[TL_RSP] -= sizeof(uint64_t);
+    if (mark->flags & TL_MARK_RETURNED)
+        registers[TL_RCX] = mark->pc;
+    if (mark->flags & TL_MARK_REPEATING)
+        thread->rep_after += registers[TL_RCX];
+    if (!block->is_quiet)
+        correct_counts(thread, block, mark);
+    return mark->flags & TL_MARK_TARGET ? thread->target : mark->pc;
+}
+
+void tl_recover(tl_thread *thread, mcontext_t *context)
+{
+    uint64_t at = step_out_of_gates(thread, context);
+    if (at >= TL_CACHE_START && at < (uint64_t)tl_cache.cursor)
+        at = step_out_of_cache(thread, at, &context->gregs[REG_EFL]);
+    for (size_t i = 0; i < TL_REGISTERS; i++)
+        context->gregs[context_index[i]] = (greg_t)thread->registers[i];
+    context->gregs[REG_RIP] = (greg_t)at;
+}

@@ -1,0 +1,95 @@
+#include "translator/scan.h"
+
+#include "translator/pauses.h"
+#include "translator/process.h"
+#include "translator/regions.h"
+#include "translator/runtime.h"
+#include "translator/zydis.h"
+
+#define VSYSCALL_PAGE 0xffffffffff600000UL
+
+/* An instruction may straddle two regions. */
+static size_t room_at(const tl_region *region, uint64_t pc, tl_plan *plan)
+{
+    size_t room = region->end - pc;
+    tl_region *next = room < ZYDIS_MAX_INSTRUCTION_LENGTH ? tl_code_at(region->end) : NULL;
+    if (!next)
+        return room;
+    next->is_translated = true;
+    if (plan->block.weight.instructions == 0)
+        plan->is_volatile |= tl_region_is_volatile(next);
+    else if (tl_region_is_volatile(next) && !plan->is_volatile)
+        return room;
+    return next->end - pc;
+}
+
+static void include(tl_plan *plan, const tl_instruction *in)
+{
+    tl_block *block = &plan->block;
+    block->weight.instructions++;
+    block->weight.branches += tl_is_branch(in->kind);
+    block->weight.syscalls = in->kind == TL_SYSCALL;
+    block->low = TL_MIN(block->low, in->pc);
+    block->high = TL_MAX(block->high, tl_next_pc(in));
+    plan->next = in->kind == TL_JUMP || in->kind == TL_CALL ? in->target : tl_next_pc(in);
+    if (in->hints && !block->is_quiet)
+        tl_hint(in->hints);
+}
+
+static bool goes_on(const tl_plan *plan, const tl_region *region, const tl_instruction *in)
+{
+    /* In code that can change, a store may rewrite the very next instruction. */
+    if (plan->block.weight.instructions == TL_BLOCK_INSTRUCTIONS ||
+        (plan->is_volatile && (in->may_store || tl_is_branch(in->kind))) ||
+        plan->next < region->start || plan->next >= region->end)
+        return false;
+    if (in->kind == TL_JUMP || in->kind == TL_CALL)
+        return plan->next != plan->block.pc && plan->block.weight.branches < TL_BLOCK_BRANCHES;
+    return in->kind <= TL_REP_UNTIL;
+}
+
+/* Returns the first instruction that it could not take, if any. */
+static const tl_instruction *gather(tl_plan *plan, const tl_region *region)
+{
+    for (tl_instruction *in = plan->instructions;; in++) {
+        plan->exit = tl_pause_exit_at(region, plan->next, plan->block.is_quiet);
+        if (plan->exit != TL_EXIT_LINK)
+            return NULL;
+        size_t room = room_at(region, plan->next, plan);
+        tl_decode(plan->next, room, plan->is_volatile, in);
+        if (in->kind >= TL_TRUNCATED)
+            return in;
+        include(plan, in);
+        if (!goes_on(plan, region, in))
+            return NULL;
+    }
+}
+
+bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan)
+{
+    tl_region *region = tl_code_at(pc);
+    if (!region) {
+        if (tl_page_down(pc) == VSYSCALL_PAGE)
+            tl_refuse("calls the obsolete vsyscall page; link it with a newer C library");
+        return false;
+    }
+    region->is_translated = true;
+    plan->block = (tl_block){.pc = pc,
+                             .low = pc,
+                             .high = pc + 1,
+                             .bias = region->bias,
+                             .module = region->module,
+                             .is_quiet = is_quiet};
+    plan->next = pc;
+    plan->is_volatile = tl_region_is_volatile(region);
+
+    tl_zydis_enter();
+    const tl_instruction *obstacle = gather(plan, region);
+    tl_zydis_leave();
+    /* An obstacle further on matters only if the program gets there. */
+    if (obstacle != plan->instructions)
+        return true;
+    if (obstacle->kind == TL_UNSUPPORTED)
+        tl_refuse(obstacle->why);
+    return false;
+}

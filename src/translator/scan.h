@@ -1,0 +1,19 @@
+/* Reads the program's code, to settle what a block will hold. */
+#ifndef TL_TRANSLATOR_SCAN_H
+#define TL_TRANSLATOR_SCAN_H
+
+#include "translator/cache.h"
+#include "translator/decode.h"
+
+typedef struct {
+    tl_block block;
+    tl_instruction instructions[TL_BLOCK_INSTRUCTIONS];
+    uint64_t next;     /* where it leads, if its last instruction doesn't say */
+    tl_exit_kind exit; /* how it leaves for there */
+    bool is_volatile;  /* it must check its code each time it runs */
+} tl_plan;
+
+/* Returns false if `pc` is not code, or holds something that makes counting be refused. */
+bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan);
+
+#endif

@@ -1,0 +1,242 @@
+#include "translator/syscalls.h"
+
+#include "translator/dispatch.h"
+#include "translator/process.h"
+#include "translator/runtime.h"
+
+#include <asm/prctl.h>
+#include <fcntl.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+#include <sys/personality.h>
+#include <sys/random.h>
+#include <time.h>
+
+/* Newer than some kernels' headers. */
+enum { CALL_RSEQ = 334, CALL_CLONE3 = 435, SHADOW_STACK_ENABLE = 0x5001, USER_DISPATCH = 59 };
+
+enum { SYSCALL_LENGTH = 2 };
+
+long tl_call_make(const tl_call *call)
+{
+    const uint64_t *a = call->arguments;
+    return tl_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+void tl_call_pass(const tl_call *call)
+{
+    tl_continue_in_cache(call->thread, call->exit->jump + sizeof(uint32_t));
+}
+
+void tl_call_refuse(const tl_call *call, const char *why)
+{
+    tl_refuse(why);
+    tl_continue(call->thread, call->exit->pc - SYSCALL_LENGTH);
+}
+
+void tl_call_set_result(tl_thread *thread, uint64_t pc, long result)
+{
+    thread->registers[TL_RAX] = (uint64_t)result;
+    thread->registers[TL_RCX] = pc;
+    thread->registers[TL_R11] = thread->flags;
+}
+
+static void hint(const tl_call *call, unsigned hints)
+{
+    if (!tl_thread_is_quiet(call->thread))
+        tl_hint(hints);
+}
+
+/* For calls that a native run would not have made. */
+static void leave_uncounted(const tl_call *call)
+{
+    if (!tl_thread_is_quiet(call->thread))
+        call->thread->correction.value[TL_EXACT_SYSCALLS]--;
+}
+
+/* Programs fall back from these, as they must on older kernels. Restartable sequences would not
+ * restart in translated code; and with clone alone, threads start alike on every kernel. */
+static long on_declined(tl_call *call)
+{
+    if (call->number == CALL_CLONE3)
+        leave_uncounted(call);
+    return -ENOSYS;
+}
+
+/* What the hidden vDSO would have served: every clock but those of CPU time. */
+static long on_clock(tl_call *call)
+{
+    int clock = (int)call->arguments[0];
+    bool takes_clock = call->number == SYS_clock_gettime || call->number == SYS_clock_getres;
+    if (!takes_clock ||
+        (clock >= 0 && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID))
+        leave_uncounted(call);
+    if (call->number != SYS_clock_getres && call->number != SYS_getcpu)
+        hint(call, TL_HINT_CLOCK);
+    return tl_call_make(call);
+}
+
+static long on_getrandom(tl_call *call)
+{
+    /* glibc's malloc takes one word, and only ever compares it for equality. */
+    static bool malloc_has_its_key;
+    if (!malloc_has_its_key && call->arguments[1] == 8 && call->arguments[2] == GRND_NONBLOCK)
+        malloc_has_its_key = true;
+    else
+        hint(call, TL_HINT_RANDOM);
+    tl_call_pass(call);
+}
+
+bool tl_names_own_executable(const char *path)
+{
+    const char *rest = tl_after(path, "/proc/");
+    if (!rest)
+        return false;
+    char by_id[32] = "";
+    tl_append_number(by_id, sizeof by_id, (uint64_t)tl_syscall(SYS_getpid), 10);
+    tl_append(by_id, sizeof by_id, "/exe");
+    return strcmp(rest, "self/exe") == 0 || strcmp(rest, "thread-self/exe") == 0 ||
+           strcmp(rest, by_id) == 0;
+}
+
+static const char *path_in(const tl_call *call, size_t index)
+{
+    return tl_can_read_string(call->arguments[index]) ? (const char *)call->arguments[index] : "";
+}
+
+static long on_readlink(tl_call *call)
+{
+    size_t first = call->number == SYS_readlinkat;
+    int room = (int)call->arguments[first + 2];
+    if (!tl_names_own_executable(path_in(call, first)))
+        tl_call_pass(call);
+    long status = tl_call_make(call); /* for its checks of the buffer */
+    if (status < 0)
+        return status;
+    size_t length = TL_MIN(strlen(tl_process.executable), (size_t)room);
+    char *out = (char *)call->arguments[first + 1];
+    memset(out, 0, (size_t)status); /* callers that cleared the buffer count on its staying so */
+    memcpy(out, tl_process.executable, length);
+    return (long)length;
+}
+
+static bool follows_links(const tl_call *call)
+{
+    const uint64_t *a = call->arguments;
+    switch (call->number) {
+    case SYS_open:
+        return !(a[1] & O_NOFOLLOW);
+    case SYS_openat:
+        return !(a[2] & O_NOFOLLOW);
+    case SYS_newfstatat:
+        return !(a[3] & AT_SYMLINK_NOFOLLOW);
+    case SYS_statx:
+        return !(a[2] & AT_SYMLINK_NOFOLLOW);
+    default:
+        return true;
+    }
+}
+
+static long on_path(tl_call *call)
+{
+    size_t index = call->number != SYS_open && call->number != SYS_stat;
+    const char *path = path_in(call, index);
+    if (strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0)
+        hint(call, TL_HINT_RANDOM);
+    if (!follows_links(call) || !tl_names_own_executable(path))
+        tl_call_pass(call);
+    call->arguments[index] = (uint64_t)tl_process.executable;
+    return tl_call_make(call);
+}
+
+static long on_arch_prctl(tl_call *call)
+{
+    if (call->arguments[0] == ARCH_SET_GS || call->arguments[0] == ARCH_GET_GS)
+        tl_call_refuse(call, "uses the gs segment, which the translator needs for itself");
+    return call->arguments[0] == SHADOW_STACK_ENABLE ? -EINVAL : tl_call_make(call);
+}
+
+static long on_sandbox(tl_call *call)
+{
+    const uint64_t *a = call->arguments;
+    /* Libraries probe for support by passing no filter. */
+    bool filters = call->number == SYS_seccomp
+                       ? (a[0] == SECCOMP_SET_MODE_STRICT && !a[1]) ||
+                             (a[0] == SECCOMP_SET_MODE_FILTER && a[2])
+                       : (a[0] == PR_SET_SECCOMP && (a[1] == SECCOMP_MODE_STRICT || a[2])) ||
+                             a[0] == USER_DISPATCH;
+    if (filters)
+        tl_call_refuse(call, "filters its system calls (seccomp), which could stop the "
+                             "translator's own; turn its sandbox off to count it");
+    tl_call_pass(call);
+}
+
+static long on_ptrace(tl_call *call)
+{
+    tl_call_refuse(call, "uses ptrace, which would see the translator in place of the program");
+}
+
+static long on_personality(tl_call *call)
+{
+    if ((uint32_t)call->arguments[0] != UINT32_MAX && (call->arguments[0] & READ_IMPLIES_EXEC))
+        tl_call_refuse(call, "makes all its memory executable (READ_IMPLIES_EXEC)");
+    tl_call_pass(call);
+}
+
+static long (*const handlers[])(tl_call *) = {
+    [SYS_mmap] = tl_on_mmap,
+    [SYS_munmap] = tl_on_munmap,
+    [SYS_mprotect] = tl_on_mprotect,
+    [SYS_pkey_mprotect] = tl_on_mprotect,
+    [SYS_mremap] = tl_on_mremap,
+    [SYS_shmat] = tl_on_shmat,
+    [SYS_rt_sigaction] = tl_on_sigaction,
+    [SYS_rt_sigreturn] = tl_on_sigreturn,
+    [SYS_clone] = tl_on_clone,
+    [SYS_fork] = tl_on_clone,
+    [SYS_vfork] = tl_on_clone,
+    [SYS_exit] = tl_on_exit,
+    [SYS_exit_group] = tl_on_exit,
+    [SYS_execve] = tl_on_exec,
+    [SYS_execveat] = tl_on_exec,
+    [CALL_RSEQ] = on_declined,
+    [CALL_CLONE3] = on_declined,
+    [SYS_clock_gettime] = on_clock,
+    [SYS_clock_getres] = on_clock,
+    [SYS_gettimeofday] = on_clock,
+    [SYS_time] = on_clock,
+    [SYS_getcpu] = on_clock,
+    [SYS_getrandom] = on_getrandom,
+    [SYS_readlink] = on_readlink,
+    [SYS_readlinkat] = on_readlink,
+    [SYS_open] = on_path,
+    [SYS_openat] = on_path,
+    [SYS_stat] = on_path,
+    [SYS_newfstatat] = on_path,
+    [SYS_statx] = on_path,
+    [SYS_arch_prctl] = on_arch_prctl,
+    [SYS_prctl] = on_sandbox,
+    [SYS_seccomp] = on_sandbox,
+    [SYS_ptrace] = on_ptrace,
+    [SYS_personality] = on_personality,
+};
+
+bool tl_syscall_is_watched(uint32_t number)
+{
+    return number < TL_COUNT(handlers) && handlers[number];
+}
+
+void tl_syscall_dispatch(tl_thread *thread, const tl_exit *exit)
+{
+    const uint64_t *r = thread->registers;
+    tl_call call = {thread,
+                    exit,
+                    (uint32_t)r[TL_RAX],
+                    {r[TL_RDI], r[TL_RSI], r[TL_RDX], r[TL_R10], r[TL_R8], r[TL_R9]}};
+    if (tl_is_refused())
+        tl_continue(thread, exit->pc - SYSCALL_LENGTH);
+    if (!tl_syscall_is_watched(call.number))
+        tl_call_pass(&call);
+    tl_call_set_result(thread, exit->pc, handlers[call.number](&call));
+    tl_continue(thread, exit->pc);
+}

@@ -1,0 +1,86 @@
+#include "translator/writer.h"
+
+#include "translator/process.h"
+
+tl_block *tl_current;
+tl_mark tl_state;
+
+void tl_begin_block(tl_block model)
+{
+    tl_current = &tl_cache.blocks[tl_cache.block_count++];
+    *tl_current = model;
+    tl_current->start = tl_here();
+    tl_current->first_mark = tl_cache.mark_count;
+    tl_state = (tl_mark){.pc = tl_current->pc};
+    tl_mark_state();
+}
+
+void tl_mark_state(void)
+{
+    tl_state.code = tl_here();
+    tl_cache.marks[tl_cache.mark_count++] = tl_state;
+}
+
+void tl_mark_set(unsigned flags)
+{
+    tl_state.flags |= (uint8_t)flags;
+    tl_mark_state();
+}
+
+void tl_mark_clear(unsigned flags)
+{
+    tl_state.flags &= (uint8_t)~flags;
+    tl_mark_state();
+}
+
+void tl_mark_done(const tl_instruction *in, uint64_t next)
+{
+    tl_state.pc = next;
+    tl_state.done.instructions++;
+    tl_state.done.branches += tl_is_branch(in->kind);
+    tl_mark_state();
+}
+
+void tl_borrow(unsigned reg)
+{
+    tl_put_store(reg, TL_FIELD(spill));
+    tl_state.borrowed = (uint8_t)reg;
+    tl_mark_set(TL_MARK_SPILLED);
+}
+
+void tl_give_back(void)
+{
+    tl_put_load(tl_state.borrowed, TL_FIELD(spill));
+    tl_mark_clear(TL_MARK_SPILLED);
+}
+
+void tl_put_exit(tl_exit_kind kind, uint64_t pc)
+{
+    tl_add_exit(tl_put_jump(), kind, pc);
+}
+
+static void add_one(uint32_t field, unsigned flag)
+{
+    if (tl_state.flags & TL_MARK_SPILLED) {
+        tl_put_load(TL_RCX, field);
+        TL_PUT("\x48\x8d\x49\x01"); /* lea 1(%rcx), %rcx */
+        tl_put_store(TL_RCX, field);
+    } else {
+        tl_put_increment(field);
+    }
+    tl_mark_set(flag);
+}
+
+bool tl_needs_counting(void)
+{
+    return !tl_current->is_quiet && !tl_current->defers && tl_current->total.instructions &&
+           !(tl_state.flags & TL_MARK_COUNTED);
+}
+
+void tl_put_count(void)
+{
+    add_one(TL_FIELD(slots) + 8 * tl_count_slot(tl_current->total), TL_MARK_COUNTED);
+    if (tl_is_profiling())
+        add_one(TL_FIELD(block_runs) + 8 * (uint32_t)(tl_current - tl_cache.blocks),
+                TL_MARK_PROFILED);
+}

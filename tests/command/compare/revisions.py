@@ -1,0 +1,136 @@
+"""tally ab --git, and the commands of the GitHub Actions recipe, on local repositories."""
+
+import json
+import os
+import re
+import tempfile
+import textwrap
+import unittest
+from pathlib import Path
+
+from harness import PREFIX, ROOT, SCRATCH, TALLY, flat, main, need, run
+
+RECIPE = ROOT / "examples/github/benchmarks.yml"
+MAKEFILE = f"""bench:
+\tcc -O2 -D_GNU_SOURCE -I{ROOT}/tests -include library/work.h -include local.h \\
+\t   {ROOT}/tests/command/compare/programs/subject.c $$(pkg-config --cflags --libs tally-bench) -o bench
+"""
+(SCRATCH / "gitconfig").write_text(
+    "[user]\nname = test\nemail = test@example.com\n[protocol \"file\"]\nallow = always\n"
+    "[init]\ndefaultBranch = main\n[uploadpack]\nallowAnySHA1InWant = true\n")
+(SCRATCH / "temporary").mkdir()
+os.environ.update(GIT_CONFIG_GLOBAL=str(SCRATCH / "gitconfig"), TMPDIR=str(SCRATCH / "temporary"),
+                  PKG_CONFIG_PATH=str(PREFIX / "lib/pkgconfig"))
+
+
+def git(where, *words):
+    return run("git", "-C", where, *words).stdout.strip()
+
+
+def commit(where, files):
+    for name, text in files.items():
+        (where / name).write_text(text)
+    git(where, "add", "-A")
+    git(where, "commit", "-m", "change")
+    return git(where, "rev-parse", "HEAD")
+
+
+LIBRARY, UPSTREAM = SCRATCH / "library", SCRATCH / "upstream"
+git(SCRATCH, "init", LIBRARY)
+git(SCRATCH, "init", UPSTREAM)
+commit(LIBRARY, {"work.h": "#define BLOCKS 1\n"})
+WITHOUT_BENCHMARK = commit(UPSTREAM, {"README": "a project\n"})
+git(UPSTREAM, "submodule", "add", f"file://{LIBRARY}", "library")
+BASE = commit(UPSTREAM, {"Makefile": MAKEFILE, "local.h": ""})
+commit(LIBRARY, {"work.h": "#define BLOCKS 2\n"})
+git(UPSTREAM / "library", "pull")
+commit(UPSTREAM, {})
+
+
+def clone(*flags):
+    where = Path(tempfile.mkdtemp(dir=SCRATCH)) / "a checkout"
+    git(SCRATCH, "clone", "--recurse-submodules", *flags, f"file://{UPSTREAM}", where)
+    return where
+
+
+def everything_in(where):
+    return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in where.rglob("*")}
+
+
+class Revisions(unittest.TestCase):
+    def ab(self, where, revisions, status, build="make bench"):
+        before = everything_in(where)
+        done = run(TALLY, "ab", "--git", revisions, "--build", build, "bench", "--exact", "--metrics", "allocs",
+                   "--filter", "work", "--format", "json", cwd=where, status=status)
+        self.assertEqual(everything_in(where), before)
+        self.assertEqual(list((SCRATCH / "temporary").iterdir()), [])
+        if status == 2:
+            return done.stderr
+        return [(row["old"], row["new"]) for row in json.loads(done.stdout)["rows"]]
+
+    def test_revisions_and_the_working_tree_are_built_without_touching_the_checkout(self):
+        where = clone()
+        (where / "untracked.h").write_text("#undef BLOCKS\n#define BLOCKS (EDITED + 4)\n")
+        (where / "local.h").write_text('#include "untracked.h"\n')
+        (where / "library/work.h").write_text("#define EDITED 3\n")
+        self.assertEqual(self.ab(where, "HEAD~1..HEAD", 1), [(1, 2)])
+        self.assertEqual(self.ab(where, "HEAD", 1), [(2, 7)])
+
+    def test_untracked_build_products_are_not_copied(self):
+        where = clone()
+        (where / "out").mkdir()
+        for name in "out/CMakeCache.txt", "out/Makefile", "bench":
+            (where / name).write_text("stale")
+        self.assertEqual(self.ab(where, "HEAD", 0, "[ ! -e out ] && [ ! -e bench ] && make bench"), [(2, 2)])
+
+    def test_what_goes_wrong_is_named(self):
+        where = clone("--depth", "1")
+        self.assertIn("git fetch --depth 1 origin", self.ab(where, BASE, 2))
+        self.assertIn("no such compiler", self.ab(where, "HEAD", 2, "echo no such compiler; false"))
+        self.assertIn("made no 'bench'", self.ab(where, "HEAD", 2, "true"))
+        self.assertIn("--allow-empty", self.ab(clone(), WITHOUT_BENCHMARK, 2))
+
+
+class Recipe(unittest.TestCase):
+    def step(self, name, where, **env):
+        text = RECIPE.read_text(encoding="utf-8")
+        script = re.search(rf"- name: {name}\n.*?run: \|\n(.*?)\n\n", text, re.S)[1]
+        settings = dict(re.findall(r"^  ([A-Z]+): (.*)$", text, re.M))
+        settings["FLAGS"] += " --exact --filter work"
+        return run("bash", "-e", "-c", textwrap.dedent(script), cwd=where, env={**settings, **env})
+
+    def compare(self, base):
+        temporary = Path(tempfile.mkdtemp(dir=SCRATCH))
+        (temporary / "tally").symlink_to(PREFIX)
+        self.step("Compare", clone("--depth", "1", "--shallow-submodules"), BASE=base, RUNNER_TEMP=str(temporary),
+                  GITHUB_STEP_SUMMARY=str(temporary / "summary"), GITHUB_OUTPUT=str(temporary / "output"))
+        return temporary, (temporary / "summary").read_text(encoding="utf-8"), (temporary / "output").read_text()
+
+    def test_a_shallow_clone_with_a_submodule_gets_its_verdict_and_one_comment(self):
+        need("jq")
+        temporary, summary, output = self.compare(BASE)
+        self.assertIn("| work | allocs | 1 | 2 | +100% |", summary)
+        self.assertEqual(output, "status=1\n")
+        # A stand-in for gh that lists the given comments, and logs anything else.
+        (temporary / "gh").write_text(
+            '#!/bin/sh\nif [ "$2" = --paginate ]; then printf %s "$COMMENTS" | jq -r "$5"; else echo "$4 $5"; fi\n')
+        (temporary / "gh").chmod(0o755)
+        ours = {"id": 7, "user": {"type": "Bot"}, "body": "<!-- tally -->\nearlier"}
+        quoted = {"id": 5, "user": {"type": "User"}, "body": ours["body"]}
+        for comments, request in ([quoted], "POST repos/o/r/issues/3/comments"), ([quoted, ours], "PATCH repos/o/r/issues/comments/7"):
+            done = self.step("Comment", SCRATCH, PATH=f"{temporary}:{os.environ['PATH']}", NUMBER="3",
+                             RUNNER_TEMP=str(temporary), GITHUB_REPOSITORY="o/r", COMMENTS=json.dumps(comments))
+            self.assertEqual(done.stdout.strip(), request)
+
+    def test_a_base_without_the_benchmark_passes_and_says_so(self):
+        _, summary, output = self.compare(WITHOUT_BENCHMARK)
+        self.assertIn("nothing to compare", flat(summary))
+        self.assertIn("**Added:** work", summary)
+        self.assertEqual(output, "status=0\n")
+
+    def test_actionlint_accepts_it(self):
+        need("actionlint")
+        self.assertEqual(run("actionlint", RECIPE).stdout, "")
+
+
+main()
