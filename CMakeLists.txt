@@ -7,12 +7,19 @@ option(TALLY_CLI "Build the tally command, which needs jansson" ${PROJECT_IS_TOP
 option(TALLY_EXAMPLES "Build the examples, even without the tests" OFF)
 option(TALLY_STRICT "Compile the source with strict warnings, as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)
-  string(COMPARE EQUAL ${TALLY_PLATFORM} linux on_linux)
-  option(BUILD_TESTING "Build the tests, examples and benchmarks, which need Linux" ${on_linux})
+  find_path(TALLY_CMOCKA_INCLUDE cmocka.h)
+  if(TALLY_PLATFORM STREQUAL linux AND TALLY_CMOCKA_INCLUDE)
+    set(can_test ON)
+  endif()
+  option(BUILD_TESTING "Build the tests, examples and benchmarks, which need Linux and cmocka"
+         ${can_test})
   if(NOT CMAKE_BUILD_TYPE)
     set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
   endif()
-  set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries go, under the prefix")
+  # Declaring a PATH that the user has already given would resolve it against the present directory.
+  if(NOT DEFINED CMAKE_INSTALL_LIBDIR)
+    set(CMAKE_INSTALL_LIBDIR lib CACHE PATH "Where libraries go, under the prefix")
+  endif()
 endif()
 
 include(GNUInstallDirs)

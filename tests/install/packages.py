@@ -1,8 +1,9 @@
 """The main job, from outside the checkout, after each way of getting tally."""
 
+import re
 import unittest
 
-from harness import BUILD, ROOT, SCRATCH, load, main, need, run
+from harness import BUILD, COUNTS_EXACTLY, ROOT, SCRATCH, load, main, need, run
 
 FIRST = ROOT / "examples/first/first.c"
 
@@ -12,16 +13,47 @@ class Packages(unittest.TestCase):
         run(*command, "--filter", "copy", "--reps", 1, "--out", "run.json")
         per_step = load("run.json")["benchmarks"][0]["per_step"]
         self.assertEqual(per_step["alloc-bytes"]["value"], 15)
-        counts = "missing" not in run(BUILD / "bin/tally", "events", "exact-instructions").stdout
-        self.assertEqual(per_step["exact-instructions"]["value"] is not None, counts)
+        self.assertEqual(per_step["exact-instructions"]["value"] is not None, COUNTS_EXACTLY)
 
     def test_the_debian_package_holds_a_working_install(self):
         need("dpkg-shlibdeps", "file")
         run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "deb")
         [package] = (SCRATCH / "deb").glob("*.deb")
-        self.assertIn("libjansson4", run("dpkg-deb", "--field", package, "Depends").stdout)
+        wanted = re.findall(r"\blib[\w.+-]+", run("dpkg-deb", "--field", package, "Depends", "Recommends").stdout)
+        files = run("dpkg-query", "--listfiles", *wanted).stdout  # which fails on a name that is not installed
+        for library in "c", "dw", "pfm", "microhttpd", *["Zydis"] * COUNTS_EXACTLY:
+            self.assertIn(f"/lib{library}.so.", files)
         run("dpkg-deb", "--extract", package, "root")
         self.assert_measures(SCRATCH / "root/usr/bin/tally", "bench", FIRST)
+
+    def test_a_packagers_flags_give_a_working_install_and_write_nowhere_else(self):
+        """Between them, these are what Debian, Ubuntu, Fedora and Arch pass."""
+        libdir = "lib/" + run("gcc", "-print-multiarch").stdout.strip()
+        flags = {
+            "CFLAGS": "-g -O2 -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection "
+                      "-fexceptions -fno-omit-frame-pointer -Wformat -Werror=format-security -D_FORTIFY_SOURCE=3"
+                      + " -fcf-protection" * COUNTS_EXACTLY,
+            "LDFLAGS": "-Wl,-z,relro,-z,now,--as-needed,-Bsymbolic-functions -flto=auto -ffat-lto-objects",
+        }
+        here, stage = SCRATCH / "packager", SCRATCH / "stage"
+        here.mkdir()
+        run("cmake", "-S", ROOT, "-B", "b", "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_INSTALL_PREFIX=/usr",
+            f"-DCMAKE_INSTALL_LIBDIR={libdir}", "-DBUILD_SHARED_LIBS=ON", "-DBUILD_TESTING=OFF", env=flags, cwd=here)
+        run("cmake", "--build", "b", "-j2", cwd=here, timeout=350)
+        run("cmake", "--install", "b", env={"DESTDIR": str(stage)}, cwd=here)
+        self.assertEqual([path.name for path in (*here.iterdir(), *stage.iterdir())], ["b", "usr"])
+        self.assertTrue((stage / "usr" / libdir / "libtally.so").exists())
+
+        tally = stage / "usr/bin/tally"
+        self.assert_measures(tally, "bench", FIRST)
+        libraries = run("pkg-config", "--static", "--cflags", "--libs", "tally-bench",
+                        env={"PKG_CONFIG_PATH": f"{stage}/usr/{libdir}/pkgconfig"}).stdout.split()
+        run("gcc", "-O2", "-static", FIRST, *libraries, "-o", "static")
+        self.assert_measures(tally, "bench", "./static")
+        run(tally, "record", "--heap=all", "--cpu", "--locks", "--out", "run.json", "--", "sqlite3", ":memory:", "select 1")
+        recorded = load("run.json")
+        self.assertGreater(recorded["totals"]["allocs"], 100)
+        self.assertTrue(recorded["locks"])
 
     def test_the_source_tarball_builds_through_fetch_content_and_adds_nothing(self):
         run("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", "source")

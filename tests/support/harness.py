@@ -3,6 +3,7 @@
 import atexit
 import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -17,6 +18,11 @@ PREFIX = Path(os.environ["TALLY_TEST_PREFIX"])
 TALLY = PREFIX / "bin/tally"
 SCRATCH = Path(tempfile.mkdtemp(prefix="tally-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+SKIPPED = 77  # the exit status that CTest is told to show as a skip
+
+# What can be tested is decided from the machine. If tally were asked, a broken part would excuse itself.
+COUNTS_EXACTLY = platform.machine() == "x86_64"
+needs_translator = unittest.skipUnless(COUNTS_EXACTLY, "the translator needs x86-64")
 
 
 def run(*command, status=0, env=None, timeout=120, cwd=SCRATCH, **options):
@@ -41,17 +47,17 @@ def run(*command, status=0, env=None, timeout=120, cwd=SCRATCH, **options):
     return done
 
 
-def pkg_config(*arguments):
-    env = {"PKG_CONFIG_PATH": str(PREFIX / "lib/pkgconfig")}
+def pkg_config(*arguments, prefix=PREFIX):
+    env = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     return shlex.split(run("pkg-config", *arguments, env=env).stdout)
 
 
-def build(source, package="tally", flags=(), cc=None, before=(), after=(), static=False):
+def build(source, package="tally", flags=(), cc=None, before=(), after=(), static=False, prefix=PREFIX):
     """Compiles a file, named from the top of the project, as the README says to."""
     source = ROOT / source
     program = Path(tempfile.mkdtemp(dir=SCRATCH)) / source.stem
     cc = cc or ("g++" if source.suffix == ".cpp" else "gcc")
-    libraries = pkg_config("--cflags", "--libs", package, *(["--static"] if static else []))
+    libraries = pkg_config("--cflags", "--libs", package, *(["--static"] if static else []), prefix=prefix)
     done = run(
         cc, "-O2", "-g", "-Wall", "-Wextra", "-Werror", "-pthread", "-D_GNU_SOURCE",
         f"-I{ROOT / 'tests'}", *(["-static"] if static else []), *flags, source,
@@ -88,8 +94,10 @@ def need(*programs):
 
 
 def main():
-    """Runs the tests. If every one was skipped, CTest shows a skip rather than a pass."""
+    """Runs the tests. If any was skipped, CTest shows a skip rather than a pass."""
     result = unittest.main(exit=False).result
+    for test, reason in result.skipped:  # in cmocka's words, so that scripts/skips reads both
+        print(f"skipped: {flat(reason)}\n[  SKIPPED ] {test.id().replace('__main__.', '')}")
     if not result.wasSuccessful():
         sys.exit(1)
-    sys.exit(77 if len(result.skipped) >= result.testsRun else 0)
+    sys.exit(SKIPPED if result.skipped else 0)
