@@ -9,8 +9,22 @@
 
 #include <cmocka.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+static inline void exit_as_skipped(int status, void *unused)
+{
+    enum { SKIPPED = 77 }; /* the exit status that CTest is told to show as a skip */
+    (void)unused;
+    fflush(NULL);
+    _exit(status ? status : SKIPPED);
+}
+
+/* cmocka's own counts a skip as a pass. Print "skipped: " and the reason before this. */
+#undef skip
+#define skip() (on_exit(exit_as_skipped, NULL), _skip(__FILE__, __LINE__))
 
 #define TEST(name) static void name(void **state __attribute__((unused)))
 
