@@ -1,6 +1,6 @@
 /* The sheets of a merged run: how unevenly its parts shared the work, and each one's share. */
 #include "command/export/sheet.h"
-#include "core/run/index.h"
+#include "core/base/index.h"
 #include <math.h>
 
 enum { MOST_COLUMNS = 6 };

@@ -1,8 +1,8 @@
 /* The sheets of the heap, CPU samples and exact counts. */
 #include "command/export/put.h"
 #include "command/export/sheet.h"
+#include "core/base/index.h"
 #include "core/base/strings.h"
-#include "core/run/index.h"
 #include "core/view/units.h"
 #include <math.h>
 

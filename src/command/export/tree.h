@@ -3,7 +3,7 @@
 #define TL_COMMAND_EXPORT_TREE_H
 
 #include "core/base/error.h"
-#include "core/run/index.h"
+#include "core/base/index.h"
 #include "core/run/run.h"
 
 typedef enum tl_tree_source {

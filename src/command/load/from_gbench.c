@@ -1,8 +1,8 @@
 #include "command/load/from_gbench.h"
 
 #include "core/base/format.h"
+#include "core/base/index.h"
 #include "core/json/scan.h"
-#include "core/run/index.h"
 #include "core/run/refit.h"
 #include <jansson.h>
 #include <math.h>

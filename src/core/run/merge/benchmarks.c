@@ -1,5 +1,5 @@
 /* Costs per step do not add up. The workers of a benchmark's runs are pooled instead. */
-#include "core/run/index.h"
+#include "core/base/index.h"
 #include "core/run/merge/combine.h"
 #include "core/run/refit.h"
 #include "core/stats/sample.h"

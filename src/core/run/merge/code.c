@@ -1,6 +1,6 @@
 /* Exact instructions by function and line. They are whole numbers, so the sums are exact. */
+#include "core/base/index.h"
 #include "core/base/strings.h"
-#include "core/run/index.h"
 #include "core/run/merge/combine.h"
 #include <stdlib.h>
 #include <string.h>

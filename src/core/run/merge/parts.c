@@ -1,6 +1,6 @@
 /* What a merged run remembers of each input, so that reports can show the imbalance. */
+#include "core/base/index.h"
 #include "core/base/strings.h"
-#include "core/run/index.h"
 #include "core/run/merge/combine.h"
 #include <math.h>
 #include <stdlib.h>
