@@ -1,1 +1,2 @@
 tally_test(base_files files.c)
+tally_test(base_descriptors descriptors.c)
