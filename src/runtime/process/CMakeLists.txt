@@ -1,0 +1,1 @@
+target_sources(tally_runtime PRIVATE own_stack.c)

@@ -1,0 +1,2 @@
+tally_test(process_own_stack own_stack.c)
+target_link_options(test_process_own_stack PRIVATE LINKER:-z,now)
