@@ -84,6 +84,13 @@ TALLY_API void tally_bench_compiled_with(const char *compiler, int optimised);
 
 /* What follows serves the macros above. */
 
+/* A statically linked benchmark has no library's path by which to find tally's translator, so it
+ * keeps this header's. tally's own sources, which define TL_VERSION, leave it out. */
+#if defined(__ELF__) && !defined(TL_VERSION)
+extern const char tally_bench_header_[] __attribute__((weak, visibility("hidden")));
+const char tally_bench_header_[] = __FILE__; /* NOLINT(misc-definitions-in-headers): it is weak */
+#endif
+
 #ifdef __clang__
 #define TALLY_COMPILER_ "clang " __clang_version__
 #else

@@ -1,2 +1,8 @@
-target_sources(tally_command PRIVATE child.c)
+target_sources(tally_control PRIVATE child.c lib_folder.c)
+
+file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+file(RELATIVE_PATH include_to_lib ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+set_property(SOURCE lib_folder.c TARGET_DIRECTORY tally_control PROPERTY COMPILE_DEFINITIONS
+             TL_BIN_TO_LIB="${bin_to_lib}" TL_INCLUDE_TO_LIB="${include_to_lib}"
+             TL_INSTALLED_LIB="${CMAKE_INSTALL_FULL_LIBDIR}")
 target_sources(tally_support PRIVATE ../../core/base/environment.c ../../core/base/pid_pattern.c)

@@ -8,7 +8,3 @@ if(TALLY_EXACT_UNAVAILABLE)
 endif()
 
 target_sources(tally_control PRIVATE collect.c launch.c locate.c)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_source_files_properties(
-  locate.c TARGET_DIRECTORY tally_control PROPERTIES COMPILE_DEFINITIONS
-  "TL_BIN_TO_LIB=\"${bin_to_lib}\";TL_INSTALLED_LIB=\"${CMAKE_INSTALL_FULL_LIBDIR}\"")
