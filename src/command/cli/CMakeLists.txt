@@ -28,10 +28,8 @@ if(APPLE) # dlopen follows this to Homebrew's libmicrohttpd
 endif()
 install(TARGETS tally_cli EXPORT tally-targets)
 
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-file(RELATIVE_PATH bin_to_include ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-target_compile_definitions(tally_cli PRIVATE TL_BIN_TO_LIB="${bin_to_lib}"
-                                             TL_BIN_TO_INCLUDE="${bin_to_include}"
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+target_compile_definitions(tally_cli PRIVATE TL_LIB_TO_INCLUDE="${lib_to_include}"
                                              TL_HEAP_FLAG="${TALLY_HEAP_FLAG}")
 
 if(NOT CMAKE_CROSSCOMPILING)

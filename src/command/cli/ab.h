@@ -3,6 +3,7 @@
 #define TL_COMMAND_CLI_AB_H
 
 #include "command/cli/judging.h"
+#include "measure/child/scratch.h"
 #include "measure/suite/options.h"
 
 /* Two revisions, built in a scratch directory that is removed even if we are killed. */
@@ -10,7 +11,7 @@ typedef struct tl_revisions {
     const char *names[2];       /* old, then new */
     const char *directories[2]; /* what stands for the present directory in each */
     bool old_is_built;
-    int sweeper_pid, sweeper_pipe;
+    tl_scratch scratch;
 } tl_revisions;
 
 /* Fails if the new side does not build. Start from {0}, and remove them in any case. */

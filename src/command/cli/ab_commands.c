@@ -51,7 +51,7 @@ static char *const *split(tl_arena *arena, const char *command, bool by_shell)
 /* Leaves its figures in the run's totals. */
 static int play(player *p, const char *metrics, bool kernel, tally_error *err)
 {
-    tl_child child = {.command = p->argv, .quiet = true};
+    tl_child child = {.command = p->argv, .role = TL_CHILD_OWNED, .quiet = true};
     p->run->totals.count = 0;
     int status = tl_metered_run(&child, metrics, kernel, p->run, err);
     if (!status && child.exit_status)
@@ -108,10 +108,10 @@ static void count_exactly(const player *p, tl_cpu_level level)
     tl_translated counted = {0};
     for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
         tally_error err;
-        tl_child child = {.command = p->argv, .quiet = true};
+        tl_child child = {.command = p->argv, .role = TL_CHILD_OWNED, .quiet = true};
         child.translated = tl_translated_prepare(&counted, run, p->argv[0],
                                                  (tl_exact_options){level, TL_PROFILE_WHOLE});
-        if (child.translated && tl_child_fork(&child, &err) == 0)
+        if (child.translated)
             tl_child_run(&child, &err);
         tl_translated_collect(&counted, run);
     }

@@ -1,12 +1,10 @@
 #include "command/cli/compile.h"
 
-#include "core/base/self.h"
+#include "core/base/platform.h"
 #include "core/base/strings.h"
 #include "measure/child/child.h"
-#include <limits.h>
-#include <stdlib.h>
+#include "measure/child/lib_folder.h"
 #include <string.h>
-#include <unistd.h>
 
 static const char *extension_of(const char *path)
 {
@@ -25,19 +23,13 @@ bool tl_is_source_file(const char *path)
     return is_cxx(path) || strcmp(extension_of(path), ".c") == 0;
 }
 
-static const char *beside_command(tl_arena *arena, const char *relative)
-{
-    char named[PATH_MAX], self[PATH_MAX];
-    if (!tl_self_path(named, sizeof named) || !realpath(named, self))
-        return relative;
-    return tl_arena_format(arena, "%.*s/%s", (int)(strrchr(self, '/') - self), self, relative);
-}
-
 int tl_compile(tl_arena *arena, const char *source, char *const *flags, const char *directory,
                const char **program, tally_error *err)
 {
     const char *name = tl_base_name(source);
-    const char *lib = beside_command(arena, TL_BIN_TO_LIB);
+    char lib[PATH_MAX];
+    if (!tl_lib_folder_find(TL_SONAME("libtally-bench", "0"), lib))
+        return tl_fail(err, ENOENT, "cannot find tally's libraries to link with; install it again");
     *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(extension_of(name) - name), name);
     /* The shell splits $CC, as make would. The user's flags come last, so they can override ours.
      */
@@ -50,7 +42,7 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
                                  "-g",
                                  "-pthread",
                                  "-I",
-                                 beside_command(arena, TL_BIN_TO_INCLUDE),
+                                 tl_arena_format(arena, "%s/" TL_LIB_TO_INCLUDE, lib),
                                  source,
                                  "-o",
                                  *program,
@@ -66,10 +58,10 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
     for (; flags && *flags; flags++)
         TL_APPEND(arena, &argv, *flags);
     TL_APPEND(arena, &argv, NULL);
-    tl_child child = {.command = (char *const *)argv.items};
+    tl_child child = {.command = (char *const *)argv.items, .role = TL_CHILD_OWNED};
     if (arena->failed)
         return tl_no_memory(err);
-    if (tl_child_fork(&child, err) || tl_child_run(&child, err))
+    if (tl_child_run(&child, err))
         return err->code;
     if (child.exit_status)
         return tl_fail(err, EINVAL, "'%s' did not compile; libraries and other flags go after --",

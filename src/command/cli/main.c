@@ -2,6 +2,7 @@
 #include "command/cli/manual.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "measure/child/signals.h"
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -101,10 +102,12 @@ static int run(const tl_command *command, char **argv)
     if (!failure && !arguments.help)
         failure = check_words(command, &arguments, &err) ||
                   spare_inputs(command, options, &arguments, &err);
+    tl_signals_take_over();
     int status = failure          ? tl_cli_refuse(&err)
                  : arguments.help ? explain(command)
                                   : command->run(options, &arguments);
     tl_arena_free(&arguments.arena);
+    tl_signals_finish(status);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "command/cli/metered.h"
 #include "core/base/file.h"
 #include "core/stats/sample.h"
+#include "measure/child/signals.h"
 #include "measure/exact/translated.h"
 #include <math.h>
 #include <string.h>
@@ -63,6 +64,8 @@ static int measure(const stat_options *options, tl_child *child, tl_run *run, ta
     tl_reals repeats[TALLY_MAX_METRICS] = {0};
     const char *metrics = metric_list(options, &run->arena);
     for (uint64_t i = 0; i < TL_MAX(options->reps, 1) && !child->exit_status; i++) {
+        if (tl_signals_request_to_end()) /* the command took it calmly, but it was for us too */
+            tl_signals_die_of(tl_signals_request_to_end());
         if (options->exact)
             child->translated = tl_translated_prepare(&translated, run, child->command[0], exact);
         run->totals.count = 0;

@@ -2,13 +2,13 @@
 #ifndef TL_COMMAND_TOP_LAUNCH_H
 #define TL_COMMAND_TOP_LAUNCH_H
 
-#include "core/base/error.h"
-#include <limits.h>
-#include <sys/types.h>
+#include "measure/child/scratch.h"
 
 typedef struct tl_launch {
-    char folder[PATH_MAX], path[PATH_MAX]; /* private; and its snapshots */
-    int output;
+    tl_scratch scratch;
+    tl_child child;
+    char path[PATH_MAX]; /* of its snapshots */
+    int output;          /* the file that takes its stdout and stderr */
     pid_t pid;
 } tl_launch;
 

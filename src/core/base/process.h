@@ -22,4 +22,17 @@ bool tl_process_is_alive(pid_t pid);
 /* Has the calling process killed when its parent ends, where the system can. Async-signal-safe. */
 void tl_process_end_with_parent(void);
 
+/* Keeps a fatal signal from dumping this process's core. Async-signal-safe, like those below. */
+void tl_process_forbid_core_dump(void);
+
+/* While this is on, a descendant whose parent ends becomes our child, and so can still be found.
+ * Returns false where the system cannot do that. */
+bool tl_process_adopt_orphans(bool on);
+
+/* Calls `visit` for every process. Returns false where they cannot be listed. */
+bool tl_process_each(void (*visit)(pid_t pid, void *ctx), void *ctx);
+
+/* 0 if it is unknown. */
+pid_t tl_process_parent(pid_t pid);
+
 #endif

@@ -5,6 +5,7 @@
 #include "core/base/format.h"
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/prctl.h>
 
 int tl_pipe(int ends[2])
@@ -12,13 +13,62 @@ int tl_pipe(int ends[2])
     return pipe2(ends, O_CLOEXEC);
 }
 
+enum { STAT_SIZE = 512 };
+
+/* The process's line in /proc from its state onwards, or NULL. Its parent's id comes next. */
+static const char *read_state(pid_t pid, char stat[STAT_SIZE])
+{
+    char path[64];
+    tl_format(path, sizeof path, "/proc/%d/stat", pid);
+    tl_file_read_line(path, stat, STAT_SIZE);
+    return tl_proc_field(stat, TL_PROC_STATE);
+}
+
 bool tl_process_is_alive(pid_t pid)
 {
-    char path[64], stat[512];
-    tl_format(path, sizeof path, "/proc/%d/stat", pid);
-    tl_file_read_line(path, stat, sizeof stat);
-    const char *state = tl_proc_field(stat, TL_PROC_STATE);
+    char stat[STAT_SIZE];
+    const char *state = read_state(pid, stat);
     return state && *state != 'Z';
+}
+
+pid_t tl_process_parent(pid_t pid)
+{
+    char stat[STAT_SIZE];
+    const char *state = read_state(pid, stat);
+    return state && *state ? (pid_t)strtol(state + 1, NULL, 10) : 0;
+}
+
+typedef struct process_visitor {
+    void (*visit)(pid_t pid, void *ctx);
+    void *ctx;
+} process_visitor;
+
+static void visit_entry(const char *name, void *ctx)
+{
+    const process_visitor *visitor = ctx;
+    uint64_t pid;
+    if (tl_parse_u64(name, &pid))
+        visitor->visit((pid_t)pid, visitor->ctx);
+}
+
+/* A /proc that was mounted for another namespace has other ids, which must not be signalled. */
+bool tl_process_each(void (*visit)(pid_t pid, void *ctx), void *ctx)
+{
+    char self[16] = "";
+    return readlink("/proc/self", self, sizeof self - 1) > 0 &&
+           strtol(self, NULL, 10) == getpid() &&
+           tl_directory_each("/proc", visit_entry, &(process_visitor){visit, ctx}) == 0;
+}
+
+bool tl_process_adopt_orphans(bool on)
+{
+    return prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)on) == 0;
+}
+
+/* The limit on a core's size would not do, since a core that is piped to a program ignores it. */
+void tl_process_forbid_core_dump(void)
+{
+    prctl(PR_SET_DUMPABLE, 0UL);
 }
 
 void tl_process_end_with_parent(void)

@@ -1,8 +1,9 @@
 #include "core/base/process.h"
 
-#include <errno.h>
+#include "core/base/compiler.h"
 #include <fcntl.h>
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 
 int tl_pipe(int ends[2])
@@ -28,4 +29,24 @@ bool tl_process_is_alive(pid_t pid)
 /* A worker still ends when it next waits for a request, and finds its pipe closed. */
 void tl_process_end_with_parent(void)
 {
+}
+
+void tl_process_forbid_core_dump(void)
+{
+    setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
+}
+
+bool tl_process_adopt_orphans(TL_UNUSED bool on)
+{
+    return false;
+}
+
+bool tl_process_each(TL_UNUSED void (*visit)(pid_t pid, void *ctx), TL_UNUSED void *ctx)
+{
+    return false;
+}
+
+pid_t tl_process_parent(TL_UNUSED pid_t pid)
+{
+    return 0;
 }

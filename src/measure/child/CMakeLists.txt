@@ -1,4 +1,4 @@
-target_sources(tally_control PRIVATE child.c lib_folder.c)
+target_sources(tally_control PRIVATE child.c descendants.c lib_folder.c scratch.c signals.c witness.c)
 
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 file(RELATIVE_PATH include_to_lib ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

@@ -1,107 +1,257 @@
 #include "measure/child/child.h"
 
+#include "core/base/file.h"
 #include "core/base/process.h"
+#include "measure/child/signals.h"
 #include <fcntl.h>
 #include <signal.h>
+#include <stdint.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
-static const int passed_on[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
-static volatile pid_t receiver;
+/* The shell's exit statuses. */
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, DIED_OF_SIGNAL = 128 };
 
-/* xnu does not mark a terminal's signals, so there any that its keys could have sent count. */
-static bool is_from_terminal(const siginfo_t *info)
+static void close_pipe(int ends[2])
 {
-#ifdef SI_KERNEL
-    return info->si_code == SI_KERNEL;
-#else
-    return (info->si_signo == SIGINT || info->si_signo == SIGQUIT) &&
-           (tcgetpgrp(STDIN_FILENO) == getpgrp() || tcgetpgrp(STDERR_FILENO) == getpgrp());
-#endif
+    for (int i = 0; i < 2; i++) {
+        if (ends[i] >= 0)
+            close(ends[i]);
+        ends[i] = -1;
+    }
 }
 
-/* The terminal sends its signals to the child itself. */
-static void pass_on(int number, siginfo_t *info, TL_UNUSED void *context)
+int tl_child_pipe(int ends[2])
 {
-    TL_KEEP_ERRNO;
-    if (!is_from_terminal(info) && info->si_pid != receiver && receiver)
-        kill(receiver, number);
+    int first[2];
+    ends[0] = ends[1] = -1;
+    if (tl_pipe(first) != 0)
+        return -errno;
+    for (int i = 0; i < 2; i++)
+        ends[i] = fcntl(first[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close_pipe(first);
+    if (ends[0] >= 0 && ends[1] >= 0)
+        return 0;
+    close_pipe(ends);
+    return -EMFILE;
 }
 
-static void execute(const tl_child *child, int gate, int report)
+static void redirect(int stream, int source)
 {
-    char go;
-    if (read(gate, &go, 1) != 1)
-        _exit(0);
-    int nothing = child->quiet ? open("/dev/null", O_RDWR | O_CLOEXEC) : -1;
-    for (int fd = STDIN_FILENO; nothing >= 0 && fd <= STDERR_FILENO; fd++)
-        dup2(nothing, fd);
+    int fd = source == TL_STREAM_NULL ? open("/dev/null", O_RDWR) : source;
+    if (source == TL_STREAM_INHERITED || fd == stream)
+        return;
+    dup2(fd, stream);
+    if (source == TL_STREAM_NULL)
+        close(fd);
+}
+
+/* All that can be done before the child is let go is done here, where no meter sees it. */
+static void prepare(const tl_child *child)
+{
+    if (child->own_group)
+        setpgid(0, 0);
+    if (child->role == TL_CHILD_OWNED)
+        tl_process_end_with_parent();
+    redirect(STDIN_FILENO, child->quiet ? TL_STREAM_NULL : child->input);
+    redirect(STDOUT_FILENO, child->quiet ? TL_STREAM_NULL : child->output);
+    redirect(STDERR_FILENO, child->quiet ? TL_STREAM_NULL : child->errors);
+    for (size_t i = 0; i < TL_COUNT(child->shared); i++)
+        if (child->shared[i])
+            fcntl(child->shared[i], F_SETFD, 0);
+    if (child->cpus)
+        tl_cpus_confine(child->cpus);
     if (child->environment)
         environ = (char **)child->environment;
+}
+
+/* Returns only on failure, with its errno. */
+static int execute(const tl_child *child)
+{
+    if (child->directory && chdir(child->directory) != 0)
+        return errno;
     if (child->translated)
-        tl_exact_exec(child->translated, child->command, environ);
-    execvp(child->command[0], child->command);
-    int code = errno;
-    _exit(write(report, &code, sizeof code) == sizeof code && code == ENOENT ? 127 : 126);
+        return -tl_exact_exec(child->translated, child->command, environ);
+    if (child->path)
+        execv(child->path, child->command);
+    else
+        execvp(child->command[0], child->command);
+    return errno;
+}
+
+static _Noreturn void become(const tl_child *child, int release, int report)
+{
+    char go;
+    ssize_t got;
+    while ((got = read(release, &go, 1)) < 0 && errno == EINTR)
+        continue;
+    if (got != 1)
+        _exit(0);
+    int code = execute(child);
+    bool reported = write(report, &code, sizeof code) == sizeof code;
+    _exit(reported && code == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
+}
+
+/* Signals are blocked meanwhile, so that no handler runs in the child, or here before the child is
+ * known to it. Returns 0 or an errno. */
+static int fork_held(tl_child *child, const int release[2], const int report[2])
+{
+    sigset_t all, mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    pid_t pid = fork();
+    int code = pid < 0 ? errno : 0;
+    if (pid == 0) {
+        close(release[1]);
+        prepare(child);
+        tl_signals_hand_down(child->role, &mask);
+        become(child, release[0], report[1]);
+    }
+    if (pid > 0) {
+        child->pid = pid;
+        tl_signals_add_child(child, &mask);
+    }
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return code;
 }
 
 int tl_child_fork(tl_child *child, tally_error *err)
 {
-    int gate[2], report[2];
-    if (tl_pipe(gate) != 0 || tl_pipe(report) != 0 || (child->pid = fork()) < 0) {
-        int code = errno;
+    int release[2], report[2] = {-1, -1};
+    tl_signals_expect_child(child->role);
+    int code = -tl_child_pipe(release);
+    code = code ? code : -tl_child_pipe(report);
+    code = code ? code : fork_held(child, release, report);
+    if (code) {
+        close_pipe(release);
+        close_pipe(report);
         return tl_fail(err, code, "cannot start a process: %s; raise the limits in `ulimit -a`",
                        tl_strerror(code));
     }
-    if (child->pid == 0) {
-        close(gate[1]);
-        execute(child, gate[0], report[1]);
-    }
-    signal(SIGCHLD, SIG_DFL); /* if it came to us ignored, the status would be thrown away */
-    close(gate[0]);
+    close(release[0]);
     close(report[1]);
-    child->gate = gate[1];
+    child->release = release[1];
     child->report = report[0];
+    child->state = TL_CHILD_HELD;
+    child->exit_status = child->signal = 0;
     return 0;
 }
 
-static void await_end(tl_child *child)
+static bool reap(tl_child *child, int flags)
 {
     int status = 0;
-    close(child->gate);
-    if (child->at_end) {
-        siginfo_t ending;
-        while (waitid(P_PID, (id_t)child->pid, &ending, WEXITED | WNOWAIT) < 0 && errno == EINTR)
-            continue;
-        child->at_end(child->ctx);
-    }
-    while (wait4(child->pid, &status, 0, &child->usage) < 0 && errno == EINTR)
+    pid_t got;
+    while ((got = wait4(child->pid, &status, flags, &child->usage)) < 0 && errno == EINTR)
         continue;
-    child->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
-int tl_child_run(tl_child *child, tally_error *err)
-{
-    struct sigaction forward = {.sa_sigaction = pass_on, .sa_flags = SA_SIGINFO | SA_RESTART};
-    struct sigaction before[TL_COUNT(passed_on)];
-    receiver = child->pid;
-    for (size_t i = 0; i < TL_COUNT(passed_on); i++)
-        sigaction(passed_on[i], &forward, &before[i]);
-    int code = write(child->gate, "", 1) == 1 ? 0 : errno;
-    await_end(child);
-    receiver = 0;
-    for (size_t i = 0; i < TL_COUNT(passed_on); i++)
-        sigaction(passed_on[i], &before[i], NULL);
-    fcntl(child->report, F_SETFL, O_NONBLOCK);
-    bool failed = read(child->report, &code, sizeof code) == sizeof code || code;
-    close(child->report);
-    if (!failed)
-        return 0;
-    return tl_cannot_run(err, code, child->command[0]);
+    if (got == 0)
+        return false;
+    child->state = TL_CHILD_ABSENT;
+    child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    child->exit_status = got < 0         ? TL_STATUS_UNKNOWN
+                         : child->signal ? DIED_OF_SIGNAL + child->signal
+                                         : WEXITSTATUS(status);
+    tl_signals_remove_child(child);
+    return true;
 }
 
 void tl_child_cancel(tl_child *child)
 {
-    await_end(child);
+    close(child->release);
     close(child->report);
+    reap(child, 0);
+}
+
+/* If a signal has killed the child meanwhile, the write fails, and the wait tells the rest. */
+static void let_go(tl_child *child)
+{
+    child->state = TL_CHILD_RUNNING;
+    tl_write_all(child->release, "", 1);
+    close(child->release);
+}
+
+/* The report pipe closes with nothing in it when the exec succeeds. */
+static int check_executed(tl_child *child, tally_error *err)
+{
+    int code = 0;
+    while (read(child->report, &code, sizeof code) < 0 && errno == EINTR)
+        continue;
+    close(child->report);
+    return code ? tl_cannot_run(err, code, child->command[0]) : 0;
+}
+
+/* Returns when the child has ended, and leaves it to be reaped. Orphans that we have adopted are
+ * reaped at once, as init would, or whoever waits for one to disappear would wait for ever. */
+static void await_end(const tl_child *child, bool adopts)
+{
+    int events = WEXITED | WNOWAIT | (child->role == TL_CHILD_WRAPPED ? WSTOPPED : 0);
+    for (;;) {
+        siginfo_t event = {0};
+        if (waitid(adopts ? P_ALL : P_PID, (id_t)child->pid, &event, events) != 0) {
+            if (errno != EINTR)
+                return;
+        } else if (event.si_pid != child->pid) {
+            waitpid(event.si_pid, NULL, 0);
+        } else if (event.si_code == CLD_STOPPED) {
+            tl_signals_follow_stop(child->pid, event.si_status);
+        } else {
+            return;
+        }
+    }
+}
+
+int tl_child_run(tl_child *child, tally_error *err)
+{
+    int status = child->state == TL_CHILD_HELD ? 0 : tl_child_fork(child, err);
+    if (status)
+        return status;
+    bool adopts = child->role == TL_CHILD_OWNED && tl_process_adopt_orphans(true);
+    let_go(child);
+    await_end(child, adopts);
+    if (child->at_end)
+        child->at_end(child->ctx);
+    reap(child, 0);
+    if (adopts)
+        tl_process_adopt_orphans(false);
+    return check_executed(child, err);
+}
+
+int tl_child_start(tl_child *child, tally_error *err)
+{
+    int status = child->state == TL_CHILD_HELD ? 0 : tl_child_fork(child, err);
+    if (status)
+        return status;
+    let_go(child);
+    status = check_executed(child, err);
+    if (status)
+        reap(child, 0);
+    return status;
+}
+
+bool tl_child_has_ended(tl_child *child)
+{
+    return child->state == TL_CHILD_ABSENT || reap(child, WNOHANG);
+}
+
+bool tl_child_stop(tl_child *child, int signal, int patience_ms)
+{
+    enum { SHORTEST_PAUSE_NS = 20000, LONGEST_PAUSE_NS = 10000000 };
+    if (child->state == TL_CHILD_ABSENT)
+        return true;
+    /* Until the child is reaped, its id cannot have gone to another process. */
+    pid_t receiver = child->own_group ? -child->pid : child->pid;
+    if (signal)
+        kill(receiver, signal);
+    /* The pauses are added up, and the clock is not read, so that Ctrl-Z uses up no patience. */
+    for (int64_t waited_ns = 0; !tl_child_has_ended(child);) {
+        if (waited_ns >= patience_ms * INT64_C(1000000)) {
+            kill(receiver, SIGKILL);
+            reap(child, 0);
+            return false;
+        }
+        long pause_ns = (long)TL_MIN(SHORTEST_PAUSE_NS + waited_ns / 8, LONGEST_PAUSE_NS);
+        nanosleep(&(struct timespec){.tv_nsec = pause_ns}, NULL);
+        waited_ns += pause_ns;
+    }
+    return true;
 }

@@ -2,11 +2,9 @@
 #ifndef TL_MEASURE_SUITE_PROCESS_H
 #define TL_MEASURE_SUITE_PROCESS_H
 
-#include "core/base/cpus.h"
-#include "measure/exact/launch.h"
+#include "measure/child/child.h"
 #include "runtime/bench/channel.h"
 #include "runtime/bench/protocol.h"
-#include <sys/types.h>
 
 /* A benchmark program. */
 typedef struct tl_target {
@@ -28,7 +26,7 @@ typedef struct tl_start {
 typedef struct tl_process {
     const tl_target *target;
     bool in_process;
-    pid_t pid; /* 0 once it has ended */
+    tl_child child;
     tl_channel channel;
 } tl_process;
 

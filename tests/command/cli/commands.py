@@ -38,7 +38,7 @@ class Stat(unittest.TestCase):
     def test_input_output_and_status_are_the_commands(self):
         done = run(TALLY, "stat", "sh", "-c", "cat; exit 7", input="through", status=7)
         self.assertEqual(done.stdout, "through")
-        run(TALLY, "stat", "--", "sh", "-c", "kill -SEGV $$", status=128 + signal.SIGSEGV)
+        run(TALLY, "stat", "--", "sh", "-c", "kill -SEGV $$", status=-signal.SIGSEGV)
         self.assertIn("cannot run 'no-such'", run(TALLY, "stat", "no-such", status=127).stderr)
         run(TALLY, "stat", "/etc/passwd", status=126)
 
@@ -48,7 +48,7 @@ class Stat(unittest.TestCase):
             stat.stdout.readline()
             stat.terminate()
             self.assertIn(b"cpu-time", stat.communicate()[1])
-        self.assertEqual(stat.returncode, 128 + signal.SIGTERM)
+        self.assertEqual(stat.returncode, -signal.SIGTERM)
 
     def test_bad_usage_does_not_run_the_command(self):
         for flags in ["--metrics", "cylces"], ["--out", "no/where"], ["--cpu-level", "native"]:
