@@ -13,11 +13,8 @@ target_sources(tally_command INTERFACE $<TARGET_OBJECTS:tally_control>)
 find_package(Iconv REQUIRED) # part of libc on Linux, but not on macOS
 target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} Iconv::Iconv m)
 
-tally_embed(ab_git.sh ab_git_script)
-
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(tally_cli ${sources})
-target_include_directories(tally_cli PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command
@@ -27,10 +24,6 @@ if(APPLE) # dlopen follows this to Homebrew's libmicrohttpd
   set_target_properties(tally_cli PROPERTIES BUILD_RPATH ${packages} INSTALL_RPATH ${packages})
 endif()
 install(TARGETS tally_cli EXPORT tally-targets)
-
-file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-target_compile_definitions(tally_cli PRIVATE TL_LIB_TO_INCLUDE="${lib_to_include}"
-                                             TL_HEAP_FLAG="${TALLY_HEAP_FLAG}")
 
 if(NOT CMAKE_CROSSCOMPILING)
   set(manual ${CMAKE_CURRENT_BINARY_DIR})

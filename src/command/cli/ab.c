@@ -1,11 +1,8 @@
 /* tally ab */
-#include "command/cli/ab.h"
-
 #include "command/cli/commands.h"
-#include "command/cli/program.h"
-#include "measure/ab/duel.h"
-#include <string.h>
-#include <unistd.h>
+#include "command/cli/judging.h"
+#include "measure/ab/commands.h"
+#include "measure/ab/sides.h"
 
 typedef struct ab_options {
     tl_bench_options bench;
@@ -25,120 +22,45 @@ static const tl_flag flags[] = {
     {0},
 };
 
-typedef struct contender {
-    const char *path;      /* NULL if there is no such program */
-    const char *benchmark; /* from BINARY:NAME, or NULL for all of them */
-    const char *directory;
-    tl_bench_program program;
-} contender;
-
-/* A benchmark's name may hold colons too, so the file is the shortest start that exists. */
-static contender name_contender(tl_arena *arena, const char *word)
-{
-    for (const char *colon = word; access(word, F_OK) != 0 && (colon = strchr(colon, ':'));
-         colon++) {
-        const char *path = tl_arena_format(arena, "%.*s", (int)(colon - word), word);
-        if (access(path, F_OK) == 0)
-            return (contender){path, .benchmark = colon + 1};
-    }
-    return (contender){.path = word};
-}
-
-/* Leaves only the named benchmark, under the name that the pair will share. */
-static int single_out(contender *c, const char *shared_name, tally_error *err)
-{
-    tl_suite *suite = &c->program.suite;
-    tl_trial *trial = TL_FIND(&suite->trials, c->benchmark);
-    if (!trial)
-        return tl_fail(err, ENOENT, "%s has no benchmark '%s'; its --list prints the names",
-                       c->path, c->benchmark);
-    trial->result->name = shared_name;
-    suite->trials.items = trial;
-    suite->run->benchmarks.items = trial->result;
-    suite->trials.count = suite->run->benchmarks.count = 1;
-    return 0;
-}
-
-static int open_contenders(ab_options *options, contender sides[2], char *const *arguments,
-                           tally_error *err)
-{
-    if (!sides[0].benchmark != !sides[1].benchmark)
-        return tl_fail(err, EINVAL,
-                       "name a benchmark on both sides, or on neither: BINARY:OLD BINARY:NEW");
-    const char *shared_name = NULL;
-    if (sides[0].benchmark)
-        shared_name = tl_arena_format(&options->judging.comparison.arena, "%s → %s",
-                                      sides[0].benchmark, sides[1].benchmark);
-    for (contender *c = sides; c < sides + 2; c++) {
-        tl_run_init(&c->program.run);
-        c->program.suite = (tl_suite){.options = &options->bench, .run = &c->program.run};
-        if (c->path && (tl_bench_program_open(&c->program, c->path, arguments, c->directory,
-                                              &options->bench, err) ||
-                        (shared_name && single_out(c, shared_name, err))))
-            return err->code;
-    }
-    return sides[0].program.suite.trials.count
-               ? 0
-               : tl_suite_require_trials(&sides[1].program.suite, err);
-}
-
-static int duel(ab_options *options, contender sides[2])
+static int measure_and_judge(ab_options *options, tl_ab_side sides[2])
 {
     tl_judging *judging = &options->judging;
     tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
     tl_pairings pairings = {0};
     tally_error err;
-    tl_duel(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
+    tl_interleave_suites(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
     if (tl_judging_compare(judging, &old->run, &new->run, &pairings, &err) != 0)
         return tl_cli_refuse(&err);
-    tl_duel_look_into(&old->suite, &new->suite, &judging->comparison);
+    tl_profile_regressions(&old->suite, &new->suite, &judging->comparison);
     return tl_judging_deliver(judging, &old->run, &new->run);
 }
 
-static int compare_programs(ab_options *options, contender sides[2], char *const *arguments)
+static int compare_programs(ab_options *options, tl_ab_side sides[2], char *const *arguments)
 {
     tally_error err;
     /* It is counted in a pass of its own, so it costs the times nothing. */
     options->bench.metrics = options->bench.metrics ? options->bench.metrics : "+peak-bytes";
-    int status = open_contenders(options, sides, arguments, &err) ? tl_cli_refuse(&err)
-                 : options->bench.list ? tl_bench_program_list(&sides[1].program)
-                                       : duel(options, sides);
+    int status = tl_ab_sides_open(sides, arguments, &options->bench,
+                                  &options->judging.comparison.arena, &err)
+                     ? tl_cli_refuse(&err)
+                 : options->bench.list ? tl_cli_list_benchmarks(&sides[1].program.run)
+                                       : measure_and_judge(options, sides);
     tl_bench_program_close(&sides[0].program);
     tl_bench_program_close(&sides[1].program);
     return status;
-}
-
-static int find_built(const ab_options *options, const tl_revisions *revisions, const char *binary,
-                      contender sides[2], tl_arena *arena, tally_error *err)
-{
-    for (int i = 0; i < 2; i++) {
-        sides[i].directory = revisions->directories[i];
-        sides[i].path = tl_arena_format(arena, "%s/%s", revisions->directories[i], binary);
-    }
-    if (access(sides[1].path, F_OK) != 0)
-        return tl_fail(err, ENOENT,
-                       "the build of %s made no '%s'; give its path from this directory",
-                       revisions->names[1], binary);
-    if (revisions->old_is_built && access(sides[0].path, F_OK) == 0)
-        return 0;
-    sides[0].path = NULL;
-    if (options->judging.allow_empty)
-        return 0;
-    return tl_fail(
-        err, ENOENT, "the base, %s, %s '%s'; if the benchmark is new, pass --allow-empty",
-        revisions->names[0], revisions->old_is_built ? "does not have" : "failed to build", binary);
 }
 
 static int compare_revisions(ab_options *options, const tl_arguments *arguments)
 {
     tl_comparison *comparison = &options->judging.comparison;
     tl_revisions revisions = {0};
-    contender sides[2] = {0};
+    tl_ab_side sides[2] = {0};
     tally_error err;
     bool failed =
         tl_revisions_build(&revisions, options->git, options->build, arguments->words.items[0],
                            &comparison->arena, &err) ||
-        find_built(options, &revisions, arguments->words.items[0], sides, &comparison->arena, &err);
+        tl_ab_sides_from_revisions(sides, &revisions, arguments->words.items[0],
+                                   options->judging.allow_empty, &comparison->arena, &err);
     comparison->old_name = revisions.names[0];
     comparison->new_name = revisions.names[1];
     if (!revisions.old_is_built)
@@ -157,7 +79,7 @@ static int compare_commands(ab_options *options, const char *const commands[2])
     tl_run_init(&runs[1]);
     tl_pairings pairings = {0};
     tally_error err;
-    bool failed = tl_commands_duel(commands, &options->bench, runs, &pairings, &err) ||
+    bool failed = tl_interleave_commands(commands, &options->bench, runs, &pairings, &err) ||
                   tl_judging_compare(&options->judging, &runs[0], &runs[1], &pairings, &err);
     int status =
         failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
@@ -200,8 +122,8 @@ static int ab(void *ctx, const tl_arguments *arguments)
     } else if (options->commands) {
         status = compare_commands(options, words->items);
     } else {
-        contender sides[2] = {name_contender(arena, words->items[0]),
-                              name_contender(arena, words->items[1])};
+        tl_ab_side sides[2] = {tl_ab_side_named(arena, words->items[0]),
+                               tl_ab_side_named(arena, words->items[1])};
         status = compare_programs(options, sides, arguments->command);
     }
     tl_arena_free(arena);

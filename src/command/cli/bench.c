@@ -1,12 +1,12 @@
 /* tally bench */
 #include "command/cli/commands.h"
-#include "command/cli/compile.h"
 #include "command/cli/judging.h"
-#include "command/cli/program.h"
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/view/text.h"
+#include "measure/suite/compile.h"
 #include "measure/suite/passes.h"
+#include "measure/suite/program.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
 #include <sys/stat.h>
@@ -127,12 +127,18 @@ static int compare_with_earlier(bench_options *options, tl_run *run)
     return status;
 }
 
+int tl_cli_list_benchmarks(const tl_run *run)
+{
+    tl_page page = tl_names_page(run);
+    return tl_cli_print(&page, STDOUT_FILENO);
+}
+
 static int measure(bench_options *options, tl_bench_program *program, const char *out)
 {
     tl_run *run = &program->run;
     tally_error err;
     if (options->bench.list)
-        return tl_bench_program_list(program);
+        return tl_cli_list_benchmarks(run);
     if (tl_suite_require_trials(&program->suite, &err) || prepare_history(options, run, &err))
         return tl_cli_refuse(&err);
     tl_suite_measure(&program->suite);

@@ -3,6 +3,7 @@
 #define TL_COMMAND_CLI_COMMANDS_H
 
 #include "core/base/flags.h"
+#include "core/run/run.h"
 #include "core/view/page.h"
 
 enum { TL_EXIT_FINE, TL_EXIT_FOUND_FAULT, TL_EXIT_BAD_INPUT };
@@ -27,5 +28,6 @@ extern const tl_command tl_doctor_command, tl_events_command, tl_stat_command, t
 /* Each prints what it has to say, and returns the exit status that goes with that. */
 int tl_cli_refuse(const tally_error *err);
 int tl_cli_print(tl_page *page, int fd);
+int tl_cli_list_benchmarks(const tl_run *run);
 
 #endif

@@ -10,3 +10,9 @@ tally_library(tally_bench SHARED tally-bench bench ${objects} $<TARGET_OBJECTS:t
 tally_library(tally_bench_static STATIC tally-bench bench_static ${objects})
 target_link_libraries(tally_bench PUBLIC tally_heap PRIVATE ${TALLY_SYSTEM_LIBS})
 target_link_libraries(tally_bench_static PUBLIC tally_heap_static)
+
+# Only the command drives other programs, and compiles them.
+target_sources(tally_command PRIVATE compile.c program.c)
+file(RELATIVE_PATH lib_to_include ${CMAKE_INSTALL_FULL_LIBDIR} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+set_property(SOURCE compile.c TARGET_DIRECTORY tally_command PROPERTY COMPILE_DEFINITIONS
+             TL_LIB_TO_INCLUDE="${lib_to_include}" TL_HEAP_FLAG="${TALLY_HEAP_FLAG}")

@@ -1,9 +1,10 @@
-/* tally ab --git */
-#include "ab_git_script.h"
-#include "command/cli/ab.h"
+#include "measure/ab/revisions.h"
+
 #include "core/base/file.h"
+#include "revisions_script.h"
 #include <string.h>
 
+/* The exit status by which revisions.sh says so. */
 enum { ONLY_BASE_FAILED = 3 };
 
 static int read_facts(tl_revisions *revisions, const char *scratch, tl_arena *arena,
@@ -28,8 +29,9 @@ int tl_revisions_build(tl_revisions *revisions, const char *range, const char *b
     int status = tl_scratch_make(&revisions->scratch, "ab", err);
     if (status)
         return status;
-    const char *argv[] = {
-        "/bin/sh", "-c", (const char *)ab_git_script, "tally", scratch, range, build, binary, NULL};
+    const char *argv[] = {"/bin/sh", "-c",    (const char *)revisions_script,
+                          "tally",   scratch, range,
+                          build,     binary,  NULL};
     tl_child child = {.command = (char *const *)argv, .role = TL_CHILD_OWNED};
     if (tl_child_run(&child, err))
         return err->code;

@@ -1,6 +1,6 @@
 /* A machine's speed wanders, and each process has a bias of its own. So the two sides alternate in
  * short batches on one processor, each pair of processes gives one change, and there are many. */
-#include "measure/ab/duel.h"
+#include "measure/ab/interleave.h"
 
 #include "core/base/monotonic.h"
 #include "core/stats/verdict.h"
@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define USUAL_SECONDS 1.0
+/* A gap this large between the mean change and the median one is a cost that few batches pay. */
 #define RARE_COST 0.02
 /* Short, so that most batches escape interruption, and neighbours meet the same machine. */
 #define BATCH_NS 1.25e5
@@ -19,16 +20,17 @@
 /* Beyond the fewest pairs that can give a verdict, so that one stray pair need not undo it. */
 enum { SPARE_PAIRS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 501 };
 
-typedef struct match {
+/* One benchmark, as the old program has it and as the new one does. */
+typedef struct benchmark_pair {
     tl_trial *sides[2];
-    /* For each of the new side's slots: each pair's change in the typical batch, and in them all.
-     */
+    /* For each of the new side's slots, these have one change from each pair of workers: the
+     * median over its batches, and the change in their mean. */
     tl_reals *changes, *mean_changes;
     tl_arena *arena;
-} match;
+} benchmark_pair;
 
-bool tl_duel_goes_on(const tl_bench_options *options, double usual_seconds, uint64_t started_ns,
-                     size_t pairs, size_t family)
+bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
+                              uint64_t started_ns, size_t pairs, size_t family)
 {
     if (options->exact || options->reps)
         return !options->exact && pairs < options->reps;
@@ -37,13 +39,13 @@ bool tl_duel_goes_on(const tl_bench_options *options, double usual_seconds, uint
            seconds < (options->time > 0 ? options->time : usual_seconds);
 }
 
-static bool is_live(const match *m)
+static bool is_live(const benchmark_pair *pair)
 {
-    return tl_trial_is_live(m->sides[0]) && tl_trial_is_live(m->sides[1]);
+    return tl_trial_is_live(pair->sides[0]) && tl_trial_is_live(pair->sides[1]);
 }
 
 /* Steps may build up state, so both sides take the same number: the slower side's. */
-static void level_paces(tl_pace *a, tl_pace *b)
+static void equalise_steps(tl_pace *a, tl_pace *b)
 {
     if (a->fixed_batch || b->fixed_batch)
         return;
@@ -57,9 +59,9 @@ static void level_paces(tl_pace *a, tl_pace *b)
 }
 
 /* Starting a pair should not take much longer than timing it. */
-static uint64_t rounds_for(const match *m, uint64_t turns)
+static uint64_t rounds_for(const benchmark_pair *pair, uint64_t turns)
 {
-    const tl_pace *a = &m->sides[0]->pace, *b = &m->sides[1]->pace;
+    const tl_pace *a = &pair->sides[0]->pace, *b = &pair->sides[1]->pace;
     double round_ns = fmax(a->batch_ns + b->batch_ns, 1);
     double rounds =
         fmax((a->start_ns + b->start_ns) / 2 / round_ns, fmin(USUAL_ROUNDS, 2e7 / round_ns));
@@ -83,9 +85,9 @@ static double pair_change(const tl_slot *slot, const tl_reals *old, const tl_rea
     return tl_median(changes.items, changes.count);
 }
 
-static void note_pair(match *m, tl_timing timings[2])
+static void note_changes(benchmark_pair *pair, tl_timing timings[2])
 {
-    const tl_suite *old = m->sides[0]->suite, *new = m->sides[1]->suite;
+    const tl_suite *old = pair->sides[0]->suite, *new = pair->sides[1]->suite;
     for (size_t i = 0; i < new->slots.count; i++) {
         const tl_slot *slot = &new->slots.items[i], *was = TL_FIND(&old->slots, slot->about.name);
         if (!was || !tl_slot_is_in(slot, TL_TIMED_PASS) || !slot->about.unit)
@@ -93,9 +95,9 @@ static void note_pair(match *m, tl_timing timings[2])
         const tl_reals *before = &timings[0].costs[was - old->slots.items],
                        *after = &timings[1].costs[i];
         if (before->count && after->count) {
-            TL_APPEND(m->arena, &m->changes[i],
+            TL_APPEND(pair->arena, &pair->changes[i],
                       pair_change(slot, before, after, &timings[1].shift.arena));
-            TL_APPEND(m->arena, &m->mean_changes[i], mean_change(slot, before, after));
+            TL_APPEND(pair->arena, &pair->mean_changes[i], mean_change(slot, before, after));
         }
     }
 }
@@ -103,12 +105,13 @@ static void note_pair(match *m, tl_timing timings[2])
 /* A median ignores interruptions, but also a real cost that falls in few batches. Interruptions
  * favour neither side, so where pair after pair has a mean far from its median, the means are
  * right. */
-static tl_reals truer_changes(const match *m, size_t slot)
+static tl_reals choose_changes(const benchmark_pair *pair, size_t slot)
 {
     tl_reals gaps = {0};
-    const tl_reals *medians = &m->changes[slot], *means = &m->mean_changes[slot];
+    const tl_reals *medians = &pair->changes[slot], *means = &pair->mean_changes[slot];
     for (size_t i = 0; i < medians->count && i < means->count; i++)
-        TL_APPEND(m->arena, &gaps, tl_relative_change(1 + medians->items[i], 1 + means->items[i]));
+        TL_APPEND(pair->arena, &gaps,
+                  tl_relative_change(1 + medians->items[i], 1 + means->items[i]));
     tl_sort(gaps.items, gaps.count);
     tl_interval gap = tl_median_interval(gaps.items, gaps.count, TL_ALPHA / 10);
     return gap.low > RARE_COST || gap.high < -RARE_COST ? *means : *medians;
@@ -122,60 +125,61 @@ static bool run_both(tl_timing timings[2], uint64_t batches, bool keep)
            tl_timing_run(&timings[!first], batches, keep);
 }
 
-static void play_pair(match *m)
+static void time_worker_pair(benchmark_pair *pair)
 {
     tl_timing timings[2];
     size_t first = (size_t)random() % 2;
-    bool going = tl_timing_start(&timings[first], m->sides[first]);
-    going &= tl_timing_start(&timings[!first], m->sides[!first]);
-    uint64_t rounds = going ? rounds_for(m, timings[1].shift.turns) : 0;
+    bool going = tl_timing_start(&timings[first], pair->sides[first]);
+    going &= tl_timing_start(&timings[!first], pair->sides[!first]);
+    uint64_t rounds = going ? rounds_for(pair, timings[1].shift.turns) : 0;
     going = going && run_both(timings, 0, true); /* the set-up and the warm-up */
     while (going && rounds--)
         going = run_both(timings, 1, true);
     if (going && run_both(timings, 0, false))
-        note_pair(m, timings);
+        note_changes(pair, timings);
     tl_timing_end(&timings[0]);
     tl_timing_end(&timings[1]);
 }
 
 /* Workers inherit the controller's processor, and waking one there needs no other. */
-static void time_match(match *m, uint64_t started_ns, size_t family, double share, double weight)
+static void time_pair(benchmark_pair *pair, uint64_t started_ns, size_t family, double share,
+                      double weight)
 {
-    const tl_suite *suite = m->sides[1]->suite;
+    const tl_suite *suite = pair->sides[1]->suite;
     tl_cpus before;
     tl_cpus_allowed(&before);
     if (suite->target.cpus)
         tl_cpus_confine(suite->target.cpus);
-    else if (!m->sides[0]->pace.threaded && !m->sides[1]->pace.threaded)
+    else if (!pair->sides[0]->pace.threaded && !pair->sides[1]->pace.threaded)
         tl_cpus_stay_here();
     double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : USUAL_SECONDS);
-    for (size_t pairs = 0;
-         is_live(m) && tl_duel_goes_on(suite->options, USUAL_SECONDS, started_ns, pairs, family);
+    for (size_t pairs = 0; is_live(pair) && tl_interleave_needs_pair(suite->options, USUAL_SECONDS,
+                                                                     started_ns, pairs, family);
          pairs++) {
         double spent = fmin((double)(tl_monotonic_ns() - started_ns) / budget_ns, 1);
-        tl_progress_show(share + weight * spent, "timing", m->sides[1]->name);
-        play_pair(m);
+        tl_progress_show(share + weight * spent, "timing", pair->sides[1]->name);
+        time_worker_pair(pair);
     }
     tl_cpus_confine(&before);
 }
 
-static void play_match(match *m, size_t family, double share, double weight)
+static void measure_pair(benchmark_pair *pair, size_t family, double share, double weight)
 {
     uint64_t started_ns = tl_monotonic_ns();
-    tl_progress_show(share, "counting", m->sides[1]->name);
+    tl_progress_show(share, "counting", pair->sides[1]->name);
     for (int i = 0; i < 2; i++)
-        tl_pass_pilot(m->sides[i], BATCH_NS);
-    level_paces(&m->sides[0]->pace, &m->sides[1]->pace);
-    for (int i = 0; i < 2 && is_live(m); i++) {
-        tl_pass_heap(m->sides[i]);
-        tl_pass_exact(m->sides[i]);
+        tl_pass_pilot(pair->sides[i], BATCH_NS);
+    equalise_steps(&pair->sides[0]->pace, &pair->sides[1]->pace);
+    for (int i = 0; i < 2 && is_live(pair); i++) {
+        tl_pass_heap(pair->sides[i]);
+        tl_pass_exact(pair->sides[i]);
     }
-    time_match(m, started_ns, family, share, weight);
+    time_pair(pair, started_ns, family, share, weight);
     for (int i = 0; i < 2; i++) {
-        if (m->sides[i]->suite->options->latency)
-            tl_pass_latency(m->sides[i], 1e8);
-        if (m->sides[i]->suite->options->sites)
-            tl_pass_sites(m->sides[i]);
+        if (pair->sides[i]->suite->options->latency)
+            tl_pass_latency(pair->sides[i], 1e8);
+        if (pair->sides[i]->suite->options->sites)
+            tl_pass_sites(pair->sides[i]);
     }
 }
 
@@ -186,31 +190,32 @@ static tl_trial *find_trial(tl_suite *suite, const char *name)
     return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
 }
 
-void tl_duel(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena)
+void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena)
 {
     double weight = 1 / (double)TL_MAX(new->trials.count, 1);
     srandom((unsigned)tl_monotonic_ns());
     TL_EACH(trial, &new->trials) {
-        match m = {{find_trial(old, trial->result->name), trial}, .arena = arena};
-        m.changes = tl_arena_alloc(arena, new->slots.count, sizeof *m.changes);
-        m.mean_changes = tl_arena_alloc(arena, new->slots.count, sizeof *m.changes);
-        if (!m.sides[0] || !m.changes || !m.mean_changes) {
+        benchmark_pair pair = {{find_trial(old, trial->result->name), trial}, .arena = arena};
+        pair.changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes);
+        pair.mean_changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes);
+        if (!pair.sides[0] || !pair.changes || !pair.mean_changes) {
             tl_pass_pilot(trial, BATCH_NS); /* an added benchmark must at least run */
             continue;
         }
-        play_match(&m, new->trials.count, weight * (double)(trial - new->trials.items), weight);
+        measure_pair(&pair, new->trials.count, weight * (double)(trial - new->trials.items),
+                     weight);
         for (size_t i = 0; i < new->slots.count; i++)
-            if (m.changes[i].count && !new->slots.items[i].hidden)
-                TL_APPEND(
-                    arena, pairings,
-                    {trial->result->name, new->slots.items[i].about.name, truer_changes(&m, i)});
+            if (pair.changes[i].count && !new->slots.items[i].hidden)
+                TL_APPEND(arena, pairings,
+                          {trial->result->name, new->slots.items[i].about.name,
+                           choose_changes(&pair, i)});
     }
     tl_progress_clear();
     tl_suite_finish(old);
     tl_suite_finish(new);
 }
 
-static void look_into(tl_trial *trial, const char *metric, bool is_first)
+static void profile_regression(tl_trial *trial, const char *metric, bool is_first)
 {
     if (!trial)
         return;
@@ -223,13 +228,13 @@ static void look_into(tl_trial *trial, const char *metric, bool is_first)
         tl_pass_sites(trial);
 }
 
-void tl_duel_look_into(tl_suite *old, tl_suite *new, const tl_comparison *comparison)
+void tl_profile_regressions(tl_suite *old, tl_suite *new, const tl_comparison *comparison)
 {
     const char *latest = NULL;
     TL_EACH(row, &comparison->rows) {
         if (tl_row_is(row, TL_WORSE)) {
-            look_into(find_trial(old, row->name), row->metric, row->name != latest);
-            look_into(find_trial(new, row->name), row->metric, row->name != latest);
+            profile_regression(find_trial(old, row->name), row->metric, row->name != latest);
+            profile_regression(find_trial(new, row->name), row->metric, row->name != latest);
             latest = row->name;
         }
     }

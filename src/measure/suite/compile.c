@@ -1,4 +1,4 @@
-#include "command/cli/compile.h"
+#include "measure/suite/compile.h"
 
 #include "core/base/platform.h"
 #include "core/base/strings.h"

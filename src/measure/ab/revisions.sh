@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: ab_git.sh SCRATCH RANGE BUILD_COMMAND BINARY
+# usage: revisions.sh SCRATCH RANGE BUILD_COMMAND BINARY
 #
 # Builds two revisions in SCRATCH/old and SCRATCH/new, and leaves their names and the present
 # directory's place in SCRATCH/facts. It only reads the user's repository: each tree is a new

@@ -1,6 +1,7 @@
-/* Compiles a benchmark's source file against the libraries beside this command. */
-#ifndef TL_COMMAND_CLI_COMPILE_H
-#define TL_COMMAND_CLI_COMPILE_H
+/* Compiles a benchmark's source file against the libraries that were installed with this command.
+ */
+#ifndef TL_MEASURE_SUITE_COMPILE_H
+#define TL_MEASURE_SUITE_COMPILE_H
 
 #include "core/base/error.h"
 #include "core/base/memory.h"

@@ -1,6 +1,6 @@
 /* A benchmark program that the command drives. */
-#ifndef TL_COMMAND_CLI_PROGRAM_H
-#define TL_COMMAND_CLI_PROGRAM_H
+#ifndef TL_MEASURE_SUITE_PROGRAM_H
+#define TL_MEASURE_SUITE_PROGRAM_H
 
 #include "measure/suite/suite.h"
 
@@ -15,8 +15,5 @@ typedef struct tl_bench_program {
 int tl_bench_program_open(tl_bench_program *program, const char *path, char *const *arguments,
                           const char *directory, const tl_bench_options *options, tally_error *err);
 void tl_bench_program_close(tl_bench_program *program);
-
-/* Prints its benchmarks' names, and returns the exit status. */
-int tl_bench_program_list(const tl_bench_program *program);
 
 #endif

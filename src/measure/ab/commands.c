@@ -1,11 +1,10 @@
-/* tally ab --commands */
-#include "command/cli/ab.h"
-#include "command/cli/metered.h"
+#include "measure/ab/commands.h"
+
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/stats/sample.h"
-#include "measure/ab/duel.h"
 #include "measure/exact/translated.h"
+#include "measure/stat/metered.h"
 #include "measure/suite/progress.h"
 #include <math.h>
 #include <stdlib.h>
@@ -15,11 +14,12 @@
 #define USUAL_METRICS "time,cpu-time,max-rss,instructions,cycles"
 enum { EXACT_REPEATS = 3 };
 
-typedef struct player {
+/* One of the two commands. */
+typedef struct command_side {
     tl_run *run;
     tl_run_benchmark *result;
     char *const *argv;
-} player;
+} command_side;
 
 static bool needs_shell(const char *command)
 {
@@ -49,48 +49,49 @@ static char *const *split(tl_arena *arena, const char *command, bool by_shell)
 }
 
 /* Leaves its figures in the run's totals. */
-static int play(player *p, const char *metrics, bool kernel, tally_error *err)
+static int run_once(command_side *side, const char *metrics, bool kernel, tally_error *err)
 {
-    tl_child child = {.command = p->argv, .role = TL_CHILD_OWNED, .quiet = true};
-    p->run->totals.count = 0;
-    int status = tl_metered_run(&child, metrics, kernel, p->run, err);
+    tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
+    side->run->totals.count = 0;
+    int status = tl_metered_run(&child, metrics, kernel, side->run, err);
     if (!status && child.exit_status)
-        p->result->error = tl_arena_format(
-            &p->run->arena, "exited with status %d; run it alone to see why", child.exit_status);
+        side->result->error = tl_arena_format(
+            &side->run->arena, "exited with status %d; run it alone to see why", child.exit_status);
     return status;
 }
 
-static tl_figure *figure_for(const player *p, const char *name)
+static tl_figure *figure_for(const command_side *side, const char *name)
 {
-    tl_figure *figure = TL_FIND(&p->result->per_step, name);
-    if (!figure && (figure = tl_shape_push(&tl_figure_shape, &p->run->arena, &p->result->per_step)))
+    tl_figure *figure = TL_FIND(&side->result->per_step, name);
+    if (!figure &&
+        (figure = tl_shape_push(&tl_figure_shape, &side->run->arena, &side->result->per_step)))
         figure->name = name;
     return figure;
 }
 
-static void note_pair(player players[2], tl_pairings *pairings)
+static void note_pair(command_side sides[2], tl_pairings *pairings)
 {
-    tl_arena *arena = &players[1].run->arena;
-    TL_EACH(total, &players[1].run->totals) {
-        const double values[] = {tl_run_total(players[0].run, total->name), total->value};
-        size_t index = (size_t)(total - players[1].run->totals.items);
+    tl_arena *arena = &sides[1].run->arena;
+    TL_EACH(total, &sides[1].run->totals) {
+        const double values[] = {tl_run_total(sides[0].run, total->name), total->value};
+        size_t index = (size_t)(total - sides[1].run->totals.items);
         if (index == pairings->count)
-            TL_APPEND(arena, pairings, {players[1].result->name, .metric = total->name});
+            TL_APPEND(arena, pairings, {sides[1].result->name, .metric = total->name});
         if (arena->failed || isnan(values[0] + values[1]))
             continue;
         TL_APPEND(arena, &pairings->items[index].changes,
-                  tl_cost_change(values[0], values[1], tl_run_unit(players[1].run, total->name)));
+                  tl_cost_change(values[0], values[1], tl_run_unit(sides[1].run, total->name)));
         for (int i = 0; i < 2; i++) {
-            tl_figure *figure = figure_for(&players[i], total->name);
+            tl_figure *figure = figure_for(&sides[i], total->name);
             if (figure)
-                TL_APPEND(&players[i].run->arena, &figure->samples, values[i]);
+                TL_APPEND(&sides[i].run->arena, &figure->samples, values[i]);
         }
     }
 }
 
-static void settle_times(const player *p)
+static void summarise_samples(const command_side *side)
 {
-    TL_EACH(figure, &p->result->per_step) {
+    TL_EACH(figure, &side->result->per_step) {
         tl_sort(figure->samples.items, figure->samples.count);
         tl_interval interval =
             tl_median_interval(figure->samples.items, figure->samples.count, TL_ALPHA);
@@ -98,18 +99,18 @@ static void settle_times(const player *p)
         figure->low = interval.low;
         figure->high = interval.high;
         figure->quality = TL_MEASURED;
-        p->result->workers = figure->samples.count;
+        side->result->workers = figure->samples.count;
     }
 }
 
-static void count_exactly(const player *p, tl_cpu_level level)
+static void count_exactly(const command_side *side, tl_cpu_level level)
 {
-    tl_run *run = p->run;
+    tl_run *run = side->run;
     tl_translated counted = {0};
     for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
         tally_error err;
-        tl_child child = {.command = p->argv, .role = TL_CHILD_OWNED, .quiet = true};
-        child.translated = tl_translated_prepare(&counted, run, p->argv[0],
+        tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
+        child.translated = tl_translated_prepare(&counted, run, side->argv[0],
                                                  (tl_exact_options){level, TL_PROFILE_WHOLE});
         if (child.translated)
             tl_child_run(&child, &err);
@@ -119,7 +120,7 @@ static void count_exactly(const player *p, tl_cpu_level level)
     tl_translated_record(&counted, run);
     TL_EACH(total, &run->totals) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
-        tl_figure *figure = figure_for(p, total->name);
+        tl_figure *figure = figure_for(side, total->name);
         if (metric && figure)
             *figure = (tl_figure){total->name,
                                   total->value,
@@ -132,45 +133,45 @@ static void count_exactly(const player *p, tl_cpu_level level)
                                                      : TL_REPEATABLE,
                                   .why = metric->unsteady};
     }
-    p->result->exact = run->exact;
+    side->result->exact = run->exact;
     run->exact = NULL;
 }
 
-static bool both_work(const player players[2])
+static bool both_work(const command_side sides[2])
 {
-    return !players[0].result->error && !players[1].result->error;
+    return !sides[0].result->error && !sides[1].result->error;
 }
 
-static int time_both(player players[2], const tl_bench_options *options, tl_pairings *pairings,
+static int time_both(command_side sides[2], const tl_bench_options *options, tl_pairings *pairings,
                      tally_error *err)
 {
     const char *metrics = options->metrics;
     metrics = !metrics ? USUAL_METRICS
-                       : tl_arena_format(&players[0].run->arena, "%s,%s",
+                       : tl_arena_format(&sides[0].run->arena, "%s,%s",
                                          *metrics == '+' ? USUAL_METRICS : "time",
                                          metrics + (*metrics == '+'));
     uint64_t started_ns = tl_monotonic_ns();
     srandom((unsigned)started_ns);
     /* The first pair only warms the caches, and shows that both commands work. */
     for (size_t pairs = 0;
-         !pairs ||
-         (both_work(players) && tl_duel_goes_on(options, USUAL_SECONDS, started_ns, pairs - 1, 1));
+         !pairs || (both_work(sides) &&
+                    tl_interleave_needs_pair(options, USUAL_SECONDS, started_ns, pairs - 1, 1));
          pairs++) {
         tl_progress_show((double)(tl_monotonic_ns() - started_ns) / 1e9 /
                              (options->time > 0 ? options->time : USUAL_SECONDS),
                          "timing", "the commands");
         size_t first = (size_t)random() % 2;
-        if (play(&players[first], metrics, options->kernel, err) ||
-            play(&players[!first], metrics, options->kernel, err))
+        if (run_once(&sides[first], metrics, options->kernel, err) ||
+            run_once(&sides[!first], metrics, options->kernel, err))
             return err->code;
         if (pairs)
-            note_pair(players, pairings);
+            note_pair(sides, pairings);
     }
     return 0;
 }
 
-int tl_commands_duel(const char *const commands[2], const tl_bench_options *options, tl_run runs[2],
-                     tl_pairings *pairings, tally_error *err)
+int tl_interleave_commands(const char *const commands[2], const tl_bench_options *options,
+                           tl_run runs[2], tl_pairings *pairings, tally_error *err)
 {
     if (options->filter || options->steps || options->latency || options->sites ||
         options->timeout > 0)
@@ -182,27 +183,27 @@ int tl_commands_duel(const char *const commands[2], const tl_bench_options *opti
         return err->code;
     if (settings.target.cpus)
         tl_cpus_confine(&settings.cpus);
-    player players[2];
+    command_side sides[2];
     for (int i = 0; i < 2; i++) {
         tl_run *run = &runs[i];
-        players[i] = (player){
+        sides[i] = (command_side){
             run, tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks),
             split(&run->arena, commands[i], needs_shell(commands[0]) || needs_shell(commands[1]))};
-        if (run->arena.failed || !players[i].result)
+        if (run->arena.failed || !sides[i].result)
             return tl_no_memory(err);
-        players[i].result->name = "command";
+        sides[i].result->name = "command";
         run->label = options->label;
         run->machine = tl_machine_describe(&run->arena);
-        run->program = tl_program_describe(&run->arena, players[i].argv);
+        run->program = tl_program_describe(&run->arena, sides[i].argv);
     }
-    int status = time_both(players, options, pairings, err);
+    int status = time_both(sides, options, pairings, err);
     bool wants_exact =
         !options->metrics || options->metrics[0] == '+' || strstr(options->metrics, "exact-");
     for (int i = 0; i < 2 && !status; i++) {
-        settle_times(&players[i]);
+        summarise_samples(&sides[i]);
         tl_progress_show(1, "counting", commands[i]);
-        if (wants_exact && both_work(players))
-            count_exactly(&players[i], settings.cpu_level);
+        if (wants_exact && both_work(sides))
+            count_exactly(&sides[i], settings.cpu_level);
         runs[i].totals.count = 0;
     }
     tl_progress_clear();

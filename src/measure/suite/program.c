@@ -1,8 +1,6 @@
-#include "command/cli/program.h"
+#include "measure/suite/program.h"
 
-#include "command/cli/commands.h"
-#include "command/cli/compile.h"
-#include "core/view/text.h"
+#include "measure/suite/compile.h"
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -43,10 +41,4 @@ void tl_bench_program_close(tl_bench_program *program)
 {
     tl_suite_close(&program->suite);
     tl_run_free(&program->run);
-}
-
-int tl_bench_program_list(const tl_bench_program *program)
-{
-    tl_page page = tl_names_page(&program->run);
-    return tl_cli_print(&page, STDOUT_FILENO);
 }

@@ -1,0 +1,21 @@
+/* Two benchmark programs, measured against each other. */
+#ifndef TL_MEASURE_AB_INTERLEAVE_H
+#define TL_MEASURE_AB_INTERLEAVE_H
+
+#include "command/compare/compare.h"
+#include "measure/suite/suite.h"
+
+/* Whether a comparison that began at `started_ns` should time one more pair. `family` is the number
+ * of verdicts that will be drawn together. The answer never depends on what the pairs found. */
+bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
+                              uint64_t started_ns, size_t pairs, size_t family);
+
+/* Measures the benchmarks that both suites have, by turns, and finishes the suites. The changes
+ * that each pair of workers saw are added to `pairings`, in `arena`. */
+void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena);
+
+/* Finds the spans, functions and allocation sites of the benchmarks that turned out worse. These
+ * passes are too slow to run on them all. */
+void tl_profile_regressions(tl_suite *old, tl_suite *new, const tl_comparison *comparison);
+
+#endif

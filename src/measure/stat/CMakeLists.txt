@@ -1,0 +1,1 @@
+target_sources(tally_command PRIVATE metered.c stat.c)

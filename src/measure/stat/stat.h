@@ -1,0 +1,19 @@
+/* The cost of a whole command, over one run or several. */
+#ifndef TL_MEASURE_STAT_STAT_H
+#define TL_MEASURE_STAT_STAT_H
+
+#include "core/run/run.h"
+#include "measure/child/child.h"
+
+/* The flags of `tally stat`. Zeros give the defaults. */
+typedef struct tl_stat_options {
+    const char *metrics, *label, *cpu_level;
+    const char *out; /* if the run is to be saved, exact counts are kept by function and line */
+    bool exact, kernel;
+    uint64_t reps;
+} tl_stat_options;
+
+/* Runs the child `reps` times, or until it fails, and stores the medians as the run's totals. */
+int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run, tally_error *err);
+
+#endif
