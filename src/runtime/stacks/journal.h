@@ -3,6 +3,7 @@
 #ifndef TL_RUNTIME_STACKS_JOURNAL_H
 #define TL_RUNTIME_STACKS_JOURNAL_H
 
+#include "runtime/journal/pages.h"
 #include "runtime/stacks/layout.h"
 #include "runtime/stacks/unwind.h"
 #include <stddef.h>
@@ -15,9 +16,10 @@ typedef struct tl_placed_module {
 } tl_placed_module;
 
 typedef struct tl_journal {
-    tl_journal_head *head;
-    size_t size;
-    _Atomic size_t backed; /* how much of a file is known to have room on its disk */
+    /* The largest view so far, and its size. `head` is raised first, so read `size` first. */
+    tl_journal_head *_Atomic head;
+    _Atomic size_t size;
+    tl_pages pages;
     /* The first permanent modules met, which spares asking the loader. */
     atomic_uint claimed;
     struct {
@@ -30,14 +32,21 @@ typedef struct tl_journal {
     } rules[TL_CACHED_RULES];
 } tl_journal;
 
-/* A new file in `folder`, or with NULL, private memory. NULL on failure. Keeps errno. */
+/* A new file in `folder`, which is not copied; or with NULL, private memory. NULL on failure.
+ * Keeps errno. */
 tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t rate);
+
+/* For a forked child: closes the parent's journal, and returns an empty one like it, or NULL. It
+ * needs no descriptor, so it works after chroot, a change of user or a seccomp filter. */
+tl_journal *tl_journal_fork(tl_journal *inherited);
+
 void tl_journal_close(tl_journal *journal);
 
 /* Marks its figures as missing, with the reason and the remedy. */
 void tl_journal_give_up(tl_journal *journal, const char *why);
 
-/* Zeroed room, or NULL. The reader ignores it until it is published. */
+/* Zeroed room, or NULL. The reader ignores it until it is published. Its address stays valid as the
+ * journal grows, but tl_journal_at may later give another for it, so compare entries by offset. */
 void *tl_journal_add(tl_journal *journal, size_t size);
 void tl_journal_publish(tl_journal *journal, tl_entry *entry, tl_entry_kind kind, uint32_t hash);
 
@@ -67,7 +76,7 @@ static inline void *tl_journal_at(const tl_journal *journal, uint32_t offset)
 
 static inline uint32_t tl_journal_offset(const tl_journal *journal, const void *entry)
 {
-    return (uint32_t)((const char *)entry - (const char *)journal->head);
+    return (uint32_t)tl_pages_offset(&journal->pages, entry);
 }
 
 /* The first entry that may have this hash, or 0; `next` leads to the others. */
@@ -76,6 +85,9 @@ static inline uint32_t tl_journal_first(tl_journal *journal, uint32_t hash)
     /* Pairs with the release in tl_journal_publish. */
     return atomic_load_explicit(&journal->buckets[hash % TL_JOURNAL_BUCKETS], memory_order_acquire);
 }
+
+/* The next entry of this kind and hash after `previous`, or the first if that is NULL. */
+void *tl_journal_find(tl_journal *journal, tl_entry_kind kind, uint32_t hash, const void *previous);
 
 static inline uint64_t tl_mix(uint64_t hash, uint64_t word)
 {

@@ -4,23 +4,29 @@
 #ifndef TL_RUNTIME_STACKS_LAYOUT_H
 #define TL_RUNTIME_STACKS_LAYOUT_H
 
+#include "runtime/stacks/footprint.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
 
-#define TL_JOURNAL_MAGIC UINT64_C(0x316a796c6c6174) /* the last character is the version */
+#define TL_JOURNAL_MAGIC UINT64_C(0x326a796c6c6174) /* the last character is the version */
 
 enum {
     TL_USUAL_ONE_IN = 211,
     TL_FIRST_TAKEN = 1000, /* are all sampled, so that a small program's figures are exact */
-    TL_DEEPEST_STACK = 128,
+    TL_DEEPEST_STACK = 256,
     TL_SIZE_CLASSES = 64,
     TL_SMALL_SIZES = 1024,
     TL_TIMELINE_SLOTS = 256,
     TL_ENTRY_ALIGNMENT = 64, /* a cache line, since different threads write neighbours */
 };
 
-typedef enum tl_journal_kind { TL_JOURNAL_HEAP = 1, TL_JOURNAL_CPU } tl_journal_kind;
+typedef enum tl_journal_kind {
+    TL_JOURNAL_HEAP = 1,
+    TL_JOURNAL_CPU,
+    TL_JOURNAL_PROCESS, /* its locks, its spans and the programs that it started */
+    TL_JOURNAL_KINDS
+} tl_journal_kind;
 
 /* Bytes that are live, as estimated from the samples. */
 typedef struct tl_journal_level {
@@ -33,12 +39,18 @@ typedef struct tl_journal_level {
 
 typedef struct tl_journal_head {
     uint64_t magic, kind, pid, started;
+    uint64_t forked; /* it began at a fork, not at the start of a program */
+    /* In a file's first journal: the children that asked for a place in the file after it, and
+     * those that found none anywhere. */
+    _Atomic uint64_t children, lost_children;
     uint64_t rate; /* allocations, or ns, from one sample to the next */
     _Atomic uint64_t used;
     _Atomic uint64_t lost; /* samples that there was no room for */
     _Atomic uint64_t perf_threads, timer_threads, missed_threads;
     char missing[256];
     tl_journal_level level;
+    tl_journal_level mapped; /* of anonymous mappings */
+    tl_footprint footprint;
 } tl_journal_head;
 
 typedef enum tl_entry_kind {
@@ -47,6 +59,15 @@ typedef enum tl_entry_kind {
     TL_ENTRY_NAME,
     TL_ENTRY_THREAD,
     TL_ENTRY_STACK,
+    /* See journal/entries.h. */
+    TL_ENTRY_PROCESS,
+    TL_ENTRY_RUN,
+    TL_ENTRY_START,
+    TL_ENTRY_END,
+    /* See flow/lock_entries.h. */
+    TL_ENTRY_LOCK,
+    TL_ENTRY_LOCK_FIGURES,
+    TL_ENTRY_BUCKETS,
 } tl_entry_kind;
 
 typedef struct tl_entry {

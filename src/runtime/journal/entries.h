@@ -1,0 +1,54 @@
+/* What a journal of the kind TL_JOURNAL_PROCESS holds, apart from locks. Times are monotonic. */
+#ifndef TL_RUNTIME_JOURNAL_ENTRIES_H
+#define TL_RUNTIME_JOURNAL_ENTRIES_H
+
+#include "runtime/stacks/layout.h"
+
+/* There is one of these, and it comes first. */
+typedef struct tl_process_entry {
+    tl_entry entry;
+    uint32_t preloaded;          /* it has the libraries that `tally record` preloads */
+    _Atomic uint32_t has_spans;  /* it has begun a run of its own, so a run entry is due */
+    _Atomic uint32_t run;        /* the offset of the latest whole one, or 0 */
+    _Atomic uint32_t exited;     /* it called exit or _exit */
+    _Atomic uint64_t generation; /* how often the program has reset its figures */
+} tl_process_entry;
+
+/* A run that the process made of its own spans and probes. */
+typedef struct tl_run_entry {
+    tl_entry entry;
+    char json[];
+} tl_run_entry;
+
+/* What will keep a program that is being started from being recorded. */
+typedef enum tl_obstacle {
+    TL_NO_OBSTACLE,
+    TL_VARIABLES_REMOVED,
+    TL_LIBRARIES_UNREACHABLE,
+    TL_FOLDER_UNREACHABLE,
+    TL_FILE_SIZE_LIMITED,
+    TL_OBSTACLES
+} tl_obstacle;
+
+/* A program that the process started, by exec or in a child. */
+typedef struct tl_start_entry {
+    tl_entry entry;
+    uint64_t time;
+    _Atomic uint64_t pid; /* of the process that runs it; 0 if the attempt failed */
+    uint32_t obstacle;
+    uint32_t by_exec;
+    char path[]; /* with no slash, it was sought in PATH */
+} tl_start_entry;
+
+/* The pid of a child that system or popen started, which they do not tell. */
+#define TL_UNKNOWN_PID UINT64_MAX
+
+/* A child that the process waited for, as the kernel described it. */
+typedef struct tl_end_entry {
+    tl_entry entry;
+    uint64_t time, pid;
+    uint64_t cpu_time; /* in ns, with that of the children that it waited for in turn */
+    uint32_t signalled;
+} tl_end_entry;
+
+#endif

@@ -1,0 +1,158 @@
+#include "runtime/stacks/journal.h"
+
+#include "core/base/memory.h"
+#include "core/base/monotonic.h"
+#include <string.h>
+#include <unistd.h>
+
+enum { LONGEST_NAME = 1023 };
+
+_Static_assert(TL_LARGEST_JOURNAL == 1 << (64 - TL_ADDRESS_BITS), "a frame holds an offset");
+
+static size_t aligned(size_t size)
+{
+    return (size + TL_ENTRY_ALIGNMENT - 1) / TL_ENTRY_ALIGNMENT * TL_ENTRY_ALIGNMENT;
+}
+
+static bool is_shorter(const tl_pages *pages, const void *view, int than)
+{
+    for (int n = than; n < TL_VIEWS; n++)
+        if (pages->views[n] == view)
+            return !view;
+    return true;
+}
+
+/* Makes `head` a view that has the first `size` bytes. Other threads may be doing the same. */
+static bool reach(tl_journal *journal, size_t size)
+{
+    int n = tl_pages_reach(&journal->pages, size);
+    if (n < 0)
+        return false;
+    tl_journal_head *head = journal->head, *longer = (void *)journal->pages.views[n];
+    while (is_shorter(&journal->pages, head, n) &&
+           !atomic_compare_exchange_weak(&journal->head, &head, longer))
+        continue;
+    size_t known = journal->size, now = (size_t)TL_FIRST_VIEW << n;
+    while (known < now && !atomic_compare_exchange_weak(&journal->size, &known, now))
+        continue;
+    return true;
+}
+
+static bool write_head(tl_journal *journal, uint64_t kind, uint64_t rate, bool forked)
+{
+    if (!reach(journal, sizeof(tl_journal_head)))
+        return false;
+    tl_journal_head *head = journal->head;
+    head->kind = kind;
+    head->pid = (uint64_t)getpid();
+    head->started = tl_monotonic_ns();
+    head->forked = forked;
+    head->rate = rate;
+    head->used = aligned(sizeof *head);
+    head->magic = TL_JOURNAL_MAGIC;
+    return true;
+}
+
+tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t rate)
+{
+    tl_journal *journal = tl_map(sizeof *journal);
+    if (journal && tl_pages_open(&journal->pages, folder) && write_head(journal, kind, rate, false))
+        return journal;
+    tl_journal_close(journal);
+    return NULL;
+}
+
+tl_journal *tl_journal_fork(tl_journal *inherited)
+{
+    if (!inherited)
+        return NULL;
+    const tl_journal_head *parent = inherited->head;
+    tl_journal_head *first = (void *)inherited->pages.file;
+    uint64_t place = first ? ++first->children : 0;
+    tl_journal *journal = tl_map(sizeof *journal);
+    if (!journal || !tl_pages_inherit(&journal->pages, &inherited->pages, place) ||
+        !write_head(journal, parent->kind, parent->rate, true)) {
+        if (first)
+            first->lost_children++;
+        tl_journal_close(journal);
+        journal = NULL;
+    }
+    tl_journal_close(inherited);
+    return journal;
+}
+
+void tl_journal_close(tl_journal *journal)
+{
+    if (journal)
+        tl_pages_close(&journal->pages);
+    tl_unmap(journal, sizeof *journal);
+}
+
+void tl_journal_give_up(tl_journal *journal, const char *why)
+{
+    memcpy(journal->head->missing, why, strnlen(why, sizeof journal->head->missing - 1));
+}
+
+void *tl_journal_add(tl_journal *journal, size_t size)
+{
+    size = aligned(size);
+    uint64_t at = journal->head->used;
+    do {
+        if (!reach(journal, at + size))
+            return NULL;
+    } while (!atomic_compare_exchange_weak(&journal->head->used, &at, at + size));
+    tl_entry *entry = tl_journal_at(journal, (uint32_t)at);
+    entry->size = (uint32_t)size;
+    return entry;
+}
+
+void tl_journal_publish(tl_journal *journal, tl_entry *entry, tl_entry_kind kind, uint32_t hash)
+{
+    _Atomic uint32_t *bucket = &journal->buckets[hash % TL_JOURNAL_BUCKETS];
+    entry->hash = hash;
+    entry->kind = kind;
+    uint32_t first = *bucket;
+    do
+        entry->next = first;
+    while (!atomic_compare_exchange_weak(bucket, &first, tl_journal_offset(journal, entry)));
+}
+
+void *tl_journal_find(tl_journal *journal, tl_entry_kind kind, uint32_t hash, const void *previous)
+{
+    uint32_t at = previous ? ((const tl_entry *)previous)->next : tl_journal_first(journal, hash);
+    for (tl_entry *entry; at; at = entry->next) {
+        entry = tl_journal_at(journal, at);
+        if (entry->kind == kind && entry->hash == hash)
+            return entry;
+    }
+    return NULL;
+}
+
+/* ThreadSanitizer sees strncmp and memcpy but not our atomics, and would report them as races. */
+static bool has_text(const tl_name_entry *name, const char *text, size_t length)
+{
+    size_t same = 0;
+    while (same < length && name->text[same] == text[same])
+        same++;
+    return same == length && !name->text[length];
+}
+
+uint32_t tl_journal_name(tl_journal *journal, const char *text)
+{
+    if (!text)
+        return 0;
+    size_t length = 0;
+    uint32_t hash = 0;
+    for (; length < LONGEST_NAME && text[length]; length++)
+        hash = hash * 31 + (unsigned char)text[length];
+    tl_name_entry *name = NULL;
+    while ((name = tl_journal_find(journal, TL_ENTRY_NAME, hash, name)))
+        if (has_text(name, text, length))
+            return tl_journal_offset(journal, name);
+    if (!(name = tl_journal_add(journal, sizeof *name + length + 1)))
+        return 0;
+    for (size_t i = 0; i < length; i++)
+        ((volatile char *)name->text)[i] = text[i];
+    tl_journal_publish(journal, &name->entry, TL_ENTRY_NAME, hash);
+    return tl_journal_offset(journal, name);
+}

@@ -1,0 +1,32 @@
+/* Finds the entries of a journal. A stray write by the program may have hit it, and its process may
+ * have died at any instruction, so no offset or size in it is trusted. */
+#ifndef TL_RUNTIME_JOURNAL_READER_H
+#define TL_RUNTIME_JOURNAL_READER_H
+
+#include "runtime/stacks/layout.h"
+#include <stddef.h>
+
+typedef struct tl_journal_view {
+    const tl_journal_head *head;
+    size_t size; /* of the part that is both mapped and in use */
+} tl_journal_view;
+
+/* The entry at an offset, if it is of this kind and has at least `size` bytes; else NULL. */
+const void *tl_entry_at(tl_journal_view journal, uint64_t offset, tl_entry_kind kind, size_t size);
+
+/* The next such entry after `previous`, or the first if that is NULL; NULL after the last. */
+const void *tl_entry_after(tl_journal_view journal, const void *previous, tl_entry_kind kind,
+                           size_t size);
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): `item` is declared here */
+#define TL_EACH_ENTRY(type, item, journal, kind) \
+    for (const type *item = NULL; (item = tl_entry_after(journal, item, kind, sizeof *item));)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* `text`, which starts within the entry, if it also ends there; else NULL. */
+const char *tl_entry_text(const tl_entry *entry, const char *text);
+
+/* The text of the name entry at an offset, or NULL. */
+const char *tl_entry_name(tl_journal_view journal, uint64_t offset);
+
+#endif
