@@ -17,6 +17,7 @@ static const tl_field durations_fields[] = {
     TL_FIELD(tl_durations, p90, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_durations, p99, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_durations, estimated, TL_BOOLEAN),
+    TL_FIELD(tl_durations, uncounted, TL_INTEGER),
     TL_FIELD(tl_durations, histogram, TL_HISTOGRAM),
 };
 const tl_shape tl_durations_shape = TL_SHAPE(tl_durations, durations_fields);

@@ -17,7 +17,8 @@ typedef struct tl_durations {
     double total;
     tl_spread spread;
     double p50, p90, p99;
-    bool estimated; /* only some were timed, and each stands for others */
+    bool estimated;     /* only some were timed, and each stands for others */
+    uint64_t uncounted; /* acquisitions, items or tasks that a merged part did not time */
     tl_histogram histogram;
 } tl_durations;
 
