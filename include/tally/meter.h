@@ -89,4 +89,32 @@ TALLY_API int tally_metric_define(const char *name, const char *unit, uint64_t (
  * "bytes-per-row=alloc-bytes/rows". Returns as tally_metric_define does. */
 TALLY_API int tally_ratio_define(const char *name, const char *numerator, const char *denominator);
 
+/* Flags for tally_metric_traits. */
+enum {
+    /* A rise is an improvement, as for a hit ratio. Otherwise the metric is a cost. */
+    TALLY_METRIC_HIGHER_IS_BETTER = 1 << 0,
+    /* The same work always gives the same figure, so one run on each side settles a comparison.
+     * Otherwise the metric is taken to vary as a time does. A ratio of exact metrics is exact. */
+    TALLY_METRIC_EXACT = 1 << 1,
+    /* `read` returns a level, such as a cache's size, and not a running total. An interval's figure
+     * is the level at its end, and figures combine by the greatest. Not for ratios. */
+    TALLY_METRIC_LEVEL = 1 << 2,
+    /* A change for the worse beyond `margin` fails `tally compare` and `tally ab`. */
+    TALLY_METRIC_GATES = 1 << 3
+};
+
+/* What one of your metrics is like. Start from zeros, and set what you need. */
+typedef struct tally_metric_traits {
+    unsigned flags;
+    double margin;     /* with TALLY_METRIC_GATES: a fraction, so 0.05 allows 5% */
+    const char *label; /* a heading for its column, of up to 31 bytes, or NULL for its name */
+    uint64_t reserved[4];
+} tally_metric_traits;
+
+/* States the traits of a metric or ratio that you have defined. They are copied, apply to meters,
+ * spans and benchmarks that start later, and are saved in the run, where comparisons find them.
+ * Returns 0, -EINVAL for a bad argument, -ENOENT if you defined no such metric, or -EEXIST if it
+ * has been described already. Any thread may call it. */
+TALLY_API int tally_metric_describe(const char *name, const tally_metric_traits *traits);
+
 #endif

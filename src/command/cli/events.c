@@ -53,19 +53,20 @@ static void add_probed(listing *list, const char *name, const char *meaning)
             meaning);
 }
 
-static void add_entry(listing *list, const tl_entry *entry)
+static void add_entry(listing *list, const tl_traits *entry)
 {
     char why[TL_EXACT_WHY_SIZE];
+    const char *meaning = entry->meaning ? entry->meaning : "";
     if (entry->source == TL_FROM_HEAP)
-        add_row(list, entry->name, "with tally-heap", NULL, entry->meaning);
+        add_row(list, entry->name, "with tally-heap", NULL, meaning);
     else if (entry->source != TL_FROM_EXACT)
-        add_probed(list, entry->name, entry->meaning);
+        add_probed(list, entry->name, meaning);
     else
         add_row(list, entry->name, "when translated",
                 tl_exact_available(TL_CPU_DEFAULT, why)
                     ? tl_arena_copy(&list->table.page->scratch, why)
                     : NULL,
-                entry->meaning);
+                meaning);
 }
 
 static void add_kernel_event(const char *name, void *ctx)
@@ -89,7 +90,7 @@ static int events(void *ctx, const tl_arguments *arguments)
     tl_table_column(&list.table, TL_LEFT, "metric");
     tl_table_column(&list.table, TL_LEFT, "here");
     tl_table_column(&list.table, TL_LEFT, "meaning");
-    const tl_entry *entry;
+    const tl_traits *entry;
     for (size_t i = 0; (entry = tl_catalog_at(i)); i++)
         if (is_wanted(&list, entry->name))
             add_entry(&list, entry);

@@ -167,27 +167,41 @@ static void write_amount(tl_text *out, double value, const char *unit)
     tl_text_format(out, "%.15g %s", value < 10 ? ceil(value * 10) / 10 : ceil(value), times[scale]);
 }
 
+/* The share of its present figure that a limit allows a metric to move; NaN for no limit. */
+static double room_for(const tl_subject *subject, const tl_measure *measure,
+                       const tl_traits *traits)
+{
+    static const double for_times = 2, for_counts = 0.01;
+    if (subject->benchmark && strcmp(measure->name, "p99") == 0)
+        return for_times;
+    if (!traits->gates || traits->yields_to)
+        return NAN;
+    if (traits->repeats != TL_REPEATS_EXACTLY)
+        return for_times;
+    return traits->has_margin ? traits->margin : for_counts;
+}
+
 size_t tl_budgets_write(tl_text *out, const tl_subjects *subjects)
 {
-    static const struct {
-        const char *metric;
-        double room;
-    } limits[] = {
-        {"time", 3},           {"p99", 3},          {"exact-instructions", 1.01}, {"allocs", 1},
-        {"alloc-bytes", 1.01}, {"peak-bytes", 1.01}};
     size_t count = 0;
     tl_text_put(out,
                 "# Budgets for `tally check`, for each step of a benchmark or call of a span.\n"
                 "# Counts have up to 1% of room. Times, which vary with the machine, have 200%.\n");
     TL_EACH(subject, &subjects->all) {
         tl_text_put(out, "\n");
-        for (size_t i = 0; i < TL_COUNT(limits); i++) {
-            const tl_measure *measure = TL_FIND(&subject->measures, limits[i].metric);
-            if (!measure || isnan(measure->value))
+        TL_EACH(measure, &subject->measures) {
+            tl_traits traits = tl_run_traits(subjects->run, measure->name);
+            double room = room_for(subject, measure, &traits);
+            if (isnan(room) || isnan(measure->value))
                 continue;
             write_pattern(out, subject->name);
-            tl_text_format(out, "  %-18s <= ", measure->name);
-            write_amount(out, fmax(measure->value, measure->high) * limits[i].room, measure->unit);
+            tl_text_format(out, "  %-18s %s ", measure->name,
+                           traits.higher_is_better ? ">=" : "<=");
+            if (traits.higher_is_better)
+                tl_text_format(out, "%.6f",
+                               TL_MAX(fmin(measure->value, measure->low) / (1 + room) - 5e-7, 0));
+            else
+                write_amount(out, fmax(measure->value, measure->high) * (1 + room), measure->unit);
             tl_text_put(out, "\n");
             count++;
         }

@@ -88,14 +88,15 @@ static void add_sites(tl_arena *arena, parts *all, const side *s, const char *me
     const tl_run_sites *sites = s->subject->benchmark ? &s->subject->benchmark->sites
                                 : heap                ? &heap->sites
                                                       : NULL;
+    int field = tl_metric_traits(metric, NULL).field;
     for (size_t i = 0; sites && i < sites->count; i++) {
         const tl_run_site *site = &sites->items[i];
-        double cost = !strcmp(metric, "allocs")       ? site->allocs
-                      : !strcmp(metric, "peak-bytes") ? site->peak_bytes
-                                                      : site->bytes;
+        double cost = field == TL_ALLOCS       ? site->allocs
+                      : field == TL_PEAK_BYTES ? site->peak_bytes
+                                               : site->bytes;
         if (is_within(s, site))
             add_part(arena, all, s, site_name(arena, site, 2), cost,
-                     strcmp(metric, "allocs") ? site->bytes_error : site->allocs_error);
+                     field == TL_ALLOCS ? site->allocs_error : site->bytes_error);
     }
 }
 
@@ -188,17 +189,18 @@ static void explain_row(tl_comparison *comparison, tl_change_row *row, const sid
 {
     tl_arena *arena = &comparison->arena;
     const char *metric = row->metric;
-    const tl_change_row *exact = tl_row_beside(comparison, row, "exact-instructions");
+    tl_attribution breakdown = tl_metric_traits(metric, NULL).breakdown;
     explain_by(arena, row, sides, add_spans, "span", metric, row->unit);
-    if (row == exact && !row->causes.count && !is_worse(tl_row_beside(comparison, row, "time")))
-        explain_by(arena, row, sides, add_spans, "span", "time", "ns");
-    if (row == exact)
-        explain_by(arena, row, sides, add_functions, "function", metric, "count");
-    if (!strcmp(metric, "time") || !strcmp(metric, "cpu-time"))
-        explain_by(arena, row, sides, add_samples, "function", metric, "ns");
-    if (!strcmp(metric, "allocs") || !strcmp(metric, "alloc-bytes") ||
-        !strcmp(metric, "peak-bytes"))
+    if (breakdown == TL_BY_TRANSLATED_CODE) {
+        /* Spans may have been timed and not counted, and no row for time will name them. */
+        if (!row->causes.count && !is_worse(tl_row_beside(comparison, row, TL_METRIC_TIME)))
+            explain_by(arena, row, sides, add_spans, "span", TL_METRIC_TIME, "ns");
+        explain_by(arena, row, sides, add_functions, "function", metric, row->unit);
+    } else if (breakdown == TL_BY_CPU_SAMPLE) {
+        explain_by(arena, row, sides, add_samples, "function", metric, row->unit);
+    } else if (breakdown == TL_BY_ALLOCATION_SITE) {
         explain_by(arena, row, sides, add_sites, "site", metric, row->unit);
+    }
 }
 
 void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new)

@@ -76,11 +76,13 @@ static tl_evidence gather(comparer *c, const tl_change_row *row, const tl_measur
     }
     e.old = side_of(c->arena, old);
     e.new = side_of(c->arena, new);
-    tl_nature nature = TL_MIN(old->nature, new->nature);
+    tl_repeats repeats = TL_MIN(old->repeats, new->repeats);
     if (never_varied(&e.old) && never_varied(&e.new) && strcmp(row->unit, "ns") != 0)
-        nature = TL_EXACT;
-    e.drift = nature == TL_DRIFTS ? c->drift : nature == TL_STABLE ? STABLE_DRIFT : 0;
-    if (nature == TL_EXACT)
+        repeats = TL_REPEATS_EXACTLY;
+    e.drift = repeats == TL_REPEATS_LOOSELY   ? c->drift
+              : repeats == TL_REPEATS_CLOSELY ? STABLE_DRIFT
+                                              : 0;
+    if (repeats == TL_REPEATS_EXACTLY)
         e.drift = unseen_range(fmax(range_of(old), range_of(new)), c->drift);
     return e;
 }
@@ -111,19 +113,35 @@ static const tl_run_code *code_of(const tl_subjects *subjects, const tl_subject 
     return subject->benchmark ? subject->benchmark->exact : subjects->run->exact;
 }
 
+/* The new side's word counts, unless it saved none. */
+static tl_traits traits_of(const comparer *c, const char *metric)
+{
+    const tl_run_metric *new = TL_FIND(&c->new.run->metrics, metric);
+    return tl_run_traits(new &&new->better ? c->new.run : c->old.run, metric);
+}
+
+static bool has_figure(const tl_subject *subject, const char *metric)
+{
+    const tl_measure *measure = TL_FIND(&subject->measures, metric);
+    return measure && !isnan(measure->value);
+}
+
 static int add_row(comparer *c, const tl_subject *was, const tl_subject *is, const tl_measure *old,
                    const tl_measure *new, tally_error *err)
 {
-    tl_change_row row = {is->name, new->name, is->kind, new->unit, old->value, .new = new->value};
-    const tl_measure *exact[] = {TL_FIND(&was->measures, "exact-instructions"),
-                                 TL_FIND(&is->measures, "exact-instructions")};
-    bool has_exact = exact[0] && exact[1] && !isnan(exact[0]->value + exact[1]->value);
-    if (!tl_gate_admit(&row, c->policy, new->nature == TL_EXACT, has_exact, c->arena))
+    tl_change_row row = {is->name,  new->name,         is->kind,
+                         new->unit, .old = old->value, .new = new->value};
+    tl_traits traits = traits_of(c, row.metric);
+    row.higher_is_better = traits.higher_is_better;
+    traits.repeats = new->repeats;
+    if (traits.yields_to && has_figure(was, traits.yields_to) && has_figure(is, traits.yields_to))
+        traits.gates = false;
+    if (!tl_gate_admit(&row, c->policy, &traits, c->arena))
         return 0;
     int status = is_first_mention(c, &c->checked, row.metric)
                      ? tl_check_metric_alike(c->old.run, c->new.run, row.metric, err)
                      : 0;
-    if (!status && new == exact[1])
+    if (!status && traits.source == TL_FROM_EXACT && traits.headline)
         status = tl_check_code_alike(code_of(&c->old, was), code_of(&c->new, is), err);
     tl_measure before = tl_allow_for_interruption(was, old),
                after = tl_allow_for_interruption(is, new);
@@ -208,7 +226,7 @@ static void judge_family(comparer *c, bool gating)
     TL_EACH(member, &family) {
         const tl_evidence *e = *member;
         tl_change_row *row = &c->out->rows.items[e - c->evidence.items];
-        bool more_is_better = !strcmp(row->metric, "ipc") || !strcmp(row->metric, "IPC");
+        bool more_is_better = row->higher_is_better;
         row->change = bounded(e->interval.value);
         if (e->pairs)
             level(row);

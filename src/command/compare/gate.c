@@ -5,8 +5,6 @@
 #include <math.h>
 #include <string.h>
 
-#define EXACT_INSTRUCTIONS "exact-instructions"
-
 /* Link layout alone moves the time of identical source by 2%. */
 #define NOISY_MARGIN 0.03
 #define COUNT_MARGIN 0.01
@@ -18,18 +16,15 @@ static bool is_metric(const tl_change_row *row, const char *metric)
 
 static bool counts_instructions(const tl_change_row *row)
 {
-    return is_metric(row, EXACT_INSTRUCTIONS) || is_metric(row, "instructions");
+    return tl_metric_traits(row->metric, NULL).counts_instructions;
 }
 
-bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, bool is_exact,
-                   bool has_exact_instructions, tl_arena *arena)
+bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits *traits,
+                   tl_arena *arena)
 {
-    row->margin = is_metric(row, "allocs")               ? 0
-                  : is_exact || counts_instructions(row) ? COUNT_MARGIN
-                                                         : NOISY_MARGIN;
-    row->gates = is_metric(row, "time") || is_metric(row, "allocs") ||
-                 is_metric(row, "alloc-bytes") || is_metric(row, "peak-bytes") ||
-                 is_metric(row, has_exact_instructions ? EXACT_INSTRUCTIONS : "instructions");
+    double usual_margin = traits->repeats == TL_REPEATS_EXACTLY ? COUNT_MARGIN : NOISY_MARGIN;
+    row->margin = traits->has_margin ? traits->margin : usual_margin;
+    row->gates = traits->gates;
     const tl_rule *ignoring = NULL;
     TL_EACH(rule, &policy->rules) {
         if (tl_rule_is_limit(rule) || !tl_rule_covers(rule, row->metric) ||
@@ -41,7 +36,9 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, bool is_exact,
         row->margin = rule->kind == TL_MARGIN ? rule->amount.value : row->margin;
         row->gates |= rule->kind == TL_MARGIN && rule->metric;
     }
-    if (ignoring && row->gates && row->new > row->old *(1 + row->margin))
+    bool looks_worse = row->higher_is_better ? row->new < row->old *(1 - row->margin)
+                                             : row->new > row->old *(1 + row->margin);
+    if (ignoring && row->gates && looks_worse)
         row->note = tl_arena_format(arena, "accepted by line %zu of the budgets", ignoring->line);
     row->gates &= !ignoring;
     return true;
@@ -69,6 +66,18 @@ tl_change_row *tl_row_beside(const tl_comparison *comparison, const tl_change_ro
     return NULL;
 }
 
+/* The best count of instructions that the row's subject has, or NULL. */
+static const tl_change_row *instructions_beside(const tl_comparison *comparison,
+                                                const tl_change_row *row)
+{
+    const tl_change_row *count = NULL;
+    const tl_traits *metric;
+    for (size_t i = 0; !count && (metric = tl_built_in_at(i)); i++)
+        if (metric->counts_instructions)
+            count = tl_row_beside(comparison, row, metric->name);
+    return count;
+}
+
 static bool beside_is(const tl_comparison *comparison, const tl_change_row *row, const char *metric,
                       const char *verdict)
 {
@@ -78,12 +87,11 @@ static bool beside_is(const tl_comparison *comparison, const tl_change_row *row,
 
 static const char *note_on_time(const tl_comparison *comparison, const tl_change_row *time)
 {
-    const tl_change_row *count = tl_row_beside(comparison, time, EXACT_INSTRUCTIONS);
-    count = count ? count : tl_row_beside(comparison, time, "instructions");
+    const tl_change_row *count = instructions_beside(comparison, time);
     bool worse = tl_row_is(time, TL_WORSE);
     if (!count || !(fabs(count->change) <= COUNT_MARGIN) || (!worse && !tl_row_is(time, TL_BETTER)))
         return NULL;
-    const tl_change_row *cpu = tl_row_beside(comparison, time, "cpu-time");
+    const tl_change_row *cpu = tl_row_beside(comparison, time, TL_METRIC_CPU_TIME);
     if (cpu && fabs(cpu->new - cpu->old) < fabs(time->new - time->old) / 2)
         return "time moved, and instructions and CPU time did not: the change is in waiting";
     if (beside_is(comparison, time, "syscalls", time->verdict))
@@ -97,11 +105,12 @@ static const char *note_on_time(const tl_comparison *comparison, const tl_change
 static void decide_row(const tl_comparison *comparison, tl_change_row *row, bool strict)
 {
     row->fails = row->gates && (tl_row_is(row, TL_WORSE) || (strict && tl_row_is(row, TL_UNSURE)));
-    if (row->fails && counts_instructions(row) && beside_is(comparison, row, "time", TL_BETTER)) {
+    if (row->fails && counts_instructions(row) &&
+        beside_is(comparison, row, TL_METRIC_TIME, TL_BETTER)) {
         row->fails = false;
         row->note = "more instructions, but less time, so this does not fail";
     }
-    if (is_metric(row, "time") && !row->note)
+    if (is_metric(row, TL_METRIC_TIME) && !row->note)
         row->note = note_on_time(comparison, row);
 }
 
@@ -114,8 +123,7 @@ static void alert_without_instructions(tl_comparison *comparison)
             continue;
         previous = row->name;
         subjects++;
-        if (!tl_row_beside(comparison, row, EXACT_INSTRUCTIONS) &&
-            !tl_row_beside(comparison, row, "instructions")) {
+        if (!instructions_beside(comparison, row)) {
             uncounted++;
             example = example ? example : row->name;
         }
@@ -159,8 +167,8 @@ static row_counts count_rows(const tl_comparison *comparison)
         n.worse += row->gates && tl_row_is(row, TL_WORSE);
         n.better += row->gates && tl_row_is(row, TL_BETTER);
         n.unsure += row->gates && tl_row_is(row, TL_UNSURE);
-        n.unsure_times += is_metric(row, "time") && tl_row_is(row, TL_UNSURE);
-        if (is_metric(row, "time") && row->change > -1) {
+        n.unsure_times += is_metric(row, TL_METRIC_TIME) && tl_row_is(row, TL_UNSURE);
+        if (is_metric(row, TL_METRIC_TIME) && row->change > -1) {
             n.times++;
             n.log_ratios += log1p(row->change);
         }

@@ -5,8 +5,8 @@
 #include "command/compare/compare.h"
 
 /* Sets a row's margin, and whether it gates. Returns false if it is to be left out altogether. */
-bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, bool is_exact,
-                   bool has_exact_instructions, tl_arena *arena);
+bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits *traits,
+                   tl_arena *arena);
 
 /* How many benchmarks failed on the new side. */
 size_t tl_gate_failures(const tl_comparison *comparison);

@@ -7,25 +7,17 @@
 #include <string.h>
 #include <strings.h>
 
-static tl_nature nature_of(const char *metric)
-{
-    static const char *const exact[] = {"allocs",         "alloc-bytes",    "frees",
-                                        "freed-bytes",    "peak-bytes",     "exact-instructions",
-                                        "exact-branches", "rep-iterations", "syscalls",
-                                        "calls"};
-    for (size_t i = 0; i < TL_COUNT(exact); i++)
-        if (strcmp(metric, exact[i]) == 0)
-            return TL_EXACT;
-    bool counts_work = !strcmp(metric, "instructions") || !strcmp(metric, "branches");
-    return counts_work ? TL_STABLE : TL_DRIFTS;
-}
-
 static tl_measure measure(const tl_run *run, const char *name, const char *unit, double value)
 {
     const tl_run_metric *metric = TL_FIND(&run->metrics, name);
-    return (tl_measure){
-        name,          unit ? unit : tl_run_unit(run, name),  nature_of(name), value, .low = value,
-        .high = value, .why = metric ? metric->missing : NULL};
+    tl_traits traits = tl_metric_traits(name, metric);
+    return (tl_measure){.name = name,
+                        .unit = unit ? unit : traits.unit,
+                        .repeats = traits.repeats,
+                        .value = value,
+                        .low = value,
+                        .high = value,
+                        .why = metric ? metric->missing : NULL};
 }
 
 static void add_known(tl_arena *arena, tl_subject *subject, tl_measure known)
@@ -40,12 +32,12 @@ static tl_measure from_figure(const tl_run *run, const tl_figure *figure)
     m.why = figure->why ? figure->why : m.why;
     m.steps = figure->steps;
     if (tl_figure_is(figure, TL_REPEATABLE) || tl_figure_is(figure, TL_UNSTEADY))
-        m.nature = TL_EXACT;
-    if (m.nature != TL_EXACT || !isnan(figure->low)) {
+        m.repeats = TL_REPEATS_EXACTLY;
+    if (m.repeats != TL_REPEATS_EXACTLY || !isnan(figure->low)) {
         m.low = figure->low;
         m.high = figure->high;
     }
-    if (m.nature != TL_EXACT)
+    if (m.repeats != TL_REPEATS_EXACTLY)
         m.samples = figure->samples;
     return m;
 }
@@ -82,7 +74,7 @@ static tl_subject from_span(tl_arena *arena, const tl_run *run, const tl_run_spa
             measure(run, metric->name, NULL,
                     adds_up && span->calls > 0 ? metric->total / span->calls : metric->total);
         m.why = metric->missing ? metric->missing : m.why;
-        m.nature = span->estimated ? TL_DRIFTS : m.nature;
+        m.repeats = span->estimated ? TL_REPEATS_LOOSELY : m.repeats;
         TL_APPEND(arena, &subject.measures, m);
     }
     add_known(arena, &subject, measure(run, "calls", "count", span->calls));
@@ -94,7 +86,7 @@ static void add_count(tl_arena *arena, tl_subject *subject, const char *name, ui
 {
     double value = (double)count;
     add_known(arena, subject,
-              (tl_measure){name, "count", TL_DRIFTS, value, .low = value, .high = value});
+              (tl_measure){name, "count", TL_REPEATS_LOOSELY, value, .low = value, .high = value});
 }
 
 /* Each time is shared among `count` things, so that one which seldom happens weighs little. */
@@ -102,9 +94,9 @@ static void add_times(tl_arena *arena, tl_subject *subject, uint64_t count)
 {
     for (size_t i = 0; count && i < TL_COUNT(subject->timed) && subject->timed[i].name; i++) {
         double mean = tl_durations_total(subject->timed[i].durations) / (double)count;
-        add_known(
-            arena, subject,
-            (tl_measure){subject->timed[i].name, "ns", TL_DRIFTS, mean, .low = mean, .high = mean});
+        add_known(arena, subject,
+                  (tl_measure){subject->timed[i].name, "ns", TL_REPEATS_LOOSELY, mean, .low = mean,
+                               .high = mean});
     }
 }
 
@@ -138,7 +130,7 @@ static tl_subject from_queue(tl_arena *arena, const tl_run_queue *queue)
     add_count(arena, &subject, "received", queue->received);
     add_known(arena, &subject, measure(&(tl_run){0}, "bytes", "bytes", (double)queue->bytes));
     add_known(arena, &subject,
-              (tl_measure){"rate", "count", TL_DRIFTS, queue->rate, .low = queue->rate,
+              (tl_measure){"rate", "count", TL_REPEATS_LOOSELY, queue->rate, .low = queue->rate,
                            .high = queue->rate});
     for (; compared < subject.measures.count; compared++)
         subject.measures.items[compared].only_for_budgets = true;

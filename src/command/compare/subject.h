@@ -6,16 +6,10 @@
 
 #define TL_WHOLE_PROGRAM "(total)"
 
-typedef enum tl_nature {
-    TL_DRIFTS, /* with the machine's speed and load */
-    TL_STABLE, /* a hardware count of work, which barely does */
-    TL_EXACT,  /* the same every time, or between `low` and `high` */
-} tl_nature;
-
 typedef struct tl_measure {
     const char *name, *unit;
-    tl_nature nature;
-    double value; /* NaN if it is missing */
+    tl_repeats repeats; /* if exactly, then always between `low` and `high` */
+    double value;       /* NaN if it is missing */
     double low, high;
     tl_reals samples;
     uint64_t steps;

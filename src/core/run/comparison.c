@@ -21,6 +21,7 @@ static const tl_field row_fields[] = {
     TL_FIELD(tl_change_row, change, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, low, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, high, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_change_row, higher_is_better, TL_BOOLEAN),
     TL_FIELD(tl_change_row, margin, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, verdict, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_change_row, gates, TL_BOOLEAN, TL_ALWAYS),

@@ -25,6 +25,7 @@ typedef struct tl_change_row {
     const char *name, *metric;
     const char *kind; /* what `name` is: "benchmark", "span", "program" and so on */
     const char *unit;
+    bool higher_is_better;
     double old, new;
     double change;    /* NaN from a zero */
     double low, high; /* its interval; NaN where there is none, or no bound */

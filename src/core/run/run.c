@@ -4,16 +4,6 @@
 #include "core/json/write.h"
 #include <math.h>
 
-static const tl_field metric_fields[] = {
-    TL_FIELD(tl_run_metric, unit, TL_STRING),      TL_FIELD(tl_run_metric, scope, TL_STRING),
-    TL_FIELD(tl_run_metric, source, TL_STRING),    TL_FIELD(tl_run_metric, missing, TL_STRING),
-    TL_FIELD(tl_run_metric, numerator, TL_STRING), TL_FIELD(tl_run_metric, denominator, TL_STRING),
-    TL_FIELD(tl_run_metric, peak, TL_BOOLEAN),     TL_FIELD(tl_run_metric, coverage, TL_NUMBER),
-    TL_FIELD(tl_run_metric, low, TL_NUMBER),       TL_FIELD(tl_run_metric, high, TL_NUMBER),
-    TL_FIELD(tl_run_metric, unsteady, TL_STRING),
-};
-const tl_shape tl_metric_shape = TL_SHAPE(tl_run_metric, metric_fields);
-
 static const tl_field run_fields[] = {
     TL_FIELD(tl_run, format, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_run, version, TL_INTEGER, TL_REQUIRED),
@@ -46,15 +36,23 @@ void tl_run_free(tl_run *run)
 tl_run_metric *tl_run_metric_get(tl_run *run, const char *name)
 {
     tl_run_metric *metric = TL_FIND(&run->metrics, name);
-    if (!metric && (metric = tl_shape_push(&tl_metric_shape, &run->arena, &run->metrics)))
+    if (!metric && (metric = tl_shape_push(&tl_metric_shape, &run->arena, &run->metrics))) {
         metric->name = tl_arena_copy(&run->arena, name);
+        tl_traits traits = tl_metric_traits(name, NULL);
+        tl_metric_save_traits(&run->arena, metric, &traits);
+    }
     return metric;
+}
+
+tl_traits tl_run_traits(const tl_run *run, const char *metric)
+{
+    return tl_metric_traits(metric, TL_FIND(&run->metrics, metric));
 }
 
 const char *tl_run_unit(const tl_run *run, const char *metric)
 {
     const tl_run_metric *found = TL_FIND(&run->metrics, metric);
-    return found && found->unit ? found->unit : "count";
+    return found && found->unit ? found->unit : tl_metric_traits(metric, NULL).unit;
 }
 
 double tl_run_total(const tl_run *run, const char *metric)

@@ -4,23 +4,11 @@
 
 #include "core/base/error.h"
 #include "core/run/benchmark.h"
+#include "core/run/metric.h"
 #include "core/run/origin.h"
 
 #define TL_RUN_FORMAT "tally-run"
 enum { TL_RUN_VERSION = 1 };
-
-typedef struct tl_run_metric {
-    const char *name, *unit;
-    const char *scope;   /* what it covers */
-    const char *source;  /* how it was read */
-    const char *missing; /* why there is no figure anywhere in the run, and the remedy */
-    const char *numerator, *denominator; /* of a ratio */
-    bool peak;                           /* its figures combine by the greatest, not the sum */
-    /* These describe its entry in `totals`. */
-    double coverage;
-    double low, high;     /* the range over repeats */
-    const char *unsteady; /* the likely cause, if the repeats differed */
-} tl_run_metric;
 
 typedef struct tl_run {
     tl_arena arena; /* holds everything below */
@@ -39,14 +27,17 @@ typedef struct tl_run {
     tl_program *program;
 } tl_run;
 
-extern const tl_shape tl_run_shape, tl_metric_shape;
+extern const tl_shape tl_run_shape;
 
 /* Starts an empty run. Building one checks for lack of memory once, in `arena.failed`. */
 void tl_run_init(tl_run *run);
 void tl_run_free(tl_run *run);
 
-/* The metric of this name, added if it is new; NULL when out of memory. */
+/* The metric of this name, added with the table's traits if it is new; NULL when out of memory. */
 tl_run_metric *tl_run_metric_get(tl_run *run, const char *name);
+
+/* What a metric is like: as the run saved it, or else as the table has it. Any name will do. */
+tl_traits tl_run_traits(const tl_run *run, const char *metric);
 
 /* Its unit, or "count". */
 const char *tl_run_unit(const tl_run *run, const char *metric);

@@ -14,8 +14,8 @@
 
 static bool looks_optimised_away(const tl_trial *trial)
 {
-    double instructions = tl_benchmark_value(trial->result, "exact-instructions");
-    double time = tl_benchmark_value(trial->result, "time");
+    double instructions = tl_benchmark_value(trial->result, TL_METRIC_INSTRUCTIONS);
+    double time = tl_benchmark_value(trial->result, TL_METRIC_TIME);
     bool has_own_loop = trial->pace.differential;
     double loop = has_own_loop ? 0.5 : 2.2;
     /* One instruction can be slow, so the time has a say even where there is a count. */
@@ -32,8 +32,8 @@ static const char *unevenness(const tl_trial *trial)
     TL_EACH(slot, &suite->slots) {
         const tl_figure *figure = TL_FIND(&trial->result->per_step, slot->about.name);
         double far = trial->series[slot - suite->slots.items].far_cost;
-        bool telling =
-            !strcmp(slot->about.name, "allocs") || !strcmp(slot->about.name, "exact-instructions");
+        tl_traits traits = tl_metric_traits(slot->about.name, &slot->about);
+        bool telling = traits.gates && !traits.peak && strcmp(traits.unit, "count") == 0;
         if (telling && figure && tl_figure_is(figure, TL_REPEATABLE) &&
             fabs(far - figure->value) > UNEVEN * TL_MAX(far, figure->value))
             return tl_arena_format(&suite->run->arena,
@@ -61,7 +61,7 @@ void tl_advise(const tl_trial *trial)
         TL_APPEND(arena, warnings,
                   "the body looks optimised away; pass its inputs to tally_opaque "
                   "and its result to tally_keep");
-    else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, "time"))
+    else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, TL_METRIC_TIME))
         TL_APPEND(arena, warnings,
                   tl_arena_format(arena,
                                   "%s a step of overhead from pauses or short batches was "
@@ -71,7 +71,7 @@ void tl_advise(const tl_trial *trial)
 
 static bool is_unsteady(const tl_run_benchmark *benchmark)
 {
-    const tl_figure *time = TL_FIND(&benchmark->per_step, "time");
+    const tl_figure *time = TL_FIND(&benchmark->per_step, TL_METRIC_TIME);
     return time && !benchmark->warnings.count &&
            TL_MAX(time->high - time->value, time->value - time->low) > STEADY * time->value;
 }

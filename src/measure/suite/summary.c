@@ -1,11 +1,9 @@
 /* From the workers' samples to the run's figures. */
-#include "core/stats/growth.h"
-#include "core/stats/sample.h"
+#include "core/run/reduce.h"
 #include "measure/suite/advice.h"
 #include "measure/suite/suite.h"
 
 #include <math.h>
-#include <string.h>
 
 /* A difference of noisy totals can fall below zero, where no cost is. NaN stays NaN. */
 static double at_least_zero(double cost)
@@ -13,44 +11,12 @@ static double at_least_zero(double cost)
     return cost < 0 ? 0 : cost;
 }
 
-static tl_reals sorted_known(tl_arena *arena, const tl_reals *samples)
+static const char *why_unsteady(const tl_trial *trial, const tl_series *series)
 {
-    tl_reals known = {0};
-    TL_EACH(sample, samples)
-        if (isfinite(*sample))
-            TL_APPEND(arena, &known, at_least_zero(*sample));
-    tl_sort(known.items, known.count);
-    return known;
-}
-
-static void sum_up_timed(tl_figure *figure, const tl_slot *slot, const tl_series *series,
-                         const tl_reals *sorted)
-{
-    tl_interval interval = tl_median_interval(sorted->items, sorted->count, 0.05);
-    figure->value = interval.value;
-    figure->low = interval.low;
-    figure->high = interval.high;
-    figure->quality = TL_MEASURED;
-    figure->samples = series->samples;
-    double best = at_least_zero(series->least_long - series->least_short);
-    if (slot->noisy && isfinite(best))
-        figure->best = TL_MIN(best, figure->value);
-}
-
-static void sum_up_counted(tl_figure *figure, const tl_trial *trial, const tl_series *series,
-                           const tl_reals *sorted)
-{
-    figure->value = sorted->items[(sorted->count - 1) / 2];
-    figure->low = sorted->items[0];
-    figure->high = sorted->items[sorted->count - 1];
-    figure->steps = trial->pace.counted_steps;
-    figure->quality = figure->low == figure->high ? TL_REPEATABLE : TL_UNSTEADY;
-    if (figure->low == figure->high)
-        return;
-    figure->samples = series->samples;
-    figure->why = series->unsteady       ? series->unsteady
-                  : trial->pace.threaded ? "its threads divide the work differently each time"
-                                         : "it depends on the clock, addresses or random numbers";
+    if (series->unsteady)
+        return series->unsteady;
+    return trial->pace.threaded ? "its threads divide the work differently each time"
+                                : "it depends on the clock, addresses or random numbers";
 }
 
 static const tl_slot *half_of(const tl_suite *suite, const char *name)
@@ -88,21 +54,20 @@ static void add_figure(const tl_trial *trial, const tl_slot *slot)
     bool timed = tl_slot_is_in(slot, TL_TIMED_PASS);
     tl_series series =
         slot->pass ? trial->series[slot - trial->suite->slots.items] : divide(trial, slot, &timed);
-    tl_reals sorted = sorted_known(arena, &series.samples);
     figure->name = slot->about.name;
-    if (!sorted.count) {
-        figure->quality = TL_MISSING;
-        figure->why = slot->about.missing ? NULL : series.why;
+    figure->why = slot->about.missing ? NULL : series.why;
+    figure->coverage = series.samples.count && series.coverage < 1 ? series.coverage : NAN;
+    TL_EACH(sample, &series.samples)
+        TL_APPEND(arena, &figure->samples, at_least_zero(*sample));
+    tl_figure_reduce(arena, figure, timed ? TL_NOISY_SAMPLES : TL_COUNTED_SAMPLES,
+                     why_unsteady(trial, &series));
+    if (isnan(figure->value))
         return;
-    }
-    if (timed)
-        sum_up_timed(figure, slot, &series, &sorted);
-    else
-        sum_up_counted(figure, trial, &series, &sorted);
-    if (series.coverage < 1) {
-        figure->coverage = series.coverage;
-        figure->quality = TL_SCALED;
-    }
+    double best = at_least_zero(series.least_long - series.least_short);
+    if (!timed)
+        figure->steps = trial->pace.counted_steps;
+    else if (slot->noisy && isfinite(best))
+        figure->best = TL_MIN(best, figure->value);
 }
 
 static void sum_up(const tl_trial *trial)
@@ -111,7 +76,7 @@ static void sum_up(const tl_trial *trial)
     TL_EACH(slot, &trial->suite->slots)
         if (!slot->hidden)
             add_figure(trial, slot);
-    double seconds = tl_benchmark_value(result, "time") / 1e9;
+    double seconds = tl_benchmark_value(result, TL_METRIC_TIME) / 1e9;
     if (seconds > 0) {
         result->bytes_per_second = result->bytes_per_step / seconds;
         result->items_per_second = result->items_per_step / seconds;
@@ -133,36 +98,12 @@ static void describe_metrics(tl_suite *suite)
     }
 }
 
-static void fit_growth(tl_run *run, const tl_run_benchmark *first, const char *metric)
-{
-    tl_reals sizes = {0}, costs = {0};
-    TL_EACH(benchmark, &run->benchmarks) {
-        if (!benchmark->family || strcmp(benchmark->family, first->family) != 0)
-            continue;
-        if (benchmark < first)
-            return;
-        if (benchmark->arg > 0 && tl_benchmark_value(benchmark, metric) > 0) {
-            TL_APPEND(&run->arena, &sizes, benchmark->arg);
-            TL_APPEND(&run->arena, &costs, tl_benchmark_value(benchmark, metric));
-        }
-    }
-    tl_growth fit = tl_growth_fit(sizes.items, costs.items, TL_MIN(sizes.count, costs.count));
-    if (fit.order)
-        TL_APPEND(&run->arena, &run->growth,
-                  {first->family, metric, fit.order, fit.coefficient, fit.error});
-}
-
 void tl_suite_finish(tl_suite *suite)
 {
     describe_metrics(suite);
     TL_EACH(trial, &suite->trials)
         if (tl_trial_is_live(trial))
             sum_up(trial);
-    TL_EACH(benchmark, &suite->run->benchmarks) {
-        if (benchmark->family) {
-            fit_growth(suite->run, benchmark, "time");
-            fit_growth(suite->run, benchmark, "exact-instructions");
-        }
-    }
+    tl_growth_fit_all(suite->run);
     tl_advise_on_machine(suite);
 }

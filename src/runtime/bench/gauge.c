@@ -1,9 +1,9 @@
 #include "runtime/bench/gauge.h"
 
 #include "core/exact/client.h"
+#include "core/run/event_codes.h"
 #include "core/stats/sample.h"
 #include "runtime/heap/pass.h"
-#include "runtime/meter/event_codes.h"
 #include "runtime/meter/from_meter.h"
 #include "runtime/span/pass.h"
 #include <math.h>

@@ -2,7 +2,7 @@
  * adds branches and counts user space alone, but needs root and sees only the calling thread. */
 #include "core/base/proc_darwin.h"
 #include "core/base/self.h"
-#include "runtime/meter/event_codes.h"
+#include "core/run/event_codes.h"
 #include "runtime/meter/heap.h"
 #include "runtime/meter/kperf_darwin.h"
 #include "runtime/meter/stand_ins.h"

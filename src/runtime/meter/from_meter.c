@@ -1,14 +1,28 @@
 #include "runtime/meter/from_meter.h"
 
+static tl_traits traits_in_meter(const tl_metrics *metrics, const tl_metric *metric)
+{
+    /* An event's name may have a suffix, which the table's own look-up allows for. */
+    bool is_event = metric->traits->source == TL_FROM_PERF;
+    tl_traits traits = is_event ? tl_metric_traits(metric->name, NULL) : *metric->traits;
+    traits.unit = metric->unit;
+    if (metric->kind == TL_KIND_RATIO) {
+        tl_repeats of_halves = TL_MIN(metrics->at[metric->numerator].traits->repeats,
+                                      metrics->at[metric->denominator].traits->repeats);
+        traits.repeats = TL_MAX(traits.repeats, of_halves);
+    }
+    return traits;
+}
+
 void tl_metric_describe(tl_arena *arena, tl_run_metric *to, const tl_metrics *metrics,
                         unsigned index)
 {
     const tl_metric *from = &metrics->at[index];
-    to->unit = tl_arena_copy(arena, from->unit);
+    tl_traits traits = traits_in_meter(metrics, from);
+    tl_metric_save_traits(arena, to, &traits);
     to->scope = from->active ? tl_arena_copy(arena, from->scope) : NULL;
     to->source = tl_arena_copy(arena, from->how);
     to->missing = from->active ? NULL : tl_arena_copy(arena, from->why);
-    to->peak = from->kind == TL_KIND_PEAK || from->kind == TL_KIND_LEVEL;
     if (from->kind == TL_KIND_RATIO) {
         to->numerator = tl_arena_copy(arena, metrics->at[from->numerator].name);
         to->denominator = tl_arena_copy(arena, metrics->at[from->denominator].name);

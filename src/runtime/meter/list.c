@@ -1,8 +1,8 @@
 /* The one syntax for choosing metrics: "time,{instructions,cycles}:uk,cpu/event=0xc0/,x=a/b". */
 #include "core/base/format.h"
 #include "core/base/memory.h"
+#include "core/run/event_codes.h"
 #include "runtime/meter/catalog.h"
-#include "runtime/meter/event_codes.h"
 #include "runtime/meter/pfm.h"
 #include "runtime/meter/pmu.h"
 #include <string.h>
@@ -16,6 +16,21 @@ typedef struct parser {
     /* Each ratio's halves, which are looked up once the whole list is known. */
     char halves[TALLY_MAX_METRICS][2][NAME_SIZE];
 } parser;
+
+/* The traits of what the catalog lacks: a ratio written in the list, and a processor's own event.
+ */
+static const tl_traits listed_ratio = {.unit = "ratio", .source = TL_FROM_RATIO};
+static const tl_traits other_event = {.source = TL_FROM_PERF, .field = TL_NO_FIELD};
+
+static void take_traits(tl_metric *metric, const tl_traits *traits)
+{
+    metric->traits = traits;
+    metric->source = traits->source;
+    metric->field = traits->field;
+    metric->unit = traits->unit ? traits->unit : "count";
+    metric->event.type = traits->event_type;
+    metric->event.config[0] = traits->event_config;
+}
 
 static bool parse_privilege(const char *letters, tl_privilege *privilege)
 {
@@ -46,8 +61,6 @@ static void set_halves(parser *p, tl_metric *metric, const char *top, int length
     char(*halves)[NAME_SIZE] = p->halves[metric->index];
     tl_format(halves[0], NAME_SIZE, "%.*s", length, top);
     tl_format(halves[1], NAME_SIZE, "%s", bottom);
-    metric->source = TL_FROM_RATIO;
-    metric->unit = "ratio";
 }
 
 static int parse_ratio(parser *p, tl_metric *metric)
@@ -57,6 +70,7 @@ static int parse_ratio(parser *p, tl_metric *metric)
         return tl_fail(p->err, EINVAL, "'%s' is not a ratio; write NAME=METRIC/METRIC",
                        metric->name);
     set_halves(p, metric, equals + 1, (int)(slash - equals - 1), slash + 1);
+    take_traits(metric, &listed_ratio);
     *equals = '\0';
     if (!tl_is_plain_name(metric->name) || tl_catalog_find(metric->name))
         return tl_fail(
@@ -66,7 +80,7 @@ static int parse_ratio(parser *p, tl_metric *metric)
     return 0;
 }
 
-static int adopt(parser *p, tl_metric *metric, const tl_entry *entry)
+static int adopt(parser *p, tl_metric *metric, const tl_traits *entry)
 {
     bool is_event = entry->source == TL_FROM_PERF ||
                     (entry->source == TL_FROM_RUSAGE && entry->field == TL_SWITCHES);
@@ -77,13 +91,12 @@ static int adopt(parser *p, tl_metric *metric, const tl_entry *entry)
         return tl_fail(p->err, EINVAL,
                        "only the kernel switches threads, so '%s' takes no :u; drop it",
                        entry->name);
-    metric->source = entry->source;
-    metric->field = entry->field;
-    metric->unit = entry->unit;
-    metric->read = entry->read;
-    metric->ctx = entry->ctx;
-    metric->event.type = entry->type;
-    metric->event.config[0] = entry->config;
+    take_traits(metric, entry);
+    if (entry->source == TL_FROM_USER) {
+        const tl_definition *definition = tl_defined_find(entry->name);
+        metric->read = definition->read;
+        metric->ctx = definition->ctx;
+    }
     if (entry->source == TL_FROM_RATIO)
         set_halves(p, metric, entry->numerator, NAME_SIZE, entry->denominator);
     return 0;
@@ -102,7 +115,7 @@ static bool parse_raw_code(const char *name, tl_event *event)
 static int reject_unknown(parser *p, const char *name, const tally_error *pfm)
 {
     const char *closest = NULL;
-    const tl_entry *entry;
+    const tl_traits *entry;
     for (size_t i = 0; (entry = tl_catalog_at(i)); i++)
         tl_suggest(name, entry->name, &closest);
     if (closest)
@@ -118,12 +131,10 @@ static int resolve(parser *p, tl_metric *metric)
     if (name[strcspn(name, "=/")] == '=')
         return parse_ratio(p, metric);
     take_privilege(name, &metric->event.privilege);
-    const tl_entry *entry = tl_catalog_find(name);
+    const tl_traits *entry = tl_catalog_find(name);
     if (entry)
         return adopt(p, metric, entry);
-    metric->source = TL_FROM_PERF;
-    metric->field = TL_NO_FIELD;
-    metric->unit = "count";
+    take_traits(metric, &other_event);
     if (strchr(name, '/'))
         return tl_pmu_encode(name, metric, p->err);
     tally_error pfm = {0};

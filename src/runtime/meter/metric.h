@@ -3,22 +3,9 @@
 #define TL_RUNTIME_METER_METRIC_H
 
 #include "core/base/error.h"
+#include "core/run/metric.h"
 #include <stdbool.h>
 #include <tally/meter.h>
-
-/* From the outermost to the innermost: a start reads them in this order and an end in reverse, so
- * that the slow sources stay outside the intervals of the sensitive ones. */
-typedef enum tl_source_id {
-    TL_FROM_USER,
-    TL_FROM_RUSAGE,
-    TL_FROM_HEAP,
-    TL_FROM_EXACT,
-    TL_FROM_PERF,
-    TL_FROM_CPU_TIME,
-    TL_FROM_CLOCK,
-    TL_SOURCES,
-    TL_FROM_RATIO = TL_SOURCES, /* computed from two other metrics */
-} tl_source_id;
 
 /* How two readings become a figure. */
 typedef enum tl_kind {
@@ -56,15 +43,13 @@ typedef struct tl_event {
     tl_privilege privilege;
 } tl_event;
 
-enum { TL_NO_FIELD = -1 };
-
 typedef struct tl_metric {
-    tl_source_id source;
+    const tl_traits *traits; /* they last as long as the process */
+    tl_source_id source;     /* as in the traits, unless rusage stands in for a perf event */
     tl_kind kind;
     unsigned index; /* its place in the list */
     bool active;    /* its source reads it; otherwise `why` says why not */
-    int field; /* which of its source's figures; for a perf event, the rusage field that stands in
-                */
+    int field;      /* as in the traits */
     unsigned numerator, denominator;
     uint64_t (*read)(void *ctx);
     void *ctx;

@@ -1,6 +1,6 @@
 #include "runtime/meter/stand_ins.h"
 
-#include "runtime/meter/event_codes.h"
+#include "core/run/event_codes.h"
 
 bool tl_event_stand_in(tl_metric *metric)
 {

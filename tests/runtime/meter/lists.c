@@ -13,12 +13,12 @@ static uint64_t read_counter(void *ctx)
 
 TEST(every_name_in_the_catalog_opens_and_has_a_figure_or_a_reason)
 {
-    const tl_entry *entry;
+    const tl_traits *entry;
     for (size_t i = 0; (entry = tl_catalog_at(i)); i++) {
         tally_meter *meter = must_open(entry->name, 0);
         bool missing = read_one(meter, 0).quality == TALLY_MISSING;
         assert_int_equal(missing, tally_meter_why(meter, 0) != NULL);
-        assert_string_equal(tally_meter_unit(meter, 0), entry->unit);
+        assert_string_equal(tally_meter_unit(meter, 0), tl_metric_traits(entry->name, NULL).unit);
         tally_meter_close(meter);
     }
 }

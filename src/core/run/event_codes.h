@@ -1,6 +1,6 @@
 /* Events go by perf's codes everywhere. Other systems only need to tell them apart. */
-#ifndef TL_RUNTIME_METER_EVENT_CODES_H
-#define TL_RUNTIME_METER_EVENT_CODES_H
+#ifndef TL_CORE_RUN_EVENT_CODES_H
+#define TL_CORE_RUN_EVENT_CODES_H
 
 #include "core/base/platform.h"
 
