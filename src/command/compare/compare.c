@@ -21,12 +21,6 @@ typedef struct comparer {
     tl_strings checked, lacking;   /* metrics */
 } comparer;
 
-double tl_cost_change(double old, double new, const char *unit)
-{
-    double least = strcmp(unit, "ns") == 0 ? 0.1 : 0;
-    return tl_relative_change(old < least ? least : old, new < least ? least : new);
-}
-
 static tl_reals sorted_copy(tl_arena *arena, const tl_reals *values, double least)
 {
     tl_reals copy = {0};
@@ -39,7 +33,7 @@ static tl_reals sorted_copy(tl_arena *arena, const tl_reals *values, double leas
 
 static tl_side side_of(tl_arena *arena, const tl_measure *measure)
 {
-    double least = strcmp(measure->unit, "ns") == 0 ? 0.1 : 0;
+    double least = tl_least_cost(measure->unit);
     tl_reals samples = sorted_copy(arena, &measure->samples, least);
     return (tl_side){measure->value, measure->low < least ? least : measure->low,
                      measure->high < least ? least : measure->high, samples.items, samples.count};

@@ -4,16 +4,7 @@
 
 #include "command/compare/rules.h"
 #include "core/run/comparison.h"
-
-#define TL_ALPHA 0.05
-
-/* The change in one metric that each interleaved pair of workers saw. */
-typedef struct tl_pairing {
-    const char *name, *metric;
-    tl_reals changes;
-} tl_pairing;
-
-typedef TL_LIST(tl_pairing) tl_pairings;
+#include "core/stats/pairing.h"
 
 typedef struct tl_policy {
     tl_rules rules; /* margins and ignores; a later one overrides an earlier */
@@ -28,8 +19,5 @@ int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const t
 
 /* Adds to each worse row the spans, functions and sites that account for it. */
 void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new);
-
-/* A change in a time, where one under 0.1 ns cannot be told from 0. */
-double tl_cost_change(double old, double new, const char *unit);
 
 #endif

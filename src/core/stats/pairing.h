@@ -1,0 +1,33 @@
+/* What interleaved measurements hand to a comparison. */
+#ifndef TL_CORE_STATS_PAIRING_H
+#define TL_CORE_STATS_PAIRING_H
+
+#include "core/base/memory.h"
+#include "core/stats/verdict.h"
+#include <string.h>
+
+/* The chance of a false alarm that a comparison allows. */
+#define TL_ALPHA 0.05
+
+/* The change in one metric that each interleaved pair of workers saw. */
+typedef struct tl_pairing {
+    const char *name, *metric;
+    tl_reals changes;
+} tl_pairing;
+
+typedef TL_LIST(tl_pairing) tl_pairings;
+
+/* The least cost that can be told from 0. */
+static inline double tl_least_cost(const char *unit)
+{
+    return strcmp(unit, "ns") == 0 ? 0.1 : 0;
+}
+
+/* The relative change in a cost, with each side raised to that least. */
+static inline double tl_cost_change(double old, double new, const char *unit)
+{
+    double least = tl_least_cost(unit);
+    return tl_relative_change(old < least ? least : old, new < least ? least : new);
+}
+
+#endif
