@@ -10,6 +10,7 @@ static const tl_field metric_fields[] = {
     TL_FIELD(tl_span_metric, p90, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_span_metric, p99, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_span_metric, coverage, TL_NUMBER),
+    TL_FIELD(tl_span_metric, uncounted, TL_NUMBER),
     TL_FIELD(tl_span_metric, peak, TL_BOOLEAN),
     TL_FIELD(tl_span_metric, numerator, TL_STRING),
     TL_FIELD(tl_span_metric, denominator, TL_STRING),

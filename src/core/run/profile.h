@@ -11,7 +11,9 @@ typedef struct tl_span_metric {
     double total, self;
     tl_spread spread; /* over finished, outermost calls */
     double p50, p90, p99;
-    double coverage;                     /* the share that was counted, if not all */
+    double coverage; /* the share that was counted, if not all */
+    /* Calls that `total` leaves out, as after a merge with a run that lacks the metric; or NaN. */
+    double uncounted;
     bool peak;                           /* totals combine by the greatest */
     const char *numerator, *denominator; /* of a ratio, which has only a total and a self */
     const char *missing;                 /* why there is no total */
