@@ -4,7 +4,7 @@
  * compares the tenth of the rounds where that work was slowest with the tenth where it was fastest.
  */
 #include "core/base/monotonic.h"
-#include "runtime/span/baseline.h"
+#include "runtime/process/baseline.h"
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,13 +1,14 @@
 /* Starting, stopping, resetting and saving: for hosts, and for the benchmark runner. */
 #include "core/exact/client.h"
 #include "runtime/meter/heap.h"
+#include "runtime/process/copies.h"
+#include "runtime/process/lock.h"
+#include "runtime/process/output.h"
+#include "runtime/process/settings.h"
 #include "runtime/span/lifetime.h"
-#include "runtime/span/lock.h"
-#include "runtime/span/owner.h"
 #include "runtime/span/pass.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/registry.h"
-#include "runtime/span/settings.h"
 #include "runtime/span/thread.h"
 #include <string.h>
 
@@ -22,7 +23,7 @@ static void set_recording(bool on)
 
 void tally_spans_start(void)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->start();
     else if (!tl_output_is_muted())
@@ -31,7 +32,7 @@ void tally_spans_start(void)
 
 void tally_spans_stop(void)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->stop();
     else if (!tl_output_is_muted())
@@ -52,7 +53,7 @@ static void reset(const tl_setup *setup)
 
 void tally_spans_reset(void)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->reset();
     else if (!tl_output_is_muted())
@@ -79,7 +80,7 @@ static int choose(const char *metrics, uint32_t period, tally_error *err)
 
 int tally_spans_measure(const char *metrics, tally_error *err)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         return owner->measure(metrics, err);
     if (err)
@@ -89,18 +90,24 @@ int tally_spans_measure(const char *metrics, tally_error *err)
 
 int tally_spans_snapshot(const char *path, tally_error *err)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         return owner->snapshot(path, err);
     if (err)
         *err = (tally_error){0};
     tl_span_load();
-    return tl_span_report(path, TL_ON_REQUEST, err);
+    tl_span_thread *thread = tl_thread_claim(false);
+    tl_own_work_begin(thread);
+    int status = tl_output(path, TL_ON_REQUEST, err);
+    tl_own_work_end(thread);
+    if (thread)
+        tl_thread_release(thread);
+    return status;
 }
 
 void tl_spans_mute(void)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner) {
         owner->mute();
         return;
@@ -112,7 +119,7 @@ void tl_spans_mute(void)
 
 bool tl_spans_ran(void)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     return owner ? owner->ran() : tl_span_ran;
 }
 
@@ -128,7 +135,7 @@ static void forget_open_spans(void)
 
 int tl_spans_prepare(const char *metrics, tally_error *err)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         return owner->prepare(metrics, err);
     tl_spans_mute();
@@ -153,7 +160,7 @@ static void set_paused(bool paused)
 
 void tl_spans_bracket(bool open)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner) {
         owner->bracket(open);
         return;
@@ -164,12 +171,14 @@ void tl_spans_bracket(bool open)
 
 int tl_spans_take(tl_arena *arena, tl_run_profile *profile)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         return owner->take(arena, profile);
     TL_KEEP_ERRNO;
     tl_exact_suspend();
-    tl_registry_collect(arena, profile);
+    tl_registry_collect(arena, profile, false);
+    if (profile->threads.count == 1) /* its figures would only repeat the totals */
+        profile->threads.items[0].spans = (tl_run_spans){0};
     if (profile->spans.count)
         tl_span_ran = true;
     forget_open_spans();

@@ -2,8 +2,8 @@
 #include "runtime/span/enter.h"
 
 #include "core/base/format.h"
+#include "runtime/process/copies.h"
 #include "runtime/span/calls.h"
-#include "runtime/span/owner.h"
 #include "runtime/span/qualified.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/stack.h"
@@ -100,7 +100,7 @@ TL_NOINLINE static void enter_scope(tally_site_ *site, void *scope, void *frame)
     tl_span_thread *thread = tl_quick_thread();
     if (thread && tl_quick_enter(thread, site_id(site), scope_place(scope, frame), true))
         return;
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->scope_enter(site, scope, frame);
     else
@@ -118,7 +118,7 @@ void tally_scope_enter_(tally_site_ *site, void *scope, void *frame)
 
 TL_NOINLINE static void leave_scope(void *scope)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->scope_leave(scope);
     else
@@ -149,13 +149,13 @@ tally_span tally_span_begin(const char *name)
         if (TL_LIKELY(tl_quick_enter(thread, tl_name_find(name), place, true)))
             return (tally_span){place.marker};
     }
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     return owner ? owner->begin(name) : (tally_span){tl_general_enter(name_text, name, place)};
 }
 
 TL_NOINLINE static void end_named(tally_span span)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->end(span);
     else if (span.token)
@@ -192,7 +192,7 @@ static void end_note(tl_span_thread *thread, const char *text)
 
 void tally_span_note(const char *text)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     tl_span_thread *thread = begin_note();
     if (thread)
         end_note(thread, text);
@@ -203,7 +203,7 @@ void tally_span_note(const char *text)
 void tally_span_notef(const char *format, ...)
 {
     TL_KEEP_ERRNO;
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     tl_span_thread *thread = begin_note();
     if (!thread && !owner)
         return;

@@ -6,9 +6,9 @@
 #include "core/symbols/symbols.h"
 #include "core/view/pattern.h"
 #include "runtime/meter/heap.h"
-#include "runtime/span/lock.h"
+#include "runtime/process/lock.h"
+#include "runtime/process/warnings.h"
 #include "runtime/span/names.h"
-#include "runtime/span/settings.h"
 #include "runtime/stacks/object.h"
 #include <dlfcn.h>
 #include <string.h>
@@ -72,7 +72,7 @@ static void find_name(const location *where, char *name, size_t size)
     else
         tl_format(name, size, "%s+%#zx", tl_base_name(where->module), (size_t)where->address);
     if (!found && table && tl_symbols_why(table))
-        tl_settings_warn("functions have no names: %s", tl_symbols_why(table));
+        tl_process_warn("functions have no names: %s", tl_symbols_why(table));
 }
 
 uint32_t tl_function_name(const void *function)

@@ -1,9 +1,9 @@
 #include "runtime/span/functions.h"
 
+#include "runtime/process/copies.h"
 #include "runtime/span/enter.h"
 #include "runtime/span/function_names.h"
 #include "runtime/span/names.h"
-#include "runtime/span/owner.h"
 #include "runtime/span/readings.h"
 
 enum { SLOT_BITS = 16, SLOTS = 1 << SLOT_BITS, FILTERED = -1 };
@@ -70,7 +70,7 @@ TL_INLINE tl_place place_of(const void *function, const void *stack)
 
 TL_NOINLINE void tl_function_enter(void *function, const void *stack)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->function_enter(function, stack);
     else if (known_name(function) != FILTERED)
@@ -79,7 +79,7 @@ TL_NOINLINE void tl_function_enter(void *function, const void *stack)
 
 TL_NOINLINE void tl_function_exit(void *function)
 {
-    const tl_span_runtime *owner = tl_span_owner();
+    const tl_span_runtime *owner = tl_owning_copy();
     if (owner)
         owner->function_exit(function);
     else if (known_name(function) != FILTERED)

@@ -1,55 +1,7 @@
-/* Locks for the slow paths. Signals wait while one is held, so that a handler can take it too. */
+/* This has moved to runtime/process/lock.h. */
 #ifndef TL_RUNTIME_SPAN_LOCK_H
 #define TL_RUNTIME_SPAN_LOCK_H
 
-#include "core/base/local.h"
-#include <pthread.h>
-#include <signal.h>
-
-/* Above 0 while this thread takes or holds one of these, or sets one of our signal handlers. It
- * tells the hooks of `tally record --locks` that the call is not the program's. */
-TL_LOCAL_DECLARE(unsigned, tl_own_calls);
-
-typedef struct tl_held {
-    pthread_mutex_t *mutex;
-    sigset_t signals;
-} tl_held;
-
-static inline tl_held tl_lock(pthread_mutex_t *mutex)
-{
-    tl_held held = {.mutex = mutex};
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &held.signals);
-    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
-    pthread_mutex_lock(mutex);
-    return held;
-}
-
-static inline void tl_unlock(const tl_held *held)
-{
-    pthread_mutex_unlock(held->mutex);
-    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
-    pthread_sigmask(SIG_SETMASK, &held->signals, NULL);
-}
-
-/* Holds a lock until the scope ends. */
-#define TL_HOLD(mutex) tl_held tl_held_ __attribute__((cleanup(tl_unlock), unused)) = tl_lock(mutex)
-
-static inline void tl_cancel_restore(const int *state)
-{
-    pthread_setcancelstate(*state, NULL);
-}
-
-static inline int tl_cancel_disable(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
-}
-
-/* Keeps the files that we open and read from becoming cancellation points of the host's. */
-#define TL_NO_CANCEL \
-    int tl_cancel_ __attribute__((cleanup(tl_cancel_restore), unused)) = tl_cancel_disable()
+#include "runtime/process/lock.h"
 
 #endif

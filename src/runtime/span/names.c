@@ -1,6 +1,6 @@
 #include "runtime/span/names.h"
 
-#include "runtime/span/lock.h"
+#include "runtime/process/lock.h"
 #include "runtime/span/state.h"
 #include <string.h>
 

@@ -1,36 +1,27 @@
-/* Turning the spans so far into a run, and saving or printing it. All of it works in a signal
- * handler: it takes no memory from malloc, and no lock that the interrupted code can hold. */
+/* This has moved to runtime/process/lifetime.h. */
 #ifndef TL_RUNTIME_SPAN_OUTPUT_H
 #define TL_RUNTIME_SPAN_OUTPUT_H
 
-#include "core/base/error.h"
-#include "core/run/run.h"
-#include <stdbool.h>
+#include "runtime/process/lifetime.h"
 
-typedef enum tl_occasion {
-    TL_ON_REQUEST,
-    TL_AT_INTERVAL,
-    TL_AT_END,  /* nothing is reported after it */
-    TL_AT_EXIT, /* the same, and outside any signal handler */
-} tl_occasion;
+static void (*tl_heap_adder)(tl_run *run);
 
-/* Saves to `path`, or with NULL, reports as the environment asks. */
-int tl_output(const char *path, tl_occasion occasion, tally_error *err);
+static inline void tl_add_heap(tl_run *run, tl_occasion occasion)
+{
+    if (occasion == TL_AT_EXIT)
+        tl_heap_adder(run);
+    else /* naming its sites takes malloc */
+        TL_APPEND(&run->arena, &run->warnings,
+                  "the heap's sites are reported only at exit; call tally_heap_snapshot, or use "
+                  "`tally record --heap`");
+}
 
-/* Has this process report at exit, even with no spans, and lets `add_heap` add to that run. */
-TL_SHARED void tl_output_with_heap(void (*add_heap)(tl_run *run));
-bool tl_output_has_heap(void);
-
-/* Under `tally record`, leaves an empty file where the run is due, so that its loss shows. */
-void tl_output_announce(void);
-
-/* Says now, rather than at exit, if TALLY_OUT cannot be written. */
-void tl_output_check(void);
-
-/* For good, apart from saving to a named path. */
-void tl_output_mute(void);
-bool tl_output_is_muted(void);
-
-void tl_output_after_fork(void);
+static inline void tl_output_with_heap(void (*add_heap)(tl_run *run))
+{
+    static tl_client client = {.add_to_run = tl_add_heap};
+    tl_heap_adder = add_heap;
+    tl_process_register(&client);
+    tl_process_report_at_exit();
+}
 
 #endif

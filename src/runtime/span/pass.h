@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/run/baseline.h" /* tl_baseline_warning */
 #include "core/run/per_step.h" /* tl_profile_per_step */
-#include "runtime/span/baseline.h"
+#include "runtime/process/baseline.h"
 
 /* From now on a span only notes that it ran, and this process reports nothing: at exit, at an
  * interval or on a signal. Clears tl_spans_ran. */

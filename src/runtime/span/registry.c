@@ -1,16 +1,14 @@
 #include "runtime/span/registry.h"
 
-#include "core/exact/client.h"
-#include "core/run/baseline.h"
 #include "core/run/merge/spans.h"
-#include "runtime/span/baseline.h"
+#include "runtime/process/baseline.h"
+#include "runtime/process/lock.h"
+#include "runtime/process/usage.h"
 #include "runtime/span/collect.h"
 #include "runtime/span/ended.h"
 #include "runtime/span/extension.h"
-#include "runtime/span/lock.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
-#include "runtime/span/usage.h"
 
 _Atomic uint64_t tl_span_gate = 3;
 _Atomic bool tl_span_troubles[TL_TROUBLES];
@@ -21,8 +19,6 @@ static tl_epoch epoch = {.generation = 1};
 static tl_span_thread *threads;
 static _Atomic uint64_t serials, first_serial = 1;
 static tl_ended ended;
-static tl_arena baseline_arena;
-static tl_baseline baseline;
 static tl_held held_for_fork;
 
 uint64_t tl_span_scale(void)
@@ -49,8 +45,7 @@ static void forget(void)
     tl_timeline_forget();
     tl_usage_forget();
     tl_ended_free(&ended);
-    tl_arena_free(&baseline_arena);
-    baseline = (tl_baseline){0};
+    tl_baseline_forget();
     for (int i = 0; i < TL_TROUBLES; i++)
         tl_span_troubles[i] = false;
     epoch.generation++;
@@ -111,24 +106,12 @@ void tl_registry_retire(tl_span_thread *thread)
     TL_HOLD(&lock);
     unlink_thread(thread);
     if (thread->generation == epoch.generation && (spans.count || thread->flow)) {
-        tl_run_thread last = tl_usage_describe(&scratch, thread);
+        tl_run_thread last = tl_usage_describe(&scratch, thread->id, &thread->usage);
         last.spans = spans;
         if (scratch.failed || !tl_ended_add(&ended, &last))
             tl_span_troubles[TL_OUT_OF_MEMORY] = true;
         if (thread->flow)
             tl_extension->retire(thread);
-    }
-    tl_arena_free(&scratch);
-}
-
-/* Under the translator the probes would time it, not the machine. */
-void tl_registry_probe(void)
-{
-    tl_arena scratch = {0};
-    tl_run_profile probes = {0};
-    if (tl_exact_why() && tl_baseline_measure(&scratch, &probes) == 0) {
-        TL_HOLD(&lock);
-        tl_baseline_merge(&baseline_arena, &baseline, &probes.cpu_baseline);
     }
     tl_arena_free(&scratch);
 }
@@ -155,7 +138,8 @@ static void add_live_threads(tl_arena *arena, tl_run_profile *profile, tl_span_m
             TL_APPEND(arena, &live, thread);
     tl_arena scratch = {0};
     for (size_t i = live.count; i-- > 0; tl_arena_reuse(&scratch)) {
-        tl_run_thread thread = tl_usage_describe(&scratch, live.items[i]);
+        tl_run_thread thread =
+            tl_usage_describe(&scratch, live.items[i]->id, &live.items[i]->usage);
         thread.spans = tl_collect(&scratch, live.items[i], epoch.start);
         if (!scratch.failed)
             add_thread(arena, profile, all, thread);
@@ -195,7 +179,7 @@ static void add_overhead(tl_arena *arena, tl_run_profile *profile, const tl_setu
     }
 }
 
-static tl_epoch collect(tl_arena *arena, tl_run_profile *profile, bool whole)
+tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with_timeline)
 {
     TL_NO_CANCEL;
     TL_HOLD(&lock);
@@ -208,28 +192,13 @@ static tl_epoch collect(tl_arena *arena, tl_run_profile *profile, bool whole)
     if (extension)
         extension->collect(arena, threads, &epoch, &profile->flow);
     settle(arena, profile);
-    if (whole) {
-        tl_usage_add_rest(arena, profile, epoch.setup);
+    if (with_timeline)
         profile->timeline = tl_timeline_collect(arena, epoch.start);
-    }
-    if (profile->threads.count == 1)
-        profile->threads.items[0].spans = (tl_run_spans){0};
-    tl_baseline_merge(arena, &profile->cpu_baseline, &baseline);
     if (epoch.setup) {
         profile->span_sample = epoch.setup->period > 1 ? epoch.setup->period : 0;
         add_overhead(arena, profile, epoch.setup);
     }
     return epoch;
-}
-
-tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile)
-{
-    return collect(arena, profile, false);
-}
-
-tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile)
-{
-    return collect(arena, profile, true);
 }
 
 void tl_registry_before_fork(void)

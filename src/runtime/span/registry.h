@@ -30,14 +30,8 @@ void tl_registry_remove(tl_span_thread *thread);
 /* Removes the calling thread, which is ending, and keeps its spans. */
 void tl_registry_retire(tl_span_thread *thread);
 
-/* Runs the CPU baseline, and keeps its readings. */
-void tl_registry_probe(void);
-
 /* Fills an empty profile with everything so far, and returns the epoch that it covers. */
-tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile);
-
-/* The same with the process, its other threads and the timeline. */
-tl_epoch tl_registry_collect_whole(tl_arena *arena, tl_run_profile *profile);
+tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with_timeline);
 
 void tl_registry_before_fork(void);
 void tl_registry_after_fork(void);

@@ -1,7 +1,7 @@
 #include "runtime/span/setup.h"
 
 #include "core/exact/client.h"
-#include "runtime/span/settings.h"
+#include "runtime/process/settings.h"
 #include <string.h>
 
 static void choose_columns(tl_setup *setup)

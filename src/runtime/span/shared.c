@@ -1,10 +1,11 @@
 /* In libtally.so alone: what other copies of the runtime call. */
+#include "runtime/process/copies.h"
 #include "runtime/span/functions.h"
-#include "runtime/span/owner.h"
 #include "runtime/span/pass.h"
+#include <tally/meter.h>
 
 const tl_span_runtime tl_span_runtime_1 = {
-    .identity = &tl_span_gate,
+    .identity = &tl_this_copy,
     .scope_enter = tally_scope_enter_,
     .scope_leave = tally_scope_leave_,
     .begin = tally_span_begin,

@@ -10,6 +10,7 @@
 #include "core/run/profile.h"
 #include "runtime/meter/clock.h"
 #include "runtime/meter/meter.h"
+#include "runtime/process/usage.h"
 #include <stdatomic.h>
 
 #define TL_GET(field) atomic_load_explicit(&(field), memory_order_relaxed)
@@ -179,8 +180,7 @@ typedef struct tl_span_thread {
     uint64_t own_start;
 
     int id;
-    uint64_t born, born_cpu; /* the two clocks when this state was made */
-    tally_meter *heap_meter;
+    tl_followed_thread usage;
     struct tl_span_thread *next, **link;
     tl_arena arena;
 } tl_span_thread;

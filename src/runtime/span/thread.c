@@ -3,17 +3,17 @@
 #include "core/base/thread.h"
 #include "core/exact/client.h"
 #include "runtime/meter/heap.h"
+#include "runtime/process/lifetime.h"
+#include "runtime/process/lock.h"
+#include "runtime/process/usage.h"
 #include "runtime/span/enter.h"
 #include "runtime/span/lifetime.h"
-#include "runtime/span/lock.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/registry.h"
 #include "runtime/span/stack.h"
-#include "runtime/span/usage.h"
 #include <string.h>
 
 TL_LOCAL_DEFINE(tl_this_thread);
-TL_LOCAL_DEFINE(tl_own_calls);
 TL_LOCAL_DEFINE(tl_thread_has_ended);
 _Atomic bool tl_span_ran;
 
@@ -23,9 +23,6 @@ enum { TOKEN_BITS = sizeof(uintptr_t) == 8 ? 40 : 20 };
 /* Stands in while a thread has no state to mark busy. It is never written. */
 static tl_span_thread starting = {.quick = TL_BUSY};
 
-static pthread_key_t exit_key;
-static bool has_exit_key;
-
 bool tl_token_is_ours(uintptr_t token)
 {
     return tl_registry_has_serial((token & UINTPTR_MAX >> 1) >> TOKEN_BITS);
@@ -34,7 +31,7 @@ bool tl_token_is_ours(uintptr_t token)
 static void free_contents(tl_span_thread *thread)
 {
     tally_meter_close(thread->meter);
-    tally_meter_close(thread->heap_meter);
+    tl_usage_unfollow(&thread->usage);
     tl_arena_free(&thread->arena);
 }
 
@@ -72,16 +69,13 @@ tl_span_thread *tl_thread_make(const tl_setup *setup)
     return fill(tl_map(sizeof(tl_span_thread)), setup);
 }
 
-/* Other keys' destructors may run spans and take locks after ours, so the state stays for a second
- * round of them. */
-static void on_thread_exit(void *round)
+void tl_thread_ends(bool last_round)
 {
-    TL_KEEP_ERRNO;
     tl_span_thread *thread = tl_thread_claim(false);
     if (!thread)
         return;
     tl_stack_abandon(thread, thread->base);
-    if (round == &starting && pthread_setspecific(exit_key, &exit_key) == 0) {
+    if (!last_round) {
         tl_thread_release(thread);
         return;
     }
@@ -93,17 +87,10 @@ static void on_thread_exit(void *round)
     tl_exact_resume();
 }
 
-static void make_exit_key(void)
+/* Whether malloc pays for knowing the size of each freed block in any case. */
+static bool measures_freed_bytes(const tl_setup *setup)
 {
-    has_exit_key = pthread_key_create(&exit_key, on_thread_exit) == 0;
-}
-
-static void watch_for_exit(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_exit_key);
-    if (has_exit_key)
-        pthread_setspecific(exit_key, &starting);
+    return strstr(setup->list, "freed-bytes") || strstr(setup->list, "peak-bytes");
 }
 
 static bool calibrate(tl_span_thread *thread)
@@ -132,7 +119,7 @@ static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *
         return NULL;
     }
     if (!tl_output_is_muted())
-        tl_usage_open(thread);
+        tl_usage_follow(&thread->usage, measures_freed_bytes(epoch.setup));
     thread->generation = epoch.generation;
     thread->idle = tl_setup_is_quick(epoch.setup) ? 2 * epoch.generation + 1 : TL_NOT_QUICK;
     thread->token = tl_registry_add(thread) << TOKEN_BITS;
@@ -163,7 +150,7 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
                              : tl_span_first_use() ? make_current(NULL, NULL)
                                                    : NULL;
     if (thread)
-        watch_for_exit();
+        tl_process_watch_thread();
     tl_heap_ignore(false);
     TL_SET_MINE(tl_this_thread, thread);
     return thread;

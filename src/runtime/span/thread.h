@@ -19,6 +19,10 @@ void tl_thread_release(tl_span_thread *thread);
 tl_span_thread *tl_thread_make(const tl_setup *setup);
 void tl_thread_free(tl_span_thread *thread);
 
+/* Closes the calling thread's open spans as it ends. In the last round, its figures are kept and
+ * its state is freed. */
+void tl_thread_ends(bool last_round);
+
 /* False for a token from before a fork. */
 bool tl_token_is_ours(uintptr_t token);
 

@@ -100,6 +100,7 @@ class Linking(SpanTest):
     def test_snapshots_resets_and_threads_are_clean_under_threadsanitizer(self):
         unused = "shared", "functions", "function_names"
         sources = [path for path in (ROOT / "src/runtime/span").glob("*.c") if path.stem not in unused]
+        sources += (ROOT / "src/runtime/process").glob("*.c")
         flags = "-O1", "-fsanitize=thread", f"-I{ROOT / 'src'}"
         before = *sources, ARCHIVE, "-Wl,--as-needed"
         host = build("tests/runtime/span/programs/host.c", flags=flags, before=before)

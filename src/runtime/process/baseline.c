@@ -1,12 +1,18 @@
-#include "runtime/span/baseline.h"
+#include "runtime/process/baseline.h"
 
 #include "core/base/monotonic.h"
 #include "core/base/variables.h"
+#include "core/exact/client.h"
 #include "core/run/baseline.h"
 #include "core/stats/sample.h"
+#include "runtime/process/lock.h"
 #include <string.h>
 
 enum { SERIAL_ROUNDS = 50000, PARALLEL_ROUNDS = 20000, TABLE_WORDS = 8192, TRIES = 3 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static tl_arena kept_arena;
+static tl_baseline kept;
 
 #define MULTIPLIER UINT64_C(0x9e3779b97f4a7c15)
 
@@ -70,4 +76,39 @@ int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile)
     tl_baseline_add(arena, &profile->cpu_baseline, "parallel", time_probe(parallel_probe, table));
     tl_unmap(table, TABLE_WORDS * sizeof *table);
     return arena->failed ? -ENOMEM : 0;
+}
+
+/* Under the translator the probes would time it, not the machine. */
+void tl_baseline_probe(void)
+{
+    tl_arena scratch = {0};
+    tl_run_profile probes = {0};
+    bool is_native = tl_exact_why() != NULL;
+    if (is_native && tl_baseline_measure(&scratch, &probes) == 0) {
+        TL_HOLD(&lock);
+        tl_baseline_merge(&kept_arena, &kept, &probes.cpu_baseline);
+    }
+    tl_arena_free(&scratch);
+}
+
+void tl_baseline_add_to_run(tl_run *run)
+{
+    TL_HOLD(&lock);
+    tl_baseline_merge(&run->arena, &run->profile.cpu_baseline, &kept);
+    const char *unsteady = tl_baseline_warning(&run->arena, &run->profile, NULL);
+    if (unsteady && !tl_variable_get(TL_TALLY_RECORD)) /* which warns once for all its processes */
+        TL_APPEND(&run->arena, &run->warnings, unsteady);
+}
+
+void tl_baseline_forget(void)
+{
+    TL_HOLD(&lock);
+    tl_arena_free(&kept_arena);
+    kept = (tl_baseline){0};
+}
+
+void tl_baseline_in_child(void)
+{
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    tl_baseline_forget();
 }

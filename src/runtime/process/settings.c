@@ -1,4 +1,4 @@
-#include "runtime/span/settings.h"
+#include "runtime/process/settings.h"
 
 #include "core/base/file.h"
 #include "core/base/format.h"
@@ -12,42 +12,12 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_WARNINGS = 8, MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
+enum { MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
 
 static tl_settings settings = {.period = 1};
 static tl_arena arena;
 static const char *directory, *pattern; /* TALLY_OUT, and where it was relative to */
 static uint64_t owner;                  /* the process that may use that name as it stands */
-
-static struct {
-    _Atomic bool ready;
-    char text[600];
-} warnings[MOST_WARNINGS];
-static _Atomic unsigned warning_count;
-
-void tl_settings_warn(const char *format, ...)
-{
-    char text[sizeof warnings[0].text];
-    va_list args;
-    va_start(args, format);
-    tl_vformat(text, sizeof text, format, args);
-    va_end(args);
-    for (unsigned i = 0; i < MOST_WARNINGS; i++)
-        if (warnings[i].ready && strcmp(warnings[i].text, text) == 0)
-            return;
-    unsigned index = warning_count++;
-    if (index < MOST_WARNINGS) {
-        memcpy(warnings[index].text, text, sizeof text);
-        warnings[index].ready = true;
-    }
-}
-
-void tl_settings_add_warnings(tl_run *run)
-{
-    for (unsigned i = 0; i < MOST_WARNINGS; i++)
-        if (warnings[i].ready)
-            TL_APPEND(&run->arena, &run->warnings, warnings[i].text);
-}
 
 static void refuse(tl_variable variable, const char *wanted)
 {

@@ -1,17 +1,18 @@
-/* The one thread that we may start. It is detached, so exit never waits for it. */
+#include "runtime/process/background.h"
+
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
 #include "core/base/thread.h"
 #include "runtime/meter/heap.h"
-#include "runtime/span/output.h"
-#include "runtime/span/registry.h"
-#include "runtime/span/settings.h"
-#include "runtime/span/triggers.h"
-#include "runtime/span/usage.h"
+#include "runtime/process/baseline.h"
+#include "runtime/process/output.h"
+#include "runtime/process/settings.h"
 #include <pthread.h>
 #include <signal.h>
 
 enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
+
+static _Atomic int own_id;
 
 static void nap_until(uint64_t ns)
 {
@@ -20,8 +21,8 @@ static void nap_until(uint64_t ns)
         nanosleep(&(struct timespec){.tv_nsec = (long)TL_MIN(ns - now, LONGEST_NAP_NS)}, NULL);
 }
 
-/* Keeps to the beat, but rests for at least half of one after work that ran late. */
-static uint64_t next_beat(uint64_t due, uint64_t period)
+/* Keeps to the schedule, but rests for at least half a period after work that ran late. */
+static uint64_t next_time(uint64_t due, uint64_t period)
 {
     uint64_t earliest = tl_monotonic_ns() + period / 2;
     return TL_MAX(due + period, earliest);
@@ -32,7 +33,7 @@ static void *work(TL_UNUSED void *unused)
     const tl_settings *settings = tl_settings_get();
     tl_thread_set_name(settings->keep_probing ? "tally-baseline" : "tally-report");
     tl_heap_ignore(true);
-    tl_own_thread = tl_thread_id();
+    own_id = tl_thread_id();
     uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
     uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
@@ -42,12 +43,12 @@ static void *work(TL_UNUSED void *unused)
         nap_until(TL_MIN(probe, report));
         now = tl_monotonic_ns();
         if (now >= probe) {
-            tl_registry_probe();
-            probe = next_beat(probe, PROBE_EVERY_NS);
+            tl_baseline_probe();
+            probe = next_time(probe, PROBE_EVERY_NS);
         }
         if (now >= report) {
             tl_output(NULL, TL_AT_INTERVAL, NULL);
-            report = next_beat(report, interval);
+            report = next_time(report, interval);
         }
     }
     return NULL;
@@ -69,4 +70,9 @@ void tl_background_start(void)
                     tl_strerror(code));
     else
         pthread_detach(thread);
+}
+
+int tl_background_id(void)
+{
+    return own_id;
 }

@@ -1,8 +1,7 @@
-/* What the environment asks of the span profiler. A bad value is reported, and then ignored. */
-#ifndef TL_RUNTIME_SPAN_SETTINGS_H
-#define TL_RUNTIME_SPAN_SETTINGS_H
+/* What the environment asks of this process. A bad value is reported, and then ignored. */
+#ifndef TL_RUNTIME_PROCESS_SETTINGS_H
+#define TL_RUNTIME_PROCESS_SETTINGS_H
 
-#include "core/run/run.h"
 #include "core/view/view.h"
 #include <limits.h>
 
@@ -21,9 +20,5 @@ const tl_settings *tl_settings_get(void);
 
 /* Where this process saves its run; false if it prints a table. */
 bool tl_settings_path(char path[PATH_MAX]);
-
-/* Adds a warning to every later report, once. */
-void tl_settings_warn(const char *format, ...) TL_PRINTF(1, 2);
-void tl_settings_add_warnings(tl_run *run);
 
 #endif

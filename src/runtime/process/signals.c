@@ -1,10 +1,28 @@
+#include "runtime/process/signals.h"
+
 #include "core/base/file.h"
-#include "runtime/span/lock.h"
-#include "runtime/span/triggers.h"
+#include "core/base/monotonic.h"
+#include "runtime/process/lifetime.h"
+#include "runtime/process/lock.h"
 #include <signal.h>
 #include <stdatomic.h>
 
-static void (*_Atomic reporter)(bool last);
+static void report(tl_occasion occasion)
+{
+    if (!tl_process_has_begun())
+        return;
+    uint64_t start = tl_monotonic_ns();
+    tl_output(NULL, occasion, NULL);
+    uint64_t took = tl_monotonic_ns() - start;
+    TL_EACH_CLIENT(client)
+        if (client->interrupted)
+            client->interrupted(took);
+}
+
+void tl_span_report_last(void)
+{
+    report(TL_AT_DEATH);
+}
 
 static bool is_handled_by(int number, void (*handler)(int))
 {
@@ -25,7 +43,7 @@ static bool take_over(int number, void (*handler)(int))
 static void on_request(TL_UNUSED int number)
 {
     TL_KEEP_ERRNO;
-    reporter(false);
+    report(TL_ON_SIGNAL);
 }
 
 /* A host that has set a handler since may call the one it found. It means to decide for itself. */
@@ -34,7 +52,7 @@ static void on_death(int number)
     TL_KEEP_ERRNO;
     if (!is_handled_by(number, on_death))
         return;
-    reporter(true);
+    report(TL_AT_DEATH);
     sigset_t only;
     sigemptyset(&only);
     sigaddset(&only, number);
@@ -48,18 +66,16 @@ bool tl_trigger_is_hidden(void (*handler)(int))
     return handler == on_death && !TL_MINE(tl_own_calls);
 }
 
-void tl_trigger_on_signal(int number, void (*report)(bool last))
+void tl_signals_report_on(int number)
 {
-    reporter = report;
     if (!take_over(number, on_request))
         tl_complain("TALLY_SIGNAL is ignored, as the program handles or ignores signal %d; choose "
                     "another",
                     number);
 }
 
-void tl_trigger_on_death(void (*report)(bool last))
+void tl_signals_report_before_death(void)
 {
-    reporter = report;
     take_over(SIGINT, on_death);
     take_over(SIGTERM, on_death);
 }

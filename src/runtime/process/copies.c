@@ -1,6 +1,8 @@
-#include "runtime/span/owner.h"
+#include "runtime/process/copies.h"
 
 #include "runtime/meter/catalog.h"
+
+const char tl_this_copy = 0;
 
 void tl_owner_share_metrics(const tl_span_runtime *owner)
 {

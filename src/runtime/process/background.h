@@ -1,0 +1,11 @@
+/* The one thread that we may start, for TALLY_INTERVAL and TALLY_BASELINE=1. */
+#ifndef TL_RUNTIME_PROCESS_BACKGROUND_H
+#define TL_RUNTIME_PROCESS_BACKGROUND_H
+
+/* Starts it, if the settings ask for either. It has every signal blocked. */
+void tl_background_start(void);
+
+/* Its thread id, or 0. Reports leave it out. */
+int tl_background_id(void);
+
+#endif

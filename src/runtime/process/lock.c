@@ -1,0 +1,21 @@
+#include "runtime/process/lock.h"
+
+TL_LOCAL_DEFINE(tl_own_calls);
+
+tl_held tl_lock(pthread_mutex_t *mutex)
+{
+    tl_held held = {.mutex = mutex};
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &held.signals);
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
+    pthread_mutex_lock(mutex);
+    return held;
+}
+
+void tl_unlock(const tl_held *held)
+{
+    pthread_mutex_unlock(held->mutex);
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
+    pthread_sigmask(SIG_SETMASK, &held->signals, NULL);
+}
