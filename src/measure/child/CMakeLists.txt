@@ -5,4 +5,3 @@ file(RELATIVE_PATH include_to_lib ${CMAKE_INSTALL_FULL_INCLUDEDIR} ${CMAKE_INSTA
 set_property(SOURCE lib_folder.c TARGET_DIRECTORY tally_control PROPERTY COMPILE_DEFINITIONS
              TL_BIN_TO_LIB="${bin_to_lib}" TL_INCLUDE_TO_LIB="${include_to_lib}"
              TL_INSTALLED_LIB="${CMAKE_INSTALL_FULL_LIBDIR}")
-target_sources(tally_support PRIVATE ../../core/base/environment.c ../../core/base/pid_pattern.c)
