@@ -42,7 +42,8 @@ TALLY_API int tally_bench_add_args(const char *name, tally_bench_fn *fn, void *c
 #define TALLY_LOOP(b)                                             \
     for (uint64_t tally_left_ = tally_loop_begin(b); tally_left_; \
          tally_left_ = tally_left_ ? 0 : tally_loop_next(b))      \
-        for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
+        TALLY_NO_UNROLL_                                          \
+    for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
 
 /* For code with a loop of its own: how many steps to take. The benchmark is run short and long, so
  * whatever does not depend on this number cancels out.
@@ -95,6 +96,12 @@ const char tally_bench_header_[] = __FILE__; /* NOLINT(misc-definitions-in-heade
 #define TALLY_COMPILER_ "clang " __clang_version__
 #else
 #define TALLY_COMPILER_ "gcc " __VERSION__
+#endif
+/* From version 13, gcc unrolls small loops at -O2, and the loop's cost would vary with its body. */
+#if !defined(__clang__) && __GNUC__ >= 13
+#define TALLY_NO_UNROLL_ _Pragma("GCC unroll 1")
+#else
+#define TALLY_NO_UNROLL_
 #endif
 #ifdef __OPTIMIZE__
 #define TALLY_OPTIMISED_ 1

@@ -21,22 +21,19 @@ static void ignore(TL_UNUSED tl_driver *driver)
 {
 }
 
-static void count_empty_loop(tl_gauge *gauge, uint64_t steps, double *totals)
-{
-    tl_driver driver = {.taken = stop, .set_up = ignore};
-    tally_bench b = {.gauge = gauge, .driver = &driver, .fixed_batch = steps};
-    TALLY_LOOP(&b) {
-    }
-    tl_gauge_take(gauge, totals, NULL);
-}
-
+/* This is the shortest way into and out of TALLY_LOOP. There is no loop in it for a compiler to
+ * unroll or align, so what is subtracted is never more than a real loop has spent. */
 void tl_body_calibrate_loop(tl_gauge *gauge)
 {
-    double one[TALLY_MAX_METRICS], two[TALLY_MAX_METRICS];
-    count_empty_loop(gauge, 1, one);
-    count_empty_loop(gauge, 2, two);
+    tl_driver driver = {.taken = stop, .set_up = ignore};
+    tally_bench b = {.gauge = gauge, .driver = &driver, .fixed_batch = 1};
+    if (TL_LIKELY(tally_loop_begin(&b)))
+        tally_loop_next(&b);
+    TL_BARRIER();
+    double totals[TALLY_MAX_METRICS];
+    tl_gauge_take(gauge, totals, NULL);
     for (unsigned i = 0; i < gauge->count; i++)
-        gauge->loop_overhead[i] = isnan(one[i] + two[i]) ? 0 : 2 * one[i] - two[i];
+        gauge->loop_overhead[i] = isnan(totals[i]) ? 0 : totals[i];
 }
 
 double tl_body_empty_step(void)
@@ -45,6 +42,7 @@ double tl_body_empty_step(void)
     uint64_t least = UINT64_MAX;
     for (int i = 0; i < TRIES; i++) {
         uint64_t start = tl_monotonic_ns();
+        TALLY_NO_UNROLL_
         for (uint64_t left = STEPS; left; left--)
             __asm__ volatile("" : : "r"(left));
         uint64_t took = tl_monotonic_ns() - start;

@@ -3,9 +3,7 @@
 import unittest
 from pathlib import Path
 
-from harness import SCRATCH, TALLY, build, flat, load, main, run
-
-DOCTOR = run(TALLY, "events", "exact-instructions").stdout
+from harness import SCRATCH, TALLY, build, flat, load, main, needs_translator, run
 
 
 def measure(program, *flags, **options):
@@ -18,7 +16,7 @@ def counts(row):
     return [row["per_step"][name]["value"] for name in names]
 
 
-@unittest.skipIf("missing" in DOCTOR, DOCTOR)
+@needs_translator
 class Counted(unittest.TestCase):
     known = build("tests/runtime/bench/programs/known_steps.c", "tally-bench")
     varied = build("tests/runtime/bench/programs/varied_steps.c", "tally-bench")
@@ -29,7 +27,7 @@ class Counted(unittest.TestCase):
         self.assertEqual(counts(rows["own_loop"]), [1000, 500, 0, 0])
         self.assertEqual(counts(rows["paused"]), [102, 1, 0, 0])
         # Each loop has a way in and out, which the compiler lays out as it likes.
-        self.assertAlmostEqual(counts(rows["one_at_a_time"])[0], 102, delta=3)
+        self.assertIn(counts(rows["one_at_a_time"])[0], range(102, 107))
         self.assertEqual({f["name"] for f in rows["paused"]["exact"]["functions"] if "tl_" in f["name"]}, set())
         self.assertEqual(rows["nops"]["per_step"]["exact-instructions"]["quality"], "repeatable")
 
