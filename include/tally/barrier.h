@@ -4,7 +4,8 @@
  *   tally_opaque(variable)   The compiler forgets what the variable holds and what it points to, so
  *                            it cannot fold a call that uses it, or hoist one out of the loop.
  *
- * Both take any type, and neither changes a value. The compiler still knows a `const` variable. */
+ * Both take any type, and neither changes a value or copies an object, however large. The compiler
+ * still knows a `const` variable. */
 #ifndef TALLY_BARRIER_H
 #define TALLY_BARRIER_H
 
@@ -66,7 +67,35 @@ template <class T> TALLY_INLINE_ void tally_opaque(const T &variable)
 
 #else
 
-#define tally_keep(...)                                                                           \
+/* A large struct or union is handed over where it lies, since a variable to hold it would be a
+ * copy. Only the chosen branch is evaluated, but both must compile for every type. */
+#define tally_keep(...)                                                           \
+    __builtin_choose_expr(TALLY_IS_LARGE_((__VA_ARGS__)),                         \
+                          TALLY_KEEP_IN_PLACE_(__builtin_choose_expr(             \
+                              TALLY_IS_LARGE_((__VA_ARGS__)), (__VA_ARGS__), 0)), \
+                          TALLY_KEEP_COPY_(__VA_ARGS__))
+
+/* The comma turns an array or a function into a pointer, and a bit-field into an integer. */
+#define TALLY_TYPE_(x) __typeof__((void)0, x)
+enum { TALLY_STRUCT_CLASS_ = 12, TALLY_UNION_CLASS_ = 13 };
+#define TALLY_HAS_CLASS_(x, class) (__builtin_classify_type(*(TALLY_TYPE_(x) *)0) == (class))
+#define TALLY_IS_LARGE_(x)                         \
+    (sizeof(TALLY_TYPE_(x)) > sizeof(uintptr_t) && \
+     (TALLY_HAS_CLASS_(x, TALLY_STRUCT_CLASS_) || TALLY_HAS_CLASS_(x, TALLY_UNION_CLASS_)))
+
+#ifdef __clang__
+#define TALLY_KEEP_IN_PLACE_(x) __extension__({ __asm__ __volatile__("" : : "rm"(x) : "memory"); })
+#else
+/* gcc copies for "rm", and refuses a function's result for "m". Within a conditional that it cannot
+ * fold at once, it takes any value and copies none. */
+#define TALLY_KEEP_IN_PLACE_(x)                                                      \
+    __extension__({                                                                  \
+        TALLY_TYPE_(x) *tally_none_ = 0;                                             \
+        __asm__ __volatile__("" : : "m"(tally_none_ ? *tally_none_ : x) : "memory"); \
+    })
+#endif
+
+#define TALLY_KEEP_COPY_(...)                                                                     \
     __extension__({                                                                               \
         __auto_type tally_kept_ = ((void)0, (__VA_ARGS__));                                       \
         tally_hide_(&tally_kept_, sizeof(__typeof__(tally_kept_)), TALLY_IS_CONST_(tally_kept_)); \

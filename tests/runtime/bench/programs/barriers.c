@@ -24,6 +24,13 @@ struct large {
     char text[20];
 };
 
+static struct large make_large(int *calls)
+{
+    struct large made = {1, "made"};
+    ++*calls;
+    return made;
+}
+
 int main(void)
 {
     static const char fixed[] = "short";
@@ -50,5 +57,11 @@ int main(void)
     tally_keep(large);
     tally_keep(&large);
     tally_keep(strcmp);
+    int calls = 0;
+    tally_keep(make_large(&calls));
+    tally_keep(calls++);
+    tally_keep(calls ? large : make_large(&calls));
+    tally_keep(1.5L);
+    wrong += calls != 2;
     return wrong + (small.b != 2) + (large.x != 2.5) + (strcmp(large.text, "large") != 0);
 }
