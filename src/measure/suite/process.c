@@ -11,7 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* A worker's own children can hold its pipe open, so its death is also checked for this often. */
+/* The reply pipe stays open when a worker dies, so its death is checked for this often. */
 enum { CHECK_MS = 100, EXIT_PATIENCE_MS = 1000 };
 
 const char *tl_target_path(const tl_target *target, tl_arena *arena)
@@ -63,9 +63,9 @@ static int spawn(tl_process *process, const tl_start *how, tl_arena *arena, tall
     else if ((status = tl_child_start(&process->child, NULL)))
         tl_error_set(err, -status, "could not be executed: %s; check its format and its loader",
                      tl_strerror(-status));
-    for (int i = 0; i < 2; i++)
-        if (ends[i] >= 0)
-            close(ends[i]);
+    if (requests[0] >= 0)
+        close(requests[0]);
+    process->reply_writer = replies[1];
     return status;
 }
 
@@ -77,14 +77,11 @@ static const char *signal_name(int number)
     return (size_t)number < TL_COUNT(names) && names[number] ? names[number] : strsignal(number);
 }
 
-static int explain_end(tl_child *child, bool greeted, tally_error *err)
+static int explain_end(const tl_child *child, bool greeted, tally_error *err)
 {
     const char *when = greeted ? "" : " before it reached tally_bench_main";
-    if (!tl_child_stop(child, 0, EXIT_PATIENCE_MS) || child->exit_status == TL_STATUS_UNKNOWN)
-        return tl_fail(err, ECHILD,
-                       "stopped answering%s; it must not close descriptors that it "
-                       "did not open",
-                       when);
+    if (child->exit_status == TL_STATUS_UNKNOWN)
+        return tl_fail(err, ECHILD, "ended%s; to see how, leave SIGCHLD at its default", when);
     if (child->signal)
         return tl_fail(err, ECHILD,
                        "crashed with signal %d (%s)%s; to debug it, run the program with --no-fork",
@@ -118,9 +115,7 @@ static int await_reply(tl_process *process, double expected_ns, bool greeted, tl
                            greeted ? "" : ", before it reached tally_bench_main");
         }
     }
-    if (status == -EPIPE)
-        return explain_end(&process->child, greeted, err);
-    if (status == -EPROTO)
+    if (status == -EPROTO || status == -EPIPE)
         return tl_fail(err, EPROTO,
                        "sent a garbled answer; it must not write to descriptors that "
                        "it did not open");
@@ -130,7 +125,8 @@ static int await_reply(tl_process *process, double expected_ns, bool greeted, tl
 int tl_process_start(tl_process *process, const tl_target *target, const tl_start *how,
                      tally_error *err)
 {
-    *process = (tl_process){target, how->in_process, .channel = {.in = -1, .out = -1}};
+    *process =
+        (tl_process){target, how->in_process, .channel = {.in = -1, .out = -1}, .reply_writer = -1};
     if (how->in_process)
         return 0;
     tl_arena arena = {0};
@@ -174,4 +170,7 @@ void tl_process_stop(tl_process *process)
     process->channel.out = -1;
     tl_child_stop(&process->child, 0, EXIT_PATIENCE_MS);
     tl_channel_close(&process->channel);
+    if (process->reply_writer >= 0)
+        close(process->reply_writer);
+    process->reply_writer = -1;
 }

@@ -28,6 +28,8 @@ typedef struct tl_process {
     bool in_process;
     tl_child child;
     tl_channel channel;
+    /* We hold the worker's end too, so that the pipe outlasts a benchmark that closes it. */
+    int reply_writer;
 } tl_process;
 
 /* The file to execute now. */

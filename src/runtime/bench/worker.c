@@ -1,28 +1,18 @@
 #include "runtime/bench/worker.h"
 
-#include "core/base/format.h"
 #include "core/base/variables.h"
 #include "runtime/bench/body.h"
-#include "runtime/bench/channel.h"
 #include "runtime/bench/job.h"
+#include "runtime/bench/pipes.h"
 #include "runtime/meter/heap.h"
 #include "runtime/span/pass.h"
-#include <fcntl.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static tl_gauge gauge;
-static tl_channel channel = {.in = -1, .out = -1};
-
-static bool adopt(const char *text, int *fd)
-{
-    uint64_t number;
-    if (!text || !tl_parse_u64(text, &number) || number > INT32_MAX)
-        return false;
-    *fd = (int)number;
-    return fcntl(*fd, F_SETFD, FD_CLOEXEC) == 0;
-}
+static tl_channel channel;
+static bool has_controller;
 
 /* Before main, so that no program which main starts can mistake itself for the worker. */
 __attribute__((constructor(102))) static void find_controller(void)
@@ -31,10 +21,7 @@ __attribute__((constructor(102))) static void find_controller(void)
     const char *value = tl_variable_get(TL_TALLY_WORKER);
     if (!value)
         return;
-    char ends[32], *rest = ends;
-    tl_format(ends, sizeof ends, "%s", value);
-    if (!adopt(strsep(&rest, ","), &channel.in) || !adopt(rest, &channel.out))
-        channel.in = channel.out = -1;
+    has_controller = tl_pipes_adopt(value);
     unsetenv(tl_variable_name(TL_TALLY_WORKER));
     if (tl_worker_is_wanted())
         tl_spans_mute();
@@ -42,7 +29,7 @@ __attribute__((constructor(102))) static void find_controller(void)
 
 bool tl_worker_is_wanted(void)
 {
-    return channel.in >= 0;
+    return has_controller;
 }
 
 static void list(tl_reply *reply, tl_arena *arena)
@@ -114,12 +101,13 @@ static bool next_request(tl_exchange *exchange)
     static tl_request request;
     if (exchange->arena->failed)
         exchange->reply->refusal = "its worker ran out of memory";
-    int status = tl_channel_send(&channel, &tl_reply_shape, exchange->reply);
+    bool sent = tl_pipes_attach(&channel) &&
+                tl_channel_send(&channel, &tl_reply_shape, exchange->reply) == 0;
     tl_arena_reuse(exchange->arena);
     clear_reply(exchange->reply);
     exchange->request = &request;
     request = (tl_request){0};
-    return !status &&
+    return sent && tl_pipes_attach(&channel) &&
            !tl_channel_receive(&channel, &tl_request_shape, &request, exchange->arena, -1);
 }
 
