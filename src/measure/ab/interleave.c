@@ -96,7 +96,7 @@ static void note_changes(benchmark_pair *pair, tl_timing timings[2])
                        *after = &timings[1].costs[i];
         if (before->count && after->count) {
             TL_APPEND(pair->arena, &pair->changes[i],
-                      pair_change(slot, before, after, &timings[1].shift.arena));
+                      pair_change(slot, before, after, &timings[1].runner.arena));
             TL_APPEND(pair->arena, &pair->mean_changes[i], mean_change(slot, before, after));
         }
     }
@@ -131,7 +131,7 @@ static void time_worker_pair(benchmark_pair *pair)
     size_t first = (size_t)random() % 2;
     bool going = tl_timing_start(&timings[first], pair->sides[first]);
     going &= tl_timing_start(&timings[!first], pair->sides[!first]);
-    uint64_t rounds = going ? rounds_for(pair, timings[1].shift.turns) : 0;
+    uint64_t rounds = going ? rounds_for(pair, timings[1].runner.turns) : 0;
     going = going && run_both(timings, 0, true); /* the set-up and the warm-up */
     while (going && rounds--)
         going = run_both(timings, 1, true);

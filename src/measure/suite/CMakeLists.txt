@@ -1,7 +1,7 @@
 target_sources(
   tally_control
-  PRIVATE advice.c breakdown.c counting.c latency.c measure.c options.c pilot.c process.c
-          progress.c shift.c suite.c summary.c timing.c)
+  PRIVATE advice.c breakdown.c counting.c latency.c measure.c options.c pilot.c connection.c
+          progress.c runner.c suite.c summary.c timing.c)
 
 # A benchmark program is its own controller, and starts itself again as each worker.
 target_sources(tally_worker PRIVATE main.c)

@@ -1,7 +1,7 @@
 /* The repeatable figures: each from a fresh worker and set-up, at a recorded number of steps. */
 #include "core/run/from_exact.h"
 #include "measure/suite/passes.h"
-#include "measure/suite/shift.h"
+#include "measure/suite/runner.h"
 #include <math.h>
 #include <string.h>
 
@@ -10,36 +10,36 @@ enum { LEAST_REPEATS = 2, MOST_REPEATS = 5 };
 
 /* Every plan starts with a step that is not counted, to get lazy initialisation over with.
  * Returns whether it ends with a short run and a long one. */
-static bool order_batches(tl_shift *shift, bool cancel_brackets)
+static bool order_batches(tl_runner *runner, bool cancel_brackets)
 {
-    const tl_pace *pace = &shift->trial->pace;
-    tl_shift_order(shift, (tl_batch_order){.steps = 1});
+    const tl_pace *pace = &runner->trial->pace;
+    tl_runner_order(runner, (tl_batch_order){.steps = 1});
     if (!pace->differential && (pace->fixed_batch || !cancel_brackets)) {
-        tl_shift_order(shift, (tl_batch_order){.steps = pace->counted_steps, .weight = 1});
+        tl_runner_order(runner, (tl_batch_order){.steps = pace->counted_steps, .weight = 1});
         return false;
     }
-    tl_shift_order(shift, (tl_batch_order){.steps = 1, .weight = -1});
+    tl_runner_order(runner, (tl_batch_order){.steps = 1, .weight = -1});
     if (!pace->differential)
-        tl_shift_order(shift, (tl_batch_order){.steps = 1, .fresh = true});
-    tl_shift_order(shift, (tl_batch_order){.steps = pace->counted_steps + 1, .weight = 1});
+        tl_runner_order(runner, (tl_batch_order){.steps = 1, .fresh = true});
+    tl_runner_order(runner, (tl_batch_order){.steps = pace->counted_steps + 1, .weight = 1});
     return true;
 }
 
-static void count(tl_shift *shift, bool cancel_brackets, bool looks_far)
+static void count(tl_runner *runner, bool cancel_brackets, bool looks_far)
 {
-    tl_trial *trial = shift->trial;
-    bool differs = order_batches(shift, cancel_brackets);
+    tl_trial *trial = runner->trial;
+    bool differs = order_batches(runner, cancel_brackets);
     const tl_pace *pace = &trial->pace;
     looks_far &= pace->far_steps > pace->counted_steps;
     if (looks_far)
-        tl_shift_order(shift, (tl_batch_order){.steps = pace->far_steps + pace->differential});
-    if (!tl_suite_needs(trial->suite, shift->pass) || !tl_shift_run(shift, false))
+        tl_runner_order(runner, (tl_batch_order){.steps = pace->far_steps + pace->differential});
+    if (!tl_suite_needs(trial->suite, runner->pass) || !tl_runner_run(runner, false))
         return;
-    const tl_batch *all = shift->reply.batches.items,
-                   *last = all + shift->reply.batches.count - 1 - looks_far;
+    const tl_batch *all = runner->reply.batches.items,
+                   *last = all + runner->reply.batches.count - 1 - looks_far;
     for (size_t i = 0; i < trial->suite->slots.count; i++) {
         const tl_slot *slot = &trial->suite->slots.items[i];
-        if (!tl_slot_is_in(slot, shift->pass))
+        if (!tl_slot_is_in(slot, runner->pass))
             continue;
         TL_APPEND(&trial->suite->run->arena, &trial->series[i].samples,
                   tl_cost_per_step(slot, i, last, differs ? &all[1] : NULL));
@@ -69,15 +69,15 @@ static bool needs_repeat(const tl_trial *trial, const char *pass, int done)
 void tl_pass_heap(tl_trial *trial)
 {
     for (int done = 0; needs_repeat(trial, TL_HEAP_PASS, done); done++) {
-        tl_shift shift;
-        if (tl_shift_start(&shift, trial, TL_HEAP_PASS, NULL))
-            count(&shift, false, !done);
-        tl_shift_end(&shift);
+        tl_runner runner;
+        if (tl_runner_start(&runner, trial, TL_HEAP_PASS, NULL))
+            count(&runner, false, !done);
+        tl_runner_end(&runner);
     }
 }
 
 /* What the translator cannot count is missing, and costs the benchmark nothing else. */
-static void lose_counts(tl_trial *trial, const char *why, bool everywhere)
+static void mark_counts_missing(tl_trial *trial, const char *why, bool everywhere)
 {
     tl_suite *suite = trial->suite;
     why = tl_arena_copy(&suite->run->arena, why);
@@ -125,28 +125,30 @@ static void count_translated(tl_trial *trial, bool with_profile, bool looks_far)
     tl_exact_options options = {suite->cpu_level,
                                 with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
     tl_exact_launch launch;
-    if (tl_exact_prepare(&launch, tl_target_path(&suite->target, &suite->run->arena), &options)) {
-        lose_counts(trial, launch.why, true);
+    if (tl_exact_prepare(&launch, tl_bench_target_path(&suite->target, &suite->run->arena),
+                         &options)) {
+        mark_counts_missing(trial, launch.why, true);
         return;
     }
-    tl_shift shift;
-    if (tl_shift_start(&shift, trial, TL_EXACT_PASS, &launch))
-        count(&shift, true, looks_far);
-    tl_shift_stop(&shift);
+    tl_runner runner;
+    if (tl_runner_start(&runner, trial, TL_EXACT_PASS, &launch))
+        count(&runner, true, looks_far);
+    tl_runner_stop(&runner);
     tl_exact_result result;
     tl_exact_collect(&launch, &result);
     /* It has run natively by now, so a failure here is not the benchmark's fault. */
     tl_run_benchmark *benchmark = trial->result;
-    const char *failure = shift.failure.code ? shift.failure.message
-                          : benchmark->error ? benchmark->error
-                                             : benchmark->skipped;
+    const char *failure = runner.failure.code ? runner.failure.message
+                          : benchmark->error  ? benchmark->error
+                                              : benchmark->skipped;
     if (failure)
-        lose_counts(trial,
-                    tl_arena_format(&trial->suite->run->arena,
-                                    "under the translator, the benchmark ended: %s", failure),
-                    false);
+        mark_counts_missing(trial,
+                            tl_arena_format(&trial->suite->run->arena,
+                                            "under the translator, the benchmark ended: %s",
+                                            failure),
+                            false);
     else if (result.missing)
-        lose_counts(trial, result.missing, false);
+        mark_counts_missing(trial, result.missing, false);
     else
         take_result(trial, &result, with_profile);
     benchmark->error = benchmark->skipped = NULL;
@@ -157,7 +159,8 @@ void tl_pass_exact(tl_trial *trial)
 {
     tl_suite *suite = trial->suite;
     if (suite->options->no_fork && tl_suite_needs(suite, TL_EXACT_PASS))
-        lose_counts(trial, "the translator needs a worker process; leave out --no-fork", true);
+        mark_counts_missing(trial, "the translator needs a worker process; leave out --no-fork",
+                            true);
     for (int done = 0; needs_repeat(trial, TL_EXACT_PASS, done); done++)
         count_translated(trial, suite->options->detail && !done, done == 1);
 }

@@ -1,6 +1,6 @@
 /* The times of single steps, pooled over a few workers. */
 #include "measure/suite/passes.h"
-#include "measure/suite/shift.h"
+#include "measure/suite/runner.h"
 #include <math.h>
 
 enum { WORKERS = 3, LEAST_STEPS = 100, MOST_STEPS = 1000000 };
@@ -35,16 +35,16 @@ void tl_pass_latency(tl_trial *trial, double budget_ns)
         return;
     uint64_t steps = steps_for(trial, budget_ns);
     for (int i = 0; i < WORKERS; i++) {
-        tl_shift shift;
-        tl_shift_start(&shift, trial, TL_LATENCY_PASS, NULL);
-        tl_shift_order(&shift, (tl_batch_order){.steps = steps / 10 + 1});
-        tl_shift_order(&shift, (tl_batch_order){.steps = steps, .weight = 1});
-        const tl_latency *one = tl_shift_run(&shift, false) ? shift.reply.found->latency : NULL;
+        tl_runner runner;
+        tl_runner_start(&runner, trial, TL_LATENCY_PASS, NULL);
+        tl_runner_order(&runner, (tl_batch_order){.steps = steps / 10 + 1});
+        tl_runner_order(&runner, (tl_batch_order){.steps = steps, .weight = 1});
+        const tl_latency *one = tl_runner_run(&runner, false) ? runner.reply.found->latency : NULL;
         if (one) {
             tl_histogram_merge(arena, &all->histogram, &one->histogram);
             all->max = all->max > one->max ? all->max : one->max;
         }
-        tl_shift_end(&shift);
+        tl_runner_end(&runner);
     }
     all->count = tl_histogram_count(&all->histogram);
     all->p50 = percentile(all, 0.5);

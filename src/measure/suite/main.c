@@ -113,7 +113,7 @@ static int control(main_options *options, char **argv)
     tl_program *self = tl_program_describe(&run.arena, NULL);
     if (self && self->arguments.count && TL_PUSH(&run.arena, &self->arguments))
         argv = (char **)self->arguments.items;
-    tl_target target = {.argv = argv, .serve = tl_worker_answer};
+    tl_bench_target target = {.argv = argv, .serve = tl_worker_answer};
     target.directory = first_directory[0] ? first_directory : NULL;
     options->bench.detail = options->out;
     tl_suite suite;
@@ -122,7 +122,7 @@ static int control(main_options *options, char **argv)
                  : options->bench.list                                       ? print_names(&run)
                                        : measure_and_report(&suite, options->out);
     tl_suite_close(&suite);
-    tl_worker_rest();
+    tl_worker_close();
     tl_run_free(&run);
     return status;
 }

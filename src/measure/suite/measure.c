@@ -44,7 +44,7 @@ static void time_one_worker(tl_trial *trial)
 {
     tl_timing timing;
     if (tl_timing_start(&timing, trial))
-        tl_timing_run(&timing, batches_per_worker(trial, timing.shift.turns), false);
+        tl_timing_run(&timing, batches_per_worker(trial, timing.runner.turns), false);
     tl_timing_end(&timing);
 }
 

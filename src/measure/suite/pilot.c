@@ -1,23 +1,26 @@
-/* The first look at a benchmark: its form, and how long its runs should be. */
+/* The pilot pass is a trial run that gives no figures. It finds whether the benchmark uses
+ * TALLY_LOOP or tally_steps, and how many steps a batch needs to be timed well. */
 #include "core/base/monotonic.h"
 #include "measure/suite/passes.h"
-#include "measure/suite/shift.h"
+#include "measure/suite/runner.h"
 #include <math.h>
 #include <string.h>
 
 /* Where a body that costs nothing stops being given more steps. */
 #define MOST_STEPS 1e9
 
+/* How long a count may go on, in search of a cost that few steps pay. */
 #define FAR_NS 8e6
 
 /* Pauses and set-ups may stretch a batch to this many times its target. */
 enum { MOST_STRETCH = 10 };
 
-typedef struct probe {
+/* The best times, in ns, that one number of steps was seen to take. */
+typedef struct pilot_sample {
     double time, wall; /* measured and elapsed, for what the steps added */
     double whole_wall, step_wall;
     uint64_t steps;
-} probe;
+} pilot_sample;
 
 static double time_of(const tl_batch *batch)
 {
@@ -25,14 +28,14 @@ static double time_of(const tl_batch *batch)
 }
 
 /* Runs the steps twice and keeps the faster, unless once has already taken long. */
-static bool try_steps(tl_shift *shift, uint64_t steps, const tl_batch *fixed, probe *best)
+static bool try_steps(tl_runner *runner, uint64_t steps, const tl_batch *fixed, pilot_sample *best)
 {
-    *best = (probe){INFINITY, INFINITY, INFINITY, .steps = steps};
+    *best = (pilot_sample){INFINITY, INFINITY, INFINITY, .steps = steps};
     for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
-        tl_shift_order(shift, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
-        if (!tl_shift_run(shift, true))
+        tl_runner_order(runner, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
+        if (!tl_runner_run(runner, true))
             return false;
-        const tl_batch *batch = shift->reply.batches.items;
+        const tl_batch *batch = runner->reply.batches.items;
         best->time = TL_MIN(best->time, time_of(batch) - (fixed ? time_of(fixed) : 0));
         best->wall = TL_MIN(best->wall, batch->wall - (fixed ? fixed->wall : 0));
         best->whole_wall = TL_MIN(best->whole_wall, batch->wall + (fixed ? fixed->wall : 0));
@@ -43,16 +46,16 @@ static bool try_steps(tl_shift *shift, uint64_t steps, const tl_batch *fixed, pr
 
 /* Finds the part of a tally_steps run that is not steps, and how long a run must be to dwarf the
  * noise in it. */
-static bool find_fixed_part(tl_shift *shift, tl_batch *fixed, double *target_ns)
+static bool find_fixed_part(tl_runner *runner, tl_batch *fixed, double *target_ns)
 {
-    int repeats = shift->reply.batches.items[0].wall > 1e8 ? 1 : 3;
+    int repeats = runner->reply.batches.items[0].wall > 1e8 ? 1 : 3;
     for (int i = 0; i < repeats; i++)
-        tl_shift_order(shift, (tl_batch_order){.steps = 1});
-    if (!tl_shift_run(shift, true))
+        tl_runner_order(runner, (tl_batch_order){.steps = 1});
+    if (!tl_runner_run(runner, true))
         return false;
     double slowest = 0;
-    *fixed = shift->reply.batches.items[0];
-    TL_EACH(batch, &shift->reply.batches) {
+    *fixed = runner->reply.batches.items[0];
+    TL_EACH(batch, &runner->reply.batches) {
         slowest = TL_MAX(slowest, time_of(batch));
         if (time_of(batch) < time_of(fixed))
             *fixed = *batch;
@@ -62,20 +65,24 @@ static bool find_fixed_part(tl_shift *shift, tl_batch *fixed, double *target_ns)
     return true;
 }
 
+/* The number of steps that the user has fixed, or 0. */
 static uint64_t set_steps(const tl_trial *trial)
 {
     uint64_t batch = trial->pace.fixed_batch;
     return trial->pace.differential && batch ? batch - 1 : trial->suite->options->steps;
 }
 
-static bool grow(tl_shift *shift, const tl_batch *fixed, double target_ns, probe *seen)
+/* Raises the number of steps until a batch takes at least half of `target_ns`. `fixed` is the short
+ * run of a tally_steps benchmark, or NULL. */
+static bool find_batch_size(tl_runner *runner, const tl_batch *fixed, double target_ns,
+                            pilot_sample *seen)
 {
     /* Timing has to wait for the set number of steps, but nothing else needs to. */
-    uint64_t set = set_steps(shift->trial),
-             steps = shift->trial->suite->options->exact || !set ? 1 : set;
+    uint64_t set = set_steps(runner->trial),
+             steps = runner->trial->suite->options->exact || !set ? 1 : set;
     double patience = MOST_STRETCH * target_ns;
-    probe first = {0};
-    while (try_steps(shift, steps, fixed, seen)) {
+    pilot_sample first = {0};
+    while (try_steps(runner, steps, fixed, seen)) {
         /* The first wall time may hold a set-up, which more steps would not lengthen. */
         first = first.steps ? first : *seen;
         double stretch = TL_MAX(seen->wall - first.wall, 0);
@@ -93,7 +100,7 @@ static bool grow(tl_shift *shift, const tl_batch *fixed, double target_ns, probe
 }
 
 /* The tiers are far apart, so that the count seldom depends on the machine. */
-static uint64_t repeatable_steps(const tl_trial *trial, const probe *seen)
+static uint64_t repeatable_steps(const tl_trial *trial, const pilot_sample *seen)
 {
     double step_wall = seen->step_wall;
     if (trial->pace.fixed_batch && !trial->pace.differential)
@@ -104,7 +111,7 @@ static uint64_t repeatable_steps(const tl_trial *trial, const probe *seen)
 }
 
 /* A power of ten, so that the figures stay round. */
-static uint64_t far_steps(const tl_trial *trial, const probe *seen)
+static uint64_t far_steps(const tl_trial *trial, const pilot_sample *seen)
 {
     double step_wall = TL_MAX(seen->step_wall, seen->time / (double)seen->steps);
     uint64_t steps = trial->pace.counted_steps;
@@ -114,35 +121,35 @@ static uint64_t far_steps(const tl_trial *trial, const probe *seen)
     return steps;
 }
 
-static void find_pace(tl_shift *shift, double target_ns)
+static void find_pace(tl_runner *runner, double target_ns)
 {
-    tl_pace *pace = &shift->trial->pace;
-    tl_shift_order(shift, (tl_batch_order){.steps = 1});
-    if (!tl_shift_run(shift, true))
+    tl_pace *pace = &runner->trial->pace;
+    tl_runner_order(runner, (tl_batch_order){.steps = 1});
+    if (!tl_runner_run(runner, true))
         return;
-    const char *form = shift->reply.found->form;
+    const char *form = runner->reply.found->form;
     pace->differential = form && strcmp(form, TL_STEPS_FORM) == 0;
-    pace->fixed_batch = shift->reply.fixed_batch;
-    pace->start_ns = (double)(tl_monotonic_ns() - shift->started_ns);
+    pace->fixed_batch = runner->reply.fixed_batch;
+    pace->start_ns = (double)(tl_monotonic_ns() - runner->started_ns);
     tl_batch fixed = {0};
-    probe seen;
-    if ((pace->differential && !find_fixed_part(shift, &fixed, &target_ns)) ||
-        !grow(shift, pace->differential ? &fixed : NULL, target_ns, &seen))
+    pilot_sample seen;
+    if ((pace->differential && !find_fixed_part(runner, &fixed, &target_ns)) ||
+        !find_batch_size(runner, pace->differential ? &fixed : NULL, target_ns, &seen))
         return;
     pace->steps = seen.steps;
     pace->step_ns = TL_MAX(seen.time, 0) / (double)seen.steps;
     pace->batch_ns = seen.whole_wall;
-    pace->counted_steps = repeatable_steps(shift->trial, &seen);
-    pace->far_steps = far_steps(shift->trial, &seen);
-    shift->trial->result->form = pace->differential ? TL_STEPS_FORM : TL_LOOP_FORM;
-    if (tl_shift_run(shift, false))
-        pace->empty_step_ns = shift->reply.empty_step;
+    pace->counted_steps = repeatable_steps(runner->trial, &seen);
+    pace->far_steps = far_steps(runner->trial, &seen);
+    runner->trial->result->form = pace->differential ? TL_STEPS_FORM : TL_LOOP_FORM;
+    if (tl_runner_run(runner, false))
+        pace->empty_step_ns = runner->reply.empty_step;
 }
 
 void tl_pass_pilot(tl_trial *trial, double batch_ns)
 {
-    tl_shift shift;
-    if (tl_shift_start(&shift, trial, TL_TIMED_PASS, NULL))
-        find_pace(&shift, batch_ns);
-    tl_shift_end(&shift);
+    tl_runner runner;
+    if (tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL))
+        find_pace(&runner, batch_ns);
+    tl_runner_end(&runner);
 }

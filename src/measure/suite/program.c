@@ -30,8 +30,8 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
     for (; arguments && *arguments; arguments++)
         TL_APPEND(arena, &argv, *arguments);
     TL_APPEND(arena, &argv, NULL);
-    tl_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items,
-                        .directory = directory};
+    tl_bench_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items,
+                              .directory = directory};
     if (arena->failed)
         return tl_no_memory(err);
     return tl_suite_open(&program->suite, &target, options, &program->run, err);

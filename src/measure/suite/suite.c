@@ -129,31 +129,31 @@ static void describe_origin(tl_suite *suite, const tl_reply *listing)
                   "the benchmarks were compiled without optimisation; build them with -O2");
 }
 
-static int interview(tl_suite *suite, tl_reply *listing, tl_reply *metrics, tally_error *err)
+static int query_program(tl_suite *suite, tl_reply *listing, tl_reply *metrics, tally_error *err)
 {
     tl_arena *arena = &suite->run->arena;
     tl_request list = {.command = TL_LIST_BENCHMARKS};
     tl_request open = {.command = TL_OPEN_METER, .metrics = suite->metric_list, .pass = TL_NO_PASS};
-    tl_process process;
-    int status = tl_process_start(&process, &suite->target,
-                                  &(tl_start){.in_process = suite->target.serve}, err);
+    tl_connection connection;
+    int status = tl_connection_open(&connection, &suite->target,
+                                    &(tl_worker_options){.in_process = suite->target.serve}, err);
     if (status)
         tl_error_set(err, -status, "'%s' does not work as a tally benchmark: it %s",
                      suite->target.argv[0], err->message);
-    status = status ? status : tl_process_ask(&process, &list, 0, listing, arena, err);
-    status = status ? status : tl_process_ask(&process, &open, 0, metrics, arena, err);
-    tl_process_stop(&process);
+    status = status ? status : tl_connection_ask(&connection, &list, 0, listing, arena, err);
+    status = status ? status : tl_connection_ask(&connection, &open, 0, metrics, arena, err);
+    tl_connection_close(&connection);
     return status;
 }
 
-int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_options *options,
+int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench_options *options,
                   tl_run *run, tally_error *err)
 {
     *suite = (tl_suite){.target = *target, .options = options, .run = run};
     suite->metric_list = tl_bench_metric_list(options, &run->arena);
     tl_reply listing = {0}, metrics = {0};
     int status = tl_suite_check_options(suite, err);
-    status = status ? status : interview(suite, &listing, &metrics, err);
+    status = status ? status : query_program(suite, &listing, &metrics, err);
     status = status ? status : take_slots(suite, &metrics, err);
     status = status ? status : take_benchmarks(suite, &listing, err);
     if (status)

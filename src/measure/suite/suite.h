@@ -1,26 +1,36 @@
-/* The benchmarks of one program, while they are being measured. */
+/* The benchmarks of one program, while they are being measured.
+ *
+ * The controller, which is the program itself or the tally command, measures each benchmark in
+ * several passes (passes.h). A pass starts fresh copies of the program, called workers, and has
+ * each run some batches of steps (runner.h). Every worker gives one sample of each metric, and in
+ * the end the samples become the run's figures (summary.c).
+ *
+ * A trial is one benchmark with all that is known about it so far. A slot is one metric's place in
+ * the lists of values that workers send. */
 #ifndef TL_MEASURE_SUITE_SUITE_H
 #define TL_MEASURE_SUITE_SUITE_H
 
+#include "measure/suite/connection.h"
 #include "measure/suite/options.h"
-#include "measure/suite/process.h"
 
 /* Every metric list starts with `time`. */
 enum { TL_TIME_SLOT = 0 };
 
 /* What is known so far about one metric of one benchmark. */
 typedef struct tl_series {
-    tl_reals samples;               /* a cost per step from each worker */
-    double least_long, least_short; /* totals per step of the batch or long run; the best seen */
+    tl_reals samples; /* a cost per step from each worker */
+    /* The least cost per step that any batch had. With tally_steps, it is the long run's least less
+     * the short run's. */
+    double least_long, least_short;
     double coverage;
     double far_cost;      /* per step, over `far_steps`; NaN if unknown */
-    const char *why;      /* it was missing */
+    const char *why;      /* why it was missing, or NULL */
     const char *unsteady; /* the likely cause, should a repeatable figure vary */
 } tl_series;
 
-/* How a benchmark is to be run. */
+/* How a benchmark is to be run, as the pilot pass found. */
 typedef struct tl_pace {
-    bool differential;      /* the tally_steps form */
+    bool differential;      /* it uses tally_steps, so a short run is taken from a long one */
     uint64_t fixed_batch;   /* from tally_batch, or 0 */
     uint64_t steps;         /* in a timed batch, or extra in a long run */
     uint64_t counted_steps; /* the same, for the repeatable figures */
@@ -44,7 +54,7 @@ typedef struct tl_trial {
 } tl_trial;
 
 typedef struct tl_suite {
-    tl_target target;
+    tl_bench_target target;
     const tl_bench_options *options;
     tl_run *run; /* its arena holds everything here */
     const char *metric_list, *preload;
@@ -57,7 +67,7 @@ typedef struct tl_suite {
 } tl_suite;
 
 /* Checks the options, and asks the program for its benchmarks and metrics. `run` is empty. */
-int tl_suite_open(tl_suite *suite, const tl_target *target, const tl_bench_options *options,
+int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench_options *options,
                   tl_run *run, tally_error *err);
 
 /* Its first step, which sets `cpus` and `cpu_level` from `options`. */

@@ -19,7 +19,7 @@ static const char *why_unsteady(const tl_trial *trial, const tl_series *series)
                                 : "it depends on the clock, addresses or random numbers";
 }
 
-static const tl_slot *half_of(const tl_suite *suite, const char *name)
+static const tl_slot *find_operand(const tl_suite *suite, const char *name)
 {
     return name ? TL_FIND(&suite->slots, name) : NULL;
 }
@@ -28,8 +28,8 @@ static const tl_slot *half_of(const tl_suite *suite, const char *name)
 static tl_series divide(const tl_trial *trial, const tl_slot *ratio, bool *timed)
 {
     const tl_suite *suite = trial->suite;
-    const tl_slot *top = half_of(suite, ratio->about.numerator);
-    const tl_slot *bottom = half_of(suite, ratio->about.denominator);
+    const tl_slot *top = find_operand(suite, ratio->about.numerator);
+    const tl_slot *bottom = find_operand(suite, ratio->about.denominator);
     tl_series result = {.why = "undefined: what it is divided by was 0", .least_long = NAN};
     if (!top || !bottom)
         return result;
@@ -70,7 +70,7 @@ static void add_figure(const tl_trial *trial, const tl_slot *slot)
         figure->best = TL_MIN(best, figure->value);
 }
 
-static void sum_up(const tl_trial *trial)
+static void add_figures(const tl_trial *trial)
 {
     tl_run_benchmark *result = trial->result;
     TL_EACH(slot, &trial->suite->slots)
@@ -87,8 +87,8 @@ static void sum_up(const tl_trial *trial)
 static void describe_metrics(tl_suite *suite)
 {
     TL_EACH(slot, &suite->slots) {
-        const tl_slot *top = half_of(suite, slot->about.numerator);
-        const tl_slot *bottom = half_of(suite, slot->about.denominator);
+        const tl_slot *top = find_operand(suite, slot->about.numerator);
+        const tl_slot *bottom = find_operand(suite, slot->about.denominator);
         if (top && bottom) {
             slot->about.missing = top->about.missing ? top->about.missing : bottom->about.missing;
             slot->about.scope = slot->about.missing ? NULL : top->about.scope;
@@ -103,7 +103,7 @@ void tl_suite_finish(tl_suite *suite)
     describe_metrics(suite);
     TL_EACH(trial, &suite->trials)
         if (tl_trial_is_live(trial))
-            sum_up(trial);
+            add_figures(trial);
     tl_growth_fit_all(suite->run);
     tl_advise_on_machine(suite);
 }

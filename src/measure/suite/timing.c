@@ -9,30 +9,30 @@
 bool tl_timing_start(tl_timing *timing, tl_trial *trial)
 {
     *timing = (tl_timing){.warming = trial->pace.step_ns < NO_WARM_UP_NS};
-    tl_shift *shift = &timing->shift;
-    if (!tl_shift_start(shift, trial, TL_TIMED_PASS, NULL))
+    tl_runner *runner = &timing->runner;
+    if (!tl_runner_start(runner, trial, TL_TIMED_PASS, NULL))
         return false;
-    timing->costs = tl_arena_alloc(&shift->arena, trial->suite->slots.count, sizeof(tl_reals));
-    shift->over = !timing->costs;
+    timing->costs = tl_arena_alloc(&runner->arena, trial->suite->slots.count, sizeof(tl_reals));
+    runner->over = !timing->costs;
     /* A long run is sized to dwarf its set-up, and a warm-up need not be. */
     bool brief = trial->pace.differential && trial->pace.batch_ns > 1e7;
     timing->warming |= trial->pace.differential;
     if (timing->warming)
-        tl_shift_order(shift, (tl_batch_order){.steps = brief ? trial->pace.steps / 8 + 1
-                                                              : trial->pace.steps});
-    return !shift->over;
+        tl_runner_order(runner, (tl_batch_order){.steps = brief ? trial->pace.steps / 8 + 1
+                                                                : trial->pace.steps});
+    return !runner->over;
 }
 
 static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch *shorter)
 {
-    tl_trial *trial = timing->shift.trial;
+    tl_trial *trial = timing->runner.trial;
     double steps = (double)(batch->steps - (shorter ? shorter->steps : 0));
     for (size_t i = 0; i < trial->suite->slots.count; i++) {
         const tl_slot *slot = &trial->suite->slots.items[i];
         double cost = tl_cost_per_step(slot, i, batch, shorter);
         if (!tl_slot_is_in(slot, TL_TIMED_PASS) || !isfinite(cost))
             continue;
-        TL_APPEND(&timing->shift.arena, &timing->costs[i], cost);
+        TL_APPEND(&timing->runner.arena, &timing->costs[i], cost);
         /* The least of the differences would be biased low, so each length has its own least. */
         tl_series *series = &trial->series[i];
         series->least_long = TL_MIN(series->least_long, batch->values.items[i] / steps);
@@ -46,20 +46,20 @@ static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch 
 
 bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep)
 {
-    tl_shift *shift = &timing->shift;
-    const tl_pace *pace = &shift->trial->pace;
+    tl_runner *runner = &timing->runner;
+    const tl_pace *pace = &runner->trial->pace;
     for (uint64_t i = 0; i < batches; i++) {
         uint64_t turn = timing->batches++;
         if (pace->differential)
-            tl_shift_order(shift, (tl_batch_order){.steps = 1, .turn = turn});
-        tl_shift_order(shift,
-                       (tl_batch_order){.steps = pace->steps + pace->differential, .turn = turn});
+            tl_runner_order(runner, (tl_batch_order){.steps = 1, .turn = turn});
+        tl_runner_order(runner,
+                        (tl_batch_order){.steps = pace->steps + pace->differential, .turn = turn});
     }
-    if (!tl_shift_run(shift, keep))
+    if (!tl_runner_run(runner, keep))
         return false;
     size_t stride = pace->differential ? 2 : 1;
-    for (size_t i = timing->warming; i + stride <= shift->reply.batches.count; i += stride) {
-        const tl_batch *first = &shift->reply.batches.items[i];
+    for (size_t i = timing->warming; i + stride <= runner->reply.batches.count; i += stride) {
+        const tl_batch *first = &runner->reply.batches.items[i];
         note_batch(timing, first + stride - 1, pace->differential ? first : NULL);
     }
     timing->warming = false;
@@ -68,8 +68,8 @@ bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep)
 
 bool tl_timing_end(tl_timing *timing)
 {
-    tl_trial *trial = timing->shift.trial;
-    for (size_t i = 0; !timing->shift.over && i < trial->suite->slots.count; i++) {
+    tl_trial *trial = timing->runner.trial;
+    for (size_t i = 0; !timing->runner.over && i < trial->suite->slots.count; i++) {
         tl_reals *costs = &timing->costs[i];
         const tl_slot *slot = &trial->suite->slots.items[i];
         if (tl_slot_is_in(slot, TL_TIMED_PASS))
@@ -77,6 +77,6 @@ bool tl_timing_end(tl_timing *timing)
                       slot->noisy ? tl_median(costs->items, costs->count)
                                   : tl_mean(costs->items, costs->count));
     }
-    trial->result->workers += !timing->shift.over;
-    return tl_shift_end(&timing->shift);
+    trial->result->workers += !timing->runner.over;
+    return tl_runner_end(&timing->runner);
 }

@@ -2,10 +2,10 @@
 #ifndef TL_MEASURE_SUITE_TIMING_H
 #define TL_MEASURE_SUITE_TIMING_H
 
-#include "measure/suite/shift.h"
+#include "measure/suite/runner.h"
 
 typedef struct tl_timing {
-    tl_shift shift;
+    tl_runner runner;
     tl_reals *costs; /* for each slot, a cost per step from each batch */
     uint64_t batches;
     bool warming; /* the first queued batch is a warm-up */
@@ -14,7 +14,7 @@ typedef struct tl_timing {
 /* Starts the worker, and queues its warm-up. Each returns whether the worker can go on. */
 bool tl_timing_start(tl_timing *timing, tl_trial *trial);
 
-/* Runs batches, each with the next group of counters. `keep` is as for tl_shift_run. */
+/* Runs batches, each with the next group of counters. `keep` is as for tl_runner_run. */
 bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep);
 
 /* Ends the worker, and adds its samples to the trial. */

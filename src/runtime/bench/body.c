@@ -7,7 +7,7 @@ static bool has_ended(const tally_bench *b)
     return b->failed || b->skipped;
 }
 
-/* The first word stands, since later complaints are usually its echoes. */
+/* The first message is kept, since later failures usually follow from it. */
 TL_PRINTF(3, 0)
 static void end_with(tally_bench *b, bool *outcome, const char *format, va_list args)
 {
@@ -38,7 +38,7 @@ void tally_skip(tally_bench *b, const char *format, ...)
 void tally_pause(tally_bench *b)
 {
     if (TL_LIKELY(b->measuring && !b->paused))
-        tl_gauge_stop(b->gauge);
+        tl_stopwatch_stop(b->stopwatch);
     if (b->paused)
         tally_fail(b, "tally_pause was called while already paused; call tally_resume in between");
     b->paused = true;
@@ -52,20 +52,20 @@ void tally_resume(tally_bench *b)
     }
     b->paused = false;
     if (TL_LIKELY(b->measuring))
-        tl_gauge_start(b->gauge);
+        tl_stopwatch_start(b->stopwatch);
 }
 
 static void start_measuring(tally_bench *b)
 {
     b->measuring = true;
     if (!b->paused)
-        tl_gauge_start(b->gauge);
+        tl_stopwatch_start(b->stopwatch);
 }
 
 static void stop_measuring(tally_bench *b)
 {
     if (b->measuring && !b->paused)
-        tl_gauge_stop(b->gauge);
+        tl_stopwatch_stop(b->stopwatch);
     b->measuring = false;
 }
 
@@ -115,7 +115,7 @@ uint64_t tally_loop_begin(tally_bench *b)
     b->batch_left = b->asked ? b->asked : b->fixed_batch;
     b->driver->set_up(b->driver);
     uint64_t steps = give_steps(b);
-    b->gauge->loops++;
+    b->stopwatch->loops++;
     start_measuring(b);
     return steps;
 }

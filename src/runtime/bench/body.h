@@ -2,8 +2,8 @@
 #ifndef TL_RUNTIME_BENCH_BODY_H
 #define TL_RUNTIME_BENCH_BODY_H
 
-#include "runtime/bench/gauge.h"
 #include "runtime/bench/registry.h"
+#include "runtime/bench/stopwatch.h"
 
 typedef enum tl_stage { TL_BEFORE_LOOP, TL_IN_LOOP, TL_AFTER_LOOP } tl_stage;
 
@@ -11,7 +11,7 @@ typedef enum tl_stage { TL_BEFORE_LOOP, TL_IN_LOOP, TL_AFTER_LOOP } tl_stage;
 typedef struct tl_driver {
     /* The steps that the present batch still needs. */
     uint64_t (*wanted)(struct tl_driver *driver);
-    /* Steps have been taken, and their stretches are in the gauge. Returns whether the loop, if
+    /* Steps have been taken, and their intervals are in the stopwatch. Returns whether the loop, if
      * it `can_go_on`, is to take more. */
     bool (*taken)(struct tl_driver *driver, uint64_t steps, bool can_go_on);
     /* The first measured step is about to be taken. */
@@ -20,7 +20,7 @@ typedef struct tl_driver {
 } tl_driver;
 
 struct tally_bench {
-    tl_gauge *gauge;
+    tl_stopwatch *stopwatch;
     tl_driver *driver;
     const tl_benchmark *benchmark;
     /* About this call. */
@@ -39,11 +39,11 @@ struct tally_bench {
 
 void tl_body_call(tally_bench *b);
 
-/* For tl_gauge_calibrate: `ctx` is the gauge. */
-void tl_body_empty_stretch(void *ctx);
+/* For tl_stopwatch_calibrate: `ctx` is the stopwatch. */
+void tl_body_empty_interval(void *ctx);
 
-/* Finds the gauge's `loop_overhead`, once it is calibrated. */
-void tl_body_calibrate_loop(tl_gauge *gauge);
+/* Finds the stopwatch's `loop_overhead`, once it is calibrated. */
+void tl_body_calibrate_loop(tl_stopwatch *stopwatch);
 
 /* The time of one step of a loop with no body, in ns. */
 double tl_body_empty_step(void);

@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_BENCH_BREAKDOWN_H
 #define TL_RUNTIME_BENCH_BREAKDOWN_H
 
-#include "runtime/bench/gauge.h"
+#include "runtime/bench/stopwatch.h"
 
 /* Start from {0}. */
 typedef struct tl_breakdown {
@@ -12,11 +12,11 @@ typedef struct tl_breakdown {
 } tl_breakdown;
 
 /* After each batch. */
-void tl_breakdown_add(tl_breakdown *breakdown, const tl_gauge *gauge, uint64_t steps,
+void tl_breakdown_add(tl_breakdown *breakdown, const tl_stopwatch *stopwatch, uint64_t steps,
                       tl_arena *arena);
 
 /* Returns why there is none, or NULL. */
-const char *tl_breakdown_finish(const tl_breakdown *breakdown, const tl_gauge *gauge,
+const char *tl_breakdown_finish(const tl_breakdown *breakdown, const tl_stopwatch *stopwatch,
                                 tl_run_benchmark *found, tl_arena *arena);
 
 #endif

@@ -4,9 +4,9 @@
 #include "runtime/bench/body.h"
 #include <math.h>
 
-void tl_body_empty_stretch(void *ctx)
+void tl_body_empty_interval(void *ctx)
 {
-    tally_bench b = {.gauge = ctx, .paused = true, .measuring = true};
+    tally_bench b = {.stopwatch = ctx, .paused = true, .measuring = true};
     tally_resume(&b);
     tally_pause(&b);
     TL_BARRIER();
@@ -23,17 +23,17 @@ static void ignore(TL_UNUSED tl_driver *driver)
 
 /* This is the shortest way into and out of TALLY_LOOP. There is no loop in it for a compiler to
  * unroll or align, so what is subtracted is never more than a real loop has spent. */
-void tl_body_calibrate_loop(tl_gauge *gauge)
+void tl_body_calibrate_loop(tl_stopwatch *stopwatch)
 {
     tl_driver driver = {.taken = stop, .set_up = ignore};
-    tally_bench b = {.gauge = gauge, .driver = &driver, .fixed_batch = 1};
+    tally_bench b = {.stopwatch = stopwatch, .driver = &driver, .fixed_batch = 1};
     if (TL_LIKELY(tally_loop_begin(&b)))
         tally_loop_next(&b);
     TL_BARRIER();
     double totals[TALLY_MAX_METRICS];
-    tl_gauge_take(gauge, totals, NULL);
-    for (unsigned i = 0; i < gauge->count; i++)
-        gauge->loop_overhead[i] = isnan(totals[i]) ? 0 : totals[i];
+    tl_stopwatch_take(stopwatch, totals, NULL);
+    for (unsigned i = 0; i < stopwatch->count; i++)
+        stopwatch->loop_overhead[i] = isnan(totals[i]) ? 0 : totals[i];
 }
 
 double tl_body_empty_step(void)

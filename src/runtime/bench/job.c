@@ -41,12 +41,12 @@ static long children_so_far(void)
 static void begin_batch(job *j)
 {
     const tl_batch_order *order = present_order(j);
-    tl_gauge *gauge = j->bench.gauge;
+    tl_stopwatch *stopwatch = j->bench.stopwatch;
     if (!order)
         return;
-    tl_meter_turn(gauge->meter, (unsigned)order->turn);
-    tl_gauge_clear(gauge);
-    gauge->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
+    tl_meter_turn(stopwatch->meter, (unsigned)order->turn);
+    tl_stopwatch_clear(stopwatch);
+    stopwatch->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
     j->steps_taken = 0;
     j->children_before = children_so_far();
     j->started_ns = tl_monotonic_ns();
@@ -54,28 +54,28 @@ static void begin_batch(job *j)
 
 static void end_batch(job *j)
 {
-    tl_gauge *gauge = j->bench.gauge;
+    tl_stopwatch *stopwatch = j->bench.stopwatch;
     tl_arena *arena = j->exchange->arena;
     tl_reply *reply = j->exchange->reply;
     tl_batch batch = {.steps = j->steps_taken,
                       .wall = (double)(tl_monotonic_ns() - j->started_ns),
-                      .overhead = (double)gauge->stretches * gauge->overhead[0]};
+                      .overhead = (double)stopwatch->intervals * stopwatch->overhead[0]};
     double totals[TALLY_MAX_METRICS], coverage[TALLY_MAX_METRICS];
-    tl_gauge_take(gauge, totals, coverage);
-    for (unsigned i = 0; i < gauge->count; i++) {
+    tl_stopwatch_take(stopwatch, totals, coverage);
+    for (unsigned i = 0; i < stopwatch->count; i++) {
         TL_APPEND(arena, &batch.values, totals[i]);
         TL_APPEND(arena, &batch.coverage, coverage[i]);
     }
     TL_APPEND(arena, &reply->batches, batch);
     reply->has_children |= children_so_far() != j->children_before;
-    tl_breakdown_add(&j->breakdown, gauge, batch.steps, arena);
+    tl_breakdown_add(&j->breakdown, stopwatch, batch.steps, arena);
 }
 
 static void note_latency(job *j)
 {
     double totals[TALLY_MAX_METRICS];
-    bool counts = j->bench.gauge->weight > 0;
-    tl_gauge_take(j->bench.gauge, totals, NULL);
+    bool counts = j->bench.stopwatch->weight > 0;
+    tl_stopwatch_take(j->bench.stopwatch, totals, NULL);
     double ns = totals[0] > 0 ? totals[0] : 0;
     j->buckets[tl_bucket_of((uint64_t)(ns * 1000))] += counts;
     j->slowest = counts && ns > j->slowest ? ns : j->slowest;
@@ -106,14 +106,14 @@ static void complete_reply(const job *j)
     found->bytes_per_step = b->bytes;
     found->items_per_step = b->items;
     found->latency = j->buckets ? collect_latency(j, arena) : NULL;
-    reply->refusal = tl_breakdown_finish(&j->breakdown, b->gauge, found, arena);
+    reply->refusal = tl_breakdown_finish(&j->breakdown, b->stopwatch, found, arena);
     reply->has_spans = tl_spans_ran();
     reply->fixed_batch = b->fixed_batch;
     reply->threaded = tl_self_is_threaded();
     if (!j->exchange->request->orders.count)
         reply->empty_step = tl_body_empty_step();
-    for (unsigned i = 0; i < b->gauge->count; i++) {
-        const char *why = tl_meter_why(b->gauge->meter, i);
+    for (unsigned i = 0; i < b->stopwatch->count; i++) {
+        const char *why = tl_meter_why(b->stopwatch->meter, i);
         TL_APPEND(arena, &reply->whys, tl_arena_copy(arena, why ? why : ""));
     }
 }
@@ -143,7 +143,7 @@ static void set_up(tl_driver *driver)
     if (!j->steps_taken && !j->bench.fixed_batch && !j->bench.asked)
         j->started_ns = tl_monotonic_ns();
     if (!j->steps_taken)
-        tl_gauge_clear(j->bench.gauge);
+        tl_stopwatch_clear(j->bench.stopwatch);
     j->children_before = children_so_far();
 }
 
@@ -164,18 +164,18 @@ static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)
     return can_go_on && order && !order->fresh;
 }
 
-void tl_job_run(tl_gauge *gauge, tl_exchange *exchange)
+void tl_job_run(tl_stopwatch *stopwatch, tl_exchange *exchange)
 {
     const char *name = exchange->request->name;
     const tl_benchmark *benchmark = name ? TL_FIND(&tl_registry_get()->benchmarks, name) : NULL;
-    if (!benchmark || !gauge->meter) {
+    if (!benchmark || !stopwatch->meter) {
         exchange->reply->refusal = "its worker does not have this benchmark; register the same "
                                    "names each time the program starts";
         return;
     }
-    job j = {.driver = {wanted, taken, set_up, gauge->pass == TL_FOR_LATENCY},
+    job j = {.driver = {wanted, taken, set_up, stopwatch->pass == TL_FOR_LATENCY},
              .exchange = exchange};
-    j.bench = (tally_bench){gauge, &j.driver, benchmark, .bytes = NAN, .items = NAN};
+    j.bench = (tally_bench){stopwatch, &j.driver, benchmark, .bytes = NAN, .items = NAN};
     uint64_t buckets[TL_BUCKETS];
     if (j.driver.one_at_a_time)
         j.buckets = memset(buckets, 0, sizeof buckets);

@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_BENCH_JOB_H
 #define TL_RUNTIME_BENCH_JOB_H
 
-#include "runtime/bench/gauge.h"
+#include "runtime/bench/stopwatch.h"
 
 /* A request, and the reply being built for it. */
 typedef struct tl_exchange {
@@ -14,6 +14,6 @@ typedef struct tl_exchange {
     bool (*next)(struct tl_exchange *exchange);
 } tl_exchange;
 
-void tl_job_run(tl_gauge *gauge, tl_exchange *exchange);
+void tl_job_run(tl_stopwatch *stopwatch, tl_exchange *exchange);
 
 #endif

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static tl_gauge gauge;
+static tl_stopwatch stopwatch;
 static tl_channel channel;
 static bool has_controller;
 
@@ -52,17 +52,18 @@ static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *are
 {
     tally_error err;
     tl_spans_mute();
-    if (tl_gauge_open(&gauge, request, reply, arena, &err) != 0) {
+    if (tl_stopwatch_open(&stopwatch, request, reply, arena, &err) != 0) {
         reply->refusal = tl_arena_copy(arena, err.message);
         return;
     }
-    if (gauge.pass != TL_FOR_TIMING && gauge.pass != TL_FOR_LATENCY && gauge.pass != TL_FOR_EXACT)
+    if (stopwatch.pass != TL_FOR_TIMING && stopwatch.pass != TL_FOR_LATENCY &&
+        stopwatch.pass != TL_FOR_EXACT)
         return;
     if (tl_worker_is_wanted())
         tl_heap_bypass();
-    tl_gauge_calibrate(&gauge, tl_body_empty_stretch, &gauge);
-    if (gauge.pass == TL_FOR_EXACT)
-        tl_body_calibrate_loop(&gauge);
+    tl_stopwatch_calibrate(&stopwatch, tl_body_empty_interval, &stopwatch);
+    if (stopwatch.pass == TL_FOR_EXACT)
+        tl_body_calibrate_loop(&stopwatch);
 }
 
 static void clear_reply(tl_reply *reply)
@@ -79,7 +80,7 @@ static void answer(tl_exchange *exchange)
     else if (strcmp(command, TL_OPEN_METER) == 0)
         open_meter(exchange->request, exchange->reply, exchange->arena);
     else if (strcmp(command, TL_RUN_BATCHES) == 0)
-        tl_job_run(&gauge, exchange);
+        tl_job_run(&stopwatch, exchange);
     else
         exchange->reply->refusal = "the benchmark was built with tally " TL_VERSION
                                    ", which lacks this request; rebuild it with a newer one";
@@ -91,9 +92,9 @@ void tl_worker_answer(const tl_request *request, tl_reply *reply, tl_arena *aren
     answer(&(tl_exchange){request, reply, arena, NULL});
 }
 
-void tl_worker_rest(void)
+void tl_worker_close(void)
 {
-    tl_gauge_close(&gauge);
+    tl_stopwatch_close(&stopwatch);
 }
 
 static bool next_request(tl_exchange *exchange)
@@ -121,5 +122,5 @@ void tl_worker_serve(void)
     while (next_request(&exchange))
         answer(&exchange);
     tl_arena_free(&arena);
-    tl_worker_rest();
+    tl_worker_close();
 }

@@ -14,6 +14,6 @@ void tl_worker_serve(void);
 void tl_worker_answer(const tl_request *request, tl_reply *reply, tl_arena *arena);
 
 /* Closes what tl_worker_answer opened. */
-void tl_worker_rest(void);
+void tl_worker_close(void);
 
 #endif

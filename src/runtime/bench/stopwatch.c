@@ -1,4 +1,4 @@
-#include "runtime/bench/gauge.h"
+#include "runtime/bench/stopwatch.h"
 
 #include "core/exact/client.h"
 #include "core/run/event_codes.h"
@@ -33,7 +33,7 @@ static const char *pass_of(const tl_metric *metric)
     return NULL;
 }
 
-/* The rest are rare or coarse, so that most batches would show none of them. */
+/* Whether every batch has some of it. Other metrics are rare or coarse, and most batches show 0. */
 static bool flows_steadily(const tl_metric *metric)
 {
     if (metric->source == TL_FROM_PERF)
@@ -56,97 +56,97 @@ static void describe(const tl_metrics *metrics, tl_reply *reply, tl_arena *arena
     }
 }
 
-int tl_gauge_open(tl_gauge *gauge, const tl_request *request, tl_reply *reply, tl_arena *arena,
-                  tally_error *err)
+int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_request *request, tl_reply *reply,
+                      tl_arena *arena, tally_error *err)
 {
-    tl_gauge_close(gauge);
-    while (!request->pass || strcmp(request->pass, passes[gauge->pass].name) != 0)
-        if (++gauge->pass == TL_COUNT(passes))
+    tl_stopwatch_close(stopwatch);
+    while (!request->pass || strcmp(request->pass, passes[stopwatch->pass].name) != 0)
+        if (++stopwatch->pass == TL_COUNT(passes))
             return tl_fail(err, ENOTSUP,
                            "the benchmark was built with tally " TL_VERSION ", which "
                            "lacks this pass; rebuild it with a newer one");
     tl_meter_options options = {.flags = TALLY_ALL_THREADS,
-                                .skipped = ~passes[gauge->pass].sources,
+                                .skipped = ~passes[stopwatch->pass].sources,
                                 .kernel = request->kernel,
                                 .take_turns = true};
-    gauge->meter = tl_meter_create(request->metrics, &options, err);
-    if (!gauge->meter)
+    stopwatch->meter = tl_meter_create(request->metrics, &options, err);
+    if (!stopwatch->meter)
         return err->code;
-    gauge->count = tl_meter_metrics(gauge->meter)->count;
-    reply->turns = tl_meter_turns(gauge->meter);
-    describe(tl_meter_metrics(gauge->meter), reply, arena);
-    if (gauge->pass == TL_FOR_SITES)
+    stopwatch->count = tl_meter_metrics(stopwatch->meter)->count;
+    reply->turns = tl_meter_turns(stopwatch->meter);
+    describe(tl_meter_metrics(stopwatch->meter), reply, arena);
+    if (stopwatch->pass == TL_FOR_SITES)
         return tl_sites_prepare(err);
-    return gauge->pass == TL_FOR_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
+    return stopwatch->pass == TL_FOR_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
 }
 
-void tl_gauge_close(tl_gauge *gauge)
+void tl_stopwatch_close(tl_stopwatch *stopwatch)
 {
-    tally_meter_close(gauge->meter);
-    memset(gauge, 0, sizeof *gauge);
+    tally_meter_close(stopwatch->meter);
+    memset(stopwatch, 0, sizeof *stopwatch);
 }
 
 /* Tells a pass's profiler what the work from now on weighs. */
-static void weigh(const tl_gauge *gauge, int weight)
+static void weigh(const tl_stopwatch *stopwatch, int weight)
 {
-    if (gauge->pass == TL_FOR_EXACT)
+    if (stopwatch->pass == TL_FOR_EXACT)
         tl_exact_profile_weight(weight);
-    else if (gauge->pass == TL_FOR_SPANS)
+    else if (stopwatch->pass == TL_FOR_SPANS)
         tl_spans_bracket(weight != 0);
     else
         tl_sites_weigh(weight);
 }
 
-static bool has_profiler(const tl_gauge *gauge)
+static bool has_profiler(const tl_stopwatch *stopwatch)
 {
-    return gauge->pass >= TL_FOR_EXACT;
+    return stopwatch->pass >= TL_FOR_EXACT;
 }
 
-/* The translator is told to look away meanwhile, so that our code is in no profile. */
-
-void tl_gauge_start(tl_gauge *gauge)
+/* Here and in tl_stopwatch_stop, the translator's counting is suspended, so that our own code is in
+ * no profile. */
+void tl_stopwatch_start(tl_stopwatch *stopwatch)
 {
-    if (TL_LIKELY(!has_profiler(gauge))) {
-        tl_meter_begin(gauge->meter, gauge->begin);
+    if (TL_LIKELY(!has_profiler(stopwatch))) {
+        tl_meter_begin(stopwatch->meter, stopwatch->begin);
         return;
     }
     tl_exact_suspend();
-    weigh(gauge, gauge->weight);
-    tl_meter_begin(gauge->meter, gauge->begin);
+    weigh(stopwatch, stopwatch->weight);
+    tl_meter_begin(stopwatch->meter, stopwatch->begin);
     tl_exact_resume();
 }
 
-void tl_gauge_stop(tl_gauge *gauge)
+void tl_stopwatch_stop(tl_stopwatch *stopwatch)
 {
-    bool profiled = has_profiler(gauge);
+    bool profiled = has_profiler(stopwatch);
     if (TL_UNLIKELY(profiled))
         tl_exact_suspend();
-    tl_meter_end(gauge->meter, gauge->end);
-    tl_meter_add(gauge->meter, gauge->begin, gauge->end, gauge->sum);
-    gauge->stretches++;
+    tl_meter_end(stopwatch->meter, stopwatch->end);
+    tl_meter_add(stopwatch->meter, stopwatch->begin, stopwatch->end, stopwatch->sum);
+    stopwatch->intervals++;
     if (TL_UNLIKELY(profiled)) {
-        weigh(gauge, 0);
+        weigh(stopwatch, 0);
         tl_exact_resume();
     }
 }
 
-void tl_gauge_clear(tl_gauge *gauge)
+void tl_stopwatch_clear(tl_stopwatch *stopwatch)
 {
-    memset(gauge->sum, 0, gauge->count * sizeof(tl_raw));
-    gauge->stretches = gauge->loops = 0;
+    memset(stopwatch->sum, 0, stopwatch->count * sizeof(tl_raw));
+    stopwatch->intervals = stopwatch->loops = 0;
 }
 
-void tl_gauge_take(tl_gauge *gauge, double *totals, double *coverage)
+void tl_stopwatch_take(tl_stopwatch *stopwatch, double *totals, double *coverage)
 {
     tally_value values[TALLY_MAX_METRICS];
-    tl_meter_values(gauge->meter, gauge->sum, values, gauge->count);
-    for (unsigned i = 0; i < gauge->count; i++) {
-        totals[i] = values[i].real - (double)gauge->stretches * gauge->overhead[i] -
-                    (double)gauge->loops * gauge->loop_overhead[i];
+    tl_meter_values(stopwatch->meter, stopwatch->sum, values, stopwatch->count);
+    for (unsigned i = 0; i < stopwatch->count; i++) {
+        totals[i] = values[i].real - (double)stopwatch->intervals * stopwatch->overhead[i] -
+                    (double)stopwatch->loops * stopwatch->loop_overhead[i];
         if (coverage)
             coverage[i] = values[i].coverage;
     }
-    tl_gauge_clear(gauge);
+    tl_stopwatch_clear(stopwatch);
 }
 
 /* The mean of the middle half ignores interruptions, and sees between a coarse timer's steps. */
@@ -156,27 +156,27 @@ static double typical(double *costs, size_t count)
     return tl_mean(costs + count / 4, count / 2);
 }
 
-void tl_gauge_calibrate(tl_gauge *gauge, void (*empty_stretch)(void *ctx), void *ctx)
+void tl_stopwatch_calibrate(tl_stopwatch *stopwatch, void (*empty_interval)(void *ctx), void *ctx)
 {
     enum { ROUNDS = 48 };
-    const tl_metrics *metrics = tl_meter_metrics(gauge->meter);
-    size_t rounds = gauge->pass == TL_FOR_EXACT ? 4 : ROUNDS; /* its counts do not vary */
+    const tl_metrics *metrics = tl_meter_metrics(stopwatch->meter);
+    size_t rounds = stopwatch->pass == TL_FOR_EXACT ? 4 : ROUNDS; /* its counts do not vary */
     double found[TALLY_MAX_METRICS] = {0}, totals[ROUNDS][TALLY_MAX_METRICS];
-    for (unsigned turn = 0; turn < tl_meter_turns(gauge->meter); turn++) {
-        tl_meter_turn(gauge->meter, turn);
+    for (unsigned turn = 0; turn < tl_meter_turns(stopwatch->meter); turn++) {
+        tl_meter_turn(stopwatch->meter, turn);
         for (size_t round = 0; round < rounds; round++) {
-            empty_stretch(ctx);
-            tl_gauge_take(gauge, totals[round], NULL);
+            empty_interval(ctx);
+            tl_stopwatch_take(stopwatch, totals[round], NULL);
         }
-        for (unsigned i = 0; i < gauge->count; i++) {
+        for (unsigned i = 0; i < stopwatch->count; i++) {
             double costs[ROUNDS];
             size_t known = 0;
             for (size_t round = 0; round < rounds; round++)
                 if (!isnan(totals[round][i]))
                     costs[known++] = totals[round][i];
-            if (known > 1 && (flows_steadily(&metrics->at[i]) || gauge->pass == TL_FOR_EXACT))
+            if (known > 1 && (flows_steadily(&metrics->at[i]) || stopwatch->pass == TL_FOR_EXACT))
                 found[i] = typical(costs, known);
         }
     }
-    memcpy(gauge->overhead, found, sizeof found);
+    memcpy(stopwatch->overhead, found, sizeof found);
 }

@@ -1,4 +1,4 @@
-#include "measure/suite/process.h"
+#include "measure/suite/connection.h"
 
 #include "core/base/environment.h"
 #include "core/base/monotonic.h"
@@ -14,7 +14,10 @@
 /* The reply pipe stays open when a worker dies, so its death is checked for this often. */
 enum { CHECK_MS = 100, EXIT_PATIENCE_MS = 1000 };
 
-const char *tl_target_path(const tl_target *target, tl_arena *arena)
+/* A request may take this many times as long as expected before --timeout starts to run. */
+enum { SLOWDOWN_ALLOWED = 4 };
+
+const char *tl_bench_target_path(const tl_bench_target *target, tl_arena *arena)
 {
     if (target->path)
         return target->path;
@@ -34,38 +37,39 @@ static char **make_environment(tl_arena *arena, const int ends[2], const char *p
     return tl_environment_entries(&environment);
 }
 
-static int spawn(tl_process *process, const tl_start *how, tl_arena *arena, tally_error *err)
+static int spawn(tl_connection *connection, const tl_worker_options *how, tl_arena *arena,
+                 tally_error *err)
 {
-    const tl_target *target = process->target;
+    const tl_bench_target *target = connection->target;
     int requests[2], replies[2] = {-1, -1};
     int status = tl_child_pipe(requests);
     status = status ? status : tl_child_pipe(replies);
-    process->channel.out = requests[1];
-    process->channel.in = replies[0];
+    connection->channel.out = requests[1];
+    connection->channel.in = replies[0];
     const int ends[2] = {requests[0], replies[1]};
-    process->child = (tl_child){.command = target->argv,
-                                .path = tl_target_path(target, arena),
-                                .environment = make_environment(arena, ends, how->preload),
-                                .directory = target->directory,
-                                .cpus = target->cpus,
-                                .translated = how->translated,
-                                .role = TL_CHILD_OWNED,
-                                .input = TL_STREAM_NULL,
-                                .output = TL_STREAM_NULL,
-                                .shared = {ends[0], ends[1]}};
+    connection->child = (tl_child){.command = target->argv,
+                                   .path = tl_bench_target_path(target, arena),
+                                   .environment = make_environment(arena, ends, how->preload),
+                                   .directory = target->directory,
+                                   .cpus = target->cpus,
+                                   .translated = how->translated,
+                                   .role = TL_CHILD_OWNED,
+                                   .input = TL_STREAM_NULL,
+                                   .output = TL_STREAM_NULL,
+                                   .shared = {ends[0], ends[1]}};
     status = !status && arena->failed ? -ENOMEM : status;
-    status = status ? status : tl_child_fork(&process->child, err);
+    status = status ? status : tl_child_fork(&connection->child, err);
     if (status)
         tl_error_set(err, -status,
                      "cannot start a worker: %s; raise the limits in `ulimit -a`, or "
                      "use --no-fork",
                      tl_strerror(-status));
-    else if ((status = tl_child_start(&process->child, NULL)))
+    else if ((status = tl_child_start(&connection->child, NULL)))
         tl_error_set(err, -status, "could not be executed: %s; check its format and its loader",
                      tl_strerror(-status));
     if (requests[0] >= 0)
         close(requests[0]);
-    process->reply_writer = replies[1];
+    connection->reply_writer = replies[1];
     return status;
 }
 
@@ -91,27 +95,28 @@ static int explain_end(const tl_child *child, bool greeted, tally_error *err)
                            : "if it cannot be started twice, run it alone with --no-fork");
 }
 
-static int await_reply(tl_process *process, double expected_ns, bool greeted, tl_reply *reply,
+/* `greeted` says whether the worker has ever answered, and so has reached tally_bench_main. */
+static int await_reply(tl_connection *connection, double expected_ns, bool greeted, tl_reply *reply,
                        tl_arena *arena, tally_error *err)
 {
     /* Counted in waits rather than by the clock, so that Ctrl-Z and fg do not use it up. */
-    double left = process->target->timeout + 4 * expected_ns / 1e9;
+    double left = connection->target->timeout + SLOWDOWN_ALLOWED * expected_ns / 1e9;
     int status;
-    while ((status = tl_channel_receive(&process->channel, &tl_reply_shape, reply, arena, 0)) ==
+    while ((status = tl_channel_receive(&connection->channel, &tl_reply_shape, reply, arena, 0)) ==
            -ETIMEDOUT) {
         uint64_t before = tl_monotonic_ns();
-        if (poll(&(struct pollfd){.fd = process->channel.in, .events = POLLIN}, 1, CHECK_MS) > 0)
+        if (poll(&(struct pollfd){.fd = connection->channel.in, .events = POLLIN}, 1, CHECK_MS) > 0)
             continue;
-        if (tl_child_has_ended(&process->child))
-            return explain_end(&process->child, greeted, err);
+        if (tl_child_has_ended(&connection->child))
+            return explain_end(&connection->child, greeted, err);
         double waited = (double)(tl_monotonic_ns() - before) / 1e9;
         left -= TL_MIN(waited, 2e-3 * CHECK_MS);
         if (left <= 0) {
-            tl_child_stop(&process->child, 0, 0);
+            tl_child_stop(&connection->child, 0, 0);
             return tl_fail(err, ETIMEDOUT,
                            "timed out: no answer in %g s%s; if it is only slow, "
                            "raise --timeout",
-                           process->target->timeout,
+                           connection->target->timeout,
                            greeted ? "" : ", before it reached tally_bench_main");
         }
     }
@@ -122,17 +127,17 @@ static int await_reply(tl_process *process, double expected_ns, bool greeted, tl
     return status ? tl_no_memory(err) : 0;
 }
 
-int tl_process_start(tl_process *process, const tl_target *target, const tl_start *how,
-                     tally_error *err)
+int tl_connection_open(tl_connection *connection, const tl_bench_target *target,
+                       const tl_worker_options *how, tally_error *err)
 {
-    *process =
-        (tl_process){target, how->in_process, .channel = {.in = -1, .out = -1}, .reply_writer = -1};
+    *connection = (tl_connection){target, how->in_process, .channel = {.in = -1, .out = -1},
+                                  .reply_writer = -1};
     if (how->in_process)
         return 0;
     tl_arena arena = {0};
     tl_reply greeting = {0};
-    int status = spawn(process, how, &arena, err);
-    status = status ? status : await_reply(process, 0, false, &greeting, &arena, err);
+    int status = spawn(connection, how, &arena, err);
+    status = status ? status : await_reply(connection, 0, false, &greeting, &arena, err);
     if (!status && greeting.protocol > TL_PROTOCOL)
         status =
             tl_fail(err, EPROTO,
@@ -142,35 +147,35 @@ int tl_process_start(tl_process *process, const tl_target *target, const tl_star
     return status;
 }
 
-int tl_process_ask(tl_process *process, const tl_request *request, double expected_ns,
-                   tl_reply *reply, tl_arena *arena, tally_error *err)
+int tl_connection_ask(tl_connection *connection, const tl_request *request, double expected_ns,
+                      tl_reply *reply, tl_arena *arena, tally_error *err)
 {
     int status = 0;
-    if (process->in_process) {
-        process->target->serve(request, reply, arena);
+    if (connection->in_process) {
+        connection->target->serve(request, reply, arena);
     } else {
-        int code = -tl_channel_send(&process->channel, &tl_request_shape, request);
+        int code = -tl_channel_send(&connection->channel, &tl_request_shape, request);
         if (code && code != EPIPE) /* if it has gone, the wait finds out why */
             return tl_fail(err, code, "cannot reach its worker: %s", tl_strerror(code));
-        status = await_reply(process, expected_ns, true, reply, arena, err);
+        status = await_reply(connection, expected_ns, true, reply, arena, err);
     }
     if (!status && reply->refusal)
         return tl_fail(err, EINVAL, "%s", reply->refusal);
     return !status && arena->failed ? tl_no_memory(err) : status;
 }
 
-void tl_process_stop(tl_process *process)
+void tl_connection_close(tl_connection *connection)
 {
-    if (!process->target)
+    if (!connection->target)
         return;
     /* A worker exits when its requests end. Another's fork may hold the pipe, but only until exec.
      */
-    if (process->channel.out >= 0)
-        close(process->channel.out);
-    process->channel.out = -1;
-    tl_child_stop(&process->child, 0, EXIT_PATIENCE_MS);
-    tl_channel_close(&process->channel);
-    if (process->reply_writer >= 0)
-        close(process->reply_writer);
-    process->reply_writer = -1;
+    if (connection->channel.out >= 0)
+        close(connection->channel.out);
+    connection->channel.out = -1;
+    tl_child_stop(&connection->child, 0, EXIT_PATIENCE_MS);
+    tl_channel_close(&connection->channel);
+    if (connection->reply_writer >= 0)
+        close(connection->reply_writer);
+    connection->reply_writer = -1;
 }
