@@ -2,7 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
-#include "core/stats/sample.h"
+#include "core/run/reduce.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
 #include "measure/suite/progress.h"
@@ -92,14 +92,8 @@ static void note_pair(command_side sides[2], tl_pairings *pairings)
 static void summarise_samples(const command_side *side)
 {
     TL_EACH(figure, &side->result->per_step) {
-        tl_sort(figure->samples.items, figure->samples.count);
-        tl_interval interval =
-            tl_median_interval(figure->samples.items, figure->samples.count, TL_ALPHA);
-        figure->value = interval.value;
-        figure->low = interval.low;
-        figure->high = interval.high;
-        figure->quality = TL_MEASURED;
         side->result->workers = figure->samples.count;
+        tl_figure_reduce(&side->run->arena, figure, TL_NOISY_SAMPLES, NULL);
     }
 }
 
@@ -116,22 +110,15 @@ static void count_exactly(const command_side *side, tl_cpu_level level)
             tl_child_run(&child, &err);
         tl_translated_collect(&counted, run);
     }
-    run->totals.count = 0;
     tl_translated_record(&counted, run);
-    TL_EACH(total, &run->totals) {
-        const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
-        tl_figure *figure = figure_for(side, total->name);
-        if (metric && figure)
-            *figure = (tl_figure){total->name,
-                                  total->value,
-                                  metric->low,
-                                  metric->high,
-                                  NAN,
-                                  NAN,
-                                  metric->missing    ? TL_MISSING
-                                  : metric->unsteady ? TL_UNSTEADY
-                                                     : TL_REPEATABLE,
-                                  .why = metric->unsteady};
+    for (int i = 0; i < TL_EXACT_COUNTS; i++) {
+        const tl_traits *metric = tl_built_in_of(TL_FROM_EXACT, i);
+        tl_figure *figure = metric ? figure_for(side, metric->name) : NULL;
+        if (figure) {
+            figure->samples = counted.missing ? (tl_reals){0} : counted.counts[i];
+            tl_figure_reduce(&run->arena, figure, TL_COUNTED_SAMPLES,
+                             tl_exact_hint_text(counted.hints));
+        }
     }
     side->result->exact = run->exact;
     run->exact = NULL;
@@ -145,11 +132,8 @@ static bool both_work(const command_side sides[2])
 static int time_both(command_side sides[2], const tl_bench_options *options, tl_pairings *pairings,
                      tally_error *err)
 {
-    const char *metrics = options->metrics;
-    metrics = !metrics ? USUAL_METRICS
-                       : tl_arena_format(&sides[0].run->arena, "%s,%s",
-                                         *metrics == '+' ? USUAL_METRICS : "time",
-                                         metrics + (*metrics == '+'));
+    const char *metrics =
+        tl_chosen_metrics(&sides[0].run->arena, options->metrics, USUAL_METRICS, TL_METRIC_TIME);
     uint64_t started_ns = tl_monotonic_ns();
     srandom((unsigned)started_ns);
     /* The first pair only warms the caches, and shows that both commands work. */
@@ -197,8 +181,8 @@ int tl_interleave_commands(const char *const commands[2], const tl_bench_options
         run->program = tl_program_describe(&run->arena, sides[i].argv);
     }
     int status = time_both(sides, options, pairings, err);
-    bool wants_exact =
-        !options->metrics || options->metrics[0] == '+' || strstr(options->metrics, "exact-");
+    bool wants_exact = !options->metrics || options->metrics[0] == '+' ||
+                       tl_list_draws_on(options->metrics, TL_FROM_EXACT);
     for (int i = 0; i < 2 && !status; i++) {
         summarise_samples(&sides[i]);
         tl_progress_show(1, "counting", commands[i]);

@@ -9,7 +9,6 @@
 #include "measure/suite/timing.h"
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 #define USUAL_SECONDS 1.0
 /* A gap this large between the mean change and the median one is a cost that few batches pay. */
@@ -222,9 +221,10 @@ static void profile_regression(tl_trial *trial, const char *metric, bool is_firs
     tl_progress_show(1, "looking into", trial->name);
     if (is_first)
         tl_pass_spans(trial);
-    if (strcmp(metric, "exact-instructions") == 0)
+    tl_traits traits = tl_run_traits(trial->suite->run, metric);
+    if (traits.breakdown == TL_BY_TRANSLATED_CODE)
         tl_pass_code(trial);
-    if (strstr(metric, "alloc") && !trial->result->sites.count)
+    if (traits.breakdown == TL_BY_ALLOCATION_SITE && !trial->result->sites.count)
         tl_pass_sites(trial);
 }
 

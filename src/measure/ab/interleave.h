@@ -2,7 +2,8 @@
 #ifndef TL_MEASURE_AB_INTERLEAVE_H
 #define TL_MEASURE_AB_INTERLEAVE_H
 
-#include "command/compare/compare.h"
+#include "core/run/comparison.h"
+#include "core/stats/pairing.h"
 #include "measure/suite/suite.h"
 
 /* Whether a comparison that began at `started_ns` should time one more pair. `family` is the number

@@ -1,9 +1,8 @@
 #include "measure/exact/translated.h"
 
 #include "core/run/from_exact.h"
-#include "core/stats/sample.h"
+#include "core/run/reduce.h"
 #include "core/symbols/symbols.h"
-#include <math.h>
 
 const tl_exact_launch *tl_translated_prepare(tl_translated *all, tl_run *run, const char *program,
                                              tl_exact_options options)
@@ -37,35 +36,27 @@ void tl_translated_collect(tl_translated *all, tl_run *run)
     all->prepared = false;
 }
 
-static void record_count(const tl_translated *all, tl_run *run, const char *name, tl_reals *counts)
+static void record_count(const tl_translated *all, tl_run *run, int count)
 {
-    tl_run_metric *metric = tl_run_metric_get(run, name);
-    if (!TL_FIND(&run->totals, name) && metric)
-        TL_APPEND(&run->arena, &run->totals, {metric->name, NAN});
-    tl_amount *total = TL_FIND(&run->totals, name);
-    if (!metric || !total)
+    const tl_traits *traits = tl_built_in_of(TL_FROM_EXACT, count);
+    if (!traits)
         return;
-    metric->unit = "count";
+    tl_total_reduce(run, traits->name, all->missing ? &(tl_reals){0} : &all->counts[count],
+                    tl_exact_hint_text(all->hints));
+    tl_run_metric *metric = TL_FIND(&run->metrics, traits->name);
+    if (!metric)
+        return;
     metric->missing = all->missing;
-    if (all->missing || !counts->count)
-        return;
-    tl_sort(counts->items, counts->count);
-    total->value = counts->items[(counts->count - 1) / 2];
-    metric->scope = "the command and its children, user space";
-    metric->source = "translator";
-    if (counts->count > 1) {
-        metric->low = counts->items[0];
-        metric->high = counts->items[counts->count - 1];
-        metric->unsteady = metric->low < metric->high ? tl_exact_hint_text(all->hints) : NULL;
+    if (!all->missing && all->counts[count].count) {
+        metric->scope = "the command and its children, user space";
+        metric->source = "translator";
     }
 }
 
 void tl_translated_record(tl_translated *all, tl_run *run)
 {
-    static const char *const names[TL_EXACT_COUNTS] = {"exact-instructions", "exact-branches",
-                                                       "rep-iterations", "syscalls"};
-    for (int i = 0; i < TL_EXACT_COUNTS; i++)
-        record_count(all, run, names[i], &all->counts[i]);
+    for (int count = 0; count < TL_EXACT_COUNTS; count++)
+        record_count(all, run, count);
     run->exact = all->missing ? NULL : all->code;
     if (!all->missing && all->counts[0].count == 1 &&
         all->hints & (TL_HINT_THREADS | TL_HINT_RANDOM))

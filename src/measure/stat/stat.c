@@ -1,35 +1,16 @@
 #include "measure/stat/stat.h"
 
-#include "core/stats/sample.h"
+#include "core/run/reduce.h"
 #include "measure/child/signals.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
-#include <math.h>
 #include <tally/meter.h>
-
-#define BASICS "time,cpu-time,user-time,system-time,max-rss,page-faults,context-switches"
-#define COUNTERS "instructions,cycles,ipc,branches,branch-misses,cache-misses"
 
 static const char *metric_list(const tl_stat_options *options, tl_arena *arena)
 {
-    const char *usual = options->exact ? "time" : BASICS "," COUNTERS;
-    if (options->metrics && options->metrics[0] == '+')
-        return tl_arena_format(arena, "%s,%s", usual, options->metrics + 1);
-    return options->metrics ? options->metrics : usual;
-}
-
-static void keep_medians(tl_run *run, tl_reals *repeats)
-{
-    TL_EACH(total, &run->totals) {
-        tl_reals *values = &repeats[total - run->totals.items];
-        tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
-        if (!metric || values->count < 2)
-            continue;
-        total->value = tl_median(values->items, values->count);
-        metric->missing = NULL;
-        metric->low = values->items[0];
-        metric->high = values->items[values->count - 1];
-    }
+    const char *usual =
+        options->exact ? TL_METRIC_TIME : tl_usual_metrics(arena, TL_USUAL_FOR_COMMANDS, true);
+    return tl_chosen_metrics(arena, options->metrics, usual, NULL);
 }
 
 int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run, tally_error *err)
@@ -55,10 +36,10 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
         if (status)
             return status;
         TL_EACH(total, &run->totals)
-            if (!isnan(total->value))
-                TL_APPEND(&run->arena, &repeats[total - run->totals.items], total->value);
+            TL_APPEND(&run->arena, &repeats[total - run->totals.items], total->value);
     }
-    keep_medians(run, repeats);
+    TL_EACH(total, &run->totals)
+        tl_total_reduce(run, total->name, &repeats[total - run->totals.items], NULL);
     if (child->translated)
         tl_metered_note_our_work(run, "the translator's");
     if (options->exact)

@@ -1,5 +1,7 @@
 #include "measure/suite/options.h"
 
+#include "core/run/metric.h"
+
 #define FLAG(...) TL_FLAG(tl_bench_options, __VA_ARGS__)
 
 const tl_flag tl_bench_flags[] = {
@@ -20,27 +22,14 @@ const tl_flag tl_bench_flags[] = {
     {0},
 };
 
-#define REPEATABLE "allocs,alloc-bytes,exact-instructions,exact-branches,rep-iterations,syscalls"
-#define COUNTERS                                                                         \
-    "instructions,cycles,ipc,branch-misses,L1-dcache-load-misses,L1-icache-load-misses," \
-    "stalled-cycles-frontend,stalled-cycles-backend"
-
 const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *arena)
 {
-    const char *usual = options->exact ? REPEATABLE : REPEATABLE "," COUNTERS;
-    const char *asked = options->metrics;
-    if (!asked)
-        return tl_arena_format(arena, "time,%s", usual);
-    if (asked[0] == '+')
-        return tl_arena_format(arena, "time,%s,%s", usual, asked + 1);
-    return tl_arena_format(arena, "time,%s", asked);
+    const char *usual = tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARKS, !options->exact);
+    return tl_chosen_metrics(arena, options->metrics, usual, TL_METRIC_TIME);
 }
 
 const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena)
 {
-    const char *asked = options->metrics;
-    if (asked && asked[0] != '+')
-        return asked;
-    return tl_arena_format(arena, "time,allocs,alloc-bytes%s%s", asked ? "," : "",
-                           asked ? asked + 1 : "");
+    const char *usual = tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARK_SPANS, false);
+    return tl_chosen_metrics(arena, options->metrics, usual, NULL);
 }

@@ -56,7 +56,7 @@ static int take_slots(tl_suite *suite, const tl_reply *reply, tally_error *err)
     TL_EACH(offered, &reply->slots) {
         tl_slot slot = *offered;
         bool unwanted = suite->options->exact && tl_slot_is_in(&slot, TL_TIMED_PASS);
-        if (unwanted && !slot.hidden && strcmp(slot.about.name, "time") != 0)
+        if (unwanted && !slot.hidden && strcmp(slot.about.name, TL_METRIC_TIME) != 0)
             return tl_fail(err, EINVAL,
                            "'%s' is not repeatable, so --exact cannot give it; drop "
                            "one or the other",
