@@ -10,8 +10,8 @@ static void fuzz_text(const char *text)
 {
     tl_arena arena = {0};
     tl_text first = {0};
-    tl_request request;
-    tl_reply reply;
+    tl_worker_request request;
+    tl_worker_reply reply;
     tl_channel_parse(&channel, text, &tl_request_shape, &request, &arena);
     if (tl_channel_parse(&channel, text, &tl_reply_shape, &reply, &arena)) {
         tl_json_write(&first, &tl_reply_shape, &reply);

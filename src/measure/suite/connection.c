@@ -96,8 +96,8 @@ static int explain_end(const tl_child *child, bool greeted, tally_error *err)
 }
 
 /* `greeted` says whether the worker has ever answered, and so has reached tally_bench_main. */
-static int await_reply(tl_connection *connection, double expected_ns, bool greeted, tl_reply *reply,
-                       tl_arena *arena, tally_error *err)
+static int await_reply(tl_connection *connection, double expected_ns, bool greeted,
+                       tl_worker_reply *reply, tl_arena *arena, tally_error *err)
 {
     /* Counted in waits rather than by the clock, so that Ctrl-Z and fg do not use it up. */
     double left = connection->target->timeout + SLOWDOWN_ALLOWED * expected_ns / 1e9;
@@ -135,7 +135,7 @@ int tl_connection_open(tl_connection *connection, const tl_bench_target *target,
     if (how->in_process)
         return 0;
     tl_arena arena = {0};
-    tl_reply greeting = {0};
+    tl_worker_reply greeting = {0};
     int status = spawn(connection, how, &arena, err);
     status = status ? status : await_reply(connection, 0, false, &greeting, &arena, err);
     if (!status && greeting.protocol > TL_PROTOCOL)
@@ -147,8 +147,8 @@ int tl_connection_open(tl_connection *connection, const tl_bench_target *target,
     return status;
 }
 
-int tl_connection_ask(tl_connection *connection, const tl_request *request, double expected_ns,
-                      tl_reply *reply, tl_arena *arena, tally_error *err)
+int tl_connection_ask(tl_connection *connection, const tl_worker_request *request,
+                      double expected_ns, tl_worker_reply *reply, tl_arena *arena, tally_error *err)
 {
     int status = 0;
     if (connection->in_process) {

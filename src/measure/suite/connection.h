@@ -15,7 +15,7 @@ typedef struct tl_bench_target {
     const tl_cpus *cpus;   /* what they may run on; NULL for any */
     double timeout;        /* seconds to wait for an answer, beyond the time that it should take */
     /* Answers a request within this process, or is NULL. */
-    void (*serve)(const tl_request *request, tl_reply *reply, tl_arena *arena);
+    void (*serve)(const tl_worker_request *request, tl_worker_reply *reply, tl_arena *arena);
 } tl_bench_target;
 
 /* How one worker is to be started. */
@@ -43,8 +43,9 @@ int tl_connection_open(tl_connection *connection, const tl_bench_target *target,
                        const tl_worker_options *how, tally_error *err);
 
 /* The reply is in `arena`. If the worker crashes or hangs, it is ended and `err` says so. */
-int tl_connection_ask(tl_connection *connection, const tl_request *request, double expected_ns,
-                      tl_reply *reply, tl_arena *arena, tally_error *err);
+int tl_connection_ask(tl_connection *connection, const tl_worker_request *request,
+                      double expected_ns, tl_worker_reply *reply, tl_arena *arena,
+                      tally_error *err);
 
 void tl_connection_close(tl_connection *connection);
 

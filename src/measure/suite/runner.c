@@ -9,7 +9,7 @@ static const char *copy_to_run(const tl_runner *runner, const char *text)
     return tl_arena_copy(&runner->trial->suite->run->arena, text);
 }
 
-static bool ask(tl_runner *runner, const tl_request *request, double expected_ns)
+static bool ask(tl_runner *runner, const tl_worker_request *request, double expected_ns)
 {
     tl_arena *arena = runner->keeps_replies ? &runner->trial->suite->run->arena : &runner->arena;
     runner->over = runner->over || tl_connection_ask(&runner->connection, request, expected_ns,
@@ -48,12 +48,13 @@ bool tl_runner_start(tl_runner *runner, tl_trial *trial, const char *pass,
 {
     const tl_suite *suite = trial->suite;
     *runner = (tl_runner){.trial = trial, .pass = pass, .started_ns = tl_monotonic_ns()};
-    runner->request = (tl_request){.command = TL_RUN_BATCHES, .name = trial->name};
+    runner->request = (tl_worker_request){.command = TL_RUN_BATCHES, .name = trial->name};
     tl_worker_options how = {.in_process = suite->options->no_fork, .translated = translated};
     bool wants_hooks = strcmp(pass, TL_HEAP_PASS) == 0 || strcmp(pass, TL_SPANS_PASS) == 0 ||
                        strcmp(pass, TL_SITES_PASS) == 0;
     how.preload = wants_hooks ? suite->preload : NULL;
-    tl_request open = {TL_OPEN_METER, suite->metric_list, pass, .kernel = suite->options->kernel};
+    tl_worker_request open = {TL_OPEN_METER, suite->metric_list, pass,
+                              .kernel = suite->options->kernel};
     open.span_metrics = tl_bench_span_metrics(suite->options, &runner->arena);
     runner->over =
         !tl_trial_is_live(trial) ||
@@ -84,7 +85,7 @@ static double expected_ns(const tl_runner *runner)
 static bool answers_request(const tl_runner *runner)
 {
     size_t slots = runner->trial->suite->slots.count;
-    const tl_reply *reply = &runner->reply;
+    const tl_worker_reply *reply = &runner->reply;
     TL_EACH(batch, &reply->batches)
         if (batch->values.count != slots || batch->coverage.count != slots || !batch->steps)
             return false;

@@ -17,8 +17,8 @@ typedef struct tl_runner {
     tl_connection connection;
     tl_arena arena;     /* holds the requests and replies, until the runner ends */
     bool keeps_replies; /* they go in the run's arena instead */
-    tl_request request;
-    tl_reply reply; /* the latest */
+    tl_worker_request request;
+    tl_worker_reply reply; /* the latest */
     uint64_t turns;
     uint64_t started_ns;
     /* Once a call has failed, later ones do nothing. `failure` says what went wrong with the

@@ -51,7 +51,7 @@ int tl_suite_check_options(tl_suite *suite, tally_error *err)
     return options->pin ? choose_cpus(suite, options->pin, err) : 0;
 }
 
-static int take_slots(tl_suite *suite, const tl_reply *reply, tally_error *err)
+static int take_slots(tl_suite *suite, const tl_worker_reply *reply, tally_error *err)
 {
     TL_EACH(offered, &reply->slots) {
         tl_slot slot = *offered;
@@ -68,7 +68,7 @@ static int take_slots(tl_suite *suite, const tl_reply *reply, tally_error *err)
     return suite->slots.count ? 0 : tl_fail(err, EPROTO, "the program offered no metrics");
 }
 
-static void add_benchmark(tl_run *run, const tl_listing *listing)
+static void add_benchmark(tl_run *run, const tl_listed_benchmark *listing)
 {
     tl_run_benchmark *result = tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks);
     if (result) {
@@ -78,7 +78,7 @@ static void add_benchmark(tl_run *run, const tl_listing *listing)
     }
 }
 
-static int take_benchmarks(tl_suite *suite, const tl_reply *reply, tally_error *err)
+static int take_benchmarks(tl_suite *suite, const tl_worker_reply *reply, tally_error *err)
 {
     const char *pattern = suite->options->filter;
     regex_t filter;
@@ -112,7 +112,7 @@ static void add_trials(tl_suite *suite)
     }
 }
 
-static void describe_origin(tl_suite *suite, const tl_reply *listing)
+static void describe_origin(tl_suite *suite, const tl_worker_reply *listing)
 {
     tl_run *run = suite->run;
     run->label = suite->options->label;
@@ -129,11 +129,13 @@ static void describe_origin(tl_suite *suite, const tl_reply *listing)
                   "the benchmarks were compiled without optimisation; build them with -O2");
 }
 
-static int query_program(tl_suite *suite, tl_reply *listing, tl_reply *metrics, tally_error *err)
+static int query_program(tl_suite *suite, tl_worker_reply *listing, tl_worker_reply *metrics,
+                         tally_error *err)
 {
     tl_arena *arena = &suite->run->arena;
-    tl_request list = {.command = TL_LIST_BENCHMARKS};
-    tl_request open = {.command = TL_OPEN_METER, .metrics = suite->metric_list, .pass = TL_NO_PASS};
+    tl_worker_request list = {.command = TL_LIST_BENCHMARKS};
+    tl_worker_request open = {
+        .command = TL_OPEN_METER, .metrics = suite->metric_list, .pass = TL_NO_PASS};
     tl_connection connection;
     int status = tl_connection_open(&connection, &suite->target,
                                     &(tl_worker_options){.in_process = suite->target.serve}, err);
@@ -151,7 +153,7 @@ int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench
 {
     *suite = (tl_suite){.target = *target, .options = options, .run = run};
     suite->metric_list = tl_bench_metric_list(options, &run->arena);
-    tl_reply listing = {0}, metrics = {0};
+    tl_worker_reply listing = {0}, metrics = {0};
     int status = tl_suite_check_options(suite, err);
     status = status ? status : query_program(suite, &listing, &metrics, err);
     status = status ? status : take_slots(suite, &metrics, err);

@@ -24,7 +24,7 @@ typedef struct job {
 
 static const tl_batch_order *present_order(const job *j)
 {
-    const tl_request *request = j->exchange->request;
+    const tl_worker_request *request = j->exchange->request;
     size_t done = j->exchange->reply->batches.count;
     bool working = !j->abandoned && !j->exchange->arena->failed;
     return working && done < request->orders.count ? &request->orders.items[done] : NULL;
@@ -56,7 +56,7 @@ static void end_batch(job *j)
 {
     tl_stopwatch *stopwatch = j->bench.stopwatch;
     tl_arena *arena = j->exchange->arena;
-    tl_reply *reply = j->exchange->reply;
+    tl_worker_reply *reply = j->exchange->reply;
     tl_batch batch = {.steps = j->steps_taken,
                       .wall = (double)(tl_monotonic_ns() - j->started_ns),
                       .overhead = (double)stopwatch->intervals * stopwatch->overhead[0]};
@@ -95,7 +95,7 @@ static void complete_reply(const job *j)
 {
     const tally_bench *b = &j->bench;
     tl_arena *arena = j->exchange->arena;
-    tl_reply *reply = j->exchange->reply;
+    tl_worker_reply *reply = j->exchange->reply;
     tl_run_benchmark *found = reply->found = tl_shape_new(&tl_benchmark_shape, arena);
     if (!found)
         return;

@@ -6,8 +6,8 @@
 
 /* A request, and the reply being built for it. */
 typedef struct tl_exchange {
-    const tl_request *request;
-    tl_reply *reply;
+    const tl_worker_request *request;
+    tl_worker_reply *reply;
     tl_arena *arena;
     /* Sends the reply and waits for a new request, or returns false. NULL where there is no
      * controller to wait for. */

@@ -9,23 +9,23 @@ static const tl_field order_fields[] = {
 static const tl_shape order_shape = TL_SHAPE(tl_batch_order, order_fields);
 
 static const tl_field request_fields[] = {
-    TL_FIELD(tl_request, command, TL_STRING, TL_REQUIRED),
-    TL_FIELD(tl_request, metrics, TL_STRING),
-    TL_FIELD(tl_request, pass, TL_STRING),
-    TL_FIELD(tl_request, span_metrics, TL_STRING),
-    TL_FIELD(tl_request, kernel, TL_BOOLEAN),
-    TL_FIELD(tl_request, name, TL_STRING),
-    TL_FIELD(tl_request, orders, TL_ARRAY, TL_OPTIONAL, &order_shape),
-    TL_FIELD(tl_request, keep, TL_BOOLEAN),
+    TL_FIELD(tl_worker_request, command, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_worker_request, metrics, TL_STRING),
+    TL_FIELD(tl_worker_request, pass, TL_STRING),
+    TL_FIELD(tl_worker_request, span_metrics, TL_STRING),
+    TL_FIELD(tl_worker_request, kernel, TL_BOOLEAN),
+    TL_FIELD(tl_worker_request, name, TL_STRING),
+    TL_FIELD(tl_worker_request, orders, TL_ARRAY, TL_OPTIONAL, &order_shape),
+    TL_FIELD(tl_worker_request, keep, TL_BOOLEAN),
 };
-const tl_shape tl_request_shape = TL_SHAPE(tl_request, request_fields);
+const tl_shape tl_request_shape = TL_SHAPE(tl_worker_request, request_fields);
 
 static const tl_field listing_fields[] = {
-    TL_FIELD(tl_listing, name, TL_STRING, TL_REQUIRED),
-    TL_FIELD(tl_listing, family, TL_STRING),
-    TL_FIELD(tl_listing, arg, TL_NUMBER),
+    TL_FIELD(tl_listed_benchmark, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_listed_benchmark, family, TL_STRING),
+    TL_FIELD(tl_listed_benchmark, arg, TL_NUMBER),
 };
-static const tl_shape listing_shape = TL_SHAPE(tl_listing, listing_fields);
+static const tl_shape listing_shape = TL_SHAPE(tl_listed_benchmark, listing_fields);
 
 static const tl_field slot_fields[] = {
     {"name", offsetof(tl_slot, about.name), TL_STRING, TL_REQUIRED, NULL},
@@ -44,23 +44,23 @@ static const tl_field batch_fields[] = {
 static const tl_shape batch_shape = TL_SHAPE(tl_batch, batch_fields);
 
 static const tl_field reply_fields[] = {
-    TL_FIELD(tl_reply, protocol, TL_INTEGER),
-    TL_FIELD(tl_reply, benchmarks, TL_ARRAY, TL_OPTIONAL, &listing_shape),
-    TL_FIELD(tl_reply, compiler, TL_STRING),
-    TL_FIELD(tl_reply, libc, TL_STRING),
-    TL_FIELD(tl_reply, tally, TL_STRING),
-    TL_FIELD(tl_reply, unoptimised, TL_BOOLEAN),
-    TL_FIELD(tl_reply, preload, TL_STRING),
-    TL_FIELD(tl_reply, slots, TL_ARRAY, TL_OPTIONAL, &tl_slot_shape),
-    TL_FIELD(tl_reply, turns, TL_INTEGER),
-    TL_FIELD(tl_reply, found, TL_OBJECT, TL_OPTIONAL, &tl_benchmark_shape),
-    TL_FIELD(tl_reply, batches, TL_ARRAY, TL_OPTIONAL, &batch_shape),
-    TL_FIELD(tl_reply, whys, TL_STRINGS),
-    TL_FIELD(tl_reply, fixed_batch, TL_INTEGER),
-    TL_FIELD(tl_reply, empty_step, TL_NUMBER),
-    TL_FIELD(tl_reply, threaded, TL_BOOLEAN),
-    TL_FIELD(tl_reply, has_spans, TL_BOOLEAN),
-    TL_FIELD(tl_reply, has_children, TL_BOOLEAN),
-    TL_FIELD(tl_reply, refusal, TL_STRING),
+    TL_FIELD(tl_worker_reply, protocol, TL_INTEGER),
+    TL_FIELD(tl_worker_reply, benchmarks, TL_ARRAY, TL_OPTIONAL, &listing_shape),
+    TL_FIELD(tl_worker_reply, compiler, TL_STRING),
+    TL_FIELD(tl_worker_reply, libc, TL_STRING),
+    TL_FIELD(tl_worker_reply, tally, TL_STRING),
+    TL_FIELD(tl_worker_reply, unoptimised, TL_BOOLEAN),
+    TL_FIELD(tl_worker_reply, preload, TL_STRING),
+    TL_FIELD(tl_worker_reply, slots, TL_ARRAY, TL_OPTIONAL, &tl_slot_shape),
+    TL_FIELD(tl_worker_reply, turns, TL_INTEGER),
+    TL_FIELD(tl_worker_reply, found, TL_OBJECT, TL_OPTIONAL, &tl_benchmark_shape),
+    TL_FIELD(tl_worker_reply, batches, TL_ARRAY, TL_OPTIONAL, &batch_shape),
+    TL_FIELD(tl_worker_reply, whys, TL_STRINGS),
+    TL_FIELD(tl_worker_reply, fixed_batch, TL_INTEGER),
+    TL_FIELD(tl_worker_reply, empty_step, TL_NUMBER),
+    TL_FIELD(tl_worker_reply, threaded, TL_BOOLEAN),
+    TL_FIELD(tl_worker_reply, has_spans, TL_BOOLEAN),
+    TL_FIELD(tl_worker_reply, has_children, TL_BOOLEAN),
+    TL_FIELD(tl_worker_reply, refusal, TL_STRING),
 };
-const tl_shape tl_reply_shape = TL_SHAPE(tl_reply, reply_fields);
+const tl_shape tl_reply_shape = TL_SHAPE(tl_worker_reply, reply_fields);

@@ -34,7 +34,7 @@ typedef struct tl_batch_order {
     bool fresh;    /* it starts from a new set-up */
 } tl_batch_order;
 
-typedef struct tl_request {
+typedef struct tl_worker_request {
     const char *command;
     const char *metrics, *pass;
     const char *span_metrics;
@@ -42,12 +42,12 @@ typedef struct tl_request {
     const char *name;
     TL_LIST(tl_batch_order) orders;
     bool keep; /* stay in the loop, for a further request about the same benchmark */
-} tl_request;
+} tl_worker_request;
 
-typedef struct tl_listing {
+typedef struct tl_listed_benchmark {
     const char *name, *family;
     double arg;
-} tl_listing;
+} tl_listed_benchmark;
 
 /* A metric, as a worker has it. */
 typedef struct tl_slot {
@@ -65,11 +65,11 @@ typedef struct tl_batch {
     tl_reals coverage; /* for each slot */
 } tl_batch;
 
-typedef struct tl_reply {
+typedef struct tl_worker_reply {
     /* The greeting. */
     uint64_t protocol;
     /* To "list". */
-    TL_LIST(tl_listing) benchmarks;
+    TL_LIST(tl_listed_benchmark) benchmarks;
     const char *compiler, *libc, *tally;
     bool unoptimised;
     const char *preload; /* a library that workers need first, to see allocations */
@@ -86,7 +86,7 @@ typedef struct tl_reply {
     bool has_children; /* its batches waited for child processes */
     /* To anything. */
     const char *refusal;
-} tl_reply;
+} tl_worker_reply;
 
 extern const tl_shape tl_request_shape, tl_reply_shape, tl_slot_shape;
 

@@ -42,7 +42,7 @@ static bool flows_steadily(const tl_metric *metric)
     return metric->source == TL_FROM_CLOCK || metric->source == TL_FROM_CPU_TIME;
 }
 
-static void describe(const tl_metrics *metrics, tl_reply *reply, tl_arena *arena)
+static void describe(const tl_metrics *metrics, tl_worker_reply *reply, tl_arena *arena)
 {
     for (unsigned i = 0; i < metrics->count; i++) {
         tl_slot *slot = tl_shape_push(&tl_slot_shape, arena, &reply->slots);
@@ -56,8 +56,8 @@ static void describe(const tl_metrics *metrics, tl_reply *reply, tl_arena *arena
     }
 }
 
-int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_request *request, tl_reply *reply,
-                      tl_arena *arena, tally_error *err)
+int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
+                      tl_worker_reply *reply, tl_arena *arena, tally_error *err)
 {
     tl_stopwatch_close(stopwatch);
     while (!request->pass || strcmp(request->pass, passes[stopwatch->pass].name) != 0)

@@ -31,8 +31,8 @@ typedef struct tl_stopwatch {
 } tl_stopwatch;
 
 /* Opens the metrics of the request's pass, and describes them all in the reply. */
-int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_request *request, tl_reply *reply,
-                      tl_arena *arena, tally_error *err);
+int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
+                      tl_worker_reply *reply, tl_arena *arena, tally_error *err);
 void tl_stopwatch_close(tl_stopwatch *stopwatch);
 
 /* An interval lies between these. */

@@ -32,7 +32,7 @@ bool tl_worker_is_wanted(void)
     return has_controller;
 }
 
-static void list(tl_reply *reply, tl_arena *arena)
+static void list(tl_worker_reply *reply, tl_arena *arena)
 {
     const tl_registry *registry = tl_registry_get();
     TL_EACH(benchmark, &registry->benchmarks)
@@ -48,7 +48,7 @@ static void list(tl_reply *reply, tl_arena *arena)
     reply->refusal = registry->failure.code ? registry->failure.message : NULL;
 }
 
-static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *arena)
+static void open_meter(const tl_worker_request *request, tl_worker_reply *reply, tl_arena *arena)
 {
     tally_error err;
     tl_spans_mute();
@@ -66,9 +66,9 @@ static void open_meter(const tl_request *request, tl_reply *reply, tl_arena *are
         tl_body_calibrate_loop(&stopwatch);
 }
 
-static void clear_reply(tl_reply *reply)
+static void clear_reply(tl_worker_reply *reply)
 {
-    *reply = (tl_reply){0};
+    *reply = (tl_worker_reply){0};
     tl_shape_clear(&tl_reply_shape, reply);
 }
 
@@ -86,7 +86,7 @@ static void answer(tl_exchange *exchange)
                                    ", which lacks this request; rebuild it with a newer one";
 }
 
-void tl_worker_answer(const tl_request *request, tl_reply *reply, tl_arena *arena)
+void tl_worker_answer(const tl_worker_request *request, tl_worker_reply *reply, tl_arena *arena)
 {
     clear_reply(reply);
     answer(&(tl_exchange){request, reply, arena, NULL});
@@ -99,7 +99,7 @@ void tl_worker_close(void)
 
 static bool next_request(tl_exchange *exchange)
 {
-    static tl_request request;
+    static tl_worker_request request;
     if (exchange->arena->failed)
         exchange->reply->refusal = "its worker ran out of memory";
     bool sent = tl_pipes_attach(&channel) &&
@@ -107,7 +107,7 @@ static bool next_request(tl_exchange *exchange)
     tl_arena_reuse(exchange->arena);
     clear_reply(exchange->reply);
     exchange->request = &request;
-    request = (tl_request){0};
+    request = (tl_worker_request){0};
     return sent && tl_pipes_attach(&channel) &&
            !tl_channel_receive(&channel, &tl_request_shape, &request, exchange->arena, -1);
 }
@@ -115,7 +115,7 @@ static bool next_request(tl_exchange *exchange)
 void tl_worker_serve(void)
 {
     tl_arena arena = {0};
-    tl_reply reply;
+    tl_worker_reply reply;
     clear_reply(&reply);
     reply.protocol = TL_PROTOCOL;
     tl_exchange exchange = {NULL, &reply, &arena, next_request};

@@ -11,7 +11,7 @@ bool tl_worker_is_wanted(void);
 void tl_worker_serve(void);
 
 /* Answers one request from a controller in this same process. */
-void tl_worker_answer(const tl_request *request, tl_reply *reply, tl_arena *arena);
+void tl_worker_answer(const tl_worker_request *request, tl_worker_reply *reply, tl_arena *arena);
 
 /* Closes what tl_worker_answer opened. */
 void tl_worker_close(void);

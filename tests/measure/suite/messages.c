@@ -14,7 +14,7 @@ static const char released[] =
     "0]}], "
     "\"whys\": [\"\", \"no\"], \"threaded\": true}";
 
-static void assert_is_released_reply(const tl_reply *reply)
+static void assert_is_released_reply(const tl_worker_reply *reply)
 {
     require(reply->found && reply->found->latency && reply->batches.count == 1);
     assert_string_equal(reply->found->name, "a\"b\n\xc2\x85");
@@ -27,7 +27,7 @@ static void assert_is_released_reply(const tl_reply *reply)
 TEST(a_reply_is_read_and_written_again_unchanged)
 {
     tl_arena arena = {0};
-    tl_reply first, second;
+    tl_worker_reply first, second;
     tl_text text = {0};
     require(tl_channel_parse(&channel, released, &tl_reply_shape, &first, &arena));
     assert_is_released_reply(&first);
@@ -41,7 +41,7 @@ TEST(a_reply_is_read_and_written_again_unchanged)
 TEST(a_damaged_reply_is_refused_without_harm)
 {
     tl_arena arena = {0};
-    tl_reply reply;
+    tl_worker_reply reply;
     uint64_t seed = 1;
     for (size_t length = 0; length < strlen(released); length++) {
         char *cut = strndup(released, length);
