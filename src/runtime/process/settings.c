@@ -1,7 +1,9 @@
 #include "runtime/process/settings.h"
 
+#include "core/base/environment.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
 #include "core/base/variables.h"
@@ -123,18 +125,10 @@ static void read_view(void)
 /* setenv would call malloc, before the hooks have loaded and can be told whose work it is. */
 static void export_setting(const char *name, const char *value)
 {
-    size_t count = 0, kept = 0, length = strlen(name);
-    while (environ && environ[count])
-        count++;
-    const char **all = tl_arena_alloc(&arena, count + 2, sizeof *all);
-    const char *setting = tl_arena_format(&arena, "%s=%s", name, value);
-    if (!all || arena.failed)
-        return;
-    for (size_t i = 0; i < count; i++)
-        if (strncmp(environ[i], setting, length + 1) != 0)
-            all[kept++] = environ[i];
-    all[kept] = setting;
-    environ = (char **)all;
+    tl_environment environment = tl_environment_from(&arena, environ);
+    tl_environment_set(&environment, name, value);
+    if (!arena.failed)
+        environ = tl_environment_entries(&environment);
 }
 
 /* The mark in the environment tells the programs that this one starts to leave its file alone. */
@@ -148,7 +142,7 @@ static void claim_path(void)
         pattern = "/dev/stdout";
     bool relative = pattern[0] != '/' && getcwd(here, sizeof here);
     directory = relative ? tl_arena_format(&arena, "%s/", here) : "";
-    if (strstr(pattern, "%p"))
+    if (tl_pid_pattern_varies(pattern))
         return;
     const char *mark = tl_variable_get(TL_TALLY_OUT_OWNER),
                *colon = mark ? strchr(mark, ':') : NULL;
@@ -165,18 +159,15 @@ bool tl_settings_path(char path[PATH_MAX])
 {
     if (!pattern)
         return false;
-    tl_text text = {0};
-    tl_text_put(&text, directory);
-    const char *rest = pattern;
-    for (const char *pid; (pid = strstr(rest, "%p")); rest = pid + 2)
-        tl_text_format(&text, "%.*s%d", (int)(pid - rest), rest, getpid());
-    tl_text_put(&text, rest);
+    size_t length = tl_format(path, PATH_MAX, "%s", directory);
+    if (length >= PATH_MAX ||
+        !tl_pid_pattern_expand(pattern, getpid(), path + length, PATH_MAX - length))
+        return false;
     bool is_device = !strncmp(pattern, "/dev/", 5) && strncmp(pattern, "/dev/shm/", 9) != 0;
-    if (owner && owner != (uint64_t)getpid() && !is_device)
-        tl_text_format(&text, ".%d", getpid());
-    bool whole = tl_format(path, PATH_MAX, "%s", tl_text_string(&text)) < PATH_MAX && !text.failed;
-    tl_text_free(&text);
-    return whole;
+    if (!owner || owner == (uint64_t)getpid() || is_device)
+        return true;
+    length = strlen(path);
+    return tl_format(path + length, PATH_MAX - length, ".%d", getpid()) < PATH_MAX - length;
 }
 
 static void read_all(void)
