@@ -3,10 +3,12 @@
 #define TL_RUNTIME_PROCESS_BASELINE_H
 
 #include "core/run/run.h"
+#include "runtime/process/copies.h"
 
 /* Times each probe a few times, in about a millisecond, and adds the readings to the profile's
  * baseline. Does nothing under TALLY_BASELINE=0. Returns 0 or -ENOMEM. */
-TL_SHARED int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile);
+TL_SHARED int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile)
+    TL_OF_THIS_RELEASE(tl_baseline_measure);
 
 /* The same, but the readings are kept for this process's reports. */
 void tl_baseline_probe(void);

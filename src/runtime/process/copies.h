@@ -12,8 +12,9 @@
 #ifndef TL_RUNTIME_PROCESS_COPIES_H
 #define TL_RUNTIME_PROCESS_COPIES_H
 
-#include "core/base/memory.h"
-#include "core/run/profile.h"
+#include "core/base/compiler.h"
+#include <stdbool.h>
+#include <tally/meter.h>
 #include <tally/span.h>
 
 /* Goes after a declaration, and makes its symbol NAME_MAJOR_MINOR_PATCH. */
@@ -23,6 +24,7 @@
 #define TL_QUOTE(macro) TL_QUOTE_TOKEN(macro)
 #define TL_QUOTE_TOKEN(token) #token
 
+/* The table of release 0.1.0. */
 typedef struct tl_span_runtime {
     const void *identity; /* the owner's tl_this_copy */
     void (*scope_enter)(tally_site_ *site, void *scope, void *frame);
@@ -36,16 +38,22 @@ typedef struct tl_span_runtime {
     int (*measure)(const char *metrics, tally_error *err);
     int (*snapshot)(const char *path, tally_error *err);
     void (*mute)(void);
-    bool (*ran)(void);
+    bool (*ran)(void); /* always false, so that `take` is never wanted */
     int (*prepare)(const char *metrics, tally_error *err);
     void (*bracket)(bool open);
-    int (*take)(tl_arena *arena, tl_run_profile *profile);
+    int (*take)(void *arena, void *profile); /* always fails: these were internal types */
     int (*define)(const char *name, const char *unit, uint64_t (*read)(void *ctx), void *ctx);
     int (*define_ratio)(const char *name, const char *numerator, const char *denominator);
 } tl_span_runtime;
 
-/* Only the shared library defines it. */
+/* What has been added since. The first release lacks it. */
+typedef struct tl_span_additions {
+    int (*describe)(const char *name, const tally_metric_traits *traits);
+} tl_span_additions;
+
+/* Only the shared library defines these. */
 extern const tl_span_runtime tl_span_runtime_1 TL_SHARED __attribute__((weak));
+extern const tl_span_additions tl_span_runtime_2 TL_SHARED __attribute__((weak));
 
 /* Each copy has its own, so its address tells them apart. */
 extern const char tl_this_copy __attribute__((visibility("hidden")));

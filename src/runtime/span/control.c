@@ -1,4 +1,5 @@
 /* Starting, stopping, resetting and saving: for hosts, and for the benchmark runner. */
+#include "core/base/file.h"
 #include "core/exact/client.h"
 #include "runtime/meter/heap.h"
 #include "runtime/process/copies.h"
@@ -117,10 +118,25 @@ void tl_spans_mute(void)
     tl_span_ran = false;
 }
 
+bool tl_spans_refuse_other_release(void)
+{
+    static _Atomic bool said;
+    TL_KEEP_ERRNO;
+    if (!atomic_exchange(&said, true))
+        tl_complain(
+            "this benchmark gets no breakdown by span, as it was linked with one release of "
+            "tally and has loaded libtally.so from another; link it again");
+    return false;
+}
+
 bool tl_spans_ran(void)
 {
     const tl_span_runtime *owner = tl_owning_copy();
-    return owner ? owner->ran() : tl_span_ran;
+    if (!owner)
+        return tl_span_ran;
+    if (&tl_spans_of_owner)
+        return tl_spans_of_owner.ran();
+    return owner->ran() && tl_spans_refuse_other_release();
 }
 
 /* Spans that were open beforehand, such as one around main, have no part in a step. */
@@ -171,9 +187,8 @@ void tl_spans_bracket(bool open)
 
 int tl_spans_take(tl_arena *arena, tl_run_profile *profile)
 {
-    const tl_span_runtime *owner = tl_owning_copy();
-    if (owner)
-        return owner->take(arena, profile);
+    if (tl_owning_copy())
+        return &tl_spans_of_owner ? tl_spans_of_owner.take(arena, profile) : -ENOTSUP;
     TL_KEEP_ERRNO;
     tl_exact_suspend();
     tl_registry_collect(arena, profile, false);

@@ -4,6 +4,16 @@
 #include "runtime/span/pass.h"
 #include <tally/meter.h>
 
+static bool ran_for_other_release(void)
+{
+    return tl_spans_ran() && tl_spans_refuse_other_release();
+}
+
+static int take_for_other_release(TL_UNUSED void *arena, TL_UNUSED void *profile)
+{
+    return -ENOTSUP;
+}
+
 const tl_span_runtime tl_span_runtime_1 = {
     .identity = &tl_this_copy,
     .scope_enter = tally_scope_enter_,
@@ -19,10 +29,14 @@ const tl_span_runtime tl_span_runtime_1 = {
     .measure = tally_spans_measure,
     .snapshot = tally_spans_snapshot,
     .mute = tl_spans_mute,
-    .ran = tl_spans_ran,
+    .ran = ran_for_other_release,
     .prepare = tl_spans_prepare,
     .bracket = tl_spans_bracket,
-    .take = tl_spans_take,
+    .take = take_for_other_release,
     .define = tally_metric_define,
     .define_ratio = tally_ratio_define,
 };
+
+const tl_span_additions tl_span_runtime_2 = {.describe = tally_metric_describe};
+
+const tl_span_handover tl_spans_of_owner = {.ran = tl_spans_ran, .take = tl_spans_take};
