@@ -49,7 +49,6 @@ static void load(void)
         tl_complain("TALLY_TIMELINE is ignored, as there is no memory for so many events");
     tl_process_register(&client);
     tl_process_load();
-    pthread_atfork(tl_registry_before_fork, tl_registry_after_fork, NULL);
 }
 
 void tl_span_load(void)

@@ -19,7 +19,6 @@ static tl_epoch epoch = {.generation = 1};
 static tl_span_thread *threads;
 static _Atomic uint64_t serials, first_serial = 1;
 static tl_ended ended;
-static tl_held held_for_fork;
 
 uint64_t tl_span_scale(void)
 {
@@ -69,14 +68,20 @@ void tl_registry_begin(const tl_setup *setup)
     epoch.start = epoch.start ? epoch.start : now;
 }
 
-uint64_t tl_registry_add(tl_span_thread *thread)
+static void link_thread(tl_span_thread *thread)
 {
-    TL_HOLD(&lock);
     thread->next = threads;
     thread->link = &threads;
     if (threads)
         threads->link = &thread->next;
+    TL_BARRIER(); /* a forked child may walk the list at any moment */
     threads = thread;
+}
+
+uint64_t tl_registry_add(tl_span_thread *thread)
+{
+    TL_HOLD(&lock);
+    link_thread(thread);
     return ++serials;
 }
 
@@ -201,30 +206,24 @@ tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with
     return epoch;
 }
 
-void tl_registry_before_fork(void)
-{
-    tl_held held = tl_lock(&lock);
-    held_for_fork = held;
-}
-
-void tl_registry_after_fork(void)
-{
-    tl_held held = held_for_fork;
-    tl_unlock(&held);
-}
-
-/* If a signal handler forked in the middle of our work, that work still needs its state. */
+/* The lock is not held across fork, which goes on to wait for locks of libc's and of the host's: a
+ * thread that has one of those may need ours. So another thread may have been part of the way
+ * through a change. Only `next` is followed here, and an arena can be freed at any such point. */
 void tl_registry_in_child(void)
 {
-    tl_span_thread *busy = TL_MINE(tl_this_thread) && TL_MINE(tl_this_thread)->quick == TL_BUSY
-                               ? TL_MINE(tl_this_thread)
-                               : NULL;
-    for (tl_span_thread *thread = threads, *next; thread; thread = next) {
+    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    TL_HOLD(&lock);
+    /* If a signal handler forked in the middle of our work, that work still needs its state. */
+    tl_span_thread *own = TL_MINE(tl_this_thread),
+                   *busy = own && own->quick == TL_BUSY ? own : NULL;
+    tl_span_thread *inherited = threads;
+    threads = NULL;
+    for (tl_span_thread *thread = inherited, *next; thread; thread = next) {
         next = thread->next;
-        if (thread != busy) {
-            unlink_thread(thread);
+        if (thread == busy)
+            link_thread(thread);
+        else
             tl_thread_free(thread);
-        }
     }
     TL_SET_MINE(tl_this_thread, busy);
     first_serial = serials + 1;
@@ -232,5 +231,4 @@ void tl_registry_in_child(void)
         tl_extension->in_child();
     forget();
     epoch.start = 0;
-    tl_registry_after_fork();
 }

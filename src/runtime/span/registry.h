@@ -33,9 +33,6 @@ void tl_registry_retire(tl_span_thread *thread);
 /* Fills an empty profile with everything so far, and returns the epoch that it covers. */
 tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with_timeline);
 
-void tl_registry_before_fork(void);
-void tl_registry_after_fork(void);
-
 /* The child keeps nothing. */
 void tl_registry_in_child(void);
 
