@@ -1,11 +1,10 @@
 /* tally merge */
 #include "command/cli/commands.h"
-#include "command/export/formats.h"
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/json/write.h"
 #include "core/run/merge/combine.h"
-#include <string.h>
+#include "core/view/text.h"
 #include <unistd.h>
 
 typedef struct merge_options {
@@ -35,7 +34,7 @@ static int save(const tl_saved_run *merged, const char *path, tally_error *err)
 static void summarise(const tl_saved_run *merged, int fd)
 {
     tl_page page = tl_page_for(fd);
-    tl_export_imbalance(&page, merged, 0);
+    tl_parts_text(&page, merged, &(tl_view){0});
     TL_EACH(warning, &merged->run.warnings)
         tl_page_line(&page, TL_YELLOW, 0, "Warning: %s", *warning);
     tl_page_print(&page, fd);

@@ -1,43 +1,17 @@
 /* tally report */
 #include "command/cli/commands.h"
-#include "command/export/comparison.h"
 #include "command/export/formats.h"
-#include "command/html/html.h"
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/view/text.h"
-#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
-#define FORMATS "text, markdown, csv, html, pprof, folded, callgrind, trace, prometheus or gbench"
+#define ADDRESS(name) &tl_export_as_##name,
+#define NAME(name) " " #name
 
-typedef enum format {
-    TEXT,
-    MARKDOWN,
-    CSV,
-    HTML,
-    PPROF,
-    FOLDED,
-    CALLGRIND,
-    TRACE,
-    PROMETHEUS,
-    GBENCH,
-    FORMAT_COUNT,
-} format;
-
-/* Each one's name, and the ending of a file that implies it. */
-static const char *const formats[FORMAT_COUNT][2] = {{"text", ".txt"},
-                                                     {"markdown", ".md"},
-                                                     {"csv", ".csv"},
-                                                     {"html", ".html"},
-                                                     {"pprof", ".pb.gz"},
-                                                     {"folded", ".folded"},
-                                                     {"callgrind", ".callgrind"},
-                                                     {"trace", ".trace.json"},
-                                                     {"prometheus", ".prom"},
-                                                     {"gbench", ".gbench.json"}};
+static const tl_export_format *const formats[] = {TL_FORMATS(ADDRESS) NULL};
 
 typedef struct report_options {
     const char *format, *out, *of;
@@ -60,139 +34,98 @@ static bool ends_with(const char *text, const char *end)
     return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
-static int choose_format(const report_options *options, format *chosen, tally_error *err)
+/* The formats that have these traits, as "a, b and c". */
+static const char *names_with(tl_arena *arena, unsigned traits, const char *conjunction)
+{
+    const char *names = NULL, *last = NULL;
+    for (const tl_export_format *const *format = formats; *format; format++) {
+        if (((*format)->traits & traits) != traits)
+            continue;
+        names = last ? tl_joined(arena, names, ", ", last) : NULL;
+        last = (*format)->name;
+    }
+    return tl_joined(arena, names, conjunction, last);
+}
+
+static const tl_export_format *choose_format(tl_arena *arena, const report_options *options,
+                                             tally_error *err)
 {
     const char *closest = NULL;
-    for (*chosen = 0; *chosen < FORMAT_COUNT; ++*chosen) {
-        if (options->format ? strcmp(options->format, formats[*chosen][0]) == 0
-                            : options->out && ends_with(options->out, formats[*chosen][1]))
-            return 0;
+    for (const tl_export_format *const *format = formats; *format; format++) {
+        if (options->format ? strcmp(options->format, (*format)->name) == 0
+                            : options->out && ends_with(options->out, (*format)->ending))
+            return *format;
         if (options->format)
-            tl_suggest(options->format, formats[*chosen][0], &closest);
+            tl_suggest(options->format, (*format)->name, &closest);
     }
-    *chosen = TEXT;
     if (closest)
-        return tl_fail(err, EINVAL, "unknown format '%s'; did you mean '%s'?", options->format,
-                       closest);
-    return options->format
-               ? tl_fail(err, EINVAL, "unknown format '%.100s'; use " FORMATS, options->format)
-               : 0;
+        tl_error_set(err, EINVAL, "unknown format '%s'; did you mean '%s'?", options->format,
+                     closest);
+    else if (options->format)
+        tl_error_set(err, EINVAL, "unknown format '%.100s'; use %s", options->format,
+                     names_with(arena, 0, " or "));
+    return options->format ? NULL : &tl_export_as_text;
 }
 
 /* A flag that would do nothing is refused, rather than ignored in silence. */
-static int check_flags(const report_options *options, format chosen, tally_error *err)
+static int check_flags(tl_arena *arena, const report_options *options,
+                       const tl_export_format *format, tally_error *err)
 {
     const tl_view *view = &options->view;
-    bool is_profile = chosen == PPROF || chosen == FOLDED || chosen == CALLGRIND;
-    bool shapes_text = view->sort || view->focus || view->percentiles || view->flat ||
-                       view->threads || view->calls || view->spread;
-    const char *idle = NULL;
-    if (options->of && !is_profile)
-        idle = "--of applies only to pprof, folded and callgrind";
-    else if (view->metric && !is_profile && chosen != TEXT)
-        idle = "--metric applies only to text, pprof, folded and callgrind";
-    else if (view->limit && chosen != TEXT && chosen != MARKDOWN && chosen != PROMETHEUS)
-        idle = "--limit applies only to text, markdown and prometheus";
-    else if (shapes_text && chosen != TEXT)
-        idle = "--sort, --focus, --percentiles, --flat, --threads, --calls and --spread apply "
-               "only to text";
-    if (idle)
-        return tl_fail(err, EINVAL, "%s; leave it out for %s", idle, formats[chosen][0]);
-    if (chosen == PPROF && !options->out && isatty(STDOUT_FILENO))
-        return tl_fail(err, EINVAL, "a pprof profile is binary; add --out FILE");
+    const struct {
+        bool given;
+        unsigned needs;
+        const char *words;
+    } uses[] = {{options->of, TL_SHOWS_TREE, "--of applies"},
+                {view->metric, TL_TAKES_METRIC, "--metric applies"},
+                {view->limit, TL_TAKES_LIMIT, "--limit applies"},
+                {view->sort || view->focus || view->percentiles || view->flat || view->threads ||
+                     view->calls || view->spread,
+                 TL_TAKES_VIEW,
+                 "--sort, --focus, --percentiles, --flat, --threads, --calls and --spread apply"}};
+    for (size_t i = 0; i < TL_COUNT(uses); i++)
+        if (uses[i].given && !(format->traits & uses[i].needs))
+            return tl_fail(err, EINVAL, "%s only to %s; leave it out for %s", uses[i].words,
+                           names_with(arena, uses[i].needs, " and "), format->name);
+    if (format->traits & TL_IS_BINARY && !options->out && isatty(STDOUT_FILENO))
+        return tl_fail(err, EINVAL, "a %s profile is binary; add --out FILE", format->name);
     return 0;
 }
 
-static int put_profile(tl_page *page, const tl_run *run, format chosen,
-                       const report_options *options, tally_error *err)
-{
-    tl_tree tree;
-    int status = tl_tree_choose(&page->scratch, run, options->of, options->view.metric,
-                                chosen != FOLDED, &tree, err);
-    if (status)
-        return status;
-    if (tree.columns.items[0].gaps)
-        tl_complain("%s is missing in places, which this format can only leave out",
-                    tree.columns.items[0].metric);
-    if (chosen == FOLDED)
-        tl_export_folded(page, &tree);
-    else if (chosen == PPROF)
-        tl_export_pprof(page, run, &tree);
-    else
-        tl_export_callgrind(page, run, &tree);
-    return 0;
-}
-
-static int put_text(tl_page *page, const tl_saved_run *saved, tl_view view, tally_error *err)
-{
-    int status = tl_view_check(&view, &saved->run, err);
-    if (status)
-        return status;
-    view.code = true;
-    tl_report_text(page, &saved->run, &view);
-    tl_export_imbalance(page, saved, view.limit);
-    return 0;
-}
-
-static int put_run(tl_page *page, const tl_saved_run *saved, format chosen,
+static int put_run(tl_page *page, const tl_saved_run *saved, const tl_export_format *format,
                    const report_options *options, tally_error *err)
 {
-    tl_book book;
-    switch (chosen) {
-    case TEXT:
-        return put_text(page, saved, options->view, err);
-    case MARKDOWN:
-        book = tl_book_of(&page->scratch, saved);
-        tl_export_markdown(page, &book, options->view.limit);
-        return 0;
-    case CSV:
-        book = tl_book_of(&page->scratch, saved);
-        tl_export_csv(page, &book);
-        return 0;
-    case HTML:
-        tl_html_run(page, saved, false);
-        return 0;
-    case PROMETHEUS:
-        tl_export_prometheus(page, &(tl_exposed){&saved->run, NULL, NAN}, 1, options->view.limit);
-        return 0;
-    case TRACE:
-        return tl_export_trace(page, &saved->run, err);
-    case GBENCH:
-        return tl_export_gbench(page, &saved->run, err);
-    default:
-        return put_profile(page, &saved->run, chosen, options, err);
+    tl_tree tree = {0};
+    if (format->traits & TL_SHOWS_TREE) {
+        int status = tl_tree_choose(&page->scratch, &saved->run, options->of, options->view.metric,
+                                    format->traits & TL_SHOWS_LINES, &tree, err);
+        if (status)
+            return status;
+        if (tree.columns.items[0].gaps)
+            tl_complain("%s is missing in places, which this format can only leave out",
+                        tree.columns.items[0].metric);
     }
-}
-
-static int put_comparison(tl_page *page, const tl_comparison *comparison, format chosen,
-                          tally_error *err)
-{
-    static void (*const writers[])(tl_page *,
-                                   const tl_comparison *) = {[TEXT] = tl_comparison_text,
-                                                             [MARKDOWN] = tl_comparison_markdown,
-                                                             [CSV] = tl_export_comparison_csv,
-                                                             [HTML] = tl_html_comparison};
-    if (chosen >= TL_COUNT(writers))
-        return tl_fail(err, EINVAL,
-                       "a comparison has no %s form; use text, markdown, csv or html, or give one "
-                       "of its runs",
-                       formats[chosen][0]);
-    writers[chosen](page, comparison);
-    return 0;
+    return format->write_run(page, &(tl_export){saved, &options->view, &tree, err});
 }
 
 static int put_file(tl_page *page, const char *path, const report_options *options,
                     tally_error *err)
 {
-    format chosen;
-    int status = choose_format(options, &chosen, err);
-    if (status || (status = check_flags(options, chosen, err)))
-        return status;
+    const tl_export_format *format = choose_format(&page->scratch, options, err);
+    if (!format || check_flags(&page->scratch, options, format, err))
+        return -EINVAL;
     tl_document document;
-    status = tl_document_load(path, &document, err);
-    if (!status)
-        status = document.comparison ? put_comparison(page, document.comparison, chosen, err)
-                                     : put_run(page, &document.saved, chosen, options, err);
+    int status = tl_document_load(path, &document, err);
+    if (!status && !document.comparison)
+        status = put_run(page, &document.saved, format, options, err);
+    else if (!status && format->write_comparison)
+        format->write_comparison(page, document.comparison);
+    else if (!status)
+        status =
+            tl_fail(err, EINVAL,
+                    "a comparison has no %s form; use text, markdown, csv or html, or give one "
+                    "of its runs",
+                    format->name);
     tl_run_free(&document.saved.run);
     return status;
 }
@@ -224,9 +157,10 @@ const tl_command tl_report_command = {
     .name = "report",
     .summary = "Show a saved run or comparison, or export it",
     .usage = "RUN [FLAGS]\n--schema",
-    .details = "FORMAT is " FORMATS ".\n"
-               "Without --format, an --out that ends in .html, .md, .csv or the like chooses it.\n"
-               "RUN may also be Google Benchmark's JSON, or '-' for the standard input.",
+    .details = "FORMAT is one of" TL_FORMATS(
+        NAME) ".\n"
+              "Without --format, an --out that ends in .html, .md, .csv or the like chooses it.\n"
+              "RUN may also be Google Benchmark's JSON, or '-' for the standard input.",
     .flags = flags,
     .options_size = sizeof(report_options),
     .most_words = 1,

@@ -3,6 +3,7 @@
 #include "command/top/launch.h"
 #include "command/top/screen.h"
 #include "core/base/format.h"
+#include "measure/child/signals.h"
 
 #define USUAL_INTERVAL 0.5
 
@@ -62,6 +63,8 @@ static int top(void *options, const tl_arguments *arguments)
                      ? tl_fail(&err, EINVAL, "give one of a file, a pid and `-- COMMAND`")
                  : has_command ? show_command(options, arguments->command, &watch, &err)
                                : show_run(options, arguments->words.items[0], &watch, &err);
+    if (watch.interruption) /* so that a shell loop around us stops too */
+        tl_signals_die_of(watch.interruption);
     tl_watch_free(&watch);
     return status ? tl_cli_refuse(&err) : TL_EXIT_FINE;
 }

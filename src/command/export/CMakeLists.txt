@@ -1,8 +1,5 @@
-target_sources(
-  tally_command
-  PRIVATE callgrind.c csv.c folded.c gbench.c imbalance.c markdown.c pprof.c prometheus.c put.c
-          schema.c sheet.c sheet_flow.c sheet_parts.c sheet_run.c sheet_stacks.c shown.c trace.c
-          tree.c comparison.c comparison_markdown.c comparison_text.c markdown_text.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+target_sources(tally_command PRIVATE ${sources})
 
 if(TALLY_CLI)
   find_package(ZLIB QUIET)

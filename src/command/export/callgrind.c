@@ -36,7 +36,7 @@ static void put_node(writer *w, size_t at)
     const tl_tree *tree = w->tree;
     const tl_tree_node *node = &tree->nodes.items[at];
     put_function(w, node, false);
-    tl_put_number(w->out, (double)node->line);
+    tl_json_number(w->out, (double)node->line);
     TL_EACH(column, &tree->columns)
         tl_put_json_number(w->out, " ", (double)tl_tree_whole(tree, tl_tree_self(column, at)));
     tl_text_put(w->out, "\n");
@@ -75,7 +75,7 @@ static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
         tl_put_visible(out, column->metric);
         tl_text_put(out, " (");
         tl_put_visible(out, column->unit);
-        tl_text_put(out, column->gaps ? ", missing in places)" : ")");
+        tl_text_format(out, "%s%s)", *tl_tree_caveat(column) ? ", " : "", tl_tree_caveat(column));
     }
     tl_text_put(out, "\npositions: line\nevents:");
     TL_EACH(column, &tree->columns)
@@ -83,14 +83,16 @@ static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
     tl_text_put(out, "\n");
 }
 
-void tl_export_callgrind(tl_page *page, const tl_run *run, const tl_tree *tree)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    const tl_run *run = &export->saved->run;
+    const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
     size_t width = tree->columns.count, count = tree->nodes.count;
     writer w = {&page->text, tree, empty, empty, empty, NULL};
     w.inclusive = tl_arena_alloc(&page->scratch, (count + 1) * width, sizeof *w.inclusive);
     if (!w.inclusive)
-        return;
+        return tl_no_memory(export->err);
     for (size_t at = count; at-- > 0;) {
         int64_t parent = tree->nodes.items[at].parent;
         uint64_t *own = w.inclusive + at * width;
@@ -107,4 +109,8 @@ void tl_export_callgrind(tl_page *page, const tl_run *run, const tl_tree *tree)
     tl_text_put(w.out, "\n\n");
     for (size_t at = 0; at < count; at++)
         put_node(&w, at);
+    return 0;
 }
+
+const tl_export_format tl_export_as_callgrind = {
+    "callgrind", ".callgrind", TL_SHOWS_TREE | TL_TAKES_METRIC | TL_SHOWS_LINES, write_run, NULL};

@@ -1,5 +1,5 @@
 #include "command/export/comparison.h"
-#include "command/export/markdown_text.h"
+#include "command/export/put.h"
 #include "core/view/units.h"
 
 /* GitHub refuses a comment of more than 65,536 characters. */

@@ -17,7 +17,7 @@ static void put_row(tl_table *table, const tl_change_row *row, bool named)
     tl_table_row(table);
     tl_table_format(table, TL_PLAIN, "%s", named ? row->name : "");
     tl_table_cell(table, TL_PLAIN,
-                  strcmp(row->metric, "exact-instructions") ? row->metric : "exact instrs");
+                  strcmp(row->metric, TL_METRIC_INSTRUCTIONS) ? row->metric : "exact instrs");
     tl_table_cell(table, TL_PLAIN, tl_scaled(row->old, row->unit).text);
     tl_table_cell(table, TL_PLAIN, tl_scaled(row->new, row->unit).text);
     tl_table_cell(table, ink_of(row), tl_row_change(scratch, row));
@@ -40,9 +40,9 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
     tl_table_column(&table, TL_LEFT, "verdict");
     const char *named = NULL;
     TL_EACH(row, &comparison->rows) {
-        /* Branches that only follow the instructions above them are no news. */
-        bool echoes = named == row->name && !strcmp(row->metric, "exact-branches") && !row->gates &&
-                      !strcmp(row[-1].verdict, row->verdict);
+        /* A detail that only follows the headline above it is no news. */
+        bool echoes = named == row->name && tl_metric_traits(row->metric, NULL).detail &&
+                      !row->gates && !strcmp(row[-1].verdict, row->verdict);
         if (tl_row_is_notable(row) && !echoes) {
             put_row(&table, row, !named || strcmp(named, row->name) != 0);
             named = row->name;

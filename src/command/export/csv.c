@@ -1,4 +1,4 @@
-/* RFC 4180, with one line for each metric of each row of each sheet. */
+/* RFC 4180, with one line for each metric of each row of each section. */
 #include "command/export/formats.h"
 #include "command/export/put.h"
 #include <math.h>
@@ -29,52 +29,55 @@ static void put_text(tl_page *page, const char *text, const char *after)
 static void put_figure(tl_page *page, double figure)
 {
     if (isfinite(figure))
-        tl_put_number(&page->text, figure);
+        tl_json_number(&page->text, figure);
     tl_text_put(&page->text, ",");
 }
 
-static void put_names(tl_page *page, const tl_sheet *sheet, size_t at)
+static void put_names(tl_page *page, const tl_section *section, size_t at)
 {
-    const tl_sheet_row *row = &sheet->rows[at];
-    put_text(page, sheet->kind, ",");
-    put_text(page, sheet->within, ",");
+    const tl_section_row *row = &section->rows[at];
+    put_text(page, section->kind->name, ",");
+    put_text(page, section->within, ",");
     put_figure(page, (double)at);
     put_figure(page, row->parent < 0 ? NAN : (double)row->parent);
     put_text(page, row->name, ",");
 }
 
-static void put_line(tl_page *page, const tl_sheet *sheet, size_t at, const tl_sheet_column *column)
+static void put_line(tl_page *page, const tl_section *section, size_t at,
+                     const tl_metric_column *column)
 {
-    const tl_entry *entry = column ? &column->entries[at] : &(const tl_entry){0};
-    put_names(page, sheet, at);
+    const tl_section_entry *entry = column ? &column->entries[at] : &(const tl_section_entry){0};
+    put_names(page, section, at);
     put_text(page, column ? column->metric : NULL, ",");
-    put_text(page, column ? tl_sheet_unit(sheet, column, at) : NULL, ",");
-    for (tl_statistic s = 0; s < TL_STATISTICS; s++)
+    put_text(page, column ? tl_unit_of(section, column, at) : NULL, ",");
+    for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++)
         put_figure(page, tl_entry_get(entry, s));
     tl_text_put(&page->text, entry->estimated ? "true," : "false,");
-    put_text(page, sheet->rows[at].detail, ",");
-    put_text(page, entry->note ? entry->note : sheet->rows[at].note, "\r\n");
+    put_text(page, section->rows[at].detail, ",");
+    put_text(page, entry->note ? entry->note : section->rows[at].note, "\r\n");
 }
 
-static void put_row(tl_page *page, const tl_sheet *sheet, size_t at)
+static void put_row(tl_page *page, const tl_section *section, size_t at)
 {
     size_t start = page->text.length;
-    TL_EACH(column, &sheet->columns)
+    TL_EACH(column, &section->columns)
         if (column->entries[at].present)
-            put_line(page, sheet, at, column);
+            put_line(page, section, at, column);
     if (page->text.length == start)
-        put_line(page, sheet, at, NULL);
+        put_line(page, section, at, NULL);
 }
 
-void tl_export_csv(tl_page *page, const tl_book *book)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    tl_report report = tl_report_of_saved(&page->scratch, export->saved);
     tl_text_put(&page->text, "kind,within,id,parent,name,metric,unit,");
-    for (tl_statistic s = 0; s < TL_STATISTICS; s++)
+    for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++)
         put_text(page, tl_statistic_names[s], ",");
     tl_text_put(&page->text, "estimated,detail,note\r\n");
-    TL_EACH(sheet, &book->sheets)
-        for (size_t at = 0; at < sheet->count; at++)
-            put_row(page, sheet, at);
+    TL_EACH(section, &report.sections)
+        for (size_t at = 0; at < section->count; at++)
+            put_row(page, section, at);
+    return 0;
 }
 
 static void put_change(tl_page *page, const tl_change_row *row)
@@ -98,7 +101,7 @@ static void put_unpaired(tl_page *page, const char *name, const char *verdict, c
     put_text(page, note, "\r\n");
 }
 
-void tl_export_comparison_csv(tl_page *page, const tl_comparison *comparison)
+static void write_comparison(tl_page *page, const tl_comparison *comparison)
 {
     tl_text_put(&page->text,
                 "kind,name,metric,unit,old,new,change,low,high,margin,verdict,fails,note\r\n");
@@ -114,3 +117,5 @@ void tl_export_comparison_csv(tl_page *page, const tl_comparison *comparison)
     TL_EACH(name, &comparison->skipped)
         put_unpaired(page, *name, "skipped", NULL);
 }
+
+const tl_export_format tl_export_as_csv = {"csv", ".csv", 0, write_run, write_comparison};

@@ -33,8 +33,9 @@ static void put_stack(tl_text *out, const tl_tree *tree, const char **names, siz
     tl_text_put(out, names[node]);
 }
 
-void tl_export_folded(tl_page *page, const tl_tree *tree)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    const tl_tree *tree = export->tree;
     const char **names = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *names);
     for (size_t i = 0; names && i < tree->nodes.count; i++) {
         names[i] = frame_name(page, tree->nodes.items[i].name);
@@ -49,4 +50,8 @@ void tl_export_folded(tl_page *page, const tl_tree *tree)
             tl_text_format(&page->text, " %.4f", self);
         tl_text_put(&page->text, "\n");
     }
+    return 0;
 }
+
+const tl_export_format tl_export_as_folded = {"folded", ".folded", TL_SHOWS_TREE | TL_TAKES_METRIC,
+                                              write_run, NULL};

@@ -1,29 +1,43 @@
-/* The formats that `tally report` writes. Each has a file of its own. */
+/* The formats that `tally report` writes. Each is one file here, and one name in TL_FORMATS. */
 #ifndef TL_COMMAND_EXPORT_FORMATS_H
 #define TL_COMMAND_EXPORT_FORMATS_H
 
-#include "command/export/sheet.h"
-#include "command/export/tree.h"
 #include "core/run/comparison.h"
-#include "core/view/page.h"
+#include "core/view/report.h"
+#include "core/view/tree.h"
 
-/* These append to the page's text, and work in its scratch arena. Lack of memory shows in one or
- * the other. A `limit` of 0 gives the usual number of rows. */
+#define TL_FORMATS(X) \
+    X(text)           \
+    X(markdown) X(csv) X(html) X(pprof) X(folded) X(callgrind) X(trace) X(prometheus) X(gbench)
 
-void tl_export_csv(tl_page *page, const tl_book *book);
-void tl_export_comparison_csv(tl_page *page, const tl_comparison *comparison);
-void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit);
+enum tl_format_trait {
+    TL_TAKES_LIMIT = 1 << 0,
+    TL_TAKES_METRIC = 1 << 1,
+    TL_TAKES_VIEW = 1 << 2, /* the rest of tl_view_flags */
+    TL_SHOWS_TREE = 1 << 3, /* the one that --of and --metric choose */
+    TL_SHOWS_LINES = 1 << 4,
+    TL_IS_BINARY = 1 << 5,
+};
 
-/* The part of the text report that only a merged run has. */
-void tl_export_imbalance(tl_page *page, const tl_saved_run *saved, size_t limit);
+typedef struct tl_export {
+    const tl_saved_run *saved;
+    const tl_view *view;
+    const tl_tree *tree; /* with TL_SHOWS_TREE; its first column is the chosen metric */
+    tally_error *err;
+} tl_export;
 
-/* Folded stacks show the tree's first column; the others show them all. */
-void tl_export_folded(tl_page *page, const tl_tree *tree);
-void tl_export_pprof(tl_page *page, const tl_run *run, const tl_tree *tree);
-void tl_export_callgrind(tl_page *page, const tl_run *run, const tl_tree *tree);
+/* Writers append to the page's text, and work in its scratch arena. Lack of memory shows in one or
+ * the other. */
+typedef struct tl_export_format {
+    const char *name;
+    const char *ending; /* of a file's name that implies it */
+    unsigned traits;
+    int (*write_run)(tl_page *page, const tl_export *export);
+    void (*write_comparison)(tl_page *page, const tl_comparison *comparison); /* or NULL */
+} tl_export_format;
 
-int tl_export_gbench(tl_page *page, const tl_run *run, tally_error *err);
-int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err);
+#define TL_DECLARE_FORMAT(name) extern const tl_export_format tl_export_as_##name;
+TL_FORMATS(TL_DECLARE_FORMAT)
 
 typedef struct tl_exposed {
     const tl_run *run; /* NULL if it cannot be read just now */
@@ -31,7 +45,7 @@ typedef struct tl_exposed {
     double saved;      /* when, in seconds since 1970; or NaN */
 } tl_exposed;
 
-/* `limit` is the number of rows of each kind that get histograms. */
+/* `limit` is the number of rows of each kind that get histograms, or 0 for the usual number. */
 void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, size_t limit);
 
 /* The JSON Schema of runs and comparisons. */

@@ -144,14 +144,14 @@ static void put_spans(writer *w, const tl_run_spans *spans)
     tl_span_merger flat = {.arena = &w->page->scratch, .flat = true, .brief = true};
     tl_merger_add(&flat, spans);
     TL_EACH(span, &flat.spans) {
-        double time = tl_span_total(span, "time") / span->calls;
+        double time = tl_span_per_call(span, TL_METRIC_TIME);
         if (!isfinite(time))
             continue;
         open_row(w, span->name, REPETITION, 0, 1);
-        put_times(out, span->calls, time, tl_span_total(span, "cpu-time") / span->calls);
+        put_times(out, span->calls, time, tl_span_per_call(span, TL_METRIC_CPU_TIME));
         TL_EACH(metric, &span->metrics)
             if (!is_reserved(metric->name) && !metric->numerator)
-                put_counter(out, metric->name, metric->total / (metric->peak ? 1 : span->calls));
+                put_counter(out, metric->name, tl_span_per_call(span, metric->name));
         tl_text_put(out, "}");
         w->family++;
     }
@@ -171,8 +171,9 @@ static void put_context(tl_text *out, const tl_run *run)
     tl_text_put(out, ", \"caches\": [], \"library_version\": \"tally " TL_VERSION "\"},\n");
 }
 
-int tl_export_gbench(tl_page *page, const tl_run *run, tally_error *err)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    const tl_run *run = &export->saved->run;
     writer w = {.page = page};
     bool any = false;
     put_context(&page->text, run);
@@ -189,7 +190,9 @@ int tl_export_gbench(tl_page *page, const tl_run *run, tally_error *err)
     tl_text_put(&page->text, "\n ]}\n");
     if (any || w.rows > run->benchmarks.count)
         return 0;
-    return tl_fail(err, EINVAL,
+    return tl_fail(export->err, EINVAL,
                    "this run has no times, which Google Benchmark's format needs; measure "
                    "without --exact, or use --format csv");
 }
+
+const tl_export_format tl_export_as_gbench = {"gbench", ".gbench.json", 0, write_run, NULL};

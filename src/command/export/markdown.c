@@ -1,11 +1,9 @@
-/* GitHub's Markdown: a table for each sheet. */
+/* GitHub's Markdown: a table for each section. */
+#include "command/export/comparison.h"
 #include "command/export/formats.h"
-#include "command/export/markdown_text.h"
 #include "command/export/put.h"
-#include "command/export/shown.h"
 #include "core/base/strings.h"
 #include "core/view/findings.h"
-#include <math.h>
 #include <string.h>
 
 enum { USUAL_ROWS = 50, USUAL_BREAKDOWN_ROWS = 10, DEEPEST_INDENT = 16, LONGEST_DETAIL = 160 };
@@ -18,22 +16,22 @@ static void put(tl_text *out, const char *before, const char *text, const char *
 }
 
 /* Only the leading metric has room for all its statistics. An interval shares its value's cell. */
-static bool has_cell(const tl_sheet *sheet, const tl_sheet_column *column, tl_statistic s)
+static bool has_cell(const tl_section *section, const tl_metric_column *column, tl_statistic s)
 {
-    bool leads = column < sheet->columns.items + 2 || !(column->known & 1);
-    bool is_minor = s == TL_STAT_P90 || (s == TL_STAT_MIN && column->known & 1);
+    bool leads = column < section->columns.items + 2 || !(column->known & TL_BIT(TL_STAT_VALUE));
+    bool is_minor = s == TL_STAT_P90 || (s == TL_STAT_MIN && column->known & TL_BIT(TL_STAT_VALUE));
     if (s == TL_STAT_LOW || s == TL_STAT_HIGH || is_minor)
         return false;
-    return column->known >> s & 1 && (s == TL_STAT_VALUE || leads);
+    return column->known & TL_BIT(s) && (s == TL_STAT_VALUE || leads);
 }
 
-static void put_headings(tl_text *out, const tl_sheet *sheet)
+static void put_headings(tl_text *out, const tl_section *section)
 {
     size_t count = 0;
-    put(out, "\n| ", sheet->kind, " |");
-    TL_EACH(column, &sheet->columns) {
-        for (tl_statistic s = 0; s < TL_STATISTICS; s++) {
-            if (!has_cell(sheet, column, s))
+    put(out, "\n| ", section->kind->name, " |");
+    TL_EACH(column, &section->columns) {
+        for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++) {
+            if (!has_cell(section, column, s))
                 continue;
             put(out, " ", column->metric, s ? " " : "");
             tl_text_format(out, "%s |", s ? tl_statistic_names[s] : "");
@@ -46,7 +44,7 @@ static void put_headings(tl_text *out, const tl_sheet *sheet)
     tl_text_put(out, "\n");
 }
 
-static void put_cell(tl_text *out, const tl_entry *entry, tl_statistic s, const char *unit)
+static void put_cell(tl_text *out, const tl_section_entry *entry, tl_statistic s, const char *unit)
 {
     put(out, " ", entry->present ? tl_entry_shown(entry, s, unit).text : "", "");
     if (s == TL_STAT_VALUE && tl_entry_get(entry, TL_STAT_LOW) < tl_entry_get(entry, TL_STAT_HIGH))
@@ -62,10 +60,10 @@ static const char *shortened(tl_arena *arena, const char *text)
     return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, LONGEST_DETAIL), text);
 }
 
-static void put_row(tl_page *page, const tl_sheet *sheet, tl_listed listed)
+static void put_row(tl_page *page, const tl_section *section, tl_listed listed)
 {
     tl_text *out = &page->text;
-    const tl_sheet_row *row = &sheet->rows[listed.row];
+    const tl_section_row *row = &section->rows[listed.row];
     tl_text_put(out, "| ");
     for (size_t i = 0; i < listed.depth && i < DEEPEST_INDENT; i++)
         tl_text_put(out, "&emsp;");
@@ -75,19 +73,19 @@ static void put_row(tl_page *page, const tl_sheet *sheet, tl_listed listed)
     if (row->note)
         put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
     tl_text_put(out, " |");
-    TL_EACH(column, &sheet->columns)
-        for (tl_statistic s = 0; s < TL_STATISTICS; s++)
-            if (has_cell(sheet, column, s))
+    TL_EACH(column, &section->columns)
+        for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++)
+            if (has_cell(section, column, s))
                 put_cell(out, &column->entries[listed.row], s,
-                         tl_sheet_unit(sheet, column, listed.row));
+                         tl_unit_of(section, column, listed.row));
     tl_text_put(out, "\n");
 }
 
-static void put_gaps(tl_text *out, const tl_sheet *sheet)
+static void put_gaps(tl_text *out, const tl_section *section)
 {
-    TL_EACH(column, &sheet->columns) {
+    TL_EACH(column, &section->columns) {
         const char *why = NULL;
-        for (size_t i = 0; i < sheet->count && !why; i++)
+        for (size_t i = 0; i < section->count && !why; i++)
             why = column->entries[i].note;
         if (why) {
             put(out, "\n**Note** on ", column->metric, ": ");
@@ -96,36 +94,38 @@ static void put_gaps(tl_text *out, const tl_sheet *sheet)
     }
 }
 
-static void put_sheet(tl_page *page, const tl_sheet *sheet, size_t limit)
+static void put_section(tl_page *page, const tl_section *section, size_t limit)
 {
     tl_text *out = &page->text;
-    tl_text_format(out, sheet->within ? "\n<details><summary>%s: " : "\n#### %s\n", sheet->title);
-    if (sheet->within) {
+    tl_text_format(out, section->within ? "\n<details><summary>%s: " : "\n#### %s\n",
+                   section->kind->title);
+    if (section->within) {
         /* Markdown's escapes work only outside the summary, which is raw HTML. */
-        for (const char *c = tl_page_visible(page, sheet->within); *c; c++)
+        for (const char *c = tl_page_visible(page, section->within); *c; c++)
             tl_text_format(out, strchr("<>&@", *c) ? "&#%d;" : "%c", *c);
         tl_text_put(out, "</summary>\n");
     }
-    if (sheet->note)
-        put(out, "\n", sheet->note, "\n");
-    size_t usual = sheet->within ? USUAL_BREAKDOWN_ROWS : USUAL_ROWS;
-    if (!strcmp(sheet->kind, "benchmark"))
-        usual = sheet->count;
-    tl_listing listing = tl_sheet_list(&page->scratch, sheet, limit ? limit : usual);
-    put_headings(out, sheet);
+    if (section->note)
+        put(out, "\n", section->note, "\n");
+    size_t usual = section->within ? USUAL_BREAKDOWN_ROWS : USUAL_ROWS;
+    if (section->kind->traits & TL_NEVER_CUT)
+        usual = section->count;
+    tl_listing listing = tl_section_list(section, limit ? limit : usual);
+    put_headings(out, section);
     TL_EACH(listed, &listing)
-        put_row(page, sheet, *listed);
-    if (listing.count < sheet->count)
+        put_row(page, section, *listed);
+    if (listing.count < section->count)
         tl_text_format(out, "\nAnd %zu more, which `--limit` shows.\n",
-                       sheet->count - listing.count);
-    put_gaps(out, sheet);
-    tl_text_put(out, sheet->within ? "\n</details>\n" : "");
+                       section->count - listing.count);
+    put_gaps(out, section);
+    tl_text_put(out, section->within ? "\n</details>\n" : "");
 }
 
-void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    tl_report report = tl_report_of_saved(&page->scratch, export->saved);
     tl_text *out = &page->text;
-    const tl_run *run = book->run;
+    const tl_run *run = report.run;
     put(out, "### ", tl_run_title(run), "");
     if (run->label)
         put(out, " (", run->label, ")");
@@ -137,8 +137,9 @@ void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit)
     tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
     TL_EACH(finding, &findings)
         put(out, "\n> ", *finding, "\n");
-    TL_EACH(sheet, &book->sheets)
-        put_sheet(page, sheet, limit);
+    TL_EACH(section, &report.sections)
+        if (section->count)
+            put_section(page, section, export->view->limit);
     bool listed = false;
     TL_EACH(metric, &run->metrics) {
         if (!metric->scope && !metric->missing)
@@ -148,4 +149,8 @@ void tl_export_markdown(tl_page *page, const tl_book *book, size_t limit)
         put(out, "", metric->missing ? metric->missing : metric->scope, "\n");
         listed = true;
     }
+    return 0;
 }
+
+const tl_export_format tl_export_as_markdown = {"markdown", ".md", TL_TAKES_LIMIT, write_run,
+                                                tl_comparison_markdown};

@@ -121,10 +121,10 @@ static void put_types(writer *w, const tl_tree *tree)
         put_integer(&w->message, TYPE, string_id(w, column->metric));
         put_integer(&w->message, UNIT, string_id(w, unit));
         put_nested(out, SAMPLE_TYPE, &w->message);
-        if (column->gaps)
+        if (*tl_tree_caveat(column))
             put_integer(out, COMMENT,
-                        string_id(w, tl_arena_format(&w->page->scratch, "%s is missing in places",
-                                                     column->metric)));
+                        string_id(w, tl_arena_format(&w->page->scratch, "%s is %s", column->metric,
+                                                     tl_tree_caveat(column))));
     }
     put_integer(out, DEFAULT_TYPE, string_id(w, tree->columns.items[0].metric));
     if (tree->per_step)
@@ -155,8 +155,10 @@ static void compress_text(TL_UNUSED tl_text *text)
 #endif
 }
 
-void tl_export_pprof(tl_page *page, const tl_run *run, const tl_tree *tree)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    const tl_run *run = &export->saved->run;
+    const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
     writer w = {page, {0}, {0}, empty, empty, empty, empty};
     uint64_t *locations = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *locations);
@@ -174,4 +176,9 @@ void tl_export_pprof(tl_page *page, const tl_run *run, const tl_tree *tree)
     tl_text_free(&w.message);
     tl_text_free(&w.inner);
     compress_text(&page->text);
+    return 0;
 }
+
+const tl_export_format tl_export_as_pprof = {
+    "pprof", ".pb.gz", TL_SHOWS_TREE | TL_TAKES_METRIC | TL_SHOWS_LINES | TL_IS_BINARY, write_run,
+    NULL};

@@ -95,18 +95,18 @@ static void put_sample(family *f, const char *suffix, const char *labels, const 
         tl_text_format(out, "%sle=\"%s\"", *labels ? "," : "", bound);
     tl_text_put(out, *labels || bound ? "} " : " ");
     if (value == floor(value))
-        tl_put_number(out, value);
+        tl_json_number(out, value);
     else
         tl_text_format(out, "%.15g", value);
     tl_text_put(out, "\n");
 }
 
-static bool is_time(const tl_sheet_column *column)
+static bool is_time(const tl_metric_column *column)
 {
     return strcmp(column->unit, "ns") == 0;
 }
 
-static family *column_family(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+static family *column_family(writer *w, const tl_section *section, const tl_metric_column *column,
                              const char *aspect, const char *type)
 {
     static const char *const units[][2] = {{"ns", "seconds"},
@@ -116,7 +116,7 @@ static family *column_family(writer *w, const tl_sheet *sheet, const tl_sheet_co
                                            {"share", "ratio"}};
     /* promtool objects to the name of a type inside a name. */
     tl_text_put(&w->draft, "tally");
-    put_word(&w->draft, strcmp(sheet->kind, "gauge") ? sheet->kind : "reading");
+    put_word(&w->draft, strcmp(section->kind->name, "gauge") ? section->kind->name : "reading");
     put_word(&w->draft, aspect);
     put_word(&w->draft, column->metric);
     for (size_t i = 0; i < TL_COUNT(units); i++)
@@ -124,15 +124,15 @@ static family *column_family(writer *w, const tl_sheet *sheet, const tl_sheet_co
             put_word(&w->draft, units[i][1]);
     put_word(&w->draft, strcmp(type, "counter") ? "" : "total");
     const char *meaning =
-        tl_arena_format(w->arena, "%s: %s%s%s%s.", sheet->title, aspect, *aspect ? " " : "",
+        tl_arena_format(w->arena, "%s: %s%s%s%s.", section->kind->title, aspect, *aspect ? " " : "",
                         column->metric, !strcmp(type, "histogram") ? ", one at a time" : "");
     return family_of(w, keep_draft(w), type, meaning);
 }
 
 /* Histograms can be added across programs only if all have the same bounds, whatever their data.
  * These are 1 and 1.5 times each power of two, which are edges of our own buckets too. */
-static void put_histogram(family *f, const char *labels, const tl_sheet_column *column,
-                          const tl_entry *entry)
+static void put_histogram(family *f, const char *labels, const tl_metric_column *column,
+                          const tl_section_entry *entry)
 {
     const tl_histogram *histogram = entry->histogram;
     double scale = is_time(column) ? 1e9 : 1, seen = 0, sum = 0;
@@ -162,63 +162,53 @@ static void put_histogram(family *f, const char *labels, const tl_sheet_column *
     put_sample(f, "_count", labels, NULL, count);
 }
 
-static void put_statistic(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+static void put_statistic(writer *w, const tl_section *section, const tl_metric_column *column,
                           const char **labels, tl_statistic s, const char *aspect)
 {
-    if (!(column->known >> s & 1))
+    if (!(column->known & TL_BIT(s)))
         return;
-    bool counts = column->measure == TL_RUNNING_TOTAL && (s == TL_STAT_VALUE || s == TL_STAT_SELF);
-    family *f = column_family(w, sheet, column, aspect, counts ? "counter" : "gauge");
-    for (size_t i = 0; i < sheet->count; i++)
+    bool counts = column->type == TL_RUNNING_TOTAL && (s == TL_STAT_VALUE || s == TL_STAT_SELF);
+    family *f = column_family(w, section, column, aspect, counts ? "counter" : "gauge");
+    for (size_t i = 0; i < section->count; i++)
         put_sample(f, "", labels[i], NULL,
                    tl_entry_get(&column->entries[i], s) / (is_time(column) ? 1e9 : 1));
 }
 
-static void put_column(writer *w, const tl_sheet *sheet, const tl_sheet_column *column,
+static void put_column(writer *w, const tl_section *section, const tl_metric_column *column,
                        const char **labels, size_t limit)
 {
     family *f = NULL;
-    for (size_t i = 0; i < sheet->count && i < limit; i++) {
+    for (size_t i = 0; i < section->count && i < limit; i++) {
         if (!column->entries[i].histogram)
             continue;
         f = f ? f
-              : column_family(w, sheet, column,
-                              column->known & 1 && strcmp(sheet->kind, "span") != 0 ? "each" : "",
+              : column_family(w, section, column,
+                              column->known & TL_BIT(TL_STAT_VALUE) &&
+                                      strcmp(section->kind->name, "span") != 0
+                                  ? "each"
+                                  : "",
                               "histogram");
         put_histogram(f, labels[i], column, &column->entries[i]);
     }
-    put_statistic(w, sheet, column, labels, TL_STAT_VALUE,
-                  column->known >> TL_STAT_SELF & 1 ? "inclusive" : "");
-    put_statistic(w, sheet, column, labels, TL_STAT_SELF, "self");
-    put_statistic(w, sheet, column, labels, TL_STAT_LOW, "low");
-    put_statistic(w, sheet, column, labels, TL_STAT_HIGH, "high");
+    put_statistic(w, section, column, labels, TL_STAT_VALUE,
+                  column->known & TL_BIT(TL_STAT_SELF) ? "inclusive" : "");
+    put_statistic(w, section, column, labels, TL_STAT_SELF, "self");
+    put_statistic(w, section, column, labels, TL_STAT_LOW, "low");
+    put_statistic(w, section, column, labels, TL_STAT_HIGH, "high");
 }
 
 /* Prometheus drops a series that repeats another's labels, so namesakes are numbered. */
-static const char *row_labels(writer *w, const tl_sheet *sheet, size_t row, const char *run,
-                              uint64_t sheet_number)
+static const char *row_labels(writer *w, const tl_section *section, size_t row, const char *run,
+                              uint64_t section_number)
 {
-    bool whole = !strcmp(sheet->kind, "program") || !strcmp(sheet->kind, "heap") ||
-                 !strcmp(sheet->kind, "process");
     put_label(&w->draft, "run", run);
-    if (!whole)
-        put_label(&w->draft, strcmp(sheet->kind, "latency") ? sheet->kind : "benchmark",
-                  sheet->rows[row].name);
+    if (!(section->kind->traits & TL_ONE_ROW))
+        put_label(&w->draft, section->kind->noun, section->rows[row].name);
     const char *labels = keep_draft(w);
     size_t before = w->label_sets.keys.count;
-    if (tl_index_of(&w->label_sets, labels, sheet_number) == before)
+    if (tl_index_of(&w->label_sets, labels, section_number) == before)
         return labels;
     return tl_arena_format(w->arena, "%s,row=\"%zu\"", labels, row);
-}
-
-/* Call stacks, lines and breakdowns are for profilers: as series they would swamp a server. */
-static bool suits_a_server(const tl_sheet *sheet)
-{
-    static const char *const kinds[] = {"site", "size", "function", "line", "imbalance", "part"};
-    for (size_t i = 0; i < TL_COUNT(kinds); i++)
-        if (strcmp(sheet->kind, kinds[i]) == 0)
-            return false;
-    return !sheet->within && !strchr(sheet->kind, '-');
 }
 
 /* A series for each path would be too many, so spans of one name are added. Only the first `limit`
@@ -239,18 +229,18 @@ static tl_run_spans by_name(tl_arena *arena, const tl_run_spans *spans, size_t l
 
 static void put_run(writer *w, const tl_exposed *exposed, size_t limit)
 {
-    tl_saved_run flat = {.run = *exposed->run};
-    flat.run.profile.spans = by_name(w->arena, &exposed->run->profile.spans, limit);
-    tl_book book = tl_book_of(w->arena, &flat);
-    TL_EACH(sheet, &book.sheets) {
-        const char **labels = tl_arena_alloc(w->arena, sheet->count, sizeof *labels);
-        if (!labels || !suits_a_server(sheet))
+    tl_run flat = *exposed->run;
+    flat.profile.spans = by_name(w->arena, &exposed->run->profile.spans, limit);
+    tl_report report = tl_report_of(w->arena, &flat, &(tl_view){0});
+    TL_EACH(section, &report.sections) {
+        const char **labels = tl_arena_alloc(w->arena, section->count, sizeof *labels);
+        if (!labels || !(section->kind->traits & TL_HAS_SERIES))
             continue;
-        for (size_t i = 0; i < sheet->count; i++)
-            labels[i] = row_labels(w, sheet, i, exposed->name, (uintptr_t)sheet);
-        TL_EACH(column, &sheet->columns)
+        for (size_t i = 0; i < section->count; i++)
+            labels[i] = row_labels(w, section, i, exposed->name, (uintptr_t)section);
+        TL_EACH(column, &section->columns)
             if (column->unit)
-                put_column(w, sheet, column, labels, limit);
+                put_column(w, section, column, labels, limit);
     }
 }
 
@@ -281,3 +271,13 @@ void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, s
     }
     tl_text_free(&w.draft);
 }
+
+static int write_run(tl_page *page, const tl_export *export)
+{
+    tl_export_prometheus(page, &(tl_exposed){&export->saved->run, NULL, NAN}, 1,
+                         export->view->limit);
+    return 0;
+}
+
+const tl_export_format tl_export_as_prometheus = {"prometheus", ".prom", TL_TAKES_LIMIT, write_run,
+                                                  NULL};

@@ -1,25 +1,7 @@
 #include "command/export/put.h"
 
-#include "core/base/strings.h"
-#include "core/json/write.h"
-#include <math.h>
+#include <ctype.h>
 #include <string.h>
-
-void tl_put_number(tl_text *out, double number)
-{
-    if (!(number >= 0 && number < 9e18) || 2 * number != floor(2 * number)) {
-        tl_json_number(out, number);
-        return;
-    }
-    char digits[20], *first = digits + sizeof digits;
-    uint64_t rest = (uint64_t)number;
-    do {
-        *--first = (char)('0' + rest % 10);
-    } while (rest /= 10);
-    tl_text_add(out, first, (size_t)(digits + sizeof digits - first));
-    if (number != floor(number))
-        tl_text_put(out, ".5");
-}
 
 void tl_put_json_string(tl_text *out, const char *prefix, const char *string)
 {
@@ -33,7 +15,7 @@ void tl_put_json_string(tl_text *out, const char *prefix, const char *string)
 void tl_put_json_number(tl_text *out, const char *prefix, double number)
 {
     tl_text_put(out, prefix);
-    tl_put_number(out, number);
+    tl_json_number(out, number);
 }
 
 void tl_put_visible(tl_text *out, const char *string)
@@ -45,7 +27,23 @@ void tl_put_visible(tl_text *out, const char *string)
     tl_text_visible(out, string + plain);
 }
 
-const char *tl_run_title(const tl_run *run)
+void tl_markdown_text(tl_text *out, const char *text)
 {
-    return run->program && run->program->name ? tl_base_name(run->program->name) : "tally run";
+    tl_text visible = {0};
+    tl_text_visible(&visible, text);
+    const char *start = tl_text_string(&visible);
+    for (const char *c = start; *c; c++) {
+        /* Within a word an underscore means nothing, and C names are full of them. */
+        bool in_word = c > start && isalnum((unsigned char)c[-1]) && isalnum((unsigned char)c[1]);
+        if (strchr("\\`*[]|~$#", *c) || (*c == '_' && !in_word))
+            tl_text_format(out, "\\%c", *c);
+        else if (strchr("<>&", *c))
+            tl_text_put(out, *c == '<' ? "&lt;" : *c == '>' ? "&gt;" : "&amp;");
+        else if (*c == '@') /* a forge would notify whoever has that name */
+            tl_text_put(out, "@&#8203;");
+        else
+            tl_text_add(out, c, 1);
+    }
+    out->failed |= visible.failed;
+    tl_text_free(&visible);
 }

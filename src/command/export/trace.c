@@ -106,11 +106,12 @@ static double put_events(writer *w, tl_arena *arena, const tl_timeline *timeline
     return order[0].event->start;
 }
 
-int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err)
+static int write_run(tl_page *page, const tl_export *export)
 {
+    const tl_run *run = &export->saved->run;
     const tl_run_profile *profile = &run->profile;
     if (!profile->timeline)
-        return tl_fail(err, EINVAL,
+        return tl_fail(export->err, EINVAL,
                        "this run has no timeline; run the program with TALLY_TIMELINE=100000 to "
                        "keep that many of its latest events, and export it before any merge");
     writer w = {&page->text, 0, run->program && run->program->pid ? (double)run->program->pid : 1};
@@ -130,3 +131,5 @@ int tl_export_trace(tl_page *page, const tl_run *run, tally_error *err)
     tl_text_put(w.out, "}}\n");
     return 0;
 }
+
+const tl_export_format tl_export_as_trace = {"trace", ".trace.json", 0, write_run, NULL};

@@ -2,15 +2,19 @@
 #include "command/html/html.h"
 
 #include "command/export/put.h"
-#include "command/export/sheet.h"
-#include "command/export/tree.h"
-#include "core/json/write.h"
 #include "core/view/findings.h"
+#include "core/view/report.h"
+#include "core/view/tree.h"
 #include <math.h>
 
 static const char *comma(size_t index)
 {
     return index ? "," : "";
+}
+
+static const char *boolean(bool truth)
+{
+    return truth ? "true" : "false";
 }
 
 /* A string that the page parses only if it is looked at: each bucket's distance from the one
@@ -33,11 +37,11 @@ static void open_sparse(tl_text *out, size_t *written, size_t row)
     tl_text_put(out, "\":");
 }
 
-static void put_remarks(tl_text *out, const tl_sheet *sheet, const tl_entry *entries)
+static void put_remarks(tl_text *out, const tl_section *section, const tl_section_entry *entries)
 {
     size_t written = 0;
     tl_text_put(out, ",\"histograms\":[");
-    for (size_t i = 0; i < sheet->count; i++) {
+    for (size_t i = 0; i < section->count; i++) {
         tl_text_put(out, comma(i));
         if (entries[i].histogram)
             put_histogram(out, entries[i].histogram);
@@ -45,10 +49,17 @@ static void put_remarks(tl_text *out, const tl_sheet *sheet, const tl_entry *ent
             tl_text_put(out, "\"\"");
     }
     tl_text_put(out, "],\"states\":\"");
-    for (size_t i = 0; i < sheet->count; i++)
-        tl_text_put(out, !entries[i].present ? " " : entries[i].estimated ? "~" : "=");
-    tl_text_put(out, "\",\"notes\":{");
-    for (size_t i = 0; i < sheet->count; i++) {
+    for (size_t i = 0; i < section->count; i++)
+        tl_text_put(out, entries[i].present ? "=" : " ");
+    tl_text_put(out, "\",\"estimated\":{");
+    for (size_t i = 0, marked = 0; i < section->count; i++) {
+        if (entries[i].estimated) {
+            open_sparse(out, &marked, i);
+            tl_json_number(out, entries[i].estimated);
+        }
+    }
+    tl_text_put(out, "},\"notes\":{");
+    for (size_t i = 0; i < section->count; i++) {
         if (entries[i].note) {
             open_sparse(out, &written, i);
             tl_json_string(out, entries[i].note);
@@ -63,37 +74,37 @@ static double rounded(double value)
     return fabs(value) >= 1e4 ? round(value) : value;
 }
 
-static void put_column(tl_text *out, const tl_sheet *sheet, const tl_sheet_column *column)
+static void put_column(tl_text *out, const tl_section *section, const tl_metric_column *column)
 {
     tl_put_json_string(out, "{\"metric\":", column->metric);
     tl_put_json_string(out, ",\"unit\":", column->unit);
     tl_put_json_number(out, ",\"bucketUnit\":", column->bucket_unit);
     tl_text_put(out, ",\"statistics\":{");
     size_t written = 0;
-    for (tl_statistic s = 0; s < TL_STATISTICS; s++) {
-        if (!(column->known >> s & 1))
+    for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++) {
+        if (!(column->known & TL_BIT(s)))
             continue;
         tl_text_format(out, "%s\"%s\":[", comma(written++), tl_statistic_names[s]);
-        for (size_t i = 0; i < sheet->count; i++)
+        for (size_t i = 0; i < section->count; i++)
             tl_put_json_number(out, comma(i), rounded(tl_entry_get(&column->entries[i], s)));
         tl_text_put(out, "]");
     }
     tl_text_put(out, "}");
-    put_remarks(out, sheet, column->entries);
+    put_remarks(out, section, column->entries);
     tl_text_put(out, "}");
 }
 
-static void put_rows(tl_text *out, const tl_sheet *sheet)
+static void put_rows(tl_text *out, const tl_section *section)
 {
     tl_text_put(out, ",\"names\":[");
-    for (size_t i = 0; i < sheet->count; i++)
-        tl_put_json_string(out, comma(i), sheet->rows[i].name);
+    for (size_t i = 0; i < section->count; i++)
+        tl_put_json_string(out, comma(i), section->rows[i].name);
     tl_text_put(out, "],\"parents\":[");
-    for (size_t i = 0; i < sheet->count; i++)
-        tl_put_json_number(out, comma(i), (double)sheet->rows[i].parent);
+    for (size_t i = 0; i < section->count; i++)
+        tl_put_json_number(out, comma(i), (double)section->rows[i].parent);
     tl_text_put(out, "],\"extras\":{");
-    for (size_t i = 0, written = 0; i < sheet->count; i++) {
-        const tl_sheet_row *row = &sheet->rows[i];
+    for (size_t i = 0, written = 0; i < section->count; i++) {
+        const tl_section_row *row = &section->rows[i];
         if (!row->unit && !row->detail && !row->note)
             continue;
         open_sparse(out, &written, i);
@@ -105,17 +116,21 @@ static void put_rows(tl_text *out, const tl_sheet *sheet)
     tl_text_put(out, "}");
 }
 
-static void put_sheet(tl_text *out, const tl_sheet *sheet)
+static void put_section(tl_text *out, const tl_section *section)
 {
-    tl_put_json_string(out, "{\"kind\":", sheet->kind);
-    tl_put_json_string(out, ",\"title\":", sheet->title);
-    tl_put_json_string(out, ",\"within\":", sheet->within);
-    tl_put_json_string(out, ",\"note\":", sheet->note);
-    put_rows(out, sheet);
+    tl_put_json_string(out, "{\"kind\":", section->kind->name);
+    tl_put_json_string(out, ",\"title\":", section->kind->title);
+    tl_put_json_string(out, ",\"within\":", section->within);
+    tl_put_json_string(out, ",\"note\":", section->note);
+    tl_put_json_string(out, ",\"noun\":", section->kind->noun);
+    tl_text_format(out, ",\"oneRow\":%s,\"longTail\":%s,\"ranked\":%s",
+                   boolean(section->kind->traits & TL_ONE_ROW),
+                   boolean(section->kind->traits & TL_LONG_TAIL), boolean(section->listed_by_rank));
+    put_rows(out, section);
     tl_text_put(out, ",\"columns\":[");
-    for (size_t i = 0; i < sheet->columns.count; i++) {
+    for (size_t i = 0; i < section->columns.count; i++) {
         tl_text_put(out, comma(i));
-        put_column(out, sheet, &sheet->columns.items[i]);
+        put_column(out, section, &section->columns.items[i]);
     }
     tl_text_put(out, "]}");
 }
@@ -123,7 +138,7 @@ static void put_sheet(tl_text *out, const tl_sheet *sheet)
 static void put_tree(tl_text *out, const tl_tree *tree)
 {
     tl_put_json_string(out, "{\"source\":", tl_tree_source_names[tree->source]);
-    tl_text_format(out, ",\"perStep\":%s,\"names\":[", tree->per_step ? "true" : "false");
+    tl_text_format(out, ",\"perStep\":%s,\"names\":[", boolean(tree->per_step));
     for (size_t i = 0; i < tree->nodes.count; i++)
         tl_put_json_string(out, comma(i), tree->nodes.items[i].name);
     tl_text_put(out, "],\"parents\":[");
@@ -134,7 +149,7 @@ static void put_tree(tl_text *out, const tl_tree *tree)
         tl_text_put(out, comma((size_t)(column - tree->columns.items)));
         tl_put_json_string(out, "{\"metric\":", column->metric);
         tl_put_json_string(out, ",\"unit\":", column->unit);
-        tl_text_put(out, ",\"selves\":[");
+        tl_text_format(out, ",\"estimated\":%s,\"selves\":[", boolean(column->estimated));
         for (size_t i = 0; i < tree->nodes.count; i++)
             tl_put_json_number(out, comma(i), rounded(tl_tree_self(column, i)));
         tl_text_put(out, "]}");
@@ -154,45 +169,25 @@ static void put_trees(tl_text *out, tl_arena *arena, const tl_run *run)
     }
 }
 
-static void put_history(tl_text *out, size_t *written, const char *kind, const char *name,
-                        double limit, const tl_history *history)
+static void put_histories(tl_text *out, const tl_section *section, size_t *written)
 {
-    if (history->count < 2)
-        return;
-    tl_text_put(out, comma((*written)++));
-    tl_put_json_string(out, "{\"kind\":", kind);
-    tl_put_json_string(out, ",\"name\":", name);
-    tl_put_json_number(out, ",\"limit\":", limit);
-    tl_text_put(out, ",\"points\":[");
-    TL_EACH(point, history) {
-        tl_put_json_number(out, point == history->items ? "[" : ",[", point->time);
-        tl_put_json_number(out, ",", point->value);
-        tl_text_put(out, "]");
+    for (size_t i = 0; i < section->count; i++) {
+        const tl_history *history = section->rows[i].history;
+        if (!history || history->count < 2)
+            continue;
+        tl_text_put(out, comma((*written)++));
+        tl_put_json_string(out, "{\"kind\":", section->kind->name);
+        tl_put_json_string(out, ",\"name\":", section->rows[i].name);
+        tl_put_json_number(
+            out, ",\"limit\":", tl_entry_get(tl_entry_of(section, "capacity", i), TL_STAT_VALUE));
+        tl_text_put(out, ",\"points\":[");
+        TL_EACH(point, history) {
+            tl_put_json_number(out, point == history->items ? "[" : ",[", point->time);
+            tl_put_json_number(out, ",", point->value);
+            tl_text_put(out, "]");
+        }
+        tl_text_put(out, "]}");
     }
-    tl_text_put(out, "]}");
-}
-
-/* The last point closes the last interval. */
-static tl_history heap_history(tl_arena *arena, const tl_run_heap *heap)
-{
-    tl_history history = {0};
-    size_t count = heap && heap->interval > 0 ? heap->timeline.count : 0;
-    for (size_t i = 0; count && i <= count; i++)
-        TL_APPEND(arena, &history,
-                  {(double)i * heap->interval, heap->timeline.items[TL_MIN(i, count - 1)]});
-    return history;
-}
-
-static void put_histories(tl_text *out, tl_arena *arena, const tl_run *run)
-{
-    size_t written = 0;
-    tl_history heap = heap_history(arena, run->stacks.heap);
-    put_history(out, &written, "heap", "heap", NAN, &heap);
-    TL_EACH(queue, &run->profile.flow.queues)
-        put_history(out, &written, "queue", queue->name,
-                    queue->capacity ? (double)queue->capacity : NAN, &queue->history);
-    TL_EACH(gauge, &run->profile.flow.gauges)
-        put_history(out, &written, "gauge", gauge->name, NAN, &gauge->history);
 }
 
 static void put_arguments(tl_text *out, const tl_run *run)
@@ -234,16 +229,20 @@ void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved)
     tl_strings findings = tl_find_bottlenecks(arena, run);
     for (size_t i = 0; i < findings.count; i++)
         tl_put_json_string(out, comma(i), findings.items[i]);
-    tl_text_put(out, "],\"sheets\":[");
-    tl_book book = tl_book_of(arena, saved);
-    for (size_t i = 0; i < book.sheets.count; i++) {
-        tl_text_put(out, comma(i));
-        put_sheet(out, &book.sheets.items[i]);
+    tl_text_put(out, "],\"sections\":[");
+    tl_report report = tl_report_of_saved(arena, saved);
+    size_t sections = 0, histories = 0;
+    TL_EACH(section, &report.sections) {
+        if (section->count) {
+            tl_text_put(out, comma(sections++));
+            put_section(out, section);
+        }
     }
     tl_text_put(out, "],\"trees\":[");
     put_trees(out, arena, run);
     tl_text_put(out, "],\"histories\":[");
-    put_histories(out, arena, run);
+    TL_EACH(section, &report.sections)
+        put_histories(out, section, &histories);
     tl_text_put(out, "],\"arguments\":[");
     put_arguments(out, run);
     tl_text_put(out, "]}");

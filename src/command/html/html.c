@@ -1,7 +1,7 @@
 #include "command/html/html.h"
 
+#include "command/export/formats.h"
 #include "command/export/put.h"
-#include "core/json/write.h"
 #include <string.h>
 
 /* The build makes these from page/. */
@@ -69,7 +69,7 @@ static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_r
     tl_html_run_data(json, arena, &(tl_saved_run){.run = *run});
 }
 
-void tl_html_comparison(tl_page *page, const tl_comparison *comparison)
+static void write_comparison(tl_page *page, const tl_comparison *comparison)
 {
     tl_comparison alone = *comparison;
     alone.old_run = alone.new_run = NULL;
@@ -81,3 +81,11 @@ void tl_html_comparison(tl_page *page, const tl_comparison *comparison)
     tl_text_put(&json, "}");
     put_page(&page->text, comparison->summary, &json, false);
 }
+
+static int write_run(tl_page *page, const tl_export *export)
+{
+    tl_html_run(page, export->saved, false);
+    return 0;
+}
+
+const tl_export_format tl_export_as_html = {"html", ".html", 0, write_run, write_comparison};

@@ -2,13 +2,11 @@
 #ifndef TL_COMMAND_HTML_HTML_H
 #define TL_COMMAND_HTML_HTML_H
 
-#include "core/run/comparison.h"
 #include "core/run/parts.h"
 #include "core/view/page.h"
 
 /* A live page fetches "page.json" from beside itself every few seconds. */
 void tl_html_run(tl_page *page, const tl_saved_run *saved, bool live);
-void tl_html_comparison(tl_page *page, const tl_comparison *comparison);
 
 /* The figures alone, as page/data.js describes them. */
 void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved);

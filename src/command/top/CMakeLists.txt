@@ -1,8 +1,7 @@
 if(NOT TALLY_CLI)
   return()
 endif()
-target_sources(tally_command PRIVATE detail.c launch.c layout.c locate.c sheet.c tab_flow.c
-                                     tab_spans.c tab_threads.c trends.c watch.c)
+target_sources(tally_command PRIVATE detail.c launch.c layout.c locate.c panel.c tabs.c watch.c)
 
 find_package(PkgConfig QUIET)
 if(PKG_CONFIG_FOUND)

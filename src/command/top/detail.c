@@ -1,7 +1,6 @@
 /* The pane that tells all about the chosen row, over the whole run. */
-#include "command/top/sheet.h"
-#include "core/view/text_flow.h"
-#include "core/view/text_spans.h"
+#include "command/top/panel.h"
+#include <string.h>
 
 enum { HISTORY_WIDTH = 60 };
 #define LINE(...) tl_page_line(page, TL_PLAIN, 0, __VA_ARGS__)
@@ -10,18 +9,23 @@ enum { HISTORY_WIDTH = 60 };
 
 static void put_times(tl_page *page, const char *label, const tl_durations *times)
 {
+    const char *mark = times && times->estimated ? "~" : "";
     if (times && times->spread.count)
-        LINE("%-9s %s in all; p50 %s, p90 %s, p99 %s, max %s", label, TIME(times->total),
-             TIME(times->p50), TIME(times->p90), TIME(times->p99), TIME(times->spread.max));
+        LINE("%-9s %s%s in all; p50 %s%s, p90 %s%s, p99 %s%s, max %s%s", label, mark,
+             TIME(times->total), mark, TIME(times->p50), mark, TIME(times->p90), mark,
+             TIME(times->p99), mark, TIME(times->spread.max));
 }
 
 /* A pane is short, so the latest calls come before the slowest. */
-static void put_span(tl_page *page, const tl_run *run, const tl_run_span *span)
+static void put_span(tl_page *page, const tl_section *section, size_t row)
 {
-    LINE("%s calls, %s in all, %s self", COUNT(span->calls), TIME(tl_span_total(span, "time")),
-         TIME(tl_span_self(span, "time")));
-    tl_text_call_list(page, run, "latest", &span->latest);
-    tl_text_call_list(page, run, "slowest", &span->slowest);
+    const tl_run_span *span = section->rows[row].source;
+    const tl_section_entry *time = tl_entry_of(section, TL_METRIC_TIME, row);
+    LINE("%s calls, %s in all, %s self", COUNT(span->calls),
+         tl_entry_shown(time, TL_STAT_VALUE, "ns").text,
+         tl_entry_shown(time, TL_STAT_SELF, "ns").text);
+    tl_text_calls(page, section->run, "latest", &span->latest);
+    tl_text_calls(page, section->run, "slowest", &span->slowest);
 }
 
 static void put_queue(tl_page *page, const tl_run_queue *queue, bool ascii)
@@ -65,28 +69,35 @@ static void put_thread(tl_page *page, const tl_run *run, const tl_run_thread *th
          COUNT(thread->usage->involuntary_switches));
     TL_EACH(span, run->profile.threads.count == 1 ? &run->profile.spans : &thread->spans)
         if (span->parent < 0)
-            LINE("%s in %s", TIME(tl_span_total(span, "time")), span->name);
+            LINE("%s%s in %s", span->estimated ? "~" : "",
+                 TIME(tl_span_total(span, TL_METRIC_TIME)), span->name);
 }
 
-void tl_row_detail(tl_page *page, const tl_run *run, const tl_sheet_row *row, bool ascii)
+static void put_site(tl_page *page, const tl_run_site *site)
 {
-    const tl_row_source *of = &row->source;
-    if (of->span)
-        put_span(page, run, of->span);
-    if (of->queue)
-        put_queue(page, of->queue, ascii);
-    if (of->lock)
-        put_lock(page, of->lock);
-    if (of->task)
-        put_task(page, of->task);
-    if (of->thread)
-        put_thread(page, run, of->thread);
-    if (of->gauge)
-        LINE("%s", of->gauge->text ? of->gauge->text
-                                   : tl_history_sparkline(&page->scratch, &of->gauge->history,
-                                                          HISTORY_WIDTH, ascii));
-    if (of->site)
-        TL_EACH(frame, &of->site->frames)
-            LINE("%s %s:%.0llu", frame->function ? frame->function : "",
-                 frame->file ? frame->file : "", (unsigned long long)frame->line);
+    TL_EACH(frame, &site->frames)
+        LINE("%s %s:%.0llu", frame->function, frame->file ? frame->file : "",
+             (unsigned long long)frame->line);
+}
+
+void tl_row_detail(tl_page *page, const tl_section *section, size_t number, bool ascii)
+{
+    const tl_section_row *row = &section->rows[number];
+    const char *kind = section->kind->name;
+    if (strcmp(kind, "span") == 0)
+        put_span(page, section, number);
+    else if (strcmp(kind, "queue") == 0)
+        put_queue(page, row->source, ascii);
+    else if (strcmp(kind, "lock") == 0)
+        put_lock(page, row->source);
+    else if (strcmp(kind, "task") == 0)
+        put_task(page, row->source);
+    else if (strcmp(kind, "thread") == 0)
+        put_thread(page, section->run, row->source);
+    else if (strcmp(kind, "site") == 0)
+        put_site(page, row->source);
+    else if (row->detail)
+        LINE("%s", row->detail);
+    else if (row->history)
+        LINE("%s", tl_history_sparkline(&page->scratch, row->history, HISTORY_WIDTH, ascii));
 }

@@ -88,7 +88,7 @@ static size_t tab_for(int key, size_t tab)
     return (tab + step) % TL_TABS;
 }
 
-void tl_top_press(tl_top *top, int key, const tl_sheet *sheet, const tl_lines *lines)
+void tl_top_press(tl_top *top, int key, const tl_tab *tab, const tl_lines *lines)
 {
     tl_choices *choices = &top->choices[top->tab];
     const tl_line *chosen = tl_chosen_line(lines, choices);
@@ -105,7 +105,7 @@ void tl_top_press(tl_top *top, int key, const tl_sheet *sheet, const tl_lines *l
     top->tab = tab_for(key, top->tab);
     choices->reversed ^= key == 'r';
     if (key == 's' || key == 'S')
-        choices->sort = tl_next_sort(sheet, choices->sort, key == 's' ? 1 : -1);
+        choices->sort = tl_next_sort(tab, choices->sort, key == 's' ? 1 : -1);
     if (key == '/' || key == ESCAPE)
         choices->filter[0] = '\0';
     if (key == ' ' && chosen)

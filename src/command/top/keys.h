@@ -4,8 +4,6 @@
 
 #include "command/top/layout.h"
 
-enum { TL_TABS = 4 };
-
 /* Start from {0}. */
 typedef struct tl_top {
     size_t tab;
@@ -17,7 +15,7 @@ typedef struct tl_top {
 const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices);
 
 /* `key` is as getch gives it, and the rest are what is on the screen. */
-void tl_top_press(tl_top *top, int key, const tl_sheet *sheet, const tl_lines *lines);
+void tl_top_press(tl_top *top, int key, const tl_tab *tab, const tl_lines *lines);
 
 extern const char *const tl_key_help[];
 

@@ -2,53 +2,32 @@
 
 #include "core/base/format.h"
 #include "core/base/strings.h"
-#include "core/view/text_flow.h"
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { CELL = 10, WIDEST_NAME = 40, DEEPEST_INDENT = 10 };
 
-/* One section being laid out. Rows are numbered from 1, and 0 is the parent of the roots. */
-typedef struct layout {
+/* One panel being laid out. */
+typedef struct panel_lines {
     tl_page *page;
-    const tl_section *section;
+    const tl_panel *panel;
     const tl_choices *choices;
-    struct link {
-        size_t first_child, next, depth;
-        bool matches, wanted;
-    } * links;
-    unsigned columns; /* a bit for each that is shown */
+    const tl_trends *trends;
     size_t name_width;
-} layout;
+    bool ascii;
+    unsigned columns; /* a bit for each that is shown */
+} panel_lines;
 
-static const tl_sheet_row *row_at(const layout *l, size_t number)
+int tl_next_sort(const tl_tab *tab, int sort, int step)
 {
-    return &l->section->rows.items[number - 1];
-}
-
-static bool has_figures(const tl_section *section, int column)
-{
-    for (int c = 0; c <= column; c++)
-        if (!section->headings[c].text)
-            return false;
-    TL_EACH(row, &section->rows)
-        if (!isnan(row->values[column]))
-            return true;
-    return false;
-}
-
-int tl_next_sort(const tl_sheet *sheet, int sort, int step)
-{
-    enum { CHOICES = TL_SHEET_COLUMNS + 1 };
-    for (;;) {
+    enum { CHOICES = TL_PANEL_COLUMNS + 1 };
+    unsigned filled = 0;
+    TL_EACH(panel, &tab->panels)
+        filled |= panel->filled;
+    do
         sort = (sort + 1 + step + CHOICES) % CHOICES - 1;
-        if (sort == TL_BY_ROW_NAME)
-            return sort;
-        TL_EACH(section, &sheet->sections)
-            if (has_figures(section, sort))
-                return sort;
-    }
+    while (sort != TL_BY_ROW_NAME && !(filled >> sort & 1));
+    return sort;
 }
 
 static size_t fold_slot(const tl_choices *choices, uint64_t key)
@@ -68,85 +47,42 @@ void tl_toggle_fold(tl_choices *choices, uint64_t key)
         choices->folds[fold_slot(choices, 0) % TL_MOST_FOLDS] = key;
 }
 
-/* A row's number, with what comparing needs: systems disagree on the arguments of qsort_r. */
-typedef struct ranked {
-    size_t number;
-    const layout *layout;
-} ranked;
-
-static int in_order(const void *left, const void *right)
-{
-    const layout *l = ((const ranked *)left)->layout;
-    const tl_sheet_row *a = row_at(l, *(const size_t *)left),
-                       *b = row_at(l, *(const size_t *)right);
-    int column = l->choices->sort, order = 0;
-    if (column != TL_BY_ROW_NAME) {
-        double x = a->values[column], y = b->values[column];
-        if (!isnan(x) != !isnan(y))
-            return isnan(x) ? 1 : -1;
-        order = (x < y) - (x > y);
-    }
-    order = order ? order : strcmp(a->name, b->name);
-    return l->choices->reversed ? -order : order;
-}
-
 /* A filter keeps the rows that match, with their ancestors and descendants. */
-static bool link_rows(layout *l)
+static tl_listing list_rows(const panel_lines *l)
 {
-    size_t count = l->section->rows.count;
-    ranked *sorted = tl_arena_alloc(&l->page->scratch, count, sizeof *sorted);
-    struct link *links = l->links = tl_arena_alloc(&l->page->scratch, count + 1, sizeof *links);
-    if (!sorted || !links)
-        return false;
-    for (size_t n = 1; n <= count; n++) {
-        const struct link *parent = &links[row_at(l, n)->parent];
-        links[n].depth = parent->depth + 1;
-        links[n].matches = parent->matches || strcasestr(row_at(l, n)->name, l->choices->filter);
-        sorted[n - 1] = (ranked){n, l};
+    tl_section sorted = *l->panel->section;
+    tl_listing kept = {0};
+    int sort = l->choices->sort, sign = l->choices->reversed ? -1 : 1;
+    bool *wanted = tl_arena_alloc(sorted.arena, sorted.count, sizeof *wanted);
+    sorted.ranks = tl_arena_alloc(sorted.arena, sorted.count, sizeof *sorted.ranks);
+    sorted.listed_by_rank = true;
+    sorted.by_name = sign;
+    if (!wanted || !sorted.ranks)
+        return kept;
+    for (size_t i = 0; i < sorted.count; i++) {
+        int64_t parent = sorted.rows[i].parent;
+        wanted[i] = (parent >= 0 && wanted[parent]) ||
+                    strcasestr(l->panel->rows[i].name, l->choices->filter);
+        sorted.ranks[i] = sort == TL_BY_ROW_NAME ? 0 : sign * l->panel->rows[i].values[sort];
     }
-    for (size_t n = count; n; n--)
-        links[row_at(l, n)->parent].wanted |= links[n].wanted |= links[n].matches;
-    qsort(sorted, count, sizeof *sorted, in_order);
-    for (size_t i = count; i-- > 0;) {
-        struct link *own = &links[sorted[i].number],
-                    *parent = &links[row_at(l, sorted[i].number)->parent];
-        own->next = parent->first_child;
-        parent->first_child = own->wanted ? sorted[i].number : parent->first_child;
-    }
-    return links->wanted;
-}
-
-static bool is_folded(const layout *l, size_t number)
-{
-    return fold_slot(l->choices, row_at(l, number)->key) < TL_MOST_FOLDS;
-}
-
-static size_t next_shown(const layout *l, size_t number)
-{
-    if (l->links[number].first_child && (!number || !is_folded(l, number)))
-        return l->links[number].first_child;
-    while (number && !l->links[number].next)
-        number = row_at(l, number)->parent;
-    return l->links[number].next;
-}
-
-static const char *label_of(const layout *l, size_t number)
-{
-    const struct link *link = &l->links[number];
-    const char *mark = !link->first_child ? "  " : is_folded(l, number) ? "+ " : "- ";
-    return tl_arena_format(&l->page->scratch, "%*s%s%s",
-                           2 * (int)TL_MIN(link->depth - 1, DEEPEST_INDENT), "", mark,
-                           tl_page_visible(l->page, row_at(l, number)->name));
+    for (size_t i = sorted.count; i-- > 0;)
+        if (wanted[i] && sorted.rows[i].parent >= 0)
+            wanted[sorted.rows[i].parent] = true;
+    tl_listing all = tl_section_list(&sorted, SIZE_MAX);
+    TL_EACH(listed, &all)
+        if (wanted[listed->row])
+            TL_APPEND(sorted.arena, &kept, *listed);
+    return kept;
 }
 
 /* The sorted column is the last to go. */
-static void choose_columns(layout *l, size_t width)
+static void choose_columns(panel_lines *l, size_t width)
 {
     size_t room = width - TL_MIN(width, l->name_width + 1 + TL_TREND_LENGTH),
            fit = TL_MAX(room / CELL, 1);
-    for (int c = -1; fit && c < TL_SHEET_COLUMNS; c++) {
+    for (int c = -1; fit && c < TL_PANEL_COLUMNS; c++) {
         int column = c < 0 ? l->choices->sort : c;
-        if (column >= 0 && !(l->columns >> column & 1) && has_figures(l->section, column)) {
+        if (column >= 0 && (l->panel->filled & ~l->columns) >> column & 1) {
             l->columns |= 1U << column;
             fit--;
         }
@@ -167,60 +103,84 @@ static void put_cell(tl_text *line, const char *text, size_t width, bool to_left
     tl_text_repeat(line, ' ', to_left ? width - tl_columns(cut) : 0);
 }
 
-static tl_shown shown(double value, const char *unit)
+static tl_shown figure_at(const tl_panel *panel, size_t row, int column)
 {
-    if (isnan(value) || strcmp(unit, "number") == 0) {
-        tl_shown number = tl_gauge_shown(value);
-        if (strlen(number.text) >= CELL)
-            tl_format(number.text, sizeof number.text, "%.3g", value);
-        return number;
-    }
-    return strcmp(unit, "share") == 0 ? tl_percent(value) : tl_scaled(value, unit);
+    const tl_layout_column *shown = &panel->layout->columns[column];
+    const tl_section *section = panel->section;
+    double value = panel->rows[row].values[column];
+    const char *unit = tl_unit_of(section, tl_column_of(section, shown->metric), row);
+    tl_shown figure = tl_scaled(value, shown->style & TL_SHARE_OF_TIME ? "share" : unit);
+    if (shown->style & TL_AS_GIVEN && strlen((figure = tl_as_given(value)).text) >= CELL)
+        tl_format(figure.text, sizeof figure.text, "%.3g", value);
+    unsigned estimated = tl_entry_of(section, shown->metric, row)->estimated;
+    return isnan(value) ? (tl_shown){""}
+                        : tl_marked(figure, estimated & TL_BIT(shown->style & TL_STATISTIC_BITS));
 }
 
-static const char *heading_of(const layout *l, const char *text, int column)
+static const char *heading_of(const panel_lines *l, const char *text, int column)
 {
     return column != l->choices->sort
                ? text
                : tl_arena_format(&l->page->scratch, "%s%s", text, l->choices->reversed ? "^" : "*");
 }
 
-static tl_line line_of(const layout *l, size_t number, const tl_trends *trends, bool ascii)
+/* A NULL row gives the headings. */
+static tl_line line_of(const panel_lines *l, const tl_panel_row *row, const char *label)
 {
     tl_arena *arena = &l->page->scratch;
-    const tl_sheet_row *row = number ? row_at(l, number) : NULL;
+    const tl_panel *panel = l->panel;
+    size_t number = row ? (size_t)(row - panel->rows) : 0;
     tl_text line = {0};
-    put_cell(&line, row ? label_of(l, number) : heading_of(l, l->section->title, TL_BY_ROW_NAME),
-             l->name_width, true);
-    for (int c = 0; l->columns >> c; c++) {
-        const tl_heading *heading = &l->section->headings[c];
+    put_cell(&line, label, l->name_width, true);
+    for (int c = 0; l->columns >> c; c++)
         if (l->columns >> c & 1)
             put_cell(&line,
-                     row ? shown(row->values[c], heading->unit).text
-                         : heading_of(l, heading->text, c),
+                     row ? figure_at(panel, number, c).text
+                         : heading_of(l, panel->layout->columns[c].heading, c),
                      CELL, false);
-    }
-    const tl_trend *trend = row ? tl_trend_of(trends, row->key) : NULL;
-    if (row && row->remark)
-        tl_text_format(&line, " %-9s", tl_page_visible(l->page, row->remark));
-    const char *bars = trend ? tl_sparkline(arena, trend->values, TL_TREND_LENGTH, ascii) : "";
+    const char *status = tl_entry_of(panel->section, "status", number)->text;
+    if (row && status)
+        tl_text_format(&line, " %-9s", tl_page_visible(l->page, status));
+    const tl_trend *trend = row ? tl_trend_of(l->trends, row->key) : NULL;
+    const char *bars = trend ? tl_sparkline(arena, trend->values, TL_TREND_LENGTH, l->ascii) : "";
     tl_text_format(&line, " %s", bars + strspn(bars, " "));
-    tl_line result = {tl_arena_copy(arena, tl_text_string(&line)), row, !row};
+    tl_line result = {tl_arena_copy(arena, tl_text_string(&line)), panel, row, !row};
     tl_text_free(&line);
     return result;
 }
 
-static size_t name_width(const tl_sheet *sheet, size_t width)
+static void add_rows(const panel_lines *l, const tl_listing *listing, tl_lines *lines)
+{
+    tl_arena *arena = &l->page->scratch;
+    size_t deepest = SIZE_MAX; /* less, inside a folded row */
+    TL_EACH(listed, listing) {
+        if (listed->depth > deepest)
+            continue;
+        const tl_panel_row *row = &l->panel->rows[listed->row];
+        bool folded = fold_slot(l->choices, row->key) < TL_MOST_FOLDS;
+        bool has_children =
+            listed + 1 < listing->items + listing->count && listed[1].depth > listed->depth;
+        const char *mark = folded ? "+ " : "- ";
+        const char *label =
+            tl_arena_format(arena, "%*s%s%s", 2 * (int)TL_MIN(listed->depth, DEEPEST_INDENT), "",
+                            has_children ? mark : "  ", tl_page_visible(l->page, row->name));
+        TL_APPEND(arena, lines, line_of(l, row, label));
+        deepest = folded ? listed->depth : SIZE_MAX;
+    }
+}
+
+static size_t name_width(const tl_tab *tab, size_t width)
 {
     size_t widest = CELL + CELL / 2;
-    TL_EACH(section, &sheet->sections)
-        TL_EACH(row, &section->rows) {
+    TL_EACH(panel, &tab->panels) {
+        const tl_section_row *rows = panel->section->rows;
+        for (size_t i = 0; i < panel->section->count; i++) {
             size_t indent = 2;
-            for (size_t up = row->parent; up && indent < WIDEST_NAME;
-                 up = section->rows.items[up - 1].parent)
+            for (int64_t up = rows[i].parent; up >= 0 && indent < WIDEST_NAME; up = rows[up].parent)
                 indent += 2;
-            widest = TL_MAX(widest, indent + strlen(row->name));
+            widest = TL_MAX(widest, indent + strlen(panel->rows[i].name));
         }
+    }
     return TL_MIN(TL_MIN(widest + 1, WIDEST_NAME), width * 2 / 5 + 1);
 }
 
@@ -237,25 +197,25 @@ void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t wid
     }
 }
 
-tl_lines tl_layout(tl_page *page, const tl_sheet *sheet, const tl_choices *choices,
-                   const tl_trends *trends, size_t width, bool ascii)
+tl_lines tl_lay_out_tab(tl_page *page, const tl_tab *tab, const tl_choices *choices,
+                        const tl_trends *trends, size_t width, bool ascii)
 {
     tl_lines lines = {0};
-    size_t names = name_width(sheet, width);
-    TL_EACH(section, &sheet->sections) {
-        layout l = {page, section, choices, .name_width = names};
-        if (!section->rows.count || !link_rows(&l))
+    size_t names = name_width(tab, width);
+    TL_EACH(panel, &tab->panels) {
+        panel_lines l = {page, panel, choices, trends, names, ascii, 0};
+        tl_listing listing = list_rows(&l);
+        if (!listing.count)
             continue;
         choose_columns(&l, width);
-        size_t number = 0;
-        do
-            TL_APPEND(&page->scratch, &lines, line_of(&l, number, trends, ascii));
-        while ((number = next_shown(&l, number)));
+        TL_APPEND(&page->scratch, &lines,
+                  line_of(&l, NULL, heading_of(&l, panel->layout->title, TL_BY_ROW_NAME)));
+        add_rows(&l, &listing, &lines);
         TL_APPEND(&page->scratch, &lines, {.text = ""});
     }
     if (!lines.count && choices->filter[0])
         tl_layout_note(page, &lines, "Nothing matches the filter; Esc clears it.", width);
-    TL_EACH(note, &sheet->notes)
+    TL_EACH(note, &tab->notes)
         tl_layout_note(page, &lines, *note, width);
     return lines;
 }

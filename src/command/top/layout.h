@@ -1,8 +1,8 @@
-/* From a sheet to lines of text, by what the reader has chosen. */
+/* From a tab to lines of text, by what the reader has chosen. */
 #ifndef TL_COMMAND_TOP_LAYOUT_H
 #define TL_COMMAND_TOP_LAYOUT_H
 
-#include "command/top/trends.h"
+#include "command/top/panel.h"
 
 enum { TL_MOST_FOLDS = 256, TL_BY_ROW_NAME = -1 };
 
@@ -17,22 +17,23 @@ typedef struct tl_choices {
 } tl_choices;
 
 typedef struct tl_line {
-    const char *text;        /* visible */
-    const tl_sheet_row *row; /* NULL for a heading, a note or a gap */
+    const char *text; /* visible */
+    const tl_panel *panel;
+    const tl_panel_row *row; /* NULL for a heading, a note or a gap */
     bool is_heading;
 } tl_line;
 
 typedef TL_LIST(tl_line) tl_lines;
 
 /* Columns that do not fit the width are left out. The lines are in the page's scratch. */
-tl_lines tl_layout(tl_page *page, const tl_sheet *sheet, const tl_choices *choices,
-                   const tl_trends *trends, size_t width, bool ascii);
+tl_lines tl_lay_out_tab(tl_page *page, const tl_tab *tab, const tl_choices *choices,
+                        const tl_trends *trends, size_t width, bool ascii);
 
 /* Adds a paragraph, wrapped to the width. */
 void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t width);
 
-/* The sort after, or before, the present one that the sheet has figures for. */
-int tl_next_sort(const tl_sheet *sheet, int sort, int step);
+/* The sort after, or before, the present one that the tab has figures for. */
+int tl_next_sort(const tl_tab *tab, int sort, int step);
 
 void tl_toggle_fold(tl_choices *choices, uint64_t key);
 

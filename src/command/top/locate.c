@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
 #include "core/base/variables.h"
@@ -30,11 +31,12 @@ static const char *value_in(const tl_text *environment, const char *name)
 /* The name as the profiler makes it: a child adds its pid, unless the pattern has it already. */
 static const char *name_in(tl_arena *arena, const char *folder, const char *pattern, pid_t pid)
 {
-    const char *name = *pattern == '/' ? "" : tl_arena_format(arena, "%s/", folder);
-    for (const char *mark; (mark = strstr(pattern, "%p")); pattern = mark + 2)
-        name = tl_arena_format(arena, "%s%.*s%d", name, (int)(mark - pattern), pattern, pid);
-    const char *childs = tl_arena_format(arena, "%s%s.%d", name, pattern, pid);
-    return access(childs, F_OK) == 0 ? childs : tl_arena_format(arena, "%s%s", name, pattern);
+    char expanded[PATH_MAX] = "";
+    tl_pid_pattern_expand(pattern, pid, expanded, sizeof expanded);
+    const char *name = tl_arena_format(arena, "%s%s%s", *pattern == '/' ? "" : folder,
+                                       *pattern == '/' ? "" : "/", expanded);
+    const char *childs = tl_arena_format(arena, "%s.%d", name, pid);
+    return access(childs, F_OK) == 0 ? childs : name;
 }
 
 /* A relative name is from where it started, which it may have left since. */

@@ -3,7 +3,6 @@
 
 #include "command/top/keys.h"
 #include "core/base/format.h"
-#include "core/view/units.h"
 #include <curses.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -15,14 +14,6 @@
 
 enum { POLL_MS = 100, MICRO_SIGN = 0xb5 };
 
-static const struct {
-    const char *name;
-    void (*fill)(tl_sheet *sheet);
-} tabs[TL_TABS] = {{"Spans", tl_tab_spans},
-                   {"Memory", tl_tab_memory},
-                   {"Flow", tl_tab_flow},
-                   {"Threads", tl_tab_threads}};
-
 /* What is on the screen. It is built again only when something has changed. */
 typedef struct screen {
     tl_watch *watch;
@@ -30,16 +21,17 @@ typedef struct screen {
     tl_trends trends[TL_TABS];
     bool ascii;
     tl_page page;
-    tl_sheet sheet;
+    tl_tab tab;
+    double interval; /* that the figures cover; 0 for the whole run */
     tl_lines lines;
     const char *state;
 } screen;
 
 static volatile sig_atomic_t interrupted;
 
-static void interrupt(TL_UNUSED int number)
+static void interrupt(int number)
 {
-    interrupted = 1;
+    interrupted = number;
 }
 
 /* Puts visible text, up to a newline or the edge, and returns the column after it. */
@@ -77,15 +69,15 @@ static void draw_head(screen *s)
         x = put(s, 0, x + 2, " paused ", A_REVERSE);
     if (run->format)
         put(s, 0, x + 2,
-            s->sheet.earlier ? tl_arena_format(arena, "last %s of %s",
-                                               tl_scaled(tl_sheet_time(&s->sheet), "ns").text,
-                                               tl_scaled(tl_run_total(run, "time"), "ns").text)
-                             : tl_arena_format(arena, "whole run, %s",
-                                               tl_scaled(tl_run_total(run, "time"), "ns").text),
+            s->interval > 0
+                ? tl_arena_format(arena, "last %s of %s", tl_scaled(s->interval, "ns").text,
+                                  tl_scaled(tl_run_total(run, TL_METRIC_TIME), "ns").text)
+                : tl_arena_format(arena, "whole run, %s",
+                                  tl_scaled(tl_run_total(run, TL_METRIC_TIME), "ns").text),
             A_NORMAL);
     x = 0;
     for (size_t tab = 0; tab < TL_TABS; tab++)
-        x = put(s, 1, x, tl_arena_format(arena, " %zu %s ", tab + 1, tabs[tab].name),
+        x = put(s, 1, x, tl_arena_format(arena, " %zu %s ", tab + 1, tl_tab_names[tab]),
                 tab == s->top.tab ? A_REVERSE : A_NORMAL);
     const char *filter = s->top.choices[s->top.tab].filter;
     if (*filter || s->top.typing)
@@ -112,10 +104,11 @@ static void draw_rows(screen *s, const tl_line *chosen, int y, int end)
     }
 }
 
-static void draw_detail(screen *s, const tl_sheet_row *row, int y, int end)
+static void draw_detail(screen *s, const tl_line *chosen, int y, int end)
 {
-    put_across(s, y++, tl_page_visible(&s->page, row->name), A_BOLD | A_UNDERLINE);
-    tl_row_detail(&s->page, &s->watch->latest, row, s->ascii);
+    put_across(s, y++, tl_page_visible(&s->page, chosen->row->name), A_BOLD | A_UNDERLINE);
+    tl_row_detail(&s->page, chosen->panel->section, (size_t)(chosen->row - chosen->panel->rows),
+                  s->ascii);
     for (const char *line = s->page.text.bytes; line && *line && y < end; y++) {
         put(s, y, 0, line, A_NORMAL);
         line += strcspn(line, "\n");
@@ -137,20 +130,10 @@ static void draw(screen *s)
     if (!s->top.helping)
         draw_rows(s, chosen, HEAD, split);
     if (!s->top.helping && chosen && split < end)
-        draw_detail(s, chosen->row, split, end);
+        draw_detail(s, chosen, split, end);
     put(s, end, 0, "q quit  ? keys  Enter details  Space fold  s sort  / filter  p pause  w whole",
         A_DIM);
     refresh();
-}
-
-static tl_sheet sheet_of(screen *s, size_t tab, bool whole)
-{
-    const tl_watch *watch = s->watch;
-    tl_sheet sheet = {&s->page.scratch, &watch->latest,
-                      .earlier = !whole && watch->earlier.format ? &watch->earlier : NULL};
-    if (watch->latest.format)
-        tabs[tab].fill(&sheet);
-    return sheet;
 }
 
 static void rebuild(screen *s, bool is_new)
@@ -158,15 +141,21 @@ static void rebuild(screen *s, bool is_new)
     const tl_watch *watch = s->watch;
     tl_page_free(&s->page);
     s->page = (tl_page){0};
-    for (size_t tab = 0; is_new && watch->earlier.format && tab < TL_TABS; tab++) {
-        tl_sheet sheet = sheet_of(s, tab, false);
-        tl_trends_advance(&s->trends[tab], &sheet);
+    static const tl_view usual;
+    tl_report latest = tl_report_of(&s->page.scratch, &watch->latest, &usual);
+    tl_report earlier = tl_report_of(&s->page.scratch, &watch->earlier, &usual);
+    for (size_t number = 0; is_new && watch->earlier.format && number < TL_TABS; number++) {
+        tl_tab tab = tl_tab_of(number, &latest, &earlier);
+        tl_trends_advance(&s->trends[number], &tab);
     }
+    bool whole = s->top.whole || !watch->earlier.format ||
+                 (!s->top.paused && !tl_run_is_live(&watch->latest));
     s->state = tl_watch_state(&s->page.scratch, watch);
-    s->sheet = sheet_of(s, s->top.tab,
-                        s->top.whole || (!s->top.paused && !tl_run_is_live(&watch->latest)));
-    s->lines = tl_layout(&s->page, &s->sheet, &s->top.choices[s->top.tab], &s->trends[s->top.tab],
-                         (size_t)COLS, s->ascii);
+    s->interval = whole ? 0 : tl_time_between(&latest, &earlier);
+    s->tab = watch->latest.format ? tl_tab_of(s->top.tab, &latest, whole ? NULL : &earlier)
+                                  : (tl_tab){0};
+    s->lines = tl_lay_out_tab(&s->page, &s->tab, &s->top.choices[s->top.tab],
+                              &s->trends[s->top.tab], (size_t)COLS, s->ascii);
     if (watch->trouble.code)
         tl_layout_note(&s->page, &s->lines, watch->trouble.message, (size_t)COLS);
     else if (!watch->latest.format)
@@ -189,7 +178,7 @@ static void loop(screen *s)
     while (!s->top.done && !interrupted && !is_hung_up()) {
         int key = getch();
         if (key != ERR && key != KEY_RESIZE)
-            tl_top_press(&s->top, key, &s->sheet, &s->lines);
+            tl_top_press(&s->top, key, &s->tab, &s->lines);
         tl_arena scratch = {0};
         int trouble = s->watch->trouble.code;
         bool is_new = !s->top.paused && tl_watch_poll(s->watch);
@@ -211,9 +200,12 @@ int tl_screen_check(tally_error *err)
 int tl_screen_run(tl_watch *watch, tally_error *err)
 {
     static const int endings[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
-    for (size_t i = 0; i < TL_COUNT(endings); i++)
-        sigaction(endings[i], &(struct sigaction){.sa_handler = interrupt}, NULL);
-    setlocale(LC_CTYPE, ""); /* jansson needs the rest left alone */
+    for (size_t i = 0; i < TL_COUNT(endings); i++) {
+        struct sigaction before;
+        if (sigaction(endings[i], NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+            sigaction(endings[i], &(struct sigaction){.sa_handler = interrupt}, NULL);
+    }
+    setlocale(LC_CTYPE, "");
     SCREEN *terminal = newterm(NULL, stdout, stdin);
     if (!terminal)
         return tl_fail(err, ENOTTY,
@@ -228,6 +220,7 @@ int tl_screen_run(tl_watch *watch, tally_error *err)
     loop(&s);
     endwin();
     delscreen(terminal);
+    watch->interruption = interrupted;
     tl_page_free(&s.page);
     for (size_t tab = 0; tab < TL_TABS; tab++)
         tl_arena_free(&s.trends[tab].arena);

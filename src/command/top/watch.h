@@ -14,6 +14,7 @@ typedef struct tl_watch {
     tl_run latest, earlier;
     struct stat seen;
     tally_error trouble; /* why the file could not be read, the last time that it changed */
+    int interruption;    /* the signal that closed the screen, or 0 */
 } tl_watch;
 
 /* Takes the file as it is now to be out of date. */

@@ -31,8 +31,19 @@ void tl_json_string(tl_text *out, const char *string)
 void tl_json_number(tl_text *out, double number)
 {
     char digits[32] = "null";
-    if (number > -9e18 && number < 9e18 && number == (double)(int64_t)number) {
-        tl_text_format(out, "%" PRId64, (int64_t)number);
+    double size = fabs(number);
+    /* Most figures are wholes or halves, which this writes many times faster than formatting. */
+    if (size < 9e18 && 2 * size == (double)(uint64_t)(2 * size)) {
+        char *end = digits + sizeof digits, *first = end;
+        uint64_t rest = (uint64_t)size;
+        if ((double)rest != size)
+            memcpy(first -= 2, ".5", 2);
+        do
+            *--first = (char)('0' + rest % 10);
+        while (rest /= 10);
+        if (number < 0)
+            *--first = '-';
+        tl_text_add(out, first, (size_t)(end - first));
         return;
     }
     double back = NAN;

@@ -1,4 +1,4 @@
-/* Writes structs as JSON. It runs in the user's process, where jansson must not be. */
+/* Writes structs as JSON. It takes no malloc, since it runs in the user's process. */
 #ifndef TL_CORE_JSON_WRITE_H
 #define TL_CORE_JSON_WRITE_H
 

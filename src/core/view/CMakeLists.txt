@@ -1,5 +1,5 @@
 target_sources(
   tally_support
-  PRIVATE findings.c page.c pattern.c span_rows.c sparkline.c table.c text.c text_benchmarks.c
-          text_calls.c text_code.c text_cpu.c text_flow.c text_profile.c text_scopes.c text_sites.c
-          text_spans.c text_stacks.c units.c view.c)
+  PRIVATE benchmarks.c calls.c code.c cpu.c findings.c flow.c frames.c heap.c page.c pattern.c
+          report.c section.c spans.c sparkline.c table.c text.c units.c view.c)
+target_sources(tally_command PRIVATE parts.c tree.c)

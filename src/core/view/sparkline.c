@@ -1,4 +1,4 @@
-#include "core/view/text_flow.h"
+#include "core/view/text.h"
 #include <math.h>
 #include <string.h>
 

@@ -113,6 +113,8 @@ static void draw_block(const tl_table *table, size_t from, size_t to)
     if (has_headings)
         draw_row(table, NULL, from, to);
     TL_EACH(row, &table->rows) {
+        while (row->cells.count && !*row->cells.items[row->cells.count - 1].text)
+            row->cells.count--;
         if (from == 1 || row->cells.count > from)
             draw_row(table, row, from, to);
         for (size_t i = 0; from == 1 && i < row->notes.count; i++)

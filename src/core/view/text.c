@@ -1,79 +1,140 @@
 #include "core/view/text.h"
 
-#include "core/view/table.h"
-#include "core/view/units.h"
 #include <math.h>
+#include <string.h>
 
-static void put_title(tl_page *page, const tl_run *run)
+enum { DEEPEST_INDENT = 16, LONGEST_LIST = 4096 };
+
+const char *tl_joined(tl_arena *arena, const char *list, const char *separator, const char *item)
 {
-    tl_text title = {0};
-    const tl_program *program = run->program;
-    if (program && program->arguments.count && !run->benchmarks.count) {
-        TL_EACH(argument, &program->arguments)
-            tl_text_format(&title, "%s%.200s", title.length ? " " : "", *argument);
-    } else if (program && program->name) {
-        tl_text_put(&title, program->name);
+    if (list && strlen(list) > LONGEST_LIST) /* no line shows more, and each step copies it all */
+        return list;
+    return tl_arena_format(arena, "%s%s%s", list ? list : "", list ? separator : "", item);
+}
+
+static double share_of(const tl_section *section, const tl_metric_column *column, size_t row,
+                       double value)
+{
+    int64_t parent = section->rows[row].parent;
+    if (!column || column->type != TL_RUNNING_TOTAL)
+        return NAN;
+    return value /
+           (parent < 0 ? column->whole : tl_entry_get(&column->entries[parent], TL_STAT_VALUE));
+}
+
+static double statistic_of(const tl_view *view, const tl_section_entry *entry, unsigned statistic)
+{
+    double shares[TL_MOST_PERCENTILES];
+    if (statistic < TL_VIEW_PERCENTILE)
+        return tl_entry_get(entry, statistic);
+    tl_view_percentiles(view, shares);
+    return tl_entry_percentile(entry, shares[statistic - TL_VIEW_PERCENTILE]);
+}
+
+static void put_cell(tl_table *table, const tl_section *section, size_t row,
+                     const tl_layout_column *shown)
+{
+    const tl_metric_column *column = tl_column_of(section, shown->metric);
+    const tl_section_entry *entry = tl_entry_of(section, shown->metric, row);
+    const char *unit = tl_unit_of(section, column, row);
+    unsigned style = shown->style, statistic = style & TL_STATISTIC_BITS;
+    tl_ink ink = style & TL_FAINT ? TL_DIM : entry->ink;
+    bool estimated = entry->estimated & TL_BIT(statistic) && !(style & TL_UNMARKED);
+    bool lacks_spread = statistic >= TL_STAT_MIN && entry->known < TL_BIT(TL_STAT_MIN);
+    double value = statistic_of(section->view, entry, statistic);
+    value = style & TL_AS_SHARE ? share_of(section, column, row, value) : value;
+    if (entry->text && statistic == TL_STAT_VALUE) {
+        tl_table_cell(table, ink, entry->text);
+    } else if (!isfinite(value) || (value == 0 && style & TL_UNLESS_ZERO)) {
+        tl_table_cell(table, TL_DIM, style & TL_OR_MISSING && !lacks_spread ? "n/a" : "");
+    } else {
+        tl_shown figure = tl_scaled(value, style & TL_AS_SHARE ? "share" : unit);
+        if (style & TL_AS_GIVEN)
+            figure = tl_as_given(value);
+        else if (style & TL_IN_FULL && !estimated)
+            figure = tl_in_full(value, unit);
+        tl_table_cell(table, ink, tl_marked(figure, estimated).text);
     }
-    if (run->label)
-        tl_text_format(&title, "%s[%s]", title.length ? " " : "", run->label);
-    if (run->machine && run->machine->cpu)
-        tl_text_format(&title, "%son %s", title.length ? " " : "", run->machine->cpu);
-    if (title.length)
-        tl_page_line(page, TL_BOLD, 0, "%s", title.bytes);
-    tl_text_free(&title);
 }
 
-static void put_total(tl_table *table, const tl_run *run, const tl_amount *total)
+static void put_row(tl_table *table, const tl_section *section, const tl_layout *layout,
+                    tl_listed listed)
 {
-    const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
-    const char *unit = tl_run_unit(run, total->name);
-    bool scaled = metric && metric->coverage < 1;
+    const tl_section_row *row = &section->rows[listed.row];
+    const char *depth = listed.depth > DEEPEST_INDENT
+                            ? tl_arena_format(section->arena, "[%zu] ", listed.depth)
+                            : "";
     tl_table_row(table);
-    tl_table_cell(table, TL_PLAIN, total->name);
-    tl_table_format(table, TL_PLAIN, "%s%s", scaled ? "~" : "",
-                    tl_in_full(total->value, unit).text);
-    if (scaled)
-        tl_table_format(table, TL_YELLOW, "estimated: counted %s of the time",
-                        tl_percent(metric->coverage).text);
-    else if (metric && !metric->unsteady && metric->low < metric->high)
-        tl_table_format(table, TL_DIM, "from %s to %s", tl_in_full(metric->low, unit).text,
-                        tl_in_full(metric->high, unit).text);
-    if (metric && metric->unsteady)
-        tl_table_note(table, TL_YELLOW,
-                      tl_arena_format(&table->page->scratch, "unsteady, from %s to %s: %s",
-                                      tl_in_full(metric->low, unit).text,
-                                      tl_in_full(metric->high, unit).text, metric->unsteady));
+    tl_table_format(table, row->label.ink, "%*s%s%s", 2 * (int)TL_MIN(listed.depth, DEEPEST_INDENT),
+                    "", depth, row->label.text ? row->label.text : row->name);
+    if (row->outcome.text)
+        tl_table_cell(table, row->outcome.ink, row->outcome.text);
+    for (const tl_layout_column *shown = layout->columns; shown->heading && !row->outcome.text;
+         shown++)
+        put_cell(table, section, listed.row, shown);
+    TL_EACH(remark, &row->remarks)
+        tl_table_note(table, remark->ink, remark->text);
 }
 
-static void put_totals(tl_page *page, const tl_run *run)
+void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *layout,
+                  const tl_listing *listing)
+{
+    tl_table table = {.page = page, .squeezes_names = layout->squeezes_names};
+    if (page->scratch.failed)
+        return;
+    tl_table_column(&table, TL_LEFT, layout->heading);
+    for (const tl_layout_column *shown = layout->columns; shown->heading; shown++)
+        tl_table_column(&table, shown->style & TL_WORDS ? TL_LEFT : TL_RIGHT, shown->heading);
+    TL_EACH(listed, listing)
+        put_row(&table, section, layout, *listed);
+    tl_table_draw(&table);
+}
+
+void tl_text_section(tl_page *page, const tl_section *section, const tl_layout *layout)
+{
+    size_t limit = section->view->limit ? (size_t)section->view->limit : layout->limit;
+    tl_listing listing = tl_section_list(section, limit && layout->more[0] ? limit : SIZE_MAX);
+    tl_text_rows(page, section, layout, &listing);
+    if (layout->more[0] && listing.count < section->count)
+        tl_page_line(page, TL_DIM, 0, "%s%zu%s", layout->more[0], section->count - listing.count,
+                     layout->more[1]);
+}
+
+tl_table tl_summary_table(tl_page *page)
 {
     tl_table table = {.page = page};
     tl_table_column(&table, TL_LEFT, "");
     tl_table_column(&table, TL_RIGHT, "");
     tl_table_column(&table, TL_LEFT, "");
-    TL_EACH(total, &run->totals)
-        if (!isnan(total->value))
-            put_total(&table, run, total);
-    tl_page_gap(page);
-    tl_table_draw(&table);
+    return table;
+}
+
+static void put_title(tl_page *page, const tl_run *run)
+{
+    tl_arena *arena = &page->scratch;
+    const tl_program *program = run->program;
+    const char *title = NULL;
+    if (program && program->arguments.count && !run->benchmarks.count) {
+        TL_EACH(argument, &program->arguments)
+            title = tl_joined(arena, title, " ", tl_arena_format(arena, "%.200s", *argument));
+    } else if (program) {
+        title = program->name;
+    }
+    if (run->label)
+        title = tl_joined(arena, title, " ", tl_arena_format(arena, "[%s]", run->label));
+    if (run->machine && run->machine->cpu)
+        title = tl_joined(arena, title, " ", tl_arena_format(arena, "on %s", run->machine->cpu));
+    if (title)
+        tl_page_line(page, TL_BOLD, 0, "%s", title);
 }
 
 void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
 {
+    tl_report report = tl_report_of(&page->scratch, run, view);
     put_title(page, run);
-    put_totals(page, run);
-    tl_text_benchmarks(page, run, view);
-    TL_EACH(benchmark, &run->benchmarks)
-        if (view->code && benchmark->exact)
-            tl_text_code(page, benchmark->name, benchmark->exact, view);
-    tl_text_profile(page, run, view);
-    tl_text_stacks(page, run, view);
-    if (run->exact)
-        tl_text_code(page, NULL, run->exact, view);
-    tl_page_gap(page);
-    tl_text_scopes(page, run);
-    TL_EACH(warning, &run->warnings)
-        tl_page_line(page, TL_YELLOW, 0, "Warning: %s", *warning);
+    TL_EACH(section, &report.sections)
+        if (section->kind->put_text && !page->scratch.failed)
+            section->kind->put_text(page, section);
 }
 
 tl_page tl_names_page(const tl_run *run)
@@ -84,4 +145,9 @@ tl_page tl_names_page(const tl_run *run)
         tl_text_put(&page.text, "\n");
     }
     return page;
+}
+
+const char *tl_metric_heading(const char *name)
+{
+    return tl_metric_traits(name, NULL).label;
 }

@@ -2,25 +2,74 @@
 #ifndef TL_CORE_VIEW_TEXT_H
 #define TL_CORE_VIEW_TEXT_H
 
-#include "core/run/run.h"
-#include "core/view/page.h"
-#include "core/view/view.h"
+#include "core/view/report.h"
 
 void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
 
-/* Its sections. */
-void tl_text_benchmarks(tl_page *page, const tl_run *run, const tl_view *view);
-void tl_text_profile(tl_page *page, const tl_run *run, const tl_view *view);
-void tl_text_stacks(tl_page *page, const tl_run *run, const tl_view *view);
-void tl_text_code(tl_page *page, const char *title, const tl_run_code *code, const tl_view *view);
+/* What a merged run adds to that: the imbalance between its parts. Part of the command. */
+void tl_parts_text(tl_page *page, const tl_saved_run *saved, const tl_view *view);
 
-/* What each metric covers, and why any is missing. */
-void tl_text_scopes(tl_page *page, const tl_run *run);
+/* The names of a run's benchmarks, one to a line. */
+tl_page tl_names_page(const tl_run *run);
 
 /* A metric's name, shortened to head a column. */
 const char *tl_metric_heading(const char *name);
 
-/* The names of its benchmarks, one to a line. */
-tl_page tl_names_page(const tl_run *run);
+/* How a column of text shows a metric: one tl_statistic, with any of these. */
+enum tl_style {
+    TL_VIEW_PERCENTILE = TL_STATISTICS, /* plus N, for the Nth that the reader asked for */
+    TL_STATISTIC_BITS = 0xff,
+    TL_IN_FULL = 1 << 8,   /* an exact count has all its digits */
+    TL_AS_GIVEN = 1 << 9,  /* the user's own number keeps its sign and its fraction */
+    TL_AS_SHARE = 1 << 10, /* of its parent's, or else of the column's whole */
+    TL_UNLESS_ZERO = 1 << 11,
+    TL_OR_MISSING = 1 << 12, /* "n/a" rather than nothing */
+    TL_UNMARKED = 1 << 13,   /* no ~, since the figure beside it has one */
+    TL_FAINT = 1 << 14,
+    TL_WORDS = 1 << 15, /* aligned to the left */
+    /* Only `tally top` has two snapshots to work these out from. */
+    TL_PER_SECOND = 1 << 16,
+    TL_SHARE_OF_TIME = 1 << 17,
+};
+
+typedef struct tl_layout_column {
+    const char *heading, *metric;
+    unsigned style;
+} tl_layout_column;
+
+typedef TL_LIST(tl_layout_column) tl_layout_columns;
+
+typedef struct tl_layout {
+    const char *heading;             /* of the names */
+    const tl_layout_column *columns; /* ends with {0} */
+    size_t limit;                    /* unless the reader sets one; 0 for all the rows */
+    const char *more[2];             /* the words around the number of rows that were left out */
+    bool squeezes_names;
+} tl_layout;
+
+#define TL_AND_MORE .more = {"and ", " more, which `tally report --limit N` shows"}
+
+/* A table of some of a section's rows. */
+void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *layout,
+                  const tl_listing *listing);
+
+/* A table of as many rows as the limit allows, then how many it left out. */
+void tl_text_section(tl_page *page, const tl_section *section, const tl_layout *layout);
+
+/* An empty table for rows of a name, a figure and a comment. */
+tl_table tl_summary_table(tl_page *page);
+
+/* `list`, which may be NULL, with `item` after it. */
+const char *tl_joined(tl_arena *arena, const char *list, const char *separator, const char *item);
+
+/* Single calls of a span, with where each one's time went. */
+void tl_text_calls(tl_page *page, const tl_run *run, const char *label, const tl_run_calls *calls);
+
+/* Bars from 0, or the least value if that is lower, to the greatest. A NaN leaves a gap. */
+const char *tl_sparkline(tl_arena *arena, const double *values, size_t count, bool ascii);
+
+/* The same for a history, in `width` equal stretches of time. */
+const char *tl_history_sparkline(tl_arena *arena, const tl_history *history, size_t width,
+                                 bool ascii);
 
 #endif

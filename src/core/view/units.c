@@ -36,6 +36,25 @@ static tl_shown climb(double value, double base, const char *const *suffixes, bo
     return three_figures(value, may_be_whole, *suffixes);
 }
 
+static tl_shown surrounded(const char *before, tl_shown figure, const char *after)
+{
+    tl_shown shown = {""};
+    tl_format(shown.text, sizeof shown.text, "%s%s%s", before, figure.text, after);
+    return shown;
+}
+
+tl_shown tl_marked(tl_shown figure, bool estimated)
+{
+    return estimated ? surrounded("~", figure, "") : figure;
+}
+
+tl_shown tl_as_given(double value)
+{
+    tl_shown shown = {""};
+    tl_format(shown.text, sizeof shown.text, "%.10g", value);
+    return isnan(value) ? not_available : shown;
+}
+
 tl_shown tl_scaled(double value, const char *unit)
 {
     static const char *const times[] = {" ns", " µs", " ms", " s", NULL};
@@ -43,6 +62,10 @@ tl_shown tl_scaled(double value, const char *unit)
     static const char *const counts[] = {"", "k", "M", "G", "T", "P", NULL};
     if (!isfinite(value))
         return not_available;
+    if (strcmp(unit, "share") == 0)
+        return tl_percent(value);
+    if (strcmp(unit, "bytes/s") == 0 || strcmp(unit, "count/s") == 0)
+        return surrounded("", tl_scaled(value, unit[0] == 'b' ? "bytes" : "count"), "/s");
     if (strcmp(unit, "ns") == 0)
         return climb(value, 1000, times, false);
     if (strcmp(unit, "bytes") == 0)

@@ -2,6 +2,8 @@
 #ifndef TL_CORE_VIEW_UNITS_H
 #define TL_CORE_VIEW_UNITS_H
 
+#include <stdbool.h>
+
 /* Returned by value, so that `tl_scaled(x, "ns").text` can be an argument. */
 typedef struct tl_shown {
     char text[48];
@@ -9,11 +11,18 @@ typedef struct tl_shown {
 
 /* Each shows NaN as "n/a". */
 
-/* "812 ns", "4.00 KiB", "1.20M". Whole counts under 10,000 are shown in full. */
+/* "812 ns", "4.00 KiB", "1.20M". Whole counts under 10,000 are shown in full. Besides the
+ * units of metrics, it takes "share", "bytes/s" and "count/s". */
 tl_shown tl_scaled(double value, const char *unit);
 
 /* Counts in full, as "1,234,567" or "12.25"; times and bytes as tl_scaled does. */
 tl_shown tl_in_full(double value, const char *unit);
+
+/* A user's own number, with its sign and its fraction. */
+tl_shown tl_as_given(double value);
+
+/* Puts ~ before an estimate. */
+tl_shown tl_marked(tl_shown figure, bool estimated);
 
 /* A share as "3.2%", and a change as "+3.2%". */
 tl_shown tl_percent(double share);

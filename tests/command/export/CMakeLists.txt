@@ -1,3 +1,3 @@
-foreach(name consumers importing merging page reading serving)
+foreach(name agreement consumers importing merging page reading serving)
   tally_scenario(export_${name} ${name}.py)
 endforeach()

@@ -20,8 +20,6 @@ class Top(unittest.TestCase):
 
     def start(self, *words, locale="C.UTF-8"):
         need("tmux")
-        if "without ncursesw" in run(TALLY, "top", "--", "true", status=2).stderr:
-            self.skipTest("tally was built without ncursesw")
         self.socket = SCRATCH / f"tmux-{next(sockets)}"
         command = shlex.join(map(str, (TALLY, "top", *words)))
         line = f"LC_ALL={locale} {command}; echo status $?; read line"

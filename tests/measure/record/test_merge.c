@@ -4,7 +4,7 @@
 #include "core/json/write.h"
 #include "core/run/merge/runs.h"
 #include "core/run/sites.h"
-#include "core/view/text_sites.h"
+#include "core/view/frames.h"
 #include "runtime/stacks/harvest.h"
 #include "runtime/stacks/journal.h"
 

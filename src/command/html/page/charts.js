@@ -129,7 +129,7 @@ export function growthCharts(run) {
   const sizes = new Map();
   for (const { family } of run.arguments) sizes.set(family, (sizes.get(family) ?? 0) + 1);
   const families = [...sizes.keys()].filter((family) => sizes.get(family) > 1);
-  const columns = (run.sheets.find((sheet) => sheet.kind === 'benchmark')?.columns ?? [])
+  const columns = (run.sections.find((section) => section.kind === 'benchmark')?.columns ?? [])
     .filter((column) => run.arguments.some(({ row }) => figureOf(column, 'value', row) > 0));
   if (!families.length || !columns.length) return null;
   return switcher('growth-metric', 'Metric', columns.map((column) => column.metric), (i, choice) =>

@@ -9,14 +9,19 @@
  * @property {number} bucketUnit
  * @property {Partial<Record<Statistic, (number|null)[]>>} statistics
  * @property {string[]} histograms
- * @property {string} states  for each row: " " has no such metric, "~" estimated, "=" otherwise
+ * @property {string} states  for each row: " " if it has no such metric, and "=" otherwise
+ * @property {Record<number, number>} estimated  by row, a bit for each of STATISTICS that is an estimate
  * @property {Record<number, string>} notes
  */
 
 /**
- * @typedef {object} Sheet
+ * @typedef {object} Section
  * @property {string} kind
  * @property {string} title
+ * @property {string} noun  what a row is
+ * @property {boolean} oneRow
+ * @property {boolean} longTail  all but its first rows matter little
+ * @property {boolean} ranked  its rows are to be sorted by cost; others are in order already
  * @property {string|null} within
  * @property {string|null} note
  * @property {string[]} names
@@ -32,7 +37,7 @@
  * @property {boolean} perStep
  * @property {string[]} names
  * @property {number[]} parents
- * @property {{metric: string, unit: string, selves: (number|null)[]}[]} columns
+ * @property {{metric: string, unit: string, estimated: boolean, selves: (number|null)[]}[]} columns
  */
 
 /**
@@ -61,7 +66,7 @@
  * @property {string} title
  * @property {About} about
  * @property {string[]} findings  its bottlenecks, in words
- * @property {Sheet[]} sheets
+ * @property {Section[]} sections
  * @property {CostTree[]} trees
  * @property {History[]} histories
  * @property {{row: number, family: string, arg: number}[]} arguments
@@ -125,4 +130,12 @@ export function bucketsOf(column, row) {
 /** @param {Column} column @param {Statistic} statistic @param {number} row @returns {number} */
 export function figureOf(column, statistic, row) {
   return column.statistics[statistic]?.[row] ?? NaN;
+}
+
+const STATISTICS = ['value', 'low', 'high', 'self', 'min', 'mean', 'p50', 'p90', 'p99', 'max'];
+
+/** @param {Column} column @param {Statistic} statistic @param {number} row @returns {string} "~" or "" */
+export function markOf(column, statistic, row) {
+  const estimated = (column.estimated[row] >> STATISTICS.indexOf(statistic)) & 1;
+  return estimated && !Number.isNaN(figureOf(column, statistic, row)) ? '~' : '';
 }

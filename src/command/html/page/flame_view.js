@@ -10,12 +10,12 @@ const FLAME_HELP = 'Click or Enter zooms, arrow keys move, Escape zooms out.';
 
 /** @param {Flame} flame @param {number} node @returns {string} */
 function describeFrame(flame, node) {
-  const { totals, selves, unit, old } = flame;
+  const { totals, selves, unit, old, mark } = flame;
   if (!old)
-    return `${show(totals[node], unit)}, ${percent(totals[node] / totals[0])} of all; ` +
-      `self ${show(selves[node], unit)}`;
+    return `${mark}${show(totals[node], unit)}, ${percent(totals[node] / totals[0])} of all; ` +
+      `self ${mark}${show(selves[node], unit)}`;
   const before = old.totals[node];
-  return `${show(before, unit)} → ${show(totals[node], unit)} ` +
+  return `${mark}${show(before, unit)} → ${mark}${show(totals[node], unit)} ` +
     `(${before ? signed(totals[node] / before - 1, 'share') : 'new'}); ` +
     `self ${signed(flame.change(node), unit)}`;
 }

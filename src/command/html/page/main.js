@@ -1,8 +1,8 @@
 // The frame of the page: its header, its theme, and fresh figures when it is live.
 import { outcome } from './changes.js';
 import { el, refill } from './dom.js';
-import { sectionsOf } from './sections.js';
-import { sheetView } from './sheets.js';
+import { chaptersOf } from './contents.js';
+import { sectionView } from './section.js';
 import { button, notice } from './widgets.js';
 
 const REFRESH_MS = 2000;
@@ -25,12 +25,12 @@ function masthead() {
     el('p', {}, facts.filter(Boolean).map((fact) => el('span', {}, fact))));
 }
 
-/** @param {import('./sections.js').Section[]} sections @returns {HTMLElement} */
-function navigation(sections) {
+/** @param {import('./contents.js').Chapter[]} chapters @returns {HTMLElement} */
+function navigation(chapters) {
   const dark = root.dataset.theme === 'dark';
   return el('nav', { 'aria-label': 'Sections' }, el('div', {},
     el('b', { class: 'brand' }, 'tally'),
-    el('div', { class: 'links' }, sections.map(({ id, title }) => el('a', { id: `to-${id}`, href: `#${id}` }, title))),
+    el('div', { class: 'links' }, chapters.map(({ id, title }) => el('a', { id: `to-${id}`, href: `#${id}` }, title))),
     'live' in root.dataset && button({ id: 'live', 'aria-pressed': live.on }, live.on ? '● Live' : 'Paused', () => {
       live.on = !live.on;
       render();
@@ -41,16 +41,16 @@ function navigation(sections) {
 
 function render() {
   const { comparison, run } = report;
-  const sections = sectionsOf(report);
-  const totals = run?.sheets.find((sheet) => sheet.kind === 'program');
+  const chapters = chaptersOf(report);
+  const totals = run?.sections.find((section) => section.kind === 'program');
   const { scrollY } = window;
   app.style.minHeight = `${app.offsetHeight}px`; // until the flame graphs have their heights again
-  refill(app, navigation(sections), el('main', {}, masthead(),
+  refill(app, navigation(chapters), el('main', {}, masthead(),
     live.trouble && notice('worse', 'Not updating:', live.trouble),
-    comparison ? outcome(comparison) : [totals && sheetView('totals', totals),
+    comparison ? outcome(comparison) : [totals && sectionView('totals', totals),
       ...(run?.findings ?? []).map((finding) => notice('plain', '', finding)),
       ...(run?.about.warnings ?? []).map((warning) => notice('unsure', 'Warning:', warning))],
-    sections.map(({ id, title, side, body }) => el('section', { id, 'aria-labelledby': `${id}-title` },
+    chapters.map(({ id, title, side, body }) => el('section', { id, 'aria-labelledby': `${id}-title` },
       el('h2', { id: `${id}-title` }, title, side && el('small', {}, ` ${side}`)), body))));
   scrollTo(0, scrollY);
   requestAnimationFrame(() => setTimeout(() => app.style.removeProperty('min-height')));

@@ -34,6 +34,7 @@ export class Flame {
   constructor(tree, metric, old) {
     this.source = tree.source;
     this.unit = tree.columns.find((column) => column.metric === metric)?.unit ?? 'count';
+    this.mark = tree.columns.some((column) => column.metric === metric && column.estimated) ? '~' : '';
     this.names = ['all'].concat(tree.names);
     this.parents = [-1].concat(tree.parents.map((parent) => parent + 1));
     this.selves = [0].concat(Flame.selvesOf(tree, metric));

@@ -1,4 +1,4 @@
-// Numbers as people read them, as in report/units.c.
+// Numbers as people read them, as in core/view/units.c.
 
 /** @param {number} value @param {boolean} mayBeWhole @returns {string} */
 function threeFigures(value, mayBeWhole) {

@@ -183,3 +183,25 @@ void tl_spans_settle(tl_run_spans *spans)
         TL_EACH(metric, &span->metrics)
             settle(span, metric);
 }
+
+tl_run_spans tl_spans_by_name(tl_arena *arena, const tl_run_spans *spans)
+{
+    tl_span_merger merger = {.arena = arena, .flat = true};
+    tl_merger_add(&merger, spans);
+    tl_spans_settle(&merger.spans);
+    return merger.spans;
+}
+
+bool tl_is_wait_metric(const char *name)
+{
+    return !strcmp(name, tl_wait_metric(TL_LOCK_WAIT)) ||
+           !strcmp(name, tl_wait_metric(TL_QUEUE_WAIT));
+}
+
+double tl_span_per_call(const tl_run_span *span, const char *metric)
+{
+    const tl_span_metric *found = TL_FIND(&span->metrics, metric);
+    if (!found || found->peak || found->numerator)
+        return found ? found->total : NAN;
+    return quotient(found->total, span->calls - (found->uncounted > 0 ? found->uncounted : 0));
+}

@@ -1,35 +1,35 @@
-// Which sections a report has, and their order.
+// Which chapters a report has, and their order.
 import { changes } from './changes.js';
 import { growthCharts, historyCharts } from './charts.js';
 import { el } from './dom.js';
 import { flameGraph } from './flame_view.js';
-import { sheetView } from './sheets.js';
+import { sectionView } from './section.js';
 import { show } from './units.js';
 import { switcher } from './widgets.js';
 
 /** @typedef {import('./data.js').Run} Run */
-/** @typedef {{id: string, title: string, body: HTMLElement|null, side?: string}} Section */
+/** @typedef {{id: string, title: string, body: HTMLElement|null, side?: string}} Chapter */
 
-/** @param {import('./data.js').Sheet[]} sheets @param {string} id @returns {HTMLElement} */
-function breakdowns(sheets, id) {
-  return switcher(`${id}-within`, 'Of', sheets.map((sheet) => sheet.within ?? ''),
-    (i, choice) => [sheetView(`${id}-rows-${i}`, sheets[i], choice)]);
+/** @param {import('./data.js').Section[]} sections @param {string} id @returns {HTMLElement} */
+function breakdowns(sections, id) {
+  return switcher(`${id}-within`, 'Of', sections.map((section) => section.within ?? ''),
+    (i, choice) => [sectionView(`${id}-rows-${i}`, sections[i], choice)]);
 }
 
-/** Sheets of one kind share a section. @param {Run} run @returns {Section[]} */
-function sheetSections(run) {
-  /** @type {Map<string, import('./data.js').Sheet[]>} */
+/** Sections of one kind share a chapter. @param {Run} run @returns {Chapter[]} */
+function sectionChapters(run) {
+  /** @type {Map<string, import('./data.js').Section[]>} */
   const kinds = new Map();
-  for (const sheet of run.sheets) {
-    const id = sheet.kind + (sheet.within === null ? '' : '-each');
-    if (!kinds.get(id)?.push(sheet)) kinds.set(id, [sheet]);
+  for (const section of run.sections) {
+    const id = section.kind + (section.within === null ? '' : '-each');
+    if (!kinds.get(id)?.push(section)) kinds.set(id, [section]);
   }
   kinds.delete('program');
-  return [...kinds].map(([id, sheets]) => ({
+  return [...kinds].map(([id, sections]) => ({
     id,
-    title: sheets[0].title,
-    body: sheets[0].within !== null ? breakdowns(sheets, id) : el('div', {},
-      sheetView(`${id}-rows`, sheets[0]),
+    title: sections[0].title,
+    body: sections[0].within !== null ? breakdowns(sections, id) : el('div', {},
+      sectionView(`${id}-rows`, sections[0]),
       historyCharts(run.histories.filter((history) => history.kind === id))),
   }));
 }
@@ -51,26 +51,26 @@ function method({ about }) {
     facts.flatMap(([name, text]) => [el('dt', {}, String(name)), el('dd', {}, String(text))]));
 }
 
-/** @param {Run} run @returns {Section[]} */
-function runSections(run) {
-  const sheets = sheetSections(run);
-  const isFirst = (/** @type {Section} */ { id }) => id === 'benchmark' || id === 'latency';
+/** @param {Run} run @returns {Chapter[]} */
+function runChapters(run) {
+  const chapters = sectionChapters(run);
+  const isFirst = (/** @type {Chapter} */ { id }) => id === 'benchmark' || id === 'latency';
   return [
-    ...sheets.filter(isFirst),
+    ...chapters.filter(isFirst),
     { id: 'growth', title: 'Cost against argument', body: growthCharts(run) },
     { id: 'flame', title: 'Flame graph', body: flameGraph('flame', run.trees) },
-    ...sheets.filter((section) => !isFirst(section)),
+    ...chapters.filter((chapter) => !isFirst(chapter)),
     { id: 'method', title: 'How it was measured', body: method(run) },
   ];
 }
 
-/** @param {import('./data.js').Report} report @returns {Section[]} */
-export function sectionsOf({ comparison, run, old }) {
-  if (!comparison) return run ? runSections(run).filter((section) => section.body) : [];
+/** @param {import('./data.js').Report} report @returns {Chapter[]} */
+export function chaptersOf({ comparison, run, old }) {
+  if (!comparison) return run ? runChapters(run).filter((chapter) => chapter.body) : [];
   return [
     { id: 'changes', title: 'Changes', body: changes(comparison) },
     { id: 'difference', title: 'Differential flame graph',
       body: run && old ? flameGraph('difference', run.trees, old.trees) : null },
-    ...(run ? runSections(run) : []).map((section) => ({ ...section, side: 'of the new run' })),
-  ].filter((section) => section.body);
+    ...(run ? runChapters(run) : []).map((chapter) => ({ ...chapter, side: 'of the new run' })),
+  ].filter((chapter) => chapter.body);
 }

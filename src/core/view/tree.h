@@ -1,6 +1,6 @@
 /* A run's costs as a call tree, which is what flame graphs, pprof and Callgrind all show. */
-#ifndef TL_COMMAND_EXPORT_TREE_H
-#define TL_COMMAND_EXPORT_TREE_H
+#ifndef TL_CORE_VIEW_TREE_H
+#define TL_CORE_VIEW_TREE_H
 
 #include "core/base/error.h"
 #include "core/base/index.h"
@@ -32,6 +32,7 @@ typedef struct tl_tree_node {
 typedef struct tl_tree_column {
     const char *metric, *unit;
     tl_reals selves; /* of the first nodes; see tl_tree_self */
+    bool estimated;  /* some figure comes from samples, or was scaled */
     bool any, gaps;  /* some node has a figure; some node's is missing */
 } tl_tree_column;
 
@@ -44,6 +45,7 @@ typedef struct tl_tree {
     TL_LIST(tl_tree_node) nodes;
     TL_LIST(tl_tree_column) columns; /* none, if the run lacks this source */
     tl_index index;
+    bool estimating; /* while it is built: the costs that come now are estimates */
 } tl_tree;
 
 tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line);
@@ -52,6 +54,9 @@ tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bo
  * column. Either may be NULL. */
 int tl_tree_choose(tl_arena *arena, const tl_run *run, const char *source, const char *metric,
                    bool by_line, tl_tree *tree, tally_error *err);
+
+/* What a reader must know of a column, such as "estimated"; or "". */
+const char *tl_tree_caveat(const tl_tree_column *column);
 
 /* A node's own cost, without its children's; NaN if it is missing. */
 double tl_tree_self(const tl_tree_column *column, size_t node);

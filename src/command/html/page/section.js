@@ -1,12 +1,12 @@
-// A sheet as a table, or as cards if it is one row of totals.
-import { figureOf } from './data.js';
+// A section as a table, or as cards if it is one row of totals.
+import { figureOf, markOf } from './data.js';
 import { distribution, sparkline } from './distribution.js';
 import { el, refill } from './dom.js';
 import { table } from './table.js';
 import { inFull, percent, show } from './units.js';
 import { button, card, remembered, switcher } from './widgets.js';
 
-/** @typedef {import('./data.js').Sheet} Sheet */
+/** @typedef {import('./data.js').Section} Section */
 /** @typedef {import('./data.js').Column} Column */
 /** @typedef {import('./table.js').TableColumn} TableColumn */
 
@@ -14,14 +14,13 @@ const DETAILS = /** @type {const} */ (['self', 'min', 'mean', 'p50', 'p90', 'p99
 
 /** @param {Column} column @param {number} row @param {string} unit @returns {string} */
 function valueText(column, row, unit) {
-  const value = figureOf(column, 'value', row);
-  return (column.states[row] === '~' && !Number.isNaN(value) ? '~' : '') + show(value, unit);
+  return markOf(column, 'value', row) + show(figureOf(column, 'value', row), unit);
 }
 
-/** @param {Sheet} sheet @returns {TableColumn} */
-function nameColumn({ kind, names, extras }) {
+/** @param {Section} section @returns {TableColumn} */
+function nameColumn({ noun, names, extras }) {
   return {
-    heading: kind.replace(/.*-/, '').replace('latency', 'benchmark').replace('imbalance', 'figure'),
+    heading: noun,
     style: 'left',
     key: (row) => names[row],
     cell: (row) => {
@@ -33,15 +32,15 @@ function nameColumn({ kind, names, extras }) {
   };
 }
 
-/** @param {Sheet} sheet @param {Column} column @param {boolean} barred @returns {TableColumn} */
-function valueColumn(sheet, column, barred) {
+/** @param {Section} section @param {Column} column @param {boolean} barred @returns {TableColumn} */
+function valueColumn(section, column, barred) {
   const most = (column.statistics.value ?? []).reduce((a, b) => Math.max(a ?? 0, b ?? 0), 0) ?? 0;
   return {
     heading: column.metric,
     key: (row) => figureOf(column, 'value', row),
     cell: (row) => {
       if (column.states[row] === ' ') return [];
-      const unit = column.unit ?? sheet.extras[row]?.unit ?? 'count';
+      const unit = column.unit ?? section.extras[row]?.unit ?? 'count';
       const [value, low, high] = /** @type {const} */ (['value', 'low', 'high'])
         .map((statistic) => figureOf(column, statistic, row));
       const range = low < high ? `${show(low, unit)} to ${show(high, unit)}` : '';
@@ -57,8 +56,8 @@ function valueColumn(sheet, column, barred) {
   };
 }
 
-/** @param {Sheet} sheet @param {Column} column @returns {TableColumn[]} */
-function detailColumns(sheet, column) {
+/** @param {Section} section @param {Column} column @returns {TableColumn[]} */
+function detailColumns(section, column) {
   const many = Boolean(column.statistics.value);
   return DETAILS.filter((name) => column.statistics[name] && !(many && (name === 'min' || name === 'p90')))
     .map((name) => ({
@@ -67,16 +66,16 @@ function detailColumns(sheet, column) {
       cell: (row) => {
         const value = figureOf(column, name, row);
         return [column.states[row] !== ' ' && el('span', { class: Number.isNaN(value) ? 'missing' : null },
-          show(value, column.unit ?? sheet.extras[row]?.unit ?? 'count'))];
+          markOf(column, name, row) + show(value, column.unit ?? section.extras[row]?.unit ?? 'count'))];
       },
     }));
 }
 
 /**
  * A column of small histograms, each of which opens as a large one.
- * @param {string} id @param {Sheet} sheet @param {Column} column
+ * @param {string} id @param {Section} section @param {Column} column
  */
-function distributions(id, sheet, column) {
+function distributions(id, section, column) {
   const weight = (/** @type {number} */ row) => (column.histograms[row].length > 40 ? 1e30 : 1) *
     (1 + (figureOf(column, 'self', row) || figureOf(column, 'value', row) || 0));
   let first = column.histograms.findIndex(Boolean);
@@ -86,7 +85,7 @@ function distributions(id, sheet, column) {
   const holder = el('div', { class: 'distribution' });
   const pick = (/** @type {number} */ row) => {
     state.row = column.histograms[row] ? row : first;
-    refill(holder, distribution(sheet.names[state.row], column, state.row));
+    refill(holder, distribution(section.names[state.row], column, state.row));
   };
   pick(state.row);
   /** @type {TableColumn} */
@@ -94,7 +93,7 @@ function distributions(id, sheet, column) {
     heading: 'spread',
     key: (row) => figureOf(column, 'p99', row) / figureOf(column, 'p50', row),
     cell: (row) => [column.histograms[row] && button(
-      { id: `${id}-pick-${row}`, class: 'pick', 'aria-label': `Distribution of ${sheet.names[row]}` },
+      { id: `${id}-pick-${row}`, class: 'pick', 'aria-label': `Distribution of ${section.names[row]}` },
       sparkline(column, row), () => {
         pick(row);
         holder.scrollIntoView({ block: 'nearest' });
@@ -103,39 +102,38 @@ function distributions(id, sheet, column) {
   return { holder, picks };
 }
 
-/** @param {Sheet} sheet @returns {HTMLElement[]} why figures are missing or unsteady */
-function gapNotes(sheet) {
+/** @param {Section} section @returns {HTMLElement[]} why figures are missing or unsteady */
+function gapNotes(section) {
   /** @type {Map<string, Set<string>>} */
   const reasons = new Map();
-  for (const { metric, notes } of sheet.columns)
+  for (const { metric, notes } of section.columns)
     for (const why of Object.values(notes)) reasons.set(why, (reasons.get(why) ?? new Set()).add(metric));
   return [...reasons].slice(0, 8).map(([why, metrics]) =>
     el('p', { class: 'remark' }, el('b', {}, `${[...metrics].join(', ')}:`), ` ${why}`));
 }
 
 /**
- * @param {string} id @param {Sheet} sheet @param {Column|undefined} lead gets all its statistics
+ * @param {string} id @param {Section} section @param {Column|undefined} lead gets all its statistics
  * @param {import('./dom.js').Child[]} controls @returns {import('./dom.js').Child[]}
  */
-function sheetTable(id, sheet, lead, controls) {
-  const spread = lead && distributions(id, sheet, lead);
-  const valued = sheet.columns.filter((column) => column.statistics.value);
-  const barred = lead?.statistics.value ? lead : sheet.kind === 'latency' ? undefined : valued[0];
-  const columns = [nameColumn(sheet), ...sheet.columns.flatMap((column) => [
-    ...(valued.includes(column) ? [valueColumn(sheet, column, column === barred)] : []),
-    ...(column === lead ? detailColumns(sheet, column) : []),
+function sectionTable(id, section, lead, controls) {
+  const spread = lead && distributions(id, section, lead);
+  const valued = section.columns.filter((column) => column.statistics.value);
+  const barred = lead?.statistics.value ? lead : section.kind === 'latency' ? undefined : valued[0];
+  const columns = [nameColumn(section), ...section.columns.flatMap((column) => [
+    ...(valued.includes(column) ? [valueColumn(section, column, column === barred)] : []),
+    ...(column === lead ? detailColumns(section, column) : []),
     ...(column === lead && spread ? [spread.picks] : [])])];
-  const ordered = ['benchmark', 'latency', 'size', 'part'].includes(sheet.kind);
-  return [table({ id, label: sheet.title, parents: sheet.parents, columns, controls,
-    brief: ['function', 'line', 'sampled-function', 'site', 'slowest-call'].includes(sheet.kind),
-    text: (row) => `${sheet.names[row]} ${sheet.extras[row]?.detail ?? ''}`.trim(),
-    sortBy: ordered ? undefined : sheet.kind === 'sampled-function' ? 'self' : barred?.metric }),
+  return [table({ id, label: section.title, parents: section.parents, columns, controls,
+    brief: section.longTail,
+    text: (row) => `${section.names[row]} ${section.extras[row]?.detail ?? ''}`.trim(),
+    sortBy: section.ranked ? barred?.metric : undefined }),
   spread?.holder];
 }
 
-/** @param {Sheet} sheet @returns {HTMLElement} */
-function sheetCards(sheet) {
-  return el('dl', { class: 'cards' }, sheet.columns.map((column) => {
+/** @param {Section} section @returns {HTMLElement} */
+function sectionCards(section) {
+  return el('dl', { class: 'cards' }, section.columns.map((column) => {
     const unit = column.unit ?? 'count';
     const [low, high] = [figureOf(column, 'low', 0), figureOf(column, 'high', 0)];
     return card(column.metric, valueText(column, 0, unit),
@@ -143,11 +141,11 @@ function sheetCards(sheet) {
   }));
 }
 
-/** @param {string} id @param {Sheet} sheet @param {HTMLElement} [control] @returns {HTMLElement} */
-export function sheetView(id, sheet, control) {
-  const leads = sheet.columns.filter((column) => DETAILS.some((name) => column.statistics[name]));
-  const body = ['program', 'heap', 'cpu', 'process'].includes(sheet.kind) ? sheetCards(sheet)
+/** @param {string} id @param {Section} section @param {HTMLElement} [control] @returns {HTMLElement} */
+export function sectionView(id, section, control) {
+  const leads = section.columns.filter((column) => DETAILS.some((name) => column.statistics[name]));
+  const body = section.oneRow ? sectionCards(section)
     : switcher(`${id}-metric`, 'Metric', leads.map((column) => column.metric),
-      (i, choice) => sheetTable(id, sheet, leads[i], [control, leads.length > 1 && choice]));
-  return el('div', {}, body, sheet.note && el('p', { class: 'remark' }, sheet.note), gapNotes(sheet));
+      (i, choice) => sectionTable(id, section, leads[i], [control, leads.length > 1 && choice]));
+  return el('div', {}, body, section.note && el('p', { class: 'remark' }, section.note), gapNotes(section));
 }

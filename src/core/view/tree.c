@@ -1,4 +1,4 @@
-#include "command/export/tree.h"
+#include "core/view/tree.h"
 
 #include "core/base/text.h"
 #include <math.h>
@@ -41,6 +41,7 @@ static void charge(tl_tree *tree, int64_t node, const char *metric, const char *
     column->unit = unit;
     column->any |= !isnan(cost);
     column->gaps |= isnan(cost);
+    column->estimated |= tree->estimating;
     while (column->selves.count <= (size_t)node)
         if (!TL_PUSH(tree->arena, &column->selves))
             return;
@@ -57,9 +58,12 @@ static void add_spans(tl_tree *tree, const tl_run *run, int64_t root, const tl_r
             return;
         places[i] = at;
         tree->nodes.items[at].calls = span->calls;
-        TL_EACH(metric, &span->metrics)
+        TL_EACH(metric, &span->metrics) {
+            tree->estimating = span->estimated || metric->coverage < 1;
             if (!metric->peak && !metric->numerator)
                 charge(tree, at, metric->name, tl_run_unit(run, metric->name), metric->self);
+        }
+        tree->estimating = false;
         charge(tree, at, "calls", "count", span->calls);
     }
 }
@@ -84,6 +88,7 @@ static void add_sites(tl_tree *tree, int64_t root, const tl_run_sites *sites)
 {
     TL_EACH(site, sites) {
         int64_t at = add_stack(tree, root, site);
+        tree->estimating = site->allocs_error > 0;
         charge(tree, at, "allocs", "count", site->allocs);
         charge(tree, at, "alloc-bytes", "bytes", site->bytes);
         charge(tree, at, "peak-bytes", "bytes", site->peak_bytes);
@@ -96,7 +101,9 @@ static void add_samples(tl_tree *tree, const tl_run_cpu *cpu)
 {
     TL_EACH(stack, &cpu->stacks) {
         int64_t at = add_stack(tree, -1, stack);
-        charge(tree, at, "cpu-time", "ns", stack->time);
+        tree->estimating = true;
+        charge(tree, at, TL_METRIC_CPU_TIME, "ns", stack->time);
+        tree->estimating = false;
         charge(tree, at, "samples", "count", stack->samples ? (double)stack->samples : NAN);
     }
 }
@@ -105,7 +112,7 @@ static void add_cost(tl_tree *tree, int64_t root, tl_run_cost cost)
 {
     tl_tree_node node = {
         .name = cost.name, .file = cost.file, .module = cost.module, .line = cost.line};
-    charge(tree, child_of(tree, root, node), "exact-instructions", "count", cost.instructions);
+    charge(tree, child_of(tree, root, node), TL_METRIC_INSTRUCTIONS, "count", cost.instructions);
 }
 
 /* Only the costliest lines are listed, so a function keeps what its lines leave over. */
@@ -142,6 +149,7 @@ static void add_figures(tl_tree *tree, const tl_run *run, const tl_run_benchmark
 {
     TL_EACH(figure, &benchmark->per_step) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, figure->name);
+        tree->estimating = tl_figure_is(figure, TL_UNSTEADY) || tl_figure_is(figure, TL_SCALED);
         if (!metric || (!metric->peak && !metric->numerator))
             charge(tree, child_named(tree, -1, benchmark->name), figure->name,
                    tl_run_unit(run, figure->name), figure->value);
@@ -158,6 +166,17 @@ static void add_benchmark(tl_tree *tree, const tl_run *run, const tl_run_benchma
         add_code(tree, child_named(tree, -1, b->name), b->exact);
     else if (tree->source == TL_TREE_BENCHMARKS)
         add_figures(tree, run, b);
+}
+
+static bool put_first(tl_tree *tree, const char *metric)
+{
+    tl_tree_column *column = metric ? TL_FIND(&tree->columns, metric) : tree->columns.items;
+    if (!column || !tree->columns.count)
+        return false;
+    tl_tree_column chosen = *column;
+    *column = tree->columns.items[0];
+    tree->columns.items[0] = chosen;
+    return true;
 }
 
 tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line)
@@ -179,18 +198,8 @@ tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bo
         if (column->any)
             tree.columns.items[kept++] = *column;
     tree.columns.count = kept;
+    put_first(&tree, TL_METRIC_TIME); /* however an editor has ordered the file's keys */
     return tree;
-}
-
-static bool put_first(tl_tree *tree, const char *metric)
-{
-    tl_tree_column *column = metric ? TL_FIND(&tree->columns, metric) : tree->columns.items;
-    if (!column || !tree->columns.count)
-        return false;
-    tl_tree_column chosen = *column;
-    *column = tree->columns.items[0];
-    tree->columns.items[0] = chosen;
-    return true;
 }
 
 static void describe(tl_text *offers, const tl_tree *tree)
@@ -223,6 +232,13 @@ int tl_tree_choose(tl_arena *arena, const tl_run *run, const char *source, const
                      "--format text, or measure with `tally record`");
     tl_text_free(&offers);
     return arena->failed ? tl_no_memory(err) : found ? 0 : -EINVAL;
+}
+
+const char *tl_tree_caveat(const tl_tree_column *column)
+{
+    if (column->gaps)
+        return column->estimated ? "estimated, and missing in places" : "missing in places";
+    return column->estimated ? "estimated" : "";
 }
 
 double tl_tree_self(const tl_tree_column *column, size_t node)

@@ -1,0 +1,20 @@
+/* The report for a terminal, which core/view lays out. */
+#include "core/view/text.h"
+#include "command/export/comparison.h"
+#include "command/export/formats.h"
+
+static int write_run(tl_page *page, const tl_export *export)
+{
+    tl_view view = *export->view;
+    view.code = true;
+    int status = tl_view_check(&view, &export->saved->run, export->err);
+    if (status)
+        return status;
+    tl_report_text(page, &export->saved->run, &view);
+    tl_parts_text(page, export->saved, &view);
+    return 0;
+}
+
+const tl_export_format tl_export_as_text = {"text", ".txt",
+                                            TL_TAKES_LIMIT | TL_TAKES_METRIC | TL_TAKES_VIEW,
+                                            write_run, tl_comparison_text};

@@ -1,0 +1,182 @@
+/* The sections of benchmarks and of their single steps. */
+#include "core/view/text.h"
+#include <math.h>
+#include <string.h>
+
+#define GOOD_FIT 0.25      /* beyond this, a fitted growth is only the nearest of some poor fits */
+#define WIDE_INTERVAL 0.05 /* of a time */
+#define NS_IN_A_PICOSECOND 0.001
+
+/* Time has columns of its own. A detail gives way if the table may need room for rare counts. */
+static bool has_column(const tl_section *section, const tl_run_metric *metric)
+{
+    tl_traits traits = tl_metric_traits(metric->name, metric);
+    TL_EACH(other, &section->run->metrics)
+        if (traits.detail && !section->view->code &&
+            tl_metric_traits(other->name, other).usually_zero)
+            return false;
+    bool any = false;
+    for (size_t row = 0; row < section->count && !any; row++) {
+        double value = tl_entry_get(tl_entry_of(section, metric->name, row), TL_STAT_VALUE);
+        any = !isnan(value) && (!traits.usually_zero || value != 0);
+    }
+    return any && strcmp(metric->name, TL_METRIC_TIME) != 0;
+}
+
+static const char *speed_column(const tl_run *run)
+{
+    return tl_unless_taken(run, "speed", "bytes-per-second");
+}
+
+static const char *items_column(const tl_run *run)
+{
+    return tl_unless_taken(run, "items", "items-per-second");
+}
+
+static void put_benchmarks(tl_page *page, const tl_section *section)
+{
+    const tl_run *run = section->run;
+    const tl_layout_column first[] = {
+        {"time", "time", tl_column_of(section, "time") ? TL_OR_MISSING : 0},
+        {"95%", "time.error", 0},
+        {"best", "time.best", TL_FAINT},
+        {"speed", speed_column(run), 0},
+        {"items", items_column(run), 0}};
+    tl_layout_columns columns = {0};
+    for (size_t i = 0; i < TL_COUNT(first); i++)
+        TL_APPEND(section->arena, &columns, first[i]);
+    TL_EACH(metric, &run->metrics)
+        if (has_column(section, metric))
+            TL_APPEND(section->arena, &columns,
+                      {tl_metric_traits(metric->name, metric).label, metric->name, TL_OR_MISSING});
+    TL_PUSH(section->arena, &columns);
+    tl_page_gap(page);
+    tl_text_section(page, section, &(tl_layout){"per step", .columns = columns.items});
+}
+
+static void add_figure(tl_section *section, const tl_figure *figure)
+{
+    const tl_run_metric *metric = TL_FIND(&section->run->metrics, figure->name);
+    tl_section_entry *entry = tl_row_set(
+        section, figure->name, tl_run_unit(section->run, figure->name), TL_LEVEL, figure->value);
+    if (!tl_figure_is(figure, TL_REPEATABLE)) {
+        tl_entry_set(entry, TL_STAT_LOW, figure->low);
+        tl_entry_set(entry, TL_STAT_HIGH, figure->high);
+    }
+    if (tl_figure_is(figure, TL_UNSTEADY) || tl_figure_is(figure, TL_SCALED)) {
+        entry->estimated = TL_BIT(TL_STAT_VALUE);
+        entry->ink = TL_YELLOW;
+    }
+    entry->note = figure->why ? figure->why : metric ? metric->missing : NULL;
+    if (tl_figure_is(figure, TL_SCALED) && !isnan(figure->value))
+        tl_row_add_remark(section, TL_YELLOW,
+                          tl_arena_format(section->arena, "%s is an estimate, with %s coverage",
+                                          figure->name, tl_percent(figure->coverage).text));
+}
+
+static void add_time(tl_section *section, const tl_figure *time)
+{
+    double error = TL_MAX(time->high - time->value, time->value - time->low) / time->value;
+    add_figure(section, time);
+    tl_row_set(section, "time.best", "ns", TL_UNEXPORTED, time->best);
+    if (time->value > 0 && !isnan(error))
+        tl_row_set_text(section, "time.error", error > WIDE_INTERVAL ? TL_YELLOW : TL_DIM,
+                        tl_arena_format(section->arena, "±%s", tl_percent(error).text));
+}
+
+/* Figures that are missing or unsteady for one reason share a remark. */
+static void explain_figures(tl_section *section, const tl_run_benchmark *benchmark)
+{
+    const char *said = "";
+    TL_EACH(figure, &benchmark->per_step) {
+        const tl_run_metric *metric = TL_FIND(&section->run->metrics, figure->name);
+        const char *unit = tl_run_unit(section->run, figure->name), *state = "missing:";
+        if (!figure->why || (metric && metric->missing) || strcmp(figure->why, said) == 0)
+            continue;
+        said = figure->why;
+        if (tl_figure_is(figure, TL_UNSTEADY))
+            state = tl_arena_format(section->arena, "unsteady (%s to %s), perhaps because",
+                                    tl_in_full(figure->low, unit).text,
+                                    tl_in_full(figure->high, unit).text);
+        tl_row_add_remark(
+            section, TL_YELLOW,
+            tl_arena_format(section->arena, "%s is %s %s", figure->name, state, said));
+    }
+}
+
+static void add_benchmark(tl_section *section, const tl_run_benchmark *benchmark)
+{
+    tl_section_row *row = tl_row_add(section, benchmark->name, benchmark);
+    const tl_figure *time = TL_FIND(&benchmark->per_step, TL_METRIC_TIME);
+    if (time)
+        add_time(section, time);
+    TL_EACH(figure, &benchmark->per_step)
+        if (figure != time)
+            add_figure(section, figure);
+    tl_row_set_known(section, speed_column(section->run), "bytes/s", TL_LEVEL,
+                     benchmark->bytes_per_second);
+    tl_row_set_known(section, items_column(section->run), "count/s", TL_LEVEL,
+                     benchmark->items_per_second);
+    const char *trouble = benchmark->error ? benchmark->error : benchmark->skipped;
+    if (trouble) {
+        row->failed = benchmark->error != NULL;
+        row->outcome = row->failed ? (tl_cell){"FAILED", TL_RED} : (tl_cell){"skipped", TL_DIM};
+        row->note = tl_joined(section->arena, row->failed ? "failed" : "skipped", ": ", trouble);
+        tl_row_add_remark(section, row->outcome.ink, trouble);
+        return;
+    }
+    explain_figures(section, benchmark);
+    TL_EACH(warning, &benchmark->warnings) {
+        row->note = tl_joined(section->arena, row->note, "; ", *warning);
+        tl_row_add_remark(section, TL_YELLOW, tl_joined(section->arena, "warning", ": ", *warning));
+    }
+}
+
+static void put_latencies_and_growth(tl_page *page, const tl_section *section)
+{
+    static const tl_layout_column columns[] = {
+        {"p50", "time", TL_STAT_P50 | TL_OR_MISSING}, {"p90", "time", TL_STAT_P90 | TL_OR_MISSING},
+        {"p99", "time", TL_STAT_P99 | TL_OR_MISSING}, {"max", "time", TL_STAT_MAX | TL_OR_MISSING},
+        {"steps timed", "steps", TL_FAINT},           {0}};
+    tl_page_gap(page);
+    tl_text_section(page, section, &(tl_layout){"single steps", .columns = columns});
+    tl_page_gap(page);
+    TL_EACH(growth, &section->run->growth)
+        tl_page_line(page, TL_PLAIN, 0, "%s: %s %s %s (factor %s, fit within %s)", growth->name,
+                     growth->metric,
+                     growth->error <= GOOD_FIT ? "grows as" : "fits no curve well; nearest is",
+                     growth->order,
+                     tl_scaled(growth->coefficient, tl_run_unit(section->run, growth->metric)).text,
+                     tl_percent(growth->error).text);
+}
+
+static void add_latency(tl_section *section, const char *name, const tl_latency *latency)
+{
+    tl_row_add(section, name, latency);
+    tl_row_set(section, "steps", "count", TL_LEVEL, latency->count ? (double)latency->count : NAN);
+    tl_section_entry *entry = tl_row_set(section, "time", "ns", TL_LEVEL, NAN);
+    tl_entry_set_spread(entry, &(tl_spread){0},
+                        (double[]){latency->p50, latency->p90, latency->p99}, &latency->histogram);
+    tl_entry_set(entry, TL_STAT_MAX, latency->max);
+    TL_EACH(column, &section->columns)
+        column->bucket_unit = NS_IN_A_PICOSECOND;
+}
+
+void tl_report_add_benchmarks(tl_report *report)
+{
+    static const tl_section_kind benchmarks = {"benchmark", "Benchmarks", "benchmark",
+                                               TL_HAS_SERIES | TL_NEVER_CUT, put_benchmarks};
+    static const tl_section_kind latencies = {"latency", "Single steps", "benchmark", TL_HAS_SERIES,
+                                              put_latencies_and_growth};
+    const tl_run *run = report->run;
+    if (!run->benchmarks.count)
+        return;
+    tl_section *section = tl_section_add(report, &benchmarks, run->benchmarks.count);
+    section->note = "Figures are per step.";
+    TL_EACH(benchmark, &run->benchmarks)
+        add_benchmark(section, benchmark);
+    section = tl_section_add(report, &latencies, run->benchmarks.count);
+    TL_EACH(benchmark, &run->benchmarks)
+        if (benchmark->latency)
+            add_latency(section, benchmark->name, benchmark->latency);
+}

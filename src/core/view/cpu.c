@@ -1,0 +1,135 @@
+/* The sections of CPU samples, by function and by span. */
+#include "core/base/index.h"
+#include "core/view/frames.h"
+#include "core/view/text.h"
+#include <math.h>
+#include <string.h>
+
+enum { USUAL_LIMIT = 15, ENOUGH_SAMPLES = 100 };
+
+/* The time in one function or span. */
+typedef struct sampled_time {
+    const char *name, *module;
+    double self, total;
+    const tl_run_site *counted; /* a function that recurs in a stack has its time once */
+} sampled_time;
+
+typedef struct sampled_times {
+    tl_index names, modules;
+    TL_LIST(sampled_time) all;
+} sampled_times;
+
+static void charge(sampled_times *times, const char *name, const char *module,
+                   const tl_run_site *stack, bool is_innermost)
+{
+    double time = stack->time > 0 ? stack->time : 0;
+    sampled_time *sum =
+        TL_INDEXED(&times->names, &times->all, name, tl_index_of(&times->modules, module, 0));
+    if (sum)
+        *sum = (sampled_time){name, module, sum->self + (is_innermost ? time : 0),
+                              sum->total + (sum->counted == stack ? 0 : time), stack};
+}
+
+static int by_time(const void *left, const void *right, TL_UNUSED const void *context)
+{
+    const sampled_time *a = left, *b = right;
+    int order = a->self != b->self ? TL_ORDER(b->self, a->self) : TL_ORDER(b->total, a->total);
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : strcmp(a->module, b->module);
+}
+
+static void put_times(tl_page *page, const tl_section *section, const char *heading,
+                      bool with_callees)
+{
+    enum { SELF = TL_STAT_SELF | TL_UNLESS_ZERO };
+    const tl_layout_column columns[] = {
+        {"self", "cpu-time", SELF},
+        {"share", "cpu-time", SELF | TL_AS_SHARE | TL_UNMARKED},
+        {with_callees ? "with callees" : NULL, "cpu-time", TL_AS_SHARE},
+        {"module", "module", TL_WORDS},
+        {0}};
+    tl_text_section(page, section, &(tl_layout){heading, columns, USUAL_LIMIT, TL_AND_MORE});
+    tl_page_gap(page);
+}
+
+static void put_functions(tl_page *page, const tl_section *section)
+{
+    const tl_run_cpu *cpu = section->run->stacks.cpu;
+    tl_page_gap(page);
+    tl_page_line(page, TL_BOLD, 0, "CPU: %s in %s sample%s, on %llu thread%s (%s, %s):",
+                 tl_scaled(cpu->time, "ns").text, tl_in_full((double)cpu->samples, "count").text,
+                 cpu->samples == 1 ? "" : "s", (unsigned long long)cpu->threads,
+                 cpu->threads == 1 ? "" : "s", cpu->source ? cpu->source : "unknown source",
+                 cpu->scope ? cpu->scope : "unknown scope");
+    if (cpu->samples < ENOUGH_SAMPLES)
+        tl_page_line(page, TL_DIM, 0, "That is too few to rely on: run for longer, or raise --hz.");
+    put_times(page, section, "function", true);
+}
+
+static void put_spans(tl_page *page, const tl_section *section)
+{
+    put_times(page, section, "innermost span", false);
+}
+
+static void put_missing(tl_page *page, const tl_section *section)
+{
+    tl_page_gap(page);
+    tl_page_line(page, TL_YELLOW, 0, "CPU samples: missing, because %s.",
+                 section->run->stacks.cpu->missing);
+}
+
+static void add_times(tl_report *report, const tl_section_kind *kind, sampled_times *times,
+                      bool of_functions)
+{
+    const tl_run_cpu *cpu = report->run->stacks.cpu;
+    tl_arena *arena = report->arena;
+    tl_section *section = tl_section_add(report, kind, times->all.count);
+    section->note =
+        tl_arena_format(arena, "Estimated from %llu samples.", (unsigned long long)cpu->samples);
+    TL_SORT(arena, &times->all, by_time);
+    TL_EACH(time, &times->all) {
+        const char *name = of_functions ? tl_brief_function(arena, time->name) : time->name;
+        tl_section_row *row = tl_row_add(section, name, NULL);
+        row->detail = *time->module ? time->module : NULL;
+        if (strcmp(name, time->name) != 0)
+            row->detail = tl_joined(arena, row->detail, ": ", time->name);
+        tl_section_entry *entry =
+            tl_row_set(section, "cpu-time", "ns", TL_RUNNING_TOTAL, time->total);
+        tl_entry_set(entry, TL_STAT_SELF, time->self);
+        entry->estimated = TL_BIT(TL_STAT_VALUE) | TL_BIT(TL_STAT_SELF);
+        tl_row_set_text(section, "module", TL_DIM, tl_arena_format(arena, "%.30s", time->module));
+    }
+    TL_EACH(column, &section->columns)
+        column->whole = cpu->time;
+}
+
+void tl_report_add_cpu(tl_report *report)
+{
+    static const tl_section_kind missing = {"cpu", "CPU samples", "cpu", TL_ONE_ROW, put_missing},
+                                 by_function = {"sampled-function", "CPU samples", "function",
+                                                TL_LONG_TAIL, put_functions},
+                                 by_span = {"sampled-span", "CPU samples by span", "span",
+                                            TL_LONG_TAIL, put_spans};
+    const tl_run_cpu *cpu = report->run->stacks.cpu;
+    if (!cpu)
+        return;
+    if (cpu->missing) {
+        tl_section *section = tl_section_add(report, &missing, 1);
+        tl_row_add(section, "cpu", cpu);
+        tl_row_set(section, "cpu-time", "ns", TL_RUNNING_TOTAL, NAN)->note = cpu->missing;
+        return;
+    }
+    sampled_times functions = {.names.arena = report->arena, .modules.arena = report->arena},
+                  spans = functions;
+    bool any_span = false;
+    TL_EACH(stack, &cpu->stacks) {
+        TL_EACH(frame, &stack->frames)
+            charge(&functions, frame->function, frame->module ? frame->module : "", stack,
+                   frame == stack->frames.items);
+        charge(&spans, stack->span ? stack->span : "(no span)", "", stack, true);
+        any_span |= stack->span != NULL;
+    }
+    add_times(report, &by_function, &functions, true);
+    if (any_span)
+        add_times(report, &by_span, &spans, false);
+}

@@ -1,0 +1,19 @@
+/* Call stacks as people read them. Results are kept in the arena. */
+#ifndef TL_CORE_VIEW_FRAMES_H
+#define TL_CORE_VIEW_FRAMES_H
+
+#include "core/run/stacks.h"
+
+/* A function's name without its C++ template arguments and parameters. */
+const char *tl_brief_function(tl_arena *arena, const char *function);
+
+/* "grow (vec.c:7)", for the first frame of a site that is not the C++ library's. */
+const char *tl_site_title(tl_arena *arena, const tl_run_site *site);
+
+/* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */
+const char *tl_site_context(tl_arena *arena, const tl_run_site *site);
+
+/* Adds together the sites that differ only beyond those frames, and so would look like repeats. */
+tl_run_sites tl_sites_as_shown(tl_arena *arena, const tl_run_sites *sites);
+
+#endif

@@ -1,0 +1,115 @@
+"""The text, the page's data, Markdown and CSV give the same rows, in the same order, with the same marks."""
+
+import html
+import json
+import re
+import unittest
+
+import samples
+from harness import TALLY, build, main, run
+from samples import frames, report, rows, run_of, save, span, spread
+
+
+def site(stack, allocs, size=64, **more):
+    return {"frames": frames(*stack), "allocs": allocs, "bytes": allocs * size, "peak_bytes": 128,
+            "leaked_bytes": 0, "short_lived": 0, **more}
+
+
+def mixed():
+    """`push` allocates most, but through eight stacks, each of which is smaller than `log`'s one."""
+    inner = [("push", 1), ("add", 2), ("field", 3), ("record", 4)]
+    sites = [site([("log", 9), ("main", 5)], 500, allocs_error=100, bytes_error=6400),
+             *(site([*inner, ("main", line)], 300) for line in range(1, 9)),
+             site([("std::vector<int>::_M_grow(int)", 7), ("Table<int>::fill(int)", 8)], 40),
+             site([("load", 6)], 1, 1 << 20)]
+    sites[-2]["frames"][1]["file"] = "t.cc"
+    document = {**samples.benchmarks(), **samples.stacks(), **samples.flow(), **samples.spans()}
+    document["heap"] = {"allocs": 2941, "bytes": 1 << 21, "one_in": 8, "peak_bytes": 4096, "sites": sites}
+    document["locks"].append({"name": "worst", "acquired": 3, "contended": 1, "wait": spread([10**6]),
+                              "hold": {**spread([700]), "estimated": True}})
+    return document
+
+
+def page_sections(document):
+    data = re.search(r'<script id="data"[^>]*>(.*?)</script>', report(document, "html"), re.S)[1]
+    return {section["kind"]: section for section in json.loads(data)["run"]["sections"]}
+
+
+def markdown_rows(document, kind, *flags):
+    table = report(document, "markdown", *flags).split(f"\n| {kind} |")[1].split("\n\n")[0]
+    return [[html.unescape(re.sub(r"<br>.*|&emsp;|\\", "", cell)) for cell in line[2:-2].split(" | ")]
+            for line in table.splitlines()[2:]]
+
+
+def text_rows(document, heading, *flags):
+    table = re.search(rf"^{heading}.*\n((?:.+\n)+)", report(document, "text", *flags), re.M)[1]
+    lines = [line for line in table.splitlines() if re.match(r"\S.*?\S  +\S", line.strip())]
+    return [re.split(r"  +", line.strip()) for line in lines]
+
+
+def csv_names(document, kind):
+    return list({row["id"]: row["name"] for row in rows(document) if row["kind"] == kind}.values())
+
+
+class Agreement(unittest.TestCase):
+    def names(self, document, kind, heading):
+        names = [row[0] for row in text_rows(document, heading, "--limit", 1000)]
+        self.assertEqual([row[0] for row in markdown_rows(document, kind, "--limit", 1000)], names, kind)
+        self.assertEqual(csv_names(document, kind), names, kind)
+        self.assertEqual(page_sections(document)[kind]["names"], names, kind)
+        return names
+
+    def test_every_kind_of_row_has_one_name_and_one_place(self):
+        for kind, heading, names in [
+            ("site", "site  ", ["push (push.c:1)", "log (log.c:9)", "Table::fill (t.cc:8)", "load (load.c:6)"]),
+            ("benchmark", "per step  ", ["sort/1", "sort/10", "sort/100", "crash"]),
+            ("span", "time +calls", ["main", "parse", "lex", "emit", "lex"]),
+            ("lock", "lock  ", ["worst", "table"]),
+            ("task", "task  ", ["fetch"]),
+            ("queue", "queue or stream  ", ["jobs"]),
+            ("gauge", "gauge  ", ["entries"]),
+            ("sampled-function", "function +self", ["walk", "main"]),
+            ("function", "function +instructions", ["hash", "main"]),
+            ("line", "line  ", ["hash.c:4"]),
+        ]:
+            self.assertEqual(self.names(mixed(), kind, heading), names)
+
+    def test_a_recorded_heap_has_the_same_sites_everywhere(self):
+        service = build("tests/command/export/programs/service.c")
+        run(TALLY, "record", "--heap=all", "--out", "heap.json", "--", service, 1, 40)
+        self.assertIn("make_reply", self.names("heap.json", "site", "site  ")[0])
+
+    def test_a_limit_keeps_the_leader_by_each_figure(self):
+        kept = ["push (push.c:1)", "load (load.c:6)"]
+        self.assertEqual([row[0] for row in text_rows(mixed(), "site  ", "--limit", 2)], kept)
+        self.assertEqual([row[0] for row in markdown_rows(mixed(), "site", "--limit", 2)], kept)
+
+    def test_a_sampled_sites_figures_are_all_marked_and_an_exact_ones_are_not(self):
+        exact, sampled = text_rows(mixed(), "site  ")[:2]
+        self.assertEqual((exact[1:], sampled[1:]), (["2,400", "150 KiB", "1.00 KiB"], ["~500", "±20%", "~31.2 KiB", "~128 B"]))
+        exact, sampled = markdown_rows(mixed(), "site")[:2]
+        self.assertEqual([[cell[0] == "~" for cell in row[1:]] for row in (exact, sampled)], [[False] * 5, [True] * 5])
+        self.assertEqual({(row["id"], row["estimated"]) for row in rows(mixed()) if row["kind"] == "site"},
+                         {("0", "false"), ("1", "true"), ("2", "false"), ("3", "false")})
+        self.assertEqual([column["estimated"] for column in page_sections(mixed())["site"]["columns"]], [{"1": 1}] * 5)
+        self.assertIn("peak-bytes (bytes, estimated)", report(mixed(), "callgrind", "--of", "heap"))
+
+    def test_other_estimates_are_marked_too(self):
+        self.assertEqual(text_rows(mixed(), "lock  ")[0][-3:], ["~700 ns"] * 3)
+        self.assertIn("~700 ns", markdown_rows(mixed(), "lock")[0])
+        self.assertEqual(text_rows(mixed(), "function +self")[0], ["walk", "~7.00 ms", "77.8%", "~77.8%"])
+        self.assertEqual(markdown_rows(mixed(), "sampled-function")[0], ["walk", "~7.00 ms", "~7.00 ms"])
+        parent = run_of(spans=[span("all", None, [900], 400), {**span("part", 0, [500]), "estimated": True}])
+        self.assertEqual(text_rows(parent, "time +calls")[0][2:5], ["900 ns", "100%", "~400 ns"])
+        self.assertEqual(markdown_rows(parent, "span")[0][2:4], ["900 ns", "~400 ns"])
+
+    def test_a_users_metric_does_not_overwrite_a_column_of_ours(self):
+        document = run_of(spans=[span("s", None, [5, 5])], tasks=[{"name": "t", "done": 1, "metrics": {"done": 8}}])
+        document["metrics"]["calls"] = {"unit": "count"}
+        document["spans"][0]["metrics"]["calls"] = {"total": 9, "self": 9}
+        found = {row["metric"]: row["value"] for row in rows(save("clash.json", document))}
+        self.assertEqual([found[name] for name in ("span-calls", "calls", "done", "user-done")], ["2", "9", "1", "8"])
+
+
+if __name__ == "__main__":
+    main()
