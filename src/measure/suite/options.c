@@ -1,6 +1,7 @@
 #include "measure/suite/options.h"
 
 #include "core/run/metric.h"
+#include <string.h>
 
 #define FLAG(...) TL_FLAG(tl_bench_options, __VA_ARGS__)
 
@@ -22,9 +23,43 @@ const tl_flag tl_bench_flags[] = {
     {0},
 };
 
-const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *arena)
+/* The usual metrics of the first release, whose workers do not say which they have. */
+static const char *const first_release[] = {"time",
+                                            "allocs",
+                                            "alloc-bytes",
+                                            "exact-instructions",
+                                            "exact-branches",
+                                            "rep-iterations",
+                                            "syscalls",
+                                            "instructions",
+                                            "cycles",
+                                            "ipc",
+                                            "branch-misses",
+                                            "L1-dcache-load-misses",
+                                            "L1-icache-load-misses",
+                                            "stalled-cycles-frontend",
+                                            "stalled-cycles-backend"};
+
+static bool is_known(const char *name, const tl_strings *known)
 {
-    const char *usual = tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARKS, !options->exact);
+    const char *const *names = known->count ? known->items : first_release;
+    for (size_t i = 0; i < (known->count ? known->count : TL_COUNT(first_release)); i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}
+
+const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strings *known,
+                                 tl_arena *arena)
+{
+    const char *all = tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARKS, !options->exact);
+    const char *usual = "";
+    for (size_t length; *(all += strspn(all, ",")); all += length) {
+        length = strcspn(all, ",");
+        const char *name = tl_arena_format(arena, "%.*s", (int)length, all);
+        if (is_known(name, known))
+            usual = tl_arena_format(arena, "%s%s%s", usual, *usual ? "," : "", name);
+    }
     return tl_chosen_metrics(arena, options->metrics, usual, TL_METRIC_TIME);
 }
 

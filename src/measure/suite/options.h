@@ -18,8 +18,11 @@ typedef struct tl_bench_options {
 
 extern const tl_flag tl_bench_flags[];
 
-/* The whole list that --metrics and --exact stand for. */
-const char *tl_bench_metric_list(const tl_bench_options *options, tl_arena *arena);
+/* The whole list that --metrics and --exact stand for. A program built with an earlier release
+ * would refuse a newer metric, so of the usual ones this has only those that it says are `known`.
+ */
+const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strings *known,
+                                 tl_arena *arena);
 
 /* What the spans inside a benchmark measure. */
 const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena);

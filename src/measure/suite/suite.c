@@ -134,8 +134,6 @@ static int query_program(tl_suite *suite, tl_worker_reply *listing, tl_worker_re
 {
     tl_arena *arena = &suite->run->arena;
     tl_worker_request list = {.command = TL_LIST_BENCHMARKS};
-    tl_worker_request open = {
-        .command = TL_OPEN_METER, .metrics = suite->metric_list, .pass = TL_NO_PASS};
     tl_connection connection;
     int status = tl_connection_open(&connection, &suite->target,
                                     &(tl_worker_options){.in_process = suite->target.serve}, err);
@@ -143,6 +141,9 @@ static int query_program(tl_suite *suite, tl_worker_reply *listing, tl_worker_re
         tl_error_set(err, -status, "'%s' does not work as a tally benchmark: it %s",
                      suite->target.argv[0], err->message);
     status = status ? status : tl_connection_ask(&connection, &list, 0, listing, arena, err);
+    suite->metric_list = tl_bench_metric_list(suite->options, &listing->built_in_metrics, arena);
+    tl_worker_request open = {
+        .command = TL_OPEN_METER, .metrics = suite->metric_list, .pass = TL_NO_PASS};
     status = status ? status : tl_connection_ask(&connection, &open, 0, metrics, arena, err);
     tl_connection_close(&connection);
     return status;
@@ -152,7 +153,6 @@ int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench
                   tl_run *run, tally_error *err)
 {
     *suite = (tl_suite){.target = *target, .options = options, .run = run};
-    suite->metric_list = tl_bench_metric_list(options, &run->arena);
     tl_worker_reply listing = {0}, metrics = {0};
     int status = tl_suite_check_options(suite, err);
     status = status ? status : query_program(suite, &listing, &metrics, err);

@@ -49,6 +49,7 @@ static const tl_field reply_fields[] = {
     TL_FIELD(tl_worker_reply, compiler, TL_STRING),
     TL_FIELD(tl_worker_reply, libc, TL_STRING),
     TL_FIELD(tl_worker_reply, tally, TL_STRING),
+    TL_FIELD(tl_worker_reply, built_in_metrics, TL_STRINGS),
     TL_FIELD(tl_worker_reply, unoptimised, TL_BOOLEAN),
     TL_FIELD(tl_worker_reply, preload, TL_STRING),
     TL_FIELD(tl_worker_reply, slots, TL_ARRAY, TL_OPTIONAL, &tl_slot_shape),

@@ -71,6 +71,7 @@ typedef struct tl_worker_reply {
     /* To "list". */
     TL_LIST(tl_listed_benchmark) benchmarks;
     const char *compiler, *libc, *tally;
+    tl_strings built_in_metrics; /* those that its release has; the first release does not say */
     bool unoptimised;
     const char *preload; /* a library that workers need first, to see allocations */
     /* To "open". */

@@ -39,6 +39,8 @@ static void list(tl_worker_reply *reply, tl_arena *arena)
         TL_APPEND(
             arena, &reply->benchmarks,
             {benchmark->name, benchmark->family, benchmark->family ? (double)benchmark->arg : NAN});
+    for (size_t i = 0; i < tl_built_in_count(); i++)
+        TL_APPEND(arena, &reply->built_in_metrics, tl_built_in_at(i)->name);
     const tl_machine *machine = tl_machine_describe(arena);
     reply->libc = machine ? machine->libc : NULL;
     reply->compiler = registry->compiler;
