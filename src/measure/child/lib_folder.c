@@ -37,8 +37,11 @@ static bool holds_near(const char *landmark, const char *route, const char *file
 /* A build tree has bin and lib side by side, whatever the installed folders are to be called. */
 static bool holds_near_command(const char *command, const char *file, char folder[PATH_MAX])
 {
-    return holds_near(command, TL_BIN_TO_LIB, file, folder) ||
-           holds_near(command, "../lib", file, folder);
+    static const char *const routes[] = {TL_BIN_TO_LIB, "../lib"};
+    for (size_t i = 0; i < TL_COUNT(routes); i++)
+        if (holds_near(command, routes[i], file, folder))
+            return true;
+    return false;
 }
 
 bool tl_lib_folder_find(const char *file, char folder[PATH_MAX])

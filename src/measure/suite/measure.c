@@ -2,7 +2,7 @@
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
 #include "measure/suite/timing.h"
-#include "runtime/span/baseline.h"
+#include "runtime/process/baseline.h"
 
 #define USUAL_BUDGET_NS 2e8
 #define BATCH_NS 1e6
