@@ -4,6 +4,7 @@
 #include "measure/child/signals.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
+#include <inttypes.h>
 #include <tally/meter.h>
 
 static const char *metric_list(const tl_stat_options *options, tl_arena *arena)
@@ -24,7 +25,8 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
     tl_translated translated = {0};
     tl_reals repeats[TALLY_MAX_METRICS] = {0};
     const char *metrics = metric_list(options, &run->arena);
-    for (uint64_t i = 0; i < TL_MAX(options->reps, 1) && !child->exit_status; i++) {
+    uint64_t done = 0;
+    for (; done < TL_MAX(options->reps, 1) && !child->exit_status; done++) {
         /* The command may have caught an interruption and exited with 0. */
         if (tl_signals_request_to_end())
             tl_signals_die_of(tl_signals_request_to_end());
@@ -40,6 +42,12 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
     }
     TL_EACH(total, &run->totals)
         tl_total_reduce(run, total->name, &repeats[total - run->totals.items], NULL);
+    if (done < options->reps)
+        TL_APPEND(&run->arena, &run->warnings,
+                  tl_arena_format(&run->arena,
+                                  "run %" PRIu64 " of %" PRIu64 " failed or was interrupted; the "
+                                  "figures cover the runs so far, and include that one",
+                                  done, options->reps));
     if (child->translated)
         tl_metered_note_our_work(run, "the translator's");
     if (options->exact)

@@ -50,6 +50,10 @@ class Stat(unittest.TestCase):
             self.assertIn(b"cpu-time", stat.communicate()[1])
         self.assertEqual(stat.returncode, -signal.SIGTERM)
 
+    def test_repeats_that_stop_early_say_so(self):
+        done = run(TALLY, "stat", "--reps", 5, "--", "mkdir", "made-once", status=1)
+        self.assertIn("run 2 of 5 failed", flat(done.stderr))
+
     def test_bad_usage_does_not_run_the_command(self):
         for flags in ["--metrics", "cylces"], ["--out", "no/where"], ["--cpu-level", "native"]:
             run(TALLY, "stat", *flags, "--", "touch", "ran", status=2)
