@@ -24,7 +24,12 @@ typedef void tally_bench_fn(tally_bench *b);
 /* Runs the benchmarks as the command line says (see --help), and returns the exit status: 0, or 1
  * if a benchmark failed, or 2 for bad usage. Workers are started with the program's original
  * arguments, so what `main` does before this call is done again in each. In a worker it ends with
- * exit(), so clean a shared fixture up with atexit(). */
+ * exit(), so clean a shared fixture up with atexit().
+ *
+ * It installs no signal handler, and waits only for its own children. A worker inherits the
+ * caller's ignored signals and signal mask, has /dev/null for stdin and stdout, and on Linux is
+ * killed if the calling thread ends. It holds two pipes, from descriptor 40 up, which a benchmark
+ * may close or reuse. TALLY_WORKER is taken out of its environment before main. */
 TALLY_API int tally_bench_main(int argc, char **argv);
 
 /* Defines a benchmark, or one for each argument: "sort/16", "sort/4096". */
