@@ -3,9 +3,6 @@
 #include "command/cli/metered.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/base/variables.h"
-#include "measure/exact/translated.h"
-#include "measure/record/locks.h"
 #include "measure/record/recording.h"
 #include "runtime/heap/odds.h"
 #include "runtime/stacks/layout.h"
@@ -53,41 +50,8 @@ static int choose(const record_options *options, tl_recording *recording, tally_
         recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
     recording->cpu_timer = options->cpu_timer;
     recording->locks = options->locks;
+    recording->exact = options->exact;
     return options->out ? tl_file_check_writable(options->out, err) : 0;
-}
-
-static int measure(const record_options *options, tl_recording *recording, tl_child *child,
-                   tl_run *run, tally_error *err)
-{
-    bool preloaded = recording->heap_one_in || recording->cpu_period || options->locks;
-    tl_translated translated = {0};
-    child->environment = (char *const *)recording->environment.items;
-    if (options->exact)
-        child->translated = tl_translated_prepare(
-            &translated, run, child->command[0], (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
-    int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
-    tl_translated_collect(&translated, run);
-    if (child->translated && !preloaded)
-        tl_metered_note_our_work(run, "the translator's");
-    child->translated = NULL;
-    if (status)
-        return status;
-    if (options->exact)
-        tl_translated_record(&translated, run);
-    if (preloaded)
-        tl_metered_note_our_work(run, "the recorder's");
-    tl_recording_collect(recording, child->command[0], child->pid, run);
-    if (tl_variable_get(TL_TALLY_OUT))
-        TL_APPEND(&run->arena, &run->warnings,
-                  "TALLY_OUT is not written under `tally record`; save the run with --out");
-    if (options->locks)
-        tl_record_locks_finish(run, child->command[0], !recording->silent);
-    if (!preloaded && !options->exact && !recording->silent && !run->profile.spans.count &&
-        tl_flow_is_empty(&run->profile.flow))
-        TL_APPEND(
-            &run->arena, &run->warnings,
-            "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
-    return 0;
 }
 
 static int record(void *ctx, const tl_arguments *arguments)
@@ -99,8 +63,8 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     run.label = options->label;
-    bool failed = choose(options, &recording, &err) || tl_recording_open(&recording, &err) ||
-                  measure(options, &recording, &child, &run, &err);
+    bool failed =
+        choose(options, &recording, &err) || tl_recording_run(&recording, &child, &run, &err);
     int status =
         failed ? tl_cli_refuse(&err)
                : tl_metered_report(&child, &run, options->out, &(tl_view){.limit = options->limit});

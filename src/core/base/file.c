@@ -1,7 +1,6 @@
 #include "core/base/file.h"
 
 #include "core/base/format.h"
-#include "core/base/variables.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -74,22 +73,6 @@ int tl_file_find_program(const char *name, char *path, size_t size)
             break;
     }
     return status;
-}
-
-int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err)
-{
-    const char *parent = tl_variable_get(TL_TMPDIR);
-    char absolute[PATH_MAX];
-    parent = parent ? parent : "/tmp";
-    if (realpath(parent, absolute)) {
-        tl_format(path, PATH_MAX, "%s/tally-%s-XXXXXX", absolute, job);
-        if (mkdtemp(path))
-            return 0;
-    }
-    int code = errno;
-    path[0] = '\0';
-    return tl_fail(err, code, "cannot make a folder in %s: %s; set TMPDIR to a place you can write",
-                   parent, tl_strerror(code));
 }
 
 int tl_write_loudly(int fd, const void *bytes, size_t length)

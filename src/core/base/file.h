@@ -22,9 +22,6 @@ bool tl_file_is_program(const char *path);
  * name that cannot be run. */
 int tl_file_find_program(const char *name, char *path, size_t size);
 
-/* Makes a private folder, tally-JOB-XXXXXX under TMPDIR, and stores its absolute path. */
-int tl_scratch_folder(const char *job, char path[PATH_MAX], tally_error *err);
-
 /* Writes everything. A closed pipe or a size limit gives an error and no signal. */
 int tl_write_all(int fd, const void *bytes, size_t length);
 int tl_write_text(int fd, const tl_text *text);

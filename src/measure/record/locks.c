@@ -1,43 +1,82 @@
 #include "measure/record/locks.h"
 
-#include "core/base/format.h"
+#include "core/base/index.h"
 #include "core/base/strings.h"
-#include "core/run/merge/flow.h"
 #include "core/symbols/symbols.h"
-#include "measure/record/target.h"
+#include "measure/record/journals.h"
+#include "runtime/flow/lock_read.h"
+#include "runtime/stacks/journal.h"
+#include <inttypes.h>
 #include <string.h>
 
-/* The user's line, rather than that of std::mutex or another wrapper that was inlined into it. */
-static tl_frame find_caller(tl_symbols *symbols, const char *module, uint64_t offset)
+typedef struct lock_collection {
+    const tl_census *census;
+    tl_namer *namer;
+    tl_run *run;
+    uint64_t lost;
+    /* Many processes have the same static locks, and finding a variable takes a search. */
+    tl_index by_address, renamed;
+    tl_strings variables;
+} lock_collection;
+
+static uint32_t number_of(tl_namer *namer, const tl_module_entry *module)
 {
-    tl_frame frames[16];
-    size_t count = tl_symbols_frames(symbols, module, offset, frames, TL_COUNT(frames)), at = 0;
-    while (at + 1 < count && frames[at].file && strstr(frames[at].file, "/include/"))
-        at++;
-    return count ? frames[at] : (tl_frame){0};
+    return tl_namer_module(namer, module->path, module->stamp);
 }
 
-/* The hooks give a site as "MODULE+0xOFFSET", and name a lock by its site as "FUNCTION+0xOFFSET".
- */
-static void rename_lock(tl_arena *arena, tl_symbols *symbols, tl_run_lock *lock)
+/* The user's line, rather than that of std::mutex or another wrapper that was inlined into it. */
+static tl_run_frame find_caller(tl_namer *namer, const tl_module_entry *module, uint64_t address)
 {
-    const char *plus = lock->site ? strrchr(lock->site, '+') : NULL;
-    uint64_t offset;
-    if (!plus || !tl_parse_u64(plus + 1, &offset))
-        return;
-    const char *module = tl_arena_format(arena, "%.*s", (int)(plus - lock->site), lock->site);
-    tl_frame frame = find_caller(symbols, module, offset);
-    if (frame.file)
-        lock->site = tl_arena_format(arena, "%s:%u", frame.file, frame.line);
-    if (frame.file && frame.function && strstr(lock->name, "+0x")) {
-        lock->name = tl_arena_format(arena, "%s (%s:%u)", frame.function, tl_base_name(frame.file),
-                                     frame.line);
+    tl_run_frames frames = tl_namer_frames(namer, number_of(namer, module), address);
+    size_t at = 0;
+    while (at + 1 < frames.count && frames.items[at].file &&
+           strstr(frames.items[at].file, "/include/"))
+        at++;
+    return frames.count ? frames.items[at] : (tl_run_frame){.function = ""};
+}
+
+static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint64_t address,
+                           tl_run_lock *row)
+{
+    tl_arena *arena = namer->arena;
+    tl_run_frame frame = find_caller(namer, module, address);
+    const char *file = tl_base_name(module->path);
+    if (frame.file) {
+        row->site = tl_arena_format(arena, "%s:%u", frame.file, (unsigned)frame.line);
+        row->name = tl_arena_format(arena, "%s (%s)", frame.function, tl_base_name(row->site));
         return;
     }
-    int length = (int)strcspn(lock->name, "+");
-    const char *symbol = tl_arena_format(arena, "%.*s", length, lock->name);
-    lock->name =
-        tl_arena_format(arena, "%s%s", tl_symbols_readable(symbols, symbol), lock->name + length);
+    row->site = tl_arena_format(arena, "%s+%#" PRIx64, module->path, address);
+    row->name = strstr(frame.function, file) == frame.function /* it has no symbol either */
+                    ? tl_base_name(row->site)
+                    : tl_arena_format(arena, "%s (%s)", frame.function, tl_base_name(row->site));
+}
+
+static const char *find_variable(tl_namer *namer, const tl_module_entry *module,
+                                 const tl_lock_entry *lock)
+{
+    char name[TL_LOCK_NAME_SIZE];
+    if (!tl_lock_symbol(tl_file_stamp(module->path) == module->stamp ? module->path : NULL, lock,
+                        name))
+        return tl_arena_format(namer->arena, "%s@%#" PRIx64, tl_base_name(module->path),
+                               tl_frame_address(lock->lowest));
+    int length = (int)strcspn(name, "+");
+    const char *symbol = tl_arena_format(namer->arena, "%.*s", length, name);
+    return tl_arena_format(namer->arena, "%s%s", tl_symbols_readable(namer->symbols, symbol),
+                           name + length);
+}
+
+static const char *name_variable(lock_collection *all, const tl_module_entry *module,
+                                 const tl_lock_entry *lock)
+{
+    uint64_t key =
+        (uint64_t)number_of(all->namer, module) << TL_ADDRESS_BITS | tl_frame_address(lock->lowest);
+    const char **known = lock->lowest == lock->highest
+                             ? TL_INDEXED(&all->by_address, &all->variables, "", key)
+                             : NULL;
+    if (known && !*known)
+        *known = find_variable(all->namer, module, lock);
+    return known ? *known : find_variable(all->namer, module, lock);
 }
 
 static void rename_calls(tl_run_calls *calls, const char *old, const char *name)
@@ -47,8 +86,13 @@ static void rename_calls(tl_run_calls *calls, const char *old, const char *name)
             call->waited_for = name;
 }
 
-static void rename_mentions(tl_run_profile *profile, const char *old, const char *name)
+/* The process knew only symbols when it told its spans what they had waited for. */
+static void rename_mentions(lock_collection *all, const char *old, const char *name)
 {
+    tl_run_profile *profile = &all->run->profile;
+    if (strcmp(old, name) == 0 || tl_index_find(&all->renamed, old, 0) >= 0)
+        return;
+    tl_index_of(&all->renamed, tl_arena_copy(all->renamed.arena, old), 0);
     TL_EACH(span, &profile->spans) {
         rename_calls(&span->slowest, old, name);
         rename_calls(&span->latest, old, name);
@@ -59,28 +103,54 @@ static void rename_mentions(tl_run_profile *profile, const char *old, const char
                 event->name = name;
 }
 
-void tl_record_locks_finish(tl_run *run, const char *command, bool is_whole)
+static void name_row(const tl_lock_reader *reader, const tl_lock_entry *lock, tl_run_lock *row)
 {
-    tl_arena *arena = &run->arena;
-    tl_run_flow *flow = &run->profile.flow, renamed = {0};
-    tl_symbols *symbols;
-    if (is_whole && !flow->process)
-        TL_APPEND(arena, &run->warnings,
-                  tl_arena_format(arena, "there are no figures for locks: %s",
-                                  tl_target_diagnose(arena, command)));
-    else if (is_whole && !flow->locks.count)
-        TL_APPEND(arena, &run->warnings,
-                  "the command took no pthread mutex or rwlock; locks inside libc, spin locks and "
-                  "bare futexes are not seen");
-    if (!flow->locks.count || tl_symbols_open(&symbols) != 0)
-        return;
-    TL_EACH(lock, &flow->locks) {
-        const char *old = lock->name;
-        rename_lock(arena, symbols, lock);
-        if (lock->contended)
-            rename_mentions(&run->profile, old, lock->name);
-        tl_flow_add_lock(arena, &renamed, lock);
+    lock_collection *all = reader->context;
+    tl_arena *arena = all->namer->arena;
+    const tl_module_entry *home = tl_frame_module(reader->journal, lock->lowest);
+    const tl_module_entry *caller = tl_frame_module(reader->journal, lock->caller);
+    const char *text = tl_entry_name(reader->journal, lock->text);
+    const char *own_name = tl_entry_name(reader->journal, lock->name);
+    if (caller) {
+        name_by_caller(all->namer, caller, tl_frame_address(lock->caller), row);
+    } else {
+        row->name = tl_arena_copy(arena, own_name ? own_name : text ? text : TL_OTHER_LOCKS);
+        row->site = tl_arena_copy(arena, tl_entry_name(reader->journal, lock->place));
     }
-    flow->locks = renamed.locks;
-    tl_symbols_close(symbols);
+    bool is_annotated = lock->place && lock->lowest == lock->highest;
+    if (home && !is_annotated)
+        row->name = name_variable(all, home, lock);
+    if (own_name && lock->span_name)
+        rename_mentions(all, own_name, row->name);
+}
+
+static void add_journal(tl_journal_view journal, void *context)
+{
+    lock_collection *all = context;
+    const tl_process_entry *process =
+        tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
+    all->lost += journal.head->lost;
+    if (process && process->locks)
+        tl_locks_read(&(tl_lock_reader){journal, &all->run->arena, process->generation,
+                                        tl_census_end_of(all->census, journal.head), name_row, all},
+                      &all->run->profile.flow);
+}
+
+void tl_recorded_locks_add(const char *folder, const tl_census *census, tl_namer *namer,
+                           tl_run *run)
+{
+    lock_collection all = {census, namer, run, .by_address = {.arena = namer->arena},
+                           .renamed = {.arena = namer->arena}};
+    tl_journals_each(folder, TL_JOURNAL_PROCESS, add_journal, &all);
+    bool is_warned = false;
+    TL_EACH(warning, &run->warnings)
+        is_warned |= strcmp(*warning, TL_OTHER_LOCKS_WARNING) == 0;
+    if (!is_warned && TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS))
+        TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
+    if (all.lost)
+        TL_APPEND(&run->arena, &run->warnings,
+                  tl_arena_format(&run->arena,
+                                  "there was no room to count %" PRIu64 " uses of locks; free some "
+                                  "space in TMPDIR, or raise ulimit -f, -l and -v",
+                                  all.lost));
 }

@@ -3,14 +3,14 @@
 #include "measure/record/target.h"
 #include "measure/record/warm.h"
 
-const char *tl_target_diagnose(TL_UNUSED tl_arena *arena, TL_UNUSED const char *command)
+const char *tl_target_fault(TL_UNUSED tl_arena *arena, TL_UNUSED const char *command)
 {
     return TL_NEEDS_LINUX("preloading");
 }
 
-void tl_target_warn_of_escapes(TL_UNUSED tl_arena *arena, TL_UNUSED const char *folder,
-                               TL_UNUSED tl_strings *warnings)
+uint64_t tl_target_childrens_time(TL_UNUSED pid_t ended)
 {
+    return 0;
 }
 
 void tl_warming_start(TL_UNUSED tl_warming *warming, TL_UNUSED tl_namer *namer)

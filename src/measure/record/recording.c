@@ -1,146 +1,175 @@
 #include "measure/record/recording.h"
 
-#include "core/base/file.h"
+#include "core/base/environment.h"
+#include "core/base/monotonic.h"
+#include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
-#include "core/base/self.h"
 #include "core/base/variables.h"
-#include "runtime/stacks/layout.h"
-#include <fcntl.h>
+#include "measure/child/lib_folder.h"
+#include "measure/exact/translated.h"
+#include "measure/record/target.h"
+#include "measure/stat/metered.h"
+#include "runtime/preload/platforms.h"
 #include <inttypes.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/random.h>
+#include <sys/stat.h>
 
+/* Root's command may change its user, and the programs that it then starts must still be able to
+ * make their journals. So anyone may add files to an inner folder, but only the command's processes
+ * know its name: neither folder can be listed, and each file is its maker's alone. */
 static int make_folder(tl_recording *recording, tally_error *err)
 {
-    char folder[PATH_MAX];
-    int status = tl_scratch_folder("record", folder, err);
-    if (!status)
-        recording->folder = tl_arena_copy(&recording->arena, folder);
-    return status;
-}
-
-/* Beside the installed command, or in its build tree. */
-static int find_library(tl_recording *recording, const char *name, const char **path,
-                        tally_error *err)
-{
-    static const char *const places[] = {TL_BIN_TO_LIB, "../lib"};
-    tl_arena *arena = &recording->arena;
-    char self[PATH_MAX], home[PATH_MAX];
-    char *slash = tl_self_path(self, sizeof self) ? strrchr(self, '/') : NULL;
-    for (size_t i = 0; slash && i < TL_COUNT(places); i++) {
-        *slash = '\0';
-        if (!realpath(tl_arena_format(arena, "%s/%s", self, places[i]), home) ||
-            access(*path = tl_arena_format(arena, "%s/%s", home, name), R_OK) != 0)
-            continue;
-        if (!strpbrk(home, " :"))
-            return 0;
-        const char *link = tl_arena_format(arena, "%s/lib", recording->folder);
-        if (strpbrk(link, " :") || (symlink(home, link) != 0 && errno != EEXIST))
-            return tl_fail(err, EINVAL,
-                           "LD_PRELOAD cannot hold a space or a colon, as in %s; set TMPDIR to a "
-                           "path that has neither",
-                           home);
-        *path = tl_arena_format(arena, "%s/%s", link, name);
-        return 0;
-    }
-    return tl_fail(err, ENOENT,
-                   "%s is not in the lib folder beside this command; install tally again", name);
-}
-
-/* Takes a variable out, and with a value, puts it back. */
-static void set(tl_recording *recording, const char *name, const char *value)
-{
-    tl_strings *all = &recording->environment;
-    size_t length = strlen(name), kept = 0;
-    TL_EACH(pair, all)
-        if (strncmp(*pair, name, length) != 0 || (*pair)[length] != '=')
-            all->items[kept++] = *pair;
-    all->count = kept;
-    if (value)
-        TL_APPEND(&recording->arena, all, tl_arena_format(&recording->arena, "%s=%s", name, value));
-}
-
-static void prepend(tl_recording *recording, const char *name, const char *value)
-{
-    const char *old = getenv(name);
-    set(recording, name,
-        old && *old ? tl_arena_format(&recording->arena, "%s:%s", value, old) : value);
-}
-
-static int set_preloads(tl_recording *recording, tally_error *err)
-{
-    static const char linux_only[] = TL_NEEDS_LINUX("recording with --heap, --locks or --cpu");
-    if (!recording->locks && !recording->heap_one_in && !recording->cpu_period)
-        return 0;
-    if (!TL_ON_LINUX)
-        return tl_fail(err, ENOTSUP, "%s. Without them, the command's spans are recorded",
-                       linux_only);
-    const char *const wanted[] = {recording->locks ? "tally/libtally-locks.so" : NULL,
-                                  recording->heap_one_in ? "libtally-heap.so.0" : NULL,
-                                  recording->cpu_period ? "tally/libtally-sampler.so" : NULL,
-                                  "tally/libtally-follow.so"};
-    const char *all = NULL;
-    for (size_t i = 0; i < TL_COUNT(wanted); i++) {
-        const char *path = NULL;
-        int status = wanted[i] ? find_library(recording, wanted[i], &path, err) : 0;
-        if (status)
-            return status;
-        if (path)
-            all = all ? tl_arena_format(&recording->arena, "%s:%s", all, path) : path;
-    }
-    prepend(recording, "LD_PRELOAD", all);
-    /* Otherwise AddressSanitizer refuses to start behind any preloaded library. */
-    prepend(recording, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    int status = tl_scratch_make(&recording->scratch, "record", err);
+    const char *outer = recording->folder = recording->scratch.path;
+    uint64_t secret[2];
+    if (status || geteuid() != 0 || getentropy(secret, sizeof secret) != 0)
+        return status;
+    const char *inner = tl_arena_format(&recording->arena, "%s/%016" PRIx64 "%016" PRIx64, outer,
+                                        secret[0], secret[1]);
+    if (mkdir(inner, 0700) == 0 && chmod(inner, 01733) == 0 && chmod(outer, 0711) == 0)
+        recording->folder = inner;
     return 0;
 }
 
-static const char *number(tl_recording *recording, uint64_t value)
+/* The loader splits LD_PRELOAD at spaces and colons, so a path that has one is given by a link. */
+static int find_libraries(tl_recording *recording, const char **folder, tally_error *err)
 {
-    return value ? tl_arena_format(&recording->arena, "%" PRIu64, value) : NULL;
+    char lib[PATH_MAX];
+    if (!tl_lib_folder_find("tally/native/libtally-follow.so", lib))
+        return tl_fail(err, ENOENT,
+                       "libtally-follow.so is not in the lib folder beside this command; install "
+                       "tally again");
+    *folder = tl_arena_copy(&recording->arena, lib);
+    if (!strpbrk(lib, " :"))
+        return 0;
+    *folder = tl_arena_format(&recording->arena, "%s/lib", recording->scratch.path);
+    if (strpbrk(*folder, " :") || symlink(lib, *folder) != 0)
+        return tl_fail(err, EINVAL,
+                       "LD_PRELOAD cannot hold a space or a colon, as in %s; set TMPDIR to a path "
+                       "that has neither",
+                       lib);
+    return 0;
 }
 
-int tl_recording_open(tl_recording *recording, tally_error *err)
+static int set_preloads(tl_recording *recording, tl_environment *environment, tally_error *err)
+{
+    static const char linux_only[] = TL_NEEDS_LINUX("recording with --heap, --locks or --cpu");
+    if (!TL_ON_LINUX)
+        return tl_fail(err, ENOTSUP, "%s. Without them, the command's spans are recorded",
+                       linux_only);
+    const char *folder;
+    int status = find_libraries(recording, &folder, err);
+    /* The last comes first. libtally is named too, or the program's RPATH might find an older. */
+    const char *const libraries[] = {"libtally.so.0", "libtally-follow.so",
+                                     recording->cpu_period ? "libtally-sampler.so" : NULL,
+                                     recording->heap_one_in ? "libtally-heap.so.0" : NULL,
+                                     recording->locks ? "libtally-locks.so" : NULL};
+    for (size_t i = 0; !status && i < TL_COUNT(libraries); i++)
+        if (libraries[i])
+            tl_environment_prepend(environment, "LD_PRELOAD",
+                                   tl_arena_format(&recording->arena,
+                                                   "%s/tally/" TL_PRELOAD_FOLDER "/%s", folder,
+                                                   libraries[i]));
+    /* Otherwise AddressSanitizer refuses to start behind any preloaded library. */
+    tl_environment_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+    return status;
+}
+
+static void set_number(tl_environment *environment, tl_variable variable, uint64_t value)
+{
+    tl_environment_set(environment, tl_variable_name(variable),
+                       value ? tl_arena_format(environment->arena, "%" PRIu64, value) : NULL);
+}
+
+static int prepare(tl_recording *recording, tl_child *child, tally_error *err)
 {
     tl_arena *arena = &recording->arena;
-    for (char **pair = environ; *pair; pair++)
-        TL_APPEND(arena, &recording->environment, *pair);
+    tl_environment environment = tl_environment_from(arena, environ);
     int status = make_folder(recording, err);
-    if (status || (status = set_preloads(recording, err)))
+    if (!status && tl_recording_preloads(recording))
+        status = set_preloads(recording, &environment, err);
+    if (status)
         return status;
-    set(recording, tl_variable_name(TL_TALLY_RECORD), recording->folder);
-    set(recording, tl_variable_name(TL_TALLY_HEAP), number(recording, recording->heap_one_in));
-    set(recording, tl_variable_name(TL_TALLY_CPU), number(recording, recording->cpu_period));
-    set(recording, tl_variable_name(TL_TALLY_CPU_TIMER), recording->cpu_timer ? "1" : NULL);
-    set(recording, tl_variable_name(TL_TALLY_OUT),
-        tl_arena_format(arena, "%s/%%p.json", recording->folder));
-    set(recording, tl_variable_name(TL_TALLY_OUT_OWNER), NULL);
-    TL_APPEND(arena, &recording->environment, NULL);
+    tl_environment_set(&environment, tl_variable_name(TL_TALLY_RECORD), recording->folder);
+    set_number(&environment, TL_TALLY_HEAP, recording->heap_one_in);
+    set_number(&environment, TL_TALLY_CPU, recording->cpu_period);
+    set_number(&environment, TL_TALLY_CPU_TIMER, recording->cpu_timer);
+    tl_environment_set(
+        &environment, tl_variable_name(TL_TALLY_OUT),
+        tl_arena_format(arena, "%s/%%p.json", tl_pid_pattern_quote(arena, recording->folder)));
+    tl_environment_set(&environment, tl_variable_name(TL_TALLY_OUT_OWNER), NULL);
+    child->environment = tl_environment_entries(&environment);
     recording->namer.arena = &recording->names;
     if (recording->heap_one_in || recording->cpu_period)
         tl_warming_start(&recording->warming, &recording->namer);
     return arena->failed ? tl_no_memory(err) : 0;
 }
 
-static void remove_file(const char *name, void *folder)
+typedef struct running_command {
+    const tl_child *child;
+    tl_census *census;
+} running_command;
+
+static void read_childrens_time(void *context)
 {
-    unlinkat(*(int *)folder, name, 0);
+    const running_command *command = context;
+    command->census->childrens_time = tl_target_childrens_time(command->child->pid);
+}
+
+static uint64_t in_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
+static int run_command(tl_recording *recording, tl_child *child, tl_run *run, tally_error *err)
+{
+    tl_census *census = &recording->census;
+    running_command command = {child, census};
+    child->at_end = read_childrens_time;
+    child->ctx = &command;
+    int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    child->at_end = NULL;
+    child->ctx = NULL;
+    census->arena = &recording->arena;
+    census->root = (uint64_t)child->pid;
+    census->ended = tl_monotonic_ns();
+    census->cpu_time = in_ns(child->usage.ru_utime) + in_ns(child->usage.ru_stime);
+    return status;
+}
+
+int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tally_error *err)
+{
+    int status = prepare(recording, child, err);
+    if (status)
+        return status;
+    tl_translated translated = {0};
+    if (recording->exact)
+        child->translated = tl_translated_prepare(
+            &translated, run, child->command[0], (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
+    status = run_command(recording, child, run, err);
+    tl_translated_collect(&translated, run);
+    if (child->translated && !tl_recording_preloads(recording))
+        tl_metered_note_our_work(run, "the translator's");
+    child->translated = NULL;
+    if (status)
+        return status;
+    if (recording->exact)
+        tl_translated_record(&translated, run);
+    if (tl_recording_preloads(recording))
+        tl_metered_note_our_work(run, "the recorder's");
+    tl_warming_finish(&recording->warming);
+    tl_recording_collect(recording, child->command[0], run);
+    return 0;
 }
 
 void tl_recording_close(tl_recording *recording)
 {
-    int folder = recording->folder ? open(recording->folder, O_DIRECTORY | O_CLOEXEC) : -1;
-    /* A process that outlives the command may add a file meanwhile. */
-    for (int tries = 0; folder >= 0 && tries < 10 && rmdir(recording->folder) != 0; tries++)
-        tl_directory_each(recording->folder, remove_file, &folder);
-    if (folder >= 0)
-        close(folder);
-    TL_EACH(part, &recording->parts)
-        tl_run_free(part);
     tl_warming_finish(&recording->warming);
     tl_namer_close(&recording->namer);
+    tl_scratch_remove(&recording->scratch);
+    tl_recorded_spans_free(&recording->spans);
     tl_arena_free(&recording->names);
     tl_arena_free(&recording->arena);
 }

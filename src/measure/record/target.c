@@ -1,17 +1,24 @@
 #include "measure/record/target.h"
 
 #include "core/base/file.h"
-#include "core/run/index.h"
-#include "runtime/preload/notes.h"
+#include "core/base/format.h"
+#include "core/base/proc_linux.h"
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { SCRIPT_DEPTH = 4, MOST_ESCAPES = 5, LONGEST_NOTES = 1 << 28 };
+enum { SCRIPT_DEPTH = 4, CHILDRENS_USER_TIME = 16, CHILDRENS_SYSTEM_TIME = 17 };
+
+#ifdef __GLIBC__
+static const bool we_use_musl = false;
+#else
+static const bool we_use_musl = true;
+#endif
 
 typedef union file_start {
     Elf64_Ehdr elf;
@@ -25,48 +32,64 @@ static const char *search_path(tl_arena *arena, const char *name)
                                                                 : name;
 }
 
-static bool names_a_loader(int fd, const Elf64_Ehdr *elf)
+/* False for a static program. */
+static bool read_loader(int fd, const Elf64_Ehdr *elf, char *path, size_t size)
 {
     for (unsigned i = 0; i < elf->e_phnum; i++) {
         Elf64_Phdr segment;
         off_t at = (off_t)(elf->e_phoff + i * sizeof segment);
         if (pread(fd, &segment, sizeof segment, at) == sizeof segment &&
             segment.p_type == PT_INTERP)
-            return true;
+            return pread(fd, path, TL_MIN(segment.p_filesz, size - 1), (off_t)segment.p_offset) > 0;
     }
     return false;
 }
 
-static const char *fault_of_elf(int fd, const Elf64_Ehdr *elf)
+static const char *fault_of_elf(int fd, const Elf64_Ehdr *elf, const char *path)
 {
+    char loader[PATH_MAX] = "";
     if (elf->e_ident[EI_CLASS] != ELFCLASS64)
         return "is a 32-bit program; build it for 64 bits";
-    if (!names_a_loader(fd, elf))
-        return "is statically linked, so no library can be preloaded into it; link it dynamically, "
-               "or for --heap, with $(pkg-config --static --libs tally-heap)";
-    return NULL;
+    if (!read_loader(fd, elf, loader, sizeof loader)) {
+        if (!strstr(path, "/ld-linux") && !strstr(path, "/ld-musl") && !strstr(path, "/ld.so"))
+            return "is statically linked, so no library can be preloaded into it; link it "
+                   "dynamically, or for --heap, with $(pkg-config --static --libs tally-heap)";
+        tl_format(loader, sizeof loader, "%s", path); /* it is a loader, run as a command */
+    }
+    if ((strstr(loader, "ld-musl") != NULL) == we_use_musl)
+        return NULL;
+    return we_use_musl ? "uses glibc, and this tally was built for musl; build both for one libc"
+                       : "uses musl, and this tally was built for glibc; build both for one libc";
+}
+
+/* The loader ignores LD_PRELOAD only if the program gains something by these. */
+static bool gains_privileges(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 &&
+           ((file.st_mode & S_ISUID && file.st_uid != getuid()) ||
+            (file.st_mode & S_ISGID && file.st_gid != getgid()) ||
+            (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
 static const char *fault_of(const char *path, file_start *start)
 {
-    struct stat file;
-    if (stat(path, &file) == 0 &&
-        (file.st_mode & (S_ISUID | S_ISGID) || getxattr(path, "security.capability", NULL, 0) > 0))
+    if (gains_privileges(path))
         return "is setuid or setgid, or has file capabilities, so the loader ignores LD_PRELOAD; "
                "record a plain copy of it";
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
     bool is_elf =
         read(fd, start, sizeof *start - 1) > 0 && memcmp(start->line, ELFMAG, SELFMAG) == 0;
-    const char *fault = is_elf ? fault_of_elf(fd, &start->elf) : NULL;
+    const char *fault = is_elf ? fault_of_elf(fd, &start->elf, path) : NULL;
     close(fd);
     return fault;
 }
 
-/* Of the program, or of the interpreter that it names. */
-static const char *fault_behind(tl_arena *arena, const char *path)
+const char *tl_target_fault(tl_arena *arena, const char *command)
 {
+    const char *path = search_path(arena, command);
     for (int depth = 0; depth < SCRIPT_DEPTH; depth++) {
         file_start start = {.line = ""};
         const char *fault = fault_of(path, &start);
@@ -80,48 +103,13 @@ static const char *fault_behind(tl_arena *arena, const char *path)
     return NULL;
 }
 
-const char *tl_target_diagnose(tl_arena *arena, const char *command)
+uint64_t tl_target_childrens_time(pid_t ended)
 {
-    const char *path = search_path(arena, command), *fault = fault_behind(arena, path);
-    if (fault)
-        return fault;
-    return tl_arena_format(arena,
-                           "%s left no record; check that it uses glibc's loader, that TMPDIR has "
-                           "room, and that ulimit -f and -v allow a file of 64 KiB",
-                           path);
-}
-
-static const char *escape_of(tl_arena *arena, const char *note)
-{
-    const char *path = search_path(arena, note + 1);
-    if (access(path, X_OK) != 0) /* a shell tries each folder of PATH */
-        return NULL;
-    const char *fault = fault_behind(arena, path);
-    if (fault || note[0] == TL_STARTED_WITH_US)
-        return fault;
-    return tl_arena_format(arena,
-                           "%s was started without LD_PRELOAD and the TALLY_ variables; pass them "
-                           "on, or record it by itself",
-                           path);
-}
-
-void tl_target_warn_of_escapes(tl_arena *arena, const char *folder, tl_strings *warnings)
-{
-    tl_text notes = {0};
-    tl_index seen = {.arena = arena};
-    size_t distinct = 0, escapes = 0;
-    tl_file_read(tl_arena_format(arena, "%s/" TL_STARTED_FILE, folder), LONGEST_NOTES, &notes);
-    const char *all = tl_text_string(&notes);
-    for (const char *note = all; note < all + notes.length; note += strlen(note) + 1) {
-        if (!*note || tl_index_of(&seen, note, 0) != distinct)
-            continue;
-        distinct++;
-        const char *escape = escape_of(arena, note);
-        if (escape && escapes++ < MOST_ESCAPES)
-            TL_APPEND(
-                arena, warnings,
-                tl_arena_format(
-                    arena, "the figures may leave out a program that the command ran: %s", escape));
-    }
-    tl_text_free(&notes);
+    char path[32], line[1024];
+    tl_format(path, sizeof path, "/proc/%d/stat", ended);
+    tl_file_read_line(path, line, sizeof line);
+    const char *user = tl_proc_field(line, CHILDRENS_USER_TIME);
+    const char *kernel = tl_proc_field(line, CHILDRENS_SYSTEM_TIME);
+    uint64_t ticks = kernel ? strtoull(user, NULL, 10) + strtoull(kernel, NULL, 10) : 0;
+    return ticks * (1000000000 / (uint64_t)sysconf(_SC_CLK_TCK));
 }

@@ -1,8 +1,9 @@
-target_sources(tally_runtime PRIVATE collect.c gauge.c lock.c lock_names.c notes.c probe.c queue.c
-                                     task.c task_pool.c topic.c totals.c trail.c)
+target_sources(tally_runtime PRIVATE collect.c gauge.c lock.c lock_names.c lock_thread.c notes.c probe.c
+                                     queue.c task.c task_pool.c topic.c totals.c trail.c)
 target_sources(${TALLY_OWNER_TARGET} PRIVATE shared.c)
-if(NOT TALLY_PLATFORM STREQUAL linux)
-  target_sources(tally_runtime PRIVATE symbol_absent.c)
-  return()
+target_sources(tally_support PRIVATE lock_read.c)
+if(TALLY_PLATFORM STREQUAL linux)
+  target_sources(tally_support PRIVATE symbol.c)
+else()
+  target_sources(tally_support PRIVATE symbol_absent.c)
 endif()
-target_sources(tally_runtime PRIVATE symbol.c)

@@ -1,7 +1,7 @@
 #include "runtime/flow/collect.h"
 
 #include "runtime/flow/gauge.h"
-#include "runtime/flow/lock_names.h"
+#include "runtime/flow/lock_thread.h"
 #include "runtime/flow/queue.h"
 #include "runtime/flow/task_pool.h"
 #include "runtime/flow/totals.h"
@@ -104,23 +104,6 @@ static void read_queue(const reading *r, const tl_total *total)
             TL_APPEND(r->arena, &queue->notes, note);
 }
 
-static void read_lock(const reading *r, const tl_total *total)
-{
-    const tl_flow_lock *from = (const tl_flow_lock *)total->sum.topic;
-    TL_APPEND(r->arena, &r->flow->locks,
-              {.name = tl_name_text(from->topic.name),
-               .kind = from->is_mutex ? "mutex" : "rwlock",
-               .site = from->site[0] ? from->site : NULL,
-               .acquired = count_of(total, TL_ACQUIRED),
-               .contended = count_of(total, TL_CONTENDED),
-               .shared = count_of(total, TL_FOR_READING),
-               .failed = count_of(total, TL_FAILED),
-               .waiting = total->open,
-               .longest_waiting = age_of_oldest(r, total),
-               .wait = durations_of(r->arena, total, TL_AWAITED, true),
-               .hold = durations_of(r->arena, total, TL_HELD, false)});
-}
-
 static void read_gauge(const reading *r, const tl_total *total)
 {
     const tl_flow_gauge *from = (const tl_flow_gauge *)total->sum.topic;
@@ -141,17 +124,6 @@ static void count_open(tl_totals *totals, const tl_topic *topic, uint64_t since)
     tl_total *total = tl_totals_get(totals, topic);
     if (total && (!total->open++ || since < total->oldest))
         total->oldest = since;
-}
-
-/* A thread that is stuck never hears of a reset, so its generation does not matter. */
-static void count_open_waits(tl_totals *totals, const tl_span_thread *threads)
-{
-    for (const tl_span_thread *thread = threads; thread; thread = thread->next) {
-        const tl_flow_thread *flow = __atomic_load_n(&thread->flow, __ATOMIC_ACQUIRE);
-        const tl_topic *lock = flow ? TL_ACQUIRE(flow->awaited) : NULL; /* pairs with lock.c */
-        if (lock)
-            count_open(totals, lock, TL_GET(flow->awaited_since));
-    }
 }
 
 static void count_open_tasks(tl_totals *totals)
@@ -176,14 +148,13 @@ static void collect(tl_arena *arena, const tl_span_thread *threads, const tl_epo
                     tl_run_flow *flow)
 {
     static void (*const readers[TL_TOPIC_KINDS])(const reading *, const tl_total *) = {
-        read_task, read_queue, read_lock, read_gauge};
+        read_task, read_queue, read_gauge};
     tl_totals totals = {0};
     tl_totals_add(&totals, &ended);
     for (const tl_span_thread *thread = threads; thread; thread = thread->next)
         if (thread->generation == epoch->generation)
             tl_totals_add_thread(&totals, thread);
     count_open_tasks(&totals);
-    count_open_waits(&totals, threads);
     const reading r = {arena, flow, epoch->start, tl_ticks(NULL)};
     const tl_topic *topic;
     for (size_t i = 0; epoch->start && (topic = tl_topic_at(i)); i++) {
@@ -193,6 +164,7 @@ static void collect(tl_arena *arena, const tl_span_thread *threads, const tl_epo
         if (total)
             readers[topic->kind](&r, total);
     }
+    tl_locks_collect(arena, flow);
     arena->failed |= totals.arena.failed;
     tl_totals_free(&totals);
 }
@@ -208,6 +180,7 @@ static void retire(const tl_span_thread *thread)
 static void forget(void)
 {
     tl_totals_free(&ended);
+    tl_locks_forget();
     tl_topic *topic;
     for (size_t i = 0; (topic = tl_topic_at(i)); i++) {
         if (topic->kind == TL_QUEUES) {

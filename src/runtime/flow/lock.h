@@ -5,7 +5,8 @@
 #include <stdbool.h>
 #include <time.h>
 
-/* The public macros use these numbers. */
+/* Programs and static libraries of earlier releases pass these three types, so they cannot change.
+ * The public macros use the modes' numbers. */
 typedef enum tl_lock_mode { TL_MUTEX, TL_READING, TL_WRITING, TL_LOCK_MODES } tl_lock_mode;
 
 typedef struct tl_deadline {
@@ -64,7 +65,7 @@ int tl_mutex_lock_from(void *mutex, const void *caller);
 int tl_rwlock_lock_from(tl_lock_mode mode, void *lock, const void *caller);
 int tl_cond_wait(void *cond, void *mutex, const tl_deadline *deadline);
 
-/* Goes beneath the hooks from now on, so that nothing is counted twice, and starts the profile. */
+/* Goes beneath the hooks from now on, so that nothing is counted twice. */
 void tl_locks_adopt(const tl_pthread *beneath);
 
 #endif

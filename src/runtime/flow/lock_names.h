@@ -1,17 +1,35 @@
-/* Which row a lock belongs to: its symbol's if it has one, and else its call site's. */
+/* Which entry of the journal a lock belongs to: its own if it is a global or a static, and else
+ * that of the call site which takes it. */
 #ifndef TL_RUNTIME_FLOW_LOCK_NAMES_H
 #define TL_RUNTIME_FLOW_LOCK_NAMES_H
 
+#include "core/run/flow.h"
 #include "runtime/flow/lock.h"
-#include "runtime/flow/topic.h"
+#include "runtime/flow/lock_entries.h"
+#include "runtime/journal/handover.h"
 
-typedef struct tl_flow_lock {
-    tl_topic topic;
-    bool is_mutex;
-    const char *site;
-} tl_flow_lock;
+/* One attempt on a lock, as it is being looked up. */
+typedef struct tl_lock_search {
+    const tl_handover *handover;
+    const tl_attempt *attempt;
+    bool is_static;      /* set by tl_lock_entry_find */
+    tl_lock_entry *lock; /* the result, or NULL */
+} tl_lock_search;
 
-/* NULL for a lock of our own, or when memory is out. The thread must be busy. */
-const tl_topic *tl_lock_topic(tl_span_thread *thread, const tl_attempt *attempt, bool *is_static);
+/* Looks for an entry that is known to be right. It takes little stack, and no lock. */
+void tl_lock_entry_find(tl_lock_search *search);
+
+/* After that has failed, checks the old entries or makes a new one. Run it on our own stack. Only
+ * for an annotated lock does it open a file. */
+void tl_lock_entry_make(tl_lock_search *search);
+
+/* A library has been unloaded, so another may now have its addresses. */
+void tl_lock_entries_doubt(void);
+
+/* The lock's name, from the symbol tables if it has none yet. Run it on our own stack. */
+const char *tl_lock_entry_name(tl_journal *journal, tl_lock_entry *lock);
+
+/* Adds this process's locks to a report of its own. */
+void tl_locks_collect(tl_arena *arena, tl_run_flow *flow);
 
 #endif

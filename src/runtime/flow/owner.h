@@ -1,13 +1,13 @@
-/* One runtime for each process, as in span/owner.h. The hooks of `tally record --locks` call it
+/* One runtime for each process, as in process/copies.h. The hooks of `tally record --locks` call it
  * too. */
 #ifndef TL_RUNTIME_FLOW_OWNER_H
 #define TL_RUNTIME_FLOW_OWNER_H
 
 #include "runtime/flow/lock.h"
-#include "runtime/span/owner.h"
+#include "runtime/process/copies.h"
 #include <tally/flow.h>
 
-/* Copies of different releases may meet, so any change to this needs a new name for the symbol. */
+/* Static copies of earlier releases call this, so up to cond_wait it cannot change. */
 typedef struct tl_flow_runtime {
     tally_task (*task_start)(const char *name);
     void (*task_resume)(tally_task task), (*task_suspend)(tally_task task);
@@ -33,10 +33,9 @@ typedef struct tl_flow_runtime {
     int (*rwlock_lock_from)(tl_lock_mode mode, void *lock, const void *caller);
     int (*mutex_unlock)(void *mutex), (*rwlock_unlock)(void *lock);
     int (*cond_wait)(void *cond, void *mutex, const tl_deadline *deadline);
-    /* For the hooks alone. */
+    /* The rest is for the hooks alone, which are of the same release. */
     void (*adopt)(const tl_pthread *beneath);
-    void (*report_last)(void);
-    bool (*is_hidden)(void (*handler)(int));
+    void (*code_unloaded)(void);
 } tl_flow_runtime;
 
 /* Only the shared library defines it. */
@@ -45,7 +44,7 @@ extern const tl_flow_runtime tl_flow_runtime_1 TL_SHARED __attribute__((weak));
 /* The runtime to pass calls to, or NULL if this copy does the work. */
 TL_INLINE const tl_flow_runtime *tl_flow_owner(void)
 {
-    return tl_span_owner() ? &tl_flow_runtime_1 : NULL;
+    return tl_owning_copy() ? &tl_flow_runtime_1 : NULL;
 }
 
 #endif

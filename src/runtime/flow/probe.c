@@ -2,22 +2,58 @@
 
 #include "core/base/format.h"
 #include "runtime/flow/collect.h"
-#include "runtime/span/lock.h"
+#include "runtime/process/lock.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/waits.h"
 
-static uint64_t timer_cost(const tl_span_thread *thread)
+uint64_t tl_timer_cost(const tl_clock *clock, uint64_t scale)
 {
     enum { BATCHES = 8, READS = 16 };
     uint64_t least = UINT64_MAX;
     for (int batch = 0; batch < BATCHES; batch++) {
-        uint64_t start = tl_ticks(thread), end = start;
+        uint64_t start = tl_clock_ticks(clock), end = start;
         for (int i = 0; i < READS; i++)
-            end = tl_ticks(thread);
+            end = tl_clock_ticks(clock);
         least = TL_MIN(least, end - start);
     }
-    return tl_fine_time(least, thread->scale) / READS;
+    return tl_fine_time(least, scale) / READS;
+}
+
+typedef struct slow_work {
+    tl_span_thread *thread;
+    void (*function)(void *);
+    void *argument;
+} slow_work;
+
+static void work_unseen(void *argument)
+{
+    const slow_work *work = argument;
+    tl_own_work_begin(work->thread);
+    work->function(work->argument);
+    tl_own_work_end(work->thread);
+}
+
+/* Reading a meter needs our stack too, so only the time of the switch itself can be hidden. */
+void tl_probe_aside(tl_span_thread *thread, void (*function)(void *), void *argument)
+{
+    bool hides = thread && !thread->own_depth;
+    uint64_t start = hides ? tl_thread_time(thread) - TL_GET(thread->hidden) : 0;
+    if (!tl_on_own_stack(TL_STACK_USUAL, work_unseen, &(slow_work){thread, function, argument}))
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    if (hides)
+        TL_SET(thread->hidden, tl_thread_time(thread) - start);
+}
+
+static void make_flow(void *argument)
+{
+    tl_span_thread *thread = argument;
+    tl_flow_thread *flow = tl_arena_alloc(&thread->arena, 1, sizeof *flow);
+    if (flow) {
+        flow->cost = tl_timer_cost(thread->clock, thread->scale);
+        __atomic_store_n(&thread->flow, flow, __ATOMIC_RELEASE); /* pairs with totals.c */
+    }
 }
 
 static tl_span_thread *with_flow(tl_span_thread *thread)
@@ -25,14 +61,8 @@ static tl_span_thread *with_flow(tl_span_thread *thread)
     if (!thread || TL_LIKELY(thread->flow))
         return thread;
     tl_extension = &tl_flow_extension;
-    tl_own_work_begin(thread);
-    tl_flow_thread *flow = tl_arena_alloc(&thread->arena, 1, sizeof *flow);
-    if (flow) {
-        flow->cost = timer_cost(thread);
-        __atomic_store_n(&thread->flow, flow, __ATOMIC_RELEASE); /* pairs with collect.c */
-    }
-    tl_own_work_end(thread);
-    if (flow)
+    tl_probe_aside(thread, make_flow, thread);
+    if (thread->flow)
         return thread;
     tl_span_troubles[TL_OUT_OF_MEMORY] = true;
     tl_thread_release(thread);
@@ -62,6 +92,22 @@ void tl_probe_end(tl_span_thread *thread)
     tl_thread_release(thread);
 }
 
+typedef struct topic_request {
+    tl_topic_kind kind;
+    const char *name;
+    size_t size;
+    void (*fill)(tl_topic *topic, const void *ctx);
+    const void *ctx;
+    tl_topic *topic;
+} topic_request;
+
+static void make_topic(void *argument)
+{
+    topic_request *request = argument;
+    request->topic =
+        tl_topic_get(request->kind, request->name, request->size, request->fill, request->ctx);
+}
+
 tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
                          void (*fill)(tl_topic *topic, const void *ctx), const void *ctx)
 {
@@ -69,55 +115,76 @@ tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char 
     if (TL_LIKELY(topic))
         return topic;
     tl_extension = &tl_flow_extension;
-    tl_own_work_begin(thread);
-    topic = tl_topic_get(kind, name, size, fill, ctx);
-    tl_own_work_end(thread);
-    return topic;
+    topic_request request = {kind, name, size, fill, ctx, NULL};
+    tl_probe_aside(thread, make_topic, &request);
+    return request.topic;
+}
+
+typedef struct format_request {
+    tl_formatted *out;
+    const char *format;
+    va_list args;
+} format_request;
+
+static void format_note(void *argument)
+{
+    format_request *request = argument;
+    /* NOLINTNEXTLINE(clang-diagnostic-format-nonliteral): the public function's was checked */
+    tl_vformat(request->out->text, sizeof request->out->text, request->format, request->args);
 }
 
 tl_formatted tl_probe_format(const char *format, va_list args)
 {
     TL_KEEP_ERRNO;
     tl_formatted out = {""};
+    format_request request = {.out = &out, .format = format};
     tl_span_thread *thread = tl_thread_claim(false);
-    tl_own_work_begin(thread);
+    va_copy(request.args, args);
     if (format)
-        tl_vformat(out.text, sizeof out.text, format, args);
-    tl_own_work_end(thread);
+        tl_probe_aside(thread, format_note, &request);
+    va_end(request.args);
     if (thread)
         tl_thread_release(thread);
     return out;
 }
 
-tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
+typedef struct share_request {
+    tl_span_thread *thread;
+    const tl_topic *topic;
+} share_request;
+
+static void make_share(void *argument)
 {
-    tl_flow_thread *flow = thread->flow;
-    tl_own_work_begin(thread);
-    tl_share *share = flow->shares[topic->index] = tl_thread_alloc(thread, 1, sizeof *share);
-    if (share) {
-        share->topic = topic;
-        share->next = TL_GET(flow->first);
-        if (topic->kind == TL_QUEUES) {
-            share->next_queue = flow->first_queue;
-            flow->first_queue = share;
-        }
-        for (int i = 0; i < TL_SHARE_DURATIONS; i++)
-            share->durations[i].min = INT64_MAX;
-        TL_RELEASE(flow->first, share); /* pairs with collect.c */
+    const share_request *request = argument;
+    tl_flow_thread *flow = request->thread->flow;
+    tl_share *share = tl_thread_alloc(request->thread, 1, sizeof *share);
+    if (!share)
+        return;
+    share->topic = request->topic;
+    share->next = TL_GET(flow->first);
+    if (share->topic->kind == TL_QUEUES) {
+        share->next_queue = flow->first_queue;
+        flow->first_queue = share;
     }
-    tl_own_work_end(thread);
-    return share;
+    for (int i = 0; i < TL_SHARE_DURATIONS; i++)
+        share->durations[i].min = INT64_MAX;
+    flow->shares[share->topic->index] = share;
+    TL_RELEASE(flow->first, share); /* pairs with totals.c */
 }
 
-void tl_probe_waited(tl_span_thread *thread, tl_share *share, int which, uint64_t since,
+tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
+{
+    tl_probe_aside(thread, make_share, &(share_request){thread, topic});
+    return thread->flow->shares[topic->index];
+}
+
+void tl_probe_waited(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, uint64_t since,
                      uint64_t until)
 {
-    bool for_lock = share->topic->kind == TL_LOCKS;
-    int64_t time = tl_between(thread, since, until);
-    tl_stat_add(thread, &share->durations[which], time, 1);
-    tl_waits_charge(thread, for_lock ? TL_LOCK_WAIT : TL_QUEUE_WAIT, share->topic->name, time);
-    tl_timeline_add(thread, (tl_happening){.start = tl_fine_time(since, thread->scale),
-                                           .end = tl_fine_time(until, thread->scale),
-                                           .name = share->topic->name,
-                                           .kind = for_lock ? TL_LOCK_EVENT : TL_QUEUE_EVENT});
+    tl_waits_charge(thread, kind, name, tl_between(thread, since, until));
+    tl_timeline_add(thread,
+                    (tl_happening){.start = tl_fine_time(since, thread->scale),
+                                   .end = tl_fine_time(until, thread->scale),
+                                   .name = name,
+                                   .kind = kind == TL_LOCK_WAIT ? TL_LOCK_EVENT : TL_QUEUE_EVENT});
 }

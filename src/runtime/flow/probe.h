@@ -9,27 +9,9 @@
 #include "runtime/span/timeline.h"
 #include <stdarg.h>
 
-enum { TL_MOST_HELD = 32, TL_LOCK_CACHE_BITS = 8 };
-
-typedef struct tl_held_lock {
-    const void *lock;
-    tl_share *share;
-    uint64_t since; /* 0 during a condition wait */
-} tl_held_lock;
-
-typedef struct tl_known_lock {
-    const void *lock, *site;
-    tl_share *share;
-} tl_known_lock;
-
 typedef struct tl_flow_thread {
     uint64_t cost; /* of reading the timer, in fine nanoseconds: the least that a probe takes */
     tl_share *_Atomic first, *first_queue;
-    const tl_topic *_Atomic awaited; /* the lock that it is waiting for now */
-    _Atomic uint64_t awaited_since;
-    size_t held_count;
-    tl_held_lock held[TL_MOST_HELD];
-    tl_known_lock known[1 << TL_LOCK_CACHE_BITS];
     tl_share *shares[TL_MOST_TOPICS];
 } tl_flow_thread;
 
@@ -57,6 +39,10 @@ tl_span_thread *tl_probe_continue(void);
 
 /* It ignores NULL. */
 void tl_probe_end(tl_span_thread *thread);
+
+/* Runs slow work of ours on our own stack, and keeps its cost out of the open spans of `thread`,
+ * which may be NULL. If there is no memory for a stack, the function is not called. */
+void tl_probe_aside(tl_span_thread *thread, void (*function)(void *), void *argument);
 
 /* tl_topic_get, with its cost hidden. `thread` may be NULL. */
 tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
@@ -89,13 +75,21 @@ TL_INLINE uint64_t tl_ticks(const tl_span_thread *thread)
     return tl_clock_ticks(thread ? thread->clock : tl_clock_get());
 }
 
-/* In nanoseconds, and never below 0: processors' timers may disagree. */
-TL_INLINE int64_t tl_between(const tl_span_thread *thread, uint64_t since, uint64_t until)
+/* From one reading of the clock to another. It is never below 0: processors' timers may disagree.
+ */
+TL_INLINE int64_t tl_ns_between(uint64_t scale, uint64_t since, uint64_t until)
 {
     int64_t ticks = (int64_t)(until - since);
-    return (int64_t)((tl_fine_time((uint64_t)TL_MAX(ticks, 0), thread->scale) + TL_FINE / 2) /
-                     TL_FINE);
+    return (int64_t)((tl_fine_time((uint64_t)TL_MAX(ticks, 0), scale) + TL_FINE / 2) / TL_FINE);
 }
+
+TL_INLINE int64_t tl_between(const tl_span_thread *thread, uint64_t since, uint64_t until)
+{
+    return tl_ns_between(thread->scale, since, until);
+}
+
+/* What one reading of the clock takes, in fine nanoseconds. */
+uint64_t tl_timer_cost(const tl_clock *clock, uint64_t scale);
 
 TL_INLINE void tl_add_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
 {
@@ -106,9 +100,9 @@ TL_INLINE void tl_add_duration(tl_span_thread *thread, tl_stat *stat, int64_t ti
         tl_stat_add(thread, stat, time, 1);
 }
 
-/* Records a wait that has just ended: in one of a share's durations, in the open spans and on the
- * timeline. */
-void tl_probe_waited(tl_span_thread *thread, tl_share *share, int which, uint64_t since,
+/* Records a wait that has just ended, in the open spans and on the timeline. `name` is the lock's
+ * or the queue's, by its number among the spans' names. */
+void tl_probe_waited(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, uint64_t since,
                      uint64_t until);
 
 #endif

@@ -225,8 +225,10 @@ static void waited(const tally_queue *queue, int which, tally_stamp since)
     uint64_t now = tl_ticks(NULL);
     tl_span_thread *thread = queue && since.ticks ? tl_probe_begin() : NULL;
     tl_share *share = thread ? tl_share_of(thread, &queue->topic) : NULL;
-    if (share)
-        tl_probe_waited(thread, share, which, since.ticks, now);
+    if (share) {
+        tl_stat_add(thread, &share->durations[which], tl_between(thread, since.ticks, now), 1);
+        tl_probe_waited(thread, TL_QUEUE_WAIT, queue->topic.name, since.ticks, now);
+    }
     if (share && which == TL_BLOCKED)
         tl_queues_held_up(thread, TL_RECEIVER_BLOCKED, since.ticks, now);
     tl_probe_end(thread);

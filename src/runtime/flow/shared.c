@@ -1,7 +1,6 @@
 /* In libtally.so alone: what other copies of the runtime, and the hooks, call. */
+#include "runtime/flow/lock_thread.h"
 #include "runtime/flow/owner.h"
-#include "runtime/span/lifetime.h"
-#include "runtime/span/triggers.h"
 
 const tl_flow_runtime tl_flow_runtime_1 = {
     .task_start = tally_task_start,
@@ -33,6 +32,5 @@ const tl_flow_runtime tl_flow_runtime_1 = {
     .rwlock_unlock = tally_rwlock_unlock_,
     .cond_wait = tl_cond_wait,
     .adopt = tl_locks_adopt,
-    .report_last = tl_span_report_last,
-    .is_hidden = tl_trigger_is_hidden,
+    .code_unloaded = tl_locks_code_unloaded,
 };

@@ -1,6 +1,6 @@
 #include "runtime/flow/topic.h"
 
-#include "runtime/span/lock.h"
+#include "runtime/process/lock.h"
 #include "runtime/span/names.h"
 
 enum { CACHE_LINE = 64, NAMES = TL_FIRST_NAME + TL_MOST_NAMES + 1 };

@@ -1,4 +1,4 @@
-/* A topic is one row of the report: all the tasks, queues, locks or gauges of one name.
+/* A topic is one row of the report: all the tasks, queues or gauges of one name.
  *
  * Each thread keeps its own share of a topic's figures, so that counting needs no atomic add. */
 #ifndef TL_RUNTIME_FLOW_TOPIC_H
@@ -6,13 +6,7 @@
 
 #include "runtime/span/state.h"
 
-typedef enum tl_topic_kind {
-    TL_TASKS,
-    TL_QUEUES,
-    TL_LOCKS,
-    TL_GAUGES,
-    TL_TOPIC_KINDS
-} tl_topic_kind;
+typedef enum tl_topic_kind { TL_TASKS, TL_QUEUES, TL_GAUGES, TL_TOPIC_KINDS } tl_topic_kind;
 
 enum { TL_NAMED_TOPICS = 4000, TL_MOST_TOPICS = TL_NAMED_TOPICS + TL_TOPIC_KINDS };
 
@@ -22,8 +16,6 @@ enum { TL_RUNNING, TL_WAITING, TL_LATENCY };
 enum { TL_OPENED, TL_SENT, TL_RECEIVED, TL_DROPPED, TL_BYTES, TL_GUESSED };
 enum { TL_RECEIVER_BLOCKED = TL_GUESSED + 1, TL_RECEIVER_LOCKED }; /* in nanoseconds */
 enum { TL_IN_QUEUE, TL_BLOCKED, TL_STARVED };
-enum { TL_ACQUIRED, TL_CONTENDED, TL_FOR_READING, TL_FAILED };
-enum { TL_AWAITED, TL_HELD };
 enum { TL_UPDATES };
 enum { TL_SHARE_COUNTS = 8, TL_SHARE_DURATIONS = 3 };
 

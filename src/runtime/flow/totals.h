@@ -7,7 +7,7 @@
 typedef struct tl_total {
     tl_share sum;
     uint64_t receivers;    /* the threads that took from a queue */
-    uint64_t open, oldest; /* tasks, or waits for a lock, that have yet to end */
+    uint64_t open, oldest; /* tasks that have yet to end, and when the first of them began */
 } tl_total;
 
 /* Start from {0}. Its size depends on the topics, not on how many threads have been added. */

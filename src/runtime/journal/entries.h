@@ -7,11 +7,14 @@
 /* There is one of these, and it comes first. */
 typedef struct tl_process_entry {
     tl_entry entry;
-    uint32_t preloaded;          /* it has the libraries that `tally record` preloads */
-    _Atomic uint32_t has_spans;  /* it has begun a run of its own, so a run entry is due */
-    _Atomic uint32_t run;        /* the offset of the latest whole one, or 0 */
-    _Atomic uint32_t exited;     /* it called exit or _exit */
+    uint32_t preloaded;         /* it has the libraries that `tally record` preloads */
+    _Atomic uint32_t has_spans; /* it has begun a run of its own, so a run entry is due */
+    _Atomic uint32_t run;       /* the offset of the latest whole one, or 0 */
+    uint32_t
+        parent_unseen; /* its parent is in another pid namespace, and knows it by another pid */
+    _Atomic uint64_t exited;     /* when it, or a child of its vfork, called exit or _exit; or 0 */
     _Atomic uint64_t generation; /* how often the program has reset its figures */
+    _Atomic uint32_t locks, static_locks; /* how many entries there are for them */
 } tl_process_entry;
 
 /* A run that the process made of its own spans and probes. */
@@ -34,9 +37,9 @@ typedef enum tl_obstacle {
 typedef struct tl_start_entry {
     tl_entry entry;
     uint64_t time;
-    _Atomic uint64_t pid; /* of the process that runs it; 0 if the attempt failed */
+    _Atomic uint64_t pid; /* of the process that runs it; 0 until that is known */
     uint32_t obstacle;
-    uint32_t by_exec;
+    _Atomic uint32_t failed;
     char path[]; /* with no slash, it was sought in PATH */
 } tl_start_entry;
 

@@ -5,6 +5,7 @@
 #include "runtime/meter/identity.h"
 #include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 static tl_handover handover;
 static _Atomic bool is_open;
@@ -19,6 +20,7 @@ static void use_journal(tl_journal *journal, bool preloaded)
     tl_process_entry *process = journal ? tl_journal_add(journal, sizeof *process) : NULL;
     if (process) {
         process->preloaded = preloaded;
+        process->parent_unseen = preloaded && !getppid();
         process->entry.kind = TL_ENTRY_PROCESS;
     }
     handover = (tl_handover){journal, process};

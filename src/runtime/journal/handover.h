@@ -9,6 +9,7 @@
 
 #include "core/run/run.h"
 #include "runtime/journal/entries.h"
+#include "runtime/process/copies.h"
 #include "runtime/stacks/journal.h"
 
 typedef struct tl_handover {
@@ -18,10 +19,10 @@ typedef struct tl_handover {
 
 /* This process's journal, which is made if need be; NULL if there is no memory for one. The first
  * call in a program takes 5 KiB of stack. */
-TL_SHARED const tl_handover *tl_handover_get(void);
+TL_SHARED const tl_handover *tl_handover_get(void) TL_OF_THIS_RELEASE(tl_handover_get);
 
 /* The same, but NULL if there is none yet. */
-const tl_handover *tl_handover_find(void);
+TL_SHARED const tl_handover *tl_handover_find(void) TL_OF_THIS_RELEASE(tl_handover_find);
 
 /* Makes the journal now, if the process is being recorded. Call it as the library loads. */
 void tl_handover_load(void);

@@ -77,15 +77,23 @@ tl_journal *tl_journal_fork(tl_journal *inherited)
         tl_journal_close(journal);
         journal = NULL;
     }
-    tl_journal_close(inherited);
+    /* If a signal handler forked, the code beneath it may still be using the parent's journal. So
+     * that stays mapped until the next fork. */
+    tl_journal_close(inherited->pages.parents_journal);
+    inherited->pages.parents_journal = NULL;
+    if (journal)
+        journal->pages.parents_journal = inherited;
     return journal;
 }
 
 void tl_journal_close(tl_journal *journal)
 {
-    if (journal)
+    while (journal) {
+        tl_journal *parents = journal->pages.parents_journal;
         tl_pages_close(&journal->pages);
-    tl_unmap(journal, sizeof *journal);
+        tl_unmap(journal, sizeof *journal);
+        journal = parents;
+    }
 }
 
 void tl_journal_give_up(tl_journal *journal, const char *why)
@@ -102,7 +110,7 @@ void *tl_journal_add(tl_journal *journal, size_t size)
             return NULL;
     } while (!atomic_compare_exchange_weak(&journal->head->used, &at, at + size));
     tl_entry *entry = tl_journal_at(journal, (uint32_t)at);
-    entry->size = (uint32_t)size;
+    __atomic_store_n(&entry->size, (uint32_t)size, __ATOMIC_RELAXED); /* a report may be reading */
     return entry;
 }
 

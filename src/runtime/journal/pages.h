@@ -28,9 +28,10 @@ typedef struct tl_pages {
     size_t limit;                  /* the most that it can grow to */
     _Atomic size_t backed;         /* how much is known to have room on its disk */
     const char *folder;            /* NULL for private memory */
-    char *file;                    /* the first view of the file's first place */
+    char *file;                    /* a view of the file's first place, or NULL */
     uint64_t places;
     int seccomp_mode; /* when the file was made */
+    struct tl_journal *parents_journal;
 } tl_pages;
 
 /* Makes a file in `folder`, or with NULL, private memory, and maps the first view. */

@@ -56,7 +56,9 @@ TL_NOINLINE static char *map_file(tl_pages *pages)
     madvise(view, TL_FIRST_VIEW, MADV_RANDOM);
     madvise(view, TL_FIRST_VIEW, MADV_DONTDUMP);
     pages->seccomp_mode = prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
-    return pages->file = view;
+    pages->file = map_again(view, TL_FIRST_VIEW);
+    pages->places = pages->file ? pages->places : 0;
+    return view;
 }
 
 /* The memory behind a shared mapping keeps the length that it was made with, so all but the first
@@ -69,7 +71,8 @@ static char *map_memory(tl_pages *pages)
             continue;
         munmap(view + TL_FIRST_VIEW, size - TL_FIRST_VIEW);
         mprotect(view, TL_FIRST_VIEW, PROT_READ | PROT_WRITE);
-        pages->limit = pages->backed = size;
+        pages->limit = size;
+        pages->backed = size;
         return view;
     }
     return NULL;
@@ -104,16 +107,14 @@ bool tl_pages_inherit(tl_pages *pages, tl_pages *parents, uint64_t place)
     pages->file = parents->file;
     pages->places = parents->places;
     pages->seccomp_mode = parents->seccomp_mode;
-    if (parents->views[0] == parents->file) /* it is ours to unmap now */
-        parents->views[0] = NULL;
-    parents->file = NULL;
+    parents->file = NULL; /* it is ours to unmap now */
     return true;
 }
 
 void tl_pages_close(tl_pages *pages)
 {
     TL_KEEP_ERRNO;
-    if (pages->file && pages->file != pages->views[0])
+    if (pages->file)
         munmap(pages->file, TL_FIRST_VIEW);
     for (int n = 0; n < TL_VIEWS; n++)
         if (pages->views[n])

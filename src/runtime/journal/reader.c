@@ -17,7 +17,8 @@ const void *tl_entry_at(tl_journal_view journal, uint64_t offset, tl_entry_kind 
 static uint64_t step_over(tl_journal_view journal, uint64_t offset)
 {
     const tl_entry *entry = (const void *)((const char *)journal.head + offset);
-    return offset + TL_MAX(entry->size / TL_ENTRY_ALIGNMENT, 1) * (uint64_t)TL_ENTRY_ALIGNMENT;
+    uint32_t size = __atomic_load_n(&entry->size, __ATOMIC_RELAXED);
+    return offset + TL_MAX(size / TL_ENTRY_ALIGNMENT, 1) * (uint64_t)TL_ENTRY_ALIGNMENT;
 }
 
 const void *tl_entry_after(tl_journal_view journal, const void *previous, tl_entry_kind kind,

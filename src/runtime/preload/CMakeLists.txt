@@ -2,26 +2,64 @@ if(NOT TALLY_PLATFORM STREQUAL linux)
   return()
 endif()
 
-# What `tally record` preloads beside its other libraries, to hear of the programs that escape them.
-add_library(tally_follow MODULE follow.c ../../core/base/trust_linux.c ../../core/base/variables.c)
-tally_source_options(tally_follow)
-# libc declares that paths are never null, but a program that passes one gets EFAULT.
-target_compile_options(tally_follow PRIVATE -fno-sanitize=all -fno-delete-null-pointer-checks)
-target_link_libraries(tally_follow PRIVATE ${TALLY_SYSTEM_LIBS})
-target_link_options(tally_follow PRIVATE LINKER:-z,now,-z,nodelete)
-set_target_properties(tally_follow PROPERTIES OUTPUT_NAME tally-follow
-                                              LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tally)
-install(TARGETS tally_follow LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
+set(built ${PROJECT_BINARY_DIR}/lib/tally)
+set(installed ${CMAKE_INSTALL_LIBDIR}/tally)
 
-# What `tally record --locks` preloads. No other program has its pthread calls taken over.
-add_library(tally_locks MODULE locks.c)
-tally_source_options(tally_locks)
-target_compile_options(tally_locks PRIVATE -fno-sanitize=all -funwind-tables)
-target_link_libraries(tally_locks PRIVATE tally ${TALLY_SYSTEM_LIBS})
-target_link_options(tally_locks PRIVATE LINKER:-z,now,-z,nodelete,--no-as-needed)
-set_target_properties(
-  tally_locks PROPERTIES OUTPUT_NAME tally-locks INSTALL_RPATH "$ORIGIN/.."
-                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tally)
-install(TARGETS tally_locks LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
+# tally_preload(NAME SOURCE...): libtally-NAME.so, which only `tally record` loads.
+function(tally_preload name)
+  add_library(tally_${name} MODULE ${ARGN} $<TARGET_OBJECTS:tally_support>)
+  tally_source_options(tally_${name})
+  # libc declares that paths are never null, but a program that passes one gets EFAULT.
+  target_compile_options(tally_${name} PRIVATE -fno-sanitize=all -funwind-tables
+                                               -fno-delete-null-pointer-checks)
+  target_link_libraries(tally_${name} PRIVATE tally ${TALLY_SYSTEM_LIBS})
+  target_link_options(tally_${name} PRIVATE
+                      LINKER:-z,now,-z,nodelete,--no-as-needed,--gc-sections,-Bsymbolic-functions)
+  set_target_properties(tally_${name} PROPERTIES OUTPUT_NAME tally-${name} INSTALL_RPATH "$ORIGIN/.."
+                                                 LIBRARY_OUTPUT_DIRECTORY ${built})
+  install(TARGETS tally_${name} LIBRARY DESTINATION ${installed})
+endfunction()
 
+tally_preload(follow follow.c follow_exec.c)
+tally_preload(locks locks.c)
 add_subdirectory(sampler)
+
+# The folders that LD_PRELOAD names, as platforms.h explains.
+function(tally_link target link)
+  file(CREATE_LINK ${target} ${built}/${link} SYMBOLIC)
+  cmake_path(GET link PARENT_PATH folder)
+  install(FILES ${built}/${link} DESTINATION ${installed}/${folder})
+endfunction()
+
+set(preloaded libtally-follow.so libtally-locks.so libtally-sampler.so ../libtally-heap.so.0
+              ../libtally.so.0)
+set(own_platforms native)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  list(APPEND own_platforms x86_64 haswell xeon_phi) # glibc before 2.37 tells these apart
+  set(other_platforms i586 i686)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  list(APPEND own_platforms aarch64)
+endif()
+
+# This needs no 32-bit libc, only a compiler that takes -m32.
+file(MAKE_DIRECTORY ${built})
+if(other_platforms)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -m32 -shared -nostdlib -s -Wl,-z,noexecstack -xc /dev/null
+                          -o ${built}/empty-32.so RESULT_VARIABLE failed OUTPUT_QUIET ERROR_QUIET)
+  if(failed)
+    set(other_platforms "")
+  else()
+    install(FILES ${built}/empty-32.so DESTINATION ${installed})
+  endif()
+endif()
+
+foreach(platform ${own_platforms} ${other_platforms})
+  file(MAKE_DIRECTORY ${built}/${platform})
+  foreach(library ${preloaded})
+    cmake_path(GET library FILENAME name)
+    if(platform IN_LIST other_platforms)
+      set(library empty-32.so)
+    endif()
+    tally_link(../${library} ${platform}/${name})
+  endforeach()
+endforeach()

@@ -1,116 +1,189 @@
-/* Notes each program that a recorded process starts, since one that loads none of our libraries
- * cannot speak for itself. This may run after vfork, so it uses only the stack. */
-#include "core/base/memory.h"
+#include "runtime/preload/follow.h"
+
+#include "core/base/monotonic.h"
 #include "core/base/next.h"
-#include "core/base/variables.h"
-#include "runtime/preload/notes.h"
 #include <fcntl.h>
-#include <limits.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#define STARTERS(X) X(execve) X(execv) X(execvp) X(execvpe) X(posix_spawn) X(posix_spawnp)
-#define GETTER(name)                           \
-    static __typeof__(name) *next_##name(void) \
-    {                                          \
-        return TL_NEXT(name);                  \
-    }
-STARTERS(GETTER)
+enum { LONGEST_DIRECTORY = 400 }; /* it is on the program's stack */
 
-static char notes[PATH_MAX];
+static const char *own_path;
+
+static __typeof__(wait4) *next_wait4(void)
+{
+    return TL_NEXT(wait4);
+}
+
+static __typeof__(_exit) *next_exit(void)
+{
+    return TL_NEXT(_exit);
+}
 
 __attribute__((constructor)) static void on_load(void)
 {
     TL_KEEP_ERRNO;
-#define FIND(name) next_##name();
-    STARTERS(FIND)
-    const char *folder = tl_variable_get(TL_TALLY_RECORD);
-    if (folder && strlen(folder) + sizeof "/" TL_STARTED_FILE <= sizeof notes)
-        stpcpy(stpcpy(notes, folder), "/" TL_STARTED_FILE);
+    next_wait4();
+    next_exit();
+    tl_object self;
+    if (tl_object_find((uintptr_t)on_load, &self))
+        own_path = self.name;
+    const tl_handover *handover = tl_handover_get();
+    if (handover) {
+        handover->process->preloaded = true;
+        handover->process->parent_unseen = !getppid();
+    }
 }
 
-static bool has_setting(char *const *environment, const char *name, const char *part)
+static bool is_allowed(const char *path, int mode)
+{
+    return syscall(SYS_faccessat, AT_FDCWD, path, mode) == 0;
+}
+
+bool tl_follow_can_preload(void)
+{
+    TL_KEEP_ERRNO;
+    return !own_path || is_allowed(own_path, R_OK);
+}
+
+static char *const *find_setting(char *const *environment, const char *name, const char *part)
 {
     for (; environment && *environment; environment++)
         if (strncmp(*environment, name, strlen(name)) == 0 && strstr(*environment, part))
-            return true;
-    return false;
+            return environment;
+    return NULL;
 }
 
-/* A name with no slash is sought in PATH, if `searches`. Past a limit on file size, a write would
- * raise a signal. */
-static void note(const char *path, bool searches, char *const *environment)
+char *const *tl_follow_find_preload(char *const *environment)
+{
+    return find_setting(environment, "LD_PRELOAD=", "/libtally-follow.");
+}
+
+void tl_follow_remove_preloads(char *to, const char *setting)
+{
+    const char *from = strchr(setting, '=') + 1;
+    to = mempcpy(to, setting, (size_t)(from - setting));
+    while (*from) {
+        size_t length = strcspn(from, ": ");
+        length += from[length] != '\0';
+        if (!memmem(from, length, "/libtally", strlen("/libtally")))
+            to = mempcpy(to, from, length);
+        from += length;
+    }
+    *to = '\0';
+}
+
+static tl_obstacle find_obstacle(const char *folder, char *const *environment)
+{
+    struct rlimit file_size;
+    if (!tl_follow_can_preload())
+        return TL_LIBRARIES_UNREACHABLE;
+    if (!tl_follow_find_preload(environment) || !find_setting(environment, "TALLY_RECORD=", "/"))
+        return TL_VARIABLES_REMOVED;
+    if (!is_allowed(folder, W_OK))
+        return TL_FOLDER_UNREACHABLE;
+    if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < TL_FIRST_VIEW)
+        return TL_FILE_SIZE_LIMITED;
+    return TL_NO_OBSTACLE;
+}
+
+static void *add_entry(size_t size)
+{
+    const tl_handover *handover = tl_handover_find();
+    return handover && handover->journal->pages.folder ? tl_journal_add(handover->journal, size)
+                                                       : NULL;
+}
+
+tl_start_entry *tl_follow_note(const char *path, bool searches, char *const *environment)
 {
     TL_KEEP_ERRNO;
-    struct rlimit limit;
-    if (!*notes || !path || getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY)
+    if (!path)
+        return NULL;
+    char directory[LONGEST_DIRECTORY];
+    bool is_relative = path[0] != '/' && (!searches || strchr(path, '/'));
+    long lead = is_relative ? syscall(SYS_getcwd, directory, sizeof directory) : 0;
+    lead = TL_MAX(lead, 0);
+    tl_start_entry *note = add_entry(sizeof *note + (size_t)lead + strlen(path) + 1);
+    if (!note)
+        return NULL;
+    strcpy(lead ? stpcpy(stpcpy(note->path, directory), "/") : note->path, path);
+    note->obstacle = find_obstacle(tl_handover_find()->journal->pages.folder, environment);
+    note->time = tl_monotonic_ns();
+    note->entry.kind = TL_ENTRY_START;
+    return note;
+}
+
+static uint64_t in_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+}
+
+static void note_end(pid_t pid, int status, const struct rusage *usage)
+{
+    tl_end_entry *note = add_entry(sizeof *note);
+    if (!note)
         return;
-    char line[1024];
-    bool keeps_us = has_setting(environment, "TALLY_RECORD=", "/") &&
-                    has_setting(environment, "LD_PRELOAD=", "libtally-");
-    line[0] = keeps_us ? TL_STARTED_WITH_US : TL_STARTED_WITHOUT_US;
-    size_t at = 1, length = strlen(path) + 1;
-    if (path[0] != '/' && (!searches || strchr(path, '/'))) {
-        long got = syscall(SYS_getcwd, line + 1, sizeof line - 1);
-        if (got <= 0)
-            return;
-        line[got] = '/';
-        at += (size_t)got;
-    }
-    if (length > sizeof line - at)
-        return;
-    memcpy(line + at, path, length);
-    long fd = syscall(SYS_openat, AT_FDCWD, notes, O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600);
-    if (fd >= 0) {
-        syscall(SYS_write, fd, line, at + length);
-        syscall(SYS_close, fd);
-    }
+    note->time = tl_monotonic_ns();
+    note->pid = (uint64_t)pid;
+    note->cpu_time = in_ns(usage->ru_utime) + in_ns(usage->ru_stime);
+    note->signalled = WIFSIGNALED(status);
+    note->entry.kind = TL_ENTRY_END;
 }
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 
-TL_SHARED int execve(const char *path, char *const words[], char *const environment[])
+/* A debugger waits for threads too, with __WALL, and those are no processes. */
+TL_SHARED pid_t wait4(pid_t which, int *status, int options, struct rusage *usage)
 {
-    note(path, false, environment);
-    return next_execve()(path, words, environment);
+    int own_status;
+    struct rusage own_usage;
+    status = status ? status : &own_status;
+    usage = usage ? usage : &own_usage;
+    pid_t pid = next_wait4()(which, status, options, usage);
+    if (pid > 0 && (WIFEXITED(*status) || WIFSIGNALED(*status)) &&
+        !((unsigned)options & (__WALL | __WCLONE)))
+        note_end(pid, *status, usage);
+    return pid;
 }
 
-TL_SHARED int execv(const char *path, char *const words[])
+TL_SHARED pid_t wait3(int *status, int options, struct rusage *usage)
 {
-    note(path, false, environ);
-    return next_execv()(path, words);
+    return wait4(-1, status, options, usage);
 }
 
-TL_SHARED int execvp(const char *name, char *const words[])
+TL_SHARED pid_t waitpid(pid_t which, int *status, int options)
 {
-    note(name, true, environ);
-    return next_execvp()(name, words);
+    return wait4(which, status, options, NULL);
 }
 
-TL_SHARED int execvpe(const char *name, char *const words[], char *const environment[])
+TL_SHARED pid_t wait(int *status)
 {
-    note(name, true, environment);
-    return next_execvpe()(name, words, environment);
+    return wait4(-1, status, 0, NULL);
 }
 
-TL_SHARED int posix_spawn(pid_t *pid, const char *path, const posix_spawn_file_actions_t *actions,
-                          const posix_spawnattr_t *attributes, char *const words[],
-                          char *const environment[])
+/* A forked child that ends well without coming here has probably become another program, by a raw
+ * system call. This is one store to memory, so no sandbox can object to it. */
+__attribute__((destructor)) static void note_exit(void)
 {
-    note(path, false, environment);
-    return next_posix_spawn()(pid, path, actions, attributes, words, environment);
+    const tl_handover *handover = tl_handover_find();
+    if (handover)
+        handover->process->exited = tl_monotonic_ns();
 }
 
-TL_SHARED int posix_spawnp(pid_t *pid, const char *name, const posix_spawn_file_actions_t *actions,
-                           const posix_spawnattr_t *attributes, char *const words[],
-                           char *const environment[])
+TL_SHARED void _exit(int status)
 {
-    note(name, true, environment);
-    return next_posix_spawnp()(pid, name, actions, attributes, words, environment);
+    note_exit();
+    next_exit()(status);
+    __builtin_unreachable();
+}
+
+TL_SHARED void _Exit(int status)
+{
+    _exit(status);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

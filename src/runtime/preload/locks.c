@@ -1,11 +1,8 @@
-/* Preloaded by `tally record --locks`: puts the probes around every pthread mutex and rwlock. */
+/* Preloaded by `tally record --locks`: puts the probes around every pthread mutex and rwlock. The
+ * figures go straight into the journal, so nothing is needed at exit, and no signal handler. */
+#include "core/base/next.h"
 #include "runtime/flow/owner.h"
-#include <dlfcn.h>
-#include <signal.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #define HOOK TL_SHARED
 #define CALLER __builtin_extract_return_addr(__builtin_return_address(0))
@@ -21,7 +18,6 @@ int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const
 #endif
 
 static tl_pthread real;
-static int (*real_sigaction)(int, const struct sigaction *, struct sigaction *);
 static _Atomic bool resolved;
 
 /* NULL until libtally is ready. Other libraries' constructors may take locks before ours runs. */
@@ -60,7 +56,6 @@ TL_NOINLINE static const tl_pthread *beneath(void)
                "pthread_rwlock_unlock");
     find_modes(real.timed_lock, "pthread_mutex_timedlock", "pthread_rwlock_timedrdlock",
                "pthread_rwlock_timedwrlock");
-    find(&real_sigaction, "sigaction");
     resolved = true;
     find_modes(real.clock_lock, "pthread_mutex_clocklock", "pthread_rwlock_clockrdlock",
                "pthread_rwlock_clockwrlock");
@@ -163,29 +158,13 @@ HOOK int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, cl
     return await(cond, mutex, (tl_deadline){TL_UNTIL_ON_CLOCK, clock, time});
 }
 
-/* We report on SIGINT and SIGTERM. Python, for one, sets its own handler only if it finds none. */
-HOOK int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+/* Another library may be loaded at the same addresses, and its locks are other locks. */
+HOOK int dlclose(void *library)
 {
-    const tl_flow_runtime *probes = runtime;
-    beneath();
-    int status = real_sigaction(number, action, old);
-    if (!status && old && probes && probes->is_hidden(old->sa_handler))
-        *old = (struct sigaction){.sa_handler = SIG_DFL};
-    return status;
-}
-
-/* A program that was not written for us may well end without running its exit handlers. */
-HOOK void _exit(int status)
-{
+    int status = TL_NEXT(dlclose)(library);
     const tl_flow_runtime *probes = runtime;
     if (probes)
-        probes->report_last();
-    for (;;)
-        syscall(SYS_exit_group, status);
-}
-
-HOOK void _Exit(int status)
-{
-    _exit(status);
+        probes->code_unloaded();
+    return status;
 }
 /* NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */

@@ -19,17 +19,17 @@ class Wrapping(unittest.TestCase):
         self.assertTrue(done.stderr.startswith("oops\n"))
 
     def test_what_it_had_survives_a_crash_an_exit_without_handlers_and_a_kill(self):
-        for end, status in (("_exit", 7), (11, 139), (6, 134), (9, 137)):
+        for end, status in (("_exit", 7), (11, -11), (6, -6), (9, -9)):
             result = record(ALL, plain("sites.c"), "ends", end, status=status)
             self.assertEqual(one(result["heap"]["sites"], "site_c")["allocs"], 5)
-            self.assertEqual(result["program"]["exit_status"], status)
+            self.assertEqual(result["program"]["exit_status"], status if status > 0 else 128 - status)
 
-    def test_spans_and_locks_that_die_with_a_process_are_missed_aloud(self):
+    def test_spans_that_die_with_a_process_are_missed_aloud(self):
         program = build("tests/measure/record/programs/linked.c", "tally-heap")
         for flags in ([], ["--locks"]):
             warnings = " ".join(record(flags, "sh", "-c", f"{program} killed 9; true")["warnings"])
-            self.assertIn("spans and locks of 1 of the command's processes are missing", warnings)
-            self.assertNotRegex(warnings, "had no spans|took no pthread")
+            self.assertIn("spans of 1 of the command's processes are missing", warnings)
+            self.assertNotRegex(warnings, "had no spans")
 
     def test_an_interrupt_reaches_the_command_and_the_run_is_kept(self):
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM):
@@ -38,7 +38,7 @@ class Wrapping(unittest.TestCase):
                                   preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)) as tally:
                 tally.stdout.readline()
                 tally.send_signal(number)
-                self.assertEqual(tally.wait(60), 128 + number)
+                self.assertEqual(tally.wait(60), -number)
             self.assertEqual(load("cut.json")["heap"]["allocs"], 5)
 
     def test_children_join_one_run_and_repeat_nothing_from_before_the_fork(self):

@@ -1,0 +1,283 @@
+#include "measure/record/census.h"
+
+#include "core/base/index.h"
+#include "core/base/process.h"
+#include "core/view/units.h"
+#include "measure/record/target.h"
+#include <stdlib.h>
+
+enum {
+    MOST_NAMED = 5,
+    /* Where no program can be named, less CPU time than this is not worth a warning. */
+    LEAST_GAP_NS = 5000000,
+    /* Daemons fork and end at once by a route that no hook sees, as a raw exec would look. */
+    LEAST_RAW_EXEC_NS = 20000000,
+};
+
+const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal)
+{
+    const tl_journal_head *head = journal.head;
+    const tl_process_entry *process =
+        tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
+    if (!process)
+        return NULL;
+    census->has_namespaces |= process->parent_unseen != 0;
+    TL_APPEND(census->arena, &census->events,
+              {head->pid, head->started, TL_JOURNAL_BEGUN, .forked = head->forked,
+               .preloaded = process->preloaded, .has_run = process->run,
+               .exited = process->exited});
+    TL_EACH_ENTRY(tl_start_entry, start, journal, TL_ENTRY_START)
+    if (start->pid && tl_entry_text(&start->entry, start->path))
+        TL_APPEND(census->arena, &census->events,
+                  {start->pid, start->time, TL_PROGRAM_STARTED,
+                   .path = tl_arena_copy(census->arena, start->path),
+                   .obstacle = start->obstacle % TL_OBSTACLES, .failed = start->failed});
+    TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
+    TL_APPEND(census->arena, &census->events,
+              {end->pid, end->time, TL_PROCESS_REAPED, .cpu_time = end->cpu_time,
+               .parent = head->pid, .signalled = end->signalled});
+    return process;
+}
+
+static int by_pid_and_time(const void *left, const void *right)
+{
+    const tl_census_event *a = left, *b = right;
+    if (a->pid != b->pid)
+        return a->pid < b->pid ? -1 : 1;
+    return (a->time > b->time) - (a->time < b->time);
+}
+
+void tl_census_finish(tl_census *census)
+{
+    TL_APPEND(census->arena, &census->events,
+              {census->root, census->ended, TL_PROCESS_REAPED, .cpu_time = census->cpu_time});
+    if (census->events.count)
+        qsort(census->events.items, census->events.count, sizeof *census->events.items,
+              by_pid_and_time);
+}
+
+/* The place of the first event that comes after this pid and time. */
+static size_t place_after(const tl_census *census, uint64_t pid, uint64_t time)
+{
+    const tl_census_event key = {.pid = pid, .time = time};
+    size_t low = 0;
+    for (size_t high = census->events.count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (by_pid_and_time(&census->events.items[middle], &key) <= 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static const tl_census_event *event_of(const tl_census *census, uint64_t pid, size_t place)
+{
+    const tl_census_event *event =
+        place < census->events.count ? &census->events.items[place] : NULL;
+    return event && event->pid == pid ? event : NULL;
+}
+
+const tl_census_event *tl_census_journal(const tl_census *census, uint64_t pid, uint64_t time)
+{
+    const tl_census_event *event;
+    for (size_t i = place_after(census, pid, time); (event = event_of(census, pid, --i));)
+        if (event->kind == TL_JOURNAL_BEGUN)
+            break;
+    return event;
+}
+
+uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head)
+{
+    const tl_census_event *own = tl_census_journal(census, head->pid, head->started), *next;
+    for (size_t i = place_after(census, head->pid, head->started);
+         (next = event_of(census, head->pid, i)); i++)
+        if (!next->failed)
+            break;
+    if (own && own->exited && (!next || own->exited < next->time))
+        return own->exited;
+    return next ? next->time : tl_process_is_alive((pid_t)head->pid) ? census->ended : 0;
+}
+
+bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head)
+{
+    const tl_census_event *event;
+    bool started = false;
+    for (size_t i = place_after(census, head->pid, head->started);
+         !head->forked && (event = event_of(census, head->pid, --i));) {
+        if (event->kind == TL_PROCESS_REAPED)
+            break;
+        if (event->kind == TL_JOURNAL_BEGUN && started)
+            return true;
+        started |= event->kind == TL_PROGRAM_STARTED;
+    }
+    return false;
+}
+
+/* Programs that were not recorded, for one reason. */
+typedef struct recording_gap {
+    const char *why;
+    uint64_t count, cpu_time;
+} recording_gap;
+
+typedef struct gap_search {
+    const tl_census *census;
+    tl_index by_program;
+    TL_LIST(recording_gap) programs; /* `why` is NULL for those with no known reason to escape */
+    recording_gap nameless;
+    uint64_t outliving, unreaped, reaped_by_root;
+} gap_search;
+
+static const char *explain(tl_arena *arena, const tl_census_event *start)
+{
+    static const char *const obstacles[TL_OBSTACLES] = {
+        [TL_VARIABLES_REMOVED] = "was started without LD_PRELOAD and the TALLY_ variables; pass "
+                                 "them on, or record it by itself",
+        [TL_LIBRARIES_UNREACHABLE] =
+            "was started after chroot or a change of user, and could not read tally's libraries; "
+            "install tally where it can",
+        [TL_FOLDER_UNREACHABLE] = "was started after chroot or a change of user, and could not "
+                                  "reach TMPDIR; set that to a folder that it can",
+        [TL_FILE_SIZE_LIMITED] = "was started with ulimit -f under 64 KiB; raise that",
+    };
+    if (start->obstacle)
+        return tl_arena_format(arena, "%s %s", start->path, obstacles[start->obstacle]);
+    return tl_target_fault(arena, start->path);
+}
+
+static recording_gap *gap_of(gap_search *search, const tl_census_event *start)
+{
+    size_t known = search->programs.count;
+    recording_gap *gap =
+        TL_INDEXED(&search->by_program, &search->programs, start->path, start->obstacle);
+    if (gap && search->programs.count > known)
+        gap->why = explain(search->by_program.arena, start);
+    return gap;
+}
+
+/* What is known so far of the process that has a pid. */
+typedef struct process_history {
+    const tl_census_event *journal; /* its latest */
+    const tl_census_event *start;   /* its latest program, until that begins a journal */
+    bool tried_exec;
+} process_history;
+
+static void close_history(gap_search *search, const process_history *history,
+                          const tl_census_event *reaping)
+{
+    const tl_census_event *journal = history->journal;
+    recording_gap *gap = history->start ? gap_of(search, history->start) : NULL;
+    if (gap && gap->why) {
+        gap->cpu_time += reaping ? reaping->cpu_time : 0;
+        return;
+    }
+    if (!reaping) {
+        search->unreaped += journal != NULL;
+        search->outliving += journal && tl_process_is_alive((pid_t)journal->pid);
+        return;
+    }
+    /* In a pid namespace of its own, a child's journal has another pid than its parent saw. */
+    bool left_nothing = history->start ? !reaping->signalled : !journal && !history->tried_exec;
+    bool raw_exec = !history->start && journal && journal->forked && !journal->exited &&
+                    !reaping->signalled && reaping->cpu_time >= LEAST_RAW_EXEC_NS;
+    if (reaping->parent && ((left_nothing && !search->census->has_namespaces) || raw_exec))
+        search->nameless.cpu_time += reaping->cpu_time;
+}
+
+static void follow_event(gap_search *search, process_history *history, const tl_census_event *event)
+{
+    if (event->kind == TL_PROCESS_REAPED) {
+        close_history(search, history, event);
+        search->reaped_by_root += event->parent == search->census->root ? event->cpu_time : 0;
+        *history = (process_history){0};
+    } else if (event->kind == TL_JOURNAL_BEGUN) {
+        history->journal = event;
+        history->start = event->preloaded ? NULL : history->start;
+    } else if (event->failed) {
+        history->tried_exec = true;
+    } else {
+        recording_gap *gap = gap_of(search, event);
+        if (gap)
+            gap->count++;
+        history->start = event;
+    }
+}
+
+/* A command that makes its own system calls, as Go programs do, starts and waits for children
+ * unseen. If none of those was recorded, the kernel's total for them is a gap. */
+static void check_roots_children(gap_search *search)
+{
+    const tl_census *census = search->census;
+    if (!search->unreaped && tl_census_journal(census, census->root, UINT64_MAX) &&
+        census->childrens_time > search->reaped_by_root) {
+        TL_EACH(gap, &search->programs)
+            if (gap->why) /* which may be where the time went */
+                return;
+        search->nameless.cpu_time += census->childrens_time - search->reaped_by_root;
+    }
+}
+
+static const char *size_of(const tl_census *census, tl_arena *arena, const recording_gap *gap)
+{
+    const char *times =
+        gap->count > 1 ? tl_arena_format(arena, " %llu times", (unsigned long long)gap->count) : "";
+    if (!gap->cpu_time)
+        return times;
+    return tl_arena_format(arena, "%s (up to %s of CPU time, of %s in all)", times,
+                           tl_scaled((double)gap->cpu_time, "ns").text,
+                           tl_scaled((double)TL_MAX(census->cpu_time, gap->cpu_time), "ns").text);
+}
+
+static int by_size(const void *left, const void *right)
+{
+    const recording_gap *a = left, *b = right;
+    return (a->cpu_time < b->cpu_time) - (a->cpu_time > b->cpu_time);
+}
+
+static void warn_of_gaps(gap_search *search, tl_arena *arena, tl_strings *warnings)
+{
+    size_t named = 0;
+    if (search->programs.count)
+        qsort(search->programs.items, search->programs.count, sizeof(recording_gap), by_size);
+    TL_EACH(gap, &search->programs)
+        if (gap->why && named++ < MOST_NAMED)
+            TL_APPEND(arena, warnings,
+                      tl_arena_format(
+                          arena, "the figures may leave out a program that the command ran%s: %s",
+                          size_of(search->census, arena, gap), gap->why));
+    if (named > MOST_NAMED)
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena, "the figures may leave out %zu more such programs",
+                                  named - MOST_NAMED));
+    if (search->nameless.cpu_time >= LEAST_GAP_NS)
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena,
+                                  "the figures leave out child processes that left no record%s; "
+                                  "they were probably static programs, or started by raw system "
+                                  "calls without our variables; record them by themselves",
+                                  size_of(search->census, arena, &search->nameless)));
+}
+
+void tl_census_warn(const tl_census *census, bool preloaded, tl_arena *arena, tl_strings *warnings)
+{
+    gap_search search = {.census = census, .by_program = {.arena = census->arena}};
+    process_history history = {0};
+    for (size_t i = 0; i < census->events.count; i++) {
+        const tl_census_event *event = &census->events.items[i];
+        follow_event(&search, &history, event);
+        if (!event_of(census, event->pid, i + 1)) {
+            close_history(&search, &history, NULL);
+            history = (process_history){0};
+        }
+    }
+    if (preloaded) {
+        check_roots_children(&search);
+        warn_of_gaps(&search, arena, warnings);
+    }
+    if (search.outliving)
+        TL_APPEND(arena, warnings,
+                  tl_arena_format(arena,
+                                  "%llu of the command's processes outlived it, and are recorded "
+                                  "only up to its end",
+                                  (unsigned long long)search.outliving));
+}

@@ -1,0 +1,57 @@
+/* Checks the processes that were recorded against those that were started.
+ *
+ * A process that cannot load our libraries leaves nothing, so the evidence comes from elsewhere:
+ * from its parent, which notes the programs that it starts, and from the kernel, which gives that
+ * parent the pid and the CPU time of each child that has ended. */
+#ifndef TL_MEASURE_RECORD_CENSUS_H
+#define TL_MEASURE_RECORD_CENSUS_H
+
+#include "core/base/memory.h"
+#include "runtime/journal/entries.h"
+#include "runtime/journal/reader.h"
+
+/* One thing that happened to a pid. */
+typedef struct tl_census_event {
+    uint64_t pid, time;
+    enum { TL_PROGRAM_STARTED, TL_JOURNAL_BEGUN, TL_PROCESS_REAPED } kind;
+    /* Of a start. */
+    const char *path;
+    tl_obstacle obstacle;
+    bool failed;
+    /* Of a journal. */
+    bool forked, preloaded, has_run;
+    uint64_t exited;
+    /* Of a reaping. */
+    uint64_t cpu_time, parent;
+    bool signalled;
+} tl_census_event;
+
+/* Start from {.arena = arena}, with the command's figures filled in. Times are in ns. */
+typedef struct tl_census {
+    tl_arena *arena;
+    uint64_t root, ended;              /* the command's pid, and when it ended */
+    uint64_t cpu_time, childrens_time; /* by the kernel: all of it, and its children's part */
+    TL_LIST(tl_census_event) events;
+    bool has_namespaces;
+} tl_census;
+
+/* Takes in a journal of the kind TL_JOURNAL_PROCESS. Returns its process entry, or NULL. */
+const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal);
+
+/* Call it once all are in, and before the rest. */
+void tl_census_finish(tl_census *census);
+
+/* The latest journal that this pid had begun by `time`, or NULL. */
+const tl_census_event *tl_census_journal(const tl_census *census, uint64_t pid, uint64_t time);
+
+/* When the program that began a journal was last alive, or soon after; 0 if that is unknown. */
+uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head);
+
+/* Whether a journal of any kind was begun by exec in a process that was recorded already. */
+bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head);
+
+/* Warns of processes that outlived the command. With `preloaded`, also of those other than the
+ * command's own first program that were started and not recorded. */
+void tl_census_warn(const tl_census *census, bool preloaded, tl_arena *arena, tl_strings *warnings);
+
+#endif

@@ -1,0 +1,110 @@
+#include "runtime/flow/lock_read.h"
+
+#include "core/base/format.h"
+#include "core/base/strings.h"
+#include "core/run/merge/flow.h"
+#include "core/stats/arithmetic.h"
+#include "runtime/flow/symbol.h"
+#include <math.h>
+#include <string.h>
+
+enum { LARGEST_STRUCT = 1024 }; /* the locks in a larger variable are taken to be an array */
+
+const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame)
+{
+    const tl_module_entry *module =
+        tl_entry_at(journal, frame >> TL_ADDRESS_BITS, TL_ENTRY_MODULE, sizeof *module);
+    return module && tl_entry_text(&module->entry, module->path) ? module : NULL;
+}
+
+bool tl_lock_is_ours(tl_journal_view journal, const tl_lock_entry *lock)
+{
+    const tl_module_entry *module = tl_frame_module(journal, lock->caller);
+    const char *name = module ? tl_base_name(module->path) : "";
+    return strstr(name, "libtally.so") == name || strstr(name, "libtally-") == name;
+}
+
+bool tl_lock_symbol(const char *file, const tl_lock_entry *lock, char name[TL_LOCK_NAME_SIZE])
+{
+    uint64_t lowest = lock->lowest, range = lock->highest - lowest;
+    tl_elf_symbol symbol;
+    if (!file || !tl_elf_symbol_at(file, tl_frame_address(lowest), &symbol))
+        return false;
+    char *dot = strrchr(symbol.name, '.');
+    if (dot && !dot[1 + strspn(dot + 1, "0123456789")])
+        *dot = '\0'; /* gcc numbers the statics of functions */
+    if (range >= symbol.size - symbol.offset)
+        strcpy(name, TL_OTHER_LOCKS);
+    else if (symbol.offset && symbol.size <= LARGEST_STRUCT && !range)
+        tl_format(name, TL_LOCK_NAME_SIZE, "%s+%zu", symbol.name, symbol.offset);
+    else
+        tl_format(name, TL_LOCK_NAME_SIZE, "%s", symbol.name);
+    return true;
+}
+
+static tl_durations read_times(tl_journal_view journal, const tl_lock_times *times,
+                               tl_arena *scratch)
+{
+    tl_durations read = {.spread = {0, NAN, NAN, NAN, NAN}};
+    for (unsigned octave = 0; times && octave < TL_OCTAVES; octave++) {
+        const tl_buckets_entry *buckets =
+            tl_entry_at(journal, times->octaves[octave], TL_ENTRY_BUCKETS, sizeof *buckets);
+        for (unsigned i = 0; buckets && i < TL_OCTAVE_BUCKETS; i++) {
+            uint64_t count = buckets->counts[i];
+            if (count)
+                TL_APPEND(scratch, &read.histogram, {octave * TL_OCTAVE_BUCKETS + i, count});
+        }
+    }
+    uint64_t count = tl_histogram_count(&read.histogram);
+    if (!count)
+        return read;
+    double min = (double)times->min, max = (double)times->max;
+    read.total = (double)times->sum;
+    double mean = read.total / (double)count;
+    double variance = times->squares / (double)count - mean * mean;
+    read.spread = (tl_spread){count, TL_MIN(TL_MAX(mean, min), max),
+                              min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
+    return read;
+}
+
+/* A thread that is stuck never hears of a reset, so its wait counts in any generation. */
+static void read_figures(const tl_lock_reader *reader, const tl_lock_figures *figures,
+                         tl_arena *scratch, tl_run_flow *flow)
+{
+    const tl_lock_entry *lock =
+        tl_entry_at(reader->journal, figures->lock, TL_ENTRY_LOCK, sizeof *lock);
+    bool is_current = figures->generation == reader->generation;
+    uint64_t since = figures->waiting_since;
+    if (!lock || (!is_current && !since) || tl_lock_is_ours(reader->journal, lock))
+        return;
+    tl_durations wait = read_times(reader->journal, is_current ? &figures->wait : NULL, scratch);
+    tl_durations hold = read_times(reader->journal, is_current ? &figures->hold : NULL, scratch);
+    tl_run_lock row = {.kind = lock->is_mutex ? "mutex" : "rwlock",
+                       .waiting = since != 0,
+                       .longest_waiting = NAN,
+                       .wait = &wait,
+                       .hold = hold.spread.count ? &hold : NULL};
+    if (since && reader->ended)
+        row.longest_waiting = (double)(TL_MAX(reader->ended, since) - since);
+    if (is_current) {
+        row.acquired = figures->acquired;
+        row.contended = figures->contended;
+        row.shared = figures->for_reading;
+        row.failed = figures->failed;
+    }
+    reader->name(reader, lock, &row);
+    if (row.name)
+        tl_flow_add_lock(reader->arena, flow, &row);
+}
+
+void tl_locks_read(const tl_lock_reader *reader, tl_run_flow *flow)
+{
+    tl_arena scratch = {0};
+    TL_EACH_ENTRY(tl_lock_figures, figures, reader->journal, TL_ENTRY_LOCK_FIGURES)
+    {
+        read_figures(reader, figures, &scratch, flow);
+        reader->arena->failed |= scratch.failed;
+        tl_arena_reuse(&scratch);
+    }
+    tl_arena_free(&scratch);
+}

@@ -1,0 +1,143 @@
+/* What a thread keeps in order to count its locks.
+ *
+ * This is apart from its spans' state, because a program under `tally record --locks` may have no
+ * spans, and must then get none of what comes with them: signal handlers, or a report at exit. */
+#ifndef TL_RUNTIME_FLOW_LOCK_THREAD_H
+#define TL_RUNTIME_FLOW_LOCK_THREAD_H
+
+#include "runtime/flow/lock_names.h"
+#include "runtime/flow/probe.h"
+#include "runtime/meter/identity.h"
+
+enum { TL_MOST_HELD = 32, TL_LOCK_CACHE_BITS = 8 };
+
+typedef struct tl_held_lock {
+    const void *lock;
+    tl_lock_figures *figures;
+    uint64_t since; /* in ticks; 0 during a condition wait */
+} tl_held_lock;
+
+typedef struct tl_cached_lock {
+    const void *_Atomic lock; /* a thread that unloads a library clears it */
+    const void *site;
+    tl_lock_figures *figures;
+} tl_cached_lock;
+
+typedef struct tl_lock_thread {
+    /* As in tl_span_thread: the gate's value if the quick path may run, and TL_BUSY while we are at
+     * work, which shuts out signal handlers. */
+    _Atomic uint64_t quick;
+    uint64_t idle; /* what `quick` goes back to */
+    tl_identity process;
+    tl_clock clock;
+    uint64_t scale; /* from ticks to fine nanoseconds */
+    uint64_t cost;  /* of reading the timer, in fine nanoseconds: the least that a probe takes */
+    char *journal;  /* a view that has all of this thread's histograms */
+    size_t held_count;
+    tl_held_lock held[TL_MOST_HELD];
+    tl_cached_lock cache[1 << TL_LOCK_CACHE_BITS];
+    const tl_handover *handover;
+    uint64_t generation;
+    uint32_t number;
+    const void *owner; /* TL_THREAD_MARK */
+    struct tl_lock_thread *next;
+} tl_lock_thread;
+
+TL_LOCAL_DECLARE(tl_lock_thread *, tl_this_lock_thread);
+
+TL_INLINE void tl_lock_thread_mark(tl_lock_thread *thread, uint64_t quick)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    TL_SET(thread->quick, quick);
+    atomic_signal_fence(memory_order_seq_cst);
+}
+
+/* The calling thread's state, marked busy, if it may take the quick path. In a forked child it may
+ * not, even before our fork handler has run: the figures would be the parent's. */
+TL_INLINE tl_lock_thread *tl_lock_thread_quick(void)
+{
+    tl_lock_thread *thread = TL_MINE(tl_this_lock_thread);
+    if (TL_UNLIKELY(!thread || TL_OWN(thread->quick) != TL_GET(tl_span_gate) ||
+                    !tl_is_same_process(&thread->process)))
+        return NULL;
+    tl_lock_thread_mark(thread, TL_BUSY);
+    return thread;
+}
+
+/* Ends the quick path, and takes the probe's cost out of the thread's open spans. */
+TL_INLINE void tl_lock_thread_quick_end(tl_lock_thread *thread)
+{
+    tl_span_thread *spans = TL_MINE(tl_this_thread);
+    if (spans)
+        TL_BUMP(spans->hidden, thread->cost);
+    tl_lock_thread_mark(thread, thread->idle);
+}
+
+/* The general path: the calling thread's state, up to date and marked busy. NULL in the middle of
+ * our own work, when memory is out, or if it has none and `create` is false. */
+tl_lock_thread *tl_lock_thread_claim(bool create);
+
+/* It ignores NULL. */
+void tl_lock_thread_release(tl_lock_thread *thread);
+
+TL_INLINE tl_cached_lock *tl_lock_cache_slot(tl_lock_thread *thread, const void *lock,
+                                             const void *site)
+{
+    uint64_t hash = ((uintptr_t)lock + (uintptr_t)site) * UINT64_C(0x9e3779b97f4a7c15);
+    return &thread->cache[hash >> (64 - TL_LOCK_CACHE_BITS)];
+}
+
+/* Locks that are named by their site share a slot with the rest of their page, as no page has both
+ * those and static ones. The address of a page's last byte is no lock's. */
+TL_INLINE const void *tl_lock_page(const void *lock)
+{
+    return (const void *)((uintptr_t)lock | 4095);
+}
+
+/* The thread's figures for a lock that it has lately taken at this site, or NULL. */
+TL_INLINE tl_lock_figures *tl_lock_figures_cached(tl_lock_thread *thread, const void *lock,
+                                                  const void *site)
+{
+    const tl_cached_lock *slot = tl_lock_cache_slot(thread, lock, site);
+    if (TL_LIKELY(TL_GET(slot->lock) == lock && slot->site == site))
+        return slot->figures;
+    slot = tl_lock_cache_slot(thread, tl_lock_page(lock), site);
+    return TL_GET(slot->lock) == tl_lock_page(lock) && slot->site == site ? slot->figures : NULL;
+}
+
+/* The same for any lock. NULL if `thread` is, or there is no room. */
+tl_lock_figures *tl_lock_figures_get(tl_lock_thread *thread, const tl_attempt *attempt);
+
+/* For a time that is a new extreme, or whose octave has no memory yet. */
+void tl_lock_times_widen(tl_lock_thread *thread, tl_lock_times *times, int64_t time);
+
+TL_INLINE void tl_lock_times_count(const tl_lock_thread *thread, tl_lock_times *times, int64_t time)
+{
+    unsigned bucket = tl_bucket_of((uint64_t)time);
+    tl_buckets_entry *octave =
+        (void *)(thread->journal + TL_OWN(times->octaves[bucket / TL_OCTAVE_BUCKETS]));
+    TL_BUMP(octave->counts[bucket % TL_OCTAVE_BUCKETS], 1);
+    TL_SET(times->squares, TL_OWN(times->squares) + (double)time * (double)time);
+    TL_BUMP(times->sum, time);
+}
+
+TL_INLINE void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, int64_t time)
+{
+    if (TL_LIKELY(time >= TL_OWN(times->min) && time <= TL_OWN(times->max) &&
+                  TL_OWN(times->octaves[tl_bucket_of((uint64_t)time) / TL_OCTAVE_BUCKETS])))
+        tl_lock_times_count(thread, times, time);
+    else
+        tl_lock_times_widen(thread, times, time);
+}
+
+/* Charges a wait that has just ended to the thread's spans and queues, if it has any. */
+void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures, uint64_t since,
+                         uint64_t until);
+
+/* Makes every thread look its locks up afresh. */
+void tl_locks_code_unloaded(void);
+
+/* Has every figure so far count as 0. */
+void tl_locks_forget(void);
+
+#endif
