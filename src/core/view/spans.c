@@ -38,6 +38,10 @@ static void add_metric(tl_section *section, const tl_run_span *span, const tl_sp
     tl_entry_set_spread(entry, &metric->spread, (double[]){metric->p50, metric->p90, metric->p99},
                         &metric->histogram);
     entry->note = metric->missing;
+    if (metric->uncounted > 0)
+        entry->note = tl_arena_format(section->arena, "measured in only %s of the %s calls",
+                                      tl_in_full(span->calls - metric->uncounted, "count").text,
+                                      tl_in_full(span->calls, "count").text);
     if (span->estimated || metric->coverage < 1)
         entry->estimated = TL_BIT(TL_STAT_VALUE) | TL_BIT(TL_STAT_SELF);
 }

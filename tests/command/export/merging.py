@@ -95,6 +95,60 @@ class Merge(unittest.TestCase):
         self.assertEqual(merged["heap"]["allocs"], 15)
         self.assertIn("the heap was measured in only 1 of the 2 runs", " ".join(merged["warnings"]))
 
+    def over_budget(self, rule):
+        (SCRATCH / "budgets").write_text(rule + "\n")
+        status = run(TALLY, "check", "merged.json", "--budgets", "budgets", status=None).returncode
+        self.assertIn(status, (0, 1), rule)
+        return status == 1
+
+    def test_a_cost_per_call_is_divided_by_the_calls_that_measured_it(self):
+        measured = run_of(spans=[span("work", None, [7] * 10, allocs=(50, 50))])
+        without = run_of(spans=[span("work", None, [7] * 990)])
+        failed = run_of(spans=[span("work", None, [7] * 300, allocs=(None, None))])
+        elsewhere = run_of(spans=[span("main", None, [900]), span("work", 0, [7] * 100)])
+        parts, chance = [measured, without, failed, measured, elsewhere], random.Random(5)
+        for _ in range(10):
+            chance.shuffle(parts)
+            merge(save("left.json", merge(*parts[:2])), save("right.json", merge(*parts[2:])))
+            self.assertEqual([self.over_budget(f"work allocs <= {most}") for most in (4.9, 5)], [True, False])
+        self.assertIn("measured in only 20 of the 1,310 calls", [row["note"] for row in rows("merged.json")])
+
+    def test_a_mean_time_is_divided_by_the_things_that_were_timed(self):
+        times = samples.spread([1000] * 10)
+        timed = run_of(locks=[{"name": "l", "acquired": 10, "hold": times}],
+                       queues=[{"name": "q", "sent": 10, "received": 10, "max_depth": 1, "wait": times}],
+                       tasks=[{"name": "t", "done": 10, "running": times}])
+        untimed = run_of(locks=[{"name": "l", "acquired": 990}], tasks=[{"name": "t", "done": 990}],
+                         queues=[{"name": "q", "sent": 990, "received": 990, "max_depth": 1}])
+        for first, second in itertools.permutations([timed, untimed]):
+            merge(save("pair.json", merge(first, second)), {**first, "label": "again"})
+            for rule in ("l hold", "q wait", "t running"):
+                self.assertEqual([self.over_budget(f"{rule} <= {most}ns") for most in (999, 1000)], [True, False], rule)
+
+    def test_a_benchmark_keeps_the_figures_that_only_some_runs_have(self):
+        full, bare = benchmark("b", [4, 4], 9, bytes_per_second=100), benchmark("b", [2] * 5)
+        del bare["per_step"]["allocs"]
+        [merged] = merge(run_of(benchmarks=[bare]), run_of(benchmarks=[full]))["benchmarks"]
+        self.assertEqual((merged["per_step"]["allocs"]["value"], merged["bytes_per_second"]), (9, 200))
+
+    def test_a_ratio_is_missing_if_a_run_measured_only_half_of_it(self):
+        def part(**totals):
+            ratio = {"numerator": "hits", "denominator": "tries"}
+            document = run_of(totals=totals, spans=[span("s", None, [1])])
+            document["metrics"]["rate"] = {"unit": "ratio", **ratio}
+            document["spans"][0]["metrics"].update(
+                {name: {"total": value, "self": value, **(ratio if name == "rate" else {})} for name, value in totals.items()})
+            return document
+
+        whole = part(hits=1, tries=4, rate=0.25)
+        for other, rate in ((part(hits=3, tries=4, rate=0.75), 0.5), (part(), 0.25), (part(hits=3), None)):
+            merged = merge(whole, other)
+            self.assertEqual((merged["totals"]["rate"], merged["spans"][0]["metrics"]["rate"]["total"]), (rate, rate))
+
+    def test_a_tasks_peak_is_the_greatest_and_not_the_sum(self):
+        parts = [run_of(tasks=[{"name": "t", "metrics": {"peak-bytes": n, "allocs": n}}]) for n in (3, 5)]
+        self.assertEqual(merge(*parts)["tasks"][0]["metrics"], {"peak-bytes": 5, "allocs": 8})
+
     def test_unlike_runs_are_refused_or_flagged(self):
         one, other = run_of(totals={"allocs": 1}), run_of()
         other["metrics"] = {"time": {"unit": "ns", "scope": "other"}}

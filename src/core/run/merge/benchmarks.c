@@ -1,13 +1,13 @@
 /* Costs per step do not add up. The workers of a benchmark's runs are pooled instead. */
 #include "core/base/index.h"
 #include "core/run/merge/combine.h"
-#include "core/run/refit.h"
+#include "core/run/reduce.h"
 #include "core/stats/sample.h"
 #include <math.h>
 
-typedef struct pool {
+typedef struct benchmark_pool {
     TL_LIST(tl_run_benchmark) members;
-} pool;
+} benchmark_pool;
 
 /* What the runs of one figure have in common. */
 typedef struct pooled {
@@ -34,7 +34,7 @@ static void add_figure(tl_arena *arena, tl_figure *into, pooled *so_far, const t
             TL_APPEND(arena, &into->samples, fmax(0, *sample));
 }
 
-static void pool_figure(tl_arena *arena, tl_figure *figure, const pool *p)
+static void pool_figure(tl_arena *arena, tl_figure *figure, const benchmark_pool *p)
 {
     pooled so_far = {false, NAN, NAN};
     TL_EACH(member, &p->members) {
@@ -43,21 +43,16 @@ static void pool_figure(tl_arena *arena, tl_figure *figure, const pool *p)
             add_figure(arena, figure, &so_far, from);
     }
     tl_sort(figure->samples.items, figure->samples.count);
-    tl_figure_refit(arena, figure);
-    if (isnan(figure->value))
-        return;
-    figure->why = NULL;
-    if (so_far.timed) {
-        figure->quality = figure->coverage < 1 ? TL_SCALED : TL_MEASURED;
-        return;
+    static const char differed[] = "the merged runs counted it differently";
+    /* One run's count may have been unsteady, and its range must not be lost. */
+    bool varied = !so_far.timed && so_far.low < so_far.high;
+    tl_figure_reduce(arena, figure, so_far.timed ? TL_NOISY_SAMPLES : TL_COUNTED_SAMPLES, differed);
+    if (varied) {
+        figure->low = so_far.low;
+        figure->high = so_far.high;
+        figure->quality = TL_UNSTEADY;
+        figure->why = differed;
     }
-    figure->low = so_far.low;
-    figure->high = so_far.high;
-    figure->quality = so_far.low == so_far.high ? TL_REPEATABLE : TL_UNSTEADY;
-    if (so_far.low == so_far.high)
-        figure->samples.count = 0;
-    else
-        figure->why = "the merged runs counted it differently";
 }
 
 static void pool_latency(tl_arena *arena, tl_run_benchmark *into, const tl_latency *from)
@@ -94,24 +89,33 @@ static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_ben
     }
 }
 
-/* The breakdowns by span, site and function stay those of the first member. */
-static tl_run_benchmark settle_pool(tl_arena *arena, const pool *p)
+/* The breakdowns by span, site and function stay those of the first member that has figures. */
+static tl_run_benchmark settle_pool(tl_arena *arena, const benchmark_pool *p)
 {
     const tl_run_benchmark *first = p->members.items;
+    TL_EACH(member, &p->members)
+        first = first->per_step.count ? first : member;
     tl_run_benchmark sum = *first;
     if (p->members.count == 1)
         return sum;
     sum.workers = 0;
+    sum.error = NULL;
     sum.latency = NULL;
+    sum.bytes_per_second = sum.items_per_second = NAN;
     sum.warnings = (tl_strings){0};
     sum.per_step.count = sum.per_step.capacity = 0;
     TL_EACH(member, &p->members)
         add_member(arena, &sum, member);
     TL_EACH(figure, &sum.per_step)
         pool_figure(arena, figure, p);
-    double faster = tl_benchmark_value(first, "time") / tl_benchmark_value(&sum, "time");
-    sum.bytes_per_second *= faster;
-    sum.items_per_second *= faster;
+    TL_EACH(member, &p->members) { /* a speed follows from any member's, and the new time */
+        double faster =
+            tl_benchmark_value(member, TL_METRIC_TIME) / tl_benchmark_value(&sum, TL_METRIC_TIME);
+        if (isnan(sum.bytes_per_second))
+            sum.bytes_per_second = member->bytes_per_second * faster;
+        if (isnan(sum.items_per_second))
+            sum.items_per_second = member->items_per_second * faster;
+    }
     return sum;
 }
 
@@ -119,16 +123,15 @@ void tl_combine_benchmarks(tl_run *into, const tl_merge_input *inputs, size_t co
 {
     tl_arena *arena = &into->arena;
     tl_index names = {.arena = arena};
-    TL_LIST(pool) pools = {0};
+    TL_LIST(benchmark_pool) pools = {0};
     for (size_t i = 0; i < count; i++) {
         TL_EACH(benchmark, &inputs[i].saved.run.benchmarks) {
-            size_t at = tl_index_of(&names, benchmark->name, 0);
-            if (at >= pools.count && !TL_PUSH(arena, &pools))
-                return;
-            TL_APPEND(arena, &pools.items[at].members, *benchmark);
+            benchmark_pool *pool = TL_INDEXED(&names, &pools, benchmark->name, 0);
+            if (pool)
+                TL_APPEND(arena, &pool->members, *benchmark);
         }
     }
     for (size_t i = 0; i < pools.count && !arena->failed; i++)
         TL_APPEND(arena, &into->benchmarks, settle_pool(arena, &pools.items[i]));
-    tl_growth_refit(into);
+    tl_growth_fit_all(into);
 }

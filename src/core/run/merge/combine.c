@@ -1,8 +1,8 @@
 #include "core/run/merge/combine.h"
 
 #include "core/base/strings.h"
+#include "core/run/merge/fields.h"
 #include "core/run/merge/runs.h"
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,53 +79,23 @@ static void check_stacks(tl_run *into, const tl_merge_input *inputs, size_t coun
     warn_if_partial(into, "the CPU profile", cpus, count);
 }
 
-static void keep_if_shared(const char **kept, const char *other)
-{
-    *kept = *kept && other && strcmp(*kept, other) == 0 ? *kept : NULL;
-}
-
-static void share_machine(tl_machine *kept, const tl_machine *other)
-{
-    keep_if_shared(&kept->host, other->host);
-    keep_if_shared(&kept->os, other->os);
-    keep_if_shared(&kept->kernel, other->kernel);
-    keep_if_shared(&kept->arch, other->arch);
-    keep_if_shared(&kept->cpu, other->cpu);
-    keep_if_shared(&kept->libc, other->libc);
-    keep_if_shared(&kept->governor, other->governor);
-    kept->cpus = kept->cpus == other->cpus ? kept->cpus : 0;
-    kept->virtual_machine |= other->virtual_machine;
-}
-
-static void share_program(tl_program *kept, const tl_program *other)
-{
-    keep_if_shared(&kept->name, other->name);
-    keep_if_shared(&kept->compiler, other->compiler);
-    keep_if_shared(&kept->tally, other->tally);
-    if (!kept->date || (other->date && strcmp(other->date, kept->date) < 0))
-        kept->date = other->date;
-}
-
 /* The sum claims only the origins that all its parts have in common. */
 static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t count)
 {
-    const tl_machine no_machine = {0};
-    const tl_program no_program = {0};
-    const tl_run *first = &inputs[0].saved.run;
+    static const tl_machine no_machine;
+    static const tl_program no_program;
+    tl_merger merger = {.index.arena = &into->arena};
     into->machine = tl_shape_new(&tl_machine_shape, &into->arena);
     into->program = tl_shape_new(&tl_program_shape, &into->arena);
-    if (!into->machine || !into->program)
-        return;
-    *into->machine = first->machine ? *first->machine : no_machine;
-    const tl_program *p = first->program ? first->program : &no_program;
-    *into->program = (tl_program){
-        .name = p->name, .compiler = p->compiler, .tally = p->tally, .exit_status = NAN};
-    into->label = first->label;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count && !into->arena.failed; i++) {
         const tl_run *run = &inputs[i].saved.run;
-        share_machine(into->machine, run->machine ? run->machine : &no_machine);
-        share_program(into->program, run->program ? run->program : &no_program);
-        keep_if_shared(&into->label, run->label);
+        tl_merge_fields(&merger, "machine", &tl_machine_shape, into->machine,
+                        run->machine ? run->machine : &no_machine, i == 0);
+        tl_merge_fields(&merger, "program", &tl_program_shape, into->program,
+                        run->program ? run->program : &no_program, i == 0);
+        into->label = i == 0 || tl_compare_text(into->label, run->label) == 0 ? run->label : NULL;
+        if (run->exact && tl_known_to_differ(into->exact->cpu_level, run->exact->cpu_level))
+            tl_merge_warn(into, "the parts were counted at different CPU levels");
     }
 }
 
@@ -148,7 +118,6 @@ int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_e
         return status;
     check_stacks(sum, inputs, count);
     tl_combine_benchmarks(sum, inputs, count);
-    tl_combine_code(sum, inputs, count);
     tl_combine_parts(into, inputs, count);
     describe_origin(sum, inputs, count);
     return sum->arena.failed ? tl_no_memory(err) : 0;

@@ -15,7 +15,6 @@ int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_e
 
 /* Its parts, which take the inputs as sorted. */
 void tl_combine_benchmarks(tl_run *into, const tl_merge_input *inputs, size_t count);
-void tl_combine_code(tl_run *into, const tl_merge_input *inputs, size_t count);
 void tl_combine_parts(tl_saved_run *into, const tl_merge_input *inputs, size_t count);
 
 void tl_merge_warn(tl_run *into, const char *warning);

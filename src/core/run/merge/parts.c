@@ -1,40 +1,34 @@
 /* What a merged run remembers of each input, so that reports can show the imbalance. */
-#include "core/base/index.h"
+#include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/run/merge/combine.h"
+#include "core/run/merge/spans.h"
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { KEPT_SPANS = 64, KEPT_BENCHMARKS = 1024 };
 
 /* A name occurs once on any path, so adding its spans counts nothing twice. */
-static tl_amounts time_by_name(tl_index *names, const tl_run_spans *spans)
+static tl_span_merger by_name(tl_arena *arena, const tl_run_spans *spans)
 {
-    tl_amounts times = {0};
-    TL_EACH(span, spans) {
-        double time = tl_span_total(span, "time");
-        size_t at = isnan(time) ? SIZE_MAX : tl_index_of(names, span->name, 0);
-        if (at < times.count)
-            times.items[at].value += time;
-        else if (at == times.count)
-            TL_APPEND(names->arena, &times, {span->name, time});
-    }
-    return times;
+    tl_span_merger merger = {.arena = arena, .flat = true, .brief = true};
+    tl_merger_add(&merger, spans);
+    return merger;
 }
 
-static int by_value(const void *left, const void *right)
+static int by_value(const void *left, const void *right, TL_UNUSED const void *context)
 {
     const tl_amount *a = left, *b = right;
-    return a->value != b->value ? (a->value < b->value) - (a->value > b->value)
-                                : strcmp(a->name, b->name);
+    return a->value != b->value ? TL_ORDER(b->value, a->value) : strcmp(a->name, b->name);
 }
 
 static tl_amounts costliest_spans(tl_run *run)
 {
-    tl_amounts times = time_by_name(&(tl_index){.arena = &run->arena}, &run->profile.spans);
-    if (times.count)
-        qsort(times.items, times.count, sizeof *times.items, by_value);
+    tl_span_merger names = by_name(&run->arena, &run->profile.spans);
+    tl_amounts times = {0};
+    TL_EACH(span, &names.spans)
+        if (!isnan(tl_span_total(span, TL_METRIC_TIME)))
+            TL_APPEND(&run->arena, &times, {span->name, tl_span_total(span, TL_METRIC_TIME)});
+    TL_SORT(&run->arena, &times, by_value);
     times.count = TL_MIN(times.count, KEPT_SPANS);
     return times;
 }
@@ -43,11 +37,13 @@ static tl_amounts costliest_spans(tl_run *run)
 static tl_amounts time_in(tl_arena *arena, const tl_amounts *chosen, const tl_run_spans *spans)
 {
     tl_arena scratch = {0};
-    tl_index names = {.arena = &scratch};
-    tl_amounts all = time_by_name(&names, spans), kept = {0};
-    for (size_t i = 0; all.count && i < chosen->count; i++) {
-        size_t at = tl_index_of(&names, chosen->items[i].name, 0);
-        TL_APPEND(arena, &kept, {chosen->items[i].name, at < all.count ? all.items[at].value : 0});
+    tl_span_merger names = by_name(&scratch, spans);
+    tl_amounts kept = {0};
+    for (size_t i = 0; spans->count && i < chosen->count; i++) {
+        int64_t at = tl_merger_find(&names, -1, chosen->items[i].name);
+        TL_APPEND(arena, &kept,
+                  {chosen->items[i].name,
+                   at < 0 ? 0 : tl_span_total(&names.spans.items[at], TL_METRIC_TIME)});
     }
     arena->failed |= scratch.failed;
     tl_arena_free(&scratch);
@@ -68,7 +64,7 @@ static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const t
         if (part.benchmark_time.count < KEPT_BENCHMARKS &&
             !TL_FIND(&part.benchmark_time, benchmark->name))
             TL_APPEND(arena, &part.benchmark_time,
-                      {benchmark->name, tl_benchmark_value(benchmark, "time")});
+                      {benchmark->name, tl_benchmark_value(benchmark, TL_METRIC_TIME)});
     return part;
 }
 

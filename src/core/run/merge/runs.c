@@ -1,43 +1,43 @@
 #include "core/run/merge/runs.h"
 
+#include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/json/write.h"
 #include "core/run/baseline.h"
-#include "core/run/merge/flow.h"
+#include "core/run/merge/fields.h"
 #include "core/run/merge/spans.h"
+#include "core/run/sites.h"
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
-typedef struct ranked {
+typedef struct digested_run {
     const tl_run *run;
     uint64_t digest;
-} ranked;
+} digested_run;
 
-static int by_digest(const void *left, const void *right)
+static int by_digest(const void *left, const void *right, TL_UNUSED const void *context)
 {
-    const ranked *a = left, *b = right;
-    return (a->digest > b->digest) - (a->digest < b->digest);
+    return TL_ORDER(((const digested_run *)left)->digest, ((const digested_run *)right)->digest);
 }
 
 /* Sums of fractions round, and lists keep the order of arrival. Taking the runs in an order that
  * comes from their contents makes both the same every time. */
-static ranked *in_fixed_order(tl_arena *arena, const tl_run *runs, size_t count)
+static digested_run *in_fixed_order(tl_arena *arena, const tl_run *runs, size_t count)
 {
-    ranked *order = tl_arena_alloc(arena, count, sizeof *order);
+    digested_run *order = tl_arena_alloc(arena, count, sizeof *order);
     tl_text json = {0};
     for (size_t i = 0; order && i < count; i++) {
         tl_run part = runs[i];
-        part.stacks = (tl_run_stacks){0};
+        part.stacks.cpu = NULL; /* they are long, and are sorted anyway */
         tl_text_truncate(&json, 0);
-        tl_json_write(&json, &tl_run_shape, &part);
+        if (count > 1)
+            tl_json_write(&json, &tl_run_shape, &part);
         order[i].run = &runs[i];
         order[i].digest = tl_hash_bytes(0, json.bytes, json.length);
     }
     arena->failed |= json.failed;
     tl_text_free(&json);
     if (order)
-        qsort(order, count, sizeof *order, by_digest);
+        tl_merge_sort(arena, order, count, sizeof *order, by_digest, NULL);
     return order;
 }
 
@@ -57,78 +57,147 @@ static void add_metrics(tl_run *into, const tl_run *from)
     }
 }
 
-static void add_totals(tl_run *into, const tl_run *from)
+static double amount_of(const tl_amounts *amounts, const char *name)
 {
-    TL_EACH(total, &from->totals) {
-        const tl_run_metric *metric = TL_FIND(&into->metrics, total->name);
-        tl_amount *sum = TL_FIND(&into->totals, total->name);
-        if (!sum)
-            TL_APPEND(&into->arena, &into->totals, *total);
-        else if (!metric || !metric->peak || isnan(sum->value) || isnan(total->value))
-            sum->value += total->value;
-        else
-            sum->value = TL_MAX(sum->value, total->value);
-    }
+    const tl_amount *amount = name ? TL_FIND(amounts, name) : NULL;
+    return amount ? amount->value : NAN;
 }
 
-static void settle_ratios(tl_run *run)
+static void settle_ratios(const tl_run *run, const tl_amounts *amounts)
 {
-    TL_EACH(total, &run->totals) {
-        const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
-        if (!metric || !metric->numerator || !metric->denominator)
+    TL_EACH(amount, amounts) {
+        const tl_run_metric *metric = TL_FIND(&run->metrics, amount->name);
+        if (!metric || !metric->numerator)
             continue;
-        double bottom = tl_run_total(run, metric->denominator);
-        total->value = bottom > 0 ? tl_run_total(run, metric->numerator) / bottom : NAN;
+        double bottom = amount_of(amounts, metric->denominator);
+        amount->value = bottom > 0 ? amount_of(amounts, metric->numerator) / bottom : NAN;
     }
 }
 
-/* A run leaves out the spans of its only thread, which stops being the only one. */
-static void add_profile(tl_run *into, const tl_run_profile *from, bool alone)
+/* A ratio means nothing if a run added to only one of its halves. */
+static void drop_lopsided_ratios(tl_run *into, const tl_run *from)
+{
+    TL_EACH(metric, &into->metrics) {
+        tl_amount *total = TL_FIND(&into->totals, metric->name);
+        if (total && metric->numerator &&
+            isnan(amount_of(&from->totals, metric->numerator)) !=
+                isnan(amount_of(&from->totals, metric->denominator))) {
+            total->value = NAN;
+            metric->missing = metric->missing ? metric->missing : TL_LOPSIDED_RATIO;
+        }
+    }
+}
+
+static int by_cost(const void *left, const void *right, TL_UNUSED const void *context)
+{
+    const tl_run_cost *a = left, *b = right;
+    int order = TL_ORDER(b->instructions, a->instructions);
+    order = order ? order : tl_compare_text(a->name, b->name);
+    order = order ? order : tl_compare_text(a->module, b->module);
+    order = order ? order : tl_compare_text(a->file, b->file);
+    return order ? order : TL_ORDER(a->line, b->line);
+}
+
+/* Adds all but the spans and the stacks. `tasks` counts those in the timeline so far. */
+static void add_run(tl_merger *merger, tl_run *into, const tl_run *from, bool first,
+                    uint64_t *tasks)
 {
     tl_run_profile *profile = &into->profile;
-    TL_EACH(thread, &from->threads) {
-        tl_run_thread copy = *thread;
-        if (!alone && from->threads.count == 1 && !copy.spans.count) {
-            tl_span_merger brief = {.arena = &into->arena, .brief = true};
-            tl_merger_add(&brief, &from->spans);
-            copy.spans = brief.spans;
-        }
-        TL_APPEND(&into->arena, &profile->threads, copy);
+    size_t events = profile->timeline ? profile->timeline->events.count : 0;
+    add_metrics(into, from);
+    tl_merge_fields(merger, "run", &tl_run_shape, into, from, first);
+    tl_baseline_merge(&into->arena, &profile->cpu_baseline, &from->profile.cpu_baseline);
+    for (uint64_t earlier = *tasks; profile->timeline && events < profile->timeline->events.count;
+         events++) {
+        uint64_t *task = &profile->timeline->events.items[events].task;
+        *task += *task ? earlier : 0;
+        *tasks = TL_MAX(*tasks, *task);
     }
-    profile->span_sample = TL_MAX(profile->span_sample, from->span_sample);
-    if (!profile->span_overhead.count)
-        profile->span_overhead = from->span_overhead;
-    tl_baseline_merge(&into->arena, &profile->cpu_baseline, &from->cpu_baseline);
-    tl_flow_merge(&into->arena, &profile->flow, &from->flow);
-    tl_timeline_merge(&into->arena, &profile->timeline, from->timeline);
-}
-
-static void add_warnings(tl_run *into, const tl_strings *warnings)
-{
-    for (size_t i = 0; i < warnings->count; i++)
-        if (!tl_list_find(&into->warnings, sizeof *warnings->items, warnings->items[i]))
-            TL_APPEND(&into->arena, &into->warnings, warnings->items[i]);
 }
 
 void tl_run_merge(tl_run *into, const tl_run *runs, size_t count)
 {
     tl_arena *arena = &into->arena;
-    const ranked *order = in_fixed_order(arena, runs, count);
+    const digested_run *order = in_fixed_order(arena, runs, count);
     tl_run_stacks *stacks = tl_arena_alloc(arena, count, sizeof *stacks);
-    if (!order || !stacks)
-        return;
-    tl_span_merger merger = {.arena = arena};
-    for (size_t i = 0; i < count; i++) {
-        const tl_run *from = order[i].run;
-        add_metrics(into, from);
-        add_totals(into, from);
-        add_profile(into, &from->profile, count == 1);
-        tl_merger_add(&merger, &from->profile.spans);
-        stacks[i] = from->stacks;
-        add_warnings(into, &from->warnings);
+    tl_merger merger = {.index.arena = arena, .run = into};
+    tl_span_merger spans = {.arena = arena};
+    uint64_t tasks = 0;
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        const tl_run_profile *from = &order[i].run->profile;
+        add_run(&merger, into, order[i].run, i == 0, &tasks);
+        tl_merger_add(&spans, &from->spans);
+        stacks[i] = order[i].run->stacks;
+        /* A run leaves out the spans of its only thread, which stops being the only one. */
+        if (count > 1 && from->threads.count == 1 && !from->threads.items[0].spans.count &&
+            !arena->failed) {
+            tl_span_merger brief = {.arena = arena, .brief = true};
+            tl_merger_add(&brief, &from->spans);
+            into->profile.threads.items[into->profile.threads.count - 1].spans = brief.spans;
+        }
     }
-    settle_ratios(into);
-    tl_spans_settle(&merger.spans);
-    into->profile.spans = merger.spans;
+    if (arena->failed)
+        return;
+    settle_ratios(into, &into->totals);
+    for (size_t i = 0; i < count; i++)
+        drop_lopsided_ratios(into, &runs[i]);
+    TL_EACH(task, &into->profile.flow.tasks)
+        settle_ratios(into, &task->metrics);
+    tl_spans_settle(&spans.spans);
+    into->profile.spans = spans.spans;
     tl_stacks_merge(arena, &into->stacks, stacks, count);
+    if (into->exact) {
+        TL_SORT(arena, &into->exact->functions, by_cost);
+        TL_SORT(arena, &into->exact->lines, by_cost);
+    }
+}
+
+static int by_size(const void *left, const void *right, TL_UNUSED const void *context)
+{
+    return TL_ORDER(((const tl_run_size_class *)left)->up_to,
+                    ((const tl_run_size_class *)right)->up_to);
+}
+
+static int by_name(const void *left, const void *right, TL_UNUSED const void *context)
+{
+    return strcmp(((const tl_run_pool *)left)->name, ((const tl_run_pool *)right)->name);
+}
+
+/* A part that is missing is left out, unless all are. Only the largest heap was at its peak. */
+void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *all, size_t count)
+{
+    tl_merger merger = {.index.arena = arena};
+    tl_run_stacks sum = {0}, missing = {0};
+    size_t largest_from = 0, largest_to = 0; /* its sites */
+    for (size_t i = 0; i < count && !arena->failed; i++) {
+        tl_run_stacks part = all[i];
+        if (part.heap && part.heap->missing) {
+            missing.heap = part.heap;
+            part.heap = NULL;
+        }
+        if (part.cpu && part.cpu->missing) {
+            missing.cpu = part.cpu;
+            part.cpu = NULL;
+        }
+        if (part.heap &&
+            (!sum.heap || part.heap->peak_bytes > fmax(sum.heap->peak_bytes, -INFINITY))) {
+            largest_from = sum.heap ? sum.heap->sites.count : 0;
+            largest_to = largest_from + part.heap->sites.count;
+        }
+        tl_merge_fields(&merger, "stacks", &tl_stacks_shape, &sum, &part, i == 0);
+    }
+    if (sum.heap) {
+        for (size_t i = 0; i < sum.heap->sites.count; i++)
+            if (i < largest_from || i >= largest_to)
+                sum.heap->sites.items[i].peak_bytes = 0;
+        TL_SORT(arena, &sum.heap->sizes, by_size);
+        TL_SORT(arena, &sum.heap->pools, by_name);
+        tl_sites_settle(&sum.heap->sites);
+    }
+    if (sum.cpu)
+        tl_sites_settle(&sum.cpu->stacks);
+    missing.heap = sum.heap ? NULL : missing.heap;
+    missing.cpu = sum.cpu ? NULL : missing.cpu;
+    tl_merge_fields(&merger, "stacks", &tl_stacks_shape, &sum, &missing, false);
+    *into = sum;
 }

@@ -4,9 +4,8 @@
 
 #include "core/run/run.h"
 
-/* Fills an empty run with the sum of the metrics, totals, spans, threads, heaps, CPU samples and
- * warnings of `runs`. Their order makes no difference. A total that any run has as missing is
- * missing, and peaks give their greatest. Benchmarks, exact profiles and origins are left out.
+/* Fills an empty run with the sum of `runs`. Their order makes no difference. A total that any run
+ * has as missing is missing, and peaks give their greatest. Benchmarks and origins are left out.
  *
  * `into` shares text and frames with `runs`, so free them after it. Failure shows in its arena. */
 void tl_run_merge(tl_run *into, const tl_run *runs, size_t count);

@@ -1,56 +1,40 @@
 #include "core/run/merge/spans.h"
 
-#include "core/base/strings.h"
+#include "core/run/metric.h"
 #include <math.h>
 #include <string.h>
 
-static size_t *slot_of(const tl_span_merger *merger, int64_t parent, const char *name)
-{
-    uint64_t hash = (uint64_t)parent * UINT64_C(0x9e3779b97f4a7c15);
-    hash = tl_hash_bytes(hash, name, strlen(name));
-    for (hash ^= hash >> 32;; hash++) {
-        size_t *slot = &merger->slots[hash & (merger->slot_count - 1)];
-        if (!*slot)
-            return slot;
-        const tl_run_span *span = &merger->spans.items[*slot - 1];
-        if (span->parent == parent && strcmp(span->name, name) == 0)
-            return slot;
-    }
-}
-
 int64_t tl_merger_find(const tl_span_merger *merger, int64_t parent, const char *name)
 {
-    return merger->slots ? (int64_t)*slot_of(merger, parent, name) - 1 : -1;
-}
-
-static bool make_room(tl_span_merger *merger)
-{
-    if (2 * merger->spans.count < merger->slot_count)
-        return true;
-    size_t count = TL_MAX(16, 4 * merger->slot_count);
-    size_t *slots = tl_arena_alloc(merger->arena, count, sizeof *slots);
-    if (!slots)
-        return false;
-    merger->slots = slots;
-    merger->slot_count = count;
-    for (size_t i = 0; i < merger->spans.count; i++)
-        *slot_of(merger, merger->spans.items[i].parent, merger->spans.items[i].name) = i + 1;
-    return true;
+    int64_t at = tl_index_find(&merger->index, name, (uint64_t)parent);
+    return at < (int64_t)merger->spans.count ? at
+                                             : -1; /* memory may have run out between the two */
 }
 
 static tl_run_span *find_or_add(tl_span_merger *merger, int64_t parent, const char *name)
 {
-    if (!make_room(merger))
-        return NULL;
-    size_t *slot = slot_of(merger, parent, name);
-    if (*slot)
-        return &merger->spans.items[*slot - 1];
-    tl_run_span *span = TL_PUSH(merger->arena, &merger->spans);
-    if (span) {
-        *span = (tl_run_span){.name = tl_arena_copy(merger->arena, name), .parent = parent};
-        *slot = merger->spans.count;
-    }
+    int64_t at = tl_merger_find(merger, parent, name);
+    if (at >= 0)
+        return &merger->spans.items[at];
+    name = tl_arena_copy(merger->arena, name);
+    merger->index.arena = merger->arena;
+    tl_run_span *span = TL_INDEXED(&merger->index, &merger->spans, name, (uint64_t)parent);
+    if (span)
+        *span = (tl_run_span){.name = name, .parent = parent};
     return span;
+}
+
+/* How many of some calls a metric's total leaves out. A metric that is not there leaves out all. */
+static double uncounted_of(const tl_span_metric *metric, double calls)
+{
+    return !metric || isnan(metric->total) ? calls : metric->uncounted > 0 ? metric->uncounted : 0;
+}
+
+static void set_uncounted(tl_span_metric *metric, double calls)
+{
+    bool matters = calls > 0 && !isnan(metric->total) && !metric->peak && !metric->numerator &&
+                   !tl_is_wait_metric(metric->name);
+    metric->uncounted = matters ? calls : NAN;
 }
 
 static double combine(double a, double b, bool peak)
@@ -74,6 +58,7 @@ static void add_metric(const tl_span_merger *merger, tl_run_span *span, const tl
 {
     tl_arena *arena = merger->arena;
     tl_span_metric *into = TL_FIND(&span->metrics, from->name);
+    double uncounted = uncounted_of(into, span->calls) + uncounted_of(from, calls);
     if (into) {
         into->total = combine(into->total, from->total, into->peak);
         into->self = combine(into->self, from->self, into->peak);
@@ -89,6 +74,8 @@ static void add_metric(const tl_span_merger *merger, tl_run_span *span, const tl
         into->missing = tl_arena_copy(arena, from->missing);
         into->histogram = (tl_histogram){0};
     }
+    if (into)
+        set_uncounted(into, uncounted);
     if (into && !merger->brief)
         tl_histogram_merge(arena, &into->histogram, &from->histogram);
 }
@@ -103,7 +90,8 @@ static tl_amounts copy_amounts(tl_arena *arena, const tl_amounts *from)
 
 static double duration(const tl_run_call *call)
 {
-    return call->metrics.count ? call->metrics.items[0].value : 0;
+    const tl_amount *time = TL_FIND(&call->metrics, TL_METRIC_TIME);
+    return time ? time->value : 0;
 }
 
 static double recency(const tl_run_call *call)
@@ -132,6 +120,11 @@ static void add_span(const tl_span_merger *merger, tl_run_span *into, const tl_r
 {
     TL_EACH(metric, &from->metrics)
         add_metric(merger, into, metric, from->calls);
+    for (size_t i = 0; into->metrics.count > from->metrics.count && i < into->metrics.count; i++) {
+        tl_span_metric *metric = &into->metrics.items[i];
+        if (!TL_FIND(&from->metrics, metric->name))
+            set_uncounted(metric, uncounted_of(metric, into->calls) + from->calls);
+    }
     into->calls += from->calls;
     into->recursive += from->recursive;
     into->unfinished += from->unfinished;
@@ -171,6 +164,11 @@ static void settle(const tl_run_span *span, tl_span_metric *metric)
     if (top && bottom) {
         metric->total = quotient(tl_span_total(span, top), tl_span_total(span, bottom));
         metric->self = quotient(tl_span_self(span, top), tl_span_self(span, bottom));
+        if (!isnan(metric->total) && uncounted_of(TL_FIND(&span->metrics, top), 0) !=
+                                         uncounted_of(TL_FIND(&span->metrics, bottom), 0)) {
+            metric->total = metric->self = NAN;
+            metric->missing = TL_LOPSIDED_RATIO;
+        }
     }
     metric->p50 = tl_span_quantile(metric, 0.5);
     metric->p90 = tl_span_quantile(metric, 0.9);
@@ -203,5 +201,5 @@ double tl_span_per_call(const tl_run_span *span, const char *metric)
     const tl_span_metric *found = TL_FIND(&span->metrics, metric);
     if (!found || found->peak || found->numerator)
         return found ? found->total : NAN;
-    return quotient(found->total, span->calls - (found->uncounted > 0 ? found->uncounted : 0));
+    return quotient(found->total, span->calls - uncounted_of(found, 0));
 }

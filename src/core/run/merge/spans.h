@@ -2,7 +2,10 @@
 #ifndef TL_CORE_RUN_MERGE_SPANS_H
 #define TL_CORE_RUN_MERGE_SPANS_H
 
+#include "core/base/index.h"
 #include "core/run/profile.h"
+
+#define TL_LOPSIDED_RATIO "its two halves were not measured in the same runs"
 
 /* Start from {.arena = arena}. Everything added is copied there; failure shows in the arena. */
 typedef struct tl_span_merger {
@@ -10,7 +13,7 @@ typedef struct tl_span_merger {
     bool flat;  /* match by name alone, giving only roots */
     bool brief; /* leave out histograms and calls, so add only one tree */
     tl_run_spans spans;
-    size_t *slots, slot_count; /* a hash table of indexes, plus one */
+    tl_index index;
 } tl_span_merger;
 
 void tl_merger_add(tl_span_merger *merger, const tl_run_spans *spans);

@@ -1,0 +1,25 @@
+/* Adds one part of a run to another, field by field, as its shape describes it.
+ *
+ * Numbers are added, and one that is missing on either side is missing in the sum. A flag is set if
+ * either is, a string is the first that is known, and a list is appended. The table in fields.c has
+ * the exceptions, so a new part of a run that only adds up needs nothing here. */
+#ifndef TL_CORE_RUN_MERGE_FIELDS_H
+#define TL_CORE_RUN_MERGE_FIELDS_H
+
+#include "core/base/index.h"
+#include "core/run/run.h"
+
+/* Start from {.index.arena = arena}, and use one for all the parts of one sum. The sum shares text
+ * with its parts. Failure shows in the arena. */
+typedef struct tl_merger {
+    tl_index index;
+    TL_LIST(size_t) places; /* of each item in the index, its place in its list, plus one */
+    const tl_run *run;      /* describes the metrics; NULL will do if there are none */
+} tl_merger;
+
+/* `key` is the one that the run file has the object, or its list, under. For the first part, `into`
+ * is as tl_shape_new makes it. */
+void tl_merge_fields(tl_merger *merger, const char *key, const tl_shape *shape, void *into,
+                     const void *from, bool first);
+
+#endif
