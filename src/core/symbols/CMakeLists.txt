@@ -1,7 +1,12 @@
 target_sources(tally_support PRIVATE fold.c)
 if(TALLY_PLATFORM STREQUAL linux)
-  # libdw is loaded at run time, and libdw.h declares what is used of it, so nothing is needed here.
+  # Only the headers are needed, since libdw is loaded at run time.
+  include(CheckIncludeFile)
+  check_include_file(elfutils/libdwfl.h TALLY_HAVE_LIBDW)
+endif()
+if(TALLY_HAVE_LIBDW)
   target_sources(tally_support PRIVATE frames.c libdw.c modules.c symbols.c)
 else()
+  message(STATUS "Building without libdw's headers (libdw-dev): functions will have no names")
   target_sources(tally_support PRIVATE symbols_absent.c)
 endif()

@@ -1,66 +1,66 @@
 /* Inlined calls, from the tree of scopes around an address. */
 #include "core/symbols/modules.h"
 
-enum { MAX_NESTING = 64, TAG_CLASS = 0x02, TAG_STRUCTURE = 0x13, TAG_NAMESPACE = 0x39 };
+enum { MAX_NESTING = 64 };
 
 typedef struct {
     const tl_libdw *dw;
     uint64_t address;
-    tl_dw_die calls[MAX_NESTING]; /* the inlined calls around it, outermost first */
+    Dwarf_Die calls[MAX_NESTING]; /* the inlined calls around it, outermost first */
     size_t count;
 } search;
 
-static bool descend(search *s, tl_dw_die *parent, unsigned depth)
+static bool descend(search *s, Dwarf_Die *parent, unsigned depth)
 {
-    tl_dw_die child;
+    Dwarf_Die child;
     if (depth == MAX_NESTING || s->dw->dwarf_child(parent, &child) != 0)
         return false;
     do {
         int tag = s->dw->dwarf_tag(&child);
         if (s->dw->dwarf_haspc(&child, s->address) > 0) {
-            if (tag == TL_DW_TAG_INLINED)
+            if (tag == DW_TAG_inlined_subroutine)
                 s->calls[s->count++] = child;
             descend(s, &child, depth + 1);
             return true;
         }
         /* These have no addresses, but may hold functions that do. */
-        if ((tag == TAG_NAMESPACE || tag == TAG_CLASS || tag == TAG_STRUCTURE) &&
+        if ((tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type) &&
             descend(s, &child, depth + 1))
             return true;
     } while (s->dw->dwarf_siblingof(&child, &child) == 0);
     return false;
 }
 
-static const char *text_of(const tl_libdw *dw, tl_dw_die *die, unsigned name)
+static const char *text_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name)
 {
-    tl_dw_attribute attribute;
+    Dwarf_Attribute attribute;
     /* cppcheck-suppress returnDanglingLifetime ; the string is the file's, not the attribute's */
     return dw->dwarf_formstring(dw->dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool number_of(const tl_libdw *dw, tl_dw_die *die, unsigned name, uint64_t *number)
+static bool number_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name, uint64_t *number)
 {
-    tl_dw_attribute attribute;
+    Dwarf_Attribute attribute;
     return dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &attribute), number) == 0;
 }
 
-static const char *callee_of(tl_symbols *symbols, tl_dw_die *call)
+static const char *callee_of(tl_symbols *symbols, Dwarf_Die *call)
 {
-    const char *mangled = text_of(&symbols->dw, call, TL_DW_AT_LINKAGE_NAME);
+    const char *mangled = text_of(&symbols->dw, call, DW_AT_linkage_name);
     return mangled ? tl_symbols_readable(symbols, mangled)
-                   : text_of(&symbols->dw, call, TL_DW_AT_NAME);
+                   : text_of(&symbols->dw, call, DW_AT_name);
 }
 
-static tl_frame site_of(tl_symbols *symbols, tl_dw_die *unit, tl_dw_die *call)
+static tl_frame site_of(tl_symbols *symbols, Dwarf_Die *unit, Dwarf_Die *call)
 {
     const tl_libdw *dw = &symbols->dw;
     tl_frame site = {0};
     uint64_t number;
-    void *files;
+    Dwarf_Files *files;
     size_t file_count;
-    if (number_of(dw, call, TL_DW_AT_CALL_LINE, &number))
+    if (number_of(dw, call, DW_AT_call_line, &number))
         site.line = (unsigned)number;
-    if (number_of(dw, call, TL_DW_AT_CALL_FILE, &number) &&
+    if (number_of(dw, call, DW_AT_call_file, &number) &&
         dw->dwarf_getsrcfiles(unit, &files, &file_count) == 0)
         site.file =
             tl_symbols_source(symbols, unit, dw->dwarf_filesrc(files, (size_t)number, NULL, NULL));
@@ -79,7 +79,7 @@ size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offse
     if (unit) {
         descend(&s, unit->unit, 0);
         while (s.count > 0 && count < capacity) {
-            tl_dw_die *call = &s.calls[--s.count];
+            Dwarf_Die *call = &s.calls[--s.count];
             frame.function = callee_of(symbols, call);
             frames[count++] = frame;
             frame = site_of(symbols, unit->unit, call);

@@ -14,7 +14,7 @@
 
 int tl_libdw_load(tl_libdw *dw, tally_error *err)
 {
-#define SYMBOL(result, name, ...) {#name, &dw->name},
+#define SYMBOL(name) {#name, &dw->name},
     const tl_symbol symbols[] = {TL_LIBDW_FUNCTIONS(SYMBOL)};
     return tl_library_load("libdw.so.1", "libdw1", symbols, TL_COUNT(symbols), err);
 }
@@ -32,7 +32,7 @@ bool tl_libdw_has_room(tl_libdw *dw, uint64_t file_size)
     return !dw->is_starved;
 }
 
-static int open_by_build_id(const tl_libdw *dw, void *module, char *path)
+static int open_by_build_id(const tl_libdw *dw, Dwfl_Module *module, char *path)
 {
     const unsigned char *id;
     uint64_t address;
@@ -80,7 +80,7 @@ static int open_by_link(const char *file, const char *link, uint32_t crc, char *
 }
 
 /* libdw asks for the module's debug file, and then, with no CRC, for any dwz file that it names. */
-static int find_debug_file(void *module, void **user, TL_UNUSED const char *name,
+static int find_debug_file(Dwfl_Module *module, void **user, TL_UNUSED const char *name,
                            TL_UNUSED uint64_t base, const char *file, const char *link,
                            uint32_t crc, char **found)
 {
@@ -99,4 +99,4 @@ static int find_debug_file(void *module, void **user, TL_UNUSED const char *name
     return fd;
 }
 
-const tl_dw_callbacks tl_libdw_local_callbacks = {.find_debuginfo = find_debug_file};
+const Dwfl_Callbacks tl_libdw_local_callbacks = {.find_debuginfo = find_debug_file};

@@ -64,7 +64,7 @@ static void list_functions(tl_symbols *symbols, tl_module *module)
 static void list_units(tl_symbols *symbols, tl_module *module)
 {
     const tl_libdw *dw = &symbols->dw;
-    for (tl_dw_die *unit = NULL;
+    for (Dwarf_Die *unit = NULL;
          (unit = dw->dwfl_module_nextcu(module->handle, unit, &module->bias));) {
         uint64_t base, start, end;
         for (ptrdiff_t at = 0; (at = dw->dwarf_ranges(unit, at, &base, &start, &end)) > 0;)

@@ -10,7 +10,7 @@
 typedef struct {
     uint64_t start, end;
     const char *name; /* a function's */
-    tl_dw_die *unit;
+    Dwarf_Die *unit;
     int rank;         /* among names for one address, the highest is shown */
     bool is_readable; /* the name has been demangled */
 } tl_range;
@@ -19,8 +19,9 @@ typedef TL_LIST(tl_range) tl_ranges;
 
 typedef struct {
     const char *path;
-    void *session, *handle; /* libdw's; NULL if the file could not be read */
-    uint64_t bias;          /* an address less what the debug information calls it */
+    Dwfl *session;
+    Dwfl_Module *handle; /* NULL if the file could not be read */
+    uint64_t bias;       /* an address less what the debug information calls it */
     tl_ranges functions, units;
 } tl_module;
 
@@ -41,6 +42,6 @@ tl_module *tl_module_get(tl_symbols *symbols, const char *path);
 tl_range *tl_range_find(const tl_ranges *ranges, uint64_t address);
 
 /* A source file's path, made absolute with its unit's directory. */
-const char *tl_symbols_source(tl_symbols *symbols, tl_dw_die *unit, const char *file);
+const char *tl_symbols_source(tl_symbols *symbols, Dwarf_Die *unit, const char *file);
 
 #endif

@@ -60,14 +60,14 @@ const char *tl_symbols_readable(tl_symbols *symbols, const char *name)
     return name;
 }
 
-const char *tl_symbols_source(tl_symbols *symbols, tl_dw_die *unit, const char *file)
+const char *tl_symbols_source(tl_symbols *symbols, Dwarf_Die *unit, const char *file)
 {
     if (!file || file[0] == '/')
         return file;
     if (file != symbols->latest_file) {
-        tl_dw_attribute attribute;
+        Dwarf_Attribute attribute;
         const char *folder = symbols->dw.dwarf_formstring(
-            symbols->dw.dwarf_attr_integrate(unit, TL_DW_AT_COMP_DIR, &attribute));
+            symbols->dw.dwarf_attr_integrate(unit, DW_AT_comp_dir, &attribute));
         symbols->latest_file = file;
         symbols->latest_path = folder && folder[0] == '/'
                                    ? tl_arena_format(&symbols->arena, "%s/%s", folder, file)
@@ -94,7 +94,7 @@ tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offse
         return (tl_frame){0};
     tl_frame frame = {.function = find_function(symbols, opened, offset)};
     const tl_range *unit = tl_range_find(&opened->units, offset - opened->bias);
-    void *row = unit ? symbols->dw.dwarf_getsrc_die(unit->unit, offset - opened->bias) : NULL;
+    Dwarf_Line *row = unit ? symbols->dw.dwarf_getsrc_die(unit->unit, offset - opened->bias) : NULL;
     int line = 0;
     if (row && symbols->dw.dwarf_lineno(row, &line) == 0) {
         frame.file =
@@ -126,7 +126,7 @@ static const unwind_index *find_index(const tl_libdw *dw, const tl_module *modul
 {
     uint64_t bias;
     size_t count = 0, size = 0;
-    void *elf = dw->dwfl_module_getelf(module->handle, &bias);
+    Elf *elf = dw->dwfl_module_getelf(module->handle, &bias);
     const char *file = elf ? dw->elf_rawfile(elf, &size) : NULL;
     if (!file || dw->elf_getphdrnum(elf, &count) != 0)
         return NULL;

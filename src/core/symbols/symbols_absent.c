@@ -1,4 +1,4 @@
-/* Stands in for libdw away from Linux, and knows no names. */
+/* Stands in for libdw away from Linux, and in a build without its headers. It knows no names. */
 #include "core/base/memory.h"
 #include "core/base/platform.h"
 #include "core/base/strings.h"
@@ -25,6 +25,9 @@ void tl_symbols_close(tl_symbols *symbols)
 
 const char *tl_symbols_why(TL_UNUSED const tl_symbols *symbols)
 {
+    if (TL_ON_LINUX)
+        return "tally was built without libdw's headers; install them (Debian package libdw-dev) "
+               "and build it again";
     return TL_NEEDS_LINUX("reading debug information");
 }
 
