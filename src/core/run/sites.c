@@ -14,9 +14,8 @@ enum { WHOLE_STACKS = 2000, TRIMMED_DEPTH = 3 };
 static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
 {
     int order = ORDER(a->line, b->line);
-    order = order ? order : tl_compare_text(a->function, b->function);
+    order = order ? order : tl_frame_compare_functions(a, b);
     order = order ? order : tl_compare_text(a->file, b->file);
-    order = order ? order : tl_compare_text(a->module, b->module);
     order = order ? order : tl_compare_text(a->address, b->address);
     return order ? order : a->inlined - b->inlined;
 }
@@ -148,9 +147,13 @@ void tl_site_detach(tl_arena *arena, tl_run_site *site)
     site->frames = (tl_run_frames){0};
     site->span = tl_arena_copy(arena, site->span);
     site->pool = tl_arena_copy(arena, site->pool);
-    TL_EACH(frame, &shared)
-        TL_APPEND(arena, &site->frames,
-                  {tl_arena_copy(arena, frame->function), tl_arena_copy(arena, frame->file),
-                   frame->line, tl_arena_copy(arena, frame->module),
-                   tl_arena_copy(arena, frame->address), frame->inlined});
+    TL_EACH(frame, &shared) {
+        tl_run_frame copy = *frame;
+        copy.function = tl_arena_copy(arena, frame->function);
+        copy.file = tl_arena_copy(arena, frame->file);
+        copy.module = tl_arena_copy(arena, frame->module);
+        copy.address = tl_arena_copy(arena, frame->address);
+        copy.start_file = tl_arena_copy(arena, frame->start_file);
+        TL_APPEND(arena, &site->frames, copy);
+    }
 }

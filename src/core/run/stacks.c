@@ -1,5 +1,7 @@
 #include "core/run/stacks.h"
 
+#include "core/base/strings.h"
+
 static const tl_field frame_fields[] = {
     TL_FIELD(tl_run_frame, function, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_run_frame, file, TL_STRING),
@@ -7,8 +9,24 @@ static const tl_field frame_fields[] = {
     TL_FIELD(tl_run_frame, module, TL_STRING),
     TL_FIELD(tl_run_frame, address, TL_STRING),
     TL_FIELD(tl_run_frame, inlined, TL_BOOLEAN),
+    TL_FIELD(tl_run_frame, start_file, TL_STRING),
+    TL_FIELD(tl_run_frame, start_line, TL_INTEGER),
 };
 static const tl_shape frame_shape = TL_SHAPE(tl_run_frame, frame_fields);
+
+/* NULL where the definition is unknown, as in older runs: `file` alone can vary in one function. */
+static const char *defining_file(const tl_run_frame *frame)
+{
+    return frame->start_file || !frame->start_line ? frame->start_file : frame->file;
+}
+
+int tl_frame_compare_functions(const tl_run_frame *a, const tl_run_frame *b)
+{
+    int order = tl_compare_text(a->function, b->function);
+    order = order ? order : tl_compare_text(a->module, b->module);
+    order = order ? order : tl_compare_text(defining_file(a), defining_file(b));
+    return order ? order : (a->start_line > b->start_line) - (a->start_line < b->start_line);
+}
 
 static const tl_field site_fields[] = {
     TL_FIELD(tl_run_site, frames, TL_ARRAY, TL_ALWAYS, &frame_shape),

@@ -12,7 +12,13 @@ typedef struct tl_run_frame {
     const char *module;  /* the file name of the program or library */
     const char *address; /* of the call, in hex, as addr2line takes it; only if there is no line */
     bool inlined;        /* into the next frame */
+    /* Where the function is defined. The file is given only where it is not `file`. */
+    const char *start_file;
+    uint64_t start_line;
 } tl_run_frame;
+
+/* Orders frames by their functions. 0 means one function, and not merely one name. */
+int tl_frame_compare_functions(const tl_run_frame *a, const tl_run_frame *b);
 
 typedef TL_LIST(tl_run_frame) tl_run_frames;
 

@@ -1,11 +1,11 @@
-target_sources(tally_support PRIVATE fold.c)
+target_sources(tally_support PRIVATE copies.c fold.c)
 if(TALLY_PLATFORM STREQUAL linux)
   # Only the headers are needed, since libdw is loaded at run time.
   include(CheckIncludeFile)
   check_include_file(elfutils/libdwfl.h TALLY_HAVE_LIBDW)
 endif()
 if(TALLY_HAVE_LIBDW)
-  target_sources(tally_support PRIVATE frames.c libdw.c modules.c symbols.c)
+  target_sources(tally_support PRIVATE frames.c libdw.c modules.c symbols.c unwind_index.c)
 else()
   message(STATUS "Building without libdw's headers (libdw-dev): functions will have no names")
   target_sources(tally_support PRIVATE symbols_absent.c)

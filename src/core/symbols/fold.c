@@ -58,14 +58,24 @@ static const char *label_of(tl_symbols *symbols, const char *module, uint64_t of
     return latest->label;
 }
 
-static void add(tl_cost *costs, size_t *count, tl_cost cost, bool by_line)
+static void add_line(tl_costs *costs, tl_cost cost)
 {
-    tl_cost *last = *count ? &costs[*count - 1] : NULL;
-    if (last && last->name == cost.name && last->module == cost.module &&
-        (!by_line || (last->file == cost.file && last->line == cost.line)))
+    tl_cost *last = costs->line_count ? &costs->lines[costs->line_count - 1] : NULL;
+    if (last && last->name == cost.name && last->module == cost.module && last->file == cost.file &&
+        last->line == cost.line)
         last->instructions += cost.instructions;
     else
-        costs[(*count)++] = cost;
+        costs->lines[costs->line_count++] = cost;
+}
+
+/* Neighbours can have one name, so `is_same_symbol` says whether the latest one goes on. */
+static void add_function(tl_costs *costs, tl_cost cost, bool is_same_symbol)
+{
+    tl_cost *last = costs->function_count ? &costs->functions[costs->function_count - 1] : NULL;
+    if (last && is_same_symbol && last->name == cost.name && last->module == cost.module)
+        last->instructions += cost.instructions;
+    else
+        costs->functions[costs->function_count++] = cost;
 }
 
 int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *profile)
@@ -80,6 +90,7 @@ int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *
     costs->lines = costs->functions + count;
 
     nameless latest = {0};
+    uint64_t latest_symbol = 0;
     for (const tl_exact_address *at = profile->addresses; at < profile->addresses + count; at++) {
         const char *module = profile->modules[at->module];
         tl_frame frame = tl_symbols_find(symbols, module, at->offset);
@@ -90,9 +101,12 @@ int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *
             tl_costs_release(costs);
             return -ENOMEM;
         }
-        add(costs->functions, &costs->function_count, cost, false);
         if (cost.file)
-            add(costs->lines, &costs->line_count, cost, true);
+            add_line(costs, cost);
+        else
+            cost.file = frame.start_file;
+        add_function(costs, cost, frame.start == latest_symbol);
+        latest_symbol = frame.start;
     }
     costs->function_count = rank(costs->functions, costs->function_count);
     costs->line_count = rank(costs->lines, costs->line_count);

@@ -1,4 +1,4 @@
-/* Inlined calls, from the tree of scopes around an address. */
+/* Inlined calls, and where each function is defined, from the tree of scopes around an address. */
 #include "core/symbols/modules.h"
 
 enum { MAX_NESTING = 64 };
@@ -6,11 +6,21 @@ enum { MAX_NESTING = 64 };
 typedef struct {
     const tl_libdw *dw;
     uint64_t address;
-    Dwarf_Die calls[MAX_NESTING]; /* the inlined calls around it, outermost first */
+    bool enters_functions;        /* even those that do not hold the address */
+    Dwarf_Die found[MAX_NESTING]; /* the function and its inlined calls, outermost first */
     size_t count;
-} search;
+} scope_search;
 
-static bool descend(search *s, Dwarf_Die *parent, unsigned depth)
+/* Whether a scope that does not hold the address may have a function within it that does. */
+static bool may_enclose(const scope_search *s, int tag)
+{
+    if (tag == DW_TAG_subprogram || tag == DW_TAG_lexical_block)
+        return s->enters_functions;
+    return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+           tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
+}
+
+static bool descend(scope_search *s, Dwarf_Die *parent, unsigned depth)
 {
     Dwarf_Die child;
     if (depth == MAX_NESTING || s->dw->dwarf_child(parent, &child) != 0)
@@ -18,17 +28,28 @@ static bool descend(search *s, Dwarf_Die *parent, unsigned depth)
     do {
         int tag = s->dw->dwarf_tag(&child);
         if (s->dw->dwarf_haspc(&child, s->address) > 0) {
-            if (tag == DW_TAG_inlined_subroutine)
-                s->calls[s->count++] = child;
+            if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine)
+                s->found[s->count++] = child;
             descend(s, &child, depth + 1);
             return true;
         }
-        /* These have no addresses, but may hold functions that do. */
-        if ((tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type) &&
-            descend(s, &child, depth + 1))
+        if (may_enclose(s, tag) && descend(s, &child, depth + 1))
             return true;
     } while (s->dw->dwarf_siblingof(&child, &child) == 0);
     return false;
+}
+
+/* With split DWARF the program holds only a skeleton, and the scopes are in a .dwo or .dwp file.
+ * gcc puts a lambda inside the function that defines it, so a second search looks there. */
+static void find_scopes(scope_search *s, Dwarf_Die *unit)
+{
+    uint8_t type = 0;
+    Dwarf_Die split = {0};
+    s->dw->dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+    Dwarf_Die *root = type == DW_UT_skeleton && split.addr ? &split : unit;
+    s->enters_functions = !descend(s, root, 0);
+    if (s->enters_functions)
+        descend(s, root, 0);
 }
 
 static const char *text_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name)
@@ -38,54 +59,64 @@ static const char *text_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name)
     return dw->dwarf_formstring(dw->dwarf_attr_integrate(die, name, &attribute));
 }
 
-static bool number_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name, uint64_t *number)
+static unsigned line_of(const tl_libdw *dw, Dwarf_Die *die, unsigned name)
 {
     Dwarf_Attribute attribute;
-    return dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &attribute), number) == 0;
+    Dwarf_Word line = 0;
+    dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &attribute), &line);
+    return (unsigned)line;
 }
 
-static const char *callee_of(tl_symbols *symbols, Dwarf_Die *call)
-{
-    const char *mangled = text_of(&symbols->dw, call, DW_AT_linkage_name);
-    return mangled ? tl_symbols_readable(symbols, mangled)
-                   : text_of(&symbols->dw, call, DW_AT_name);
-}
-
-static tl_frame site_of(tl_symbols *symbols, Dwarf_Die *unit, Dwarf_Die *call)
+/* A file's number belongs to the unit that holds the attribute, which after dwz or link-time
+ * optimisation is not the unit of the code. A split unit shares its skeleton's files. */
+static const char *file_of(tl_symbols *symbols, Dwarf_Die *unit, Dwarf_Die *die, unsigned name)
 {
     const tl_libdw *dw = &symbols->dw;
-    tl_frame site = {0};
-    uint64_t number;
+    Dwarf_Attribute attribute;
+    Dwarf_Word number;
+    Dwarf_Die holder;
     Dwarf_Files *files;
-    size_t file_count;
-    if (number_of(dw, call, DW_AT_call_line, &number))
-        site.line = (unsigned)number;
-    if (number_of(dw, call, DW_AT_call_file, &number) &&
-        dw->dwarf_getsrcfiles(unit, &files, &file_count) == 0)
-        site.file =
-            tl_symbols_source(symbols, unit, dw->dwarf_filesrc(files, (size_t)number, NULL, NULL));
-    return site;
+    uint8_t type;
+    if (dw->dwarf_formudata(dw->dwarf_attr_integrate(die, name, &attribute), &number) != 0 ||
+        dw->dwarf_cu_info(attribute.cu, NULL, &type, &holder, NULL, NULL, NULL, NULL) != 0 ||
+        dw->dwarf_getsrcfiles(type == DW_UT_split_compile ? unit : &holder, &files, NULL) != 0)
+        return NULL;
+    return tl_symbols_source(symbols, unit, dw->dwarf_filesrc(files, (size_t)number, NULL, NULL));
+}
+
+static const char *name_of(tl_symbols *symbols, Dwarf_Die *scope)
+{
+    const char *mangled = text_of(&symbols->dw, scope, DW_AT_linkage_name);
+    mangled = mangled ? mangled : text_of(&symbols->dw, scope, DW_AT_MIPS_linkage_name);
+    return mangled ? tl_symbols_readable(symbols, mangled)
+                   : text_of(&symbols->dw, scope, DW_AT_name);
 }
 
 size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offset, tl_frame *frames,
                          size_t capacity)
 {
+    const tl_libdw *dw = &symbols->dw;
     tl_frame frame = tl_symbols_find(symbols, module, offset);
-    const char *outermost = frame.function;
+    const char *symbol = frame.function;
     const tl_module *opened = tl_module_get(symbols, module);
-    search s = {.dw = &symbols->dw, .address = opened ? offset - opened->bias : 0};
-    const tl_range *unit = opened ? tl_range_find(&opened->units, s.address) : NULL;
+    scope_search s = {.dw = dw, .address = opened ? offset - opened->bias : 0};
+    const tl_range *range = opened ? tl_range_find(&opened->units, s.address) : NULL;
     size_t count = 0;
-    if (unit) {
-        descend(&s, unit->unit, 0);
-        while (s.count > 0 && count < capacity) {
-            Dwarf_Die *call = &s.calls[--s.count];
-            frame.function = callee_of(symbols, call);
-            frames[count++] = frame;
-            frame = site_of(symbols, unit->unit, call);
-        }
+    if (range)
+        find_scopes(&s, range->unit);
+    while (range && s.count > 0 && count < capacity) {
+        Dwarf_Die *scope = &s.found[--s.count];
+        bool is_inlined = dw->dwarf_tag(scope) == DW_TAG_inlined_subroutine;
+        frame.function = is_inlined || !symbol ? name_of(symbols, scope) : symbol;
+        frame.start_file = file_of(symbols, range->unit, scope, DW_AT_decl_file);
+        frame.start_line = line_of(dw, scope, DW_AT_decl_line);
+        frames[count++] = frame;
+        if (!is_inlined)
+            return count;
+        frame = (tl_frame){.function = symbol,
+                           .file = file_of(symbols, range->unit, scope, DW_AT_call_file),
+                           .line = line_of(dw, scope, DW_AT_call_line)};
     }
-    frame.function = outermost;
     if (count < capacity)
         frames[count++] = frame;
     return count;

@@ -11,7 +11,6 @@
 #define TL_LIBDW_FUNCTIONS(X)  \
     X(dwarf_attr_integrate)    \
     X(dwarf_child)             \
-    X(dwarf_cu_die)            \
     X(dwarf_cu_info)           \
     X(dwarf_filesrc)           \
     X(dwarf_formstring)        \

@@ -1,8 +1,12 @@
 #include "core/symbols/modules.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static int compare_ranges(const void *left, const void *right)
 {
@@ -44,19 +48,27 @@ static int rank_of(const char *name, const Elf64_Sym *symbol)
 static void list_functions(tl_symbols *symbols, tl_module *module)
 {
     int count = symbols->dw.dwfl_module_getsymtab(module->handle);
+    const char *source = NULL; /* a file's symbol comes before those of its static functions */
     for (int i = 1; i < count; i++) {
         Elf64_Sym symbol;
         uint64_t address;
         uint32_t section;
         const char *name = symbols->dw.dwfl_module_getsym_info(module->handle, i, &symbol, &address,
                                                                &section, NULL, NULL);
-        if (!name || !*name || section == SHN_UNDEF || !symbol.st_size)
+        if (!name)
             continue;
         int type = ELF64_ST_TYPE(symbol.st_info);
-        if (type == STT_FUNC || type == STT_GNU_IFUNC || type == STT_NOTYPE)
-            TL_APPEND(
-                &symbols->arena, &module->functions,
-                {address, address + symbol.st_size, name, NULL, rank_of(name, &symbol), false});
+        if (type == STT_FILE)
+            source = *name ? name : NULL;
+        if (!*name || section == SHN_UNDEF || !symbol.st_size ||
+            (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
+            continue;
+        TL_APPEND(&symbols->arena, &module->functions,
+                  {.start = address,
+                   .end = address + symbol.st_size,
+                   .name = name,
+                   .source = ELF64_ST_BIND(symbol.st_info) == STB_LOCAL ? source : NULL,
+                   .rank = rank_of(name, &symbol)});
     }
     sort_ranges(&module->functions);
 }
@@ -75,24 +87,106 @@ static void list_units(tl_symbols *symbols, tl_module *module)
     sort_ranges(&module->units);
 }
 
-static void open_module(tl_symbols *symbols, tl_module *module)
+bool tl_module_repeats_name(tl_symbols *symbols, tl_module *module, const char *name)
+{
+    if (!module->names.arena) {
+        module->names.arena = &symbols->arena;
+        TL_EACH(function, &module->functions) {
+            unsigned *count = TL_INDEXED(&module->names, &module->name_counts, function->name, 0);
+            if (count)
+                ++*count;
+        }
+    }
+    const unsigned *count = TL_INDEXED(&module->names, &module->name_counts, name, 0);
+    return count && *count > 1;
+}
+
+static const Elf64_Ehdr *vdso_image(void)
+{
+    return (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+}
+
+/* libdw reads only files. The section headers are the last part of the image. */
+static int open_vdso(void)
+{
+    const Elf64_Ehdr *image = vdso_image();
+    int fd = image ? (int)syscall(SYS_memfd_create, "vdso", 1 /* MFD_CLOEXEC */) : -1;
+    size_t size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
+    if (fd >= 0 && write(fd, image, size) != (ssize_t)size) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+/* On x86-64, some of the vDSO's functions only jump to one whose symbol was stripped. */
+static void name_jump_targets(tl_symbols *symbols, tl_module *module)
+{
+    enum { JUMP = 0xe9, JUMP_SIZE = 5, ENDBR_SIZE = 4 };
+    if (vdso_image()->e_machine != EM_X86_64)
+        return;
+    for (size_t i = 0, count = module->functions.count; i < count; i++) {
+        tl_range stub = module->functions.items[i];
+        uint64_t size = stub.end - stub.start;
+        if ((size != JUMP_SIZE && size != ENDBR_SIZE + JUMP_SIZE) ||
+            stub.end > vdso_image()->e_shoff)
+            continue;
+        const uint8_t *jump = (const uint8_t *)vdso_image() + stub.end - JUMP_SIZE;
+        int32_t distance;
+        memcpy(&distance, jump + 1, sizeof distance);
+        stub.start = stub.end + (uint64_t)(int64_t)distance;
+        stub.end = tl_module_unwind_range(&symbols->dw, module, stub.start).end;
+        if (*jump == JUMP)
+            TL_APPEND(&symbols->arena, &module->functions, stub);
+    }
+    sort_ranges(&module->functions);
+}
+
+/* Debug files are looked for beside `home`, with its links followed. */
+static void open_module(tl_symbols *symbols, tl_module *module, const char *home)
 {
     tl_libdw *dw = &symbols->dw;
+    bool is_vdso = strcmp(module->path, TL_VDSO) == 0;
+    int fd = is_vdso ? open_vdso() : open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat about;
-    if (stat(module->path, &about) != 0 || !tl_libdw_has_room(dw, (uint64_t)about.st_size))
+    if (fd < 0)
         return;
-    module->session = dw->dwfl_begin(&tl_libdw_local_callbacks);
-    if (!module->session)
+    if (fstat(fd, &about) == 0 && tl_libdw_has_room(dw, (uint64_t)about.st_size))
+        module->session = dw->dwfl_begin(&tl_libdw_local_callbacks);
+    if (module->session) {
+        char *real = realpath(home, NULL);
+        module->handle =
+            dw->dwfl_report_elf(module->session, home, real ? real : home, fd, 0, true);
+        dw->dwfl_report_end(module->session, NULL, NULL);
+        free(real);
+    }
+    if (!module->handle) { /* otherwise the descriptor is libdw's */
+        close(fd);
         return;
-    module->handle = dw->dwfl_report_elf(module->session, module->path, module->path, -1, 0, true);
-    dw->dwfl_report_end(module->session, NULL, NULL);
-    if (!module->handle)
-        return;
+    }
     void **user;
     dw->dwfl_module_info(module->handle, &user, NULL, NULL, NULL, NULL, NULL, NULL);
     *user = &symbols->dw;
     list_functions(symbols, module);
+    if (is_vdso)
+        name_jump_targets(symbols, module);
     list_units(symbols, module);
+}
+
+static tl_module *add_module(tl_symbols *symbols, const char *path, const char *home)
+{
+    tl_module *module = TL_PUSH(&symbols->arena, &symbols->modules);
+    if (module) {
+        module->path = tl_arena_copy(&symbols->arena, path);
+        open_module(symbols, module, home);
+    }
+    return module;
+}
+
+void tl_symbols_note_copy(tl_symbols *symbols, const char *copy, const char *original)
+{
+    if (symbols->has_libdw && !TL_FIND(&symbols->modules, copy))
+        add_module(symbols, copy, original);
 }
 
 tl_module *tl_module_get(tl_symbols *symbols, const char *path)
@@ -104,13 +198,8 @@ tl_module *tl_module_get(tl_symbols *symbols, const char *path)
     tl_module *module = symbols->modules.count ? &symbols->modules.items[symbols->latest] : NULL;
     if (module && strcmp(module->path, path) != 0)
         module = TL_FIND(&symbols->modules, path);
-    if (!module) {
-        module = TL_PUSH(&symbols->arena, &symbols->modules);
-        if (!module)
-            return NULL;
-        module->path = tl_arena_copy(&symbols->arena, path);
-        open_module(symbols, module);
-    }
+    if (!module && !(module = add_module(symbols, path, path)))
+        return NULL;
     symbols->latest = (size_t)(module - symbols->modules.items);
     return module->handle ? module : NULL;
 }

@@ -15,6 +15,11 @@ typedef struct {
     const char *function; /* demangled; NULL when unknown */
     const char *file;     /* NULL when unknown */
     unsigned line;        /* 0 when unknown */
+    /* Where the function is defined, which tells apart two that have one name. Without debug
+     * information there is only a file's name, and only where it is needed for that. */
+    const char *start_file;
+    unsigned start_line;
+    uint64_t start; /* the address of the symbol that holds the code, or 0 */
 } tl_frame;
 
 /* Returns 0 or -ENOMEM. It succeeds without libdw, and then knows no names. */
@@ -24,11 +29,18 @@ void tl_symbols_close(tl_symbols *symbols);
 /* Why no names can be had, with the remedy; NULL when libdw is at work. */
 const char *tl_symbols_why(const tl_symbols *symbols);
 
+/* The module that the kernel maps into every process. It has no file, so ours is read. */
+#define TL_VDSO "[vdso]"
+
+/* Says that the module `copy` was once at `original`, beside which its debug files may still be.
+ * Call it before any look-up in the copy. */
+void tl_symbols_note_copy(tl_symbols *symbols, const char *copy, const char *original);
+
 /* `offset` is an address in the ELF file `module`: the run-time address less dlpi_addr. For a
  * return address, pass one less. */
 
 /* The function whose machine code holds the address, and the source line that it came from,
- * which may lie in an inlined function. */
+ * which may lie in an inlined function. It does not look for `start_line`. */
 tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offset);
 
 /* The same with a frame for each inlined call, innermost first. Returns how many frames were

@@ -31,6 +31,11 @@ const char *tl_symbols_why(TL_UNUSED const tl_symbols *symbols)
     return TL_NEEDS_LINUX("reading debug information");
 }
 
+void tl_symbols_note_copy(TL_UNUSED tl_symbols *symbols, TL_UNUSED const char *copy,
+                          TL_UNUSED const char *original)
+{
+}
+
 tl_frame tl_symbols_find(TL_UNUSED tl_symbols *symbols, TL_UNUSED const char *module,
                          TL_UNUSED uint64_t offset)
 {

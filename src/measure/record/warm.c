@@ -1,7 +1,8 @@
 #include "measure/record/warm.h"
 
 #include "core/base/monotonic.h"
-#include "runtime/stacks/journal.h"
+#include "core/symbols/copies.h"
+#include "runtime/stacks/object.h"
 #include <sched.h>
 #include <signal.h>
 #include <stdlib.h>

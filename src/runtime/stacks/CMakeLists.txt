@@ -1,4 +1,4 @@
-target_sources(tally_support PRIVATE harvest.c names.c stamp.c)
+target_sources(tally_support PRIVATE harvest.c names.c)
 tally_platform_sources(tally_support object)
 if(TALLY_PLATFORM STREQUAL linux)
   target_sources(tally_support PRIVATE capture.c cfi.c entry.c journal.c step.c)

@@ -1,9 +1,10 @@
 #include "runtime/stacks/names.h"
 
 #include "core/base/strings.h"
+#include "core/symbols/copies.h"
 #include "core/symbols/symbols.h"
-#include "runtime/stacks/journal.h"
 #include <inttypes.h>
+#include <limits.h>
 #include <string.h>
 
 enum { MOST_INLINED = 32 };
@@ -11,18 +12,12 @@ enum { MOST_INLINED = 32 };
 typedef struct tl_known_module {
     const char *path, *name;
     uint64_t stamp;
-    bool unchanged; /* otherwise its names would be another program's */
+    const char *file; /* where that build can be read now, or NULL */
 } known_module;
-
-typedef struct tl_known_address {
-    uint64_t key;
-    tl_run_frames frames;
-} known_address;
 
 void tl_namer_close(tl_namer *namer)
 {
     tl_symbols_close(namer->symbols);
-    tl_unmap(namer->known, namer->known_slots * sizeof *namer->known);
     *namer = (tl_namer){.arena = namer->arena};
 }
 
@@ -34,9 +29,24 @@ const char *tl_namer_why(const tl_namer *namer)
 const char *tl_namer_replaced(const tl_namer *namer)
 {
     TL_EACH(module, &namer->modules)
-        if (module->stamp && !module->unchanged)
+        if (!module->file)
             return module->path;
     return NULL;
+}
+
+/* The original comes first, since split debug files are looked for beside it. */
+static const char *find_file(tl_namer *namer, const char *path, uint64_t stamp)
+{
+    char copy[PATH_MAX] = "/proc/self/exe"; /* which outlasts the name of a running program */
+    if (!stamp && strcmp(tl_base_name(path), "linux-vdso.so.1") == 0)
+        return TL_VDSO;
+    if (tl_code_matches(path, stamp))
+        return path;
+    if ((namer->folder && !tl_code_copy_path(copy, sizeof copy, namer->folder, stamp)) ||
+        !tl_code_matches(copy, stamp))
+        return NULL;
+    tl_symbols_note_copy(namer->symbols, copy, path);
+    return tl_arena_copy(namer->arena, copy);
 }
 
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp)
@@ -48,29 +58,41 @@ uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp)
         return 0;
     path = tl_arena_copy(namer->arena, path);
     TL_APPEND(namer->arena, &namer->modules,
-              {path, tl_base_name(path), stamp, stamp && tl_file_stamp(path) == stamp});
+              {path, tl_base_name(path), stamp, find_file(namer, path, stamp)});
     return namer->arena->failed ? 0 : (uint32_t)namer->modules.count;
+}
+
+const char *tl_namer_file(const tl_namer *namer, uint32_t module)
+{
+    return module ? namer->modules.items[module - 1].file : NULL;
+}
+
+static const char *label_of(tl_namer *namer, const known_module *module, uint64_t address)
+{
+    if (module->file)
+        address = tl_symbols_function_start(namer->symbols, module->file, address);
+    return tl_arena_format(namer->arena, "%s+0x%" PRIx64, module->name, address);
 }
 
 static tl_run_frames look_up(tl_namer *namer, const known_module *module, uint64_t address)
 {
     tl_arena *arena = namer->arena;
     tl_frame found[MOST_INLINED] = {0};
-    size_t count = module->unchanged ? tl_symbols_frames(namer->symbols, module->path, address,
-                                                         found, MOST_INLINED)
-                                     : 1;
+    size_t count =
+        module->file ? tl_symbols_frames(namer->symbols, module->file, address, found, MOST_INLINED)
+                     : 1;
     tl_run_frames frames = {0};
     for (size_t i = 0; i < count; i++) {
         tl_run_frame frame = {.function = tl_arena_copy(arena, found[i].function),
                               .file = tl_arena_copy(arena, found[i].file),
                               .line = found[i].line,
                               .module = module->name,
-                              .inlined = i + 1 < count};
+                              .inlined = i + 1 < count,
+                              .start_line = found[i].start_line};
+        if (tl_compare_text(found[i].start_file, found[i].file) != 0)
+            frame.start_file = tl_arena_copy(arena, found[i].start_file);
         if (!frame.function)
-            frame.function = tl_arena_format(
-                arena, "%s+0x%" PRIx64, module->name,
-                module->unchanged ? tl_symbols_function_start(namer->symbols, module->path, address)
-                                  : address);
+            frame.function = label_of(namer, module, address);
         if (!frame.line)
             frame.address = tl_arena_format(arena, "0x%" PRIx64, address);
         TL_APPEND(arena, &frames, frame);
@@ -78,43 +100,16 @@ static tl_run_frames look_up(tl_namer *namer, const known_module *module, uint64
     return frames;
 }
 
-static known_address *slot_of(known_address *known, size_t slots, uint64_t key)
-{
-    size_t at = tl_mix(0, key) & (slots - 1);
-    while (known[at].key && known[at].key != key)
-        at = (at + 1) & (slots - 1);
-    return &known[at];
-}
-
-static bool make_room(tl_namer *namer)
-{
-    if (2 * namer->known_count < namer->known_slots)
-        return true;
-    size_t slots = TL_MAX(1024, 4 * namer->known_slots);
-    known_address *known = tl_map(slots * sizeof *known);
-    if (!known) {
-        namer->arena->failed = true;
-        return false;
-    }
-    for (size_t i = 0; i < namer->known_slots; i++)
-        if (namer->known[i].key)
-            *slot_of(known, slots, namer->known[i].key) = namer->known[i];
-    tl_unmap(namer->known, namer->known_slots * sizeof *known);
-    namer->known = known;
-    namer->known_slots = slots;
-    return true;
-}
-
 tl_run_frames tl_namer_frames(tl_namer *namer, uint32_t module, uint64_t address)
 {
     static tl_run_frame nowhere = {.function = "[generated code]"};
-    if (!module || !make_room(namer))
+    namer->addresses.arena = namer->arena;
+    tl_run_frames *frames = module ? TL_INDEXED(&namer->addresses, &namer->frames, "",
+                                                (uint64_t)module << TL_ADDRESS_BITS | address)
+                                   : NULL;
+    if (!frames)
         return (tl_run_frames){&nowhere, 1, 1};
-    uint64_t key = (uint64_t)module << TL_ADDRESS_BITS | address;
-    known_address *slot = slot_of(namer->known, namer->known_slots, key);
-    if (!slot->key) {
-        *slot = (known_address){key, look_up(namer, &namer->modules.items[module - 1], address)};
-        namer->known_count++;
-    }
-    return slot->frames;
+    if (!frames->count)
+        *frames = look_up(namer, &namer->modules.items[module - 1], address);
+    return *frames;
 }

@@ -2,6 +2,7 @@
 #ifndef TL_RUNTIME_STACKS_NAMES_H
 #define TL_RUNTIME_STACKS_NAMES_H
 
+#include "core/base/index.h"
 #include "core/run/stacks.h"
 #include "runtime/stacks/layout.h"
 
@@ -9,10 +10,11 @@
  * the text is put there. */
 typedef struct tl_namer {
     tl_arena *arena;
+    const char *folder; /* where the processes left copies of their code, or NULL */
     struct tl_symbols *symbols;
     TL_LIST(struct tl_known_module) modules;
-    struct tl_known_address *known;
-    size_t known_count, known_slots;
+    tl_index addresses;
+    TL_LIST(tl_run_frames) frames; /* for each of `addresses` */
 } tl_namer;
 
 void tl_namer_close(tl_namer *namer);
@@ -20,11 +22,14 @@ void tl_namer_close(tl_namer *namer);
 /* Why functions have no names, with the remedy; else NULL. */
 const char *tl_namer_why(const tl_namer *namer);
 
-/* The first module whose file is no longer the one that ran; else NULL. */
+/* The first module of which neither the file that ran nor a copy is left; else NULL. */
 const char *tl_namer_replaced(const tl_namer *namer);
 
 /* A number, from 1, to stand for a module in any journal. 0 stands for code that is in none. */
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp);
+
+/* A file that holds the very build of the module that ran; NULL if there is none. */
+const char *tl_namer_file(const tl_namer *namer, uint32_t module);
 
 /* The frames at an address, of which there are several where calls were inlined. */
 tl_run_frames tl_namer_frames(tl_namer *namer, uint32_t module, uint64_t address);
