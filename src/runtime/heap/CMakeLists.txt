@@ -11,10 +11,12 @@ if(NOT TALLY_PLATFORM STREQUAL linux)
   return()
 endif()
 
-set(common blocks.c costs.c family_linux.c hooks.c malloc.c odds.c operators.c pass.c pool.c records.c
-           session.c sizes.c trace.c)
-tally_library(tally_heap SHARED tally-heap heap ${common} bootstrap.c link_shared.c rebind.c
-              $<TARGET_OBJECTS:tally_support>)
+set(common blocks.c costs.c family_linux.c footprint.c hooks.c malloc.c odds.c operators.c pass.c
+           pool.c ranges.c records.c session.c sizes.c trace.c)
+tally_library(
+  tally_heap SHARED tally-heap heap ${common} allocator_hooks.c bootstrap.c imports.c link_shared.c
+  loader_hooks.c mapping_hooks.c rebind.c ../stacks/load_hook.c $<TARGET_OBJECTS:tally_support>)
+set_source_files_properties(loader_hooks.c PROPERTIES COMPILE_OPTIONS "-O2;-foptimize-sibling-calls")
 tally_library(tally_heap_static STATIC tally-heap heap_static ${common} link_static.c unwrapped.c)
 target_compile_definitions(tally_heap_static PRIVATE TL_HEAP_WRAP)
 foreach(target tally_heap tally_heap_static)

@@ -3,46 +3,102 @@
 #include "core/base/memory.h"
 #include <sys/mman.h>
 
-/* Nothing moves once it is mapped, so a fork at any moment leaves memory that can be reused. */
-enum { CHUNK_NODES = 1 << 15, CHUNKS = 1 << 15, SPARSE_SHIFT = 4 };
+/* The index starts small and grows with the blocks, because mlockall and `ulimit -v` count all of
+ * its address space. Where few blocks are sampled, sixteen slots share a chain, and the slots are
+ * kept emptier, since a free that finds its slot in use takes the lock. */
+enum { FIRST_SLOTS = 1 << 16, MOST_SLOTS = 1 << 22, GROWTH = 4 };
+enum { SPARSE_SHIFT = 4, DENSE_SLOTS_PER_BLOCK = 4, SPARSE_SLOTS_PER_BLOCK = 256 };
 
-typedef struct node {
-    tl_block block;
-    uint32_t next;         /* in its slot, or among the spare nodes */
+/* Nodes never move once they are mapped, so a forked child can use them again. */
+enum { CHUNK_NODES = 1 << 12, CHUNKS = 1 << 16 };
+
+typedef struct block_node {
+    tl_sampled_block block;
+    uint32_t next;         /* in its chain, or among the spare nodes */
     uint32_t newer, older; /* in its pool */
-} node;
+} block_node;
 
-_Atomic uint8_t *tl_block_counts;
-static uint32_t *slots;
-static unsigned slot_shift;
-static node **chunks;
+tl_block_filter *tl_block_counts;
+static uint32_t *chains; /* in the filter's mapping */
+static unsigned chain_shift;
+static size_t live, grow_at;
+static block_node **chunks;
 static uint32_t used, spare;
 
-static void *fresh(void *pages, size_t size)
+static block_node *node_at(uint32_t index)
+{
+    return &chunks[index / CHUNK_NODES][index % CHUNK_NODES];
+}
+
+static size_t index_size(size_t slots)
+{
+    return sizeof(tl_block_filter) + slots + (slots >> chain_shift) * sizeof *chains;
+}
+
+static tl_block_filter *new_index(size_t slots)
 {
     TL_KEEP_ERRNO;
-    if (pages)
-        return madvise(pages, size, MADV_DONTNEED) == 0 ? pages : NULL;
-    if ((pages = tl_map(size)))
-        madvise(pages, size, MADV_NOHUGEPAGE);
-    return pages;
+    tl_block_filter *filter = tl_map(index_size(slots));
+    grow_at = slots / (chain_shift ? SPARSE_SLOTS_PER_BLOCK : DENSE_SLOTS_PER_BLOCK);
+    if (!filter)
+        return NULL;
+    madvise(filter, index_size(slots), MADV_NOHUGEPAGE);
+    filter->mask = slots - 1;
+    chains = (uint32_t *)(void *)(filter->counts + slots);
+    return filter;
+}
+
+/* A count that has overflowed stays full, which only costs a look in the chain. */
+static void count(tl_block_filter *filter, size_t slot, int change)
+{
+    uint8_t now = atomic_load_explicit(&filter->counts[slot], memory_order_relaxed);
+    if (now < UINT8_MAX)
+        atomic_store_explicit(&filter->counts[slot], (uint8_t)(now + change), memory_order_relaxed);
+}
+
+static void link_node(tl_block_filter *filter, uint32_t index)
+{
+    size_t slot = tl_block_slot(filter, node_at(index)->block.address);
+    node_at(index)->next = chains[slot >> chain_shift];
+    chains[slot >> chain_shift] = index;
+    count(filter, slot, 1);
+}
+
+/* The old filter stays mapped, as another thread may be about to read it. Its answer is still right
+ * for that thread's block, which was sampled before the filter was replaced. */
+static void grow(void)
+{
+    size_t slots = tl_block_counts->mask + 1;
+    const uint32_t *old = chains;
+    tl_block_filter *filter = slots < MOST_SLOTS ? new_index(slots * GROWTH) : NULL;
+    if (!filter) {
+        grow_at = SIZE_MAX;
+        return;
+    }
+    for (size_t i = 0; i < slots >> chain_shift; i++) {
+        for (uint32_t index = old[i], next; index; index = next) {
+            next = node_at(index)->next;
+            link_node(filter, index);
+        }
+    }
+    __atomic_store_n(&tl_block_counts, filter, __ATOMIC_RELEASE); /* see tl_block_may_be_sampled */
 }
 
 bool tl_blocks_start(bool dense)
 {
-    slot_shift = dense ? 0 : SPARSE_SHIFT;
+    tl_block_filter *inherited = tl_block_counts;
+    size_t inherited_size = inherited ? index_size(inherited->mask + 1) : 0;
+    chain_shift = dense ? 0 : SPARSE_SHIFT;
     used = 1;
     spare = 0;
-    void *counts = fresh((void *)tl_block_counts, TL_BLOCK_SLOTS);
-    tl_block_counts = counts ? counts : tl_block_counts;
-    slots = fresh(slots, (TL_BLOCK_SLOTS >> slot_shift) * sizeof *slots);
+    live = 0;
     chunks = chunks ? chunks : tl_map(CHUNKS * sizeof(void *));
-    return counts && slots && chunks;
-}
-
-static node *node_at(uint32_t index)
-{
-    return &chunks[index / CHUNK_NODES][index % CHUNK_NODES];
+    tl_block_filter *filter = chunks ? new_index(FIRST_SLOTS) : NULL;
+    if (filter) {
+        tl_block_counts = filter;
+        tl_unmap(inherited, inherited_size);
+    }
+    return filter;
 }
 
 static uint32_t new_node(void)
@@ -54,28 +110,19 @@ static uint32_t new_node(void)
     }
     if (used / CHUNK_NODES == CHUNKS)
         return 0;
-    node **chunk = &chunks[used / CHUNK_NODES];
-    return *chunk || (*chunk = tl_map(CHUNK_NODES * sizeof(node))) ? used++ : 0;
+    block_node **chunk = &chunks[used / CHUNK_NODES];
+    return *chunk || (*chunk = tl_map(CHUNK_NODES * sizeof(block_node))) ? used++ : 0;
 }
 
-/* A count that has overflowed stays full, which only costs a look in the slot. */
-static void count(size_t slot, int change)
-{
-    uint8_t now = atomic_load_explicit(&tl_block_counts[slot], memory_order_relaxed);
-    if (now < UINT8_MAX)
-        atomic_store_explicit(&tl_block_counts[slot], (uint8_t)(now + change),
-                              memory_order_relaxed);
-}
-
-bool tl_blocks_put(const tl_block *block, uint32_t *list)
+bool tl_blocks_put(const tl_sampled_block *block, uint32_t *list)
 {
     uint32_t index = new_node();
     if (!index)
         return false;
-    size_t slot = tl_block_slot(block->address);
-    *node_at(index) = (node){*block, slots[slot >> slot_shift], 0, list ? *list : 0};
-    slots[slot >> slot_shift] = index;
-    count(slot, 1);
+    if (++live > grow_at)
+        grow();
+    *node_at(index) = (block_node){.block = *block, .older = list ? *list : 0};
+    link_node(tl_block_counts, index);
     if (list && *list)
         node_at(*list)->newer = index;
     if (list)
@@ -83,19 +130,20 @@ bool tl_blocks_put(const tl_block *block, uint32_t *list)
     return true;
 }
 
-tl_block tl_blocks_take(uintptr_t address, uint32_t pool, uint32_t *list)
+tl_sampled_block tl_blocks_take(uintptr_t address, uint32_t pool, uint32_t *list)
 {
-    size_t slot = tl_block_slot(address);
-    uint32_t *link = &slots[slot >> slot_shift];
+    size_t slot = tl_block_slot(tl_block_counts, address);
+    uint32_t *link = &chains[slot >> chain_shift];
     while (*link &&
            (node_at(*link)->block.address != address || node_at(*link)->block.pool != pool))
         link = &node_at(*link)->next;
     uint32_t index = *link;
     if (!index)
-        return (tl_block){0};
-    node *found = node_at(index);
+        return (tl_sampled_block){0};
+    block_node *found = node_at(index);
     *link = found->next;
-    count(slot, -1);
+    count(tl_block_counts, slot, -1);
+    live--;
     if (found->older)
         node_at(found->older)->newer = found->newer;
     if (list)
@@ -105,8 +153,8 @@ tl_block tl_blocks_take(uintptr_t address, uint32_t pool, uint32_t *list)
     return found->block;
 }
 
-tl_block tl_blocks_take_any(uint32_t *list)
+tl_sampled_block tl_blocks_take_any(uint32_t *list)
 {
-    const tl_block *newest = *list ? &node_at(*list)->block : NULL;
-    return newest ? tl_blocks_take(newest->address, newest->pool, list) : (tl_block){0};
+    const tl_sampled_block *newest = *list ? &node_at(*list)->block : NULL;
+    return newest ? tl_blocks_take(newest->address, newest->pool, list) : (tl_sampled_block){0};
 }

@@ -34,9 +34,8 @@ static void halve_timeline(tl_journal_level *level)
 
 /* Brings the timeline up to now, before the level moves. The fine clock would be a fifth of the
  * cost of a sample, so it serves only until the run is long beside the coarse one's few ms. */
-static void catch_up(tl_journal_head *head)
+static void catch_up(const tl_journal_head *head, tl_journal_level *level)
 {
-    tl_journal_level *level = &head->level;
     bool coarse = level->interval >= 8 * (uint64_t)FIRST_INTERVAL;
     uint64_t now = tl_clock_ns(coarse ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC);
     uint64_t age = now > head->started ? now - head->started : 0;
@@ -60,13 +59,35 @@ static void move_site(const tl_journal_level *level, tl_stack_costs *costs, size
     costs->live_bytes = costs->live_blocks ? costs->live_bytes + weight * (double)size : 0;
 }
 
+/* Mappings have a level of their own. A user's pool has none, and its sites go by the heap's peak.
+ */
+static tl_journal_level *level_of(tl_journal_head *head, const tl_stack_entry *stack)
+{
+    return stack->pool && stack->pool == head->footprint.mapping_pool ? &head->mapped
+                                                                      : &head->level;
+}
+
+/* The most memory that a sample is likely to stand for, with the allocator's header and rounding.
+ */
+static double footprint_of(size_t size, double weight)
+{
+    enum { HEADER = 32, ROUNDING = 8, OUR_NODE = 64 };
+    size_t taken = size + size / ROUNDING + HEADER;
+    return weight * (double)taken + OUR_NODE;
+}
+
 void tl_costs_born(tl_journal_head *head, tl_stack_entry *stack, size_t size, double weight)
 {
-    tl_journal_level *level = &head->level;
+    tl_journal_level *level = level_of(head, stack);
+    tl_footprint *footprint = &head->footprint;
     move_site(level, &stack->costs, size, weight);
-    if (stack->pool)
-        return;
-    catch_up(head);
+    if (level == &head->level) {
+        footprint->blocks += stack->pool ? footprint_of(0, 0) : footprint_of(size, weight);
+        footprint->blocks_peak = TL_MAX(footprint->blocks_peak, footprint->blocks);
+        if (stack->pool)
+            return;
+    }
+    catch_up(head, level);
     level->blocks++;
     level->live += weight * (double)size;
     level->variance += variance_of((double)size, weight);
@@ -81,12 +102,15 @@ void tl_costs_born(tl_journal_head *head, tl_stack_entry *stack, size_t size, do
 void tl_costs_died(tl_journal_head *head, tl_stack_entry *stack, size_t size, double weight,
                    bool short_lived)
 {
-    tl_journal_level *level = &head->level;
+    tl_journal_level *level = level_of(head, stack);
     move_site(level, &stack->costs, size, -weight);
     stack->costs.short_lived += short_lived ? weight : 0;
-    if (stack->pool)
-        return;
-    catch_up(head);
+    if (level == &head->level) {
+        head->footprint.blocks -= stack->pool ? footprint_of(0, 0) : footprint_of(size, weight);
+        if (stack->pool)
+            return;
+    }
+    catch_up(head, level);
     level->blocks--;
     level->live = level->blocks ? level->live - weight * (double)size : 0; /* sheds rounding */
     level->variance = level->blocks ? level->variance - variance_of((double)size, weight) : 0;

@@ -7,6 +7,7 @@
 void tl_heap_get_ready(void)
 {
     tl_heap_link();
+    tl_heap_link_others();
     tl_heap_choose_path();
     tl_heap_next_operator(TL_OP_Znwm); /* now, while no other thread holds the loader's lock */
 }

@@ -34,6 +34,12 @@ extern tl_allocator tl_heap_next __attribute__((visibility("hidden")));
 /* Finds the allocator beneath, if that has yet to be done. */
 void tl_heap_link(void);
 
+/* In the shared library: the function of the malloc family beneath ours, by name; else NULL. */
+void *tl_heap_beneath(const char *name);
+
+/* Hooks the ways to memory other than malloc, or notes those that cannot be hooked. */
+void tl_heap_link_others(void);
+
 /* The operator beneath ours; NULL if the program has none of that form. */
 void *tl_heap_next_operator(tl_operator which);
 

@@ -1,5 +1,6 @@
 /* In a dynamic program, the hooks come first in the loader's order, and pass calls on. */
 #include "runtime/heap/bootstrap.h"
+#include "runtime/heap/imports.h"
 #include "runtime/heap/rebind.h"
 #include "runtime/heap/records.h"
 #include "runtime/heap/session.h"
@@ -47,6 +48,19 @@ void tl_heap_link(void)
     tl_session_boot();
 }
 
+void *tl_heap_beneath(const char *name)
+{
+    for (size_t i = 0; i < TL_COUNT(family); i++)
+        if (family[i][0] == name[0] && strcmp(family[i], name) == 0)
+            return beneath[i];
+    return NULL;
+}
+
+void tl_heap_link_others(void)
+{
+    tl_imports_hook_all();
+}
+
 void *tl_heap_next_operator(tl_operator which)
 {
     if (TL_UNLIKELY(!atomic_load_explicit(&operators_found, memory_order_acquire))) {
@@ -89,19 +103,32 @@ const char *tl_heap_preload_path(void)
     return !has_sanitizer() && dladdr(family, &self) ? self.dli_fname : NULL;
 }
 
+/* `operators_beneath` has NULL for an operator that the program defines, which must stay. */
+static void *choose_beneath(const tl_import *import, void *operators_beneath)
+{
+    void *target = tl_imports_undo(import->name, import->target);
+    if (target || (import->target && !tl_is_in_this_library(import->target)))
+        return target;
+    for (size_t i = 0; i < TL_OPERATOR_COUNT; i++)
+        if (strcmp(import->name, operator_names[i]) == 0)
+            return ((void **)operators_beneath)[i];
+    return tl_heap_beneath(import->name);
+}
+
+static bool unlink_object(const tl_elf_object *object, void *operators_beneath)
+{
+    tl_rebind(object, choose_beneath, operators_beneath);
+    return false;
+}
+
 bool tl_heap_unlink(void)
 {
     if (tl_bootstrap_used())
         return false;
-    tl_rebinding all[TL_COUNT(family) + TL_OPERATOR_COUNT];
-    size_t count = 0;
-    for (size_t i = 0; i < TL_COUNT(family); i++)
-        all[count++] = (tl_rebinding){family[i], beneath[i]};
-    for (tl_operator i = 0; i < TL_OPERATOR_COUNT; i++) {
-        /* The program's own operator comes before ours, and must stay. */
+    void *operators_beneath[TL_OPERATOR_COUNT] = {0};
+    for (tl_operator i = 0; i < TL_OPERATOR_COUNT; i++)
         if (tl_is_in_this_library(look_up(RTLD_DEFAULT, operator_names[i])))
-            all[count++] = (tl_rebinding){operator_names[i], tl_heap_next_operator(i)};
-    }
-    tl_rebind(all, count);
+            operators_beneath[i] = tl_heap_next_operator(i);
+    tl_objects_each(unlink_object, operators_beneath);
     return true;
 }

@@ -1,5 +1,6 @@
 /* In a static program, the linker's --wrap sends every call to the hooks, libc's own included. */
 #include "runtime/heap/link.h"
+#include "runtime/heap/trace.h"
 #include <unistd.h>
 
 void *__real_malloc(size_t size);
@@ -44,6 +45,19 @@ void *tl_heap_cxx_function(TL_UNUSED const char *name)
 
 void tl_heap_link(void)
 {
+}
+
+/* NOLINTBEGIN(readability-redundant-declaration): weak, to learn which allocator is linked */
+void mallocx(void) __attribute__((weak));
+void tc_malloc(void) __attribute__((weak));
+void mi_malloc(void) __attribute__((weak));
+/* NOLINTEND(readability-redundant-declaration) */
+
+void tl_heap_link_others(void)
+{
+    if (mallocx || tc_malloc || mi_malloc)
+        tl_trace_note_detour("in a static program, an allocator's own functions, such as mallocx, "
+                             "cannot be hooked");
 }
 
 const char *tl_heap_why_unlinked(void)

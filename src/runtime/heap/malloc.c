@@ -14,9 +14,11 @@ TL_HOOK_CODE TL_SHARED int TL_HOOK(posix_memalign)(void **block, size_t alignmen
 TL_HOOK_CODE TL_SHARED void *TL_HOOK(valloc)(size_t size);
 TL_HOOK_CODE TL_SHARED void *TL_HOOK(pvalloc)(size_t size);
 
-/* Each is all ones while that is all there is to do, and else 0. Masking the thread's record with
- * one then asks two questions in one test, which a 5 ns malloc can feel. They are read plainly,
- * since compilers will not fold an atomic load into the test. */
+/* These masks choose between the two quick paths of malloc and free: one that only counts, and one
+ * that only traces. A mask is all ones while its path does all that is wanted, and otherwise 0. So
+ * one test of `pointer & mask` asks both whether the path applies and whether the thread is ready
+ * for it, which a 5 ns malloc can feel. They are not atomic, since compilers will not fold an
+ * atomic load into the test. */
 static uintptr_t only_counting = UINTPTR_MAX, only_tracing;
 
 /* Until a meter has asked, tracing leaves most of a thread's record unwritten. */
@@ -44,7 +46,7 @@ void tl_heap_note_meter(void)
 /* Keeps the load apart from the call, which is a little quicker than calling through memory. */
 #define NEXT(function) __atomic_load_n(&tl_heap_next.function, __ATOMIC_RELAXED)
 
-/* The general way. */
+/* The general path, for when neither quick one applies. */
 TL_HOOK_CODE TL_NOINLINE static void *note_malloc(void *block, size_t size)
 {
     return block ? tl_count_once(tl_look(), block, size) : NULL;
@@ -118,22 +120,10 @@ void *TL_HOOK(calloc)(size_t items, size_t size)
 /* One free of the old block and one allocation of the new size, whether or not it moves. */
 void *TL_HOOK(realloc)(void *block, size_t size)
 {
-    tl_before was = tl_look();
-    bool sized = block && tl_heap_keeps_sizes();
-    size_t old_size = sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE;
-    tl_block lifted = {0};
-    if (block && tl_tracing() && tl_block_may_be_sampled(block))
-        lifted = tl_trace_lift(block);
+    tl_release old = tl_release_begin(block);
     void *moved = tl_heap_next.realloc(block, size);
-    if (lifted.stack)
-        tl_trace_drop(&lifted, moved || !size);
-    if (!moved && size) {
-        tl_sizes_put_back(block, old_size);
-        return NULL;
-    }
-    if (block)
-        tl_count_free_once(was, sized, old_size);
-    return tl_count_once(was, moved, size);
+    tl_release_end(&old, moved || !size);
+    return tl_count_once(old.was, moved, size);
 }
 
 /* glibc's comes through realloc, but mimalloc's does not. */

@@ -51,4 +51,34 @@ TL_INLINE void tl_count_free_once(tl_before was, bool sized, size_t size)
         tl_sizes_freed(size);
 }
 
+/* A block that a call may or may not free, as realloc does. It is taken out of our tables before
+ * the call, since another thread may be given its address as soon as it is free. */
+typedef struct tl_release {
+    tl_before was;
+    void *block; /* may be NULL */
+    bool sized;
+    size_t size;
+    tl_sampled_block lifted;
+} tl_release;
+
+TL_INLINE tl_release tl_release_begin(void *block)
+{
+    tl_release release = {
+        .was = tl_look(), .block = block, .sized = block && tl_heap_keeps_sizes()};
+    release.size = release.sized ? tl_sizes_take(block) : TL_UNKNOWN_SIZE;
+    if (block && tl_tracing() && tl_block_may_be_sampled(block))
+        release.lifted = tl_trace_lift(block);
+    return release;
+}
+
+TL_INLINE void tl_release_end(const tl_release *release, bool freed)
+{
+    if (release->lifted.stack)
+        tl_trace_drop(&release->lifted, freed);
+    if (!freed)
+        tl_sizes_put_back(release->block, release->size);
+    else if (release->block)
+        tl_count_free_once(release->was, release->sized, release->size);
+}
+
 #endif

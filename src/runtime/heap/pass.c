@@ -4,6 +4,7 @@
 #include "runtime/heap/hooks.h"
 #include "runtime/heap/trace.h"
 #include "runtime/stacks/harvest.h"
+#include "runtime/stacks/loaded.h"
 #include <math.h>
 #include <string.h>
 
@@ -35,6 +36,7 @@ int tl_sites_prepare(tally_error *err)
                        " and do without `tally record --heap`");
     tl_trace.weight = 0;
     tl_trace.weighed = true;
+    tl_loaded_start();
     if (!tl_tracing())
         return tl_trace_start(NULL, 1) ? 0 : tl_no_memory(err);
     if (tl_trace_lock()) {
@@ -89,8 +91,9 @@ int tl_sites_take(tl_arena *arena, double steps, tl_run_sites *sites, tally_erro
     tl_arena scratch = {0};
     tl_namer namer = {.arena = &scratch};
     tl_run_stacks stacks;
+    size_t size = journal->size; /* before the head, which may grow meanwhile */
     tl_heap_set_ignoring(true);
-    tl_journal_harvest(journal->head, journal->size, 0, &namer, &stacks);
+    tl_journal_harvest(journal->head, size, 0, &namer, &stacks);
     if (stacks.heap)
         keep_top(arena, steps, &stacks.heap->sites, sites);
     tl_namer_close(&namer);

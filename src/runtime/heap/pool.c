@@ -2,25 +2,26 @@
 #include "runtime/heap/trace.h"
 #include <tally/heap.h>
 
-typedef struct __attribute__((may_alias)) state {
+typedef struct __attribute__((may_alias)) pool_state {
     uint32_t generation; /* of the journal that the rest refers to */
     uint32_t id, name, blocks;
     int64_t countdown;
     uint64_t random;
-} state;
-_Static_assert(sizeof(state) <= sizeof((tally_pool){0}.private_), "it lives in the user's struct");
+} pool_state;
+_Static_assert(sizeof(pool_state) <= sizeof((tally_pool){0}.private_),
+               "it lives in the user's struct");
 
-static bool is_current(const state *s)
+static bool is_current(const pool_state *s)
 {
     return tl_tracing() && s->generation == tl_trace.generation;
 }
 
-static void introduce(const char *name, state *s)
+static void introduce(const char *name, pool_state *s)
 {
     static _Atomic uint32_t latest_id;
-    *s = (state){.generation = tl_trace.generation,
-                 .name = tl_journal_name(tl_trace.journal, name ? name : "pool"),
-                 .random = tl_trace_seed(s)};
+    *s = (pool_state){.generation = tl_trace.generation,
+                      .name = tl_journal_name(tl_trace.journal, name ? name : "pool"),
+                      .random = tl_trace_seed(s)};
     while (!s->id)
         s->id = ++latest_id;
     s->countdown = tl_odds_gap(tl_trace.journal->head->rate, &s->random);
@@ -30,7 +31,7 @@ TL_HOOK_CODE void tally_pool_alloc(tally_pool *pool, const void *block, size_t s
 {
     if (!tl_tracing() || !pool || !block)
         return;
-    state *s = (state *)pool->private_;
+    pool_state *s = (pool_state *)pool->private_;
     if (!is_current(s))
         introduce(pool->name, s);
     if (!s->name)
@@ -48,20 +49,20 @@ TL_HOOK_CODE void tally_pool_alloc(tally_pool *pool, const void *block, size_t s
 
 void tally_pool_free(tally_pool *pool, const void *block)
 {
-    state *s = pool ? (state *)pool->private_ : NULL;
+    pool_state *s = pool ? (pool_state *)pool->private_ : NULL;
     if (!s || !is_current(s) || !tl_block_may_be_sampled(block) || !tl_trace_lock())
         return;
-    tl_block found = tl_blocks_take((uintptr_t)block, s->id, &s->blocks);
-    tl_trace_bury(&found);
+    tl_sampled_block found = tl_blocks_take((uintptr_t)block, s->id, &s->blocks);
+    tl_trace_count_death(&found);
     tl_trace_unlock();
 }
 
 void tally_pool_reset(tally_pool *pool)
 {
-    state *s = pool ? (state *)pool->private_ : NULL;
+    pool_state *s = pool ? (pool_state *)pool->private_ : NULL;
     if (!s || !is_current(s) || !s->blocks || !tl_trace_lock())
         return;
-    for (tl_block found; (found = tl_blocks_take_any(&s->blocks)).stack;)
-        tl_trace_bury(&found);
+    for (tl_sampled_block found; (found = tl_blocks_take_any(&s->blocks)).stack;)
+        tl_trace_count_death(&found);
     tl_trace_unlock();
 }

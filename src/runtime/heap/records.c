@@ -26,7 +26,7 @@ static bool take_over(tl_heap_thread *record, int tid)
     bool vacant = !holder || tl_thread_is_gone(holder);
     if (!vacant || !atomic_compare_exchange_strong(&record->tid, &holder, tid))
         return false;
-    record->tenancy++;
+    record->holders++;
     return true;
 }
 

@@ -4,13 +4,17 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/variables.h"
+#include "core/base/vitals.h"
 #include "core/run/sites.h"
 #include "core/view/text.h"
 #include "runtime/heap/hooks.h"
 #include "runtime/heap/trace.h"
-#include "runtime/span/output.h"
+#include "runtime/process/lifetime.h"
+#include "runtime/stacks/audit.h"
 #include "runtime/stacks/harvest.h"
+#include "runtime/stacks/loaded.h"
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,6 +24,10 @@
 static char folder[PATH_MAX]; /* where `tally record` collects journals, or empty */
 static uint64_t one_in;
 static const char *bad_setting;
+
+/* Whether resident memory can be checked: tracing began with the process, and no report has been
+ * made yet. */
+static atomic_bool saw_the_start;
 
 static uint64_t parse_rate(const char *text)
 {
@@ -38,22 +46,71 @@ static void add_heap(tl_run *run)
     const tl_journal *journal = tl_trace.journal;
     if (!journal)
         return;
+    size_t size = journal->size; /* before the head, which may grow meanwhile */
+    const tl_journal_head *head = journal->head;
     tl_namer namer = {.arena = &run->arena};
+    tl_heap_audit audit = {0};
     tl_heap_set_ignoring(true);
-    tl_journal_harvest(journal->head, journal->size, tl_monotonic_ns(), &namer, &run->stacks);
-    tl_journal_warn(journal->head->lost, &namer, &run->warnings);
+    if (!*head->missing) { /* before naming, which takes much memory itself */
+        tl_heap_audit_add(&audit, head);
+        tl_heap_audit_warn(&audit, saw_the_start ? tl_process_resident().peak : NAN, &run->arena,
+                           &run->warnings);
+    }
+    tl_journal_harvest(head, size, tl_monotonic_ns(), &namer, &run->stacks);
+    tl_journal_warn(head->lost, &namer, &run->warnings);
     tl_stacks_finish(&run->arena, &run->stacks);
     tl_namer_close(&namer);
     tl_heap_set_ignoring(false);
+    saw_the_start = false;
 }
 
-/* Under `tally record`, the command makes the report. */
-static bool start(void)
+/* Naming the sites calls malloc, which is safe only at exit. */
+static void add_to_run(tl_run *run, tl_occasion occasion)
 {
-    bool started = tl_trace_start(*folder ? folder : NULL, one_in);
+    if (*folder) /* `tally record` reads the journal itself */
+        return;
+    if (occasion == TL_AT_EXIT)
+        add_heap(run);
+    else
+        TL_APPEND(&run->arena, &run->warnings,
+                  "the heap's sites are reported only at exit; call tally_heap_snapshot, or use "
+                  "`tally record --heap`");
+}
+
+static void check_hooks(void)
+{
+    const char *why = tl_heap_why_untraceable();
+    if (why)
+        tl_trace_give_up(why);
+}
+
+static void ask_for_report(void)
+{
     if (tl_trace.journal && !*folder)
-        tl_output_with_heap(add_heap);
-    return started;
+        tl_process_report_at_exit();
+}
+
+static void in_child(void)
+{
+    if (tl_trace_start_in_child())
+        check_hooks();
+    ask_for_report();
+}
+
+static void start(void)
+{
+    static tl_client heap = {.add_to_run = add_to_run, .in_child = in_child};
+    tl_trace_start(*folder ? folder : NULL, one_in);
+    tl_process_register(&heap);
+    ask_for_report();
+}
+
+/* The rest of starting, which may not be done inside malloc. */
+static void finish_starting(void)
+{
+    tl_loaded_start();
+    tl_trace_measure_code();
+    check_hooks();
 }
 
 void tl_session_boot(void)
@@ -66,28 +123,16 @@ void tl_session_boot(void)
     const char *rate = tl_variable_get(TL_TALLY_HEAP), *place = tl_variable_get(TL_TALLY_RECORD);
     if (place && strlen(place) < sizeof folder)
         strcpy(folder, place);
-    if (rate && *rate && (one_in = parse_rate(rate)))
-        start();
-}
-
-static void in_child(void)
-{
+    one_in = rate && *rate ? parse_rate(rate) : 0;
+    saw_the_start = one_in;
     if (one_in)
         start();
-}
-
-static void check_hooks(void)
-{
-    const char *why = tl_heap_why_untraceable();
-    if (why && tl_trace.journal)
-        tl_journal_give_up(tl_trace.journal, why);
 }
 
 void tl_session_load(void)
 {
     TL_KEEP_ERRNO;
     tl_session_boot();
-    pthread_atfork(NULL, NULL, in_child);
     if (bad_setting)
         tl_complain("TALLY_HEAP takes on, all, off, or N up to %d to sample one allocation "
                     "in N, not '%s'. Nothing is traced.",
@@ -95,7 +140,7 @@ void tl_session_load(void)
     if (one_in && !tl_trace.journal && !*folder)
         tl_complain("TALLY_HEAP: there is no memory for tracing; raise ulimit -v");
     if (one_in)
-        check_hooks();
+        finish_starting();
 }
 
 int tally_heap_start(unsigned rate, tally_error *err)
@@ -110,8 +155,8 @@ int tally_heap_start(unsigned rate, tally_error *err)
     pthread_mutex_lock(&starting);
     if (!tl_trace.journal) {
         one_in = rate ? rate : TL_USUAL_ONE_IN;
-        if (start())
-            check_hooks();
+        start();
+        finish_starting();
     }
     pthread_mutex_unlock(&starting);
     if (err)

@@ -10,8 +10,8 @@ enum { GRAIN_BITS = 3, LEAF_BITS = 21, BRANCH_BITS = 12, ROOT_BITS = 12 };
  * slots, and keeps its size in the next four. */
 enum { LARGE = UINT16_MAX, LARGE_SLOTS = 4 };
 
-typedef _Atomic uint16_t slot;
-#define LEAF_SIZE (sizeof(slot) << LEAF_BITS)
+typedef _Atomic uint16_t size_slot;
+#define LEAF_SIZE (sizeof(size_slot) << LEAF_BITS)
 
 tl_heap_level tl_heap_process_level;
 atomic_int tl_heap_size_keepers;
@@ -29,20 +29,20 @@ static void *child(void *_Atomic *link, size_t size, bool create)
     return node;
 }
 
-static slot *slot_of(const void *block, unsigned skip, bool create)
+static size_slot *slot_of(const void *block, unsigned skip, bool create)
 {
     uint64_t index = ((uint64_t)(uintptr_t)block >> GRAIN_BITS) + skip;
     void *_Atomic *branch = child(&root[(index >> (LEAF_BITS + BRANCH_BITS)) % TL_COUNT(root)],
                                   sizeof *branch << BRANCH_BITS, create);
-    slot *leaf = branch
-                     ? child(&branch[(index >> LEAF_BITS) % (1 << BRANCH_BITS)], LEAF_SIZE, create)
-                     : NULL;
+    size_slot *leaf =
+        branch ? child(&branch[(index >> LEAF_BITS) % (1 << BRANCH_BITS)], LEAF_SIZE, create)
+               : NULL;
     return leaf ? &leaf[index % (1 << LEAF_BITS)] : NULL;
 }
 
 static void store(const void *block, unsigned skip, uint16_t value)
 {
-    slot *place = slot_of(block, skip, true);
+    size_slot *place = slot_of(block, skip, true);
     if (place)
         atomic_store_explicit(place, value, memory_order_relaxed);
     else
@@ -51,7 +51,7 @@ static void store(const void *block, unsigned skip, uint16_t value)
 
 static uint64_t take(const void *block, unsigned skip)
 {
-    slot *place = slot_of(block, skip, false);
+    size_slot *place = slot_of(block, skip, false);
     uint16_t value = place ? atomic_load_explicit(place, memory_order_relaxed) : 0;
     if (value)
         atomic_store_explicit(place, 0, memory_order_relaxed);

@@ -4,6 +4,7 @@
 #include "core/run/stacks.h"
 #include "runtime/heap/costs.h"
 #include "runtime/heap/link.h"
+#include "runtime/heap/ranges.h"
 #include "runtime/span/tracing.h"
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -15,6 +16,12 @@ tl_tracer tl_trace;
 static _Alignas(64) atomic_bool locked;
 static TL_THREAD_LOCAL bool holding;
 static TL_THREAD_LOCAL tl_readable readable;
+
+/* A program that allocates at every level of a deep recursion would take quadratic time to trace.
+ * So each sample earns its thread some steps of walking, and once the thread has overspent by the
+ * limit, its stacks are cut short at what it earns. */
+enum { STEPS_PER_SAMPLE = 1024, MOST_STEPS_OWED = 1 << 24 };
+static TL_THREAD_LOCAL unsigned steps_owed;
 
 /* Sleeping lets a holder of lower priority run. The system call is no cancellation point. */
 TL_NOINLINE static void wait_for_lock(void)
@@ -42,26 +49,51 @@ void tl_trace_unlock(void)
     holding = false;
 }
 
-/* A child starts afresh, so it does not matter what other threads were doing at the fork, and no
- * lock need be held across it. */
+void tl_trace_give_up(const char *why)
+{
+    if (tl_trace.journal)
+        tl_journal_give_up(tl_trace.journal, why);
+    tl_trace.on = false;
+    tl_heap_choose_path();
+}
+
+static bool use_journal(tl_journal *journal)
+{
+    tl_trace.journal = journal;
+    if (!journal || !tl_blocks_start(journal->head->rate == 1)) {
+        tl_trace_give_up("there was no memory for tracing; raise ulimit -v");
+        return false;
+    }
+    tl_trace.certain = tl_odds_certain(journal->head->rate);
+    tl_trace.first_left = TL_FIRST_TAKEN;
+    tl_trace.generation++;
+    tl_trace.on = true; /* publishes the above to tl_tracing */
+    tl_heap_choose_path();
+    return true;
+}
+
 bool tl_trace_start(const char *folder, uint64_t one_in)
 {
+    return use_journal(tl_journal_open(folder, TL_JOURNAL_HEAP, one_in));
+}
+
+/* A child starts afresh, so it does not matter what other threads were doing at the fork, and no
+ * lock need be held across it. */
+bool tl_trace_start_in_child(void)
+{
+    if (!tl_trace.journal)
+        return false;
     tl_trace.on = false;
     locked = false;
     TL_SET_MINE(tl_heap_current_entry, NULL);
     for (tl_heap_thread *record = tl_heap_threads; record; record = record->next)
         record->entry = NULL;
-    tl_journal_close(tl_trace.journal);
-    tl_trace.journal = tl_journal_open(folder, TL_JOURNAL_HEAP, one_in);
-    tl_trace.certain = tl_odds_certain(one_in);
-    tl_trace.first_left = TL_FIRST_TAKEN;
-    tl_trace.generation++;
-    bool ready = tl_trace.journal && tl_blocks_start(one_in == 1);
-    if (tl_trace.journal && !ready)
-        tl_journal_give_up(tl_trace.journal, "there was no memory for tracing; raise ulimit -v");
-    tl_trace.on = ready; /* publishes the above to tl_tracing */
-    tl_heap_choose_path();
-    return ready;
+    tl_ranges_clear();
+    tl_footprint footprint = tl_trace_footprint_for_child(tl_trace.journal->head);
+    tl_journal *journal = tl_journal_fork(tl_trace.journal);
+    if (journal)
+        journal->head->footprint = footprint;
+    return use_journal(journal);
 }
 
 uint64_t tl_trace_seed(const void *salt)
@@ -100,12 +132,12 @@ static uint64_t allocation_clock(void)
     return record->allocs + tl_mix(0, (uintptr_t)record);
 }
 
-static double weight_of(const tl_block *block)
+static double weight_of(const tl_sampled_block *block)
 {
     return block->was_certain ? 1 : tl_odds_weight(tl_trace.journal->head->rate, block->size);
 }
 
-void tl_trace_bury(const tl_block *block)
+void tl_trace_count_death(const tl_sampled_block *block)
 {
     tl_journal *journal = tl_trace.journal;
     if (block->stack)
@@ -113,19 +145,21 @@ void tl_trace_bury(const tl_block *block)
                       weight_of(block), allocation_clock() - block->birth <= TL_SHORT_LIFE);
 }
 
-static void follow(tl_stack_entry *stack, const void *address, size_t size, const tl_owner *owner)
+TL_NOINLINE static void follow(tl_stack_entry *stack, const void *address, size_t size,
+                               const tl_owner *owner)
 {
     tl_journal *journal = tl_trace.journal;
-    tl_block block = {(uintptr_t)address,
-                      size & INT64_MAX,
-                      owner->is_certain,
-                      allocation_clock(),
-                      tl_journal_offset(journal, stack),
-                      owner->id};
+    tl_sampled_block block = {(uintptr_t)address,
+                              size & INT64_MAX,
+                              owner->is_certain,
+                              allocation_clock(),
+                              tl_journal_offset(journal, stack),
+                              owner->id};
     double weight = weight_of(&block);
-    if (tl_block_may_be_sampled(address)) { /* its last tenant may have been freed unseen */
-        tl_block stale = tl_blocks_take(block.address, owner->id, owner->blocks);
-        tl_trace_bury(&stale);
+    if (tl_block_may_be_sampled(address)) { /* an earlier block here may have been freed unseen */
+        tl_sampled_block stale = tl_blocks_take(block.address, owner->id, owner->blocks);
+        tl_trace_count_death(&stale);
+        journal->head->footprint.unseen_frees += stale.stack && !owner->id;
     }
     tl_costs_count(stack, size, weight);
     if (tl_blocks_put(&block, owner->blocks))
@@ -134,20 +168,45 @@ static void follow(tl_stack_entry *stack, const void *address, size_t size, cons
         journal->head->lost++;
 }
 
+/* The working space is kept with the thread's record. It is taken out while in use, so that a
+ * signal handler that allocates meanwhile maps another. */
+TL_HOOK_CODE TL_NOINLINE tl_stack_entry *tl_trace_capture(uint32_t pool)
+{
+    tl_journal *journal = tl_trace.journal;
+    tl_heap_thread *record = tl_heap_own_record();
+    tl_walk *walk = record ? record->walk : NULL;
+    if (walk)
+        record->walk = NULL;
+    TL_BARRIER();
+    if (!record || (!walk && !(walk = tl_map(sizeof *walk)))) {
+        journal->head->lost++;
+        return NULL;
+    }
+    unsigned earned = (unsigned)TL_MIN(STEPS_PER_SAMPLE * journal->head->rate, TL_LONGEST_WALK);
+    unsigned allowed = steps_owed < MOST_STEPS_OWED ? TL_LONGEST_WALK : earned;
+    tl_capture capture = {.registers = tl_registers_here(),
+                          .readable = &readable,
+                          .walk = walk,
+                          .own_start = (uintptr_t)__start_tl_hooks,
+                          .own_end = (uintptr_t)__stop_tl_hooks,
+                          .span = tl_journal_name(journal, tl_span_current_name()),
+                          .pool = pool,
+                          .steps_left = allowed};
+    tl_stack_entry *stack = tl_journal_capture(journal, &capture);
+    unsigned owed = steps_owed + allowed - capture.steps_left;
+    steps_owed = owed > earned ? owed - earned : 0;
+    if (record->walk)
+        tl_unmap(walk, sizeof *walk);
+    else
+        record->walk = walk;
+    return stack;
+}
+
 TL_HOOK_CODE TL_NOINLINE void tl_trace_take_stack(const void *block, size_t size,
                                                   const tl_owner *owner)
 {
     int weight = tl_trace.weighed ? tl_trace.weight : 1;
-    if (!weight)
-        return;
-    tl_journal *journal = tl_trace.journal;
-    tl_capture capture = {.registers = tl_registers_here(),
-                          .readable = &readable,
-                          .own_start = (uintptr_t)__start_tl_hooks,
-                          .own_end = (uintptr_t)__stop_tl_hooks,
-                          .span = tl_journal_name(journal, tl_span_current_name()),
-                          .pool = owner->name};
-    tl_stack_entry *stack = tl_journal_capture(journal, &capture);
+    tl_stack_entry *stack = weight ? tl_trace_capture(owner->name) : NULL;
     if (!stack || !tl_trace_lock())
         return;
     if (tl_trace.weighed)
@@ -168,25 +227,25 @@ void tl_trace_forget(const void *block)
 {
     if (!tl_trace_lock())
         return;
-    tl_block found = tl_blocks_take((uintptr_t)block, 0, NULL);
-    tl_trace_bury(&found);
+    tl_sampled_block found = tl_blocks_take((uintptr_t)block, 0, NULL);
+    tl_trace_count_death(&found);
     tl_trace_unlock();
 }
 
-tl_block tl_trace_lift(const void *block)
+tl_sampled_block tl_trace_lift(const void *block)
 {
     if (!tl_trace_lock())
-        return (tl_block){0};
-    tl_block found = tl_blocks_take((uintptr_t)block, 0, NULL);
+        return (tl_sampled_block){0};
+    tl_sampled_block found = tl_blocks_take((uintptr_t)block, 0, NULL);
     tl_trace_unlock();
     return found;
 }
 
-void tl_trace_drop(const tl_block *lifted, bool freed)
+void tl_trace_drop(const tl_sampled_block *lifted, bool freed)
 {
     if (!tl_trace_lock())
         return;
     if (freed || !tl_blocks_put(lifted, NULL))
-        tl_trace_bury(lifted);
+        tl_trace_count_death(lifted);
     tl_trace_unlock();
 }

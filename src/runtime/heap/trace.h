@@ -5,7 +5,7 @@
 #include "runtime/heap/blocks.h"
 #include "runtime/heap/odds.h"
 #include "runtime/heap/records.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/stacks/capture.h"
 
 /* Marks a function that lies between the program's call and the taking of its stack. Such frames
  * are dropped by address, which works in a stripped, static program too. */
@@ -23,9 +23,24 @@ typedef struct tl_tracer {
 
 extern tl_tracer tl_trace __attribute__((visibility("hidden")));
 
-/* Starts a new journal, in `folder` or with NULL in memory. In a forked child, this drops the
- * parent's. False if there is no room; tracing is then off. */
+/* Starts a new journal, in `folder` or with NULL in memory. False if there is no room; tracing is
+ * then off. */
 bool tl_trace_start(const char *folder, uint64_t one_in);
+
+/* The same in a forked child, which drops its parent's journal and blocks. */
+bool tl_trace_start_in_child(void);
+
+/* Stops for good, and marks the journal's figures as missing. */
+void tl_trace_give_up(const char *why);
+
+/* Says how the program has gone round the hooks, in words that can follow "because". */
+void tl_trace_note_detour(const char *format, ...) TL_PRINTF(1, 2);
+
+/* Brings the footprint up to date with what is loaded. It takes the loader's lock. */
+void tl_trace_measure_code(void);
+
+/* What a forked child's footprint starts from. */
+tl_footprint tl_trace_footprint_for_child(const tl_journal_head *parent);
 
 /* The one lock, over the live blocks and the sites' costs. It is never held across a stack walk or
  * a call of the allocator. False if this thread has it already, as from a signal handler. */
@@ -38,11 +53,14 @@ typedef struct tl_owner {
     bool is_certain; /* this block is one of its first */
 } tl_owner;
 
-/* Takes the stack of a block that was chosen. */
+/* The entry for the calling thread's stack, less our hooks; NULL if there is no room. */
+tl_stack_entry *tl_trace_capture(uint32_t pool);
+
+/* Takes the stack of a block that was chosen, and follows the block until it is freed. */
 void tl_trace_take_stack(const void *block, size_t size, const tl_owner *owner);
 
-/* After tl_blocks_take, with the lock held. */
-void tl_trace_bury(const tl_block *block);
+/* Counts the end of a block that tl_blocks_take has returned. The lock must still be held. */
+void tl_trace_count_death(const tl_sampled_block *block);
 
 uint64_t tl_trace_seed(const void *salt);
 
@@ -52,8 +70,8 @@ void tl_trace_sample(tl_thread_entry *thread, const void *block, size_t size);
 void tl_trace_forget(const void *block);
 
 /* For realloc, which may fail: a block is lifted out first, then dropped or put back. */
-tl_block tl_trace_lift(const void *block);
-void tl_trace_drop(const tl_block *lifted, bool freed);
+tl_sampled_block tl_trace_lift(const void *block);
+void tl_trace_drop(const tl_sampled_block *lifted, bool freed);
 
 TL_INLINE bool tl_tracing(void)
 {

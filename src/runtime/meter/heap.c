@@ -12,7 +12,7 @@ static atomic_int open_meters;
 typedef struct heap_view {
     const tl_heap_hooks *hooks;
     tl_heap_thread *thread; /* NULL for all threads */
-    uint64_t tenancy, lapses;
+    uint64_t holders, lapses;
     bool keeps_sizes;
     tl_heap_level *level; /* NULL unless peak-bytes is wanted */
     int watcher;
@@ -87,7 +87,7 @@ static int open_heap(tally_meter *meter, tally_error *err)
     tl_heap_thread *thread = hooks->this_thread();
     if (!view || !thread)
         return tl_no_memory(err);
-    *view = (heap_view){.hooks = hooks, .tenancy = LOAD(thread->tenancy)};
+    *view = (heap_view){.hooks = hooks, .holders = LOAD(thread->holders)};
     view->thread = tl_meter_has(meter, TALLY_ALL_THREADS) ? NULL : thread;
     TL_EACH_METRIC(metric, meter, TL_FROM_HEAP)
         serve(meter, view, metric);
@@ -123,7 +123,7 @@ static void sample_heap(tally_meter *meter, tl_raw *raw, tl_edge edge)
     tl_raw fields[TL_PEAK_BYTES + 1] = {0};
     if (view->thread) {
         add_thread(view->thread, fields);
-        view->lapses += LOAD(view->thread->tenancy) != view->tenancy;
+        view->lapses += LOAD(view->thread->holders) != view->holders;
     } else {
         for (const tl_heap_thread *thread = *view->hooks->threads; thread; thread = thread->next)
             add_thread(thread, fields);

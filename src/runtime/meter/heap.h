@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_METER_HEAP_H
 #define TL_RUNTIME_METER_HEAP_H
 
-#include "core/base/compiler.h"
+#include "runtime/process/copies.h"
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,11 +21,12 @@ typedef struct tl_heap_level {
 typedef struct tl_heap_thread {
     _Atomic uint64_t allocs, bytes, frees;
     _Atomic uint64_t freed_bytes, unsized_frees; /* these and `level` move while sizes are kept */
-    _Atomic uint64_t tenancy;                    /* how many threads have had this record */
+    _Atomic uint64_t holders;                    /* how many threads have had this record */
     struct tl_thread_entry *entry;               /* its totals in the journal, while tracing */
     _Atomic int tid;
     struct tl_heap_thread *next;
     tl_heap_level level;
+    struct tl_walk *walk; /* working space for taking its stacks, once it has needed any */
 } tl_heap_thread;
 
 typedef struct tl_heap_hooks {
@@ -47,7 +48,7 @@ typedef struct tl_heap_hooks {
 } tl_heap_hooks;
 
 /* libtally-heap calls this as it is loaded. */
-TL_SHARED void tl_heap_register(const tl_heap_hooks *hooks);
+TL_SHARED void tl_heap_register(const tl_heap_hooks *hooks) TL_OF_THIS_RELEASE(tl_heap_register);
 
 /* Brackets our own use of malloc on this thread, such as loading a library. Nests. */
 TL_SHARED void tl_heap_ignore(bool ignoring);

@@ -1,5 +1,6 @@
-target_sources(tally_support PRIVATE harvest.c names.c)
+target_sources(tally_support PRIVATE audit.c harvest.c names.c)
 tally_platform_sources(tally_support object)
 if(TALLY_PLATFORM STREQUAL linux)
-  target_sources(tally_support PRIVATE capture.c cfi.c entry.c journal.c step.c)
+  target_sources(tally_support PRIVATE capture.c cfi.c entry.c modules.c step.c)
+  target_sources(tally_runtime PRIVATE loaded.c)
 endif()

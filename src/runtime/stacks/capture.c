@@ -1,22 +1,12 @@
-/* From registers to a stack's entry. */
-#include "runtime/stacks/journal.h"
+#include "runtime/stacks/capture.h"
+
 #include "runtime/stacks/step.h"
-#include <string.h>
 
-/* Our hooks, and the C++ library's operators between them, never go deeper than OWN_DEPTH. */
-enum { LONGEST_WALK = 1 << 14, OWN_DEPTH = 12, SEEN_SLOTS = 256 };
+/* Our hooks, and the C++ library's operators between them, never go deeper than this. */
+enum { OWN_DEPTH = 12 };
 
-typedef tl_placed_module module;
-
-typedef struct walk {
-    module passing; /* the latest that is not kept */
-    unsigned depth;
-    bool truncated, recursive;
-    uint8_t seen[SEEN_SLOTS]; /* by hash: where a frame was last put, plus one */
-    uint64_t frames[TL_DEEPEST_STACK];
-} walk;
-
-TL_NOINLINE static const module *ask_loader(tl_journal *journal, module *m, uintptr_t pc)
+TL_NOINLINE static const tl_placed_module *ask_loader(tl_journal *journal, tl_placed_module *m,
+                                                      uintptr_t pc)
 {
     uint64_t entry = tl_object_find(pc, &m->object) ? tl_journal_module(journal, &m->object) : 0;
     if (!entry || (m->object.end - m->object.bias) >> TL_ADDRESS_BITS)
@@ -31,7 +21,7 @@ TL_NOINLINE static const module *ask_loader(tl_journal *journal, module *m, uint
     return m;
 }
 
-static const module *module_of(tl_journal *journal, walk *w, uintptr_t pc)
+static const tl_placed_module *module_of(tl_journal *journal, tl_walk *w, uintptr_t pc)
 {
     for (size_t i = 0; i < TL_KEPT_MODULES; i++) {
         /* Pairs with the store in ask_loader. */
@@ -42,48 +32,72 @@ static const module *module_of(tl_journal *journal, walk *w, uintptr_t pc)
     return ask_loader(journal, &w->passing, pc);
 }
 
-static tl_rule rule_of(tl_journal *journal, const module *m, uintptr_t pc, uint64_t hash)
+static tl_unwind_rule rule_of(tl_journal *journal, const tl_placed_module *m, uintptr_t pc,
+                              uint64_t hash)
 {
     __typeof__(*journal->rules) *slot = &journal->rules[hash % TL_CACHED_RULES];
     union {
         uint64_t word;
-        tl_rule rule;
+        tl_unwind_rule rule;
     } cached = {atomic_load_explicit(&slot->rule, memory_order_relaxed)};
     if ((atomic_load_explicit(&slot->check, memory_order_relaxed) ^ cached.word) != m->base + pc) {
-        cached.rule = tl_rule_find(&m->object, pc);
+        cached.rule = tl_unwind_rule_find(&m->object, pc);
         atomic_store_explicit(&slot->rule, cached.word, memory_order_relaxed);
         atomic_store_explicit(&slot->check, (m->base + pc) ^ cached.word, memory_order_relaxed);
     }
     return cached.rule;
 }
 
-/* A call that is on the stack already closes a cycle, which is dropped. What remains is a chain of
- * calls that were really made, and a tree walk of any depth gives only a few such chains. */
-static bool push(walk *w, uint64_t frame, uint64_t hash)
+/* Not memcmp, which ThreadSanitizer would watch without seeing the atomics that order it. */
+static bool same_frames(const uint64_t *a, const uint64_t *b, unsigned count)
 {
-    uint8_t *hint = &w->seen[hash % SEEN_SLOTS];
-    unsigned at = TL_MIN(*hint, w->depth);
-    while (at && w->frames[at - 1] != frame) /* only after two frames have shared a hint */
-        at--;
-    if (at) {
-        w->depth = at;
+    while (count && a[count - 1] == b[count - 1])
+        count--;
+    return !count;
+}
+
+/* If the last frames are the same run of calls twice over, drops the second run. Such a run ends
+ * with the newest frame, so the only lengths to try are the distances back to its twins. */
+static void fold_repeat(tl_walk *w)
+{
+    const uint64_t *end = w->frames + w->depth;
+    for (unsigned at = w->earlier[w->depth - 1]; 2 * at >= w->depth; at = w->earlier[at - 1]) {
+        unsigned length = w->depth - at;
+        if (!same_frames(end - length, end - length - length, length))
+            continue;
+        for (; w->depth > at; w->depth--)
+            w->latest[w->bucket[w->depth - 1]] = w->earlier[w->depth - 1];
         w->recursive = true;
-    } else if (w->depth < TL_DEEPEST_STACK) {
-        w->frames[w->depth++] = frame;
-    } else {
-        return false;
+        return;
     }
-    *hint = (uint8_t)w->depth;
+}
+
+/* False if there is no room for the frame. */
+TL_INLINE bool push(tl_walk *w, uint64_t frame, uint64_t hash)
+{
+    if (w->depth == TL_DEEPEST_STACK)
+        return false;
+    uint8_t bucket = hash % TL_FRAME_BUCKETS;
+    unsigned latest = w->latest[bucket];
+    if (latest - 1 >= w->depth || w->bucket[latest - 1] != bucket) /* left by an earlier walk */
+        latest = 0;
+    w->frames[w->depth] = frame;
+    w->bucket[w->depth] = bucket;
+    w->earlier[w->depth] = (uint16_t)latest;
+    w->latest[bucket] = (uint16_t)++w->depth;
+    if (latest)
+        fold_repeat(w);
     return true;
 }
 
-static void walk_stack(tl_journal *journal, tl_capture *capture, walk *w)
+static void walk_stack(tl_journal *journal, tl_capture *capture, tl_walk *w)
 {
     tl_registers registers = capture->registers;
-    const module *m = NULL;
+    const tl_placed_module *m = NULL;
     tl_readable readable = *capture->readable;
-    tl_rule rule = {.kind = TL_RULE_UNKNOWN};
-    for (unsigned i = 0; i < LONGEST_WALK; i++) {
+    tl_unwind_rule rule = {.kind = TL_RULE_UNKNOWN};
+    unsigned steps = 0;
+    for (unsigned most = capture->steps_left; steps < most; steps++) {
         uintptr_t pc = registers.pc - !registers.interrupted; /* within the call */
         if (!m || pc - m->object.start >= m->object.end - m->object.start)
             m = module_of(journal, w, pc);
@@ -92,7 +106,7 @@ static void walk_stack(tl_journal *journal, tl_capture *capture, walk *w)
             break;
         }
         uint64_t hash = tl_mix(0, m->base + pc);
-        if (i < OWN_DEPTH && pc - capture->own_start < capture->own_end - capture->own_start) {
+        if (steps < OWN_DEPTH && pc - capture->own_start < capture->own_end - capture->own_start) {
             w->depth = 0;
             w->recursive = false;
         } else if (!push(w, m->base + pc, hash)) {
@@ -103,47 +117,44 @@ static void walk_stack(tl_journal *journal, tl_capture *capture, walk *w)
             break;
     }
     w->truncated = rule.kind != TL_RULE_OUTERMOST;
+    capture->steps_left -= steps;
     *capture->readable = readable;
 }
 
-static tl_stack_entry *entry_for(tl_journal *journal, const tl_capture *capture, const walk *w)
+static tl_stack_entry *entry_for(tl_journal *journal, const tl_capture *capture, const tl_walk *w)
 {
-    size_t size = w->depth * sizeof *w->frames;
     uint64_t sum = (uint64_t)capture->span << 32 | capture->pool;
     for (unsigned i = 0; i < w->depth; i++)
         sum = (sum << 7 | sum >> 57) + w->frames[i];
     uint32_t hash = (uint32_t)tl_mix(0, sum);
-    tl_stack_entry *stack;
-    for (uint32_t at = tl_journal_first(journal, hash); at; at = stack->entry.next) {
-        stack = tl_journal_at(journal, at);
-        if (stack->entry.hash == hash && stack->entry.kind == TL_ENTRY_STACK &&
-            stack->depth == w->depth && stack->span == capture->span &&
-            stack->pool == capture->pool && memcmp(stack->frames, w->frames, size) == 0)
+    tl_stack_entry *stack = NULL;
+    while ((stack = tl_journal_find(journal, TL_ENTRY_STACK, hash, stack)))
+        if (stack->depth == w->depth && stack->span == capture->span &&
+            stack->pool == capture->pool && same_frames(stack->frames, w->frames, w->depth))
             return stack;
-    }
-    if (!(stack = tl_journal_add(journal, sizeof *stack + size)))
+    if (!(stack = tl_journal_add(journal, sizeof *stack + w->depth * sizeof *w->frames)))
         return NULL;
     stack->span = capture->span;
     stack->pool = capture->pool;
     stack->depth = w->depth;
     stack->truncated = w->truncated;
     stack->costs.min_size = UINT64_MAX;
-    memcpy(stack->frames, w->frames, size);
+    for (unsigned i = 0; i < w->depth; i++) /* volatile, or the compiler would call memcpy */
+        ((volatile uint64_t *)stack->frames)[i] = w->frames[i];
     tl_journal_publish(journal, &stack->entry, TL_ENTRY_STACK, hash);
     return stack;
 }
 
 tl_stack_entry *tl_journal_capture(tl_journal *journal, tl_capture *capture)
 {
-    walk w; /* not cleared as a whole, which would cost as much as the walk */
-    w.depth = 0;
-    w.recursive = false;
-    memset(w.seen, 0, sizeof w.seen);
-    walk_stack(journal, capture, &w);
-    tl_stack_entry *stack = entry_for(journal, capture, &w);
+    tl_walk *w = capture->walk;
+    w->depth = 0;
+    w->recursive = false;
+    walk_stack(journal, capture, w);
+    tl_stack_entry *stack = entry_for(journal, capture, w);
     if (!stack)
         journal->head->lost++;
-    else if (w.recursive)
+    else if (w->recursive)
         atomic_store_explicit(&stack->recursive, true, memory_order_relaxed);
     return stack;
 }

@@ -38,7 +38,7 @@ enum { OP_DEREF = 0x06, OP_BREG = 0x70, STATE_DEPTH = 4 };
 enum { IN_PLACE = 0, NOWHERE = 1, ELSEWHERE = 2 };
 
 typedef struct row {
-    tl_rule_kind kind;
+    tl_unwind_rule_kind kind;
     int64_t frame, pc, fp;
 } row;
 
@@ -62,7 +62,7 @@ static void restore(machine *m, uint64_t column)
     save(m, column, column == TL_DWARF_FP ? m->initial.fp : m->initial.pc);
 }
 
-static tl_rule_kind kind_of(uint64_t column)
+static tl_unwind_rule_kind kind_of(uint64_t column)
 {
     return column == TL_DWARF_SP   ? TL_RULE_FROM_SP
            : column == TL_DWARF_FP ? TL_RULE_FROM_FP
@@ -177,14 +177,14 @@ static bool fits(int64_t value, unsigned bits)
 
 #pragma GCC diagnostic ignored "-Wconversion" /* `fits` checks what goes into the bit-fields */
 
-tl_rule tl_rule_find(const tl_object *object, uintptr_t pc)
+tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc)
 {
-    const tl_rule unknown = {.kind = TL_RULE_UNKNOWN};
+    const tl_unwind_rule unknown = {.kind = TL_RULE_UNKNOWN};
     tl_unwind_entry entry;
     if (!tl_unwind_entry_find(object->index, pc, &entry))
         return unknown;
     if (entry.signal)
-        return (tl_rule){.kind = TL_RULE_SIGNAL};
+        return (tl_unwind_rule){.kind = TL_RULE_SIGNAL};
     machine m = {.entry = &entry, .location = entry.start, .target = pc};
     if (!execute(&m, entry.shared))
         return unknown;
@@ -193,9 +193,10 @@ tl_rule tl_rule_find(const tl_object *object, uintptr_t pc)
         return unknown;
     row r = m.now;
     if (r.pc == NOWHERE)
-        return (tl_rule){.kind = TL_RULE_OUTERMOST};
+        return (tl_unwind_rule){.kind = TL_RULE_OUTERMOST};
     int64_t pc_slot = r.pc / 8, fp_slot = r.fp / 8 ? r.fp / 8 - pc_slot : 0;
     if (r.pc == ELSEWHERE || !fits(r.frame, 26) || !fits(pc_slot, 23) || !fits(fp_slot, 11))
         return unknown;
-    return (tl_rule){.frame = r.frame, .pc_slot = pc_slot, .fp_slot = fp_slot, .kind = r.kind};
+    return (tl_unwind_rule){
+        .frame = r.frame, .pc_slot = pc_slot, .fp_slot = fp_slot, .kind = r.kind};
 }

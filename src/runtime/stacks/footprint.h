@@ -14,7 +14,8 @@ typedef struct tl_footprint {
     uint64_t files, files_peak; /* files that the program has mapped */
     uint64_t code;              /* the parts of loaded objects that come from their files */
     uint64_t static_data;       /* and their zeroed variables */
-    uint64_t inherited;         /* all that its parent could explain at the fork */
+    uint64_t inherited;         /* its parent's blocks and files, at the fork */
+    uint64_t inherited_mapped;  /* and its parent's anonymous mappings */
     uint64_t unseen_frees;      /* blocks whose address was handed out again with no free seen */
     uint32_t mapping_pool;      /* the offset of the entry that names TL_MAPPING_POOL, or 0 */
     char detour[256];           /* a way round the hooks that the program has taken, or "" */

@@ -1,22 +1,23 @@
 #include "runtime/stacks/harvest.h"
 
 #include "core/stats/arithmetic.h"
+#include "runtime/journal/reader.h"
 #include <math.h>
 #include <string.h>
 
-enum { MOST_FRAMES = 2 * TL_DEEPEST_STACK };
-
-typedef struct reader {
+typedef struct harvester {
     const tl_journal_head *head;
-    size_t size;
+    tl_journal_view journal;
     tl_namer *namer;
     tl_arena *arena;
     union meaning { /* of the entry at each offset, once it has been read */
         uint32_t module;
         const char *name;
     } * meanings;
+    tl_run_frames frames; /* of the stack that is being named */
     uint64_t sizes[TL_SIZE_CLASSES];
-} reader;
+    tl_run_pool mappings;
+} harvester;
 
 bool tl_journal_is_sound(const void *bytes, size_t size)
 {
@@ -25,35 +26,22 @@ bool tl_journal_is_sound(const void *bytes, size_t size)
            (head->kind == TL_JOURNAL_HEAP || head->kind == TL_JOURNAL_CPU);
 }
 
-static const void *entry_at(const reader *r, uint64_t offset, tl_entry_kind kind, size_t least)
+static uint32_t module_at(harvester *r, uint64_t offset)
 {
-    if (!offset || offset % TL_ENTRY_ALIGNMENT || offset + least > r->size)
-        return NULL;
-    const tl_entry *entry = (const void *)((const char *)r->head + offset);
-    return entry->kind == kind && entry->size >= least && entry->size <= r->size - offset ? entry
-                                                                                          : NULL;
-}
-
-static bool ends_within(const tl_entry *entry, const char *text)
-{
-    return memchr(text, 0, (size_t)((const char *)entry + entry->size - text));
-}
-
-static uint32_t module_at(reader *r, uint64_t offset)
-{
-    const tl_module_entry *module = entry_at(r, offset, TL_ENTRY_MODULE, sizeof *module);
+    const tl_module_entry *module =
+        tl_entry_at(r->journal, offset, TL_ENTRY_MODULE, sizeof *module);
     uint32_t *known = module ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].module : NULL;
-    if (known && !*known && ends_within(&module->entry, module->path))
+    if (known && !*known && tl_entry_text(&module->entry, module->path))
         *known = tl_namer_module(r->namer, module->path, module->stamp);
     return known ? *known : 0;
 }
 
-static const char *name_at(reader *r, uint64_t offset)
+static const char *name_at(harvester *r, uint64_t offset)
 {
-    const tl_name_entry *name = entry_at(r, offset, TL_ENTRY_NAME, sizeof *name);
-    const char **known = name ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].name : NULL;
-    if (known && !*known && ends_within(&name->entry, name->text))
-        *known = tl_arena_copy(r->arena, name->text);
+    const char *text = tl_entry_name(r->journal, offset);
+    const char **known = text ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].name : NULL;
+    if (known && !*known)
+        *known = tl_arena_copy(r->arena, text);
     return known ? *known : NULL;
 }
 
@@ -79,11 +67,16 @@ static bool is_allocator(const tl_run_frame *frame)
 }
 
 /* A hook, a thread's starter or a benchmark's runner only passes a call on to the program's own
- * work. libtally does that only to take a lock. */
+ * work. libtally does that only to take a lock. What these functions call is always for us. */
 static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
 {
-    return is_ours(frame) && (!position || starts(frame->function, "tl_trace_") ||
-                              (starts(frame->module, "libtally.so") && !calls_pthread));
+    static const char *const workers[] = {"tl_trace_", "tl_sampler_", "tl_heap_", "__gmon_start__"};
+    if (!is_ours(frame))
+        return false;
+    for (size_t i = 0; i < TL_COUNT(workers); i++)
+        if (starts(frame->function, workers[i]))
+            return true;
+    return !position || (starts(frame->module, "libtally.so") && !calls_pthread);
 }
 
 /* Beyond main is only libc's start-up, whose names may take longer to load than all the others.
@@ -94,12 +87,12 @@ static bool is_outermost(const tl_run_frame *frame, bool is_heap)
            (is_heap && starts(frame->module, "libtally-bench"));
 }
 
-static tl_run_frames name_frames(reader *r, const tl_stack_entry *stack)
+static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack)
 {
     static tl_run_frame own = {.function = "[tally]"};
     bool is_heap = r->head->kind == TL_JOURNAL_HEAP;
-    tl_run_frame all[MOST_FRAMES];
-    size_t count = 0;
+    tl_run_frames *all = &r->frames;
+    all->count = 0;
     bool is_last = false, calls_pthread = false;
     for (size_t i = 0; i < stack->depth && !is_last; i++) {
         tl_run_frames found =
@@ -110,18 +103,18 @@ static tl_run_frames name_frames(reader *r, const tl_stack_entry *stack)
                 return (tl_run_frames){&own, 1, 1};
             calls_pthread |= strstr(frame->function, "pthread_") != NULL;
             is_last |= is_outermost(frame, is_heap);
-            if (is_ours(frame) || (is_heap && !count && is_allocator(frame)) ||
-                count == MOST_FRAMES)
+            if (is_ours(frame) || (is_heap && !all->count && is_allocator(frame)))
                 continue;
-            all[count] = *frame;
+            tl_run_frame kept = *frame;
             if (!is_heap && !i) /* else each instruction would be a stack of its own */
-                all[count].address = NULL;
-            count++;
+                kept.address = NULL;
+            TL_APPEND(r->arena, all, kept);
         }
     }
-    tl_run_frame *items = tl_arena_alloc(r->arena, count, sizeof *items);
-    return items && count ? (tl_run_frames){memcpy(items, all, count * sizeof *all), count, count}
-                          : (tl_run_frames){0};
+    size_t count = all->count;
+    tl_run_frame *items = count ? tl_arena_alloc(r->arena, count, sizeof *items) : NULL;
+    return items ? (tl_run_frames){memcpy(items, all->items, count * sizeof *items), count, count}
+                 : (tl_run_frames){0};
 }
 
 /* Whole numbers add up to the same in any order. */
@@ -135,7 +128,8 @@ static double error_of(double variance)
     return variance > 0 ? whole(1.96 * tl_sqrt(variance)) : NAN;
 }
 
-static void read_costs(const reader *r, const tl_stack_costs *costs, tl_run_site *site)
+static void read_costs(const tl_journal_level *level, const tl_stack_costs *costs,
+                       tl_run_site *site)
 {
     site->allocs = whole(costs->allocs);
     site->bytes = whole(costs->bytes);
@@ -143,23 +137,27 @@ static void read_costs(const reader *r, const tl_stack_costs *costs, tl_run_site
     site->bytes_error = error_of(costs->bytes_variance);
     site->min_size = (double)costs->min_size;
     site->max_size = (double)costs->max_size;
-    site->peak_bytes =
-        whole(costs->peaks == r->head->level.peaks ? costs->peak_bytes : costs->live_bytes);
+    site->peak_bytes = whole(costs->peaks == level->peaks ? costs->peak_bytes : costs->live_bytes);
     site->leaked_allocs = whole(costs->live_allocs);
     site->leaked_bytes = whole(costs->live_bytes);
     site->short_lived = whole(costs->short_lived);
 }
 
-static void read_stack(reader *r, const tl_stack_entry *stack, tl_run_stacks *to)
+static void read_stack(harvester *r, const tl_stack_entry *stack, tl_run_stacks *to)
 {
     if (!stack->samples || stack->depth > TL_DEEPEST_STACK ||
         stack->entry.size < sizeof *stack + stack->depth * sizeof *stack->frames)
+        return;
+    tl_run_frames frames = name_frames(r, stack);
+    bool is_mapping = stack->pool && stack->pool == r->head->footprint.mapping_pool;
+    /* A program that links libtally.a has our own mappings among its calls. */
+    if (is_mapping && frames.count && starts(frames.items->function, "tl_"))
         return;
     tl_run_site *site =
         tl_shape_push(&tl_site_shape, r->arena, to->heap ? &to->heap->sites : &to->cpu->stacks);
     if (!site)
         return;
-    site->frames = name_frames(r, stack);
+    site->frames = frames;
     site->span = name_at(r, stack->span);
     site->pool = name_at(r, stack->pool);
     site->truncated = stack->truncated;
@@ -171,7 +169,11 @@ static void read_stack(reader *r, const tl_stack_entry *stack, tl_run_stacks *to
         to->cpu->samples += site->samples;
         return;
     }
-    read_costs(r, &stack->costs, site);
+    read_costs(is_mapping ? &r->head->mapped : &r->head->level, &stack->costs, site);
+    if (is_mapping) {
+        r->mappings.allocs += site->allocs;
+        r->mappings.bytes += site->bytes;
+    }
     if (!site->pool) {
         to->heap->leaked_allocs += site->leaked_allocs;
         to->heap->leaked_bytes += site->leaked_bytes;
@@ -179,7 +181,7 @@ static void read_stack(reader *r, const tl_stack_entry *stack, tl_run_stacks *to
     }
 }
 
-static void read_thread(reader *r, const tl_thread_entry *thread, tl_run_heap *heap)
+static void read_thread(harvester *r, const tl_thread_entry *thread, tl_run_heap *heap)
 {
     heap->bytes += (double)thread->large_bytes;
     heap->frees += (double)thread->frees;
@@ -192,28 +194,26 @@ static void read_thread(reader *r, const tl_thread_entry *thread, tl_run_heap *h
     }
 }
 
-static void read_entries(reader *r, tl_run_stacks *to)
+static void read_stacks(harvester *r, tl_run_stacks *to)
 {
-    /* Every place is tried: a process may have died before it could write an entry's size. */
-    for (size_t at = sizeof *r->head / TL_ENTRY_ALIGNMENT * TL_ENTRY_ALIGNMENT + TL_ENTRY_ALIGNMENT;
-         at + sizeof(tl_entry) <= r->size;) {
-        const tl_entry *entry = (const void *)((const char *)r->head + at);
-        const tl_stack_entry *stack = entry_at(r, at, TL_ENTRY_STACK, sizeof *stack);
-        const tl_thread_entry *thread = entry_at(r, at, TL_ENTRY_THREAD, sizeof *thread);
-        const tl_name_entry *name = entry_at(r, at, TL_ENTRY_NAME, sizeof *name);
-        if (stack)
-            read_stack(r, stack, to);
-        else if (thread && to->heap)
-            read_thread(r, thread, to->heap);
-        else if (name && name->allocs && to->heap && name_at(r, at))
-            TL_APPEND(r->arena, &to->heap->pools,
-                      {name_at(r, at), (double)name->allocs, (double)name->bytes});
-        at += TL_MAX(entry->size / TL_ENTRY_ALIGNMENT, 1) * (size_t)TL_ENTRY_ALIGNMENT;
-    }
+    TL_EACH_ENTRY(tl_stack_entry, stack, r->journal, TL_ENTRY_STACK)
+    read_stack(r, stack, to);
 }
-_Static_assert(sizeof(tl_journal_head) % TL_ENTRY_ALIGNMENT, "read_entries starts after a gap");
 
-static void read_timeline(const reader *r, uint64_t ended, tl_run_heap *heap)
+static void read_pools(harvester *r, tl_run_heap *heap)
+{
+    TL_EACH_ENTRY(tl_name_entry, pool, r->journal, TL_ENTRY_NAME)
+    {
+        uint64_t offset = (uint64_t)((const char *)pool - (const char *)r->head);
+        const char *name = name_at(r, offset);
+        if (name && pool->allocs && offset != r->head->footprint.mapping_pool)
+            TL_APPEND(r->arena, &heap->pools, {name, (double)pool->allocs, (double)pool->bytes});
+    }
+    if (r->mappings.allocs > 0)
+        TL_APPEND(r->arena, &heap->pools, {TL_MAPPING_POOL, r->mappings.allocs, r->mappings.bytes});
+}
+
+static void read_timeline(const harvester *r, uint64_t ended, tl_run_heap *heap)
 {
     const tl_journal_level *level = &r->head->level;
     if (!level->interval || level->slot >= TL_TIMELINE_SLOTS)
@@ -240,14 +240,17 @@ static bool saw_every_block(const tl_run_heap *heap)
     return unseen == 0;
 }
 
-static void read_heap(reader *r, uint64_t ended, tl_run_stacks *to)
+static void read_heap(harvester *r, uint64_t ended, tl_run_stacks *to)
 {
     tl_run_heap *heap = to->heap;
     heap->allocs = heap->bytes = heap->frees = 0;
     heap->leaked_allocs = heap->leaked_bytes = heap->short_lived = 0;
     heap->one_in = r->head->rate;
     heap->processes = 1;
-    read_entries(r, to);
+    read_stacks(r, to);
+    read_pools(r, heap);
+    TL_EACH_ENTRY(tl_thread_entry, thread, r->journal, TL_ENTRY_THREAD)
+    read_thread(r, thread, heap);
     heap->peak_bytes = whole(r->head->level.peak);
     heap->peak_error = error_of(r->head->level.peak_variance);
     read_timeline(r, ended, heap);
@@ -260,7 +263,7 @@ static void read_heap(reader *r, uint64_t ended, tl_run_stacks *to)
         heap->one_in = 1;
 }
 
-static void read_cpu(reader *r, tl_run_stacks *to)
+static void read_cpu(harvester *r, tl_run_stacks *to)
 {
     const tl_journal_head *head = r->head;
     tl_run_cpu *cpu = to->cpu;
@@ -272,15 +275,16 @@ static void read_cpu(reader *r, tl_run_stacks *to)
     cpu->processes = 1;
     cpu->threads = head->perf_threads + head->timer_threads;
     cpu->time = 0;
-    read_entries(r, to);
+    read_stacks(r, to);
 }
 
 void tl_journal_harvest(const tl_journal_head *head, size_t size, uint64_t ended, tl_namer *namer,
                         tl_run_stacks *stacks)
 {
     uint64_t used = head->used;
-    reader r = {.head = head, .size = TL_MIN(size, used), .namer = namer, .arena = namer->arena};
-    size_t meanings_size = (r.size / TL_ENTRY_ALIGNMENT + 1) * sizeof *r.meanings;
+    harvester r = {
+        .head = head, .journal = {head, TL_MIN(size, used)}, .namer = namer, .arena = namer->arena};
+    size_t meanings_size = (r.journal.size / TL_ENTRY_ALIGNMENT + 1) * sizeof *r.meanings;
     const char *missing =
         head->missing[0] ? tl_arena_format(r.arena, "%.255s", head->missing) : NULL;
     *stacks = (tl_run_stacks){0};
@@ -308,10 +312,10 @@ void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings)
                                   (unsigned long long)lost));
     if (tl_namer_replaced(namer))
         TL_APPEND(arena, warnings,
-                  tl_arena_format(
-                      arena,
-                      "%s was replaced or removed while it ran, so its functions have no names",
-                      tl_namer_replaced(namer)));
+                  tl_arena_format(arena,
+                                  "%s was replaced or removed while it ran, and no copy could be "
+                                  "kept, so its functions have no names",
+                                  tl_namer_replaced(namer)));
     if (tl_namer_why(namer))
         TL_APPEND(arena, warnings,
                   tl_arena_format(arena, "functions have no names: %s", tl_namer_why(namer)));

@@ -53,21 +53,8 @@ void tl_journal_publish(tl_journal *journal, tl_entry *entry, tl_entry_kind kind
 /* The offset of the entry for this text; 0 for NULL, or if there is no room. */
 uint32_t tl_journal_name(tl_journal *journal, const char *text);
 
-/* The offset of the entry for a module, or 0. */
+/* The offset of the entry for this build of a module, or 0. It opens no file. */
 uint32_t tl_journal_module(tl_journal *journal, const tl_object *object);
-
-/* Changes when a file does; 0 if it is not there. */
-uint64_t tl_file_stamp(const char *path);
-
-typedef struct tl_capture {
-    tl_registers registers;
-    tl_readable *readable;
-    uintptr_t own_start, own_end; /* this code, and what it called, is left off the top */
-    uint32_t span, pool;
-} tl_capture;
-
-/* Walks the stack, folding recursion, and returns its entry; NULL if there is no room. */
-tl_stack_entry *tl_journal_capture(tl_journal *journal, tl_capture *capture);
 
 static inline void *tl_journal_at(const tl_journal *journal, uint32_t offset)
 {

@@ -78,7 +78,7 @@ typedef struct tl_entry {
 
 typedef struct tl_module_entry {
     tl_entry entry;
-    uint64_t stamp;   /* tl_file_stamp, to notice a file that was replaced */
+    uint64_t stamp;   /* of the build that was loaded: see core/symbols/copies.h */
     uint32_t name_at; /* where in the path the loader's own name for it starts */
     char path[];
 } tl_module_entry;

@@ -37,7 +37,7 @@ static inline bool tl_leave_handler(tl_registers *r, tl_readable *readable)
 }
 
 /* Moves to the caller. False at the end of the stack, or where it cannot be followed. */
-TL_INLINE bool tl_unwind_step(tl_registers *r, tl_rule rule, tl_readable *readable)
+TL_INLINE bool tl_unwind_step(tl_registers *r, tl_unwind_rule rule, tl_readable *readable)
 {
     uintptr_t frame = (rule.kind == TL_RULE_FROM_SP ? r->sp : r->fp) + (uintptr_t)rule.frame;
     uintptr_t pc = r->link, fp = r->fp;

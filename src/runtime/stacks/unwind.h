@@ -8,24 +8,24 @@
 #include "runtime/stacks/machine.h"
 #include "runtime/stacks/object.h"
 
-typedef enum tl_rule_kind {
+typedef enum tl_unwind_rule_kind {
     TL_RULE_UNKNOWN,
     TL_RULE_FROM_SP,
     TL_RULE_FROM_FP,
     TL_RULE_REALIGNED, /* the frame's address is stored at an offset from fp */
     TL_RULE_SIGNAL,
     TL_RULE_OUTERMOST,
-} tl_rule_kind;
+} tl_unwind_rule_kind;
 
 /* How to get from one instruction to its caller. It fits a word, so a cache needs no lock. */
-typedef struct tl_rule {
+typedef struct tl_unwind_rule {
     int64_t frame : 26;   /* the offset that gives the caller's sp */
     int64_t pc_slot : 23; /* in words from there; 0 if it is still in its register */
     int64_t fp_slot : 11; /* in words from pc_slot; likewise */
     uint64_t kind : 4;
-} tl_rule;
+} tl_unwind_rule;
 
-tl_rule tl_rule_find(const tl_object *object, uintptr_t pc);
+tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc);
 
 /* Pages of the stack that are known to be readable, so that a wrong table cannot cause a crash.
  * Keep one for each thread, starting from 0. */

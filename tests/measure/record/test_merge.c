@@ -5,8 +5,8 @@
 #include "core/run/merge/runs.h"
 #include "core/run/sites.h"
 #include "core/view/frames.h"
+#include "runtime/stacks/capture.h"
 #include "runtime/stacks/harvest.h"
-#include "runtime/stacks/journal.h"
 
 enum { RUNS = 6 };
 
@@ -155,7 +155,10 @@ TEST(a_journal_that_the_program_scribbled_on_is_read_without_harm)
     tl_journal *journal = tl_journal_open(NULL, TL_JOURNAL_HEAP, 1);
     require(journal);
     tl_readable readable = 0;
+    tl_walk walk;
     tl_capture capture = {.registers = tl_registers_here(),
+                          .walk = &walk,
+                          .steps_left = TL_LONGEST_WALK,
                           .readable = &readable,
                           .span = tl_journal_name(journal, "span")};
     tl_stack_entry *stack = tl_journal_capture(journal, &capture);

@@ -4,7 +4,7 @@ endif()
 
 # What `tally record --cpu` preloads. It is apart from libtally-heap so that malloc keeps its speed,
 # and apart from libtally so that no other program has its signal calls taken over.
-add_library(tally_sampler MODULE clock.c sampler.c signals.c threads.c
+add_library(tally_sampler MODULE clock.c sampler.c signals.c threads.c ../../stacks/load_hook.c
                                  $<TARGET_OBJECTS:tally_support>)
 tally_source_options(tally_sampler)
 target_compile_options(tally_sampler PRIVATE -fno-sanitize=all -funwind-tables)

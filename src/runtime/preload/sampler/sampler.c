@@ -7,7 +7,8 @@
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/preload/sampler/signals.h"
 #include "runtime/span/tracing.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/stacks/capture.h"
+#include "runtime/stacks/loaded.h"
 #include <limits.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -24,8 +25,11 @@ static void on_tick(uint64_t ticks, const ucontext_t *context)
 {
     if (!journal)
         return;
+    tl_walk walk;
     tl_capture capture = {.registers = tl_registers_of(context),
                           .readable = &readable,
+                          .walk = &walk,
+                          .steps_left = TL_LONGEST_WALK,
                           .span = tl_journal_name(journal, tl_span_current_name())};
     tl_stack_entry *stack = tl_journal_capture(journal, &capture);
     if (stack) {
@@ -54,15 +58,19 @@ void tl_sampler_join(void)
     tl_heap_ignore(false);
 }
 
-static void open_journal(void)
+static void use_journal(tl_journal *opened)
 {
-    tl_journal *inherited = journal;
-    journal = NULL;
-    tl_journal_close(inherited);
-    journal = tl_journal_open(folder, TL_JOURNAL_CPU, period);
+    journal = opened;
     if (journal && !TL_CAN_UNWIND)
         tl_journal_give_up(journal, "stacks can be walked only on x86-64 and arm64");
     tl_sampler_join();
+}
+
+static void in_child(void)
+{
+    tl_journal *inherited = journal;
+    journal = NULL;
+    use_journal(tl_journal_fork(inherited));
 }
 
 static void start(void)
@@ -75,8 +83,9 @@ static void start(void)
     strcpy(folder, place);
     try_perf = !tl_variable_get(TL_TALLY_CPU_TIMER);
     tl_signals_take(on_tick);
-    open_journal();
-    pthread_atfork(NULL, NULL, open_journal);
+    tl_loaded_start();
+    use_journal(tl_journal_open(folder, TL_JOURNAL_CPU, period));
+    pthread_atfork(NULL, NULL, in_child);
 }
 
 bool tl_sampler_boot(void)

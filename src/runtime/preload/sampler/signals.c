@@ -4,6 +4,7 @@
 #include "core/base/local.h"
 #include "core/base/next.h"
 #include "runtime/preload/sampler/clock.h"
+#include "runtime/process/own_stack.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@ static pid_t owner; /* a vfork child shares our memory, but has its own actions 
 /* The program's action. A new one goes in the next place, so a handler never reads half of one. */
 static struct sigaction actions[8];
 static atomic_uint actions_made, action_in_use;
+
+static atomic_bool interrupts_calls; /* as siginterrupt last asked, which `signal` obeys */
 
 static TL_THREAD_LOCAL bool seems_blocked;
 
@@ -51,7 +54,7 @@ static bool mask_tick(int how)
 
 static void set_action(const struct sigaction *action);
 
-static void pass_on(siginfo_t *info, ucontext_t *context)
+TL_NOINLINE static void pass_on(siginfo_t *info, ucontext_t *context)
 {
     struct sigaction action = actions[action_in_use];
     /* Block it in earnest, and send it again. If it was so blocked already, then a call such as
@@ -79,12 +82,24 @@ static void pass_on(siginfo_t *info, ucontext_t *context)
         action.sa_handler(TL_TICK);
 }
 
+typedef struct tick {
+    uint64_t periods;
+    const ucontext_t *context;
+} tick;
+
+static void deliver(void *argument)
+{
+    const tick *taken = argument;
+    on_tick(taken->periods, taken->context);
+}
+
+/* The thread's own stack may be nearly full. The program's handler does run on it, as it would. */
 static void handle(TL_UNUSED int number, siginfo_t *info, void *context)
 {
     TL_KEEP_ERRNO;
-    uint64_t ticks = tl_ticks_in(info);
-    if (ticks)
-        on_tick(ticks, context);
+    tick taken = {tl_ticks_in(info), context};
+    if (taken.periods)
+        tl_on_own_stack(TL_STACK_UNMASKED, deliver, &taken);
     else
         pass_on(info, context);
 }
@@ -152,26 +167,84 @@ TL_SHARED int sigaction(int number, const struct sigaction *action, struct sigac
     return 0;
 }
 
-static sighandler_t set_handler(sighandler_t handler, unsigned flags)
+/* libc builds the functions from here to siginterrupt on its own sigaction, past our hook. */
+
+static sighandler_t set_handler(sighandler_t handler, unsigned flags, bool masks_itself)
 {
     sighandler_t before = actions[action_in_use].sa_handler;
-    set_action(&(struct sigaction){.sa_handler = handler, .sa_flags = (int)flags});
+    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags};
+    if (masks_itself)
+        sigaddset(&action.sa_mask, TL_TICK);
+    set_action(&action);
     return before;
 }
 
-TL_SHARED sighandler_t signal(int number, sighandler_t handler)
+static sighandler_t set_bsd_handler(int number, sighandler_t handler)
 {
-    return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESTART)
-                                                   : real_signal(number, handler);
+    return is_shared(number) && handler != SIG_ERR
+               ? set_handler(handler, interrupts_calls ? 0 : SA_RESTART, true)
+               : real_signal(number, handler);
 }
 
-/* What `signal` means in a program compiled as strict ISO C. musl does not declare it. */
-sighandler_t __sysv_signal(int number, sighandler_t handler); /* NOLINT */
-
-TL_SHARED sighandler_t __sysv_signal(int number, sighandler_t handler)
+static sighandler_t set_sysv_handler(int number, sighandler_t handler)
 {
-    return is_shared(number) && handler != SIG_ERR ? set_handler(handler, SA_RESETHAND | SA_NODEFER)
-                                                   : real_sysv_signal(number, handler);
+    return is_shared(number) && handler != SIG_ERR
+               ? set_handler(handler, SA_RESETHAND | SA_NODEFER, false)
+               : real_sysv_signal(number, handler);
+}
+
+/* Not every libc declares all of these. `signal` becomes __sysv_signal in strict ISO C. */
+/* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration) */
+#define DEFINE_SIGNAL(name, setter)                               \
+    sighandler_t name(int number, sighandler_t handler);          \
+    TL_SHARED sighandler_t name(int number, sighandler_t handler) \
+    {                                                             \
+        return setter(number, handler);                           \
+    }
+DEFINE_SIGNAL(signal, set_bsd_handler)
+DEFINE_SIGNAL(bsd_signal, set_bsd_handler)
+DEFINE_SIGNAL(ssignal, set_bsd_handler)
+DEFINE_SIGNAL(sysv_signal, set_sysv_handler)
+DEFINE_SIGNAL(__sysv_signal, set_sysv_handler)
+
+TL_SHARED int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
+
+int __sigaction(int number, const struct sigaction *action, struct sigaction *old)
+{
+    return sigaction(number, action, old);
+}
+/* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+
+TL_SHARED sighandler_t sigset(int number, sighandler_t handler)
+{
+    if (!is_shared(number) || handler == SIG_ERR)
+        return TL_NEXT(sigset)(number, handler);
+    bool holds = handler == SIG_HOLD;
+    sighandler_t before =
+        holds ? actions[action_in_use].sa_handler : set_handler(handler, 0, false);
+    sigset_t only_tick, old;
+    sigemptyset(&only_tick);
+    sigaddset(&only_tick, TL_TICK);
+    pthread_sigmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &only_tick, &old);
+    return sigismember(&old, TL_TICK) ? SIG_HOLD : before;
+}
+
+TL_SHARED int sigignore(int number)
+{
+    return sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+}
+
+TL_SHARED int siginterrupt(int number, int interrupts)
+{
+    if (!is_shared(number))
+        return TL_NEXT(siginterrupt)(number, interrupts);
+    struct sigaction action = actions[action_in_use];
+    interrupts_calls = interrupts;
+    action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
+    set_action(&action);
+    return 0;
 }
 
 TL_SHARED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
