@@ -43,12 +43,13 @@ TALLY_API void tally_pool_reset(tally_pool *pool);
 
 #else
 
-/* Never defined: sizeof only makes its arguments count as used. */
+/* Never defined, and never called: it only makes its arguments count as used. Under sizeof, clang
+ * would warn that a static pool is not needed. */
 int tally_heap_unused_(int, ...);
-#define TALLY_HEAP_NOTHING_(...)                          \
-    __extension__({                                       \
-        (void)sizeof(tally_heap_unused_(0, __VA_ARGS__)); \
-        0;                                                \
+#define TALLY_HEAP_NOTHING_(...)                         \
+    __extension__({                                      \
+        (void)(0 && tally_heap_unused_(0, __VA_ARGS__)); \
+        0;                                               \
     })
 #define tally_heap_start(one_in, err) TALLY_HEAP_NOTHING_(one_in, err)
 #define tally_heap_snapshot(path, err) TALLY_HEAP_NOTHING_(path, err)

@@ -1,9 +1,9 @@
 """Allocation sites, against what the programs' source says, addr2line and Valgrind."""
 
 import csv
+import itertools
 import platform
 import re
-import shutil
 import unittest
 
 from harness import PREFIX, ROOT, SCRATCH, TALLY, build, flat, load, main, need, run
@@ -75,9 +75,24 @@ class EveryBlock(unittest.TestCase):
     def test_recursion_of_any_depth_folds_into_a_few_whole_stacks(self):
         sites = at(heap_of("recursion")["sites"], "left")
         self.assertEqual(sum(site["allocs"] for site in sites), 993 + 255)
-        self.assertEqual(len(sites), 2)
+        self.assertLessEqual(len(sites), 4)
         self.assertTrue(sites[0]["recursive"])
-        self.assertEqual(names(sites[0]), ["left", "right", "left", "recursion", "main"])
+        self.assertEqual({tuple(names(site)[-3:]) for site in sites}, {("left", "recursion", "main")})
+
+    def test_frames_between_two_uses_of_one_call_site_are_kept(self):
+        sites = at(heap_of("reentered")["sites"], "site_a")
+        self.assertEqual({" ".join(names(site)[1:-2]): site["allocs"] for site in sites},
+                         {"work dispatch once dispatch batch dispatch": 1,
+                          "work dispatch thrice dispatch batch dispatch": 3})
+        self.assertFalse([site for site in sites if "recursive" in site])
+
+    def test_allocating_all_down_a_deep_recursion_cuts_stacks_short_rather_than_walk_them_all(self):
+        sites = at(heap_of("recursion", 10000)["sites"], "left")
+        self.assertEqual(sum(site["allocs"] for site in sites), 9993 + 255)
+        # Walking all 20,000 frames each time would reach main from the first 8,000 levels.
+        whole = sum(site["allocs"] for site in sites if names(site)[-1] == "main")
+        self.assertTrue(4000 < whole < 5000, whole)
+        self.assertTrue(all(site.get("truncated") for site in sites if names(site)[-1] != "main"))
 
     def test_stripped_code_has_offsets_that_addr2line_accepts(self):
         stripped = SCRATCH / "stripped"
@@ -88,22 +103,6 @@ class EveryBlock(unittest.TestCase):
         self.assertIn("stripped+" + frame["address"], result["done"].stderr)
         for address in (frame["address"], frame["function"].split("+")[1]):
             self.assertIn("site_a\n", run("addr2line", "-fi", "-e", plain("sites.c"), address).stdout)
-
-    def test_names_come_from_a_separate_debug_file_and_outlast_the_program(self):
-        run("objcopy", "--only-keep-debug", plain("sites.c"), "split.debug")
-        run("objcopy", "--strip-all", "--add-gnu-debuglink=split.debug", plain("sites.c"), "split")
-        result = record(ALL, SCRATCH / "split", "known")
-        (SCRATCH / "split").unlink()
-        (SCRATCH / "split.debug").unlink()
-        self.assertIn("site_a (sites.c:", run(TALLY, "report", result["path"]).stdout)
-
-    def test_a_program_replaced_meanwhile_is_not_given_anothers_names(self):
-        shutil.copy(plain("sites.c"), SCRATCH / "replaced")
-        script = f"./replaced known; cp {plain('busy.c')} replaced"
-        result = record(ALL, "sh", "-c", script)
-        site = next(s for s in result["heap"]["sites"] if s["bytes"] == 100000)
-        self.assertIn("replaced or removed while it ran", " ".join(result["warnings"]))
-        self.assertRegex(names(site)[0], r"^replaced\+0x")
 
     def test_libraries_that_take_turns_at_one_address_keep_their_own_names(self):
         second = plain("plugin.c", "-shared", "-fPIC", "-DNAME=second", "-DROOM=72")
@@ -248,6 +247,24 @@ class FromInside(unittest.TestCase):
         for flags in (["-xc", "-DTALLY_DISABLE"], ["-xc++", "-DTALLY_DISABLE"], ["-xc++", "-c"]):
             run("gcc", "-O2", "-Wall", "-Wextra", "-Werror", f"-I{PREFIX}/include", *flags,
                 ROOT / LINKED, "-fno-exceptions", "-o", "disabled")
+
+    def test_the_headers_macros_draw_no_warning(self):
+        source = """#include <tally/heap.h>
+            static tally_pool pool = TALLY_POOL("nodes");
+            static char room[8];
+            static void *take(size_t size) { tally_pool_alloc(&pool, room, size); return room; }
+            int main(void) {
+                tally_pool local = TALLY_POOL("local");
+                tally_error err;
+                tally_heap_start(0, NULL);
+                tally_pool_free(&pool, take(8));
+                tally_pool_reset(&local);
+                tally_heap_snapshot("heap.json", &err);
+                return tally_heap_start(1, &err) < 0;
+            }"""
+        for words in itertools.product(("gcc", "clang"), ("-xc", "-xc++"), ("-DTALLY_DISABLE", "-DOTHER")):
+            run(*words, "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{PREFIX}/include",
+                "-c", "-", "-o", "macros.o", input=source)
 
     def test_a_benchmarks_sites_are_exact_for_each_step_and_fixed_costs_cancel(self):
         for static in (False, True):

@@ -112,7 +112,44 @@ APART void right(int depth)
 
 APART void recursion(void)
 {
-    left(1000);
+    left(words[2] ? (int)strtol(words[2], NULL, 10) : 1000);
+    keep(NULL);
+}
+
+APART void dispatch(void (*command)(void))
+{
+    command();
+    keep(NULL);
+}
+
+APART void work(void)
+{
+    free(site_a(1));
+    keep(NULL);
+}
+
+APART void once(void)
+{
+    dispatch(work);
+    keep(NULL);
+}
+
+APART void thrice(void)
+{
+    for (volatile int i = 0; i < 3; i++)
+        dispatch(work);
+}
+
+APART void batch(void)
+{
+    dispatch(once);
+    dispatch(thrice);
+    keep(NULL);
+}
+
+APART void reentered(void)
+{
+    dispatch(batch);
     keep(NULL);
 }
 
@@ -238,6 +275,7 @@ int main(int argc, char **argv)
     SCENE(in_step)
     SCENE(every_size)
     SCENE(recursion)
+    SCENE(reentered)
     SCENE(awkward_frames)
     SCENE(lying_table)
     SCENE(threads)

@@ -18,7 +18,7 @@ APART void tally_body_demo(int weight, int steps)
     outside(1);
     tl_sites_weigh(weight);
     fixed(1000);
-    for (int i = 0; i < steps; i++) {
+    for (volatile int i = 0; i < steps; i++) { /* unrolled, one call would be several sites */
         each_step(i % 2 ? 10 : 30);
         if (i % 4 == 0)
             every_fourth(100);
