@@ -1,1 +1,1 @@
-target_sources(tally_command PRIVATE decode.c from_gbench.c order.c read.c)
+target_sources(tally_command PRIVATE decode.c from_gbench.c read.c)

@@ -2,17 +2,16 @@
 
 #include "command/load/decode.h"
 #include "command/load/from_gbench.h"
-#include "command/load/order.h"
 #include "core/json/fill.h"
 #include <math.h>
 #include <string.h>
 
-typedef enum kind { FOREIGN, RUN, COMPARISON, GBENCH } kind;
+typedef enum file_kind { FOREIGN, RUN, COMPARISON, GBENCH } file_kind;
 
 typedef struct file {
     const char *path;
     tl_text text;
-    kind kind;
+    file_kind kind;
     double version;
 } file;
 
@@ -116,20 +115,10 @@ static int identify(file *f, tally_error *err)
     return status || f->kind == GBENCH ? status : check_version(f, err);
 }
 
-/* Our own files start so, and keep metrics in the order that the user asked for them. */
-static bool is_in_our_order(const char *text)
-{
-    tl_scanner s = tl_scan_start(text);
-    bool ours = tl_scan_take(&s, "{") && tl_scan_take(&s, "\"format\"") && tl_scan_take(&s, ":") &&
-                tl_scan_string(&s) && tl_scan_take(&s, ",") && tl_scan_take(&s, "\"version\"");
-    tl_text_free(&s.string);
-    return ours;
-}
-
 static int fill(file *f, const tl_shape *shape, void *object, tl_arena *arena, tally_error *err)
 {
     tl_scanner scanner = tl_scan_start(f->text.bytes);
-    tl_filler filler = {.order = is_in_our_order(scanner.at) ? NULL : tl_order_names};
+    tl_filler filler = {0};
     int status =
         object ? tl_fill(&filler, f->path, &scanner, shape, object, arena, err) : tl_no_memory(err);
     tl_filler_free(&filler);

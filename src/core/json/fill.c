@@ -155,9 +155,7 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
         return tl_no_memory(r->err);
     memcpy(kept.items, draft->bytes, draft->length);
     memcpy(list, &kept, sizeof kept);
-    if (keyed && r->filler->order)
-        r->filler->order(field, kept.items, count);
-    else if (field->type == TL_HISTOGRAM)
+    if (field->type == TL_HISTOGRAM)
         tidy(r->arena, list);
     return 0;
 }

@@ -10,7 +10,6 @@ enum { TL_MOST_LEVELS = 16 };
 
 /* Start from {0}. One that is used again needs no new memory. */
 typedef struct tl_filler {
-    void (*order)(const tl_field *field, void *items, size_t count); /* optional: sorts each map */
     tl_text drafts[TL_MOST_LEVELS]; /* each open list, until its length is known */
 } tl_filler;
 

@@ -48,11 +48,10 @@ class Variants(unittest.TestCase):
             "a byte-order mark": text.encode("utf-8-sig"),
             "CRLF and tabs": text.replace("\n", "\r\n").replace("\n  ", "\n\t").encode(),
             "UTF-16 from PowerShell": text.replace("\n", "\r\n").encode("utf-16"),
-            "UTF-16 with no mark": text.encode("utf-16-be"),
+            "big-endian UTF-16": ("\ufeff" + text).encode("utf-16-be"),
             "escapes and no spaces": json.dumps(document, separators=(",", ":")).encode(),
             "1000.0": re.sub(integers, r"\1.0", text).encode(),
             "1e3": re.sub(integers, lambda m: f"{int(m[1]):.15E}", text).encode(),
-            "sorted keys": json.dumps(document, sort_keys=True).encode(),
             "fields from the future": text.replace('"calls"', '"x": [{"}": "]"}, -1e9], "calls"').encode(),
         }
         forms = ("text", "csv", "folded", "html")
@@ -64,11 +63,15 @@ class Variants(unittest.TestCase):
                 (SCRATCH / "variant.json").write_bytes(content)
                 self.assertEqual([report("variant.json", form) for form in forms], expected)
 
-    def test_real_runs_report_the_same_with_their_keys_sorted(self):
+    def test_sorting_the_keys_changes_no_figure_and_time_still_leads(self):
         for path in real_runs():
             with self.subTest(path):
                 (SCRATCH / "sorted.json").write_text(json.dumps(load(path), sort_keys=True))
-                self.assertEqual(report("sorted.json", "text", "--calls"), report(path, "text", "--calls"))
+                self.assertCountEqual(*([row for row in samples.rows(each) if row["kind"] != "slowest-call"]
+                                        for each in ("sorted.json", path)))
+        (SCRATCH / "sorted.json").write_text(json.dumps(samples.spans(), sort_keys=True))
+        for form in ("text", "markdown", "folded"):
+            self.assertEqual(*(report(each, form).split("allocs")[0] for each in ("sorted.json", samples.spans())))
 
     def test_strings_and_numbers_mean_what_they_do_to_another_parser(self):
         chance = random.Random(1)
@@ -104,6 +107,8 @@ class Refusals(unittest.TestCase):
             (" \n", "is empty"),
             ("name,time\n", "not a tally run"),
             (b"\x1f\x8b\x08", "compressed"),
+            ("{}".encode("utf-16-le"), "if it is UTF-16, save it as UTF-8"),
+            ("{}".encode("utf-16")[:-1], "starts like UTF-16"),
             ('{"results": []}', "JSON, but not a tally run"),
             ('{"version": 2, "spans": 7, "format": "tally-run"}', "upgrade tally"),
             ('{"format": "tally-run"}', "version should be a whole number"),
