@@ -49,24 +49,13 @@ static void open_row(writer *w, const char *name, summary how, size_t repetition
 
 static bool is_reserved(const char *key)
 {
-    static const char *const keys[] = {"time",
-                                       "cpu-time",
-                                       "name",
-                                       "family_index",
-                                       "per_family_instance_index",
-                                       "run_name",
-                                       "run_type",
-                                       "repetitions",
-                                       "repetition_index",
-                                       "threads",
-                                       "time_unit",
-                                       "iterations",
-                                       "real_time",
-                                       "cpu_time",
-                                       "aggregate_name",
-                                       "aggregate_unit",
-                                       "bytes_per_second",
-                                       "items_per_second"};
+    /* clang-format off */
+    static const char *const keys[] = {
+        TL_METRIC_TIME, TL_METRIC_CPU_TIME, "name", "family_index", "per_family_instance_index",
+        "run_name", "run_type", "repetitions", "repetition_index", "threads", "time_unit",
+        "iterations", "real_time", "cpu_time", "aggregate_name", "aggregate_unit",
+        "bytes_per_second", "items_per_second"};
+    /* clang-format on */
     for (size_t i = 0; i < TL_COUNT(keys); i++)
         if (strcmp(key, keys[i]) == 0)
             return true;
@@ -93,7 +82,8 @@ static void put_times(tl_text *out, double iterations, double time, double cpu_t
 static void put_row(writer *w, const tl_run_benchmark *b, summary how, size_t at, size_t count)
 {
     tl_text *out = &w->page->text;
-    const tl_figure *time = TL_FIND(&b->per_step, "time"), *cpu = TL_FIND(&b->per_step, "cpu-time");
+    const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME),
+                    *cpu = TL_FIND(&b->per_step, TL_METRIC_CPU_TIME);
     open_row(w, b->name, how, at, count);
     put_times(out, how ? (double)count : (double)TL_MAX(b->steps, 1), pick(time, how, at, count),
               cpu ? pick(cpu, how, at, count) : NAN);
@@ -124,7 +114,7 @@ static void put_unmeasured(writer *w, const tl_run_benchmark *b)
 
 static bool put_benchmark(writer *w, const tl_run_benchmark *b)
 {
-    const tl_figure *time = TL_FIND(&b->per_step, "time");
+    const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME);
     if (b->error || b->skipped || !time || isnan(time->value)) {
         put_unmeasured(w, b);
         return b->error || b->skipped;
@@ -181,10 +171,10 @@ static int write_run(tl_page *page, const tl_export *export)
     for (; w.family < run->benchmarks.count; w.family++)
         any |= put_benchmark(&w, &run->benchmarks.items[w.family]);
     put_spans(&w, &run->profile.spans);
-    double time = tl_run_total(run, "time");
+    double time = tl_run_total(run, TL_METRIC_TIME);
     if (!w.rows && !isnan(time)) {
         open_row(&w, tl_run_title(run), REPETITION, 0, 1);
-        put_times(&page->text, 1, time, tl_run_total(run, "cpu-time"));
+        put_times(&page->text, 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
         tl_text_put(&page->text, "}");
     }
     tl_text_put(&page->text, "\n ]}\n");

@@ -2,9 +2,8 @@
 
 #include "core/base/format.h"
 #include "core/base/index.h"
-#include "core/json/scan.h"
-#include "core/run/refit.h"
-#include <jansson.h>
+#include "core/json/value.h"
+#include "core/run/reduce.h"
 #include <math.h>
 #include <string.h>
 
@@ -13,48 +12,45 @@ enum { MOST_METRICS = 4096 };
 /* What a benchmark's figures come from. A better kind of row replaces a lesser. */
 typedef enum basis { NOTHING, MEAN, MEDIAN, REPETITIONS } basis;
 
+typedef struct rows_taken {
+    basis basis;
+    tl_reals byte_rates, item_rates;
+} rows_taken;
+
 typedef struct importer {
     tl_run *run;
     const char *path;
     tally_error *err;
     tl_index names;
-    basis *bases; /* of each benchmark */
+    rows_taken *taken; /* of each benchmark */
 } importer;
 
-/* The library writes NaN and Infinity bare, which is not JSON. */
-static json_t *parse(const char *text, json_error_t *error)
+static const char *text_of(const tl_json *object, const char *key)
 {
-    tl_text strict = {0};
-    bool quoted = false;
-    while (*text) {
-        size_t undefined = quoted ? 0 : tl_scan_undefined(text);
-        size_t length = *text == '\\' && text[1] ? 2 : 1;
-        quoted ^= *text == '"';
-        tl_text_add(&strict, undefined ? "null" : text, undefined ? 4 : length);
-        text += undefined ? undefined : length;
-    }
-    json_t *json = json_loads(tl_text_string(&strict), JSON_DECODE_INT_AS_REAL, error);
-    tl_text_free(&strict);
-    return json;
+    return tl_json_member(object, key)->string;
 }
 
-static const char *text_of(const json_t *object, const char *key)
-{
-    return json_string_value(json_object_get(object, key));
-}
-
-static const char *copy_of(const importer *im, const json_t *object, const char *key)
+static const char *copy_of(const importer *im, const tl_json *object, const char *key)
 {
     return tl_arena_copy(&im->run->arena, text_of(object, key));
 }
 
-static double number_of(const json_t *object, const char *key)
+static double number_of(const tl_json *object, const char *key)
 {
-    const json_t *value = json_object_get(object, key);
-    return json_is_number(value) ? json_number_value(value) : NAN;
+    return tl_json_member(object, key)->number;
 }
 
-static uint64_t count_of(const json_t *object, const char *key)
+static bool is_true(const tl_json *object, const char *key)
+{
+    return tl_json_member(object, key)->type == TL_JSON_TRUE;
+}
+
+static bool is_figure(const tl_json *value)
+{
+    return value->type == TL_JSON_NUMBER || value->type == TL_JSON_NULL;
+}
+
+static uint64_t count_of(const tl_json *object, const char *key)
 {
     double number = number_of(object, key);
     return number >= 0 && number < 9e18 ? (uint64_t)number : 0;
@@ -68,7 +64,7 @@ static bool is_among(const char *word, const char *const *words)
 }
 
 /* Before version 1.5, only the end of its name tells that a row is an aggregate. */
-static basis classify(const importer *im, const json_t *row, const char **name)
+static basis classify(const importer *im, const tl_json *row, const char **name)
 {
     static const char *const known[] = {"mean", "median", "stddev", "cv", "BigO", "RMS", NULL};
     const char *type = text_of(row, "run_type"), *tail = strrchr(*name, '_');
@@ -122,29 +118,18 @@ static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *nam
         return;
     metric->unit = metric->unit ? metric->unit : unit;
     metric->source = "Google Benchmark";
-    metric->peak = strcmp(name, "peak-bytes") == 0;
     figure->name = metric->name;
     TL_APPEND(&run->arena, &figure->samples, value);
 }
 
 static void add_counter(tl_run *run, tl_run_benchmark *benchmark, const char *key, double value)
 {
-    static const char *const not_counters[] = {"family_index",
-                                               "per_family_instance_index",
-                                               "repetitions",
-                                               "repetition_index",
-                                               "threads",
-                                               "iterations",
-                                               "real_time",
-                                               "cpu_time",
-                                               "time",
-                                               "cpu-time",
-                                               "bytes_per_second",
-                                               "items_per_second",
-                                               "total_allocated_bytes",
-                                               "net_heap_growth",
-                                               "label",
-                                               NULL};
+    /* clang-format off */
+    static const char *const not_counters[] = {
+        "family_index", "per_family_instance_index", "repetitions", "repetition_index", "threads",
+        "iterations", "real_time", "cpu_time", TL_METRIC_TIME, TL_METRIC_CPU_TIME, "bytes_per_second",
+        "items_per_second", "total_allocated_bytes", "net_heap_growth", "label", NULL};
+    /* clang-format on */
     if (is_among(key, not_counters))
         return;
     key = !strcmp(key, "allocs_per_iter")  ? "allocs"
@@ -163,49 +148,39 @@ static double nanoseconds_in(const char *unit)
                                         : NAN;
 }
 
-static double running_mean(double mean, uint64_t count, double value)
-{
-    return count == 1 ? value : mean + (value - mean) / (double)count;
-}
-
-static int add_figures(importer *im, tl_run_benchmark *b, json_t *row)
+static int add_figures(importer *im, tl_run_benchmark *b, rows_taken *rows, const tl_json *row)
 {
     double scale = nanoseconds_in(text_of(row, "time_unit"));
-    const json_t *time = json_object_get(row, "real_time");
-    if (isnan(scale) || (!json_is_number(time) && !json_is_null(time)))
+    if (isnan(scale) || !is_figure(tl_json_member(row, "real_time")))
         return tl_fail(im->err, EINVAL,
                        "'%s' is damaged: %.100s should have %s; restore it, or measure again",
                        im->path, b->name,
                        isnan(scale) ? "a time_unit of ns, us, ms or s" : "a number as real_time");
-    add_sample(im->run, b, "time", "ns", number_of(row, "real_time") * scale);
-    if (!json_is_true(json_object_get(row, TL_GBENCH_NO_CPU_TIME)))
-        add_sample(im->run, b, "cpu-time", "ns", number_of(row, "cpu_time") * scale);
-    for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at)) {
-        const char *key = json_object_iter_key(at);
-        if (json_is_number(json_object_iter_value(at)) || json_is_null(json_object_iter_value(at)))
-            add_counter(im->run, b, key, number_of(row, key));
+    add_sample(im->run, b, TL_METRIC_TIME, "ns", number_of(row, "real_time") * scale);
+    if (!is_true(row, TL_GBENCH_NO_CPU_TIME))
+        add_sample(im->run, b, TL_METRIC_CPU_TIME, "ns", number_of(row, "cpu_time") * scale);
+    TL_EACH(member, &row->items) {
+        if (is_figure(member))
+            add_counter(im->run, b, member->key, member->number);
         if (im->run->metrics.count > MOST_METRICS)
             return tl_fail(im->err, EINVAL, "'%s' has more than 4,096 counters; keep fewer",
                            im->path);
     }
-    b->workers++;
-    b->bytes_per_second =
-        running_mean(b->bytes_per_second, b->workers, number_of(row, "bytes_per_second"));
-    b->items_per_second =
-        running_mean(b->items_per_second, b->workers, number_of(row, "items_per_second"));
+    TL_APPEND(&im->run->arena, &rows->byte_rates, number_of(row, "bytes_per_second"));
+    TL_APPEND(&im->run->arena, &rows->item_rates, number_of(row, "items_per_second"));
     return 0;
 }
 
-static bool note_trouble(const importer *im, const json_t *row, const char *flag, const char *key,
+static bool note_trouble(const importer *im, const tl_json *row, const char *flag, const char *key,
                          const char **trouble)
 {
-    if (!json_is_true(json_object_get(row, flag)))
+    if (!is_true(row, flag))
         return false;
     *trouble = text_of(row, key) ? copy_of(im, row, key) : "no reason was given";
     return true;
 }
 
-static int add_row(importer *im, json_t *row, size_t number)
+static int add_row(importer *im, const tl_json *row, size_t number)
 {
     const char *name = copy_of(im, row, "name");
     if (!name)
@@ -219,43 +194,55 @@ static int add_row(importer *im, json_t *row, size_t number)
     tl_run_benchmark *benchmark = benchmark_named(im, name);
     if (!benchmark)
         return tl_no_memory(im->err);
-    basis *held = &im->bases[benchmark - im->run->benchmarks.items];
+    rows_taken *taken = &im->taken[benchmark - im->run->benchmarks.items];
     if (note_trouble(im, row, "error_occurred", "error_message", &benchmark->error) ||
-        note_trouble(im, row, "skipped", "skip_message", &benchmark->skipped) || offered < *held)
+        note_trouble(im, row, "skipped", "skip_message", &benchmark->skipped) ||
+        offered < taken->basis)
         return 0;
-    if (*held == REPETITIONS && number_of(row, "repetition_index") == 0)
+    if (taken->basis == REPETITIONS && number_of(row, "repetition_index") == 0)
         TL_APPEND(&im->run->arena, &im->run->warnings,
                   tl_arena_format(
                       &im->run->arena,
                       "several benchmarks are named %s, and are taken for one; rename them", name));
-    if (offered > *held)
-        benchmark->per_step.count = benchmark->workers = 0;
-    *held = offered;
+    if (offered > taken->basis) {
+        benchmark->per_step.count = 0;
+        *taken = (rows_taken){.basis = offered};
+    }
     benchmark->steps = offered == REPETITIONS ? count_of(row, "iterations") : 0;
-    return add_figures(im, benchmark, row);
+    return add_figures(im, benchmark, taken, row);
 }
 
-static void settle(tl_run *run)
+static double median_of(tl_arena *arena, const tl_reals *samples)
+{
+    tl_figure figure = {.samples = *samples};
+    tl_figure_reduce(arena, &figure, TL_NOISY_SAMPLES, NULL);
+    return figure.value;
+}
+
+static void settle(tl_run *run, const rows_taken *taken)
 {
     bool repeated = false;
     TL_EACH(benchmark, &run->benchmarks) {
-        repeated |= benchmark->workers > 1;
+        const rows_taken *rows = &taken[benchmark - run->benchmarks.items];
+        repeated |= rows->byte_rates.count > 1;
+        benchmark->bytes_per_second = median_of(&run->arena, &rows->byte_rates);
+        benchmark->items_per_second = median_of(&run->arena, &rows->item_rates);
         benchmark->workers = 1;
         if (benchmark->error)
             benchmark->per_step.count = 0;
         TL_EACH(figure, &benchmark->per_step) {
-            tl_figure_refit(&run->arena, figure);
+            tl_figure_reduce(&run->arena, figure, TL_NOISY_SAMPLES, NULL);
             figure->why = isnan(figure->value) ? "Google Benchmark gave no number" : NULL;
         }
     }
-    tl_growth_refit(run);
+    tl_growth_fit_all(run);
     if (repeated)
         TL_APPEND(&run->arena, &run->warnings,
                   "Google Benchmark repeats within one process, so these intervals leave out the "
                   "difference between one process and the next");
 }
 
-static void read_context(const importer *im, const json_t *context)
+static void read_context(const importer *im, const tl_json *context)
 {
     tl_run *run = im->run;
     run->machine = tl_shape_new(&tl_machine_shape, &run->arena);
@@ -266,25 +253,33 @@ static void read_context(const importer *im, const json_t *context)
     run->machine->cpus = count_of(context, "num_cpus");
     run->program->name = copy_of(im, context, "executable");
     run->program->date = copy_of(im, context, "date");
-    if (json_is_true(json_object_get(context, "cpu_scaling_enabled")))
+    if (is_true(context, "cpu_scaling_enabled"))
         TL_APPEND(&run->arena, &run->warnings,
                   "CPU frequency scaling was on, so times may be noisy");
 }
 
 int tl_run_from_gbench(tl_run *run, const char *path, const char *text, tally_error *err)
 {
-    json_error_t error;
-    json_t *json = parse(text, &error), *rows = json_object_get(json, "benchmarks");
-    importer im = {run, path, err, {.arena = &run->arena}, NULL};
-    im.bases = tl_arena_alloc(&run->arena, json_array_size(rows), sizeof *im.bases);
-    int status = im.bases ? 0 : tl_no_memory(err);
-    if (!json_is_array(rows))
+    tl_arena scratch = {0};
+    tl_scanner scanner = tl_scan_start(text);
+    scanner.lenient = true; /* the library writes NaN and Infinity bare, which is not JSON */
+    const tl_json json = tl_json_read(&scanner, &scratch),
+                  *rows = tl_json_member(&json, "benchmarks");
+    importer im = {run,
+                   path,
+                   err,
+                   {.arena = &run->arena},
+                   tl_arena_alloc(&scratch, rows->items.count, sizeof *im.taken)};
+    int status = scratch.failed ? tl_no_memory(err) : 0;
+    if (!status && rows->type != TL_JSON_ARRAY)
         status = tl_fail(err, EINVAL, "'%s' is damaged: %s; restore it, or measure again", path,
-                         json ? "benchmarks should be an array" : error.text);
-    for (size_t i = 0; !status && i < json_array_size(rows); i++)
-        status = add_row(&im, json_array_get(rows, i), i);
-    read_context(&im, json_object_get(json, "context"));
-    settle(run);
-    json_decref(json);
+                         scanner.fault ? scanner.fault : "benchmarks should be an array");
+    for (size_t i = 0; !status && i < rows->items.count; i++)
+        status = add_row(&im, &rows->items.items[i], i);
+    read_context(&im, tl_json_member(&json, "context"));
+    if (!status)
+        settle(run, im.taken);
+    tl_text_free(&scanner.string);
+    tl_arena_free(&scratch);
     return run->arena.failed ? tl_no_memory(err) : status;
 }

@@ -1,4 +1,4 @@
-/* Imports Google Benchmark's JSON, through jansson. Part of the command. */
+/* Imports Google Benchmark's JSON. Part of the command. */
 #ifndef TL_COMMAND_LOAD_FROM_GBENCH_H
 #define TL_COMMAND_LOAD_FROM_GBENCH_H
 

@@ -76,6 +76,11 @@ class OtherVersions(unittest.TestCase):
             ("map", "peak-bytes"): 64, ("map", "speed"): 1e9})
         self.assertEqual(rows(document)[0]["note"], "skipped: no card")
 
+    def test_a_speed_is_the_median_of_the_repetitions_as_the_time_is(self):
+        found = figures(google(*({"name": "copy", "run_type": "iteration", "real_time": time, "cpu_time": time,
+                                  "bytes_per_second": 8e9 / time, "items_per_second": 1e9 / time} for time in (1, 8, 10))))
+        self.assertEqual([found["copy", name] for name in ("time", "speed", "items")], [8, 1e9, 1e9 / 8])
+
     def test_printf_spellings_of_nan_are_missing_figures(self):
         text = json.dumps(google({"name": "inf nan", "real_time": 4, "cpu_time": 77, "x": 88}))
         (SCRATCH / "old.json").write_text(text.replace("77", "-nan").replace("88", "inf"))
