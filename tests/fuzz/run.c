@@ -2,20 +2,24 @@
 #include "command/compare/budgets.h"
 #include "command/compare/compare.h"
 #include "command/export/comparison.h"
+#include "command/export/formats.h"
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/view/text.h"
 #include "fuzz.h"
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void use(const tl_run *run)
+static void use(const tl_saved_run *saved)
 {
+    const tl_run *run = &saved->run;
     tl_page page = {0};
     tl_comparison comparison;
     tally_error err;
-    tl_report_text(&page, run, &(tl_view){.code = true});
+    const tl_export export = {saved, &(tl_view){0}, .err = &err};
+    tl_export_as_text.write_run(&page, &export);
+    tl_export_as_markdown.write_run(&page, &export);
+    tl_export_as_csv.write_run(&page, &export);
     tl_comparison_init(&comparison);
     comparison.old_name = comparison.new_name = "";
     if (tl_compare(&comparison, run, run, &(tl_policy){0}, NULL, &err) == 0) {
@@ -37,10 +41,10 @@ static void fuzz_text(const char *text)
     int fd = memfd_create("run", 0);
     tl_write_all(fd, text, strlen(text));
     tl_format(path, sizeof path, "/proc/self/fd/%d", fd);
-    tl_run run;
+    tl_saved_run saved;
     tally_error err;
-    if (tl_run_load(path, &run, &err) == 0)
-        use(&run);
-    tl_run_free(&run);
+    if (tl_saved_run_load(path, &saved, &err) == 0)
+        use(&saved);
+    tl_run_free(&saved.run);
     close(fd);
 }

@@ -1,1 +1,1 @@
-target_sources(tally_command PRIVATE tools.c)
+target_sources(tally_command PRIVATE protocol.c tools.c)

@@ -2,14 +2,13 @@
 
 #include "command/compare/compare.h"
 #include "command/export/comparison.h"
+#include "command/export/put.h"
 #include "command/load/read.h"
 #include "command/top/locate.h"
-#include "core/base/format.h"
-#include "core/json/write.h"
 #include "core/view/findings.h"
 #include "core/view/pattern.h"
 #include "core/view/text.h"
-#include <stdlib.h>
+#include <math.h>
 #include <string.h>
 
 enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 8 };
@@ -18,42 +17,42 @@ enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 8 };
     "cpu or warnings"
 #define RUN "a run's file, or the pid of a program started with TALLY_OUT and TALLY_INTERVAL"
 
-typedef struct call {
-    json_t *arguments;
+typedef struct tool_call {
+    const tl_json *arguments;
     tl_run runs[2];
     tl_page page; /* the answer */
-    json_t *data; /* the same for programs, if there is such a form */
+    tl_text data; /* the same as JSON, if it has such a form */
     tally_error err;
-} call;
+} tool_call;
 
 typedef struct parameter {
     const char *name, *type, *description;
-    bool required;
+    bool required; /* these come first, and are strings */
 } parameter;
 
 typedef struct tool {
     const char *name, *description;
-    int (*run)(call *c);
+    int (*run)(tool_call *c);
     parameter parameters[MOST_PARAMETERS + 1];
 } tool;
 
-static const char *text_of(const call *c, const char *name)
+static const char *text_of(const tool_call *c, const char *name)
 {
-    return json_string_value(json_object_get(c->arguments, name));
+    return tl_json_member(c->arguments, name)->string;
 }
 
-static bool flag_of(const call *c, const char *name)
+static bool flag_of(const tool_call *c, const char *name)
 {
-    return json_is_true(json_object_get(c->arguments, name));
+    return tl_json_member(c->arguments, name)->type == TL_JSON_TRUE;
 }
 
-static uint64_t limit_of(const call *c)
+static uint64_t limit_of(const tool_call *c)
 {
-    const json_t *limit = json_object_get(c->arguments, "limit");
-    return limit ? (uint64_t)json_integer_value(limit) : USUAL_LIMIT;
+    double limit = tl_json_member(c->arguments, "limit")->number;
+    return isnan(limit) ? USUAL_LIMIT : (uint64_t)fmin(limit, UINT32_MAX);
 }
 
-static int load(call *c, const char *parameter_name, tl_run *run)
+static int load(tool_call *c, const char *parameter_name, tl_run *run)
 {
     char path[PATH_MAX];
     pid_t pid;
@@ -61,16 +60,7 @@ static int load(call *c, const char *parameter_name, tl_run *run)
     return status ? status : tl_run_load(path, run, &c->err);
 }
 
-static json_t *to_json(const tl_shape *shape, const void *object)
-{
-    tl_text text = {0};
-    tl_json_write(&text, shape, object);
-    json_t *json = json_loads(tl_text_string(&text), 0, NULL);
-    tl_text_free(&text);
-    return json;
-}
-
-static int report(call *c)
+static int report(tool_call *c)
 {
     tl_view view = {.limit = limit_of(c),
                     .sort = text_of(c, "sort"),
@@ -89,7 +79,7 @@ static int report(call *c)
     return 0;
 }
 
-static int bottlenecks(call *c)
+static int bottlenecks(tool_call *c)
 {
     int status = load(c, "run", c->runs);
     if (status)
@@ -107,67 +97,78 @@ static int bottlenecks(call *c)
 }
 
 /* Histograms are long, and the percentiles beside them say the same. Nested lists are cut short. */
-static void trim(json_t *json, size_t limit)
+static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
 {
-    const char *key;
-    json_t *value;
-    size_t index;
-    json_object_del(json, "histogram");
-    json_object_foreach(json, key, value)
-    {
-        while (strcmp(key, "history") != 0 && json_array_size(value) > limit)
-            json_array_remove(value, json_array_size(value) - 1);
-        trim(value, limit);
+    size_t written = 0;
+    bool is_cut =
+        value->type == TL_JSON_ARRAY && !(value->key && strcmp(value->key, "history") == 0);
+    if (value->type < TL_JSON_ARRAY) {
+        tl_text_add(out, value->start, value->length);
+        return;
     }
-    json_array_foreach(json, index, value)
-    {
-        trim(value, limit);
+    tl_text_put(out, value->type == TL_JSON_ARRAY ? "[" : "{");
+    TL_EACH(item, &value->items) {
+        if (item->key ? strcmp(item->key, "histogram") == 0 : is_cut && written == limit)
+            continue;
+        tl_text_put(out, written++ ? "," : "");
+        if (item->key) {
+            tl_json_string(out, item->key);
+            tl_text_put(out, ":");
+        }
+        put_trimmed(out, item, limit);
     }
+    tl_text_put(out, value->type == TL_JSON_ARRAY ? "]" : "}");
 }
 
 /* A span's parent is an index, so each row is given its own. */
-static json_t *choose_rows(const call *c, json_t *all, size_t *matched)
+static void put_rows(tool_call *c, const tl_json *all, size_t nested_limit)
 {
     const char *pattern = text_of(c, "name");
-    json_t *rows = json_array(), *row;
-    size_t index;
-    json_array_foreach(all, index, row)
-    {
-        const char *name = json_string_value(json_object_get(row, "name"));
-        if ((pattern && !tl_patterns_admit(pattern, name ? name : "")) || ++*matched > limit_of(c))
+    size_t matched = 0, limit = limit_of(c);
+    tl_text_put(&c->data, "[");
+    TL_EACH(row, &all->items) {
+        const char *name = tl_json_member(row, "name")->string;
+        if ((pattern && !tl_patterns_admit(pattern, name ? name : "")) || ++matched > limit)
             continue;
-        if (json_object_get(row, "parent"))
-            json_object_set_new(row, "index", json_integer((json_int_t)index));
-        json_array_append(rows, row);
+        tl_text_put(&c->data, matched > 1 ? "," : "");
+        put_trimmed(&c->data, row, nested_limit);
+        if (tl_json_member(row, "parent")->type != TL_JSON_ABSENT && !c->data.failed) {
+            tl_text_truncate(&c->data, c->data.length - strlen("}"));
+            tl_text_format(&c->data, ",\"index\":%td}", row - all->items.items);
+        }
     }
-    return rows;
+    tl_text_format(&c->data, "],\"left_out\":%zu", matched - TL_MIN(matched, limit));
 }
 
-static int query(call *c)
+static int query(tool_call *c)
 {
     int status = load(c, "run", c->runs);
     if (status)
         return status;
     const char *name = text_of(c, "section");
-    json_t *whole = to_json(&tl_run_shape, c->runs), *section = json_object_get(whole, name);
-    size_t matched = 0;
-    if (section) {
-        c->data = json_pack("{sb}", "live", tl_run_is_live(c->runs));
-        json_t *part =
-            json_is_array(section) ? choose_rows(c, section, &matched) : json_incref(section);
-        trim(part, TL_MAX(limit_of(c), (uint64_t)TL_KEPT_CALLS));
-        json_object_set_new(c->data, name, part);
-        if (json_is_array(section))
-            json_object_set_new(c->data, "left_out",
-                                json_integer((json_int_t)(matched - json_array_size(part))));
-    }
-    json_decref(whole);
-    return section
-               ? 0
-               : tl_fail(&c->err, ENOENT, "this run has no '%s'; a run may have " SECTIONS, name);
+    size_t nested_limit = TL_MAX(limit_of(c), (uint64_t)TL_KEPT_CALLS);
+    tl_text file = {0};
+    tl_json_write(&file, &tl_run_shape, c->runs);
+    tl_scanner scanner = tl_scan_start(tl_text_string(&file));
+    const tl_json run = tl_json_read(&scanner, &c->page.scratch),
+                  *section = tl_json_member(&run, name);
+    tl_text_format(&c->data, "{\"live\":%s", tl_run_is_live(c->runs) ? "true" : "false");
+    tl_put_json_string(&c->data, ",", name);
+    tl_text_put(&c->data, ":");
+    if (section->type == TL_JSON_ARRAY)
+        put_rows(c, section, nested_limit);
+    else
+        put_trimmed(&c->data, section, nested_limit);
+    tl_text_put(&c->data, "}");
+    c->data.failed |= file.failed;
+    tl_text_free(&scanner.string);
+    tl_text_free(&file);
+    if (section->type == TL_JSON_ABSENT)
+        return tl_fail(&c->err, ENOENT, "this run has no '%s'; a run may have " SECTIONS, name);
+    return 0;
 }
 
-static int compare(call *c)
+static int compare(tool_call *c)
 {
     tl_comparison comparison;
     tl_comparison_init(&comparison);
@@ -179,7 +180,7 @@ static int compare(call *c)
               tl_compare(&comparison, &c->runs[0], &c->runs[1], &(tl_policy){0}, NULL, &c->err))) {
         tl_compare_explain(&comparison, &c->runs[0], &c->runs[1]);
         tl_comparison_text(&c->page, &comparison);
-        c->data = to_json(&tl_comparison_shape, &comparison);
+        tl_json_write(&c->data, &tl_comparison_shape, &comparison);
     }
     tl_arena_free(&comparison.arena);
     return status;
@@ -218,85 +219,84 @@ static const tool tools[] = {
      {{"old", "string", RUN, true}, {"new", "string", RUN, true}}},
 };
 
-static json_t *schema_of(const tool *t)
+void tl_tools_list(tl_text *out)
 {
-    json_t *properties = json_object(), *required = json_array();
-    for (const parameter *p = t->parameters; p->name; p++) {
-        json_object_set_new(properties, p->name,
-                            json_pack("{ssss}", "type", p->type, "description", p->description));
-        if (p->required)
-            json_array_append_new(required, json_string(p->name));
+    tl_text_put(out, "\"tools\":[");
+    for (const tool *t = tools; t < tools + TL_COUNT(tools); t++) {
+        tl_put_json_string(out, t == tools ? "{\"name\":" : ",{\"name\":", t->name);
+        tl_put_json_string(out, ",\"description\":", t->description);
+        tl_text_put(out, ",\"inputSchema\":{\"type\":\"object\",\"properties\":{");
+        for (const parameter *p = t->parameters; p->name; p++) {
+            tl_text_format(out, "%s\"%s\":{\"type\":\"%s\"", p == t->parameters ? "" : ",", p->name,
+                           p->type);
+            tl_put_json_string(out, ",\"description\":", p->description);
+            tl_text_put(out, "}");
+        }
+        tl_text_put(out, "},\"required\":[");
+        for (const parameter *p = t->parameters; p->required; p++)
+            tl_put_json_string(out, p == t->parameters ? "" : ",", p->name);
+        tl_text_put(out, "],\"additionalProperties\":false},"
+                         "\"annotations\":{\"readOnlyHint\":true,\"openWorldHint\":false}}");
     }
-    return json_pack("{sssososb}", "type", "object", "properties", properties, "required", required,
-                     "additionalProperties", false);
+    tl_text_put(out, "]");
 }
 
-json_t *tl_tools_list(void)
+static bool has_type(const tl_json *value, const char *type)
 {
-    json_t *list = json_array();
-    for (const tool *t = tools; t < tools + TL_COUNT(tools); t++)
-        json_array_append_new(list,
-                              json_pack("{sssssos{sbsb}}", "name", t->name, "description",
-                                        t->description, "inputSchema", schema_of(t), "annotations",
-                                        "readOnlyHint", true, "openWorldHint", false));
-    return json_pack("{so}", "tools", list);
+    if (strcmp(type, "integer") == 0)
+        return value->number >= 1 && value->number == floor(value->number);
+    if (strcmp(type, "boolean") == 0)
+        return value->type == TL_JSON_TRUE || value->type == TL_JSON_FALSE;
+    return value->type == TL_JSON_STRING;
 }
 
-static bool has_type(const json_t *value, const char *type)
+static int check_arguments(const tool *t, tool_call *c)
 {
-    return *type == 's'   ? json_is_string(value)
-           : *type == 'b' ? json_is_boolean(value)
-                          : json_integer_value(value) > 0;
-}
-
-static int check_arguments(const tool *t, call *c)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(c->arguments, key, value)
-    {
+    TL_EACH(argument, &c->arguments->items) {
         const parameter *p = t->parameters;
-        while (p->name && strcmp(p->name, key) != 0)
+        while (p->name && strcmp(p->name, argument->key) != 0)
             p++;
         if (!p->name)
             return tl_fail(&c->err, EINVAL, "%s takes no '%s'; tools/list has its arguments",
-                           t->name, key);
-        if (!has_type(value, p->type))
-            return tl_fail(&c->err, EINVAL, "'%s' must be a %s%s", key,
-                           *p->type == 'i' ? "positive " : "", p->type);
+                           t->name, argument->key);
+        if (!has_type(argument, p->type))
+            return tl_fail(&c->err, EINVAL, "'%s' must be a %s%s", p->name,
+                           strcmp(p->type, "integer") ? "" : "positive ", p->type);
     }
-    for (const parameter *p = t->parameters; p->name; p++)
-        if (p->required && !json_object_get(c->arguments, p->name))
+    for (const parameter *p = t->parameters; p->required; p++)
+        if (!text_of(c, p->name))
             return tl_fail(&c->err, EINVAL, "%s needs '%s': %s", t->name, p->name, p->description);
     return 0;
 }
 
-static json_t *result_of(call *c, int status)
+static void put_result(tl_text *out, tool_call *c, int status)
 {
-    char *dumped = c->data && !c->page.text.length
-                       ? json_dumps(c->data, JSON_COMPACT | JSON_REAL_PRECISION(15))
-                       : NULL;
-    const char *text = status   ? tl_page_visible(&c->page, c->err.message)
-                       : dumped ? dumped
-                                : tl_text_string(&c->page.text);
-    json_t *result = json_pack("{s[{ssss}]sbso*}", "content", "type", "text", "text", text,
-                               "isError", status != 0, "structuredContent", c->data);
-    free(dumped);
-    return result;
+    if (c->page.text.failed || c->page.scratch.failed || c->data.failed)
+        status = tl_no_memory(&c->err);
+    /* A message is one line. JSON has line breaks only between its tokens. */
+    for (char *at = c->data.bytes; at && (at = strchr(at, '\n'));)
+        *at = ' ';
+    const char *text = tl_text_string(c->page.text.length ? &c->page.text : &c->data);
+    tl_put_json_string(out, "\"content\":[{\"type\":\"text\",\"text\":",
+                       status ? tl_page_visible(&c->page, c->err.message) : text);
+    tl_text_format(out, "}],\"isError\":%s", status ? "true" : "false");
+    if (!status && c->data.length)
+        tl_text_format(out, ",\"structuredContent\":%s", c->data.bytes);
 }
 
-json_t *tl_tools_call(const char *name, json_t *arguments)
+bool tl_tools_call(tl_text *out, const char *name, const tl_json *arguments)
 {
     const tool *t = tools;
     while (t < tools + TL_COUNT(tools) && strcmp(t->name, name) != 0)
         t++;
     if (t == tools + TL_COUNT(tools))
-        return NULL;
-    call c = {.arguments = arguments};
+        return false;
+    tool_call c = {.arguments = arguments};
     int status = check_arguments(t, &c);
-    json_t *result = result_of(&c, status ? status : t->run(&c));
+    put_result(out, &c, status ? status : t->run(&c));
+    tl_text_free(&c.data);
     tl_page_free(&c.page);
     tl_run_free(&c.runs[0]);
     tl_run_free(&c.runs[1]);
-    return result;
+    return true;
 }

@@ -2,10 +2,11 @@
 #ifndef TL_COMMAND_MCP_TOOLS_H
 #define TL_COMMAND_MCP_TOOLS_H
 
-#include <jansson.h>
+#include "core/json/value.h"
 
-/* The results of tools/list and tools/call. The second is NULL if there is no such tool. */
-json_t *tl_tools_list(void);
-json_t *tl_tools_call(const char *name, json_t *arguments);
+/* These append the members of the result of tools/list and tools/call, without braces. The second
+ * gives false if there is no such tool. */
+void tl_tools_list(tl_text *out);
+bool tl_tools_call(tl_text *out, const char *name, const tl_json *arguments);
 
 #endif

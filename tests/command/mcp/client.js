@@ -1,15 +1,22 @@
-// usage: node client.js TALLY CALLS_AS_JSON. Prints the server's tools, and each call's result.
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+// usage: node client.js TALLY REVISION CALLS_AS_JSON
+// Prints the revision that was agreed, the server's tools, and each call's result.
+const [command, wanted, calls] = process.argv.slice(2);
+const stateless = wanted >= "2026";
+const { Client } = await import(stateless ? "@modelcontextprotocol/client" : "@modelcontextprotocol/sdk/client/index.js");
+const { StdioClientTransport } =
+  await import(stateless ? "@modelcontextprotocol/client/stdio" : "@modelcontextprotocol/sdk/client/stdio.js");
 
-const [command, calls] = process.argv.slice(2);
-const client = new Client({ name: "tally-test", version: "1" });
-await client.connect(new StdioClientTransport({ command, args: ["mcp"] }));
-await client.ping();
+let revision;
+const client = new Client({ name: "tally-test", version: "1" }, { versionNegotiation: { mode: "auto" } });
+const transport = new StdioClientTransport({ command, args: ["mcp"] });
+if (!stateless) transport.setProtocolVersion = (agreed) => { revision = agreed; };
+await client.connect(transport);
+if (stateless) revision = client.getNegotiatedProtocolVersion();
+else await client.ping();
 const { tools } = await client.listTools();
 const results = [];
 for (const [name, args] of JSON.parse(calls)) {
   results.push(await client.callTool({ name, arguments: args }).catch(({ code }) => ({ code })));
 }
 await client.close();
-console.log(JSON.stringify({ tools, results }));
+console.log(JSON.stringify({ revision, tools, results }));

@@ -17,16 +17,21 @@ def text(result):
 
 
 class WithTheSdk(unittest.TestCase):
+    """The SDK's first major version, which opens with `initialize`."""
+
+    REVISION = "2025-11-25"
+
     @classmethod
     def setUpClass(cls):
         run(PIPELINE, "600", env={"TALLY_OUT": "old.json"})
 
     def ask(self, *calls):
         need("node")
-        if not (HERE / "node_modules/@modelcontextprotocol/sdk").exists():
+        if not (HERE / "node_modules/@modelcontextprotocol/client").exists():
             self.skipTest("the MCP SDK is not installed; run tests/command/mcp/fetch")
-        said = json.loads(run("node", HERE / "client.js", TALLY, json.dumps(calls)).stdout)
+        said = json.loads(run("node", HERE / "client.js", TALLY, self.REVISION, json.dumps(calls)).stdout)
         self.assertEqual([tool["name"] for tool in said["tools"]], ["report", "bottlenecks", "query", "compare"])
+        self.assertEqual(said["revision"], self.REVISION)
         return said["results"]
 
     def test_a_saved_run_is_reported_queried_and_compared(self):
@@ -49,11 +54,11 @@ class WithTheSdk(unittest.TestCase):
         self.assertEqual(compared["structuredContent"]["rows"], json.loads(by_command.stdout)["rows"])
 
     def test_a_running_program_is_queried_by_its_pid(self):
-        env = {**os.environ, "TALLY_OUT": "live.json", "TALLY_INTERVAL": "0.05"}
+        env = {**os.environ, "TALLY_OUT": f"{self.REVISION}.json", "TALLY_INTERVAL": "0.05"}
         host = subprocess.Popen([PIPELINE, "100000000"], cwd=SCRATCH, env=env)
         self.addCleanup(host.wait)
         self.addCleanup(host.kill)
-        while not (SCRATCH / "live.json").exists():
+        while not (SCRATCH / env["TALLY_OUT"]).exists():
             self.assertIsNone(host.poll())
             time.sleep(0.02)
         (result,) = self.ask(("query", {"run": str(host.pid), "section": "queues", "limit": 2}))
@@ -74,7 +79,60 @@ class WithTheSdk(unittest.TestCase):
         self.assertEqual(unknown, {"code": -32602})
 
 
+class WithTheStatelessSdk(WithTheSdk):
+    REVISION = "2026-07-28"
+
+
+def exchange(*messages):
+    return [json.loads(line) for line in run(TALLY, "mcp", input="\n".join(map(json.dumps, messages))).stdout.splitlines()]
+
+
+def request(method, id=1, **params):
+    return {"jsonrpc": "2.0", "id": id, "method": method, "params": params}
+
+
+def meta(**fields):
+    return {f"io.modelcontextprotocol/{key}": value for key, value in fields.items()}
+
+
 class ByHand(unittest.TestCase):
+    def test_initialize_keeps_a_revision_that_we_know_and_else_offers_the_latest_that_has_it(self):
+        known = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25"]
+        replies = exchange(*(request("initialize", protocolVersion=each) for each in [*known, "2026-07-28", None]))
+        self.assertEqual([reply["result"]["protocolVersion"] for reply in replies], known + known[-1:] * 2)
+
+    def test_a_stateless_request_needs_no_opening_but_must_say_what_it_speaks(self):
+        good = meta(protocolVersion="2026-07-28", clientCapabilities={})
+        discovered, listed, *refused = exchange(
+            request("server/discover", _meta=good), request("tools/list", _meta=good),
+            request("tools/list", _meta=meta(protocolVersion="2099-01-01", clientCapabilities={})),
+            request("tools/list", _meta=meta(protocolVersion="2026-07-28")), request("server/discover"),
+            request("ping", _meta=good))
+        for result in (discovered["result"], listed["result"]):
+            self.assertEqual((result["resultType"], result["cacheScope"]), ("complete", "public"))
+            self.assertGreater(result["ttlMs"], 0)
+            self.assertEqual(result["_meta"]["io.modelcontextprotocol/serverInfo"]["name"], "tally")
+        self.assertEqual([reply["error"]["code"] for reply in refused], [-32022, -32602, -32602, -32601])
+        self.assertEqual(refused[0]["error"]["data"],
+                         {"supported": discovered["result"]["supportedVersions"], "requested": "2099-01-01"})
+
+    def test_a_batch_is_answered_and_ids_come_back_exactly(self):
+        ids = [2**63 + 1, 'a "b"\n🙂', -1.5]
+        [replies] = exchange([*(request("ping", each) for each in ids), {"jsonrpc": "2.0", "method": "notifications/x"}])
+        self.assertEqual([reply["id"] for reply in replies], ids)
+
+    def test_a_query_numbers_its_spans_and_leaves_out_histograms(self):
+        spans = [{"name": name, "parent": None, "calls": 1, "metrics": {"time": {"total": 5, "histogram": [[5, 1]]}}}
+                 for name in ("a", "b\n", "bc")]
+        (SCRATCH / "spans.json").write_text(json.dumps({"format": "tally-run", "version": 1, "spans": spans}))
+        [reply] = exchange(request("tools/call", name="query",
+                                   arguments={"run": "spans.json", "section": "spans", "name": "b*", "limit": 1}))
+        data = reply["result"]["structuredContent"]
+        self.assertEqual(json.loads(reply["result"]["content"][0]["text"]), data)
+        [span] = data["spans"]
+        self.assertEqual((span["name"], span["index"], span["metrics"]["time"]["total"], data["left_out"]), ("b\n", 1, 5, 1))
+        self.assertNotIn("histogram", span["metrics"]["time"])
+
     def test_bad_lines_get_errors_and_the_server_carries_on(self):
         lines = (
             "{", "", "7", "x" * (2 << 20), '{"jsonrpc": "2.0", "method": "notifications/initialized"}',
