@@ -5,12 +5,15 @@
 #include "runtime/flow/queue.h"
 #include "runtime/flow/task_pool.h"
 #include "runtime/flow/totals.h"
+#include "runtime/process/lifetime.h"
 #include "runtime/span/collect.h"
+#include "runtime/span/extension.h"
 #include "runtime/span/names.h"
 #include <math.h>
 
 static tl_totals ended;    /* the threads that have gone */
 static uint64_t forked_at; /* tasks that started before it are the parent's */
+static _Atomic bool warnings[TL_FLOW_WARNINGS];
 
 typedef struct reading {
     tl_arena *arena;
@@ -181,6 +184,8 @@ static void forget(void)
 {
     tl_totals_free(&ended);
     tl_locks_forget();
+    for (int i = 0; i < TL_FLOW_WARNINGS; i++)
+        warnings[i] = false;
     tl_topic *topic;
     for (size_t i = 0; (topic = tl_topic_at(i)); i++) {
         if (topic->kind == TL_QUEUES) {
@@ -212,4 +217,33 @@ static void in_child(void)
     }
 }
 
-const tl_span_extension tl_flow_extension = {retire, forget, in_child, collect};
+void tl_flow_warn(tl_flow_warning warning)
+{
+    warnings[warning] = true;
+}
+
+static void add_warnings(tl_run *run, TL_UNUSED tl_occasion occasion)
+{
+    static const char *const texts[TL_FLOW_WARNINGS] = {
+        [TL_WARN_OF_NAMES] = "there are more than 4,000 names of tasks, queues and gauges, so the "
+                             "rest are pooled under '(other names)'; use fewer names",
+        [TL_WARN_OF_OPEN_TASKS] = "more than 1,048,576 tasks were open at once, so some are not in "
+                                  "this report; finish or cancel each task",
+        [TL_WARN_OF_STRAY_TASK] =
+            "a task was resumed while it was running or after its end, or suspended by a thread "
+            "that was not running it; suspend each task before handing it on",
+    };
+    for (int i = 0; i < TL_FLOW_WARNINGS; i++)
+        if (warnings[i])
+            TL_APPEND(&run->arena, &run->warnings, texts[i]);
+}
+
+/* Tasks and queues keep their figures beside each thread's spans, so the profiler gathers them. */
+void tl_flow_register(void)
+{
+    static const tl_span_extension beside_spans = {
+        .retire = retire, .forget = forget, .in_child = in_child, .collect = collect};
+    static tl_client client = {.add_to_run = add_warnings};
+    tl_extension = &beside_spans;
+    tl_process_register(&client);
+}

@@ -6,6 +6,7 @@
 #include "runtime/process/lock.h"
 #include "runtime/process/settings.h"
 #include "runtime/span/names.h"
+#include "runtime/span/registry.h"
 
 TL_LOCAL_DEFINE(tl_this_lock_thread);
 
@@ -85,7 +86,7 @@ static void find_state(void *result)
         thread->generation = UINT64_MAX;
     else
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    tl_extension = &tl_flow_extension;
+    tl_flow_register();
     *(tl_lock_thread **)result = thread;
 }
 

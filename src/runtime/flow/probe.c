@@ -60,7 +60,7 @@ static tl_span_thread *with_flow(tl_span_thread *thread)
 {
     if (!thread || TL_LIKELY(thread->flow))
         return thread;
-    tl_extension = &tl_flow_extension;
+    tl_flow_register();
     tl_probe_aside(thread, make_flow, thread);
     if (thread->flow)
         return thread;
@@ -114,7 +114,7 @@ tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char 
     tl_topic *topic = tl_topic_find(kind, name);
     if (TL_LIKELY(topic))
         return topic;
-    tl_extension = &tl_flow_extension;
+    tl_flow_register();
     topic_request request = {kind, name, size, fill, ctx, NULL};
     tl_probe_aside(thread, make_topic, &request);
     return request.topic;

@@ -1,9 +1,10 @@
 /* A running task is a span of its name, above a floor (see span/park.h). Each function takes a NULL
  * thread when nothing can be recorded, and then only keeps the task's state right. */
+#include "runtime/flow/collect.h"
 #include "runtime/flow/owner.h"
 #include "runtime/flow/probe.h"
 #include "runtime/flow/task_pool.h"
-#include "runtime/span/readings.h"
+#include "runtime/span/park.h"
 #include "runtime/span/stack.h"
 
 enum { ENDINGS = TL_TASK_TO_FINISH | TL_TASK_TO_CANCEL };
@@ -82,20 +83,24 @@ static void attach(tl_span_thread *thread, tl_open_task *task)
     task->depth = 0;
 }
 
-static bool make_room(tl_span_thread *thread, tl_open_task *task, size_t depth)
+static void enlarge(void *argument)
 {
-    task->stride = tl_parked_size(thread->columns);
-    if (depth * task->stride <= task->room)
-        return true;
-    size_t room = TL_MAX(depth * task->stride, 2 * task->room);
-    tl_own_work_begin(thread);
+    tl_open_task *task = argument;
+    size_t room = TL_MAX(task->depth * task->stride, 2 * task->room);
     char *larger = tl_flow_alloc(room);
-    tl_own_work_end(thread);
     if (larger) {
         task->parked = larger;
         task->room = room;
     }
-    return larger;
+}
+
+static bool make_room(tl_span_thread *thread, tl_open_task *task, size_t depth)
+{
+    task->stride = tl_parked_size(thread->columns);
+    task->depth = depth;
+    if (depth * task->stride > task->room)
+        tl_probe_aside(thread, enlarge, task);
+    return depth * task->stride <= task->room;
 }
 
 /* Takes them off again. Another task that was left running above it loses its spans. */
@@ -153,7 +158,7 @@ static bool resume(tally_task handle, bool scoped)
     tl_open_task *task = tl_task_of(handle.token);
     if (!task || !seize(task, handle)) {
         if (handle.token)
-            tl_span_troubles[TL_STRAY_TASK] = true;
+            tl_flow_warn(TL_WARN_OF_STRAY_TASK);
         return false;
     }
     task->scoped = scoped;
@@ -222,7 +227,7 @@ void tally_task_suspend(tally_task task)
     else if (open && is_running_here(open, task))
         suspend(open, task);
     else if (open && open->state == state_for(task, TL_TASK_RUNNING))
-        tl_span_troubles[TL_STRAY_TASK] = true;
+        tl_flow_warn(TL_WARN_OF_STRAY_TASK);
 }
 
 void tally_task_leave_(const tally_task *task)

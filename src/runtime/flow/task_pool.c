@@ -1,5 +1,7 @@
 #include "runtime/flow/task_pool.h"
 
+#include "runtime/flow/collect.h"
+
 enum { INDEX_BITS = 20, MOST_TASKS = 1 << INDEX_BITS, CHUNK = 512 };
 
 static tl_open_task *_Atomic chunks[MOST_TASKS / CHUNK];
@@ -52,8 +54,12 @@ static uint32_t make(void)
 {
     uint32_t index = made;
     do {
-        if (index == MOST_TASKS || !make_chunk(index / CHUNK)) {
-            tl_span_troubles[index == MOST_TASKS ? TL_TOO_MANY_TASKS : TL_OUT_OF_MEMORY] = true;
+        if (index == MOST_TASKS) {
+            tl_flow_warn(TL_WARN_OF_OPEN_TASKS);
+            return 0;
+        }
+        if (!make_chunk(index / CHUNK)) {
+            tl_span_troubles[TL_OUT_OF_MEMORY] = true;
             return 0;
         }
     } while (!atomic_compare_exchange_weak(&made, &index, index + 1));
