@@ -1,99 +1,120 @@
-/* Flow: where a concurrent program waits. Tasks, queues, locks and gauges join the spans' report.
+/* Probes that show where a concurrent program waits: in tasks, in queues and for locks.
  *
- * No set-up is needed, and any thread may call anything here. Things that share a name share a row,
- * and names are copied. Starting, stopping, resetting and saving are as for spans. With
- * -DTALLY_DISABLE the lock calls become pthread's own, and the rest compile to nothing. */
+ * The probes only watch. Your program keeps its own scheduler, queues and locks, and tells tally
+ * what they do. The figures join the report of the spans, and are started, stopped, reset and saved
+ * with them; see span.h, which also says what that report does to your process.
+ *
+ * No set-up is needed, and any thread may call anything here. Things that share a name share a row
+ * of the report, and names are copied. A probe never calls malloc, leaves errno alone, keeps no
+ * descriptor, and takes at most 1 KiB of your stack. When memory runs out it records nothing, and
+ * the report says so.
+ *
+ * With -DTALLY_DISABLE the lock calls become pthread's own, and the rest compile to nothing. */
 #ifndef TALLY_FLOW_H
 #define TALLY_FLOW_H
 
 #include "span.h"
 #include <pthread.h>
 
-/* A piece of work that is suspended and resumed. Zeros stand for one that is not being recorded. */
+/* A handle to a task: a piece of work that is suspended and resumed, such as a request, a coroutine
+ * or a fibre. It may be copied. A handle of zeros, or one whose task has ended, does no harm. */
 typedef struct tally_task {
     uint64_t token;
 } tally_task;
 
-/* A moment, by the profiler's clock. */
+/* A moment, by the profiler's clock. It means something only to the functions that take one. */
 typedef struct tally_stamp {
     uint64_t ticks;
 } tally_stamp;
 
-/* The probes around a queue or a stream. They last as long as the process; NULL is ignored. */
+/* The figures of one of your queues or streams; it holds no items itself. A handle stays valid as
+ * long as the process, and every function ignores NULL. */
 typedef struct tally_queue tally_queue;
 
 #ifndef TALLY_DISABLE
 
-/* Tasks */
+/* Tasks. The report gives their latency, split into the time that they ran and that they waited. */
 
-/* A new task, which waits until its first resume. */
+/* Starts a task, which counts as waiting until its first resume. While nothing is being recorded,
+ * it returns a handle of zeros. */
 TALLY_HOT_API_ tally_task tally_task_start(const char *name);
 
-/* From here to the suspend, what this thread spends is the task's. Its spans lie under its name,
- * and those still open leave with it. Suspend a task before another thread can resume it. */
+/* From a resume to the next suspend, what the calling thread spends is charged to the task. Spans
+ * begun meanwhile lie under the task's name. Those that are open at the suspend leave with it, and
+ * carry on wherever it is next resumed. Suspend a task before another thread can resume it. */
 TALLY_HOT_API_ void tally_task_resume(tally_task task);
 TALLY_HOT_API_ void tally_task_suspend(tally_task task);
 
-/* Resumes a task until the end of the scope. If it is ended meanwhile, that takes effect there. */
+/* Resumes a task, and suspends it at the end of the enclosing scope. If it is finished or cancelled
+ * meanwhile, that takes effect there. */
 #define TALLY_TASK_RUN(task) TALLY_TASK_RUN_(task, __COUNTER__)
 
-/* These end a task, running or not; if another thread is running it, at its suspend. Only the first
- * counts. Spans still open in it are reported as unfinished. */
+/* Each ends a task, whether or not it is running. If another thread is running it, it ends when
+ * that thread suspends it. Only the first end counts. Spans still open in it are reported as
+ * unfinished.
+ */
 TALLY_HOT_API_ void tally_task_finish(tally_task task);
 TALLY_HOT_API_ void tally_task_cancel(tally_task task);
 
-/* Queues and streams */
+/* Queues and streams. Call these beside your own queue's operations; none of them moves an item or
+ * waits. The report gives the queue's depth over time, and how long its items waited. */
 
-/* `capacity` is in items, or 0 if there is no limit. NULL when memory is out. */
+/* Begins to watch a queue. `capacity` is in items, or 0 if there is no limit. Returns NULL when
+ * memory is out. */
 TALLY_API tally_queue *tally_queue_open(const char *name, uint64_t capacity);
 
-/* A queue with only one end in this program, such as a socket. It has no depth. */
+/* Begins to watch a stream: a queue with only one end in this program, such as a socket. It has no
+ * depth. Call tally_queue_send for each read or write. */
 TALLY_API tally_queue *tally_stream_open(const char *name);
 
-/* It shows as closed once every open has been matched. Items may still be received. */
+/* Says that your queue is closed. Its row shows so once every open of that name has been matched.
+ * The handle stays valid, and items may still be received. */
 TALLY_API void tally_queue_close(tally_queue *queue);
 
-/* An item goes in. Call it before a receiver can see the item. */
+/* Says that an item of `bytes` is going in. Call it before a receiver can see the item. The stamp
+ * is needed only for tally_queue_receive_stamped. */
 TALLY_HOT_API_ tally_stamp tally_queue_send(tally_queue *queue, uint64_t bytes);
 
-/* The oldest item comes out. */
+/* Says that the oldest item has come out. */
 TALLY_HOT_API_ void tally_queue_receive(tally_queue *queue);
 
-/* For any other order, and for queues that share a name: keep the stamp from the send with the
- * item.
- */
+/* Says that the item which was sent at `sent` has come out. Use it for a queue that is not first
+ * in, first out, and for queues that share a name; keep the stamp with the item. */
 TALLY_HOT_API_ void tally_queue_receive_stamped(tally_queue *queue, tally_stamp sent);
 
-/* Both count as dropped: an item that was turned away, and one that was sent and then thrown out.
- */
+/* Both count an item as dropped. Call the first for one that was turned away and never sent, and
+ * the second for one that was sent and then thrown out. */
 TALLY_HOT_API_ void tally_queue_drop(tally_queue *queue);
 TALLY_HOT_API_ void tally_queue_discard(tally_queue *queue);
 
-/* After a wait that began at `since`: a sender's for room, or a receiver's for an item. */
+/* To time a wait, take a stamp before it. Afterwards pass that to tally_queue_blocked if a sender
+ * waited for room, or to tally_queue_starved if a receiver waited for an item. */
 TALLY_HOT_API_ tally_stamp tally_stamp_now(void);
 TALLY_HOT_API_ void tally_queue_blocked(tally_queue *queue, tally_stamp since);
 TALLY_HOT_API_ void tally_queue_starved(tally_queue *queue, tally_stamp since);
 
-/* Up to 79 bytes about an item. The latest four are kept. */
+/* Each keeps a note about an item, cut to 79 bytes. The report shows a queue's latest four. */
 TALLY_HOT_API_ void tally_queue_note(tally_queue *queue, const char *text);
 TALLY_API void tally_queue_notef(tally_queue *queue, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Gauges and slots */
+/* Gauges and slots. Each is made by the first call with its name. */
 
-/* A number, with its range and its history. Values that are not finite are ignored. */
+/* These set or change a gauge: a number whose last value, range and history are reported. Values
+ * that are not finite are ignored. */
 TALLY_HOT_API_ void tally_gauge_set(const char *name, double value);
 TALLY_HOT_API_ void tally_gauge_add(const char *name, double change);
 
-/* The last value of something, as up to 79 bytes of text. */
+/* These set a slot: a text, cut to 79 bytes, whose last value is reported. */
 TALLY_HOT_API_ void tally_slot_set(const char *name, const char *text);
 TALLY_API void tally_slot_setf(const char *name, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Locks */
+/* Locks. The report gives how often each was contended, and how long it was awaited and held. */
 
-/* Each takes and returns what its pthread namesake does. A global or static lock is named by its
- * symbol, and any other by the text of the argument. */
+/* Each locks or unlocks your own pthread lock, and takes and returns what its pthread namesake
+ * does. A global or static lock is named by its symbol, for which its first use reads the program's
+ * file. Any other is named by the text of the argument. */
 #define tally_mutex_lock(m) tally_mutex_lock_(TALLY_MUTEX_(m), TALLY_HERE_(#m))
 #define tally_mutex_trylock(m) tally_lock_try_(0, TALLY_MUTEX_(m), TALLY_HERE_(#m))
 #define tally_mutex_timedlock(m, t) tally_lock_take_(0, TALLY_MUTEX_(m), TALLY_HERE_(#m), t)
@@ -106,20 +127,22 @@ TALLY_API void tally_slot_setf(const char *name, const char *format, ...)
 #define tally_rwlock_timedwrlock(l, t) tally_lock_take_(2, TALLY_RWLOCK_(l), TALLY_HERE_(#l), t)
 #define tally_rwlock_unlock(l) tally_rwlock_unlock_(TALLY_RWLOCK_(l))
 
-/* The same with a name of your own, which must be a string literal. */
+/* These are the same, but give the lock a name of your own, which must be a string literal. */
 #define tally_mutex_lock_as(m, name) tally_mutex_lock_(TALLY_MUTEX_(m), TALLY_HERE_("=" name))
 #define tally_rwlock_rdlock_as(l, name) \
     tally_lock_take_(1, TALLY_RWLOCK_(l), TALLY_HERE_("=" name), NULL)
 #define tally_rwlock_wrlock_as(l, name) \
     tally_lock_take_(2, TALLY_RWLOCK_(l), TALLY_HERE_("=" name), NULL)
 
-/* The mutex does not count as held during the wait. */
+/* Use these for pthread_cond_wait and pthread_cond_timedwait, so that the mutex does not count as
+ * held during the wait. */
 TALLY_API int tally_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex);
 TALLY_API int tally_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t *mutex,
                                    const struct timespec *deadline);
 
-/* The rest serves the macros. A lock is void * because strict C hides pthread_rwlock_t. Its `site`
- * is a name, a NUL and a place. Mode 0 is for a mutex, 1 for reading and 2 for writing. */
+/* The rest serves the macros above; do not call it directly. A lock is void * because strict C
+ * hides pthread_rwlock_t. `site` is a name, a NUL, and then a file and line. `mode` is 0 for a
+ * mutex, 1 for reading and 2 for writing. */
 
 TALLY_HOT_API_ int tally_mutex_lock_(void *mutex, const char *site);
 TALLY_HOT_API_ int tally_mutex_unlock_(void *mutex);
@@ -142,7 +165,7 @@ TALLY_HOT_API_ void tally_task_leave_(const tally_task *task);
 
 #else
 
-/* Bare values would be warned of when the caller ignores them. */
+/* These are functions because compilers warn of a bare value that the caller ignores. */
 static inline __attribute__((always_inline, no_instrument_function)) tally_task tally_no_task_(void)
 {
     tally_task none = {0};

@@ -41,7 +41,8 @@ static uint64_t count_of(const tl_total *total, int which)
 
 static double age_of_oldest(const reading *r, const tl_total *total)
 {
-    return total->open ? tl_moment(r->now, tl_fine_time(total->oldest, tl_span_scale())) : NAN;
+    return total->open ? tl_ns_since_start(r->now, tl_fine_time(total->oldest, tl_span_scale()))
+                       : NAN;
 }
 
 static void read_task(const reading *r, const tl_total *total)
@@ -72,8 +73,9 @@ static void read_depth(const reading *r, const tally_queue *from, const tl_total
     queue->wait = durations_of(r->arena, total, TL_IN_QUEUE, false);
     if (queue->wait)
         queue->wait->estimated = count_of(total, TL_GUESSED);
-    queue->history = tl_trail_read(r->arena, &from->trail, r->start,
-                                   (tl_point){tl_moment(r->now, r->start), (double)queue->depth});
+    queue->history = tl_level_history_read(
+        r->arena, &from->history, r->start,
+        (tl_point){tl_ns_since_start(r->now, r->start), (double)queue->depth});
     queue->receivers = total->receivers;
     queue->receivers_blocked = (double)count_of(total, TL_RECEIVER_BLOCKED);
     queue->receivers_locked = (double)count_of(total, TL_RECEIVER_LOCKED);
@@ -93,8 +95,8 @@ static void read_queue(const reading *r, const tl_total *total)
     queue->received = count_of(total, TL_RECEIVED);
     queue->dropped = count_of(total, TL_DROPPED);
     queue->bytes = count_of(total, TL_BYTES);
-    double lifetime = tl_moment(queue->closed ? from->closed : r->now, r->start) -
-                      tl_moment(from->opened, r->start);
+    double lifetime = tl_ns_since_start(queue->closed ? from->closed : r->now, r->start) -
+                      tl_ns_since_start(from->opened, r->start);
     queue->lifetime = TL_MAX(lifetime, 0);
     queue->rate = lifetime > 0 ? (double)queue->sent * 1e9 / lifetime : NAN;
     queue->blocked = durations_of(r->arena, total, TL_BLOCKED, false);
@@ -117,8 +119,9 @@ static void read_gauge(const reading *r, const tl_total *total)
         if (tl_notes_read(r->arena, &from->notes, age, r->start, &note))
             gauge.text = note.text;
     if (!isnan(gauge.value))
-        gauge.history = tl_trail_read(r->arena, &from->trail, r->start,
-                                      (tl_point){tl_moment(r->now, r->start), gauge.value});
+        gauge.history =
+            tl_level_history_read(r->arena, &from->history, r->start,
+                                  (tl_point){tl_ns_since_start(r->now, r->start), gauge.value});
     TL_APPEND(r->arena, &r->flow->gauges, gauge);
 }
 
@@ -191,12 +194,12 @@ static void forget(void)
         if (topic->kind == TL_QUEUES) {
             tally_queue *queue = (tally_queue *)topic;
             queue->max_depth = tl_depth(queue->in, queue->out);
-            tl_trail_forget(&queue->trail);
+            tl_level_history_forget(&queue->history);
             tl_notes_forget(&queue->notes);
         } else if (topic->kind == TL_GAUGES) {
             tl_flow_gauge *gauge = (tl_flow_gauge *)topic;
             gauge->min = gauge->max = NAN;
-            tl_trail_forget(&gauge->trail);
+            tl_level_history_forget(&gauge->history);
             tl_notes_forget(&gauge->notes);
         }
     }
@@ -210,9 +213,9 @@ static void in_child(void)
     for (size_t i = 0; (topic = tl_topic_at(i)); i++) {
         if (topic->kind == TL_QUEUES) {
             ((tally_queue *)topic)->inherited = true;
-            tl_trail_after_fork(&((tally_queue *)topic)->trail);
+            tl_level_history_after_fork(&((tally_queue *)topic)->history);
         } else if (topic->kind == TL_GAUGES) {
-            tl_trail_after_fork(&((tl_flow_gauge *)topic)->trail);
+            tl_level_history_after_fork(&((tl_flow_gauge *)topic)->history);
         }
     }
 }

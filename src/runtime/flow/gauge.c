@@ -51,8 +51,8 @@ static void update(const char *name, double value, bool is_change)
         widen(&gauge->min, value, -1);
         widen(&gauge->max, value, 1);
         uint64_t now = tl_ticks(thread);
-        if (tl_trail_is_due(&gauge->trail, now))
-            tl_trail_add(&gauge->trail, now, isnan(before) ? value : before, value);
+        if (tl_level_history_is_due(&gauge->history, now))
+            tl_level_history_add(&gauge->history, now, isnan(before) ? value : before, value);
     }
     tl_probe_end(thread);
 }

@@ -77,7 +77,7 @@ TL_INLINE void tl_lock_thread_quick_end(tl_lock_thread *thread)
  * our own work, when memory is out, or if it has none and `create` is false. */
 tl_lock_thread *tl_lock_thread_claim(bool create);
 
-/* It ignores NULL. */
+/* Ends the general path. It ignores NULL. */
 void tl_lock_thread_release(tl_lock_thread *thread);
 
 TL_INLINE tl_cached_lock *tl_lock_cache_slot(tl_lock_thread *thread, const void *lock,

@@ -1,8 +1,8 @@
-/* Writers release and readers acquire every word, as in trail.c. */
+/* Writers release and readers acquire every word, as in history.c. */
 #include "runtime/flow/notes.h"
 
 #include "core/base/strings.h"
-#include "runtime/flow/trail.h"
+#include "runtime/flow/history.h"
 #include <string.h>
 
 void tl_notes_add(tl_notes *notes, uint64_t now, const char *text)
@@ -36,7 +36,7 @@ bool tl_notes_read(tl_arena *arena, const tl_notes *notes, unsigned age, uint64_
     const struct tl_note_slot *slot = &notes->slots[number % TL_KEPT_NOTES];
     if (next <= age || TL_ACQUIRE(slot->version) != 2 * number + 2)
         return false;
-    note->time = tl_moment(TL_ACQUIRE(slot->time), start);
+    note->time = tl_ns_since_start(TL_ACQUIRE(slot->time), start);
     for (size_t i = 0; i < TL_COUNT(words); i++)
         words[i] = TL_ACQUIRE(slot->words[i]);
     if (TL_ACQUIRE(slot->version) != 2 * number + 2)

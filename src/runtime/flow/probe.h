@@ -31,13 +31,14 @@ TL_INLINE void tl_probe_quick_end(tl_span_thread *thread)
     tl_set_quick(thread, thread->idle);
 }
 
-/* The general path. NULL while nothing is recorded, and in the middle of our own work. */
+/* The general path: the calling thread's state, made if need be, and marked busy. It is NULL while
+ * nothing is recorded, and in the middle of our own work. */
 tl_span_thread *tl_probe_begin(void);
 
 /* The same even while spans are stopped, for a thread that has recorded before. */
 tl_span_thread *tl_probe_continue(void);
 
-/* It ignores NULL. */
+/* Ends what either of those began. It ignores NULL. */
 void tl_probe_end(tl_span_thread *thread);
 
 /* Runs slow work of ours on our own stack, and keeps its cost out of the open spans of `thread`,
@@ -56,7 +57,7 @@ tl_formatted tl_probe_format(const char *format, va_list args) TL_PRINTF(1, 0);
 
 tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic);
 
-/* NULL if `thread` is, or when memory is out. */
+/* The thread's share of a topic's figures; NULL if `thread` is, or when memory is out. */
 TL_INLINE tl_share *tl_share_of(tl_span_thread *thread, const tl_topic *topic)
 {
     tl_share *share = thread ? thread->flow->shares[topic->index] : NULL;

@@ -4,7 +4,8 @@
 #include "runtime/flow/probe.h"
 #include <string.h>
 
-/* A stamp's low bits tell which lap of its ring it is from, in place of the time's. */
+/* A slot of a ring holds a time above these low bits, which say how often the ring had wrapped when
+ * it was written. That tells an item's own time from one that is older or newer. */
 enum { LAP_BITS = 8, LAP_MASK = (1 << LAP_BITS) - 1, SLOT_MASK = (1 << TL_STAMP_RING_BITS) - 1 };
 
 TL_INLINE uint64_t lap_of(uint64_t place)
@@ -32,7 +33,8 @@ TL_NOINLINE static void put_sparse_stamps(tally_queue *queue, uint64_t place, ui
         put_stamp(queue, ring, place >>= TL_STAMP_STRIDE_BITS, now);
 }
 
-/* For an item too deep to have a stamp of its own: goes between those of its neighbours. */
+/* An item that lay deep in the queue has had its time overwritten, so its age is interpolated
+ * between two that a sparser ring has kept. */
 TL_NOINLINE static int64_t guess_age(const tally_queue *queue, uint64_t number, uint64_t now)
 {
     uint64_t depth = tl_depth(TL_GET(queue->in), number);
@@ -59,8 +61,8 @@ TL_NOINLINE static void raise_to(_Atomic uint64_t *most, uint64_t value)
 TL_NOINLINE static void note_depth(tally_queue *queue, uint64_t now, bool rose)
 {
     uint64_t out = TL_GET(queue->out), in = TL_GET(queue->in);
-    tl_trail_add(&queue->trail, now, (double)tl_depth(in + !rose, out + rose),
-                 (double)tl_depth(in, out));
+    tl_level_history_add(&queue->history, now, (double)tl_depth(in + !rose, out + rose),
+                         (double)tl_depth(in, out));
 }
 
 TL_INLINE uint64_t send_item(tl_span_thread *thread, tally_queue *queue, uint64_t bytes)
@@ -80,7 +82,7 @@ TL_INLINE uint64_t send_item(tl_span_thread *thread, tally_queue *queue, uint64_
         put_sparse_stamps(queue, number, now);
     if (TL_UNLIKELY(depth > TL_GET(queue->max_depth)))
         raise_to(&queue->max_depth, depth);
-    if (tl_trail_is_due(&queue->trail, now))
+    if (tl_level_history_is_due(&queue->history, now))
         note_depth(queue, now, true);
     return now;
 }
@@ -139,7 +141,7 @@ TL_INLINE void receive_item(tl_span_thread *thread, tally_queue *queue, const ta
     if (TL_LIKELY(age >= 0))
         tl_add_duration(thread, &share->durations[TL_IN_QUEUE],
                         tl_between(thread, 0, (uint64_t)age));
-    if (tl_trail_is_due(&queue->trail, now))
+    if (tl_level_history_is_due(&queue->history, now))
         note_depth(queue, now, false);
 }
 
@@ -185,7 +187,7 @@ static void drop(tally_queue *queue, bool was_sent)
         tl_span_thread *thread = tl_probe_begin();
         queue->out += was_sent;
         uint64_t now = tl_ticks(thread);
-        if (thread && was_sent && !queue->stream && tl_trail_is_due(&queue->trail, now))
+        if (thread && was_sent && !queue->stream && tl_level_history_is_due(&queue->history, now))
             note_depth(queue, now, false);
         tl_count(thread, &queue->topic, TL_DROPPED, 1);
         tl_probe_end(thread);

@@ -2,9 +2,9 @@
 #ifndef TL_RUNTIME_FLOW_QUEUE_H
 #define TL_RUNTIME_FLOW_QUEUE_H
 
+#include "runtime/flow/history.h"
 #include "runtime/flow/notes.h"
 #include "runtime/flow/topic.h"
-#include "runtime/flow/trail.h"
 #include <tally/flow.h>
 
 /* When each item was sent, by its number. The first ring has the latest 1,024 items, and each
@@ -20,7 +20,7 @@ struct tally_queue {
     _Atomic uint64_t max_depth;
     /* These count from the start of the process, even while nothing is recorded. */
     _Alignas(64) _Atomic uint64_t in, out;
-    _Alignas(64) tl_trail trail;
+    _Alignas(64) tl_level_history history;
     tl_notes notes;
     _Atomic uint64_t stamps[][1 << TL_STAMP_RING_BITS]; /* a stream has none */
 };

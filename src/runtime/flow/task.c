@@ -1,5 +1,9 @@
-/* A running task is a span of its name, above a floor (see span/park.h). Each function takes a NULL
- * thread when nothing can be recorded, and then only keeps the task's state right. */
+/* While a task runs, it is a span of its name. Beneath that lies a floor: a frame that keeps the
+ * thread's own spans from being charged for it (see span/park.h). At a suspend, the spans above the
+ * floor are parked in the task's record, and at a resume they are put on the new thread.
+ *
+ * Each function takes a NULL thread when nothing can be recorded, and then only keeps the task's
+ * state right. */
 #include "runtime/flow/collect.h"
 #include "runtime/flow/owner.h"
 #include "runtime/flow/probe.h"
@@ -47,14 +51,14 @@ tally_task tally_task_start(const char *name)
         task->last_thread = 0;
         TL_RELEASE(task->topic, topic); /* pairs with collect.c */
         TL_SET(task->started, tl_ticks(thread));
-        TL_RELEASE(task->state, state_for(handle, TL_TASK_WAITING)); /* pairs with `seize` */
+        TL_RELEASE(task->state, state_for(handle, TL_TASK_WAITING)); /* pairs with `take_over` */
         tl_count(thread, topic, TL_STARTED, 1);
     }
     tl_probe_end(thread);
     return handle;
 }
 
-static bool seize(tl_open_task *task, tally_task handle)
+static bool take_over(tl_open_task *task, tally_task handle)
 {
     uint64_t waiting = state_for(handle, TL_TASK_WAITING);
     if (!atomic_compare_exchange_strong(&task->state, &waiting, state_for(handle, TL_TASK_RUNNING)))
@@ -103,7 +107,8 @@ static bool make_room(tl_span_thread *thread, tl_open_task *task, size_t depth)
     return depth * task->stride <= task->room;
 }
 
-/* Takes them off again. Another task that was left running above it loses its spans. */
+/* Takes the task's spans off the thread. Another task that was left running above it loses its
+ * spans. */
 static void detach(tl_span_thread *thread, tl_open_task *task)
 {
     const tl_open_span *floor = thread ? tl_stack_find(thread, floor_marker(task)) : NULL;
@@ -143,7 +148,7 @@ static void record_end(tl_span_thread *thread, const tl_open_task *task, bool ca
 }
 
 /* For a task that is running here, and has been told how to end. */
-static void conclude(tl_span_thread *thread, tl_open_task *task)
+static void end_here(tl_span_thread *thread, tl_open_task *task)
 {
     if (thread && !tl_stack_find(thread, floor_marker(task)))
         attach(thread, task);
@@ -156,7 +161,7 @@ static void conclude(tl_span_thread *thread, tl_open_task *task)
 static bool resume(tally_task handle, bool scoped)
 {
     tl_open_task *task = tl_task_of(handle.token);
-    if (!task || !seize(task, handle)) {
+    if (!task || !take_over(task, handle)) {
         if (handle.token)
             tl_flow_warn(TL_WARN_OF_STRAY_TASK);
         return false;
@@ -182,7 +187,7 @@ static void suspend(tl_open_task *task, tally_task handle)
         detach(thread, task);
     TL_SET(task->runner, NULL);
     if (!atomic_compare_exchange_strong(&task->state, &running, state_for(handle, TL_TASK_WAITING)))
-        conclude(thread, task);
+        end_here(thread, task);
     tl_probe_end(thread);
 }
 
@@ -201,7 +206,7 @@ static void end(tally_task handle, uint64_t ending)
     if (state != waiting && !here)
         return;
     tl_span_thread *thread = tl_probe_continue();
-    conclude(thread, task);
+    end_here(thread, task);
     tl_probe_end(thread);
 }
 

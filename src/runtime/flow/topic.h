@@ -10,13 +10,18 @@ typedef enum tl_topic_kind { TL_TASKS, TL_QUEUES, TL_GAUGES, TL_TOPIC_KINDS } tl
 
 enum { TL_NAMED_TOPICS = 4000, TL_MOST_TOPICS = TL_NAMED_TOPICS + TL_TOPIC_KINDS };
 
-/* What a share's counts and durations mean, for each kind. */
+/* What a share's counts and durations mean. A task has these counts, and then these durations. */
 enum { TL_STARTED, TL_DONE, TL_CANCELLED, TL_RESUMES, TL_MIGRATIONS };
 enum { TL_RUNNING, TL_WAITING, TL_LATENCY };
+
+/* A queue has these counts, and then these durations. TL_GUESSED counts interpolated waits. */
 enum { TL_OPENED, TL_SENT, TL_RECEIVED, TL_DROPPED, TL_BYTES, TL_GUESSED };
 enum { TL_RECEIVER_BLOCKED = TL_GUESSED + 1, TL_RECEIVER_LOCKED }; /* in nanoseconds */
 enum { TL_IN_QUEUE, TL_BLOCKED, TL_STARVED };
+
+/* A gauge has one count. */
 enum { TL_UPDATES };
+
 enum { TL_SHARE_COUNTS = 8, TL_SHARE_DURATIONS = 3 };
 
 typedef struct tl_share {
