@@ -6,6 +6,7 @@
 #include "measure/record/locks.h"
 #include "measure/record/recording.h"
 #include "measure/record/target.h"
+#include "runtime/stacks/audit.h"
 #include "runtime/stacks/harvest.h"
 #include <math.h>
 
@@ -21,6 +22,7 @@ typedef struct stack_collection {
     uint64_t blind; /* processes that could measure nothing */
     const char *why_blind;
     bool has_root;
+    tl_heap_audit audit;
 } stack_collection;
 
 static void add_stacks(tl_journal_view journal, void *context)
@@ -40,6 +42,8 @@ static void add_stacks(tl_journal_view journal, void *context)
         all->why_blind = missing;
         return;
     }
+    if (stacks.heap)
+        tl_heap_audit_add(&all->audit, head);
     all->lost_samples += head->lost;
     all->missed_threads += head->missed_threads;
     all->processes += !tl_census_is_sequel(census, head);
@@ -103,6 +107,9 @@ static uint64_t collect_heap(tl_recording *recording, const char *command, tl_ru
     if (missing || !heap)
         return 0;
     heap->processes = all.processes;
+    /* Under --exact, much of what is resident is the translator's. */
+    const tl_amount *resident = recording->exact ? NULL : TL_FIND(&run->totals, "max-rss");
+    tl_heap_audit_warn(&all.audit, resident ? resident->value : NAN, &run->arena, &run->warnings);
     add_total(run, "allocs", "count", heap->allocs);
     add_total(run, "alloc-bytes", "bytes", heap->bytes);
     return all.lost_samples;

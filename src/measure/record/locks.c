@@ -56,8 +56,7 @@ static const char *find_variable(tl_namer *namer, const tl_module_entry *module,
                                  const tl_lock_entry *lock)
 {
     char name[TL_LOCK_NAME_SIZE];
-    if (!tl_lock_symbol(tl_file_stamp(module->path) == module->stamp ? module->path : NULL, lock,
-                        name))
+    if (!tl_lock_symbol(tl_namer_file(namer, number_of(namer, module)), lock, name))
         return tl_arena_format(namer->arena, "%s@%#" PRIx64, tl_base_name(module->path),
                                tl_frame_address(lock->lowest));
     int length = (int)strcspn(name, "+");

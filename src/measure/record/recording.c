@@ -101,7 +101,7 @@ static int prepare(tl_recording *recording, tl_child *child, tally_error *err)
         tl_arena_format(arena, "%s/%%p.json", tl_pid_pattern_quote(arena, recording->folder)));
     tl_environment_set(&environment, tl_variable_name(TL_TALLY_OUT_OWNER), NULL);
     child->environment = tl_environment_entries(&environment);
-    recording->namer.arena = &recording->names;
+    recording->namer = (tl_namer){.arena = &recording->names, .folder = recording->folder};
     if (recording->heap_one_in || recording->cpu_period)
         tl_warming_start(&recording->warming, &recording->namer);
     return arena->failed ? tl_no_memory(err) : 0;

@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/strings.h"
+#include "core/symbols/copies.h"
 #include "runtime/flow/lock_read.h"
 #include "runtime/flow/symbol.h"
 #include "runtime/process/lock.h"
@@ -174,7 +175,7 @@ static tl_journal_view view_of(const tl_journal *journal)
 /* NULL if the file is no longer the one that was loaded. */
 static const char *file_of(TL_UNUSED const tl_module_entry *module)
 {
-    return tl_file_stamp(module->path) == module->stamp ? module->path : NULL;
+    return tl_code_matches(module->path, module->stamp) ? module->path : NULL;
 }
 
 /* An annotation's own text is better than an offset, or a symbol that C++ has mangled. */

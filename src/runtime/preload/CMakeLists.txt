@@ -20,7 +20,7 @@ function(tally_preload name)
   install(TARGETS tally_${name} LIBRARY DESTINATION ${installed})
 endfunction()
 
-tally_preload(follow follow.c follow_exec.c)
+tally_preload(follow follow.c follow_exec.c ../stacks/load_hook.c)
 tally_preload(locks locks.c)
 add_subdirectory(sampler)
 

@@ -2,6 +2,7 @@
 
 #include "core/base/monotonic.h"
 #include "core/base/next.h"
+#include "runtime/stacks/loaded.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -29,6 +30,7 @@ __attribute__((constructor)) static void on_load(void)
     TL_KEEP_ERRNO;
     next_wait4();
     next_exit();
+    tl_loaded_start();
     tl_object self;
     if (tl_object_find((uintptr_t)on_load, &self))
         own_path = self.name;
