@@ -42,10 +42,10 @@ static int find_libraries(tl_recording *recording, const char **folder, tally_er
                        "libtally-follow.so is not in the lib folder beside this command; install "
                        "tally again");
     *folder = tl_arena_copy(&recording->arena, lib);
-    if (!strpbrk(lib, " :"))
+    if (!strpbrk(lib, " :;"))
         return 0;
     *folder = tl_arena_format(&recording->arena, "%s/lib", recording->scratch.path);
-    if (strpbrk(*folder, " :") || symlink(lib, *folder) != 0)
+    if (strpbrk(*folder, " :;") || symlink(lib, *folder) != 0)
         return tl_fail(err, EINVAL,
                        "LD_PRELOAD cannot hold a space or a colon, as in %s; set TMPDIR to a path "
                        "that has neither",
@@ -61,20 +61,25 @@ static int set_preloads(tl_recording *recording, tl_environment *environment, ta
                        linux_only);
     const char *folder;
     int status = find_libraries(recording, &folder, err);
-    /* The last comes first. libtally is named too, or the program's RPATH might find an older. */
-    const char *const libraries[] = {"libtally.so.0", "libtally-follow.so",
+    if (status)
+        return status;
+    folder = tl_arena_format(&recording->arena, "%s/tally/" TL_PRELOAD_FOLDER, folder);
+    /* Each goes in front of those before it. */
+    const char *const libraries[] = {"libtally.so", "libtally-follow.so",
                                      recording->cpu_period ? "libtally-sampler.so" : NULL,
-                                     recording->heap_one_in ? "libtally-heap.so.0" : NULL,
+                                     recording->heap_one_in ? "libtally-heap.so" : NULL,
                                      recording->locks ? "libtally-locks.so" : NULL};
-    for (size_t i = 0; !status && i < TL_COUNT(libraries); i++)
+    for (size_t i = 0; i < TL_COUNT(libraries); i++)
         if (libraries[i])
-            tl_environment_prepend(environment, "LD_PRELOAD",
-                                   tl_arena_format(&recording->arena,
-                                                   "%s/tally/" TL_PRELOAD_FOLDER "/%s", folder,
-                                                   libraries[i]));
+            tl_environment_prepend(
+                environment, "LD_PRELOAD",
+                tl_arena_format(&recording->arena, "%s/%s", folder, libraries[i]));
+    /* Our libraries work only with others of their release, and a RUNPATH may lead to older ones.
+     */
+    tl_environment_prepend(environment, "LD_LIBRARY_PATH", folder);
     /* Otherwise AddressSanitizer refuses to start behind any preloaded library. */
     tl_environment_prepend(environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
-    return status;
+    return 0;
 }
 
 static void set_number(tl_environment *environment, tl_variable variable, uint64_t value)

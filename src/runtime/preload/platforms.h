@@ -10,7 +10,7 @@
 #include <limits.h> /* for __GLIBC__ */
 
 #if defined(__GLIBC__) && (defined(__x86_64__) || defined(__aarch64__))
-#define TL_PRELOAD_FOLDER "$PLATFORM"
+#define TL_PRELOAD_FOLDER "${PLATFORM}"
 #else
 #define TL_PRELOAD_FOLDER "native"
 #endif
