@@ -2,16 +2,9 @@ if(NOT TALLY_CLI)
   return()
 endif()
 
-find_library(TALLY_JANSSON jansson)
-find_path(TALLY_JANSSON_INCLUDE jansson.h)
-if(NOT TALLY_JANSSON OR NOT TALLY_JANSSON_INCLUDE)
-  message(FATAL_ERROR "The tally command needs jansson. Install it (Debian package "
-                      "libjansson-dev), or build the libraries alone with -DTALLY_CLI=OFF.")
-endif()
-target_include_directories(tally_command SYSTEM PUBLIC ${TALLY_JANSSON_INCLUDE})
 target_sources(tally_command INTERFACE $<TARGET_OBJECTS:tally_control>)
 find_package(Iconv REQUIRED) # part of libc on Linux, but not on macOS
-target_link_libraries(tally_command PUBLIC ${TALLY_JANSSON} Iconv::Iconv m)
+target_link_libraries(tally_command PUBLIC Iconv::Iconv m)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(tally_cli ${sources})
@@ -19,8 +12,9 @@ tally_source_options(tally_cli)
 target_link_libraries(tally_cli PRIVATE tally_command tally_static)
 set_target_properties(tally_cli PROPERTIES OUTPUT_NAME tally EXPORT_NAME command
                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-if(APPLE) # dlopen follows this to Homebrew's libmicrohttpd
-  cmake_path(GET TALLY_JANSSON PARENT_PATH packages)
+find_path(TALLY_MICROHTTPD_INCLUDE microhttpd.h)
+if(APPLE AND TALLY_MICROHTTPD_INCLUDE) # dlopen follows this to Homebrew's libmicrohttpd
+  cmake_path(REPLACE_FILENAME TALLY_MICROHTTPD_INCLUDE lib OUTPUT_VARIABLE packages)
   set_target_properties(tally_cli PROPERTIES BUILD_RPATH ${packages} INSTALL_RPATH ${packages})
 endif()
 install(TARGETS tally_cli EXPORT tally-targets)
