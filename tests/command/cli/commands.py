@@ -86,7 +86,7 @@ class Report(unittest.TestCase):
         text = json.dumps(self.RUN, ensure_ascii=False, indent=1)
         expected = self.report(text.encode())
         self.assertIn("pärse 812 ns ±1.0% 3", flat(expected))
-        for data in (text.encode("utf-8-sig"), text.encode("utf-16"), text.encode("utf-16-be"),
+        for data in (text.encode("utf-8-sig"), text.encode("utf-16"), ("\ufeff" + text).encode("utf-16-be"),
                      text.replace("\n", "\r\n").encode(), text.replace("1000", "1e3").encode(),
                      text.replace('"version": 1', '"version": 1.0').encode(),
                      json.dumps(self.RUN, sort_keys=True).encode()):
