@@ -118,6 +118,10 @@ static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *nam
         return;
     metric->unit = metric->unit ? metric->unit : unit;
     metric->source = "Google Benchmark";
+    /* Its files do not keep a counter's flags, but it names its own rates in this way. */
+    const char *ending = strstr(name, "_per_second");
+    if (ending && strcmp(ending, "_per_second") == 0)
+        metric->better = "higher";
     figure->name = metric->name;
     TL_APPEND(&run->arena, &figure->samples, value);
 }

@@ -81,6 +81,12 @@ class OtherVersions(unittest.TestCase):
                                   "bytes_per_second": 8e9 / time, "items_per_second": 1e9 / time} for time in (1, 8, 10))))
         self.assertEqual([found["copy", name] for name in ("time", "speed", "items")], [8, 1e9, 1e9 / 8])
 
+    def test_more_of_a_rate_is_better(self):
+        slow, fast = (save(f"{rate}.json", google(*[{"name": "pump", "run_type": "iteration", "real_time": 1, "cpu_time": 1,
+                                                     "msgs_per_second": rate}] * 9)) for rate in (10, 100))
+        self.assertEqual([run(TALLY, "compare", *pair, "--margin", "msgs_per_second=5", status=None).returncode
+                          for pair in ((slow, fast), (fast, slow))], [0, 1])
+
     def test_printf_spellings_of_nan_are_missing_figures(self):
         text = json.dumps(google({"name": "inf nan", "real_time": 4, "cpu_time": 77, "x": 88}))
         (SCRATCH / "old.json").write_text(text.replace("77", "-nan").replace("88", "inf"))
