@@ -1,5 +1,6 @@
 /* The sections of CPU samples, by function and by span. */
 #include "core/base/index.h"
+#include "core/base/strings.h"
 #include "core/view/frames.h"
 #include "core/view/text.h"
 #include <math.h>
@@ -9,33 +10,42 @@ enum { USUAL_LIMIT = 15, ENOUGH_SAMPLES = 100 };
 
 /* The time in one function or span. */
 typedef struct sampled_time {
-    const char *name, *module;
+    tl_run_frame frame; /* of a span, only `function` */
     double self, total;
     const tl_run_site *counted; /* a function that recurs in a stack has its time once */
+    bool has_namesake;          /* in its own module */
 } sampled_time;
 
 typedef struct sampled_times {
-    tl_index names, modules;
+    tl_index names;
     TL_LIST(sampled_time) all;
 } sampled_times;
 
-static void charge(sampled_times *times, const char *name, const char *module,
-                   const tl_run_site *stack, bool is_innermost)
+/* Functions of one name are numbered in the index, in the order that they come. */
+static void charge(sampled_times *times, const tl_run_frame *frame, const tl_run_site *stack,
+                   bool is_innermost)
 {
     double time = stack->time > 0 ? stack->time : 0;
-    sampled_time *sum =
-        TL_INDEXED(&times->names, &times->all, name, tl_index_of(&times->modules, module, 0));
-    if (sum)
-        *sum = (sampled_time){name, module, sum->self + (is_innermost ? time : 0),
-                              sum->total + (sum->counted == stack ? 0 : time), stack};
+    bool has_namesake = false;
+    sampled_time *sum;
+    for (uint64_t number = 0;
+         (sum = TL_INDEXED(&times->names, &times->all, frame->function, number)); number++) {
+        if (!sum->counted || tl_frame_compare_functions(&sum->frame, frame) == 0) {
+            *sum = (sampled_time){*frame, sum->self + (is_innermost ? time : 0),
+                                  sum->total + (sum->counted == stack ? 0 : time), stack,
+                                  sum->has_namesake || has_namesake};
+            return;
+        }
+        if (tl_compare_text(sum->frame.module, frame->module) == 0)
+            has_namesake = sum->has_namesake = true;
+    }
 }
 
 static int by_time(const void *left, const void *right, TL_UNUSED const void *context)
 {
     const sampled_time *a = left, *b = right;
     int order = a->self != b->self ? TL_ORDER(b->self, a->self) : TL_ORDER(b->total, a->total);
-    order = order ? order : strcmp(a->name, b->name);
-    return order ? order : strcmp(a->module, b->module);
+    return order ? order : tl_frame_compare_functions(&a->frame, &b->frame);
 }
 
 static void put_times(tl_page *page, const tl_section *section, const char *heading,
@@ -43,9 +53,9 @@ static void put_times(tl_page *page, const tl_section *section, const char *head
 {
     enum { SELF = TL_STAT_SELF | TL_UNLESS_ZERO };
     const tl_layout_column columns[] = {
-        {"self", "cpu-time", SELF},
-        {"share", "cpu-time", SELF | TL_AS_SHARE | TL_UNMARKED},
-        {with_callees ? "with callees" : NULL, "cpu-time", TL_AS_SHARE},
+        {"self", TL_METRIC_CPU_TIME, SELF},
+        {"share", TL_METRIC_CPU_TIME, SELF | TL_AS_SHARE | TL_UNMARKED},
+        {with_callees ? "with callees" : NULL, TL_METRIC_CPU_TIME, TL_AS_SHARE},
         {"module", "module", TL_WORDS},
         {0}};
     tl_text_section(page, section, &(tl_layout){heading, columns, USUAL_LIMIT, TL_AND_MORE});
@@ -88,16 +98,24 @@ static void add_times(tl_report *report, const tl_section_kind *kind, sampled_ti
         tl_arena_format(arena, "Estimated from %llu samples.", (unsigned long long)cpu->samples);
     TL_SORT(arena, &times->all, by_time);
     TL_EACH(time, &times->all) {
-        const char *name = of_functions ? tl_brief_function(arena, time->name) : time->name;
+        const tl_run_frame *frame = &time->frame;
+        const char *name =
+            of_functions ? tl_brief_function(arena, frame->function) : frame->function;
         tl_section_row *row = tl_row_add(section, name, NULL);
-        row->detail = *time->module ? time->module : NULL;
-        if (strcmp(name, time->name) != 0)
-            row->detail = tl_joined(arena, row->detail, ": ", time->name);
+        row->detail = frame->module;
+        if (strcmp(name, frame->function) != 0)
+            row->detail = tl_joined(arena, row->detail, ": ", frame->function);
+        if (time->has_namesake && frame->start_line)
+            row->name =
+                tl_arena_format(arena, "%s (%s:%llu)", name,
+                                tl_base_name(frame->start_file ? frame->start_file : frame->file),
+                                (unsigned long long)frame->start_line);
         tl_section_entry *entry =
-            tl_row_set(section, "cpu-time", "ns", TL_RUNNING_TOTAL, time->total);
+            tl_row_set(section, TL_METRIC_CPU_TIME, "ns", TL_RUNNING_TOTAL, time->total);
         tl_entry_set(entry, TL_STAT_SELF, time->self);
         entry->estimated = TL_BIT(TL_STAT_VALUE) | TL_BIT(TL_STAT_SELF);
-        tl_row_set_text(section, "module", TL_DIM, tl_arena_format(arena, "%.30s", time->module));
+        tl_row_set_text(section, "module", TL_DIM,
+                        tl_arena_format(arena, "%.30s", frame->module ? frame->module : ""));
     }
     TL_EACH(column, &section->columns)
         column->whole = cpu->time;
@@ -116,17 +134,16 @@ void tl_report_add_cpu(tl_report *report)
     if (cpu->missing) {
         tl_section *section = tl_section_add(report, &missing, 1);
         tl_row_add(section, "cpu", cpu);
-        tl_row_set(section, "cpu-time", "ns", TL_RUNNING_TOTAL, NAN)->note = cpu->missing;
+        tl_row_set(section, TL_METRIC_CPU_TIME, "ns", TL_RUNNING_TOTAL, NAN)->note = cpu->missing;
         return;
     }
-    sampled_times functions = {.names.arena = report->arena, .modules.arena = report->arena},
-                  spans = functions;
+    sampled_times functions = {.names.arena = report->arena}, spans = functions;
     bool any_span = false;
     TL_EACH(stack, &cpu->stacks) {
         TL_EACH(frame, &stack->frames)
-            charge(&functions, frame->function, frame->module ? frame->module : "", stack,
-                   frame == stack->frames.items);
-        charge(&spans, stack->span ? stack->span : "(no span)", "", stack, true);
+            charge(&functions, frame, stack, frame == stack->frames.items);
+        charge(&spans, &(tl_run_frame){.function = stack->span ? stack->span : "(no span)"}, stack,
+               true);
         any_span |= stack->span != NULL;
     }
     add_times(report, &by_function, &functions, true);

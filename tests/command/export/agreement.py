@@ -79,6 +79,13 @@ class Agreement(unittest.TestCase):
         run(TALLY, "record", "--heap=all", "--out", "heap.json", "--", service, 1, 40)
         self.assertIn("make_reply", self.names("heap.json", "site", "site  ")[0])
 
+    def test_two_functions_of_one_name_are_two_rows(self):
+        def sample(file, line, time):
+            return {"frames": [{"function": "init", "file": file, "line": line, "start_line": 3}], "time": time}
+
+        document = run_of(cpu={"samples": 9, "time": 9, "stacks": [sample("a.c", 4, 2), sample("b.c", 4, 3), sample("a.c", 5, 4)]})
+        self.assertEqual(self.names(document, "sampled-function", "function +self"), ["init (a.c:3)", "init (b.c:3)"])
+
     def test_a_limit_keeps_the_leader_by_each_figure(self):
         kept = ["push (push.c:1)", "load (load.c:6)"]
         self.assertEqual([row[0] for row in text_rows(mixed(), "site  ", "--limit", 2)], kept)
