@@ -114,9 +114,9 @@ static int check_runs(const tl_strings *paths, tally_error *err)
 static int serve(void *ctx, const tl_arguments *arguments)
 {
     const serve_options *options = ctx;
-    const tl_site site = {arguments->words, options->hosts, options->limit};
+    const tl_served served = {arguments->words, options->hosts, options->limit};
     tally_error err;
-    int status = check_runs(&site.paths, &err);
+    int status = check_runs(&served.paths, &err);
     int listener =
         status ? status : open_listener(options->listen ? options->listen : USUAL_PORT, &err);
     if (listener < 0)
@@ -128,7 +128,7 @@ static int serve(void *ctx, const tl_arguments *arguments)
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     tl_http *server;
-    if (tl_http_start(&site, listener, &server, &err) != 0)
+    if (tl_http_start(&served, listener, &server, &err) != 0)
         return tl_cli_refuse(&err);
     announce(listener);
     sigwait(&stops, &(int){0});

@@ -4,12 +4,12 @@
 #include <ctype.h>
 #include <string.h>
 
-typedef struct writer {
+typedef struct callgrind_writer {
     tl_text *out;
     const tl_tree *tree;
     tl_index functions, files, objects;
     uint64_t *inclusive; /* a row of columns for each node */
-} writer;
+} callgrind_writer;
 
 /* Each name is given once and then goes by number, which also keeps one that starts with a
  * parenthesis from being read as a number. */
@@ -24,14 +24,14 @@ static void put_name(tl_text *out, const char *key, tl_index *names, const char 
     tl_text_put(out, "\n");
 }
 
-static void put_function(writer *w, const tl_tree_node *node, bool called)
+static void put_function(callgrind_writer *w, const tl_tree_node *node, bool called)
 {
     put_name(w->out, called ? "cob" : "ob", &w->objects, node->module);
     put_name(w->out, called ? "cfi" : "fl", &w->files, node->file);
     put_name(w->out, called ? "cfn" : "fn", &w->functions, node->name);
 }
 
-static void put_node(writer *w, size_t at)
+static void put_node(callgrind_writer *w, size_t at)
 {
     const tl_tree *tree = w->tree;
     const tl_tree_node *node = &tree->nodes.items[at];
@@ -89,7 +89,7 @@ static int write_run(tl_page *page, const tl_export *export)
     const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
     size_t width = tree->columns.count, count = tree->nodes.count;
-    writer w = {&page->text, tree, empty, empty, empty, NULL};
+    callgrind_writer w = {&page->text, tree, empty, empty, empty, NULL};
     w.inclusive = tl_arena_alloc(&page->scratch, (count + 1) * width, sizeof *w.inclusive);
     if (!w.inclusive)
         return tl_no_memory(export->err);

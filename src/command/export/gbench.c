@@ -8,10 +8,10 @@
 
 typedef enum summary { REPETITION, MEAN, MEDIAN, STDDEV, SUMMARIES } summary;
 
-typedef struct writer {
+typedef struct gbench_writer {
     tl_page *page;
     size_t rows, family;
-} writer;
+} gbench_writer;
 
 static double pick(const tl_figure *figure, summary how, size_t repetition, size_t repetitions)
 {
@@ -30,7 +30,8 @@ static double pick(const tl_figure *figure, summary how, size_t repetition, size
     return how == MEAN ? sum / count : sqrt(squares / fmax(1, count - 1));
 }
 
-static void open_row(writer *w, const char *name, summary how, size_t repetition, size_t count)
+static void open_row(gbench_writer *w, const char *name, summary how, size_t repetition,
+                     size_t count)
 {
     static const char *const names[] = {NULL, "mean", "median", "stddev"};
     tl_text *out = &w->page->text;
@@ -79,7 +80,8 @@ static void put_times(tl_text *out, double iterations, double time, double cpu_t
     tl_text_put(out, isnan(cpu_time) ? ", \"" TL_GBENCH_NO_CPU_TIME "\": true" : "");
 }
 
-static void put_row(writer *w, const tl_run_benchmark *b, summary how, size_t at, size_t count)
+static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, size_t at,
+                    size_t count)
 {
     tl_text *out = &w->page->text;
     const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME),
@@ -99,7 +101,7 @@ static void put_row(writer *w, const tl_run_benchmark *b, summary how, size_t at
 }
 
 /* The library gives these rows zeros for their times, and its tools expect that. */
-static void put_unmeasured(writer *w, const tl_run_benchmark *b)
+static void put_unmeasured(gbench_writer *w, const tl_run_benchmark *b)
 {
     tl_text *out = &w->page->text;
     open_row(w, b->name, REPETITION, 0, 1);
@@ -112,7 +114,7 @@ static void put_unmeasured(writer *w, const tl_run_benchmark *b)
     tl_text_put(out, "}");
 }
 
-static bool put_benchmark(writer *w, const tl_run_benchmark *b)
+static bool put_benchmark(gbench_writer *w, const tl_run_benchmark *b)
 {
     const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME);
     if (b->error || b->skipped || !time || isnan(time->value)) {
@@ -128,7 +130,7 @@ static bool put_benchmark(writer *w, const tl_run_benchmark *b)
 }
 
 /* A dashboard of benchmarks can also follow spans: each name, with its cost per call. */
-static void put_spans(writer *w, const tl_run_spans *spans)
+static void put_spans(gbench_writer *w, const tl_run_spans *spans)
 {
     tl_text *out = &w->page->text;
     tl_span_merger flat = {.arena = &w->page->scratch, .flat = true, .brief = true};
@@ -164,7 +166,7 @@ static void put_context(tl_text *out, const tl_run *run)
 static int write_run(tl_page *page, const tl_export *export)
 {
     const tl_run *run = &export->saved->run;
-    writer w = {.page = page};
+    gbench_writer w = {.page = page};
     bool any = false;
     put_context(&page->text, run);
     tl_text_put(&page->text, " \"benchmarks\": [");

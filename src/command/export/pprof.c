@@ -9,11 +9,11 @@
 
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, COMMENT = 13, DEFAULT_TYPE };
 
-typedef struct writer {
+typedef struct pprof_writer {
     tl_page *page;
     tl_text message, inner;
     tl_index strings, functions, locations, mappings;
-} writer;
+} pprof_writer;
 
 static void put_varint(tl_text *out, uint64_t value)
 {
@@ -41,13 +41,13 @@ static void put_nested(tl_text *out, unsigned field, tl_text *content)
     tl_text_truncate(content, 0);
 }
 
-static uint64_t string_id(writer *w, const char *string)
+static uint64_t string_id(pprof_writer *w, const char *string)
 {
     return tl_index_of(&w->strings, string ? string : "", 0);
 }
 
 /* Saying that it has its names and lines keeps pprof from looking for the binary. */
-static uint64_t mapping_id(writer *w, const char *module)
+static uint64_t mapping_id(pprof_writer *w, const char *module)
 {
     enum { ID = 1, FILE_NAME = 5, HAS_FUNCTIONS = 7, HAS_INLINES = 10 };
     size_t before = w->mappings.keys.count, at = tl_index_of(&w->mappings, module, 0);
@@ -63,7 +63,7 @@ static uint64_t mapping_id(writer *w, const char *module)
 
 /* With no system name, pprof leaves the name as it is, rather than cutting out what looks like
  * C++ parameters. */
-static uint64_t function_id(writer *w, const tl_tree_node *node)
+static uint64_t function_id(pprof_writer *w, const tl_tree_node *node)
 {
     enum { ID = 1, NAME, FILE_NAME = 4 };
     uint64_t file = string_id(w, node->file);
@@ -77,7 +77,7 @@ static uint64_t function_id(writer *w, const tl_tree_node *node)
     return at + 1;
 }
 
-static uint64_t location_id(writer *w, const tl_tree_node *node, const char *program)
+static uint64_t location_id(pprof_writer *w, const tl_tree_node *node, const char *program)
 {
     enum { ID = 1, MAPPING_ID, LINE = 4, FUNCTION_ID = 1, LINE_NUMBER };
     const char *module = node->module ? node->module : program;
@@ -95,7 +95,7 @@ static uint64_t location_id(writer *w, const tl_tree_node *node, const char *pro
     return at + 1;
 }
 
-static void put_sample(writer *w, const tl_tree *tree, const uint64_t *locations, size_t node)
+static void put_sample(pprof_writer *w, const tl_tree *tree, const uint64_t *locations, size_t node)
 {
     enum { LOCATION_IDS = 1, VALUES };
     uint64_t any = 0;
@@ -112,7 +112,7 @@ static void put_sample(writer *w, const tl_tree *tree, const uint64_t *locations
     put_nested(&w->page->text, SAMPLE, &w->message);
 }
 
-static void put_types(writer *w, const tl_tree *tree)
+static void put_types(pprof_writer *w, const tl_tree *tree)
 {
     enum { TYPE = 1, UNIT };
     tl_text *out = &w->page->text;
@@ -160,7 +160,7 @@ static int write_run(tl_page *page, const tl_export *export)
     const tl_run *run = &export->saved->run;
     const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
-    writer w = {page, {0}, {0}, empty, empty, empty, empty};
+    pprof_writer w = {page, {0}, {0}, empty, empty, empty, empty};
     uint64_t *locations = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *locations);
     string_id(&w, "");
     mapping_id(&w, tl_run_title(run));

@@ -15,14 +15,14 @@ typedef struct family {
     tl_text samples;
 } family;
 
-typedef struct writer {
+typedef struct prometheus_writer {
     tl_arena *arena;
     TL_LIST(family) families;
     tl_text draft;
     tl_index label_sets;
-} writer;
+} prometheus_writer;
 
-static const char *keep_draft(writer *w)
+static const char *keep_draft(prometheus_writer *w)
 {
     const char *kept = tl_arena_copy(w->arena, tl_text_string(&w->draft));
     w->arena->failed |= w->draft.failed;
@@ -67,7 +67,8 @@ static void put_label(tl_text *out, const char *name, const char *value)
 }
 
 /* The result is valid until the next call. */
-static family *family_of(writer *w, const char *name, const char *type, const char *meaning)
+static family *family_of(prometheus_writer *w, const char *name, const char *type,
+                         const char *meaning)
 {
     family *f;
     while ((f = TL_FIND(&w->families, name)) && strcmp(f->meaning, meaning) != 0)
@@ -106,8 +107,8 @@ static bool is_time(const tl_metric_column *column)
     return strcmp(column->unit, "ns") == 0;
 }
 
-static family *column_family(writer *w, const tl_section *section, const tl_metric_column *column,
-                             const char *aspect, const char *type)
+static family *column_family(prometheus_writer *w, const tl_section *section,
+                             const tl_metric_column *column, const char *aspect, const char *type)
 {
     static const char *const units[][2] = {{"ns", "seconds"},
                                            {"bytes", "bytes"},
@@ -162,8 +163,9 @@ static void put_histogram(family *f, const char *labels, const tl_metric_column 
     put_sample(f, "_count", labels, NULL, count);
 }
 
-static void put_statistic(writer *w, const tl_section *section, const tl_metric_column *column,
-                          const char **labels, tl_statistic s, const char *aspect)
+static void put_statistic(prometheus_writer *w, const tl_section *section,
+                          const tl_metric_column *column, const char **labels, tl_statistic s,
+                          const char *aspect)
 {
     if (!(column->known & TL_BIT(s)))
         return;
@@ -174,8 +176,8 @@ static void put_statistic(writer *w, const tl_section *section, const tl_metric_
                    tl_entry_get(&column->entries[i], s) / (is_time(column) ? 1e9 : 1));
 }
 
-static void put_column(writer *w, const tl_section *section, const tl_metric_column *column,
-                       const char **labels, size_t limit)
+static void put_column(prometheus_writer *w, const tl_section *section,
+                       const tl_metric_column *column, const char **labels, size_t limit)
 {
     family *f = NULL;
     for (size_t i = 0; i < section->count && i < limit; i++) {
@@ -198,8 +200,8 @@ static void put_column(writer *w, const tl_section *section, const tl_metric_col
 }
 
 /* Prometheus drops a series that repeats another's labels, so namesakes are numbered. */
-static const char *row_labels(writer *w, const tl_section *section, size_t row, const char *run,
-                              uint64_t section_number)
+static const char *row_labels(prometheus_writer *w, const tl_section *section, size_t row,
+                              const char *run, uint64_t section_number)
 {
     put_label(&w->draft, "run", run);
     if (!(section->kind->traits & TL_ONE_ROW))
@@ -227,7 +229,7 @@ static tl_run_spans by_name(tl_arena *arena, const tl_run_spans *spans, size_t l
     return merger.spans;
 }
 
-static void put_run(writer *w, const tl_exposed *exposed, size_t limit)
+static void put_run(prometheus_writer *w, const tl_exposed *exposed, size_t limit)
 {
     tl_run flat = *exposed->run;
     flat.profile.spans = by_name(w->arena, &exposed->run->profile.spans, limit);
@@ -244,7 +246,7 @@ static void put_run(writer *w, const tl_exposed *exposed, size_t limit)
     }
 }
 
-static void put_state(writer *w, const tl_exposed *exposed)
+static void put_state(prometheus_writer *w, const tl_exposed *exposed)
 {
     put_label(&w->draft, "run", exposed->name);
     const char *labels = keep_draft(w);
@@ -258,7 +260,7 @@ static void put_state(writer *w, const tl_exposed *exposed)
 
 void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, size_t limit)
 {
-    writer w = {.arena = &page->scratch, .label_sets.arena = &page->scratch};
+    prometheus_writer w = {.arena = &page->scratch, .label_sets.arena = &page->scratch};
     for (size_t i = 0; i < count; i++) {
         put_state(&w, &runs[i]);
         if (runs[i].run)

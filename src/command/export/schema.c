@@ -7,14 +7,15 @@ typedef struct definition {
     const tl_shape *shape;
 } definition;
 
-typedef struct writer {
+typedef struct schema_writer {
     tl_text *out;
     tl_arena *arena;
     TL_LIST(definition) definitions;
-} writer;
+} schema_writer;
 
 /* A shape is named after the first key that holds it. */
-static void put_reference(writer *w, const tl_shape *shape, const char *owner, const char *key)
+static void put_reference(schema_writer *w, const tl_shape *shape, const char *owner,
+                          const char *key)
 {
     const char *name = NULL;
     TL_EACH(known, &w->definitions)
@@ -46,7 +47,7 @@ static const char *type_of(tl_field_type type)
     }
 }
 
-static void put_contents(writer *w, const char *owner, const tl_field *field)
+static void put_contents(schema_writer *w, const char *owner, const tl_field *field)
 {
     tl_field_type type = field->type;
     if (type == TL_INTEGER || type == TL_PARENT)
@@ -65,7 +66,7 @@ static void put_contents(writer *w, const char *owner, const tl_field *field)
         tl_text_put(w->out, "{\"$ref\": \"#/$defs/bucket\"}");
 }
 
-static void put_field(writer *w, const char *owner, const tl_field *field)
+static void put_field(schema_writer *w, const char *owner, const tl_field *field)
 {
     tl_text_format(w->out, "\"%s\": ", field->key);
     if (field->type == TL_OBJECT) {
@@ -82,8 +83,8 @@ static void put_field(writer *w, const char *owner, const tl_field *field)
     tl_text_put(w->out, "}");
 }
 
-static size_t put_fields(writer *w, const char *owner, const tl_shape *shape, bool only_required,
-                         size_t written)
+static size_t put_fields(schema_writer *w, const char *owner, const tl_shape *shape,
+                         bool only_required, size_t written)
 {
     for (const tl_field *field = shape->fields; field < shape->fields + shape->count; field++) {
         if (field->type == TL_EMBEDDED) {
@@ -108,7 +109,7 @@ static void put_choice(tl_text *out, const char *name, const char *format, int v
 
 void tl_export_schema(tl_page *page)
 {
-    writer w = {.out = &page->text, .arena = &page->scratch};
+    schema_writer w = {.out = &page->text, .arena = &page->scratch};
     TL_APPEND(w.arena, &w.definitions, {"run", &tl_saved_run_shape});
     TL_APPEND(w.arena, &w.definitions, {"comparison", &tl_comparison_shape});
     tl_text_put(w.out, "{\n  \"$schema\": \"https://json-schema.org/draft/2020-12/schema\",\n"

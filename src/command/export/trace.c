@@ -5,11 +5,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef struct writer {
+typedef struct trace_writer {
     tl_text *out;
     size_t written;
     double pid;
-} writer;
+} trace_writer;
 
 /* The format counts in microseconds, and takes fractions. */
 static void put_time(tl_text *out, const char *key, double ns)
@@ -19,7 +19,7 @@ static void put_time(tl_text *out, const char *key, double ns)
                    (unsigned)(whole % 1000));
 }
 
-static void open_event(writer *w, const char *phase, const char *category, const char *name,
+static void open_event(trace_writer *w, const char *phase, const char *category, const char *name,
                        uint64_t thread, double time)
 {
     tl_put_json_string(w->out, w->written++ ? ",\n{\"ph\":" : "\n{\"ph\":", phase);
@@ -30,7 +30,7 @@ static void open_event(writer *w, const char *phase, const char *category, const
     put_time(w->out, "ts", time);
 }
 
-static void put_name(writer *w, const char *what, uint64_t thread, const char *name)
+static void put_name(trace_writer *w, const char *what, uint64_t thread, const char *name)
 {
     open_event(w, "M", "__metadata", what, thread, 0);
     tl_put_json_string(w->out, ",\"args\":{\"name\":", name);
@@ -39,7 +39,7 @@ static void put_name(writer *w, const char *what, uint64_t thread, const char *n
 
 /* A task moves between threads, so its life is a pair of events on a track of its own. Chrome's
  * tools show such pairs only in this category. */
-static void put_task(writer *w, const tl_timeline_event *event)
+static void put_task(trace_writer *w, const tl_timeline_event *event)
 {
     for (int end = 0; end < 2; end++) {
         open_event(w, end ? "e" : "b", "blink.user_timing", event->name, event->thread,
@@ -49,7 +49,7 @@ static void put_task(writer *w, const tl_timeline_event *event)
     }
 }
 
-static void put_call(writer *w, const tl_timeline_event *event)
+static void put_call(trace_writer *w, const tl_timeline_event *event)
 {
     open_event(w, "X", event->kind ? event->kind : TL_EVENT_SPAN, event->name, event->thread,
                event->start);
@@ -62,8 +62,8 @@ static void put_call(writer *w, const tl_timeline_event *event)
     tl_text_put(w->out, "}}");
 }
 
-static void put_history(writer *w, const char *kind, const char *name, const tl_history *history,
-                        double since)
+static void put_history(trace_writer *w, const char *kind, const char *name,
+                        const tl_history *history, double since)
 {
     TL_EACH(point, history) {
         if (!(point->time >= since) || !isfinite(point->value))
@@ -89,7 +89,7 @@ static int by_start(const void *left, const void *right)
 }
 
 /* Returns when the first starts. */
-static double put_events(writer *w, tl_arena *arena, const tl_timeline *timeline)
+static double put_events(trace_writer *w, tl_arena *arena, const tl_timeline *timeline)
 {
     queued *order = tl_arena_alloc(arena, timeline->events.count, sizeof *order);
     size_t count = 0;
@@ -114,7 +114,8 @@ static int write_run(tl_page *page, const tl_export *export)
         return tl_fail(export->err, EINVAL,
                        "this run has no timeline; run the program with TALLY_TIMELINE=100000 to "
                        "keep that many of its latest events, and export it before any merge");
-    writer w = {&page->text, 0, run->program && run->program->pid ? (double)run->program->pid : 1};
+    trace_writer w = {&page->text, 0,
+                      run->program && run->program->pid ? (double)run->program->pid : 1};
     tl_text_put(w.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_name(&w, "process_name", 0, tl_run_title(run));
     TL_EACH(thread, &profile->threads)

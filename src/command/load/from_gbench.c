@@ -17,20 +17,20 @@ typedef struct rows_taken {
     tl_reals byte_rates, item_rates;
 } rows_taken;
 
-typedef struct importer {
+typedef struct gbench_import {
     tl_run *run;
     const char *path;
     tally_error *err;
     tl_index names;
     rows_taken *taken; /* of each benchmark */
-} importer;
+} gbench_import;
 
 static const char *text_of(const tl_json *object, const char *key)
 {
     return tl_json_member(object, key)->string;
 }
 
-static const char *copy_of(const importer *im, const tl_json *object, const char *key)
+static const char *copy_of(const gbench_import *im, const tl_json *object, const char *key)
 {
     return tl_arena_copy(&im->run->arena, text_of(object, key));
 }
@@ -64,7 +64,7 @@ static bool is_among(const char *word, const char *const *words)
 }
 
 /* Before version 1.5, only the end of its name tells that a row is an aggregate. */
-static basis classify(const importer *im, const tl_json *row, const char **name)
+static basis classify(const gbench_import *im, const tl_json *row, const char **name)
 {
     static const char *const known[] = {"mean", "median", "stddev", "cv", "BigO", "RMS", NULL};
     const char *type = text_of(row, "run_type"), *tail = strrchr(*name, '_');
@@ -93,7 +93,7 @@ static void find_argument(tl_arena *arena, tl_run_benchmark *benchmark)
     benchmark->arg = NAN;
 }
 
-static tl_run_benchmark *benchmark_named(importer *im, const char *name)
+static tl_run_benchmark *benchmark_named(gbench_import *im, const char *name)
 {
     tl_run *run = im->run;
     size_t at = tl_index_of(&im->names, name, 0);
@@ -152,7 +152,7 @@ static double nanoseconds_in(const char *unit)
                                         : NAN;
 }
 
-static int add_figures(importer *im, tl_run_benchmark *b, rows_taken *rows, const tl_json *row)
+static int add_figures(gbench_import *im, tl_run_benchmark *b, rows_taken *rows, const tl_json *row)
 {
     double scale = nanoseconds_in(text_of(row, "time_unit"));
     if (isnan(scale) || !is_figure(tl_json_member(row, "real_time")))
@@ -175,8 +175,8 @@ static int add_figures(importer *im, tl_run_benchmark *b, rows_taken *rows, cons
     return 0;
 }
 
-static bool note_trouble(const importer *im, const tl_json *row, const char *flag, const char *key,
-                         const char **trouble)
+static bool note_trouble(const gbench_import *im, const tl_json *row, const char *flag,
+                         const char *key, const char **trouble)
 {
     if (!is_true(row, flag))
         return false;
@@ -184,7 +184,7 @@ static bool note_trouble(const importer *im, const tl_json *row, const char *fla
     return true;
 }
 
-static int add_row(importer *im, const tl_json *row, size_t number)
+static int add_row(gbench_import *im, const tl_json *row, size_t number)
 {
     const char *name = copy_of(im, row, "name");
     if (!name)
@@ -246,7 +246,7 @@ static void settle(tl_run *run, const rows_taken *taken)
                   "difference between one process and the next");
 }
 
-static void read_context(const importer *im, const tl_json *context)
+static void read_context(const gbench_import *im, const tl_json *context)
 {
     tl_run *run = im->run;
     run->machine = tl_shape_new(&tl_machine_shape, &run->arena);
@@ -269,11 +269,11 @@ int tl_run_from_gbench(tl_run *run, const char *path, const char *text, tally_er
     scanner.lenient = true; /* the library writes NaN and Infinity bare, which is not JSON */
     const tl_json json = tl_json_read(&scanner, &scratch),
                   *rows = tl_json_member(&json, "benchmarks");
-    importer im = {run,
-                   path,
-                   err,
-                   {.arena = &run->arena},
-                   tl_arena_alloc(&scratch, rows->items.count, sizeof *im.taken)};
+    gbench_import im = {run,
+                        path,
+                        err,
+                        {.arena = &run->arena},
+                        tl_arena_alloc(&scratch, rows->items.count, sizeof *im.taken)};
     int status = scratch.failed ? tl_no_memory(err) : 0;
     if (!status && rows->type != TL_JSON_ARRAY)
         status = tl_fail(err, EINVAL, "'%s' is damaged: %s; restore it, or measure again", path,

@@ -1,4 +1,4 @@
-target_sources(tally_command PRIVATE site.c)
+target_sources(tally_command PRIVATE routes.c)
 
 find_path(TALLY_MICROHTTPD_INCLUDE microhttpd.h)
 if(TALLY_MICROHTTPD_INCLUDE)

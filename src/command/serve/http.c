@@ -28,7 +28,7 @@ static const tl_symbol symbols[] = {
     {"MHD_destroy_response", &mhd.destroy_response},
 };
 
-static enum MHD_Result send_answer(struct MHD_Connection *connection, const tl_answer *answer)
+static enum MHD_Result send_answer(struct MHD_Connection *connection, const tl_http_answer *answer)
 {
     const char *const headers[][2] = {{"Content-Type", answer->type},
                                       {"Cache-Control", "no-store"},
@@ -47,27 +47,27 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, const tl_a
     return result;
 }
 
-static enum MHD_Result handle(void *site, struct MHD_Connection *connection, const char *path,
+static enum MHD_Result handle(void *served, struct MHD_Connection *connection, const char *path,
                               const char *method, TL_UNUSED const char *version,
                               TL_UNUSED const char *upload, TL_UNUSED size_t *upload_size,
                               TL_UNUSED void **state)
 {
-    tl_request request = {method, path,
-                          mhd.lookup_connection_value(connection, MHD_HEADER_KIND, "Host")};
-    tl_answer answer = tl_site_answer(site, &request);
+    tl_http_request request = {method, path,
+                               mhd.lookup_connection_value(connection, MHD_HEADER_KIND, "Host")};
+    tl_http_answer answer = tl_route(served, &request);
     enum MHD_Result result = send_answer(connection, &answer);
     tl_page_free(&answer.body);
     return result;
 }
 
-int tl_http_start(const tl_site *site, int listener, tl_http **server, tally_error *err)
+int tl_http_start(const tl_served *served, int listener, tl_http **server, tally_error *err)
 {
     int status = tl_library_load(TL_SONAME("libmicrohttpd", "12"), "libmicrohttpd12", symbols,
                                  TL_COUNT(symbols), err);
     if (status)
         return status;
     *server = (tl_http *)mhd.start_daemon(
-        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, (void *)site,
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_ITC, 0, NULL, NULL, handle, (void *)served,
         MHD_OPTION_LISTEN_SOCKET, listener, MHD_OPTION_CONNECTION_LIMIT, (unsigned)MOST_CONNECTIONS,
         MHD_OPTION_CONNECTION_TIMEOUT, (unsigned)IDLE_SECONDS, MHD_OPTION_END);
     return *server ? 0

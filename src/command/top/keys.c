@@ -88,7 +88,7 @@ static size_t tab_for(int key, size_t tab)
     return (tab + step) % TL_TABS;
 }
 
-void tl_top_press(tl_top *top, int key, const tl_tab *tab, const tl_lines *lines)
+void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines *lines)
 {
     tl_choices *choices = &top->choices[top->tab];
     const tl_line *chosen = tl_chosen_line(lines, choices);

@@ -15,7 +15,7 @@ typedef struct tl_top {
 const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices);
 
 /* `key` is as getch gives it, and the rest are what is on the screen. */
-void tl_top_press(tl_top *top, int key, const tl_tab *tab, const tl_lines *lines);
+void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines *lines);
 
 extern const char *const tl_key_help[];
 

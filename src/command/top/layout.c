@@ -18,7 +18,7 @@ typedef struct panel_lines {
     unsigned columns; /* a bit for each that is shown */
 } panel_lines;
 
-int tl_next_sort(const tl_tab *tab, int sort, int step)
+int tl_next_sort(const tl_screen_tab *tab, int sort, int step)
 {
     enum { CHOICES = TL_PANEL_COLUMNS + 1 };
     unsigned filled = 0;
@@ -169,7 +169,7 @@ static void add_rows(const panel_lines *l, const tl_listing *listing, tl_lines *
     }
 }
 
-static size_t name_width(const tl_tab *tab, size_t width)
+static size_t name_width(const tl_screen_tab *tab, size_t width)
 {
     size_t widest = CELL + CELL / 2;
     TL_EACH(panel, &tab->panels) {
@@ -197,7 +197,7 @@ void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t wid
     }
 }
 
-tl_lines tl_lay_out_tab(tl_page *page, const tl_tab *tab, const tl_choices *choices,
+tl_lines tl_lay_out_tab(tl_page *page, const tl_screen_tab *tab, const tl_choices *choices,
                         const tl_trends *trends, size_t width, bool ascii)
 {
     tl_lines lines = {0};

@@ -26,14 +26,14 @@ typedef struct tl_line {
 typedef TL_LIST(tl_line) tl_lines;
 
 /* Columns that do not fit the width are left out. The lines are in the page's scratch. */
-tl_lines tl_lay_out_tab(tl_page *page, const tl_tab *tab, const tl_choices *choices,
+tl_lines tl_lay_out_tab(tl_page *page, const tl_screen_tab *tab, const tl_choices *choices,
                         const tl_trends *trends, size_t width, bool ascii);
 
 /* Adds a paragraph, wrapped to the width. */
 void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t width);
 
 /* The sort after, or before, the present one that the tab has figures for. */
-int tl_next_sort(const tl_tab *tab, int sort, int step);
+int tl_next_sort(const tl_screen_tab *tab, int sort, int step);
 
 void tl_toggle_fold(tl_choices *choices, uint64_t key);
 

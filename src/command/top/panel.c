@@ -113,7 +113,7 @@ const tl_trend *tl_trend_of(const tl_trends *trends, uint64_t key)
     return at < 0 || trends->arena.failed ? NULL : &trends->all.items[at];
 }
 
-void tl_trends_advance(tl_trends *trends, const tl_tab *tab)
+void tl_trends_advance(tl_trends *trends, const tl_screen_tab *tab)
 {
     tl_trends before = *trends;
     *trends = (tl_trends){.keys.arena = &trends->arena};

@@ -27,15 +27,15 @@ typedef struct tl_panel {
     unsigned filled;    /* a bit for each column that has any figure */
 } tl_panel;
 
-typedef struct tl_tab {
+typedef struct tl_screen_tab {
     TL_LIST(tl_panel) panels;
     tl_strings notes;
-} tl_tab;
+} tl_screen_tab;
 
 extern const char *const tl_tab_names[TL_TABS];
 
 /* With no `earlier`, figures are those of the whole run. They are kept in the report's arena. */
-tl_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report *earlier);
+tl_screen_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report *earlier);
 tl_panel tl_panel_of(const tl_panel_layout *layout, const tl_report *latest,
                      const tl_report *earlier);
 
@@ -54,7 +54,7 @@ typedef struct tl_trends {
 } tl_trends;
 
 /* Adds a snapshot's value to each row of the tab, and forgets the rows that it lacks. */
-void tl_trends_advance(tl_trends *trends, const tl_tab *tab);
+void tl_trends_advance(tl_trends *trends, const tl_screen_tab *tab);
 const tl_trend *tl_trend_of(const tl_trends *trends, uint64_t key);
 
 /* All about one row, over the whole run. */

@@ -21,7 +21,7 @@ typedef struct screen {
     tl_trends trends[TL_TABS];
     bool ascii;
     tl_page page;
-    tl_tab tab;
+    tl_screen_tab tab;
     double interval; /* that the figures cover; 0 for the whole run */
     tl_lines lines;
     const char *state;
@@ -145,7 +145,7 @@ static void rebuild(screen *s, bool is_new)
     tl_report latest = tl_report_of(&s->page.scratch, &watch->latest, &usual);
     tl_report earlier = tl_report_of(&s->page.scratch, &watch->earlier, &usual);
     for (size_t number = 0; is_new && watch->earlier.format && number < TL_TABS; number++) {
-        tl_tab tab = tl_tab_of(number, &latest, &earlier);
+        tl_screen_tab tab = tl_tab_of(number, &latest, &earlier);
         tl_trends_advance(&s->trends[number], &tab);
     }
     bool whole = s->top.whole || !watch->earlier.format ||
@@ -153,7 +153,7 @@ static void rebuild(screen *s, bool is_new)
     s->state = tl_watch_state(&s->page.scratch, watch);
     s->interval = whole ? 0 : tl_time_between(&latest, &earlier);
     s->tab = watch->latest.format ? tl_tab_of(s->top.tab, &latest, whole ? NULL : &earlier)
-                                  : (tl_tab){0};
+                                  : (tl_screen_tab){0};
     s->lines = tl_lay_out_tab(&s->page, &s->tab, &s->top.choices[s->top.tab],
                               &s->trends[s->top.tab], (size_t)COLS, s->ascii);
     if (watch->trouble.code)

@@ -49,7 +49,8 @@ static const struct {
 /* clang-format on */
 
 /* What to do about a tab that lacks something, or NULL. */
-static const char *advice(tl_arena *arena, size_t number, const tl_tab *tab, const tl_run *run)
+static const char *advice(tl_arena *arena, size_t number, const tl_screen_tab *tab,
+                          const tl_run *run)
 {
     const tl_run_process *process = run->profile.flow.process;
     if (number == SPANS && !tab->panels.count)
@@ -66,10 +67,10 @@ static const char *advice(tl_arena *arena, size_t number, const tl_tab *tab, con
     return NULL;
 }
 
-tl_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report *earlier)
+tl_screen_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report *earlier)
 {
     tl_arena *arena = latest->arena;
-    tl_tab tab = {0};
+    tl_screen_tab tab = {0};
     for (size_t i = 0; i < TL_COUNT(panels); i++) {
         if (panels[i].tab != number)
             continue;

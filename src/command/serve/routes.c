@@ -1,4 +1,4 @@
-#include "command/serve/site.h"
+#include "command/serve/routes.h"
 
 #include "command/export/formats.h"
 #include "command/html/html.h"
@@ -17,9 +17,9 @@
 
 enum { OK = 200, FORBIDDEN = 403, NOT_FOUND = 404, BAD_METHOD = 405, UNAVAILABLE = 503 };
 
-static tl_answer refusal(unsigned status, const char *why)
+static tl_http_answer refusal(unsigned status, const char *why)
 {
-    tl_answer answer = {.status = status, .type = PLAIN};
+    tl_http_answer answer = {.status = status, .type = PLAIN};
     tl_text_visible(&answer.body.text, why);
     tl_text_put(&answer.body.text, "\n");
     return answer;
@@ -27,7 +27,7 @@ static tl_answer refusal(unsigned status, const char *why)
 
 /* A web page can point a name of its own at this machine, and then read what is served under that
  * name. It cannot do so with a bare address. */
-static bool admits(const tl_site *site, const char *header)
+static bool admits(const tl_served *served, const char *header)
 {
     char name[256];
     unsigned char address[sizeof(struct in6_addr)];
@@ -40,7 +40,7 @@ static bool admits(const tl_site *site, const char *header)
     memcpy(name, header + bracketed, length);
     name[length] = '\0';
     bool known = strcasecmp(name, "localhost") == 0;
-    TL_EACH(host, &site->hosts)
+    TL_EACH(host, &served->hosts)
         known |= strcasecmp(name, *host) == 0;
     return known || inet_pton(bracketed ? AF_INET6 : AF_INET, name, address) == 1;
 }
@@ -52,28 +52,28 @@ static double saved_at(const char *path)
 }
 
 /* One program that has not yet saved its run must not hide the others. */
-static tl_answer metrics(const tl_site *site)
+static tl_http_answer metrics(const tl_served *served)
 {
-    tl_answer answer = {.status = OK, .type = "text/plain; version=0.0.4; charset=utf-8"};
-    size_t count = site->paths.count;
+    tl_http_answer answer = {.status = OK, .type = "text/plain; version=0.0.4; charset=utf-8"};
+    size_t count = served->paths.count;
     tl_run *runs = tl_arena_alloc(&answer.body.scratch, count, sizeof *runs);
     tl_exposed *exposed = tl_arena_alloc(&answer.body.scratch, count, sizeof *exposed);
     if (!runs || !exposed)
         return answer;
     for (size_t i = 0; i < count; i++) {
-        const char *path = site->paths.items[i];
+        const char *path = served->paths.items[i];
         bool read = tl_run_load(path, &runs[i], NULL) == 0;
         exposed[i] = (tl_exposed){read ? &runs[i] : NULL, path, saved_at(path)};
     }
-    tl_export_prometheus(&answer.body, exposed, count, site->histograms);
+    tl_export_prometheus(&answer.body, exposed, count, served->histograms);
     for (size_t i = 0; i < count; i++)
         tl_run_free(&runs[i]);
     return answer;
 }
 
-static tl_answer render(const tl_saved_run *saved, const char *leaf)
+static tl_http_answer render(const tl_saved_run *saved, const char *leaf)
 {
-    tl_answer answer = {.status = OK, .type = *leaf ? "application/json" : HTML};
+    tl_http_answer answer = {.status = OK, .type = *leaf ? "application/json" : HTML};
     if (!*leaf)
         tl_html_run(&answer.body, saved, true);
     else if (strcmp(leaf, "page.json") == 0)
@@ -83,20 +83,20 @@ static tl_answer render(const tl_saved_run *saved, const char *leaf)
     return answer;
 }
 
-static tl_answer render_merged(tl_merge_input *inputs, size_t count, const tl_strings *troubles,
-                               const char *leaf)
+static tl_http_answer render_merged(tl_merge_input *inputs, size_t count,
+                                    const tl_strings *troubles, const char *leaf)
 {
     tl_saved_run merged;
     tally_error err;
     int status = tl_combine(&merged, inputs, count, &err);
     TL_EACH(trouble, troubles)
         tl_merge_warn(&merged.run, *trouble);
-    tl_answer answer = status ? refusal(UNAVAILABLE, err.message) : render(&merged, leaf);
+    tl_http_answer answer = status ? refusal(UNAVAILABLE, err.message) : render(&merged, leaf);
     tl_run_free(&merged.run);
     return answer;
 }
 
-static tl_answer show_runs(const char *const *paths, size_t count, const char *leaf)
+static tl_http_answer show_runs(const char *const *paths, size_t count, const char *leaf)
 {
     if (*leaf && strcmp(leaf, "page.json") != 0 && strcmp(leaf, "run.json") != 0)
         return refusal(NOT_FOUND, "there is no such page; try /, /run.json, /metrics or /runs/");
@@ -114,26 +114,26 @@ static tl_answer show_runs(const char *const *paths, size_t count, const char *l
         tl_run_free(&inputs[loaded].saved.run);
         TL_APPEND(&arena, &troubles, tl_arena_format(&arena, "left out: %s", err.message));
     }
-    tl_answer answer = !loaded      ? refusal(UNAVAILABLE, err.message)
-                       : count == 1 ? render(&inputs[0].saved, leaf)
-                                    : render_merged(inputs, loaded, &troubles, leaf);
+    tl_http_answer answer = !loaded      ? refusal(UNAVAILABLE, err.message)
+                            : count == 1 ? render(&inputs[0].saved, leaf)
+                                         : render_merged(inputs, loaded, &troubles, leaf);
     while (loaded--)
         tl_run_free(&inputs[loaded].saved.run);
     tl_arena_free(&arena);
     return answer;
 }
 
-static tl_answer list_runs(const tl_site *site)
+static tl_http_answer list_runs(const tl_served *served)
 {
-    tl_answer answer = {.status = OK, .type = HTML};
+    tl_http_answer answer = {.status = OK, .type = HTML};
     tl_text *out = &answer.body.text;
     tl_text_put(out,
                 "<!doctype html>\n<html lang=\"en\">\n<title>Runs · tally</title>\n"
                 "<meta name=\"color-scheme\" content=\"light dark\">\n"
                 "<body style=\"font: 15px/1.7 system-ui; margin: 2em\">\n<h1>Runs</h1>\n<ol>\n");
-    for (size_t i = 0; i < site->paths.count; i++) {
+    for (size_t i = 0; i < served->paths.count; i++) {
         tl_text_format(out, "<li><a href=\"%zu/\">", i + 1);
-        tl_html_text(out, site->paths.items[i]);
+        tl_html_text(out, served->paths.items[i]);
         tl_text_format(out, "</a> (<a href=\"%zu/run.json\">JSON</a>)\n", i + 1);
     }
     tl_text_put(out, "</ol>\n<p><a href=\"../\">All together</a> · "
@@ -142,31 +142,31 @@ static tl_answer list_runs(const tl_site *site)
 }
 
 /* A request only ever picks a run by its number, and never names a file. */
-static tl_answer route(const tl_site *site, const char *path)
+static tl_http_answer route(const tl_served *served, const char *path)
 {
     static const char prefix[] = "/runs/";
     if (strcmp(path, "/metrics") == 0)
-        return metrics(site);
+        return metrics(served);
     if (strcmp(path, prefix) == 0)
-        return list_runs(site);
+        return list_runs(served);
     if (strncmp(path, prefix, strlen(prefix)) != 0)
-        return show_runs(site->paths.items, site->paths.count, *path == '/' ? path + 1 : "?");
+        return show_runs(served->paths.items, served->paths.count, *path == '/' ? path + 1 : "?");
     char *rest;
     const char *digits = path + strlen(prefix);
     unsigned long number = strtoul(digits, &rest, 10);
-    if (!isdigit((unsigned char)*digits) || !number || number > site->paths.count || *rest != '/')
+    if (!isdigit((unsigned char)*digits) || !number || number > served->paths.count || *rest != '/')
         return refusal(NOT_FOUND, "there is no such run; /runs/ lists them");
-    return show_runs(&site->paths.items[number - 1], 1, rest + 1);
+    return show_runs(&served->paths.items[number - 1], 1, rest + 1);
 }
 
-tl_answer tl_site_answer(const tl_site *site, const tl_request *request)
+tl_http_answer tl_route(const tl_served *served, const tl_http_request *request)
 {
-    if (!request->host || !admits(site, request->host))
+    if (!request->host || !admits(served, request->host))
         return refusal(FORBIDDEN, "this server does not go by that name; use its address, or "
                                   "start it with --allow-host NAME");
     if (strcmp(request->method, "GET") != 0 && strcmp(request->method, "HEAD") != 0)
         return refusal(BAD_METHOD, "this server only answers GET and HEAD");
-    tl_answer answer = route(site, request->path);
+    tl_http_answer answer = route(served, request->path);
     if (!answer.body.text.failed && !answer.body.scratch.failed)
         return answer;
     tl_page_free(&answer.body);
