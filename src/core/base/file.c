@@ -1,6 +1,7 @@
 #include "core/base/file.h"
 
 #include "core/base/format.h"
+#include "core/base/sandbox.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -18,12 +19,20 @@ static ssize_t read_some(int fd, void *out, size_t size)
     return got < 0 ? -errno : got;
 }
 
+int tl_file_open(const char *path, int flags)
+{
+    if (tl_sandbox_is_new())
+        return -EPERM;
+    int fd = open(path, flags | O_RDONLY | O_CLOEXEC);
+    return fd < 0 ? -errno : fd;
+}
+
 int tl_file_read_line(const char *path, char *out, size_t size)
 {
     out[0] = '\0';
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = tl_file_open(path, 0);
     if (fd < 0)
-        return -errno;
+        return fd;
     ssize_t got = read_some(fd, out, size - 1);
     close(fd);
     if (got < 0)
@@ -34,9 +43,9 @@ int tl_file_read_line(const char *path, char *out, size_t size)
 
 int tl_file_read(const char *path, size_t limit, tl_text *text)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    int fd = tl_file_open(path, 0);
     if (fd < 0)
-        return -errno;
+        return fd;
     struct stat about;
     bool large = fstat(fd, &about) == 0 && S_ISREG(about.st_mode) && (size_t)about.st_size > limit;
     char block[8192];
@@ -96,8 +105,7 @@ int tl_write_text(int fd, const tl_text *text)
     return text->failed ? -ENOMEM : tl_write_all(fd, text->bytes, text->length);
 }
 
-/* These mean the descriptor, even where /dev lacks the link or it leads to a plain file. */
-static int descriptor_named(const char *path)
+int tl_descriptor_named(const char *path)
 {
     uint64_t fd;
     if (strncmp(path, "/dev/fd/", 8) == 0 && tl_parse_u64(path + 8, &fd) && fd <= INT_MAX)
@@ -109,7 +117,7 @@ static int descriptor_named(const char *path)
 
 int tl_descriptor_beside(const char *path)
 {
-    return path && descriptor_named(path) == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
+    return path && tl_descriptor_named(path) == STDOUT_FILENO ? STDERR_FILENO : STDOUT_FILENO;
 }
 
 /* The file that `path` stands for, after any links in its last part. */
@@ -159,8 +167,8 @@ static int write_and_close(int fd, const tl_text *text)
 /* With no text, this goes as far as it can without changing the file. */
 static int save(const char *path, const tl_text *text, unsigned mode)
 {
-    if (descriptor_named(path) >= 0)
-        return text ? tl_write_text(descriptor_named(path), text) : 0;
+    if (tl_descriptor_named(path) >= 0)
+        return text ? tl_write_text(tl_descriptor_named(path), text) : 0;
     struct stat old;
     bool exists = stat(path, &old) == 0;
     if (!*path || (exists && S_ISDIR(old.st_mode)))

@@ -6,6 +6,10 @@
 #include "core/base/text.h"
 #include <limits.h>
 
+/* Opens a file to read, or gives a negative errno. In a host that has set a seccomp filter, this
+ * and the readers below give -EPERM without trying, since the attempt might kill it. */
+int tl_file_open(const char *path, int flags);
+
 /* Reads a short file, such as a sysctl, dropping its last newline. */
 int tl_file_read_line(const char *path, char *out, size_t size);
 
@@ -32,6 +36,10 @@ int tl_write_loudly(int fd, const void *bytes, size_t length);
 /* Replaces a file at a stroke: readers see the old text or the new, and a failure leaves the old.
  * A new file gets `mode`, less the umask. Devices, pipes and "-" (stdout) are simply written to. */
 int tl_file_save(const char *path, const tl_text *text, unsigned mode, tally_error *err);
+
+/* The descriptor that "-", /dev/stdout, /dev/stderr or /dev/fd/N means, even where /dev lacks the
+ * link; or -1 for any other path. */
+int tl_descriptor_named(const char *path);
 
 /* Where to print while saving to `path`, or to NULL: stdout, unless the file goes there. */
 int tl_descriptor_beside(const char *path);

@@ -25,11 +25,21 @@ static void note_end(TL_UNUSED void *unused)
     main_has_ended = true;
 }
 
+static pthread_key_t key;
+static bool has_key;
+
 __attribute__((constructor)) static void watch_main(void)
 {
-    pthread_key_t key;
-    if (pthread_key_create(&key, note_end) == 0)
+    has_key = pthread_key_create(&key, note_end) == 0;
+    if (has_key)
         pthread_setspecific(key, &main_has_ended);
+}
+
+/* This code may be in a plug-in that is being unloaded. */
+__attribute__((destructor)) static void stop_watching_main(void)
+{
+    if (has_key)
+        pthread_key_delete(key);
 }
 
 /* Threads cannot be counted, so this errs on the side of letting the process end. */

@@ -2,6 +2,7 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/proc_linux.h"
+#include "core/base/sandbox.h"
 #include "core/base/vitals.h"
 #include <math.h>
 #include <stdlib.h>
@@ -88,7 +89,8 @@ static void visit_task(const char *name, void *ctx)
 
 void tl_threads_each(void (*visit)(int id, void *ctx), void *ctx)
 {
-    tl_directory_each("/proc/self/task", visit_task, &(visitor){visit, ctx});
+    if (!tl_sandbox_is_new())
+        tl_directory_each("/proc/self/task", visit_task, &(visitor){visit, ctx});
 }
 
 uint64_t tl_thread_cpu_ns(int id)

@@ -5,14 +5,22 @@
 #include "core/base/thread.h"
 #include "runtime/meter/heap.h"
 #include "runtime/process/baseline.h"
+#include "runtime/process/copies.h"
+#include "runtime/process/lock.h"
 #include "runtime/process/output.h"
 #include "runtime/process/settings.h"
+#include "runtime/process/streams.h"
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <unistd.h>
 
 enum { PROBE_EVERY_NS = 50000000, LONGEST_NAP_NS = 200000000 };
 
 static _Atomic int own_id;
+static pthread_t thread;
+static _Atomic pid_t joinable_in; /* the process that has it, as a forked child does not */
+static _Atomic bool stopping;
 
 static void nap_until(uint64_t ns)
 {
@@ -39,7 +47,7 @@ static void *work(TL_UNUSED void *unused)
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
     /* After main calls pthread_exit, the process ends with its last thread, which must not be us.
      */
-    while (!tl_output_is_muted() && !tl_thread_may_be_last()) {
+    while (!stopping && !tl_output_is_muted() && !tl_thread_may_be_last()) {
         nap_until(TL_MIN(probe, report));
         now = tl_monotonic_ns();
         if (now >= probe) {
@@ -62,14 +70,26 @@ void tl_background_start(void)
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    pthread_t thread;
     int code = pthread_create(&thread, NULL, work, NULL);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (code)
         tl_complain("cannot start a thread for TALLY_INTERVAL or TALLY_BASELINE: %s",
                     tl_strerror(code));
+    else if (tl_copy_can_be_unloaded())
+        joinable_in = getpid();
     else
         pthread_detach(thread);
+}
+
+void tl_background_stop(void)
+{
+    if (atomic_exchange(&joinable_in, 0) != getpid())
+        return;
+    TL_NO_CANCEL;
+    stopping = true;
+    tl_streams_hurry(true);
+    pthread_join(thread, NULL);
+    tl_streams_hurry(false);
 }
 
 int tl_background_id(void)

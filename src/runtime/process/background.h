@@ -5,6 +5,9 @@
 /* Starts it, if the settings ask for either. It has every signal blocked. */
 void tl_background_start(void);
 
+/* In a copy that can be unloaded, ends it and waits for that. Otherwise exit never waits for it. */
+void tl_background_stop(void);
+
 /* Its thread id, or 0. Reports leave it out. */
 int tl_background_id(void);
 

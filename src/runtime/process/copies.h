@@ -58,6 +58,10 @@ extern const tl_span_additions tl_span_runtime_2 TL_SHARED __attribute__((weak))
 /* Each copy has its own, so its address tells them apart. */
 extern const char tl_this_copy __attribute__((visibility("hidden")));
 
+/* Whether dlclose could unmap this copy's code: it is in a library, and that is not libtally.so.
+ * The first call takes the loader's lock. */
+bool tl_copy_can_be_unloaded(void);
+
 /* Tells the owner of the metrics that the program has defined in this copy. */
 void tl_owner_share_metrics(const tl_span_runtime *owner);
 

@@ -3,8 +3,10 @@
 #include "runtime/process/background.h"
 #include "runtime/process/baseline.h"
 #include "runtime/process/lock.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/signals.h"
+#include "runtime/process/streams.h"
 #include "runtime/process/usage.h"
 #include <stdatomic.h>
 #include <unistd.h>
@@ -13,6 +15,8 @@ tl_client *_Atomic tl_first_client;
 
 /* These hold process ids, so that a child made without our fork handler reports nothing. */
 static _Atomic pid_t begun_in, reports_at_exit_in;
+
+static _Atomic bool is_loaded; /* never, in a copy that hands its work to another */
 
 /* A watched thread's value for the key is the address of one of the two rounds. */
 static pthread_key_t thread_end_key;
@@ -26,6 +30,14 @@ void tl_process_register(tl_client *client)
     tl_client *_Atomic *link = &tl_first_client;
     for (tl_client *next = NULL; !atomic_compare_exchange_strong(link, &next, client); next = NULL)
         link = &next->next;
+}
+
+const char *tl_process_current_span(void)
+{
+    TL_EACH_CLIENT(client)
+        if (client->current_span)
+            return client->current_span();
+    return NULL;
 }
 
 static void on_thread_end(void *round)
@@ -54,6 +66,7 @@ static void in_child(void)
 {
     TL_KEEP_ERRNO;
     begun_in = 0;
+    tl_streams_in_child();
     tl_output_in_child();
     tl_baseline_in_child();
     tl_usage_in_child();
@@ -65,10 +78,12 @@ static void in_child(void)
 static void load(void)
 {
     TL_KEEP_ERRNO;
+    tl_copy_can_be_unloaded(); /* later calls then take no lock */
     if (tl_settings_get()->signal)
         tl_signals_report_on(tl_settings_get()->signal);
-    tl_output_check();
+    tl_output_load();
     pthread_atfork(NULL, NULL, in_child);
+    is_loaded = true;
 }
 
 void tl_process_load(void)
@@ -84,7 +99,7 @@ void tl_process_begin(void)
         tl_output_is_muted())
         return;
     tl_signals_report_before_death();
-    tl_output_announce();
+    tl_output_begin();
     tl_baseline_probe();
     tl_background_start();
 }
@@ -105,9 +120,7 @@ __attribute__((constructor(101))) static void on_load(void)
         tl_process_load();
 }
 
-/* This priority runs after the program's own exit handlers and destructors, so they are measured.
- */
-__attribute__((destructor(101))) static void on_unload(void)
+static void report_at_exit(void)
 {
     if ((!tl_process_has_begun() && reports_at_exit_in != getpid()) || tl_output_is_muted())
         return;
@@ -115,4 +128,30 @@ __attribute__((destructor(101))) static void on_unload(void)
         if (client->exiting)
             client->exiting();
     tl_output(NULL, TL_AT_EXIT, NULL);
+    tl_signals_die_if_due();
+}
+
+/* Leaves nothing that would call this copy's code. libc drops the fork handler itself. We cannot
+ * tell dlclose from exit, when other threads may still be measuring, so their memory stays. */
+static void withdraw(void)
+{
+    tl_signals_give_back();
+    if (atomic_exchange(&has_thread_end_key, false)) {
+        if (pthread_getspecific(thread_end_key))
+            on_thread_end(&last_round);
+        pthread_key_delete(thread_end_key);
+    }
+    tl_stderr_drop();
+    tl_own_stacks_free();
+}
+
+/* This priority runs after the program's own exit handlers and destructors, so they are measured.
+ */
+__attribute__((destructor(101))) static void on_unload(void)
+{
+    TL_KEEP_ERRNO;
+    tl_background_stop();
+    report_at_exit();
+    if (is_loaded && tl_copy_can_be_unloaded())
+        withdraw();
 }

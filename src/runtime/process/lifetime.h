@@ -28,6 +28,9 @@ typedef struct tl_client {
     /* The calling thread is about to make the report at exit. */
     void (*exiting)(void);
 
+    /* The name of the calling thread's innermost open span, or NULL. */
+    const char *(*current_span)(void);
+
     /* The rest belongs to the list of clients. */
     _Atomic bool registered;
     struct tl_client *_Atomic next;
@@ -53,6 +56,10 @@ bool tl_process_has_begun(void);
 /* Has this process report at exit, and at no other time unless tl_process_begin is called too. A
  * forked child must ask again. It is safe inside malloc. */
 TL_SHARED void tl_process_report_at_exit(void);
+
+/* The first answer from a client's `current_span`, with which another labels what it records. It is
+ * safe inside malloc and in a signal handler. */
+TL_SHARED const char *tl_process_current_span(void);
 
 /* Asks for the clients' `thread_ends` when the calling thread ends. */
 void tl_process_watch_thread(void);

@@ -2,12 +2,20 @@
 
 TL_LOCAL_DEFINE(tl_own_calls);
 
+void tl_signals_fill_blockable(sigset_t *set)
+{
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
+    sigfillset(set);
+    for (size_t i = 0; i < TL_COUNT(faults); i++)
+        sigdelset(set, faults[i]);
+}
+
 tl_held tl_lock(pthread_mutex_t *mutex)
 {
     tl_held held = {.mutex = mutex};
     sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &held.signals);
+    tl_signals_fill_blockable(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &held.signals);
     TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
     pthread_mutex_lock(mutex);
     return held;

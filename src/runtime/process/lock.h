@@ -1,4 +1,8 @@
-/* Locks for the slow paths. Signals wait while one is held, so that a handler can take it too. */
+/* Locks for the slow paths. Signals wait while one is held, so that a handler can take it too.
+ *
+ * For that to be safe, whoever holds one must never wait for anything that the host's threads may
+ * hold, such as a lock of malloc's or the loader's. For the same reason none is held across fork:
+ * the child makes its locks anew. */
 #ifndef TL_RUNTIME_PROCESS_LOCK_H
 #define TL_RUNTIME_PROCESS_LOCK_H
 
@@ -6,9 +10,13 @@
 #include <pthread.h>
 #include <signal.h>
 
-/* Above 0 while this thread takes or holds one of these, or sets one of our signal handlers. It
- * tells the hooks of `tally record --locks` that the call is not the program's. */
+/* Above 0 while this thread takes or holds one of these. It tells the hooks of `tally record
+ * --locks` that the call is not the program's. */
 TL_LOCAL_DECLARE(unsigned, tl_own_calls);
+
+/* Fills a set with every signal but those that faults raise: the kernel kills a process that has
+ * one of those blocked when it comes, where the host might have handled it. */
+void tl_signals_fill_blockable(sigset_t *set);
 
 typedef struct tl_held {
     pthread_mutex_t *mutex;

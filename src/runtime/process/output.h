@@ -19,14 +19,15 @@ typedef enum tl_occasion {
  * process is muted or has made its last report. Returns 0 or a negative errno.
  *
  * It works in a signal handler: it takes no memory from malloc, and no lock that the interrupted
- * code can hold. */
+ * code can hold. It runs on a stack of ours. */
 int tl_output(const char *path, tl_occasion occasion, tally_error *err);
 
-/* Under `tally record`, leaves an empty file where the run is due, so that its loss shows. */
-void tl_output_announce(void);
+/* As the library loads: complains now, rather than at exit, if TALLY_OUT cannot be written. */
+void tl_output_load(void);
 
-/* Complains now, rather than at exit, if TALLY_OUT cannot be written. */
-void tl_output_check(void);
+/* At the first measurement: readies the place where the report will go. Under `tally record`, this
+ * says that a run is due, so that its loss will show. */
+void tl_output_begin(void);
 
 /* Stops all reports for good, apart from those to a named path. A benchmark's worker does this. */
 void tl_output_mute(void);

@@ -10,6 +10,7 @@
 
 /* Valgrind would take a switch to a nearby stack for a huge frame, and forbid all that it spans. */
 #if __has_include(<valgrind/valgrind.h>)
+#include "runtime/process/lock.h"
 #include <valgrind/valgrind.h>
 #else
 #define VALGRIND_STACK_REGISTER(low, high) 0U
@@ -81,8 +82,6 @@ void tl_call_on_stack(void *argument, void (*function)(void *), TL_UNUSED void *
 
 TL_NOINLINE static own_stack *map_stack(size_t size)
 {
-    /* The kernel kills a process that has one of these blocked when it is raised. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
     TL_KEEP_ERRNO;
     size_t guard = (size_t)getpagesize();
     char *low = tl_map(size += guard);
@@ -92,9 +91,7 @@ TL_NOINLINE static own_stack *map_stack(size_t size)
     own_stack *stack = (own_stack *)(low + size) - 1;
     stack->size = size;
     stack->valgrind_id = VALGRIND_STACK_REGISTER(low, stack);
-    sigfillset(&stack->blocked);
-    for (size_t i = 0; i < TL_COUNT(faults); i++)
-        sigdelset(&stack->blocked, faults[i]);
+    tl_signals_fill_blockable(&stack->blocked);
     return stack;
 }
 
@@ -145,6 +142,12 @@ bool tl_on_own_stack(tl_own_stack_kind kind, void (*function)(void *), void *arg
     if (kind == TL_STACK_LARGE || !keep_idle(first, stack))
         unmap_stack(stack);
     return true;
+}
+
+bool tl_on_largest_stack(void (*function)(void *), void *argument)
+{
+    return tl_on_own_stack(TL_STACK_LARGE, function, argument) ||
+           tl_on_own_stack(TL_STACK_USUAL, function, argument);
 }
 
 void tl_own_stacks_free(void)

@@ -30,6 +30,9 @@ typedef enum tl_own_stack_kind {
  * and arm64 the stack is not switched. */
 TL_SHARED bool tl_on_own_stack(tl_own_stack_kind kind, void (*function)(void *), void *argument);
 
+/* The same on a large stack, or on a usual one if memory is too short for that. */
+bool tl_on_largest_stack(void (*function)(void *), void *argument);
+
 /* Unmaps the stacks that are not in use. */
 void tl_own_stacks_free(void);
 

@@ -88,7 +88,8 @@ static void read_signal(void)
 #endif
     };
     const char *text = tl_variable_get(TL_TALLY_SIGNAL);
-    if (!text)
+    settings.no_handlers = text && strcmp(text, "none") == 0;
+    if (!text || settings.no_handlers)
         return;
     uint64_t number = 0;
     if (tl_parse_u64(text, &number) && is_real_time(number))
@@ -99,8 +100,9 @@ static void read_signal(void)
             settings.signal = known[i].number;
     if (!settings.signal)
         refuse(TL_TALLY_SIGNAL,
-               TL_ON_LINUX ? "USR1, USR2, HUP, QUIT, URG, WINCH, PWR or a real-time signal's number"
-                           : "USR1, USR2, HUP, QUIT, URG or WINCH");
+               TL_ON_LINUX
+                   ? "none, USR1, USR2, HUP, QUIT, URG, WINCH, PWR or a real-time signal's number"
+                   : "none, USR1, USR2, HUP, QUIT, URG or WINCH");
 }
 
 static void read_view(void)

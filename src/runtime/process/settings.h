@@ -7,11 +7,13 @@
 
 typedef struct tl_settings {
     const char *metrics;
-    uint32_t period;
+    uint32_t period;   /* one tree of spans in this many is measured */
     uint64_t timeline; /* how many events to keep; 0 for none */
     double interval;   /* in seconds; 0 for none */
     int signal;        /* 0 for none */
-    bool stopped, keep_probing;
+    bool no_handlers;  /* TALLY_SIGNAL=none */
+    bool stopped;      /* TALLY_SPANS=off */
+    bool keep_probing; /* TALLY_BASELINE=1 */
     tl_view view;
 } tl_settings;
 

@@ -10,10 +10,11 @@ void tl_signals_report_on(int number);
 /* Reports on SIGINT and SIGTERM, where they would end the program, and then lets them. */
 void tl_signals_report_before_death(void);
 
-/* Whether a program that was not written for us should be told that this handler is SIG_DFL. */
-bool tl_trigger_is_hidden(void (*handler)(int));
+/* If another thread is reporting before a death, dies of its signal. Otherwise an exit that began
+ * meanwhile could end the process first, and with another status. */
+void tl_signals_die_if_due(void);
 
-/* The last report, for a process that is about to call _exit. A signal handler may call it. */
-void tl_span_report_last(void);
+/* Removes our handlers. */
+void tl_signals_give_back(void);
 
 #endif

@@ -7,7 +7,7 @@
 #include "runtime/span/thread.h"
 #include <string.h>
 
-enum { SPANS = 32, BATCHES = 13 };
+enum { SPANS = 32, BATCHES = 13, BATCH_STACK_BYTES = 64 << 10 };
 
 /* No loop, whose instructions would be taken for the spans'. */
 #define FOUR(statement) statement statement statement statement
@@ -135,7 +135,10 @@ const tl_calibration *tl_calibrate(const tl_setup *setup, tl_calibration *spare)
     if (shared->done)
         return shared;
     tl_calibration *result = atomic_exchange(&shared->started, true) ? spare : shared;
-    tl_span_thread *outer = TL_MINE(tl_this_thread), *scratch = tl_thread_make(setup);
+    /* The batches run below this frame, which is on a stack of ours and not on the thread's. */
+    const uintptr_t *top = (const uintptr_t *)__builtin_frame_address(0) + 1;
+    tl_thread_stack stack = {(uintptr_t)top - BATCH_STACK_BYTES, top};
+    tl_span_thread *outer = TL_MINE(tl_this_thread), *scratch = tl_thread_make(setup, stack);
     if (scratch) {
         scratch->calibrating = true;
         scratch->period = 1;

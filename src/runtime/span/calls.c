@@ -131,11 +131,11 @@ void tl_calls_keep_latest(tl_span_thread *thread, tl_node *node)
 {
     tl_own_work_begin(thread);
     size_t size = tl_call_size(thread->columns), words = size / sizeof(uint64_t);
-    tl_call call;
-    assemble(node, thread->columns, TL_GET(node->closed) - 1, &call);
-    call.ended |= 1; /* never 0, whatever the clock says */
+    tl_call *call = thread->scratch_call;
+    assemble(node, thread->columns, TL_GET(node->closed) - 1, call);
+    call->ended |= 1; /* never 0, whatever the clock says */
     TL_ADD(node->version, 1);
-    store_words(node->slowest + fastest_kept(node, words) * words, &call, size);
+    store_words(node->slowest + fastest_kept(node, words) * words, call, size);
     TL_RELEASE(node->version, TL_GET(node->version) + 1);
     node->bar = kept_time(node, words, fastest_kept(node, words));
     tl_own_work_end(thread);

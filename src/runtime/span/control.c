@@ -5,6 +5,7 @@
 #include "runtime/process/copies.h"
 #include "runtime/process/lock.h"
 #include "runtime/process/output.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/process/settings.h"
 #include "runtime/span/lifetime.h"
 #include "runtime/span/pass.h"
@@ -40,13 +41,19 @@ void tally_spans_stop(void)
         set_recording(false);
 }
 
+static void reset_registry(void *setup)
+{
+    TL_NO_CANCEL;
+    tl_span_load();
+    tl_registry_reset(setup);
+}
+
 /* Other threads start afresh at their next span. This one does now, for its open spans' sake. */
 static void reset(const tl_setup *setup)
 {
     TL_KEEP_ERRNO;
-    TL_NO_CANCEL;
-    tl_span_load();
-    tl_registry_reset(setup);
+    if (!tl_on_own_stack(TL_STACK_USUAL, reset_registry, (void *)setup))
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
     tl_span_thread *thread = tl_thread_claim(false);
     if (thread)
         tl_thread_release(thread);
@@ -61,22 +68,41 @@ void tally_spans_reset(void)
         reset(NULL);
 }
 
+typedef struct metric_choice {
+    const char *metrics;
+    uint32_t period;
+    tally_error *err;
+    const tl_setup *setup; /* the result, or NULL and a status */
+    int status;
+} metric_choice;
+
+static void find_setup(void *argument)
+{
+    TL_NO_CANCEL;
+    metric_choice *choice = argument;
+    tally_error own, *err = choice->err ? choice->err : &own;
+    *err = (tally_error){0};
+    const tl_setup *setup = tl_registry_epoch().setup;
+    if (!setup || !choice->metrics || setup->period != choice->period ||
+        strcmp(setup->list, choice->metrics) != 0) {
+        tl_heap_ignore(true);
+        setup = tl_setup_make(choice->metrics, choice->period, err);
+        tl_heap_ignore(false);
+    }
+    choice->setup = setup;
+    choice->status = err->code;
+}
+
 static int choose(const char *metrics, uint32_t period, tally_error *err)
 {
     TL_KEEP_ERRNO;
-    TL_NO_CANCEL;
-    tally_error own = {0};
-    err = err ? err : &own;
-    *err = (tally_error){0};
-    const tl_setup *setup = tl_registry_epoch().setup;
-    if (!setup || !metrics || setup->period != period || strcmp(setup->list, metrics) != 0) {
-        tl_heap_ignore(true);
-        setup = tl_setup_make(metrics, period, err);
-        tl_heap_ignore(false);
-    }
-    if (setup)
-        reset(setup);
-    return setup ? 0 : err->code;
+    metric_choice choice = {.metrics = metrics, .period = period, .err = err};
+    if (!tl_on_largest_stack(find_setup, &choice))
+        return tl_no_memory(err);
+    if (!choice.setup)
+        return choice.status;
+    reset(choice.setup);
+    return 0;
 }
 
 int tally_spans_measure(const char *metrics, tally_error *err)

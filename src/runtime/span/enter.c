@@ -3,6 +3,7 @@
 
 #include "core/base/format.h"
 #include "runtime/process/copies.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/span/calls.h"
 #include "runtime/span/qualified.h"
 #include "runtime/span/readings.h"
@@ -200,6 +201,23 @@ void tally_span_note(const char *text)
         owner->note(text);
 }
 
+typedef struct formatted_note {
+    const char *format;
+    va_list args;
+    char text[2 * sizeof(tl_note)];
+} formatted_note;
+
+/* vsnprintf takes several KiB of stack. */
+static void format_note(void *argument)
+{
+    formatted_note *note = argument;
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller has started it */
+    tl_vformat(note->text, sizeof note->text, note->format, note->args);
+#pragma GCC diagnostic pop
+}
+
 void tally_span_notef(const char *format, ...)
 {
     TL_KEEP_ERRNO;
@@ -207,14 +225,13 @@ void tally_span_notef(const char *format, ...)
     tl_span_thread *thread = begin_note();
     if (!thread && !owner)
         return;
-    char text[2 * sizeof(tl_note)] = "";
-    va_list args;
-    va_start(args, format);
+    formatted_note note = {.format = format};
+    va_start(note.args, format);
     if (format)
-        tl_vformat(text, sizeof text, format, args);
-    va_end(args);
+        tl_on_own_stack(TL_STACK_USUAL, format_note, &note);
+    va_end(note.args);
     if (thread)
-        end_note(thread, text);
+        end_note(thread, note.text);
     else
-        owner->note(text);
+        owner->note(note.text);
 }

@@ -9,6 +9,7 @@
 #include "runtime/span/report.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
+#include "runtime/span/tracing.h"
 #include <pthread.h>
 
 /* Claiming the thread could open a meter or call the user's metrics, which a handler must not. So
@@ -37,7 +38,8 @@ static tl_client client = {.add_to_run = tl_spans_add_to_run,
                            .interrupted = hide_interruption,
                            .thread_ends = tl_thread_ends,
                            .in_child = in_child,
-                           .exiting = exiting};
+                           .exiting = exiting,
+                           .current_span = tl_span_current_name};
 
 static void load(void)
 {

@@ -72,9 +72,8 @@ void tl_park(tl_span_thread *thread, const tl_parked *inner, tl_parked *out)
     TL_SET(thread->top, frame - 1);
     show(thread, frame, out, 1);
     if (out->weight && tl_frame_is_outermost(frame)) {
-        tl_call call;
-        tl_calls_take(node, &call);
-        memcpy(out->call, &call, sizeof out->call);
+        tl_calls_take(node, thread->scratch_call);
+        memcpy(out->call, thread->scratch_call, sizeof out->call);
     } else {
         memset(out->call, 0, sizeof out->call);
     }
@@ -98,8 +97,7 @@ bool tl_unpark(tl_span_thread *thread, const tl_parked *parked, bool stale)
     TL_SET(frame->children, parked->figures[0].children);
     for (unsigned c = 1; c < thread->columns; c++)
         tl_readings_unpark(thread, frame, c, &parked->figures[c]);
-    tl_call call;
-    memcpy(&call, parked->call, sizeof parked->call);
-    tl_calls_give(thread, node, &call, parked->weight);
+    memcpy(thread->scratch_call, parked->call, sizeof parked->call);
+    tl_calls_give(thread, node, thread->scratch_call, parked->weight);
     return true;
 }

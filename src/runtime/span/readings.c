@@ -14,6 +14,7 @@ bool tl_readings_open(tl_span_thread *thread)
     thread->own_begin = tl_arena_alloc(arena, count, sizeof(tl_raw));
     thread->sum = tl_arena_alloc(arena, count, sizeof(tl_raw));
     thread->values = tl_arena_alloc(arena, count, sizeof(tally_value));
+    thread->readings = tl_arena_alloc(arena, thread->columns, sizeof(tl_reading));
     thread->meter_hidden = tl_arena_alloc(arena, thread->columns, sizeof(int64_t));
     thread->begins = tl_arena_alloc(arena, (TL_MOST_DEPTH + 2) * count, sizeof(tl_raw));
     thread->tabs = tl_arena_alloc(arena, (TL_MOST_DEPTH + 2) * thread->columns, sizeof(tl_tab));

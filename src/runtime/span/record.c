@@ -68,7 +68,7 @@ TL_NOINLINE static void record_metered(tl_span_thread *thread, const tl_open_spa
                                        int64_t time, bool finished)
 {
     tl_node *node = TL_GET(frame->node);
-    tl_reading readings[TL_MOST_COLUMNS];
+    tl_reading *readings = thread->readings;
     unsigned columns = thread->columns;
     tl_readings_end(thread, frame);
     for (unsigned c = 1; c < columns; c++)

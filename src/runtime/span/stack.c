@@ -1,21 +1,12 @@
 #include "runtime/span/stack.h"
 
-#include "core/base/thread.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/sample.h"
 #include "runtime/span/timeline.h"
 #include "runtime/span/tree.h"
 #include <string.h>
 
-static void find_machine_stack(tl_span_thread *thread)
-{
-    tl_thread_stack stack = tl_thread_find_stack();
-    thread->stack_low = stack.low;
-    thread->base->anchor = stack.top;
-    thread->base->resume = *stack.top;
-}
-
-bool tl_stack_open(tl_span_thread *thread)
+bool tl_stack_open(tl_span_thread *thread, tl_thread_stack stack)
 {
     tl_open_span *base = tl_arena_alloc(&thread->arena, TL_MOST_DEPTH + 2, sizeof *base);
     if (!base)
@@ -25,7 +16,9 @@ bool tl_stack_open(tl_span_thread *thread)
     base->mode = 1;
     thread->top = thread->reached = thread->base = base;
     tl_readings_touch(thread, base);
-    find_machine_stack(thread);
+    thread->stack_low = stack.low;
+    base->anchor = stack.top;
+    base->resume = *stack.top;
     return true;
 }
 

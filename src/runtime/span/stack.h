@@ -2,6 +2,7 @@
 #ifndef TL_RUNTIME_SPAN_STACK_H
 #define TL_RUNTIME_SPAN_STACK_H
 
+#include "core/base/thread.h"
 #include "runtime/span/names.h"
 #include "runtime/span/record.h"
 #include <tally/span.h>
@@ -29,7 +30,7 @@ void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last);
 /* Opens the spans that are open in `old`, as if at the time `since`. */
 void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_t since);
 
-/* Sets up the frames, and finds the bounds of the calling thread's machine stack. */
-bool tl_stack_open(tl_span_thread *thread);
+/* Sets up the frames, for spans that run on this machine stack. */
+bool tl_stack_open(tl_span_thread *thread, tl_thread_stack stack);
 
 #endif

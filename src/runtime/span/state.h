@@ -171,10 +171,13 @@ typedef struct tl_span_thread {
     uint64_t excess; /* instrumented functions open beyond the greatest depth */
     bool calibrating, paused;
 
+    struct tl_call *scratch_call; /* room for one, which is too large for the host's stack */
+
     tally_meter *meter;
     tl_raw *begins, *now, *own_begin, *sum;
     tl_tab *tabs;
     tally_value *values;
+    struct tl_reading *readings; /* one for each column, of the span that is ending */
     int64_t *meter_hidden;
     unsigned own_depth;
     uint64_t own_start;
@@ -218,9 +221,6 @@ typedef enum tl_trouble {
     TL_TOO_MANY_PATHS,
     TL_STRAY_END,
     TL_OUT_OF_MEMORY,
-    TL_TOO_MANY_PROBES,
-    TL_TOO_MANY_TASKS,
-    TL_STRAY_TASK,
     TL_TROUBLES
 } tl_trouble;
 

@@ -5,6 +5,7 @@
 #include "runtime/meter/heap.h"
 #include "runtime/process/lifetime.h"
 #include "runtime/process/lock.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/process/usage.h"
 #include "runtime/span/enter.h"
 #include "runtime/span/lifetime.h"
@@ -42,7 +43,7 @@ void tl_thread_free(tl_span_thread *thread)
 }
 
 /* Fills in a state, or frees it and gives NULL. NULL is passed on. */
-static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
+static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup, tl_thread_stack stack)
 {
     if (!thread)
         return NULL;
@@ -56,7 +57,7 @@ static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
     thread->id = tl_thread_id();
     thread->random = tl_monotonic_ns() ^ (uint64_t)thread->id << 32;
     thread->own_depth = 1; /* nothing is open to hide our work from */
-    bool whole = tl_tree_open(thread) && tl_readings_open(thread) && tl_stack_open(thread);
+    bool whole = tl_tree_open(thread) && tl_readings_open(thread) && tl_stack_open(thread, stack);
     thread->own_depth = 0;
     if (whole)
         return thread;
@@ -64,18 +65,18 @@ static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup)
     return NULL;
 }
 
-tl_span_thread *tl_thread_make(const tl_setup *setup)
+tl_span_thread *tl_thread_make(const tl_setup *setup, tl_thread_stack stack)
 {
-    return fill(tl_map(sizeof(tl_span_thread)), setup);
+    return fill(tl_map(sizeof(tl_span_thread)), setup, stack);
 }
 
-void tl_thread_ends(bool last_round)
+static void end_thread(void *last_round)
 {
     tl_span_thread *thread = tl_thread_claim(false);
     if (!thread)
         return;
     tl_stack_abandon(thread, thread->base);
-    if (!last_round) {
+    if (!*(bool *)last_round) {
         tl_thread_release(thread);
         return;
     }
@@ -87,10 +88,23 @@ void tl_thread_ends(bool last_round)
     tl_exact_resume();
 }
 
+void tl_thread_ends(bool last_round)
+{
+    if (!TL_MINE(tl_this_thread))
+        return;
+    tl_exact_suspend();
+    tl_on_own_stack(TL_STACK_USUAL, end_thread, &last_round);
+    tl_exact_resume();
+}
+
 /* Whether malloc pays for knowing the size of each freed block in any case. */
 static bool measures_freed_bytes(const tl_setup *setup)
 {
-    return strstr(setup->list, "freed-bytes") || strstr(setup->list, "peak-bytes");
+    const tl_metric *all = setup->metrics.at;
+    for (const tl_metric *metric = all; metric < all + setup->metrics.count; metric++)
+        if (metric->source == TL_FROM_HEAP && metric->field >= TL_FREED_BYTES)
+            return true;
+    return false;
 }
 
 static bool calibrate(tl_span_thread *thread)
@@ -104,12 +118,13 @@ static bool calibrate(tl_span_thread *thread)
     return true;
 }
 
-static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *old)
+static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *old,
+                                    tl_thread_stack stack)
 {
     tl_epoch epoch = tl_registry_epoch();
-    tl_span_thread *thread = room          ? fill(room, epoch.setup)
-                             : epoch.setup ? tl_thread_make(epoch.setup)
-                                           : NULL;
+    if (!room && epoch.setup)
+        room = tl_map(sizeof *room);
+    tl_span_thread *thread = fill(room, epoch.setup, stack);
     if (thread && !calibrate(thread)) {
         tl_thread_free(thread);
         thread = NULL;
@@ -130,30 +145,49 @@ static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *
 
 /* The state keeps its address: we may be in a signal handler, above a span that has fetched it and
  * has yet to mark it busy. */
-static tl_span_thread *restart(tl_span_thread *thread)
+static tl_span_thread *restart(tl_span_thread *thread, tl_thread_stack stack)
 {
     tl_registry_remove(thread);
     tl_span_thread old = *thread;
-    thread = make_current(thread, &old);
+    thread = make_current(thread, &old, stack);
     free_contents(&old);
     return thread;
 }
 
-/* Gives the thread its first state, or a new one after a reset. */
+typedef struct renewal {
+    tl_span_thread *thread;
+    tl_thread_stack stack;
+} renewal;
+
+static void renew_on_own_stack(void *argument)
+{
+    TL_NO_CANCEL;
+    renewal *r = argument;
+    TL_SET_MINE(tl_this_thread, &starting);
+    tl_heap_ignore(true);
+    if (r->thread)
+        r->thread = restart(r->thread, r->stack);
+    else if (tl_span_first_use())
+        r->thread = make_current(NULL, NULL, r->stack);
+    if (r->thread)
+        tl_process_watch_thread();
+    tl_heap_ignore(false);
+    TL_SET_MINE(tl_this_thread, r->thread);
+}
+
+/* Gives the thread its first state, or a new one after a reset. That may load a library, and call
+ * the user's metrics. */
 TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
 {
     TL_KEEP_ERRNO;
-    TL_NO_CANCEL;
-    TL_SET_MINE(tl_this_thread, &starting);
-    tl_heap_ignore(true);
-    tl_span_thread *thread = old                   ? restart(old)
-                             : tl_span_first_use() ? make_current(NULL, NULL)
-                                                   : NULL;
-    if (thread)
-        tl_process_watch_thread();
-    tl_heap_ignore(false);
-    TL_SET_MINE(tl_this_thread, thread);
-    return thread;
+    renewal r = {old, old ? (tl_thread_stack){old->stack_low, old->base->anchor}
+                          : tl_thread_find_stack()};
+    if (tl_on_largest_stack(renew_on_own_stack, &r))
+        return r.thread;
+    tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    if (old)
+        tl_set_quick(old, old->idle);
+    return NULL;
 }
 
 /* While a benchmark's bracket is closed, all that its thread does counts as our own work. */

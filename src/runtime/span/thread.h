@@ -2,6 +2,7 @@
 #ifndef TL_RUNTIME_SPAN_THREAD_H
 #define TL_RUNTIME_SPAN_THREAD_H
 
+#include "core/base/thread.h"
 #include "runtime/span/setup.h"
 
 /* Set by a span that begins while none are recorded. */
@@ -15,8 +16,9 @@ TL_LOCAL_DECLARE(bool, tl_thread_has_ended);
 tl_span_thread *tl_thread_claim(bool create);
 void tl_thread_release(tl_span_thread *thread);
 
-/* A state for the calling thread that is on no list; NULL when memory is out. */
-tl_span_thread *tl_thread_make(const tl_setup *setup);
+/* A state for the calling thread that is on no list, for spans that run on `stack`; NULL when
+ * memory is out. */
+tl_span_thread *tl_thread_make(const tl_setup *setup, tl_thread_stack stack);
 void tl_thread_free(tl_span_thread *thread);
 
 /* Closes the calling thread's open spans as it ends. In the last round, its figures are kept and

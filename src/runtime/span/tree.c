@@ -29,7 +29,8 @@ static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name
 bool tl_tree_open(tl_span_thread *thread)
 {
     thread->last = thread->root = make_node(thread, NULL, 0);
-    return thread->root;
+    thread->scratch_call = tl_thread_alloc(thread, 1, sizeof *thread->scratch_call);
+    return thread->root && thread->scratch_call;
 }
 
 static tl_node *add_node(tl_span_thread *thread, tl_node *parent, uint32_t name)

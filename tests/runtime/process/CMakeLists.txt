@@ -1,2 +1,3 @@
 tally_test(process_own_stack own_stack.c)
 target_link_options(test_process_own_stack PRIVATE LINKER:-z,now)
+tally_scenario(process_host host.py)
