@@ -87,6 +87,12 @@ const tl_census_event *tl_census_journal(const tl_census *census, uint64_t pid, 
     return event;
 }
 
+/* A pid from a namespace that the command made is a small number, and here another process's. */
+static bool is_alive(const tl_census *census, uint64_t pid)
+{
+    return (!census->has_namespaces || pid > census->root) && tl_process_is_alive((pid_t)pid);
+}
+
 uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head)
 {
     const tl_census_event *own = tl_census_journal(census, head->pid, head->started), *next;
@@ -96,7 +102,7 @@ uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head)
             break;
     if (own && own->exited && (!next || own->exited < next->time))
         return own->exited;
-    return next ? next->time : tl_process_is_alive((pid_t)head->pid) ? census->ended : 0;
+    return next ? next->time : is_alive(census, head->pid) ? census->ended : 0;
 }
 
 bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head)
@@ -173,7 +179,7 @@ static void close_history(gap_search *search, const process_history *history,
     }
     if (!reaping) {
         search->unreaped += journal != NULL;
-        search->outliving += journal && tl_process_is_alive((pid_t)journal->pid);
+        search->outliving += journal && is_alive(search->census, journal->pid);
         return;
     }
     /* In a pid namespace of its own, a child's journal has another pid than its parent saw. */
