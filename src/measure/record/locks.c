@@ -5,7 +5,6 @@
 #include "core/symbols/symbols.h"
 #include "measure/record/journals.h"
 #include "runtime/flow/lock_read.h"
-#include "runtime/stacks/journal.h"
 #include <inttypes.h>
 #include <string.h>
 
@@ -35,21 +34,23 @@ static tl_run_frame find_caller(tl_namer *namer, const tl_module_entry *module, 
     return frames.count ? frames.items[at] : (tl_run_frame){.function = ""};
 }
 
+/* As "function (file.c:42)"; with no lines as "function+0x1c"; with no symbols as "libz.so+0x3f20". */
 static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint64_t address,
                            tl_run_lock *row)
 {
     tl_arena *arena = namer->arena;
     tl_run_frame frame = find_caller(namer, module, address);
-    const char *file = tl_base_name(module->path);
     if (frame.file) {
         row->site = tl_arena_format(arena, "%s:%u", frame.file, (unsigned)frame.line);
         row->name = tl_arena_format(arena, "%s (%s)", frame.function, tl_base_name(row->site));
         return;
     }
     row->site = tl_arena_format(arena, "%s+%#" PRIx64, module->path, address);
-    row->name = strstr(frame.function, file) == frame.function /* it has no symbol either */
-                    ? tl_base_name(row->site)
-                    : tl_arena_format(arena, "%s (%s)", frame.function, tl_base_name(row->site));
+    row->name = tl_base_name(row->site);
+    const char *file = tl_namer_file(namer, number_of(namer, module));
+    if (file && strstr(frame.function, tl_base_name(module->path)) != frame.function)
+        row->name = tl_arena_format(arena, "%s+%#" PRIx64, frame.function,
+                                    address - tl_symbols_function_start(namer->symbols, file, address));
 }
 
 static const char *find_variable(tl_namer *namer, const tl_module_entry *module,
