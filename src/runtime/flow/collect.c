@@ -13,6 +13,7 @@
 
 static tl_totals ended;    /* the threads that have gone */
 static uint64_t forked_at; /* tasks that started before it are the parent's */
+static bool is_forking;    /* from `in_child` to the `forget` that follows it */
 static _Atomic bool warnings[TL_FLOW_WARNINGS];
 
 typedef struct reading {
@@ -186,7 +187,9 @@ static void retire(const tl_span_thread *thread)
 static void forget(void)
 {
     tl_totals_free(&ended);
-    tl_locks_forget();
+    if (!is_forking) /* the child gets a new journal, and may still have the parent's */
+        tl_locks_forget();
+    is_forking = false;
     for (int i = 0; i < TL_FLOW_WARNINGS; i++)
         warnings[i] = false;
     tl_topic *topic;
@@ -207,6 +210,7 @@ static void forget(void)
 
 static void in_child(void)
 {
+    is_forking = true;
     forked_at = tl_ticks(NULL);
     tl_topics_after_fork();
     tl_topic *topic;
