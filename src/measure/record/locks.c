@@ -34,7 +34,8 @@ static tl_run_frame find_caller(tl_namer *namer, const tl_module_entry *module, 
     return frames.count ? frames.items[at] : (tl_run_frame){.function = ""};
 }
 
-/* As "function (file.c:42)"; with no lines as "function+0x1c"; with no symbols as "libz.so+0x3f20". */
+/* As "function (file.c:42)"; with no lines as "function+0x1c"; with no symbols as "libz.so+0x3f20".
+ */
 static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint64_t address,
                            tl_run_lock *row)
 {
@@ -49,8 +50,9 @@ static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint6
     row->name = tl_base_name(row->site);
     const char *file = tl_namer_file(namer, number_of(namer, module));
     if (file && strstr(frame.function, tl_base_name(module->path)) != frame.function)
-        row->name = tl_arena_format(arena, "%s+%#" PRIx64, frame.function,
-                                    address - tl_symbols_function_start(namer->symbols, file, address));
+        row->name =
+            tl_arena_format(arena, "%s+%#" PRIx64, frame.function,
+                            address - tl_symbols_function_start(namer->symbols, file, address));
 }
 
 static const char *find_variable(tl_namer *namer, const tl_module_entry *module,

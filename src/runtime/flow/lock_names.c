@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
+#include "core/base/sandbox.h"
 #include "core/base/strings.h"
 #include "core/symbols/copies.h"
 #include "runtime/flow/lock_read.h"
@@ -172,10 +173,11 @@ static tl_journal_view view_of(const tl_journal *journal)
     return (tl_journal_view){head, TL_MIN(mapped, used)};
 }
 
-/* NULL if the file is no longer the one that was loaded. */
-static const char *file_of(TL_UNUSED const tl_module_entry *module)
+/* NULL if the file is no longer the one that was loaded, or opening it might be fatal. */
+static const char *file_of(const tl_module_entry *module)
 {
-    return tl_code_matches(module->path, module->stamp) ? module->path : NULL;
+    return !tl_sandbox_is_new() && tl_code_matches(module->path, module->stamp) ? module->path
+                                                                                : NULL;
 }
 
 /* An annotation's own text is better than an offset, or a symbol that C++ has mangled. */
