@@ -59,7 +59,7 @@ static const char *why_absent(tl_arena *arena, const tl_subject *subject, const 
     const char *closest = NULL;
     TL_EACH(known, &subject->measures) {
         tl_suggest(rule->metric, known->name, &closest);
-        if (strcasecmp(rule->metric, tl_metric_heading(known->name)) == 0)
+        if (strcasecmp(rule->metric, tl_metric_traits(known->name, NULL).label) == 0)
             closest = known->name;
     }
     if (closest)

@@ -69,10 +69,8 @@ static tl_subject from_span(tl_arena *arena, const tl_run *run, const tl_run_spa
 {
     tl_subject subject = {span->name, "span", .span = span};
     TL_EACH(metric, &span->metrics) {
-        bool adds_up = !metric->peak && !metric->numerator;
-        tl_measure m =
-            measure(run, metric->name, NULL,
-                    adds_up && span->calls > 0 ? metric->total / span->calls : metric->total);
+        double cost = span->calls > 0 ? tl_span_per_call(span, metric->name) : metric->total;
+        tl_measure m = measure(run, metric->name, NULL, cost);
         m.why = metric->missing ? metric->missing : m.why;
         m.repeats = span->estimated ? TL_REPEATS_LOOSELY : m.repeats;
         TL_APPEND(arena, &subject.measures, m);
@@ -93,7 +91,9 @@ static void add_count(tl_arena *arena, tl_subject *subject, const char *name, ui
 static void add_times(tl_arena *arena, tl_subject *subject, uint64_t count)
 {
     for (size_t i = 0; count && i < TL_COUNT(subject->timed) && subject->timed[i].name; i++) {
-        double mean = tl_durations_total(subject->timed[i].durations) / (double)count;
+        const tl_durations *durations = subject->timed[i].durations;
+        double timed = (double)count - (durations ? (double)durations->uncounted : 0);
+        double mean = timed > 0 ? tl_durations_total(durations) / timed : NAN;
         add_known(arena, subject,
                   (tl_measure){subject->timed[i].name, "ns", TL_REPEATS_LOOSELY, mean, .low = mean,
                                .high = mean});

@@ -61,6 +61,7 @@ static void divide(tl_run_span *span, double steps)
     TL_EACH(metric, &span->metrics) {
         metric->total /= metric->peak ? 1 : steps;
         metric->self /= metric->peak ? 1 : steps;
+        metric->uncounted /= steps;
     }
 }
 
