@@ -108,7 +108,7 @@ static void check_translator(tl_table *table)
     tl_run_init(&run);
     tally_error err = {0};
     tl_translated counted = {0};
-    tl_child child = {.command = command, .quiet = true};
+    tl_child child = {.command = command, .role = TL_CHILD_OWNED, .quiet = true};
     child.translated = tl_translated_prepare(&counted, &run, shell, (tl_exact_options){0});
     if (child.translated)
         tl_metered_run(&child, "time", false, &run, &err);

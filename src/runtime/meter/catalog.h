@@ -18,7 +18,6 @@ typedef struct tl_definition {
     void *ctx;
     const char *numerator, *denominator;
 } tl_definition;
-typedef tl_definition tl_entry;
 
 /* The definitions in the order that they were made, then NULL. */
 const tl_definition *tl_defined_at(size_t index);
