@@ -7,17 +7,20 @@
 #include "runtime/meter/kperf_darwin.h"
 #include "runtime/meter/stand_ins.h"
 #include <dlfcn.h>
+#include <sys/event.h>
 
-typedef enum origin { NOWHERE, FROM_XNU, FROM_KPERF, ORIGINS } origin;
+typedef enum count_origin { NOWHERE, FROM_XNU, FROM_KPERF, ORIGINS } count_origin;
 
-typedef struct events {
+typedef struct mac_events {
     int (*thread_selfcounts)(uint32_t kind, void *counts, size_t size);
     uint8_t origins[TALLY_MAX_METRICS];
     bool uses[ORIGINS];
     const char *why_no_kperf;
     struct rusage_info_v4 child; /* kept from its end, since waiting for it takes the record away */
+    int fork_watch;              /* a kqueue that hears of the child's own children, or -1 */
+    bool child_forked;
     uint64_t forks;
-} events;
+} mac_events;
 
 static tl_count count_of(const tl_event *event)
 {
@@ -36,7 +39,7 @@ static bool counts_one_thread(const tally_meter *meter)
     return !meter->options.child && !tl_meter_has(meter, TALLY_ALL_THREADS);
 }
 
-static bool read_thread(const events *state, uint64_t counts[TL_COUNTS])
+static bool read_thread(const mac_events *state, uint64_t counts[TL_COUNTS])
 {
     enum { INSTRUCTIONS_AND_CYCLES = 1 };
     uint64_t pair[2] = {0};
@@ -47,7 +50,29 @@ static bool read_thread(const events *state, uint64_t counts[TL_COUNTS])
     return read;
 }
 
-static bool read_xnu(const tally_meter *meter, events *state, uint64_t counts[TL_COUNTS])
+/* A process's record of its children's times starts afresh at each exec, so it cannot show that a
+ * shell ran other commands before its last one. This descriptor is only ever in our own command. */
+static int watch_for_forks(pid_t child)
+{
+    struct kevent change;
+    EV_SET(&change, (uintptr_t)child, EVFILT_PROC, EV_ADD | EV_CLEAR, NOTE_FORK, 0, NULL);
+    int queue = kqueue();
+    if (queue >= 0 && kevent(queue, &change, 1, NULL, 0, NULL) < 0) {
+        close(queue);
+        return -1;
+    }
+    return queue;
+}
+
+static bool child_may_have_forked(mac_events *state)
+{
+    struct kevent heard = {0};
+    int count = kevent(state->fork_watch, NULL, 0, &heard, 1, &(struct timespec){0});
+    state->child_forked |= count < 0 || heard.fflags & NOTE_FORK;
+    return state->child_forked;
+}
+
+static bool read_xnu(const tally_meter *meter, mac_events *state, uint64_t counts[TL_COUNTS])
 {
     if (counts_one_thread(meter))
         return tl_is_same_thread(&meter->owner) && read_thread(state, counts);
@@ -57,8 +82,8 @@ static bool read_xnu(const tally_meter *meter, events *state, uint64_t counts[TL
         return false;
     counts[TL_INSTRUCTIONS] = usage->ri_instructions;
     counts[TL_CYCLES] = usage->ri_cycles;
-    /* xnu passes a child's times up to its parent, but not its counts. */
-    return !meter->options.child || !(usage->ri_child_user_time + usage->ri_child_system_time);
+    /* xnu does not pass a child's counts up to its parent. */
+    return !meter->options.child || !child_may_have_forked(state);
 }
 
 /* A process that has only ever had one thread is that thread. */
@@ -69,7 +94,7 @@ static bool read_kperf(const tally_meter *meter, uint64_t counts[TL_COUNTS])
 }
 
 /* Where there are no counters the calls may succeed, and give zeros. */
-static const char *why_not_xnu(const tally_meter *meter, const events *state)
+static const char *why_not_xnu(const tally_meter *meter, const mac_events *state)
 {
     uint64_t counts[TL_COUNTS];
     struct rusage_info_v4 usage;
@@ -81,7 +106,7 @@ static const char *why_not_xnu(const tally_meter *meter, const events *state)
     return NULL;
 }
 
-static const char *why_not_kperf(const tally_meter *meter, events *state, tl_count count)
+static const char *why_not_kperf(const tally_meter *meter, mac_events *state, tl_count count)
 {
     if (meter->options.child)
         return "kperf counts only from inside a program; use a benchmark, spans or a meter";
@@ -95,7 +120,7 @@ static const char *why_not_kperf(const tally_meter *meter, events *state, tl_cou
     return tl_kperf_has(count) ? NULL : "kperf has no counter for this event on this processor";
 }
 
-static origin serve_from_kperf(const tally_meter *meter, tl_metric *metric)
+static count_origin serve_from_kperf(const tally_meter *meter, tl_metric *metric)
 {
     tl_metric_serve(metric, "kperf", tl_meter_subject(meter), "user space");
     metric->lapse = "kperf sees only the thread that opened the meter; read it there, and with "
@@ -104,7 +129,8 @@ static origin serve_from_kperf(const tally_meter *meter, tl_metric *metric)
 }
 
 /* `why_not_better` is for whoever asks how it is read. */
-static origin serve_from_xnu(tally_meter *meter, tl_metric *metric, const char *why_not_better)
+static count_origin serve_from_xnu(tally_meter *meter, tl_metric *metric,
+                                   const char *why_not_better)
 {
     const char *how = counts_one_thread(meter) ? "thread_selfcounts()" : "proc_pid_rusage()";
     if (why_not_better)
@@ -121,7 +147,7 @@ static origin serve_from_xnu(tally_meter *meter, tl_metric *metric, const char *
 
 /* A meter of all threads may meet more threads later, so it takes kperf's figures only where xnu's
  * will not do. */
-static origin serve(tally_meter *meter, events *state, tl_metric *metric)
+static count_origin serve(tally_meter *meter, mac_events *state, tl_metric *metric)
 {
     tl_count count = count_of(&metric->event);
     tl_privilege privilege = metric->event.privilege;
@@ -144,18 +170,20 @@ static origin serve(tally_meter *meter, events *state, tl_metric *metric)
     return NOWHERE;
 }
 
-static void assign(tally_meter *meter, events *state, tl_metric *metric)
+static void assign(tally_meter *meter, mac_events *state, tl_metric *metric)
 {
-    origin from = serve(meter, state, metric);
+    count_origin from = serve(meter, state, metric);
     state->origins[metric->index] = (uint8_t)from;
     state->uses[from] = true;
 }
 
 static int open_events(tally_meter *meter, tally_error *err)
 {
-    events *state = meter->state[TL_FROM_PERF] = tl_arena_alloc(&meter->arena, 1, sizeof *state);
+    mac_events *state = meter->state[TL_FROM_PERF] =
+        tl_arena_alloc(&meter->arena, 1, sizeof *state);
     if (!state)
         return tl_no_memory(err);
+    state->fork_watch = meter->options.child ? watch_for_forks(meter->options.child) : -1;
     tl_heap_ignore(true);
     /* It is in no public header, and older systems lack it. */
     *(void **)&state->thread_selfcounts = dlsym(RTLD_DEFAULT, "thread_selfcounts");
@@ -176,7 +204,7 @@ static int open_events(tally_meter *meter, tally_error *err)
 static void sample_events(tally_meter *meter, tl_raw *raw, tl_edge edge)
 {
     TL_KEEP_ERRNO;
-    events *state = meter->state[TL_FROM_PERF];
+    mac_events *state = meter->state[TL_FROM_PERF];
     uint64_t counts[ORIGINS][TL_COUNTS] = {{0}};
     bool read[ORIGINS] = {false};
     /* kperf's calls would show in xnu's counts, but xnu's hardly show in user space. */
@@ -187,7 +215,7 @@ static void sample_events(tally_meter *meter, tl_raw *raw, tl_edge edge)
     if (state->uses[FROM_KPERF] && edge == TL_END)
         read[FROM_KPERF] = read_kperf(meter, counts[FROM_KPERF]);
     TL_EACH_METRIC(metric, meter, TL_FROM_PERF) {
-        origin from = state->origins[metric->index];
+        count_origin from = state->origins[metric->index];
         if (from != NOWHERE)
             raw[metric->index] = (tl_raw){.value = counts[from][count_of(&metric->event)],
                                           .lapses = tl_raw_mark(state->forks, read[from], edge)};
@@ -197,7 +225,7 @@ static void sample_events(tally_meter *meter, tl_raw *raw, tl_edge edge)
 /* The parent keeps kperf, so the child may have to make do with less. */
 static void reopen_events(tally_meter *meter)
 {
-    events *state = meter->state[TL_FROM_PERF];
+    mac_events *state = meter->state[TL_FROM_PERF];
     state->forks++;
     state->uses[FROM_KPERF] = state->uses[FROM_XNU] = false;
     state->why_no_kperf = NULL;
@@ -208,9 +236,11 @@ static void reopen_events(tally_meter *meter)
 
 static void close_events(tally_meter *meter)
 {
-    const events *state = meter->state[TL_FROM_PERF];
+    const mac_events *state = meter->state[TL_FROM_PERF];
     if (state->uses[FROM_KPERF] && tl_is_same_process(&meter->owner))
         tl_kperf_release();
+    if (state->fork_watch >= 0)
+        close(state->fork_watch);
 }
 
 const tl_source tl_perf_source = {open_events, sample_events, reopen_events, close_events};

@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/event.h>
 #include <sys/resource.h>
 #include <sys/sysctl.h>
 #include <sys/wait.h>
@@ -123,6 +124,30 @@ int thread_selfcounts(uint32_t kind, void *counts, size_t size)
     return 0;
 }
 
+static pid_t watched;
+
+int kqueue(void)
+{
+    return dup(STDERR_FILENO);
+}
+
+/* A "parent" forks and then calls exec, which wipes its ri_child_ times. The fork is told once. */
+int kevent(int queue, const struct kevent *changes, int change_count, struct kevent *events,
+           int room, const struct timespec *timeout)
+{
+    if (queue < 0 || (room && !timeout))
+        return refuse(EBADF);
+    if (change_count && changes->filter == EVFILT_PROC && changes->fflags & NOTE_FORK)
+        watched = (pid_t)changes->ident;
+    siginfo_t end = {0};
+    if (!room || !watched || !fake_mac_is("parent") ||
+        waitid(P_PID, (id_t)watched, &end, WEXITED | WNOHANG | WNOWAIT) != 0 || !end.si_pid)
+        return 0;
+    *events = (struct kevent){(uintptr_t)watched, EVFILT_PROC, .fflags = NOTE_FORK};
+    watched = 0;
+    return 1;
+}
+
 /* A child does all its work as it ends, and can be asked about until it has been waited for. */
 int proc_pid_rusage(int pid, int flavour, rusage_info_t *usage)
 {
@@ -138,7 +163,6 @@ int proc_pid_rusage(int pid, int flavour, rusage_info_t *usage)
         info.ri_instructions = with_kernel(process_work);
     } else if (waitid(P_PID, (id_t)pid, &end, WEXITED | WNOHANG | WNOWAIT) == 0) {
         info.ri_proc_exit_abstime = end.si_pid ? mach_absolute_time() : 0;
-        info.ri_child_user_time = end.si_pid && fake_mac_is("parent");
         info.ri_instructions = with_kernel(end.si_pid ? BY_ANY_CHILD : 0);
     } else {
         return refuse(ESRCH);
