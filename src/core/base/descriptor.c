@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #if TL_ON_LINUX
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
+#include "core/base/perf_kernel.h"
 #else
 #include <pthread.h>
 #endif
@@ -25,13 +24,13 @@ enum {
 
 static void close_uncancelled(int fd)
 {
-    syscall(SYS_close, fd);
+    tl_perf_close(fd);
 }
 
 /* The request's number is reserved for perf, so any other file refuses it and is unaffected. */
 static int get_event_id(int fd, uint64_t *id)
 {
-    return syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, id) < 0 ? -errno : 0;
+    return tl_perf_control(fd, PERF_EVENT_IOC_ID, id);
 }
 
 #else
@@ -79,22 +78,16 @@ int tl_descriptor_keep(tl_descriptor *kept, int fd)
     return status;
 }
 
-/* Every thread opens events, so one is moved only if it took the place of a closed stream. */
 int tl_descriptor_keep_event(tl_descriptor *kept, int fd)
 {
     TL_KEEP_ERRNO;
     *kept = (tl_descriptor){0};
     uint64_t id = 0;
     int status = get_event_id(fd, &id);
-    int number = fd;
-    if (!status && fd < PAST_STANDARD_STREAMS) {
-        number = fcntl(fd, F_DUPFD_CLOEXEC, PAST_STANDARD_STREAMS);
-        status = number < 0 ? -errno : 0;
-    }
-    if (status || number != fd)
+    if (status)
         close_uncancelled(fd);
-    if (!status)
-        *kept = (tl_descriptor){.kind = TL_DESCRIPTOR_PERF_EVENT, .number = number, .id = id};
+    else
+        *kept = (tl_descriptor){.kind = TL_DESCRIPTOR_PERF_EVENT, .number = fd, .id = id};
     return status;
 }
 

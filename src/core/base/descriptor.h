@@ -33,7 +33,7 @@ int tl_descriptor_keep(tl_descriptor *kept, int fd);
 /* The same for a copy of one of the host's descriptors, which is left as it is. */
 int tl_descriptor_keep_copy(tl_descriptor *kept, int hosts_fd);
 
-/* The same for a perf event, opened with PERF_FLAG_FD_CLOEXEC. All perf events share one inode with
+/* Takes over a perf event from tl_perf_open, where it is. All perf events share one inode with
  * epoll, eventfd and others, so an event is known by the id that the kernel gave it. */
 int tl_descriptor_keep_event(tl_descriptor *kept, int fd);
 

@@ -14,8 +14,9 @@ if(NOT TALLY_PLATFORM STREQUAL linux)
   return()
 endif()
 
-target_sources(tally_runtime PRIVATE perf_group.c perf_kernel.c perf_open.c perf_plan.c perf_read.c
+target_sources(tally_runtime PRIVATE perf_group.c perf_open.c perf_plan.c perf_read.c
                                      perf_reason.c pmu.c)
+target_sources(tally_support PRIVATE ../../core/base/perf_kernel_linux.c)
 include(CheckIncludeFile)
 check_include_file(perfmon/pfmlib_perf_event.h TALLY_HAVE_LIBPFM)
 if(TALLY_HAVE_LIBPFM)

@@ -2,8 +2,8 @@
  *
  * The kernel bumps the lock in a perf event's page whenever it switches the thread in. While the
  * lock stands still the thread has been running, and its CPU time has kept pace with the clock. */
+#include "core/base/perf_kernel.h"
 #include "runtime/meter/clock.h"
-#include "runtime/meter/perf_kernel.h"
 #include "runtime/meter/rusage.h"
 #include "runtime/meter/source.h"
 #include <pthread.h>

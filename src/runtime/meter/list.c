@@ -10,12 +10,12 @@
 #define BLANKS " \t\r\n"
 enum { NAME_SIZE = sizeof((tl_metric *)0)->name };
 
-typedef struct parser {
+typedef struct list_parser {
     tl_metrics *metrics;
     tally_error *err;
     /* Each ratio's halves, which are looked up once the whole list is known. */
     char halves[TALLY_MAX_METRICS][2][NAME_SIZE];
-} parser;
+} list_parser;
 
 /* The traits of what the catalog lacks: a ratio written in the list, and a processor's own event.
  */
@@ -55,7 +55,7 @@ static void take_privilege(char *name, tl_privilege *privilege)
         slash[1] = '\0';
 }
 
-static void set_halves(parser *p, tl_metric *metric, const char *top, int length,
+static void set_halves(list_parser *p, tl_metric *metric, const char *top, int length,
                        const char *bottom)
 {
     char(*halves)[NAME_SIZE] = p->halves[metric->index];
@@ -63,7 +63,7 @@ static void set_halves(parser *p, tl_metric *metric, const char *top, int length
     tl_format(halves[1], NAME_SIZE, "%s", bottom);
 }
 
-static int parse_ratio(parser *p, tl_metric *metric)
+static int parse_ratio(list_parser *p, tl_metric *metric)
 {
     char *equals = strchr(metric->name, '='), *slash = strchr(equals, '/');
     if (!slash || slash == equals + 1 || !slash[1] || strchr(slash + 1, '/'))
@@ -80,7 +80,7 @@ static int parse_ratio(parser *p, tl_metric *metric)
     return 0;
 }
 
-static int adopt(parser *p, tl_metric *metric, const tl_traits *entry)
+static int adopt(list_parser *p, tl_metric *metric, const tl_traits *entry)
 {
     bool is_event = entry->source == TL_FROM_PERF ||
                     (entry->source == TL_FROM_RUSAGE && entry->field == TL_SWITCHES);
@@ -112,7 +112,7 @@ static bool parse_raw_code(const char *name, tl_event *event)
     return true;
 }
 
-static int reject_unknown(parser *p, const char *name, const tally_error *pfm)
+static int reject_unknown(list_parser *p, const char *name, const tally_error *pfm)
 {
     const char *closest = NULL;
     const tl_traits *entry;
@@ -124,7 +124,7 @@ static int reject_unknown(parser *p, const char *name, const tally_error *pfm)
                    pfm->code ? ". If it is a processor's own event: " : "", pfm->message);
 }
 
-static int resolve(parser *p, tl_metric *metric)
+static int resolve(list_parser *p, tl_metric *metric)
 {
     char name[NAME_SIZE];
     memcpy(name, metric->name, sizeof name);
@@ -144,7 +144,7 @@ static int resolve(parser *p, tl_metric *metric)
     return reject_unknown(p, name, &pfm);
 }
 
-static int add(parser *p, const char *name, size_t length, unsigned braces)
+static int add(list_parser *p, const char *name, size_t length, unsigned braces)
 {
     while (length && strchr(BLANKS, name[length - 1]))
         length--;
@@ -175,14 +175,14 @@ static size_t name_length(const char *text)
     return from + strcspn(text + from, ",{}");
 }
 
-static int parse_name(parser *p, const char **text, unsigned braces)
+static int parse_name(list_parser *p, const char **text, unsigned braces)
 {
     const char *name = *text + strspn(*text, BLANKS);
     *text = name + name_length(name);
     return add(p, name, (size_t)(*text - name), braces);
 }
 
-static int parse_group(parser *p, const char **text)
+static int parse_group(list_parser *p, const char **text)
 {
     unsigned first = p->metrics->count;
     do {
@@ -207,7 +207,7 @@ static int parse_group(parser *p, const char **text)
     return 0;
 }
 
-static int find_half(parser *p, const tl_metric *ratio, const char *name, unsigned *index)
+static int find_half(list_parser *p, const tl_metric *ratio, const char *name, unsigned *index)
 {
     for (*index = 0; *index < p->metrics->count; ++*index)
         if (strcmp(p->metrics->at[*index].name, name) == 0)
@@ -219,7 +219,7 @@ static int find_half(parser *p, const tl_metric *ratio, const char *name, unsign
     return status;
 }
 
-static int link_ratios(parser *p)
+static int link_ratios(list_parser *p)
 {
     int status = 0;
     for (unsigned i = 0; i < p->metrics->shown && !status; i++) {
@@ -233,7 +233,28 @@ static int link_ratios(parser *p)
     return status;
 }
 
-static int parse_list(parser *p, const char *list)
+/* Adds the `slots` event, unseen, if the list has top-down shares without it. */
+static int add_slots(list_parser *p)
+{
+    const tl_metric *share = NULL;
+    for (const tl_metric *metric = p->metrics->at; metric < p->metrics->at + p->metrics->count;
+         metric++) {
+        if (metric->event.top_down == TL_TOP_DOWN_SLOTS)
+            return 0;
+        if (metric->event.top_down == TL_TOP_DOWN_SHARE)
+            share = metric;
+    }
+    if (!share)
+        return 0;
+    char name[NAME_SIZE];
+    tl_pmu_name_slots(&share->event, name, sizeof name);
+    int status = add(p, name, strlen(name), 0);
+    if (!status) /* The shares are of whatever their leader counts. */
+        p->metrics->at[p->metrics->count - 1].event.privilege = share->event.privilege;
+    return status;
+}
+
+static int parse_list(list_parser *p, const char *list)
 {
     for (;; list++) {
         list += strspn(list, BLANKS);
@@ -249,14 +270,15 @@ static int parse_list(parser *p, const char *list)
                            list);
     }
     p->metrics->shown = p->metrics->count;
-    return link_ratios(p);
+    int status = link_ratios(p);
+    return status ? status : add_slots(p);
 }
 
 int tl_metrics_parse(tl_metrics *metrics, const char *list, tally_error *err)
 {
     if (!list)
         return tl_fail(err, EINVAL, "the metric list is NULL; pass one such as \"time,allocs\"");
-    parser *p = tl_map(sizeof *p); /* too large for a small thread's stack */
+    list_parser *p = tl_map(sizeof *p); /* too large for a small thread's stack */
     if (!p)
         return tl_no_memory(err);
     p->metrics = metrics;

@@ -37,10 +37,26 @@ typedef enum tl_privilege {
     TL_USER_AND_KERNEL,
 } tl_privilege;
 
+/* Intel's top-down metrics are shares of the `slots` event, which must lead their group. */
+typedef enum tl_top_down { TL_NOT_TOP_DOWN, TL_TOP_DOWN_SLOTS, TL_TOP_DOWN_SHARE } tl_top_down;
+
+enum { TL_MOST_CORE_TYPES = 4 };
+
+typedef struct tl_event_code {
+    uint32_t type;
+    uint64_t config;
+} tl_event_code;
+
 typedef struct tl_event {
     uint32_t type;
     uint64_t config[3];
     tl_privilege privilege;
+    bool names_pmu; /* `type` is one PMU's own, even if it equals PERF_TYPE_RAW */
+    tl_top_down top_down;
+    double scale; /* from sysfs: what one count is worth; 0 stands for 1 */
+    /* On a hybrid processor: a bit for each type of core that has the event, and its code there. */
+    unsigned core_types;
+    tl_event_code on_core[TL_MOST_CORE_TYPES];
 } tl_event;
 
 typedef struct tl_metric {
@@ -59,6 +75,7 @@ typedef struct tl_metric {
     const char *lapse;    /* what a change in `lapses` means for this metric */
     const char *why_last; /* why the latest figure was missing */
     char name[128], scope[80], why[320];
+    char sysfs_unit[32]; /* room for `unit` */
 } tl_metric;
 
 typedef struct tl_metrics {

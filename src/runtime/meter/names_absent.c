@@ -32,3 +32,8 @@ int tl_pfm_each_event(TL_UNUSED void (*visit)(const char *name, const char *mean
 {
     return tl_fail(err, ENOTSUP, WHY);
 }
+
+void tl_pmu_name_slots(TL_UNUSED const tl_event *event, char *name, TL_UNUSED size_t size)
+{
+    name[0] = '\0';
+}

@@ -1,6 +1,7 @@
 /* A meter's life: opening its sources, following a fork, and closing. */
 #include "runtime/meter/open.h"
 
+#include "runtime/process/own_stack.h"
 #include <string.h>
 
 static const tl_source *const sources[TL_SOURCES] = {
@@ -33,14 +34,14 @@ static int open_source(tally_meter *meter, tl_source_id source, tally_error *err
     return meter->arena.failed ? tl_no_memory(err) : status;
 }
 
+/* A source that fails in a forked child is still sampled, so that its readings show the failure. */
 static void list_samplers(tally_meter *meter)
 {
     meter->sampler_count = 0;
     for (tl_source_id source = 0; source < TL_SOURCES; source++) {
-        bool active = false;
         TL_EACH_METRIC(metric, meter, source)
-            active |= metric->active;
-        if (active)
+            meter->sampled |= metric->active ? TL_SOURCE_BIT(source) : 0;
+        if (meter->sampled & TL_SOURCE_BIT(source))
             meter->samplers[meter->sampler_count++] = sources[source]->sample;
     }
 }
@@ -119,15 +120,23 @@ tally_meter *tally_meter_open(const char *metrics, unsigned flags, tally_error *
     return tl_meter_create(metrics, &(tl_meter_options){.flags = flags}, err);
 }
 
-void tl_meter_follow_fork(tally_meter *meter)
+static void reopen_sources(void *its_meter)
 {
     TL_KEEP_ERRNO;
+    tally_meter *meter = its_meter;
     meter->owner = tl_identity_get();
     for (tl_source_id source = 0; source < TL_SOURCES; source++)
         if (meter->opened & TL_SOURCE_BIT(source) && sources[source]->reopen)
             sources[source]->reopen(meter);
     settle_ratios(&meter->metrics);
     list_samplers(meter);
+}
+
+/* The parent's pages are gone, so this must be done even if there is no stack of ours for it. */
+void tl_meter_follow_fork(tally_meter *meter)
+{
+    if (!tl_on_own_stack(TL_STACK_USUAL, reopen_sources, meter))
+        reopen_sources(meter);
 }
 
 void tally_meter_close(tally_meter *meter)

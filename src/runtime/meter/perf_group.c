@@ -1,7 +1,5 @@
 #include "runtime/meter/perf_group.h"
 
-enum { HEADER_WORDS = 3 }; /* the number of members, time enabled, time running */
-
 static struct perf_event_attr describe(const tl_event *event, const tl_placement *where, bool leads)
 {
     struct perf_event_attr attr = {
@@ -21,11 +19,10 @@ static struct perf_event_attr describe(const tl_event *event, const tl_placement
         .exclude_kernel = event->privilege <= TL_USER_ONLY,
         .exclude_hv = event->privilege != TL_USER_AND_KERNEL,
     };
-    bool generic = event->type == PERF_TYPE_HARDWARE || event->type == PERF_TYPE_HW_CACHE;
-    if (where->core_type && generic)
-        attr.config |= (uint64_t)where->core_type << 32;
-    else if (where->core_type && event->type == PERF_TYPE_RAW)
-        attr.type = where->core_type;
+    if (where->core_type != TL_ANY_CORE_TYPE && event->core_types) {
+        attr.type = event->on_core[where->core_type].type;
+        attr.config = event->on_core[where->core_type].config;
+    }
 #ifdef __aarch64__
     if (where->user_reads && tl_event_is_hardware(event))
         attr.config1 |= 2; /* asks for access from user space */
@@ -33,52 +30,84 @@ static struct perf_event_attr describe(const tl_event *event, const tl_placement
     return attr;
 }
 
-int tl_group_open(tl_group *group, const tl_team *team, const tl_placement *where)
+static int open_event(const tl_event *event, const tl_placement *where, int leader)
 {
-    for (group->count = 0; group->count < team->count; group->count++) {
+    struct perf_event_attr attr = describe(event, where, leader < 0);
+    int fd = tl_perf_open(&attr, where->thread, leader);
+    if (fd != -EOPNOTSUPP || !tl_event_is_hardware(event))
+        return fd;
+    attr.exclude_guest = 1; /* Apple's PMU cannot count in a guest, and wants to be told so. */
+    return tl_perf_open(&attr, where->thread, leader);
+}
+
+int tl_event_try(const tl_event *event, int core_type)
+{
+    int fd = open_event(event, &(tl_placement){.core_type = core_type}, -1);
+    if (fd < 0)
+        return fd;
+    tl_perf_close(fd);
+    return 0;
+}
+
+int tl_group_open(tl_group *group, const tl_event_set *set, const tl_placement *where)
+{
+    int leader = -1;
+    for (group->count = 0; group->count < set->count; group->count++) {
         unsigned at = group->count;
-        struct perf_event_attr attr = describe(&team->members[at]->event, where, at == 0);
-        int fd = tl_perf_open(&attr, where->thread, at ? group->counters[0].fd : -1);
-        if (fd < 0) {
+        tl_counter *counter = &group->counters[at];
+        *counter = (tl_counter){.metric = set->members[at]->index};
+        int fd = open_event(&set->members[at]->event, where, leader);
+        int status = fd < 0 ? fd : tl_descriptor_keep_event(&counter->descriptor, fd);
+        if (status) {
             tl_group_close(group, true);
             group->count = at;
-            return fd;
+            return status;
         }
-        group->counters[at] = (tl_counter){.fd = fd, .metric = team->members[at]->index};
-        tl_perf_control(fd, PERF_EVENT_IOC_ID, &group->counters[at].id);
+        if (where->user_reads)
+            counter->page = tl_perf_map(fd);
+        if (at == 0)
+            leader = fd;
     }
     return 0;
 }
 
-int tl_group_enable(const tl_group *group, bool enabled)
+int tl_group_enable(tl_group *group, bool enabled)
 {
+    int fd = tl_descriptor_get(&group->counters[0].descriptor);
     unsigned long request = enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE;
-    return tl_perf_control(group->counters[0].fd, request, NULL);
+    return fd < 0 ? fd : tl_perf_control(fd, request, NULL);
 }
 
-int tl_group_read(tl_group *group)
+int tl_group_read(tl_group *group, uint64_t words[TL_GROUP_WORDS])
 {
-    uint64_t words[HEADER_WORDS + TALLY_MAX_METRICS];
-    long got = tl_perf_read(group->counters[0].fd, words, HEADER_WORDS + group->count);
+    int fd = tl_descriptor_get(&group->counters[0].descriptor);
+    long got = fd < 0 ? fd : tl_perf_read(fd, words, TL_GROUP_HEADER_WORDS + group->count);
     if (got <= 0)
         return got ? (int)got : -EAGAIN;
-    if (got != HEADER_WORDS + group->count || words[0] != group->count)
-        return -EBADF;
+    if (got != TL_GROUP_HEADER_WORDS + group->count || words[0] != group->count)
+        return -EBADF; /* A member leaves the group when it is closed. */
     for (unsigned i = 0; i < group->count; i++)
-        group->counters[i].latest =
-            (tl_raw){.value = words[HEADER_WORDS + i], .enabled = words[1], .running = words[2]};
+        group->counters[i].latest = (tl_raw){
+            .value = words[TL_GROUP_HEADER_WORDS + i], .enabled = words[1], .running = words[2]};
     return 0;
 }
 
 void tl_group_close(tl_group *group, bool same_process)
 {
     while (group->count) {
-        const tl_counter *counter = &group->counters[--group->count];
+        tl_counter *counter = &group->counters[--group->count];
         if (counter->page && same_process)
             tl_perf_unmap(counter->page);
-        /* A daemon closes every descriptor, and this number may now be one of its own. */
-        uint64_t id = 0;
-        if (tl_perf_control(counter->fd, PERF_EVENT_IOC_ID, &id) == 0 && id == counter->id)
-            tl_perf_close(counter->fd);
+        tl_descriptor_close(&counter->descriptor);
     }
+}
+
+bool tl_next_core_type(const tl_event_set *set, int *core_type)
+{
+    if (!set->core_types)
+        return ++*core_type == TL_ANY_CORE_TYPE;
+    while (++*core_type < TL_MOST_CORE_TYPES)
+        if (*core_type >= 0 && set->core_types >> *core_type & 1)
+            return true;
+    return false;
 }

@@ -2,9 +2,9 @@
 #ifndef TL_RUNTIME_METER_PERF_PAGE_H
 #define TL_RUNTIME_METER_PERF_PAGE_H
 
+#include "core/base/perf_kernel.h"
 #include "runtime/meter/cpu.h"
 #include "runtime/meter/metric.h"
-#include "runtime/meter/perf_kernel.h"
 
 /* Brings the page's times, which date from when the kernel last wrote it, up to the present. */
 static inline void tl_perf_page_extrapolate(const tl_perf_page *page, tl_raw *raw)

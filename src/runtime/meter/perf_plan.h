@@ -8,21 +8,16 @@
 
 typedef struct tl_plan {
     tl_core_pmus cores;
-    TL_LIST(tl_team) teams;
+    TL_LIST(tl_event_set) sets;
 } tl_plan;
 
-/* Puts each perf metric of the meter in a team, or loses it. Fails only for TALLY_PINNED. */
+/* Puts each perf metric of the meter in a set, or loses it. Fails only for TALLY_PINNED. */
 int tl_plan_make(tl_plan *plan, tally_meter *meter, tally_error *err);
 
-/* How many groups a team needs on each thread, and the core type of each. */
-static inline unsigned tl_plan_copies(const tl_plan *plan, const tl_team *team)
+/* The bits of all of a hybrid processor's types of core; 0 if it has only one. */
+static inline unsigned tl_all_core_types(const tl_plan *plan)
 {
-    return team->portable && plan->cores.count > 1 ? plan->cores.count : 1;
-}
-
-static inline uint32_t tl_plan_core_type(const tl_plan *plan, const tl_team *team, unsigned copy)
-{
-    return tl_plan_copies(plan, team) > 1 ? plan->cores.types[copy] : 0;
+    return plan->cores.count > 1 ? (1U << plan->cores.count) - 1 : 0;
 }
 
 #endif

@@ -2,59 +2,73 @@
 #include "runtime/meter/perf.h"
 #include "runtime/meter/perf_page.h"
 
-static bool read_pages(tl_station *station, bool present_times)
+static bool read_pages(tl_open_group *opened, bool present_times)
 {
-    for (unsigned i = 0; i < station->group.count; i++) {
-        tl_counter *counter = &station->group.counters[i];
+    for (unsigned i = 0; i < opened->group.count; i++) {
+        tl_counter *counter = &opened->group.counters[i];
         if (!tl_perf_page_read(counter->page, &counter->latest, present_times))
             return false;
     }
     return true;
 }
 
-static uint64_t idle_time(const tl_station *station)
+static uint64_t idle_time(const tl_open_group *opened)
 {
-    return station->group.counters[0].latest.enabled - station->group.counters[0].latest.running;
+    return opened->group.counters[0].latest.enabled - opened->group.counters[0].latest.running;
 }
 
-/* A page's times are stale, which is harmless while the group has not been idle since. */
-static bool read_from_user_space(const tally_meter *meter, tl_station *station, tl_edge edge)
+/* A page's times date from when the kernel last wrote it. That is harmless for a group that always
+ * runs. One that has lately had to take turns needs true times to be scaled by, and so does one on
+ * a hybrid processor, whose times are added to those of other groups. */
+static bool may_use_stale_times(const tl_open_group *opened, tl_edge edge)
 {
-    if (!station->group.counters[0].page || !tl_is_same_thread(&meter->owner))
+    enum { LATELY_NS = 100000000 };
+    int64_t calm = (int64_t)(opened->group.counters[0].latest.running - opened->idle_seen);
+    return edge != TL_RESET && !opened->on_hybrid && (!opened->idle || calm > LATELY_NS);
+}
+
+static bool read_from_user_space(const tally_meter *meter, tl_open_group *opened, tl_edge edge)
+{
+    if (!opened->group.counters[0].page || !tl_is_same_thread(&meter->owner))
         return false;
-    if (edge != TL_RESET && read_pages(station, false) && idle_time(station) == station->idle)
+    if (may_use_stale_times(opened, edge) && read_pages(opened, false) &&
+        idle_time(opened) == opened->idle)
         return true;
-    if (read_pages(station, true))
+    if (read_pages(opened, true))
         return true;
-    if (!tl_meter_has(meter, TALLY_NO_SYSCALL) || !read_pages(station, false))
+    if (!tl_meter_has(meter, TALLY_NO_SYSCALL) || !read_pages(opened, false))
         return false;
-    station->lapses += idle_time(station) != station->idle; /* stale times cannot scale */
+    opened->lapses += idle_time(opened) != opened->idle; /* stale times cannot scale */
     return true;
 }
 
-static bool read_from_kernel(const tally_meter *meter, tl_station *station, tl_edge edge)
+static bool read_from_kernel(const tally_meter *meter, tl_perf *perf, tl_open_group *opened,
+                             tl_edge edge)
 {
     TL_KEEP_ERRNO;
     if (tl_meter_has(meter, TALLY_NO_SYSCALL) && edge != TL_RESET)
         return false;
-    int status = tl_group_read(&station->group);
+    int status = tl_group_read(&opened->group, perf->words);
     if (status == -EAGAIN) {
-        station->lapses++;
-        tl_group_enable(&station->group, true);
-        status = tl_group_read(&station->group);
+        opened->lapses++;
+        tl_group_enable(&opened->group, true);
+        status = tl_group_read(&opened->group, perf->words);
     }
+    perf->closed_by_host |= status == -EBADF;
     return status == 0;
 }
 
-static void read_station(const tally_meter *meter, const tl_perf *perf, tl_station *station,
-                         tl_edge edge)
+static void read_group(const tally_meter *meter, tl_perf *perf, tl_open_group *opened, tl_edge edge)
 {
-    bool running = station->turn == TL_EVERY_TURN || station->turn == perf->turn;
-    bool good = running && (read_from_user_space(meter, station, edge) ||
-                            read_from_kernel(meter, station, edge));
-    station->lapses += !good || station->stalled;
-    station->stalled = !good;
-    station->idle = idle_time(station);
+    bool running = opened->turn == TL_EVERY_TURN || opened->turn == perf->turn;
+    bool good = running && (read_from_user_space(meter, opened, edge) ||
+                            read_from_kernel(meter, perf, opened, edge));
+    opened->lapses += !good || opened->stalled;
+    opened->stalled = !good;
+    if (TL_UNLIKELY(opened->idle != idle_time(opened))) {
+        opened->idle = idle_time(opened);
+        opened->idle_seen = opened->group.counters[0].latest.running;
+    }
 }
 
 /* All the counters, if they have not been idle since the reset. This is the cheapest read. */
@@ -84,30 +98,50 @@ slowly:
 /* The short cut knows nothing of lapses, so it is open only to an interval that has had none. */
 static void choose_read(tally_meter *meter, const tl_perf *perf, const tl_raw *raw, tl_edge edge)
 {
-    const tl_station *station = perf->stations.items;
-    bool unbroken = !station->stalled && raw->lapses == meter->start->lapses &&
-                    station->idle == meter->start->enabled - meter->start->running;
+    const tl_open_group *opened = perf->groups.items;
+    bool unbroken = !opened->stalled && raw->lapses == meter->start->lapses &&
+                    opened->idle == meter->start->enabled - meter->start->running;
     meter->read = unbroken ? read_directly : tl_meter_read_all;
     for (unsigned i = 0; edge == TL_RESET && i < meter->metrics.shown; i++)
         meter->metrics.at[i].why_last = NULL;
 }
 
+TL_INLINE void read_groups(tally_meter *meter, tl_perf *perf, tl_raw *raw, tl_edge edge)
+{
+    /* No group's own lapses come near this, so a reopening always shows. */
+    uint64_t lapses = perf->reopenings << 40;
+    TL_EACH_METRIC(metric, meter, TL_FROM_PERF)
+        raw[metric->index] = (tl_raw){.lapses = tl_raw_mark(lapses, metric->active, edge)};
+    TL_EACH(opened, &perf->groups) {
+        read_group(meter, perf, opened, edge);
+        for (unsigned i = 0; i < opened->group.count; i++) {
+            const tl_counter *counter = &opened->group.counters[i];
+            tl_raw *total = &raw[counter->metric];
+            total->value += counter->latest.value;
+            total->enabled += opened->counts_enabled ? counter->latest.enabled : 0;
+            total->running += counter->latest.running;
+            total->lapses += opened->lapses;
+        }
+    }
+}
+
+static void apply_scales(tally_meter *meter, tl_raw *raw)
+{
+    TL_EACH_METRIC(metric, meter, TL_FROM_PERF) {
+        tl_raw *reading = &raw[metric->index];
+        if (metric->event.scale > 0)
+            reading->value = (uint64_t)TL_MIN((double)reading->value * metric->event.scale, 0x1p63);
+    }
+}
+
 void tl_perf_sample(tally_meter *meter, tl_raw *raw, tl_edge edge)
 {
     tl_perf *perf = meter->state[TL_FROM_PERF];
-    TL_EACH_METRIC(metric, meter, TL_FROM_PERF)
-        raw[metric->index] = (tl_raw){.lapses = perf->forks << 48};
-    TL_EACH(station, &perf->stations) {
-        read_station(meter, perf, station, edge);
-        for (unsigned i = 0; i < station->group.count; i++) {
-            const tl_counter *counter = &station->group.counters[i];
-            tl_raw *total = &raw[counter->metric];
-            total->value += counter->latest.value;
-            total->enabled += station->counts_enabled ? counter->latest.enabled : 0;
-            total->running += counter->latest.running;
-            total->lapses += station->lapses;
-        }
-    }
+    read_groups(meter, perf, raw, edge);
+    if (TL_UNLIKELY(perf->closed_by_host) && tl_perf_recover(meter))
+        read_groups(meter, perf, raw, edge);
+    if (TL_UNLIKELY(perf->has_scales))
+        apply_scales(meter, raw);
     if (perf->direct)
         choose_read(meter, perf, raw, edge);
 }

@@ -1,20 +1,14 @@
 #include "runtime/meter/perf_reason.h"
 
 #include "core/base/file.h"
-#include "runtime/meter/perf_kernel.h"
+#include "core/base/format.h"
+#include "runtime/meter/perf_group.h"
 
 static bool has_pmu(void)
 {
-    struct perf_event_attr attr = {.size = sizeof attr,
-                                   .type = PERF_TYPE_HARDWARE,
-                                   .config = PERF_COUNT_HW_CPU_CYCLES,
-                                   .disabled = 1,
-                                   .exclude_kernel = 1,
-                                   .exclude_hv = 1};
-    int fd = tl_perf_open(&attr, 0, -1);
-    if (fd >= 0)
-        tl_perf_close(fd);
-    return fd != -ENOENT && fd != -ENODEV && fd != -EOPNOTSUPP;
+    tl_event cycles = {.type = PERF_TYPE_HARDWARE, .config = {PERF_COUNT_HW_CPU_CYCLES}};
+    int status = tl_event_try(&cycles, TL_ANY_CORE_TYPE);
+    return status != -ENOENT && status != -ENODEV && status != -EOPNOTSUPP;
 }
 
 static void explain_permission(tl_metric *metric)
@@ -22,11 +16,16 @@ static void explain_permission(tl_metric *metric)
     char level[16];
     bool known =
         tl_file_read_line("/proc/sys/kernel/perf_event_paranoid", level, sizeof level) == 0;
+    /* Debian's and Ubuntu's own levels forbid everything, and CAP_PERFMON does not lift them. */
+    enum { FIRST_VENDOR_LEVEL = 3 };
+    uint64_t number = 0;
+    bool is_vendors = known && tl_parse_u64(level, &number) && number >= FIRST_VENDOR_LEVEL;
     bool kernel = metric->event.privilege >= TL_KERNEL_ONLY;
     tl_metric_lose(metric,
                    "not permitted%s: perf_event_paranoid is %s; run "
-                   "`sudo sysctl kernel.perf_event_paranoid=%d`, or grant CAP_PERFMON",
-                   kernel ? " to count the kernel" : "", known ? level : "unknown", kernel ? 1 : 2);
+                   "`sudo sysctl kernel.perf_event_paranoid=%d`, or grant %s",
+                   kernel ? " to count the kernel" : "", known ? level : "unknown", kernel ? 1 : 2,
+                   is_vendors ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
 }
 
 static const char *reason(const tl_event *event, int code)

@@ -53,15 +53,15 @@ static void each_event(bool present, void (*visit)(const char *, const char *, v
     }
 }
 
-typedef struct search {
+typedef struct pfm_search {
     const char *name;
     size_t length;
     bool found;
-} search;
+} pfm_search;
 
 static void compare(const char *name, TL_UNUSED const char *meaning, void *ctx)
 {
-    search *s = ctx;
+    pfm_search *s = ctx;
     s->found |= strlen(name) == s->length && strncasecmp(name, s->name, s->length) == 0;
 }
 
@@ -69,7 +69,7 @@ static void compare(const char *name, TL_UNUSED const char *meaning, void *ctx)
 static bool belongs_to_another_processor(const char *name)
 {
     const char *separator = strstr(name, "::");
-    search s = {.name = separator ? separator + 2 : name};
+    pfm_search s = {.name = separator ? separator + 2 : name};
     s.length = strcspn(s.name, ":.");
     each_event(false, compare, &s);
     return s.found;
@@ -82,6 +82,7 @@ static bool encode(const char *name, tl_metric *metric, tally_error *err)
     int status = pfm.encode(name, PFM_PLM3, PFM_OS_PERF_EVENT, &request);
     if (status == PFM_SUCCESS) {
         metric->event.type = attr.type;
+        metric->event.names_pmu = attr.type >= PERF_TYPE_RAW;
         metric->event.config[0] = attr.config;
         metric->event.config[1] = attr.config1;
         metric->event.config[2] = attr.config2;

@@ -29,8 +29,10 @@ static void note_core_pmu(const char *pmu, void *ctx)
     tl_core_pmus *cores = ctx;
     char line[LINE];
     bool is_core = strcmp(pmu, "cpu") == 0 || (read_pmu_file(pmu, "", "cpus", line) && line[0]);
-    if (is_core && cores->count < TL_MOST_CORE_TYPES)
-        cores->count += read_type(pmu, &cores->types[cores->count]);
+    if (!is_core || cores->count == TL_MOST_CORE_TYPES)
+        return;
+    tl_format(cores->names[cores->count], sizeof cores->names[0], "%s", pmu);
+    cores->count += read_type(pmu, &cores->types[cores->count]);
 }
 
 tl_core_pmus tl_core_pmus_find(void)
@@ -61,7 +63,34 @@ static bool deposit(tl_event *event, char *format, uint64_t value)
     return value == 0;
 }
 
-static int encode_terms(const char *pmu, char *terms, bool named, tl_event *event, tally_error *err)
+/* Readings are whole numbers, so a scale that would leave mostly a fraction gets a finer unit. */
+static void take_scale(const char *pmu, const char *name, tl_metric *metric)
+{
+    char file[LINE], line[LINE];
+    double scale = 1;
+    tl_format(file, sizeof file, "%s.scale", name);
+    if (read_pmu_file(pmu, "events/", file, line) && !(tl_parse_real(line, &scale) && scale > 0))
+        tl_metric_lose(metric, "the kernel gives it the scale '%.40s', which is no number", line);
+    tl_format(file, sizeof file, "%s.unit", name);
+    bool has_unit = read_pmu_file(pmu, "events/", file, line) && line[0];
+    if (has_unit && strcmp(line, "MiB") == 0) {
+        metric->unit = "bytes";
+        scale *= 0x1p20;
+    } else if (has_unit) {
+        tl_format(metric->sysfs_unit, sizeof metric->sysfs_unit, "%s%s", scale < 1 ? "nano" : "",
+                  line);
+        metric->unit = metric->sysfs_unit;
+        scale *= scale < 1 ? 1e9 : 1;
+    }
+    metric->event.scale = scale == 1 ? 0 : scale;
+}
+
+static int encode_named(const char *pmu, const char *name, char *terms, tl_metric *metric,
+                        tally_error *err);
+
+/* `metric` is NULL while the terms come from sysfs, and so cannot name another event. */
+static int encode_terms(const char *pmu, char *terms, tl_metric *metric, tl_event *event,
+                        tally_error *err)
 {
     for (char *number; (number = strsep(&terms, ","));) {
         const char *term = strsep(&number, "=");
@@ -77,8 +106,8 @@ static int encode_terms(const char *pmu, char *terms, bool named, tl_event *even
                          ? 0
                          : tl_fail(err, EINVAL, "%#llx does not fit the '%s' field of %s; see %s",
                                    (unsigned long long)value, term, pmu, TL_PMU_DIRECTORY);
-        else if (!named && !number && read_pmu_file(pmu, "events/", term, line))
-            status = encode_terms(pmu, line, true, event, err);
+        else if (metric && !number && read_pmu_file(pmu, "events/", term, line))
+            status = encode_named(pmu, term, line, metric, err);
         else
             status = tl_fail(err, EINVAL, "%s has no field or event '%s'; see %s/%s", pmu, term,
                              TL_PMU_DIRECTORY, pmu);
@@ -86,6 +115,38 @@ static int encode_terms(const char *pmu, char *terms, bool named, tl_event *even
             return status;
     }
     return 0;
+}
+
+static int encode_named(const char *pmu, const char *name, char *terms, tl_metric *metric,
+                        tally_error *err)
+{
+    int status = encode_terms(pmu, terms, NULL, &metric->event, err);
+    if (!status)
+        take_scale(pmu, name, metric);
+    return status;
+}
+
+/* These have event code 0, and are told apart by their unit mask. Intel's efficiency cores have no
+ * `slots`, and their top-down events are ordinary ones. */
+static tl_top_down top_down_role(const char *pmu, const tl_event *event)
+{
+    enum { SLOTS = 0x0400, FIRST_SHARE = 0x8000, SHARE_NUMBER = 0x0700 };
+    char line[LINE];
+    uint64_t config = event->config[0];
+    bool is_share = (config & ~(uint64_t)SHARE_NUMBER) == FIRST_SHARE;
+    if ((config != SLOTS && !is_share) || !read_pmu_file(pmu, "events/", "slots", line))
+        return TL_NOT_TOP_DOWN;
+    return is_share ? TL_TOP_DOWN_SHARE : TL_TOP_DOWN_SLOTS;
+}
+
+void tl_pmu_name_slots(const tl_event *event, char *name, size_t size)
+{
+    tl_core_pmus cores = tl_core_pmus_find();
+    const char *pmu = "cpu";
+    for (unsigned i = 0; i < cores.count; i++)
+        if (cores.types[i] == event->type)
+            pmu = cores.names[i];
+    tl_format(name, size, "%s/slots/", pmu);
 }
 
 int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err)
@@ -99,22 +160,64 @@ int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err)
                        "cannot read '%s'; write an event as PMU/event=0xNN/, and a "
                        "ratio as NAME=METRIC/METRIC",
                        text);
-    if (read_type(pmu, &metric->event.type))
-        return encode_terms(pmu, terms, false, &metric->event, err);
-    tl_metric_lose(metric, "this machine has no PMU called '%s'; `tally events` lists what it has",
-                   pmu);
-    return 0;
+    if (!read_type(pmu, &metric->event.type)) {
+        tl_metric_lose(
+            metric, "this machine has no PMU called '%s'; `tally events` lists what it has", pmu);
+        return 0;
+    }
+    int status = encode_terms(pmu, terms, metric, &metric->event, err);
+    metric->event.names_pmu = true;
+    metric->event.top_down = top_down_role(pmu, &metric->event);
+    return status;
 }
 
-typedef struct walk {
+bool tl_pmu_find_generic(const char *pmu, const tl_event *generic, tl_event_code *code)
+{
+    enum { READ_MISS = PERF_COUNT_HW_CACHE_RESULT_MISS << 16 };
+    /* The names that Arm's PMUv3 driver maps the generic events to, and then Apple's. */
+    static const struct {
+        tl_event_code generic;
+        const char *name;
+    } equivalents[] = {
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}, "cpu_cycles"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}, "inst_retired"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_REFERENCES}, "l1d_cache"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CACHE_MISSES}, "l1d_cache_refill"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_INSTRUCTIONS}, "br_retired"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_BRANCH_MISSES}, "br_mis_pred"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_BUS_CYCLES}, "bus_cycles"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND}, "stall_frontend"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_STALLED_CYCLES_BACKEND}, "stall_backend"},
+        {{PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D}, "l1d_cache"},
+        {{PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1D | READ_MISS}, "l1d_cache_refill"},
+        {{PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1I}, "l1i_cache"},
+        {{PERF_TYPE_HW_CACHE, PERF_COUNT_HW_CACHE_L1I | READ_MISS}, "l1i_cache_refill"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES}, "cycles"},
+        {{PERF_TYPE_HARDWARE, PERF_COUNT_HW_INSTRUCTIONS}, "instructions"},
+    };
+    for (size_t i = 0; i < TL_COUNT(equivalents); i++) {
+        char line[LINE];
+        tl_event event = {0};
+        if (equivalents[i].generic.type == generic->type &&
+            equivalents[i].generic.config == generic->config[0] &&
+            read_pmu_file(pmu, "events/", equivalents[i].name, line) &&
+            encode_terms(pmu, line, NULL, &event, NULL) == 0 && read_type(pmu, &code->type)) {
+            code->config = event.config[0];
+            return true;
+        }
+    }
+    return false;
+}
+
+typedef struct event_walk {
     void (*visit)(const char *name, void *ctx);
     void *ctx;
     const char *pmu;
-} walk;
+} event_walk;
 
 static void visit_event(const char *name, void *ctx)
 {
-    const walk *w = ctx;
+    const event_walk *w = ctx;
     char text[LINE];
     tl_format(text, sizeof text, "%s/%s/", w->pmu, name);
     if (!strchr(name, '.')) /* NAME.unit and NAME.scale describe an event */
@@ -125,36 +228,35 @@ static void visit_pmu(const char *pmu, void *ctx)
 {
     char path[2 * LINE];
     tl_format(path, sizeof path, TL_PMU_DIRECTORY "/%s/events", pmu);
-    ((walk *)ctx)->pmu = pmu;
+    ((event_walk *)ctx)->pmu = pmu;
     tl_directory_each(path, visit_event, ctx);
 }
 
 void tl_pmu_each_event(void (*visit)(const char *name, void *ctx), void *ctx)
 {
-    tl_directory_each(TL_PMU_DIRECTORY, visit_pmu, &(walk){visit, ctx, NULL});
+    tl_directory_each(TL_PMU_DIRECTORY, visit_pmu, &(event_walk){visit, ctx, NULL});
 }
 
-typedef struct search {
+typedef struct event_search {
     const char *name;
     tl_metric *metric;
     bool found;
-} search;
+} event_search;
 
 static void try_pmu(const char *pmu, void *ctx)
 {
-    search *s = ctx;
+    event_search *s = ctx;
     char line[LINE];
-    tl_event event = {.privilege = s->metric->event.privilege};
-    if (!s->found && read_pmu_file(pmu, "events/", s->name, line) && read_type(pmu, &event.type) &&
-        encode_terms(pmu, line, true, &event, NULL) == 0) {
-        s->metric->event = event;
-        s->found = true;
-    }
+    if (s->found || !read_pmu_file(pmu, "events/", s->name, line))
+        return;
+    tl_format(line, sizeof line, "%s/%s/", pmu, s->name);
+    s->metric->event = (tl_event){.privilege = s->metric->event.privilege};
+    s->found = tl_pmu_encode(line, s->metric, NULL) == 0;
 }
 
 bool tl_pmu_find_event(const char *name, tl_metric *metric)
 {
-    search s = {name, metric, false};
+    event_search s = {name, metric, false};
     tl_directory_each(TL_PMU_DIRECTORY, try_pmu, &s);
     return s.found;
 }

@@ -32,7 +32,7 @@ struct tally_meter {
     tl_identity owner;
     unsigned sampler_count;
     tl_sample_fn *samplers[TL_SOURCES];
-    unsigned opened;                                    /* TL_SOURCE_BITs */
+    unsigned opened, sampled;                           /* TL_SOURCE_BITs */
     void *state[TL_SOURCES];                            /* each source's own */
     uint8_t first[TL_SOURCES], next[TALLY_MAX_METRICS]; /* each source's metrics, as a chain */
     double ns_per_tick;

@@ -1,12 +1,11 @@
 /* Descriptors that we keep, while the host closes them and reuses their numbers. */
 #include "core/base/descriptor.h"
+#include "core/base/perf_kernel.h"
 #include "support/unit.h"
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <sys/eventfd.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static bool is_open(int fd)
@@ -35,7 +34,7 @@ static int open_event(void)
                                    .type = PERF_TYPE_SOFTWARE,
                                    .config = PERF_COUNT_SW_DUMMY,
                                    .exclude_kernel = 1};
-    return (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    return tl_perf_open(&attr, 0, -1);
 }
 
 TEST(a_kept_file_frees_its_low_number_and_is_closed_once)
@@ -64,7 +63,7 @@ TEST(a_perf_event_is_told_from_others_that_share_its_inode)
 {
     int first = open_event();
     if (first < 0) {
-        print_message("this machine forbids perf events: %s\n", strerror(errno));
+        print_message("this machine forbids perf events: %s\n", strerror(-first));
         skip();
     }
     tl_descriptor kept;

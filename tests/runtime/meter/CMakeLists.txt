@@ -1,5 +1,7 @@
 tally_test(meter_lists lists.c)
 tally_test(meter_native native.c)
+tally_test(meter_host host.c)
+target_link_options(test_meter_host PRIVATE LINKER:-z,now)
 
 function(tally_test_with_fake_kernel name source)
   tally_test(${name} ${source} fake_kernel.c)
@@ -8,6 +10,7 @@ function(tally_test_with_fake_kernel name source)
 endfunction()
 
 tally_test_with_fake_kernel(meter_counters counters.c)
+tally_test_with_fake_kernel(meter_processors processors.c)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
   tally_test_with_fake_kernel(meter_rdpmc rdpmc.c)
 endif()

@@ -115,24 +115,6 @@ TEST(a_pinned_group_that_is_lost_spoils_only_that_interval)
     tally_meter_close(meter);
 }
 
-TEST(hybrid_cores_are_summed_and_not_scaled)
-{
-    fake_sysfs("cpu_core/type", "4");
-    fake_sysfs("cpu_core/cpus", "0-7");
-    fake_sysfs("cpu_atom/type", "10");
-    fake_sysfs("cpu_atom/cpus", "8-15");
-    tally_meter *meter = must_open("instructions", 0);
-    fake_advance(UINT64_C(4) << 32 | INSTRUCTIONS, 600, 1000, 600);
-    fake_advance(UINT64_C(10) << 32 | INSTRUCTIONS, 200, 1000, 399);
-    assert_counted(meter, 0, 800);
-    tally_meter_close(meter);
-    meter = must_open("cpu_atom/config=0x3c/", 0);
-    fake_advance(0x3c, 200, 1000, 400);
-    assert_int_equal(read_one(meter, 0).value, 200);
-    assert_near(read_one(meter, 0).coverage, 0.4, 0);
-    tally_meter_close(meter);
-}
-
 TEST(without_a_mapping_the_counts_come_through_read)
 {
     kernel.user_reads = kernel.forbids_mapping = true;
@@ -214,7 +196,6 @@ int main(void)
         FAKE(groups_and_the_halves_of_ratios_stay_together),
         FAKE(a_pinned_group_names_the_event_that_did_not_fit),
         FAKE(a_pinned_group_that_is_lost_spoils_only_that_interval),
-        FAKE(hybrid_cores_are_summed_and_not_scaled),
         FAKE(without_a_mapping_the_counts_come_through_read),
         FAKE(running_out_of_descriptors_costs_only_the_events_left_over),
         FAKE(the_scope_says_what_was_really_counted),

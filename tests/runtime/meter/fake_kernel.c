@@ -57,6 +57,8 @@ static const char *redirect(const char *path, char room[512])
 int __real_tl_file_read_line(const char *path, char *out, size_t size);
 int __wrap_tl_file_read_line(const char *path, char *out, size_t size)
 {
+    if (kernel.paranoid && strstr(path, "perf_event_paranoid"))
+        return snprintf(out, size, "%s", kernel.paranoid) < 0;
     return __real_tl_file_read_line(redirect(path, (char[512]){0}), out, size);
 }
 
@@ -93,6 +95,70 @@ static unsigned hardware_members(const fake_event *leader)
     return count;
 }
 
+static bool is_running(const fake_event *event)
+{
+    return event->leader->enabled && (!event->pmu || event->pmu == kernel.here);
+}
+
+/* The multiplier stays 0, so `time_offset` alone says how old the page's times are. */
+static void write_page(fake_event *event)
+{
+    struct perf_event_mmap_page *page = &event->page;
+    page->lock += 2;
+    page->index = kernel.user_reads && event->pmu && is_running(event)
+                      ? (uint32_t)(event - kernel.events) + 1
+                      : 0;
+    page->offset = (int64_t)event->value;
+    page->time_enabled = event->time_enabled;
+    page->time_running = event->time_running;
+    page->time_offset = 0;
+    page->cap_user_time = !kernel.hides_clock;
+}
+
+void fake_run(uint64_t ns)
+{
+    for (fake_event *event = kernel.events; event < kernel.events + TL_COUNT(kernel.events);
+         event++) {
+        if (!event->open || !event->leader->enabled)
+            continue;
+        event->time_enabled += ns;
+        event->page.time_offset += ns;
+        event->time_running += is_running(event) ? ns : 0;
+        event->value += is_running(event) ? ns : 0;
+    }
+}
+
+void fake_switch_to(uint32_t pmu)
+{
+    uint32_t left = kernel.here;
+    kernel.here = pmu;
+    for (fake_event *event = kernel.events; event < kernel.events + TL_COUNT(kernel.events);
+         event++)
+        if (event->open && (event->pmu == pmu || event->pmu == left))
+            write_page(event);
+}
+
+/* The type of the PMU that takes a hardware event, or the refusal. */
+static int64_t choose_pmu(const struct perf_event_attr *attr, const fake_event *leader)
+{
+    enum { L1D_READ_MISS = 0x10000, SLOTS = 0x400, FIRST_SHARE = 0x8000, LAST_SHARE = 0x8700 };
+    bool generic = attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
+    uint32_t pmu = generic ? (uint32_t)(attr->config >> 32) : attr->type;
+    if (generic && pmu && kernel.refuses_extended_type)
+        return -ENOENT;
+    pmu = pmu ? pmu : kernel.pmus[0];
+    if (attr->type == PERF_TYPE_HW_CACHE && (uint32_t)attr->config == L1D_READ_MISS &&
+        pmu == kernel.lacks_l1d_misses)
+        return -ENOENT;
+    if (kernel.needs_exclude_guest && !attr->exclude_guest)
+        return -EOPNOTSUPP;
+    bool is_share =
+        attr->type == PERF_TYPE_RAW && attr->config >= FIRST_SHARE && attr->config <= LAST_SHARE;
+    if (is_share && (!leader || leader->attr.config != SLOTS))
+        return -EINVAL;
+    return leader && leader->pmu && leader->pmu != pmu ? -EINVAL : (int64_t)pmu;
+}
+
 int tl_perf_open(struct perf_event_attr *attr, TL_UNUSED pid_t thread, int leader)
 {
     bool hardware = attr->type != PERF_TYPE_SOFTWARE;
@@ -103,10 +169,14 @@ int tl_perf_open(struct perf_event_attr *attr, TL_UNUSED pid_t thread, int leade
     if (leader >= 0 &&
         (attr->pinned || (hardware && hardware_members(&kernel.events[leader]) == kernel.counters)))
         return -EINVAL;
+    int64_t pmu =
+        hardware && kernel.here ? choose_pmu(attr, leader < 0 ? NULL : &kernel.events[leader]) : 0;
+    if (pmu < 0)
+        return (int)pmu;
     for (unsigned fd = 0; fd < kernel.descriptors; fd++) {
         fake_event *event = &kernel.events[fd];
         if (!event->open) {
-            *event = (fake_event){true, .attr = *attr};
+            *event = (fake_event){true, .attr = *attr, .id = ++kernel.opened, .pmu = (uint32_t)pmu};
             event->leader = leader < 0 ? event : &kernel.events[leader];
             event->page.cap_user_rdpmc = kernel.user_reads;
             event->page.index = kernel.user_reads ? fd + 1 : 0;
@@ -120,13 +190,18 @@ int tl_perf_open(struct perf_event_attr *attr, TL_UNUSED pid_t thread, int leade
 int tl_perf_control(int fd, unsigned long request, void *argument)
 {
     fake_event *event = &kernel.events[fd];
+    if (!event->open)
+        return -EBADF;
     if (request == PERF_EVENT_IOC_ID) {
-        *(uint64_t *)argument = 1000 + fd;
+        *(uint64_t *)argument = event->id;
         return 0;
     }
     assert_true(request == PERF_EVENT_IOC_ENABLE || request == PERF_EVENT_IOC_DISABLE);
     event->enabled = request == PERF_EVENT_IOC_ENABLE;
-    if (event->enabled) {
+    if (kernel.here) {
+        fake_switch_to(kernel.here);
+        fake_run(1);
+    } else if (event->enabled) {
         bool runs = hardware_members(event) <= kernel.free_counters;
         event->lost = !runs && event->attr.pinned;
         event->time_enabled++;
@@ -138,6 +213,7 @@ int tl_perf_control(int fd, unsigned long request, void *argument)
 long tl_perf_read(int fd, uint64_t *words, size_t count)
 {
     const fake_event *leader = &kernel.events[fd];
+    require(leader->open);
     kernel.reads++;
     if (leader->lost)
         return 0;

@@ -1,6 +1,7 @@
-#include "runtime/meter/perf_kernel.h"
+#include "core/base/perf_kernel.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -11,7 +12,13 @@ int tl_perf_open(struct perf_event_attr *attr, pid_t thread, int leader)
     do
         fd = syscall(SYS_perf_event_open, attr, thread, -1, leader, PERF_FLAG_FD_CLOEXEC);
     while (fd < 0 && errno == EINTR);
-    return fd < 0 ? -errno : (int)fd;
+    if (fd < 0 || fd > STDERR_FILENO)
+        return fd < 0 ? -errno : (int)fd;
+    /* The host has closed a standard stream, and expects its next open to take that number. */
+    int moved = fcntl((int)fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    moved = moved < 0 ? -errno : moved;
+    tl_perf_close((int)fd);
+    return moved;
 }
 
 int tl_perf_control(int fd, unsigned long request, void *argument)

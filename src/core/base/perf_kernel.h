@@ -1,6 +1,6 @@
 /* Every call to the kernel's perf interface. Tests put a fake kernel beneath these. */
-#ifndef TL_RUNTIME_METER_PERF_KERNEL_H
-#define TL_RUNTIME_METER_PERF_KERNEL_H
+#ifndef TL_CORE_BASE_PERF_KERNEL_H
+#define TL_CORE_BASE_PERF_KERNEL_H
 
 #include <linux/perf_event.h>
 #include <stddef.h>
@@ -9,7 +9,8 @@
 
 typedef volatile struct perf_event_mmap_page tl_perf_page;
 
-/* These return a negative errno on failure, and may change errno. */
+/* These return a negative errno on failure, and may change errno. An event that stays open in a
+ * host goes into a tl_descriptor. */
 int tl_perf_open(struct perf_event_attr *attr, pid_t thread, int leader);
 int tl_perf_control(int fd, unsigned long request, void *argument);
 long tl_perf_read(int fd, uint64_t *words, size_t count);
