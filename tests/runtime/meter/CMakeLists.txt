@@ -16,3 +16,4 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES x86_64)
 endif()
 
 tally_scenario(meter_pmu_vm pmu_vm.py)
+tally_scenario(meter_uncountable uncountable.py)
