@@ -3,7 +3,7 @@
 import json
 
 from flows import Profile, SpanTest, pick, program, rows
-from harness import BUILD, PREFIX, ROOT, SCRATCH, TALLY, flat, load, main, need, run
+from harness import BUILD, PREFIX, ROOT, SCRATCH, TALLY, build, flat, load, main, need, run
 
 LOCKS = ROOT / "tests/runtime/flow/programs/locks.c"
 
@@ -95,6 +95,17 @@ class Locks(SpanTest):
         run("gcc", "-static", "-xc", "-", "-o", "static", input="int main(void) { return 0; }")
         self.assertIn("static", " ".join(record("./static")[0]["warnings"]))
         self.check_kinds(Profile(program("locks.c", static=True), "kinds").run)
+
+
+class Stack(SpanTest):
+    def test_probes_and_hooks_take_at_most_a_kibibyte_of_the_threads_stack(self):
+        source = "tests/runtime/flow/programs/stack.c"
+        probed = build(source, flags=["-Wl,-z,now"])
+        hooked = build(source, flags=["-Wl,-z,now", "-DTALLY_DISABLE", "-w"])
+        for command, metrics in (([probed], "time"), ([probed], "time,cpu-time,page-faults"),
+                                 ([TALLY, "record", "--locks", hooked], "time")):
+            used = [int(word) for word in run(*command, env={"TALLY_METRICS": metrics}).stdout.split()]
+            self.assertLessEqual(max(used), 1024, (command, metrics, used))
 
 
 class Examples(SpanTest):

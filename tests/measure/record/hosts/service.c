@@ -132,22 +132,27 @@ int main(int argc, char **argv)
         pid_t child;
         if (!strcmp(*step, "serve"))
             serve(NULL);
-        STEP("thread") CHECK(!pthread_create(&thread, NULL, serve, NULL) && !pthread_join(thread, NULL));
+        STEP("thread")
+        CHECK(!pthread_create(&thread, NULL, serve, NULL) && !pthread_join(thread, NULL));
         STEP("burn") burn();
-        STEP("stripes") for (int i = 0; i < 3000; i++)
+        STEP("stripes")
+        for (int i = 0; i < 3000; i++)
             CHECK(!pthread_mutex_lock(&stripes[i]) && !pthread_mutex_unlock(&stripes[i]));
-        STEP("fork") { /* the child does the rest */
+        STEP("fork")
+        { /* the child does the rest */
             if ((child = fork())) {
                 await(child);
                 return 0;
             }
         }
-        STEP("worker") {
+        STEP("worker")
+        {
             if (!(child = fork()))
                 exit(serve(NULL) != NULL);
             await(child);
         }
-        STEP("worker-as-pid-1") {
+        STEP("worker-as-pid-1")
+        {
             if (!(child = fork())) {
                 CHECK(unshare(CLONE_NEWPID) == 0);
                 if (!(child = fork()))
