@@ -9,8 +9,9 @@
 enum { FIRST_SLOTS = 1 << 16, MOST_SLOTS = 1 << 22, GROWTH = 4 };
 enum { SPARSE_SHIFT = 4, DENSE_SLOTS_PER_BLOCK = 4, SPARSE_SLOTS_PER_BLOCK = 256 };
 
-/* Nodes never move once they are mapped, so a forked child can use them again. */
-enum { CHUNK_NODES = 1 << 12, CHUNKS = 1 << 16 };
+/* Nodes never move once they are mapped, so a forked child can use them again. Chunk n holds the
+ * nodes whose indexes are from 2^n up to twice that. */
+enum { FIRST_NODE = 1 << 10, CHUNKS = 32 };
 
 typedef struct block_node {
     tl_sampled_block block;
@@ -22,12 +23,17 @@ tl_block_filter *tl_block_counts;
 static uint32_t *chains; /* in the filter's mapping */
 static unsigned chain_shift;
 static size_t live, grow_at;
-static block_node **chunks;
+static block_node *chunks[CHUNKS];
 static uint32_t used, spare;
+
+static unsigned chunk_of(uint32_t index)
+{
+    return CHUNKS - 1 - (unsigned)__builtin_clz(index);
+}
 
 static block_node *node_at(uint32_t index)
 {
-    return &chunks[index / CHUNK_NODES][index % CHUNK_NODES];
+    return &chunks[chunk_of(index)][index ^ 1U << chunk_of(index)];
 }
 
 static size_t index_size(size_t slots)
@@ -89,11 +95,10 @@ bool tl_blocks_start(bool dense)
     tl_block_filter *inherited = tl_block_counts;
     size_t inherited_size = inherited ? index_size(inherited->mask + 1) : 0;
     chain_shift = dense ? 0 : SPARSE_SHIFT;
-    used = 1;
+    used = FIRST_NODE;
     spare = 0;
     live = 0;
-    chunks = chunks ? chunks : tl_map(CHUNKS * sizeof(void *));
-    tl_block_filter *filter = chunks ? new_index(FIRST_SLOTS) : NULL;
+    tl_block_filter *filter = new_index(FIRST_SLOTS);
     if (filter) {
         tl_block_counts = filter;
         tl_unmap(inherited, inherited_size);
@@ -108,10 +113,10 @@ static uint32_t new_node(void)
         spare = node_at(index)->next;
         return index;
     }
-    if (used / CHUNK_NODES == CHUNKS)
+    if (used == UINT32_MAX)
         return 0;
-    block_node **chunk = &chunks[used / CHUNK_NODES];
-    return *chunk || (*chunk = tl_map(CHUNK_NODES * sizeof(block_node))) ? used++ : 0;
+    block_node **chunk = &chunks[chunk_of(used)];
+    return *chunk || (*chunk = tl_map(sizeof(block_node) << chunk_of(used))) ? used++ : 0;
 }
 
 bool tl_blocks_put(const tl_sampled_block *block, uint32_t *list)

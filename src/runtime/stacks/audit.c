@@ -49,12 +49,14 @@ void tl_heap_audit_warn(const tl_heap_audit *audit, double resident, tl_arena *a
              (unsigned long long)audit->unseen_frees);
     double gap = resident - audit->accounted, unexplained = gap - audit->mapped;
     if (is_notable(unexplained, resident))
-        WARN("the heap's figures do not explain %s of the %s that was resident; the likely cause "
+        WARN("the heap's figures do not explain at least %s of the %s that was resident; the "
+             "likely cause "
              "is %s",
              tl_scaled(unexplained, "bytes").text, tl_scaled(resident, "bytes").text,
              likely_cause(audit, unexplained));
     else if (is_notable(gap, resident))
-        WARN("%s of the %s that was resident did not come from malloc, and is not in the heap's "
+        WARN("at least %s of the %s that was resident did not come from malloc, and is not in the "
+             "heap's "
              "peak. The program mapped up to %s for itself, as an allocator that is built into it "
              "does: see the sites in the pool " TL_MAPPING_POOL,
              tl_scaled(gap, "bytes").text, tl_scaled(resident, "bytes").text,
