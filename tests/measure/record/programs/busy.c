@@ -163,6 +163,13 @@ APART void sandbox(void)
     execv(words[2], words + 2);
 }
 
+APART void clock_reads(void)
+{
+    struct timespec now;
+    for (int i = 0; i < 2000000; i++)
+        clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
 int main(int argc, char **argv)
 {
     words = argv;
@@ -171,5 +178,6 @@ int main(int argc, char **argv)
     SCENE(blocking)
     SCENE(own_signals)
     SCENE(sandbox)
+    SCENE(clock_reads)
     return 2;
 }

@@ -11,6 +11,10 @@ APART void NAME(void)
     char room[ROOM];
     keep(room);
     free(keep(malloc(ROOM)));
+#ifdef TURNS
+    for (long i = 0; i < TURNS; i++)
+        keep(room);
+#endif
     keep(NULL);
 }
 

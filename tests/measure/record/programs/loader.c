@@ -1,0 +1,96 @@
+/* Loads the library that its second argument names, in various ways. */
+#include "scene.h"
+#include <dlfcn.h>
+#include <unistd.h>
+
+static char **words;
+
+APART void *given(void)
+{
+    return keep(malloc(100));
+}
+
+static void swap_with(void *library, void *block)
+{
+    CHECK(library);
+    ((void (*)(void *))dlsym(library, "swap"))(block);
+}
+
+APART void deep(void)
+{
+    swap_with(dlopen(words[2], RTLD_LAZY | RTLD_DEEPBIND), given());
+}
+
+APART void deep_now(void)
+{
+    swap_with(dlopen(words[2], RTLD_NOW | RTLD_DEEPBIND), given());
+}
+
+APART void apart(void)
+{
+    swap_with(dlmopen(LM_ID_NEWLM, words[2], RTLD_NOW), NULL);
+}
+
+APART void plainly(void)
+{
+    swap_with(dlopen(words[2], RTLD_NOW), NULL);
+}
+
+/* As Python's ctypes does. */
+APART void by_handle(void)
+{
+    ((void (*)(void *))dlsym(dlopen("libc.so.6", RTLD_LAZY), "free"))(given());
+}
+
+APART void by_version(void)
+{
+    void (*release)(void *) = NULL;
+    for (const char *const *version = (const char *[]){"GLIBC_2.2.5", "GLIBC_2.17"}; !release;)
+        release = (void (*)(void *))dlvsym(dlopen("libc.so.6", RTLD_LAZY), "free", *version++);
+    for (int i = 0; i < 10; i++)
+        release(given());
+}
+
+/* Both answers depend on who the loader thinks is asking. */
+APART void from_the_caller(void)
+{
+    void *library = dlopen("library", RTLD_NOW | RTLD_GLOBAL); /* by this program's RUNPATH */
+    CHECK(library);
+    CHECK(!((int (*)(void))dlsym(library, "finds_itself_next"))());
+    CHECK(dlsym(RTLD_NEXT, "swap") == dlsym(library, "swap"));
+    CHECK(!dlerror() && !dlsym(RTLD_DEFAULT, "mallocx") && dlerror());
+}
+
+static void copy_over(const char *from, const char *to)
+{
+    static char bytes[1 << 20];
+    FILE *in = fopen(from, "r"), *out = fopen(to, "w");
+    CHECK(in && out && fwrite(bytes, 1, fread(bytes, 1, sizeof bytes, in), out));
+    CHECK(fclose(in) == 0 && fclose(out) == 0);
+}
+
+/* Each plug-in in turn is written to one path, and deleted before it first runs. */
+APART void reloads(void)
+{
+    for (int i = 2; words[i]; i++) {
+        copy_over(words[i], "hot.so");
+        void *plugin = dlopen("./hot.so", RTLD_NOW);
+        CHECK(plugin && unlink("hot.so") == 0);
+        ((void (*)(void))dlsym(plugin, "enter"))();
+        dlclose(plugin);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    words = argv;
+    SCENE(deep)
+    SCENE(deep_now)
+    SCENE(apart)
+    SCENE(plainly)
+    SCENE(by_handle)
+    SCENE(by_version)
+    SCENE(from_the_caller)
+    SCENE(reloads)
+    return 2;
+}
