@@ -5,7 +5,7 @@
 #include "runtime/heap/costs.h"
 #include "runtime/heap/link.h"
 #include "runtime/heap/ranges.h"
-#include "runtime/span/tracing.h"
+#include "runtime/process/lifetime.h"
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -189,7 +189,7 @@ TL_HOOK_CODE TL_NOINLINE tl_stack_entry *tl_trace_capture(uint32_t pool)
                           .walk = walk,
                           .own_start = (uintptr_t)__start_tl_hooks,
                           .own_end = (uintptr_t)__stop_tl_hooks,
-                          .span = tl_journal_name(journal, tl_span_current_name()),
+                          .span = tl_journal_name(journal, tl_process_current_span()),
                           .pool = pool,
                           .steps_left = allowed};
     tl_stack_entry *stack = tl_journal_capture(journal, &capture);

@@ -3,7 +3,6 @@
 #ifndef TL_RUNTIME_STACKS_JOURNAL_H
 #define TL_RUNTIME_STACKS_JOURNAL_H
 
-#include "core/symbols/copies.h"
 #include "runtime/journal/pages.h"
 #include "runtime/stacks/layout.h"
 #include "runtime/stacks/unwind.h"

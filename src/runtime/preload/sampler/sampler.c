@@ -6,7 +6,7 @@
 #include "runtime/meter/heap.h"
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/preload/sampler/signals.h"
-#include "runtime/span/tracing.h"
+#include "runtime/process/lifetime.h"
 #include "runtime/stacks/capture.h"
 #include "runtime/stacks/loaded.h"
 #include <limits.h>
@@ -30,7 +30,7 @@ static void on_tick(uint64_t ticks, const ucontext_t *context)
                           .readable = &readable,
                           .walk = &walk,
                           .steps_left = TL_LONGEST_WALK,
-                          .span = tl_journal_name(journal, tl_span_current_name())};
+                          .span = tl_journal_name(journal, tl_process_current_span())};
     tl_stack_entry *stack = tl_journal_capture(journal, &capture);
     if (stack) {
         stack->time += ticks * period;
