@@ -50,11 +50,26 @@ bool tl_code_copy_path(char *path, size_t size, const char *folder, uint64_t sta
 }
 
 /* Writing past ulimit -f would raise SIGXFSZ in the host. */
-static bool may_copy(const struct stat *file)
+static bool may_write(off_t size)
 {
     struct rlimit limit;
-    return file->st_size <= TL_LARGEST_COPY && getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-           (rlim_t)file->st_size <= limit.rlim_cur;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)size <= limit.rlim_cur;
+}
+
+/* A build can run thousands of programs, and the folder may be in memory. The processes share their
+ * total through the length of one file, which has a byte for each buffer's worth copied. */
+static bool take_room(const char *folder, off_t size, char *buffer)
+{
+    struct stat total;
+    off_t units = size / BUFFER_SIZE + 1;
+    tl_format(buffer, PATH_MAX, "%s/code-total", folder);
+    int fd = open(buffer, O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600);
+    if (fd < 0) /* it is another user's */
+        return true;
+    bool fits = fstat(fd, &total) == 0 && total.st_size <= TL_ALL_COPIES / BUFFER_SIZE - units &&
+                may_write(total.st_size + units) && ftruncate(fd, total.st_size + units) == 0;
+    close(fd);
+    return fits;
 }
 
 /* The copy gets the original's time last, so only a whole one has the original's stamp. */
@@ -77,11 +92,13 @@ static uint64_t keep_open_file(int fd, const char *folder, void *buffer)
     if (fstat(fd, &file) != 0)
         return 0;
     uint64_t stamp = stamp_of(&file) | hash_start(fd, buffer);
-    int to = folder && may_copy(&file) && tl_code_copy_path(buffer, PATH_MAX, folder, stamp)
+    int to = folder && file.st_size <= TL_LARGEST_COPY && may_write(file.st_size) &&
+                     tl_code_copy_path(buffer, PATH_MAX, folder, stamp)
                  ? open(buffer, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)
                  : -1;
     if (to >= 0) {
-        copy(fd, &file, to, buffer);
+        if (take_room(folder, file.st_size, buffer))
+            copy(fd, &file, to, buffer);
         close(to);
     }
     return stamp;

@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { TL_LARGEST_COPY = 128 << 20 };
+enum { TL_LARGEST_COPY = 128 << 20, TL_ALL_COPIES = 512 << 20 };
 
 /* A stamp tells builds apart by a file's size and time, and by its first bytes if it was opened.
  * 0 means that there is no such file. These functions never call malloc, and may change errno. */
@@ -16,7 +16,7 @@ enum { TL_LARGEST_COPY = 128 << 20 };
 uint64_t tl_file_stamp(const char *path);
 
 /* Stamps a file that has just been loaded, and copies it to `folder`, unless that is NULL or has
- * the copy already. It is not copied if it is larger than TL_LARGEST_COPY or than ulimit -f. */
+ * the copy already. It is not copied past either of the limits above, or past ulimit -f. */
 uint64_t tl_code_keep(const char *path, const char *folder);
 
 /* Whether the file at `path` is still the build that had this stamp. */

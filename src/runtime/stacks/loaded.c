@@ -1,5 +1,6 @@
 #include "runtime/stacks/loaded.h"
 
+#include "core/base/sandbox.h"
 #include "core/base/strings.h"
 #include "core/base/variables.h"
 #include "core/symbols/copies.h"
@@ -58,8 +59,10 @@ static uint64_t stamp_file(const char *name)
         name = program;
     if (!strchr(path, '/')) /* the vDSO, which has no file */
         return 0;
-    return is_the_systems(name) ? tl_file_stamp(path)
-                                : tl_code_keep(path, tl_variable_get(TL_TALLY_RECORD));
+    if (is_the_systems(name))
+        return tl_file_stamp(path);
+    /* A sandbox that lets the loader read a file may still kill us for writing one. */
+    return tl_code_keep(path, tl_sandbox_is_new() ? NULL : tl_variable_get(TL_TALLY_RECORD));
 }
 
 static void note_object(const void *address)
