@@ -83,9 +83,9 @@ static tl_import_hook *find_any_hook(const char *name)
     return hook ? hook : find_hook(tl_loader_hooks, name);
 }
 
-bool tl_imports_know(const char *name)
+bool tl_imports_have_hook(const char *name)
 {
-    return tl_heap_beneath(name) || find_any_hook(name);
+    return find_any_hook(name);
 }
 
 /* A hook passes calls to one function, so it serves only the imports that lead there. libc's strdup

@@ -18,8 +18,8 @@ extern tl_import_hook tl_allocator_hooks[], tl_mapping_hooks[], tl_loader_hooks[
 /* Hooks the imports of all that is loaded now. Later objects come through tl_heap_code_loaded. */
 void tl_imports_hook_all(void);
 
-/* Whether any hook, or one of the malloc family, has this name. */
-bool tl_imports_know(const char *name);
+/* Whether any of the three tables has this name. */
+bool tl_imports_have_hook(const char *name);
 
 /* What to call in place of `function`, which has this name: its hook, or else itself. */
 void *tl_imports_stand_in(const char *name, void *function);

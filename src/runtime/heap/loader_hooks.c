@@ -24,7 +24,7 @@ static void *hook_dlsym(void *handle, const char *name)
 {
     if (handle == RTLD_NEXT) {
         check_next(name, __builtin_return_address(0));
-    } else if (tl_imports_know(name)) {
+    } else if (tl_imports_have_hook(name) || (handle != RTLD_DEFAULT && tl_heap_beneath(name))) {
         void *function = NEXT(dlsym, DLSYM)(handle, name);
         if (function)
             return tl_imports_stand_in(name, function);
