@@ -12,9 +12,9 @@ enum { WRITABLE = PROT_READ | PROT_WRITE };
 
 static char **words;
 
-#define MAPPER(name)                                                                   \
-    APART char *name(char *at, size_t size)                                            \
-    {                                                                                  \
+#define MAPPER(name)                                                                    \
+    APART char *name(char *at, size_t size)                                             \
+    {                                                                                   \
         return keep(mmap(at, size, WRITABLE, ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0)); \
     }
 MAPPER(kept)
