@@ -4,8 +4,8 @@
 
 #include <stdbool.h>
 
-/* From our constructor. */
-void tl_heap_get_ready(void);
+/* From our constructor. False if this copy of the hooks must stay out of the process's way. */
+bool tl_heap_get_ready(void);
 
 /* Allocates and frees as the program would, and returns how many blocks that was. */
 unsigned tl_heap_rehearse(void);

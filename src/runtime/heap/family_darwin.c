@@ -189,8 +189,9 @@ const char *tl_heap_preload_path(void)
     return NULL;
 }
 
-void tl_heap_get_ready(void)
+bool tl_heap_get_ready(void)
 {
+    return true;
 }
 
 void tl_heap_note_meter(void)

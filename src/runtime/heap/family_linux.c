@@ -4,12 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-void tl_heap_get_ready(void)
+bool tl_heap_get_ready(void)
 {
+    if (tl_heap_can_be_unloaded())
+        return false;
     tl_heap_link();
     tl_heap_link_others();
     tl_heap_choose_path();
     tl_heap_next_operator(TL_OP_Znwm); /* now, while no other thread holds the loader's lock */
+    return true;
 }
 
 /* Tries the program's malloc and libc's own, which may be bound differently. */

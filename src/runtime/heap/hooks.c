@@ -67,7 +67,8 @@ __attribute__((constructor(101))) void tl_heap_start(void)
                                         .ignore = tl_heap_set_ignoring,
                                         .bypass = bypass,
                                         .cure = cure};
-    tl_heap_get_ready();
+    if (!tl_heap_get_ready())
+        return;
     pthread_atfork(NULL, NULL, tl_heap_records_forked);
     tl_heap_register(&hooks);
     tl_session_load();

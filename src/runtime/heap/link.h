@@ -31,6 +31,10 @@ extern tl_allocator tl_heap_next __attribute__((visibility("hidden")));
 #define TL_HOOK(name) name
 #endif
 
+/* True of the archive when it is linked into a library. Its hooks then see nothing, and whatever
+ * they registered would be called after dlclose. */
+bool tl_heap_can_be_unloaded(void);
+
 /* Finds the allocator beneath, if that has yet to be done. */
 void tl_heap_link(void);
 

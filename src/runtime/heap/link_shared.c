@@ -56,6 +56,11 @@ void *tl_heap_beneath(const char *name)
     return NULL;
 }
 
+bool tl_heap_can_be_unloaded(void)
+{
+    return false; /* it is linked with -z nodelete */
+}
+
 void tl_heap_link_others(void)
 {
     tl_imports_hook_all();

@@ -1,6 +1,7 @@
 /* In a static program, the linker's --wrap sends every call to the hooks, libc's own included. */
 #include "runtime/heap/link.h"
 #include "runtime/heap/trace.h"
+#include <sys/auxv.h>
 #include <unistd.h>
 
 void *__real_malloc(size_t size);
@@ -41,6 +42,13 @@ void *tl_heap_next_operator(tl_operator which)
 void *tl_heap_cxx_function(TL_UNUSED const char *name)
 {
     return NULL;
+}
+
+bool tl_heap_can_be_unloaded(void)
+{
+    tl_object ours, program;
+    return tl_object_find((uintptr_t)page_alloc, &ours) &&
+           tl_object_find(getauxval(AT_ENTRY), &program) && ours.bias != program.bias;
 }
 
 void tl_heap_link(void)

@@ -105,6 +105,12 @@ class Counts(unittest.TestCase):
         archives = ["-Wl,-u,tl_heap_start", PREFIX / "lib/libtally-heap.a", PREFIX / "lib/libtally.a"]
         self.assert_missing(build(FAMILY, before=archives), "fully static")
 
+    def test_the_archive_in_a_plugin_leaves_nothing_behind_when_it_is_unloaded(self):
+        plugin = SCRATCH / "archive.so"
+        run("gcc", "-shared", "-Wl,-u,tl_heap_start", PREFIX / "lib/libtally-heap.a", PREFIX / "lib/libtally.a",
+            "-o", plugin)
+        self.assertEqual(run(build("tests/runtime/heap/programs/unloads.c", "tally-heap"), plugin).stdout, "1\n")
+
     def test_a_real_library_has_the_totals_that_valgrind_sees(self):
         need("valgrind")
         source = "tests/runtime/heap/programs/sqlite_rows.c"
