@@ -62,7 +62,7 @@ static void count(tl_block_filter *filter, size_t slot, int change)
         atomic_store_explicit(&filter->counts[slot], (uint8_t)(now + change), memory_order_relaxed);
 }
 
-static void link_node(tl_block_filter *filter, uint32_t index)
+TL_INLINE void link_node(tl_block_filter *filter, uint32_t index)
 {
     size_t slot = tl_block_slot(filter, node_at(index)->block.address);
     node_at(index)->next = chains[slot >> chain_shift];
@@ -72,7 +72,7 @@ static void link_node(tl_block_filter *filter, uint32_t index)
 
 /* The old filter stays mapped, as another thread may be about to read it. Its answer is still right
  * for that thread's block, which was sampled before the filter was replaced. */
-static void grow(void)
+TL_NOINLINE static void grow(void)
 {
     size_t slots = tl_block_counts->mask + 1;
     const uint32_t *old = chains;

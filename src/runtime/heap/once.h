@@ -73,8 +73,10 @@ TL_INLINE tl_release tl_release_begin(void *block)
 
 TL_INLINE void tl_release_end(const tl_release *release, bool freed)
 {
-    if (release->lifted.stack)
-        tl_trace_drop(&release->lifted, freed);
+    if (release->lifted.stack) {
+        tl_sampled_block lifted = release->lifted; /* so that the rest can stay in registers */
+        tl_trace_drop(&lifted, freed);
+    }
     if (!freed)
         tl_sizes_put_back(release->block, release->size);
     else if (release->block)

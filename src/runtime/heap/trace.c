@@ -145,8 +145,8 @@ void tl_trace_count_death(const tl_sampled_block *block)
                       weight_of(block), allocation_clock() - block->birth <= TL_SHORT_LIFE);
 }
 
-TL_NOINLINE static void follow(tl_stack_entry *stack, const void *address, size_t size,
-                               const tl_owner *owner)
+TL_INLINE void follow(tl_stack_entry *stack, const void *address, size_t size,
+                      const tl_owner *owner)
 {
     tl_journal *journal = tl_trace.journal;
     tl_sampled_block block = {(uintptr_t)address,
@@ -169,11 +169,13 @@ TL_NOINLINE static void follow(tl_stack_entry *stack, const void *address, size_
 }
 
 /* The working space is kept with the thread's record. It is taken out while in use, so that a
- * signal handler that allocates meanwhile maps another. */
-TL_HOOK_CODE TL_NOINLINE tl_stack_entry *tl_trace_capture(uint32_t pool)
+ * signal handler that allocates meanwhile maps another. This is inline because each frame of
+ * ours is one more to walk. */
+TL_INLINE tl_stack_entry *capture_here(uint32_t pool)
 {
     tl_journal *journal = tl_trace.journal;
-    tl_heap_thread *record = tl_heap_own_record();
+    tl_heap_thread *record = tl_heap_record();
+    record = TL_LIKELY(record->tid) ? record : tl_heap_own_record();
     tl_walk *walk = record ? record->walk : NULL;
     if (walk)
         record->walk = NULL;
@@ -202,11 +204,15 @@ TL_HOOK_CODE TL_NOINLINE tl_stack_entry *tl_trace_capture(uint32_t pool)
     return stack;
 }
 
-TL_HOOK_CODE TL_NOINLINE void tl_trace_take_stack(const void *block, size_t size,
-                                                  const tl_owner *owner)
+TL_HOOK_CODE TL_NOINLINE tl_stack_entry *tl_trace_capture(uint32_t pool)
+{
+    return capture_here(pool);
+}
+
+TL_INLINE void take_stack(const void *block, size_t size, const tl_owner *owner)
 {
     int weight = tl_trace.weighed ? tl_trace.weight : 1;
-    tl_stack_entry *stack = weight ? tl_trace_capture(owner->name) : NULL;
+    tl_stack_entry *stack = weight ? capture_here(owner->name) : NULL;
     if (!stack || !tl_trace_lock())
         return;
     if (tl_trace.weighed)
@@ -216,11 +222,17 @@ TL_HOOK_CODE TL_NOINLINE void tl_trace_take_stack(const void *block, size_t size
     tl_trace_unlock();
 }
 
+TL_HOOK_CODE TL_NOINLINE void tl_trace_take_stack(const void *block, size_t size,
+                                                  const tl_owner *owner)
+{
+    take_stack(block, size, owner);
+}
+
 TL_HOOK_CODE void tl_trace_sample(tl_thread_entry *thread, const void *block, size_t size)
 {
     tl_owner heap = {.is_certain = thread->takes_next};
     plan_next_sample(thread);
-    tl_trace_take_stack(block, size, &heap);
+    take_stack(block, size, &heap);
 }
 
 void tl_trace_forget(const void *block)

@@ -32,8 +32,8 @@ static const tl_placed_module *module_of(tl_journal *journal, tl_walk *w, uintpt
     return ask_loader(journal, &w->passing, pc);
 }
 
-static tl_unwind_rule rule_of(tl_journal *journal, const tl_placed_module *m, uintptr_t pc,
-                              uint64_t hash)
+static tl_unwind_rule rule_of(tl_journal *journal, tl_walk *w, const tl_placed_module *m,
+                              uintptr_t pc, uint64_t hash)
 {
     __typeof__(*journal->rules) *slot = &journal->rules[hash % TL_CACHED_RULES];
     union {
@@ -41,7 +41,7 @@ static tl_unwind_rule rule_of(tl_journal *journal, const tl_placed_module *m, ui
         tl_unwind_rule rule;
     } cached = {atomic_load_explicit(&slot->rule, memory_order_relaxed)};
     if ((atomic_load_explicit(&slot->check, memory_order_relaxed) ^ cached.word) != m->base + pc) {
-        cached.rule = tl_unwind_rule_find(&m->object, pc);
+        cached.rule = tl_unwind_rule_find(&m->object, pc, &w->unwinding);
         atomic_store_explicit(&slot->rule, cached.word, memory_order_relaxed);
         atomic_store_explicit(&slot->check, (m->base + pc) ^ cached.word, memory_order_relaxed);
     }
@@ -112,7 +112,7 @@ static void walk_stack(tl_journal *journal, tl_capture *capture, tl_walk *w)
         } else if (!push(w, m->base + pc, hash)) {
             break;
         }
-        rule = rule_of(journal, m, pc, hash);
+        rule = rule_of(journal, w, m, pc, hash);
         if (!tl_unwind_step(&registers, rule, &readable))
             break;
     }

@@ -10,6 +10,7 @@ enum { TL_LONGEST_WALK = 1 << 14, TL_FRAME_BUCKETS = 256 };
 /* Working space for one walk. It is too large for the host's stack, and need not be cleared. */
 typedef struct tl_walk {
     tl_placed_module passing; /* the latest module that the journal does not keep */
+    tl_unwind_space unwinding;
     unsigned depth;
     bool truncated, recursive;
     /* The frames so far are chained by hash, to find where a repeat could have begun. Positions in

@@ -42,16 +42,17 @@ typedef struct row {
     int64_t frame, pc, fp;
 } row;
 
-typedef struct machine {
-    const tl_unwind_entry *entry;
+typedef struct __attribute__((may_alias)) machine {
+    tl_unwind_entry entry;
     uintptr_t location, target;
     row now, initial, remembered[STATE_DEPTH];
     unsigned depth;
 } machine;
+_Static_assert(sizeof(machine) <= sizeof(tl_unwind_space), "it lives in the caller's space");
 
 static void save(machine *m, uint64_t column, int64_t where)
 {
-    if (column == m->entry->return_column)
+    if (column == m->entry.return_column)
         m->now.pc = where;
     else if (column == TL_DWARF_FP)
         m->now.fp = where;
@@ -90,10 +91,10 @@ static bool describe_register(machine *m, unsigned op, tl_bytes *code)
     uint64_t column = tl_bytes_unsigned(code);
     switch (op) {
     case OFFSET_EXTENDED:
-        save(m, column, (int64_t)tl_bytes_unsigned(code) * m->entry->data_unit);
+        save(m, column, (int64_t)tl_bytes_unsigned(code) * m->entry.data_unit);
         return true;
     case OFFSET_EXTENDED_SF:
-        save(m, column, tl_bytes_signed(code) * m->entry->data_unit);
+        save(m, column, tl_bytes_signed(code) * m->entry.data_unit);
         return true;
     case RESTORE_EXTENDED:
         restore(m, column);
@@ -130,7 +131,7 @@ static bool execute_extended(machine *m, unsigned op, tl_bytes *code)
     case ADVANCE_1:
     case ADVANCE_2:
     case ADVANCE_4:
-        m->location += tl_bytes_fixed(code, (size_t)1 << (op - ADVANCE_1)) * m->entry->code_unit;
+        m->location += tl_bytes_fixed(code, (size_t)1 << (op - ADVANCE_1)) * m->entry.code_unit;
         return true;
     case REMEMBER_STATE:
         m->remembered[m->depth++ % STATE_DEPTH] = m->now;
@@ -144,7 +145,7 @@ static bool execute_extended(machine *m, unsigned op, tl_bytes *code)
         return true;
     case DEF_CFA_SF:
     case DEF_CFA_OFFSET_SF:
-        m->now.frame = tl_bytes_signed(code) * m->entry->data_unit;
+        m->now.frame = tl_bytes_signed(code) * m->entry.data_unit;
         return true;
     case DEF_CFA_EXPRESSION:
         define_by_expression(m, tl_bytes_block(code));
@@ -159,9 +160,9 @@ static bool execute(machine *m, tl_bytes code)
     while (code.at < code.end && m->location <= m->target) {
         unsigned op = *code.at++, operand = op & 0x3f;
         if (op - operand == ADVANCE)
-            m->location += operand * m->entry->code_unit;
+            m->location += operand * m->entry.code_unit;
         else if (op - operand == OFFSET)
-            save(m, operand, (int64_t)tl_bytes_unsigned(&code) * m->entry->data_unit);
+            save(m, operand, (int64_t)tl_bytes_unsigned(&code) * m->entry.data_unit);
         else if (op - operand == RESTORE)
             restore(m, operand);
         else if (!execute_extended(m, op, &code))
@@ -177,21 +178,24 @@ static bool fits(int64_t value, unsigned bits)
 
 #pragma GCC diagnostic ignored "-Wconversion" /* `fits` checks what goes into the bit-fields */
 
-tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc)
+tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc, tl_unwind_space *space)
 {
     const tl_unwind_rule unknown = {.kind = TL_RULE_UNKNOWN};
-    tl_unwind_entry entry;
-    if (!tl_unwind_entry_find(object->index, pc, &entry))
+    machine *m = (machine *)space;
+    if (!tl_unwind_entry_find(object->index, pc, &m->entry))
         return unknown;
-    if (entry.signal)
+    if (m->entry.signal)
         return (tl_unwind_rule){.kind = TL_RULE_SIGNAL};
-    machine m = {.entry = &entry, .location = entry.start, .target = pc};
-    if (!execute(&m, entry.shared))
+    m->location = m->entry.start;
+    m->target = pc;
+    m->now = m->initial = (row){0};
+    m->depth = 0;
+    if (!execute(m, m->entry.shared))
         return unknown;
-    m.initial = m.now;
-    if (!execute(&m, entry.own))
+    m->initial = m->now;
+    if (!execute(m, m->entry.own))
         return unknown;
-    row r = m.now;
+    row r = m->now;
     if (r.pc == NOWHERE)
         return (tl_unwind_rule){.kind = TL_RULE_OUTERMOST};
     int64_t pc_slot = r.pc / 8, fp_slot = r.fp / 8 ? r.fp / 8 - pc_slot : 0;

@@ -25,7 +25,13 @@ typedef struct tl_unwind_rule {
     uint64_t kind : 4;
 } tl_unwind_rule;
 
-tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc);
+/* Working space for finding a rule, which would otherwise be a third of all the stack that we may
+ * take from the host. */
+typedef struct tl_unwind_space {
+    uint64_t private_[40];
+} tl_unwind_space;
+
+tl_unwind_rule tl_unwind_rule_find(const tl_object *object, uintptr_t pc, tl_unwind_space *space);
 
 /* Pages of the stack that are known to be readable, so that a wrong table cannot cause a crash.
  * Keep one for each thread, starting from 0. */

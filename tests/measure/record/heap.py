@@ -261,7 +261,7 @@ class FromInside(unittest.TestCase):
                 tally_pool_reset(&local);
                 tally_heap_snapshot("heap.json", &err);
                 return tally_heap_start(1, &err) < 0;
-            }"""
+            }\n"""
         for words in itertools.product(("gcc", "clang"), ("-xc", "-xc++"), ("-DTALLY_DISABLE", "-DOTHER")):
             run(*words, "-O2", "-Wall", "-Wextra", "-Wpedantic", "-Werror", f"-I{PREFIX}/include",
                 "-c", "-", "-o", "macros.o", input=source)

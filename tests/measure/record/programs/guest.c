@@ -12,6 +12,11 @@ enum { STACK_SIZE = 1 << 17, PAINT = 0xa5 };
 
 static _Alignas(4096) unsigned char stack[STACK_SIZE];
 
+/* NOLINTBEGIN(bugprone-reserved-identifier): hooked as an allocator's own functions are */
+void *__libc_realloc(void *block, size_t size);
+void __libc_free(void *block);
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 /* Enough blocks to make the tracer's tables and its journal grow. */
 static void *allocate(void *unused)
 {
@@ -20,6 +25,7 @@ static void *allocate(void *unused)
         held[i] = realloc(keep(i % 2 ? malloc(8) : calloc(1, 8)), 40);
     for (size_t i = 0; i < sizeof held / sizeof *held; i++)
         free(held[i]);
+    __libc_free(__libc_realloc(NULL, 8));
     munmap(mmap(NULL, 4096, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
     return unused;
 }
