@@ -7,7 +7,30 @@
 #include "runtime/stacks/loaded.h"
 #include <string.h>
 
-static atomic_bool is_undone;
+enum { FILTER_SIZE = 1 << 13, HASHED_LENGTH = 12 };
+
+static atomic_bool has_begun, is_undone;
+
+/* A program has thousands of imports, so most are turned away by a hash of their first letters. */
+static bool may_be_hooked[FILTER_SIZE];
+
+static bool *filter_place(const char *name)
+{
+    unsigned hash = 0;
+    for (int i = 0; i < HASHED_LENGTH && name[i]; i++)
+        hash = hash * 31 + (unsigned char)name[i];
+    return &may_be_hooked[hash % FILTER_SIZE];
+}
+
+static void fill_filter(void)
+{
+    const tl_import_hook *const tables[] = {tl_allocator_hooks, tl_mapping_hooks, tl_loader_hooks};
+    for (size_t i = 0; i < TL_COUNT(tables); i++)
+        for (const tl_import_hook *hook = tables[i]; hook->name; hook++)
+            *filter_place(hook->name) = true;
+    for (size_t i = 0; i < TL_COUNT(tl_heap_family); i++)
+        *filter_place(tl_heap_family[i]) = true;
+}
 
 static bool has_prefix(const char *text, const char *prefix)
 {
@@ -78,6 +101,8 @@ static tl_import_hook *find_hook(tl_import_hook *table, const char *name)
 
 static tl_import_hook *find_any_hook(const char *name)
 {
+    if (!*filter_place(name))
+        return NULL;
     tl_import_hook *hook = find_hook(tl_allocator_hooks, name);
     hook = hook ? hook : find_hook(tl_mapping_hooks, name);
     return hook ? hook : find_hook(tl_loader_hooks, name);
@@ -130,7 +155,7 @@ static void *choose_hook(const tl_import *import, void *ctx)
 {
     importer *from = ctx;
     const char *name = import->name;
-    if (name[0] == '_' && name[1] == 'Z') /* most names are C++'s, and its operators call malloc */
+    if ((name[0] == '_' && name[1] == 'Z') || !*filter_place(name)) /* C++'s `new` calls malloc */
         return NULL;
     from->reaches_other_malloc |=
         strcmp(name, "malloc") == 0 || strcmp(name, "free") == 0 || strcmp(name, "dlsym") == 0;
@@ -164,18 +189,25 @@ static bool hook_object(const tl_elf_object *object, void *only_at)
     return only_at;
 }
 
+/* By the time that any library's constructor runs, all that was loaded at start-up is relocated. */
 void tl_imports_hook_all(void)
 {
+    if (atomic_exchange(&has_begun, true))
+        return;
+    tl_heap_link();
+    fill_filter();
     tl_objects_each(hook_object, NULL);
 }
 
 void tl_heap_code_loaded(const void *address)
 {
-    if (is_undone)
-        return;
-    tl_heap_link();
-    tl_objects_each(hook_object, (void *)address);
-    tl_trace_measure_code();
+    tl_object object;
+    if (!has_begun) {
+        tl_imports_hook_all();
+    } else if (!is_undone && tl_object_find((uintptr_t)address, &object) && !object.permanent) {
+        tl_objects_each(hook_object, (void *)address);
+        tl_trace_measure_code();
+    }
 }
 
 void *tl_imports_undo(const char *name, const void *target)

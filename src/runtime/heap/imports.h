@@ -15,7 +15,8 @@ typedef struct tl_import_hook {
 
 extern tl_import_hook tl_allocator_hooks[], tl_mapping_hooks[], tl_loader_hooks[];
 
-/* Hooks the imports of all that is loaded now. Later objects come through tl_heap_code_loaded. */
+/* Hooks the imports of all that is loaded, the first time. Later objects come through
+ * tl_heap_code_loaded. */
 void tl_imports_hook_all(void);
 
 /* Whether any of the three tables has this name. */

@@ -38,6 +38,9 @@ bool tl_heap_can_be_unloaded(void);
 /* Finds the allocator beneath, if that has yet to be done. */
 void tl_heap_link(void);
 
+/* In the shared library: the names of the malloc family, in the order of tl_allocator. */
+extern const char *const tl_heap_family[sizeof(tl_allocator) / sizeof(void *)];
+
 /* In the shared library: the function of the malloc family beneath ours, by name; else NULL. */
 void *tl_heap_beneath(const char *name);
 

@@ -26,12 +26,10 @@ static void *look_up(void *where, const char *name)
     return address;
 }
 
-/* In the order of tl_allocator. */
-static const char *const family[] = {"malloc",         "free",          "calloc",
-                                     "realloc",        "aligned_alloc", "memalign",
-                                     "posix_memalign", "valloc",        "pvalloc"};
-static void *beneath[TL_COUNT(family)];
-_Static_assert(sizeof beneath == sizeof(tl_allocator), "one name for each function");
+const char *const tl_heap_family[] = {"malloc",         "free",          "calloc",
+                                      "realloc",        "aligned_alloc", "memalign",
+                                      "posix_memalign", "valloc",        "pvalloc"};
+static void *beneath[TL_COUNT(tl_heap_family)];
 
 /* The first malloc comes before any second thread, since starting one allocates. */
 void tl_heap_link(void)
@@ -40,8 +38,8 @@ void tl_heap_link(void)
     if (started)
         return;
     started = true;
-    for (size_t i = 0; i < TL_COUNT(family); i++)
-        beneath[i] = look_up(RTLD_NEXT, family[i]);
+    for (size_t i = 0; i < TL_COUNT(tl_heap_family); i++)
+        beneath[i] = look_up(RTLD_NEXT, tl_heap_family[i]);
     tl_allocator found;
     memcpy(&found, beneath, sizeof found);
     tl_bootstrap_finish(&found);
@@ -50,8 +48,8 @@ void tl_heap_link(void)
 
 void *tl_heap_beneath(const char *name)
 {
-    for (size_t i = 0; i < TL_COUNT(family); i++)
-        if (family[i][0] == name[0] && strcmp(family[i], name) == 0)
+    for (size_t i = 0; i < TL_COUNT(tl_heap_family); i++)
+        if (tl_heap_family[i][0] == name[0] && strcmp(tl_heap_family[i], name) == 0)
             return beneath[i];
     return NULL;
 }
@@ -105,7 +103,7 @@ const char *tl_heap_why_unlinked(void)
 const char *tl_heap_preload_path(void)
 {
     Dl_info self;
-    return !has_sanitizer() && dladdr(family, &self) ? self.dli_fname : NULL;
+    return !has_sanitizer() && dladdr(tl_heap_family, &self) ? self.dli_fname : NULL;
 }
 
 /* `operators_beneath` has NULL for an operator that the program defines, which must stay. */
