@@ -7,6 +7,8 @@ tally_scenario(record_detours detours.py)
 tally_scenario(record_guest guest.py)
 tally_scenario(record_names names.py)
 tally_scenario(record_command command.py)
+tally_scenario(record_following following.py)
+tally_scenario(record_unharmed unharmed.py)
 
 tally_test(merge test_merge.c)
 target_link_libraries(test_merge PRIVATE tally_command)
