@@ -20,8 +20,8 @@ static tl_index keys_of(tl_arena *arena, const tl_section *section)
     tl_index keys = {.arena = arena};
     for (size_t i = 0; i < section->count && !arena->failed; i++) {
         const tl_section_row *row = &section->rows[i];
-        uint64_t above =
-            row->parent < 0 ? (uintptr_t)section->kind : keys.keys.items[row->parent].hash;
+        uint64_t above = row->parent < 0 || !keys.keys.items ? (uintptr_t)section->kind
+                                                             : keys.keys.items[row->parent].hash;
         while (tl_index_of(&keys, row->name, above++) != i && !arena->failed)
             continue;
     }
@@ -88,7 +88,7 @@ tl_panel tl_panel_of(const tl_panel_layout *layout, const tl_report *latest,
     tl_panel panel = {layout, now, tl_arena_alloc(arena, now->count, sizeof *panel.rows), 0};
     tl_index keys = keys_of(arena, now), old_keys = keys_of(arena, before);
     double time = tl_time_between(latest, earlier);
-    for (size_t i = 0; i < now->count && !arena->failed; i++) {
+    for (size_t i = 0; i < keys.keys.count && !arena->failed; i++) {
         const tl_index_key *key = &keys.keys.items[i];
         int64_t old = tl_index_find(&old_keys, key->text, key->number);
         tl_panel_row *row = &panel.rows[i];

@@ -36,14 +36,14 @@ void tl_json_number(tl_text *out, double number)
     if (size < 9e18 && 2 * size == (double)(uint64_t)(2 * size)) {
         char *end = digits + sizeof digits, *first = end;
         uint64_t rest = (uint64_t)size;
-        if ((double)rest != size)
-            memcpy(first -= 2, ".5", 2);
         do
             *--first = (char)('0' + rest % 10);
         while (rest /= 10);
         if (number < 0)
             *--first = '-';
         tl_text_add(out, first, (size_t)(end - first));
+        if ((double)(uint64_t)size != size)
+            tl_text_put(out, ".5");
         return;
     }
     double back = NAN;

@@ -107,13 +107,13 @@ static void put_queues(tl_page *page, const tl_section *section)
     put_table(page, section, "queue or stream", traffic);
     tl_listing with_depth = {0};
     size_t limit = section->view->limit ? section->view->limit : USUAL_LIMIT;
-    for (size_t row = 0; row < section->count && with_depth.count < limit; row++) {
-        section->rows[row].remarks.count = 0; /* they were under the first table */
+    for (size_t row = 0; row < section->count && with_depth.count < limit; row++)
         if (tl_entry_of(section, "depth", row)->present)
             TL_APPEND(section->arena, &with_depth, {row, 0});
-    }
     tl_page_gap(page);
-    tl_text_rows(page, section, &(tl_layout){"queue", depths, .squeezes_names = true}, &with_depth);
+    tl_text_rows(page, section,
+                 &(tl_layout){"queue", depths, .squeezes_names = true, .omits_remarks = true},
+                 &with_depth);
 }
 
 static void add_queue(tl_section *section, const tl_run_queue *queue)

@@ -10,7 +10,7 @@ enum { CALLERS_SHOWN = 3 };
 
 static bool starts(const char *text, const char *prefix)
 {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
+    return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
 const char *tl_brief_function(tl_arena *arena, const char *function)
@@ -61,9 +61,12 @@ static const char *frame_text(tl_arena *arena, const tl_run_frame *frame)
 
 static bool is_cxx_library(tl_arena *arena, const tl_run_frame *frame)
 {
+    if (frame->file && strstr(frame->file, "/include/c++/"))
+        return true;
+    if (!strstr(frame->function, "std::") && !strstr(frame->function, "__gnu_cxx::"))
+        return false; /* which spares most frames the shortening */
     const char *function = tl_brief_function(arena, frame->function);
-    return starts(function, "std::") || starts(function, "__gnu_cxx::") ||
-           (frame->file && strstr(frame->file, "/include/c++/"));
+    return starts(function, "std::") || starts(function, "__gnu_cxx::");
 }
 
 static size_t first_user_frame(tl_arena *arena, const tl_run_site *site)

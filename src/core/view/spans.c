@@ -78,7 +78,7 @@ static const char *leading_metric(const tl_view *view)
 
 static void rank_spans(tl_section *section)
 {
-    static const tl_statistic statistics[] = {
+    static const tl_statistic statistics[TL_BY_PERCENTILE + 1] = {
         [TL_BY_SELF] = TL_STAT_SELF, [TL_BY_MEAN] = TL_STAT_MEAN, [TL_BY_MAX] = TL_STAT_MAX};
     tl_order order = tl_view_order(section->view);
     const char *metric =

@@ -7,9 +7,15 @@ enum { DEEPEST_INDENT = 16, LONGEST_LIST = 4096 };
 
 const char *tl_joined(tl_arena *arena, const char *list, const char *separator, const char *item)
 {
-    if (list && strlen(list) > LONGEST_LIST) /* no line shows more, and each step copies it all */
+    if (!list)
+        return tl_arena_copy(arena, item);
+    size_t length = strlen(list);
+    if (length > LONGEST_LIST) /* no line shows more, and each step copies it all */
         return list;
-    return tl_arena_format(arena, "%s%s%s", list ? list : "", list ? separator : "", item);
+    char *joined = tl_arena_alloc(arena, length + strlen(separator) + strlen(item) + 1, 1);
+    if (joined)
+        stpcpy(stpcpy(stpcpy(joined, list), separator), item);
+    return joined ? joined : "";
 }
 
 static double share_of(const tl_section *section, const tl_metric_column *column, size_t row,
@@ -73,7 +79,8 @@ static void put_row(tl_table *table, const tl_section *section, const tl_layout 
          shown++)
         put_cell(table, section, listed.row, shown);
     TL_EACH(remark, &row->remarks)
-        tl_table_note(table, remark->ink, remark->text);
+        if (!layout->omits_remarks)
+            tl_table_note(table, remark->ink, remark->text);
 }
 
 void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *layout,

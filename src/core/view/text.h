@@ -45,6 +45,7 @@ typedef struct tl_layout {
     size_t limit;                    /* unless the reader sets one; 0 for all the rows */
     const char *more[2];             /* the words around the number of rows that were left out */
     bool squeezes_names;
+    bool omits_remarks; /* an earlier table of the same rows had them */
 } tl_layout;
 
 #define TL_AND_MORE .more = {"and ", " more, which `tally report --limit N` shows"}
