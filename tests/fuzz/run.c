@@ -10,13 +10,12 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static void use(const tl_saved_run *saved)
+static void use(const tl_run *run)
 {
-    const tl_run *run = &saved->run;
     tl_page page = {0};
     tl_comparison comparison;
     tally_error err;
-    const tl_export export = {saved, &(tl_view){0}, .err = &err};
+    const tl_export export = {run, &(tl_view){0}, .err = &err};
     tl_export_as_text.write_run(&page, &export);
     tl_export_as_markdown.write_run(&page, &export);
     tl_export_as_csv.write_run(&page, &export);
@@ -41,10 +40,10 @@ static void fuzz_text(const char *text)
     int fd = memfd_create("run", 0);
     tl_write_all(fd, text, strlen(text));
     tl_format(path, sizeof path, "/proc/self/fd/%d", fd);
-    tl_saved_run saved;
+    tl_run run;
     tally_error err;
-    if (tl_saved_run_load(path, &saved, &err) == 0)
-        use(&saved);
-    tl_run_free(&saved.run);
+    if (tl_run_load(path, &run, &err) == 0)
+        use(&run);
+    tl_run_free(&run);
     close(fd);
 }

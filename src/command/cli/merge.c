@@ -17,10 +17,10 @@ static const tl_flag flags[] = {
     {0},
 };
 
-static int save(const tl_saved_run *merged, const char *path, tally_error *err)
+static int save(const tl_run *merged, const char *path, tally_error *err)
 {
     tl_text json = {0};
-    tl_json_write(&json, &tl_saved_run_shape, merged);
+    tl_json_write(&json, &tl_run_shape, merged);
     int status = json.length > TL_LARGEST_RUN
                      ? tl_fail(err, EFBIG,
                                "the merged run is larger than the %d MiB that tally reads; merge "
@@ -31,11 +31,13 @@ static int save(const tl_saved_run *merged, const char *path, tally_error *err)
     return status;
 }
 
-static void summarise(const tl_saved_run *merged, int fd)
+static void summarise(const tl_run *merged, int fd)
 {
     tl_page page = tl_page_for(fd);
-    tl_parts_text(&page, merged, &(tl_view){0});
-    TL_EACH(warning, &merged->run.warnings)
+    tl_report report = {&page.scratch, merged, .view = &(tl_view){0}};
+    tl_report_add_parts(&report);
+    tl_sections_text(&page, &report);
+    TL_EACH(warning, &merged->warnings)
         tl_page_line(&page, TL_YELLOW, 0, "Warning: %s", *warning);
     tl_page_print(&page, fd);
 }
@@ -43,13 +45,13 @@ static void summarise(const tl_saved_run *merged, int fd)
 static int combine(const merge_options *options, tl_merge_input *inputs, size_t count,
                    tally_error *err)
 {
-    tl_saved_run merged;
+    tl_run merged;
     int status = tl_combine(&merged, inputs, count, err);
-    merged.run.label = options->label ? options->label : merged.run.label;
+    merged.label = options->label ? options->label : merged.label;
     status = status ? status : save(&merged, options->out, err);
     if (!status)
         summarise(&merged, tl_descriptor_beside(options->out));
-    tl_run_free(&merged.run);
+    tl_run_free(&merged);
     return status;
 }
 
@@ -65,11 +67,11 @@ static int merge(void *ctx, const tl_arguments *arguments)
                                 : tl_fail(&err, EINVAL, "say where the result goes: --out FILE");
     for (; !status && loaded < count; loaded++) {
         inputs[loaded].path = arguments->words.items[loaded];
-        status = tl_saved_run_load(inputs[loaded].path, &inputs[loaded].saved, &err);
+        status = tl_run_load(inputs[loaded].path, &inputs[loaded].run, &err);
     }
     status = status ? status : combine(options, inputs, count, &err);
     while (loaded--)
-        tl_run_free(&inputs[loaded].saved.run);
+        tl_run_free(&inputs[loaded].run);
     tl_arena_free(&arena);
     return status ? tl_cli_refuse(&err) : TL_EXIT_FINE;
 }

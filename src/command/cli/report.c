@@ -92,12 +92,12 @@ static int check_flags(tl_arena *arena, const report_options *options,
     return 0;
 }
 
-static int put_run(tl_page *page, const tl_saved_run *saved, const tl_export_format *format,
+static int put_run(tl_page *page, const tl_run *run, const tl_export_format *format,
                    const report_options *options, tally_error *err)
 {
     tl_tree tree = {0};
     if (format->traits & TL_SHOWS_TREE) {
-        int status = tl_tree_choose(&page->scratch, &saved->run, options->of, options->view.metric,
+        int status = tl_tree_choose(&page->scratch, run, options->of, options->view.metric,
                                     format->traits & TL_SHOWS_LINES, &tree, err);
         if (status)
             return status;
@@ -105,7 +105,7 @@ static int put_run(tl_page *page, const tl_saved_run *saved, const tl_export_for
             tl_complain("%s is missing in places, which this format can only leave out",
                         tree.columns.items[0].metric);
     }
-    return format->write_run(page, &(tl_export){saved, &options->view, &tree, err});
+    return format->write_run(page, &(tl_export){run, &options->view, &tree, err});
 }
 
 static int put_file(tl_page *page, const char *path, const report_options *options,
@@ -117,7 +117,7 @@ static int put_file(tl_page *page, const char *path, const report_options *optio
     tl_document document;
     int status = tl_document_load(path, &document, err);
     if (!status && !document.comparison)
-        status = put_run(page, &document.saved, format, options, err);
+        status = put_run(page, &document.run, format, options, err);
     else if (!status && format->write_comparison)
         format->write_comparison(page, document.comparison);
     else if (!status)
@@ -126,7 +126,7 @@ static int put_file(tl_page *page, const char *path, const report_options *optio
                     "a comparison has no %s form; use text, markdown, csv or html, or give one "
                     "of its runs",
                     format->name);
-    tl_run_free(&document.saved.run);
+    tl_run_free(&document.run);
     return status;
 }
 

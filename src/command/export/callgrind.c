@@ -85,7 +85,7 @@ static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    const tl_run *run = &export->saved->run;
+    const tl_run *run = export->run;
     const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
     size_t width = tree->columns.count, count = tree->nodes.count;

@@ -69,7 +69,7 @@ static void put_row(tl_page *page, const tl_section *section, size_t at)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    tl_report report = tl_report_of_saved(&page->scratch, export->saved);
+    tl_report report = tl_report_of(&page->scratch, export->run, NULL);
     tl_text_put(&page->text, "kind,within,id,parent,name,metric,unit,");
     for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++)
         put_text(page, tl_statistic_names[s], ",");

@@ -20,7 +20,7 @@ enum tl_format_trait {
 };
 
 typedef struct tl_export {
-    const tl_saved_run *saved;
+    const tl_run *run;
     const tl_view *view;
     const tl_tree *tree; /* with TL_SHOWS_TREE; its first column is the chosen metric */
     tally_error *err;

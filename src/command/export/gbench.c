@@ -165,7 +165,7 @@ static void put_context(tl_text *out, const tl_run *run)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    const tl_run *run = &export->saved->run;
+    const tl_run *run = export->run;
     gbench_writer w = {.page = page};
     bool any = false;
     put_context(&page->text, run);

@@ -123,7 +123,7 @@ static void put_section(tl_page *page, const tl_section *section, size_t limit)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    tl_report report = tl_report_of_saved(&page->scratch, export->saved);
+    tl_report report = tl_report_of(&page->scratch, export->run, NULL);
     tl_text *out = &page->text;
     const tl_run *run = report.run;
     put(out, "### ", tl_run_title(run), "");

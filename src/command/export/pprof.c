@@ -157,7 +157,7 @@ static void compress_text(TL_UNUSED tl_text *text)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    const tl_run *run = &export->saved->run;
+    const tl_run *run = export->run;
     const tl_tree *tree = export->tree;
     const tl_index empty = {.arena = &page->scratch};
     pprof_writer w = {page, {0}, {0}, empty, empty, empty, empty};

@@ -276,8 +276,7 @@ void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, s
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    tl_export_prometheus(page, &(tl_exposed){&export->saved->run, NULL, NAN}, 1,
-                         export->view->limit);
+    tl_export_prometheus(page, &(tl_exposed){export->run, NULL, NAN}, 1, export->view->limit);
     return 0;
 }
 

@@ -7,11 +7,10 @@ static int write_run(tl_page *page, const tl_export *export)
 {
     tl_view view = *export->view;
     view.code = true;
-    int status = tl_view_check(&view, &export->saved->run, export->err);
+    int status = tl_view_check(&view, export->run, export->err);
     if (status)
         return status;
-    tl_report_text(page, &export->saved->run, &view);
-    tl_parts_text(page, export->saved, &view);
+    tl_report_text(page, export->run, &view);
     return 0;
 }
 

@@ -108,7 +108,7 @@ static double put_events(trace_writer *w, tl_arena *arena, const tl_timeline *ti
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    const tl_run *run = &export->saved->run;
+    const tl_run *run = export->run;
     const tl_run_profile *profile = &run->profile;
     if (!profile->timeline)
         return tl_fail(export->err, EINVAL,

@@ -219,9 +219,8 @@ static void put_about(tl_text *out, const tl_run *run)
     tl_json_write(out, &tl_run_shape, &about);
 }
 
-void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved)
+void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_run *run)
 {
-    const tl_run *run = &saved->run;
     tl_put_json_string(out, "{\"title\":", tl_run_title(run));
     tl_text_put(out, ",\"about\":");
     put_about(out, run);
@@ -230,7 +229,7 @@ void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved)
     for (size_t i = 0; i < findings.count; i++)
         tl_put_json_string(out, comma(i), findings.items[i]);
     tl_text_put(out, "],\"sections\":[");
-    tl_report report = tl_report_of_saved(arena, saved);
+    tl_report report = tl_report_of(arena, run, NULL);
     size_t sections = 0, histories = 0;
     TL_EACH(section, &report.sections) {
         if (section->count) {

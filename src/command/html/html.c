@@ -52,13 +52,13 @@ static void put_page(tl_text *out, const char *title, tl_text *json, bool live)
     tl_text_put(out, "</script>\n</body>\n</html>\n");
 }
 
-void tl_html_run(tl_page *page, const tl_saved_run *saved, bool live)
+void tl_html_run(tl_page *page, const tl_run *run, bool live)
 {
     tl_text json = {0};
     tl_text_put(&json, "{\"run\":");
-    tl_html_run_data(&json, &page->scratch, saved);
+    tl_html_run_data(&json, &page->scratch, run);
     tl_text_put(&json, "}");
-    put_page(&page->text, tl_run_title(&saved->run), &json, live);
+    put_page(&page->text, tl_run_title(run), &json, live);
 }
 
 static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_run *run)
@@ -66,7 +66,7 @@ static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_r
     if (!run)
         return;
     tl_text_format(json, ",\"%s\":", key);
-    tl_html_run_data(json, arena, &(tl_saved_run){.run = *run});
+    tl_html_run_data(json, arena, run);
 }
 
 static void write_comparison(tl_page *page, const tl_comparison *comparison)
@@ -84,7 +84,7 @@ static void write_comparison(tl_page *page, const tl_comparison *comparison)
 
 static int write_run(tl_page *page, const tl_export *export)
 {
-    tl_html_run(page, export->saved, false);
+    tl_html_run(page, export->run, false);
     return 0;
 }
 

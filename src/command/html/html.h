@@ -2,14 +2,14 @@
 #ifndef TL_COMMAND_HTML_HTML_H
 #define TL_COMMAND_HTML_HTML_H
 
-#include "core/run/parts.h"
+#include "core/run/run.h"
 #include "core/view/page.h"
 
 /* A live page fetches "page.json" from beside itself every few seconds. */
-void tl_html_run(tl_page *page, const tl_saved_run *saved, bool live);
+void tl_html_run(tl_page *page, const tl_run *run, bool live);
 
 /* The figures alone, as page/data.js describes them. */
-void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_saved_run *saved);
+void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_run *run);
 
 /* Appends a user's text so that HTML shows it as it is, in an element or an attribute. */
 void tl_html_text(tl_text *out, const char *text);

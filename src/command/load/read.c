@@ -130,11 +130,11 @@ static int fill(file *f, const tl_shape *shape, void *object, tl_arena *arena, t
 
 static int interpret(file *f, tl_document *document, tally_error *err)
 {
-    tl_run *run = &document->saved.run;
+    tl_run *run = &document->run;
     if (f->kind == GBENCH)
         return tl_run_from_gbench(run, f->path, f->text.bytes, err);
     if (f->kind == RUN)
-        return fill(f, &tl_saved_run_shape, &document->saved, &run->arena, err);
+        return fill(f, &tl_run_shape, run, &run->arena, err);
     document->comparison = tl_shape_new(&tl_comparison_shape, &run->arena);
     return fill(f, &tl_comparison_shape, document->comparison, &run->arena, err);
 }
@@ -143,7 +143,7 @@ int tl_document_load(const char *path, tl_document *document, tally_error *err)
 {
     file f = {.path = path};
     *document = (tl_document){0};
-    tl_run_init(&document->saved.run);
+    tl_run_init(&document->run);
     int status = tl_decode_file(path, TL_LARGEST_RUN, &f.text, err);
     status = status ? status : identify(&f, err);
     status = status ? status : interpret(&f, document, err);
@@ -151,21 +151,13 @@ int tl_document_load(const char *path, tl_document *document, tally_error *err)
     return status;
 }
 
-int tl_saved_run_load(const char *path, tl_saved_run *saved, tally_error *err)
+int tl_run_load(const char *path, tl_run *run, tally_error *err)
 {
     tl_document document;
     int status = tl_document_load(path, &document, err);
-    *saved = document.saved;
+    *run = document.run;
     if (!status && document.comparison)
         return tl_fail(err, EINVAL,
                        "'%s' is a comparison, not a tally run; `tally report` shows it", path);
-    return status;
-}
-
-int tl_run_load(const char *path, tl_run *run, tally_error *err)
-{
-    tl_saved_run saved;
-    int status = tl_saved_run_load(path, &saved, err);
-    *run = saved.run;
     return status;
 }

@@ -3,17 +3,15 @@
 #define TL_COMMAND_LOAD_READ_H
 
 #include "core/run/comparison.h"
-#include "core/run/parts.h"
 
 enum { TL_LARGEST_RUN = 512 << 20 };
 
 /* The caller frees the run, whether or not these succeed. */
 int tl_run_load(const char *path, tl_run *run, tally_error *err);
-int tl_saved_run_load(const char *path, tl_saved_run *saved, tally_error *err);
 
-/* Whatever a file holds. Its memory is the arena of `saved.run`. */
+/* Whatever a file holds. Its memory is the arena of `run`. */
 typedef struct tl_document {
-    tl_saved_run saved;
+    tl_run run;
     tl_comparison *comparison; /* or NULL, for a run */
 } tl_document;
 

@@ -71,28 +71,28 @@ static tl_http_answer metrics(const tl_served *served)
     return answer;
 }
 
-static tl_http_answer render(const tl_saved_run *saved, const char *leaf)
+static tl_http_answer render(const tl_run *run, const char *leaf)
 {
     tl_http_answer answer = {.status = OK, .type = *leaf ? "application/json" : HTML};
     if (!*leaf)
-        tl_html_run(&answer.body, saved, true);
+        tl_html_run(&answer.body, run, true);
     else if (strcmp(leaf, "page.json") == 0)
-        tl_html_run_data(&answer.body.text, &answer.body.scratch, saved);
+        tl_html_run_data(&answer.body.text, &answer.body.scratch, run);
     else
-        tl_json_write(&answer.body.text, &tl_saved_run_shape, saved);
+        tl_json_write(&answer.body.text, &tl_run_shape, run);
     return answer;
 }
 
 static tl_http_answer render_merged(tl_merge_input *inputs, size_t count,
                                     const tl_strings *troubles, const char *leaf)
 {
-    tl_saved_run merged;
+    tl_run merged;
     tally_error err;
     int status = tl_combine(&merged, inputs, count, &err);
     TL_EACH(trouble, troubles)
-        tl_merge_warn(&merged.run, *trouble);
+        tl_merge_warn(&merged, *trouble);
     tl_http_answer answer = status ? refusal(UNAVAILABLE, err.message) : render(&merged, leaf);
-    tl_run_free(&merged.run);
+    tl_run_free(&merged);
     return answer;
 }
 
@@ -107,18 +107,18 @@ static tl_http_answer show_runs(const char *const *paths, size_t count, const ch
     size_t loaded = 0;
     for (size_t i = 0; inputs && i < count; i++) {
         inputs[loaded].path = paths[i];
-        if (tl_saved_run_load(paths[i], &inputs[loaded].saved, &err) == 0) {
+        if (tl_run_load(paths[i], &inputs[loaded].run, &err) == 0) {
             loaded++;
             continue;
         }
-        tl_run_free(&inputs[loaded].saved.run);
+        tl_run_free(&inputs[loaded].run);
         TL_APPEND(&arena, &troubles, tl_arena_format(&arena, "left out: %s", err.message));
     }
     tl_http_answer answer = !loaded      ? refusal(UNAVAILABLE, err.message)
-                            : count == 1 ? render(&inputs[0].saved, leaf)
+                            : count == 1 ? render(&inputs[0].run, leaf)
                                          : render_merged(inputs, loaded, &troubles, leaf);
     while (loaded--)
-        tl_run_free(&inputs[loaded].saved.run);
+        tl_run_free(&inputs[loaded].run);
     tl_arena_free(&arena);
     return answer;
 }

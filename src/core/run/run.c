@@ -4,6 +4,16 @@
 #include "core/json/write.h"
 #include <math.h>
 
+static const tl_field part_fields[] = {
+    TL_FIELD(tl_run_part, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_part, host, TL_STRING),
+    TL_FIELD(tl_run_part, pid, TL_INTEGER),
+    TL_FIELD(tl_run_part, totals, TL_AMOUNTS),
+    TL_FIELD(tl_run_part, span_time, TL_AMOUNTS),
+    TL_FIELD(tl_run_part, benchmark_time, TL_AMOUNTS),
+};
+static const tl_shape part_shape = TL_SHAPE(tl_run_part, part_fields);
+
 static const tl_field run_fields[] = {
     TL_FIELD(tl_run, format, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_run, version, TL_INTEGER, TL_REQUIRED),
@@ -18,6 +28,7 @@ static const tl_field run_fields[] = {
     TL_FIELD(tl_run, warnings, TL_STRINGS),
     TL_FIELD(tl_run, machine, TL_OBJECT, TL_OPTIONAL, &tl_machine_shape),
     TL_FIELD(tl_run, program, TL_OBJECT, TL_OPTIONAL, &tl_program_shape),
+    TL_FIELD(tl_run, parts, TL_ARRAY, TL_OPTIONAL, &part_shape),
 };
 const tl_shape tl_run_shape = TL_SHAPE(tl_run, run_fields);
 

@@ -10,6 +10,16 @@
 #define TL_RUN_FORMAT "tally-run"
 enum { TL_RUN_VERSION = 1 };
 
+/* Enough of one input of `tally merge` to show how it differs from the others. */
+typedef struct tl_run_part {
+    const char *name; /* its label, or else its file */
+    const char *host;
+    uint64_t pid;
+    tl_amounts totals;
+    tl_amounts span_time;      /* in the merged run's costliest spans */
+    tl_amounts benchmark_time; /* per step */
+} tl_run_part;
+
 typedef struct tl_run {
     tl_arena arena; /* holds everything below */
     const char *format;
@@ -25,6 +35,7 @@ typedef struct tl_run {
     tl_strings warnings;
     tl_machine *machine;
     tl_program *program;
+    TL_LIST(tl_run_part) parts;
 } tl_run;
 
 extern const tl_shape tl_run_shape;

@@ -43,8 +43,8 @@ static void weigh(tl_index *index, balances *all, const tl_run *run, const tl_ru
                            part};
         b->greatest = amount->value > b->max ? part : b->greatest;
         b->sum += amount->value;
-        b->min = fmin(b->min, amount->value);
-        b->max = fmax(b->max, amount->value);
+        b->min = TL_MIN(b->min, amount->value);
+        b->max = TL_MAX(b->max, amount->value);
     }
 }
 
@@ -97,39 +97,22 @@ static void add_part(tl_section *section, const tl_run_part *part, const balance
     }
 }
 
-static void add_parts(tl_report *report, const tl_saved_run *saved)
+void tl_report_add_parts(tl_report *report)
 {
     static const tl_section_kind imbalance = {"imbalance", "Imbalance", "figure", 0, put_imbalance},
                                  parts = {"part", "Parts", "part", 0, NULL};
     tl_index index = {.arena = report->arena};
     balances all = {0};
     for (group g = 0; g < GROUPS; g++)
-        TL_EACH(part, &saved->parts)
+        TL_EACH(part, &report->run->parts)
             weigh(&index, &all, report->run, part, g);
     tl_section *section = tl_section_add(report, &imbalance, all.count);
     section->note = tl_arena_format(
         report->arena, "Over %zu parts. Imbalance is how far the greatest lies above the mean.",
-        saved->parts.count);
+        report->run->parts.count);
     TL_EACH(b, &all)
-        add_balance(section, b, saved->parts.count);
-    tl_section_settle(section);
-    section = tl_section_add(report, &parts, saved->parts.count);
-    TL_EACH(part, &saved->parts)
+        add_balance(section, b, report->run->parts.count);
+    section = tl_section_add(report, &parts, report->run->parts.count);
+    TL_EACH(part, &report->run->parts)
         add_part(section, part, &all);
-    tl_section_settle(section);
-}
-
-tl_report tl_report_of_saved(tl_arena *arena, const tl_saved_run *saved)
-{
-    tl_report report = tl_report_of(arena, &saved->run, NULL);
-    add_parts(&report, saved);
-    return report;
-}
-
-void tl_parts_text(tl_page *page, const tl_saved_run *saved, const tl_view *view)
-{
-    tl_report report = {&page->scratch, &saved->run, .view = view};
-    add_parts(&report, saved);
-    if (!page->scratch.failed)
-        put_imbalance(page, report.sections.items);
 }

@@ -1,4 +1,4 @@
-/* The order of a report's sections, with the first and the last: the totals, and their scopes. */
+/* The order of a report's sections, with two that frame the rest: the totals, and their scopes. */
 #include "core/view/report.h"
 
 #include "core/base/index.h"
@@ -117,7 +117,10 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
     tl_report_add_cpu(&report);
     tl_report_add_code(&report);
     tl_section_add(&report, &scopes, 0);
+    tl_report_add_parts(&report);
     TL_EACH(section, &report.sections)
-        tl_section_settle(section);
+        TL_EACH(column, &section->columns)
+            for (size_t row = 0; row < section->count; row++)
+                column->known |= column->entries[row].known;
     return report;
 }

@@ -2,14 +2,10 @@
 #ifndef TL_CORE_VIEW_REPORT_H
 #define TL_CORE_VIEW_REPORT_H
 
-#include "core/run/parts.h"
 #include "core/view/section.h"
 
 /* The sections that `view` shows, or with NULL, all of them. */
 tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view);
-
-/* All of them, with those that only a merged run has. Part of the command. */
-tl_report tl_report_of_saved(tl_arena *arena, const tl_saved_run *saved);
 
 /* The name of the program, or a stand-in. */
 const char *tl_run_title(const tl_run *run);
@@ -24,6 +20,7 @@ void tl_report_add_span_notes(tl_report *report);
 void tl_report_add_heap(tl_report *report);
 void tl_report_add_cpu(tl_report *report);
 void tl_report_add_code(tl_report *report);
+void tl_report_add_parts(tl_report *report);
 
 /* "worker 1234", or "12 ended threads". */
 const char *tl_thread_title(tl_arena *arena, const tl_run_thread *thread);

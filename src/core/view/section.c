@@ -92,13 +92,6 @@ void tl_entry_set_spread(tl_section_entry *entry, const tl_spread *spread,
     tl_entry_set(entry, TL_STAT_STDDEV, spread->stddev);
 }
 
-void tl_section_settle(tl_section *section)
-{
-    TL_EACH(column, &section->columns)
-        for (size_t row = 0; row < section->count; row++)
-            column->known |= column->entries[row].known;
-}
-
 tl_metric_column *tl_column_of(const tl_section *section, const char *metric)
 {
     tl_metric_column *column = TL_FIND(&section->columns, metric);

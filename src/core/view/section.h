@@ -136,9 +136,6 @@ void tl_entry_set(tl_section_entry *entry, tl_statistic statistic, double value)
 void tl_entry_set_spread(tl_section_entry *entry, const tl_spread *spread,
                          const double percentiles[3], const tl_histogram *histogram);
 
-/* Works out each column's `known`, once the rows are all there. */
-void tl_section_settle(tl_section *section);
-
 /* Reading. A metric that the section lacks has no column, and an empty entry. */
 tl_metric_column *tl_column_of(const tl_section *section, const char *metric);
 const tl_section_entry *tl_entry_of(const tl_section *section, const char *metric, size_t row);

@@ -135,13 +135,18 @@ static void put_title(tl_page *page, const tl_run *run)
         tl_page_line(page, TL_BOLD, 0, "%s", title);
 }
 
+void tl_sections_text(tl_page *page, const tl_report *report)
+{
+    TL_EACH(section, &report->sections)
+        if (section->kind->put_text && !page->scratch.failed)
+            section->kind->put_text(page, section);
+}
+
 void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
 {
     tl_report report = tl_report_of(&page->scratch, run, view);
     put_title(page, run);
-    TL_EACH(section, &report.sections)
-        if (section->kind->put_text && !page->scratch.failed)
-            section->kind->put_text(page, section);
+    tl_sections_text(page, &report);
 }
 
 tl_page tl_names_page(const tl_run *run)
@@ -152,9 +157,4 @@ tl_page tl_names_page(const tl_run *run)
         tl_text_put(&page.text, "\n");
     }
     return page;
-}
-
-const char *tl_metric_heading(const char *name)
-{
-    return tl_metric_traits(name, NULL).label;
 }

@@ -5,15 +5,10 @@
 #include "core/view/report.h"
 
 void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
-
-/* What a merged run adds to that: the imbalance between its parts. Part of the command. */
-void tl_parts_text(tl_page *page, const tl_saved_run *saved, const tl_view *view);
+void tl_sections_text(tl_page *page, const tl_report *report);
 
 /* The names of a run's benchmarks, one to a line. */
 tl_page tl_names_page(const tl_run *run);
-
-/* A metric's name, shortened to head a column. */
-const char *tl_metric_heading(const char *name);
 
 /* How a column of text shows a metric: one tl_statistic, with any of these. */
 enum tl_style {

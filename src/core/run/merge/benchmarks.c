@@ -125,7 +125,7 @@ void tl_combine_benchmarks(tl_run *into, const tl_merge_input *inputs, size_t co
     tl_index names = {.arena = arena};
     TL_LIST(benchmark_pool) pools = {0};
     for (size_t i = 0; i < count; i++) {
-        TL_EACH(benchmark, &inputs[i].saved.run.benchmarks) {
+        TL_EACH(benchmark, &inputs[i].run.benchmarks) {
             benchmark_pool *pool = TL_INDEXED(&names, &pools, benchmark->name, 0);
             if (pool)
                 TL_APPEND(arena, &pool->members, *benchmark);

@@ -25,7 +25,7 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
     const tl_run_metric *known = NULL;
     int64_t measured = 0;
     for (const tl_merge_input *input = inputs; input < inputs + count; input++) {
-        const tl_run_metric *metric = TL_FIND(&input->saved.run.metrics, name);
+        const tl_run_metric *metric = TL_FIND(&input->run.metrics, name);
         if (!metric || metric->missing)
             continue;
         if (!measured++) {
@@ -71,7 +71,7 @@ static void check_stacks(tl_run *into, const tl_merge_input *inputs, size_t coun
 {
     size_t heaps = 0, cpus = 0;
     for (size_t i = 0; i < count; i++) {
-        const tl_run_stacks *stacks = &inputs[i].saved.run.stacks;
+        const tl_run_stacks *stacks = &inputs[i].run.stacks;
         heaps += stacks->heap && !stacks->heap->missing;
         cpus += stacks->cpu && !stacks->cpu->missing;
     }
@@ -88,7 +88,7 @@ static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t c
     into->machine = tl_shape_new(&tl_machine_shape, &into->arena);
     into->program = tl_shape_new(&tl_program_shape, &into->arena);
     for (size_t i = 0; i < count && !into->arena.failed; i++) {
-        const tl_run *run = &inputs[i].saved.run;
+        const tl_run *run = &inputs[i].run;
         tl_merge_fields(&merger, "machine", &tl_machine_shape, into->machine,
                         run->machine ? run->machine : &no_machine, i == 0);
         tl_merge_fields(&merger, "program", &tl_program_shape, into->program,
@@ -99,17 +99,15 @@ static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t c
     }
 }
 
-int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_error *err)
+int tl_combine(tl_run *sum, tl_merge_input *inputs, size_t count, tally_error *err)
 {
-    *into = (tl_saved_run){0};
-    tl_run *sum = &into->run;
     tl_run_init(sum);
     tl_run *runs = tl_arena_alloc(&sum->arena, count, sizeof *runs);
     if (!runs)
         return tl_no_memory(err);
     qsort(inputs, count, sizeof *inputs, by_path);
     for (size_t i = 0; i < count; i++) {
-        runs[i] = inputs[i].saved.run;
+        runs[i] = inputs[i].run;
         runs[i].profile.timeline = NULL; /* each has a clock of its own */
     }
     tl_run_merge(sum, runs, count);
@@ -118,7 +116,7 @@ int tl_combine(tl_saved_run *into, tl_merge_input *inputs, size_t count, tally_e
         return status;
     check_stacks(sum, inputs, count);
     tl_combine_benchmarks(sum, inputs, count);
-    tl_combine_parts(into, inputs, count);
+    tl_combine_parts(sum, inputs, count);
     describe_origin(sum, inputs, count);
     return sum->arena.failed ? tl_no_memory(err) : 0;
 }

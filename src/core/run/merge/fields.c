@@ -74,7 +74,7 @@ static const merge_rules exceptions[] = {
      .fields = {[GREATEST] = "span_sample",
                 [LED] = "span_overhead",
                 [BY_CALLER] = "format version label metrics benchmarks growth spans span_steps "
-                              "cpu_baseline heap cpu machine program"}},
+                              "cpu_baseline heap cpu machine program parts"}},
     {"tasks", {[IDENTITY] = "name", [GREATEST] = "oldest_open"}, .finish = finish_task},
     {"queues",
      {[IDENTITY] = "name",

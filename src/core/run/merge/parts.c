@@ -52,7 +52,7 @@ static tl_amounts time_in(tl_arena *arena, const tl_amounts *chosen, const tl_ru
 
 static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const tl_amounts *chosen)
 {
-    const tl_run *run = &input->saved.run;
+    const tl_run *run = &input->run;
     const char *file = tl_base_name(input->path);
     tl_run_part part = {.name =
                             run->label ? tl_arena_format(arena, "%s [%s]", file, run->label) : file,
@@ -68,14 +68,14 @@ static tl_run_part part_of(tl_arena *arena, const tl_merge_input *input, const t
     return part;
 }
 
-void tl_combine_parts(tl_saved_run *into, const tl_merge_input *inputs, size_t count)
+void tl_combine_parts(tl_run *into, const tl_merge_input *inputs, size_t count)
 {
-    tl_arena *arena = &into->run.arena;
-    tl_amounts chosen = costliest_spans(&into->run);
+    tl_arena *arena = &into->arena;
+    tl_amounts chosen = costliest_spans(into);
     for (const tl_merge_input *input = inputs; input < inputs + count; input++) {
-        TL_EACH(part, &input->saved.parts)
+        TL_EACH(part, &input->run.parts)
             TL_APPEND(arena, &into->parts, *part);
-        if (!input->saved.parts.count)
+        if (!input->run.parts.count)
             TL_APPEND(arena, &into->parts, part_of(arena, input, &chosen));
     }
 }
