@@ -23,13 +23,15 @@ typedef struct tally_span {
 #endif
 
 /* A span from here to the end of the scope. The name must be a string literal. */
-#define TALLY_SPAN(name) TALLY_SCOPE_("" name "", NULL, __COUNTER__)
+#define TALLY_SPAN(name) TALLY_SCOPE_("" name "", NULL, NULL, 0, __COUNTER__)
 
-/* The same, named after the enclosing function; in C++, with its class and namespace. */
+/* The same, named after the enclosing function; in C++, with its class and namespace. If another
+ * function has taken that name, the file is added, and the line if need be: "init (cache.c)". */
 #ifdef __cplusplus
-#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, __PRETTY_FUNCTION__, __COUNTER__)
+#define TALLY_FUNCTION() \
+    TALLY_SCOPE_(__func__, __PRETTY_FUNCTION__, __FILE__, __LINE__, __COUNTER__)
 #else
-#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, NULL, __COUNTER__)
+#define TALLY_FUNCTION() TALLY_SCOPE_(__func__, NULL, __FILE__, __LINE__, __COUNTER__)
 #endif
 
 /* A span with a name made at run time, of which the first 1,023 bytes are copied. */
@@ -64,8 +66,8 @@ TALLY_API int tally_spans_snapshot(const char *path, tally_error *err);
 
 typedef struct tally_site_ {
     const char *name;
-    uint32_t id, reserved;
-    const char *signature;
+    uint32_t id, line;
+    const char *signature, *file;
 } tally_site_;
 
 /* A scope is known by its variable's address, never its value: gcc lets a goto skip the start and
@@ -73,9 +75,10 @@ typedef struct tally_site_ {
 TALLY_HOT_API_ void tally_scope_enter_(tally_site_ *site, void *scope, void *frame);
 TALLY_HOT_API_ void tally_scope_leave_(void *scope);
 
-#define TALLY_SCOPE_(name, signature, n) TALLY_SCOPE_NUMBERED_(name, signature, n)
-#define TALLY_SCOPE_NUMBERED_(name, signature, n)                              \
-    static tally_site_ tally_site_##n = {name, 0, 0, signature};               \
+#define TALLY_SCOPE_(name, signature, file, line, n) \
+    TALLY_SCOPE_NUMBERED_(name, signature, file, line, n)
+#define TALLY_SCOPE_NUMBERED_(name, signature, file, line, n)                  \
+    static tally_site_ tally_site_##n = {name, 0, line, signature, file};      \
     char tally_scope_##n __attribute__((cleanup(tally_scope_leave_), unused)); \
     tally_scope_enter_(&tally_site_##n, &tally_scope_##n, __builtin_frame_address(0))
 

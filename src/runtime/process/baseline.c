@@ -109,6 +109,6 @@ void tl_baseline_forget(void)
 
 void tl_baseline_in_child(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    tl_lock_renew(&lock);
     tl_baseline_forget();
 }

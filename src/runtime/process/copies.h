@@ -49,6 +49,8 @@ typedef struct tl_span_runtime {
 /* What has been added since. The first release lacks it. */
 typedef struct tl_span_additions {
     int (*describe)(const char *name, const tally_metric_traits *traits);
+    void (*function_enter)(void *function, const void *stack, void *hook_site,
+                           void *return_address);
 } tl_span_additions;
 
 /* Only the shared library defines these. */

@@ -27,3 +27,14 @@ void tl_unlock(const tl_held *held)
     TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
     pthread_sigmask(SIG_SETMASK, &held->signals, NULL);
 }
+
+bool tl_lock_renew(pthread_mutex_t *mutex)
+{
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
+    bool was_held = pthread_mutex_trylock(mutex) != 0;
+    if (!was_held)
+        pthread_mutex_unlock(mutex);
+    TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) - 1);
+    *mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    return was_held;
+}

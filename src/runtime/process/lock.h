@@ -9,6 +9,7 @@
 #include "core/base/local.h"
 #include <pthread.h>
 #include <signal.h>
+#include <stdbool.h>
 
 /* Above 0 while this thread takes or holds one of these. It tells the hooks of `tally record
  * --locks` that the call is not the program's. */
@@ -25,6 +26,9 @@ typedef struct tl_held {
 
 tl_held tl_lock(pthread_mutex_t *mutex);
 void tl_unlock(const tl_held *held);
+
+/* In a forked child: makes the lock anew, and returns whether another thread had it at the fork. */
+bool tl_lock_renew(pthread_mutex_t *mutex);
 
 /* Holds a lock until the scope ends. */
 #define TL_HOLD(mutex) tl_held tl_held_ __attribute__((cleanup(tl_unlock), unused)) = tl_lock(mutex)

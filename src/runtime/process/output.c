@@ -227,6 +227,6 @@ bool tl_output_is_muted(void)
 
 void tl_output_in_child(void)
 {
-    writing = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    tl_lock_renew(&writing);
     finished = false;
 }

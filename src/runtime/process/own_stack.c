@@ -1,21 +1,14 @@
 #include "runtime/process/own_stack.h"
 
 #include "core/base/memory.h"
+#include "core/base/valgrind.h"
+#include "runtime/process/lock.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-/* Valgrind would take a switch to a nearby stack for a huge frame, and forbid all that it spans. */
-#if __has_include(<valgrind/valgrind.h>)
-#include "runtime/process/lock.h"
-#include <valgrind/valgrind.h>
-#else
-#define VALGRIND_STACK_REGISTER(low, high) 0U
-#define VALGRIND_STACK_DEREGISTER(id) ((void)(id))
-#endif
 
 enum { USUAL_SIZE = 128 << 10, LARGE_SIZE = 2 << 20, POOL_BITS = 6, POOL_SIZE = 1 << POOL_BITS };
 
@@ -90,6 +83,7 @@ TL_NOINLINE static own_stack *map_stack(size_t size)
     mprotect(low, guard, PROT_NONE);
     own_stack *stack = (own_stack *)(low + size) - 1;
     stack->size = size;
+    /* Valgrind would take a switch to a nearby stack for a huge frame, and forbid all it spans. */
     stack->valgrind_id = VALGRIND_STACK_REGISTER(low, stack);
     tl_signals_fill_blockable(&stack->blocked);
     return stack;

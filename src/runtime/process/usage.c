@@ -167,6 +167,6 @@ void tl_usage_forget(void)
 
 void tl_usage_in_child(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    tl_lock_renew(&lock);
     remembered = 0;
 }

@@ -5,7 +5,7 @@
 #include "runtime/process/copies.h"
 #include "runtime/process/own_stack.h"
 #include "runtime/span/calls.h"
-#include "runtime/span/qualified.h"
+#include "runtime/span/function_names.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/stack.h"
 #include "runtime/span/thread.h"
@@ -81,11 +81,9 @@ static uint32_t name_site(tl_span_thread *thread, const void *key)
 {
     tally_site_ *site = (tally_site_ *)key;
     if (!site_id(site)) {
-        char room[256];
-        const char *name = site->signature
-                               ? tl_qualified_name(site->name, site->signature, room, sizeof room)
-                               : site->name;
-        __atomic_store_n(&site->id, name_text(thread, name), __ATOMIC_RELEASE);
+        tl_own_work_begin(thread);
+        __atomic_store_n(&site->id, tl_site_name(site), __ATOMIC_RELEASE);
+        tl_own_work_end(thread);
     }
     return site_id(site);
 }
@@ -93,7 +91,8 @@ static uint32_t name_site(tl_span_thread *thread, const void *key)
 /* On x86-64 and arm64, the return address lies just above the saved frame pointer. */
 TL_INLINE tl_place scope_place(void *scope, void *frame)
 {
-    return (tl_place){TL_SCOPED, (uintptr_t)scope, (const uintptr_t *)frame + 1};
+    return (tl_place){
+        .form = TL_SCOPED, .marker = (uintptr_t)scope, .position = (const uintptr_t *)frame + 1};
 }
 
 TL_NOINLINE static void enter_scope(tally_site_ *site, void *scope, void *frame)
@@ -143,7 +142,7 @@ void tally_scope_leave_(void *scope)
 tally_span tally_span_begin(const char *name)
 {
     tl_span_thread *thread = tl_quick_thread();
-    tl_place place = {TL_NAMED, 0, TL_CALLER_STACK()};
+    tl_place place = {.form = TL_NAMED, .position = TL_CALLER_STACK()};
     name = name ? name : "(null)";
     if (TL_LIKELY(thread)) {
         place.marker = next_token(thread);

@@ -2,90 +2,110 @@
 
 #include "core/base/format.h"
 #include "core/base/strings.h"
-#include "core/base/variables.h"
-#include "core/symbols/symbols.h"
-#include "core/view/pattern.h"
-#include "runtime/meter/heap.h"
-#include "runtime/process/lock.h"
-#include "runtime/process/warnings.h"
+#include "runtime/process/own_stack.h"
 #include "runtime/span/names.h"
-#include "runtime/stacks/object.h"
-#include <dlfcn.h>
+#include "runtime/span/qualified.h"
+#include "runtime/span/state.h"
 #include <string.h>
 
-typedef struct location {
-    uintptr_t address; /* becomes the offset in the module */
-    char module[1024];
-} location;
+/* An instrumented function may hold a TALLY_FUNCTION too. The two forms claim names apart, so that
+ * they then share a row. */
+typedef enum naming_form { BY_MACRO, BY_HOOK, NAMING_FORMS } naming_form;
 
-static pthread_mutex_t users = PTHREAD_MUTEX_INITIALIZER;
-static tl_symbols *_Atomic symbols;
+/* For each name, the function that has claimed it, or 0: a hash of its file in the upper half, and
+ * of its line and signature in the lower. The table is mapped when it is first needed. */
+typedef _Atomic uint64_t name_claims[TL_NAME_NUMBERS][NAMING_FORMS];
+static name_claims *_Atomic claims;
 
-static void locate(location *where)
+static uint32_t hash_of(const char *text, size_t length, uint32_t hash)
 {
-    tl_object object;
-    if (!tl_object_find(where->address, &object))
-        return;
-    where->address -= object.bias;
-    const char *path = tl_object_path(&object, where->module, sizeof where->module);
-    if (path != where->module)
-        tl_format(where->module, sizeof where->module, "%s", path);
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (unsigned char)text[i]) * 16777619;
+    return hash;
 }
 
-/* With no debug information to read, the loader may still know the name. */
-static bool ask_loader(const void *function, char *name, size_t size)
+/* A header's path depends on where it was included from, and a template's signature on its
+ * arguments, which follow " [". Neither makes another function. */
+static uint64_t identify(const tl_function_source *source)
 {
-    Dl_info found;
-    return !TL_ON_LINUX && dladdr(function, &found) && found.dli_saddr == function &&
-           found.dli_sname && tl_format(name, size, "%s", found.dli_sname);
+    const char *file = source->file, *signature = source->signature ? source->signature : "";
+    for (const char *dots; (dots = strstr(file, "./"));)
+        file = dots + 2;
+    bool is_template = strstr(signature, " [") != NULL;
+    uint32_t place =
+        hash_of(signature, is_template ? 0 : strlen(signature), (uint32_t)source->line);
+    return (uint64_t)(hash_of(file, strlen(file), 1) | 1) << 32 | place;
 }
 
-/* Another thread may have been using the symbols. */
-static void forget_symbols(void)
+static name_claims *get_claims(void)
 {
-    if (pthread_mutex_trylock(&users) != 0)
-        symbols = NULL;
-    users = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    name_claims *none = NULL, *mine = claims ? NULL : tl_map(sizeof *mine);
+    if (mine && !atomic_compare_exchange_strong(&claims, &none, mine))
+        tl_unmap(mine, sizeof *mine);
+    return claims;
 }
 
-/* Loading libdw takes the loader's lock, under which constructors run, so ours must not be held. */
-static tl_symbols *get_symbols(void)
+/* Returns the function that has the name now, which is `function` if the name was free. */
+static uint64_t claim(uint32_t name, naming_form form, uint64_t function)
 {
-    tl_symbols *mine, *none = NULL;
-    if (symbols || tl_symbols_open(&mine) != 0)
-        return symbols;
-    if (atomic_compare_exchange_strong(&symbols, &none, mine))
-        pthread_atfork(NULL, NULL, forget_symbols);
-    else
-        tl_symbols_close(mine);
-    return symbols;
+    name_claims *table = name >= TL_FIRST_NAME ? get_claims() : NULL;
+    uint64_t holder = 0;
+    return !table || atomic_compare_exchange_strong(&(*table)[name][form], &holder, function)
+               ? function
+               : holder;
 }
 
-static void find_name(const location *where, char *name, size_t size)
+static uint32_t unique_name(const tl_function_source *source, naming_form form)
 {
-    tl_symbols *table = get_symbols();
-    TL_HOLD(&users);
-    const char *found =
-        table ? tl_symbols_find(table, where->module, where->address).function : NULL;
-    if (found)
-        tl_format(name, size, "%s", found);
-    else
-        tl_format(name, size, "%s+%#zx", tl_base_name(where->module), (size_t)where->address);
-    if (!found && table && tl_symbols_why(table))
-        tl_process_warn("functions have no names: %s", tl_symbols_why(table));
+    enum { LONGEST_STEM = 800, LONGEST_FILE = 160 }; /* which leave room for the numbers */
+    uint64_t function = identify(source);
+    uint32_t name = tl_name_add(source->name);
+    uint64_t holder = claim(name, form, function);
+    /* A line number changes with every edit, so it is left out where the file is enough. */
+    for (unsigned attempt = holder >> 32 == function >> 32; holder != function; attempt++) {
+        char text[TL_LONGEST_NAME + 1], line[48] = "";
+        if (attempt)
+            tl_format(line, sizeof line, attempt == 1 ? ":%llu" : ":%llu, #%u",
+                      (unsigned long long)source->line, attempt);
+        tl_format(text, sizeof text, "%.*s (%.*s%s)", LONGEST_STEM, source->name, LONGEST_FILE,
+                  tl_base_name(source->file), line);
+        name = tl_name_add(text);
+        holder = claim(name, form, function);
+    }
+    return name;
 }
 
-uint32_t tl_function_name(const void *function)
+uint32_t tl_instrumented_name(const tl_function_source *source)
+{
+    return unique_name(source, BY_HOOK);
+}
+
+typedef struct site_naming {
+    const tally_site_ *site;
+    uint32_t name;
+} site_naming;
+
+static void name_site(void *argument)
 {
     TL_KEEP_ERRNO;
-    TL_NO_CANCEL;
-    location where = {(uintptr_t)function, ""};
-    char name[TL_LONGEST_NAME + 1];
-    tl_heap_ignore(true);
-    locate(&where);
-    if (!ask_loader(function, name, sizeof name))
-        find_name(&where, name, sizeof name);
-    tl_heap_ignore(false);
-    const char *filter = tl_variable_get(TL_TALLY_FUNCTIONS);
-    return !filter || tl_patterns_admit(filter, name) ? tl_name_add(name) : 0;
+    site_naming *naming = argument;
+    const tally_site_ *site = naming->site;
+    char room[256];
+    const char *text = site->signature
+                           ? tl_qualified_name(site->name, site->signature, room, sizeof room)
+                           : site->name;
+    /* Only a site with a line has the field `file`: the first release's had neither. */
+    naming->name =
+        site->line
+            ? unique_name(&(tl_function_source){text, site->file, site->signature, site->line},
+                          BY_MACRO)
+            : tl_name_add(text);
+}
+
+uint32_t tl_site_name(const tally_site_ *site)
+{
+    site_naming naming = {site, 0};
+    if (!tl_on_own_stack(TL_STACK_USUAL, name_site, &naming))
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    return naming.name;
 }

@@ -1,10 +1,14 @@
 #include "runtime/span/functions.h"
 
 #include "runtime/process/copies.h"
+#include "runtime/process/own_stack.h"
+#include "runtime/process/unloading.h"
 #include "runtime/span/enter.h"
-#include "runtime/span/function_names.h"
+#include "runtime/span/function_symbols.h"
 #include "runtime/span/names.h"
 #include "runtime/span/readings.h"
+#include "runtime/span/thread.h"
+#include "runtime/stacks/object.h"
 
 enum { SLOT_BITS = 16, SLOTS = 1 << SLOT_BITS, FILTERED = -1 };
 
@@ -13,23 +17,26 @@ typedef struct known_function {
     _Atomic int32_t name; /* 0 until it has been looked up */
 } known_function;
 
-static known_function known[SLOTS];
+static known_function *_Atomic known; /* SLOTS of them, mapped when the first function is called */
 static _Atomic unsigned known_count;
 
 /* The slot that holds the address, or else the free one where it belongs. */
-TL_INLINE known_function *slot_of(const void *function)
+TL_INLINE known_function *slot_of(known_function *table, const void *function)
 {
     uint64_t at = (uintptr_t)function * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
     for (;; at = (at + 1) % SLOTS) {
-        uintptr_t address = TL_GET(known[at].address);
+        uintptr_t address = TL_GET(table[at].address);
         if (TL_LIKELY(address == (uintptr_t)function) || !address)
-            return &known[at];
+            return &table[at];
     }
 }
 
 TL_INLINE int32_t known_name(const void *function)
 {
-    const known_function *slot = slot_of(function);
+    known_function *table = TL_ACQUIRE(known);
+    if (TL_UNLIKELY(!table))
+        return 0;
+    const known_function *slot = slot_of(table, function);
     int32_t name = TL_ACQUIRE(slot->name); /* pairs with the release in `remember` */
     return TL_GET(slot->address) == (uintptr_t)function ? name : 0;
 }
@@ -39,12 +46,49 @@ static void remember(const void *function, int32_t name)
     known_function *slot;
     uintptr_t address;
     do {
-        slot = slot_of(function);
+        slot = slot_of(known, function);
         address = 0;
     } while (!atomic_compare_exchange_strong(&slot->address, &address, (uintptr_t)function) &&
              address != (uintptr_t)function);
     known_count += !address;
     TL_RELEASE(slot->name, name);
+}
+
+/* Each keeps its slot, and is looked up again if other code is called at its address. */
+static void forget_unloaded(TL_UNUSED void *unused)
+{
+    bool any = false;
+    tl_object object;
+    for (known_function *slot = known; slot < known + SLOTS; slot++) {
+        if (TL_GET(slot->name) && !tl_object_find(TL_GET(slot->address), &object)) {
+            TL_SET(slot->name, 0);
+            any = true;
+        }
+    }
+    if (any)
+        tl_function_symbols_forget();
+}
+
+static void after_dlclose(void)
+{
+    tl_span_thread *thread = tl_thread_claim(false);
+    tl_own_work_begin(thread);
+    tl_on_largest_stack(forget_unloaded, NULL);
+    tl_own_work_end(thread);
+    if (thread)
+        tl_thread_release(thread);
+}
+
+static bool make_table(void)
+{
+    known_function *none = NULL, *table = tl_map(SLOTS * sizeof *table);
+    if (!table)
+        return false;
+    tl_touch((const _Atomic uint32_t *)&table->name, SLOTS * sizeof *table - sizeof table->address);
+    if (!atomic_compare_exchange_strong(&known, &none, table))
+        tl_unmap(table, SLOTS * sizeof *table);
+    tl_after_dlclose = after_dlclose;
+    return true;
 }
 
 static uint32_t name_function(tl_span_thread *thread, const void *function)
@@ -54,27 +98,32 @@ static uint32_t name_function(tl_span_thread *thread, const void *function)
         return TL_OTHER_NAMES;
     if (!name) {
         tl_own_work_begin(thread);
-        if (!known_count)
-            tl_touch((const _Atomic uint32_t *)&known[0].name, sizeof known);
-        name = (int32_t)tl_function_name(function);
-        remember(function, name ? name : FILTERED);
+        name = (int32_t)tl_function_look_up(function);
+        if (known || make_table())
+            remember(function, name ? name : FILTERED);
         tl_own_work_end(thread);
     }
     return name == FILTERED ? 0 : (uint32_t)name;
 }
 
-TL_INLINE tl_place place_of(const void *function, const void *stack)
+TL_INLINE tl_place place_of(void *function, const void *stack, void *hook_site,
+                            void *return_address)
 {
-    return (tl_place){TL_FUNCTION, (uintptr_t)function, stack};
+    return (tl_place){TL_FUNCTION, (uintptr_t)function, stack, (uintptr_t)hook_site,
+                      (uintptr_t)return_address};
 }
 
-TL_NOINLINE void tl_function_enter(void *function, const void *stack)
+TL_NOINLINE void tl_function_enter(void *function, const void *stack, void *hook_site,
+                                   void *return_address)
 {
     const tl_span_runtime *owner = tl_owning_copy();
-    if (owner)
+    if (owner && &tl_span_runtime_2)
+        tl_span_runtime_2.function_enter(function, stack, hook_site, return_address);
+    else if (owner)
         owner->function_enter(function, stack);
     else if (known_name(function) != FILTERED)
-        tl_general_enter(name_function, function, place_of(function, stack));
+        tl_general_enter(name_function, function,
+                         place_of(function, stack, hook_site, return_address));
 }
 
 TL_NOINLINE void tl_function_exit(void *function)
@@ -86,13 +135,13 @@ TL_NOINLINE void tl_function_exit(void *function)
         tl_general_leave((uintptr_t)function, TL_FUNCTION);
 }
 
-void __cyg_profile_func_enter(void *function, TL_UNUSED void *call_site)
+void __cyg_profile_func_enter(void *function, void *call_site)
 {
     tl_span_thread *thread = tl_quick_thread();
     int32_t name = thread ? known_name(function) : 0;
-    tl_place place = place_of(function, TL_CALLER_STACK());
+    tl_place place = place_of(function, TL_CALLER_STACK(), __builtin_return_address(0), call_site);
     if (name != FILTERED && (!name || !tl_quick_enter(thread, (uint32_t)name, place, true)))
-        tl_function_enter(function, place.position);
+        tl_function_enter(function, place.position, __builtin_return_address(0), call_site);
 }
 
 void __cyg_profile_func_exit(void *function, TL_UNUSED void *call_site)

@@ -6,14 +6,14 @@
 #include <string.h>
 
 enum { SLOT_BITS = 15, SLOTS = 1 << SLOT_BITS };
-enum { CAPACITY = TL_MOST_NAMES + 1 }; /* calibration uses one */
+enum { CAPACITY = TL_NAME_NUMBERS - TL_FIRST_NAME };
 
 typedef struct entry {
     const char *text;
     uint32_t hash, length;
 } entry;
 
-static entry entries[TL_FIRST_NAME + CAPACITY];
+static entry entries[TL_NAME_NUMBERS];
 static _Atomic uint32_t slots[SLOTS], count;
 static tl_arena texts;
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
@@ -97,9 +97,8 @@ const char *tl_name_text(uint32_t name)
 /* Another thread may have been half way through adding one. */
 void tl_names_after_fork(void)
 {
-    if (pthread_mutex_trylock(&writers) != 0) {
+    if (tl_lock_renew(&writers)) {
         texts = (tl_arena){0};
         count += count < CAPACITY;
     }
-    writers = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 }

@@ -12,6 +12,7 @@ enum {
     TL_FIRST_NAME,
 
     TL_MOST_NAMES = 16384,
+    TL_NAME_NUMBERS = TL_FIRST_NAME + TL_MOST_NAMES + 1, /* calibration uses one name */
     TL_LONGEST_NAME = 1023,
 };
 

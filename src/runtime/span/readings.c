@@ -1,5 +1,6 @@
 #include "runtime/span/readings.h"
 
+#include "runtime/process/own_stack.h"
 #include "runtime/span/setup.h"
 #include <string.h>
 
@@ -192,14 +193,31 @@ void tl_own_work_end(tl_span_thread *thread)
     TL_ADD(thread->hidden, (uint64_t)TL_MAX(took, 0));
 }
 
+typedef struct thread_allocation {
+    tl_span_thread *thread;
+    size_t count, size;
+    void *memory;
+} thread_allocation;
+
+static void allocate(void *argument)
+{
+    thread_allocation *a = argument;
+    tl_own_work_begin(a->thread);
+    a->memory = tl_arena_alloc(&a->thread->arena, a->count, a->size);
+    if (a->memory)
+        memset(a->memory, 0, a->count * a->size);
+    tl_own_work_end(a->thread);
+}
+
+/* This comes at the end of the deepest chains of calls, where there is no room to read a meter. */
 void *tl_thread_alloc(tl_span_thread *thread, size_t count, size_t size)
 {
-    tl_own_work_begin(thread);
-    void *memory = tl_arena_alloc(&thread->arena, count, size);
-    if (memory)
-        memset(memory, 0, count * size);
+    thread_allocation a = {thread, count, size, NULL};
+    if (thread->meter && !thread->own_depth)
+        tl_on_own_stack(TL_STACK_USUAL, allocate, &a);
     else
+        allocate(&a);
+    if (!a.memory)
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    tl_own_work_end(thread);
-    return memory;
+    return a.memory;
 }

@@ -10,6 +10,8 @@ typedef struct tl_place {
     uintptr_t marker;
     /* For a scope, the slot with its function's return address; else the caller's stack pointer. */
     const uintptr_t *position;
+    /* For an instrumented function, where its hook and it will return to; 0 if that is unknown. */
+    uintptr_t hook_site, return_address;
 } tl_place;
 
 /* False if a longjmp may have left `frame`, or this is not the thread's usual stack. Only memory
@@ -30,6 +32,11 @@ TL_INLINE bool tl_frame_is_outermost(const tl_open_span *frame)
     return frame->cursor != frame[-1].cursor;
 }
 
+TL_INLINE bool tl_frame_is_function(const tl_open_span *frame)
+{
+    return frame->stack != UINTPTR_MAX;
+}
+
 /* A floor is no span: it is the thread's base, or lies under a running task. */
 TL_INLINE bool tl_frame_is_floor(const tl_span_thread *thread, const tl_open_span *frame)
 {
@@ -44,6 +51,8 @@ TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place,
     frame->anchor = anchored ? place.position : frame[-1].anchor;
     frame->resume = anchored ? *place.position : frame[-1].resume;
     frame->stack = place.form == TL_FUNCTION ? (uintptr_t)place.position : UINTPTR_MAX;
+    if (place.form == TL_FUNCTION)
+        frame->hook_site = place.hook_site;
     TL_BUMP(node->calls, 1);
 }
 

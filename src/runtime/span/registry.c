@@ -211,7 +211,7 @@ tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with
  * through a change. Only `next` is followed here, and an arena can be freed at any such point. */
 void tl_registry_in_child(void)
 {
-    lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    tl_lock_renew(&lock);
     TL_HOLD(&lock);
     /* If a signal handler forked in the middle of our work, that work still needs its state. */
     tl_span_thread *own = TL_MINE(tl_this_thread),

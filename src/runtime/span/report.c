@@ -69,6 +69,11 @@ static void add_warnings(tl_run *run)
             "under '(other paths)'; use fewer spans, or set TALLY_FUNCTIONS",
         [TL_STRAY_END] = "tally_span_end was given a span that was not open; end each span once, "
                          "innermost first, on the thread that began it",
+        [TL_UNWOUND_FUNCTION] =
+            "instrumented functions were left unseen, by longjmp or by an exception "
+            "in code built with clang, so the time from their last call until the next one is "
+            "charged to "
+            "the function that caught it; g++ and TALLY_FUNCTION() see exceptions",
         [TL_OUT_OF_MEMORY] = "memory ran out, so some spans are not in this report",
     };
     _Static_assert(TL_MOST_NAMES == 16384 && TL_MOST_DEPTH == 1024 && TL_MOST_PATHS == 65536,

@@ -4,6 +4,11 @@
 #include "runtime/span/pass.h"
 #include <tally/meter.h>
 
+static void enter_for_first_release(void *function, const void *stack)
+{
+    tl_function_enter(function, stack, NULL, NULL);
+}
+
 static bool ran_for_other_release(void)
 {
     return tl_spans_ran() && tl_spans_refuse_other_release();
@@ -21,7 +26,7 @@ const tl_span_runtime tl_span_runtime_1 = {
     .begin = tally_span_begin,
     .end = tally_span_end,
     .note = tally_span_note,
-    .function_enter = tl_function_enter,
+    .function_enter = enter_for_first_release,
     .function_exit = tl_function_exit,
     .start = tally_spans_start,
     .stop = tally_spans_stop,
@@ -37,6 +42,7 @@ const tl_span_runtime tl_span_runtime_1 = {
     .define_ratio = tally_ratio_define,
 };
 
-const tl_span_additions tl_span_runtime_2 = {.describe = tally_metric_describe};
+const tl_span_additions tl_span_runtime_2 = {.describe = tally_metric_describe,
+                                             .function_enter = tl_function_enter};
 
 const tl_span_handover tl_spans_of_owner = {.ran = tl_spans_ran, .take = tl_spans_take};

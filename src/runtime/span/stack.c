@@ -4,6 +4,7 @@
 #include "runtime/span/sample.h"
 #include "runtime/span/timeline.h"
 #include "runtime/span/tree.h"
+#include "runtime/span/unwound.h"
 #include <string.h>
 
 bool tl_stack_open(tl_span_thread *thread, tl_thread_stack stack)
@@ -30,10 +31,9 @@ static void hide_floor(tl_span_thread *thread, const tl_open_span *floor, uint64
         tl_readings_hide(thread, floor);
 }
 
-static void pop(tl_span_thread *thread, bool finished)
+static void pop_at(tl_span_thread *thread, bool finished, uint64_t now)
 {
     tl_open_span *frame = TL_GET(thread->top);
-    uint64_t now = tl_weight(frame) ? tl_thread_time(thread) : 0;
     TL_SET(thread->top, frame - 1);
     thread->excess = 0;
     if (tl_frame_is_floor(thread, frame)) {
@@ -48,10 +48,30 @@ static void pop(tl_span_thread *thread, bool finished)
     }
 }
 
+static void pop(tl_span_thread *thread, bool finished)
+{
+    pop_at(thread, finished, tl_weight(TL_GET(thread->top)) ? tl_thread_time(thread) : 0);
+}
+
 void tl_stack_abandon(tl_span_thread *thread, const tl_open_span *last)
 {
     while (TL_GET(thread->top) > last)
         pop(thread, false);
+}
+
+/* Closes spans that a jump has left. Nothing says when instrumented functions were left, and all
+ * that has run since was not theirs, so they end at the last moment that they are known to have
+ * run. */
+static void abandon_unwound(tl_span_thread *thread, const tl_open_span *last)
+{
+    const tl_open_span *top = TL_GET(thread->top);
+    if (top > last && tl_frame_is_function(top) && tl_weight(top)) {
+        uint64_t seen = TL_GET(top->start) + (uint64_t)TL_GET(top->children) * TL_FINE;
+        while (TL_GET(thread->top) > last && tl_frame_is_function(TL_GET(thread->top)))
+            pop_at(thread, false, TL_GET(thread->hidden) + seen);
+        tl_span_troubles[TL_UNWOUND_FUNCTION] = true;
+    }
+    tl_stack_abandon(thread, last);
 }
 
 tl_open_span *tl_stack_find(const tl_span_thread *thread, uintptr_t marker)
@@ -67,6 +87,8 @@ bool tl_stack_end(tl_span_thread *thread, uintptr_t marker)
     const tl_open_span *frame = tl_stack_find(thread, marker);
     if (!frame)
         return false;
+    if (tl_frame_is_function(frame))
+        abandon_unwound(thread, frame);
     tl_stack_abandon(thread, frame);
     pop(thread, true);
     return true;
@@ -93,7 +115,7 @@ static void abandon_dead(tl_span_thread *thread, tl_place place)
         else if (frame->anchor > place.position)
             break;
     }
-    tl_stack_abandon(thread, last);
+    abandon_unwound(thread, place.form == TL_FUNCTION ? tl_last_not_unwound(last, &place) : last);
 }
 
 static void reach(tl_span_thread *thread, tl_open_span *frame)
@@ -162,7 +184,7 @@ bool tl_stack_push(tl_span_thread *thread, uint32_t name, tl_place place)
 
 bool tl_stack_reopen(tl_span_thread *thread, uint32_t name, uintptr_t marker, uint32_t weight)
 {
-    return push(thread, name, (tl_place){TL_NAMED, marker, NULL}, false, weight);
+    return push(thread, name, (tl_place){.form = TL_NAMED, .marker = marker}, false, weight);
 }
 
 bool tl_stack_push_floor(tl_span_thread *thread, uintptr_t marker, uint64_t task)
@@ -172,7 +194,7 @@ bool tl_stack_push_floor(tl_span_thread *thread, uintptr_t marker, uint64_t task
         return false;
     if (frame > thread->reached)
         reach(thread, frame);
-    tl_frame_fill(frame, thread->root, (tl_place){TL_NAMED, marker, NULL}, false);
+    tl_frame_fill(frame, thread->root, (tl_place){.form = TL_NAMED, .marker = marker}, false);
     frame->anchor = thread->base->anchor;
     frame->resume = thread->base->resume;
     start(thread, frame, 1, TL_NAMED);
@@ -184,7 +206,7 @@ bool tl_stack_push_floor(tl_span_thread *thread, uintptr_t marker, uint64_t task
 void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_t since)
 {
     for (const tl_open_span *from = old->base + 1; from <= TL_GET(old->top); from++) {
-        tl_place place = {TL_NAMED, from->marker, NULL};
+        tl_place place = {.form = TL_NAMED, .marker = from->marker};
         if (tl_frame_is_floor(old, from)
                 ? !tl_stack_push_floor(thread, from->marker, from->task)
                 : !push(thread, TL_GET(from->node)->name, place, false, DRAW_LOTS))
@@ -193,6 +215,7 @@ void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_
         frame->anchor = from->anchor;
         frame->resume = from->resume;
         frame->stack = from->stack;
+        frame->hook_site = from->hook_site;
         TL_SET(frame->start, since - TL_FINE / 2);
     }
     thread->excess = old->excess;

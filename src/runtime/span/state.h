@@ -116,7 +116,8 @@ typedef struct tl_open_span {
     /* The slot with the return address of the nearest scoped span's function, and its value. */
     const uintptr_t *anchor;
     uintptr_t resume;
-    uintptr_t stack; /* an instrumented function's stack pointer; else UINTPTR_MAX */
+    uintptr_t stack;     /* an instrumented function's stack pointer; else UINTPTR_MAX */
+    uintptr_t hook_site; /* of an instrumented function: where it called the entry hook */
     _Atomic uint64_t start;
     _Atomic int64_t children;
     /* 0: only counted; 1: its children draw lots; more: they go with it. With TL_QUICK_FRAME, the
@@ -221,6 +222,7 @@ typedef enum tl_trouble {
     TL_TOO_MANY_PATHS,
     TL_STRAY_END,
     TL_OUT_OF_MEMORY,
+    TL_UNWOUND_FUNCTION,
     TL_TROUBLES
 } tl_trouble;
 

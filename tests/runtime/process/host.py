@@ -5,6 +5,7 @@ import functools
 import json
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import sys
@@ -149,6 +150,29 @@ class Unloading(unittest.TestCase):
         left = Profile(self.host(), "many_times", PLUGIN=self.plugin()).told
         self.assertEqual(left["next key"], 0)
         self.assertLess(left["KiB"], 1024)
+
+    def instrumented(self, case, host, path=str):
+        flags = "-shared", "-fPIC", "-finstrument-functions", "-DINSTRUMENTED"
+        first, second = fresh_path(), fresh_path()
+        for name, copy in ("alpha", first), ("omega", second):
+            shutil.copy(program("plugin", flags=(*flags, f"-DWORK={name}"), before=("-Wl,--as-needed",)), copy)
+        return Profile(host, case, PLUGIN=path(first), OTHER=str(second))
+
+    def test_a_function_that_takes_an_unloaded_ones_address_has_its_own_name(self):
+        for linking in ("-Wl,--no-as-needed",), ("-Wl,-u,__cyg_profile_func_enter", *ARCHIVE):
+            p = self.instrumented("one_after_another", program("unloads", before=linking))
+            self.assertEqual(p.calls(), {"alpha": 1, "omega": 2})
+
+    def test_a_replaced_file_never_lends_its_names(self):
+        p = self.instrumented("replaced_before_its_first_call", program("unloads", before=("-Wl,--no-as-needed",)))
+        (name,) = p.spans
+        if name != "alpha":  # which takes the privilege to read /proc/self/map_files
+            self.assertRegex(name + " " + p.warnings, r"^\S+\+0x[0-9a-f]+ .*deleted or replaced")
+
+    def test_a_relative_path_is_found_after_a_chdir(self):
+        p = self.instrumented("after_chdir", program("unloads", before=("-Wl,--no-as-needed",)),
+                              path=lambda file: f"./{file.name}")
+        self.assertEqual(p.calls(), {"alpha": 1})
 
 
 class Limits(unittest.TestCase):

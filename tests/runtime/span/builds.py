@@ -75,6 +75,38 @@ class InstrumentedFunctions(SpanTest):
         p = Profile(built, TALLY_FUNCTIONS="*shop::*")
         self.assertEqual(p.calls()["attempt/int shop::checked<int>(int)/checked"], 4)
 
+    def test_exceptions_leave_the_same_tree_with_clang_as_with_gcc(self):
+        need("clang++")
+        for level in "-O0", "-O2":
+            gcc, clang = (Profile(program("unwinds.cpp", cc=cc, flags=("-finstrument-functions", level)))
+                          for cc in ("g++", "clang++"))
+            self.assertEqual((clang.calls(), gcc.unfinished()), (gcc.calls(), {}), level)
+            self.assertEqual([path for path, span in clang.spans.items() if "recursive" in span],
+                             ["main/fibonacci(int)"])
+            self.assertGreater(clang("main/then_calls(void (*)())")["self"], 30e6)  # its six sleeps
+            self.assertIn("built with clang", clang.warnings)
+
+
+class FunctionsWithOneName(SpanTest):
+    def profile(self, cc, *flags, **variables):
+        elsewhere = ROOT / "tests/runtime/span/programs/namesakes_elsewhere.cpp"
+        return Profile(program("namesakes.cpp", cc=cc, flags=("-std=c++17", *flags, elsewhere)), **variables)
+
+    def test_static_functions_overloads_and_lambdas_get_rows_of_their_own(self):
+        need("clang++")
+        for cc in "g++", "clang++":
+            p = self.profile(cc)
+            self.assertEqual(p.calls()["prepare/prepare (namesakes_elsewhere.cpp)"], 3)
+            (overload,) = (path for path in p.spans if path.startswith("parse/"))
+            self.assertRegex(overload, r"^parse/parse \(namesakes.cpp:\d+\)$")
+            self.assertEqual(p.calls()[overload], 2)
+            self.assertEqual([path for path, span in p.spans.items() if "recursive" in span], ["count_down"])
+            self.assertEqual(len(p.spans), 7)
+
+    def test_so_do_instrumented_ones(self):
+        p = self.profile("g++", "-DINSTRUMENTED", "-finstrument-functions", TALLY_FUNCTIONS="prepare*")
+        self.assertEqual(p.calls(), {"prepare()": 1, "prepare()/prepare() (namesakes_elsewhere.cpp)": 3})
+
 
 class Linking(SpanTest):
     def test_a_static_copy_and_a_preloaded_one_make_one_profile(self):
@@ -98,7 +130,7 @@ class Linking(SpanTest):
         self.assertEqual(p.calls(), {"plugin loaded": 2, "plugin unloaded": 2})
 
     def test_snapshots_resets_and_threads_are_clean_under_threadsanitizer(self):
-        unused = "shared", "functions", "function_names"
+        unused = "shared", "functions", "function_symbols"
         sources = [path for path in (ROOT / "src/runtime/span").glob("*.c") if path.stem not in unused]
         sources += (ROOT / "src/runtime/process").glob("*.c")
         flags = "-O1", "-fsanitize=thread", f"-I{ROOT / 'src'}"
