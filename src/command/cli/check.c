@@ -1,5 +1,6 @@
 /* tally check */
 #include "command/cli/commands.h"
+#include "command/cli/judging.h"
 #include "command/compare/budgets.h"
 #include "command/load/read.h"
 #include "core/base/file.h"

@@ -2,12 +2,15 @@
 
 #include "command/cli/commands.h"
 #include "command/export/comparison.h"
+#include "command/load/decode.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/json/write.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
 #include <unistd.h>
+
+enum { LARGEST_BUDGETS_FILE = 16 << 20 };
 
 #define FLAG(...) TL_FLAG(tl_judging, __VA_ARGS__)
 const tl_flag tl_judging_flags[] = {
@@ -135,4 +138,16 @@ int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new)
     if (judging->out && save(judging, old, new, &err) != 0)
         return tl_cli_refuse(&err);
     return status ? status : comparison->passed ? TL_EXIT_FINE : TL_EXIT_FOUND_FAULT;
+}
+
+int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err)
+{
+    tl_text text = {0};
+    int status = tl_decode_file(path, LARGEST_BUDGETS_FILE, &text, err);
+    if (!status && strlen(tl_text_string(&text)) != text.length)
+        status = tl_fail(err, EINVAL,
+                         "'%s' is not a text file; `tally check --help` shows the form", path);
+    status = status ? status : tl_rules_parse(arena, path, tl_text_string(&text), rules, err);
+    tl_text_free(&text);
+    return status;
 }

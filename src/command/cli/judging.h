@@ -32,4 +32,7 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
 /* Explains, prints and saves the comparison. Returns the exit status. */
 int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new);
 
+/* Appends the rules of a budgets file to `rules`. */
+int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err);
+
 #endif

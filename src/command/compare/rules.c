@@ -1,13 +1,11 @@
 #include "command/compare/rules.h"
 
-#include "command/load/decode.h"
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
 #define BLANKS " \t"
-enum { LARGEST_FILE = 16 << 20 };
 
 static const struct {
     const char *word;
@@ -122,18 +120,6 @@ int tl_rules_parse(tl_arena *arena, const char *path, const char *text, tl_rules
         TL_APPEND(arena, rules, rule);
     }
     return arena->failed ? tl_no_memory(err) : 0;
-}
-
-int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err)
-{
-    tl_text text = {0};
-    int status = tl_decode_file(path, LARGEST_FILE, &text, err);
-    if (!status && strlen(tl_text_string(&text)) != text.length)
-        status = tl_fail(err, EINVAL,
-                         "'%s' is not a text file; `tally check --help` shows the form", path);
-    status = status ? status : tl_rules_parse(arena, path, tl_text_string(&text), rules, err);
-    tl_text_free(&text);
-    return status;
 }
 
 bool tl_rule_names(const tl_rule *rule, const char *name)

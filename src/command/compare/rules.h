@@ -27,10 +27,9 @@ typedef struct tl_rule {
 
 typedef TL_LIST(tl_rule) tl_rules;
 
-/* Each appends to `rules`. */
+/* Appends the rules in `text` to `rules`. `path` is for messages. */
 int tl_rules_parse(tl_arena *arena, const char *path, const char *text, tl_rules *rules,
                    tally_error *err);
-int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err);
 
 /* Patterns are the shell's, in any letter case; `*` also matches a slash. */
 bool tl_rule_names(const tl_rule *rule, const char *name);
