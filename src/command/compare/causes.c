@@ -16,21 +16,21 @@ enum { MOST_CAUSES = 3, MOST_EXPLAINED = 100 };
 /* A sampled site must have risen by this many of its 95% errors, since there are many sites. */
 #define LEAST_ERRORS 1.5
 
-typedef struct part {
+typedef struct cause_part {
     const char *name;
     double old, new, error;
-} part;
+} cause_part;
 
-typedef TL_LIST(part) parts;
+typedef TL_LIST(cause_part) cause_parts;
 
-typedef struct side {
+typedef struct compared_side {
     const tl_run *run;
     const tl_subject *subject;
     bool is_new;
-} side;
+} compared_side;
 
-static void add_part(tl_arena *arena, parts *all, const side *s, const char *name, double cost,
-                     double error)
+static void add_part(tl_arena *arena, cause_parts *all, const compared_side *s, const char *name,
+                     double cost, double error)
 {
     double calls = s->subject->span ? s->subject->span->calls : 1;
     if (!isnan(cost) && calls > 0)
@@ -41,22 +41,26 @@ static void add_part(tl_arena *arena, parts *all, const side *s, const char *nam
                    .error = error > 0 ? error / calls : 0});
 }
 
-static void add_spans(tl_arena *arena, parts *all, const side *s, const char *metric)
+static void add_spans(tl_arena *arena, cause_parts *all, const compared_side *s, const char *metric)
 {
     const tl_subject *subject = s->subject;
     const tl_run_spans *spans =
         subject->benchmark ? &subject->benchmark->profile.spans : &s->run->profile.spans;
     bool *within = tl_arena_alloc(arena, spans->count, sizeof *within);
-    for (size_t i = 0; within && i < spans->count; i++) {
+    /* After a merge, only some of the calls may have measured this metric. */
+    const tl_span_metric *own = subject->span ? TL_FIND(&subject->span->metrics, metric) : NULL;
+    double share = own && own->uncounted > 0 ? 1 - own->uncounted / subject->span->calls : 1;
+    for (size_t i = 0; within && share > 0 && i < spans->count; i++) {
         const tl_run_span *span = &spans->items[i];
         within[i] = !subject->span || strcmp(span->name, subject->name) == 0 ||
                     (span->parent >= 0 && within[span->parent]);
         if (within[i])
-            add_part(arena, all, s, span->name, tl_span_self(span, metric), 0);
+            add_part(arena, all, s, span->name, tl_span_self(span, metric) / share, 0);
     }
 }
 
-static void add_functions(tl_arena *arena, parts *all, const side *s, TL_UNUSED const char *metric)
+static void add_functions(tl_arena *arena, cause_parts *all, const compared_side *s,
+                          TL_UNUSED const char *metric)
 {
     const tl_run_code *code = s->subject->benchmark ? s->subject->benchmark->exact : s->run->exact;
     for (size_t i = 0; code && !s->subject->span && i < code->functions.count; i++)
@@ -76,13 +80,13 @@ static const char *site_name(tl_arena *arena, const tl_run_site *site, size_t mo
     return name;
 }
 
-static bool is_within(const side *s, const tl_run_site *site)
+static bool is_within(const compared_side *s, const tl_run_site *site)
 {
     return !site->pool &&
            (!s->subject->span || (site->span && !strcmp(site->span, s->subject->name)));
 }
 
-static void add_sites(tl_arena *arena, parts *all, const side *s, const char *metric)
+static void add_sites(tl_arena *arena, cause_parts *all, const compared_side *s, const char *metric)
 {
     const tl_run_heap *heap = s->run->stacks.heap;
     const tl_run_sites *sites = s->subject->benchmark ? &s->subject->benchmark->sites
@@ -100,7 +104,8 @@ static void add_sites(tl_arena *arena, parts *all, const side *s, const char *me
     }
 }
 
-static void add_samples(tl_arena *arena, parts *all, const side *s, TL_UNUSED const char *metric)
+static void add_samples(tl_arena *arena, cause_parts *all, const compared_side *s,
+                        TL_UNUSED const char *metric)
 {
     const tl_run_cpu *cpu = s->run->stacks.cpu;
     for (size_t i = 0; cpu && i < cpu->stacks.count; i++)
@@ -111,17 +116,17 @@ static void add_samples(tl_arena *arena, parts *all, const side *s, TL_UNUSED co
 
 static int by_name(const void *a, const void *b)
 {
-    return strcmp(((const part *)a)->name, ((const part *)b)->name);
+    return strcmp(((const cause_part *)a)->name, ((const cause_part *)b)->name);
 }
 
 static int by_rise(const void *a, const void *b)
 {
-    const part *left = a, *right = b;
+    const cause_part *left = a, *right = b;
     double difference = (right->new - right->old) - (left->new - left->old);
     return difference != 0 ? (difference > 0) - (difference < 0) : by_name(a, b);
 }
 
-static void join_namesakes(parts *all)
+static void join_namesakes(cause_parts *all)
 {
     size_t kept = 0;
     qsort(all->items, all->count, sizeof *all->items, by_name);
@@ -138,7 +143,7 @@ static void join_namesakes(parts *all)
 }
 
 /* Returns whether any part was only an estimate. */
-static bool forget_noise(parts *all)
+static bool forget_noise(cause_parts *all)
 {
     bool sampled = false;
     TL_EACH(one, all) {
@@ -149,12 +154,13 @@ static bool forget_noise(parts *all)
     return sampled;
 }
 
-typedef void collector(tl_arena *arena, parts *all, const side *s, const char *metric);
+typedef void collector(tl_arena *arena, cause_parts *all, const compared_side *s,
+                       const char *metric);
 
-static void explain_by(tl_arena *arena, tl_change_row *row, const side sides[2], collector *collect,
-                       const char *kind, const char *metric, const char *unit)
+static void explain_by(tl_arena *arena, tl_change_row *row, const compared_side sides[2],
+                       collector *collect, const char *kind, const char *metric, const char *unit)
 {
-    parts all = {0};
+    cause_parts all = {0};
     collect(arena, &all, &sides[0], metric);
     size_t old_parts = all.count;
     collect(arena, &all, &sides[1], metric);
@@ -185,7 +191,7 @@ static bool is_worse(const tl_change_row *row)
     return row && tl_row_is(row, TL_WORSE);
 }
 
-static void explain_row(tl_comparison *comparison, tl_change_row *row, const side sides[2])
+static void explain_row(tl_comparison *comparison, tl_change_row *row, const compared_side sides[2])
 {
     tl_arena *arena = &comparison->arena;
     const char *metric = row->metric;
@@ -209,8 +215,8 @@ void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_r
                 is = tl_subjects_of(&comparison->arena, new);
     size_t explained = 0;
     TL_EACH(row, &comparison->rows) {
-        const side sides[2] = {{old, tl_subjects_find(&was, row->kind, row->name), false},
-                               {new, tl_subjects_find(&is, row->kind, row->name), true}};
+        const compared_side sides[2] = {{old, tl_subjects_find(&was, row->kind, row->name), false},
+                                        {new, tl_subjects_find(&is, row->kind, row->name), true}};
         if (is_worse(row) && sides[0].subject && sides[1].subject && explained++ < MOST_EXPLAINED)
             explain_row(comparison, row, sides);
     }
