@@ -3,6 +3,7 @@
  * The kernel bumps the lock in a perf event's page whenever it switches the thread in. While the
  * lock stands still the thread has been running, and its CPU time has kept pace with the clock. */
 #include "core/base/perf_kernel.h"
+#include "core/base/sandbox.h"
 #include "runtime/meter/clock.h"
 #include "runtime/meter/rusage.h"
 #include "runtime/meter/source.h"
@@ -28,7 +29,7 @@ static const tl_perf_page *map_switch_page(void)
                                    .config = PERF_COUNT_SW_DUMMY,
                                    .exclude_kernel = 1,
                                    .exclude_hv = 1};
-    int fd = tl_perf_open(&attr, 0, -1);
+    int fd = tl_sandbox_is_new() ? -1 : tl_perf_open(&attr, 0, -1);
     if (fd < 0)
         return NULL;
     const tl_perf_page *page = tl_perf_map(fd); /* the mapping keeps the event alive */

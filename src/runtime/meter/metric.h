@@ -51,7 +51,8 @@ typedef struct tl_event {
     uint32_t type;
     uint64_t config[3];
     tl_privilege privilege;
-    bool names_pmu; /* `type` is one PMU's own, even if it equals PERF_TYPE_RAW */
+    bool names_pmu;    /* `type` is one PMU's own, even if it equals PERF_TYPE_RAW */
+    uint32_t only_pmu; /* for a generic event that is wanted on one type of core; else 0 */
     tl_top_down top_down;
     double scale; /* from sysfs: what one count is worth; 0 stands for 1 */
     /* On a hybrid processor: a bit for each type of core that has the event, and its code there. */

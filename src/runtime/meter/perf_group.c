@@ -1,5 +1,7 @@
 #include "runtime/meter/perf_group.h"
 
+#include "core/base/sandbox.h"
+
 static struct perf_event_attr describe(const tl_event *event, const tl_placement *where, bool leads)
 {
     struct perf_event_attr attr = {
@@ -32,6 +34,8 @@ static struct perf_event_attr describe(const tl_event *event, const tl_placement
 
 static int open_event(const tl_event *event, const tl_placement *where, int leader)
 {
+    if (tl_sandbox_is_new())
+        return TL_PERF_SANDBOXED;
     struct perf_event_attr attr = describe(event, where, leader < 0);
     int fd = tl_perf_open(&attr, where->thread, leader);
     if (fd != -EOPNOTSUPP || !tl_event_is_hardware(event))

@@ -17,6 +17,9 @@ typedef struct tl_event_set {
 
 enum { TL_ANY_CORE_TYPE = -1 };
 
+/* Our own refusal to open an event, where the program's seccomp filter might kill it for that. */
+enum { TL_PERF_SANDBOXED = -ECANCELED };
+
 typedef struct tl_placement {
     pid_t thread;  /* 0 for the caller */
     int core_type; /* which of each event's `on_core` codes to use, or TL_ANY_CORE_TYPE */

@@ -135,6 +135,8 @@ static bool means_no_such_event(int status)
 static int find_code(const tl_plan *plan, tl_event *event, int core)
 {
     uint32_t pmu = plan->cores.types[core];
+    if (event->only_pmu && event->only_pmu != pmu)
+        return -ENOENT;
     tl_event_code *code = &event->on_core[core];
     bool generic = event->type != PERF_TYPE_RAW;
     *code = generic ? (tl_event_code){event->type, event->config[0] | (uint64_t)pmu << 32}

@@ -46,6 +46,9 @@ static const char *reason(const tl_event *event, int code)
     case ENOSYS:
         return "perf_event_open is blocked, probably by seccomp; in Docker, add --cap-add PERFMON "
                "or a profile that allows it";
+    case -TL_PERF_SANDBOXED:
+        return "the program has installed a seccomp filter, which might kill it for opening an "
+               "event; start measuring before that";
     case EMFILE:
     case ENFILE:
         return "out of file descriptors: each event takes one for each thread; raise `ulimit -n`";

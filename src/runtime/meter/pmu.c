@@ -149,6 +149,24 @@ void tl_pmu_name_slots(const tl_event *event, char *name, size_t size)
     tl_format(name, size, "%s/slots/", pmu);
 }
 
+/* As in perf, "cpu_core/cache-misses/" is a generic event on one type of core. */
+static bool encode_generic(const char *name, tl_event *event)
+{
+    const tl_traits *row = tl_built_in_find(name);
+    if (!row || row->source != TL_FROM_PERF || row->event_type == PERF_TYPE_SOFTWARE)
+        return false;
+    tl_core_pmus cores = tl_core_pmus_find();
+    for (unsigned i = 0; i < cores.count; i++) {
+        if (cores.types[i] == event->type) {
+            event->only_pmu = event->type;
+            event->type = row->event_type;
+            event->config[0] = row->event_config;
+            return true;
+        }
+    }
+    return false;
+}
+
 int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err)
 {
     char copy[LINE], *rest = copy;
@@ -165,6 +183,9 @@ int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err)
             metric, "this machine has no PMU called '%s'; `tally events` lists what it has", pmu);
         return 0;
     }
+    char line[LINE];
+    if (!read_pmu_file(pmu, "events/", terms, line) && encode_generic(terms, &metric->event))
+        return 0;
     int status = encode_terms(pmu, terms, metric, &metric->event, err);
     metric->event.names_pmu = true;
     metric->event.top_down = top_down_role(pmu, &metric->event);

@@ -100,7 +100,8 @@ TEST(an_event_of_one_core_type_is_counted_there_alone)
 {
     be_hybrid_intel();
     const char *lists[] = {"cpu_core/event=0xd1,umask=0x20/,instructions",
-                           "L1-dcache-load-misses,instructions"};
+                           "L1-dcache-load-misses,instructions",
+                           "cpu_core/cache-misses/,instructions"};
     for (size_t i = 0; i < TL_COUNT(lists); i++) {
         tally_meter *meter = must_open(lists[i], 0);
         run_on(E_CORE, 3 * MILLION);
