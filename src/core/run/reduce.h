@@ -17,7 +17,7 @@ void tl_figure_reduce(tl_arena *arena, tl_figure *figure, tl_sample_kind kind,
 
 /* Sets a run's total for a metric, and with several repeats its range. The metric's traits say
  * which kind of samples they are. With none, the total is NaN. */
-void tl_total_reduce(tl_run *run, const char *metric, const tl_reals *repeats,
+void tl_total_reduce(tl_run *run, const char *name, const tl_reals *repeats,
                      const char *why_unsteady);
 
 /* Fits how each headline metric grows over each family of benchmarks. */

@@ -119,6 +119,8 @@ static const char *privilege_of(const tl_event *event)
 /* On a hybrid processor, only the group of the present core type is running. */
 static bool readable_from_user_space(const tl_perf *perf, size_t first_group)
 {
+    if (!perf->groups.items)
+        return false;
     const tl_group *group = &perf->groups.items[first_group].group;
     bool readable = !perf->groups.items[first_group].on_hybrid;
     for (unsigned i = 0; i < group->count; i++)
