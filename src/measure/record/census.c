@@ -100,9 +100,13 @@ uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head)
          (next = event_of(census, head->pid, i)); i++)
         if (!next->failed)
             break;
-    if (own && own->exited && (!next || own->exited < next->time))
+    if (!next && is_alive(census, head->pid))
+        return census->ended;
+    /* A process that did not end by exiting has the stamp of a child of its vfork, if any. */
+    bool exited = !next || (next->kind == TL_PROCESS_REAPED && !next->signalled && next->parent);
+    if (exited && own && own->exited)
         return own->exited;
-    return next ? next->time : is_alive(census, head->pid) ? census->ended : 0;
+    return next ? next->time : 0;
 }
 
 bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head)
