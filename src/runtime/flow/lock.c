@@ -103,7 +103,7 @@ TL_NOINLINE static int finish_taking(const tl_attempt *attempt, int status)
     tl_lock_figures *figures = tl_lock_figures_get(thread, attempt);
     if (figures && waits)
         TL_SET(figures->waiting_since, 0);
-    if (figures && is_recording()) {
+    if (thread && figures && is_recording()) {
         if (waits && status != EDEADLK && status != EINVAL) {
             TL_BUMP(figures->contended, 1);
             tl_lock_times_add(thread, &figures->wait, tl_ns_between(thread->scale, since, until));
@@ -123,7 +123,7 @@ int tl_lock_take(const tl_attempt *attempt)
         return owner->take(attempt);
     tl_lock_thread *thread = is_recording() ? tl_lock_thread_claim(true) : NULL;
     tl_lock_figures *figures = tl_lock_figures_get(thread, attempt);
-    if (!figures) {
+    if (!thread || !figures) {
         tl_lock_thread_release(thread);
         return tl_pthread_take(&real, attempt);
     }

@@ -3,6 +3,7 @@
 #include "core/base/variables.h"
 #include "core/json/write.h"
 #include "runtime/meter/identity.h"
+#include "runtime/process/lifetime.h"
 #include <pthread.h>
 #include <string.h>
 #include <unistd.h>
@@ -105,4 +106,10 @@ bool tl_handover_save(const tl_run *run)
     bool saved = !json.failed && store(&json);
     tl_text_free(&json);
     return saved;
+}
+
+void tl_handover_before_leaving(bool for_good)
+{
+    if (is_recorded() && handover.process->has_spans && tl_process_has_begun())
+        tl_output(NULL, for_good ? TL_AT_DEATH : TL_ON_SIGNAL, NULL);
 }

@@ -34,4 +34,8 @@ void tl_handover_announce(void);
  * there is no room. Calls must not overlap. It is safe in a signal handler. */
 bool tl_handover_save(const tl_run *run);
 
+/* For the hooks on _exit and exec, which run no exit handlers: has the process hand over its run
+ * now, if one is due. It does nothing in the child of a vfork, and is safe in a signal handler. */
+TL_SHARED void tl_handover_before_leaving(bool for_good);
+
 #endif

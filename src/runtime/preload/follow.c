@@ -178,6 +178,7 @@ __attribute__((destructor)) static void note_exit(void)
 
 TL_SHARED void _exit(int status)
 {
+    tl_handover_before_leaving(true);
     note_exit();
     next_exit()(status);
     __builtin_unreachable();

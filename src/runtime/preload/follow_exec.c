@@ -87,6 +87,8 @@ static int start(const start_call *call, char *const *environment)
 {
     bool spawns = call->function == SPAWN || call->function == SPAWNP;
     bool searches = call->function != EXECVE && call->function != SPAWN;
+    if (!spawns)
+        tl_handover_before_leaving(false);
     tl_start_entry *note = tl_follow_note(name_of(call), searches, environment);
     if (note && !spawns)
         note->pid = (uint64_t)getpid();

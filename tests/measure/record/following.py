@@ -29,9 +29,10 @@ class Locks(Case):
             self.assertEqual((acquired(result), warnings(result)), ({"ledger": times * SERVED}, ""))
 
     def test_a_deadlocked_child_that_was_killed_is_stuck_only_until_then(self):
-        lock, = record(["--locks"], "sh", "-c", f"{service()} alarm hold hold; sleep 0.3")["locks"]
+        result = record(["--locks"], "sh", "-c", f"{service()} hold alarm hold; sleep 0.3")
+        lock, = result["locks"]
         self.assertEqual(lock["waiting"], 1)
-        self.assertGreater(lock["longest_waiting"], 0)
+        self.assertTrue(0 < lock["longest_waiting"] < result["totals"]["time"] - 300e6, lock)
 
     def test_a_large_array_of_locks_is_one_row(self):
         result = record(["--locks"], service(), "serve", "stripes", "stripes", "serve")
@@ -51,6 +52,13 @@ class Locks(Case):
 class Changes(Case):
     def test_a_new_directory_closed_descriptors_and_a_cleared_environment(self):
         result = record(EVERY_MODE, service_with_spans(), *"chdir close clearenv serve worker thread".split())
+        self.assert_served(result, 3)
+        self.assertEqual(spans(result), 3)
+
+    def test_spans_survive_exec_and_an_exit_without_handlers(self):
+        program = service_with_spans()
+        result = record(EVERY_MODE, program, "serve", "start", "vfork-raw", "/bin/true", "x", "serve", "exec", program,
+                        "serve", "_exit")
         self.assert_served(result, 3)
         self.assertEqual(spans(result), 3)
 
