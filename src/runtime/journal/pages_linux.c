@@ -38,44 +38,66 @@ static bool lengthen(tl_pages *pages, int fd)
     return pages->limit && ftruncate(fd, (off_t)pages->limit) == 0;
 }
 
-TL_NOINLINE static char *map_file(tl_pages *pages)
+/* Valgrind cannot map pages again. There the only view is the longest, made from the start. */
+static int longest_view(size_t limit)
+{
+    int n = TL_VIEWS - 1;
+    while (n && (size_t)TL_FIRST_VIEW << n > limit)
+        n--;
+    return n;
+}
+
+static char *map_view(tl_pages *pages, int n, int fd)
+{
+    char *view = mmap(NULL, (size_t)TL_FIRST_VIEW << n, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (view == MAP_FAILED)
+        return NULL;
+    /* Later views inherit both. Reading ahead would fill the cache with zeros. */
+    madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_RANDOM);
+    madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_DONTDUMP);
+    return pages->views[n] = view;
+}
+
+TL_NOINLINE static bool map_file(tl_pages *pages)
 {
     char path[PATH_MAX];
     tl_format(path, sizeof path, "%s/%d-%llx" TL_JOURNAL_EXTENSION, pages->folder, getpid(),
               (unsigned long long)tl_monotonic_ns());
     int fd = (int)syscall(SYS_openat, AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
-        return NULL;
-    char *view = lengthen(pages, fd)
-                     ? mmap(NULL, TL_FIRST_VIEW, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                     : MAP_FAILED;
+        return false;
+    char *first = lengthen(pages, fd) ? map_view(pages, 0, fd) : NULL;
+    if (first && !(pages->file = map_again(first, TL_FIRST_VIEW))) {
+        pages->places = 0;
+        if (longest_view(pages->limit))
+            map_view(pages, longest_view(pages->limit), fd);
+    }
     syscall(SYS_close, fd);
-    if (view == MAP_FAILED)
-        return NULL;
-    /* Later views inherit both. Reading ahead would fill the cache with zeros. */
-    madvise(view, TL_FIRST_VIEW, MADV_RANDOM);
-    madvise(view, TL_FIRST_VIEW, MADV_DONTDUMP);
     pages->seccomp_mode = prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
-    pages->file = map_again(view, TL_FIRST_VIEW);
-    pages->places = pages->file ? pages->places : 0;
-    return view;
+    return first;
 }
 
-/* The memory behind a shared mapping keeps the length that it was made with, so all but the first
- * view is unmapped again. A limit on address space or locked memory may allow only a short one. */
-static char *map_memory(tl_pages *pages)
+/* The memory behind a shared mapping keeps the length that it was made with, so only a first view
+ * of it is kept. A limit on address space or locked memory may allow only a short one. */
+static bool map_memory(tl_pages *pages)
 {
-    for (size_t size = TL_LARGEST_JOURNAL; size > TL_FIRST_VIEW; size /= 2) {
+    for (int n = TL_VIEWS - 1; n > 0; n--) {
+        size_t size = (size_t)TL_FIRST_VIEW << n;
         char *view = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (view == MAP_FAILED)
             continue;
-        munmap(view + TL_FIRST_VIEW, size - TL_FIRST_VIEW);
-        mprotect(view, TL_FIRST_VIEW, PROT_READ | PROT_WRITE);
         pages->limit = size;
         pages->backed = size;
-        return view;
+        char *first = map_again(view, TL_FIRST_VIEW);
+        if (first) {
+            munmap(view, size);
+            view = first;
+            n = 0;
+        }
+        pages->views[n] = view;
+        return mprotect(view, (size_t)TL_FIRST_VIEW << n, PROT_READ | PROT_WRITE) == 0;
     }
-    return NULL;
+    return false;
 }
 
 /* All of the first view is backed now, so a small program makes no system call for us later. */
@@ -83,10 +105,10 @@ bool tl_pages_open(tl_pages *pages, const char *folder)
 {
     TL_KEEP_ERRNO;
     pages->folder = folder;
-    pages->views[0] = folder ? map_file(pages) : map_memory(pages);
-    if (pages->views[0])
+    bool mapped = folder ? map_file(pages) : map_memory(pages);
+    if (mapped)
         tl_pages_reach(pages, TL_FIRST_VIEW);
-    return pages->views[0];
+    return mapped;
 }
 
 bool tl_pages_inherit(tl_pages *pages, tl_pages *parents, uint64_t place)
@@ -153,6 +175,8 @@ int tl_pages_reach(tl_pages *pages, size_t size)
     int n = 0;
     while ((size_t)TL_FIRST_VIEW << n < size)
         n++;
+    for (int longer = n; longer < TL_VIEWS; longer++)
+        n = pages->views[longer] ? longer : n;
     char *view = get_view(pages, n);
     return view && back(pages, view, size) ? n : -1;
 }

@@ -68,6 +68,14 @@ class Locks(SpanTest):
             self.assertIn("is stuck: 1 thread is still waiting", flat(run(TALLY, "report", "locks.json", "--format", form).stdout))
         self.assertNotIn("waiting", rows(record(plain(), "contention")[0], "locks")["table_lock"])
 
+    def test_many_locks_are_counted_under_valgrind_which_cannot_grow_a_journal(self):
+        need("valgrind")
+        source = SCRATCH / "many.c"
+        source.write_text("#include <tally/flow.h>\nstatic pthread_mutex_t many[200];\nint main(void) {\n"
+                          "for (int i = 0; i < 200; i++) tally_mutex_lock(many + i), tally_mutex_unlock(many + i); }")
+        saved = Profile("valgrind", "-q", "--tool=none", build(source), TALLY_BASELINE="0").run
+        self.assertEqual(rows(saved, "locks")["many"]["acquired"], 200)
+
     def test_the_hooks_add_nothing_to_the_heap(self):
         self.assertEqual(record("--heap", "true")[0]["heap"]["allocs"], 0)
 
