@@ -223,7 +223,10 @@ tl_lock_figures *tl_lock_figures_get(tl_lock_thread *thread, const tl_attempt *a
     tl_lock_entry_find(&search.of);
     if (search.of.lock)
         find_figures(&search, false);
-    if (!search.figures)
+    _Atomic uint64_t *lost = &thread->handover->journal->head->lost;
+    if (!search.figures && *lost) /* the journal is full, and each new try would be slow */
+        ++*lost;
+    else if (!search.figures)
         run_aside(make_figures, &search);
     if (!search.figures)
         return NULL;
@@ -264,24 +267,30 @@ void tl_lock_times_widen(tl_lock_thread *thread, tl_lock_times *times, int64_t t
     tl_lock_times_count(thread, times, time);
 }
 
-static void name_for_spans(void *argument)
+typedef struct lock_wait {
+    tl_span_thread *spans;
+    tl_journal *journal;
+    tl_lock_entry *lock;
+    uint64_t since, until;
+} lock_wait;
+
+static void charge_wait(void *argument)
 {
-    const tl_lock_search *search = argument;
-    search->lock->span_name =
-        tl_name_add(tl_lock_entry_name(search->handover->journal, search->lock));
+    const lock_wait *wait = argument;
+    if (!wait->lock->span_name)
+        wait->lock->span_name = tl_name_add(tl_lock_entry_name(wait->journal, wait->lock));
+    tl_probe_waited(wait->spans, TL_LOCK_WAIT, wait->lock->span_name, wait->since, wait->until);
+    tl_queues_held_up(wait->spans, TL_RECEIVER_LOCKED, wait->since, wait->until);
 }
 
 void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures, uint64_t since,
                          uint64_t until)
 {
-    tl_span_thread *spans = claim_spans();
-    if (!spans)
-        return;
-    tl_lock_entry *lock = tl_journal_at(thread->handover->journal, figures->lock);
-    if (!lock->span_name)
-        tl_probe_aside(spans, name_for_spans,
-                       &(tl_lock_search){.handover = thread->handover, .lock = lock});
-    tl_probe_waited(spans, TL_LOCK_WAIT, lock->span_name, since, until);
-    tl_queues_held_up(spans, TL_RECEIVER_LOCKED, since, until);
-    tl_probe_end(spans);
+    tl_journal *journal = thread->handover->journal;
+    lock_wait wait = {claim_spans(), journal, tl_journal_at(journal, figures->lock), since, until};
+    if (wait.spans && wait.lock->span_name)
+        charge_wait(&wait);
+    else if (wait.spans) /* naming it reads a file */
+        tl_probe_aside(wait.spans, charge_wait, &wait);
+    tl_probe_end(wait.spans);
 }

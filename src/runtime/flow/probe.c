@@ -178,10 +178,51 @@ tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
     return thread->flow->shares[topic->index];
 }
 
+/* Work that may need memory reads the thread's meter, if it has one, to hide what that costs. From
+ * as deep as a probe is, the reading would take too much of the host's stack. */
+static void run_allocating(tl_span_thread *thread, void (*function)(void *), void *argument)
+{
+    if (thread->meter)
+        tl_probe_aside(thread, function, argument);
+    else
+        function(argument);
+}
+
+typedef struct new_duration {
+    tl_span_thread *thread;
+    tl_stat *stat;
+    int64_t time;
+} new_duration;
+
+static void add_duration(void *argument)
+{
+    const new_duration *duration = argument;
+    tl_stat_add(duration->thread, duration->stat, duration->time, 1);
+}
+
+void tl_add_rare_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
+{
+    run_allocating(thread, add_duration, &(new_duration){thread, stat, time});
+}
+
+typedef struct ended_wait {
+    tl_span_thread *thread;
+    tl_wait_kind kind;
+    uint32_t name;
+    int64_t time;
+} ended_wait;
+
+static void charge_spans(void *argument)
+{
+    const ended_wait *wait = argument;
+    tl_waits_charge(wait->thread, wait->kind, wait->name, wait->time);
+}
+
 void tl_probe_waited(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, uint64_t since,
                      uint64_t until)
 {
-    tl_waits_charge(thread, kind, name, tl_between(thread, since, until));
+    run_allocating(thread, charge_spans,
+                   &(ended_wait){thread, kind, name, tl_between(thread, since, until)});
     tl_timeline_add(thread,
                     (tl_happening){.start = tl_fine_time(since, thread->scale),
                                    .end = tl_fine_time(until, thread->scale),

@@ -92,13 +92,16 @@ TL_INLINE int64_t tl_between(const tl_span_thread *thread, uint64_t since, uint6
 /* What one reading of the clock takes, in fine nanoseconds. */
 uint64_t tl_timer_cost(const tl_clock *clock, uint64_t scale);
 
+/* For a time that is a new extreme, or whose octave has no memory yet. */
+void tl_add_rare_duration(tl_span_thread *thread, tl_stat *stat, int64_t time);
+
 TL_INLINE void tl_add_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
 {
     if (TL_LIKELY(time >= TL_OWN(stat->min)) && TL_LIKELY(time <= TL_OWN(stat->max)) &&
         TL_LIKELY(tl_stat_spread(stat, time, 1)))
         TL_BUMP(stat->sum, time);
     else
-        tl_stat_add(thread, stat, time, 1);
+        tl_add_rare_duration(thread, stat, time);
 }
 
 /* Records a wait that has just ended, in the open spans and on the timeline. `name` is the lock's

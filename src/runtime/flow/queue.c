@@ -228,7 +228,7 @@ static void waited(const tally_queue *queue, int which, tally_stamp since)
     tl_span_thread *thread = queue && since.ticks ? tl_probe_begin() : NULL;
     tl_share *share = thread ? tl_share_of(thread, &queue->topic) : NULL;
     if (share) {
-        tl_stat_add(thread, &share->durations[which], tl_between(thread, since.ticks, now), 1);
+        tl_add_duration(thread, &share->durations[which], tl_between(thread, since.ticks, now));
         tl_probe_waited(thread, TL_QUEUE_WAIT, queue->topic.name, since.ticks, now);
     }
     if (share && which == TL_BLOCKED)

@@ -25,6 +25,7 @@ static void locks_in_a_span(void)
 
 static void queues(void)
 {
+    TALLY_SPAN("outer");
     tally_queue *queue = tally_queue_open("inbox", 8);
     for (int i = 0; i < 100; i++) {
         tally_queue_blocked(queue, tally_queue_send(queue, 1));
