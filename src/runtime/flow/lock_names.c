@@ -71,7 +71,7 @@ void tl_lock_entry_find(tl_lock_search *search)
 {
     tl_journal *journal = search->handover->journal;
     uintptr_t address = (uintptr_t)search->attempt->lock;
-    tl_object home;
+    tl_object home = {0};
     search->is_static =
         TL_ON_LINUX && !has_given_name(search->attempt) && tl_object_find(address, &home);
     search->lock = find_checked(journal, own_key(search));
