@@ -35,7 +35,7 @@ FAKE_MALLOC_FAMILY(FAKE_DECLARE)
 
 void fake_dyld_interpose(void *const *pairs, void *const *end);
 
-#ifdef TL_HEAP_FAMILY_H
+#ifdef TL_RUNTIME_HEAP_FAMILY_H
 #define malloc libmalloc_malloc
 #define calloc libmalloc_calloc
 #define valloc libmalloc_valloc
