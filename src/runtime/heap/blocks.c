@@ -62,10 +62,10 @@ static void count(tl_block_filter *filter, size_t slot, int change)
         atomic_store_explicit(&filter->counts[slot], (uint8_t)(now + change), memory_order_relaxed);
 }
 
-TL_INLINE void link_node(tl_block_filter *filter, uint32_t index)
+TL_INLINE void link_node(tl_block_filter *filter, block_node *node, uint32_t index)
 {
-    size_t slot = tl_block_slot(filter, node_at(index)->block.address);
-    node_at(index)->next = chains[slot >> chain_shift];
+    size_t slot = tl_block_slot(filter, node->block.address);
+    node->next = chains[slot >> chain_shift];
     chains[slot >> chain_shift] = index;
     count(filter, slot, 1);
 }
@@ -84,7 +84,7 @@ TL_NOINLINE static void grow(void)
     for (size_t i = 0; i < slots >> chain_shift; i++) {
         for (uint32_t index = old[i], next; index; index = next) {
             next = node_at(index)->next;
-            link_node(filter, index);
+            link_node(filter, node_at(index), index);
         }
     }
     __atomic_store_n(&tl_block_counts, filter, __ATOMIC_RELEASE); /* see tl_block_may_be_sampled */
@@ -126,8 +126,9 @@ bool tl_blocks_put(const tl_sampled_block *block, uint32_t *list)
         return false;
     if (++live > grow_at)
         grow();
-    *node_at(index) = (block_node){.block = *block, .older = list ? *list : 0};
-    link_node(tl_block_counts, index);
+    block_node *node = node_at(index);
+    *node = (block_node){.block = *block, .older = list ? *list : 0};
+    link_node(tl_block_counts, node, index);
     if (list && *list)
         node_at(*list)->newer = index;
     if (list)
@@ -139,13 +140,15 @@ tl_sampled_block tl_blocks_take(uintptr_t address, uint32_t pool, uint32_t *list
 {
     size_t slot = tl_block_slot(tl_block_counts, address);
     uint32_t *link = &chains[slot >> chain_shift];
-    while (*link &&
-           (node_at(*link)->block.address != address || node_at(*link)->block.pool != pool))
-        link = &node_at(*link)->next;
+    block_node *found = NULL;
+    for (; *link; link = &found->next) {
+        found = node_at(*link);
+        if (found->block.address == address && found->block.pool == pool)
+            break;
+    }
     uint32_t index = *link;
-    if (!index)
+    if (!index || !found)
         return (tl_sampled_block){0};
-    block_node *found = node_at(index);
     *link = found->next;
     count(tl_block_counts, slot, -1);
     live--;

@@ -23,7 +23,7 @@ void tl_costs_count(tl_stack_entry *stack, size_t size, double weight)
     costs->max_size = TL_MAX(costs->max_size, size);
 }
 
-static void halve_timeline(tl_journal_level *level)
+TL_NOINLINE static void halve_timeline(tl_journal_level *level)
 {
     for (uint64_t i = 0; i <= level->slot; i++)
         if (i % 2 == 0 || level->timeline[i] > level->timeline[i / 2])
@@ -34,7 +34,7 @@ static void halve_timeline(tl_journal_level *level)
 
 /* Brings the timeline up to now, before the level moves. The fine clock would be a fifth of the
  * cost of a sample, so it serves only until the run is long beside the coarse one's few ms. */
-static void catch_up(const tl_journal_head *head, tl_journal_level *level)
+TL_INLINE void catch_up(const tl_journal_head *head, tl_journal_level *level)
 {
     bool coarse = level->interval >= 8 * (uint64_t)FIRST_INTERVAL;
     uint64_t now = tl_clock_ns(coarse ? CLOCK_MONOTONIC_COARSE : CLOCK_MONOTONIC);

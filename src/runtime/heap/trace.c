@@ -186,12 +186,13 @@ TL_INLINE tl_stack_entry *capture_here(uint32_t pool)
     }
     unsigned earned = (unsigned)TL_MIN(STEPS_PER_SAMPLE * journal->head->rate, TL_LONGEST_WALK);
     unsigned allowed = steps_owed < MOST_STEPS_OWED ? TL_LONGEST_WALK : earned;
+    const char *span = tl_process_current_span();
     tl_capture capture = {.registers = tl_registers_here(),
                           .readable = &readable,
                           .walk = walk,
                           .own_start = (uintptr_t)__start_tl_hooks,
                           .own_end = (uintptr_t)__stop_tl_hooks,
-                          .span = tl_journal_name(journal, tl_process_current_span()),
+                          .span = span ? tl_journal_name(journal, span) : 0,
                           .pool = pool,
                           .steps_left = allowed};
     tl_stack_entry *stack = tl_journal_capture(journal, &capture);

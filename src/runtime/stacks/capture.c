@@ -21,29 +21,30 @@ TL_NOINLINE static const tl_placed_module *ask_loader(tl_journal *journal, tl_pl
     return m;
 }
 
-static const tl_placed_module *module_of(tl_journal *journal, tl_walk *w, uintptr_t pc)
+TL_INLINE const tl_placed_module *module_of(tl_journal *journal, tl_walk *w, uintptr_t pc)
 {
     for (size_t i = 0; i < TL_KEPT_MODULES; i++) {
         /* Pairs with the store in ask_loader. */
         uintptr_t size = atomic_load_explicit(&journal->kept[i].size, memory_order_acquire);
-        if (size && pc - journal->kept[i].module.object.start < size)
+        if (pc - journal->kept[i].module.object.start < size)
             return &journal->kept[i].module;
     }
     return ask_loader(journal, &w->passing, pc);
 }
 
 static tl_unwind_rule rule_of(tl_journal *journal, tl_walk *w, const tl_placed_module *m,
-                              uintptr_t pc, uint64_t hash)
+                              uint64_t frame, uint64_t hash)
 {
     __typeof__(*journal->rules) *slot = &journal->rules[hash % TL_CACHED_RULES];
     union {
         uint64_t word;
         tl_unwind_rule rule;
     } cached = {atomic_load_explicit(&slot->rule, memory_order_relaxed)};
-    if ((atomic_load_explicit(&slot->check, memory_order_relaxed) ^ cached.word) != m->base + pc) {
-        cached.rule = tl_unwind_rule_find(&m->object, pc, &w->unwinding);
+    if (TL_UNLIKELY((atomic_load_explicit(&slot->check, memory_order_relaxed) ^ cached.word) !=
+                    frame)) {
+        cached.rule = tl_unwind_rule_find(&m->object, frame - m->base, &w->unwinding);
         atomic_store_explicit(&slot->rule, cached.word, memory_order_relaxed);
-        atomic_store_explicit(&slot->check, (m->base + pc) ^ cached.word, memory_order_relaxed);
+        atomic_store_explicit(&slot->check, frame ^ cached.word, memory_order_relaxed);
     }
     return cached.rule;
 }
@@ -58,7 +59,7 @@ static bool same_frames(const uint64_t *a, const uint64_t *b, unsigned count)
 
 /* If the last frames are the same run of calls twice over, drops the second run. Such a run ends
  * with the newest frame, so the only lengths to try are the distances back to its twins. */
-static void fold_repeat(tl_walk *w)
+TL_NOINLINE static void fold_repeat(tl_walk *w)
 {
     const uint64_t *end = w->frames + w->depth;
     for (unsigned at = w->earlier[w->depth - 1]; 2 * at >= w->depth; at = w->earlier[at - 1]) {
@@ -77,7 +78,7 @@ TL_INLINE bool push(tl_walk *w, uint64_t frame, uint64_t hash)
 {
     if (w->depth == TL_DEEPEST_STACK)
         return false;
-    uint8_t bucket = hash % TL_FRAME_BUCKETS;
+    uint16_t bucket = hash % TL_FRAME_BUCKETS;
     unsigned latest = w->latest[bucket];
     if (latest - 1 >= w->depth || w->bucket[latest - 1] != bucket) /* left by an earlier walk */
         latest = 0;
@@ -90,35 +91,64 @@ TL_INLINE bool push(tl_walk *w, uint64_t frame, uint64_t hash)
     return true;
 }
 
-static void walk_stack(tl_journal *journal, tl_capture *capture, tl_walk *w)
+/* Apart from tl_walk so that it can stay in registers. */
+typedef struct walk_state {
+    tl_registers registers;
+    uintptr_t pc, own_start, own_size;
+    tl_readable readable;
+    unsigned steps_left, last_own_step;
+} walk_state;
+
+/* A return address is one past its call, and may be in the next function. */
+TL_INLINE uintptr_t place_of(const tl_registers *registers)
 {
-    tl_registers registers = capture->registers;
-    const tl_placed_module *m = NULL;
-    tl_readable readable = *capture->readable;
-    tl_unwind_rule rule = {.kind = TL_RULE_UNKNOWN};
-    unsigned steps = 0;
-    for (unsigned most = capture->steps_left; steps < most; steps++) {
-        uintptr_t pc = registers.pc - !registers.interrupted; /* within the call */
-        if (!m || pc - m->object.start >= m->object.end - m->object.start)
-            m = module_of(journal, w, pc);
-        if (!m) {
-            push(w, 0, 0);
-            break;
-        }
-        uint64_t hash = tl_mix(0, m->base + pc);
-        if (steps < OWN_DEPTH && pc - capture->own_start < capture->own_end - capture->own_start) {
+    return registers->pc - !registers->interrupted;
+}
+
+/* Walks the frames that lie in one module, and returns whether the stack goes on beyond them. */
+TL_INLINE bool walk_module(tl_journal *journal, const tl_placed_module *m, walk_state *at,
+                           tl_walk *w)
+{
+    uint64_t base = m->base;
+    uintptr_t start = m->object.start, size = m->object.end - start;
+    do {
+        uint64_t frame = base + at->pc, hash = tl_mix(0, frame);
+        if (at->pc - at->own_start < at->own_size && at->steps_left > at->last_own_step) {
             w->depth = 0;
             w->recursive = false;
-        } else if (!push(w, m->base + pc, hash)) {
-            break;
+        } else if (!push(w, frame, hash)) {
+            return false;
         }
-        rule = rule_of(journal, w, m, pc, hash);
-        if (!tl_unwind_step(&registers, rule, &readable))
-            break;
-    }
-    w->truncated = rule.kind != TL_RULE_OUTERMOST;
-    capture->steps_left -= steps;
-    *capture->readable = readable;
+        tl_unwind_rule rule = rule_of(journal, w, m, frame, hash);
+        if (!tl_unwind_step(&at->registers, rule, &at->readable)) {
+            w->truncated = rule.kind != TL_RULE_OUTERMOST;
+            return false;
+        }
+        at->pc = place_of(&at->registers);
+        if (!--at->steps_left)
+            return false;
+    } while (at->pc - start < size);
+    return true;
+}
+
+static void walk_stack(tl_journal *journal, tl_capture *capture, tl_walk *w)
+{
+    walk_state at = {.registers = capture->registers,
+                     .pc = place_of(&capture->registers),
+                     .readable = *capture->readable,
+                     .own_start = capture->own_start,
+                     .own_size = capture->own_end - capture->own_start,
+                     .steps_left = capture->steps_left,
+                     .last_own_step = capture->steps_left - OWN_DEPTH};
+    w->truncated = true;
+    const tl_placed_module *m;
+    do
+        m = module_of(journal, w, at.pc);
+    while (m && walk_module(journal, m, &at, w));
+    if (!m) /* generated code */
+        push(w, 0, 0);
+    capture->steps_left = at.steps_left;
+    *capture->readable = at.readable;
 }
 
 static tl_stack_entry *entry_for(tl_journal *journal, const tl_capture *capture, const tl_walk *w)

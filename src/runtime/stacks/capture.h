@@ -15,8 +15,7 @@ typedef struct tl_walk {
     bool truncated, recursive;
     /* The frames so far are chained by hash, to find where a repeat could have begun. Positions in
      * `latest` and `earlier` count from 1. */
-    uint16_t latest[TL_FRAME_BUCKETS], earlier[TL_DEEPEST_STACK];
-    uint8_t bucket[TL_DEEPEST_STACK];
+    uint16_t latest[TL_FRAME_BUCKETS], earlier[TL_DEEPEST_STACK], bucket[TL_DEEPEST_STACK];
     uint64_t frames[TL_DEEPEST_STACK];
 } tl_walk;
 
@@ -26,7 +25,7 @@ typedef struct tl_capture {
     tl_walk *walk;
     uintptr_t own_start, own_end; /* this code, and what it called, is left off the top */
     uint32_t span, pool;
-    unsigned steps_left; /* how many frames may be visited; the walk counts it down */
+    unsigned steps_left; /* how many frames may be visited, at least 16; the walk counts it down */
 } tl_capture;
 
 /* Walks the stack and returns its entry, or NULL if there is no room. A run of calls that at once

@@ -13,9 +13,14 @@ bool tl_readable_widen(tl_readable *readable, uint64_t page);
 TL_INLINE bool tl_is_readable(tl_readable *readable, uintptr_t address)
 {
     uint64_t page = address >> TL_PAGE_BITS;
-    return address % sizeof address == 0 &&
-           (page - (*readable >> TL_COUNT_BITS) < (*readable & TL_MOST_PAGES) ||
-            tl_readable_widen(readable, page));
+    if (TL_UNLIKELY(address % sizeof address))
+        return false;
+    if (TL_LIKELY(page - (*readable >> TL_COUNT_BITS) < (*readable & TL_MOST_PAGES)))
+        return true;
+    tl_readable wider = *readable; /* a copy, so that the caller's can stay in a register */
+    bool can_read = tl_readable_widen(&wider, page);
+    *readable = wider;
+    return can_read;
 }
 
 __attribute__((no_sanitize("address", "thread"))) static inline bool
