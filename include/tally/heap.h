@@ -2,7 +2,14 @@
  *
  * Nothing is traced until TALLY_HEAP is set, tally_heap_start is called, or the program runs under
  * `tally record --heap`. With -DTALLY_DISABLE everything here compiles to nothing: calls
- * return 0, and leave `err` as it was. */
+ * return 0, and leave `err` as it was.
+ *
+ * The library defines the malloc family, C++'s operators new and delete, and __gmon_start__, by
+ * which it hears of each library that is loaded. It points every object's imports of mmap, dlsym,
+ * mallocx and their relatives at hooks that pass the calls on. A hook takes at most 1 KiB of the
+ * caller's stack, and keeps errno. The library installs no signal handler, starts no thread and
+ * keeps no descriptor. Tracing starts with under 2 MiB of address space, which grows with the
+ * stacks and live blocks that are sampled. The shared library is never unloaded. */
 #ifndef TALLY_HEAP_H
 #define TALLY_HEAP_H
 
