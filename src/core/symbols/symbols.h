@@ -17,8 +17,8 @@ typedef struct {
     unsigned line;        /* 0 when unknown */
     /* Where the function is defined, which tells apart two that have one name. Without debug
      * information there is only a file's name, and only where it is needed for that. */
-    const char *start_file;
     unsigned start_line;
+    const char *start_file;
     uint64_t start; /* the address of the symbol that holds the code, or 0 */
 } tl_frame;
 

@@ -69,7 +69,7 @@ TL_HOOK_CODE TL_NOINLINE static uintptr_t pass_on(call_id id, const uintptr_t *w
         size = block ? strlen(block) + 1 : 0;
         break;
     case STORES:
-        block = (int)result ? NULL : *(void **)word[1];
+        block = (int)result || !word[1] ? NULL : *(void **)word[1];
         break;
     case RESIZES_IN_PLACE:
         block = result >= size ? old.block : NULL;

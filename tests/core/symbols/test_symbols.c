@@ -1,9 +1,4 @@
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#include "support/unit.h"
 
 #include "core/symbols/fold.h"
 
@@ -12,8 +7,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-#define TEST(name) static void name(__attribute__((unused)) void **state)
 
 static tl_symbols *symbols;
 
@@ -139,10 +132,6 @@ int main(void)
     };
     if (tl_symbols_open(&symbols) < 0)
         return 1;
-    if (tl_symbols_why(symbols)) {
-        printf("skipped: %s\n", tl_symbols_why(symbols));
-        return 77;
-    }
     int failures = cmocka_run_group_tests(tests, NULL, NULL);
     tl_symbols_close(symbols);
     return failures;
