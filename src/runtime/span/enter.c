@@ -139,6 +139,13 @@ void tally_scope_leave_(void *scope)
         leave_scope(scope);
 }
 
+TL_NOINLINE static tally_span begin_named(const char *name, const uintptr_t *position)
+{
+    const tl_span_runtime *owner = tl_owning_copy();
+    tl_place place = {.form = TL_NAMED, .position = position};
+    return owner ? owner->begin(name) : (tally_span){tl_general_enter(name_text, name, place)};
+}
+
 tally_span tally_span_begin(const char *name)
 {
     tl_span_thread *thread = tl_quick_thread();
@@ -149,8 +156,7 @@ tally_span tally_span_begin(const char *name)
         if (TL_LIKELY(tl_quick_enter(thread, tl_name_find(name), place, true)))
             return (tally_span){place.marker};
     }
-    const tl_span_runtime *owner = tl_owning_copy();
-    return owner ? owner->begin(name) : (tally_span){tl_general_enter(name_text, name, place)};
+    return begin_named(name, place.position);
 }
 
 TL_NOINLINE static void end_named(tally_span span)

@@ -20,25 +20,25 @@ typedef struct known_function {
 static known_function *_Atomic known; /* SLOTS of them, mapped when the first function is called */
 static _Atomic unsigned known_count;
 
-/* The slot that holds the address, or else the free one where it belongs. */
-TL_INLINE known_function *slot_of(known_function *table, const void *function)
+/* Finds the slot that holds the address and returns true, or else the free one where it belongs. */
+TL_INLINE bool find_slot(known_function *table, const void *function, known_function **slot)
 {
     uint64_t at = (uintptr_t)function * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS);
     for (;; at = (at + 1) % SLOTS) {
-        uintptr_t address = TL_GET(table[at].address);
-        if (TL_LIKELY(address == (uintptr_t)function) || !address)
-            return &table[at];
+        *slot = &table[at];
+        uintptr_t address = TL_GET((*slot)->address);
+        if (TL_LIKELY(address == (uintptr_t)function))
+            return true;
+        if (!address)
+            return false;
     }
 }
 
+/* The acquires pair with `make_table` and `remember`. */
 TL_INLINE int32_t known_name(const void *function)
 {
-    known_function *table = TL_ACQUIRE(known);
-    if (TL_UNLIKELY(!table))
-        return 0;
-    const known_function *slot = slot_of(table, function);
-    int32_t name = TL_ACQUIRE(slot->name); /* pairs with the release in `remember` */
-    return TL_GET(slot->address) == (uintptr_t)function ? name : 0;
+    known_function *table = TL_ACQUIRE(known), *slot;
+    return TL_LIKELY(table) && find_slot(table, function, &slot) ? TL_ACQUIRE(slot->name) : 0;
 }
 
 static void remember(const void *function, int32_t name)
@@ -46,7 +46,7 @@ static void remember(const void *function, int32_t name)
     known_function *slot;
     uintptr_t address;
     do {
-        slot = slot_of(known, function);
+        find_slot(known, function, &slot);
         address = 0;
     } while (!atomic_compare_exchange_strong(&slot->address, &address, (uintptr_t)function) &&
              address != (uintptr_t)function);
@@ -140,7 +140,7 @@ void __cyg_profile_func_enter(void *function, void *call_site)
     tl_span_thread *thread = tl_quick_thread();
     int32_t name = thread ? known_name(function) : 0;
     tl_place place = place_of(function, TL_CALLER_STACK(), __builtin_return_address(0), call_site);
-    if (name != FILTERED && (!name || !tl_quick_enter(thread, (uint32_t)name, place, true)))
+    if (TL_LIKELY(name > 0) ? !tl_quick_enter(thread, (uint32_t)name, place, true) : name != FILTERED)
         tl_function_enter(function, place.position, __builtin_return_address(0), call_site);
 }
 
