@@ -41,12 +41,12 @@ void tl_owner_share_metrics(const tl_span_runtime *owner)
 {
     static _Atomic size_t shared;
     static _Atomic uint64_t described; /* a bit for each definition */
-    const tl_definition *entry;
-    for (size_t i = shared; (entry = tl_defined_at(i)); shared = ++i) {
-        if (entry->read)
-            owner->define(entry->name, entry->unit, entry->read, entry->ctx);
+    const tl_definition *definition;
+    for (size_t i = shared; (definition = tl_defined_at(i)); shared = ++i) {
+        if (definition->read)
+            owner->define(definition->name, definition->unit, definition->read, definition->ctx);
         else
-            owner->define_ratio(entry->name, entry->numerator, entry->denominator);
+            owner->define_ratio(definition->name, definition->numerator, definition->denominator);
     }
     for (size_t i = 0; i < shared && &tl_span_runtime_2; i++) {
         uint64_t bit = i < 64 ? UINT64_C(1) << i : 0;

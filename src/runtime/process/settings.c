@@ -19,7 +19,7 @@ enum { MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
 static tl_settings settings = {.period = 1};
 static tl_arena arena;
 static const char *directory, *pattern; /* TALLY_OUT, and where it was relative to */
-static uint64_t owner;                  /* the process that may use that name as it stands */
+static uint64_t path_owner;             /* the process that may use that name as it stands */
 
 static void refuse(tl_variable variable, const char *wanted)
 {
@@ -150,9 +150,9 @@ static void claim_path(void)
                *colon = mark ? strchr(mark, ':') : NULL;
     const char *whole = tl_arena_format(&arena, "%s%s", directory, pattern);
     if (colon && strcmp(colon + 1, whole) == 0 &&
-        tl_parse_u64(tl_arena_format(&arena, "%.*s", (int)(colon - mark), mark), &owner))
+        tl_parse_u64(tl_arena_format(&arena, "%.*s", (int)(colon - mark), mark), &path_owner))
         return;
-    owner = (uint64_t)getpid();
+    path_owner = (uint64_t)getpid();
     export_setting(tl_variable_name(TL_TALLY_OUT_OWNER),
                    tl_arena_format(&arena, "%d:%s", getpid(), whole));
 }
@@ -166,7 +166,7 @@ bool tl_settings_path(char path[PATH_MAX])
         !tl_pid_pattern_expand(pattern, getpid(), path + length, PATH_MAX - length))
         return false;
     bool is_device = !strncmp(pattern, "/dev/", 5) && strncmp(pattern, "/dev/shm/", 9) != 0;
-    if (!owner || owner == (uint64_t)getpid() || is_device)
+    if (!path_owner || path_owner == (uint64_t)getpid() || is_device)
         return true;
     length = strlen(path);
     return tl_format(path + length, PATH_MAX - length, ".%d", getpid()) < PATH_MAX - length;

@@ -42,19 +42,20 @@ static tl_node *inner_node(const tl_span_thread *scratch, tl_form form)
     return node;
 }
 
-static void run_batch(tl_span_thread *scratch, tl_form form, tl_way way)
+static void run_batch(tl_span_thread *scratch, tl_form form, tl_route route)
 {
     tl_node *inner = inner_node(scratch, form);
     if (inner) {
-        inner->countdown = way == TL_SKIPPED ? UINT32_MAX : 0;
+        inner->countdown = route == TL_SKIPPED ? UINT32_MAX : 0;
         inner->stats[0].min = 0;
-        inner->parent->countdown = way == TL_SKIPPED;
-        inner->bar = inner->parent->bar = INT64_MAX;
+        inner->parent->countdown = route == TL_SKIPPED;
+        inner->slow_above = inner->parent->slow_above = INT64_MAX;
         for (unsigned c = 0; c < scratch->columns; c++)
             inner->stats[c].sum = inner->parent->stats[c].sum = 0;
     }
-    bool quick = way == TL_TIMED || (way == TL_SKIPPED && inner && tl_exact_why());
-    scratch->quick = scratch->idle = quick ? tl_span_gate : TL_NOT_QUICK;
+    bool is_native = tl_exact_why() != NULL;
+    bool quick = route == TL_TIMED || (route == TL_SKIPPED && inner && is_native);
+    scratch->quick = scratch->idle = quick ? tl_span_status : TL_NOT_QUICK;
     if (scratch->setup->has_exact)
         tl_exact_resume();
     (form == TL_SCOPED ? scoped_batch : named_batch)();
@@ -69,13 +70,13 @@ static double undisturbed(double *batches)
     return batches[BATCHES / 4];
 }
 
-static void measure(tl_span_thread *scratch, tl_form form, tl_way way, tl_costs costs)
+static void measure(tl_span_thread *scratch, tl_form form, tl_route route, tl_overheads costs)
 {
     run_batch(scratch, form, TL_GENERAL); /* makes the nodes */
     const tl_node *node = inner_node(scratch, form);
     double(*seen)[2][BATCHES] = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
     for (int batch = 0; node && seen && batch < BATCHES; batch++) {
-        run_batch(scratch, form, way);
+        run_batch(scratch, form, route);
         for (unsigned c = 0; c < scratch->columns; c++) {
             seen[c][0][batch] = (double)node->stats[c].sum;
             seen[c][1][batch] = (double)node->parent->stats[c].sum;
@@ -86,10 +87,10 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_way way, tl_costs 
             continue;
         double inner = undisturbed(seen[c][0]) / SPANS;
         double outer_span =
-            way == TL_SKIPPED ? (double)costs[c][form][TL_GENERAL].inner / TL_FINE : inner;
+            route == TL_SKIPPED ? (double)costs[c][form][TL_GENERAL].inner / TL_FINE : inner;
         double outer = (undisturbed(seen[c][1]) - outer_span) / SPANS;
-        costs[c][form][way] = (tl_cost){(int64_t)(inner * TL_FINE + 0.5),
-                                        (int64_t)(TL_MAX(inner, outer) * TL_FINE + 0.5)};
+        costs[c][form][route] = (tl_overhead){(int64_t)(inner * TL_FINE + 0.5),
+                                              (int64_t)(TL_MAX(inner, outer) * TL_FINE + 0.5)};
     }
 }
 
@@ -116,7 +117,7 @@ static void measure_bracket(tl_span_thread *scratch, int64_t *costs)
             costs[c] = (int64_t)(undisturbed(seen[c]) / SPANS * TL_FINE);
 }
 
-static void measure_all(tl_span_thread *scratch, tl_costs costs)
+static void measure_all(tl_span_thread *scratch, tl_overheads costs)
 {
     for (tl_form form = TL_SCOPED; form <= TL_NAMED; form++) {
         measure(scratch, form, TL_GENERAL, costs);

@@ -39,7 +39,7 @@ void tl_calls_note(tl_span_thread *thread, tl_node *node, const char *text)
     TL_RELEASE(notes[call % TL_RING].call, call);
 }
 
-static void add_child(tl_call *call, uint32_t name, int64_t time)
+static void add_child(tl_span_call *call, uint32_t name, int64_t time)
 {
     size_t at = TL_CALL_CHILDREN;
     call->self -= time;
@@ -52,7 +52,7 @@ static void add_child(tl_call *call, uint32_t name, int64_t time)
     }
 }
 
-static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_call *call)
+static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_span_call *call)
 {
     size_t slot = number % TL_RING;
     memset(call, 0, tl_call_size(columns));
@@ -72,7 +72,7 @@ static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_
     call->waits = tl_waits_of_call(node, number);
 }
 
-void tl_calls_take(tl_node *node, tl_call *call)
+void tl_calls_take(tl_node *node, tl_span_call *call)
 {
     uint64_t number = TL_GET(node->closed);
     assemble(node, 1, number, call);
@@ -83,13 +83,13 @@ void tl_calls_take(tl_node *node, tl_call *call)
     tl_waits_take(node);
 }
 
-void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_call *call, uint32_t weight)
+void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_span_call *call, uint32_t weight)
 {
     uint64_t number = TL_GET(node->closed);
     if (call->note[0])
         tl_calls_note(thread, node, call->note);
     for (size_t i = 0; i < TL_CALL_CHILDREN && call->children[i].name; i++) {
-        tl_child child = tl_tree_child(thread, node, (uint32_t)call->children[i].name);
+        tl_child_entry child = tl_tree_child(thread, node, (uint32_t)call->children[i].name);
         if (!child.node || !child.direct)
             continue;
         TL_RELEASE(child.node->within[number % TL_RING].call, number);
@@ -99,7 +99,7 @@ void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_call *call, u
     tl_waits_give(thread, node, &call->waits, weight);
 }
 
-bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_call *call)
+bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_span_call *call)
 {
     for (int attempt = 0; attempt < 4; attempt++) {
         uint64_t closed = TL_ACQUIRE(node->closed), number = closed - 1 - age;
@@ -115,7 +115,8 @@ bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_cal
 static int64_t kept_time(const tl_node *node, size_t words, size_t i)
 {
     const _Atomic uint64_t *kept = node->slowest + i * words;
-    return TL_GET(kept[0]) ? (int64_t)TL_GET(kept[offsetof(tl_call, values) / sizeof *kept]) : -1;
+    return TL_GET(kept[0]) ? (int64_t)TL_GET(kept[offsetof(tl_span_call, values) / sizeof *kept])
+                           : -1;
 }
 
 static size_t fastest_kept(const tl_node *node, size_t words)
@@ -131,17 +132,17 @@ void tl_calls_keep_latest(tl_span_thread *thread, tl_node *node)
 {
     tl_own_work_begin(thread);
     size_t size = tl_call_size(thread->columns), words = size / sizeof(uint64_t);
-    tl_call *call = thread->scratch_call;
+    tl_span_call *call = thread->scratch_call;
     assemble(node, thread->columns, TL_GET(node->closed) - 1, call);
     call->ended |= 1; /* never 0, whatever the clock says */
     TL_ADD(node->version, 1);
     store_words(node->slowest + fastest_kept(node, words) * words, call, size);
     TL_RELEASE(node->version, TL_GET(node->version) + 1);
-    node->bar = kept_time(node, words, fastest_kept(node, words));
+    node->slow_above = kept_time(node, words, fastest_kept(node, words));
     tl_own_work_end(thread);
 }
 
-bool tl_calls_slowest(const tl_node *node, unsigned columns, tl_call calls[TL_KEPT_CALLS])
+bool tl_calls_slowest(const tl_node *node, unsigned columns, tl_span_call calls[TL_KEPT_CALLS])
 {
     size_t size = tl_call_size(columns);
     for (int attempt = 0; attempt < 100; attempt++) {

@@ -47,7 +47,9 @@ static void allow_for_losses(const tl_stat *stat, tl_span_metric *metric, double
     double lost = (double)TL_GET(stat->lost), uncounted = TL_GET(stat->uncounted);
     if (lost > 0 || uncounted > 0)
         metric->coverage = (counted - uncounted) / (counted + lost);
-    double scale = counted <= 0 ? NAN : metric->peak ? 1 : (counted + lost) / counted;
+    double scale = NAN;
+    if (counted > 0)
+        scale = metric->peak ? 1 : (counted + lost) / counted;
     metric->total *= scale;
     metric->self *= scale;
     if (counted <= 0)
@@ -107,7 +109,7 @@ static void read_metrics(tl_arena *arena, const tl_setup *setup, const tl_node *
     }
 }
 
-static void add_call(tl_arena *arena, const tl_span_thread *thread, const tl_call *from,
+static void add_call(tl_arena *arena, const tl_span_thread *thread, const tl_span_call *from,
                      uint64_t start, tl_run_calls *calls)
 {
     int64_t ended = (int64_t)(from->ended - start) / TL_FINE;
@@ -132,7 +134,7 @@ static void add_call(tl_arena *arena, const tl_span_thread *thread, const tl_cal
 static void read_calls(tl_arena *arena, const tl_span_thread *thread, const tl_node *node,
                        uint64_t start, tl_run_span *span)
 {
-    tl_call calls[TL_KEPT_CALLS];
+    tl_span_call calls[TL_KEPT_CALLS];
     if (tl_calls_slowest(node, thread->columns, calls))
         for (unsigned i = 0; i < TL_KEPT_CALLS; i++)
             if (calls[i].ended)

@@ -18,9 +18,9 @@ static void set_recording(bool on)
 {
     tl_span_load();
     if (on)
-        tl_span_gate |= 1;
+        tl_span_status |= TL_RECORDING;
     else
-        tl_span_gate &= ~UINT64_C(1);
+        tl_span_status &= ~(uint64_t)TL_RECORDING;
 }
 
 void tally_spans_start(void)

@@ -25,21 +25,21 @@ TL_INLINE uintptr_t next_token(tl_span_thread *thread)
 TL_INLINE bool is_ignored(void)
 {
     const tl_span_thread *thread = TL_MINE(tl_this_thread);
-    if (TL_GET(tl_span_gate) & 1 || (thread && thread->calibrating))
+    if (tl_spans_are_on() || (thread && thread->calibrating))
         return false;
     if (!TL_GET(tl_span_ran))
         TL_SET(tl_span_ran, true);
     return true;
 }
 
-uintptr_t tl_general_enter(tl_namer *namer, const void *key, tl_place place)
+uintptr_t tl_general_enter(tl_name_finder *find_name, const void *key, tl_place place)
 {
     if (is_ignored())
         return 0;
     tl_span_thread *thread = tl_thread_claim(true);
     if (!thread)
         return 0;
-    uint32_t name = namer(thread, key);
+    uint32_t name = find_name(thread, key);
     if (place.form == TL_NAMED)
         place.marker = next_token(thread);
     bool pushed = name && tl_stack_push(thread, name, place);
@@ -52,8 +52,9 @@ void tl_general_leave(uintptr_t marker, tl_form form)
     tl_span_thread *thread = TL_MINE(tl_this_thread) ? tl_thread_claim(false) : NULL;
     bool found = false;
     if (thread) {
-        found =
-            form == TL_FUNCTION && thread->excess ? thread->excess-- : tl_stack_end(thread, marker);
+        bool took_no_frame = form == TL_FUNCTION && thread->excess;
+        thread->excess -= took_no_frame;
+        found = took_no_frame || tl_stack_end(thread, marker);
         tl_thread_release(thread);
     }
     if (!found && form == TL_NAMED && tl_token_is_ours(marker))
@@ -130,7 +131,7 @@ TL_NOINLINE static void leave_scope(void *scope)
 TL_INLINE bool may_be_open(void)
 {
     const tl_span_thread *thread = TL_MINE(tl_this_thread);
-    return thread ? TL_GET(thread->top) != thread->base : TL_GET(tl_span_gate) & 1;
+    return thread ? TL_GET(thread->top) != thread->base : tl_spans_are_on();
 }
 
 void tally_scope_leave_(void *scope)

@@ -10,7 +10,7 @@
 TL_INLINE tl_span_thread *tl_quick_thread(void)
 {
     tl_span_thread *thread = TL_MINE(tl_this_thread);
-    return TL_LIKELY(thread && TL_OWN(thread->quick) == TL_GET(tl_span_gate)) ? thread : NULL;
+    return TL_LIKELY(thread && TL_OWN(thread->quick) == TL_GET(tl_span_status)) ? thread : NULL;
 }
 
 /* Signal handlers run on this thread, so only the compiler needs holding back. */
@@ -26,7 +26,7 @@ TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place plac
 {
     tl_open_span *parent = TL_OWN(thread->top), *frame = parent + 1;
     const tl_node *cursor = parent->cursor;
-    const tl_child *child =
+    const tl_child_entry *child =
         probing ? tl_child_slot(cursor, name) : &cursor->children[name & cursor->mask];
     if (TL_UNLIKELY(child->direct != name + 1) || TL_UNLIKELY(parent >= thread->reached) ||
         !tl_frame_encloses(thread, parent, place))
@@ -77,7 +77,7 @@ TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
     uint64_t now = tl_fine_time(tl_timer_ticks(), thread->scale);
     int64_t children = TL_OWN(frame->children);
     int64_t time = tl_elapsed(TL_OWN(thread->hidden) + TL_OWN(frame->start), now, children);
-    if (TL_UNLIKELY(time > node->bar || time < TL_OWN(stat->min))) {
+    if (TL_UNLIKELY(time > node->slow_above || time < TL_OWN(stat->min))) {
         TL_SET(node->pending, TL_NO_VALUE);
         tl_leave_rarely(thread, frame, now);
         return;
@@ -113,10 +113,10 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
 }
 
 /* Gives a name's number, or 0 to ignore the span. */
-typedef uint32_t tl_namer(tl_span_thread *thread, const void *key);
+typedef uint32_t tl_name_finder(tl_span_thread *thread, const void *key);
 
 /* Entering returns the span's marker, or 0 if it took no frame. A named span's is made here. */
-uintptr_t tl_general_enter(tl_namer *namer, const void *key, tl_place place);
+uintptr_t tl_general_enter(tl_name_finder *find_name, const void *key, tl_place place);
 void tl_general_leave(uintptr_t marker, tl_form form);
 
 /* The caller's stack pointer, or just below it. */

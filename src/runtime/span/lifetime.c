@@ -9,7 +9,6 @@
 #include "runtime/span/report.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
-#include "runtime/span/tracing.h"
 #include <pthread.h>
 
 /* Claiming the thread could open a meter or call the user's metrics, which a handler must not. So
@@ -23,7 +22,7 @@ static void hide_interruption(uint64_t ns)
 
 static void in_child(void)
 {
-    tl_names_after_fork();
+    tl_names_in_child();
     tl_registry_in_child();
 }
 
@@ -34,19 +33,27 @@ static void exiting(void)
     tl_thread_ends(false);
 }
 
+static const char *current_span(void)
+{
+    const tl_span_thread *thread = TL_MINE(tl_this_thread);
+    const tl_open_span *top = thread && !thread->calibrating ? TL_GET(thread->top) : NULL;
+    const tl_node *node = top && top != thread->base ? top->cursor : NULL;
+    return node && node->name ? tl_name_text(node->name) : NULL;
+}
+
 static tl_client client = {.add_to_run = tl_spans_add_to_run,
                            .interrupted = hide_interruption,
                            .thread_ends = tl_thread_ends,
                            .in_child = in_child,
                            .exiting = exiting,
-                           .current_span = tl_span_current_name};
+                           .current_span = current_span};
 
 static void load(void)
 {
     TL_KEEP_ERRNO;
     const tl_settings *settings = tl_settings_get();
     if (settings->stopped)
-        tl_span_gate &= ~UINT64_C(1);
+        tl_span_status &= ~(uint64_t)TL_RECORDING;
     if (settings->timeline && !tl_timeline_open(settings->timeline))
         tl_complain("TALLY_TIMELINE is ignored, as there is no memory for so many events");
     tl_process_register(&client);
@@ -72,14 +79,14 @@ static void choose_metrics(void)
         tl_complain("TALLY_METRICS: %s. Measuring only time.", err.message);
         tl_process_warn("only time was measured, because of TALLY_METRICS: %s", err.message);
     }
-    tl_registry_begin(setup ? setup : tl_setup_make("time", settings->period, NULL));
+    tl_registry_begin(setup ? setup : tl_setup_make(TL_METRIC_TIME, settings->period, NULL));
 }
 
 bool tl_span_first_use(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     tl_span_load();
-    if (!(tl_span_gate & 1))
+    if (!tl_spans_are_on())
         return false;
     pthread_once(&once, choose_metrics);
     tl_process_begin();

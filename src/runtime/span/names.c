@@ -8,30 +8,30 @@
 enum { SLOT_BITS = 15, SLOTS = 1 << SLOT_BITS };
 enum { CAPACITY = TL_NAME_NUMBERS - TL_FIRST_NAME };
 
-typedef struct entry {
+typedef struct name_entry {
     const char *text;
     uint32_t hash, length;
-} entry;
+} name_entry;
 
-static entry entries[TL_NAME_NUMBERS];
+static name_entry entries[TL_NAME_NUMBERS];
 static _Atomic uint32_t slots[SLOTS], count;
 static tl_arena texts;
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 
-TL_INLINE entry describe(const char *text)
+TL_INLINE name_entry describe(const char *text)
 {
     uint32_t hash = 0, length = 0;
     for (; length < TL_LONGEST_NAME && text[length]; length++)
         hash = hash * 129 + (unsigned char)text[length];
-    return (entry){text, hash * 0x9e3779b1U, length};
+    return (name_entry){text, hash * 0x9e3779b1U, length};
 }
 
 /* Stores the slot that holds the name, or else the free one where it belongs. */
-TL_INLINE uint32_t search(const entry *wanted, uint32_t *slot)
+TL_INLINE uint32_t search(const name_entry *wanted, uint32_t *slot)
 {
     for (*slot = wanted->hash >> (32 - SLOT_BITS);; *slot = (*slot + 1) % SLOTS) {
         uint32_t name = TL_ACQUIRE(slots[*slot]); /* pairs with the release in tl_name_add */
-        const entry *found = &entries[name];
+        const name_entry *found = &entries[name];
         if (!name || (found->hash == wanted->hash && found->length == wanted->length &&
                       memcmp(found->text, wanted->text, wanted->length) == 0))
             return name;
@@ -41,7 +41,7 @@ TL_INLINE uint32_t search(const entry *wanted, uint32_t *slot)
 uint32_t tl_name_find(const char *text)
 {
     bool full = TL_ACQUIRE(count) == CAPACITY; /* pairs with the release in tl_name_add */
-    entry wanted = describe(text);
+    name_entry wanted = describe(text);
     uint32_t slot, name = search(&wanted, &slot);
     return !name && full ? TL_OTHER_NAMES : name;
 }
@@ -49,7 +49,7 @@ uint32_t tl_name_find(const char *text)
 static uint32_t add_name(const char *text)
 {
     TL_HOLD(&writers);
-    entry wanted = describe(text);
+    name_entry wanted = describe(text);
     uint32_t slot, name = search(&wanted, &slot);
     if (name || count == CAPACITY)
         return name ? name : TL_OTHER_NAMES;
@@ -95,7 +95,7 @@ const char *tl_name_text(uint32_t name)
 }
 
 /* Another thread may have been half way through adding one. */
-void tl_names_after_fork(void)
+void tl_names_in_child(void)
 {
     if (tl_lock_renew(&writers)) {
         texts = (tl_arena){0};

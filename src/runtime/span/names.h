@@ -24,6 +24,6 @@ uint32_t tl_name_add(const char *text);
 
 const char *tl_name_text(uint32_t name);
 
-void tl_names_after_fork(void);
+void tl_names_in_child(void);
 
 #endif

@@ -20,7 +20,8 @@ TL_SHARED bool tl_spans_ran(void);
  * Nothing is recorded until a bracket opens. */
 TL_SHARED int tl_spans_prepare(const char *metrics, tally_error *err);
 
-/* Opens or closes the measured bracket, for all threads. Spans that begin outside it are ignored.
+/* A bracket is the part of a benchmark's step that is measured. This opens or closes it, for all
+ * threads. Spans that begin outside it are ignored.
  * The calling thread's open spans also leave out whatever happens while it is closed. */
 TL_SHARED void tl_spans_bracket(bool open);
 

@@ -1,3 +1,4 @@
+/* Names for TALLY_FUNCTION in C++. */
 #ifndef TL_RUNTIME_SPAN_QUALIFIED_H
 #define TL_RUNTIME_SPAN_QUALIFIED_H
 

@@ -18,7 +18,8 @@ bool tl_readings_open(tl_span_thread *thread)
     thread->readings = tl_arena_alloc(arena, thread->columns, sizeof(tl_reading));
     thread->meter_hidden = tl_arena_alloc(arena, thread->columns, sizeof(int64_t));
     thread->begins = tl_arena_alloc(arena, (TL_MOST_DEPTH + 2) * count, sizeof(tl_raw));
-    thread->tabs = tl_arena_alloc(arena, (TL_MOST_DEPTH + 2) * thread->columns, sizeof(tl_tab));
+    thread->open_columns =
+        tl_arena_alloc(arena, (TL_MOST_DEPTH + 2) * thread->columns, sizeof(tl_open_column));
     thread->meter = arena->failed ? NULL : tl_meter_create(thread->setup->list, &options, NULL);
     return thread->meter;
 }
@@ -28,26 +29,27 @@ static tl_raw *begins_of(const tl_span_thread *thread, const tl_open_span *frame
     return thread->begins + (size_t)(frame - thread->base) * thread->setup->metrics.count;
 }
 
-static tl_tab *tabs_of(const tl_span_thread *thread, const tl_open_span *frame)
+static tl_open_column *open_columns_of(const tl_span_thread *thread, const tl_open_span *frame)
 {
-    return thread->tabs + (size_t)(frame - thread->base) * thread->columns;
+    return thread->open_columns + (size_t)(frame - thread->base) * thread->columns;
 }
 
 void tl_readings_touch(tl_span_thread *thread, const tl_open_span *frame)
 {
     if (thread->meter) {
         memset(begins_of(thread, frame), 0, thread->setup->metrics.count * sizeof(tl_raw));
-        memset(tabs_of(thread, frame), 0, thread->columns * sizeof(tl_tab));
+        memset(open_columns_of(thread, frame), 0, thread->columns * sizeof(tl_open_column));
     }
 }
 
 /* Every reading restarts a peak's mark, so its `high` belongs to the span that was innermost. */
-static void credit_peaks(const tl_span_thread *thread, const tl_raw *reading, tl_tab *tabs)
+static void credit_peaks(const tl_span_thread *thread, const tl_raw *reading,
+                         tl_open_column *open_columns)
 {
     for (unsigned c = 1; c < thread->columns; c++) {
         int64_t high = reading[thread->setup->column[c].index].high;
-        tabs[c].own_high = TL_MAX(tabs[c].own_high, high);
-        tabs[c].high = TL_MAX(tabs[c].high, high);
+        open_columns[c].own_high = TL_MAX(open_columns[c].own_high, high);
+        open_columns[c].high = TL_MAX(open_columns[c].high, high);
     }
 }
 
@@ -60,16 +62,17 @@ static int64_t hidden_now(const tl_span_thread *thread, unsigned column)
 
 void tl_readings_begin(tl_span_thread *thread, const tl_open_span *frame, tl_form form)
 {
-    tl_tab *tabs = tabs_of(thread, frame);
+    tl_open_column *open_columns = open_columns_of(thread, frame);
     for (unsigned c = 1; c < thread->columns; c++) {
-        const tl_cost *cost = &thread->calibration->costs[c][form][TL_GENERAL];
+        const tl_overhead *cost = &thread->calibration->costs[c][form][TL_GENERAL];
         thread->meter_hidden[c] += cost->outer;
-        tabs[c] = (tl_tab){hidden_now(thread, c) - cost->inner, 0, INT64_MIN, INT64_MIN};
+        open_columns[c] =
+            (tl_open_column){hidden_now(thread, c) - cost->inner, 0, INT64_MIN, INT64_MIN};
     }
     tl_raw *begins = begins_of(thread, frame);
     tl_meter_begin(thread->meter, begins);
     if (thread->setup->has_peak)
-        credit_peaks(thread, begins, tabs_of(thread, frame - 1));
+        credit_peaks(thread, begins, open_columns_of(thread, frame - 1));
 }
 
 static void find_values(tl_span_thread *thread, const tl_raw *begins)
@@ -84,24 +87,26 @@ void tl_readings_end(tl_span_thread *thread, const tl_open_span *frame)
 {
     if (thread->setup->has_peak) {
         tl_meter_begin(thread->meter, thread->now);
-        credit_peaks(thread, thread->now, tabs_of(thread, frame));
+        credit_peaks(thread, thread->now, open_columns_of(thread, frame));
     } else {
         tl_meter_end(thread->meter, thread->now);
     }
     find_values(thread, begins_of(thread, frame));
 }
 
-static int64_t hidden_since(const tl_span_thread *thread, const tl_tab *tab, unsigned column)
+static int64_t hidden_since(const tl_span_thread *thread, const tl_open_column *open,
+                            unsigned column)
 {
     /* The shift rounds down even below 0, where what a task brought with it can put this. */
-    return (hidden_now(thread, column) - tab->hidden + TL_FINE / 2) >> __builtin_ctz(TL_FINE);
+    return (hidden_now(thread, column) - open->hidden + TL_FINE / 2) >> __builtin_ctz(TL_FINE);
 }
 
 tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, unsigned column)
 {
     const tl_setup_column *about = &thread->setup->column[column];
     const tally_value *value = &thread->values[about->index];
-    tl_tab *tab = &tabs_of(thread, frame)[column], *parent = tab - thread->columns;
+    tl_open_column *open = &open_columns_of(thread, frame)[column],
+                   *parent = open - thread->columns;
     int64_t whole = (int64_t)value->value;
     if (value->quality == TALLY_MISSING)
         return (tl_reading){TL_NO_VALUE, 0, 0, tl_meter_why(thread->meter, about->index)};
@@ -109,14 +114,14 @@ tl_reading tl_readings_get(tl_span_thread *thread, const tl_open_span *frame, un
         return (tl_reading){whole, whole, value->coverage, NULL};
     if (about->peak) {
         int64_t start = (int64_t)begins_of(thread, frame)[about->index].value;
-        parent->high = TL_MAX(parent->high, tab->high);
-        return (tl_reading){TL_MAX(tab->high - start, 0), TL_MAX(tab->own_high - start, 0), 1,
+        parent->high = TL_MAX(parent->high, open->high);
+        return (tl_reading){TL_MAX(open->high - start, 0), TL_MAX(open->own_high - start, 0), 1,
                             NULL};
     }
-    whole = TL_MAX(whole - hidden_since(thread, tab, column), tab->children);
+    whole = TL_MAX(whole - hidden_since(thread, open, column), open->children);
     if (tl_weight(frame) == tl_weight(frame - 1))
         parent->children += whole;
-    return (tl_reading){whole, whole - tab->children, value->coverage, NULL};
+    return (tl_reading){whole, whole - open->children, value->coverage, NULL};
 }
 
 tl_parked_figure tl_readings_park(tl_span_thread *thread, const tl_open_span *frame,
@@ -124,7 +129,7 @@ tl_parked_figure tl_readings_park(tl_span_thread *thread, const tl_open_span *fr
 {
     const tl_setup_column *about = &thread->setup->column[column];
     const tally_value *value = &thread->values[about->index];
-    const tl_tab *tab = &tabs_of(thread, frame)[column];
+    const tl_open_column *open = &open_columns_of(thread, frame)[column];
     if (value->quality == TALLY_MISSING)
         return (tl_parked_figure){.whole = TL_NO_VALUE};
     if (about->peak) {
@@ -133,8 +138,8 @@ tl_parked_figure tl_readings_park(tl_span_thread *thread, const tl_open_span *fr
         return (tl_parked_figure){rise.value, (int64_t)(thread->now[about->index].value - start),
                                   rise.self};
     }
-    int64_t whole = (int64_t)value->value - hidden_since(thread, tab, column);
-    return (tl_parked_figure){.whole = TL_MAX(whole, 0), .children = tab->children};
+    int64_t whole = (int64_t)value->value - hidden_since(thread, open, column);
+    return (tl_parked_figure){.whole = TL_MAX(whole, 0), .children = open->children};
 }
 
 void tl_readings_unpark(tl_span_thread *thread, const tl_open_span *frame, unsigned column,
@@ -142,16 +147,16 @@ void tl_readings_unpark(tl_span_thread *thread, const tl_open_span *frame, unsig
 {
     const tl_setup_column *about = &thread->setup->column[column];
     tl_raw *begin = &begins_of(thread, frame)[about->index];
-    tl_tab *tab = &tabs_of(thread, frame)[column];
+    tl_open_column *open = &open_columns_of(thread, frame)[column];
     if (figure->whole == TL_NO_VALUE) {
         begin->lapses--; /* a part is missing, so the whole is */
     } else if (!about->peak) {
-        tab->hidden += figure->whole * TL_FINE;
-        tab->children = figure->children;
+        open->hidden += figure->whole * TL_FINE;
+        open->children = figure->children;
     } else if (!about->level) {
         begin->value -= (uint64_t)figure->children;
-        tab->high = (int64_t)begin->value + figure->whole;
-        tab->own_high = (int64_t)begin->value + figure->self;
+        open->high = (int64_t)begin->value + figure->whole;
+        open->own_high = (int64_t)begin->value + figure->self;
     }
 }
 

@@ -98,12 +98,13 @@ void tl_record(tl_span_thread *thread, const tl_open_span *frame, uint64_t now, 
     record_column(thread, frame, 0, &(tl_reading){time, time - TL_GET(frame->children), 1, NULL},
                   finished);
     uint32_t weight = tl_weight(frame);
-    bool drew_lots = weight != tl_weight(parent);
-    if (!drew_lots)
+    bool was_sampled_apart = weight != tl_weight(parent);
+    if (!was_sampled_apart)
         TL_ADD(parent->children, time);
     if (!tl_frame_is_outermost(frame))
         return;
-    tl_node_close(node, finished ? time : TL_NO_VALUE, drew_lots ? time * weight : time, now);
-    if (finished && time > node->bar)
+    tl_node_close(node, finished ? time : TL_NO_VALUE, was_sampled_apart ? time * weight : time,
+                  now);
+    if (finished && time > node->slow_above)
         tl_calls_keep_latest(thread, node);
 }

@@ -58,7 +58,7 @@ TL_INLINE void tl_frame_fill(tl_open_span *frame, tl_node *node, tl_place place,
 
 TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_form form)
 {
-    const tl_cost *cost = &thread->costs[form][TL_SKIPPED];
+    const tl_overhead *cost = &thread->costs[form][TL_SKIPPED];
     TL_SET(frame->mode, 0);
     TL_BUMP(thread->hidden, (uint64_t)cost->outer);
     if (TL_UNLIKELY(thread->meter))
@@ -68,9 +68,9 @@ TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_for
 /* Hides the span's whole cost from its parents, and the inner part from itself. Returns what to
  * add to the clock to get its start. */
 TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, tl_form form,
-                                   tl_way way)
+                                   tl_route route)
 {
-    const tl_cost *cost = &thread->costs[form][way];
+    const tl_overhead *cost = &thread->costs[form][route];
     uint64_t hidden = TL_OWN(thread->hidden) + (uint64_t)cost->outer;
     TL_SET(thread->hidden, hidden);
     TL_SET(frame->children, 0);
@@ -111,7 +111,7 @@ TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_
     uint64_t call = TL_OWN(node->closed), outer = TL_OWN(node->parent->closed);
     TL_RELEASE(node->ended[call % TL_RING], now);
     TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
-    tl_part *part = &node->within[outer % TL_RING];
+    tl_time_in_parent *part = &node->within[outer % TL_RING];
     if (TL_UNLIKELY(TL_OWN(part->call) != outer)) {
         TL_RELEASE(part->call, outer);
         TL_RELEASE(part->time, 0);

@@ -10,7 +10,7 @@
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
 
-_Atomic uint64_t tl_span_gate = 3;
+_Atomic uint64_t tl_span_status = TL_ONE_GENERATION | TL_RECORDING;
 _Atomic bool tl_span_troubles[TL_TROUBLES];
 const tl_span_extension *_Atomic tl_extension;
 
@@ -48,7 +48,7 @@ static void forget(void)
     for (int i = 0; i < TL_TROUBLES; i++)
         tl_span_troubles[i] = false;
     epoch.generation++;
-    tl_span_gate += 2;
+    tl_span_status += TL_ONE_GENERATION;
 }
 
 void tl_registry_reset(const tl_setup *setup)
@@ -176,9 +176,9 @@ static void settle(tl_arena *arena, tl_run_profile *profile)
 
 static void add_overhead(tl_arena *arena, tl_run_profile *profile, const tl_setup *setup)
 {
-    tl_way way = setup->period == 1 && tl_setup_is_quick(setup) ? TL_TIMED : TL_GENERAL;
+    tl_route route = setup->period == 1 && tl_setup_is_quick(setup) ? TL_TIMED : TL_GENERAL;
     for (unsigned c = 0; setup->calibration->done && c < setup->columns; c++) {
-        double cost = (double)setup->calibration->costs[c][TL_SCOPED][way].outer / TL_FINE;
+        double cost = (double)setup->calibration->costs[c][TL_SCOPED][route].outer / TL_FINE;
         if (setup->column[c].disturbed)
             TL_APPEND(arena, &profile->span_overhead, {setup->column[c].name, cost});
     }

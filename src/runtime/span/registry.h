@@ -11,6 +11,7 @@ typedef struct tl_epoch {
     uint64_t start; /* in fine nanoseconds */
 } tl_epoch;
 
+/* The factor that tl_fine_time takes, and the present in fine nanoseconds. */
 uint64_t tl_span_scale(void);
 uint64_t tl_span_now(void);
 
@@ -22,7 +23,7 @@ void tl_registry_reset(const tl_setup *setup);
 /* Starts the first epoch, unless there has been one. */
 void tl_registry_begin(const tl_setup *setup);
 
-/* Returns the thread's serial number. */
+/* Adding a thread returns its serial number. A forked child does not have those of its parent. */
 uint64_t tl_registry_add(tl_span_thread *thread);
 bool tl_registry_has_serial(uint64_t serial);
 void tl_registry_remove(tl_span_thread *thread);
@@ -33,7 +34,7 @@ void tl_registry_retire(tl_span_thread *thread);
 /* Fills an empty profile with everything so far, and returns the epoch that it covers. */
 tl_epoch tl_registry_collect(tl_arena *arena, tl_run_profile *profile, bool with_timeline);
 
-/* The child keeps nothing. */
+/* In a forked child, forgets all of the parent's threads and spans. */
 void tl_registry_in_child(void);
 
 #endif

@@ -1,7 +1,7 @@
 #include "runtime/span/sample.h"
 
 enum {
-    GROWTH = 32, /* a block is at most this small a share of the calls so far, plus one */
+    GROWTH = 32,            /* a block grows by one call for every so many that the span has had */
     LONG_CALL_NS = 1000000, /* measuring a call this long costs nothing that matters */
 };
 

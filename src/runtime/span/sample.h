@@ -2,8 +2,8 @@
  *
  * A node's calls are cut into blocks, and one call is picked at random from each. It and all that
  * it calls stand for the whole block. Blocks grow from one call to the full period, so a span with
- * few calls, such as one that lasts the whole run, is always measured. Its children then draw lots
- * of their own. */
+ * few calls, such as one that lasts the whole run, is always measured. Its children are then
+ * sampled for themselves. */
 #ifndef TL_RUNTIME_SPAN_SAMPLE_H
 #define TL_RUNTIME_SPAN_SAMPLE_H
 

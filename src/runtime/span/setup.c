@@ -1,12 +1,13 @@
 #include "runtime/span/setup.h"
 
 #include "core/exact/client.h"
+#include "core/run/metric.h"
 #include "runtime/process/settings.h"
 #include <string.h>
 
 static void choose_columns(tl_setup *setup)
 {
-    setup->column[setup->columns++] = (tl_setup_column){.name = "time", .disturbed = true};
+    setup->column[setup->columns++] = (tl_setup_column){.name = TL_METRIC_TIME, .disturbed = true};
     for (unsigned i = 0; i < setup->metrics.count; i++) {
         const tl_metric *metric = &setup->metrics.at[i];
         if (!metric->active || metric->source == TL_FROM_CLOCK || metric->source == TL_FROM_RATIO)
@@ -23,7 +24,7 @@ static void choose_columns(tl_setup *setup)
 static void add_off_cpu_column(tl_setup *setup)
 {
     for (unsigned c = 1; c < setup->columns && setup->columns < TL_MOST_COLUMNS; c++) {
-        if (strcmp(setup->column[c].name, "cpu-time") == 0) {
+        if (strcmp(setup->column[c].name, TL_METRIC_CPU_TIME) == 0) {
             setup->off_cpu = setup->columns++;
             setup->on_cpu = c;
             setup->column[setup->off_cpu] =
@@ -34,11 +35,12 @@ static void add_off_cpu_column(tl_setup *setup)
 }
 
 /* The metrics that only spans have, which the meter must not be asked for. */
-typedef struct extras {
+typedef struct span_only_metrics {
     bool off_cpu, waits[TL_WAIT_KINDS];
-} extras;
+} span_only_metrics;
 
-static const char *take_extras(tl_arena *arena, const char *list, extras *found)
+static const char *take_span_only_metrics(tl_arena *arena, const char *list,
+                                          span_only_metrics *found)
 {
     const char *rest = "";
     bool has_cpu_time = false, any = false;
@@ -48,7 +50,7 @@ static const char *take_extras(tl_arena *arena, const char *list, extras *found)
         bool *extra = !strcmp(word, TL_OFF_CPU_TIME) ? &found->off_cpu : NULL;
         for (tl_wait_kind kind = 0; kind < TL_WAIT_KINDS; kind++)
             extra = !strcmp(word, tl_wait_metric(kind)) ? &found->waits[kind] : extra;
-        has_cpu_time |= !strcmp(word, "cpu-time");
+        has_cpu_time |= !strcmp(word, TL_METRIC_CPU_TIME);
         if (extra)
             any = *extra = true;
         else
@@ -56,14 +58,16 @@ static const char *take_extras(tl_arena *arena, const char *list, extras *found)
     }
     if (found->off_cpu && !has_cpu_time)
         return tl_arena_format(arena, "%s%scpu-time", rest, *rest ? "," : "");
-    return !any ? list : *rest ? rest : "time";
+    if (!any)
+        return list;
+    return *rest ? rest : TL_METRIC_TIME;
 }
 
 const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *err)
 {
     tl_arena arena = {0};
-    extras extra = {0};
-    list = take_extras(&arena, list, &extra);
+    span_only_metrics extra = {0};
+    list = take_span_only_metrics(&arena, list, &extra);
     tally_meter *meter = tl_meter_create(list, &(tl_meter_options){0}, err);
     if (!meter) {
         tl_arena_free(&arena);
@@ -100,5 +104,6 @@ const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *er
 bool tl_setup_is_quick(const tl_setup *setup)
 {
     bool timer_alone = setup->columns == 1 && tl_clock_get()->is_timer;
-    return (timer_alone || setup->period > 1) && tl_exact_why() && !tl_settings_get()->timeline;
+    bool is_native = tl_exact_why() != NULL;
+    return (timer_alone || setup->period > 1) && is_native && !tl_settings_get()->timeline;
 }

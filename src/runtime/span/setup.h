@@ -12,12 +12,12 @@ typedef struct tl_setup_column {
     bool disturbed; /* our own work moves it, so that must be taken out */
 } tl_setup_column;
 
-typedef tl_cost tl_costs[TL_MOST_COLUMNS][TL_FORMS][TL_WAYS];
+typedef tl_overhead tl_overheads[TL_MOST_COLUMNS][TL_FORMS][TL_ROUTES];
 
 typedef struct tl_calibration {
     _Atomic bool started, done;
     int64_t bracket[TL_MOST_COLUMNS]; /* the part of our own work that its two readings miss */
-    tl_costs costs;
+    tl_overheads costs;
 } tl_calibration;
 
 typedef struct tl_setup {
@@ -26,8 +26,8 @@ typedef struct tl_setup {
     unsigned columns;
     tl_setup_column column[TL_MOST_COLUMNS];
     bool has_peak, has_exact;
-    unsigned off_cpu,
-        on_cpu; /* the column that is time less CPU time, or 0; and that of CPU time */
+    unsigned off_cpu; /* the column that is time less CPU time, or 0 if there is none */
+    unsigned on_cpu;  /* the column of CPU time, if there is that one */
     bool wants_waits[TL_WAIT_KINDS]; /* even in a program with no probes */
     tl_calibration *calibration;
     tl_metrics metrics;

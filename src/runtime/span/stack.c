@@ -143,7 +143,7 @@ static void start(tl_span_thread *thread, tl_open_span *frame, uint32_t weight, 
     TL_SET(frame->start, frame->began + offset);
 }
 
-enum { DRAW_LOTS = -1 };
+enum { SAMPLE_AS_USUAL = -1 };
 
 static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anchored,
                  int64_t given)
@@ -155,18 +155,18 @@ static bool push(tl_span_thread *thread, uint32_t name, tl_place place, bool anc
         thread->excess += place.form == TL_FUNCTION;
         return false;
     }
-    tl_child child = tl_tree_child(thread, parent->cursor,
-                                   parent - thread->base < TL_MOST_DEPTH ? name : TL_DEEPER_SPANS);
+    tl_child_entry child = tl_tree_child(
+        thread, parent->cursor, parent - thread->base < TL_MOST_DEPTH ? name : TL_DEEPER_SPANS);
     if (!child.node)
         return false;
     if (frame > thread->reached)
         reach(thread, frame);
     tl_frame_fill(frame, child.node, place, anchored);
-    uint32_t weight = given == DRAW_LOTS ? tl_weight(parent) : (uint32_t)given;
+    uint32_t weight = given == SAMPLE_AS_USUAL ? tl_weight(parent) : (uint32_t)given;
     if (!child.direct) {
         frame->cursor = parent->cursor;
         TL_ADD(child.node->recursive, 1);
-    } else if (given == DRAW_LOTS && weight == 1 && child.node->countdown) {
+    } else if (given == SAMPLE_AS_USUAL && weight == 1 && child.node->countdown) {
         weight = tl_sample_draw(thread, child.node);
     }
     start(thread, frame, weight, place.form);
@@ -179,7 +179,7 @@ bool tl_stack_push(tl_span_thread *thread, uint32_t name, tl_place place)
     bool usual = is_on_machine_stack(thread, (uintptr_t)place.position);
     if (usual)
         abandon_dead(thread, place);
-    return push(thread, name, place, usual && place.form == TL_SCOPED, DRAW_LOTS);
+    return push(thread, name, place, usual && place.form == TL_SCOPED, SAMPLE_AS_USUAL);
 }
 
 bool tl_stack_reopen(tl_span_thread *thread, uint32_t name, uintptr_t marker, uint32_t weight)
@@ -209,7 +209,7 @@ void tl_stack_inherit(tl_span_thread *thread, const tl_span_thread *old, uint64_
         tl_place place = {.form = TL_NAMED, .marker = from->marker};
         if (tl_frame_is_floor(old, from)
                 ? !tl_stack_push_floor(thread, from->marker, from->task)
-                : !push(thread, TL_GET(from->node)->name, place, false, DRAW_LOTS))
+                : !push(thread, TL_GET(from->node)->name, place, false, SAMPLE_AS_USUAL))
             return;
         tl_open_span *frame = TL_GET(thread->top);
         frame->anchor = from->anchor;

@@ -1,5 +1,11 @@
 /* What a thread keeps while it records spans.
  *
+ * Each thread has a tree with a node for each path of names, and a stack of its open spans, which
+ * are called frames. A node has a column of statistics for each metric.
+ *
+ * A span takes the quick path (enter.h) if it is in a place that it has been before and only time
+ * is measured, and otherwise the general path (stack.h).
+ *
  * Only the thread writes its own state, so an update is a plain load and store. The fields that a
  * snapshot reads from another thread are atomic. */
 #ifndef TL_RUNTIME_SPAN_STATE_H
@@ -34,7 +40,9 @@ enum {
     TL_MOST_PATHS = 65536,       /* in each thread */
     TL_RING = TL_KEPT_CALLS + 1, /* the latest calls, and the one in progress */
     TL_NOTE_WORDS = 6,
-    TL_FINE = 16, /* costs are kept in sixteenths, as a span may cost less than a timer's tick */
+    /* A span may cost less than a timer's tick, so clocks and costs are kept in sixteenths. Times
+     * in that unit are called fine nanoseconds. */
+    TL_FINE = 16,
     TL_MOST_COLUMNS = TALLY_MAX_METRICS + 1,
     TL_NO_VALUE = -1,
 };
@@ -52,42 +60,46 @@ typedef struct tl_stat {
 } tl_stat;
 
 /* A slot of a node's hash table of children. Name 0 marks a free one. */
-typedef struct tl_child {
+typedef struct tl_child_entry {
     uint32_t name;
-    uint32_t direct; /* name + 1; or 0 if `node` is an ancestor, and the call is recursive */
+    /* This is name + 1, so that one comparison finds both the name and that the call is not
+     * recursive. It is 0 if the call is recursive, and `node` is then an ancestor. */
+    uint32_t direct;
     struct tl_node *node;
-} tl_child;
+} tl_child_entry;
 
+/* The text that tally_span_note attached to the call with this number. */
 typedef struct tl_note {
     _Atomic uint64_t call, words[TL_NOTE_WORDS];
 } tl_note;
 
-typedef struct tl_part {
+/* The time that a node took during the call of its parent that has this number. */
+typedef struct tl_time_in_parent {
     _Atomic uint64_t call;
     _Atomic int64_t time;
-} tl_part;
+} tl_time_in_parent;
 
 typedef struct tl_node_waits tl_node_waits;
 
 /* One path of names. Its outermost calls are numbered, and call n uses slot n % TL_RING. */
 typedef struct tl_node {
-    tl_child *children;
+    tl_child_entry *children; /* a hash table of mask + 1 slots */
     uint32_t mask;
     uint32_t countdown; /* under sampling: calls until the next measured one; else 0 */
     _Atomic uint64_t calls;
     _Atomic uint64_t closed; /* the number of the next call to end */
     struct tl_node *parent;
-    int64_t bar; /* a call must take longer than this to be among the slowest */
+    int64_t slow_above; /* a call must take longer than this to be among the slowest */
     /* A call's time that is not yet in the histogram or the squares, or TL_NO_VALUE. Reading the
      * timer waits for all work that depends on the last reading, but overlaps any other. So the
      * quick path leaves these slow steps to the next call, where they cost nothing. */
     _Atomic int64_t pending;
-    _Atomic uint64_t ended[TL_RING];
-    tl_part within[TL_RING]; /* our time in each of the parent's latest calls */
+    _Atomic uint64_t ended[TL_RING];   /* when each of the latest calls ended */
+    tl_time_in_parent within[TL_RING]; /* its time in each of the parent's latest calls */
 
     uint32_t name, index, child_count;
     uint32_t block, rest; /* under sampling: the size of this block, and its calls after the pick */
-    uint64_t offered;
+    uint64_t offered;     /* under sampling: the calls in all its blocks so far */
     _Atomic uint64_t recursive, unfinished, measured;
     struct tl_node *_Atomic next, *_Atomic first_child, *sibling;
     tl_note *_Atomic notes;
@@ -101,27 +113,34 @@ typedef struct tl_node {
 
 /* How a span was begun, and which path served it. Each pair has its own cost. */
 typedef enum tl_form { TL_SCOPED, TL_NAMED, TL_FUNCTION, TL_FORMS } tl_form;
-typedef enum tl_way { TL_TIMED, TL_SKIPPED, TL_GENERAL, TL_WAYS } tl_way;
+typedef enum tl_route {
+    TL_TIMED,   /* the quick path, which read the timer */
+    TL_SKIPPED, /* sampling passed over the call, so it was only counted */
+    TL_GENERAL, /* the general path */
+    TL_ROUTES
+} tl_route;
 
-typedef struct tl_cost {
+typedef struct tl_overhead {
     int64_t inner; /* what an empty span would show */
     int64_t outer; /* what it would add to its parent */
-} tl_cost;
+} tl_overhead;
 
 /* An open span. */
 typedef struct tl_open_span {
     tl_node *_Atomic node;
     tl_node *cursor;  /* where its children go: `node`, unless the call is recursive */
     uintptr_t marker; /* a scope's address, a function's, or a token */
-    /* The slot with the return address of the nearest scoped span's function, and its value. */
+    /* Where the function of the nearest scoped span keeps its return address, and that address. If
+     * the two differ, a longjmp has left the function. */
     const uintptr_t *anchor;
     uintptr_t resume;
     uintptr_t stack;     /* an instrumented function's stack pointer; else UINTPTR_MAX */
     uintptr_t hook_site; /* of an instrumented function: where it called the entry hook */
     _Atomic uint64_t start;
     _Atomic int64_t children;
-    /* 0: only counted; 1: its children draw lots; more: they go with it. With TL_QUICK_FRAME, the
-     * quick path began it. */
+    /* The call's weight, which is how many calls it stands for, and TL_QUICK_FRAME if the quick
+     * path began it. A call of weight 0 is only counted. The children of a call of weight 1 are
+     * sampled one by one, and those of any other call take its weight. */
     _Atomic uint32_t mode;
     union {
         uint64_t began; /* by the clock itself; only the general path sets it */
@@ -137,29 +156,31 @@ TL_INLINE uint32_t tl_weight(const tl_open_span *frame)
 }
 
 /* One of the meter's metrics in an open span. */
-typedef struct tl_tab {
-    int64_t hidden, children;
-    int64_t own_high, high; /* of a peak */
-} tl_tab;
+typedef struct tl_open_column {
+    int64_t hidden;         /* our own cost so far, when the span began */
+    int64_t children;       /* the sum over its children that have ended */
+    int64_t own_high, high; /* of a peak: outside its children, and anywhere */
+} tl_open_column;
 
-/* The values of `quick` that no gate has. */
+/* Two values of `quick` that tl_span_status never has. */
 enum { TL_NOT_QUICK = 0, TL_BUSY = 1 };
 
 typedef struct tl_span_thread {
-    /* The gate's value if the quick path may run. TL_BUSY shuts out spans in signal handlers and
-     * metric callbacks while we are at work. */
+    /* The quick path runs only while this equals tl_span_status, so a stop or a reset turns it off
+     * on every thread at once. TL_BUSY shuts out spans in signal handlers and metric callbacks
+     * while we are at work. */
     _Atomic uint64_t quick;
     tl_open_span *_Atomic top; /* whole before it is published, so a signal handler may read it */
     tl_open_span *reached;     /* the deepest frame whose memory is known to be resident */
-    uintptr_t stack_low;
-    uint64_t scale;          /* from ticks to fine nanoseconds, times 2^32 */
-    _Atomic uint64_t hidden; /* our own time so far, which the thread's clock leaves out */
-    uint64_t skipped;        /* calls that sampling passed over */
-    uint64_t token;
-    tl_cost costs[TL_FORMS][TL_WAYS];
+    uintptr_t stack_low;       /* the lowest address of its machine stack */
+    uint64_t scale;            /* from ticks to fine nanoseconds, times 2^32 */
+    _Atomic uint64_t hidden;   /* our own time so far, which the thread's clock leaves out */
+    uint64_t skipped;          /* calls that sampling passed over */
+    uint64_t token;            /* the latest that tally_span_begin gave out */
+    tl_overhead costs[TL_FORMS][TL_ROUTES];
     struct tl_flow_thread *flow; /* made by its first probe, in `arena` */
 
-    uint64_t idle; /* what `quick` goes back to */
+    uint64_t idle; /* what `quick` goes back to after TL_BUSY */
     uint64_t generation;
     const struct tl_setup *setup;
     const struct tl_calibration *calibration;
@@ -169,18 +190,22 @@ typedef struct tl_span_thread {
     unsigned columns, paths;
     uint32_t period;
     uint64_t random;
-    uint64_t excess; /* instrumented functions open beyond the greatest depth */
-    bool calibrating, paused;
+    uint64_t excess;  /* instrumented functions open beyond the greatest depth */
+    bool calibrating; /* this is the scratch state on which a span's cost is measured */
+    bool paused;      /* a benchmark is between the steps that it measures */
 
-    struct tl_call *scratch_call; /* room for one, which is too large for the host's stack */
+    struct tl_span_call *scratch_call; /* room for one, which is too large for the host's stack */
 
-    tally_meter *meter;
-    tl_raw *begins, *now, *own_begin, *sum;
-    tl_tab *tabs;
-    tally_value *values;
-    struct tl_reading *readings; /* one for each column, of the span that is ending */
-    int64_t *meter_hidden;
-    unsigned own_depth;
+    /* For metrics other than time. */
+    tally_meter *meter; /* NULL if there are none */
+    tl_raw *begins;     /* a reading for each frame */
+    tl_raw *now, *own_begin,
+        *sum; /* the latest reading, that before our own work, and a difference */
+    tl_open_column *open_columns; /* one for each frame and column */
+    tally_value *values;          /* the figures that `sum` comes to */
+    struct tl_reading *readings;  /* one for each column, of the span that is ending */
+    int64_t *meter_hidden;        /* for each column, what `hidden` is for time */
+    unsigned own_depth;           /* how many calls of tl_own_work_begin are open */
     uint64_t own_start;
 
     int id;
@@ -191,8 +216,16 @@ typedef struct tl_span_thread {
 
 TL_LOCAL_DECLARE(tl_span_thread *, tl_this_thread);
 
-/* Twice the generation, which each reset raises, plus 1 while spans are recorded. */
-extern _Atomic uint64_t tl_span_gate __attribute__((visibility("hidden")));
+/* The low bit is set while spans are recorded. Above it is the generation, which starts at 1 and
+ * rises with each reset. */
+extern _Atomic uint64_t tl_span_status __attribute__((visibility("hidden")));
+enum { TL_RECORDING = 1, TL_ONE_GENERATION = 2 };
+#define tl_span_gate tl_span_status
+
+TL_INLINE bool tl_spans_are_on(void)
+{
+    return TL_GET(tl_span_status) & TL_RECORDING;
+}
 
 TL_INLINE uint64_t tl_fine_time(uint64_t ticks, uint64_t scale)
 {

@@ -136,7 +136,8 @@ static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *
     if (!tl_output_is_muted())
         tl_usage_follow(&thread->usage, measures_freed_bytes(epoch.setup));
     thread->generation = epoch.generation;
-    thread->idle = tl_setup_is_quick(epoch.setup) ? 2 * epoch.generation + 1 : TL_NOT_QUICK;
+    uint64_t status = epoch.generation * TL_ONE_GENERATION | TL_RECORDING;
+    thread->idle = tl_setup_is_quick(epoch.setup) ? status : TL_NOT_QUICK;
     thread->token = tl_registry_add(thread) << TOKEN_BITS;
     if (old)
         tl_stack_inherit(thread, old, epoch.start);
@@ -205,8 +206,8 @@ tl_span_thread *tl_thread_claim(bool create)
     tl_exact_suspend();
     if (thread)
         tl_set_quick(thread, TL_BUSY);
-    if (TL_UNLIKELY(!thread ||
-                    (thread->generation != TL_GET(tl_span_gate) / 2 && !thread->calibrating)))
+    if (TL_UNLIKELY(!thread || (thread->generation != TL_GET(tl_span_status) / TL_ONE_GENERATION &&
+                                !thread->calibrating)))
         thread = renew(thread);
     else if (TL_UNLIKELY(thread->paused))
         catch_up_pause(thread);

@@ -1,4 +1,5 @@
-/* The life of a thread's state, and the list of all of them. */
+/* The life of a thread's state: made at its first span, made anew after a reset, and freed at its
+ * end. */
 #ifndef TL_RUNTIME_SPAN_THREAD_H
 #define TL_RUNTIME_SPAN_THREAD_H
 

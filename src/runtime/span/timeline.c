@@ -6,15 +6,15 @@
 
 /* Writers release and readers acquire every word, so a reader that sees a newer event's word also
  * sees that `number` has changed. */
-typedef struct slot {
+typedef struct event_slot {
     _Atomic uint64_t number; /* the event's, plus one; 0 while it is being written */
     _Atomic uint64_t start, end, task;
     _Atomic uint32_t name, thread;
     _Atomic uint8_t kind;
     _Atomic bool unfinished;
-} slot;
+} event_slot;
 
-static slot *ring;
+static event_slot *ring;
 static uint64_t size, first;
 static _Atomic uint64_t next;
 
@@ -39,7 +39,7 @@ void tl_timeline_add(tl_span_thread *thread, tl_happening event)
         return;
     tl_own_work_begin(thread);
     uint64_t number = atomic_fetch_add_explicit(&next, 1, memory_order_relaxed);
-    slot *own = &ring[number % size];
+    event_slot *own = &ring[number % size];
     TL_SET(own->number, 0);
     TL_RELEASE(own->start, event.start);
     TL_RELEASE(own->end, event.end);
@@ -80,7 +80,7 @@ static bool read_slot(uint64_t number, uint64_t start, tl_timeline_event *event)
 {
     static const char *const kinds[] = {TL_EVENT_SPAN, TL_EVENT_SLICE, TL_EVENT_TASK, TL_EVENT_LOCK,
                                         TL_EVENT_QUEUE};
-    const slot *own = &ring[number % size];
+    const event_slot *own = &ring[number % size];
     if (TL_ACQUIRE(own->number) != number + 1)
         return false;
     double began = since(TL_ACQUIRE(own->start), start), ended = since(TL_ACQUIRE(own->end), start);

@@ -5,7 +5,7 @@
 #include "runtime/span/readings.h"
 
 /* The table of every leaf. It is never written. */
-static tl_child no_children[1];
+static tl_child_entry no_children[1];
 
 static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
 {
@@ -16,7 +16,7 @@ static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name
     node->children = no_children;
     node->parent = parent;
     node->name = name;
-    node->bar = -1;
+    node->slow_above = -1;
     node->pending = TL_NO_VALUE;
     node->slowest = slowest;
     node->countdown = thread->period > 1;
@@ -33,6 +33,10 @@ bool tl_tree_open(tl_span_thread *thread)
     return thread->root && thread->scratch_call;
 }
 
+static const tl_trouble trouble_of_pool[TL_FIRST_NAME] = {[TL_OTHER_NAMES] = TL_TOO_MANY_NAMES,
+                                                          [TL_DEEPER_SPANS] = TL_TOO_DEEP,
+                                                          [TL_OTHER_PATHS] = TL_TOO_MANY_PATHS};
+
 static tl_node *add_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
 {
     tl_node *node = make_node(thread, parent, name);
@@ -45,7 +49,7 @@ static tl_node *add_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
     TL_RELEASE(thread->last->next, node);
     thread->last = node;
     if (name < TL_FIRST_NAME && !thread->calibrating)
-        tl_span_troubles[TL_TOO_MANY_NAMES + name - TL_OTHER_NAMES] = true;
+        tl_span_troubles[trouble_of_pool[name]] = true;
     return node;
 }
 
@@ -54,7 +58,8 @@ static bool make_room(tl_span_thread *thread, tl_node *node)
     uint32_t size = node->mask + 1;
     if (2 * (node->child_count + 1) <= size)
         return true;
-    tl_child *old = node->children, *wider = tl_thread_alloc(thread, 4 * (size_t)size, sizeof *old);
+    tl_child_entry *old = node->children,
+                   *wider = tl_thread_alloc(thread, 4 * (size_t)size, sizeof *old);
     if (!wider)
         return false;
     node->children = wider;
@@ -72,13 +77,13 @@ static tl_node *ancestor(tl_node *node, uint32_t name)
     return node;
 }
 
-static tl_child add_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
+static tl_child_entry add_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
 {
-    tl_child child = {name, 0, ancestor(cursor, name)};
+    tl_child_entry child = {name, 0, ancestor(cursor, name)};
     if (!make_room(thread, cursor))
         return child;
     if (!child.node)
-        child = (tl_child){name, name + 1, add_node(thread, cursor, name)};
+        child = (tl_child_entry){name, name + 1, add_node(thread, cursor, name)};
     if (child.node) {
         *tl_child_slot(cursor, name) = child;
         cursor->child_count++;
@@ -87,17 +92,18 @@ static tl_child add_child(tl_span_thread *thread, tl_node *cursor, uint32_t name
     return child;
 }
 
-tl_child tl_tree_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
+tl_child_entry tl_tree_child(tl_span_thread *thread, tl_node *cursor, uint32_t name)
 {
-    const tl_child *known = tl_child_slot(cursor, name);
+    const tl_child_entry *known = tl_child_slot(cursor, name);
     if (known->name)
         return *known;
     if (thread->paths >= TL_MOST_PATHS && name != TL_OTHER_PATHS) {
         tl_node *again = ancestor(cursor, name);
-        return again ? (tl_child){name, 0, again} : tl_tree_child(thread, cursor, TL_OTHER_PATHS);
+        return again ? (tl_child_entry){name, 0, again}
+                     : tl_tree_child(thread, cursor, TL_OTHER_PATHS);
     }
     tl_own_work_begin(thread);
-    tl_child child = add_child(thread, cursor, name);
+    tl_child_entry child = add_child(thread, cursor, name);
     tl_own_work_end(thread);
     return child;
 }

@@ -4,15 +4,15 @@
 #include "runtime/span/readings.h"
 #include "runtime/span/record.h"
 
-typedef struct slot {
+typedef struct call_waits_slot {
     _Atomic uint64_t call; /* its number, plus one */
     _Atomic int64_t time[TL_WAIT_KINDS], longest;
     _Atomic uint64_t name;
-} slot;
+} call_waits_slot;
 
 /* Nothing tells us of a call's end, so it joins the statistics when a later call waits. */
 struct tl_node_waits {
-    slot ring[TL_RING];
+    call_waits_slot ring[TL_RING];
     _Atomic uint64_t pending; /* the number of that call, plus one; or 0 */
     _Atomic uint32_t weight;
     _Atomic int64_t total[TL_WAIT_KINDS];
@@ -48,7 +48,7 @@ void tl_waits_give(tl_span_thread *thread, tl_node *node, const tl_call_waits *m
     if (!waits)
         return;
     uint64_t call = TL_GET(node->closed) + 1;
-    slot *own = &waits->ring[(call - 1) % TL_RING];
+    call_waits_slot *own = &waits->ring[(call - 1) % TL_RING];
     bool fresh = TL_GET(waits->pending) != call;
     if (fresh)
         flush(thread, waits);
@@ -94,7 +94,7 @@ void tl_waits_charge(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, i
 tl_call_waits tl_waits_of_call(const tl_node *node, uint64_t number)
 {
     const tl_node_waits *waits = TL_ACQUIRE(node->waits);
-    const slot *own = waits ? &waits->ring[number % TL_RING] : NULL;
+    const call_waits_slot *own = waits ? &waits->ring[number % TL_RING] : NULL;
     if (!own || TL_ACQUIRE(own->call) != number + 1)
         return (tl_call_waits){0};
     return (tl_call_waits){{TL_ACQUIRE(own->time[0]), TL_ACQUIRE(own->time[1])},
