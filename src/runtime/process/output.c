@@ -57,13 +57,21 @@ static void make_run(tl_run *run, tl_occasion occasion)
     run->program = tl_program_describe(&run->arena, NULL);
 }
 
+TL_NOINLINE static void complain_of_memory(void)
+{
+    static char line[] = "tally: there is not enough memory to report the spans\n";
+    TL_NO_CANCEL;
+    tl_stderr_write(&(tl_text){.bytes = line, .length = sizeof line - 1});
+}
+
 static void complain(const char *subject, const char *message, const char *outcome)
 {
     tl_text line = {0};
     tl_text_format(&line, "tally: %s", subject);
     tl_text_visible(&line, message);
     tl_text_format(&line, "%s\n", outcome);
-    tl_stderr_write(&line);
+    if (tl_stderr_write(&line) == -ENOMEM)
+        complain_of_memory();
     tl_text_free(&line);
 }
 
@@ -75,14 +83,13 @@ static void complain_of_path(const tally_error *failure)
 
 static int print(const tl_run *run, tally_error *err)
 {
-    static char no_memory[] = "tally: there is not enough memory to report the spans\n";
     tl_page page = tl_page_for(tl_stderr_get());
     if (!run->arena.failed)
         tl_report_text(&page, run, &tl_settings_get()->view);
     int code = run->arena.failed || page.scratch.failed ? ENOMEM : -tl_stderr_write(&page.text);
     tl_page_free(&page);
     if (code == ENOMEM)
-        tl_stderr_write(&(tl_text){.bytes = no_memory, .length = sizeof no_memory - 1});
+        complain_of_memory();
     return code ? tl_fail(err, code, "cannot print the spans: %s", tl_strerror(code)) : 0;
 }
 
@@ -186,6 +193,8 @@ int tl_output(const char *path, tl_occasion occasion, tally_error *err)
     tl_exact_suspend();
     bool ran = tl_on_largest_stack(report, &request);
     tl_exact_resume();
+    if (!ran && !path && !muted && !is_recorded)
+        complain_of_memory();
     return ran ? request.status : tl_no_memory(err);
 }
 

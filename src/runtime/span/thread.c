@@ -186,6 +186,7 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
     if (tl_on_largest_stack(renew_on_own_stack, &r))
         return r.thread;
     tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    tl_process_report_at_exit(); /* so that the loss is told, even if no span ever runs */
     if (old)
         tl_set_quick(old, old->idle);
     return NULL;
