@@ -1,5 +1,6 @@
 #include "core/run/sites.h"
 
+#include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/stats/arithmetic.h"
 #include "core/stats/sample.h"
@@ -9,11 +10,9 @@
 
 enum { WHOLE_STACKS = 2000, TRIMMED_DEPTH = 3 };
 
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
-
 static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
 {
-    int order = ORDER(a->line, b->line);
+    int order = TL_ORDER(a->line, b->line);
     order = order ? order : tl_frame_compare_functions(a, b);
     order = order ? order : tl_compare_text(a->file, b->file);
     order = order ? order : tl_compare_text(a->address, b->address);
@@ -22,7 +21,7 @@ static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
 
 int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
 {
-    int order = ORDER(a->frames.count, b->frames.count);
+    int order = TL_ORDER(a->frames.count, b->frames.count);
     for (size_t i = 0; i < a->frames.count && !order; i++)
         order = compare_frames(&a->frames.items[i], &b->frames.items[i]);
     order = order ? order : tl_compare_text(a->span, b->span);
@@ -40,16 +39,16 @@ static int by_identity(const void *left, const void *right)
 {
     const tl_run_site *a = left, *b = right;
     int order = tl_site_compare(a, b);
-    order = order ? order : ORDER(or_zero(a->allocs_error), or_zero(b->allocs_error));
-    return order ? order : ORDER(or_zero(a->bytes_error), or_zero(b->bytes_error));
+    order = order ? order : TL_ORDER(or_zero(a->allocs_error), or_zero(b->allocs_error));
+    return order ? order : TL_ORDER(or_zero(a->bytes_error), or_zero(b->bytes_error));
 }
 
 static int by_cost(const void *left, const void *right)
 {
     const tl_run_site *a = left, *b = right;
-    int order = ORDER(or_zero(b->time), or_zero(a->time));
-    order = order ? order : ORDER(or_zero(b->allocs), or_zero(a->allocs));
-    order = order ? order : ORDER(or_zero(b->bytes), or_zero(a->bytes));
+    int order = TL_ORDER(or_zero(b->time), or_zero(a->time));
+    order = order ? order : TL_ORDER(or_zero(b->allocs), or_zero(a->allocs));
+    order = order ? order : TL_ORDER(or_zero(b->bytes), or_zero(a->bytes));
     return order ? order : tl_site_compare(a, b);
 }
 
