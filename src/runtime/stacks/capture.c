@@ -78,7 +78,7 @@ TL_INLINE bool push(tl_walk *w, uint64_t frame, uint64_t hash)
 {
     if (w->depth == TL_DEEPEST_STACK)
         return false;
-    uint16_t bucket = hash % TL_FRAME_BUCKETS;
+    uint16_t bucket = (uint16_t)(hash % TL_FRAME_BUCKETS);
     unsigned latest = w->latest[bucket];
     if (latest - 1 >= w->depth || w->bucket[latest - 1] != bucket) /* left by an earlier walk */
         latest = 0;
