@@ -3,7 +3,7 @@ project(tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "What a piece of code costs"
 
 include(cmake/Platform.cmake)
 
-option(TALLY_CLI "Build the tally command, which needs jansson" ${PROJECT_IS_TOP_LEVEL})
+option(TALLY_CLI "Build the tally command" ${PROJECT_IS_TOP_LEVEL})
 option(TALLY_EXAMPLES "Build the examples, even without the tests" OFF)
 option(TALLY_STRICT "Compile the source with strict warnings, as errors" OFF)
 if(PROJECT_IS_TOP_LEVEL)

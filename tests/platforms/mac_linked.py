@@ -1,11 +1,9 @@
 """The libraries and the command, compiled against Apple's headers and linked for both kinds of Mac."""
 
 import os
-import shutil
 import unittest
-from pathlib import Path
 
-from harness import ROOT, SCRATCH, main, need, pkg_config, run
+from harness import ROOT, SCRATCH, main, need, run
 from ports import Port
 
 
@@ -18,18 +16,12 @@ def script(path, command):
 
 
 def stand_ins(port):
-    """zig has neither jansson nor libiconv. With these, every other symbol must be libSystem's or ours."""
-    folder = port.tree / "jansson"
+    """zig has no libiconv. With this one, every other symbol must be libSystem's or ours."""
+    folder = port.tree / "iconv"
     folder.mkdir(exist_ok=True)
-    for header in Path(*pkg_config("--variable=includedir", "jansson")).glob("jansson*.h"):
-        shutil.copy2(header, folder)
-    symbols = run("nm", "-D", "--defined-only", "-j", Path(*pkg_config("--variable=libdir", "jansson"), "libjansson.so"))
-    names = [line.split("@")[0] for line in symbols.stdout.split() if line.startswith("json")]
-    names += ["iconv", "iconv_open", "iconv_close"]
-    (folder / "empty.c").write_text("".join(f"void {name}(void) {{}}\n" for name in names))
-    run(port.cc, "-O1", "-shared", folder / "empty.c", "-o", folder / "libjansson.dylib")
-    return (f"-DTALLY_JANSSON={folder}/libjansson.dylib", f"-DTALLY_JANSSON_INCLUDE={folder}",
-            f"-DIconv_LIBRARY={folder}/libjansson.dylib", f"-DIconv_INCLUDE_DIR={folder}")
+    (folder / "empty.c").write_text("".join(f"void iconv{name}(void) {{}}\n" for name in ("", "_open", "_close")))
+    run(port.cc, "-O1", "-shared", folder / "empty.c", "-o", folder / "libiconv.dylib")
+    return f"-DIconv_LIBRARY={folder}/libiconv.dylib", f"-DIconv_INCLUDE_DIR={folder}"
 
 
 def setUpModule():
