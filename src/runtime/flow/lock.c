@@ -33,20 +33,20 @@ static bool is_recording(void)
 }
 
 /* A lock that another thread released leaves its entry behind, so the oldest makes way. */
-TL_NOINLINE static void drop_held(tl_lock_thread *thread, size_t index)
+TL_NOINLINE static void drop_held(tl_lock_thread *thread, tl_held_lock *held)
 {
-    for (thread->held_count--; index < thread->held_count; index++) {
-        thread->held[index] = thread->held[index + 1];
+    for (thread->held_end--; held < thread->held_end; held++) {
+        held[0] = held[1];
         TL_BARRIER(); /* or it becomes memmove, which a sanitizer would watch */
     }
 }
 
 TL_INLINE void begin_hold(tl_lock_thread *thread, tl_lock_figures *figures, const void *lock)
 {
-    if (TL_UNLIKELY(thread->held_count == TL_MOST_HELD))
-        drop_held(thread, 0);
+    if (TL_UNLIKELY(thread->held_end == thread->held + TL_MOST_HELD))
+        drop_held(thread, thread->held);
     TL_BUMP(figures->acquired, 1);
-    tl_held_lock *held = &thread->held[thread->held_count++];
+    tl_held_lock *held = thread->held_end++;
     held->lock = lock;
     held->figures = figures;
     held->since = tl_clock_ticks(&thread->clock);
@@ -194,9 +194,9 @@ int tally_lock_try_(int mode, void *lock, const char *site)
 
 TL_INLINE tl_held_lock *find_held(tl_lock_thread *thread, const void *lock)
 {
-    for (size_t i = thread->held_count; i-- > 0;)
-        if (TL_LIKELY(thread->held[i].lock == lock))
-            return &thread->held[i];
+    for (tl_held_lock *held = thread->held_end; held != thread->held;)
+        if (TL_LIKELY((--held)->lock == lock))
+            return held;
     return NULL;
 }
 
@@ -220,17 +220,17 @@ TL_INLINE void add_hold(tl_lock_thread *thread, tl_lock_figures *figures, uint64
 /* The sums wait until the lock is free, so that they keep no other thread waiting. */
 TL_INLINE int release_held(tl_lock_thread *thread, tl_lock_mode mode, void *lock, bool recording)
 {
-    const tl_held_lock *found = find_held(thread, lock);
+    tl_held_lock *found = find_held(thread, lock);
     if (TL_UNLIKELY(!found))
         return real.unlock[mode](lock);
     uint64_t now = tl_clock_ticks(&thread->clock), since = found->since;
     tl_lock_figures *figures = found->figures;
     bool counts = recording && since && !(mode == TL_MUTEX && is_held_again(lock));
     int status = real.unlock[mode](lock);
-    if (TL_LIKELY(found == &thread->held[thread->held_count - 1]))
-        thread->held_count--;
+    if (TL_LIKELY(found + 1 == thread->held_end))
+        thread->held_end = found;
     else
-        drop_held(thread, (size_t)(found - thread->held));
+        drop_held(thread, found);
     if (TL_LIKELY(counts))
         add_hold(thread, figures, since, now);
     return status;

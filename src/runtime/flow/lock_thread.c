@@ -128,7 +128,7 @@ tl_lock_thread *tl_lock_thread_claim(bool create)
     uint64_t generation = thread->handover->process->generation;
     if (TL_UNLIKELY(thread->generation != generation)) {
         thread->generation = generation;
-        thread->held_count = 0;
+        thread->held_end = thread->held;
         clear_cache(thread);
     }
     return thread;

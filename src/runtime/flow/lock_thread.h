@@ -33,7 +33,7 @@ typedef struct tl_lock_thread {
     uint64_t scale; /* from ticks to fine nanoseconds */
     uint64_t cost;  /* of reading the timer, in fine nanoseconds: the least that a probe takes */
     char *journal;  /* a view that has all of this thread's histograms */
-    size_t held_count;
+    tl_held_lock *held_end; /* just past the latest of `held` */
     tl_held_lock held[TL_MOST_HELD];
     tl_cached_lock cache[1 << TL_LOCK_CACHE_BITS];
     const tl_handover *handover;
