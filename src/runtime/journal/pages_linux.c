@@ -55,7 +55,8 @@ static char *map_view(tl_pages *pages, int n, int fd)
     /* Later views inherit both. Reading ahead would fill the cache with zeros. */
     madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_RANDOM);
     madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_DONTDUMP);
-    return pages->views[n] = view;
+    pages->views[n] = view;
+    return view;
 }
 
 TL_NOINLINE static bool map_file(tl_pages *pages)
