@@ -27,11 +27,6 @@ void tl_locks_adopt(const tl_pthread *beneath)
     tl_handover_get();
 }
 
-static bool is_recording(void)
-{
-    return TL_GET(tl_span_gate) & 1;
-}
-
 /* A lock that another thread released leaves its entry behind, so the oldest makes way. */
 TL_NOINLINE static void drop_held(tl_lock_thread *thread, tl_held_lock *held)
 {
@@ -103,7 +98,7 @@ TL_NOINLINE static int finish_taking(const tl_attempt *attempt, int status)
     tl_lock_figures *figures = tl_lock_figures_get(thread, attempt);
     if (figures && waits)
         TL_SET(figures->waiting_since, 0);
-    if (thread && figures && is_recording()) {
+    if (thread && figures && tl_spans_are_on()) {
         if (waits && status != EDEADLK && status != EINVAL) {
             TL_BUMP(figures->contended, 1);
             tl_lock_times_add(thread, &figures->wait, tl_ns_between(thread->scale, since, until));
@@ -121,7 +116,7 @@ int tl_lock_take(const tl_attempt *attempt)
     const tl_flow_runtime *owner = tl_flow_owner();
     if (owner)
         return owner->take(attempt);
-    tl_lock_thread *thread = is_recording() ? tl_lock_thread_claim(true) : NULL;
+    tl_lock_thread *thread = tl_spans_are_on() ? tl_lock_thread_claim(true) : NULL;
     tl_lock_figures *figures = tl_lock_figures_get(thread, attempt);
     if (!thread || !figures) {
         tl_lock_thread_release(thread);
@@ -243,7 +238,7 @@ TL_NOINLINE static int release_slowly(tl_lock_mode mode, void *lock)
         return (mode == TL_MUTEX ? owner->mutex_unlock : owner->rwlock_unlock)(lock);
     tl_lock_thread *thread = tl_lock_thread_claim(false);
     int status =
-        thread ? release_held(thread, mode, lock, is_recording()) : real.unlock[mode](lock);
+        thread ? release_held(thread, mode, lock, tl_spans_are_on()) : real.unlock[mode](lock);
     tl_lock_thread_release(thread);
     return status;
 }

@@ -24,7 +24,7 @@ typedef struct tl_cached_lock {
 } tl_cached_lock;
 
 typedef struct tl_lock_thread {
-    /* As in tl_span_thread: the gate's value if the quick path may run, and TL_BUSY while we are at
+    /* As in tl_span_thread: tl_span_status if the quick path may run, and TL_BUSY while we are at
      * work, which shuts out signal handlers. */
     _Atomic uint64_t quick;
     uint64_t idle; /* what `quick` goes back to */
@@ -57,7 +57,7 @@ TL_INLINE void tl_lock_thread_mark(tl_lock_thread *thread, uint64_t quick)
 TL_INLINE tl_lock_thread *tl_lock_thread_quick(void)
 {
     tl_lock_thread *thread = TL_MINE(tl_this_lock_thread);
-    if (TL_UNLIKELY(!thread || TL_OWN(thread->quick) != TL_GET(tl_span_gate) ||
+    if (TL_UNLIKELY(!thread || TL_OWN(thread->quick) != TL_GET(tl_span_status) ||
                     !tl_is_same_process(&thread->process)))
         return NULL;
     tl_lock_thread_mark(thread, TL_BUSY);

@@ -71,7 +71,7 @@ static tl_span_thread *with_flow(tl_span_thread *thread)
 
 static bool may_start(void)
 {
-    return TL_GET(tl_span_gate) & 1 && !TL_MINE(tl_thread_has_ended);
+    return tl_spans_are_on() && !TL_MINE(tl_thread_has_ended);
 }
 
 tl_span_thread *tl_probe_begin(void)
@@ -129,8 +129,10 @@ typedef struct format_request {
 static void format_note(void *argument)
 {
     format_request *request = argument;
-    /* NOLINTNEXTLINE(clang-diagnostic-format-nonliteral): the public function's was checked */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the public function's was checked */
     tl_vformat(request->out->text, sizeof request->out->text, request->format, request->args);
+#pragma GCC diagnostic pop
 }
 
 tl_formatted tl_probe_format(const char *format, va_list args)
