@@ -19,7 +19,7 @@ static uint32_t buckets[1 << 15];
 
 bool tl_cache_start(void)
 {
-    tl_cache.blocks = tl_reserve(TL_MAX_BLOCKS * sizeof(tl_block));
+    tl_cache.blocks = tl_reserve(TL_MAX_BLOCKS * sizeof(tl_code_block));
     tl_cache.marks = tl_reserve(TL_MAX_MARKS * sizeof(tl_mark));
     tl_cache.exits = tl_reserve(TL_MAX_EXITS * sizeof(tl_exit));
     tl_cache.cursor = (uint8_t *)TL_CACHE_START;
@@ -41,16 +41,16 @@ static uint32_t *bucket_of(uint64_t pc)
     return &buckets[(pc ^ pc >> 15) % TL_COUNT(buckets)];
 }
 
-static uint64_t *target_of(const tl_block *block)
+static uint64_t *target_of(const tl_code_block *block)
 {
     return block->is_quiet ? &tl_quiet_targets[(uint8_t)block->pc]
                            : &tl_counted_targets[(uint16_t)block->pc];
 }
 
-static tl_block *look_up(uint64_t pc, bool is_quiet)
+static tl_code_block *look_up(uint64_t pc, bool is_quiet)
 {
     for (uint32_t *link = bucket_of(pc); *link;) {
-        tl_block *block = &tl_cache.blocks[*link];
+        tl_code_block *block = &tl_cache.blocks[*link];
         if (block->is_dead)
             *link = block->next_in_bucket;
         else if (block->pc == pc && block->is_quiet == is_quiet)
@@ -70,10 +70,11 @@ static bool has_room(void)
            (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024;
 }
 
-/* Heirs multiply the code, so a line of them ends where it can rejoin a block that is there. */
-static bool can_defer(const tl_plan *plan)
+/* Private successors multiply the code, so a chain of them ends where it can rejoin a block that
+ * has been translated already. */
+static bool can_defer(const tl_block_plan *plan)
 {
-    const tl_block *block = &plan->block, *root = block;
+    const tl_code_block *block = &plan->block, *root = block;
     if (block->is_quiet || plan->is_volatile || !block->weight.instructions ||
         block->total.instructions > TL_DEFERRED_INSTRUCTIONS ||
         block->total.branches > TL_DEFERRED_BRANCHES)
@@ -87,19 +88,20 @@ static bool can_defer(const tl_plan *plan)
            !(look_up(last->target, false) || look_up(tl_next_pc(last), false));
 }
 
-static const tl_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent)
+static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent)
 {
-    static tl_plan plan;
+    static tl_block_plan plan;
     if (!has_room())
         tl_refuse("runs or rewrites more code than the translator's cache can hold");
     bool is_code = !tl_is_refused() && tl_scan(pc, is_quiet, &plan);
     if (tl_is_refused() || (!is_code && !parent))
         return NULL;
-    /* An heir must count, so where the code might not run, an empty one goes first. */
+    /* A private successor must count for its parent, so where its code might not run, an empty
+     * block goes first. */
     if (parent && (!is_code || plan.is_volatile))
-        plan = (tl_plan){.block = {.pc = pc, .low = pc, .high = pc + 1}, .next = pc};
+        plan = (tl_block_plan){.block = {.pc = pc, .low = pc, .high = pc + 1}, .next = pc};
 
-    tl_block *block = &plan.block;
+    tl_code_block *block = &plan.block;
     block->parent = parent;
     block->total = block->weight;
     block->total.instructions += tl_cache.blocks[parent].total.instructions;
@@ -108,9 +110,9 @@ static const tl_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent)
     return &plan;
 }
 
-static tl_block *add_block(const tl_plan *plan, bool for_indirect)
+static tl_code_block *add_block(const tl_block_plan *plan, bool for_indirect)
 {
-    tl_block *block = plan ? tl_emit_block(plan, for_indirect) : NULL;
+    tl_code_block *block = plan ? tl_emit_block(plan, for_indirect) : NULL;
     if (block && !block->parent) {
         block->next_in_bucket = *bucket_of(block->pc);
         *bucket_of(block->pc) = (uint32_t)(block - tl_cache.blocks);
@@ -120,7 +122,7 @@ static tl_block *add_block(const tl_plan *plan, bool for_indirect)
 
 uint64_t tl_cache_find(uint64_t pc, bool is_quiet)
 {
-    const tl_block *block = look_up(pc, is_quiet);
+    const tl_code_block *block = look_up(pc, is_quiet);
     if (!block)
         block = add_block(plan_block(pc, is_quiet, 0), false);
     return block ? block->body : pc;
@@ -148,9 +150,9 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
 {
     if (exit->linked) /* by another thread, just now */
         return tl_cache.blocks[exit->linked].body;
-    const tl_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
+    const tl_code_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
     if (!block) {
-        const tl_plan *plan = plan_block(exit->pc, is_quiet, exit->parent);
+        const tl_block_plan *plan = plan_block(exit->pc, is_quiet, exit->parent);
         if (!plan)
             return exit->pc;
         bool is_removed = remove_jump(exit);
@@ -173,7 +175,7 @@ uint64_t tl_cache_guess(tl_exit *exit, uint64_t pc)
 
 uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
 {
-    tl_block *block = look_up(pc, is_quiet);
+    tl_code_block *block = look_up(pc, is_quiet);
     if (!block || !block->mismatch)
         block = add_block(plan_block(pc, is_quiet, 0), true);
     if (!block)
@@ -190,7 +192,8 @@ uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
 static bool mark_dead(uint64_t start, uint64_t end)
 {
     bool found = false;
-    for (tl_block *block = tl_cache.blocks + tl_cache.block_count; --block > tl_cache.blocks;) {
+    for (tl_code_block *block = tl_cache.blocks + tl_cache.block_count;
+         --block > tl_cache.blocks;) {
         if (block->is_dead || !((block->low < end && block->high > start) ||
                                 (block->falls_through && block[1].is_dead)))
             continue;
@@ -206,7 +209,8 @@ void tl_cache_discard(uint64_t start, uint64_t end)
     if (!tl_cache.block_count || !mark_dead(start, end))
         return;
     /* Live blocks that shared a table entry with a dead one are listed again when next wanted. */
-    for (tl_block *block = tl_cache.blocks; block < tl_cache.blocks + tl_cache.block_count; block++)
+    for (tl_code_block *block = tl_cache.blocks; block < tl_cache.blocks + tl_cache.block_count;
+         block++)
         if (block->is_listed && *target_of(block) == TL_CACHE_START)
             block->is_listed = false;
     for (tl_exit *exit = tl_cache.exits; exit < tl_cache.exits + tl_cache.exit_count; exit++) {
@@ -217,7 +221,7 @@ void tl_cache_discard(uint64_t start, uint64_t end)
     }
 }
 
-tl_block *tl_cache_block_at(uint64_t code)
+tl_code_block *tl_cache_block_at(uint64_t code)
 {
     uint32_t low = 0, high = tl_cache.block_count;
     while (high - low > 1) {

@@ -31,7 +31,8 @@ typedef struct {
 /* A run of instructions, which goes on through direct jumps and calls.
  *
  * Counters cost more than all else, so a short block that ends in a conditional jump has none. It
- * defers to its two heirs: private copies of the blocks that follow, which count for it too. */
+ * defers to its two private successors: copies of the blocks that follow, which count for it too.
+ */
 typedef struct {
     uint64_t pc;
     uint64_t low, high; /* the extent of the code that it came from */
@@ -40,7 +41,7 @@ typedef struct {
     uint32_t body;     /* where direct ones do */
     uint32_t mismatch; /* the jump to take when an indirect branch was meant for another block */
     uint32_t first_mark, next_in_bucket;
-    uint32_t parent; /* the block whose heir it is, or 0 */
+    uint32_t parent; /* the block whose private successor it is, or 0 */
     uint16_t module;
     tl_weight weight;
     tl_weight total; /* its own weight and its ancestors' */
@@ -48,7 +49,7 @@ typedef struct {
     bool is_quiet, is_dead;
     bool is_listed;     /* indirect branches can find it */
     bool falls_through; /* into the next block, with no jump to undo */
-} tl_block;
+} tl_code_block;
 
 typedef enum {
     TL_EXIT_LINK,    /* a direct branch to code that may not be translated yet */
@@ -70,7 +71,7 @@ typedef struct {
     uint64_t pc;     /* where the program goes on */
     uint32_t jump;   /* the address of the jump's 32-bit displacement, which ends it */
     uint32_t linked; /* the block that it leads to, or 0 */
-    uint32_t parent; /* the block that it leaves, if it must lead to an heir of that */
+    uint32_t parent; /* the block that it leaves, if it must lead to a private successor */
     tl_exit_kind kind;
     bool is_conditional; /* the next exit is then the way not taken */
 } tl_exit;
@@ -78,7 +79,7 @@ typedef struct {
 enum { TL_STUB_SIZE = 24 };
 
 typedef struct {
-    tl_block *blocks; /* in the order of their code. The first handles failed look-ups */
+    tl_code_block *blocks; /* in the order of their code. The first handles failed look-ups */
     tl_mark *marks;
     tl_exit *exits;
     uint32_t block_count, mark_count, exit_count;
@@ -104,7 +105,7 @@ uint64_t tl_cache_list(uint64_t pc, bool is_quiet);
 void tl_cache_discard(uint64_t start, uint64_t end);
 
 const tl_mark *tl_cache_mark_at(uint64_t code);
-tl_block *tl_cache_block_at(uint64_t code);
+tl_code_block *tl_cache_block_at(uint64_t code);
 
 static inline uint64_t tl_stub_of(const tl_exit *exit)
 {

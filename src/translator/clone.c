@@ -25,7 +25,7 @@ static void become_child(tl_thread *thread, uint64_t stack)
 }
 
 /* The lock is held throughout, so the child gets a cache that nobody is changing. */
-static long fork_process(tl_call *call)
+static long fork_process(tl_system_call *call)
 {
     uint64_t stack = call->arguments[STACK];
     call->arguments[STACK] = 0;
@@ -45,7 +45,7 @@ void tl_clone_start(tl_thread *thread)
     tl_continue(thread, thread->registers[TL_RCX]);
 }
 
-static tl_thread *create_child(const tl_call *call)
+static tl_thread *create_child(const tl_system_call *call)
 {
     /* Code translated so far has the first thread's addresses built in. */
     if (!tl_process.shares_code)
@@ -70,7 +70,7 @@ static tl_thread *create_child(const tl_call *call)
 }
 
 /* A vforked child's counts stay in this address space, to be handed in with its parent's. */
-static long share_memory(const tl_call *call)
+static long share_memory(const tl_system_call *call)
 {
     const uint64_t *a = call->arguments;
     tl_thread *child = create_child(call);
@@ -95,7 +95,7 @@ static long share_memory(const tl_call *call)
     return result;
 }
 
-long tl_on_clone(tl_call *call)
+long tl_on_clone(tl_system_call *call)
 {
     uint64_t *a = call->arguments;
     if (call->number != SYS_clone) {
@@ -114,7 +114,7 @@ long tl_on_clone(tl_call *call)
     return result;
 }
 
-long tl_on_exit(tl_call *call)
+long tl_on_exit(tl_system_call *call)
 {
     if (call->thread->is_vforked) {
         tl_unlock();

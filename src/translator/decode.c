@@ -28,7 +28,7 @@ static const char *find_obstacle(const ZydisDecodedInstruction *in)
     return NULL;
 }
 
-static tl_kind classify_branch(const ZydisDecodedInstruction *in)
+static tl_instruction_kind classify_branch(const ZydisDecodedInstruction *in)
 {
     bool is_direct = in->raw.imm[0].is_relative;
     switch (in->mnemonic) {
@@ -45,7 +45,7 @@ static tl_kind classify_branch(const ZydisDecodedInstruction *in)
     }
 }
 
-static tl_kind classify(const ZydisDecodedInstruction *in)
+static tl_instruction_kind classify(const ZydisDecodedInstruction *in)
 {
     const ZyanU64 repeats = ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE;
     if (in->meta.category == ZYDIS_CATEGORY_STRINGOP && (in->attributes & repeats))

@@ -26,13 +26,13 @@ typedef enum {
 
     TL_TRUNCATED, /* it runs off the end of the code, and will fault */
     TL_UNSUPPORTED
-} tl_kind;
+} tl_instruction_kind;
 
 typedef struct {
     uint64_t pc;
     uint64_t target; /* of a direct branch or a RIP-relative operand; for a return, bytes to pop */
     const char *why; /* it is unsupported */
-    tl_kind kind;
+    tl_instruction_kind kind;
     uint8_t bytes[16], length;
     uint8_t opcode, rex, modrm_at, displacement_at;
     uint8_t scratch; /* for a RIP-relative operand out of reach, a register that it doesn't use */
@@ -46,12 +46,12 @@ typedef struct {
 /* `room` is how many bytes of code lie at `pc`. Call between tl_zydis_enter and tl_zydis_leave. */
 void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out);
 
-static inline bool tl_is_branch(tl_kind kind)
+static inline bool tl_is_branch(tl_instruction_kind kind)
 {
     return kind >= TL_JUMP && kind <= TL_RETURN;
 }
 
-static inline bool tl_is_indirect(tl_kind kind)
+static inline bool tl_is_indirect(tl_instruction_kind kind)
 {
     return kind >= TL_JUMP_INDIRECT && kind <= TL_RETURN;
 }

@@ -12,7 +12,7 @@ enum { NOT_EQUAL = 5 };
 
 /* The instruction before which the flags are dead. One that cannot fault is better: a handler
  * would see the counter's flags. */
-static const tl_instruction *find_dead_flags(const tl_plan *plan)
+static const tl_instruction *find_dead_flags(const tl_block_plan *plan)
 {
     const tl_instruction *found = NULL;
     for (size_t i = 0; i < tl_current->weight.instructions; i++) {
@@ -92,7 +92,7 @@ static void restore_flags(void)
     tl_give_back();
 }
 
-static void put_comparisons(const tl_plan *plan, uint32_t changed)
+static void put_comparisons(const tl_block_plan *plan, uint32_t changed)
 {
     uint8_t code[TL_BLOCK_INSTRUCTIONS * sizeof plan->instructions->bytes];
     size_t size = 0;
@@ -111,7 +111,7 @@ static void put_comparisons(const tl_plan *plan, uint32_t changed)
 }
 
 /* Code in writable memory is compared with what was translated, each time it runs. */
-static void put_code_check(const tl_plan *plan)
+static void put_code_check(const tl_block_plan *plan)
 {
     tl_borrow(TL_RAX);
     TL_PUT("\x9f\x0f\x90\xc0"); /* lahf; seto %al */
@@ -192,7 +192,7 @@ static bool put_instruction(const tl_instruction *in)
     }
 }
 
-static void put_body(const tl_plan *plan)
+static void put_body(const tl_block_plan *plan)
 {
     const tl_instruction *dead_flags = find_dead_flags(plan);
     size_t total = tl_current->weight.instructions;
@@ -211,7 +211,7 @@ static void put_body(const tl_plan *plan)
     tl_put_exit(plan->exit, plan->next);
 }
 
-tl_block *tl_emit_block(const tl_plan *plan, bool for_indirect)
+tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
 {
     tl_begin_block(plan->block);
     if (for_indirect)

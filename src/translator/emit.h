@@ -4,6 +4,6 @@
 
 #include "translator/scan.h"
 
-tl_block *tl_emit_block(const tl_plan *plan, bool for_indirect);
+tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect);
 
 #endif

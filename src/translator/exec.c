@@ -14,7 +14,7 @@ void tl_exec_settle(tl_thread *thread)
 }
 
 /* Lets the kernel decide: the exec may yet fail, and then nothing has been lost. */
-static _Noreturn void exec_natively(const tl_call *call, const char *path, const char *why)
+static _Noreturn void exec_natively(const tl_system_call *call, const char *path, const char *why)
 {
     tl_fault_add(&tl_process.ledger->foreign, path, why);
     call->thread->tried_exec = true;
@@ -110,7 +110,8 @@ static long exec_translator(tl_thread *thread, uint64_t argv, const char **envp)
     return status;
 }
 
-static long hand_over(const tl_call *call, const char *path, uint64_t argv, const uint64_t *envp)
+static long hand_over(const tl_system_call *call, const char *path, uint64_t argv,
+                      const uint64_t *envp)
 {
     bool is_nested = false;
     long count = count_variables(envp, &is_nested);
@@ -141,7 +142,7 @@ static long hand_over(const tl_call *call, const char *path, uint64_t argv, cons
     exec_natively(call, path, "was started by a process that cannot run the translator");
 }
 
-long tl_on_exec(tl_call *call)
+long tl_on_exec(tl_system_call *call)
 {
     bool is_at = call->number == SYS_execveat;
     const uint64_t *a = call->arguments + is_at;
@@ -151,7 +152,7 @@ long tl_on_exec(tl_call *call)
     bool is_as_given =
         settle_path(is_at ? (int)call->arguments[0] : AT_FDCWD, (const char *)a[0], path);
 
-    tl_program program;
+    tl_program_files program;
     int status = tl_program_open(&program, path);
     if (status == -ENOENT && is_as_given)
         return status;

@@ -20,7 +20,7 @@ bool tl_image_load_private(const tl_elf *elf, tl_image *image);
 /* Builds the program's first stack, and returns its stack pointer, or 0. */
 typedef struct {
     const char *path;
-    const tl_program *program;
+    const tl_program_files *program;
     char *const *argv, *const *envp;
     const Elf64_auxv_t *auxv;
     tl_image executable, linker;

@@ -130,7 +130,7 @@ void tl_put_target_check(void)
 
 void tl_emit_failed_lookup(void)
 {
-    tl_begin_block((tl_block){.is_quiet = true});
+    tl_begin_block((tl_code_block){.is_quiet = true});
     begin_lookup();
     TL_PUT("\x65\x48\x8b\x0c\x25"); /* mov %gs:spill, %rcx, whether or not there are threads */
     tl_put32(TL_FIELD(spill));

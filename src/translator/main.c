@@ -108,7 +108,7 @@ static void take_name(const char *path)
 }
 
 /* Returns why it could not, or NULL. */
-static const char *load(tl_startup *startup, tl_program *program)
+static const char *load(tl_startup *startup, tl_program_files *program)
 {
     if (tl_program_open(program, startup->path) < 0)
         return program->why;
@@ -150,7 +150,7 @@ static _Noreturn void run(const tl_startup *startup, uint64_t signal_mask)
 void tl_main(uint64_t *stack)
 {
     static handover given;
-    static tl_program program;
+    static tl_program_files program;
     char **argv = (char **)(stack + 1), **envp = argv + stack[0] + 1, **auxv = envp;
     while (*auxv++)
         continue;

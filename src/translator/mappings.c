@@ -16,7 +16,7 @@ static bool is_reserved(uint64_t start, uint64_t size)
     return start < TL_RESERVED_END && size < TL_MAPS_END && start + size > TL_RESERVED_START;
 }
 
-static void keep_clear(const tl_call *call, uint64_t start, uint64_t size)
+static void keep_clear(const tl_system_call *call, uint64_t start, uint64_t size)
 {
     if (is_reserved(start, size))
         tl_call_refuse(call, "maps memory at fixed addresses that the translator uses");
@@ -28,7 +28,7 @@ static uint64_t readable(uint64_t protection)
     return protection & PROT_EXEC ? protection | PROT_READ : protection;
 }
 
-static void check_placement(const tl_call *call, uint64_t wanted, long result)
+static void check_placement(const tl_system_call *call, uint64_t wanted, long result)
 {
     if (!tl_failed(result) && (uint64_t)result != wanted && !tl_thread_is_quiet(call->thread))
         tl_hint(TL_HINT_ADDRESSES);
@@ -41,7 +41,7 @@ static bool is_good_hint(uint64_t address, uint64_t size)
            tl_regions_are_free(address, address + size);
 }
 
-long tl_on_mmap(tl_call *call)
+long tl_on_mmap(tl_system_call *call)
 {
     uint64_t *a = call->arguments, size = tl_page_up(a[1]), flags = a[3];
     bool has_file = !(flags & MAP_ANONYMOUS);
@@ -73,7 +73,7 @@ long tl_on_mmap(tl_call *call)
     return result;
 }
 
-long tl_on_munmap(tl_call *call)
+long tl_on_munmap(tl_system_call *call)
 {
     uint64_t start = call->arguments[0], size = tl_page_up(call->arguments[1]);
     keep_clear(call, start, size);
@@ -83,7 +83,7 @@ long tl_on_munmap(tl_call *call)
     return result;
 }
 
-long tl_on_mprotect(tl_call *call)
+long tl_on_mprotect(tl_system_call *call)
 {
     uint64_t *a = call->arguments, start = a[0], end = start + tl_page_up(a[1]);
     keep_clear(call, start, end - start);
@@ -98,7 +98,7 @@ long tl_on_mprotect(tl_call *call)
 }
 
 /* Grows a mapping where it is, or else moves it to a place of our choosing. */
-static long grow(const tl_call *call, uint64_t size)
+static long grow(const tl_system_call *call, uint64_t size)
 {
     const uint64_t *a = call->arguments;
     long result = tl_syscall(SYS_mremap, a[0], a[1], size, 0);
@@ -117,7 +117,7 @@ static long grow(const tl_call *call, uint64_t size)
     return result;
 }
 
-long tl_on_mremap(tl_call *call)
+long tl_on_mremap(tl_system_call *call)
 {
     const uint64_t *a = call->arguments;
     uint64_t old_size = tl_page_up(a[1]), size = tl_page_up(a[2]);
@@ -140,7 +140,7 @@ long tl_on_mremap(tl_call *call)
     return result;
 }
 
-long tl_on_shmat(tl_call *call)
+long tl_on_shmat(tl_system_call *call)
 {
     if (call->arguments[2] & SHM_EXEC)
         tl_call_refuse(call, "runs code from System V shared memory, which cannot be tracked");

@@ -51,7 +51,7 @@ void tl_profile_set_weight(int64_t next)
     weight = next;
 }
 
-static void add_records(const tl_block *block, unsigned instructions, int64_t count)
+static void add_records(const tl_code_block *block, unsigned instructions, int64_t count)
 {
     if (!count || !instructions)
         return;
@@ -68,7 +68,7 @@ static void add_records(const tl_block *block, unsigned instructions, int64_t co
     }
 }
 
-void tl_profile_add_part(const tl_block *block, unsigned instructions)
+void tl_profile_add_part(const tl_code_block *block, unsigned instructions)
 {
     if (!offsets)
         return;
@@ -77,11 +77,11 @@ void tl_profile_add_part(const tl_block *block, unsigned instructions)
         offsets[block->parent] += weight;
 }
 
-/* Heirs come after their parents, so going backwards passes each run up the whole line. */
+/* Private successors come after their parents, so going backwards passes each run up the chain. */
 static void settle(bool hand_in)
 {
     for (size_t i = tl_cache.block_count; offsets && --i > 0;) {
-        const tl_block *block = &tl_cache.blocks[i];
+        const tl_code_block *block = &tl_cache.blocks[i];
         int64_t count = weight * runs_of(i) + offsets[i];
         if (hand_in)
             add_records(block, block->weight.instructions, count);

@@ -12,7 +12,7 @@ uint16_t tl_profile_module(int fd);
 void tl_profile_set_weight(int64_t next);
 
 /* Enters one run of a block's first instructions, where a signal cut it short. */
-void tl_profile_add_part(const tl_block *block, unsigned instructions);
+void tl_profile_add_part(const tl_code_block *block, unsigned instructions);
 
 void tl_profile_hand_in(void);
 void tl_profile_forget(void);

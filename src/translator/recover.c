@@ -31,7 +31,7 @@ static uint64_t step_out_of_gates(tl_thread *thread, const mcontext_t *context)
     return at;
 }
 
-static void correct_counts(tl_thread *thread, const tl_block *block, const tl_mark *mark)
+static void correct_counts(tl_thread *thread, const tl_code_block *block, const tl_mark *mark)
 {
     uint64_t *correction = thread->correction.value;
     tl_weight inherited = tl_cache.blocks[block->parent].total;
@@ -59,7 +59,7 @@ static void restore_flags(greg_t *flags, uint64_t saved)
 
 static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flags)
 {
-    const tl_block *block = tl_cache_block_at(code);
+    const tl_code_block *block = tl_cache_block_at(code);
     const tl_mark *mark = tl_cache_mark_at(code);
     uint64_t *registers = thread->registers;
     if (mark->flags & TL_MARK_SPILLED)

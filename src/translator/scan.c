@@ -9,7 +9,7 @@
 #define VSYSCALL_PAGE 0xffffffffff600000UL
 
 /* An instruction may straddle two regions. */
-static size_t room_at(const tl_region *region, uint64_t pc, tl_plan *plan)
+static size_t room_at(const tl_region *region, uint64_t pc, tl_block_plan *plan)
 {
     size_t room = region->end - pc;
     tl_region *next = room < ZYDIS_MAX_INSTRUCTION_LENGTH ? tl_code_at(region->end) : NULL;
@@ -23,9 +23,9 @@ static size_t room_at(const tl_region *region, uint64_t pc, tl_plan *plan)
     return next->end - pc;
 }
 
-static void include(tl_plan *plan, const tl_instruction *in)
+static void include(tl_block_plan *plan, const tl_instruction *in)
 {
-    tl_block *block = &plan->block;
+    tl_code_block *block = &plan->block;
     block->weight.instructions++;
     block->weight.branches += tl_is_branch(in->kind);
     block->weight.syscalls = in->kind == TL_SYSCALL;
@@ -36,7 +36,7 @@ static void include(tl_plan *plan, const tl_instruction *in)
         tl_hint(in->hints);
 }
 
-static bool goes_on(const tl_plan *plan, const tl_region *region, const tl_instruction *in)
+static bool goes_on(const tl_block_plan *plan, const tl_region *region, const tl_instruction *in)
 {
     /* In code that can change, a store may rewrite the very next instruction. */
     if (plan->block.weight.instructions == TL_BLOCK_INSTRUCTIONS ||
@@ -49,7 +49,7 @@ static bool goes_on(const tl_plan *plan, const tl_region *region, const tl_instr
 }
 
 /* Returns the first instruction that it could not take, if any. */
-static const tl_instruction *gather(tl_plan *plan, const tl_region *region)
+static const tl_instruction *gather(tl_block_plan *plan, const tl_region *region)
 {
     for (tl_instruction *in = plan->instructions;; in++) {
         plan->exit = tl_pause_exit_at(region, plan->next, plan->block.is_quiet);
@@ -65,7 +65,7 @@ static const tl_instruction *gather(tl_plan *plan, const tl_region *region)
     }
 }
 
-bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan)
+bool tl_scan(uint64_t pc, bool is_quiet, tl_block_plan *plan)
 {
     tl_region *region = tl_code_at(pc);
     if (!region) {
@@ -74,12 +74,12 @@ bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan)
         return false;
     }
     region->is_translated = true;
-    plan->block = (tl_block){.pc = pc,
-                             .low = pc,
-                             .high = pc + 1,
-                             .bias = region->bias,
-                             .module = region->module,
-                             .is_quiet = is_quiet};
+    plan->block = (tl_code_block){.pc = pc,
+                                  .low = pc,
+                                  .high = pc + 1,
+                                  .bias = region->bias,
+                                  .module = region->module,
+                                  .is_quiet = is_quiet};
     plan->next = pc;
     plan->is_volatile = tl_region_is_volatile(region);
 

@@ -6,14 +6,14 @@
 #include "translator/decode.h"
 
 typedef struct {
-    tl_block block;
+    tl_code_block block;
     tl_instruction instructions[TL_BLOCK_INSTRUCTIONS];
     uint64_t next;     /* where it leads, if its last instruction doesn't say */
     tl_exit_kind exit; /* how it leaves for there */
     bool is_volatile;  /* it must check its code each time it runs */
-} tl_plan;
+} tl_block_plan;
 
 /* Returns false if `pc` is not code, or holds something that makes counting be refused. */
-bool tl_scan(uint64_t pc, bool is_quiet, tl_plan *plan);
+bool tl_scan(uint64_t pc, bool is_quiet, tl_block_plan *plan);
 
 #endif

@@ -83,7 +83,7 @@ void tl_signals_release(tl_actions *actions)
     actions->is_released = true;
 }
 
-long tl_on_sigaction(tl_call *call)
+long tl_on_sigaction(tl_system_call *call)
 {
     int number = (int)call->arguments[0];
     uint64_t wanted_at = call->arguments[1], old_at = call->arguments[2];
@@ -183,7 +183,7 @@ void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thre
     tl_continue(thread, action.handler);
 }
 
-long tl_on_sigreturn(tl_call *call)
+long tl_on_sigreturn(tl_system_call *call)
 {
     tl_thread *thread = call->thread;
     ucontext_t *context = (ucontext_t *)thread->registers[TL_RSP];

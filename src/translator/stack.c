@@ -49,7 +49,7 @@ static void put_strings(builder *b, char *const *strings)
 
 static void put_arguments(builder *b, const tl_startup *startup)
 {
-    const tl_program *program = startup->program;
+    const tl_program_files *program = startup->program;
     char *const *argv = startup->argv + (program->word_count && startup->argv[0]);
     size_t count = 0;
     while (argv[count])

@@ -17,18 +17,18 @@ enum { CALL_RSEQ = 334, CALL_CLONE3 = 435, SHADOW_STACK_ENABLE = 0x5001, USER_DI
 
 enum { SYSCALL_LENGTH = 2 };
 
-long tl_call_make(const tl_call *call)
+long tl_call_make(const tl_system_call *call)
 {
     const uint64_t *a = call->arguments;
     return tl_syscall(call->number, a[0], a[1], a[2], a[3], a[4], a[5]);
 }
 
-void tl_call_pass(const tl_call *call)
+void tl_call_pass(const tl_system_call *call)
 {
     tl_continue_in_cache(call->thread, call->exit->jump + sizeof(uint32_t));
 }
 
-void tl_call_refuse(const tl_call *call, const char *why)
+void tl_call_refuse(const tl_system_call *call, const char *why)
 {
     tl_refuse(why);
     tl_continue(call->thread, call->exit->pc - SYSCALL_LENGTH);
@@ -41,14 +41,14 @@ void tl_call_set_result(tl_thread *thread, uint64_t pc, long result)
     thread->registers[TL_R11] = thread->flags;
 }
 
-static void hint(const tl_call *call, unsigned hints)
+static void hint(const tl_system_call *call, unsigned hints)
 {
     if (!tl_thread_is_quiet(call->thread))
         tl_hint(hints);
 }
 
 /* For calls that a native run would not have made. */
-static void leave_uncounted(const tl_call *call)
+static void leave_uncounted(const tl_system_call *call)
 {
     if (!tl_thread_is_quiet(call->thread))
         call->thread->correction.value[TL_EXACT_SYSCALLS]--;
@@ -56,7 +56,7 @@ static void leave_uncounted(const tl_call *call)
 
 /* Programs fall back from these, as they must on older kernels. Restartable sequences would not
  * restart in translated code; and with clone alone, threads start alike on every kernel. */
-static long on_declined(tl_call *call)
+static long on_declined(tl_system_call *call)
 {
     if (call->number == CALL_CLONE3)
         leave_uncounted(call);
@@ -64,7 +64,7 @@ static long on_declined(tl_call *call)
 }
 
 /* What the hidden vDSO would have served: every clock but those of CPU time. */
-static long on_clock(tl_call *call)
+static long on_clock(tl_system_call *call)
 {
     int clock = (int)call->arguments[0];
     bool takes_clock = call->number == SYS_clock_gettime || call->number == SYS_clock_getres;
@@ -76,7 +76,7 @@ static long on_clock(tl_call *call)
     return tl_call_make(call);
 }
 
-static long on_getrandom(tl_call *call)
+static long on_getrandom(tl_system_call *call)
 {
     /* glibc's malloc takes one word, and only ever compares it for equality. */
     static bool malloc_has_its_key;
@@ -99,12 +99,12 @@ bool tl_names_own_executable(const char *path)
            strcmp(rest, by_id) == 0;
 }
 
-static const char *path_in(const tl_call *call, size_t index)
+static const char *path_in(const tl_system_call *call, size_t index)
 {
     return tl_can_read_string(call->arguments[index]) ? (const char *)call->arguments[index] : "";
 }
 
-static long on_readlink(tl_call *call)
+static long on_readlink(tl_system_call *call)
 {
     size_t first = call->number == SYS_readlinkat;
     int room = (int)call->arguments[first + 2];
@@ -120,7 +120,7 @@ static long on_readlink(tl_call *call)
     return (long)length;
 }
 
-static bool follows_links(const tl_call *call)
+static bool follows_links(const tl_system_call *call)
 {
     const uint64_t *a = call->arguments;
     switch (call->number) {
@@ -137,7 +137,7 @@ static bool follows_links(const tl_call *call)
     }
 }
 
-static long on_path(tl_call *call)
+static long on_path(tl_system_call *call)
 {
     size_t index = call->number != SYS_open && call->number != SYS_stat;
     const char *path = path_in(call, index);
@@ -149,14 +149,14 @@ static long on_path(tl_call *call)
     return tl_call_make(call);
 }
 
-static long on_arch_prctl(tl_call *call)
+static long on_arch_prctl(tl_system_call *call)
 {
     if (call->arguments[0] == ARCH_SET_GS || call->arguments[0] == ARCH_GET_GS)
         tl_call_refuse(call, "uses the gs segment, which the translator needs for itself");
     return call->arguments[0] == SHADOW_STACK_ENABLE ? -EINVAL : tl_call_make(call);
 }
 
-static long on_sandbox(tl_call *call)
+static long on_sandbox(tl_system_call *call)
 {
     const uint64_t *a = call->arguments;
     /* Libraries probe for support by passing no filter. */
@@ -171,19 +171,19 @@ static long on_sandbox(tl_call *call)
     tl_call_pass(call);
 }
 
-static long on_ptrace(tl_call *call)
+static long on_ptrace(tl_system_call *call)
 {
     tl_call_refuse(call, "uses ptrace, which would see the translator in place of the program");
 }
 
-static long on_personality(tl_call *call)
+static long on_personality(tl_system_call *call)
 {
     if ((uint32_t)call->arguments[0] != UINT32_MAX && (call->arguments[0] & READ_IMPLIES_EXEC))
         tl_call_refuse(call, "makes all its memory executable (READ_IMPLIES_EXEC)");
     tl_call_pass(call);
 }
 
-static long (*const handlers[])(tl_call *) = {
+static long (*const handlers[])(tl_system_call *) = {
     [SYS_mmap] = tl_on_mmap,
     [SYS_munmap] = tl_on_munmap,
     [SYS_mprotect] = tl_on_mprotect,
@@ -229,10 +229,10 @@ bool tl_syscall_is_watched(uint32_t number)
 void tl_syscall_dispatch(tl_thread *thread, const tl_exit *exit)
 {
     const uint64_t *r = thread->registers;
-    tl_call call = {thread,
-                    exit,
-                    (uint32_t)r[TL_RAX],
-                    {r[TL_RDI], r[TL_RSI], r[TL_RDX], r[TL_R10], r[TL_R8], r[TL_R9]}};
+    tl_system_call call = {thread,
+                           exit,
+                           (uint32_t)r[TL_RAX],
+                           {r[TL_RDI], r[TL_RSI], r[TL_RDX], r[TL_R10], r[TL_R8], r[TL_R9]}};
     if (tl_is_refused())
         tl_continue(thread, exit->pc - SYSCALL_LENGTH);
     if (!tl_syscall_is_watched(call.number))

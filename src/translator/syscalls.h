@@ -9,19 +9,19 @@ typedef struct {
     const tl_exit *exit;
     uint32_t number;
     uint64_t arguments[6]; /* copies, which a handler may change */
-} tl_call;
+} tl_system_call;
 
 bool tl_syscall_is_watched(uint32_t number);
 _Noreturn void tl_syscall_dispatch(tl_thread *thread, const tl_exit *exit);
 
 /* Makes the call now, with signals blocked and the lock held: it must not wait. */
-long tl_call_make(const tl_call *call);
+long tl_call_make(const tl_system_call *call);
 
 /* Lets the program make the call itself, with its own arguments. */
-_Noreturn void tl_call_pass(const tl_call *call);
+_Noreturn void tl_call_pass(const tl_system_call *call);
 
 /* Gives up counting, and lets the program make the call natively. */
-_Noreturn void tl_call_refuse(const tl_call *call, const char *why);
+_Noreturn void tl_call_refuse(const tl_system_call *call, const char *why);
 
 /* Sets the registers as the kernel does on returning to `pc`. */
 void tl_call_set_result(tl_thread *thread, uint64_t pc, long result);
@@ -30,16 +30,16 @@ void tl_call_set_result(tl_thread *thread, uint64_t pc, long result);
 bool tl_names_own_executable(const char *path);
 
 /* Handlers return the call's result, unless they leave through one of the functions above. */
-long tl_on_mmap(tl_call *call);
-long tl_on_munmap(tl_call *call);
-long tl_on_mprotect(tl_call *call);
-long tl_on_mremap(tl_call *call);
-long tl_on_shmat(tl_call *call);
-long tl_on_sigaction(tl_call *call);
-long tl_on_sigreturn(tl_call *call);
-long tl_on_clone(tl_call *call);
-long tl_on_exit(tl_call *call);
-long tl_on_exec(tl_call *call);
+long tl_on_mmap(tl_system_call *call);
+long tl_on_munmap(tl_system_call *call);
+long tl_on_mprotect(tl_system_call *call);
+long tl_on_mremap(tl_system_call *call);
+long tl_on_shmat(tl_system_call *call);
+long tl_on_sigaction(tl_system_call *call);
+long tl_on_sigreturn(tl_system_call *call);
+long tl_on_clone(tl_system_call *call);
+long tl_on_exit(tl_system_call *call);
+long tl_on_exec(tl_system_call *call);
 
 /* A thread that is still here after an exec that would have left the translator has failed in it.
  */

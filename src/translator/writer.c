@@ -2,10 +2,10 @@
 
 #include "translator/process.h"
 
-tl_block *tl_current;
+tl_code_block *tl_current;
 tl_mark tl_state;
 
-void tl_begin_block(tl_block model)
+void tl_begin_block(tl_code_block model)
 {
     tl_current = &tl_cache.blocks[tl_cache.block_count++];
     *tl_current = model;

@@ -6,10 +6,10 @@
 #include "translator/decode.h"
 #include "translator/encode.h"
 
-extern tl_block *tl_current;
+extern tl_code_block *tl_current;
 extern tl_mark tl_state;
 
-void tl_begin_block(tl_block model);
+void tl_begin_block(tl_code_block model);
 
 void tl_mark_state(void);
 void tl_mark_set(unsigned flags);

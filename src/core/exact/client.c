@@ -9,7 +9,7 @@
 #if TL_ON_LINUX && defined(__x86_64__)
 #include <sys/auxv.h>
 
-static bool ask(tl_request request, uintptr_t argument)
+static bool ask(tl_exact_request request, uintptr_t argument)
 {
     uintptr_t answered = 0;
     __asm__ volatile(".byte 0x0f, 0x1f, 0x84, 0x00\n\t.long %c3"
@@ -19,7 +19,7 @@ static bool ask(tl_request request, uintptr_t argument)
     return answered;
 }
 
-const char *tl_exact_why(void)
+const char *tl_exact_missing_reason(void)
 {
     TL_KEEP_ERRNO;
     if (ask(TL_REQUEST_PROBE, 0))
@@ -30,21 +30,26 @@ const char *tl_exact_why(void)
                      "`tally stat --exact --`";
 }
 #else
-static bool ask(TL_UNUSED tl_request request, TL_UNUSED uintptr_t argument)
+static bool ask(TL_UNUSED tl_exact_request request, TL_UNUSED uintptr_t argument)
 {
     return false;
 }
 
-const char *tl_exact_why(void)
+const char *tl_exact_missing_reason(void)
 {
     return "exact counts are unavailable here: they need x86-64 Linux; use the hardware counter "
            "`instructions`";
 }
 #endif
 
+bool tl_exact_is_counting(void)
+{
+    return ask(TL_REQUEST_PROBE, 0);
+}
+
 int tl_exact_read(bool all_threads, tl_exact_counts *counts)
 {
-    tl_request request = all_threads ? TL_REQUEST_READ_ALL : TL_REQUEST_READ_THREAD;
+    tl_exact_request request = all_threads ? TL_REQUEST_READ_ALL : TL_REQUEST_READ_THREAD;
     return ask(request, (uintptr_t)counts) ? 0 : -ENOTSUP;
 }
 

@@ -16,8 +16,12 @@
  * The time taken does not grow with the program. */
 int tl_exact_read(bool all_threads, tl_exact_counts *counts);
 
-/* Why tl_exact_read fails, with the remedy; NULL while it works. The text is never freed. */
-const char *tl_exact_why(void);
+/* Whether the translator is running this program, and still counting. */
+bool tl_exact_is_counting(void);
+
+/* Why it is not, with the remedy; NULL while it is. The text is never freed. */
+const char *tl_exact_missing_reason(void);
+#define tl_exact_why tl_exact_missing_reason
 
 /* Stop and restart counting on this thread, around tally's own work. Pairs nest, and reads work
  * between them. A thread started meanwhile begins suspended; signal handlers are counted. */

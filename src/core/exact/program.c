@@ -54,7 +54,7 @@ const Elf64_Phdr *tl_elf_segment(const tl_elf *elf, uint32_t type)
     return NULL;
 }
 
-static int refuse(tl_program *program, const char *why)
+static int refuse(tl_program_files *program, const char *why)
 {
     program->why = why;
     return -ENOTSUP;
@@ -127,7 +127,7 @@ static bool gains_privileges(int fd, const struct stat *file)
            tl_syscall(SYS_fgetxattr, fd, "security.capability", 0, 0) > 0;
 }
 
-static int open_linker(tl_program *program)
+static int open_linker(tl_program_files *program)
 {
     const Elf64_Phdr *interp = tl_elf_segment(&program->executable, PT_INTERP);
     char path[4096] = "";
@@ -140,7 +140,7 @@ static int open_linker(tl_program *program)
     return status == -ENOTSUP ? -ELIBBAD : status;
 }
 
-static int check_executable(tl_program *program, const struct stat *file)
+static int check_executable(tl_program_files *program, const struct stat *file)
 {
     if (gains_privileges(program->executable.fd, file))
         return refuse(program, "is setuid, setgid or has capabilities; count a plain copy");
@@ -161,7 +161,7 @@ static bool is_blank(char c)
 }
 
 /* Splits "#!INTERPRETER [ARGUMENT]" as the kernel does. Returns the interpreter, or NULL. */
-static const char *read_script(tl_program *program, const char *path, char *line)
+static const char *read_script(tl_program_files *program, const char *path, char *line)
 {
     memset(line, 0, TL_SCRIPT_LINE);
     long fd = tl_syscall(SYS_open, path, O_RDONLY | O_CLOEXEC);
@@ -200,7 +200,7 @@ static int check_permission(const char *path, struct stat *file)
     return S_ISREG(file->st_mode) ? (int)tl_syscall(SYS_access, path, X_OK) : -EACCES;
 }
 
-static int follow_scripts(tl_program *program, const char *path)
+static int follow_scripts(tl_program_files *program, const char *path)
 {
     for (size_t depth = 0; depth < TL_SCRIPT_DEPTH; depth++) {
         struct stat file = {0};
@@ -223,7 +223,7 @@ static int follow_scripts(tl_program *program, const char *path)
     return -ELOOP;
 }
 
-int tl_program_open(tl_program *program, const char *path)
+int tl_program_open(tl_program_files *program, const char *path)
 {
     program->executable.fd = program->linker.fd = -1;
     program->word_count = 0;
@@ -234,7 +234,7 @@ int tl_program_open(tl_program *program, const char *path)
     return status;
 }
 
-void tl_program_close(tl_program *program)
+void tl_program_close(tl_program_files *program)
 {
     elf_close(&program->executable);
     elf_close(&program->linker);

@@ -27,11 +27,11 @@ typedef struct {
     size_t word_count;
     char lines[TL_SCRIPT_DEPTH][TL_SCRIPT_LINE];
     const char *why; /* after -ENOTSUP, a phrase to follow the program's name */
-} tl_program;
+} tl_program_files;
 
 /* -ENOTSUP means that it can't be counted; other errors, that execve would fail too. */
-int tl_program_open(tl_program *program, const char *path);
-void tl_program_close(tl_program *program);
+int tl_program_open(tl_program_files *program, const char *path);
+void tl_program_close(tl_program_files *program);
 
 /* Opens an x86-64 ELF file. Gives -ENOEXEC for what isn't ELF, and -ENOTSUP for another kind. */
 int tl_elf_open(tl_elf *elf, const char *path);

@@ -16,6 +16,6 @@ typedef enum {
     TL_REQUEST_SUSPEND,
     TL_REQUEST_RESUME,
     TL_REQUEST_WEIGHT
-} tl_request;
+} tl_exact_request;
 
 #endif

@@ -32,7 +32,7 @@ int tl_exact_available(tl_cpu_level level, char why[TL_EXACT_WHY_SIZE])
 
 static int find_program(const char *name, char *path, char *why)
 {
-    tl_program program = {0};
+    tl_program_files program = {0};
     int status = tl_locate_program(name, path);
     if (status == 0)
         status = tl_program_open(&program, path);

@@ -12,8 +12,8 @@ static int open_exact(tally_meter *meter, TL_UNUSED tally_error *err)
 {
     if (meter->options.child)
         return tl_meter_lose_all(meter, TL_FROM_EXACT, "it needs the translator; add --exact");
-    if (tl_exact_why())
-        return tl_meter_lose_all(meter, TL_FROM_EXACT, tl_exact_why());
+    if (!tl_exact_is_counting())
+        return tl_meter_lose_all(meter, TL_FROM_EXACT, tl_exact_missing_reason());
     meter->state[TL_FROM_EXACT] = tl_arena_alloc(&meter->arena, 1, sizeof(uint64_t));
     TL_EACH_METRIC(metric, meter, TL_FROM_EXACT) {
         tl_metric_serve(metric, "translator", tl_meter_subject(meter), "user space");
@@ -30,7 +30,7 @@ static void sample_exact(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge edge
     const char *why = NULL;
     if (!read_counts(meter, &counts)) {
         tl_raw_spoil(&reading, lapses);
-        why = tl_exact_why();
+        why = tl_exact_missing_reason();
         why = why ? why : "read it on the thread that opened it, or use TALLY_ALL_THREADS";
     }
     TL_EACH_METRIC(metric, meter, TL_FROM_EXACT) {

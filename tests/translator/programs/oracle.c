@@ -104,7 +104,7 @@ static __attribute__((noinline)) tl_exact_counts translate(void (*function)(void
     tl_exact_read(false, &before);
     call_with_flags(function, 0, stack + sizeof stack);
     if (tl_exact_read(false, &after) < 0) {
-        printf("not counted: %s\n", tl_exact_why());
+        printf("not counted: %s\n", tl_exact_missing_reason());
         exit(1);
     }
     return difference(after, before);
@@ -123,7 +123,7 @@ bool in_native_child(void (*work)(void))
     if (child == 0) {
         uint64_t base;
         syscall(SYS_arch_prctl, ARCH_GET_GS, &base); /* which makes the translator let go */
-        if (!tl_exact_why())
+        if (tl_exact_is_counting())
             _exit(1);
         work();
         _exit(0);

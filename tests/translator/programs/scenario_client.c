@@ -27,7 +27,7 @@ __asm__(".text\n"
 
 static void reading(void)
 {
-    REQUIRE(tl_exact_why() == NULL);
+    REQUIRE(tl_exact_is_counting() && !tl_exact_missing_reason());
     REQUIRE(counts_agree("known work", count_translated(known_work),
                          (tl_exact_counts){{8, 1, 100, 1}}));
 }
@@ -82,7 +82,7 @@ static void asking_why(void)
     uint64_t base;
     syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
     errno = EDOM;
-    const char *why = tl_exact_why();
+    const char *why = tl_exact_missing_reason();
     REQUIRE(why && tl_exact_read(false, &counts) == -ENOTSUP && errno == EDOM);
     puts(why);
 }

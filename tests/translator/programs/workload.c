@@ -56,7 +56,7 @@ static void print_bracket_count(const workload *work)
 {
     const uint64_t empty_bracket = 8; /* its own seven instructions, and one return */
     uint64_t count = count_bracket(work->run);
-    if (!tl_exact_why())
+    if (tl_exact_is_counting())
         printf("%" PRIu64 "\n", count - count_bracket(only_return) + empty_bracket);
 }
 
