@@ -17,6 +17,22 @@ uint64_t tl_counted_targets[1 << 16], tl_quiet_targets[1 << 8];
 
 static uint32_t buckets[1 << 15];
 
+/* The extent of the code that each group of consecutive blocks came from, and then each group of
+ * groups. With these, discarding code visits only the blocks that were translated near it. */
+enum { GROUP = 128, SECTION = GROUP * GROUP };
+
+typedef struct {
+    uint64_t low, high; /* both 0 while the group has no live block */
+} code_extent;
+
+static code_extent group_extents[TL_MAX_BLOCKS / GROUP], section_extents[TL_MAX_BLOCKS / SECTION];
+
+static void widen(code_extent *extent, const tl_code_block *block)
+{
+    extent->low = extent->high ? TL_MIN(extent->low, block->low) : block->low;
+    extent->high = TL_MAX(extent->high, block->high);
+}
+
 bool tl_cache_start(void)
 {
     tl_cache.blocks = tl_reserve(TL_MAX_BLOCKS * sizeof(tl_code_block));
@@ -113,9 +129,14 @@ static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t pare
 static tl_code_block *add_block(const tl_block_plan *plan, bool for_indirect)
 {
     tl_code_block *block = plan ? tl_emit_block(plan, for_indirect) : NULL;
-    if (block && !block->parent) {
+    if (!block)
+        return NULL;
+    uint32_t number = (uint32_t)(block - tl_cache.blocks);
+    widen(&group_extents[number / GROUP], block);
+    widen(&section_extents[number / SECTION], block);
+    if (!block->parent) {
         block->next_in_bucket = *bucket_of(block->pc);
-        *bucket_of(block->pc) = (uint32_t)(block - tl_cache.blocks);
+        *bucket_of(block->pc) = number;
     }
     return block;
 }
@@ -150,7 +171,7 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
 {
     if (exit->linked) /* by another thread, just now */
         return tl_cache.blocks[exit->linked].body;
-    const tl_code_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
+    tl_code_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
     if (!block) {
         const tl_block_plan *plan = plan_block(exit->pc, is_quiet, exit->parent);
         if (!plan)
@@ -161,6 +182,8 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
             return block->body;
     }
     exit->linked = (uint32_t)(block - tl_cache.blocks);
+    exit->next_link = block->first_link;
+    block->first_link = (uint32_t)(exit - tl_cache.exits) + 1;
     tl_patch(exit->jump, block->body);
     return block->body;
 }
@@ -189,35 +212,58 @@ uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
     return block->body;
 }
 
-static bool mark_dead(uint64_t start, uint64_t end)
+/* Empties an entry of the table. Live blocks that shared it are listed again when next wanted. */
+static void unlist(uint64_t *entry)
 {
-    bool found = false;
-    for (tl_code_block *block = tl_cache.blocks + tl_cache.block_count;
-         --block > tl_cache.blocks;) {
-        if (block->is_dead || !((block->low < end && block->high > start) ||
-                                (block->falls_through && block[1].is_dead)))
-            continue;
-        found = block->is_dead = true;
-        if (block->is_listed)
-            *target_of(block) = TL_CACHE_START;
+    for (uint64_t code = *entry; code != TL_CACHE_START;) {
+        tl_code_block *block = tl_cache_block_at(code);
+        block->is_listed = false;
+        code = tl_destination_of(block->mismatch);
     }
-    return found;
+    *entry = TL_CACHE_START;
+}
+
+/* Blocks that run on into a dead one, with no jump to undo, go with it. */
+static void discard_block(tl_code_block *block)
+{
+    do {
+        block->is_dead = true;
+        if (block->is_listed)
+            unlist(target_of(block));
+        for (uint32_t link = block->first_link; link; link = tl_cache.exits[link - 1].next_link) {
+            tl_exit *exit = &tl_cache.exits[link - 1];
+            exit->linked = 0;
+            tl_patch(exit->jump, tl_stub_of(exit));
+        }
+        block--;
+    } while (block->falls_through && !block->is_dead);
+}
+
+static void discard_in_group(uint32_t group, uint64_t start, uint64_t end)
+{
+    group_extents[group] = (code_extent){0};
+    for (uint32_t i = group * GROUP; i < TL_MIN((group + 1) * GROUP, tl_cache.block_count); i++) {
+        tl_code_block *block = &tl_cache.blocks[i];
+        if (!block->is_dead && block->low < end && block->high > start)
+            discard_block(block);
+        if (!block->is_dead && block->high)
+            widen(&group_extents[group], block);
+    }
+}
+
+static bool overlaps(code_extent extent, uint64_t start, uint64_t end)
+{
+    return extent.low < end && extent.high > start;
 }
 
 void tl_cache_discard(uint64_t start, uint64_t end)
 {
-    if (!tl_cache.block_count || !mark_dead(start, end))
-        return;
-    /* Live blocks that shared a table entry with a dead one are listed again when next wanted. */
-    for (tl_code_block *block = tl_cache.blocks; block < tl_cache.blocks + tl_cache.block_count;
-         block++)
-        if (block->is_listed && *target_of(block) == TL_CACHE_START)
-            block->is_listed = false;
-    for (tl_exit *exit = tl_cache.exits; exit < tl_cache.exits + tl_cache.exit_count; exit++) {
-        if (exit->linked && tl_cache.blocks[exit->linked].is_dead) {
-            exit->linked = 0;
-            tl_patch(exit->jump, tl_stub_of(exit));
-        }
+    for (uint32_t section = 0; section * SECTION < tl_cache.block_count; section++) {
+        if (!overlaps(section_extents[section], start, end))
+            continue;
+        for (uint32_t group = section * GROUP; group < (section + 1) * GROUP; group++)
+            if (overlaps(group_extents[group], start, end))
+                discard_in_group(group, start, end);
     }
 }
 

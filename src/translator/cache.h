@@ -41,7 +41,8 @@ typedef struct {
     uint32_t body;     /* where direct ones do */
     uint32_t mismatch; /* the jump to take when an indirect branch was meant for another block */
     uint32_t first_mark, next_in_bucket;
-    uint32_t parent; /* the block whose private successor it is, or 0 */
+    uint32_t first_link; /* one more than the number of an exit that is linked to it, or 0 */
+    uint32_t parent;     /* the block whose private successor it is, or 0 */
     uint16_t module;
     tl_weight weight;
     tl_weight total; /* its own weight and its ancestors' */
@@ -68,10 +69,11 @@ typedef enum {
 
 /* A jump that leads, until it is linked, through a stub of its own into the translator. */
 typedef struct {
-    uint64_t pc;     /* where the program goes on */
-    uint32_t jump;   /* the address of the jump's 32-bit displacement, which ends it */
-    uint32_t linked; /* the block that it leads to, or 0 */
-    uint32_t parent; /* the block that it leaves, if it must lead to a private successor */
+    uint64_t pc;        /* where the program goes on */
+    uint32_t jump;      /* the address of the jump's 32-bit displacement, which ends it */
+    uint32_t linked;    /* the block that it leads to, or 0 */
+    uint32_t next_link; /* the next exit to that block, in the form of its `first_link` */
+    uint32_t parent;    /* the block that it leaves, if it must lead to a private successor */
     tl_exit_kind kind;
     bool is_conditional; /* the next exit is then the way not taken */
 } tl_exit;

@@ -31,6 +31,11 @@ uint32_t tl_put_jump_if(unsigned condition);
 /* Points a jump elsewhere, safely even while other threads run it. */
 void tl_patch(uint32_t jump, uint64_t destination);
 
+static inline uint64_t tl_destination_of(uint32_t jump)
+{
+    return (uint32_t)(jump + sizeof(uint32_t) + *(const uint32_t *)(uintptr_t)jump);
+}
+
 /* Makes the jump an exit. */
 tl_exit *tl_add_exit(uint32_t jump, tl_exit_kind kind, uint64_t pc);
 

@@ -1,3 +1,5 @@
+/* The regions are disjoint, and kept in a treap ordered by address. Each node knows the widest gap
+ * below it, so that every operation, finding room included, takes logarithmic time. */
 #include "translator/regions.h"
 
 #include "translator/cache.h"
@@ -8,106 +10,170 @@
 
 enum { MAX_REGIONS = 1 << 18 };
 
-static tl_region *regions; /* sorted and disjoint */
-static size_t count;
+typedef struct region_node {
+    tl_region region;
+    struct region_node *lower, *higher;
+    uint64_t start, end, widest_gap; /* of the whole subtree */
+    uint64_t priority;
+} region_node;
+
+static region_node *root, *nodes, *free_nodes;
+static size_t node_count;
 
 bool tl_regions_start(void)
 {
-    regions = tl_reserve(MAX_REGIONS * sizeof *regions);
-    return regions;
+    nodes = tl_reserve(MAX_REGIONS * sizeof *nodes);
+    return nodes;
 }
 
-static size_t first_ending_after(uint64_t address)
+static region_node *summarise(region_node *node)
 {
-    size_t low = 0, high = count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (regions[middle].end > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    const region_node *lower = node->lower, *higher = node->higher;
+    uint64_t below = lower ? TL_MAX(lower->widest_gap, node->region.start - lower->end) : 0;
+    uint64_t above = higher ? TL_MAX(higher->widest_gap, higher->start - node->region.end) : 0;
+    node->start = lower ? lower->start : node->region.start;
+    node->end = higher ? higher->end : node->region.end;
+    node->widest_gap = TL_MAX(below, above);
+    return node;
 }
 
-static void insert(size_t at, tl_region region)
+static region_node *new_node(tl_region region)
 {
-    if (count == MAX_REGIONS) {
+    static uint64_t random = 1;
+    region_node *node = free_nodes;
+    if (node) {
+        free_nodes = node->lower;
+    } else if (node_count < MAX_REGIONS) {
+        node = &nodes[node_count++];
+    } else {
         tl_refuse("has more memory mappings than the translator can track");
-        return;
+        return NULL;
     }
-    for (size_t i = count++; i > at; i--) {
-        regions[i] = regions[i - 1];
-        TL_BARRIER(); /* or this becomes a call to memmove */
-    }
-    regions[at] = region;
+    random = random * 6364136223846793005U + 1442695040888963407U;
+    *node = (region_node){.region = region, .priority = random};
+    return summarise(node);
 }
 
-static void erase(size_t first, size_t end)
+/* Returns whether code from any of the tree's regions had been translated. */
+static bool free_tree(region_node *tree)
 {
-    for (size_t i = end; i < count && first < end; i++) {
-        regions[first + i - end] = regions[i];
-        TL_BARRIER();
-    }
-    count -= end - first;
+    if (!tree)
+        return false;
+    bool was_translated = tree->region.is_translated;
+    was_translated |= free_tree(tree->lower);
+    was_translated |= free_tree(tree->higher);
+    tree->lower = free_nodes;
+    free_nodes = tree;
+    return was_translated;
 }
 
-/* Makes `address` a boundary. Returns the index of the first region at or above it. */
-static size_t split(uint64_t address)
+static region_node *join(region_node *lower, region_node *higher)
 {
-    size_t at = first_ending_after(address);
-    if (at == count || regions[at].start >= address)
-        return at;
-    tl_region upper = regions[at];
-    upper.start = regions[at].end = address;
-    insert(at + 1, upper);
-    return at + 1;
+    if (!lower || !higher)
+        return lower ? lower : higher;
+    if (lower->priority > higher->priority) {
+        lower->higher = join(lower->higher, higher);
+        return summarise(lower);
+    }
+    higher->lower = join(lower, higher->lower);
+    return summarise(higher);
 }
 
-static void join_with_previous(size_t at)
+/* Leaves in `*tree` what lies below `address`, and returns the regions that start at or above it.
+ * If a region straddles the address, its upper part goes to `remainder`. */
+static region_node *split_tree(region_node **tree, uint64_t address, tl_region *remainder)
 {
-    if (at == 0 || at >= count)
-        return;
-    tl_region *lower = &regions[at - 1];
-    const tl_region *upper = &regions[at];
-    if (lower->end == upper->start && lower->bias == upper->bias &&
-        lower->module == upper->module && lower->protection == upper->protection &&
-        lower->is_shared == upper->is_shared) {
-        lower->end = upper->end;
-        lower->is_translated |= upper->is_translated;
-        erase(at, at + 1);
+    region_node *node = *tree;
+    if (!node)
+        return NULL;
+    if (node->region.start >= address) {
+        *tree = node->lower;
+        node->lower = split_tree(tree, address, remainder);
+        return summarise(node);
     }
+    if (node->region.end > address) {
+        *remainder = node->region;
+        remainder->start = node->region.end = address;
+    }
+    region_node *higher = split_tree(&node->higher, address, remainder);
+    summarise(node);
+    return higher;
+}
+
+static region_node *split(region_node **tree, uint64_t address)
+{
+    tl_region remainder = {0};
+    region_node *higher = split_tree(tree, address, &remainder);
+    return remainder.end ? join(new_node(remainder), higher) : higher;
+}
+
+/* Puts `node`, or nothing, in place of a range. Returns whether code there had been translated. */
+static bool replace(uint64_t start, uint64_t end, region_node *node)
+{
+    region_node *old = split(&root, start), *higher = split(&old, end);
+    root = join(join(root, node), higher);
+    return free_tree(old);
+}
+
+tl_region *tl_region_from(uint64_t address)
+{
+    tl_region *found = NULL;
+    for (region_node *node = root; node;) {
+        if (node->region.end > address) {
+            found = &node->region;
+            node = node->lower;
+        } else {
+            node = node->higher;
+        }
+    }
+    return found;
+}
+
+tl_region *tl_region_at(uint64_t address)
+{
+    tl_region *region = tl_region_from(address);
+    return region && region->start <= address ? region : NULL;
+}
+
+tl_region *tl_code_at(uint64_t address)
+{
+    tl_region *region = tl_region_at(address);
+    return region && (region->protection & PROT_EXEC) ? region : NULL;
 }
 
 void tl_regions_remove(uint64_t start, uint64_t end)
 {
-    size_t first = split(start), last = split(end);
-    bool was_translated = false;
-    for (size_t i = first; i < last; i++)
-        was_translated |= regions[i].is_translated;
-    erase(first, last);
-    if (was_translated)
+    if (replace(start, end, NULL))
         tl_cache_discard(start, end);
+}
+
+static void absorb(tl_region *region, const tl_region *neighbour)
+{
+    if (!neighbour || neighbour->bias != region->bias || neighbour->module != region->module ||
+        neighbour->protection != region->protection || neighbour->is_shared != region->is_shared)
+        return;
+    region->start = TL_MIN(region->start, neighbour->start);
+    region->end = TL_MAX(region->end, neighbour->end);
+    region->is_translated |= neighbour->is_translated;
 }
 
 void tl_regions_add(tl_region region)
 {
     tl_regions_remove(region.start, region.end);
-    size_t at = first_ending_after(region.start);
     region.is_translated = false;
-    insert(at, region);
-    join_with_previous(at + 1);
-    join_with_previous(at);
+    absorb(&region, tl_region_at(region.start - 1));
+    absorb(&region, tl_region_at(region.end));
+    replace(region.start, region.end, new_node(region));
 }
 
 void tl_regions_protect(uint64_t start, uint64_t end, int protection)
 {
     while (start < end) {
-        size_t at = first_ending_after(start);
+        const tl_region *next = tl_region_from(start);
         /* The break and System V segments are not in the map until they are protected. */
-        tl_region piece = {.end = at < count ? regions[at].start : end};
-        if (at < count && regions[at].start <= start)
-            piece = regions[at];
+        tl_region piece = {.end = next ? next->start : end};
+        if (next && next->start <= start)
+            piece = *next;
         piece.start = start;
         start = piece.end = TL_MIN(piece.end, end);
         if (piece.protection != protection) {
@@ -117,49 +183,47 @@ void tl_regions_protect(uint64_t start, uint64_t end, int protection)
     }
 }
 
-tl_region *tl_region_at(uint64_t address)
-{
-    size_t at = first_ending_after(address);
-    return at < count && regions[at].start <= address ? &regions[at] : NULL;
-}
-
-tl_region *tl_code_at(uint64_t address)
-{
-    tl_region *region = tl_region_at(address);
-    return region && (region->protection & PROT_EXEC) ? region : NULL;
-}
-
 bool tl_regions_are_free(uint64_t start, uint64_t end)
 {
-    size_t at = first_ending_after(start);
-    return at == count || regions[at].start >= end;
+    const tl_region *next = tl_region_from(start);
+    return !next || next->start >= end;
 }
 
-static uint64_t place_low(uint64_t size)
+/* The lowest start, from `start` up, at which `size` bytes are clear of the tree. */
+static uint64_t fit_upwards(const region_node *tree, uint64_t start, uint64_t size)
 {
-    uint64_t start = TL_MODULES_START;
-    for (size_t i = first_ending_after(start); i < count && regions[i].start < start + size; i++)
-        start = regions[i].end;
-    return start + size <= TL_MODULES_END ? start : 0;
+    if (!tree || tree->end <= start || tree->start >= start + size)
+        return start;
+    if (tree->widest_gap < size)
+        return tree->end;
+    start = fit_upwards(tree->lower, start, size);
+    if (tree->region.start >= start + size)
+        return start;
+    return fit_upwards(tree->higher, TL_MAX(start, tree->region.end), size);
 }
 
-static uint64_t place_high(uint64_t size)
+/* The highest end, from `end` down, at which `size` bytes are clear of the tree. */
+static uint64_t fit_downwards(const region_node *tree, uint64_t end, uint64_t size)
 {
-    uint64_t end = TL_MAPS_END;
-    for (size_t i = first_ending_after(end); i-- > 0 && end >= TL_MAPS_START + size;) {
-        if (regions[i].end <= end - size)
-            break;
-        end = regions[i].start;
-    }
-    return end >= TL_MAPS_START + size ? end - size : 0;
+    if (!tree || tree->start >= end || tree->end + size <= end)
+        return end;
+    if (tree->widest_gap < size)
+        return tree->start;
+    end = fit_downwards(tree->higher, end, size);
+    if (tree->region.end + size <= end)
+        return end;
+    return fit_downwards(tree->lower, TL_MIN(end, tree->region.start), size);
 }
 
 uint64_t tl_regions_place(uint64_t size, bool is_module)
 {
     if (size > TL_MAPS_END)
         return 0;
-    uint64_t low = is_module ? place_low(size) : 0;
-    return low ? low : place_high(size);
+    uint64_t start = is_module ? fit_upwards(root, TL_MODULES_START, size) : TL_MODULES_END;
+    if (is_module && start + size <= TL_MODULES_END)
+        return start;
+    uint64_t end = fit_downwards(root, TL_MAPS_END, size);
+    return end >= TL_MAPS_START + size ? end - size : 0;
 }
 
 bool tl_region_is_volatile(const tl_region *region)

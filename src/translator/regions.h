@@ -25,6 +25,9 @@ void tl_regions_protect(uint64_t start, uint64_t end, int protection);
 tl_region *tl_region_at(uint64_t address);
 tl_region *tl_code_at(uint64_t address);
 
+/* The region at `address`, or else the next above it. */
+tl_region *tl_region_from(uint64_t address);
+
 bool tl_regions_are_free(uint64_t start, uint64_t end);
 
 /* A free address that depends only on the mappings made so far; 0 if there is none. */
