@@ -1,8 +1,9 @@
 # The translator has no libc, and runs on the program's own thread pointer and vector registers.
-# Flags meant for ordinary code (sanitizers, coverage, LTO, hardening) would break it.
-set(CMAKE_C_FLAGS "")
-set(CMAKE_EXE_LINKER_FLAGS "")
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+# Instrumentation, LTO and hardening would break it, and it is linked at a fixed address.
+set(hardening "-fstack-protector|-fhardened|-fsplit-stack|-ftrapv|-fexceptions|-fzero-call-used-regs")
+string(APPEND hardening "|-ftrivial-auto-var-init|-D_FORTIFY|-Wp,-D_FORTIFY|--?specs=[^ ]*hardened")
+set(placing "-fpi[ce]|-fPI[CE]|-pie|-static-pie|-Wl,-pie|-rdynamic|-mfpmath")
+tally_drop_flags("${TALLY_INSTRUMENTING_FLAGS}|-flto|-ffat-lto|${hardening}|${placing}")
 
 add_executable(
   tally_translator

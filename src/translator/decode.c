@@ -105,13 +105,8 @@ static uint8_t hints_of(ZydisMnemonic mnemonic)
 /* A bit for each general register, explicit or implied. */
 static unsigned register_bit(ZydisRegister reg)
 {
-    if (reg >= ZYDIS_REGISTER_AL && reg <= ZYDIS_REGISTER_BH)
-        return 1U << (reg - ZYDIS_REGISTER_AL) % 4;
-    if (reg >= ZYDIS_REGISTER_SPL && reg <= ZYDIS_REGISTER_R15B)
-        return 1U << (reg - ZYDIS_REGISTER_SPL + TL_RSP);
-    if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
-        return 1U << (reg - ZYDIS_REGISTER_AX) % TL_REGISTERS;
-    return 0;
+    unsigned number = tl_general_register(reg);
+    return number < TL_REGISTERS ? 1U << number : 0;
 }
 
 /* The prefix bit that would extend a base register. RIP-relative operands ignore it. */

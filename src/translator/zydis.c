@@ -49,6 +49,19 @@ static uint64_t find_export(const tl_library *lib, const char *name)
     return symbol ? lib->base + symbol->st_value : 0;
 }
 
+/* Zydis renumbers its mnemonics and registers, and rearranges its structs, in minor versions. */
+static bool matches_headers(const tl_library *lib)
+{
+    __typeof__(ZydisGetVersion) *get = (__typeof__(get))find_export(lib, "ZydisGetVersion");
+    if (!get)
+        return false;
+    tl_zydis_enter();
+    ZyanU64 version = get();
+    tl_zydis_leave();
+    return ZYDIS_VERSION_MAJOR(version) == ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) &&
+           ZYDIS_VERSION_MINOR(version) == ZYDIS_VERSION_MINOR(ZYDIS_VERSION);
+}
+
 static bool start_decoder(const tl_library *lib)
 {
     __typeof__(ZydisDecoderInit) *init = (__typeof__(init))find_export(lib, "ZydisDecoderInit");
@@ -73,7 +86,7 @@ bool tl_zydis_load(const Elf64_auxv_t *auxv)
         has_fsgsbase |= auxv->a_type == AT_HWCAP2 && (auxv->a_un.a_val & HAS_FSGSBASE);
     tl_library lib;
     for (size_t i = 0; i < TL_COUNT(paths); i++)
-        if (load_from(paths[i], &lib))
+        if (load_from(paths[i], &lib) && matches_headers(&lib))
             return start_decoder(&lib);
     return false;
 }
