@@ -39,7 +39,7 @@ static int descriptor_named(const char *path)
 static bool settle_path(int folder, const char *name, char *path)
 {
     path[0] = '\0';
-    if (tl_names_own_executable(name)) {
+    if (tl_names_own_executable(folder, name)) {
         tl_append(path, TL_EXACT_PATH_SIZE, tl_process.executable);
     } else if (descriptor_named(name) >= 0) {
         tl_path_of(descriptor_named(name), path, TL_EXACT_PATH_SIZE);

@@ -25,6 +25,7 @@
 #define TL_MAPS_START 0x300000000000UL
 #define TL_MAPS_END 0x500000000000UL /* other mappings, downwards */
 #define TL_STACK_POINTER 0x500100000000UL
+#define TL_STACK_START (TL_STACK_POINTER - (2UL << 30)) /* nothing else is put above this */
 
 enum {
     TL_MAX_BLOCKS = 1 << 21,

@@ -84,6 +84,7 @@ static void fix_break(void)
         tl_syscall(SYS_munmap, now, next - now);
         now = next;
     }
+    tl_process.first_break = now;
     if (now != TL_BREAK_START)
         tl_hint(TL_HINT_ADDRESSES);
 }
@@ -98,15 +99,6 @@ static bool preloads_sanitizer(char *const *envp)
     return false;
 }
 
-static void take_name(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/')
-            name = path + 1;
-    tl_syscall(SYS_prctl, PR_SET_NAME, name);
-}
-
 /* Returns why it could not, or NULL. */
 static const char *load(tl_startup *startup, tl_program_files *program)
 {
@@ -117,7 +109,8 @@ static const char *load(tl_startup *startup, tl_program_files *program)
     if (!tl_cpu_start())
         return "was not counted: " TL_LEVEL_TOO_HIGH;
     if (!tl_zydis_load(startup->auxv))
-        return "was not counted: " TL_ZYDIS_NAME " could not be loaded; install Zydis";
+        return "was not counted: " TL_ZYDIS_NAME
+               " could not be loaded; install the version of Zydis that tally was built with";
     if (!tl_thread_create() || !tl_regions_start() || !tl_profile_start() || !tl_cache_start())
         return "was not counted: the translator needs 1 GiB of address space (ulimit -v), and "
                "memory that is both writable and executable";
@@ -140,7 +133,7 @@ static _Noreturn void run(const tl_startup *startup, uint64_t signal_mask)
     thread->pause.suspensions = 1;
     tl_process.thread_count = 1;
     tl_pauses_start(startup);
-    take_name(startup->path);
+    tl_syscall(SYS_prctl, PR_SET_NAME, tl_base_name(startup->path));
     tl_signals_start(thread);
     tl_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
     tl_lock();

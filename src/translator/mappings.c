@@ -140,6 +140,49 @@ long tl_on_mremap(tl_system_call *call)
     return result;
 }
 
+/* The stack's region includes its room to grow, which is not mapped yet. */
+static uint64_t first_mapped_page(uint64_t start, uint64_t end)
+{
+    for (uint64_t mapped = end; start < mapped;) {
+        uint64_t middle = tl_page_down(start + (mapped - start) / 2);
+        if (tl_syscall(SYS_msync, middle, end - middle, MS_ASYNC) == 0)
+            mapped = middle;
+        else
+            start = middle + TL_PAGE;
+    }
+    return start;
+}
+
+static long lock_range(uint64_t start, uint64_t end, uint64_t flags)
+{
+    if (tl_syscall(SYS_msync, start, end - start, MS_ASYNC) < 0)
+        start = first_mapped_page(start, end);
+    long status = tl_syscall(SYS_mlock2, start, end - start, MLOCK_ONFAULT);
+    /* mlockall passes over pages that cannot be read in, such as guard pages, so this may fail. */
+    if (status == 0 && !(flags & MCL_ONFAULT))
+        tl_syscall(SYS_mlock, start, end - start);
+    return status;
+}
+
+/* The kernel would also lock the translator's reservations, which are far over the usual limit. So
+ * the program's present mappings are locked one by one. */
+long tl_on_mlockall(tl_system_call *call)
+{
+    uint64_t flags = call->arguments[0];
+    if (!(flags & MCL_CURRENT) || (flags & ~(uint64_t)(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT)))
+        tl_call_pass(call);
+    tl_syscall(SYS_munlockall); /* which ends an earlier MCL_FUTURE, as this call would */
+    long status =
+        lock_range(tl_process.first_break, tl_page_up((uint64_t)tl_syscall(SYS_brk, 0)), flags);
+    for (const tl_region *r = tl_region_from(0); r && status == 0; r = tl_region_from(r->end))
+        status = lock_range(r->start, r->end, flags);
+    if (status == 0 && (flags & MCL_FUTURE))
+        status = tl_syscall(SYS_mlockall, flags & ~(uint64_t)MCL_CURRENT);
+    if (status < 0)
+        tl_syscall(SYS_munlockall);
+    return status;
+}
+
 long tl_on_shmat(tl_system_call *call)
 {
     if (call->arguments[2] & SHM_EXEC)

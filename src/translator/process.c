@@ -11,12 +11,8 @@ static tl_exact_counts handed_in;
 
 static void word(char *out, const char *program, const char *why)
 {
-    const char *name = program;
-    for (; *program; program++)
-        if (*program == '/')
-            name = program + 1;
     out[0] = '\0';
-    tl_append(out, TL_EXACT_WHY_SIZE / 3, name);
+    tl_append(out, TL_EXACT_WHY_SIZE / 3, tl_base_name(program));
     tl_append(out, TL_EXACT_WHY_SIZE, " ");
     tl_append(out, TL_EXACT_WHY_SIZE, why);
 }

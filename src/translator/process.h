@@ -8,6 +8,7 @@ typedef struct {
     tl_ledger *ledger;
     char executable[TL_EXACT_PATH_SIZE];  /* what /proc/self/exe should name */
     uint64_t start;                       /* where counting starts; 0 once it has */
+    uint64_t first_break;                 /* the page where the heap starts */
     unsigned thread_count, vforked_count; /* the first includes the second */
     bool shares_code;                     /* more than one thread has run in this address space */
     char refusal[TL_EXACT_WHY_SIZE];

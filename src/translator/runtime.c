@@ -68,10 +68,19 @@ int strcmp(const char *a, const char *b)
 
 enum { LAZY = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
+/* Each reservation is split off one spare page that is first grown. Unlike a new mapping, it is
+ * then not locked into memory when the program has called mlockall(MCL_FUTURE). */
 void *tl_reserve(size_t size)
 {
-    long address = tl_syscall(SYS_mmap, 0, size, PROT_READ | PROT_WRITE, LAZY, -1, 0);
-    return tl_failed(address) ? NULL : (void *)address;
+    static long spare_page;
+    if (!spare_page)
+        spare_page = tl_syscall(SYS_mmap, 0, TL_PAGE, PROT_READ | PROT_WRITE, LAZY, -1, 0);
+    size = tl_page_up(size);
+    long address = tl_syscall(SYS_mremap, spare_page, TL_PAGE, size + TL_PAGE, MREMAP_MAYMOVE);
+    if (tl_failed(address))
+        return NULL;
+    spare_page = address + (long)size;
+    return (void *)address;
 }
 
 bool tl_reserve_at(uint64_t address, size_t size, int protection)
@@ -118,6 +127,15 @@ const char *tl_after(const char *text, const char *prefix)
         if (*text++ != *prefix++)
             return NULL;
     return text;
+}
+
+const char *tl_base_name(const char *path)
+{
+    const char *name = path;
+    for (; *path; path++)
+        if (*path == '/')
+            name = path + 1;
+    return name;
 }
 
 void tl_path_of(int fd, char *out, size_t size)

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Zeroed memory that costs nothing until it is touched, or NULL. */
+/* Zeroed memory that costs nothing until it is touched, or NULL. The caller holds the lock. */
 void *tl_reserve(size_t size);
 bool tl_reserve_at(uint64_t address, size_t size, int protection);
 
@@ -27,6 +27,8 @@ void tl_append_number(char *out, size_t size, uint64_t number, unsigned base);
 
 /* What follows `prefix` in `text`, or NULL if it doesn't start so. */
 const char *tl_after(const char *text, const char *prefix);
+
+const char *tl_base_name(const char *path);
 
 /* Stores the path of an open file, or "". */
 void tl_path_of(int fd, char *out, size_t size);

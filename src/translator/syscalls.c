@@ -11,6 +11,7 @@
 #include <sys/personality.h>
 #include <sys/random.h>
 #include <time.h>
+#include <unistd.h>
 
 /* Newer than some kernels' headers. */
 enum { CALL_RSEQ = 334, CALL_CLONE3 = 435, SHADOW_STACK_ENABLE = 0x5001, USER_DISPATCH = 59 };
@@ -87,16 +88,31 @@ static long on_getrandom(tl_system_call *call)
     tl_call_pass(call);
 }
 
-bool tl_names_own_executable(const char *path)
+/* Whether `relative`, from the folder that holds `path`, lists this process's first thread. */
+static bool lists_own_task(int folder, const char *path, size_t name_at, const char *relative)
 {
-    const char *rest = tl_after(path, "/proc/");
-    if (!rest)
+    char task[TL_EXACT_PATH_SIZE] = "";
+    tl_append(task, TL_MIN(name_at + 1, sizeof task), path);
+    tl_append(task, sizeof task, relative);
+    tl_append_number(task, sizeof task, (uint64_t)tl_syscall(SYS_getpid), 10);
+    return tl_syscall(SYS_faccessat, folder, task, F_OK) == 0;
+}
+
+bool tl_names_own_executable(int folder, const char *path)
+{
+    const char *name = tl_base_name(path);
+    if (strcmp(name, "exe") != 0)
         return false;
-    char by_id[32] = "";
-    tl_append_number(by_id, sizeof by_id, (uint64_t)tl_syscall(SYS_getpid), 10);
-    tl_append(by_id, sizeof by_id, "/exe");
-    return strcmp(rest, "self/exe") == 0 || strcmp(rest, "thread-self/exe") == 0 ||
-           strcmp(rest, by_id) == 0;
+    /* The first holds even where /proc belongs to another pid namespace. */
+    return strcmp(path, "/proc/self/exe") == 0 ||
+           lists_own_task(folder, path, (size_t)(name - path), "task/") ||
+           lists_own_task(folder, path, (size_t)(name - path), "../../task/");
+}
+
+/* A path in the second argument is relative to the folder in the first. */
+static int folder_in(const tl_system_call *call, size_t path_index)
+{
+    return path_index ? (int)call->arguments[0] : AT_FDCWD;
 }
 
 static const char *path_in(const tl_system_call *call, size_t index)
@@ -108,7 +124,7 @@ static long on_readlink(tl_system_call *call)
 {
     size_t first = call->number == SYS_readlinkat;
     int room = (int)call->arguments[first + 2];
-    if (!tl_names_own_executable(path_in(call, first)))
+    if (!tl_names_own_executable(folder_in(call, first), path_in(call, first)))
         tl_call_pass(call);
     long status = tl_call_make(call); /* for its checks of the buffer */
     if (status < 0)
@@ -143,7 +159,7 @@ static long on_path(tl_system_call *call)
     const char *path = path_in(call, index);
     if (strcmp(path, "/dev/urandom") == 0 || strcmp(path, "/dev/random") == 0)
         hint(call, TL_HINT_RANDOM);
-    if (!follows_links(call) || !tl_names_own_executable(path))
+    if (!follows_links(call) || !tl_names_own_executable(folder_in(call, index), path))
         tl_call_pass(call);
     call->arguments[index] = (uint64_t)tl_process.executable;
     return tl_call_make(call);
@@ -189,6 +205,7 @@ static long (*const handlers[])(tl_system_call *) = {
     [SYS_mprotect] = tl_on_mprotect,
     [SYS_pkey_mprotect] = tl_on_mprotect,
     [SYS_mremap] = tl_on_mremap,
+    [SYS_mlockall] = tl_on_mlockall,
     [SYS_shmat] = tl_on_shmat,
     [SYS_rt_sigaction] = tl_on_sigaction,
     [SYS_rt_sigreturn] = tl_on_sigreturn,

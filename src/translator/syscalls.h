@@ -26,14 +26,15 @@ _Noreturn void tl_call_refuse(const tl_system_call *call, const char *why);
 /* Sets the registers as the kernel does on returning to `pc`. */
 void tl_call_set_result(tl_thread *thread, uint64_t pc, long result);
 
-/* Whether a path is /proc's link to this process's executable. */
-bool tl_names_own_executable(const char *path);
+/* Whether a path, from the open `folder`, is one of /proc's links to this process's executable. */
+bool tl_names_own_executable(int folder, const char *path);
 
 /* Handlers return the call's result, unless they leave through one of the functions above. */
 long tl_on_mmap(tl_system_call *call);
 long tl_on_munmap(tl_system_call *call);
 long tl_on_mprotect(tl_system_call *call);
 long tl_on_mremap(tl_system_call *call);
+long tl_on_mlockall(tl_system_call *call);
 long tl_on_shmat(tl_system_call *call);
 long tl_on_sigaction(tl_system_call *call);
 long tl_on_sigreturn(tl_system_call *call);

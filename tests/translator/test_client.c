@@ -41,10 +41,6 @@ static void assert_costliest(const char *const *argv, tl_exact_profiling profili
     tl_symbols *symbols;
     tl_costs costs;
     assert_int_equal(tl_symbols_open(&symbols), 0);
-    if (tl_symbols_why(symbols)) {
-        print_message("skipped: %s\n", tl_symbols_why(symbols));
-        skip();
-    }
     run_counted(&r, argv, (run_options){.exact.profiling = profiling});
     assert_int_equal(tl_costs_fold(&costs, symbols, &r.result.profile), 0);
     assert_contains(costs.functions[0].name, name);

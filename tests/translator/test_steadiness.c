@@ -48,9 +48,8 @@ static void assert_cpu(tl_cpu_level level, const char *description)
 TEST(each_level_shows_its_own_cpu)
 {
     run r;
-    char why[TL_EXACT_WHY_SIZE];
     assert_cpu(TL_CPU_V2, "GenuineIntel sse4.2=1 avx2=0 avx512=0\n");
-    if (tl_exact_available(TL_CPU_V3, why) == 0)
+    if (__builtin_cpu_supports("avx2"))
         assert_cpu(TL_CPU_V3, "GenuineIntel sse4.2=1 avx2=1 avx512=0\n");
     run_unchanged(&r, COMMAND(SCENARIO, "cpu", "1"), (run_options){.exact.level = TL_CPU_NATIVE});
     run_free(&r);
@@ -99,9 +98,8 @@ TEST(intel_and_amd_models_differ_natively)
 
 TEST(intel_and_amd_models_count_as_this_machine_does_at_v3)
 {
-    char why[TL_EXACT_WHY_SIZE];
-    if (tl_exact_available(TL_CPU_V3, why) < 0) {
-        print_message("skipped: %s\n", why);
+    if (!__builtin_cpu_supports("avx2")) {
+        print_message("skipped: this machine lacks AVX2\n");
         skip();
     }
     uint64_t here = count_here(TL_CPU_V3);

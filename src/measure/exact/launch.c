@@ -99,7 +99,8 @@ int tl_exact_prepare(tl_exact_launch *launch, const char *program, const tl_exac
     status = create_ledger(launch, options);
     if (status < 0) {
         tl_format(launch->why, sizeof launch->why, "cannot make shared memory for the counts: %s",
-                  tl_strerror(-status));
+                  status == -EFBIG ? "the limit on file sizes is too low; raise `ulimit -f`"
+                                   : tl_strerror(-status));
         return -ENOTSUP;
     }
     tl_format(launch->ledger->translator, sizeof launch->ledger->translator, "%s", translator);

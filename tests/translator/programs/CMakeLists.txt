@@ -1,9 +1,5 @@
-# Programs for the translator to run. It refuses sanitized ones, so the build's flags are dropped.
-set(CMAKE_C_FLAGS "")
-set(CMAKE_CXX_FLAGS "")
-set(CMAKE_MODULE_LINKER_FLAGS "")
-set(CMAKE_EXE_LINKER_FLAGS "")
-set_directory_properties(PROPERTIES COMPILE_OPTIONS "" LINK_OPTIONS "")
+# Programs for the translator to run. It refuses sanitized ones, and the tests know their code.
+tally_drop_flags("${TALLY_INSTRUMENTING_FLAGS}|-flto|-fcf-protection|-Wl,-z,now")
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 find_package(Threads REQUIRED)
@@ -24,8 +20,8 @@ endfunction()
 exact_program(sequences sequences.c generate.c instruction.c)
 target_include_directories(exact_sequences PRIVATE ${ZYDIS_INCLUDE_DIR})
 target_link_libraries(exact_sequences PRIVATE ${ZYDIS_LIBRARY})
-exact_program(scenario scenario.c scenario_client.c scenario_code.c scenario_processes.c
-              scenario_signals.c)
+exact_program(scenario scenario.c scenario_client.c scenario_code.c scenario_host.c
+              scenario_processes.c scenario_signals.c)
 target_compile_definitions(exact_scenario PRIVATE PLUGIN="${CMAKE_CURRENT_BINARY_DIR}/plugin")
 target_link_options(exact_scenario PRIVATE LINKER:-z,lazy)
 foreach(number 1 2)

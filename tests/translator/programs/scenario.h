@@ -13,7 +13,8 @@ typedef struct {
 } scenario;
 
 /* Each ends with an empty entry. */
-extern const scenario signal_scenarios[], process_scenarios[], code_scenarios[], client_scenarios[];
+extern const scenario signal_scenarios[], process_scenarios[], code_scenarios[], client_scenarios[],
+    host_scenarios[];
 
 extern uint64_t turns;
 extern char **arguments;

@@ -133,8 +133,10 @@ static void describing_the_cpu(void)
 /* glibc chooses each of these by the CPU's vendor, features or cache sizes. */
 static void using_string_functions(void)
 {
-    static char from[1 << 23], to[1 << 23];
-    for (volatile size_t size = 1; size < sizeof from; size = size * 3 + 1) {
+    enum { ROOM = 1 << 23 };
+    char *from = mmap(NULL, 2 * ROOM, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    char *to = from + ROOM;
+    for (volatile size_t size = 1; size < ROOM; size = size * 3 + 1) {
         memset(from, 'a', size);
         memcpy(to, from, size);
         REQUIRE(strlen(to) == size && !strstr(to, "ab") && strcmp(to, from) == 0);
