@@ -7,7 +7,9 @@ enum { ONLY_VIEW = 10, SIZE = TL_FIRST_VIEW << ONLY_VIEW };
 
 bool tl_pages_open(tl_pages *pages, const char *folder)
 {
-    return (pages->views[ONLY_VIEW] = folder ? NULL : tl_map(SIZE));
+    char *view = folder ? NULL : tl_map(SIZE);
+    pages->views[ONLY_VIEW] = view;
+    return view;
 }
 
 bool tl_pages_inherit(tl_pages *pages, TL_UNUSED tl_pages *parents, TL_UNUSED uint64_t place)
