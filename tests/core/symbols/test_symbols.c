@@ -107,7 +107,11 @@ TEST(a_profile_folds_into_functions_and_lines_costliest_first)
     const tl_exact_address addresses[] = {
         {hidden, 3, 0}, {inner.offset, 40, 0}, {f.offset, -7, 0}, {0x40, 20, 1}};
     tl_costs costs;
-    assert_int_equal(tl_costs_fold(&costs, symbols, &(tl_exact_profile){modules, 2, addresses, 4}),
+    assert_int_equal(tl_costs_fold(&costs, symbols,
+                                   &(tl_exact_profile){.modules = modules,
+                                                       .module_count = 2,
+                                                       .addresses = addresses,
+                                                       .address_count = 4}),
                      0);
     assert_int_equal(costs.function_count, 3);
     assert_string_equal(costs.functions[0].name, "hidden");
