@@ -183,8 +183,15 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
     TL_KEEP_ERRNO;
     renewal r = {old, old ? (tl_thread_stack){old->stack_low, old->base->anchor}
                           : tl_thread_find_stack()};
-    if (tl_on_largest_stack(renew_on_own_stack, &r))
+    /* A program may start many threads, and with time alone they can use a stack from the pool. */
+    static _Atomic uint64_t generation_with_time_alone;
+    bool is_light = generation_with_time_alone == tl_span_status / TL_ONE_GENERATION;
+    if (is_light ? tl_on_own_stack(TL_STACK_USUAL, renew_on_own_stack, &r)
+                 : tl_on_largest_stack(renew_on_own_stack, &r)) {
+        if (r.thread && !r.thread->meter)
+            generation_with_time_alone = r.thread->generation;
         return r.thread;
+    }
     tl_span_troubles[TL_OUT_OF_MEMORY] = true;
     tl_process_report_at_exit(); /* so that the loss is told, even if no span ever runs */
     if (old)
