@@ -2,7 +2,41 @@
  *
  * No set-up is needed. Any thread may call anything here; a span ends on the thread that began it.
  * With -DTALLY_DISABLE everything compiles to nothing, and no argument is evaluated: calls
- * return 0, and leave `err` as it was. */
+ * return 0, and leave `err` as it was.
+ *
+ * This is all that spans do to your process.
+ *
+ * Signals. At the first span, SIGINT and SIGTERM get a handler if they have the default action. It
+ * reports, and the program then dies of the signal. TALLY_SIGNAL=NAME sets one more as the library
+ * loads, and TALLY_SIGNAL=none sets none at all. With glibc, the library defines sigaction, signal
+ * and their relatives, which do as libc's do but report our handlers as SIG_DFL. That cannot work
+ * if the library is loaded by dlopen, or only for another library. Our writes raise no SIGPIPE or
+ * SIGXFSZ, and a reader that has stalled delays a fatal signal by a few seconds at most.
+ *
+ * Stack. Any call here, a handler, and the end of a thread or of the process each take at most 1
+ * KiB of yours, beyond the kernel's signal frame and your own metrics' functions. Slow work, such
+ * as a thread's first span, runs on a stack of ours with signals blocked, and may call your metrics
+ * there.
+ *
+ * Descriptors. Metrics other than time keep those of a meter on each thread. If the table is to go
+ * to stderr, and that is a file or a terminal, we keep a copy of it, numbered 40 or more and closed
+ * on exec. A pipe is copied only as exit begins. We check that a copy is still ours before using
+ * it.
+ *
+ * Environment. If TALLY_OUT has no %p, TALLY_OUT_OWNER is added as the library loads.
+ *
+ * Memory. The library takes up to 2 MiB of address space, the first span 1 MiB more, and each
+ * further thread 512 KiB, growing with its paths. A report maps 2 MiB for its stack while it runs,
+ * if it can. When memory is short, spans are lost and the report says so.
+ *
+ * Threads and processes. Only TALLY_INTERVAL and TALLY_BASELINE=1 start a thread. No lock of ours
+ * is held across fork. If you set a seccomp filter, we open no file that you have not asked for,
+ * and first try those in a child process that sends no SIGCHLD.
+ *
+ * Unloading. libtally.so is never unloaded. A plug-in that holds libtally.a reports at dlclose, and
+ * leaves no handler, thread or key behind; it sets no handler for SIGINT or SIGTERM. With glibc,
+ * the library defines dlclose, which calls libc's and then forgets the names of functions that are
+ * gone. */
 #ifndef TALLY_SPAN_H
 #define TALLY_SPAN_H
 

@@ -217,7 +217,7 @@ class Limits(unittest.TestCase):
         self.assertLessEqual(first, 1024)
         self.assertLessEqual(another, 512)
         text, data, bss = map(int, run("size", PREFIX / "lib/libtally.so").stdout.splitlines()[1].split()[:3])
-        self.assertLessEqual(text + data + bss, 3 << 20)
+        self.assertLessEqual(text + data + bss, 2 << 20)
 
     def test_any_limit_on_address_space_lets_the_host_finish(self):
         self.assertRegex(run(program("confined"), "little_address_space").stderr, TABLE)
