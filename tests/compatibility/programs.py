@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from harness import BUILD, COUNTS_EXACTLY, PREFIX, ROOT, TALLY, build, load, main, run
+from harness import BUILD, COUNTS_EXACTLY, PREFIX, ROOT, SCRATCH, TALLY, build, load, main, pkg_config, run
 
 PROFILED, BENCHMARK = "tests/compatibility/profiled.c", "tests/compatibility/benchmark.c"
 TODAYS_LIBRARIES = {"LD_LIBRARY_PATH": str(PREFIX / "lib")}
@@ -88,6 +88,36 @@ class Release:
                          {"allocate/16": 48, "allocate/64": 192})
         self.assertGreater(rows["allocate/16"]["time"]["value"], 0)
         self.assertEqual(rows["allocate/16"]["exact-instructions"]["value"] is not None, COUNTS_EXACTLY)
+
+    def mixed_copies(self, source, package, *flags):
+        """Programs that hold one release's archives, each with the setting that loads the other's libtally.so."""
+        for static, shared in (self.prefix, PREFIX), (PREFIX, self.prefix):
+            program = SCRATCH / "mixed"
+            run("gcc", "-O2", "-pthread", *flags, ROOT / source, "-o", program, "-Wl,-Bstatic",
+                *pkg_config("--static", "--cflags", "--libs", package, prefix=static), "-Wl,-Bdynamic")
+            self.assertNotIn("libtally", run("readelf", "-d", program).stdout)
+            yield program, {"LD_PRELOAD": str(shared / "lib/libtally.so")}
+
+    def test_a_static_copy_and_a_shared_one_of_the_other_release_make_one_profile(self):
+        for flags in [], ["-rdynamic"]:
+            for program, preload in self.mixed_copies("tests/runtime/process/programs/mixed.c", "tally",
+                                                      "-finstrument-functions", *flags):
+                self.assertEqual(run(program, env={**preload, "TALLY_OUT": "run.json"}).stderr, "")
+                profile = load("run.json")
+                spans = {span["name"]: span["metrics"]["rounds"]["total"] for span in profile["spans"]}
+                self.assertEqual((spans["serve"], spans["round"]), (100, 100))
+                self.assertEqual([(queue["name"], queue["received"]) for queue in profile["queues"]], [("work", 100)])
+                self.assertEqual({lock["name"]: lock["acquired"] for lock in profile["locks"]},
+                                 {"guard": 100, "table": 100})
+                self.assertEqual(profile["gauges"][0]["value"], 100)
+
+    def test_a_benchmark_never_takes_spans_from_a_copy_of_the_other_release(self):
+        for program, preload in self.mixed_copies("tests/runtime/process/programs/benchmark_spans.c", "tally-bench"):
+            done = run(program, "--reps", 1, "--steps", 10, "--metrics", "time", "--out", "run.json", env=preload)
+            (row,) = load("run.json")["benchmarks"]
+            self.assertGreater(row["per_step"]["time"]["value"], 0)
+            self.assertNotIn("spans", row)
+            self.assertIn("no breakdown by span", done.stderr)
 
     def test_ab_drives_a_statically_linked_benchmark(self):
         old = self.build(BENCHMARK, "tally-bench", static=True)
