@@ -83,7 +83,7 @@ void tl_baseline_probe(void)
 {
     tl_arena scratch = {0};
     tl_run_profile probes = {0};
-    bool is_native = tl_exact_why() != NULL;
+    bool is_native = !tl_exact_is_counting();
     if (is_native && tl_baseline_measure(&scratch, &probes) == 0) {
         TL_HOLD(&lock);
         tl_baseline_merge(&kept_arena, &kept, &probes.cpu_baseline);

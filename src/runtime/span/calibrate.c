@@ -53,7 +53,7 @@ static void run_batch(tl_span_thread *scratch, tl_form form, tl_route route)
         for (unsigned c = 0; c < scratch->columns; c++)
             inner->stats[c].sum = inner->parent->stats[c].sum = 0;
     }
-    bool is_native = tl_exact_why() != NULL;
+    bool is_native = !tl_exact_is_counting();
     bool quick = route == TL_TIMED || (route == TL_SKIPPED && inner && is_native);
     scratch->quick = scratch->idle = quick ? tl_span_status : TL_NOT_QUICK;
     if (scratch->setup->has_exact)

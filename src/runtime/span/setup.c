@@ -104,6 +104,6 @@ const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *er
 bool tl_setup_is_quick(const tl_setup *setup)
 {
     bool timer_alone = setup->columns == 1 && tl_clock_get()->is_timer;
-    bool is_native = tl_exact_why() != NULL;
+    bool is_native = !tl_exact_is_counting();
     return (timer_alone || setup->period > 1) && is_native && !tl_settings_get()->timeline;
 }

@@ -220,7 +220,6 @@ TL_LOCAL_DECLARE(tl_span_thread *, tl_this_thread);
  * rises with each reset. */
 extern _Atomic uint64_t tl_span_status __attribute__((visibility("hidden")));
 enum { TL_RECORDING = 1, TL_ONE_GENERATION = 2 };
-#define tl_span_gate tl_span_status
 
 TL_INLINE bool tl_spans_are_on(void)
 {
