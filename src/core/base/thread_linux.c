@@ -2,12 +2,14 @@
 #include "core/base/thread.h"
 
 #include "core/base/file.h"
+#include "core/base/sandbox.h"
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -21,8 +23,23 @@ bool tl_thread_is_gone(int id)
     return syscall(SYS_tgkill, getpid(), id, 0) != 0 && errno == ESRCH;
 }
 
+/* The first thread's link to the program goes when it ends. A directory's links are its
+ * subdirectories, and two more. If even these calls are forbidden, the answer must be yes. */
+static bool may_be_last_without_opening(void)
+{
+    static bool allowed;
+    if (!allowed && !(allowed = tl_sandbox_allows_files()))
+        return true;
+    char link[1];
+    struct stat tasks;
+    return readlink("/proc/self/exe", link, sizeof link) < 0 &&
+           stat("/proc/self/task", &tasks) == 0 && tasks.st_nlink == 4;
+}
+
 bool tl_thread_may_be_last(void)
 {
+    if (tl_sandbox_is_new())
+        return may_be_last_without_opening();
     char stat[1024];
     tl_file_read_line("/proc/self/stat", stat, sizeof stat);
     const char *state = tl_proc_field(stat, TL_PROC_STATE);

@@ -189,6 +189,10 @@ class Limits(unittest.TestCase):
     def test_a_filter_that_allows_files_gets_its_file_and_the_host_hears_of_no_child(self):
         self.assertEqual(Profile(program("confined"), "killed_for_rebooting").calls(), {"work": 2})
 
+    def test_under_a_filter_our_thread_saves_snapshots_and_does_not_keep_the_process_alive(self):
+        p = Profile(program("confined"), "confined_and_leaves_main", TALLY_INTERVAL="0.01")
+        self.assertEqual(p.calls(), {"work": 1})
+
     def test_a_limit_on_file_size_raises_no_signal(self):
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))

@@ -59,6 +59,15 @@ static void killed_for_rebooting(void)
     CHECK(tally_spans_snapshot(NULL, NULL) == 0);
 }
 
+static void confined_and_leaves_main(void)
+{
+    forbid(SYS_reboot, SECCOMP_RET_KILL_PROCESS);
+    one_span(NULL);
+    while (access(getenv("TALLY_OUT"), F_OK) != 0)
+        usleep(1000);
+    pthread_exit(NULL);
+}
+
 static void plain(void)
 {
     one_span(NULL);
@@ -175,7 +184,7 @@ static void little_address_space(void)
 }
 
 MAIN(CASE(killed_for_opening), CASE(trapped_for_unlinking_and_listing), CASE(killed_for_rebooting),
-     CASE(plain), CASE(closes_stderr_at_exit), CASE(reuses_stderr), CASE(redirects_stderr),
-     CASE(closes_stderr_and_waits), CASE(reuses_every_descriptor), CASE(lists_descriptors),
-     CASE(lists_environment), CASE(locks_its_memory), CASE(prints_address_space),
-     CASE(little_address_space))
+     CASE(confined_and_leaves_main), CASE(plain), CASE(closes_stderr_at_exit), CASE(reuses_stderr),
+     CASE(redirects_stderr), CASE(closes_stderr_and_waits), CASE(reuses_every_descriptor),
+     CASE(lists_descriptors), CASE(lists_environment), CASE(locks_its_memory),
+     CASE(prints_address_space), CASE(little_address_space))
