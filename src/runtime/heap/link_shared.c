@@ -91,10 +91,22 @@ static bool has_sanitizer(void)
     return look_up(RTLD_DEFAULT, "__sanitizer_get_allocated_size");
 }
 
+/* The program is the first object. */
+static bool find_programs_malloc(const tl_elf_object *program, void *found)
+{
+    *(void **)found = tl_object_export(program, "malloc");
+    return true;
+}
+
 const char *tl_heap_why_unlinked(void)
 {
     if (has_sanitizer())
         return "a sanitizer has taken over malloc; count allocations in a build without it";
+    void *built_in = NULL;
+    tl_objects_each(find_programs_malloc, &built_in);
+    if (built_in)
+        return "another allocator is built into the program, where no hook can come before it; "
+               "link the allocator as a shared library, or do without it";
     return "another allocator, or Valgrind, comes before tally's malloc hooks; put "
            "$(pkg-config --libs tally-heap) first in the link, or libtally-heap.so first in "
            "LD_PRELOAD";

@@ -35,6 +35,10 @@ class Allocators(unittest.TestCase):
                 self.assertNotIn("pools", result["heap"])  # its own mappings
                 self.assertEqual(warnings(result), "")
 
+    def test_a_malloc_in_the_executable_makes_the_figures_missing(self):
+        program = plain("allocators.c", "-DPREFIX=", "-l:libjemalloc_pic.a", "-lm")
+        self.assertIn("built into the program", record(ALL, program, status=3)["heap"]["missing"])
+
     def test_a_static_program_says_that_it_cannot_see_them(self):
         program = build("tests/measure/record/programs/allocators.c", "tally-heap", ["-DPREFIX="],
                         static=True, after=["-ljemalloc", "-lm"])
