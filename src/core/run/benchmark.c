@@ -32,6 +32,9 @@ static const tl_field benchmark_fields[] = {
     TL_FIELD(tl_run_benchmark, skipped, TL_STRING),
     TL_FIELD(tl_run_benchmark, family, TL_STRING),
     TL_FIELD(tl_run_benchmark, arg, TL_NUMBER),
+    TL_FIELD(tl_run_benchmark, threads, TL_INTEGER),
+    TL_FIELD(tl_run_benchmark, manual_time, TL_BOOLEAN),
+    TL_FIELD(tl_run_benchmark, label, TL_STRING),
     TL_FIELD(tl_run_benchmark, form, TL_STRING),
     TL_FIELD(tl_run_benchmark, steps, TL_INTEGER),
     TL_FIELD(tl_run_benchmark, workers, TL_INTEGER),
@@ -56,6 +59,11 @@ static const tl_field growth_fields[] = {
     TL_FIELD(tl_run_growth, error, TL_NUMBER),
 };
 const tl_shape tl_growth_shape = TL_SHAPE(tl_run_growth, growth_fields);
+
+bool tl_metric_is_counter(const tl_run_metric *metric)
+{
+    return metric->source && strcmp(metric->source, TL_COUNTER_SOURCE) == 0;
+}
 
 double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric)
 {

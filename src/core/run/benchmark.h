@@ -3,6 +3,7 @@
 #define TL_CORE_RUN_BENCHMARK_H
 
 #include "core/run/code.h"
+#include "core/run/metric.h"
 #include "core/run/profile.h"
 #include "core/run/stacks.h"
 #include "core/stats/histogram.h"
@@ -38,6 +39,9 @@ typedef struct tl_run_benchmark {
     const char *error, *skipped;
     const char *family; /* with an argument: the name without it */
     double arg;
+    uint64_t threads; /* that ran it at once; 0 unless its family chooses a number */
+    bool manual_time; /* its time is what it said itself */
+    const char *label;
     const char *form; /* "loop" or "steps" */
     uint64_t steps;   /* in each timed batch */
     uint64_t workers;
@@ -57,6 +61,10 @@ typedef struct tl_run_growth {
 } tl_run_growth;
 
 extern const tl_shape tl_figure_shape, tl_latency_shape, tl_benchmark_shape, tl_growth_shape;
+
+/* The `source` of a metric that benchmarks report themselves, and so only some of them have. */
+#define TL_COUNTER_SOURCE "the benchmark's own counter"
+bool tl_metric_is_counter(const tl_run_metric *metric);
 
 /* A metric's cost per step, or NaN. */
 double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric);

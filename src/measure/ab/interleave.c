@@ -9,6 +9,7 @@
 #include "measure/suite/timing.h"
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define USUAL_SECONDS 1.0
 /* A gap this large between the mean change and the median one is a cost that few batches pay. */
@@ -131,6 +132,8 @@ static void time_worker_pair(benchmark_pair *pair)
     bool going = tl_timing_start(&timings[first], pair->sides[first]);
     going &= tl_timing_start(&timings[!first], pair->sides[!first]);
     uint64_t rounds = going ? rounds_for(pair, timings[1].runner.turns) : 0;
+    tl_timing_expect(&timings[0], rounds);
+    tl_timing_expect(&timings[1], rounds);
     going = going && run_both(timings, 0, true); /* the set-up and the warm-up */
     while (going && rounds--)
         going = run_both(timings, 1, true);
@@ -151,8 +154,9 @@ static void time_pair(benchmark_pair *pair, uint64_t started_ns, size_t family, 
         tl_cpus_confine(suite->target.cpus);
     else if (!pair->sides[0]->pace.threaded && !pair->sides[1]->pace.threaded)
         tl_cpus_stay_here();
-    double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : USUAL_SECONDS);
-    for (size_t pairs = 0; is_live(pair) && tl_interleave_needs_pair(suite->options, USUAL_SECONDS,
+    double seconds = fmax(USUAL_SECONDS, pair->sides[1]->listed->least_seconds);
+    double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : seconds);
+    for (size_t pairs = 0; is_live(pair) && tl_interleave_needs_pair(suite->options, seconds,
                                                                      started_ns, pairs, family);
          pairs++) {
         double spent = fmin((double)(tl_monotonic_ns() - started_ns) / budget_ns, 1);
@@ -162,12 +166,27 @@ static void time_pair(benchmark_pair *pair, uint64_t started_ns, size_t family, 
     tl_cpus_confine(&before);
 }
 
+/* Before version 1.8, SkipWithError was Google Benchmark's only way to skip, as for a processor
+ * that lacks an instruction. The same message from both sides is taken for that. */
+static void skip_if_both_decline(benchmark_pair *pair)
+{
+    const char *old = pair->sides[0]->result->error, *new = pair->sides[1]->result->error;
+    if (!pair->sides[1]->listed->google || pair->sides[1]->crashed || !old || !new ||
+        strcmp(old, new) != 0)
+        return;
+    for (int i = 0; i < 2; i++) {
+        pair->sides[i]->result->skipped = pair->sides[i]->result->error;
+        pair->sides[i]->result->error = NULL;
+    }
+}
+
 static void measure_pair(benchmark_pair *pair, size_t family, double share, double weight)
 {
     uint64_t started_ns = tl_monotonic_ns();
     tl_progress_show(share, "counting", pair->sides[1]->name);
     for (int i = 0; i < 2; i++)
         tl_pass_pilot(pair->sides[i], BATCH_NS);
+    skip_if_both_decline(pair);
     equalise_steps(&pair->sides[0]->pace, &pair->sides[1]->pace);
     for (int i = 0; i < 2 && is_live(pair); i++) {
         tl_pass_heap(pair->sides[i]);
@@ -187,6 +206,24 @@ static tl_trial *find_trial(tl_suite *suite, const char *name)
     /* The result's name is the one that a pair of different benchmarks shares. */
     const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, name);
     return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
+}
+
+/* A counter has one sample from each worker, so the nth on each side come from one pair. */
+static void pair_counters(const tl_run_benchmark *old, const tl_run_benchmark *new,
+                          const tl_run *run, tl_pairings *pairings, tl_arena *arena)
+{
+    TL_EACH(after, &new->per_step) {
+        const tl_run_metric *metric = TL_FIND(&run->metrics, after->name);
+        const tl_figure *before = old ? TL_FIND(&old->per_step, after->name) : NULL;
+        if (!before || !metric || !tl_metric_is_counter(metric) || !after->samples.count ||
+            before->samples.count != after->samples.count)
+            continue;
+        tl_pairing pairing = {.name = new->name, .metric = after->name};
+        for (size_t i = 0; i < after->samples.count; i++)
+            TL_APPEND(arena, &pairing.changes,
+                      tl_relative_change(before->samples.items[i], after->samples.items[i]));
+        TL_APPEND(arena, pairings, pairing);
+    }
 }
 
 void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena)
@@ -212,6 +249,9 @@ void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, t
     tl_progress_clear();
     tl_suite_finish(old);
     tl_suite_finish(new);
+    TL_EACH(benchmark, &new->run->benchmarks)
+        pair_counters(TL_FIND(&old->run->benchmarks, benchmark->name), benchmark, new->run,
+                      pairings, arena);
 }
 
 static void profile_regression(tl_trial *trial, const char *metric, bool is_first)

@@ -1,6 +1,6 @@
 target_sources(
   tally_control
-  PRIVATE advice.c breakdown.c counting.c latency.c measure.c options.c pilot.c connection.c
+  PRIVATE advice.c breakdown.c counters.c counting.c latency.c measure.c options.c pilot.c connection.c
           progress.c runner.c suite.c summary.c timing.c)
 
 # A benchmark program is its own controller, and starts itself again as each worker.

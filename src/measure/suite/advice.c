@@ -38,10 +38,11 @@ static const char *unevenness(const tl_trial *trial)
             fabs(far - figure->value) > UNEVEN * TL_MAX(far, figure->value))
             return tl_arena_format(&suite->run->arena,
                                    "its steps are uneven: %s is %s a step over %llu, but %s over "
-                                   "%llu; span a whole cycle with tally_batch or --steps",
+                                   "%llu; span a whole cycle with %s or --steps",
                                    figure->name, tl_scaled(figure->value, "count").text,
                                    (unsigned long long)figure->steps, tl_scaled(far, "count").text,
-                                   (unsigned long long)trial->pace.far_steps);
+                                   (unsigned long long)trial->pace.far_steps,
+                                   trial->listed->google ? "Iterations" : "tally_batch");
     }
     return NULL;
 }
@@ -57,10 +58,14 @@ void tl_advise(const tl_trial *trial)
         TL_APPEND(arena, warnings,
                   "it starts processes, whose work shows in its time alone; count theirs with "
                   "`tally stat` or `tally ab --commands`");
+    if (trial->listed->manual_time)
+        return;
     if (looks_optimised_away(trial))
         TL_APPEND(arena, warnings,
-                  "the body looks optimised away; pass its inputs to tally_opaque "
-                  "and its result to tally_keep");
+                  trial->listed->google ? "the body looks optimised away; pass its inputs and its "
+                                          "result to benchmark::DoNotOptimize"
+                                        : "the body looks optimised away; pass its inputs to "
+                                          "tally_opaque and its result to tally_keep");
     else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, TL_METRIC_TIME))
         TL_APPEND(arena, warnings,
                   tl_arena_format(arena,

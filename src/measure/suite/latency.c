@@ -33,6 +33,12 @@ void tl_pass_latency(tl_trial *trial, double budget_ns)
     tl_latency *all = tl_shape_new(&tl_latency_shape, arena);
     if (!all || !tl_trial_is_live(trial))
         return;
+    if (trial->listed->threads > 1) {
+        TL_APPEND(arena, &trial->result->warnings,
+                  "single steps are missing: its threads would have to wait for each other at "
+                  "every step; put a span round the work instead");
+        return;
+    }
     uint64_t steps = steps_for(trial, budget_ns);
     for (int i = 0; i < WORKERS; i++) {
         tl_runner runner;

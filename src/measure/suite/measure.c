@@ -3,6 +3,7 @@
 #include "measure/suite/progress.h"
 #include "measure/suite/timing.h"
 #include "runtime/process/baseline.h"
+#include <math.h>
 
 #define USUAL_BUDGET_NS 2e8
 #define BATCH_NS 1e6
@@ -16,11 +17,31 @@ static double budget_ns(const tl_suite *suite)
     return suite->options->time > 0 ? suite->options->time * 1e9 : USUAL_BUDGET_NS;
 }
 
+/* Each repetition that a benchmark asks for is an equal share of the workers. */
+static uint64_t repetitions(const tl_trial *trial)
+{
+    return TL_MAX(trial->listed->repetitions, 1);
+}
+
+static uint64_t least_workers(const tl_trial *trial)
+{
+    return (LEAST_WORKERS + repetitions(trial) - 1) / repetitions(trial) * repetitions(trial);
+}
+
+/* The time that a benchmark asks to be timed for, in place of a budget; else 0. */
+static double least_timed_ns(const tl_trial *trial)
+{
+    bool asks = trial->listed->least_seconds > 0 && !(trial->suite->options->time > 0);
+    return asks ? trial->listed->least_seconds * 1e9 * (double)repetitions(trial) : 0;
+}
+
 /* A worker that was costly to start is given a fair amount of work. */
 static uint64_t batches_per_worker(const tl_trial *trial, uint64_t turns)
 {
     const tl_pace *pace = &trial->pace;
     double work_ns = TL_MAX(budget_ns(trial->suite) / PLANNED_WORKERS, pace->start_ns / 4);
+    if (least_timed_ns(trial) > 0)
+        work_ns = least_timed_ns(trial) / (double)least_workers(trial) + pace->batch_ns;
     double least = pace->batch_ns > 2e7 ? 1 : LEAST_BATCHES;
     double wanted = TL_MAX(work_ns / TL_MAX(pace->batch_ns, 1), least);
     uint64_t batches = (uint64_t)TL_MIN(wanted, MOST_BATCHES);
@@ -35,9 +56,11 @@ static double share_timed(const tl_trial *trial)
     if (!tl_trial_is_live(trial) || options->exact)
         return 1;
     if (options->reps)
-        return workers / (double)options->reps;
-    double spent = trial->spent_ns / budget_ns(trial->suite);
-    return TL_MIN(TL_MIN(spent, workers / LEAST_WORKERS), 1);
+        return workers / (double)TL_MAX(options->reps, repetitions(trial));
+    double spent = least_timed_ns(trial) > 0
+                       ? trial->timed_ns / least_timed_ns(trial)
+                       : trial->spent_ns / budget_ns(trial->suite) / (double)repetitions(trial);
+    return TL_MIN(TL_MIN(spent, workers / (double)least_workers(trial)), 1);
 }
 
 static void time_one_worker(tl_trial *trial)
@@ -67,6 +90,18 @@ static void time_all(tl_suite *suite)
         tl_progress_show(0.3 + 0.7 * least, "timing", behind->name);
         time_one_worker(behind);
     }
+}
+
+void tl_suite_try_once(tl_suite *suite)
+{
+    TL_EACH(trial, &suite->trials) {
+        trial->pace = (tl_pace){.steps = 1, .step_ns = INFINITY};
+        tl_timing timing;
+        if (tl_timing_start(&timing, trial))
+            tl_timing_run(&timing, 1, false);
+        tl_timing_end(&timing);
+    }
+    tl_suite_finish(suite);
 }
 
 void tl_suite_measure(tl_suite *suite)

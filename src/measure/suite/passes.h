@@ -23,4 +23,7 @@ void tl_pass_code(tl_trial *trial);
 /* Runs every pass over every benchmark, and finishes the suite. */
 void tl_suite_measure(tl_suite *suite);
 
+/* In place of that, times one cold step of each benchmark, to see that it runs. */
+void tl_suite_try_once(tl_suite *suite);
+
 #endif

@@ -12,6 +12,9 @@
 /* How long a count may go on, in search of a cost that few steps pay. */
 #define FAR_NS 8e6
 
+/* Threads wake one by one, and the scheduler takes milliseconds to spread them out. */
+#define THREADED_BATCH_NS 2e7
+
 /* Pauses and set-ups may stretch a batch to this many times its target. */
 enum { MOST_STRETCH = 10 };
 
@@ -27,14 +30,23 @@ static double time_of(const tl_batch *batch)
     return batch->values.items[TL_TIME_SLOT];
 }
 
+static void note_first_call(const tl_runner *runner)
+{
+    tl_trial *trial = runner->trial;
+    if (runner->call && !trial->pilot_call)
+        trial->pilot_call = tl_call_report_copy(&trial->suite->run->arena, runner->call);
+}
+
 /* Runs the steps twice and keeps the faster, unless once has already taken long. */
 static bool try_steps(tl_runner *runner, uint64_t steps, const tl_batch *fixed, pilot_sample *best)
 {
     *best = (pilot_sample){INFINITY, INFINITY, INFINITY, .steps = steps};
     for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
         tl_runner_order(runner, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
+        runner->request.later_steps = i ? 0 : steps;
         if (!tl_runner_run(runner, true))
             return false;
+        note_first_call(runner);
         const tl_batch *batch = runner->reply.batches.items;
         best->time = TL_MIN(best->time, time_of(batch) - (fixed ? time_of(fixed) : 0));
         best->wall = TL_MIN(best->wall, batch->wall - (fixed ? fixed->wall : 0));
@@ -107,7 +119,9 @@ static uint64_t repeatable_steps(const tl_trial *trial, const pilot_sample *seen
         return trial->pace.fixed_batch;
     if (set_steps(trial))
         return set_steps(trial);
-    return step_wall < 2e6 ? 100 : step_wall < 1e8 ? 10 : 1;
+    uint64_t group = TL_MAX(trial->pace.group, 1);
+    step_wall *= (double)group;
+    return group * (step_wall < 2e6 ? 100 : step_wall < 1e8 ? 10 : 1);
 }
 
 /* A power of ten, so that the figures stay round. */
@@ -125,11 +139,13 @@ static void find_pace(tl_runner *runner, double target_ns)
 {
     tl_pace *pace = &runner->trial->pace;
     tl_runner_order(runner, (tl_batch_order){.steps = 1});
+    runner->request.later_steps = 2; /* the first step is cold, and the next two are tried */
     if (!tl_runner_run(runner, true))
         return;
     const char *form = runner->reply.found->form;
     pace->differential = form && strcmp(form, TL_STEPS_FORM) == 0;
     pace->fixed_batch = runner->reply.fixed_batch;
+    pace->group = pace->fixed_batch ? 0 : runner->reply.batches.items[0].steps;
     pace->start_ns = (double)(tl_monotonic_ns() - runner->started_ns);
     tl_batch fixed = {0};
     pilot_sample seen;
@@ -144,10 +160,13 @@ static void find_pace(tl_runner *runner, double target_ns)
     runner->trial->result->form = pace->differential ? TL_STEPS_FORM : TL_LOOP_FORM;
     if (tl_runner_run(runner, false))
         pace->empty_step_ns = runner->reply.empty_step;
+    note_first_call(runner);
 }
 
 void tl_pass_pilot(tl_trial *trial, double batch_ns)
 {
+    if (trial->listed->threads > 1) /* a batch's time is divided among its threads */
+        batch_ns = TL_MAX(batch_ns, THREADED_BATCH_NS / (double)trial->listed->threads);
     tl_runner runner;
     if (tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL))
         find_pace(&runner, batch_ns);

@@ -55,6 +55,7 @@ bool tl_runner_start(tl_runner *runner, tl_trial *trial, const char *pass,
     how.preload = wants_hooks ? suite->preload : NULL;
     tl_worker_request open = {TL_OPEN_METER, suite->metric_list, pass,
                               .kernel = suite->options->kernel};
+    open.thread_cpu_time = trial->listed->thread_cpu_time && trial->listed->threads <= 1;
     open.span_metrics = tl_bench_span_metrics(suite->options, &runner->arena);
     runner->over =
         !tl_trial_is_live(trial) ||
@@ -70,6 +71,8 @@ bool tl_runner_start(tl_runner *runner, tl_trial *trial, const char *pass,
 
 void tl_runner_order(tl_runner *runner, tl_batch_order order)
 {
+    uint64_t group = TL_MAX(runner->trial->pace.group, 1);
+    order.steps = (order.steps + group - 1) / group * group;
     TL_APPEND(&runner->arena, &runner->request.orders, order);
 }
 
@@ -100,6 +103,7 @@ static void update_trial(tl_runner *runner)
         trial->result->bytes_per_step = found->bytes_per_step;
     if (!isnan(found->items_per_step))
         trial->result->items_per_step = found->items_per_step;
+    runner->call = runner->reply.call ? runner->reply.call : runner->call;
     trial->pace.threaded |= runner->reply.threaded;
     trial->pace.has_spans |= runner->reply.has_spans;
     trial->pace.has_children |= runner->reply.has_children;
@@ -139,6 +143,7 @@ void tl_runner_stop(tl_runner *runner)
 bool tl_runner_end(tl_runner *runner)
 {
     tl_runner_stop(runner);
+    runner->trial->crashed |= runner->failure.code != 0;
     if (runner->failure.code)
         runner->trial->result->error = copy_to_run(runner, runner->failure.message);
     return !runner->over;

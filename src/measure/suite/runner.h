@@ -18,7 +18,8 @@ typedef struct tl_runner {
     tl_arena arena;     /* holds the requests and replies, until the runner ends */
     bool keeps_replies; /* they go in the run's arena instead */
     tl_worker_request request;
-    tl_worker_reply reply; /* the latest */
+    tl_worker_reply reply;      /* the latest */
+    const tl_call_report *call; /* the latest that any reply had, or NULL */
     uint64_t turns;
     uint64_t started_ns;
     /* Once a call has failed, later ones do nothing. `failure` says what went wrong with the
@@ -31,7 +32,7 @@ typedef struct tl_runner {
 bool tl_runner_start(tl_runner *runner, tl_trial *trial, const char *pass,
                      const tl_exact_launch *translated);
 
-/* Queues a batch for the next tl_runner_run. */
+/* Queues a batch for the next tl_runner_run. Its steps are rounded up to whole groups. */
 void tl_runner_order(tl_runner *runner, tl_batch_order order);
 
 /* Runs the queued batches; `reply.batches` then has one for each. With `keep`, a loop stays set

@@ -68,13 +68,17 @@ static int take_slots(tl_suite *suite, const tl_worker_reply *reply, tally_error
     return suite->slots.count ? 0 : tl_fail(err, EPROTO, "the program offered no metrics");
 }
 
-static void add_benchmark(tl_run *run, const tl_listed_benchmark *listing)
+static void add_benchmark(tl_suite *suite, const tl_listed_benchmark *listing)
 {
+    tl_run *run = suite->run;
+    TL_APPEND(&run->arena, &suite->trials, {listing->name, suite, .listed = listing});
     tl_run_benchmark *result = tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks);
     if (result) {
         result->name = listing->name;
         result->family = listing->family;
         result->arg = listing->arg;
+        result->threads = listing->threads;
+        result->manual_time = listing->manual_time;
     }
 }
 
@@ -93,22 +97,36 @@ static int take_benchmarks(tl_suite *suite, const tl_worker_reply *reply, tally_
     }
     TL_EACH(listing, &reply->benchmarks)
         if (!pattern || regexec(&filter, listing->name, 0, NULL, 0) == 0)
-            add_benchmark(suite->run, listing);
+            add_benchmark(suite, listing);
     if (pattern)
         regfree(&filter);
     suite->unfiltered = reply->benchmarks.count;
     return 0;
 }
 
-static void add_trials(tl_suite *suite)
+static void prepare_trials(tl_suite *suite)
 {
     tl_arena *arena = &suite->run->arena;
-    TL_EACH(result, &suite->run->benchmarks) {
+    suite->trials.count = arena->failed ? 0 : suite->trials.count;
+    TL_EACH(trial, &suite->trials) {
         tl_series *series = tl_arena_alloc(arena, suite->slots.count, sizeof *series);
         for (size_t i = 0; series && i < suite->slots.count; i++)
             series[i] = (tl_series){
                 .least_long = INFINITY, .least_short = INFINITY, .coverage = 1, .far_cost = NAN};
-        TL_APPEND(arena, &suite->trials, {result->name, suite, result, .series = series});
+        trial->series = series;
+        trial->result = &suite->run->benchmarks.items[trial - suite->trials.items];
+    }
+}
+
+/* What cpu-time covers is then up to each benchmark, so no one worker can describe it. */
+static void describe_cpu_time(tl_suite *suite, const tl_worker_reply *listing)
+{
+    tl_slot *slot = TL_FIND(&suite->slots, TL_METRIC_CPU_TIME);
+    TL_EACH(listed, &listing->benchmarks) {
+        if (slot && (listed->thread_cpu_time || listed->google)) {
+            slot->about.scope = "each benchmark's own threads, or the process if it chooses that";
+            slot->about.source = "clock_gettime";
+        }
     }
 }
 
@@ -160,7 +178,8 @@ int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench
     status = status ? status : take_benchmarks(suite, &listing, err);
     if (status)
         return status;
-    add_trials(suite);
+    prepare_trials(suite);
+    describe_cpu_time(suite, &listing);
     describe_origin(suite, &listing);
     return run->arena.failed ? tl_no_memory(err) : 0;
 }

@@ -13,9 +13,6 @@
 #include "measure/suite/connection.h"
 #include "measure/suite/options.h"
 
-/* Every metric list starts with `time`. */
-enum { TL_TIME_SLOT = 0 };
-
 /* What is known so far about one metric of one benchmark. */
 typedef struct tl_series {
     tl_reals samples; /* a cost per step from each worker */
@@ -32,6 +29,7 @@ typedef struct tl_series {
 typedef struct tl_pace {
     bool differential;      /* it uses tally_steps, so a short run is taken from a long one */
     uint64_t fixed_batch;   /* from tally_batch, or 0 */
+    uint64_t group;         /* where its loop takes steps in groups: how many; else 0 */
     uint64_t steps;         /* in a timed batch, or extra in a long run */
     uint64_t counted_steps; /* the same, for the repeatable figures */
     uint64_t far_steps;     /* a few milliseconds' worth, to find a cost that comes seldom */
@@ -49,7 +47,11 @@ typedef struct tl_trial {
     tl_run_benchmark *result;
     tl_pace pace;
     tl_series *series; /* one for each slot */
-    double spent_ns;
+    const tl_listed_benchmark *listed;
+    const tl_call_report *pilot_call; /* its first, or NULL */
+    TL_LIST(tl_call_report) calls;    /* the last of each timed worker */
+    bool crashed;                     /* its error is not one that it gave itself */
+    double spent_ns, timed_ns;
     double overhead_ns; /* ours, per step, that was taken out of the time */
 } tl_trial;
 

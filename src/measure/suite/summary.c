@@ -1,7 +1,7 @@
 /* From the workers' samples to the run's figures. */
 #include "core/run/reduce.h"
 #include "measure/suite/advice.h"
-#include "measure/suite/suite.h"
+#include "measure/suite/counters.h"
 
 #include <math.h>
 
@@ -76,6 +76,7 @@ static void add_figures(const tl_trial *trial)
     TL_EACH(slot, &trial->suite->slots)
         if (!slot->hidden)
             add_figure(trial, slot);
+    tl_counters_add(trial);
     double seconds = tl_benchmark_value(result, TL_METRIC_TIME) / 1e9;
     if (seconds > 0) {
         result->bytes_per_second = result->bytes_per_step / seconds;

@@ -6,6 +6,8 @@
 /* A step this slow warms everything up within its first moments. */
 #define NO_WARM_UP_NS 2.5e8
 
+#define MOST_WARM_UP_STEPS 1e10
+
 bool tl_timing_start(tl_timing *timing, tl_trial *trial)
 {
     *timing = (tl_timing){.warming = trial->pace.step_ns < NO_WARM_UP_NS};
@@ -16,11 +18,19 @@ bool tl_timing_start(tl_timing *timing, tl_trial *trial)
     runner->over = !timing->costs;
     /* A long run is sized to dwarf its set-up, and a warm-up need not be. */
     bool brief = trial->pace.differential && trial->pace.batch_ns > 1e7;
-    timing->warming |= trial->pace.differential;
+    uint64_t steps = brief ? trial->pace.steps / 8 + 1 : trial->pace.steps;
+    double asked_batches = trial->listed->warm_up_seconds * 1e9 / TL_MAX(trial->pace.batch_ns, 1);
+    if (asked_batches > 1)
+        steps = (uint64_t)TL_MIN((double)trial->pace.steps * asked_batches, MOST_WARM_UP_STEPS);
+    timing->warming |= trial->pace.differential || asked_batches > 0;
     if (timing->warming)
-        tl_runner_order(runner, (tl_batch_order){.steps = brief ? trial->pace.steps / 8 + 1
-                                                                : trial->pace.steps});
+        tl_runner_order(runner, (tl_batch_order){.steps = steps});
     return !runner->over;
+}
+
+void tl_timing_expect(tl_timing *timing, uint64_t batches)
+{
+    timing->runner.request.later_steps = batches * timing->runner.trial->pace.steps;
 }
 
 static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch *shorter)
@@ -41,6 +51,7 @@ static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch 
         series->coverage = TL_MIN(series->coverage, batch->coverage.items[i]);
     }
     trial->overhead_ns = (batch->overhead - (shorter ? shorter->overhead : 0)) / steps;
+    trial->timed_ns += batch->wall;
     trial->result->steps = (uint64_t)steps;
 }
 
@@ -55,6 +66,7 @@ bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep)
         tl_runner_order(runner,
                         (tl_batch_order){.steps = pace->steps + pace->differential, .turn = turn});
     }
+    runner->request.later_steps -= TL_MIN(runner->request.later_steps, batches * pace->steps);
     if (!tl_runner_run(runner, keep))
         return false;
     size_t stride = pace->differential ? 2 : 1;
@@ -77,6 +89,10 @@ bool tl_timing_end(tl_timing *timing)
                       slot->noisy ? tl_median(costs->items, costs->count)
                                   : tl_mean(costs->items, costs->count));
     }
+    tl_arena *arena = &trial->suite->run->arena;
+    const tl_call_report *call = timing->runner.over ? NULL : timing->runner.call;
+    if (call && (call = tl_call_report_copy(arena, call)))
+        TL_APPEND(arena, &trial->calls, *call);
     trial->result->workers += !timing->runner.over;
     return tl_runner_end(&timing->runner);
 }

@@ -14,6 +14,10 @@ typedef struct tl_timing {
 /* Starts the worker, and queues its warm-up. Each returns whether the worker can go on. */
 bool tl_timing_start(tl_timing *timing, tl_trial *trial);
 
+/* Says how many batches will follow the warm-up, where they are to be run with `keep`. A loop whose
+ * length is fixed in advance can then serve them all from one set-up. */
+void tl_timing_expect(tl_timing *timing, uint64_t batches);
+
 /* Runs batches, each with the next group of counters. `keep` is as for tl_runner_run. */
 bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep);
 

@@ -16,6 +16,8 @@ typedef struct tl_driver {
     bool (*taken)(struct tl_driver *driver, uint64_t steps, bool can_go_on);
     /* The first measured step is about to be taken. */
     void (*set_up)(struct tl_driver *driver);
+    /* The steps that a loop starting now could take without a new set-up. */
+    uint64_t (*planned)(struct tl_driver *driver);
     bool one_at_a_time;
 } tl_driver;
 
@@ -23,12 +25,19 @@ struct tally_bench {
     tl_stopwatch *stopwatch;
     tl_driver *driver;
     const tl_benchmark *benchmark;
+    unsigned thread_index;
+    bool is_teammate; /* it is one of several threads, whose steps another tally_bench decides */
     /* About this call. */
     tl_stage stage;
     bool paused, measuring;
     uint64_t asked;      /* what tally_steps gave it before any loop, or 0 */
     uint64_t steps;      /* that it was last told to take */
     uint64_t batch_left; /* where it takes only one batch: the steps not yet given out */
+    uint64_t length;     /* of the whole loop, where that is settled in advance; else 0 */
+    uint64_t loop_left;  /* of those, the steps not yet taken */
+    bool surplus;        /* they are no longer wanted, so they go unmeasured */
+    tl_call_report report;
+    tl_arena report_arena;
     /* What the calls so far have told us. */
     bool uses_loop, has_returned;
     uint64_t fixed_batch;
@@ -37,13 +46,22 @@ struct tally_bench {
     char message[512];
 };
 
+/* Calls the benchmark on all its threads, between its family's set-up and tear-down. */
 void tl_body_call(tally_bench *b);
 
-/* For tl_stopwatch_calibrate: `ctx` is the stopwatch. */
-void tl_body_empty_interval(void *ctx);
+/* The part of that which each thread does. */
+void tl_body_run(tally_bench *b);
 
-/* Finds the stopwatch's `loop_overhead`, once it is calibrated. */
-void tl_body_calibrate_loop(tl_stopwatch *stopwatch);
+static inline bool tl_body_has_ended(const tally_bench *b)
+{
+    return b->failed || b->skipped;
+}
+
+/* Adds one thread's counters, label and rates to those of the whole call. */
+void tl_body_merge_report(tally_bench *whole, const tally_bench *thread);
+
+/* Finds what the stopwatch costs, in the passes where that matters. */
+void tl_body_calibrate(tl_stopwatch *stopwatch);
 
 /* The time of one step of a loop with no body, in ns. */
 double tl_body_empty_step(void);

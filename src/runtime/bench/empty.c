@@ -4,7 +4,7 @@
 #include "runtime/bench/body.h"
 #include <math.h>
 
-void tl_body_empty_interval(void *ctx)
+static void empty_interval(void *ctx)
 {
     tally_bench b = {.stopwatch = ctx, .paused = true, .measuring = true};
     tally_resume(&b);
@@ -23,10 +23,11 @@ static void ignore(TL_UNUSED tl_driver *driver)
 
 /* This is the shortest way into and out of TALLY_LOOP. There is no loop in it for a compiler to
  * unroll or align, so what is subtracted is never more than a real loop has spent. */
-void tl_body_calibrate_loop(tl_stopwatch *stopwatch)
+static void calibrate_loop(tl_stopwatch *stopwatch)
 {
     tl_driver driver = {.taken = stop, .set_up = ignore};
-    tally_bench b = {.stopwatch = stopwatch, .driver = &driver, .fixed_batch = 1};
+    static const tl_benchmark plain;
+    tally_bench b = {stopwatch, &driver, &plain, .fixed_batch = 1};
     if (TL_LIKELY(tally_loop_begin(&b)))
         tally_loop_next(&b);
     TL_BARRIER();
@@ -34,6 +35,15 @@ void tl_body_calibrate_loop(tl_stopwatch *stopwatch)
     tl_stopwatch_take(stopwatch, totals, NULL);
     for (unsigned i = 0; i < stopwatch->count; i++)
         stopwatch->loop_overhead[i] = isnan(totals[i]) ? 0 : totals[i];
+}
+
+void tl_body_calibrate(tl_stopwatch *stopwatch)
+{
+    tl_pass pass = stopwatch->pass;
+    if (pass == TL_FOR_TIMING || pass == TL_FOR_LATENCY || pass == TL_FOR_EXACT)
+        tl_stopwatch_calibrate(stopwatch, empty_interval, stopwatch);
+    if (pass == TL_FOR_EXACT)
+        calibrate_loop(stopwatch);
 }
 
 double tl_body_empty_step(void)

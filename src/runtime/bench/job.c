@@ -99,7 +99,7 @@ static void complete_reply(const job *j)
     tl_run_benchmark *found = reply->found = tl_shape_new(&tl_benchmark_shape, arena);
     if (!found)
         return;
-    found->name = b->benchmark->name;
+    found->name = b->benchmark->about.name;
     found->error = b->failed ? tl_arena_copy(arena, b->message) : NULL;
     found->skipped = b->skipped ? tl_arena_copy(arena, b->message) : NULL;
     found->form = b->uses_loop ? TL_LOOP_FORM : TL_STEPS_FORM;
@@ -125,7 +125,7 @@ static void await_more(job *j)
     while (!present_order(j) && !j->abandoned && exchange->request->keep && exchange->next) {
         complete_reply(j);
         j->abandoned = !exchange->next(exchange) || !exchange->request->name ||
-                       strcmp(exchange->request->name, j->bench.benchmark->name) != 0;
+                       strcmp(exchange->request->name, j->bench.benchmark->about.name) != 0;
     }
 }
 
@@ -134,6 +134,18 @@ static uint64_t wanted(tl_driver *driver)
     const job *j = (job *)driver;
     const tl_batch_order *order = present_order(j);
     return order && order->steps > j->steps_taken ? order->steps - j->steps_taken : 1;
+}
+
+static uint64_t planned(tl_driver *driver)
+{
+    const job *j = (job *)driver;
+    const tl_worker_request *request = j->exchange->request;
+    const tl_batch_order *order = present_order(j),
+                         *end = request->orders.items + request->orders.count;
+    uint64_t steps = wanted(driver);
+    while (++order < end && !order->fresh)
+        steps += order->steps;
+    return order == end && request->keep ? steps + request->later_steps : steps;
 }
 
 static void set_up(tl_driver *driver)
@@ -167,20 +179,25 @@ static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)
 void tl_job_run(tl_stopwatch *stopwatch, tl_exchange *exchange)
 {
     const char *name = exchange->request->name;
-    const tl_benchmark *benchmark = name ? TL_FIND(&tl_registry_get()->benchmarks, name) : NULL;
+    const tl_benchmark *benchmark = name ? tl_benchmarks_find(name) : NULL;
     if (!benchmark || !stopwatch->meter) {
         exchange->reply->refusal = "its worker does not have this benchmark; register the same "
                                    "names each time the program starts";
         return;
     }
-    job j = {.driver = {wanted, taken, set_up, stopwatch->pass == TL_FOR_LATENCY},
+    job j = {.driver = {wanted, taken, set_up, planned, stopwatch->pass == TL_FOR_LATENCY},
              .exchange = exchange};
-    j.bench = (tally_bench){stopwatch, &j.driver, benchmark, .bytes = NAN, .items = NAN};
+    j.bench =
+        (tally_bench){stopwatch,    &j.driver,   benchmark, .fixed_batch = benchmark->fixed_batch,
+                      .bytes = NAN, .items = NAN};
     uint64_t buckets[TL_BUCKETS];
     if (j.driver.one_at_a_time)
         j.buckets = memset(buckets, 0, sizeof buckets);
     begin_batch(&j);
-    while (present_order(&j) && !j.bench.failed && !j.bench.skipped)
+    while (present_order(&j) && !tl_body_has_ended(&j.bench))
         tl_body_call(&j.bench);
+    if (j.bench.report.steps)
+        exchange->reply->call = tl_call_report_copy(exchange->arena, &j.bench.report);
+    tl_arena_free(&j.bench.report_arena);
     complete_reply(&j);
 }

@@ -25,12 +25,13 @@ static bool adopt(worker_pipe *end, const char *text)
            tl_descriptor_keep(&end->kept, (int)number) == 0;
 }
 
-bool tl_pipes_adopt(const char *numbers)
+bool tl_pipes_adopt(const char *numbers, uint64_t *earlier_suites)
 {
-    char copy[32], *rest = copy;
+    char copy[48], *rest = copy;
     tl_format(copy, sizeof copy, "%s", numbers);
     tl_format(parents_descriptors, sizeof parents_descriptors, "/proc/%d/fd", (int)getppid());
-    return adopt(&requests, strsep(&rest, ",")) && adopt(&replies, rest);
+    return adopt(&requests, strsep(&rest, ",")) && adopt(&replies, strsep(&rest, ",")) &&
+           (!rest || tl_parse_u64(rest, earlier_suites));
 }
 
 static void open_if_same(const char *number, void *ctx)

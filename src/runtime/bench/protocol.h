@@ -10,6 +10,9 @@
 
 enum { TL_PROTOCOL = 1 };
 
+/* Every metric list starts with `time`. */
+enum { TL_TIME_SLOT = 0 };
+
 /* Commands. */
 #define TL_LIST_BENCHMARKS "list"
 #define TL_OPEN_METER "open" /* once for each worker, before it runs anything */
@@ -39,15 +42,38 @@ typedef struct tl_worker_request {
     const char *metrics, *pass;
     const char *span_metrics;
     bool kernel;
+    bool thread_cpu_time; /* cpu-time is to be the calling thread's */
     const char *name;
     TL_LIST(tl_batch_order) orders;
     bool keep; /* stay in the loop, for a further request about the same benchmark */
+    /* With `keep`: the steps that those requests will order, if that is known. It lets a loop whose
+     * length is fixed in advance serve them all. */
+    uint64_t later_steps;
 } tl_worker_request;
 
 typedef struct tl_listed_benchmark {
     const char *name, *family;
     double arg;
+    uint64_t threads; /* 0 unless its family chooses a number */
+    bool manual_time, thread_cpu_time;
+    bool google; /* it is written for Google Benchmark, which can also ask for the rest */
+    uint64_t repetitions;
+    double least_seconds, warm_up_seconds; /* for each repetition, and each worker */
 } tl_listed_benchmark;
+
+typedef struct tl_user_counter {
+    const char *name;
+    double value;
+    uint64_t flags; /* those of tally_counter */
+} tl_user_counter;
+
+/* What a benchmark said of itself in one whole call. */
+typedef struct tl_call_report {
+    uint64_t steps; /* of each thread */
+    double size;
+    const char *label;
+    TL_LIST(tl_user_counter) counters;
+} tl_call_report;
 
 /* A metric, as a worker has it. */
 typedef struct tl_slot {
@@ -58,7 +84,7 @@ typedef struct tl_slot {
 } tl_slot;
 
 typedef struct tl_batch {
-    uint64_t steps;
+    uint64_t steps;    /* of each thread; the values are then divided by the threads */
     double wall;       /* ns, with set-up and pauses */
     double overhead;   /* ns of our own, already taken out of the time */
     tl_reals values;   /* a total for each slot; NaN where missing */
@@ -80,6 +106,7 @@ typedef struct tl_worker_reply {
     /* To "run". */
     tl_run_benchmark *found; /* its error, form, throughput, latency and spans */
     TL_LIST(tl_batch) batches;
+    tl_call_report *call; /* the latest to have ended during this request, or NULL */
     tl_strings whys;      /* for each slot, why it was missing, or "" */
     uint64_t fixed_batch; /* from tally_batch */
     double empty_step;    /* ns, of a loop with no body */
@@ -90,5 +117,8 @@ typedef struct tl_worker_reply {
 } tl_worker_reply;
 
 extern const tl_shape tl_request_shape, tl_reply_shape, tl_slot_shape;
+
+/* A copy with all its text, or NULL when out of memory. */
+tl_call_report *tl_call_report_copy(tl_arena *arena, const tl_call_report *from);
 
 #endif

@@ -3,10 +3,12 @@
 #include "core/base/error.h"
 #include "core/base/format.h"
 #include "core/base/text.h"
+#include <math.h>
+#include <string.h>
 
-static tl_registry registry;
+static tl_registry registry = {.names.arena = &registry.arena};
 
-const tl_registry *tl_registry_get(void)
+const tl_registry *tl_benchmarks_get(void)
 {
     return &registry;
 }
@@ -28,29 +30,60 @@ static const char *as_utf8(const char *name)
     return copy;
 }
 
-static int add(tl_benchmark benchmark, tally_error *err)
+const tl_benchmark *tl_benchmarks_find(const char *name)
 {
-    if (!registry.arena.failed && TL_FIND(&registry.benchmarks, benchmark.name))
-        return tl_fail(err, EEXIST, "two benchmarks are called '%s'; rename one", benchmark.name);
-    TL_APPEND(&registry.arena, &registry.benchmarks, benchmark);
-    return registry.arena.failed ? tl_no_memory(err) : 0;
+    int64_t at = tl_index_find(&registry.names, name, 0);
+    return at >= 0 && (size_t)at < registry.benchmarks.count ? &registry.benchmarks.items[at]
+                                                             : NULL;
+}
+
+tally_error *tl_benchmarks_error(void)
+{
+    return registry.failure.code ? NULL : &registry.failure;
+}
+
+int tl_benchmarks_add(const tl_benchmark *benchmark)
+{
+    tl_benchmark copy = *benchmark;
+    copy.about.name = as_utf8(benchmark->about.name);
+    copy.about.family = benchmark->about.family ? as_utf8(benchmark->about.family) : NULL;
+    int64_t *args = tl_arena_alloc(&registry.arena, copy.arg_count, sizeof *args);
+    if (args && copy.arg_count)
+        copy.args = memcpy(args, benchmark->args, copy.arg_count * sizeof *args);
+    if (!registry.arena.failed && tl_benchmarks_find(copy.about.name))
+        return tl_fail(tl_benchmarks_error(), EEXIST, "two benchmarks are called '%s'; rename one",
+                       copy.about.name);
+    tl_index_of(&registry.names, copy.about.name, 0);
+    TL_APPEND(&registry.arena, &registry.benchmarks, copy);
+    return registry.arena.failed ? tl_no_memory(tl_benchmarks_error()) : 0;
+}
+
+void tl_benchmarks_truncate(size_t count)
+{
+    registry.benchmarks.count = count;
+    registry.names = (tl_index){.arena = &registry.arena};
+    TL_EACH(benchmark, &registry.benchmarks)
+        tl_index_of(&registry.names, benchmark->about.name, 0);
 }
 
 int tally_bench_add_args(const char *name, tally_bench_fn *fn, void *ctx, const uint64_t *args,
                          size_t count)
 {
     TL_KEEP_ERRNO;
-    tally_error *err = registry.failure.code ? NULL : &registry.failure;
     if (!name || !*name || !fn || (count && !args))
-        return tl_fail(err, EINVAL,
+        return tl_fail(tl_benchmarks_error(), EINVAL,
                        "a benchmark was registered without a name, a function or its "
                        "arguments; check the calls to tally_bench_add");
-    name = as_utf8(name);
-    int status = count ? 0 : add((tl_benchmark){name, NULL, 0, fn, ctx}, err);
+    tl_benchmark benchmark = {{name, .arg = NAN}, .fn = fn, .ctx = ctx};
+    int status = count ? 0 : tl_benchmarks_add(&benchmark);
     for (size_t i = 0; i < count && !status; i++) {
-        const char *full =
+        benchmark.about.name =
             tl_arena_format(&registry.arena, "%s/%llu", name, (unsigned long long)args[i]);
-        status = add((tl_benchmark){full, name, args[i], fn, ctx}, err);
+        benchmark.about.family = name;
+        benchmark.about.arg = (double)args[i];
+        benchmark.args = (const int64_t *)&args[i];
+        benchmark.arg_count = 1;
+        status = tl_benchmarks_add(&benchmark);
     }
     return status;
 }

@@ -2,25 +2,48 @@
 #ifndef TL_RUNTIME_BENCH_REGISTRY_H
 #define TL_RUNTIME_BENCH_REGISTRY_H
 
-#include "core/base/memory.h"
+#include "core/base/index.h"
+#include "runtime/bench/protocol.h"
 #include <tally/bench.h>
 
+enum { TL_MOST_THREADS = 4096 };
+
+/* Has `count` threads each call `body` with its own index, and returns when they all have. */
+typedef void tl_thread_runner(void *ctx, int count, void (*body)(void *team, int index),
+                              void *team);
+
 typedef struct tl_benchmark {
-    const char *name;
-    const char *family; /* NULL unless it has an argument */
-    uint64_t arg;
-    tally_bench_fn *fn;
+    tl_listed_benchmark about;
+    const int64_t *args;
+    size_t arg_count;
+    tally_bench_fn *fn, *set_up, *tear_down;
+    tl_thread_runner *run_threads; /* NULL for our own */
     void *ctx;
+    bool whole_loop;
+    uint64_t fixed_batch; /* as if it called tally_batch, unless this is 0 */
 } tl_benchmark;
 
 typedef struct tl_registry {
     tl_arena arena;
     TL_LIST(tl_benchmark) benchmarks;
+    tl_index names;
     const char *compiler;
     bool unoptimised;
     tally_error failure; /* the first registration that went wrong */
 } tl_registry;
 
-const tl_registry *tl_registry_get(void);
+const tl_registry *tl_benchmarks_get(void);
+
+/* NULL if there is none of that name. */
+const tl_benchmark *tl_benchmarks_find(const char *name);
+
+/* Adds a copy of the benchmark, its names and its arguments. Returns 0, -EEXIST or -ENOMEM. */
+int tl_benchmarks_add(const tl_benchmark *benchmark);
+
+/* Where to word a registration's failure: NULL once there has been one. */
+tally_error *tl_benchmarks_error(void);
+
+/* Forgets all but the first `count` benchmarks. */
+void tl_benchmarks_truncate(size_t count);
 
 #endif

@@ -11,6 +11,10 @@
 
 #define HEAP TL_SOURCE_BIT(TL_FROM_HEAP)
 #define EXACT TL_SOURCE_BIT(TL_FROM_EXACT)
+#define CPU_TIME TL_SOURCE_BIT(TL_FROM_CPU_TIME)
+
+/* Hardware counters are not among these, since a second set would have to share the processor's. */
+#define PER_THREAD (TL_SOURCE_BIT(TL_FROM_CLOCK) | CPU_TIME | HEAP | EXACT)
 
 static const struct {
     const char *name;
@@ -69,9 +73,17 @@ int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
                                 .skipped = ~passes[stopwatch->pass].sources,
                                 .kernel = request->kernel,
                                 .take_turns = true};
+    if (request->thread_cpu_time && stopwatch->pass == TL_FOR_TIMING &&
+        tl_list_draws_on(request->metrics, TL_FROM_CPU_TIME)) {
+        options.skipped |= CPU_TIME;
+        stopwatch->cpu_meter = tl_meter_create(TL_METRIC_CPU_TIME, &(tl_meter_options){0}, err);
+        if (!stopwatch->cpu_meter)
+            return err->code;
+    }
     stopwatch->meter = tl_meter_create(request->metrics, &options, err);
     if (!stopwatch->meter)
         return err->code;
+    tl_text_put(&stopwatch->metric_list, request->metrics);
     stopwatch->count = tl_meter_metrics(stopwatch->meter)->count;
     reply->turns = tl_meter_turns(stopwatch->meter);
     describe(tl_meter_metrics(stopwatch->meter), reply, arena);
@@ -80,8 +92,25 @@ int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
     return stopwatch->pass == TL_FOR_SPANS ? tl_spans_prepare(request->span_metrics, err) : 0;
 }
 
+int tl_stopwatch_open_for_thread(tl_stopwatch *stopwatch, const tl_stopwatch *whole,
+                                 tally_error *err)
+{
+    *stopwatch = (tl_stopwatch){.count = whole->count, .pass = whole->pass, .of_one_thread = true};
+    tl_meter_options options = {.skipped = ~(passes[whole->pass].sources & PER_THREAD)};
+    stopwatch->meter = tl_meter_create(tl_text_string(&whole->metric_list), &options, err);
+    return stopwatch->meter ? 0 : err->code;
+}
+
+bool tl_stopwatch_is_per_thread(const tl_stopwatch *stopwatch, unsigned slot)
+{
+    const tl_metric *metric = &tl_meter_metrics(stopwatch->meter)->at[slot];
+    return (TL_SOURCE_BIT(metric->source) & PER_THREAD) && !metric->traits->peak;
+}
+
 void tl_stopwatch_close(tl_stopwatch *stopwatch)
 {
+    tl_text_free(&stopwatch->metric_list);
+    tally_meter_close(stopwatch->cpu_meter);
     tally_meter_close(stopwatch->meter);
     memset(stopwatch, 0, sizeof *stopwatch);
 }
@@ -89,6 +118,8 @@ void tl_stopwatch_close(tl_stopwatch *stopwatch)
 /* Tells a pass's profiler what the work from now on weighs. */
 static void weigh(const tl_stopwatch *stopwatch, int weight)
 {
+    if (stopwatch->of_one_thread)
+        return;
     if (stopwatch->pass == TL_FOR_EXACT)
         tl_exact_profile_weight(weight);
     else if (stopwatch->pass == TL_FOR_SPANS)
@@ -107,6 +138,8 @@ static bool has_profiler(const tl_stopwatch *stopwatch)
 void tl_stopwatch_start(tl_stopwatch *stopwatch)
 {
     if (TL_LIKELY(!has_profiler(stopwatch))) {
+        if (stopwatch->cpu_meter)
+            tl_meter_begin(stopwatch->cpu_meter, &stopwatch->cpu_begin);
         tl_meter_begin(stopwatch->meter, stopwatch->begin);
         return;
     }
@@ -122,6 +155,11 @@ void tl_stopwatch_stop(tl_stopwatch *stopwatch)
     if (TL_UNLIKELY(profiled))
         tl_exact_suspend();
     tl_meter_end(stopwatch->meter, stopwatch->end);
+    if (stopwatch->cpu_meter) {
+        tl_meter_end(stopwatch->cpu_meter, &stopwatch->cpu_end);
+        tl_meter_add(stopwatch->cpu_meter, &stopwatch->cpu_begin, &stopwatch->cpu_end,
+                     &stopwatch->cpu_sum);
+    }
     tl_meter_add(stopwatch->meter, stopwatch->begin, stopwatch->end, stopwatch->sum);
     stopwatch->intervals++;
     if (TL_UNLIKELY(profiled)) {
@@ -133,7 +171,9 @@ void tl_stopwatch_stop(tl_stopwatch *stopwatch)
 void tl_stopwatch_clear(tl_stopwatch *stopwatch)
 {
     memset(stopwatch->sum, 0, stopwatch->count * sizeof(tl_raw));
-    stopwatch->intervals = stopwatch->loops = 0;
+    memset(stopwatch->replacements, 0, stopwatch->count * sizeof(double));
+    stopwatch->cpu_sum = (tl_raw){0};
+    stopwatch->intervals = stopwatch->loops = stopwatch->replaced = 0;
 }
 
 void tl_stopwatch_take(tl_stopwatch *stopwatch, double *totals, double *coverage)
@@ -141,8 +181,15 @@ void tl_stopwatch_take(tl_stopwatch *stopwatch, double *totals, double *coverage
     tally_value values[TALLY_MAX_METRICS];
     tl_meter_values(stopwatch->meter, stopwatch->sum, values, stopwatch->count);
     for (unsigned i = 0; i < stopwatch->count; i++) {
+        const tl_metric *metric = &tl_meter_metrics(stopwatch->meter)->at[i];
+        if (stopwatch->cpu_meter && metric->source == TL_FROM_CPU_TIME)
+            tl_meter_values(stopwatch->cpu_meter, &stopwatch->cpu_sum, &values[i], 1);
         totals[i] = values[i].real - (double)stopwatch->intervals * stopwatch->overhead[i] -
                     (double)stopwatch->loops * stopwatch->loop_overhead[i];
+        if (stopwatch->replaced >> i & 1)
+            totals[i] = stopwatch->replacements[i];
+        if (stopwatch->threads && !metric->traits->peak)
+            totals[i] /= stopwatch->threads;
         if (coverage)
             coverage[i] = values[i].coverage;
     }

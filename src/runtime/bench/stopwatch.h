@@ -4,6 +4,7 @@
 #ifndef TL_RUNTIME_BENCH_STOPWATCH_H
 #define TL_RUNTIME_BENCH_STOPWATCH_H
 
+#include "core/base/text.h"
 #include "runtime/bench/protocol.h"
 #include "runtime/meter/meter.h"
 
@@ -20,6 +21,7 @@ typedef enum tl_pass {
 
 typedef struct tl_stopwatch {
     tally_meter *meter;
+    tally_meter *cpu_meter; /* reads one thread's cpu-time in place of `meter`, or is NULL */
     unsigned count;
     tl_pass pass;
     int weight;                              /* of the present batch, in a profile */
@@ -28,16 +30,36 @@ typedef struct tl_stopwatch {
     double overhead[TALLY_MAX_METRICS];      /* of one interval */
     double loop_overhead[TALLY_MAX_METRICS]; /* what one of those has more; for exact counts */
     tl_raw begin[TALLY_MAX_METRICS], end[TALLY_MAX_METRICS], sum[TALLY_MAX_METRICS];
+    tl_raw cpu_begin, cpu_end, cpu_sum;
+    uint64_t replaced; /* a bit for each slot whose figure is in `replacements` */
+    double replacements[TALLY_MAX_METRICS];
+    unsigned threads;   /* that share the totals, if there are several */
+    bool of_one_thread; /* among those */
+    tl_text metric_list;
 } tl_stopwatch;
 
 /* Opens the metrics of the request's pass, and describes them all in the reply. */
 int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
                       tl_worker_reply *reply, tl_arena *arena, tally_error *err);
+
+/* Opens one for the calling thread, with the same slots as `whole`. Only those that
+ * tl_stopwatch_is_per_thread names have figures, and it leaves profiles to `whole`. */
+int tl_stopwatch_open_for_thread(tl_stopwatch *stopwatch, const tl_stopwatch *whole,
+                                 tally_error *err);
+bool tl_stopwatch_is_per_thread(const tl_stopwatch *stopwatch, unsigned slot);
+
 void tl_stopwatch_close(tl_stopwatch *stopwatch);
 
 /* An interval lies between these. */
 void tl_stopwatch_start(tl_stopwatch *stopwatch);
 void tl_stopwatch_stop(tl_stopwatch *stopwatch);
+
+/* Until the next clear, a slot's total is the sum of these amounts, and not what was measured. */
+static inline void tl_stopwatch_replace(tl_stopwatch *stopwatch, unsigned slot, double amount)
+{
+    stopwatch->replaced |= UINT64_C(1) << slot;
+    stopwatch->replacements[slot] += amount;
+}
 
 void tl_stopwatch_clear(tl_stopwatch *stopwatch);
 

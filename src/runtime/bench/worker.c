@@ -6,13 +6,13 @@
 #include "runtime/bench/pipes.h"
 #include "runtime/meter/heap.h"
 #include "runtime/span/pass.h"
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 static tl_stopwatch stopwatch;
 static tl_channel channel;
 static bool has_controller;
+static uint64_t earlier_suites;
 
 /* Before main, so that no program which main starts can mistake itself for the worker. */
 __attribute__((constructor(102))) static void find_controller(void)
@@ -21,7 +21,7 @@ __attribute__((constructor(102))) static void find_controller(void)
     const char *value = tl_variable_get(TL_TALLY_WORKER);
     if (!value)
         return;
-    has_controller = tl_pipes_adopt(value);
+    has_controller = tl_pipes_adopt(value, &earlier_suites);
     unsetenv(tl_variable_name(TL_TALLY_WORKER));
     if (tl_worker_is_wanted())
         tl_spans_mute();
@@ -32,13 +32,16 @@ bool tl_worker_is_wanted(void)
     return has_controller;
 }
 
+uint64_t tl_worker_earlier_suites(void)
+{
+    return earlier_suites;
+}
+
 static void list(tl_worker_reply *reply, tl_arena *arena)
 {
-    const tl_registry *registry = tl_registry_get();
+    const tl_registry *registry = tl_benchmarks_get();
     TL_EACH(benchmark, &registry->benchmarks)
-        TL_APPEND(
-            arena, &reply->benchmarks,
-            {benchmark->name, benchmark->family, benchmark->family ? (double)benchmark->arg : NAN});
+        TL_APPEND(arena, &reply->benchmarks, benchmark->about);
     for (size_t i = 0; i < tl_built_in_count(); i++)
         TL_APPEND(arena, &reply->built_in_metrics, tl_built_in_at(i)->name);
     const tl_machine *machine = tl_machine_describe(arena);
@@ -58,14 +61,11 @@ static void open_meter(const tl_worker_request *request, tl_worker_reply *reply,
         reply->refusal = tl_arena_copy(arena, err.message);
         return;
     }
-    if (stopwatch.pass != TL_FOR_TIMING && stopwatch.pass != TL_FOR_LATENCY &&
-        stopwatch.pass != TL_FOR_EXACT)
-        return;
-    if (tl_worker_is_wanted())
+    tl_pass pass = stopwatch.pass;
+    if (tl_worker_is_wanted() &&
+        (pass == TL_FOR_TIMING || pass == TL_FOR_LATENCY || pass == TL_FOR_EXACT))
         tl_heap_bypass();
-    tl_stopwatch_calibrate(&stopwatch, tl_body_empty_interval, &stopwatch);
-    if (stopwatch.pass == TL_FOR_EXACT)
-        tl_body_calibrate_loop(&stopwatch);
+    tl_body_calibrate(&stopwatch);
 }
 
 static void clear_reply(tl_worker_reply *reply)

@@ -7,6 +7,9 @@
 /* Whether a controller started this process. */
 bool tl_worker_is_wanted(void);
 
+/* Where main measures several suites in turn: how many come before the one that is wanted. */
+uint64_t tl_worker_earlier_suites(void);
+
 /* Serves that controller until it hangs up. */
 void tl_worker_serve(void);
 
