@@ -31,7 +31,7 @@ static double pick(const tl_figure *figure, summary how, size_t repetition, size
 }
 
 static void open_row(gbench_writer *w, const char *name, summary how, size_t repetition,
-                     size_t count)
+                     size_t count, uint64_t threads)
 {
     static const char *const names[] = {NULL, "mean", "median", "stddev"};
     tl_text *out = &w->page->text;
@@ -45,7 +45,8 @@ static void open_row(gbench_writer *w, const char *name, summary how, size_t rep
         tl_put_json_string(out, ", \"aggregate_unit\": \"time\", \"aggregate_name\": ", names[how]);
     else
         tl_put_json_number(out, ", \"repetition_index\": ", (double)repetition);
-    tl_text_put(out, ", \"threads\": 1, \"time_unit\": \"ns\"");
+    tl_put_json_number(out, ", \"threads\": ", (double)TL_MAX(threads, 1));
+    tl_text_put(out, ", \"time_unit\": \"ns\"");
 }
 
 static bool is_reserved(const char *key)
@@ -55,7 +56,7 @@ static bool is_reserved(const char *key)
         TL_METRIC_TIME, TL_METRIC_CPU_TIME, "name", "family_index", "per_family_instance_index",
         "run_name", "run_type", "repetitions", "repetition_index", "threads", "time_unit",
         "iterations", "real_time", "cpu_time", "aggregate_name", "aggregate_unit",
-        "bytes_per_second", "items_per_second"};
+        "bytes_per_second", "items_per_second", "label"};
     /* clang-format on */
     for (size_t i = 0; i < TL_COUNT(keys); i++)
         if (strcmp(key, keys[i]) == 0)
@@ -86,7 +87,7 @@ static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, si
     tl_text *out = &w->page->text;
     const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME),
                     *cpu = TL_FIND(&b->per_step, TL_METRIC_CPU_TIME);
-    open_row(w, b->name, how, at, count);
+    open_row(w, b->name, how, at, count, b->threads);
     put_times(out, how ? (double)count : (double)TL_MAX(b->steps, 1), pick(time, how, at, count),
               cpu ? pick(cpu, how, at, count) : NAN);
     if (how != STDDEV) {
@@ -97,6 +98,8 @@ static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, si
     TL_EACH(figure, &b->per_step)
         if (!is_reserved(figure->name))
             put_counter(out, figure->name, pick(figure, how, at, count));
+    if (b->label)
+        tl_put_json_string(out, ", \"label\": ", b->label);
     tl_text_put(out, "}");
 }
 
@@ -104,7 +107,7 @@ static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, si
 static void put_unmeasured(gbench_writer *w, const tl_run_benchmark *b)
 {
     tl_text *out = &w->page->text;
-    open_row(w, b->name, REPETITION, 0, 1);
+    open_row(w, b->name, REPETITION, 0, 1, b->threads);
     if (b->error)
         tl_put_json_string(out, ", \"error_occurred\": true, \"error_message\": ", b->error);
     else
@@ -139,7 +142,7 @@ static void put_spans(gbench_writer *w, const tl_run_spans *spans)
         double time = tl_span_per_call(span, TL_METRIC_TIME);
         if (!isfinite(time))
             continue;
-        open_row(w, span->name, REPETITION, 0, 1);
+        open_row(w, span->name, REPETITION, 0, 1, 1);
         put_times(out, span->calls, time, tl_span_per_call(span, TL_METRIC_CPU_TIME));
         TL_EACH(metric, &span->metrics)
             if (!is_reserved(metric->name) && !metric->numerator)
@@ -175,7 +178,7 @@ static int write_run(tl_page *page, const tl_export *export)
     put_spans(&w, &run->profile.spans);
     double time = tl_run_total(run, TL_METRIC_TIME);
     if (!w.rows && !isnan(time)) {
-        open_row(&w, tl_run_title(run), REPETITION, 0, 1);
+        open_row(&w, tl_run_title(run), REPETITION, 0, 1, 1);
         put_times(&page->text, 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
         tl_text_put(&page->text, "}");
     }

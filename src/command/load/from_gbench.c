@@ -213,6 +213,9 @@ static int add_row(gbench_import *im, const tl_json *row, size_t number)
         *taken = (rows_taken){.basis = offered};
     }
     benchmark->steps = offered == REPETITIONS ? count_of(row, "iterations") : 0;
+    benchmark->label = copy_of(im, row, "label");
+    benchmark->threads = strstr(name, "/threads:") ? count_of(row, "threads") : 0;
+    benchmark->manual_time = strstr(name, "/manual_time");
     return add_figures(im, benchmark, taken, row);
 }
 

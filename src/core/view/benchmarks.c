@@ -1,4 +1,5 @@
 /* The sections of benchmarks and of their single steps. */
+#include "core/base/index.h"
 #include "core/view/text.h"
 #include <math.h>
 #include <string.h>
@@ -6,6 +7,8 @@
 #define GOOD_FIT 0.25      /* beyond this, a fitted growth is only the nearest of some poor fits */
 #define WIDE_INTERVAL 0.05 /* of a time */
 #define NS_IN_A_PICOSECOND 0.001
+
+enum { WIDEST_LABEL_COLUMN = 32 }; /* a longer label goes under its row */
 
 /* Time has columns of its own. A detail gives way if the table may need room for rare counts. */
 static bool has_column(const tl_section *section, const tl_run_metric *metric)
@@ -33,6 +36,11 @@ static const char *items_column(const tl_run *run)
     return tl_unless_taken(run, "items", "items-per-second");
 }
 
+static const char *label_column(const tl_run *run)
+{
+    return tl_unless_taken(run, "label", "benchmark-label");
+}
+
 static void put_benchmarks(tl_page *page, const tl_section *section)
 {
     const tl_run *run = section->run;
@@ -48,7 +56,9 @@ static void put_benchmarks(tl_page *page, const tl_section *section)
     TL_EACH(metric, &run->metrics)
         if (has_column(section, metric))
             TL_APPEND(section->arena, &columns,
-                      {tl_metric_traits(metric->name, metric).label, metric->name, TL_OR_MISSING});
+                      {tl_metric_traits(metric->name, metric).label, metric->name,
+                       tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});
+    TL_APPEND(section->arena, &columns, {"label", label_column(run), TL_WORDS});
     TL_PUSH(section->arena, &columns);
     tl_page_gap(page);
     tl_text_section(page, section, &(tl_layout){"per step", .columns = columns.items});
@@ -104,6 +114,15 @@ static void explain_figures(tl_section *section, const tl_run_benchmark *benchma
     }
 }
 
+static void add_label(tl_section *section, tl_section_row *row, const char *label)
+{
+    row->detail = label;
+    if (strlen(label) <= WIDEST_LABEL_COLUMN)
+        tl_row_set_text(section, label_column(section->run), TL_DIM, label);
+    else
+        tl_row_add_remark(section, TL_DIM, label);
+}
+
 static void add_benchmark(tl_section *section, const tl_run_benchmark *benchmark)
 {
     tl_section_row *row = tl_row_add(section, benchmark->name, benchmark);
@@ -117,6 +136,10 @@ static void add_benchmark(tl_section *section, const tl_run_benchmark *benchmark
                      benchmark->bytes_per_second);
     tl_row_set_known(section, items_column(section->run), "count/s", TL_LEVEL,
                      benchmark->items_per_second);
+    if (benchmark->label)
+        add_label(section, row, benchmark->label);
+    if (benchmark->manual_time && time && !isnan(time->value))
+        tl_row_add_remark(section, TL_DIM, "the time is the one that the benchmark reports");
     const char *trouble = benchmark->error ? benchmark->error : benchmark->skipped;
     if (trouble) {
         row->failed = benchmark->error != NULL;
@@ -162,6 +185,65 @@ static void add_latency(tl_section *section, const char *name, const tl_latency 
         column->bucket_unit = NS_IN_A_PICOSECOND;
 }
 
+static void put_scaling(tl_page *page, const tl_section *section)
+{
+    static const tl_layout_column columns[] = {{"threads", "threads", 0},
+                                               {"steps", "steps-per-second", 0},
+                                               {"speed-up", "speed-up", 0},
+                                               {"efficiency", "efficiency", 0},
+                                               {0}};
+    if (!section->count)
+        return;
+    tl_page_gap(page);
+    tl_text_section(page, section, &(tl_layout){"scaling", .columns = columns});
+}
+
+/* Benchmarks that differ only in their threads. */
+typedef TL_LIST(const tl_run_benchmark *) thread_series;
+
+/* The speed-up is over the fewest threads, and efficiency is its share of a linear one. */
+static void add_scaling(tl_section *section, const thread_series *series)
+{
+    const tl_run_benchmark *base = series->items[0];
+    TL_EACH(member, series)
+        base = (*member)->threads < base->threads ? *member : base;
+    TL_EACH(member, series) {
+        double time = tl_benchmark_value(*member, TL_METRIC_TIME),
+               threads = (double)(*member)->threads;
+        double speed_up = tl_benchmark_value(base, TL_METRIC_TIME) / time;
+        tl_row_add(section, (*member)->name, *member);
+        tl_row_set(section, "threads", "count", TL_LEVEL, threads);
+        tl_row_set(section, "steps-per-second", "count/s", TL_LEVEL, 1e9 / time);
+        tl_row_set(section, "speed-up", "ratio", TL_LEVEL, speed_up);
+        tl_row_set(section, "efficiency", "share", TL_LEVEL,
+                   speed_up * (double)base->threads / threads);
+    }
+}
+
+static void add_scaling_section(tl_report *report)
+{
+    static const tl_section_kind kind = {"scaling", "Scaling with threads", "benchmark",
+                                         TL_NEVER_CUT, put_scaling};
+    tl_index names = {.arena = report->arena};
+    TL_LIST(thread_series) all = {0};
+    TL_EACH(benchmark, &report->run->benchmarks) {
+        const char *last_part = strrchr(benchmark->name, '/');
+        if (!benchmark->threads || !last_part ||
+            !(tl_benchmark_value(benchmark, TL_METRIC_TIME) > 0))
+            continue;
+        const char *stem = tl_arena_format(report->arena, "%.*s",
+                                           (int)(last_part - benchmark->name), benchmark->name);
+        thread_series *series = TL_INDEXED(&names, &all, stem, 0);
+        if (series)
+            TL_APPEND(report->arena, series, benchmark);
+    }
+    tl_section *section =
+        tl_section_add(report, &kind, all.count ? report->run->benchmarks.count : 0);
+    TL_EACH(series, &all)
+        if (series->count > 1)
+            add_scaling(section, series);
+}
+
 void tl_report_add_benchmarks(tl_report *report)
 {
     static const tl_section_kind benchmarks = {"benchmark", "Benchmarks", "benchmark",
@@ -175,6 +257,7 @@ void tl_report_add_benchmarks(tl_report *report)
     section->note = "Figures are per step.";
     TL_EACH(benchmark, &run->benchmarks)
         add_benchmark(section, benchmark);
+    add_scaling_section(report);
     section = tl_section_add(report, &latencies, run->benchmarks.count);
     TL_EACH(benchmark, &run->benchmarks)
         if (benchmark->latency)
