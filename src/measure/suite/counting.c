@@ -122,8 +122,8 @@ static void take_result(tl_trial *trial, const tl_exact_result *result, bool wit
 static void count_translated(tl_trial *trial, bool with_profile, bool looks_far)
 {
     tl_suite *suite = trial->suite;
-    tl_exact_options options = {suite->cpu_level,
-                                with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
+    tl_exact_options options = {.level = suite->cpu_level,
+                                .profiling = with_profile ? TL_PROFILE_BRACKETS : TL_PROFILE_NONE};
     tl_exact_launch launch;
     if (tl_exact_prepare(&launch, tl_bench_target_path(&suite->target, &suite->run->arena),
                          &options)) {
