@@ -11,8 +11,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-extern char **environ;
-
 static void *one_span(void *unused)
 {
     TALLY_SPAN("work");

@@ -51,7 +51,7 @@ static void print_state(int number)
            sigismember(&blocked, number));
     if (now.sa_handler == note)
         printf(", flags %x, masks itself %d",
-               now.sa_flags & (SA_RESTART | SA_RESETHAND | SA_NODEFER),
+               (unsigned)now.sa_flags & (SA_RESTART | SA_RESETHAND | SA_NODEFER),
                sigismember(&now.sa_mask, number));
     printf("\n");
 }
