@@ -57,12 +57,8 @@ typedef struct journal_walk {
     tl_journal_losses losses;
 } journal_walk;
 
-/* Reading ahead would fill the cache with the zeros that lie between the places. */
 static bool read_head(int fd, off_t at, tl_journal_head *head)
 {
-#ifdef POSIX_FADV_RANDOM
-    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
-#endif
     return pread(fd, head, sizeof *head, at) == sizeof *head;
 }
 
@@ -97,6 +93,9 @@ static void read_file(journal_walk *walk, int fd)
 {
     struct stat file;
     tl_journal_head first;
+#ifdef POSIX_FADV_RANDOM /* reading ahead would fill the cache with the zeros between the places */
+    posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
+#endif
     if (fstat(fd, &file) != 0 || !read_head(fd, 0, &first))
         first.magic = 0;
     if (first.magic != TL_JOURNAL_MAGIC) {
