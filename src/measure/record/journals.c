@@ -93,7 +93,8 @@ static void read_file(journal_walk *walk, int fd)
 {
     struct stat file;
     tl_journal_head first;
-#ifdef POSIX_FADV_RANDOM /* reading ahead would fill the cache with the zeros between the places */
+#ifdef POSIX_FADV_RANDOM /* reading ahead would fill the cache with the zeros between the places \
+                          */
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
 #endif
     if (fstat(fd, &file) != 0 || !read_head(fd, 0, &first))

@@ -5,6 +5,7 @@
 #include "runtime/flow/queue.h"
 #include "runtime/process/lock.h"
 #include "runtime/process/settings.h"
+#include "runtime/process/unloading.h"
 #include "runtime/span/names.h"
 #include "runtime/span/registry.h"
 
@@ -38,7 +39,8 @@ static void clear_cache(tl_lock_thread *thread)
         TL_SET(thread->cache[i].lock, NULL);
 }
 
-void tl_locks_code_unloaded(void)
+/* Another library may be loaded at the same addresses, and its locks are other locks. */
+static void after_dlclose(void)
 {
     tl_lock_entries_doubt();
     for (size_t i = 0; i < TL_COUNT(states); i++)
@@ -86,6 +88,8 @@ static void find_state(void *result)
         thread->generation = UINT64_MAX;
     else
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    static tl_unload_listener listener = {.after_dlclose = after_dlclose};
+    tl_listen_for_unloads(&listener);
     tl_flow_register();
     *(tl_lock_thread **)result = thread;
 }

@@ -134,9 +134,6 @@ TL_INLINE void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, i
 void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures, uint64_t since,
                          uint64_t until);
 
-/* Makes every thread look its locks up afresh. */
-void tl_locks_code_unloaded(void);
-
 /* Has every figure so far count as 0. */
 void tl_locks_forget(void);
 

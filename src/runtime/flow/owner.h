@@ -33,9 +33,8 @@ typedef struct tl_flow_runtime {
     int (*rwlock_lock_from)(tl_lock_mode mode, void *lock, const void *caller);
     int (*mutex_unlock)(void *mutex), (*rwlock_unlock)(void *lock);
     int (*cond_wait)(void *cond, void *mutex, const tl_deadline *deadline);
-    /* The rest is for the hooks alone, which are of the same release. */
+    /* This is for the hooks alone, which are of the same release. */
     void (*adopt)(const tl_pthread *beneath);
-    void (*code_unloaded)(void);
 } tl_flow_runtime;
 
 /* Only the shared library defines it. */

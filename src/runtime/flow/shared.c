@@ -1,5 +1,4 @@
 /* In libtally.so alone: what other copies of the runtime, and the hooks, call. */
-#include "runtime/flow/lock_thread.h"
 #include "runtime/flow/owner.h"
 
 const tl_flow_runtime tl_flow_runtime_1 = {
@@ -32,5 +31,4 @@ const tl_flow_runtime tl_flow_runtime_1 = {
     .rwlock_unlock = tally_rwlock_unlock_,
     .cond_wait = tl_cond_wait,
     .adopt = tl_locks_adopt,
-    .code_unloaded = tl_locks_code_unloaded,
 };

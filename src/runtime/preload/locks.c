@@ -1,7 +1,7 @@
 /* Preloaded by `tally record --locks`: puts the probes around every pthread mutex and rwlock. The
  * figures go straight into the journal, so nothing is needed at exit, and no signal handler. */
-#include "core/base/next.h"
 #include "runtime/flow/owner.h"
+#include <dlfcn.h>
 #include <string.h>
 
 #define HOOK TL_SHARED
@@ -156,15 +156,5 @@ HOOK int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, cl
                                 const struct timespec *time)
 {
     return await(cond, mutex, (tl_deadline){TL_UNTIL_ON_CLOCK, clock, time});
-}
-
-/* Another library may be loaded at the same addresses, and its locks are other locks. */
-HOOK int dlclose(void *library)
-{
-    int status = TL_NEXT(dlclose)(library);
-    const tl_flow_runtime *probes = runtime;
-    if (probes)
-        probes->code_unloaded();
-    return status;
 }
 /* NOLINTEND(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */

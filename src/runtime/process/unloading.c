@@ -4,9 +4,19 @@
 #include "core/base/compiler.h"
 #include "core/base/next.h"
 #include "core/base/platform.h"
+#include <stdatomic.h>
 #include <stddef.h>
 
-void (*_Atomic tl_after_dlclose)(void);
+static tl_unload_listener *_Atomic listeners;
+
+void tl_listen_for_unloads(tl_unload_listener *listener)
+{
+    if (listener->is_listening || atomic_exchange(&listener->is_listening, true))
+        return;
+    listener->next = listeners;
+    while (!atomic_compare_exchange_weak(&listeners, &listener->next, listener))
+        continue;
+}
 
 #if TL_ON_LINUX && defined(__GLIBC__)
 /* A fully static program has no next definition, but has this. */
@@ -17,11 +27,9 @@ TL_SHARED __attribute__((weak)) int dlclose(void *library)
 {
     int (*next)(void *) = __dlclose ? __dlclose : TL_NEXT(dlclose);
     int status = next ? next(library) : 0;
-    void (*listener)(void) = tl_after_dlclose;
-    if (status == 0 && listener) {
-        TL_KEEP_ERRNO;
-        listener();
-    }
+    TL_KEEP_ERRNO;
+    for (const tl_unload_listener *each = listeners; each && status == 0; each = each->next)
+        each->after_dlclose();
     return status;
 }
 #endif

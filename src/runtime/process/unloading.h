@@ -3,7 +3,16 @@
 #ifndef TL_RUNTIME_PROCESS_UNLOADING_H
 #define TL_RUNTIME_PROCESS_UNLOADING_H
 
-/* If it is set, this is called after each dlclose that succeeds. */
-extern void (*_Atomic tl_after_dlclose)(void);
+#include <stdbool.h>
+
+/* A listener is a static variable. Its function is called after each dlclose that succeeds. */
+typedef struct tl_unload_listener {
+    void (*after_dlclose)(void);
+    _Atomic bool is_listening;
+    struct tl_unload_listener *next;
+} tl_unload_listener;
+
+/* Adds a listener for good; a second call does nothing. It takes no lock. */
+void tl_listen_for_unloads(tl_unload_listener *listener);
 
 #endif

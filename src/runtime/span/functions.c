@@ -87,7 +87,8 @@ static bool make_table(void)
     tl_touch((const _Atomic uint32_t *)&table->name, SLOTS * sizeof *table - sizeof table->address);
     if (!atomic_compare_exchange_strong(&known, &none, table))
         tl_unmap(table, SLOTS * sizeof *table);
-    tl_after_dlclose = after_dlclose;
+    static tl_unload_listener listener = {.after_dlclose = after_dlclose};
+    tl_listen_for_unloads(&listener);
     return true;
 }
 

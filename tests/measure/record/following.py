@@ -7,8 +7,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import PREFIX, ROOT, SCRATCH, load, main, need, run
-from hosted import EVERY_MODE, SERVED, acquired, allocated, service, service_with_spans, spans, warnings
+from harness import PREFIX, ROOT, SCRATCH, build, load, main, need, run
+from hosted import EVERY_MODE, SERVED, SOURCE, acquired, allocated, service, service_with_spans, spans, warnings
 from recorded import record
 
 ROUTES = "system popen spawn execl execle execlp execvp fexecve raw vfork-raw".split()
@@ -47,6 +47,14 @@ class Locks(Case):
         self.assertEqual(acquired(result), {"north": 6, "south": 5})
         steps = "plugin ./north.so rename south.so north.so plugin ./north.so remove north.so"
         self.assertEqual(acquired(record(["--locks"], host, *steps.split())), {"north": 3, "south": 5})
+
+    def test_annotated_plugins_at_one_address_are_told_apart_without_the_hooks(self):
+        plugins = [build("tests/measure/record/hosts/module.c",
+                         flags=["-w", "-shared", "-fPIC", "-DANNOTATED", f"-DLOCK={name}", f"-DTIMES={times}"])
+                   for name, times in (("north", 3), ("south", 5))]
+        run(build(SOURCE, flags=["-w", "-DWITH_SPANS", "-DWITH_PLUGINS"]), "plugin", plugins[0], "plugin", plugins[1],
+            env={"TALLY_OUT": "plugins.json"})
+        self.assertEqual(acquired(load("plugins.json")), {"north": 3, "south": 5})
 
 
 class Changes(Case):

@@ -1,5 +1,11 @@
 /* A plug-in that takes the lock named by -DLOCK, -DTIMES times. All builds have the same layout. */
+#ifdef ANNOTATED
+#include <tally/flow.h>
+#define pthread_mutex_lock(m) tally_mutex_lock_(m, TALLY_HERE_("lock"))
+#define pthread_mutex_unlock(m) tally_mutex_unlock_(m)
+#else
 #include <pthread.h>
+#endif
 
 static pthread_mutex_t LOCK = PTHREAD_MUTEX_INITIALIZER;
 
