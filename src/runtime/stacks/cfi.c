@@ -42,12 +42,13 @@ typedef struct row {
     int64_t frame, pc, fp;
 } row;
 
-typedef struct __attribute__((may_alias)) machine {
+struct __attribute__((may_alias)) machine {
     tl_unwind_entry entry;
     uintptr_t location, target;
     row now, initial, remembered[STATE_DEPTH];
     unsigned depth;
-} machine;
+};
+typedef struct machine machine;
 _Static_assert(sizeof(machine) <= sizeof(tl_unwind_space), "it lives in the caller's space");
 
 static void save(machine *m, uint64_t column, int64_t where)
