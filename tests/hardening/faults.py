@@ -65,11 +65,11 @@ class Faults(unittest.TestCase):
         (SCRATCH / "google.json").write_text("""{"context": {"num_cpus": 2}, "benchmarks": [
             {"name": "a", "iterations": 9, "real_time": 2.5, "cpu_time": 2.5, "time_unit": "ns"}]}""")
         self.check = check
-        self.each_failure(TALLY, "report", "google.json", "--format", "gbench", "--out", "run.json")
+        self.each_failure(TALLY, "report", "google.json", "--format", "gbench", "--out", "run.json", kinds=KINDS)
 
     def test_a_recorded_program_carries_on_or_never_starts(self):
         self.check = lambda done, _: self.assertIn(
-            (done.returncode, done.stdout), ((0, "finished\n"), (2, "finished\n"), (2, "")))
+            (done.returncode, done.stdout), ((0, "finished\n"), (2, "finished\n"), (2, ""), (126, "")))
         self.each_failure(TALLY, "record", "--heap=all", "--out", "run.json", HOST, kinds=KINDS)
 
 
@@ -97,7 +97,7 @@ class FullDisk(unittest.TestCase):
         script = f"""mount -t tmpfs -o size={4 + spare}k tally disk && echo '{{"earlier": true}}' >disk/run.json ||
             exit 77
             "$@"; status=$?; cp disk/run.json .; ls -A disk >left; exit $status"""
-        done = run("unshare", "-rm", "sh", "-c", script, "sh", *command, status=None,
+        done = run("unshare", "-rm" if os.geteuid() else "-m", "sh", "-c", script, "sh", *command, status=None,
                    env={"TMPDIR": str(disk), **env})
         if done.returncode == 77 or done.stderr.startswith("unshare:"):
             self.skipTest("this user may not mount a file system in a namespace")

@@ -86,9 +86,7 @@ static _Noreturn void become(const tl_child *child, int release, int report)
     ssize_t got;
     while ((got = read(release, &go, 1)) < 0 && errno == EINTR)
         continue;
-    if (got != 1)
-        _exit(0);
-    int code = execute(child);
+    int code = got == 1 ? execute(child) : ECANCELED;
     bool reported = write(report, &code, sizeof code) == sizeof code;
     _exit(reported && code == ENOENT ? NOT_FOUND : NOT_EXECUTABLE);
 }
