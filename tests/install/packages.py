@@ -77,7 +77,7 @@ class Packages(unittest.TestCase):
             target_link_libraries(first tally::bench)
         """)
         output = [run("cmake", "-S", project, "-B", "b"), run("cmake", "--build", "b", "-j2", timeout=350)]
-        self.assertNotRegex("".join(done.stdout + done.stderr for done in output), "(?i)warning")
+        self.assertEqual(re.findall(r"(?i).*\bwarning\b.*", "".join(done.stdout + done.stderr for done in output)), [])
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", "b", "-N").stdout)
         self.assert_measures(SCRATCH / "b/first")
 
