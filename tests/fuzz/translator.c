@@ -58,7 +58,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         tl_format(hex + 2 * i, 3, "%02x", data[i]);
 
     run r;
-    tl_exact_options options = {TL_CPU_NATIVE, data[0] & 16 ? TL_PROFILE_WHOLE : 0};
+    tl_exact_options options = {.level = TL_CPU_NATIVE,
+                                .profiling = data[0] & 16 ? TL_PROFILE_WHOLE : 0};
     run_command(&r, COMMAND(getenv("SEQUENCES"), data[0] & 32 ? "threaded" : "plain", hex),
                 (run_options){.exact = options});
     if (r.status) {

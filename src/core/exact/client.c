@@ -53,6 +53,12 @@ int tl_exact_read(bool all_threads, tl_exact_counts *counts)
     return ask(request, (uintptr_t)counts) ? 0 : -ENOTSUP;
 }
 
+int tl_sim_read(bool all_threads, tl_sim_counts *counts)
+{
+    tl_exact_request request = all_threads ? TL_REQUEST_SIMULATED_ALL : TL_REQUEST_SIMULATED_THREAD;
+    return ask(request, (uintptr_t)counts) ? 0 : -ENOTSUP;
+}
+
 void tl_exact_suspend(void)
 {
     ask(TL_REQUEST_SUSPEND, 0);

@@ -6,7 +6,7 @@
 #ifndef TL_CORE_EXACT_CLIENT_H
 #define TL_CORE_EXACT_CLIENT_H
 
-#include "core/exact/counts.h"
+#include "core/exact/simulated.h"
 
 #include <stdbool.h>
 
@@ -16,6 +16,10 @@
  * The time taken does not grow with the program. */
 int tl_exact_read(bool all_threads, tl_exact_counts *counts);
 
+/* The same, with the simulated counts too. Returns -ENOTSUP also when the translator is counting
+ * but was not asked to simulate. Reading does not disturb the simulated processor. */
+int tl_sim_read(bool all_threads, tl_sim_counts *counts);
+
 /* Whether the translator is running this program, and still counting. */
 bool tl_exact_is_counting(void);
 
@@ -24,7 +28,8 @@ const char *tl_exact_missing_reason(void);
 #define tl_exact_why tl_exact_missing_reason
 
 /* Stop and restart counting on this thread, around tally's own work. Pairs nest, and reads work
- * between them. A thread started meanwhile begins suspended; signal handlers are counted. */
+ * between them. A thread started meanwhile begins suspended; signal handlers are counted.
+ * The simulated processor never sees suspended work: it costs no cycles, and evicts nothing. */
 void tl_exact_suspend(void);
 void tl_exact_resume(void);
 

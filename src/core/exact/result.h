@@ -2,7 +2,7 @@
 #ifndef TL_CORE_EXACT_RESULT_H
 #define TL_CORE_EXACT_RESULT_H
 
-#include "core/exact/counts.h"
+#include "core/exact/simulated.h"
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -10,24 +10,34 @@
 /* How often one instruction ran. */
 typedef struct {
     uint64_t offset; /* the address in the module's ELF file, as addr2line takes it */
-    int64_t count;   /* never 0; negative only where a negative weight outweighed the rest */
+    int64_t count; /* a negative weight can make it negative; it is 0 only beside simulated costs */
     uint32_t module; /* an index into the profile's modules */
 } tl_exact_address;
+
+/* What one instruction cost on the simulated processor, by tl_sim_counts' indexes. A stall is
+ * charged to the load, store, branch or system call that caused it. Of the exact counts, only
+ * TL_EXACT_INSTRUCTIONS is filled in. */
+typedef struct {
+    int64_t value[TL_SIM_COUNTS];
+} tl_sim_costs;
 
 typedef struct {
     const char *const *modules; /* paths; code that no file backs is in "[generated code]" */
     size_t module_count;
     const tl_exact_address *addresses; /* sorted by module, then offset; each appears once */
     size_t address_count;
+    const tl_sim_costs *simulated; /* one for each address; NULL unless simulating */
 } tl_exact_profile;
 
 /* Its pointers last until tl_exact_release. */
 typedef struct {
     const char *missing;    /* why there are no counts or profile; NULL when there are */
     tl_exact_counts totals; /* over all threads and processes */
-    const char *start;      /* where counting starts, to follow "counted from " */
-    tl_cpu_level level;     /* the level used, never TL_CPU_DEFAULT once the program has started */
-    unsigned hints;         /* TL_HINT_ bits */
+    bool is_simulated;
+    tl_sim_counts simulated; /* the totals again, and the simulated ones, if `is_simulated` */
+    const char *start;       /* where counting starts, to follow "counted from " */
+    tl_cpu_level level;      /* the level used, never TL_CPU_DEFAULT once the program has started */
+    unsigned hints;          /* TL_HINT_ bits */
     unsigned processes;
     tl_exact_profile profile;
     const char *profile_missing; /* why a profile that was asked for is empty; else NULL */

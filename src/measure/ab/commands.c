@@ -104,8 +104,9 @@ static void count_exactly(const command_side *side, tl_cpu_level level)
     for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
         tally_error err;
         tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
-        child.translated = tl_translated_prepare(&counted, run, side->argv[0],
-                                                 (tl_exact_options){level, TL_PROFILE_WHOLE});
+        child.translated = tl_translated_prepare(
+            &counted, run, side->argv[0],
+            (tl_exact_options){.level = level, .profiling = TL_PROFILE_WHOLE});
         if (child.translated)
             tl_child_run(&child, &err);
         tl_translated_collect(&counted, run);

@@ -112,7 +112,7 @@ static const char *collect_profile(tl_exact_launch *launch, tl_exact_profile *pr
     sort(items, count);
     count = merge_sorted(items, count);
     convert_offsets(items, count, modules);
-    *profile = (tl_exact_profile){modules, module_count, items, count};
+    *profile = (tl_exact_profile){modules, module_count, items, count, NULL};
     return NULL;
 }
 
