@@ -3,6 +3,7 @@
 #include "translator/emit.h"
 #include "translator/encode.h"
 #include "translator/indirect.h"
+#include "translator/model/compile.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
@@ -83,7 +84,7 @@ static bool has_room(void)
     return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 8 &&
            tl_cache.mark_count < TL_MAX_MARKS - 1024 &&
            (uint64_t)tl_cache.cursor < TL_CACHE_END - 65536 &&
-           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024;
+           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 && tl_compile_has_room();
 }
 
 /* Private successors multiply the code, so a chain of them ends where it can rejoin a block that
@@ -91,7 +92,7 @@ static bool has_room(void)
 static bool can_defer(const tl_block_plan *plan)
 {
     const tl_code_block *block = &plan->block, *root = block;
-    if (block->is_quiet || plan->is_volatile || !block->weight.instructions ||
+    if (block->is_quiet || plan->is_volatile || tl_is_simulating() || !block->weight.instructions ||
         block->total.instructions > TL_DEFERRED_INSTRUCTIONS ||
         block->total.branches > TL_DEFERRED_BRANCHES)
         return false;
@@ -123,6 +124,8 @@ static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t pare
     block->total.instructions += tl_cache.blocks[parent].total.instructions;
     block->total.branches += tl_cache.blocks[parent].total.branches;
     block->defers = can_defer(&plan);
+    if (tl_is_simulating() && !is_quiet && block->weight.instructions)
+        tl_compile_block(&plan, look_up(pc, false));
     return &plan;
 }
 

@@ -14,7 +14,10 @@ enum {
     TL_MARK_POPPED = 1 << 4,    /* a return has popped its address, and is not yet done */
     TL_MARK_REPEATING = 1 << 5, /* rcx holds iterations that were counted and have not run */
     TL_MARK_RETURNED = 1 << 6,  /* a system call has left a cache address in rcx */
-    TL_MARK_FLAGS = 1 << 7 /* the flags are in the thread's `target`, as lahf and seto left them */
+    TL_MARK_FLAGS = 1 << 7, /* the flags are in the thread's `target`, as lahf and seto left them */
+    TL_MARK_TRACING = 1 << 8,    /* the block's `trace_register` is in the thread's `trace_spill` */
+    TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
+    TL_ALL_MARKS = (1 << 10) - 1
 };
 
 /* What the program's state is, from `code` up to the next mark. Marks let a signal be delivered
@@ -25,7 +28,7 @@ typedef struct {
     struct {
         uint8_t instructions, branches;
     } done;
-    uint8_t flags, borrowed;
+    uint16_t flags : 12, borrowed : 4;
 } tl_mark;
 
 /* A run of instructions, which goes on through direct jumps and calls.
@@ -50,6 +53,12 @@ typedef struct {
     bool is_quiet, is_dead;
     bool is_listed;     /* indirect branches can find it */
     bool falls_through; /* into the next block, with no jump to undo */
+
+    /* When it is simulated: see model/trace.h. */
+    bool ends_in_atomic;
+    uint8_t trace_register;
+    uint16_t record_size;
+    uint32_t replay, first_operation;
 } tl_code_block;
 
 typedef enum {
@@ -64,7 +73,8 @@ typedef enum {
     TL_EXIT_SYSCALL, /* its instruction follows the jump, for calls that can be made as they are */
     TL_EXIT_CPUID,
     TL_EXIT_XGETBV,
-    TL_EXIT_REQUEST
+    TL_EXIT_REQUEST,
+    TL_EXIT_TRACE_FULL /* its pc is the address in the cache to go back to */
 } tl_exit_kind;
 
 /* A jump that leads, until it is linked, through a stub of its own into the translator. */

@@ -1,6 +1,7 @@
 /* The starts and ends of threads and processes. */
 #include "translator/dispatch.h"
 #include "translator/gate.h"
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/signals.h"
@@ -21,6 +22,7 @@ static void become_child(tl_thread *thread, uint64_t stack)
     thread->is_vforked = false;
     tl_process.thread_count = 1;
     tl_process.vforked_count = 0;
+    tl_model_keep_only(thread);
     tl_process_forget();
 }
 
@@ -56,6 +58,10 @@ static tl_thread *create_child(const tl_system_call *call)
     tl_thread *child = tl_thread_create();
     if (!child)
         return NULL;
+    if (!tl_model_start_thread(child)) {
+        child->in_use = false;
+        return NULL;
+    }
     memcpy(child->registers, parent->registers, sizeof child->registers);
     child->flags = parent->flags;
     child->signal_mask = parent->signal_mask;

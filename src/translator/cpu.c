@@ -44,6 +44,11 @@ bool tl_cpu_has_xsave(void)
     return machine.basic & bit_OSXSAVE;
 }
 
+bool tl_cpu_has_sse4(void)
+{
+    return machine.basic & bit_SSE4_1;
+}
+
 static answer ask_machine(uint32_t leaf, uint32_t subleaf)
 {
     answer a;

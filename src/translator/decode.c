@@ -155,6 +155,7 @@ static void describe(const ZydisDecodedInstruction *in, tl_instruction *out)
     out->uses_fs = in->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS;
     out->has_short_address = in->address_width == 32;
     out->sets_flags = sets_flags(in->mnemonic);
+    out->sets_carry = in->mnemonic != ZYDIS_MNEMONIC_INC && in->mnemonic != ZYDIS_MNEMONIC_DEC;
     out->may_fault = has_memory;
     out->is_rip_relative =
         has_memory && in->raw.modrm.mod == 0 && in->raw.modrm.rm == 5 && in->raw.disp.size == 32;
@@ -168,7 +169,8 @@ static void describe(const ZydisDecodedInstruction *in, tl_instruction *out)
     }
 }
 
-void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out)
+void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out,
+               tl_operation *operation)
 {
     decoded d;
     *out = (tl_instruction){.pc = pc};
@@ -187,6 +189,10 @@ void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out)
         out->why = "repeats a string instruction with 32-bit addresses, which cannot be counted";
     if (out->why)
         out->kind = TL_UNSUPPORTED;
-    else if (out->is_far || find_stores)
+    else if (out->is_far || find_stores || operation)
         study_operands(&d, out);
+    if (operation && !out->why) {
+        tl_operation_describe(&d.in, d.operands, operation);
+        operation->uses |= (uint16_t)(out->is_far << out->scratch);
+    }
 }

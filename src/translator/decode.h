@@ -2,6 +2,8 @@
 #ifndef TL_TRANSLATOR_DECODE_H
 #define TL_TRANSLATOR_DECODE_H
 
+#include "translator/model/operation.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -39,12 +41,15 @@ typedef struct {
     uint8_t hints;
     bool is_rip_relative, is_far, uses_fs, has_short_address;
     bool sets_flags; /* it overwrites every flag that `inc` does, and reads none of them */
+    bool sets_carry; /* if so, whether it does the same for the carry flag */
     bool may_fault;
     bool may_store; /* found only when asked for */
 } tl_instruction;
 
-/* `room` is how many bytes of code lie at `pc`. Call between tl_zydis_enter and tl_zydis_leave. */
-void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out);
+/* `room` is how many bytes of code lie at `pc`. `operation` is for the simulated processor, and may
+ * be NULL. Call between tl_zydis_enter and tl_zydis_leave. */
+void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out,
+               tl_operation *operation);
 
 static inline bool tl_is_branch(tl_instruction_kind kind)
 {

@@ -4,6 +4,7 @@
 #include "translator/cache.h"
 #include "translator/cpu.h"
 #include "translator/gate.h"
+#include "translator/model/model.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -25,6 +26,15 @@ void tl_continue(tl_thread *thread, uint64_t pc)
     tl_continue_in_cache(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
 }
 
+static tl_sim_counts count_thread(tl_thread *thread)
+{
+    tl_sim_counts counts = {0};
+    tl_exact_counts exact = tl_count_thread(thread);
+    memcpy(counts.value, exact.value, sizeof exact.value);
+    tl_model_count_thread(thread, &counts);
+    return counts;
+}
+
 static void answer(tl_thread *thread)
 {
     uint64_t argument = thread->registers[TL_RSI];
@@ -36,6 +46,16 @@ static void answer(tl_thread *thread)
         break;
     case TL_REQUEST_READ_ALL:
         *(tl_exact_counts *)argument = tl_count_all();
+        break;
+    case TL_REQUEST_SIMULATED_THREAD:
+        if (!tl_is_simulating())
+            return;
+        *(tl_sim_counts *)argument = count_thread(thread);
+        break;
+    case TL_REQUEST_SIMULATED_ALL:
+        if (!tl_is_simulating())
+            return;
+        *(tl_sim_counts *)argument = tl_process_counts();
         break;
     case TL_REQUEST_SUSPEND:
         thread->pause.suspensions++;
@@ -77,9 +97,14 @@ static uint64_t serve(tl_thread *thread, const tl_exit *exit)
 
 void tl_dispatch(tl_thread *thread)
 {
+    tl_exit *exit = &tl_cache.exits[thread->exit];
+    if (exit->kind == TL_EXIT_TRACE_FULL) { /* threads replay side by side, without the lock */
+        tl_model_replay(thread);
+        thread->resume = exit->pc;
+        tl_gate_resume();
+    }
     tl_lock();
     tl_exec_settle(thread);
-    tl_exit *exit = &tl_cache.exits[thread->exit];
     bool is_quiet = tl_thread_is_quiet(thread);
     if (exit->kind == TL_EXIT_LINK)
         tl_continue_in_cache(thread, tl_cache_link(exit, is_quiet));

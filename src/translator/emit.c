@@ -4,6 +4,7 @@
 #include "translator/emit.h"
 
 #include "translator/indirect.h"
+#include "translator/model/trace.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
 #include "translator/writer.h"
@@ -56,7 +57,7 @@ static void put_repeat(const tl_instruction *in)
     add_rcx_to(TL_FIELD(rep_before));
     tl_put(in->bytes, in->length);
     if (in->kind == TL_REP)
-        tl_state.flags &= (uint8_t)~TL_MARK_REPEATING;
+        tl_state.flags &= TL_ALL_MARKS & ~TL_MARK_REPEATING;
     tl_mark_done(in, tl_next_pc(in));
     if (in->kind == TL_REP_UNTIL)
         add_rcx_to(TL_FIELD(rep_after));
@@ -141,6 +142,7 @@ static void put_syscall(const tl_instruction *in)
     TL_PUT("\x0f\x05");
     tl_state.flags |= TL_MARK_RETURNED;
     tl_mark_done(in, tl_next_pc(in));
+    tl_trace_result();
     tl_put_constant(TL_RCX, tl_next_pc(in));
     tl_mark_clear(TL_MARK_RETURNED);
 }
@@ -197,16 +199,19 @@ static void put_body(const tl_block_plan *plan)
     const tl_instruction *dead_flags = find_dead_flags(plan);
     size_t total = tl_current->weight.instructions;
     bool borrows_rcx = total && tl_is_indirect(plan->instructions[total - 1].kind);
+    tl_trace_open(plan);
     if (tl_needs_counting() && !dead_flags && !borrows_rcx) {
         tl_borrow(TL_RCX);
         tl_put_count();
         tl_give_back();
     }
-    for (const tl_instruction *in = plan->instructions; in < plan->instructions + total; in++) {
-        if (in == dead_flags && tl_needs_counting())
+    for (size_t i = 0; i < total; i++) {
+        if (&plan->instructions[i] == dead_flags && tl_needs_counting())
             tl_put_count();
-        if (!put_instruction(in))
+        tl_trace_before(plan, i);
+        if (!put_instruction(&plan->instructions[i]))
             return;
+        tl_trace_after(plan, i);
     }
     tl_put_exit(plan->exit, plan->next);
 }

@@ -1,5 +1,6 @@
 #include "translator/indirect.h"
 
+#include "translator/model/trace.h"
 #include "translator/writer.h"
 
 enum { JRCXZ = 0xe3 };
@@ -32,6 +33,7 @@ static void take_target(const tl_instruction *in)
 {
     if (in->kind != TL_RETURN) {
         load_operand(in);
+        tl_trace_target();
     } else if (in->target) {
         TL_PUT("\x48\x8b\x0c\x24"); /* mov (%rsp), %rcx */
     } else {
@@ -45,7 +47,7 @@ static void take_target(const tl_instruction *in)
         TL_PUT("\x48\x8d\xa4\x24"); /* lea BYTES(%rsp), %rsp */
         tl_put32(in->target + 8);
     }
-    tl_state.flags = (uint8_t)((tl_state.flags & ~TL_MARK_POPPED) | TL_MARK_TARGET);
+    tl_state.flags = (tl_state.flags & TL_ALL_MARKS & ~TL_MARK_POPPED) | TL_MARK_TARGET;
     tl_mark_done(in, 0);
 }
 
@@ -124,7 +126,7 @@ void tl_put_target_check(void)
         tl_patch(tl_put_unless_equal((uint32_t)(tl_current->pc >> 32), false),
                  tl_current->mismatch - 1);
     }
-    tl_state.flags &= (uint8_t)~TL_MARK_TARGET;
+    tl_state.flags &= TL_ALL_MARKS & ~TL_MARK_TARGET;
     tl_give_back();
 }
 

@@ -21,7 +21,10 @@
 #define TL_LITERALS_START TL_STUBS_END
 #define TL_LITERALS_END 0x75000000UL
 #define TL_FIRST_THREAD TL_LITERALS_END /* the translator's own image follows at 0x78000000 */
-#define TL_BREAK_START 0xc0000000UL     /* above any place where the kernel may start the break */
+#define TL_REPLAY_START TL_RESERVED_END /* these three only while simulating */
+#define TL_RARE_REPLAY_START 0x94000000UL
+#define TL_REPLAY_END 0xa0000000UL
+#define TL_BREAK_START 0xc0000000UL /* above any place where the kernel may start the break */
 #define TL_MAPS_START 0x300000000000UL
 #define TL_MAPS_END 0x500000000000UL /* other mappings, downwards */
 #define TL_STACK_POINTER 0x500100000000UL

@@ -7,6 +7,7 @@
 #include "translator/dispatch.h"
 #include "translator/gate.h"
 #include "translator/image.h"
+#include "translator/model/model.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -70,6 +71,7 @@ static bool map_ledger(int fd)
         ((tl_ledger *)address)->version != TL_LEDGER_VERSION)
         return false;
     tl_process.ledger = (tl_ledger *)address;
+    tl_process.appendix = tl_appendix_of(tl_process.ledger, (size_t)size);
     return true;
 }
 
@@ -115,6 +117,8 @@ static const char *load(tl_startup *startup, tl_program_files *program)
         return "was not counted: the translator needs 1 GiB of address space (ulimit -v), and "
                "memory that is both writable and executable";
     fix_break();
+    if (!tl_model_start())
+        return "was not simulated: that needs 3 GiB of address space (ulimit -v)";
     if (!tl_image_load(&program->executable, &startup->executable) ||
         (program->linker.fd >= 0 && !tl_image_load(&program->linker, &startup->linker)))
         return "could not be loaded by the translator";

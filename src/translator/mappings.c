@@ -1,5 +1,6 @@
 /* The calls that change the address space. They keep the map of regions true, and ask the kernel
  * for repeatable addresses in place of random ones. */
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/regions.h"
@@ -13,7 +14,8 @@ enum { ACCESS = PROT_READ | PROT_WRITE | PROT_EXEC, DONT_UNMAP = 4 };
 
 static bool is_reserved(uint64_t start, uint64_t size)
 {
-    return start < TL_RESERVED_END && size < TL_MAPS_END && start + size > TL_RESERVED_START;
+    uint64_t end = tl_is_simulating() ? TL_REPLAY_END : TL_RESERVED_END;
+    return start < end && size < TL_MAPS_END && start + size > TL_RESERVED_START;
 }
 
 static void keep_clear(const tl_system_call *call, uint64_t start, uint64_t size)
@@ -70,6 +72,8 @@ long tl_on_mmap(tl_system_call *call)
         region.bias = region.start - a[5];
     }
     tl_regions_add(region);
+    tl_model_map(call->thread, region.start, region.end,
+                 flags & MAP_POPULATE || has_file ? TL_MAPPED_FILE : TL_MAPPED_FRESH);
     return result;
 }
 
@@ -136,6 +140,10 @@ long tl_on_mremap(tl_system_call *call)
         region.bias += region.start - a[0];
     if (!(a[3] & DONT_UNMAP))
         tl_regions_remove(a[0], a[0] + old_size);
+    if (region.start != a[0])
+        tl_model_map(call->thread, region.start, region.start + old_size, TL_MAPPED_RESIDENT);
+    if (size > old_size)
+        tl_model_map(call->thread, region.start + old_size, region.end, TL_MAPPED_FRESH);
     tl_regions_add(region);
     return result;
 }

@@ -87,7 +87,7 @@ static bool leaves_only_by_returning(uint64_t start, uint64_t end)
     bool stays = tl_code_at(start) && tl_code_at(start)->end >= end;
     tl_zydis_enter();
     while (stays && tl_next_pc(&in) < end) {
-        tl_decode(tl_next_pc(&in), end - tl_next_pc(&in), false, &in);
+        tl_decode(tl_next_pc(&in), end - tl_next_pc(&in), false, &in, NULL);
         if (in.kind == TL_JUMP || in.kind == TL_JUMP_IF)
             stays = in.target >= start && in.target < end;
         else if (in.kind == TL_RETURN)

@@ -2,12 +2,23 @@
 
 #include "translator/cache.h"
 #include "translator/counting.h"
+#include "translator/model/costs.h"
+#include "translator/model/model.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
 
 tl_process_state tl_process;
 
-static tl_exact_counts handed_in;
+static tl_sim_counts handed_in;
+
+tl_sim_counts tl_process_counts(void)
+{
+    tl_sim_counts counts = {0};
+    tl_exact_counts exact = tl_count_all();
+    memcpy(counts.value, exact.value, sizeof exact.value);
+    tl_model_count_all(&counts);
+    return counts;
+}
 
 static void word(char *out, const char *program, const char *why)
 {
@@ -51,11 +62,14 @@ static void await_vforked_children(void)
 void tl_process_hand_in(void)
 {
     await_vforked_children();
-    tl_exact_counts now = tl_count_all();
+    tl_sim_counts now = tl_process_counts();
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         tl_process.ledger->totals[i] += now.value[i] - handed_in.value[i];
+    for (size_t i = TL_EXACT_COUNTS; tl_is_simulating() && i < TL_SIM_COUNTS; i++)
+        tl_process.appendix->totals[i] += now.value[i] - handed_in.value[i];
     handed_in = now;
     tl_profile_hand_in();
+    tl_costs_settle(true);
 }
 
 void tl_process_end(void)
@@ -66,6 +80,7 @@ void tl_process_end(void)
 
 void tl_process_forget(void)
 {
-    handed_in = tl_count_all();
+    handed_in = tl_process_counts();
     tl_profile_forget();
+    tl_costs_settle(false);
 }

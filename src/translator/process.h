@@ -6,6 +6,7 @@
 
 typedef struct {
     tl_ledger *ledger;
+    tl_ledger_appendix *appendix;         /* NULL unless simulating */
     char executable[TL_EXACT_PATH_SIZE];  /* what /proc/self/exe should name */
     uint64_t start;                       /* where counting starts; 0 once it has */
     uint64_t first_break;                 /* the page where the heap starts */
@@ -21,6 +22,11 @@ static inline bool tl_is_profiling(void)
     return tl_process.ledger->profiling != TL_PROFILE_NONE;
 }
 
+static inline bool tl_is_simulating(void)
+{
+    return tl_process.appendix;
+}
+
 static inline bool tl_is_refused(void)
 {
     return tl_process.refusal[0];
@@ -34,6 +40,9 @@ void tl_refuse(const char *why);
 void tl_fault_add(tl_ledger_fault *fault, const char *program, const char *why);
 
 void tl_hint(unsigned hint);
+
+/* What all its threads have counted, with those of the process that it was forked from. */
+tl_sim_counts tl_process_counts(void);
 
 /* Adds to the ledger what has been counted since the last time, before an exec. */
 void tl_process_hand_in(void);

@@ -1,16 +1,18 @@
 #include "translator/profile.h"
 
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 
 /* A block's weighted runs are `weight * runs + offset`: a change of weight moves the offset. */
-static int64_t weight, *offsets;
+static int64_t *offsets;
+int64_t tl_profile_weight;
 
 bool tl_profile_start(void)
 {
     if (!tl_is_profiling())
         return true;
-    weight = tl_process.ledger->profiling == TL_PROFILE_WHOLE;
+    tl_profile_weight = tl_process.ledger->profiling == TL_PROFILE_WHOLE;
     offsets = tl_reserve(TL_MAX_BLOCKS * sizeof *offsets);
     return offsets;
 }
@@ -44,11 +46,17 @@ static int64_t runs_of(size_t block)
 
 void tl_profile_set_weight(int64_t next)
 {
-    if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == weight)
+    if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == tl_profile_weight)
         return;
+    tl_model_replay_all();
     for (size_t i = 0; i < tl_cache.block_count; i++)
-        offsets[i] += (weight - next) * runs_of(i);
-    weight = next;
+        offsets[i] += (tl_profile_weight - next) * runs_of(i);
+    tl_profile_weight = next;
+}
+
+uint64_t tl_profile_place(const tl_code_block *block, uint64_t pc)
+{
+    return (uint64_t)block->module << TL_PLACE_BITS | (pc - block->bias);
 }
 
 static void add_records(const tl_code_block *block, unsigned instructions, int64_t count)
@@ -63,8 +71,7 @@ static void add_records(const tl_code_block *block, unsigned instructions, int64
     for (unsigned i = 0; i < instructions; i++) {
         while (mark->done.instructions != i)
             mark++;
-        uint64_t place = (uint64_t)block->module << TL_PLACE_BITS | (mark->pc - block->bias);
-        records[i] = (tl_ledger_record){place, count};
+        records[i] = (tl_ledger_record){tl_profile_place(block, mark->pc), count};
     }
 }
 
@@ -72,9 +79,9 @@ void tl_profile_add_part(const tl_code_block *block, unsigned instructions)
 {
     if (!offsets)
         return;
-    add_records(block, instructions, weight);
+    add_records(block, instructions, tl_profile_weight);
     if (block->parent)
-        offsets[block->parent] += weight;
+        offsets[block->parent] += tl_profile_weight;
 }
 
 /* Private successors come after their parents, so going backwards passes each run up the chain. */
@@ -82,7 +89,7 @@ static void settle(bool hand_in)
 {
     for (size_t i = tl_cache.block_count; offsets && --i > 0;) {
         const tl_code_block *block = &tl_cache.blocks[i];
-        int64_t count = weight * runs_of(i) + offsets[i];
+        int64_t count = tl_profile_weight * runs_of(i) + offsets[i];
         if (hand_in)
             add_records(block, block->weight.instructions, count);
         offsets[i] -= count;

@@ -9,6 +9,12 @@ bool tl_profile_start(void);
 /* The ledger's number for an open file. */
 uint16_t tl_profile_module(int fd);
 
+/* How many times each instruction that runs is now entered. */
+extern int64_t tl_profile_weight;
+
+/* An instruction of the block, as the ledger names it. */
+uint64_t tl_profile_place(const tl_code_block *block, uint64_t pc);
+
 void tl_profile_set_weight(int64_t next);
 
 /* Enters one run of a block's first instructions, where a signal cut it short. */

@@ -2,6 +2,7 @@
 
 #include "translator/cache.h"
 #include "translator/gate.h"
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 
@@ -64,6 +65,11 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
     uint64_t *registers = thread->registers;
     if (mark->flags & TL_MARK_SPILLED)
         registers[mark->borrowed] = thread->spill;
+    if (mark->flags & TL_MARK_TRACING)
+        registers[block->trace_register] = thread->trace_spill;
+    if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&
+        mark->done.instructions == block->weight.instructions)
+        tl_model_count_atomic(thread);
     if (mark->flags & TL_MARK_FLAGS)
         restore_flags(flags, thread->target);
     if (mark->flags & TL_MARK_POPPED)

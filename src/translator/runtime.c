@@ -4,7 +4,6 @@
 
 #include <linux/futex.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <sys/mman.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
@@ -185,19 +184,30 @@ bool tl_can_read_string(uint64_t address)
 }
 
 enum { FREE, HELD, CONTENDED };
-static atomic_int lock;
+
+void tl_mutex_lock(atomic_int *lock)
+{
+    int expected = FREE;
+    if (atomic_compare_exchange_strong(lock, &expected, HELD))
+        return;
+    while (atomic_exchange(lock, CONTENDED) != FREE)
+        tl_syscall(SYS_futex, lock, FUTEX_WAIT_PRIVATE, CONTENDED, 0);
+}
+
+void tl_mutex_unlock(atomic_int *lock)
+{
+    if (atomic_exchange(lock, FREE) == CONTENDED)
+        tl_syscall(SYS_futex, lock, FUTEX_WAKE_PRIVATE, 1);
+}
+
+static atomic_int shared_state_lock;
 
 void tl_lock(void)
 {
-    int expected = FREE;
-    if (atomic_compare_exchange_strong(&lock, &expected, HELD))
-        return;
-    while (atomic_exchange(&lock, CONTENDED) != FREE)
-        tl_syscall(SYS_futex, &lock, FUTEX_WAIT_PRIVATE, CONTENDED, 0);
+    tl_mutex_lock(&shared_state_lock);
 }
 
 void tl_unlock(void)
 {
-    if (atomic_exchange(&lock, FREE) == CONTENDED)
-        tl_syscall(SYS_futex, &lock, FUTEX_WAKE_PRIVATE, 1);
+    tl_mutex_unlock(&shared_state_lock);
 }

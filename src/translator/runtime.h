@@ -6,6 +6,7 @@
 #include "core/base/compiler.h"
 #include "core/exact/system.h"
 
+#include <stdatomic.h>
 #include <stddef.h>
 #include <string.h>
 
@@ -38,6 +39,10 @@ void tl_path_of(int fd, char *out, size_t size);
 bool tl_can_read(uint64_t address, size_t size);
 bool tl_can_write(uint64_t address, size_t size);
 bool tl_can_read_string(uint64_t address);
+
+/* A lock is free while it is 0. */
+void tl_mutex_lock(atomic_int *lock);
+void tl_mutex_unlock(atomic_int *lock);
 
 /* One lock guards all of the translator's shared state. Signals are blocked while its C runs. */
 void tl_lock(void);

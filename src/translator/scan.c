@@ -1,5 +1,6 @@
 #include "translator/scan.h"
 
+#include "translator/model/trace.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/regions.h"
@@ -51,16 +52,24 @@ static bool goes_on(const tl_block_plan *plan, const tl_region *region, const tl
 /* Returns the first instruction that it could not take, if any. */
 static const tl_instruction *gather(tl_block_plan *plan, const tl_region *region)
 {
-    for (tl_instruction *in = plan->instructions;; in++) {
+    bool is_simulated = tl_is_simulating() && !plan->block.is_quiet;
+    unsigned used_registers = 0;
+    for (size_t i = 0;; i++) {
+        tl_instruction *in = &plan->instructions[i];
+        tl_operation *operation = is_simulated ? &plan->operations[i] : NULL;
         plan->exit = tl_pause_exit_at(region, plan->next, plan->block.is_quiet);
         if (plan->exit != TL_EXIT_LINK)
             return NULL;
         size_t room = room_at(region, plan->next, plan);
-        tl_decode(plan->next, room, plan->is_volatile, in);
+        tl_decode(plan->next, room, plan->is_volatile, in, operation);
         if (in->kind >= TL_TRUNCATED)
             return in;
+        used_registers |= operation ? operation->uses : 0;
+        if (!tl_trace_has_register(used_registers))
+            return NULL;
         include(plan, in);
-        if (!goes_on(plan, region, in))
+        /* A locked instruction comes last, so that a signal cannot keep it from being counted. */
+        if (!goes_on(plan, region, in) || (operation && operation->is_atomic))
             return NULL;
     }
 }

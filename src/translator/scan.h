@@ -8,6 +8,7 @@
 typedef struct {
     tl_code_block block;
     tl_instruction instructions[TL_BLOCK_INSTRUCTIONS];
+    tl_operation operations[TL_BLOCK_INSTRUCTIONS]; /* only if the block is simulated */
     uint64_t next;     /* where it leads, if its last instruction doesn't say */
     tl_exit_kind exit; /* how it leaves for there */
     bool is_volatile;  /* it must check its code each time it runs */

@@ -2,6 +2,7 @@
 
 #include "translator/dispatch.h"
 #include "translator/gate.h"
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/recover.h"
 #include "translator/runtime.h"
@@ -166,6 +167,7 @@ void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thre
     tl_lock();
     tl_exec_settle(thread);
     restore_program_state(thread, info, context);
+    tl_model_replay(thread); /* a loop made of signals may never check for room in the trace */
     tl_action action = thread->actions->of[number];
     if (action.handler == (uint64_t)SIG_DFL && is_fatal(number))
         die(thread, number);

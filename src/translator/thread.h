@@ -31,7 +31,10 @@ typedef struct tl_thread {
     uint64_t spill;                 /* a register that it has borrowed */
     uint64_t target;                /* where an indirect branch is going */
     uint64_t rep_before, rep_after; /* sums of rcx around repeated string instructions */
+    uint8_t *trace_cursor;          /* where its next record goes, when simulating */
+    uint64_t trace_spill;           /* the register that holds that meanwhile */
 
+    struct tl_core *core; /* NULL unless simulating */
     tl_pause pause;
     tl_exact_counts correction; /* for blocks that a signal cut short, and uncounted calls */
     tl_exact_counts inherited;  /* from the threads that had this memory before */

@@ -23,13 +23,13 @@ void tl_mark_state(void)
 
 void tl_mark_set(unsigned flags)
 {
-    tl_state.flags |= (uint8_t)flags;
+    tl_state.flags = (tl_state.flags | flags) & TL_ALL_MARKS;
     tl_mark_state();
 }
 
 void tl_mark_clear(unsigned flags)
 {
-    tl_state.flags &= (uint8_t)~flags;
+    tl_state.flags = tl_state.flags & ~flags & TL_ALL_MARKS;
     tl_mark_state();
 }
 
@@ -44,7 +44,7 @@ void tl_mark_done(const tl_instruction *in, uint64_t next)
 void tl_borrow(unsigned reg)
 {
     tl_put_store(reg, TL_FIELD(spill));
-    tl_state.borrowed = (uint8_t)reg;
+    tl_state.borrowed = reg % TL_REGISTERS;
     tl_mark_set(TL_MARK_SPILLED);
 }
 

@@ -69,7 +69,8 @@ static bool start_decoder(const tl_library *lib)
         (__typeof__(tl_zydis.decode))find_export(lib, "ZydisDecoderDecodeInstruction");
     tl_zydis.decode_operands =
         (__typeof__(tl_zydis.decode_operands))find_export(lib, "ZydisDecoderDecodeOperands");
-    if (!init || !tl_zydis.decode || !tl_zydis.decode_operands)
+    tl_zydis.name_of = (__typeof__(tl_zydis.name_of))find_export(lib, "ZydisMnemonicGetString");
+    if (!init || !tl_zydis.name_of || !tl_zydis.decode || !tl_zydis.decode_operands)
         return false;
     tl_zydis_enter();
     ZyanStatus status = init(&tl_zydis.decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);

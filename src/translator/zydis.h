@@ -13,6 +13,7 @@ typedef struct {
     ZydisDecoder decoder;
     __typeof__(ZydisDecoderDecodeInstruction) *decode;
     __typeof__(ZydisDecoderDecodeOperands) *decode_operands;
+    __typeof__(ZydisMnemonicGetString) *name_of;
 } tl_zydis_library;
 
 extern tl_zydis_library tl_zydis;

@@ -12,7 +12,9 @@ endforeach()
 
 if(TARGET tally_translator)
   add_executable(fuzz_translator translator.c ../translator/programs/generate.c
-                 ../translator/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/translator/decode.c)
+                 ../translator/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/translator/decode.c
+                 ${PROJECT_SOURCE_DIR}/src/translator/model/operation.c
+                 ${PROJECT_SOURCE_DIR}/src/translator/model/prices.c)
   target_include_directories(fuzz_translator PRIVATE .. ${ZYDIS_INCLUDE_DIR})
   target_link_libraries(fuzz_translator PRIVATE exact_run ${ZYDIS_LIBRARY} -fsanitize=fuzzer)
   add_dependencies(fuzz_translator exact_sequences)

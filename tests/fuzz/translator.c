@@ -15,7 +15,8 @@
 enum { MOST_CHOICES = 2048 };
 
 tl_zydis_library tl_zydis = {.decode = ZydisDecoderDecodeInstruction,
-                             .decode_operands = ZydisDecoderDecodeOperands};
+                             .decode_operands = ZydisDecoderDecodeOperands,
+                             .name_of = ZydisMnemonicGetString};
 
 bool tl_cpu_is_native(void)
 {
@@ -37,8 +38,9 @@ static void decode_all(const uint8_t *data, size_t size)
     static uint8_t code[CODE_SIZE + sizeof(machine)];
     size_t length = generate_chosen(code, data, size);
     tl_instruction instruction;
+    tl_operation operation;
     for (size_t at = 0; at < length; at += instruction.length) {
-        tl_decode((uint64_t)(code + at), length - at, true, &instruction);
+        tl_decode((uint64_t)(code + at), length - at, true, &instruction, &operation);
         if (instruction.kind >= TL_TRUNCATED)
             abort();
     }
@@ -59,7 +61,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     run r;
     tl_exact_options options = {.level = TL_CPU_NATIVE,
-                                .profiling = data[0] & 16 ? TL_PROFILE_WHOLE : 0};
+                                .profiling = data[0] & 16 ? TL_PROFILE_WHOLE : 0,
+                                .simulate = data[0] & 64 ? &tl_sim_standard : NULL};
     run_command(&r, COMMAND(getenv("SEQUENCES"), data[0] & 32 ? "threaded" : "plain", hex),
                 (run_options){.exact = options});
     if (r.status) {

@@ -69,4 +69,35 @@ static inline size_t tl_ledger_size(tl_exact_profiling profiling)
     return sizeof(tl_ledger) + (profiling == TL_PROFILE_NONE ? 0 : sizeof(tl_ledger_profile));
 }
 
+enum { TL_LEDGER_COSTS = 1 << 22 };
+
+typedef struct {
+    uint64_t place;
+    tl_sim_costs costs;
+} tl_ledger_cost;
+
+/* What follows the ledger in its file, when the processor is to be simulated. A benchmark that was
+ * linked statically with an earlier release makes its own ledger, so the part above stays as it is.
+ */
+typedef struct {
+    tl_sim_processor processor;
+    uint32_t model_version; /* set by the translator, if it is one that simulates */
+    _Atomic uint64_t totals[TL_SIM_COUNTS];
+    _Atomic uint64_t cost_count; /* it may pass its limit, which spoils the profile */
+    tl_ledger_cost costs[];      /* when profiling */
+} tl_ledger_appendix;
+
+static inline size_t tl_appendix_size(tl_exact_profiling profiling)
+{
+    return sizeof(tl_ledger_appendix) +
+           (profiling == TL_PROFILE_NONE ? 0 : TL_LEDGER_COSTS * sizeof(tl_ledger_cost));
+}
+
+/* NULL if the file, of `size` bytes, has none. */
+static inline tl_ledger_appendix *tl_appendix_of(tl_ledger *ledger, size_t size)
+{
+    size_t start = tl_ledger_size(ledger->profiling);
+    return size > start ? (tl_ledger_appendix *)((char *)ledger + start) : NULL;
+}
+
 #endif

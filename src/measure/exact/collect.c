@@ -38,14 +38,14 @@ static void sort(tl_exact_address *items, size_t count)
     }
 }
 
-static size_t merge_sorted(tl_exact_address *items, size_t count)
+static size_t merge_sorted(tl_exact_address *items, size_t count, bool keeps_zeros)
 {
     size_t kept = 0;
     for (size_t i = 0; i < count;) {
         tl_exact_address sum = items[i++];
         while (i < count && !comes_before(&sum, &items[i]))
             sum.count += items[i++].count;
-        if (sum.count)
+        if (sum.count || keeps_zeros)
             items[kept++] = sum;
     }
     return kept;
@@ -86,33 +86,83 @@ static void list_modules(const tl_ledger_profile *shared, size_t count, const ch
     }
 }
 
-static const char *collect_profile(tl_exact_launch *launch, tl_exact_profile *profile)
+typedef struct {
+    const uint16_t *first; /* as list_modules gives it */
+    size_t count;
+} module_map;
+
+static tl_exact_address address_of(uint64_t place, int64_t count, module_map modules)
+{
+    uint64_t module = place >> TL_PLACE_BITS;
+    return (tl_exact_address){.offset = place - (module << TL_PLACE_BITS),
+                              .count = count,
+                              .module = module < modules.count ? modules.first[module] : 0};
+}
+
+static size_t find_address(const tl_exact_address *items, size_t count, tl_exact_address wanted)
+{
+    size_t low = 0;
+    while (count - low > 1) {
+        size_t middle = (low + count) / 2;
+        *(comes_before(&wanted, &items[middle]) ? &count : &low) = middle;
+    }
+    return low;
+}
+
+/* Adds the simulated costs up by address, and drops addresses at which everything came to nothing.
+ * Returns how many are left. */
+static size_t add_costs(const tl_ledger_cost *records, size_t record_count, module_map modules,
+                        tl_exact_address *items, tl_sim_costs *costs, size_t count)
+{
+    for (const tl_ledger_cost *record = records; record < records + record_count; record++) {
+        size_t at = find_address(items, count, address_of(record->place, 0, modules));
+        for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
+            costs[at].value[i] += record->costs.value[i];
+    }
+    size_t kept = 0;
+    for (size_t at = 0; at < count; at++) {
+        costs[at].value[TL_EXACT_INSTRUCTIONS] = items[at].count;
+        if (memcmp(&costs[at], &(tl_sim_costs){0}, sizeof *costs) != 0) {
+            items[kept] = items[at];
+            costs[kept++] = costs[at];
+        }
+    }
+    return kept;
+}
+
+static const char *collect_profile(tl_exact_launch *launch, const tl_ledger_appendix *appendix,
+                                   tl_exact_profile *profile)
 {
     const tl_ledger_profile *shared = launch->ledger->profile;
-    size_t count = launch->ledger->record_count, module_count = launch->ledger->module_count;
-    if (count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES)
+    size_t record_count = launch->ledger->record_count, module_count = launch->ledger->module_count;
+    size_t cost_count = appendix ? appendix->cost_count : 0, count = record_count + cost_count;
+    if (record_count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES ||
+        cost_count > TL_LEDGER_COSTS)
         return "the processes ran too much different code to profile; profile fewer at a time";
     if (launch->profile_memory)
         tl_unmap(launch->profile_memory, launch->profile_size);
-    launch->profile_size =
-        count * sizeof(tl_exact_address) + module_count * (sizeof(char *) + sizeof(uint16_t));
+    size_t cost_room = appendix ? count : 0;
+    launch->profile_size = count * sizeof(tl_exact_address) + cost_room * sizeof(tl_sim_costs) +
+                           module_count * (sizeof(char *) + sizeof(uint16_t));
     tl_exact_address *items = launch->profile_memory = tl_map(launch->profile_size);
     if (!items)
         return "out of memory for the profile";
-    const char **modules = (const char **)(items + count);
+    tl_sim_costs *costs = (tl_sim_costs *)(items + count);
+    const char **modules = (const char **)(costs + cost_room);
     uint16_t *first = (uint16_t *)(modules + module_count);
 
     list_modules(shared, module_count, modules, first);
-    for (size_t i = 0; i < count; i++) {
-        uint64_t place = shared->records[i].place, module = place >> TL_PLACE_BITS;
-        items[i] = (tl_exact_address){.offset = place - (module << TL_PLACE_BITS),
-                                      .count = shared->records[i].count,
-                                      .module = module < module_count ? first[module] : 0};
-    }
+    module_map map = {first, module_count};
+    for (size_t i = 0; i < record_count; i++)
+        items[i] = address_of(shared->records[i].place, shared->records[i].count, map);
+    for (size_t i = 0; i < cost_count; i++)
+        items[record_count + i] = address_of(appendix->costs[i].place, 0, map);
     sort(items, count);
-    count = merge_sorted(items, count);
+    count = merge_sorted(items, count, appendix);
+    if (appendix)
+        count = add_costs(appendix->costs, cost_count, map, items, costs, count);
     convert_offsets(items, count, modules);
-    *profile = (tl_exact_profile){modules, module_count, items, count, NULL};
+    *profile = (tl_exact_profile){modules, module_count, items, count, appendix ? costs : NULL};
     return NULL;
 }
 
@@ -146,7 +196,12 @@ int tl_exact_collect(tl_exact_launch *launch, tl_exact_result *result)
         return -ENODATA;
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         result->totals.value[i] = ledger->totals[i];
+    const tl_ledger_appendix *appendix = tl_appendix_of(ledger, launch->ledger_size);
+    result->is_simulated = appendix && appendix->model_version == TL_SIM_VERSION;
+    for (size_t i = 0; result->is_simulated && i < TL_SIM_COUNTS; i++)
+        result->simulated.value[i] = i < TL_EXACT_COUNTS ? ledger->totals[i] : appendix->totals[i];
     if (ledger->profiling != TL_PROFILE_NONE)
-        result->profile_missing = collect_profile(launch, &result->profile);
+        result->profile_missing =
+            collect_profile(launch, result->is_simulated ? appendix : NULL, &result->profile);
     return 0;
 }

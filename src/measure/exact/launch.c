@@ -62,7 +62,8 @@ static int create_file(size_t size)
 
 static int create_ledger(tl_exact_launch *launch, const tl_exact_options *options)
 {
-    size_t size = tl_ledger_size(options->profiling);
+    size_t size = tl_ledger_size(options->profiling) +
+                  (options->simulate ? tl_appendix_size(options->profiling) : 0);
     int fd = create_file(size);
     if (fd < 0)
         return fd;
@@ -82,7 +83,10 @@ static int create_ledger(tl_exact_launch *launch, const tl_exact_options *option
     ledger->processes = 1;
     ledger->module_count = TL_MODULE_GENERATED + 1;
     tl_format(ledger->path, sizeof ledger->path, "/proc/%d/fd/%d", (int)getpid(), fd);
+    if (options->simulate)
+        tl_appendix_of(ledger, size)->processor = *options->simulate;
     launch->fd = fd;
+    launch->ledger_size = size;
     launch->ledger = ledger;
     return 0;
 }
@@ -133,7 +137,7 @@ void tl_exact_release(tl_exact_launch *launch)
         return;
     if (launch->profile_memory)
         tl_unmap(launch->profile_memory, launch->profile_size);
-    munmap(launch->ledger, tl_ledger_size(launch->ledger->profiling));
+    munmap(launch->ledger, launch->ledger_size);
     close(launch->fd);
     launch->profile_memory = NULL;
     launch->ledger = NULL;

@@ -32,6 +32,7 @@ typedef struct {
     char handover[TL_EXACT_PATH_SIZE + 64];
     int fd;
     struct tl_ledger *ledger;
+    size_t ledger_size;
     void *profile_memory;
     size_t profile_size;
 } tl_exact_launch;

@@ -15,10 +15,11 @@
 #include <string.h>
 #include <time.h>
 
+/* CPU time, so that other work on the machine matters little. */
 static double now(void)
 {
     struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 

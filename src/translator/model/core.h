@@ -1,0 +1,148 @@
+/* One simulated core. Each thread has its own, with private caches and predictors.
+ *
+ * Replay code (compile.c) reaches these fields through rbx. It deals with the common cases itself,
+ * and calls the functions declared here for the rest. */
+#ifndef TL_TRANSLATOR_MODEL_CORE_H
+#define TL_TRANSLATOR_MODEL_CORE_H
+
+#include "core/exact/simulated.h"
+#include "translator/model/operation.h"
+#include "translator/model/parameters.h"
+
+#include <stdatomic.h>
+
+/* A moment, in ticks. Replay code compares moments as floats, which order as their bits do, so they
+ * are kept within the range of ordinary floats. 0 is long ago. */
+typedef uint32_t tl_moment;
+
+enum {
+    TL_MAX_SITES = 1 << 20,      /* blocks that have replay code */
+    TL_MAX_OPERATIONS = 1 << 22, /* and their instructions, numbered in the order of translation */
+    TL_LINE_BITS = 6,
+    TL_PAGE_BITS = 12,
+    TL_LINE_SLOTS = 1 << 15,
+    TL_MOST_L1_LINES = 1 << 14,
+    TL_STORE_SLOTS = 1 << 16,
+    TL_PAGE_SLOTS = 1 << 22,
+    TL_STRIDE_SLOTS = 1 << 12,
+    TL_TAGGED_TABLES = 3,
+    TL_TAGGED_SLOTS = 1 << 14,
+    TL_TARGET_SLOTS = 1 << 14,
+    TL_TARGET_GUESSES = 1 << 9
+};
+
+/* A line that is in L1. */
+typedef struct {
+    uint64_t line;     /* its address over 64 */
+    uint32_t last_use; /* by the core's `block_clock` */
+    tl_moment ready;   /* when a load of it can start, if it is still on its way */
+} tl_line;
+
+typedef struct {
+    uint32_t entered_tlb[2]; /* by the core's `tlb_clocks` */
+    uint32_t frame;          /* pages get physical numbers in the order of first use */
+} tl_page_state;
+
+typedef struct {
+    uint64_t address;
+    int64_t stride;
+} tl_stride;
+
+/* A conditional branch is left to the predictor only once it has gone both ways. */
+enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES };
+
+/* What the core remembers of one block, and of the branch that ends it. */
+typedef struct {
+    uint64_t fetched[2];  /* when it entered L1I and L2, by the core's `fetch_clocks` */
+    uint64_t only_target; /* of an indirect branch, until it has had two */
+    uint16_t target_count, last_target;
+    uint8_t behaviour, counter;
+} tl_site_state;
+
+typedef struct {
+    uint64_t address;
+    uint32_t site, number; /* an indirect branch numbers its targets as it first meets them */
+} tl_branch_target;
+
+/* The moments that replay code keeps in xmm0 to xmm15, and in `registers` between runs. */
+enum { TL_XMM_FRONT, TL_XMM_RETIRED, TL_XMM_ISSUE, TL_XMM_SPARE, TL_XMM_FLAGS, TL_XMM_VALUES };
+
+/* Every moment that is not in a large table. */
+typedef struct {
+    tl_moment registers[16];
+    tl_moment values[TL_VALUES]; /* when those that have no xmm register are ready */
+    tl_moment ports[TL_PORTS];   /* when those that stay busy are free */
+    tl_moment bus, blocked_load;
+    /* When each of the last micro-operations retired. Replay code writes runs of entries without
+     * wrapping, so the ring is the second half, and the first takes what falls off its start. */
+    tl_moment window[2 * TL_WINDOW];
+} tl_moments;
+
+typedef struct tl_core {
+    /* replay.c's assembly knows the offsets of these. */
+    uint64_t fetch_threshold; /* a block fetched before this has left L1I */
+    uint32_t window_position, block_clock;
+    tl_moments at;
+
+    uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
+    uint32_t tlb_clocks[2], frame_count, target_count;
+    uint64_t history; /* of branches */
+    uint64_t last_syscall, last_break;
+    uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
+
+    /* L1's lines, by the low bits of their address. One that loses its slot to another moves to the
+     * second part, which has a slot for each way of each set. */
+    tl_line lines[TL_LINE_SLOTS + TL_MOST_L1_LINES];
+    uint16_t l1_slots[TL_MOST_L1_LINES]; /* for each way of each set, where its line is */
+    /* The latest store, by the low bits of its address: when it can be loaded, and 64 less its
+     * size. */
+    tl_moment stored[TL_STORE_SLOTS];
+    uint8_t store_shortfall[TL_STORE_SLOTS];
+    tl_stride strides[TL_STRIDE_SLOTS];
+    uint16_t tagged[TL_TAGGED_TABLES][TL_TAGGED_SLOTS];
+    uint32_t target_guesses[TL_TARGET_GUESSES];
+    tl_branch_target targets[TL_TARGET_SLOTS];
+    tl_site_state sites[TL_MAX_SITES];
+    tl_page_state pages[TL_PAGE_SLOTS];
+
+    /* What follows outlasts the thread, and runs on under the next one to take its memory. */
+    _Alignas(TL_PAGE) atomic_int lock;
+    uint8_t *trace, *replayed; /* the buffer, and how much of it another thread has replayed */
+    tl_moment counted_to;      /* the totals include the time up to here */
+    tl_sim_counts totals;      /* in ticks. TL_SIM_COMPUTE_CYCLES is left to be worked out */
+    tl_sim_counts inherited;
+    int64_t site_ticks[TL_MAX_SITES]; /* how far each block has moved the clock, when profiling */
+} tl_core;
+
+extern const tl_sim_processor *tl_processor;
+
+/* Replay code calls these through replay.c, with the front end's, the retired and the issue moments
+ * in `at.registers`. `operation` is the instruction's number. */
+void tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+void tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+void tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
+void tl_mispredicted(tl_core *core, uint32_t operation);
+void tl_atomic_ran(tl_core *core, uint32_t operation);
+void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved);
+void tl_syscall_ended(tl_core *core, uint32_t operation, const int64_t *result);
+
+/* `saved` holds rcx, rsi and rdi, and then rcx as the instruction left it. */
+enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES = 64 };
+void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form);
+
+/* It calls these directly. `key` stands for the branch's address. They return whether it missed. */
+bool tl_predict_direction(tl_core *core, tl_site_state *site, uint32_t key, bool is_taken);
+bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target);
+
+/* Empties L1's sets, in a core that is otherwise all zeros. */
+void tl_memory_start(tl_core *core);
+
+/* Takes a range out of L1 and the TLB, so that the next use of each page is seen. */
+void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end);
+
+/* Charges for a page fault, if this is the first use of the page since it was mapped. */
+void tl_kernel_touch(tl_core *core, uint32_t operation, uint64_t page);
+
+#endif

@@ -1,0 +1,110 @@
+#include "translator/model/costs.h"
+
+#include "translator/model/core.h"
+#include "translator/process.h"
+#include "translator/profile.h"
+#include "translator/runtime.h"
+
+enum { FIRST = TL_SIM_CYCLES, COSTS = TL_SIM_COUNTS - FIRST };
+
+typedef struct tl_operation_cost {
+    uint64_t place;
+    uint64_t share; /* of its block's compute cycles */
+    int64_t value[COSTS];
+} tl_operation_cost;
+
+tl_operation_cost *tl_operation_costs;
+
+static uint32_t first_operations[TL_MAX_SITES + 1], site_count;
+
+bool tl_costs_start(void)
+{
+    if (tl_is_profiling())
+        tl_operation_costs = tl_reserve(TL_MAX_OPERATIONS * sizeof *tl_operation_costs);
+    return !tl_is_profiling() || tl_operation_costs;
+}
+
+void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_plan *plan)
+{
+    const tl_code_block *block = &plan->block;
+    if (!tl_operation_costs)
+        return;
+    for (size_t i = 0; i < block->weight.instructions; i++) {
+        const tl_operation *operation = &plan->operations[i];
+        tl_operation_cost *cost = &tl_operation_costs[first_operation + i];
+        cost->place = tl_profile_place(block, plan->instructions[i].pc);
+        cost->share =
+            1U + operation->price.latency + operation->price.busy +
+            TL_CYCLE * ((unsigned)operation->price.micro_operations + operation->access_count);
+    }
+    first_operations[site] = first_operation;
+    first_operations[site + 1] = first_operation + block->weight.instructions;
+    site_count = site + 1;
+}
+
+void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount)
+{
+    int64_t *value = &tl_operation_costs[operation].value[count - FIRST];
+    if (tl_process.thread_count > 1)
+        __atomic_fetch_add(value, (int64_t)amount * tl_profile_weight, __ATOMIC_RELAXED);
+    else
+        *value += (int64_t)amount * tl_profile_weight;
+}
+
+/* Whatever of a block's time was not a stall is shared among its instructions by their prices. */
+static void share_compute(uint32_t site, tl_operation_cost *first, tl_operation_cost *end)
+{
+    int64_t ticks = 0, shares = 0;
+    for (const tl_thread *thread = tl_threads; thread; thread = thread->next) {
+        if (thread->core && thread->core->site_ticks[site]) {
+            ticks += thread->core->site_ticks[site];
+            thread->core->site_ticks[site] = 0;
+        }
+    }
+    for (const tl_operation_cost *cost = first; cost < end; cost++) {
+        ticks -= cost->value[TL_COST_STALLED - FIRST];
+        shares += (int64_t)cost->share;
+    }
+    for (tl_operation_cost *cost = first; cost < end && shares; cost++) {
+        int64_t part = ticks * (int64_t)cost->share / shares;
+        cost->value[TL_SIM_COMPUTE_CYCLES - FIRST] += part;
+        ticks -= part;
+        shares -= (int64_t)cost->share;
+    }
+}
+
+/* `remainders` carries each kind's odd ticks on to the next instruction, so none are lost. */
+static void hand_in_cost(const tl_operation_cost *cost, int64_t remainders[TL_SIM_COUNTS])
+{
+    tl_ledger_cost record = {.place = cost->place};
+    bool is_empty = true;
+    for (size_t i = TL_SIM_COMPUTE_CYCLES; i < TL_SIM_COUNTS; i++) {
+        int64_t value = cost->value[i - FIRST];
+        if (i <= TL_SIM_KERNEL_CYCLES && value) {
+            remainders[i] += value;
+            value = remainders[i] / TL_CYCLE;
+            remainders[i] %= TL_CYCLE;
+            record.costs.value[TL_SIM_CYCLES] += value;
+        }
+        record.costs.value[i] = value;
+        is_empty &= !value;
+    }
+    uint64_t at = is_empty ? TL_LEDGER_COSTS : tl_process.appendix->cost_count++;
+    if (at < TL_LEDGER_COSTS)
+        tl_process.appendix->costs[at] = record;
+}
+
+void tl_costs_settle(bool hand_in)
+{
+    int64_t remainders[TL_SIM_COUNTS] = {0};
+    for (uint32_t site = 0; site < site_count; site++) {
+        tl_operation_cost *first = &tl_operation_costs[first_operations[site]];
+        tl_operation_cost *end = &tl_operation_costs[first_operations[site + 1]];
+        share_compute(site, first, end);
+        for (tl_operation_cost *cost = first; cost < end; cost++) {
+            if (hand_in)
+                hand_in_cost(cost, remainders);
+            memset(cost->value, 0, sizeof cost->value);
+        }
+    }
+}

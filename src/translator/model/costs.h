@@ -1,0 +1,26 @@
+/* Simulated costs by instruction, for the profile. */
+#ifndef TL_TRANSLATOR_MODEL_COSTS_H
+#define TL_TRANSLATOR_MODEL_COSTS_H
+
+#include "core/exact/simulated.h"
+#include "translator/scan.h"
+
+/* Beside the simulated counts, an instruction's cost has the ticks by which its own stalls moved
+ * the clock. They take the index of the sum, which is worked out last. */
+enum { TL_COST_STALLED = TL_SIM_CYCLES };
+
+/* NULL unless profiling. */
+extern struct tl_operation_cost *tl_operation_costs;
+
+bool tl_costs_start(void);
+
+/* Notes where a new block's instructions came from. */
+void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_plan *plan);
+
+/* Adds to one of tl_sim_counts' counts, at the profile's present weight. Cycles are in ticks. */
+void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount);
+
+/* Clears the costs, having first entered them in the ledger if `hand_in` is set. */
+void tl_costs_settle(bool hand_in);
+
+#endif

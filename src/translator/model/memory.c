@@ -1,0 +1,279 @@
+/* What happens when an access misses L1: the TLB, the outer caches, the prefetcher and the bus. */
+#include "translator/model/charge.h"
+
+enum { FROM_L2, FROM_LLC, FROM_MEMORY };
+
+/* A miss takes a level's latency, and holds the bus for a while. The time on the bus limits both
+ * bandwidth and how many misses overlap. A prefetched line costs only that. */
+static const struct {
+    uint16_t latency, scattered, strided, streamed, written;
+} levels[] = {
+    [FROM_L2] = {12 * TL_CYCLE, 5 * TL_CYCLE / 2, 2 * TL_CYCLE, 2 * TL_CYCLE, 0},
+    [FROM_LLC] = {48 * TL_CYCLE, 6 * TL_CYCLE, 5 * TL_CYCLE, 7 * TL_CYCLE / 2, 0},
+    [FROM_MEMORY] = {400 * TL_CYCLE, 40 * TL_CYCLE, 30 * TL_CYCLE, 13 * TL_CYCLE, 7 * TL_CYCLE}};
+
+enum { PAGE_LINE_BITS = TL_PAGE_BITS - TL_LINE_BITS };
+
+typedef struct {
+    uint32_t ways, set_mask;
+} cache_shape;
+
+static cache_shape shapes[TL_SIM_CACHES];
+
+static uint32_t l1_line_count(void)
+{
+    return tl_processor->caches[TL_SIM_L1D].bytes / TL_SIM_LINE;
+}
+
+static void empty_way(tl_core *core, uint32_t way)
+{
+    core->lines[core->l1_slots[way]].line = 0;
+    core->l1_slots[way] = (uint16_t)(TL_LINE_SLOTS + way);
+}
+
+void tl_memory_start(tl_core *core)
+{
+    for (size_t level = TL_SIM_L1D; level < TL_SIM_CACHES; level++) {
+        tl_sim_cache cache = tl_processor->caches[level];
+        shapes[level] = (cache_shape){cache.ways, cache.bytes / TL_SIM_LINE / cache.ways - 1};
+    }
+    for (uint32_t way = 0; way < l1_line_count(); way++)
+        empty_way(core, way);
+    core->tlb_clocks[0] = core->tlb_clocks[1] = TL_TLB2_PAGES;
+}
+
+void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end)
+{
+    for (uint32_t way = 0; way < l1_line_count(); way++)
+        if ((core->lines[core->l1_slots[way]].line << TL_LINE_BITS) - start < end - start)
+            empty_way(core, way);
+    /* As the kernel does, a long range flushes the whole TLB. */
+    if (end - start > 32 * TL_PAGE) {
+        core->tlb_clocks[0] += TL_TLB1_PAGES;
+        core->tlb_clocks[1] += TL_TLB2_PAGES;
+        return;
+    }
+    for (uint64_t page = start >> TL_PAGE_BITS; page < end >> TL_PAGE_BITS; page++)
+        memset(core->pages[page % TL_PAGE_SLOTS].entered_tlb, 0, sizeof core->pages->entered_tlb);
+}
+
+/* Lines that share a slot share a set too, so the slot's line is in one of these ways. */
+static TL_NOINLINE void vacate_slot(tl_core *core, uint32_t first_way, uint16_t slot)
+{
+    uint32_t way = first_way;
+    while (core->l1_slots[way] != slot)
+        way++;
+    core->l1_slots[way] = (uint16_t)(TL_LINE_SLOTS + way);
+    core->lines[TL_LINE_SLOTS + way] = core->lines[slot];
+}
+
+/* Puts the line in its slot. Returns whether it was in L1 already, having only lost that slot. */
+TL_INLINE bool enter_l1(tl_core *core, uint64_t line)
+{
+    uint32_t ways = shapes[TL_SIM_L1D].ways, now = core->block_clock;
+    uint32_t first_way = ((uint32_t)line & shapes[TL_SIM_L1D].set_mask) * ways;
+    uint16_t slot = line % TL_LINE_SLOTS, *slots = &core->l1_slots[first_way];
+    if (TL_UNLIKELY(core->lines[slot].line))
+        vacate_slot(core, first_way, slot);
+
+    uint64_t oldest = 0; /* its age, and then its way */
+    for (uint32_t way = 0; way < ways; way++) {
+        tl_line *held = &core->lines[slots[way]];
+        if (TL_UNLIKELY(held->line == line)) {
+            core->lines[slot] = *held;
+            *held = (tl_line){0};
+            slots[way] = slot;
+            return true;
+        }
+        oldest = TL_MAX(oldest, (uint64_t)(now - held->last_use) << 8 | way);
+    }
+    tl_line *victim = &core->lines[slots[(uint8_t)oldest]];
+    victim->line = victim->last_use = 0;
+    slots[(uint8_t)oldest] = slot;
+    core->lines[slot] = (tl_line){line, now, 0};
+    return false;
+}
+
+/* Moves the line to the front of its set. Returns whether it was there. */
+TL_INLINE bool enter_outer(tl_core *core, size_t level, uint32_t tag)
+{
+    cache_shape shape = shapes[level];
+    uint32_t *set =
+        core->outer_tags[level - TL_SIM_L2] + (size_t)(tag & shape.set_mask) * shape.ways;
+    for (uint32_t way = 0, moving = tag; way < shape.ways; way++) {
+        uint32_t held = set[way];
+        set[way] = moving;
+        if (held == tag)
+            return true;
+        moving = held;
+    }
+    return false;
+}
+
+/* Each level of the TLB holds the pages that entered it last, wherever they lie. */
+TL_INLINE uint32_t translate(tl_core *core, uint32_t operation, uint64_t page)
+{
+    tl_page_state *state = &core->pages[page % TL_PAGE_SLOTS];
+    if (core->tlb_clocks[0] - state->entered_tlb[0] < TL_TLB1_PAGES)
+        return 0;
+    state->entered_tlb[0] = ++core->tlb_clocks[0];
+    if (core->tlb_clocks[1] - state->entered_tlb[1] < TL_TLB2_PAGES)
+        return TL_TLB2_TICKS;
+    state->entered_tlb[1] = ++core->tlb_clocks[1];
+    if (!state->frame) {
+        /* Folding spreads large strides over the sets, and leaves a run of pages spread evenly. */
+        uint32_t number = ++core->frame_count;
+        state->frame = number ^ number >> 4 ^ number >> 8 ^ number >> 12;
+    }
+    tl_kernel_touch(core, operation, page);
+    return TL_PAGE_WALK_TICKS;
+}
+
+/* Counts the misses of a line that L1 lacked, and returns the level that it came from. */
+TL_INLINE size_t find_outside(tl_core *core, uint32_t operation, uint64_t line)
+{
+    uint32_t tag = core->pages[(line >> PAGE_LINE_BITS) % TL_PAGE_SLOTS].frame << PAGE_LINE_BITS |
+                   (uint32_t)line % (1 << PAGE_LINE_BITS);
+    tl_charge(core, operation, TL_SIM_L1D_MISSES, 1);
+    if (enter_outer(core, TL_SIM_L2, tag))
+        return FROM_L2;
+    tl_charge(core, operation, TL_SIM_L2_MISSES, 1);
+    if (enter_outer(core, TL_SIM_LLC, tag))
+        return FROM_LLC;
+    tl_charge(core, operation, TL_SIM_LLC_MISSES, 1);
+    return FROM_MEMORY;
+}
+
+TL_INLINE bool follows_two_lines(const tl_core *core, uint64_t line, uint64_t step)
+{
+    const tl_line *last = &core->lines[(line - step) % TL_LINE_SLOTS];
+    const tl_line *before = &core->lines[(line - 2 * step) % TL_LINE_SLOTS];
+    return (last->line == line - step) & (before->line == line - 2 * step) &
+           (core->block_clock - last->last_use < TL_STREAM_BLOCKS);
+}
+
+/* Whether this instruction's last two misses were the same distance apart. */
+TL_INLINE bool keeps_stride(tl_core *core, uint32_t operation, uint64_t address)
+{
+    tl_stride *last = &core->strides[operation % TL_STRIDE_SLOTS];
+    int64_t stride = (int64_t)(address - last->address);
+    bool is_kept = stride == last->stride && stride != 0 &&
+                   (uint64_t)(stride + TL_LONGEST_STRIDE) <= 2 * TL_LONGEST_STRIDE;
+    *last = (tl_stride){address, stride};
+    return is_kept;
+}
+
+/* Brings a line in, and returns when it arrives. The bus is booked from the front end's time, and
+ * not the load's, or a load that waits for its address would hold up independent ones after it. */
+TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
+                               uint32_t low_address, bool is_store)
+{
+    uint32_t translation = translate(core, operation, line >> PAGE_LINE_BITS);
+    size_t level = find_outside(core, operation, line);
+    bool is_strided =
+        keeps_stride(core, operation, line << TL_LINE_BITS | low_address % TL_SIM_LINE);
+    uint32_t latency = TL_LOAD_TICKS, busy;
+    if (tl_processor->prefetches &&
+        (follows_two_lines(core, line, 1) || follows_two_lines(core, line, UINT64_MAX))) {
+        busy = levels[level].streamed + (is_store ? levels[level].written : 0U);
+    } else if (tl_processor->prefetches && is_strided) {
+        busy = levels[level].strided;
+    } else {
+        busy = levels[level].scattered;
+        latency = levels[level].latency + translation;
+    }
+    tl_moments *at = &core->at;
+    at->bus = TL_MAX(at->bus, at->registers[TL_XMM_FRONT]) + busy;
+    return TL_MAX(at->bus, at->registers[TL_XMM_ISSUE] + latency);
+}
+
+void tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+{
+    if (enter_l1(core, line))
+        return;
+    tl_moment arrival = fetch_line(core, operation, line, low_address, false);
+    core->lines[line % TL_LINE_SLOTS].ready = arrival - TL_LOAD_TICKS;
+    tl_stall(core, operation, TL_SIM_MEMORY_CYCLES,
+             core->at.registers[TL_XMM_ISSUE] + TL_LOAD_TICKS, arrival);
+}
+
+/* Nothing waits for a store or a prefetch, until the queue of them is full. */
+static void wait_for_queue(tl_core *core, uint32_t operation)
+{
+    tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, 0, core->at.bus - TL_STORE_QUEUE_TICKS);
+}
+
+void tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+{
+    if (enter_l1(core, line))
+        return;
+    fetch_line(core, operation, line, low_address, true);
+    wait_for_queue(core, operation);
+}
+
+void tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+{
+    if (enter_l1(core, line))
+        return;
+    core->lines[line % TL_LINE_SLOTS].ready =
+        fetch_line(core, operation, line, low_address, false) - TL_LOAD_TICKS;
+    wait_for_queue(core, operation);
+}
+
+/* A load that is wider than the last store at its address waits for that store to reach L1, and
+ * such loads do not overlap each other. */
+void tl_load_blocked(tl_core *core, uint32_t operation, TL_UNUSED uint64_t line,
+                     uint32_t low_address)
+{
+    tl_moment *stored = &core->stored[low_address], issue = core->at.registers[TL_XMM_ISSUE];
+    core->store_shortfall[low_address] = 0;
+    if (*stored + TL_BLOCKED_LOAD_TICKS <= issue)
+        return;
+    tl_moment expected = TL_MAX(*stored, issue);
+    *stored = TL_MAX(*stored, core->at.blocked_load) + TL_BLOCKED_LOAD_TICKS;
+    core->at.blocked_load =
+        TL_MAX(core->at.blocked_load, core->at.registers[TL_XMM_FRONT]) + TL_BLOCKED_LOAD_TICKS;
+    tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, expected, *stored);
+}
+
+/* Returns the ticks for which the range held the bus. */
+static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64_t size,
+                       bool is_store)
+{
+    uint64_t ticks = 0;
+    for (uint64_t line = start >> TL_LINE_BITS; size && line << TL_LINE_BITS < start + size;
+         line++) {
+        tl_line *held = &core->lines[line % TL_LINE_SLOTS];
+        core->block_clock++;
+        if (held->line != line && !enter_l1(core, line)) {
+            translate(core, operation, line >> PAGE_LINE_BITS);
+            size_t level = find_outside(core, operation, line);
+            ticks += levels[level].streamed + (is_store ? levels[level].written : 0U);
+        }
+        held->last_use = core->block_clock;
+    }
+    return ticks;
+}
+
+void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form)
+{
+    uint64_t turns = saved[0] - saved[3], size = turns * (form & TL_REP_SIZE), bus = 0;
+    uint64_t work = form & TL_REP_COMPARES ? turns * TL_REP_COMPARE_TICKS
+                                           : size * TL_CYCLE / TL_REP_BYTES_PER_CYCLE;
+    /* Both ranges advance together, a page at a time. */
+    for (uint64_t done = 0; done < size; done += TL_PAGE) {
+        uint64_t part = TL_MIN(size - done, TL_PAGE), read = 0, written = 0;
+        if (form & TL_REP_READS)
+            read = stream(core, operation, saved[1] + done, part, false);
+        if (form & (TL_REP_WRITES | TL_REP_COMPARES))
+            written = stream(core, operation, saved[2] + done, part, form & TL_REP_WRITES);
+        bus += read + written;
+    }
+    tl_stand_still(core, operation, TL_SIM_COMPUTE_CYCLES, TL_REP_START_TICKS + work);
+    tl_stand_still(core, operation, TL_SIM_MEMORY_CYCLES, TL_MAX(bus, work) - work);
+}
+
+void tl_atomic_ran(tl_core *core, uint32_t operation)
+{
+    tl_charge(core, operation, TL_SIM_ATOMICS, 1);
+}

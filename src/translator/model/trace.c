@@ -1,0 +1,231 @@
+#include "translator/model/trace.h"
+
+#include "translator/model/replay.h"
+#include "translator/runtime.h"
+#include "translator/writer.h"
+
+#define BIT(reg) (1U << (reg))
+
+enum {
+    /* Other added code borrows rcx and rdx. As a base, rsp and r12 need a longer form. */
+    USABLE = 0xffff & ~(BIT(TL_RCX) | BIT(TL_RDX) | BIT(TL_RSP) | BIT(TL_R12)),
+    REPEAT_REGISTERS = BIT(TL_RCX) | BIT(TL_RSI) | BIT(TL_RDI),
+    SYSCALL_REGISTERS = BIT(TL_RAX) | BIT(TL_RDX) | BIT(TL_RSI) | BIT(TL_RDI),
+    UNCHECKED_BYTES = 1024,
+    NOT_EQUAL = 5
+};
+
+bool tl_trace_has_register(unsigned used)
+{
+    return USABLE & ~used;
+}
+
+static bool is_repeat(const tl_instruction *in)
+{
+    return in->kind == TL_REP || in->kind == TL_REP_UNTIL;
+}
+
+typedef struct {
+    uint16_t size;
+    uint16_t
+        saved_at[TL_NO_REGISTER + 1]; /* 0 unless the record has the register's present value */
+    int64_t stack_moved;              /* since rsp was saved */
+} record_layout;
+
+static void place_registers(record_layout *layout, tl_operation *operation, unsigned wanted)
+{
+    operation->saves = (uint16_t)wanted;
+    operation->saves_at = layout->size;
+    if (wanted & BIT(TL_RSP))
+        layout->stack_moved = 0;
+    for (; wanted; wanted &= wanted - 1) {
+        layout->saved_at[__builtin_ctz(wanted)] = layout->size;
+        layout->size += sizeof(uint64_t);
+    }
+}
+
+static void place_accesses(record_layout *layout, const tl_instruction *in, tl_operation *operation)
+{
+    tl_access *first = operation->accesses, *end = first + operation->access_count;
+    unsigned wanted = 0;
+    for (const tl_access *access = first; access < end; access++)
+        wanted |= (layout->saved_at[access->base] ? 0 : BIT(access->base)) |
+                  (layout->saved_at[access->index] ? 0 : BIT(access->index));
+    place_registers(layout, operation, wanted & ~BIT(TL_NO_REGISTER));
+    for (tl_access *access = first; access < end; access++) {
+        access->base_at = layout->saved_at[access->base];
+        access->index_at = layout->saved_at[access->index];
+        if (access->base == TL_RSP)
+            access->displacement += layout->stack_moved;
+        else if (in->is_rip_relative && access == first)
+            access->displacement += (int64_t)tl_next_pc(in);
+    }
+}
+
+void tl_trace_lay_out(tl_block_plan *plan)
+{
+    record_layout layout = {.size = TL_RECORD_HEADER};
+    unsigned used = 0;
+    for (size_t i = 0; i < plan->block.weight.instructions; i++) {
+        const tl_instruction *in = &plan->instructions[i];
+        tl_operation *operation = &plan->operations[i];
+        if (is_repeat(in))
+            place_registers(&layout, operation, REPEAT_REGISTERS);
+        else if (in->kind == TL_SYSCALL)
+            place_registers(&layout, operation, SYSCALL_REGISTERS);
+        else
+            place_accesses(&layout, in, operation);
+        /* One more word holds what is left of rcx, or the branch's target. */
+        if (is_repeat(in) || in->kind == TL_JUMP_INDIRECT || in->kind == TL_CALL_INDIRECT)
+            layout.size += sizeof(uint64_t);
+        for (unsigned changed = operation->changes; changed; changed &= changed - 1)
+            layout.saved_at[__builtin_ctz(changed)] = 0;
+        layout.stack_moved += operation->stack_step;
+        used |= operation->uses;
+        plan->block.ends_in_atomic = operation->is_atomic;
+    }
+    plan->block.record_size = layout.size;
+    plan->block.trace_register = (uint8_t)__builtin_ctz(USABLE & ~used);
+}
+
+/* An instruction whose operand is `offset` bytes from a register. */
+static void put_relative(unsigned rex, unsigned opcode, unsigned reg, unsigned base,
+                         uint32_t offset)
+{
+    rex |= (reg >= TL_R8 ? 4U : 0) | (base >= TL_R8);
+    if (rex)
+        tl_put8(0x40 | rex);
+    if (opcode > 0xff)
+        tl_put8(opcode >> 8);
+    tl_put8(opcode);
+    tl_put8((offset <= INT8_MAX ? 0x40 : 0x80) | (reg & 7) << 3 | (base & 7));
+    tl_put(&offset, offset <= INT8_MAX ? 1 : sizeof offset);
+}
+
+enum { WIDE = 8, STORE = 0x89, LEA = 0x8d, STORE_IMMEDIATE = 0xc7, SET_IF = 0x0f90 };
+
+static void put_save(unsigned reg, uint32_t offset)
+{
+    put_relative(WIDE, STORE, reg, tl_current->trace_register, offset);
+}
+
+static void put_advance(unsigned cursor, uint32_t size)
+{
+    put_relative(WIDE, LEA, cursor, cursor, size);
+    tl_put_store(cursor, TL_FIELD(trace_cursor));
+}
+
+static void put_close(void)
+{
+    put_advance(tl_current->trace_register, tl_current->record_size);
+    tl_mark_clear(TL_MARK_UNRECORDED);
+    tl_put_load(tl_current->trace_register, TL_FIELD(trace_spill));
+    tl_mark_clear(TL_MARK_TRACING);
+}
+
+static bool is_just_ahead(uint64_t from, uint64_t to)
+{
+    return to > from && to / UNCHECKED_BYTES == from / UNCHECKED_BYTES;
+}
+
+/* A block that leads only a little way forwards can leave the check to one that follows it. */
+static bool needs_room_check(const tl_block_plan *plan)
+{
+    const tl_instruction *last = &plan->instructions[plan->block.weight.instructions - 1];
+    return last->kind > TL_JUMP_IF || plan->exit != TL_EXIT_LINK ||
+           !is_just_ahead(plan->block.pc, plan->next) ||
+           (last->kind == TL_JUMP_IF && !is_just_ahead(plan->block.pc, last->target));
+}
+
+static bool starts_with_dead_flags(const tl_block_plan *plan)
+{
+    for (size_t i = 0; i < plan->block.weight.instructions; i++) {
+        if (plan->operations[i].reads & TL_VALUE_BIT(TL_VALUE_FLAGS))
+            return false;
+        if (plan->instructions[i].sets_flags && plan->instructions[i].sets_carry)
+            return true;
+    }
+    return false;
+}
+
+/* The exit leads back to the check, which passes once the trace has been replayed. */
+static void put_room_check(const tl_block_plan *plan)
+{
+    const uint32_t third_byte = TL_FIELD(trace_cursor) + 2, start = tl_here();
+    if (starts_with_dead_flags(plan)) {
+        tl_put_test_byte(third_byte);
+        tl_add_exit(tl_put_jump_if(NOT_EQUAL), TL_EXIT_TRACE_FULL, start);
+        return;
+    }
+    tl_borrow(TL_RCX);
+    tl_put_load_byte(TL_RCX, third_byte);
+    TL_PUT("\xe3\x00"); /* jrcxz */
+    uint8_t *after = tl_cache.cursor;
+    tl_give_back();
+    tl_put_exit(TL_EXIT_TRACE_FULL, start);
+    after[-1] = (uint8_t)(tl_cache.cursor - after);
+    tl_mark_set(TL_MARK_SPILLED);
+    tl_give_back();
+}
+
+void tl_trace_open(const tl_block_plan *plan)
+{
+    unsigned cursor = tl_current->trace_register;
+    if (!tl_current->replay)
+        return;
+    if (needs_room_check(plan))
+        put_room_check(plan);
+    tl_put_store(cursor, TL_FIELD(trace_spill));
+    tl_mark_set(TL_MARK_TRACING | TL_MARK_UNRECORDED);
+    tl_put_load(cursor, TL_FIELD(trace_cursor));
+    put_relative(0, STORE_IMMEDIATE, 0, cursor, 0);
+    tl_put32(tl_current->replay);
+}
+
+void tl_trace_before(const tl_block_plan *plan, size_t instruction)
+{
+    if (!tl_current->replay)
+        return;
+    const tl_instruction *in = &plan->instructions[instruction];
+    uint32_t offset = plan->operations[instruction].saves_at;
+    for (unsigned saves = plan->operations[instruction].saves; saves; saves &= saves - 1) {
+        put_save((unsigned)__builtin_ctz(saves), offset);
+        offset += sizeof(uint64_t);
+    }
+    if (in->kind == TL_JUMP_IF)
+        put_relative(0, SET_IF | (in->opcode & 15U), 0, tl_current->trace_register,
+                     TL_RECORD_TAKEN);
+    if (in->kind >= TL_JUMP_IF && in->kind != TL_JUMP_INDIRECT && in->kind != TL_CALL_INDIRECT)
+        put_close();
+}
+
+void tl_trace_after(const tl_block_plan *plan, size_t instruction)
+{
+    if (!(tl_state.flags & TL_MARK_TRACING))
+        return;
+    if (is_repeat(&plan->instructions[instruction]))
+        put_save(TL_RCX, plan->operations[instruction].saves_at + 3U * (uint32_t)sizeof(uint64_t));
+    if (instruction + 1 == plan->block.weight.instructions)
+        put_close();
+}
+
+void tl_trace_target(void)
+{
+    if (!(tl_state.flags & TL_MARK_TRACING))
+        return;
+    put_save(TL_RCX, tl_current->record_size - (uint32_t)sizeof(uint64_t));
+    put_close();
+}
+
+void tl_trace_result(void)
+{
+    if (!tl_current->replay)
+        return;
+    tl_put_load(TL_RCX, TL_FIELD(trace_cursor));
+    put_relative(0, STORE_IMMEDIATE, 0, TL_RCX, 0);
+    tl_put32((uint64_t)tl_replay_syscall_result);
+    put_relative(0, STORE_IMMEDIATE, 0, TL_RCX, sizeof(uint32_t));
+    tl_put32(tl_current->first_operation + tl_current->weight.instructions - 1U);
+    put_relative(WIDE, STORE, TL_RAX, TL_RCX, TL_RECORD_HEADER);
+    put_advance(TL_RCX, TL_RECORD_HEADER + sizeof(uint64_t));
+}
