@@ -21,6 +21,8 @@ const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal
         tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
     if (!process)
         return NULL;
+    if (head->pid == census->root && process->checks_leaks)
+        census->childrens_time = 0;
     census->has_namespaces |= process->parent_unseen != 0;
     TL_APPEND(census->arena, &census->events,
               {head->pid, head->started, TL_JOURNAL_BEGUN, .forked = head->forked,

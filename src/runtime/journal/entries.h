@@ -7,7 +7,8 @@
 /* There is one of these, and it comes first. */
 typedef struct tl_process_entry {
     tl_entry entry;
-    uint32_t preloaded;         /* it has the libraries that `tally record` preloads */
+    uint32_t preloaded;    /* it has the libraries that `tally record` preloads */
+    uint32_t checks_leaks; /* LeakSanitizer does that in a child, which is none of the program's */
     _Atomic uint32_t has_spans; /* it has begun a run of its own, so a run entry is due */
     _Atomic uint32_t run;       /* the offset of the latest whole one, or 0 */
     uint32_t

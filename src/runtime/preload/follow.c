@@ -15,6 +15,9 @@ enum { LONGEST_DIRECTORY = 400 }; /* it is on the program's stack */
 
 static const char *own_path;
 
+/* NOLINTNEXTLINE(bugprone-reserved-identifier): LeakSanitizer's, if it is there */
+TL_SHARED void __lsan_do_leak_check(void) __attribute__((weak));
+
 static __typeof__(wait4) *next_wait4(void)
 {
     return TL_NEXT(wait4);
@@ -37,6 +40,7 @@ __attribute__((constructor)) static void on_load(void)
     const tl_handover *handover = tl_handover_get();
     if (handover) {
         handover->process->preloaded = true;
+        handover->process->checks_leaks = __lsan_do_leak_check != NULL;
         handover->process->parent_unseen = !getppid();
     }
 }

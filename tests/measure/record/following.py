@@ -150,6 +150,9 @@ class Census(Case):
                   "perl -e 'system(q(absent), 1)'; true")
         self.assertNotIn("leave out", warnings(record(EVERY_MODE, "sh", "-c", script)))
 
+    def test_the_child_that_checks_for_leaks_raises_no_alarm(self):
+        self.assertEqual(warnings(record(["--locks"], service("-fsanitize=address"), "serve", "keep")), "")
+
     def test_a_static_child_is_missed_aloud_by_every_route_with_its_cpu_time(self):
         for route in ROUTES:
             with self.subTest(route):

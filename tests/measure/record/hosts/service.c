@@ -51,6 +51,14 @@ __attribute__((noinline)) static void burn(void)
             continue;
 }
 
+static void keep_block(void)
+{
+    static void **volatile latest;
+    void **block = malloc(sizeof *block);
+    *block = latest;
+    latest = block;
+}
+
 static void await(pid_t child)
 {
     int status;
@@ -134,6 +142,7 @@ int main(int argc, char **argv)
             serve(NULL);
         STEP("thread")
         CHECK(!pthread_create(&thread, NULL, serve, NULL) && !pthread_join(thread, NULL));
+        STEP("keep") for (int i = 0; i < 300000; i++) keep_block();
         STEP("burn") burn();
         STEP("stripes")
         for (int i = 0; i < 3000; i++)
