@@ -73,6 +73,13 @@ class Installed(unittest.TestCase):
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
                 self.assertIn(anchor, [heading.lower().replace(" ", "-") for heading in headings], page.name)
 
+    def test_each_effect_on_a_host_names_a_test_that_exists(self):
+        rows = re.findall(r"(?m)^\|.*\| (?!Test )(.*) \|$", (ROOT / "docs/host.md").read_text("utf-8"))
+        sources = [path for pattern in ("*.py", "*.c") for path in (ROOT / "tests").rglob(pattern)]
+        tests = set(re.findall(r"(?:def test_|TEST\()(\w+)", " ".join(path.read_text("utf-8") for path in sources)))
+        self.assertGreater(len(rows), 40)
+        self.assertEqual({name.strip("`") for row in rows for name in row.split(", ")} - tests, set())
+
     def test_each_whole_program_in_the_docs_builds_and_runs(self):
         pages = [path.read_text(encoding="utf-8") for path in (ROOT / "docs").glob("*.md")]
         programs = [code for page in pages for code in re.findall(r"```c\n(.*?)```", page, re.S) if " main(" in code]
