@@ -38,6 +38,8 @@ static tl_sim_counts count_thread(tl_thread *thread)
 static void answer(tl_thread *thread)
 {
     uint64_t argument = thread->registers[TL_RSI];
+    if (thread->registers[TL_RDI] >= TL_REQUEST_SIMULATED_THREAD && !tl_is_simulating())
+        return;
     switch (thread->registers[TL_RDI]) {
     case TL_REQUEST_PROBE:
         break;
@@ -48,14 +50,13 @@ static void answer(tl_thread *thread)
         *(tl_exact_counts *)argument = tl_count_all();
         break;
     case TL_REQUEST_SIMULATED_THREAD:
-        if (!tl_is_simulating())
-            return;
         *(tl_sim_counts *)argument = count_thread(thread);
         break;
     case TL_REQUEST_SIMULATED_ALL:
-        if (!tl_is_simulating())
-            return;
         *(tl_sim_counts *)argument = tl_process_counts();
+        break;
+    case TL_REQUEST_MODEL:
+        *(tl_sim_model *)argument = (tl_sim_model){TL_SIM_VERSION, tl_process.appendix->processor};
         break;
     case TL_REQUEST_SUSPEND:
         thread->pause.suspensions++;

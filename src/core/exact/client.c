@@ -59,6 +59,11 @@ int tl_sim_read(bool all_threads, tl_sim_counts *counts)
     return ask(request, (uintptr_t)counts) ? 0 : -ENOTSUP;
 }
 
+int tl_sim_model_get(tl_sim_model *model)
+{
+    return ask(TL_REQUEST_MODEL, (uintptr_t)model) ? 0 : -ENOTSUP;
+}
+
 void tl_exact_suspend(void)
 {
     ask(TL_REQUEST_SUSPEND, 0);

@@ -20,6 +20,9 @@ int tl_exact_read(bool all_threads, tl_exact_counts *counts);
  * but was not asked to simulate. Reading does not disturb the simulated processor. */
 int tl_sim_read(bool all_threads, tl_sim_counts *counts);
 
+/* The model that is being simulated. Returns 0, or -ENOTSUP if there is none. */
+int tl_sim_model_get(tl_sim_model *model);
+
 /* Whether the translator is running this program, and still counting. */
 bool tl_exact_is_counting(void);
 

@@ -44,6 +44,11 @@ typedef struct {
     bool prefetches;
 } tl_sim_processor;
 
+typedef struct {
+    uint32_t version;
+    tl_sim_processor processor;
+} tl_sim_model;
+
 /* The processor that docs/simulator.md describes. */
 extern const tl_sim_processor tl_sim_standard;
 
