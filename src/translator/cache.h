@@ -17,7 +17,9 @@ enum {
     TL_MARK_FLAGS = 1 << 7, /* the flags are in the thread's `target`, as lahf and seto left them */
     TL_MARK_TRACING = 1 << 8,    /* the block's `trace_register` is in the thread's `trace_spill` */
     TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
-    TL_ALL_MARKS = (1 << 10) - 1
+    TL_MARK_DISPLACED =
+        1 << 10, /* r11 is in the thread's `displaced`, unless the thread is quiet */
+    TL_ALL_MARKS = (1 << 11) - 1
 };
 
 /* What the program's state is, from `code` up to the next mark. Marks let a signal be delivered

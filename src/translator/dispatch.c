@@ -5,6 +5,7 @@
 #include "translator/cpu.h"
 #include "translator/gate.h"
 #include "translator/model/model.h"
+#include "translator/model/trace.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -17,6 +18,7 @@ void tl_continue_in_cache(tl_thread *thread, uint64_t code)
     if (tl_is_refused())
         tl_signals_release(thread->actions);
     thread->resume = code;
+    thread->registers[TL_R11] = tl_trace_enter(thread, code, thread->registers[TL_R11]);
     tl_unlock();
     tl_gate_resume();
 }
@@ -101,10 +103,13 @@ void tl_dispatch(tl_thread *thread)
     tl_exit *exit = &tl_cache.exits[thread->exit];
     if (exit->kind == TL_EXIT_TRACE_FULL) { /* threads replay side by side, without the lock */
         tl_model_replay(thread);
+        thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
         thread->resume = exit->pc;
         tl_gate_resume();
     }
     tl_lock();
+    if (tl_trace_displaces(thread, exit->jump))
+        thread->registers[TL_R11] = thread->displaced;
     tl_exec_settle(thread);
     bool is_quiet = tl_thread_is_quiet(thread);
     if (exit->kind == TL_EXIT_LINK)

@@ -23,16 +23,12 @@ void tl_put32(uint64_t value)
     tl_cache.cursor += sizeof(uint32_t);
 }
 
-/* A segment base slows every access, so a lone thread's fields are reached by their addresses.
- * `immediate_size` is that of what the caller will add to the instruction. */
-static void put_field_operand(unsigned rex, unsigned opcode, unsigned reg, uint32_t field,
-                              size_t immediate_size)
+/* A segment base slows every access, so a lone thread's fields are reached by their addresses. */
+static void put_field_access(unsigned rex, unsigned opcode, unsigned reg, uint32_t field)
 {
     if (tl_process.shares_code)
         tl_put8(GS);
     tl_put8(rex | (reg >= TL_R8 ? REX_R : 0));
-    if (opcode > UINT8_MAX)
-        tl_put8(opcode >> 8);
     tl_put8(opcode);
     if (tl_process.shares_code) {
         tl_put8((reg & 7) << 3 | 4);
@@ -40,24 +36,8 @@ static void put_field_operand(unsigned rex, unsigned opcode, unsigned reg, uint3
         tl_put32(field);
     } else {
         tl_put8((reg & 7) << 3 | 5);
-        tl_put32((uint64_t)tl_threads + field - (tl_here() + sizeof(uint32_t) + immediate_size));
+        tl_put32((uint64_t)tl_threads + field - (tl_here() + sizeof(uint32_t)));
     }
-}
-
-static void put_field_access(unsigned rex, unsigned opcode, unsigned reg, uint32_t field)
-{
-    put_field_operand(rex, opcode, reg, field, 0);
-}
-
-void tl_put_load_byte(unsigned reg, uint32_t field)
-{
-    put_field_access(REX, 0x0fb6, reg, field);
-}
-
-void tl_put_test_byte(uint32_t field)
-{
-    put_field_operand(REX, 0x80, 7, field, 1); /* cmpb $0, FIELD */
-    tl_put8(0);
 }
 
 void tl_put_load(unsigned reg, uint32_t field)

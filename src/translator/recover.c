@@ -3,6 +3,7 @@
 #include "translator/cache.h"
 #include "translator/gate.h"
 #include "translator/model/model.h"
+#include "translator/model/trace.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 
@@ -65,6 +66,8 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
     uint64_t *registers = thread->registers;
     if (mark->flags & TL_MARK_SPILLED)
         registers[mark->borrowed] = thread->spill;
+    if (tl_trace_displaces(thread, code))
+        registers[TL_R11] = thread->displaced;
     if (mark->flags & TL_MARK_TRACING)
         registers[block->trace_register] = thread->trace_spill;
     if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&

@@ -3,6 +3,7 @@
 #include "translator/dispatch.h"
 #include "translator/gate.h"
 #include "translator/model/model.h"
+#include "translator/model/trace.h"
 #include "translator/process.h"
 #include "translator/recover.h"
 #include "translator/runtime.h"
@@ -154,6 +155,8 @@ static _Noreturn void return_from_frame(tl_thread *thread, ucontext_t *context)
 {
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
     *pc = (greg_t)tl_cache_find((uint64_t)*pc, tl_thread_is_quiet(thread));
+    greg_t *r11 = &context->uc_mcontext.gregs[REG_R11];
+    *r11 = (greg_t)tl_trace_enter(thread, (uint64_t)*pc, (uint64_t)*r11);
     if (tl_is_refused())
         tl_signals_release(thread->actions);
     thread->registers[TL_RSP] = (uint64_t)context;

@@ -32,7 +32,8 @@ typedef struct tl_thread {
     uint64_t target;                /* where an indirect branch is going */
     uint64_t rep_before, rep_after; /* sums of rcx around repeated string instructions */
     uint8_t *trace_cursor;          /* where its next record goes, when simulating */
-    uint64_t trace_spill;           /* the register that holds that meanwhile */
+    uint64_t displaced;             /* the program's r11, while that register holds the cursor */
+    uint64_t trace_spill;           /* the register that holds it in a block that uses r11 */
 
     struct tl_core *core; /* NULL unless simulating */
     tl_pause pause;

@@ -12,6 +12,9 @@ void tl_begin_block(tl_code_block model)
     tl_current->start = tl_here();
     tl_current->first_mark = tl_cache.mark_count;
     tl_state = (tl_mark){.pc = tl_current->pc};
+    /* The first block serves quiet and counted code alike. */
+    if (tl_is_simulating() && (!tl_current->is_quiet || tl_current == tl_cache.blocks))
+        tl_state.flags = TL_MARK_DISPLACED;
     tl_mark_state();
 }
 

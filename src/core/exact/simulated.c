@@ -16,7 +16,8 @@ const tl_sim_processor tl_sim_standard = {.caches = {[TL_SIM_L1I] = {32 * KIB, 0
 static const struct {
     const char *name;
     uint32_t most_bytes;
-} cache_settings[TL_SIM_CACHES] = {{"l1i", MIB}, {"l1d", MIB}, {"l2", 64 * MIB}, {"llc", GIB}};
+} cache_settings[TL_SIM_CACHES] = {
+    {"l1i", 512 * KIB}, {"l1d", 512 * KIB}, {"l2", 64 * MIB}, {"llc", GIB}};
 
 static bool take(const char **text, const char *word)
 {
@@ -63,7 +64,8 @@ static const char *take_cache(const char **text, size_t level, tl_sim_cache *cac
 {
     uint64_t bytes = take_size(text), ways = tl_sim_standard.caches[level].ways;
     if (bytes < 4 * KIB || bytes > cache_settings[level].most_bytes || bytes % KIB)
-        return "a size is a whole number of K, from 4K up to 1M for l1i and l1d, 64M for l2 and 1G "
+        return "a size is a whole number of K, from 4K up to 512K for l1i and l1d, 64M for l2 and "
+               "1G "
                "for llc";
     if (level != TL_SIM_L1I) {
         if (take(text, "/"))

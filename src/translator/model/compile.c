@@ -172,7 +172,7 @@ static void compile_exit(const block_summary *summary, uint32_t last_branch_tick
     tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));
 }
 
-/* In rare code, with the outcome in rcx. `xmm` holds the moment at which it was known. */
+/* In rare code, with any target in rcx. `xmm` holds the moment at which the outcome was known. */
 static void compile_prediction(const block_summary *summary, const void *predictor, unsigned xmm)
 {
     tl_assemble(TL_WIDE | TL_MOV, TL_RDI, tl_in_register(TL_RBX));
@@ -191,8 +191,8 @@ static void compile_direction(const block_summary *summary, bool is_taken, uint3
                      site_field(summary, offsetof(tl_site_state, behaviour)),
                      is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN);
     tl_rare_begin(TL_IF_UNEQUAL);
-    tl_assemble_constant(TL_RCX, is_taken);
-    compile_prediction(summary, (const void *)tl_predict_direction, TL_XMM_FLAGS);
+    compile_prediction(summary, (const void *)(is_taken ? tl_predict_taken : tl_predict_not_taken),
+                       TL_XMM_FLAGS);
     tl_rare_end();
     compile_exit(summary, ticks);
 }

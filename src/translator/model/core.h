@@ -20,13 +20,13 @@ enum {
     TL_MAX_OPERATIONS = 1 << 22, /* and their instructions, numbered in the order of translation */
     TL_LINE_BITS = 6,
     TL_PAGE_BITS = 12,
-    TL_LINE_SLOTS = 1 << 15,
-    TL_MOST_L1_LINES = 1 << 14,
+    TL_LINE_SLOTS = 1 << 13,
+    TL_MOST_L1_LINES = 1 << 13,
     TL_STORE_SLOTS = 1 << 16,
     TL_PAGE_SLOTS = 1 << 22,
     TL_STRIDE_SLOTS = 1 << 12,
-    TL_TAGGED_TABLES = 3,
-    TL_TAGGED_SLOTS = 1 << 14,
+    TL_SHORT_ENTRY_BITS = 13,
+    TL_LONG_ENTRY_BITS = 15,
     TL_TARGET_SLOTS = 1 << 14,
     TL_TARGET_GUESSES = 1 << 9
 };
@@ -55,8 +55,8 @@ enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES };
 typedef struct {
     uint64_t fetched[2];  /* when it entered L1I and L2, by the core's `fetch_clocks` */
     uint64_t only_target; /* of an indirect branch, until it has had two */
-    uint16_t target_count, last_target;
-    uint8_t behaviour, counter;
+    uint16_t target_count, last_target, counter;
+    uint8_t behaviour;
 } tl_site_state;
 
 typedef struct {
@@ -99,7 +99,7 @@ typedef struct tl_core {
     tl_moment stored[TL_STORE_SLOTS];
     uint8_t store_shortfall[TL_STORE_SLOTS];
     tl_stride strides[TL_STRIDE_SLOTS];
-    uint16_t tagged[TL_TAGGED_TABLES][TL_TAGGED_SLOTS];
+    uint16_t short_entries[1 << TL_SHORT_ENTRY_BITS], long_entries[1 << TL_LONG_ENTRY_BITS];
     uint32_t target_guesses[TL_TARGET_GUESSES];
     tl_branch_target targets[TL_TARGET_SLOTS];
     tl_site_state sites[TL_MAX_SITES];
@@ -133,7 +133,8 @@ enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES 
 void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form);
 
 /* It calls these directly. `key` stands for the branch's address. They return whether it missed. */
-bool tl_predict_direction(tl_core *core, tl_site_state *site, uint32_t key, bool is_taken);
+bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key);
+bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key);
 bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target);
 
 /* Empties L1's sets, in a core that is otherwise all zeros. */

@@ -30,22 +30,12 @@ void tl_mispredicted(tl_core *core, uint32_t operation)
     tl_stall(core, operation, TL_SIM_BRANCH_CYCLES, resolved, registers[TL_XMM_FRONT]);
 }
 
-/* A direction is predicted as in TAGE: by the longest history that has an entry, or else by the
- * branch's own counter. An entry is a tag and a counter of three bits, whose top bit says taken. */
-enum { COUNTER = 7, WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TAG = 0xfff8 };
+/* A direction is predicted as in TAGE: by an entry for the last 64 branches, or else one for the
+ * last 12, or else the branch's own counter. A miss makes an entry for the next longer history. An
+ * entry is a tag and a counter of three bits, whose top bit says taken. */
+enum { COUNTER = 7, WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TAG = 0xfff8, SHORT_HISTORY = 0xfff };
 
 #define MIXER 0x9e3779b97f4a7c15U
-
-static const uint8_t history_lengths[TL_TAGGED_TABLES] = {8, 22, 64};
-static const uint8_t index_bits[TL_TAGGED_TABLES] = {12, 13, 14};
-static const uint8_t trained[2][COUNTER + 1] = {{0, 0, 1, 2, 3, 4, 5, 6}, {1, 2, 3, 4, 5, 6, 7, 7}};
-
-/* The low bits depend only on the last `length` branches. */
-TL_INLINE uint64_t hash_history(uint64_t history, unsigned length, uint32_t key)
-{
-    uint64_t recent = length < 64 ? history & ((1ULL << length) - 1) : history ^ history >> 29;
-    return (recent ^ (uint64_t)key << 32) * MIXER;
-}
 
 static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
 {
@@ -58,33 +48,43 @@ static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
     return true;
 }
 
-bool tl_predict_direction(tl_core *core, tl_site_state *site, uint32_t key, bool is_taken)
+TL_INLINE bool predict(tl_core *core, tl_site_state *site, uint32_t key, bool is_taken)
 {
     if (TL_UNLIKELY(site->behaviour != TL_VARIES))
         return leave_one_way(site, is_taken);
-    uint64_t history = core->history;
-    core->history = history << 1 ^ (key & 0xe) ^ is_taken;
+    /* The low bits of the history depend only on as many of the latest branches. */
+    uint64_t history = core->history, hash = (history + key) * MIXER;
+    core->history = history << 1 ^ (key & 6) ^ is_taken;
 
-    /* The counter is in an entry's first byte. */
-    uint8_t *provider = &site->counter;
-    uint16_t *entries[TL_TAGGED_TABLES], tags[TL_TAGGED_TABLES];
-    size_t longer = 0;
-#pragma GCC unroll 3
-    for (size_t i = 0; i < TL_TAGGED_TABLES; i++) {
-        uint64_t hash = hash_history(history, history_lengths[i], key);
-        entries[i] = &core->tagged[i][hash >> (64 - index_bits[i])];
-        tags[i] = (uint16_t)(hash >> 34 & TAG);
-        bool matches = (*entries[i] ^ tags[i]) <= COUNTER;
-        provider = matches ? (uint8_t *)entries[i] : provider;
-        longer = matches ? i + 1 : longer;
-    }
+    uint16_t *short_entry =
+        &core->short_entries[(history & SHORT_HISTORY) ^ key >> (32 - TL_SHORT_ENTRY_BITS)];
+    uint16_t *long_entry = &core->long_entries[hash >> (64 - TL_LONG_ENTRY_BITS)];
+    uint16_t short_tag = key & TAG, long_tag = hash >> 34 & TAG, *provider = &site->counter;
+    provider = (uint16_t)(*short_entry - short_tag) <= COUNTER ? short_entry : provider;
+    __asm__("" : "+r"(provider)); /* keeps both choices free of branches */
+    provider = (uint16_t)(*long_entry - long_tag) <= COUNTER ? long_entry : provider;
+    __asm__("" : "+r"(provider));
+
     unsigned counter = *provider & COUNTER;
-    *provider = (uint8_t)(*provider - counter + trained[is_taken][counter]);
+    *provider = (uint16_t)(is_taken ? *provider + (counter < COUNTER) : *provider - (counter > 0));
     if (TL_LIKELY((counter >= WEAKLY_TAKEN) == is_taken))
         return false;
-    if (longer < TL_TAGGED_TABLES)
-        *entries[longer] = tags[longer] | (is_taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN);
+    uint16_t weakly = is_taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN;
+    if (provider == &site->counter)
+        *short_entry = short_tag | weakly;
+    else if (provider == short_entry)
+        *long_entry = long_tag | weakly;
     return true;
+}
+
+bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key)
+{
+    return predict(core, site, key, true);
+}
+
+bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key)
+{
+    return predict(core, site, key, false);
 }
 
 /* Numbers from 1, or 0 once the table is too full for more. */
@@ -106,12 +106,11 @@ static uint16_t number_target(tl_core *core, tl_site_state *site, uint64_t addre
  * where it last went. A guess is a tag, and then the target's number. */
 bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target)
 {
-    enum { HISTORY_LENGTH = 12 };
     uint16_t number = number_target(core, site, target), predicted = site->last_target;
     site->only_target = site->target_count > 1 ? 0 : target;
     site->last_target = number;
 
-    uint64_t hash = hash_history(core->history, HISTORY_LENGTH, key);
+    uint64_t hash = ((core->history & SHORT_HISTORY) ^ (uint64_t)key << 12) * MIXER;
     uint32_t *guess = &core->target_guesses[(hash >> 48) % TL_TARGET_GUESSES];
     uint32_t tag = (uint32_t)(hash >> 16) & 0xffff0000;
     bool has_guess = (*guess & 0xffff0000) == tag;

@@ -175,8 +175,8 @@ void tl_operation_describe(const ZydisDecodedInstruction *in, const ZydisDecoded
         else if (o->type == ZYDIS_OPERAND_TYPE_MEMORY)
             add_memory(in, o, out);
     }
-    if (in->mnemonic == ZYDIS_MNEMONIC_SYSCALL) /* those that are traced */
-        out->uses |= 1U << TL_RAX | 1U << TL_RDI | 1U << TL_RSI;
+    if (in->mnemonic == ZYDIS_MNEMONIC_SYSCALL) /* those that are traced, and one that it sets */
+        out->uses |= 1U << TL_RAX | 1U << TL_RDI | 1U << TL_RSI | 1U << TL_R11;
     add_flags(in->cpu_flags, out);
     add_stack_step(in, operands, out);
     out->shape = out->shape * 1021 + ((uint32_t)in->opcode_map << 8 | in->opcode);

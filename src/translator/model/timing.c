@@ -140,7 +140,7 @@ static void find_address(const tl_access *access)
 
 static tl_operand line_field(size_t offset)
 {
-    return tl_indexed(TL_RBX, TL_RDX, 8, TL_CORE_FIELD(lines) + (int64_t)offset);
+    return tl_indexed(TL_RBX, TL_RDX, 2, TL_CORE_FIELD(lines) + (int64_t)offset);
 }
 
 /* Pushes, pops and spills come in runs, and only the first of each run is looked up. */
@@ -161,9 +161,9 @@ static bool needs_look_up(block_timing *timing, const tl_access *access)
  * load, `xmm` holds the moment at which the address is known. */
 static void look_up(const block_timing *timing, const tl_access *access, unsigned xmm)
 {
-    _Static_assert(sizeof(tl_line) == 16 && TL_LINE_SLOTS == 1 << 15, "twice a slot is 16 bits");
+    _Static_assert(sizeof(tl_line) == 16 && TL_LINE_SLOTS == 1 << 13, "8 times a slot is 16 bits");
     tl_assemble_with(TL_WIDE | TL_SHIFT, TL_AS_SHR, tl_in_register(TL_RAX), TL_LINE_BITS);
-    tl_assemble(TL_LEA, TL_RDX, tl_indexed(TL_RAX, TL_RAX, 1, 0));
+    tl_assemble(TL_LEA, TL_RDX, tl_indexed(TL_NO_REGISTER, TL_RAX, 8, 0));
     tl_assemble(TL_MOVZX_WORD, TL_RDX, tl_in_register(TL_RDX));
     tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RAX, line_field(offsetof(tl_line, line)));
     tl_rare_begin(TL_IF_UNEQUAL);

@@ -1,6 +1,7 @@
 #include "translator/model/trace.h"
 
 #include "translator/model/replay.h"
+#include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/writer.h"
 
@@ -14,6 +15,20 @@ enum {
     UNCHECKED_BYTES = 1024,
     NOT_EQUAL = 5
 };
+
+bool tl_trace_displaces(const tl_thread *thread, uint64_t code)
+{
+    return tl_is_simulating() && !tl_thread_is_quiet(thread) && code >= TL_CACHE_START &&
+           code < (uint64_t)tl_cache.cursor && (tl_cache_mark_at(code)->flags & TL_MARK_DISPLACED);
+}
+
+uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11)
+{
+    if (!tl_trace_displaces(thread, code))
+        return r11;
+    thread->displaced = r11;
+    return (uint64_t)thread->trace_cursor;
+}
 
 bool tl_trace_has_register(unsigned used)
 {
@@ -85,7 +100,8 @@ void tl_trace_lay_out(tl_block_plan *plan)
         plan->block.ends_in_atomic = operation->is_atomic;
     }
     plan->block.record_size = layout.size;
-    plan->block.trace_register = (uint8_t)__builtin_ctz(USABLE & ~used);
+    plan->block.trace_register =
+        used & BIT(TL_R11) ? (uint8_t)__builtin_ctz(USABLE & ~used) : TL_R11;
 }
 
 /* An instruction whose operand is `offset` bytes from a register. */
@@ -102,7 +118,14 @@ static void put_relative(unsigned rex, unsigned opcode, unsigned reg, unsigned b
     tl_put(&offset, offset <= INT8_MAX ? 1 : sizeof offset);
 }
 
-enum { WIDE = 8, STORE = 0x89, LEA = 0x8d, STORE_IMMEDIATE = 0xc7, SET_IF = 0x0f90 };
+enum {
+    WIDE = 8,
+    STORE = 0x89,
+    LEA = 0x8d,
+    STORE_IMMEDIATE = 0xc7,
+    SET_IF = 0x0f90,
+    LOAD_BYTE = 0x0fb6
+};
 
 static void put_save(unsigned reg, uint32_t offset)
 {
@@ -115,11 +138,25 @@ static void put_advance(unsigned cursor, uint32_t size)
     tl_put_store(cursor, TL_FIELD(trace_cursor));
 }
 
+static void displace_r11(void)
+{
+    tl_put_store(TL_R11, TL_FIELD(displaced));
+    tl_mark_set(TL_MARK_DISPLACED);
+}
+
+/* A system call sets r11, so it is left to the program until that has returned. */
 static void put_close(void)
 {
-    put_advance(tl_current->trace_register, tl_current->record_size);
+    unsigned cursor = tl_current->trace_register;
+    put_advance(cursor, tl_current->record_size);
     tl_mark_clear(TL_MARK_UNRECORDED);
-    tl_put_load(tl_current->trace_register, TL_FIELD(trace_spill));
+    if (cursor == TL_R11)
+        return;
+    if (!tl_current->weight.syscalls) {
+        displace_r11();
+        put_relative(WIDE, LEA, TL_R11, cursor, 0);
+    }
+    tl_put_load(cursor, TL_FIELD(trace_spill));
     tl_mark_clear(TL_MARK_TRACING);
 }
 
@@ -151,14 +188,17 @@ static bool starts_with_dead_flags(const tl_block_plan *plan)
 /* The exit leads back to the check, which passes once the trace has been replayed. */
 static void put_room_check(const tl_block_plan *plan)
 {
-    const uint32_t third_byte = TL_FIELD(trace_cursor) + 2, start = tl_here();
+    static const bool is_full[UINT8_MAX + 1] = {[TL_TRACE_SIZE >> 16 ... UINT8_MAX] = true};
+    const uint32_t start = tl_here();
     if (starts_with_dead_flags(plan)) {
-        tl_put_test_byte(third_byte);
+        TL_PUT("\x41\xf7\xc3"); /* test $BITS, %r11d */
+        tl_put32(TL_TRACE_ALIGNMENT - TL_TRACE_SIZE);
         tl_add_exit(tl_put_jump_if(NOT_EQUAL), TL_EXIT_TRACE_FULL, start);
         return;
     }
     tl_borrow(TL_RCX);
-    tl_put_load_byte(TL_RCX, third_byte);
+    TL_PUT("\x44\x89\xd9\x0f\xc9\x0f\xb6\xcd"); /* mov %r11d, %ecx; bswap %ecx; movzbl %ch, %ecx */
+    put_relative(0, LOAD_BYTE, TL_RCX, TL_RCX, (uint32_t)(uintptr_t)is_full);
     TL_PUT("\xe3\x00"); /* jrcxz */
     uint8_t *after = tl_cache.cursor;
     tl_give_back();
@@ -175,9 +215,14 @@ void tl_trace_open(const tl_block_plan *plan)
         return;
     if (needs_room_check(plan))
         put_room_check(plan);
-    tl_put_store(cursor, TL_FIELD(trace_spill));
-    tl_mark_set(TL_MARK_TRACING | TL_MARK_UNRECORDED);
-    tl_put_load(cursor, TL_FIELD(trace_cursor));
+    if (cursor != TL_R11) {
+        tl_put_store(cursor, TL_FIELD(trace_spill));
+        tl_mark_set(TL_MARK_TRACING);
+        put_relative(WIDE, LEA, cursor, TL_R11, 0);
+        tl_put_load(TL_R11, TL_FIELD(displaced));
+        tl_mark_clear(TL_MARK_DISPLACED);
+    }
+    tl_mark_set(TL_MARK_UNRECORDED);
     put_relative(0, STORE_IMMEDIATE, 0, cursor, 0);
     tl_put32(tl_current->replay);
 }
@@ -201,7 +246,7 @@ void tl_trace_before(const tl_block_plan *plan, size_t instruction)
 
 void tl_trace_after(const tl_block_plan *plan, size_t instruction)
 {
-    if (!(tl_state.flags & TL_MARK_TRACING))
+    if (!(tl_state.flags & TL_MARK_UNRECORDED))
         return;
     if (is_repeat(&plan->instructions[instruction]))
         put_save(TL_RCX, plan->operations[instruction].saves_at + 3U * (uint32_t)sizeof(uint64_t));
@@ -211,7 +256,7 @@ void tl_trace_after(const tl_block_plan *plan, size_t instruction)
 
 void tl_trace_target(void)
 {
-    if (!(tl_state.flags & TL_MARK_TRACING))
+    if (!(tl_state.flags & TL_MARK_UNRECORDED))
         return;
     put_save(TL_RCX, tl_current->record_size - (uint32_t)sizeof(uint64_t));
     put_close();
@@ -221,11 +266,12 @@ void tl_trace_result(void)
 {
     if (!tl_current->replay)
         return;
-    tl_put_load(TL_RCX, TL_FIELD(trace_cursor));
-    put_relative(0, STORE_IMMEDIATE, 0, TL_RCX, 0);
+    displace_r11();
+    tl_put_load(TL_R11, TL_FIELD(trace_cursor));
+    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, 0);
     tl_put32((uint64_t)tl_replay_syscall_result);
-    put_relative(0, STORE_IMMEDIATE, 0, TL_RCX, sizeof(uint32_t));
+    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, sizeof(uint32_t));
     tl_put32(tl_current->first_operation + tl_current->weight.instructions - 1U);
-    put_relative(WIDE, STORE, TL_RAX, TL_RCX, TL_RECORD_HEADER);
-    put_advance(TL_RCX, TL_RECORD_HEADER + sizeof(uint64_t));
+    put_relative(WIDE, STORE, TL_RAX, TL_R11, TL_RECORD_HEADER);
+    put_advance(TL_R11, TL_RECORD_HEADER + sizeof(uint64_t));
 }

@@ -2,8 +2,12 @@
  *
  * A record starts with the address of the block's replay code, and whether its branch was taken.
  * The registers that its addresses are made from follow, each saved once for as long as it keeps
- * its value. The block writes through a register that it does not use itself, and moves the
- * thread's cursor only when the record is complete. None of this touches a live flag. */
+ * its value. The thread's cursor moves only when the record is complete. None of this touches a
+ * live flag.
+ *
+ * From one block to the next the cursor stays in r11, which programs use least, and the program's
+ * own r11 stays in memory. A block that needs r11 moves the cursor to a register that it leaves
+ * free. */
 #ifndef TL_TRANSLATOR_MODEL_TRACE_H
 #define TL_TRANSLATOR_MODEL_TRACE_H
 
@@ -12,11 +16,17 @@
 enum {
     TL_RECORD_TAKEN = 4, /* the offset of that byte */
     TL_RECORD_HEADER = 8,
-    /* The trace starts at an address whose third byte is 0, and is full once that byte is not. */
-    TL_TRACE_ALIGNMENT = 1 << 24,
+    TL_TRACE_SIZE = 1 << 17,      /* it is replayed once it is this long */
+    TL_TRACE_ALIGNMENT = 1 << 24, /* so that the cursor's third byte tells how long it is */
     /* Only some blocks check. This is more than can be written between two that do. */
     TL_TRACE_ROOM = 1 << 20
 };
+
+/* Whether r11 holds the cursor when the thread is at `code`, which may be outside the cache. */
+bool tl_trace_displaces(const tl_thread *thread, uint64_t code);
+
+/* Returns the value for r11 with which to go on at `code`, given the program's own. */
+uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11);
 
 /* Whether a block that uses these general registers leaves one over for the trace. */
 bool tl_trace_has_register(unsigned used);
@@ -32,7 +42,7 @@ void tl_trace_after(const tl_block_plan *plan, size_t instruction);
 /* Ends the record of an indirect jump or call, whose target is in rcx. */
 void tl_trace_target(void);
 
-/* Adds a record for the result of a system call, which has left rcx free. */
+/* Adds a record for the result of a system call, and takes r11 for the cursor again. */
 void tl_trace_result(void);
 
 #endif
