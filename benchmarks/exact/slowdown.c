@@ -21,7 +21,7 @@ enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS =
 static const tool tools[TOOLS] = {
     {"native", {.is_native = true}, NULL, ROUNDS},
     {"tally", {.exact.level = TL_CPU_NATIVE}, NULL, ROUNDS},
-    {"+profile", {.exact = {TL_CPU_NATIVE, TL_PROFILE_WHOLE, NULL}}, NULL, ROUNDS},
+    {"+profile", {.exact = {.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_WHOLE}}, NULL, ROUNDS},
     {"+threads", {.exact.level = TL_CPU_NATIVE, .environment = COMMAND("THREADS=1")}, NULL, ROUNDS},
     {"cachegrind",
      {.is_native = true},

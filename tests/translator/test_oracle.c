@@ -38,14 +38,14 @@ TEST(random_code_counts_and_computes_as_it_does_natively)
 TEST(random_code_does_so_once_there_are_threads)
 {
     assert_agrees(PROGRAMS "/sequences", "threaded",
-                  (tl_exact_options){TL_CPU_NATIVE, TL_PROFILE_WHOLE, NULL});
+                  (tl_exact_options){.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_WHOLE});
 }
 
 TEST(random_code_does_so_wherever_signals_land)
 {
     assert_agrees(PROGRAMS "/sequences", "signals", (tl_exact_options){.level = TL_CPU_NATIVE});
     assert_agrees(PROGRAMS "/sequences", "signals",
-                  (tl_exact_options){TL_CPU_NATIVE, TL_PROFILE_BRACKETS, NULL});
+                  (tl_exact_options){.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_BRACKETS});
 }
 
 static uint64_t count_with_callgrind(const char *name)

@@ -21,12 +21,34 @@ typedef struct {
     int64_t value[TL_SIM_COUNTS];
 } tl_sim_costs;
 
+/* Limits on the call paths of one thread, and of all together. */
+enum { TL_PATH_DEPTH = 512, TL_THREAD_PATHS = 1 << 20, TL_NO_PARENT = -1 };
+
+/* A function, as reached from one call site at the end of its parent's path.
+ *
+ * A tail call is a call, and so is a PLT stub's jump, which makes the stub a path of its own. A
+ * function that calls itself directly stays in its path, and adds to `calls`. The roots are where
+ * processes, threads, fibres and signal handlers began. */
+typedef struct {
+    int32_t parent;               /* the index of an earlier path, or TL_NO_PARENT */
+    uint32_t site_module, module; /* indexes into the profile's modules */
+    uint64_t site_offset;         /* of the parent's call or jump instruction; 0 for a root */
+    uint64_t offset; /* of the function's entry; for a root, of any instruction in it */
+    int64_t calls;
+    tl_sim_costs self; /* instructions, and the simulated counts if there are any */
+} tl_exact_path;
+
 typedef struct {
     const char *const *modules; /* paths; code that no file backs is in "[generated code]" */
     size_t module_count;
     const tl_exact_address *addresses; /* sorted by module, then offset; each appears once */
     size_t address_count;
     const tl_sim_costs *simulated; /* one for each address; NULL unless simulating */
+    /* If they were asked for. Those of all threads and processes are merged, and their costs add up
+     * to the same as the addresses'. A path may have no cost but that of its descendants. */
+    const tl_exact_path *paths;
+    size_t path_count;
+    bool are_paths_cut; /* a limit was reached, so some calls' costs stayed with their callers */
 } tl_exact_profile;
 
 /* Its pointers last until tl_exact_release. */

@@ -162,7 +162,11 @@ static const char *collect_profile(tl_exact_launch *launch, const tl_ledger_appe
     if (appendix)
         count = add_costs(appendix->costs, cost_count, map, items, costs, count);
     convert_offsets(items, count, modules);
-    *profile = (tl_exact_profile){modules, module_count, items, count, appendix ? costs : NULL};
+    *profile = (tl_exact_profile){.modules = modules,
+                                  .module_count = module_count,
+                                  .addresses = items,
+                                  .address_count = count,
+                                  .simulated = appendix ? costs : NULL};
     return NULL;
 }
 
