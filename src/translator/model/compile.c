@@ -185,12 +185,27 @@ static void compile_prediction(const block_summary *summary, const void *predict
     tl_time_call(tl_replay_mispredicted, summary->last_operation);
 }
 
+/* Fetching runs ahead on each branch's last direction, and the predictor takes a few cycles to
+ * overrule that. Turns of both kinds are paid for at the turn from taken to not taken. */
+static void compile_turn(const block_summary *summary, bool is_taken)
+{
+    enum { MOVZX_BYTE = TL_ESCAPED | 0xb6 };
+    tl_operand ticks = site_field(summary, offsetof(tl_site_state, turn_ticks));
+    if (!is_taken) {
+        tl_assemble(MOVZX_BYTE, TL_RAX, ticks);
+        tl_assemble(TL_MOVD, TL_XMM_SPARE, tl_in_register(TL_RAX));
+        tl_assemble(TL_PADDD, TL_XMM_FRONT, tl_in_register(TL_XMM_SPARE));
+    }
+    tl_assemble_with(TL_MOV_BYTE_IMMEDIATE, 0, ticks, is_taken ? TL_TURN_TICKS : 0);
+}
+
 static void compile_direction(const block_summary *summary, bool is_taken, uint32_t ticks)
 {
     tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP,
                      site_field(summary, offsetof(tl_site_state, behaviour)),
                      is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN);
     tl_rare_begin(TL_IF_UNEQUAL);
+    compile_turn(summary, is_taken);
     compile_prediction(summary, (const void *)(is_taken ? tl_predict_taken : tl_predict_not_taken),
                        TL_XMM_FLAGS);
     tl_rare_end();
@@ -212,6 +227,7 @@ static void compile_indirect(const block_summary *summary)
     tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX,
                 site_field(summary, offsetof(tl_site_state, only_target)));
     tl_rare_begin(TL_IF_UNEQUAL);
+    tl_time_delay(TL_XMM_FRONT, TL_VARYING_TARGET_TICKS);
     compile_prediction(summary, (const void *)tl_predict_target, TL_XMM_ISSUE);
     tl_rare_end();
 }

@@ -26,7 +26,7 @@ enum {
     TL_PAGE_SLOTS = 1 << 22,
     TL_STRIDE_SLOTS = 1 << 12,
     TL_SHORT_ENTRY_BITS = 13,
-    TL_LONG_ENTRY_BITS = 15,
+    TL_LONG_ENTRY_BITS = 17,
     TL_TARGET_SLOTS = 1 << 14,
     TL_TARGET_GUESSES = 1 << 9
 };
@@ -57,6 +57,7 @@ typedef struct {
     uint64_t only_target; /* of an indirect branch, until it has had two */
     uint16_t target_count, last_target, counter;
     uint8_t behaviour;
+    uint8_t turn_ticks; /* TL_TURN_TICKS if the branch was last taken, and otherwise 0 */
 } tl_site_state;
 
 typedef struct {
@@ -86,7 +87,8 @@ typedef struct tl_core {
 
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
     uint32_t tlb_clocks[2], frame_count, target_count;
-    uint64_t history; /* of branches */
+    uint64_t history;    /* of branches */
+    uint32_t cleared_to; /* in `long_entries` */
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 

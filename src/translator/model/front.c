@@ -6,7 +6,7 @@
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes)
 {
     uint64_t *fetched = core->sites[site].fetched, *clocks = core->fetch_clocks;
-    uint32_t ticks = bytes * TL_FETCH_L2_TICKS_PER_BYTE;
+    uint32_t ticks = bytes * TL_CYCLE / TL_FETCH_L2_BYTES_PER_CYCLE;
     tl_charge(core, operation, TL_SIM_L1I_MISSES, (clocks[0] % TL_SIM_LINE + bytes) / TL_SIM_LINE);
     fetched[0] = clocks[0];
     clocks[0] += bytes;
@@ -14,7 +14,7 @@ void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t 
     if (clocks[1] - fetched[1] > tl_processor->caches[TL_SIM_L2].bytes) {
         fetched[1] = clocks[1];
         clocks[1] += bytes;
-        ticks = bytes * TL_FETCH_LLC_TICKS_PER_BYTE;
+        ticks = bytes * TL_CYCLE / TL_FETCH_LLC_BYTES_PER_CYCLE;
     }
     tl_moment *front = &core->at.registers[TL_XMM_FRONT];
     tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, *front, *front + ticks);
@@ -31,7 +31,7 @@ void tl_mispredicted(tl_core *core, uint32_t operation)
 }
 
 /* A direction is predicted as in TAGE: by an entry for the last 64 branches, or else one for the
- * last 12, or else the branch's own counter. A miss makes an entry for the next longer history. An
+ * last 12, or else the branch's own counter. A miss makes an entry for each longer history. An
  * entry is a tag and a counter of three bits, whose top bit says taken. */
 enum { COUNTER = 7, WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TAG = 0xfff8, SHORT_HISTORY = 0xfff };
 
@@ -48,18 +48,30 @@ static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
     return true;
 }
 
+/* A real predictor learns a repeated input whole up to some size, and hardly at all beyond it. So
+ * the long table is large enough to have few collisions, and what limits it is that each new entry
+ * clears the next few slots. An input that needs more entries than one sweep makes keeps none. */
+TL_INLINE void make_long_entry(tl_core *core, uint16_t *slot, uint16_t entry)
+{
+    enum { SLOTS = 1 << TL_LONG_ENTRY_BITS, CLEARED = SLOTS / TL_LONG_ENTRIES };
+    core->cleared_to = (core->cleared_to + CLEARED) % (SLOTS - CLEARED);
+    __builtin_memset(&core->long_entries[core->cleared_to], 0, CLEARED * sizeof entry);
+    *slot = entry;
+}
+
 TL_INLINE bool predict(tl_core *core, tl_site_state *site, uint32_t key, bool is_taken)
 {
     if (TL_UNLIKELY(site->behaviour != TL_VARIES))
         return leave_one_way(site, is_taken);
-    /* The low bits of the history depend only on as many of the latest branches. */
+    /* The low bits of the history depend only on as many of the latest branches. All of the key
+     * goes in, since a few of its bits would often cancel the outcome that led here. */
     uint64_t history = core->history, hash = (history + key) * MIXER;
-    core->history = history << 1 ^ (key & 6) ^ is_taken;
+    core->history = history << 1 ^ (key & ~1U) ^ is_taken;
 
     uint16_t *short_entry =
         &core->short_entries[(history & SHORT_HISTORY) ^ key >> (32 - TL_SHORT_ENTRY_BITS)];
     uint16_t *long_entry = &core->long_entries[hash >> (64 - TL_LONG_ENTRY_BITS)];
-    uint16_t short_tag = key & TAG, long_tag = hash >> 34 & TAG, *provider = &site->counter;
+    uint16_t short_tag = key & TAG, long_tag = hash >> 31 & TAG, *provider = &site->counter;
     provider = (uint16_t)(*short_entry - short_tag) <= COUNTER ? short_entry : provider;
     __asm__("" : "+r"(provider)); /* keeps both choices free of branches */
     provider = (uint16_t)(*long_entry - long_tag) <= COUNTER ? long_entry : provider;
@@ -72,8 +84,8 @@ TL_INLINE bool predict(tl_core *core, tl_site_state *site, uint32_t key, bool is
     uint16_t weakly = is_taken ? WEAKLY_TAKEN : WEAKLY_NOT_TAKEN;
     if (provider == &site->counter)
         *short_entry = short_tag | weakly;
-    else if (provider == short_entry)
-        *long_entry = long_tag | weakly;
+    if (provider != long_entry)
+        make_long_entry(core, long_entry, long_tag | weakly);
     return true;
 }
 

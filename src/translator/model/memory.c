@@ -9,7 +9,7 @@ static const struct {
     uint16_t latency, scattered, strided, streamed, written;
 } levels[] = {
     [FROM_L2] = {12 * TL_CYCLE, 5 * TL_CYCLE / 2, 2 * TL_CYCLE, 2 * TL_CYCLE, 0},
-    [FROM_LLC] = {48 * TL_CYCLE, 6 * TL_CYCLE, 5 * TL_CYCLE, 7 * TL_CYCLE / 2, 0},
+    [FROM_LLC] = {48 * TL_CYCLE, 6 * TL_CYCLE, 5 * TL_CYCLE, 13 * TL_CYCLE / 4, 0},
     [FROM_MEMORY] = {400 * TL_CYCLE, 40 * TL_CYCLE, 30 * TL_CYCLE, 13 * TL_CYCLE, 7 * TL_CYCLE}};
 
 enum { PAGE_LINE_BITS = TL_PAGE_BITS - TL_LINE_BITS };
@@ -163,6 +163,16 @@ TL_INLINE bool keeps_stride(tl_core *core, uint32_t operation, uint64_t address)
     return is_kept;
 }
 
+/* Lines that lie a large power of two apart share a few sets of L1, and arrive one after another.
+ */
+TL_INLINE uint32_t conflict_ticks(uint64_t stride, bool is_store)
+{
+    if (stride % (TL_PAGE / 4))
+        return 0;
+    return (stride % TL_PAGE ? TL_FEW_SETS_TICKS : TL_ONE_SET_TICKS) +
+           (is_store ? TL_WRITE_BACK_TICKS : 0U);
+}
+
 /* Brings a line in, and returns when it arrives. The bus is booked from the front end's time, and
  * not the load's, or a load that waits for its address would hold up independent ones after it. */
 TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
@@ -182,6 +192,10 @@ TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
         busy = levels[level].scattered;
         latency = levels[level].latency + translation;
     }
+    if (is_strided)
+        busy =
+            TL_MAX(busy, conflict_ticks((uint64_t)core->strides[operation % TL_STRIDE_SLOTS].stride,
+                                        is_store));
     tl_moments *at = &core->at;
     at->bus = TL_MAX(at->bus, at->registers[TL_XMM_FRONT]) + busy;
     return TL_MAX(at->bus, at->registers[TL_XMM_ISSUE] + latency);

@@ -131,8 +131,8 @@ static bool is_constant_idiom(const ZydisDecodedInstruction *in,
 
 static bool has_slow_address(const ZydisDecodedOperandMem *memory)
 {
-    return memory->index != ZYDIS_REGISTER_NONE &&
-           (memory->scale > 1 || (memory->base != ZYDIS_REGISTER_NONE && memory->disp.value));
+    return memory->index != ZYDIS_REGISTER_NONE && memory->base != ZYDIS_REGISTER_NONE &&
+           memory->disp.value;
 }
 
 /* Corrects the mnemonic's price for what its operands show. */
@@ -142,7 +142,7 @@ static void adjust_price(const ZydisDecodedInstruction *in, const ZydisDecodedOp
     const uint64_t generals = TL_VALUE_BIT(TL_REGISTERS) - 1;
     tl_price *price = &out->price;
     if (out->is_atomic) {
-        *price = (tl_price){8 * TL_CYCLE, 8 * TL_CYCLE, TL_PORT_LOCK, 4};
+        *price = (tl_price){7 * TL_CYCLE, 7 * TL_CYCLE, TL_PORT_LOCK, 4};
     } else if (is_constant_idiom(in, operands)) {
         out->reads &= TL_VALUE_BIT(TL_VALUE_FLAGS);
         if (!out->reads)

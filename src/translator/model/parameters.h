@@ -12,16 +12,20 @@ enum {
     TL_DISPATCH_TICKS = TL_CYCLE / 6, /* for each micro-operation */
     TL_WINDOW = 256,                  /* micro-operations in flight */
     TL_LOOP_TICKS = TL_CYCLE,         /* the least time for a block that branches to itself */
-    TL_JUMP_TICKS = 3 * TL_CYCLE / 2, /* for any other taken jump */
+    TL_JUMP_TICKS = TL_CYCLE,         /* for any other taken jump */
     TL_CALL_TICKS = 2 * TL_CYCLE,     /* for a call, a return or an indirect jump */
-    TL_MISPREDICT_TICKS = 15 * TL_CYCLE,
-    TL_FETCH_L2_TICKS_PER_BYTE = 1,
-    TL_FETCH_LLC_TICKS_PER_BYTE = 4
+    TL_TURN_TICKS = 3 * TL_CYCLE, /* when a branch that was last taken is not, even if predicted */
+    TL_VARYING_TARGET_TICKS = 2 * TL_CYCLE, /* added for an indirect branch with several targets */
+    TL_MISPREDICT_TICKS = 14 * TL_CYCLE,
+    TL_LONG_ENTRIES = 16384, /* about how many hard outcomes the branch predictor can learn */
+    TL_FETCH_L2_BYTES_PER_CYCLE = 24,
+    TL_FETCH_LLC_BYTES_PER_CYCLE = 3
 };
 
 /* Loads and stores that hit in L1. */
 enum {
     TL_LOAD_TICKS = 4 * TL_CYCLE,
+    TL_INDEXED_LOAD_TICKS = 5 * TL_CYCLE,
     TL_VECTOR_LOAD_TICKS = 7 * TL_CYCLE,
     /* From a store to a load of it. For a 32-bit or 64-bit general register this takes no time. */
     TL_NARROW_FORWARD_TICKS = 6 * TL_CYCLE,
@@ -36,14 +40,18 @@ enum {
     TL_TLB2_TICKS = 7 * TL_CYCLE,
     TL_PAGE_WALK_TICKS = 60 * TL_CYCLE,
     TL_STORE_QUEUE_TICKS = 100 * TL_CYCLE, /* how far stores may fall behind before they stall */
-    TL_LONGEST_STRIDE = 16384,             /* bytes */
+    TL_FEW_SETS_TICKS =
+        9 * TL_CYCLE / 2,               /* for each miss, at a stride that is a multiple of 1 KiB */
+    TL_ONE_SET_TICKS = 11 * TL_CYCLE,   /* or of 4 KiB */
+    TL_WRITE_BACK_TICKS = 3 * TL_CYCLE, /* added to those for a store */
+    TL_LONGEST_STRIDE = 16384,          /* bytes */
     TL_STREAM_BLOCKS =
-        256 /* how lately a neighbouring line was used, for a miss to be in a stream */
+        32 /* how lately a neighbouring line was used, for a miss to be in a stream */
 };
 
 /* Repeated string instructions. */
 enum {
-    TL_REP_START_TICKS = 24 * TL_CYCLE,
+    TL_REP_START_TICKS = 21 * TL_CYCLE,
     TL_REP_BYTES_PER_CYCLE = 32,
     TL_REP_COMPARE_TICKS = 2 * TL_CYCLE /* for each turn of cmps or scas */
 };

@@ -190,6 +190,13 @@ static tl_operand store_shortfall(void)
     return tl_indexed(TL_RBX, TL_RCX, 1, TL_CORE_FIELD(store_shortfall));
 }
 
+static uint32_t load_ticks(const tl_operation *operation, const tl_access *access)
+{
+    if (operation->is_vector)
+        return TL_VECTOR_LOAD_TICKS;
+    return access->index == TL_NO_REGISTER ? TL_LOAD_TICKS : TL_INDEXED_LOAD_TICKS;
+}
+
 /* Sets `xmm` to the moment at which the loaded value is ready. */
 static void time_load(block_timing *timing, const tl_operation *operation, const tl_access *access,
                       unsigned xmm)
@@ -207,7 +214,7 @@ static void time_load(block_timing *timing, const tl_operation *operation, const
         tl_time_call(tl_replay_load_blocked, timing->operation);
         tl_rare_end();
     }
-    tl_time_delay(xmm, operation->is_vector ? TL_VECTOR_LOAD_TICKS : TL_LOAD_TICKS);
+    tl_time_delay(xmm, load_ticks(operation, access));
     tl_time_after(xmm, stored_moment());
 }
 
