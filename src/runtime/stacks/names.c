@@ -1,5 +1,6 @@
 #include "runtime/stacks/names.h"
 
+#include "core/base/platform.h"
 #include "core/base/strings.h"
 #include "core/symbols/copies.h"
 #include "core/symbols/symbols.h"
@@ -37,7 +38,9 @@ const char *tl_namer_replaced(const tl_namer *namer)
 /* The original comes first, since split debug files are looked for beside it. */
 static const char *find_file(tl_namer *namer, const char *path, uint64_t stamp)
 {
-    char copy[PATH_MAX] = "/proc/self/exe"; /* which outlasts the name of a running program */
+    char copy[PATH_MAX] = "";
+    if (TL_ON_LINUX) /* this outlasts the name of a running program */
+        strcpy(copy, "/proc/self/exe");
     if (!stamp && strcmp(tl_base_name(path), "linux-vdso.so.1") == 0)
         return TL_VDSO;
     if (tl_code_matches(path, stamp))
