@@ -40,6 +40,8 @@ static struct {
  * kernel's own links still lead to it: for a library, given the privilege. */
 static const char *find_mapped_file(uintptr_t address, bool is_program, const char *path)
 {
+    if (!TL_ON_LINUX)
+        return access(path, R_OK) == 0 ? path : NULL;
     tl_text maps = {0};
     tl_file_read("/proc/self/maps", SIZE_MAX, &maps);
     for (const char *line = tl_text_string(&maps), *end; (end = strchr(line, '\n'));
