@@ -112,7 +112,7 @@ static tl_http_answer show_runs(const char *const *paths, size_t count, const ch
             continue;
         }
         tl_run_free(&inputs[loaded].run);
-        TL_APPEND(&arena, &troubles, tl_arena_format(&arena, "left out: %s", err.message));
+        TL_APPEND_FORMAT(&arena, &troubles, "left out: %s", err.message);
     }
     tl_http_answer answer = !loaded      ? refusal(UNAVAILABLE, err.message)
                             : count == 1 ? render(&inputs[0].run, leaf)

@@ -28,8 +28,7 @@ void tl_environment_set(tl_environment *environment, const char *name, const cha
             entries->items[kept++] = *entry;
     entries->count = kept;
     if (value)
-        TL_APPEND(environment->arena, entries,
-                  tl_arena_format(environment->arena, "%s=%s", name, value));
+        TL_APPEND_FORMAT(environment->arena, entries, "%s=%s", name, value);
     TL_APPEND(environment->arena, entries, NULL);
 }
 

@@ -40,6 +40,10 @@ const char *tl_arena_format(tl_arena *arena, const char *format, ...) TL_PRINTF(
 typedef TL_LIST(double) tl_reals;
 typedef TL_LIST(const char *) tl_strings;
 
+/* Appends formatted text, such as a warning. Failure shows in the arena. */
+#define TL_APPEND_FORMAT(arena, list, ...) \
+    TL_APPEND(arena, list, tl_arena_format(arena, __VA_ARGS__))
+
 #ifdef CPPCHECK /* which cannot parse the cast */
 #define TL_AS_ITEM(list)
 #else

@@ -44,6 +44,9 @@ extern const tl_shape tl_run_shape;
 void tl_run_init(tl_run *run);
 void tl_run_free(tl_run *run);
 
+/* Adds a warning, formatted as by printf. */
+#define TL_WARN(run, ...) TL_APPEND_FORMAT(&(run)->arena, &(run)->warnings, __VA_ARGS__)
+
 /* The metric of this name, added with the table's traits if it is new; NULL when out of memory. */
 tl_run_metric *tl_run_metric_get(tl_run *run, const char *name);
 

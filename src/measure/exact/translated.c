@@ -60,9 +60,8 @@ void tl_translated_record(tl_translated *all, tl_run *run)
     run->exact = all->missing ? NULL : all->code;
     if (!all->missing && all->counts[0].count == 1 &&
         all->hints & (TL_HINT_THREADS | TL_HINT_RANDOM))
-        TL_APPEND(&run->arena, &run->warnings,
-                  tl_arena_format(&run->arena,
-                                  "the exact counts may differ from run to run: %s. "
-                                  "`tally stat --reps 3` shows by how much.",
-                                  tl_exact_hint_text(all->hints)));
+        TL_WARN(run,
+                "the exact counts may differ from run to run: %s. "
+                "`tally stat --reps 3` shows by how much.",
+                tl_exact_hint_text(all->hints));
 }

@@ -246,31 +246,27 @@ static int by_size(const void *left, const void *right)
     return (a->cpu_time < b->cpu_time) - (a->cpu_time > b->cpu_time);
 }
 
-static void warn_of_gaps(gap_search *search, tl_arena *arena, tl_strings *warnings)
+static void warn_of_gaps(gap_search *search, tl_run *run)
 {
+    tl_arena *arena = &run->arena;
     size_t named = 0;
     if (search->programs.count)
         qsort(search->programs.items, search->programs.count, sizeof(recording_gap), by_size);
     TL_EACH(gap, &search->programs)
         if (gap->why && named++ < MOST_NAMED)
-            TL_APPEND(arena, warnings,
-                      tl_arena_format(
-                          arena, "the figures may leave out a program that the command ran%s: %s",
-                          size_of(search->census, arena, gap), gap->why));
+            TL_WARN(run, "the figures may leave out a program that the command ran%s: %s",
+                    size_of(search->census, arena, gap), gap->why);
     if (named > MOST_NAMED)
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena, "the figures may leave out %zu more such programs",
-                                  named - MOST_NAMED));
+        TL_WARN(run, "the figures may leave out %zu more such programs", named - MOST_NAMED);
     if (search->nameless.cpu_time >= LEAST_GAP_NS)
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena,
-                                  "the figures leave out child processes that left no record%s; "
-                                  "they were probably static programs, or started by raw system "
-                                  "calls without our variables; record them by themselves",
-                                  size_of(search->census, arena, &search->nameless)));
+        TL_WARN(run,
+                "the figures leave out child processes that left no record%s; "
+                "they were probably static programs, or started by raw system "
+                "calls without our variables; record them by themselves",
+                size_of(search->census, arena, &search->nameless));
 }
 
-void tl_census_warn(const tl_census *census, bool preloaded, tl_arena *arena, tl_strings *warnings)
+void tl_census_warn(const tl_census *census, bool preloaded, tl_run *run)
 {
     gap_search search = {.census = census, .by_program = {.arena = census->arena}};
     process_history history = {0};
@@ -284,12 +280,11 @@ void tl_census_warn(const tl_census *census, bool preloaded, tl_arena *arena, tl
     }
     if (preloaded) {
         check_roots_children(&search);
-        warn_of_gaps(&search, arena, warnings);
+        warn_of_gaps(&search, run);
     }
     if (search.outliving)
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena,
-                                  "%llu of the command's processes outlived it, and are recorded "
-                                  "only up to its end",
-                                  (unsigned long long)search.outliving));
+        TL_WARN(run,
+                "%llu of the command's processes outlived it, and are recorded "
+                "only up to its end",
+                (unsigned long long)search.outliving);
 }

@@ -6,7 +6,7 @@
 #ifndef TL_MEASURE_RECORD_CENSUS_H
 #define TL_MEASURE_RECORD_CENSUS_H
 
-#include "core/base/memory.h"
+#include "core/run/run.h"
 #include "runtime/journal/entries.h"
 #include "runtime/journal/reader.h"
 
@@ -52,6 +52,6 @@ bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head);
 
 /* Warns of processes that outlived the command. With `preloaded`, also of those other than the
  * command's own first program that were started and not recorded. */
-void tl_census_warn(const tl_census *census, bool preloaded, tl_arena *arena, tl_strings *warnings);
+void tl_census_warn(const tl_census *census, bool preloaded, tl_run *run);
 
 #endif

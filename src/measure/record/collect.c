@@ -10,9 +10,6 @@
 #include "runtime/stacks/harvest.h"
 #include <math.h>
 
-#define WARN(run, ...) \
-    TL_APPEND(&(run)->arena, &(run)->warnings, tl_arena_format(&(run)->arena, __VA_ARGS__))
-
 /* The journals of one kind that has stacks. */
 typedef struct stack_collection {
     tl_recording *recording;
@@ -77,10 +74,10 @@ static const char *collect_stacks(stack_collection *all, tl_journal_kind kind, c
     run->stacks.cpu = sum.cpu ? sum.cpu : run->stacks.cpu;
     all->processes = TL_MAX(all->processes, 1);
     if (why)
-        WARN(run, "%s cover only the command's children, because %s", what, why);
+        TL_WARN(run, "%s cover only the command's children, because %s", what, why);
     if (all->blind)
-        WARN(run, "%s leave out %llu of the processes, because %s", what,
-             (unsigned long long)all->blind, all->why_blind);
+        TL_WARN(run, "%s leave out %llu of the processes, because %s", what,
+                (unsigned long long)all->blind, all->why_blind);
     return NULL;
 }
 
@@ -128,8 +125,8 @@ static uint64_t collect_cpu(tl_recording *recording, const char *command, tl_run
         return 0;
     run->stacks.cpu->processes = all.processes;
     if (all.missed_threads)
-        WARN(run, "%llu threads could not be sampled; raise ulimit -l and -i",
-             (unsigned long long)all.missed_threads);
+        TL_WARN(run, "%llu threads could not be sampled; raise ulimit -l and -i",
+                (unsigned long long)all.missed_threads);
     return all.lost_samples;
 }
 
@@ -140,15 +137,16 @@ static void explain_locks(const tl_census *census, const char *command, bool has
     const char *why = root && root->preloaded ? tl_target_fault(&run->arena, command)
                                               : why_unrecorded(&run->arena, command);
     if (why && run->profile.flow.locks.count)
-        WARN(run, "the locks leave out the command's own, unless they are annotated, because %s",
-             why);
+        TL_WARN(run, "the locks leave out the command's own, unless they are annotated, because %s",
+                why);
     else if (why)
-        WARN(run, "there are no figures for locks: %s", why);
+        TL_WARN(run, "there are no figures for locks: %s", why);
     else if (!run->profile.flow.locks.count)
-        WARN(run,
-             "%s took no pthread mutex or rwlock; locks inside libc, spin locks and bare futexes "
-             "are not seen",
-             has_gaps ? "the processes that were recorded" : "the command");
+        TL_WARN(
+            run,
+            "%s took no pthread mutex or rwlock; locks inside libc, spin locks and bare futexes "
+            "are not seen",
+            has_gaps ? "the processes that were recorded" : "the command");
 }
 
 static void add_process(tl_journal_view journal, void *context)
@@ -162,15 +160,17 @@ static void add_process(tl_journal_view journal, void *context)
 static void warn_of_losses(tl_journal_losses losses, tl_run *run)
 {
     if (losses.unreadable)
-        WARN(run,
-             "the figures leave out %llu records of processes that were killed as they started, or "
-             "found no room; check that TMPDIR has space, and ulimit -f allows 64 KiB",
-             (unsigned long long)losses.unreadable);
+        TL_WARN(
+            run,
+            "the figures leave out %llu records of processes that were killed as they started, or "
+            "found no room; check that TMPDIR has space, and ulimit -f allows 64 KiB",
+            (unsigned long long)losses.unreadable);
     if (losses.other_release)
-        WARN(run,
-             "the figures leave out %llu processes that have another release of tally-heap built "
-             "in; link them again",
-             (unsigned long long)losses.other_release);
+        TL_WARN(
+            run,
+            "the figures leave out %llu processes that have another release of tally-heap built "
+            "in; link them again",
+            (unsigned long long)losses.other_release);
 }
 
 void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run)
@@ -187,16 +187,16 @@ void tl_recording_collect(tl_recording *recording, const char *command, tl_run *
     lost_samples += recording->cpu_period ? collect_cpu(recording, command, run) : 0;
 
     size_t earlier_warnings = run->warnings.count;
-    tl_census_warn(census, preloaded, &run->arena, &run->warnings);
+    tl_census_warn(census, preloaded, run);
     warn_of_losses(losses, run);
     if (recording->locks)
         explain_locks(census, command, run->warnings.count > earlier_warnings, run);
     tl_journal_warn(lost_samples, &recording->namer, &run->warnings);
     if (tl_variable_get(TL_TALLY_OUT))
-        WARN(run, "TALLY_OUT is not written under `tally record`; save the run with --out");
+        TL_WARN(run, "TALLY_OUT is not written under `tally record`; save the run with --out");
     if (!preloaded && !recording->exact && !recording->spans.lost && !run->profile.spans.count &&
         tl_flow_is_empty(&run->profile.flow))
-        WARN(run,
-             "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
+        TL_WARN(run,
+                "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
     run->arena.failed |= recording->names.failed || recording->arena.failed;
 }

@@ -150,9 +150,8 @@ void tl_recorded_locks_add(const char *folder, const tl_census *census, tl_namer
     if (!is_warned && TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS))
         TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
     if (all.lost)
-        TL_APPEND(&run->arena, &run->warnings,
-                  tl_arena_format(&run->arena,
-                                  "there was no room to count %" PRIu64 " uses of locks; free some "
-                                  "space in TMPDIR, or raise ulimit -f, -l and -v",
-                                  all.lost));
+        TL_WARN(run,
+                "there was no room to count %" PRIu64 " uses of locks; free some "
+                "space in TMPDIR, or raise ulimit -f, -l and -v",
+                all.lost);
 }

@@ -21,9 +21,7 @@ static void add_run(tl_recorded_spans *spans, const char *json, bool has_journal
     tl_scanner scanner = tl_scan_start(json);
     tl_run_init(run);
     if (tl_fill(&filler, "its run", &scanner, &tl_run_shape, run, &run->arena, &err) != 0) {
-        TL_APPEND(&spans->arena, &spans->warnings,
-                  tl_arena_format(&spans->arena, "the spans of one process are left out: %s",
-                                  err.message));
+        TL_WARN(spans, "the spans of one process are left out: %s", err.message);
         tl_run_free(run);
         spans->runs.count--;
     } else if (has_journal) {
@@ -101,12 +99,11 @@ void tl_recorded_spans_merge(const tl_recorded_spans *spans, tl_run *run)
     if (unsteady)
         TL_APPEND(&run->arena, &run->warnings, unsteady);
     if (spans->lost)
-        TL_APPEND(&run->arena, &run->warnings,
-                  tl_arena_format(&run->arena,
-                                  "the spans of %llu of the command's processes are missing, as "
-                                  "after a crash, a kill or exec; TALLY_INTERVAL=1 keeps what came "
-                                  "before",
-                                  (unsigned long long)spans->lost));
+        TL_WARN(run,
+                "the spans of %llu of the command's processes are missing, as "
+                "after a crash, a kill or exec; TALLY_INTERVAL=1 keeps what came "
+                "before",
+                (unsigned long long)spans->lost);
 }
 
 void tl_recorded_spans_free(tl_recorded_spans *spans)
