@@ -4,6 +4,7 @@
 #include "command/serve/http.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/strings.h"
 #include <netdb.h>
 #include <signal.h>
 #include <string.h>
@@ -35,7 +36,7 @@ static int resolve(const char *text, struct addrinfo **address, tally_error *err
     char host[NI_MAXHOST] = USUAL_HOST;
     const char *colon = strrchr(text, ':'), *port = colon ? colon + 1 : text;
     int brackets = colon && *text == '[' && colon[-1] == ']';
-    if (colon && colon > text && strncmp(text, "localhost:", strlen("localhost:")) != 0)
+    if (colon && colon > text && !tl_starts_with(text, "localhost:"))
         tl_format(host, sizeof host, "%.*s", (int)(colon - text) - 2 * brackets, text + brackets);
     uint64_t number;
     if (tl_parse_u64(port, &number) && number <= UINT16_MAX &&

@@ -3,6 +3,7 @@
 #include "command/export/formats.h"
 #include "command/html/html.h"
 #include "command/load/read.h"
+#include "core/base/strings.h"
 #include "core/json/write.h"
 #include <arpa/inet.h>
 #include <ctype.h>
@@ -149,7 +150,7 @@ static tl_http_answer route(const tl_served *served, const char *path)
         return metrics(served);
     if (strcmp(path, prefix) == 0)
         return list_runs(served);
-    if (strncmp(path, prefix, strlen(prefix)) != 0)
+    if (!tl_starts_with(path, prefix))
         return show_runs(served->paths.items, served->paths.count, *path == '/' ? path + 1 : "?");
     char *rest;
     const char *digits = path + strlen(prefix);

@@ -65,9 +65,6 @@ void *tl_index_item(tl_index *index, void *list, size_t item_size, const char *t
     size_t count = index->keys.count, at = tl_index_of(index, text, number);
     if (index->arena->failed)
         return NULL;
-    if (at == count)
-        return tl_list_push(index->arena, list, item_size);
-    char *items;
-    memcpy(&items, list, sizeof items); /* a list starts with its items, whatever their type */
-    return items + at * item_size;
+    return at == count ? tl_list_push(index->arena, list, item_size)
+                       : tl_list_view(list).items + at * item_size;
 }

@@ -2,7 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/platform.h"
-#include <string.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 /* Under ASan, the space between and beyond an arena's blocks is out of bounds, as on the heap. */
@@ -30,8 +30,6 @@ struct tl_chunk {
     _Alignas(ALIGNMENT) char bytes[];
 };
 
-typedef TL_LIST(char) any_list;
-
 void *tl_map(size_t size)
 {
     TL_KEEP_ERRNO;
@@ -44,6 +42,14 @@ void tl_unmap(void *pages, size_t size)
     TL_KEEP_ERRNO;
     if (pages)
         munmap(pages, size);
+}
+
+void *tl_map_once(void *_Atomic *place, size_t size)
+{
+    void *none = NULL, *fresh = *place ? NULL : tl_map(size);
+    if (fresh && !atomic_compare_exchange_strong(place, &none, fresh))
+        tl_unmap(fresh, size);
+    return *place;
 }
 
 /* Elsewhere, MADV_DONTNEED may leave the contents as they were. */
@@ -140,11 +146,9 @@ const char *tl_arena_format(tl_arena *arena, const char *format, ...)
     return text;
 }
 
-/* Lists of different types are reached through memcpy, which may alias anything. */
 void *tl_list_push(tl_arena *arena, void *list, size_t item_size)
 {
-    any_list any;
-    memcpy(&any, list, sizeof any);
+    tl_any_list any = tl_list_view(list);
     if (any.count >= any.capacity) {
         any.capacity = any.count ? 2 * any.count : 2;
         char *items = tl_arena_alloc(arena, any.capacity, item_size);
@@ -161,8 +165,7 @@ void *tl_list_push(tl_arena *arena, void *list, size_t item_size)
 
 void *tl_list_find(const void *list, size_t item_size, const char *name)
 {
-    any_list any;
-    memcpy(&any, list, sizeof any);
+    tl_any_list any = tl_list_view(list);
     for (size_t i = 0; i < any.count; i++) {
         const char *its_name;
         memcpy(&its_name, any.items + i * item_size, sizeof its_name);

@@ -5,10 +5,14 @@
 #include "core/base/compiler.h"
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 /* Zeroed pages, or NULL. Both keep errno. */
 void *tl_map(size_t size);
 void tl_unmap(void *pages, size_t size);
+
+/* The pages that `*place` points to, which are mapped if it is NULL. Threads may race to do so. */
+void *tl_map_once(void *_Atomic *place, size_t size);
 
 /* Zeroes pages from tl_map, and gives their memory back. */
 void tl_wipe(void *pages, size_t size);
@@ -43,6 +47,16 @@ typedef TL_LIST(const char *) tl_strings;
 /* Appends formatted text, such as a warning. Failure shows in the arena. */
 #define TL_APPEND_FORMAT(arena, list, ...) \
     TL_APPEND(arena, list, tl_arena_format(arena, __VA_ARGS__))
+
+/* A list of any type, copied out so that it can be walked. memcpy may alias anything. */
+typedef TL_LIST(char) tl_any_list;
+
+static inline tl_any_list tl_list_view(const void *list)
+{
+    tl_any_list view;
+    memcpy(&view, list, sizeof view);
+    return view;
+}
 
 #ifdef CPPCHECK /* which cannot parse the cast */
 #define TL_AS_ITEM(list)

@@ -6,6 +6,12 @@
 #include <stdint.h>
 #include <string.h>
 
+/* False for NULL. */
+static inline bool tl_starts_with(const char *text, const char *prefix)
+{
+    return text && strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 /* What follows the last slash; "" for NULL. */
 static inline const char *tl_base_name(const char *path)
 {

@@ -2,14 +2,6 @@
 
 #include <math.h>
 #include <stdint.h>
-#include <string.h>
-
-tl_any_list tl_list_view(const void *list)
-{
-    tl_any_list view;
-    memcpy(&view, list, sizeof view);
-    return view;
-}
 
 void *tl_shape_clear(const tl_shape *shape, void *object)
 {

@@ -58,10 +58,6 @@ typedef struct tl_amount {
 } tl_amount;
 typedef TL_LIST(tl_amount) tl_amounts;
 
-/* A TL_LIST of any type, copied out so that it can be walked. */
-typedef TL_LIST(char) tl_any_list;
-tl_any_list tl_list_view(const void *list);
-
 /* The size of each item of a field that is a list. */
 size_t tl_field_item_size(const tl_field *field);
 

@@ -117,6 +117,5 @@ double tl_span_quantile(const tl_span_metric *metric, double share)
                : share == 0.9  ? metric->p90
                : share == 0.99 ? metric->p99
                                : NAN;
-    double middle = tl_histogram_quantile(&metric->histogram, share);
-    return middle < spread->min ? spread->min : middle > spread->max ? spread->max : middle;
+    return tl_spread_quantile(spread, &metric->histogram, share);
 }

@@ -38,18 +38,26 @@ void tl_spread_merge(tl_spread *into, const tl_spread *from)
     into->max = TL_MAX(into->max, from->max);
 }
 
-static double quantile(const tl_durations *durations, double share)
+tl_spread tl_spread_of(uint64_t count, double sum, double squares, double min, double max)
 {
-    const tl_spread *spread = &durations->spread;
-    double middle = tl_histogram_quantile(&durations->histogram, share);
+    if (!count || min > max)
+        return (tl_spread){0, NAN, NAN, NAN, NAN};
+    double mean = sum / (double)count, variance = squares / (double)count - mean * mean;
+    mean = TL_MIN(TL_MAX(mean, min), max);
+    return (tl_spread){count, mean, min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
+}
+
+double tl_spread_quantile(const tl_spread *spread, const tl_histogram *histogram, double share)
+{
+    double middle = tl_histogram_quantile(histogram, share);
     return middle < spread->min ? spread->min : middle > spread->max ? spread->max : middle;
 }
 
 void tl_durations_settle(tl_durations *durations)
 {
-    durations->p50 = quantile(durations, 0.5);
-    durations->p90 = quantile(durations, 0.9);
-    durations->p99 = quantile(durations, 0.99);
+    durations->p50 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.5);
+    durations->p90 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.9);
+    durations->p99 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.99);
 }
 
 void tl_durations_merge(tl_arena *arena, tl_durations **into, const tl_durations *from)

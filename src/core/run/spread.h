@@ -24,6 +24,12 @@ typedef struct tl_durations {
 
 extern const tl_shape tl_spread_shape, tl_durations_shape;
 
+/* The spread of `count` values, from their sum and the sum of their squares. */
+tl_spread tl_spread_of(uint64_t count, double sum, double squares, double min, double max);
+
+/* A percentile of the values that both describe, with `share` from 0 to 1. */
+double tl_spread_quantile(const tl_spread *spread, const tl_histogram *histogram, double share);
+
 void tl_spread_merge(tl_spread *into, const tl_spread *from);
 
 /* Works out the percentiles from the histogram. */

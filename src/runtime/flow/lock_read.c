@@ -3,7 +3,6 @@
 #include "core/base/format.h"
 #include "core/base/strings.h"
 #include "core/run/merge/flow.h"
-#include "core/stats/arithmetic.h"
 #include "runtime/flow/symbol.h"
 #include <math.h>
 #include <string.h>
@@ -17,11 +16,12 @@ const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame)
     return module && tl_entry_text(&module->entry, module->path) ? module : NULL;
 }
 
-bool tl_lock_is_ours(tl_journal_view journal, const tl_lock_entry *lock)
+/* Whether one of tally's own libraries took the lock. */
+static bool is_ours(tl_journal_view journal, const tl_lock_entry *lock)
 {
     const tl_module_entry *module = tl_frame_module(journal, lock->caller);
     const char *name = module ? tl_base_name(module->path) : "";
-    return strstr(name, "libtally.so") == name || strstr(name, "libtally-") == name;
+    return tl_starts_with(name, "libtally.so") || tl_starts_with(name, "libtally-");
 }
 
 bool tl_lock_symbol(const char *file, const tl_lock_entry *lock, char name[TL_LOCK_NAME_SIZE])
@@ -56,14 +56,11 @@ static tl_durations read_times(tl_journal_view journal, const tl_lock_times *tim
         }
     }
     uint64_t count = tl_histogram_count(&read.histogram);
-    if (!count)
-        return read;
-    double min = (double)times->min, max = (double)times->max;
-    read.total = (double)times->sum;
-    double mean = read.total / (double)count;
-    double variance = times->squares / (double)count - mean * mean;
-    read.spread = (tl_spread){count, TL_MIN(TL_MAX(mean, min), max),
-                              min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
+    if (count) {
+        read.total = (double)times->sum;
+        read.spread =
+            tl_spread_of(count, read.total, times->squares, (double)times->min, (double)times->max);
+    }
     return read;
 }
 
@@ -75,7 +72,7 @@ static void read_figures(const tl_lock_reader *reader, const tl_lock_figures *fi
         tl_entry_at(reader->journal, figures->lock, TL_ENTRY_LOCK, sizeof *lock);
     bool is_current = figures->generation == reader->generation;
     uint64_t since = figures->waiting_since;
-    if (!lock || (!is_current && !since) || tl_lock_is_ours(reader->journal, lock))
+    if (!lock || (!is_current && !since) || is_ours(reader->journal, lock))
         return;
     tl_durations wait = read_times(reader->journal, is_current ? &figures->wait : NULL, scratch);
     tl_durations hold = read_times(reader->journal, is_current ? &figures->hold : NULL, scratch);

@@ -27,9 +27,6 @@ static inline uint64_t tl_frame_address(uint64_t frame)
     return frame & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1);
 }
 
-/* Whether one of tally's own libraries took the lock. */
-bool tl_lock_is_ours(tl_journal_view journal, const tl_lock_entry *lock);
-
 enum { TL_LOCK_NAME_SIZE = 300 };
 
 /* Names a static lock from the symbols in `file`, which may be NULL: "table_lock", "server+40" for

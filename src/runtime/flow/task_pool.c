@@ -4,7 +4,7 @@
 
 enum { INDEX_BITS = 20, MOST_TASKS = 1 << INDEX_BITS, CHUNK = 512 };
 
-static tl_open_task *_Atomic chunks[MOST_TASKS / CHUNK];
+static void *_Atomic chunks[MOST_TASKS / CHUNK];
 static _Atomic uint32_t made;
 /* An index plus one, under a count of changes, which keeps a stale swap from succeeding. */
 static _Atomic uint64_t first_free;
@@ -30,14 +30,6 @@ static uint64_t changed(uint64_t head, uint32_t next)
     return ((head >> 32) + 1) << 32 | next;
 }
 
-static bool make_chunk(size_t index)
-{
-    tl_open_task *none = NULL, *chunk = chunks[index] ? NULL : tl_map(CHUNK * sizeof *chunk);
-    if (chunk && !atomic_compare_exchange_strong(&chunks[index], &none, chunk))
-        tl_unmap(chunk, CHUNK * sizeof *chunk);
-    return chunks[index];
-}
-
 /* These give an index plus one, or 0. */
 
 static uint32_t reuse(void)
@@ -58,7 +50,7 @@ static uint32_t make(void)
             tl_flow_warn(TL_WARN_OF_OPEN_TASKS);
             return 0;
         }
-        if (!make_chunk(index / CHUNK)) {
+        if (!tl_map_once(&chunks[index / CHUNK], CHUNK * sizeof(tl_open_task))) {
             tl_span_troubles[TL_OUT_OF_MEMORY] = true;
             return 0;
         }

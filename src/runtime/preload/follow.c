@@ -2,11 +2,12 @@
 
 #include "core/base/monotonic.h"
 #include "core/base/next.h"
+#include "core/base/strings.h"
+#include "runtime/meter/rusage.h"
 #include "runtime/stacks/loaded.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -59,7 +60,7 @@ bool tl_follow_can_preload(void)
 static char *const *find_setting(char *const *environment, const char *name, const char *part)
 {
     for (; environment && *environment; environment++)
-        if (strncmp(*environment, name, strlen(name)) == 0 && strstr(*environment, part))
+        if (tl_starts_with(*environment, name) && strstr(*environment, part))
             return environment;
     return NULL;
 }
@@ -123,11 +124,6 @@ tl_start_entry *tl_follow_note(const char *path, bool searches, char *const *env
     return note;
 }
 
-static uint64_t in_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
-}
-
 static void note_end(pid_t pid, int status, const struct rusage *usage)
 {
     tl_end_entry *note = add_entry(sizeof *note);
@@ -135,7 +131,7 @@ static void note_end(pid_t pid, int status, const struct rusage *usage)
         return;
     note->time = tl_monotonic_ns();
     note->pid = (uint64_t)pid;
-    note->cpu_time = in_ns(usage->ru_utime) + in_ns(usage->ru_stime);
+    note->cpu_time = tl_timeval_ns(usage->ru_utime) + tl_timeval_ns(usage->ru_stime);
     note->signalled = WIFSIGNALED(status);
     note->entry.kind = TL_ENTRY_END;
 }

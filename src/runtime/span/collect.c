@@ -1,7 +1,6 @@
 #include "runtime/span/collect.h"
 
 #include "core/run/merge/spans.h"
-#include "core/stats/arithmetic.h"
 #include "runtime/span/calls.h"
 #include "runtime/span/names.h"
 #include "runtime/span/record.h"
@@ -26,13 +25,8 @@ static void read_histogram(tl_arena *arena, const tl_stat *stat, tl_histogram *h
 
 static tl_spread read_spread(const tl_stat *stat, uint64_t count, double more_squares)
 {
-    double min = (double)TL_GET(stat->min), max = (double)TL_GET(stat->max);
-    if (!count || min > max)
-        return (tl_spread){0, NAN, NAN, NAN, NAN};
-    double mean = (double)TL_GET(stat->sum) / (double)count;
-    double variance = (TL_GET(stat->squares) + more_squares) / (double)count - mean * mean;
-    mean = TL_MIN(TL_MAX(mean, min), max);
-    return (tl_spread){count, mean, min < max && variance > 0 ? tl_sqrt(variance) : 0, min, max};
+    return tl_spread_of(count, (double)TL_GET(stat->sum), TL_GET(stat->squares) + more_squares,
+                        (double)TL_GET(stat->min), (double)TL_GET(stat->max));
 }
 
 tl_spread tl_stat_read(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)

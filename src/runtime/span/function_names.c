@@ -15,14 +15,7 @@ typedef enum naming_form { BY_MACRO, BY_HOOK, NAMING_FORMS } naming_form;
 /* For each name, the function that has claimed it, or 0: a hash of its file in the upper half, and
  * of its line and signature in the lower. The table is mapped when it is first needed. */
 typedef _Atomic uint64_t name_claims[TL_NAME_NUMBERS][NAMING_FORMS];
-static name_claims *_Atomic claims;
-
-static uint32_t hash_of(const char *text, size_t length, uint32_t hash)
-{
-    for (size_t i = 0; i < length; i++)
-        hash = (hash ^ (unsigned char)text[i]) * 16777619;
-    return hash;
-}
+static void *_Atomic claims;
 
 /* A header's path depends on where it was included from, and a template's signature on its
  * arguments, which follow " [". Neither makes another function. */
@@ -33,22 +26,14 @@ static uint64_t identify(const tl_function_source *source)
         file = dots + 2;
     bool is_template = strstr(signature, " [") != NULL;
     uint32_t place =
-        hash_of(signature, is_template ? 0 : strlen(signature), (uint32_t)source->line);
-    return (uint64_t)(hash_of(file, strlen(file), 1) | 1) << 32 | place;
-}
-
-static name_claims *get_claims(void)
-{
-    name_claims *none = NULL, *mine = claims ? NULL : tl_map(sizeof *mine);
-    if (mine && !atomic_compare_exchange_strong(&claims, &none, mine))
-        tl_unmap(mine, sizeof *mine);
-    return claims;
+        (uint32_t)tl_hash_bytes(source->line, signature, is_template ? 0 : strlen(signature));
+    return (tl_hash_bytes(1, file, strlen(file)) | 1) << 32 | place;
 }
 
 /* Returns the function that has the name now, which is `function` if the name was free. */
 static uint64_t claim(uint32_t name, naming_form form, uint64_t function)
 {
-    name_claims *table = name >= TL_FIRST_NAME ? get_claims() : NULL;
+    name_claims *table = name >= TL_FIRST_NAME ? tl_map_once(&claims, sizeof *table) : NULL;
     uint64_t holder = 0;
     return !table || atomic_compare_exchange_strong(&(*table)[name][form], &holder, function)
                ? function

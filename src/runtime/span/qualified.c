@@ -1,6 +1,7 @@
 #include "runtime/span/qualified.h"
 
 #include "core/base/compiler.h"
+#include "core/base/strings.h"
 #include <string.h>
 
 /* Walks back over the qualifiers, to the return type. */
@@ -10,7 +11,7 @@ static const char *start_of(const char *signature, const char *at)
         depth += !!strchr(">)", at[-1]) - !!strchr("<(", at[-1]);
     static const char *const unnamed[] = {"{anonymous}::", "(anonymous namespace)::"};
     for (size_t i = 0; i < TL_COUNT(unnamed); i++)
-        at += strncmp(at, unnamed[i], strlen(unnamed[i])) == 0 ? strlen(unnamed[i]) : 0;
+        at += tl_starts_with(at, unnamed[i]) ? strlen(unnamed[i]) : 0;
     return at;
 }
 
@@ -18,7 +19,7 @@ const char *tl_qualified_name(const char *name, const char *signature, char *roo
 {
     const char *end = NULL;
     for (const char *at = signature; (at = strstr(at, "::")); at += 2) {
-        if (strncmp(at + 2, name, strlen(name)) == 0 && at[2 + strlen(name)] == '(')
+        if (tl_starts_with(at + 2, name) && at[2 + strlen(name)] == '(')
             end = at + 2 + strlen(name);
         else if (strncmp(at + 2, "<lambda(", 8) == 0 && strstr(at, ")>")) /* gcc's spelling */
             end = strstr(at, ")>") + 2;
