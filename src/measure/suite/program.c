@@ -1,10 +1,51 @@
 #include "measure/suite/program.h"
 
 #include "measure/suite/compile.h"
+#include <fcntl.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+static bool mentions(const void *bytes, size_t size, const char *const *words)
+{
+    while (*words && !memmem(bytes, size, *words, strlen(*words)))
+        words++;
+    return *words != NULL;
+}
+
+/* Such a program would run its whole suite, and never answer. It is known by a symbol that it
+ * imports, or by its usage text; one of ours has our symbols, or the worker's variable. */
+static bool has_googles_library(const char *path, size_t size)
+{
+    static const char *const theirs[] = {"_ZN9benchmark8internal25RegisterBenchmarkInternal",
+                                         "_ZN9benchmark22RunSpecifiedBenchmarks",
+                                         "[--benchmark_list_tests=", NULL};
+    static const char *const ours[] = {"tally_bench_main", "tally_gbench_", "TALLY_WORKER", NULL};
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0);
+    close(fd);
+    if (bytes == MAP_FAILED)
+        return false;
+    bool found = !mentions(bytes, size, ours) && mentions(bytes, size, theirs);
+    munmap(bytes, size);
+    return found;
+}
+
+/* Workers only answer requests, so they would pass over these in silence. */
+static bool asks_for_googles_output(const char *argument)
+{
+    static const char *const flags[] = {"--benchmark_out", "--benchmark_format",
+                                        "--benchmark_list_tests", "--benchmark_perf_counters"};
+    for (size_t i = 0; i < TL_COUNT(flags); i++)
+        if (strncmp(argument, flags[i], strlen(flags[i])) == 0)
+            return true;
+    return false;
+}
 
 int tl_bench_program_open(tl_bench_program *program, const char *path, char *const *arguments,
                           const char *directory, const tl_bench_options *options, tally_error *err)
@@ -25,10 +66,24 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
                        "'%s' is not a program; for saved runs, use `tally compare` or "
                        "`tally report`",
                        path);
+    if (has_googles_library(whole, (size_t)about.st_size))
+        return tl_fail(err, ENOEXEC,
+                       "'%.150s' is linked with Google Benchmark's own library, which tally cannot "
+                       "drive. Build it again, unedited, with $(pkg-config --cflags --libs "
+                       "tally-gbench) in place of -lbenchmark, or with cmake "
+                       "-Dbenchmark_DIR=$(pkg-config --variable=libdir tally)/tally/gbench. "
+                       "`tally compare` reads the JSON that it writes now.",
+                       path);
     tl_strings argv = {0};
     TL_APPEND(arena, &argv, path);
-    for (; arguments && *arguments; arguments++)
+    for (; arguments && *arguments; arguments++) {
+        if (asks_for_googles_output(*arguments))
+            return tl_fail(err, EINVAL,
+                           "%s works only when the program is run by itself; here, use tally's "
+                           "--out, --format, --list or --metrics",
+                           *arguments);
         TL_APPEND(arena, &argv, *arguments);
+    }
     TL_APPEND(arena, &argv, NULL);
     tl_bench_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items,
                               .directory = directory};
