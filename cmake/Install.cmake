@@ -1,7 +1,7 @@
 # Headers, pkg-config files and the CMake package. All of them still work after a move.
 include(CMakePackageConfigHelpers)
 
-install(DIRECTORY include/tally TYPE INCLUDE)
+install(DIRECTORY include/tally TYPE INCLUDE PATTERN .clang-format EXCLUDE)
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
@@ -18,6 +18,13 @@ tally_pkg_config(tally "Meters and spans" "" "-Wl,-rpath,\${libdir} -ltally" "${
 tally_pkg_config(tally-heap "Meters and spans, with allocations" tally
                  "${TALLY_HEAP_FLAG} ${TALLY_THROW_FLAG}" "${TALLY_WRAP_FLAGS}")
 tally_pkg_config(tally-bench "Benchmarks" tally-heap "-ltally-bench" "")
+
+# Google Benchmark's names lie in folders that no tool searches unless it is told to.
+set(headers /tally/gbench)
+tally_pkg_config(tally-gbench "Google Benchmark suites" tally-bench "-pthread" "")
+tally_pkg_config(tally-gbench-main "Google Benchmark suites, with a main" tally-gbench
+                 "-ltally-gbench-main" "")
+install(DIRECTORY cmake/gbench DESTINATION ${CMAKE_INSTALL_LIBDIR}/tally)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tally)
 install(EXPORT tally-targets NAMESPACE tally:: FILE tally-config.cmake DESTINATION ${package_dir})

@@ -33,30 +33,36 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
     *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(extension_of(name) - name), name);
     /* The shell splits $CC, as make would. The user's flags come last, so they can override ours.
      */
-    const char *const words[] = {"/bin/sh",
-                                 "-c",
-                                 is_cxx(source) ? "exec ${CXX:-c++} \"$@\" >&2"
-                                                : "exec ${CC:-cc} \"$@\" >&2",
-                                 "tally",
-                                 "-O2",
-                                 "-g",
-                                 "-pthread",
-                                 "-I",
-                                 tl_arena_format(arena, "%s/" TL_LIB_TO_INCLUDE, lib),
-                                 source,
-                                 "-o",
-                                 *program,
-                                 "-L",
-                                 lib,
-                                 tl_arena_format(arena, "-Wl,-rpath,%s", lib),
-                                 "-ltally-bench",
-                                 TL_HEAP_FLAG,
-                                 "-ltally"};
+    const char *const words[] = {
+        "/bin/sh",
+        "-c",
+        is_cxx(source) ? "exec ${CXX:-c++} \"$@\" >&2" : "exec ${CC:-cc} \"$@\" >&2",
+        "tally",
+        "-O2",
+        "-g",
+        "-pthread",
+        "-I",
+        tl_arena_format(arena, "%s/" TL_LIB_TO_INCLUDE, lib),
+        "-I",
+        tl_arena_format(arena, "%s/" TL_LIB_TO_INCLUDE "/tally/gbench", lib),
+        source,
+        "-o",
+        *program,
+        "-L",
+        lib,
+        tl_arena_format(arena, "-Wl,-rpath,%s", lib),
+        "-ltally-bench",
+        TL_HEAP_FLAG,
+        "-ltally"};
     tl_strings argv = {0};
     for (size_t i = 0; i < TL_COUNT(words); i++)
         TL_APPEND(arena, &argv, words[i]);
     for (; flags && *flags; flags++)
         TL_APPEND(arena, &argv, *flags);
+    if (is_cxx(source)) { /* a Google Benchmark suite may leave main to its library */
+        TL_APPEND(arena, &argv, "-ltally-gbench-main");
+        TL_APPEND(arena, &argv, "-ltally-bench");
+    }
     TL_APPEND(arena, &argv, NULL);
     tl_child child = {.command = (char *const *)argv.items, .role = TL_CHILD_OWNED};
     if (arena->failed)

@@ -17,6 +17,11 @@ const tl_registry *tl_benchmarks_get(void)
 static const char *as_utf8(const char *name)
 {
     tl_text valid = {0};
+    size_t ascii = 0;
+    while (name[ascii] && !(name[ascii] & 0x80))
+        ascii++;
+    if (!name[ascii]) /* every worker registers every name, and a tl_text takes system calls */
+        return tl_arena_copy(&registry.arena, name);
     for (size_t length; *name; name += length ? length : 1) {
         length = tl_utf8_decode(name, &(uint32_t){0});
         if (length)
@@ -35,6 +40,11 @@ const tl_benchmark *tl_benchmarks_find(const char *name)
     int64_t at = tl_index_find(&registry.names, name, 0);
     return at >= 0 && (size_t)at < registry.benchmarks.count ? &registry.benchmarks.items[at]
                                                              : NULL;
+}
+
+bool tl_benchmarks_has(const char *name)
+{
+    return tl_benchmarks_find(as_utf8(name));
 }
 
 tally_error *tl_benchmarks_error(void)

@@ -37,6 +37,9 @@ const tl_registry *tl_benchmarks_get(void);
 /* NULL if there is none of that name. */
 const tl_benchmark *tl_benchmarks_find(const char *name);
 
+/* Whether a name is taken, as it would be registered. */
+bool tl_benchmarks_has(const char *name);
+
 /* Adds a copy of the benchmark, its names and its arguments. Returns 0, -EEXIST or -ENOMEM. */
 int tl_benchmarks_add(const tl_benchmark *benchmark);
 
