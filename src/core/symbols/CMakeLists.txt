@@ -1,4 +1,4 @@
-target_sources(tally_support PRIVATE copies.c fold.c)
+target_sources(tally_support PRIVATE copies.c fold.c rust_legacy.c rust_v0.c)
 if(TALLY_PLATFORM STREQUAL linux)
   # Only the headers are needed, since libdw is loaded at run time.
   include(CheckIncludeFile)

@@ -3,6 +3,7 @@
 #include "core/base/library.h"
 #include "core/base/strings.h"
 #include "core/symbols/modules.h"
+#include "core/symbols/rust.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -53,10 +54,13 @@ const char *tl_symbols_readable(tl_symbols *symbols, const char *name)
     const char *version = strchr(name, '@');
     if (version)
         name = tl_arena_format(&symbols->arena, "%.*s", (int)(version - name), name);
-    char *plain = demangle(symbols, name);
-    if (plain)
-        name = tl_arena_copy(&symbols->arena, plain);
+    tl_text rust = {0};
+    bool is_rust = tl_demangle_rust_v0(name, &rust) || tl_demangle_rust_legacy(name, &rust);
+    char *plain = is_rust ? NULL : demangle(symbols, name);
+    if (is_rust || plain)
+        name = tl_arena_copy(&symbols->arena, is_rust ? rust.bytes : plain);
     free(plain);
+    tl_text_free(&rust);
     return name;
 }
 

@@ -3,11 +3,9 @@
 #define TL_CORE_VIEW_FRAMES_H
 
 #include "core/run/stacks.h"
+#include "core/view/names.h"
 
-/* A function's name without its C++ template arguments and parameters. */
-const char *tl_brief_function(tl_arena *arena, const char *function);
-
-/* "grow (vec.c:7)", for the first frame of a site that is not the C++ library's. */
+/* "grow (vec.c:7)", for the first frame of a site that is not C++'s or Rust's library. */
 const char *tl_site_title(tl_arena *arena, const tl_run_site *site);
 
 /* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */

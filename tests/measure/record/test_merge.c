@@ -123,25 +123,6 @@ TEST(trimming_keeps_the_totals_and_the_whole_stack_of_a_rare_leak)
     tl_arena_free(&arena);
 }
 
-TEST(cxx_names_lose_their_arguments_and_keep_their_operators)
-{
-    static const char *const cases[][2] = {
-        {"grow", "grow"},
-        {"void a::f<std::pair<int, int> >(int (*)(int))", "a::f"},
-        {"(anonymous namespace)::T::get() const", "T::get"},
-        {"main::{lambda(int)#1}::operator()(int) const", "main::{lambda#1}::operator()"},
-        {"operator<<(S&, T const&)", "operator<<"},
-        {"S<int>& std::operator<< <int>(S<int>&)", "std::operator<<"},
-        {"T::operator bool() const", "T::operator bool"},
-        {"f(int) [clone .cold]", "f"},
-        {"odd(", "odd("},
-    };
-    tl_arena arena = {0};
-    for (size_t i = 0; i < TL_COUNT(cases); i++)
-        assert_string_equal(tl_brief_function(&arena, cases[i][0]), cases[i][1]);
-    tl_arena_free(&arena);
-}
-
 static size_t count_sites(const tl_journal_head *head, size_t size, tl_namer *namer)
 {
     tl_run_stacks stacks = {0};
@@ -191,7 +172,6 @@ int main(void)
         cmocka_unit_test(runs_merge_to_the_same_bytes_in_any_order),
         cmocka_unit_test(a_missing_heap_is_left_out_and_a_missing_total_stays_missing),
         cmocka_unit_test(trimming_keeps_the_totals_and_the_whole_stack_of_a_rare_leak),
-        cmocka_unit_test(cxx_names_lose_their_arguments_and_keep_their_operators),
         cmocka_unit_test(a_journal_that_the_program_scribbled_on_is_read_without_harm),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

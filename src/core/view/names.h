@@ -1,0 +1,16 @@
+/* Functions as people know them. A run keeps their full names. */
+#ifndef TL_CORE_VIEW_NAMES_H
+#define TL_CORE_VIEW_NAMES_H
+
+#include "core/base/memory.h"
+
+/* A function's name without its return type, template arguments and parameters, and without what
+ * the compiler added: a hash, an ABI tag, or a suffix such as .isra.0 or .cold. It is `function`
+ * itself, or is kept in the arena. */
+const char *tl_brief_function(tl_arena *arena, const char *function);
+
+/* Whether a function is the system's or a language's, and so not the user's to change. `brief` is
+ * its brief name. `file` may be NULL, and `module` may be NULL, a path, or a file's name alone. */
+bool tl_is_library_code(const char *brief, const char *file, const char *module);
+
+#endif
