@@ -38,6 +38,7 @@ typedef struct {
     uint32_t bytes, micro_operations;
     uint32_t ticks;        /* that it takes of the front end or of its busiest port */
     uint32_t branch_ticks; /* that the front end spends on the jumps and calls within it */
+    bool is_loop;          /* it ends with a conditional branch to its own start */
 } block_summary;
 
 /* A key depends on the block's instructions, and on how many like it have run before it. So it
@@ -60,6 +61,8 @@ static uint32_t branch_ticks(tl_instruction_kind kind)
 {
     if (kind == TL_JUMP || kind == TL_LOOP)
         return TL_JUMP_TICKS;
+    if (kind == TL_CALL_INDIRECT)
+        return TL_INDIRECT_CALL_TICKS;
     return tl_is_branch(kind) && kind != TL_JUMP_IF ? TL_CALL_TICKS : 0;
 }
 
@@ -82,6 +85,9 @@ static uint32_t port_ticks(const tl_block_plan *plan)
     busy[TL_PORT_INTEGER] += busy[TL_PORT_SHIFT] / 2 + busy[TL_PORT_MULTIPLY] / 4;
     busy[TL_PORT_VECTOR] +=
         (busy[TL_PORT_VECTOR_ADD] + busy[TL_PORT_VECTOR_MULTIPLY] + busy[TL_PORT_SHUFFLE]) / 2;
+    /* A scheduler keeps four like units busy for only about eight cycles in nine. */
+    busy[TL_PORT_INTEGER] += busy[TL_PORT_INTEGER] / 8;
+    busy[TL_PORT_VECTOR] += busy[TL_PORT_VECTOR] / 8;
     uint32_t most = TL_MAX(accesses, TL_MAX(stores, vector_loads));
     for (size_t port = TL_PORT_INTEGER; port < TL_PORT_FRONT; port++)
         most = TL_MAX(most, busy[port]);
@@ -106,6 +112,8 @@ static block_summary summarise_block(const tl_block_plan *plan)
         summary.micro_operations += is_fused ? 0 : operation->price.micro_operations;
         summary.branch_ticks += branch_ticks(in->kind);
     }
+    const tl_instruction *last = &plan->instructions[count - 1];
+    summary.is_loop = last->kind == TL_JUMP_IF && last->target == plan->block.pc;
     summary.key = make_key(shape);
     summary.ticks = TL_MAX(port_ticks(plan), summary.micro_operations * TL_DISPATCH_TICKS);
     return summary;
@@ -186,7 +194,8 @@ static void compile_prediction(const block_summary *summary, const void *predict
 }
 
 /* Fetching runs ahead on each branch's last direction, and the predictor takes a few cycles to
- * overrule that. Turns of both kinds are paid for at the turn from taken to not taken. */
+ * overrule that. Turns of both kinds are paid for at the turn from taken to not taken. The end of a
+ * loop of one block is foreseen in time. */
 static void compile_turn(const block_summary *summary, bool is_taken)
 {
     enum { MOVZX_BYTE = TL_ESCAPED | 0xb6 };
@@ -205,20 +214,21 @@ static void compile_direction(const block_summary *summary, bool is_taken, uint3
                      site_field(summary, offsetof(tl_site_state, behaviour)),
                      is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN);
     tl_rare_begin(TL_IF_UNEQUAL);
-    compile_turn(summary, is_taken);
+    if (!summary->is_loop)
+        compile_turn(summary, is_taken);
     compile_prediction(summary, (const void *)(is_taken ? tl_predict_taken : tl_predict_not_taken),
                        TL_XMM_FLAGS);
     tl_rare_end();
     compile_exit(summary, ticks);
 }
 
-static void compile_conditional(const block_summary *summary, bool is_loop)
+static void compile_conditional(const block_summary *summary)
 {
     tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, tl_offset_from(TL_RBP, TL_RECORD_TAKEN), 0);
     uint8_t *if_taken = tl_assemble_jump(TL_IF_UNEQUAL, NULL);
     compile_direction(summary, false, 0);
     tl_assemble_landing(if_taken);
-    compile_direction(summary, true, is_loop ? TL_LOOP_TICKS : TL_JUMP_TICKS);
+    compile_direction(summary, true, TL_JUMP_TICKS);
 }
 
 static void compile_indirect(const block_summary *summary)
@@ -227,7 +237,6 @@ static void compile_indirect(const block_summary *summary)
     tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX,
                 site_field(summary, offsetof(tl_site_state, only_target)));
     tl_rare_begin(TL_IF_UNEQUAL);
-    tl_time_delay(TL_XMM_FRONT, TL_VARYING_TARGET_TICKS);
     compile_prediction(summary, (const void *)tl_predict_target, TL_XMM_ISSUE);
     tl_rare_end();
 }
@@ -261,7 +270,7 @@ void tl_compile_block(tl_block_plan *plan, const tl_code_block *twin)
         tl_time_call(tl_replay_syscall_began, summary.last_operation);
     }
     if (kind == TL_JUMP_IF)
-        compile_conditional(&summary, plan->instructions[last].target == block->pc);
+        compile_conditional(&summary);
     else
         compile_exit(&summary, 0);
 }

@@ -23,6 +23,7 @@ enum {
     TL_LINE_SLOTS = 1 << 13,
     TL_MOST_L1_LINES = 1 << 13,
     TL_STORE_SLOTS = 1 << 16,
+    TL_HALF_STORE = 4, /* the offset of the second half of an 8-byte store */
     TL_PAGE_SLOTS = 1 << 22,
     TL_STRIDE_SLOTS = 1 << 12,
     TL_SHORT_ENTRY_BITS = 13,
@@ -98,8 +99,8 @@ typedef struct tl_core {
     uint16_t l1_slots[TL_MOST_L1_LINES]; /* for each way of each set, where its line is */
     /* The latest store, by the low bits of its address: when it can be loaded, and 64 less its
      * size. */
-    tl_moment stored[TL_STORE_SLOTS];
-    uint8_t store_shortfall[TL_STORE_SLOTS];
+    tl_moment stored[TL_STORE_SLOTS + TL_HALF_STORE];
+    uint8_t store_shortfall[TL_STORE_SLOTS + TL_HALF_STORE];
     tl_stride strides[TL_STRIDE_SLOTS];
     uint16_t short_entries[1 << TL_SHORT_ENTRY_BITS], long_entries[1 << TL_LONG_ENTRY_BITS];
     uint32_t target_guesses[TL_TARGET_GUESSES];

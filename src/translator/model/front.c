@@ -130,6 +130,6 @@ bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_
         predicted = (uint16_t)*guess;
     if (has_guess || predicted != number)
         *guess = tag | number;
-    core->history = core->history << 3 ^ (key + number) * MIXER >> 56;
+    core->history = core->history << 2 ^ (key + number) * MIXER >> 56;
     return predicted != number;
 }

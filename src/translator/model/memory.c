@@ -10,7 +10,7 @@ static const struct {
 } levels[] = {
     [FROM_L2] = {12 * TL_CYCLE, 5 * TL_CYCLE / 2, 2 * TL_CYCLE, 2 * TL_CYCLE, 0},
     [FROM_LLC] = {48 * TL_CYCLE, 6 * TL_CYCLE, 5 * TL_CYCLE, 13 * TL_CYCLE / 4, 0},
-    [FROM_MEMORY] = {400 * TL_CYCLE, 40 * TL_CYCLE, 30 * TL_CYCLE, 13 * TL_CYCLE, 7 * TL_CYCLE}};
+    [FROM_MEMORY] = {400 * TL_CYCLE, 40 * TL_CYCLE, 27 * TL_CYCLE, 13 * TL_CYCLE, 7 * TL_CYCLE}};
 
 enum { PAGE_LINE_BITS = TL_PAGE_BITS - TL_LINE_BITS };
 
@@ -196,6 +196,8 @@ TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
         busy =
             TL_MAX(busy, conflict_ticks((uint64_t)core->strides[operation % TL_STRIDE_SLOTS].stride,
                                         is_store));
+    if (translation == TL_PAGE_WALK_TICKS)
+        busy = TL_MAX(busy, TL_PAGE_WALK_BUSY_TICKS);
     tl_moments *at = &core->at;
     at->bus = TL_MAX(at->bus, at->registers[TL_XMM_FRONT]) + busy;
     return TL_MAX(at->bus, at->registers[TL_XMM_ISSUE] + latency);
@@ -250,9 +252,9 @@ void tl_load_blocked(tl_core *core, uint32_t operation, TL_UNUSED uint64_t line,
     tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, expected, *stored);
 }
 
-/* Returns the ticks for which the range held the bus. */
-static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64_t size,
-                       bool is_store)
+/* Returns the ticks for which the range held the bus. Whole lines are written without being
+ * read first, so a store costs no more than a load. */
+static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64_t size)
 {
     uint64_t ticks = 0;
     for (uint64_t line = start >> TL_LINE_BITS; size && line << TL_LINE_BITS < start + size;
@@ -261,8 +263,7 @@ static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64
         core->block_clock++;
         if (held->line != line && !enter_l1(core, line)) {
             translate(core, operation, line >> PAGE_LINE_BITS);
-            size_t level = find_outside(core, operation, line);
-            ticks += levels[level].streamed + (is_store ? levels[level].written : 0U);
+            ticks += levels[find_outside(core, operation, line)].streamed;
         }
         held->last_use = core->block_clock;
     }
@@ -278,9 +279,9 @@ void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uin
     for (uint64_t done = 0; done < size; done += TL_PAGE) {
         uint64_t part = TL_MIN(size - done, TL_PAGE), read = 0, written = 0;
         if (form & TL_REP_READS)
-            read = stream(core, operation, saved[1] + done, part, false);
+            read = stream(core, operation, saved[1] + done, part);
         if (form & (TL_REP_WRITES | TL_REP_COMPARES))
-            written = stream(core, operation, saved[2] + done, part, form & TL_REP_WRITES);
+            written = stream(core, operation, saved[2] + done, part);
         bus += read + written;
     }
     tl_stand_still(core, operation, TL_SIM_COMPUTE_CYCLES, TL_REP_START_TICKS + work);

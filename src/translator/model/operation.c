@@ -44,8 +44,8 @@ static void add_register(const ZydisDecodedOperand *operand, tl_operation *out)
     uint64_t bit = value_bit(operand->reg.value);
     uint16_t general = general_bit(operand->reg.value);
     bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
-    bool keeps_part =
-        (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) || (general && operand->size < 32);
+    bool keeps_part = (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) ||
+                      (general && operand->size < 32) || bit == TL_VALUE_BIT(TL_VALUE_X87);
     if ((operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ) || keeps_part)
         out->reads |= bit;
     out->writes |= writes ? bit : 0;
@@ -150,6 +150,9 @@ static void adjust_price(const ZydisDecodedInstruction *in, const ZydisDecodedOp
     } else if (in->mnemonic == ZYDIS_MNEMONIC_LEA && has_slow_address(&operands[1].mem)) {
         price->latency += TL_CYCLE;
         price->busy *= 2;
+    } else if (price->port == TL_PORT_DIVIDER && in->operand_width == 64) {
+        price->latency += 3 * TL_CYCLE;
+        price->busy += 2 * TL_CYCLE;
     } else if (out->is_vector && !price->latency && ((out->reads | out->writes) & generals)) {
         *price = (tl_price){3 * TL_CYCLE, TL_CYCLE, TL_PORT_TRANSFER, 1};
     } else if (in->meta.category == ZYDIS_CATEGORY_DATAXFER && out->access_count &&

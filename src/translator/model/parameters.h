@@ -11,11 +11,10 @@ enum { TL_CYCLE = 12 };
 enum {
     TL_DISPATCH_TICKS = TL_CYCLE / 6, /* for each micro-operation */
     TL_WINDOW = 256,                  /* micro-operations in flight */
-    TL_LOOP_TICKS = TL_CYCLE,         /* the least time for a block that branches to itself */
-    TL_JUMP_TICKS = TL_CYCLE,         /* for any other taken jump */
+    TL_JUMP_TICKS = TL_CYCLE,         /* the least time for a block that ends in a taken jump */
     TL_CALL_TICKS = 2 * TL_CYCLE,     /* for a call, a return or an indirect jump */
+    TL_INDIRECT_CALL_TICKS = 3 * TL_CYCLE,
     TL_TURN_TICKS = 3 * TL_CYCLE, /* when a branch that was last taken is not, even if predicted */
-    TL_VARYING_TARGET_TICKS = 2 * TL_CYCLE, /* added for an indirect branch with several targets */
     TL_MISPREDICT_TICKS = 14 * TL_CYCLE,
     TL_LONG_ENTRIES = 16384, /* about how many hard outcomes the branch predictor can learn */
     TL_FETCH_L2_BYTES_PER_CYCLE = 24,
@@ -39,7 +38,8 @@ enum {
     TL_TLB2_PAGES = 2048,
     TL_TLB2_TICKS = 7 * TL_CYCLE,
     TL_PAGE_WALK_TICKS = 60 * TL_CYCLE,
-    TL_STORE_QUEUE_TICKS = 100 * TL_CYCLE, /* how far stores may fall behind before they stall */
+    TL_PAGE_WALK_BUSY_TICKS = 20 * TL_CYCLE, /* the least time between two walks */
+    TL_STORE_QUEUE_TICKS = 100 * TL_CYCLE,   /* how far stores may fall behind before they stall */
     TL_FEW_SETS_TICKS =
         9 * TL_CYCLE / 2,               /* for each miss, at a stride that is a multiple of 1 KiB */
     TL_ONE_SET_TICKS = 11 * TL_CYCLE,   /* or of 4 KiB */

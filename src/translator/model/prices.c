@@ -26,7 +26,7 @@ static const price_row integer_prices[] = {
     {"shl shr sar rol ror cmov set bt bextr bzhi", PRICE(1, SHIFT, 0.5, 1)},
     {"imul crc32 pdep pext", PRICE(3, MULTIPLY, 1, 1)},
     {"mul", PRICE(3, MULTIPLY, 1, 2)},
-    {"div idiv", PRICE(13, DIVIDER, 7, 2)},
+    {"div idiv", PRICE(12, DIVIDER, 6, 2)},
     {"bsf bsr", PRICE(4, FRONT, 3, 1)},
     {"tzcnt", PRICE(2, SHIFT, 0.5, 2)},
     {"xadd cmpxchg", PRICE(3, INTEGER, 1, 4)},
@@ -63,12 +63,14 @@ static const price_row vector_prices[] = {
      PRICE(1, SHUFFLE, 0.5, 1)},
     {"", PRICE(1, VECTOR, 0.25, 1)}};
 
+/* The x87 stack is one value, so these all wait for each other. The common latency is half the real
+ * one, to allow for those that would overlap. */
 static const price_row x87_prices[] = {
     {"fld fst fxch fchs fabs fcmov", PRICE(0, VECTOR, 0.5, 1)},
     {"fdiv fidiv", PRICE(15, VECTOR_DIVIDER, 6, 1)},
     {"fsqrt", PRICE(22, VECTOR_DIVIDER, 10, 1)},
     {"fsin fcos fptan fpatan fyl2x f2xm1 fprem fscale", PRICE(80, FRONT, 60, 1)},
-    {"", PRICE(5, VECTOR_ADD, 1, 1)}};
+    {"", PRICE(3.5, VECTOR_ADD, 1, 1)}};
 
 static bool is_listed(const char *names, const char *name)
 {

@@ -180,14 +180,16 @@ static void look_up(const block_timing *timing, const tl_access *access, unsigne
     tl_assemble(TL_MOV_TO, TL_R15, line_field(offsetof(tl_line, last_use)));
 }
 
-static tl_operand stored_moment(void)
+/* These are for the byte at `offset` from the address that find_address left. */
+static tl_operand stored_moment(int64_t offset)
 {
-    return tl_indexed(TL_RBX, TL_RCX, sizeof(tl_moment), TL_CORE_FIELD(stored));
+    return tl_indexed(TL_RBX, TL_RCX, sizeof(tl_moment),
+                      TL_CORE_FIELD(stored) + offset * (int64_t)sizeof(tl_moment));
 }
 
-static tl_operand store_shortfall(void)
+static tl_operand store_shortfall(int64_t offset)
 {
-    return tl_indexed(TL_RBX, TL_RCX, 1, TL_CORE_FIELD(store_shortfall));
+    return tl_indexed(TL_RBX, TL_RCX, 1, TL_CORE_FIELD(store_shortfall) + offset);
 }
 
 static uint32_t load_ticks(const tl_operation *operation, const tl_access *access)
@@ -208,14 +210,14 @@ static void time_load(block_timing *timing, const tl_operation *operation, const
         tl_time_after(xmm, line_field(offsetof(tl_line, ready)));
     }
     if (access->size > 1 && operation->stack_step <= 0) {
-        tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, store_shortfall(), 64U - access->size);
+        tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, store_shortfall(0), 64U - access->size);
         tl_rare_begin(TL_IF_ABOVE);
         copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
         tl_time_call(tl_replay_load_blocked, timing->operation);
         tl_rare_end();
     }
     tl_time_delay(xmm, load_ticks(operation, access));
-    tl_time_after(xmm, stored_moment());
+    tl_time_after(xmm, stored_moment(0));
 }
 
 /* `xmm` holds the moment at which the value is ready. */
@@ -233,8 +235,14 @@ static void time_store(block_timing *timing, const tl_operation *operation, cons
         tl_time_delay(xmm,
                       operation->is_vector ? TL_VECTOR_FORWARD_TICKS : TL_NARROW_FORWARD_TICKS);
     }
-    copy_to(stored_moment(), xmm);
-    tl_assemble_with(TL_MOV_BYTE_IMMEDIATE, 0, store_shortfall(), 64U - access->size);
+    /* Compilers join two 32-bit stores into one vector store. Its second half is noted too, since
+     * the next turn of a loop often loads from there. */
+    unsigned noted_to = operation->is_vector && access->size == 8 ? TL_HALF_STORE : 0;
+    for (unsigned offset = 0; offset <= noted_to; offset += TL_HALF_STORE) {
+        copy_to(stored_moment(offset), xmm);
+        tl_assemble_with(TL_MOV_BYTE_IMMEDIATE, 0, store_shortfall(offset),
+                         64U - access->size + offset);
+    }
 }
 
 /* As with the bus, the port is booked from the front end's time. */
