@@ -57,12 +57,13 @@ static void add_entry(listing *list, const tl_traits *entry)
 {
     char why[TL_EXACT_WHY_SIZE];
     const char *meaning = entry->meaning ? entry->meaning : "";
+    bool is_simulated = entry->simulated || entry->source == TL_FROM_SIMULATOR;
     if (entry->source == TL_FROM_HEAP)
         add_row(list, entry->name, "with tally-heap", NULL, meaning);
-    else if (entry->source != TL_FROM_EXACT)
+    else if (entry->source != TL_FROM_EXACT && !is_simulated)
         add_probed(list, entry->name, meaning);
     else
-        add_row(list, entry->name, "when translated",
+        add_row(list, entry->name, is_simulated ? "when simulated" : "when translated",
                 tl_exact_available(TL_CPU_DEFAULT, why)
                     ? tl_arena_copy(&list->table.page->scratch, why)
                     : NULL,

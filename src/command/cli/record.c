@@ -3,6 +3,7 @@
 #include "command/cli/metered.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/run/simulator.h"
 #include "measure/record/recording.h"
 #include "runtime/heap/odds.h"
 #include "runtime/stacks/layout.h"
@@ -12,7 +13,7 @@
 enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
 
 typedef struct record_options {
-    const char *heap, *out, *label;
+    const char *heap, *simulate, *out, *label;
     bool locks, cpu, cpu_timer, exact;
     uint64_t one_in, hz, limit;
 } record_options;
@@ -26,6 +27,8 @@ static const tl_flag flags[] = {
     FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
     FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: use timers, which see kernel time too"),
     FLAG("exact", SWITCH, exact, NULL, "count instructions by function, under the translator"),
+    FLAG("simulate", MODE, simulate, "[=CACHES]",
+         "also simulate cycles and misses; CACHES is like l1d=48K,llc=8M"),
     FLAG("out", TEXT, out, "FILE", "save the run"),
     FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
     FLAG("limit", COUNT, limit, "N", "rows to show in each long list"),
@@ -50,7 +53,10 @@ static int choose(const record_options *options, tl_recording *recording, tally_
         recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
     recording->cpu_timer = options->cpu_timer;
     recording->locks = options->locks;
-    recording->exact = options->exact;
+    recording->exact = options->exact || options->simulate;
+    recording->simulates = options->simulate;
+    if (tl_simulator_choose(options->simulate, &recording->processor, err) != 0)
+        return err->code;
     return options->out ? tl_file_check_writable(options->out, err) : 0;
 }
 

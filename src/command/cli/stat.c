@@ -9,6 +9,8 @@ static const tl_flag flags[] = {
     FLAG("metrics", TEXT, metrics, "LIST", "what to measure; +LIST adds to the usual ones"),
     FLAG("kernel", SWITCH, kernel, NULL, "count events in the kernel too, where that is allowed"),
     FLAG("exact", SWITCH, exact, NULL, "count instructions exactly, under the translator"),
+    FLAG("simulate", MODE, simulate, "[=CACHES]",
+         "also simulate cycles and misses; CACHES is like l1d=48K,llc=8M"),
     FLAG("cpu-level", TEXT, cpu_level, "LEVEL", "for --exact: x86-64-v2, x86-64-v3 or native"),
     FLAG("reps", COUNT, reps, "N", "run it N times, and keep the median and the range"),
     FLAG("out", TEXT, out, "FILE", "save the run; with --exact, by function and line too"),

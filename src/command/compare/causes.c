@@ -60,12 +60,14 @@ static void add_spans(tl_arena *arena, cause_parts *all, const compared_side *s,
 }
 
 static void add_functions(tl_arena *arena, cause_parts *all, const compared_side *s,
-                          TL_UNUSED const char *metric)
+                          const char *metric)
 {
     const tl_run_code *code = s->subject->benchmark ? s->subject->benchmark->exact : s->run->exact;
+    if (code && strcmp(metric, TL_METRIC_INSTRUCTIONS) != 0 && !tl_code_is_simulated(code))
+        return;
     for (size_t i = 0; code && !s->subject->span && i < code->functions.count; i++)
         add_part(arena, all, s, tl_benchmark_behind(code->functions.items[i].name),
-                 code->functions.items[i].instructions, 0);
+                 tl_cost_value(&code->functions.items[i], metric), 0);
 }
 
 /* Without its line, which an edit above it would move. */
@@ -199,7 +201,8 @@ static void explain_row(tl_comparison *comparison, tl_change_row *row, const com
     explain_by(arena, row, sides, add_spans, "span", metric, row->unit);
     if (breakdown == TL_BY_TRANSLATED_CODE) {
         /* Spans may have been timed and not counted, and no row for time will name them. */
-        if (!row->causes.count && !is_worse(tl_row_beside(comparison, row, TL_METRIC_TIME)))
+        if (!row->causes.count && strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 &&
+            !is_worse(tl_row_beside(comparison, row, TL_METRIC_TIME)))
             explain_by(arena, row, sides, add_spans, "span", TL_METRIC_TIME, "ns");
         explain_by(arena, row, sides, add_functions, "function", metric, row->unit);
     } else if (breakdown == TL_BY_CPU_SAMPLE) {
@@ -217,7 +220,8 @@ void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_r
     TL_EACH(row, &comparison->rows) {
         const compared_side sides[2] = {{old, tl_subjects_find(&was, row->kind, row->name), false},
                                         {new, tl_subjects_find(&is, row->kind, row->name), true}};
-        if (is_worse(row) && sides[0].subject && sides[1].subject && explained++ < MOST_EXPLAINED)
+        if (is_worse(row) && !tl_row_only_explains(row) && sides[0].subject && sides[1].subject &&
+            explained++ < MOST_EXPLAINED)
             explain_row(comparison, row, sides);
     }
 }

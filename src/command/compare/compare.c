@@ -94,7 +94,11 @@ static void note_lack(comparer *c, const tl_subject *subject, const tl_measure *
 {
     bool old_has = old && !isnan(old->value), new_has = new && !isnan(new->value);
     const tl_measure *present = old_has ? old : new, *absent = old_has ? new : old;
-    if ((old_has || new_has) && is_first_mention(c, &c->lacking, present->name))
+    if (!old_has && !new_has)
+        return;
+    /* The simulator's metrics come and go together, so one warning serves for them all. */
+    bool is_simulated = tl_list_draws_on(present->name, TL_FROM_SIMULATOR);
+    if (is_first_mention(c, &c->lacking, is_simulated ? TL_METRIC_SIM_CYCLES : present->name))
         TL_APPEND(c->arena, &c->out->warnings,
                   tl_arena_format(c->arena, "%s was not compared for %s: the %s run lacks it%s%s",
                                   present->name, subject->name, old_has ? "new" : "old",
@@ -135,7 +139,7 @@ static int add_row(comparer *c, const tl_subject *was, const tl_subject *is, con
     int status = is_first_mention(c, &c->checked, row.metric)
                      ? tl_check_metric_alike(c->old.run, c->new.run, row.metric, err)
                      : 0;
-    if (!status && traits.source == TL_FROM_EXACT && traits.headline)
+    if (!status && traits.breakdown == TL_BY_TRANSLATED_CODE && traits.headline)
         status = tl_check_code_alike(code_of(&c->old, was), code_of(&c->new, is), err);
     tl_measure before = tl_allow_for_interruption(was, old),
                after = tl_allow_for_interruption(is, new);

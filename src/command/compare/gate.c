@@ -1,6 +1,7 @@
 #include "command/compare/gate.h"
 
 #include "core/base/text.h"
+#include "core/view/simulated.h"
 #include "core/view/units.h"
 #include <math.h>
 #include <string.h>
@@ -8,6 +9,9 @@
 /* Link layout alone moves the time of identical source by 2%. */
 #define NOISY_MARGIN 0.03
 #define COUNT_MARGIN 0.01
+
+/* Misses too few to account for a change in cycles, even at this price, are not mentioned. */
+#define DEAREST_EVENT_CYCLES 1000
 
 static bool is_metric(const tl_change_row *row, const char *metric)
 {
@@ -102,7 +106,36 @@ static const char *note_on_time(const tl_comparison *comparison, const tl_change
                  : "time moved and instructions did not: layout or memory, not less work";
 }
 
-static void decide_row(const tl_comparison *comparison, tl_change_row *row, bool strict)
+/* The kind of cycles that moved most, and the misses that moved with it. */
+static const char *note_on_cycles(tl_comparison *comparison, const tl_change_row *cycles)
+{
+    double direction = cycles->new > cycles->old ? 1 : -1, most = 0;
+    const tl_cycle_kind *leader = NULL;
+    for (const tl_cycle_kind *kind = tl_cycle_kinds; kind < tl_cycle_kinds + TL_CYCLE_KINDS;
+         kind++) {
+        const tl_change_row *part = tl_row_beside(comparison, cycles, kind->metric);
+        if (part && direction * (part->new - part->old) > most) {
+            most = direction * (part->new - part->old);
+            leader = kind;
+        }
+    }
+    if (!leader)
+        return NULL;
+    const char *note = tl_arena_format(&comparison->arena, "%s %s simulated cycles %s",
+                                       tl_scaled(most, "count").text,
+                                       direction > 0 ? "more" : "fewer", leader->words);
+    for (const char *const *metric = leader->events; *metric; metric++) {
+        const tl_change_row *events = tl_row_beside(comparison, cycles, *metric);
+        if (events && strcmp(events->verdict, cycles->verdict) == 0 &&
+            fabs(events->new - events->old) * DEAREST_EVENT_CYCLES >= most)
+            note = tl_arena_format(&comparison->arena, "%s; %s %s to %s", note, *metric,
+                                   tl_scaled(events->old, events->unit).text,
+                                   tl_scaled(events->new, events->unit).text);
+    }
+    return note;
+}
+
+static void decide_row(tl_comparison *comparison, tl_change_row *row, bool strict)
 {
     row->fails = row->gates && (tl_row_is(row, TL_WORSE) || (strict && tl_row_is(row, TL_UNSURE)));
     if (row->fails && counts_instructions(row) &&
@@ -112,6 +145,9 @@ static void decide_row(const tl_comparison *comparison, tl_change_row *row, bool
     }
     if (is_metric(row, TL_METRIC_TIME) && !row->note)
         row->note = note_on_time(comparison, row);
+    if (is_metric(row, TL_METRIC_SIM_CYCLES) && !row->note &&
+        (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER)))
+        row->note = note_on_cycles(comparison, row);
 }
 
 static void alert_without_instructions(tl_comparison *comparison)

@@ -33,6 +33,12 @@ int tl_check_metric_alike(const tl_run *old, const tl_run *new, const char *metr
     const tl_run_metric *a = TL_FIND(&old->metrics, metric), *b = TL_FIND(&new->metrics, metric);
     if (!a || !b)
         return 0;
+    if ((a->simulated || b->simulated) && tl_known_to_differ(a->source, b->source))
+        return tl_fail(
+            err, EDOM,
+            "cannot compare %s: it was simulated on '%s', and then on '%s'; measure both "
+            "with one tally and one --simulate, or pass --ignore 'sim-*'",
+            metric, a->source, b->source);
     const char *const aspects[][3] = {
         {"scope", a->scope, b->scope},
         {"unit", a->unit, b->unit},

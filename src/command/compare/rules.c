@@ -129,5 +129,6 @@ bool tl_rule_names(const tl_rule *rule, const char *name)
 
 bool tl_rule_covers(const tl_rule *rule, const char *metric)
 {
-    return !rule->metric || strcasecmp(rule->metric, metric) == 0;
+    return !rule->metric || strcasecmp(rule->metric, metric) == 0 ||
+           (!tl_rule_is_limit(rule) && fnmatch(rule->metric, metric, FNM_CASEFOLD) == 0);
 }

@@ -5,10 +5,12 @@
 #include "core/json/shape.h"
 #include <stdint.h>
 
+/* A function's or a line's own costs. In a benchmark, they are per step. */
 typedef struct tl_run_cost {
     const char *name, *module, *file;
     uint64_t line;
-    double instructions; /* self cost; in a benchmark, per step */
+    double instructions;
+    tl_amounts simulated; /* by metric; one that is left out is 0 */
 } tl_run_cost;
 
 typedef TL_LIST(tl_run_cost) tl_run_costs;
@@ -17,10 +19,21 @@ typedef struct tl_run_code {
     const char *cpu_level;
     const char *start; /* where counting starts */
     uint64_t processes;
-    tl_run_costs functions, lines; /* costliest first */
-    const char *missing;           /* why there are none, or why they have no names */
+    uint64_t warm_up_steps, simulated_steps; /* that a benchmark took on the simulated processor */
+    tl_run_costs functions, lines;           /* those with the most instructions first */
+    const char *missing;                     /* why there are none, or why they have no names */
 } tl_run_code;
 
 extern const tl_shape tl_code_shape;
+
+/* Whether its functions have simulated costs. */
+bool tl_code_is_simulated(const tl_run_code *code);
+
+/* The cost in exact-instructions, or in one of the simulator's metrics. */
+double tl_cost_value(const tl_run_cost *cost, const char *metric);
+
+/* Gives the functions and lines of `code` the simulated costs that another run of the same steps
+ * found. What only that run executed is added, with no instructions. */
+void tl_code_add_simulated(tl_arena *arena, tl_run_code *code, const tl_run_code *simulated);
 
 #endif

@@ -1,5 +1,6 @@
 #include "core/run/comparison.h"
 
+#include "core/run/metric.h"
 #include <string.h>
 
 static const tl_field cause_fields[] = {
@@ -68,4 +69,10 @@ void tl_comparison_init(tl_comparison *comparison)
 bool tl_row_is(const tl_change_row *row, const char *verdict)
 {
     return strcmp(row->verdict, verdict) == 0;
+}
+
+bool tl_row_only_explains(const tl_change_row *row)
+{
+    tl_traits traits = tl_metric_traits(row->metric, NULL);
+    return traits.simulated && !traits.headline && !row->gates;
 }

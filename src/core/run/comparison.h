@@ -66,4 +66,8 @@ extern const tl_shape tl_comparison_shape;
 void tl_comparison_init(tl_comparison *comparison);
 bool tl_row_is(const tl_change_row *row, const char *verdict);
 
+/* Whether the row is one of the simulator's lesser figures, which short reports leave to the note
+ * on sim-cycles. One that the user has made a gate is not. */
+bool tl_row_only_explains(const tl_change_row *row);
+
 #endif

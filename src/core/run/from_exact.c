@@ -1,18 +1,39 @@
 #include "core/run/from_exact.h"
 
+#include "core/run/metric.h"
 #include "core/symbols/fold.h"
 
 /* A large program runs tens of thousands of lines, and only the head of that list is ever read. */
 enum { MOST_LINES = 2000 };
 
-static void copy_costs(tl_arena *arena, tl_run_costs *to, const tl_cost *from, size_t count,
-                       double steps)
+/* A line with few instructions is kept too if it has one in this many of the simulated cycles. */
+enum { TELLING_PART = 5000 };
+
+static void copy_cost(tl_arena *arena, tl_run_costs *to, const tl_cost *cost, double steps)
 {
-    for (const tl_cost *cost = from; count--; cost++)
-        TL_APPEND(arena, to,
-                  {tl_arena_copy(arena, cost->name), tl_arena_copy(arena, cost->module),
-                   tl_arena_copy(arena, cost->file), cost->line,
-                   (double)cost->instructions / steps});
+    tl_amounts simulated = {0};
+    for (int field = TL_SIM_CYCLES; field < TL_SIM_COUNTS; field++)
+        if (cost->simulated.value[field])
+            TL_APPEND(arena, &simulated,
+                      {tl_built_in_of(TL_FROM_SIMULATOR, field)->name,
+                       (double)cost->simulated.value[field] / steps});
+    TL_APPEND(arena, to,
+              {tl_arena_copy(arena, cost->name), tl_arena_copy(arena, cost->module),
+               tl_arena_copy(arena, cost->file), cost->line, (double)cost->instructions / steps,
+               simulated});
+}
+
+static void copy_costs(tl_arena *arena, tl_run_code *code, const tl_costs *costs, double steps)
+{
+    int64_t cycles = 0;
+    for (size_t i = 0; i < costs->function_count; i++) {
+        copy_cost(arena, &code->functions, &costs->functions[i], steps);
+        cycles += costs->functions[i].simulated.value[TL_SIM_CYCLES];
+    }
+    for (size_t i = 0; i < costs->line_count; i++)
+        if (i < MOST_LINES ||
+            (cycles > 0 && costs->lines[i].simulated.value[TL_SIM_CYCLES] > cycles / TELLING_PART))
+            copy_cost(arena, &code->lines, &costs->lines[i], steps);
 }
 
 tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
@@ -33,8 +54,7 @@ tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
         code->missing = "memory ran out while they were being named";
         return code;
     }
-    copy_costs(arena, &code->functions, costs.functions, costs.function_count, steps);
-    copy_costs(arena, &code->lines, costs.lines, TL_MIN(costs.line_count, MOST_LINES), steps);
+    copy_costs(arena, code, &costs, steps);
     code->missing = tl_arena_copy(arena, tl_symbols_why(*symbols));
     tl_costs_release(&costs);
     return code;

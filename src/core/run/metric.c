@@ -145,8 +145,9 @@ bool tl_list_draws_on(const char *list, tl_source_id source)
     static const char between_names[] = "+,{}:=/ \t\r\n";
     while (*(list += strspn(list, between_names))) {
         size_t length = strcspn(list, between_names);
-        const tl_traits *read = row_that_is_read(find(list, length));
-        if (read && read->source == source)
+        const tl_traits *row = find(list, length), *read = row_that_is_read(row);
+        if (read && (read->source == source ||
+                     (row->denominator && tl_list_draws_on(row->denominator, source))))
             return true;
         list += length;
     }

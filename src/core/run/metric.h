@@ -11,6 +11,8 @@
 #define TL_METRIC_TIME "time"
 #define TL_METRIC_CPU_TIME "cpu-time"
 #define TL_METRIC_INSTRUCTIONS "exact-instructions"
+#define TL_METRIC_SIM_CYCLES "sim-cycles"
+#define TL_METRIC_SIM_LLC_MISSES "sim-llc-misses"
 
 /* Where a metric's figures come from. A meter reads its sources in this order at a start and in
  * reverse at an end, so that the slow ones stay outside the intervals of the sensitive ones. */
@@ -18,7 +20,8 @@ typedef enum tl_source_id {
     TL_FROM_USER,
     TL_FROM_RUSAGE,
     TL_FROM_HEAP,
-    TL_FROM_EXACT, /* the translator */
+    TL_FROM_SIMULATOR, /* the translator, while it simulates a processor */
+    TL_FROM_EXACT,     /* the translator */
     TL_FROM_PERF,
     TL_FROM_CPU_TIME,
     TL_FROM_CLOCK,
@@ -27,7 +30,7 @@ typedef enum tl_source_id {
     TL_FROM_RUN,                /* another part of the run has it; a meter cannot be asked for it */
 } tl_source_id;
 
-/* The figures of the heap's source and of rusage. The translator's are in core/exact/counts.h. */
+/* The figures of the heap's source and of rusage. The translator's are in core/exact. */
 enum { TL_NO_FIELD = -1 };
 enum { TL_ALLOCS, TL_ALLOC_BYTES, TL_FREES, TL_FREED_BYTES, TL_PEAK_BYTES };
 enum {

@@ -1,6 +1,6 @@
 /* The built-in metrics. To add one, add a row here, and have its source count it. Lists, spans,
  * benchmarks, comparisons, budgets and reports all learn of it from the row. */
-#include "core/exact/counts.h"
+#include "core/exact/simulated.h"
 #include "core/run/event_codes.h"
 #include "core/run/metric.h"
 
@@ -8,6 +8,10 @@
 #define FROM(its_source, its_field) .source = TL_FROM_##its_source, .field = (its_field)
 #define HEAP(field) FROM(HEAP, TL_##field), .repeats = TL_REPEATS_EXACTLY
 #define TRANSLATOR(field) FROM(EXACT, TL_##field), .repeats = TL_REPEATS_EXACTLY
+#define SIMULATOR(field)                                                                 \
+    FROM(SIMULATOR, TL_SIM_##field), .repeats = TL_REPEATS_EXACTLY, .usual = BENCHMARKS, \
+                                     .breakdown = TL_BY_TRANSLATED_CODE
+#define SIMULATED(field) SIMULATOR(field), .simulated = true
 #define RUSAGE(field) FROM(RUSAGE, TL_##field)
 #define EVENT(type, config, stand_in) \
     FROM(PERF, stand_in), .event_type = PERF_TYPE_##type, .event_config = (config)
@@ -81,6 +85,31 @@ static const tl_traits table[] = {
     {"rep-iterations", TRANSLATOR(EXACT_REP_ITERATIONS), .label = "rep",
      .meaning = "turns of string instructions", .usual = BENCHMARKS, .usually_zero = true},
     {"syscalls", TRANSLATOR(EXACT_SYSCALLS), .meaning = "system calls", .usual = BENCHMARKS,
+     .usually_zero = true},
+
+    {TL_METRIC_SIM_CYCLES, SIMULATED(CYCLES), .label = "sim cycles",
+     .meaning = "cycles on a fixed, simulated processor", MARGIN(2), .headline = true},
+    {"sim-compute-cycles", SIMULATED(COMPUTE_CYCLES), .label = "sim compute",
+     .meaning = "those spent executing", .detail = true},
+    {"sim-memory-cycles", SIMULATED(MEMORY_CYCLES), .label = "sim memory",
+     .meaning = "those spent waiting for caches and memory", .detail = true},
+    {"sim-branch-cycles", SIMULATED(BRANCH_CYCLES), .label = "sim branch",
+     .meaning = "those lost to mispredicted branches", .detail = true},
+    {"sim-kernel-cycles", SIMULATED(KERNEL_CYCLES), .label = "sim kernel",
+     .meaning = "those charged for system calls and page faults", .detail = true},
+    {"sim-ipc", RATIO(TL_METRIC_INSTRUCTIONS, TL_METRIC_SIM_CYCLES), .label = "sim IPC",
+     .usual = BENCHMARKS, .higher_is_better = true, .simulated = true},
+    {"sim-l1d-misses", SIMULATED(L1D_MISSES), .label = "sim L1D",
+     .meaning = "misses in the simulated L1 data cache"},
+    {"sim-l1i-misses", SIMULATED(L1I_MISSES), .label = "sim L1I",
+     .meaning = "misses in the simulated L1 instruction cache"},
+    {"sim-l2-misses", SIMULATED(L2_MISSES), .label = "sim L2",
+     .meaning = "misses in the simulated L2 cache"},
+    {TL_METRIC_SIM_LLC_MISSES, SIMULATED(LLC_MISSES), .label = "sim LLC",
+     .meaning = "misses in the simulated last-level cache"},
+    {"sim-branch-misses", SIMULATED(BRANCH_MISSES), .label = "sim br miss",
+     .meaning = "branches that the simulated predictor missed"},
+    {"exact-atomics", SIMULATOR(ATOMICS), .label = "atomics", .meaning = "locked instructions",
      .usually_zero = true},
 
     {"instructions", HARDWARE(INSTRUCTIONS), .label = "hw instrs",

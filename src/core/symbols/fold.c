@@ -25,6 +25,19 @@ static int compare_costs(const void *left, const void *right)
     return compare_places(a, b);
 }
 
+static void add_cost(tl_cost *sum, const tl_cost *cost)
+{
+    sum->instructions += cost->instructions;
+    for (size_t i = 0; i < TL_SIM_COUNTS; i++)
+        sum->simulated.value[i] += cost->simulated.value[i];
+}
+
+static bool is_nothing(const tl_cost *cost)
+{
+    static const tl_sim_costs none;
+    return !cost->instructions && memcmp(&cost->simulated, &none, sizeof none) == 0;
+}
+
 /* Adds up costs of one place, drops those that come to nothing, and puts the largest first. */
 static size_t rank(tl_cost *costs, size_t count)
 {
@@ -33,8 +46,8 @@ static size_t rank(tl_cost *costs, size_t count)
     for (size_t i = 0; i < count;) {
         tl_cost sum = costs[i++];
         while (i < count && compare_places(&sum, &costs[i]) == 0)
-            sum.instructions += costs[i++].instructions;
-        if (sum.instructions)
+            add_cost(&sum, &costs[i++]);
+        if (!is_nothing(&sum))
             costs[kept++] = sum;
     }
     qsort(costs, kept, sizeof *costs, compare_costs);
@@ -63,7 +76,7 @@ static void add_line(tl_costs *costs, tl_cost cost)
     tl_cost *last = costs->line_count ? &costs->lines[costs->line_count - 1] : NULL;
     if (last && last->name == cost.name && last->module == cost.module && last->file == cost.file &&
         last->line == cost.line)
-        last->instructions += cost.instructions;
+        add_cost(last, &cost);
     else
         costs->lines[costs->line_count++] = cost;
 }
@@ -73,7 +86,7 @@ static void add_function(tl_costs *costs, tl_cost cost, bool is_same_symbol)
 {
     tl_cost *last = costs->function_count ? &costs->functions[costs->function_count - 1] : NULL;
     if (last && is_same_symbol && last->name == cost.name && last->module == cost.module)
-        last->instructions += cost.instructions;
+        add_cost(last, &cost);
     else
         costs->functions[costs->function_count++] = cost;
 }
@@ -94,7 +107,9 @@ int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *
     for (const tl_exact_address *at = profile->addresses; at < profile->addresses + count; at++) {
         const char *module = profile->modules[at->module];
         tl_frame frame = tl_symbols_find(symbols, module, at->offset);
-        tl_cost cost = {frame.function, module, frame.file, frame.line, at->count};
+        tl_cost cost = {frame.function, module, frame.file, frame.line, .instructions = at->count};
+        if (profile->simulated)
+            cost.simulated = profile->simulated[at - profile->addresses];
         if (!cost.name)
             cost.name = label_of(symbols, module, at->offset, &latest);
         if (!cost.name) {

@@ -10,10 +10,12 @@ typedef struct {
     const char *module; /* its path */
     const char *file;   /* NULL when unknown. For a function: that of its first instruction run */
     unsigned line;
-    int64_t instructions; /* self cost, which includes inlined calls; never 0 */
+    /* Self costs, which include inlined calls. They are never all 0. */
+    int64_t instructions;
+    tl_sim_costs simulated;
 } tl_cost;
 
-/* Both arrays are sorted, costliest first. The functions add up to the whole profile; the lines
+/* Both arrays are sorted by instructions. The functions add up to the whole profile; the lines
  * leave out code that has no line information. */
 typedef struct {
     tl_cost *functions;

@@ -15,7 +15,7 @@ static bool has_column(const tl_section *section, const tl_run_metric *metric)
 {
     tl_traits traits = tl_metric_traits(metric->name, metric);
     TL_EACH(other, &section->run->metrics)
-        if (traits.detail && !section->view->code &&
+        if (traits.detail && (!section->view->code || traits.simulated) &&
             tl_metric_traits(other->name, other).usually_zero)
             return false;
     bool any = false;
@@ -41,6 +41,23 @@ static const char *label_column(const tl_run *run)
     return tl_unless_taken(run, "label", "benchmark-label");
 }
 
+/* These have a table of their own, so that nobody takes them for measurements. */
+static void put_simulated(tl_page *page, const tl_section *section)
+{
+    tl_layout_columns columns = {0};
+    TL_EACH(metric, &section->run->metrics)
+        if (metric->simulated && has_column(section, metric))
+            TL_APPEND(section->arena, &columns,
+                      {tl_metric_traits(metric->name, metric).label, metric->name, TL_OR_MISSING});
+    if (!columns.count)
+        return;
+    TL_PUSH(section->arena, &columns);
+    tl_page_gap(page);
+    tl_text_section(
+        page, section,
+        &(tl_layout){"simulated, per step", .columns = columns.items, .omits_remarks = true});
+}
+
 static void put_benchmarks(tl_page *page, const tl_section *section)
 {
     const tl_run *run = section->run;
@@ -54,7 +71,7 @@ static void put_benchmarks(tl_page *page, const tl_section *section)
     for (size_t i = 0; i < TL_COUNT(first); i++)
         TL_APPEND(section->arena, &columns, first[i]);
     TL_EACH(metric, &run->metrics)
-        if (has_column(section, metric))
+        if (!metric->simulated && has_column(section, metric))
             TL_APPEND(section->arena, &columns,
                       {tl_metric_traits(metric->name, metric).label, metric->name,
                        tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});
@@ -62,6 +79,7 @@ static void put_benchmarks(tl_page *page, const tl_section *section)
     TL_PUSH(section->arena, &columns);
     tl_page_gap(page);
     tl_text_section(page, section, &(tl_layout){"per step", .columns = columns.items});
+    put_simulated(page, section);
 }
 
 static void add_figure(tl_section *section, const tl_figure *figure)

@@ -1,18 +1,40 @@
-/* The sections of exact instructions, by function and by source line. */
+/* The sections of exact instructions and simulated costs, by function and by source line. */
 #include "core/base/strings.h"
+#include "core/view/simulated.h"
 #include "core/view/text.h"
 
 enum { USUAL_LIMIT = 10 };
 
+/* What the rows are ranked by: the reader's choice, or else the best figure there is. */
+static const char *leading_metric(const tl_view *view, const tl_run_code *code)
+{
+    if (!tl_code_is_simulated(code))
+        return TL_METRIC_INSTRUCTIONS;
+    if (view->metric && tl_metric_traits(view->metric, NULL).breakdown == TL_BY_TRANSLATED_CODE)
+        return view->metric;
+    return TL_METRIC_SIM_CYCLES;
+}
+
 static void put_costs(tl_page *page, const tl_section *section, const char *beside)
 {
-    const tl_layout_column columns[] = {
-        {"instructions", TL_METRIC_INSTRUCTIONS, TL_IN_FULL},
-        {"share", TL_METRIC_INSTRUCTIONS, TL_AS_SHARE | TL_OR_MISSING},
-        {beside, "beside", TL_WORDS},
-        {0}};
+    const char *leader = leading_metric(section->view, section->source);
+    bool by_instructions = strcmp(leader, TL_METRIC_INSTRUCTIONS) == 0;
+    tl_layout_columns columns = {0};
+    TL_APPEND(
+        section->arena, &columns,
+        {by_instructions ? "instructions" : leader, leader, by_instructions ? TL_IN_FULL : 0});
+    TL_APPEND(section->arena, &columns, {"share", leader, TL_AS_SHARE | TL_OR_MISSING});
+    if (strcmp(leader, TL_METRIC_SIM_CYCLES) == 0) {
+        for (int i = 1; i < TL_CYCLE_KINDS; i++) /* computing is the rest */
+            TL_APPEND(section->arena, &columns,
+                      {tl_cycle_kinds[i].heading, tl_cycle_kinds[i].metric, TL_UNLESS_ZERO});
+    }
+    if (!by_instructions)
+        TL_APPEND(section->arena, &columns, {"instrs", TL_METRIC_INSTRUCTIONS, 0});
+    TL_APPEND(section->arena, &columns, {beside, "beside", TL_WORDS});
+    TL_PUSH(section->arena, &columns);
     tl_text_section(page, section,
-                    &(tl_layout){section->kind->noun, columns, USUAL_LIMIT, TL_AND_MORE});
+                    &(tl_layout){section->kind->noun, columns.items, USUAL_LIMIT, TL_AND_MORE});
     tl_page_gap(page);
 }
 
@@ -35,32 +57,53 @@ static void put_lines(tl_page *page, const tl_section *section)
                      code->cpu_level ? code->cpu_level : "unknown");
 }
 
+/* The simulator's metrics that the run has. */
+static tl_strings simulated_metrics(const tl_report *report, const tl_run_code *code)
+{
+    tl_strings names = {0};
+    bool is_simulated = tl_code_is_simulated(code);
+    TL_EACH(metric, &report->run->metrics)
+        if (is_simulated && tl_metric_traits(metric->name, metric).source == TL_FROM_SIMULATOR)
+            TL_APPEND(report->arena, &names, metric->name);
+    return names;
+}
+
 static void add_costs(tl_report *report, const tl_run_code *code, bool by_line, const char *within)
 {
-    static const tl_section_kind functions = {"function", "Instructions by function", "function",
-                                              TL_LONG_TAIL, put_functions},
-                                 lines = {"line", "Instructions by line", "line", TL_LONG_TAIL,
-                                          put_lines};
+    static const tl_section_kind kinds[2][2] = {
+        {{"function", "Instructions by function", "function", TL_LONG_TAIL, put_functions},
+         {"line", "Instructions by line", "line", TL_LONG_TAIL, put_lines}},
+        {{"function", "Simulated costs by function", "function", TL_LONG_TAIL, put_functions},
+         {"line", "Simulated costs by line", "line", TL_LONG_TAIL, put_lines}}};
     const tl_run_costs *costs = by_line ? &code->lines : &code->functions;
-    tl_section *section = tl_section_add(report, by_line ? &lines : &functions, costs->count);
+    tl_strings simulated = simulated_metrics(report, code);
+    const char *leader = leading_metric(report->view, code);
+    tl_section *section =
+        tl_section_add(report, &kinds[simulated.count > 0][by_line], costs->count);
     section->source = code;
     section->within = within;
     section->note = within ? "Figures are per step." : NULL;
+    section->ranks = tl_arena_alloc(report->arena, costs->count, sizeof *section->ranks);
+    section->listed_by_rank = simulated.count > 0;
     TL_EACH(cost, costs) {
         tl_section_row *row = tl_row_add(section, cost->name, cost);
         row->detail = by_line ? cost->name : cost->module;
         if (by_line)
             row->name = tl_arena_format(report->arena, "%s:%llu", tl_base_name(cost->file),
                                         (unsigned long long)cost->line);
+        if (section->ranks)
+            section->ranks[cost - costs->items] = tl_cost_value(cost, leader);
+        TL_EACH(metric, &simulated)
+            tl_row_set(section, *metric, "count", TL_RUNNING_TOTAL, tl_cost_value(cost, *metric));
         tl_row_set(section, TL_METRIC_INSTRUCTIONS, "count", TL_RUNNING_TOTAL, cost->instructions);
         tl_row_set_text(section, "beside", TL_DIM,
-                        tl_arena_format(report->arena, "%.40s",
+                        tl_arena_format(report->arena, simulated.count ? "%.22s" : "%.40s",
                                         by_line ? cost->name : tl_base_name(cost->module)));
     }
     TL_EACH(column, &section->columns) {
         column->whole = 0;
         TL_EACH(function, &code->functions)
-            column->whole += function->instructions;
+            column->whole += tl_cost_value(function, column->metric);
     }
 }
 

@@ -67,17 +67,56 @@ static void add_totals(tl_report *report)
     }
 }
 
+/* A metric that has figures from the simulated processor, or NULL. */
+static const tl_run_metric *first_simulated(const tl_run *run)
+{
+    TL_EACH(metric, &run->metrics)
+        if (metric->simulated && metric->source && !metric->missing)
+            return metric;
+    return NULL;
+}
+
+/* Whether it is a hardware counter that benchmarks try unasked, and that the machine lacks. */
+static bool is_absent_counter(const tl_run *run, const tl_run_metric *metric)
+{
+    return metric->missing && run->benchmarks.count &&
+           tl_metric_traits(metric->name, NULL).usual & TL_USUAL_FOR_BENCHMARKS &&
+           tl_list_draws_on(metric->name, TL_FROM_PERF);
+}
+
+static void put_model(tl_page *page, const tl_run *run)
+{
+    const tl_run_metric *simulated = first_simulated(run);
+    if (!simulated)
+        return;
+    bool lacks_counters = false;
+    TL_EACH(metric, &run->metrics)
+        lacks_counters |= is_absent_counter(run, metric);
+    tl_page_line(
+        page, TL_DIM, 0,
+        "Simulated: the sim figures come from a fixed processor (%s), not from this one.%s",
+        simulated->source,
+        lacks_counters ? " Hardware counters are missing; `tally doctor` says why." : "");
+}
+
 /* The metrics that have a scope, or else those that are missing. Each is "a, b (what they share)".
  */
 static tl_strings group_metrics(tl_arena *arena, const tl_run *run, bool missing)
 {
     tl_index texts = {.arena = arena};
     tl_strings groups = {0};
+    bool has_model = first_simulated(run);
+    const char *simulated_text = NULL;
     TL_EACH(metric, &run->metrics) {
+        if (has_model && is_absent_counter(run, metric))
+            continue;
         const char *text = missing ? metric->missing : metric->missing ? NULL : metric->scope;
         const char **names = text ? TL_INDEXED(&texts, &groups, text, 0) : NULL;
-        if (names)
-            *names = tl_joined(arena, *names, ", ", metric->name);
+        /* The simulator's own metrics are many, and go together. */
+        bool is_one_of_many = metric->simulated && tl_built_in_find(metric->name);
+        if (names && !(is_one_of_many && simulated_text && strcmp(simulated_text, text) == 0))
+            *names = tl_joined(arena, *names, ", ", is_one_of_many ? "sim-*" : metric->name);
+        simulated_text = is_one_of_many ? text : simulated_text;
     }
     for (size_t i = 0; i < groups.count; i++)
         groups.items[i] =
@@ -95,6 +134,7 @@ static void put_scopes(tl_page *page, const tl_section *section)
     tl_page_gap(page);
     if (all)
         tl_page_line(page, TL_DIM, 0, "Scope: %s.", all);
+    put_model(page, section->run);
     TL_EACH(reason, &reasons)
         tl_page_line(page, TL_DIM, 0, "Missing: %s.", *reason);
     TL_EACH(warning, &section->run->warnings)
@@ -108,6 +148,7 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
     tl_report report = {arena, run, view ? view : &usual, .has_everything = !view};
     add_totals(&report);
     tl_report_add_benchmarks(&report);
+    tl_report_add_cycles(&report);
     tl_report_add_step_code(&report);
     tl_report_add_spans(&report);
     tl_report_add_slowest_calls(&report);

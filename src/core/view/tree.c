@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Costs per step are fractions, so a function's lines may add up to a little more than it. */
+#define ROUNDING 1e-9
+
 const char *const tl_tree_source_names[TL_TREE_SOURCES] = {"cpu", "heap", "spans", "exact",
                                                            "benchmarks"};
 
@@ -108,41 +111,63 @@ static void add_samples(tl_tree *tree, const tl_run_cpu *cpu)
     }
 }
 
-static void add_cost(tl_tree *tree, int64_t root, tl_run_cost cost)
+static void add_cost(tl_tree *tree, int64_t root, const tl_run_cost *at, const char *metric,
+                     double cost)
 {
     tl_tree_node node = {
-        .name = cost.name, .file = cost.file, .module = cost.module, .line = cost.line};
-    charge(tree, child_of(tree, root, node), TL_METRIC_INSTRUCTIONS, "count", cost.instructions);
+        .name = at->name, .file = at->file, .module = at->module, .line = at->line};
+    if (cost > 0)
+        charge(tree, child_of(tree, root, node), metric, "count", cost);
 }
 
 /* Only the costliest lines are listed, so a function keeps what its lines leave over. */
-static void add_code(tl_tree *tree, int64_t root, const tl_run_code *code)
+static void add_code_metric(tl_tree *tree, int64_t root, const tl_run_code *code,
+                            const char *metric)
 {
     tl_index names = {.arena = tree->arena};
-    tl_run_cost *left = tl_arena_alloc(tree->arena, code->functions.count, sizeof *left);
+    struct {
+        tl_run_cost function;
+        double cost;
+    } *left = tl_arena_alloc(tree->arena, code->functions.count, sizeof *left);
     if (!left)
         return;
     TL_EACH(function, &code->functions) {
-        tl_run_cost *first = &left[tl_index_of(&names, function->name, 0)];
-        if (first->name)
-            add_cost(tree, root, *function);
-        else
-            *first = *function;
+        size_t at = tl_index_of(&names, function->name, 0);
+        if (left[at].function.name) {
+            add_cost(tree, root, function, metric, tl_cost_value(function, metric));
+        } else {
+            left[at].function = *function;
+            left[at].cost = tl_cost_value(function, metric);
+        }
     }
     size_t count = names.keys.count;
     for (size_t i = 0; tree->by_line && i < code->lines.count; i++) {
         tl_run_cost line = code->lines.items[i];
         size_t at = tl_index_of(&names, line.name, 0);
-        if (at >= count || !(line.instructions <= left[at].instructions))
+        double cost = tl_cost_value(&line, metric);
+        if (at >= count || !(cost <= left[at].cost * (1 + ROUNDING)))
             continue;
-        left[at].instructions -= line.instructions;
-        left[at].file = left[at].file ? left[at].file : line.file;
-        line.module = left[at].module;
-        add_cost(tree, root, line);
+        tl_run_cost *function = &left[at].function;
+        left[at].cost -= cost;
+        function->file = function->file ? function->file : line.file;
+        line.module = function->module;
+        add_cost(tree, root, &line, metric, cost);
     }
     for (size_t i = 0; i < count; i++)
-        if (left[i].instructions > 0)
-            add_cost(tree, root, left[i]);
+        add_cost(tree, root, &left[i].function, metric, left[i].cost);
+}
+
+static void add_code(tl_tree *tree, const tl_run *run, int64_t root, const tl_run_code *code)
+{
+    add_code_metric(tree, root, code, TL_METRIC_INSTRUCTIONS);
+    if (!tl_code_is_simulated(code))
+        return;
+    TL_EACH(metric, &run->metrics) {
+        if (tl_metric_traits(metric->name, metric).source != TL_FROM_SIMULATOR)
+            continue;
+        add_code_metric(tree, root, code, metric->name);
+        charge(tree, (int64_t)tree->nodes.count - 1, metric->name, "count", 0); /* if all are 0 */
+    }
 }
 
 static void add_figures(tl_tree *tree, const tl_run *run, const tl_run_benchmark *benchmark)
@@ -163,7 +188,7 @@ static void add_benchmark(tl_tree *tree, const tl_run *run, const tl_run_benchma
     else if (tree->source == TL_TREE_SPANS && b->profile.spans.count)
         add_spans(tree, run, child_named(tree, -1, b->name), &b->profile.spans);
     else if (tree->source == TL_TREE_EXACT && b->exact && b->exact->functions.count)
-        add_code(tree, child_named(tree, -1, b->name), b->exact);
+        add_code(tree, run, child_named(tree, -1, b->name), b->exact);
     else if (tree->source == TL_TREE_BENCHMARKS)
         add_figures(tree, run, b);
 }
@@ -189,7 +214,7 @@ tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bo
     else if (source == TL_TREE_SPANS)
         add_spans(&tree, run, -1, &run->profile.spans);
     else if (source == TL_TREE_EXACT && run->exact)
-        add_code(&tree, -1, run->exact);
+        add_code(&tree, run, -1, run->exact);
     tree.per_step = !tree.nodes.count;
     for (size_t i = 0; tree.per_step && i < run->benchmarks.count; i++)
         add_benchmark(&tree, run, &run->benchmarks.items[i]);

@@ -190,8 +190,10 @@ static void measure_pair(benchmark_pair *pair, size_t family, double share, doub
     equalise_steps(&pair->sides[0]->pace, &pair->sides[1]->pace);
     for (int i = 0; i < 2 && is_live(pair); i++) {
         tl_pass_heap(pair->sides[i]);
-        tl_pass_exact(pair->sides[i]);
+        tl_pass_exact(pair->sides[i], false);
     }
+    for (int i = 0; i < 2 && is_live(pair); i++)
+        tl_pass_simulation(pair->sides[i], pair->sides[!i]);
     time_pair(pair, started_ns, family, share, weight);
     for (int i = 0; i < 2; i++) {
         if (pair->sides[i]->suite->options->latency)
@@ -272,7 +274,7 @@ void tl_profile_regressions(tl_suite *old, tl_suite *new, const tl_comparison *c
 {
     const char *latest = NULL;
     TL_EACH(row, &comparison->rows) {
-        if (tl_row_is(row, TL_WORSE)) {
+        if (tl_row_is(row, TL_WORSE) && !tl_row_only_explains(row)) {
             profile_regression(find_trial(old, row->name), row->metric, row->name != latest);
             profile_regression(find_trial(new, row->name), row->metric, row->name != latest);
             latest = row->name;

@@ -9,7 +9,8 @@
 typedef struct tl_translated {
     tl_exact_launch launch;
     bool prepared;
-    tl_reals counts[TL_EXACT_COUNTS];
+    tl_reals counts[TL_SIM_COUNTS];
+    const char *model; /* the simulated processor's name, if one was asked for */
     unsigned hints;
     const char *missing;
     tl_run_code *code;
@@ -21,6 +22,9 @@ const tl_exact_launch *tl_translated_prepare(tl_translated *all, tl_run *run, co
 
 /* After each run. */
 void tl_translated_collect(tl_translated *all, tl_run *run);
+
+/* The metric that counts[index] is of; NULL for a simulated one that was not asked for. */
+const tl_traits *tl_translated_metric(const tl_translated *all, int index);
 
 /* Puts the counts among the run's totals, or says why they are missing. */
 void tl_translated_record(tl_translated *all, tl_run *run);

@@ -150,9 +150,10 @@ int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tall
     if (status)
         return status;
     tl_translated translated = {0};
+    tl_exact_options exact = {.profiling = TL_PROFILE_WHOLE,
+                              .simulate = recording->simulates ? &recording->processor : NULL};
     if (recording->exact)
-        child->translated = tl_translated_prepare(
-            &translated, run, child->command[0], (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
+        child->translated = tl_translated_prepare(&translated, run, child->command[0], exact);
     status = run_command(recording, child, run, err);
     tl_translated_collect(&translated, run);
     if (child->translated && !tl_recording_preloads(recording))

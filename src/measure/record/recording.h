@@ -3,6 +3,7 @@
 #ifndef TL_MEASURE_RECORD_RECORDING_H
 #define TL_MEASURE_RECORD_RECORDING_H
 
+#include "core/exact/simulated.h"
 #include "measure/child/scratch.h"
 #include "measure/record/spans.h"
 #include "measure/record/warm.h"
@@ -12,6 +13,8 @@ typedef struct tl_recording {
     uint64_t heap_one_in; /* 0 for no heap */
     uint64_t cpu_period;  /* in ns; 0 for no samples */
     bool cpu_timer, locks, exact;
+    bool simulates; /* with `exact`, on this processor */
+    tl_sim_processor processor;
 
     tl_arena arena, names;
     tl_scratch scratch;

@@ -1,16 +1,23 @@
 #include "measure/stat/stat.h"
 
 #include "core/run/reduce.h"
+#include "core/run/simulator.h"
 #include "measure/child/signals.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
 #include <inttypes.h>
 #include <tally/meter.h>
 
+static bool is_translated(const tl_stat_options *options)
+{
+    return options->exact || options->simulate;
+}
+
 static const char *metric_list(const tl_stat_options *options, tl_arena *arena)
 {
-    const char *usual =
-        options->exact ? TL_METRIC_TIME : tl_usual_metrics(arena, TL_USUAL_FOR_COMMANDS, true);
+    const char *usual = is_translated(options)
+                            ? TL_METRIC_TIME
+                            : tl_usual_metrics(arena, TL_USUAL_FOR_COMMANDS, true);
     return tl_chosen_metrics(arena, options->metrics, usual, NULL);
 }
 
@@ -18,10 +25,14 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
 {
     tl_exact_options exact = {.profiling = options->out ? TL_PROFILE_WHOLE : TL_PROFILE_NONE};
     if (options->cpu_level &&
-        (!options->exact || tl_cpu_level_parse(options->cpu_level, &exact.level)))
+        (!is_translated(options) || tl_cpu_level_parse(options->cpu_level, &exact.level)))
         return tl_fail(err, EINVAL,
                        "--cpu-level goes with --exact, and takes x86-64-v2, x86-64-v3 "
                        "or native");
+    tl_sim_processor processor;
+    if (tl_simulator_choose(options->simulate, &processor, err) != 0)
+        return err->code;
+    exact.simulate = options->simulate ? &processor : NULL;
     tl_translated translated = {0};
     tl_reals repeats[TALLY_MAX_METRICS] = {0};
     const char *metrics = metric_list(options, &run->arena);
@@ -30,7 +41,7 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
         /* The command may have caught an interruption and exited with 0. */
         if (tl_signals_request_to_end())
             tl_signals_die_of(tl_signals_request_to_end());
-        if (options->exact)
+        if (is_translated(options))
             child->translated = tl_translated_prepare(&translated, run, child->command[0], exact);
         run->totals.count = 0;
         int status = tl_metered_run(child, metrics, options->kernel, run, err);
@@ -50,7 +61,7 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
                                   done, options->reps));
     if (child->translated)
         tl_metered_note_our_work(run, "the translator's");
-    if (options->exact)
+    if (is_translated(options))
         tl_translated_record(&translated, run);
     child->translated = NULL;
     return 0;

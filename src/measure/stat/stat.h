@@ -8,6 +8,7 @@
 /* The flags of `tally stat`. Zeros give the defaults. */
 typedef struct tl_stat_options {
     const char *metrics, *label, *cpu_level;
+    const char *simulate; /* "", or the simulated processor's settings; it implies `exact` */
     const char *out; /* if the run is to be saved, exact counts are kept by function and line */
     bool exact, kernel;
     uint64_t reps;

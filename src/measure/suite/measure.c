@@ -111,7 +111,8 @@ void tl_suite_measure(tl_suite *suite)
         tl_progress_show(weight * (double)(trial - suite->trials.items), "counting", trial->name);
         tl_pass_pilot(trial, BATCH_NS);
         tl_pass_heap(trial);
-        tl_pass_exact(trial);
+        tl_pass_exact(trial, suite->options->detail || tl_suite_needs(suite, TL_SIMULATED_PASS));
+        tl_pass_simulation(trial, NULL);
     }
     time_all(suite);
     TL_EACH(trial, &suite->trials) {

@@ -15,8 +15,11 @@ const tl_flag tl_bench_flags[] = {
     FLAG("reps", COUNT, reps, "N", "the number of timed workers"),
     FLAG("latency", SWITCH, latency, NULL, "also time single steps: p50, p90, p99 and maximum"),
     FLAG("sites", SWITCH, sites, NULL, "also list where the allocations come from"),
-    FLAG("exact", SWITCH, exact, NULL, "only the repeatable figures: exact counts and allocations"),
+    FLAG("exact", SWITCH, exact, NULL,
+         "only the repeatable figures: exact, simulated and allocations"),
     FLAG("cpu-level", TEXT, cpu_level, "LEVEL", "for exact counts: x86-64-v2, x86-64-v3 or native"),
+    FLAG("simulate", MODE, simulate, "[=CACHES|off]",
+         "simulate even slow steps; CACHES is like l1d=48K,llc=8M"),
     FLAG("pin", TEXT, pin, "CPUS", "run on these processors, such as 2 or 0-3"),
     FLAG("timeout", SECONDS, timeout, "SECONDS", "when a silent benchmark has hung (default 30)"),
     FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
@@ -49,6 +52,11 @@ static bool is_known(const char *name, const tl_strings *known)
     return false;
 }
 
+bool tl_bench_simulates(const tl_bench_options *options)
+{
+    return !options->simulate || strcmp(options->simulate, "off") != 0;
+}
+
 const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strings *known,
                                  tl_arena *arena)
 {
@@ -57,10 +65,17 @@ const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strin
     for (size_t length; *(all += strspn(all, ",")); all += length) {
         length = strcspn(all, ",");
         const char *name = tl_arena_format(arena, "%.*s", (int)length, all);
-        if (is_known(name, known))
+        if (is_known(name, known) &&
+            (tl_bench_simulates(options) || !tl_list_draws_on(name, TL_FROM_SIMULATOR)))
             usual = tl_arena_format(arena, "%s%s%s", usual, *usual ? "," : "", name);
     }
-    return tl_chosen_metrics(arena, options->metrics, usual, TL_METRIC_TIME);
+    const char *list = tl_chosen_metrics(arena, options->metrics, usual, TL_METRIC_TIME);
+    if (!tl_list_draws_on(list, TL_FROM_SIMULATOR))
+        return list;
+    /* The simulated pass is planned from these. A metric that is named twice is shown once. */
+    return tl_arena_format(
+        arena, "%s," TL_METRIC_INSTRUCTIONS "," TL_METRIC_SIM_CYCLES "," TL_METRIC_SIM_LLC_MISSES,
+        list);
 }
 
 const char *tl_bench_span_metrics(const tl_bench_options *options, tl_arena *arena)

@@ -8,6 +8,7 @@
 /* Zeros give the defaults. */
 typedef struct tl_bench_options {
     const char *filter, *metrics, *label, *pin, *cpu_level;
+    const char *simulate; /* "", "off", or the simulated processor's settings */
     double time, timeout;
     uint64_t steps, reps;
     bool list, kernel, latency, exact, sites;
@@ -17,6 +18,9 @@ typedef struct tl_bench_options {
 } tl_bench_options;
 
 extern const tl_flag tl_bench_flags[];
+
+/* Whether the user has left the simulated processor on. */
+bool tl_bench_simulates(const tl_bench_options *options);
 
 /* The whole list that --metrics and --exact stand for. A program built with an earlier release
  * would refuse a newer metric, so of the usual ones this has only those that it says are `known`.

@@ -9,7 +9,11 @@ void tl_pass_pilot(tl_trial *trial, double batch_ns);
 
 /* The repeatable figures, at `pace.counted_steps`: allocations, then the translator's counts. */
 void tl_pass_heap(tl_trial *trial);
-void tl_pass_exact(tl_trial *trial);
+void tl_pass_exact(tl_trial *trial, bool by_function);
+
+/* The simulated figures. It follows the exact pass, whose counts decide how many steps it takes.
+ * `other_side` is NULL, or a benchmark that this one is to be compared with. */
+void tl_pass_simulation(tl_trial *trial, const tl_trial *other_side);
 
 void tl_pass_latency(tl_trial *trial, double budget_ns);
 
@@ -17,7 +21,7 @@ void tl_pass_latency(tl_trial *trial, double budget_ns);
 void tl_pass_spans(tl_trial *trial);
 void tl_pass_sites(tl_trial *trial);
 
-/* Instructions by function and line, for a suite that was counted without `detail`. */
+/* Exact and simulated costs by function and line, for a suite that was counted without them. */
 void tl_pass_code(tl_trial *trial);
 
 /* Runs every pass over every benchmark, and finishes the suite. */

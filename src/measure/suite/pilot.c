@@ -121,7 +121,7 @@ static uint64_t repeatable_steps(const tl_trial *trial, const pilot_sample *seen
         return set_steps(trial);
     uint64_t group = TL_MAX(trial->pace.group, 1);
     step_wall *= (double)group;
-    return group * (step_wall < 2e6 ? 100 : step_wall < 1e8 ? 10 : 1);
+    return group * (step_wall < 2e6 ? TL_USUAL_COUNTED_STEPS : step_wall < 1e8 ? 10 : 1);
 }
 
 /* A power of ten, so that the figures stay round. */

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+enum { SIMULATION_SLOWDOWN = 20 };
+
 static const char *copy_to_run(const tl_runner *runner, const char *text)
 {
     return tl_arena_copy(&runner->trial->suite->run->arena, text);
@@ -82,7 +84,7 @@ static double expected_ns(const tl_runner *runner)
     double total = pace->start_ns;
     TL_EACH(order, &runner->request.orders)
         total += pace->batch_ns * (1 + (double)order->steps / (double)TL_MAX(pace->steps, 1));
-    return total;
+    return strcmp(runner->pass, TL_SIMULATED_PASS) == 0 ? SIMULATION_SLOWDOWN * total : total;
 }
 
 static bool answers_request(const tl_runner *runner)

@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/platform.h"
+#include "core/run/simulator.h"
 #include "core/symbols/symbols.h"
 #include <math.h>
 #include <regex.h>
@@ -48,6 +49,12 @@ int tl_suite_check_options(tl_suite *suite, tally_error *err)
     if (options->cpu_level && tl_cpu_level_parse(options->cpu_level, &suite->cpu_level) != 0)
         return tl_fail(err, EINVAL, "--cpu-level takes x86-64-v2, x86-64-v3 or native, not '%s'",
                        options->cpu_level);
+    if (!tl_bench_simulates(options) && options->metrics &&
+        tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR))
+        return tl_fail(err, EINVAL, "--metrics names a simulated figure; drop --simulate=off");
+    if (tl_bench_simulates(options) &&
+        tl_simulator_choose(options->simulate, &suite->processor, err) != 0)
+        return err->code;
     return options->pin ? choose_cpus(suite, options->pin, err) : 0;
 }
 

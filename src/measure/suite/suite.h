@@ -21,9 +21,13 @@ typedef struct tl_series {
     double least_long, least_short;
     double coverage;
     double far_cost;      /* per step, over `far_steps`; NaN if unknown */
+    uint64_t steps;       /* that it was counted over, where it may depend on them; else 0 */
     const char *why;      /* why it was missing, or NULL */
     const char *unsteady; /* the likely cause, should a repeatable figure vary */
 } tl_series;
+
+/* The repeatable figures cover this many steps, unless those take milliseconds each. */
+enum { TL_USUAL_COUNTED_STEPS = 100 };
 
 /* How a benchmark is to be run, as the pilot pass found. */
 typedef struct tl_pace {
@@ -37,6 +41,10 @@ typedef struct tl_pace {
     double batch_ns;        /* the wall time of a batch, or of a short and a long run */
     double start_ns;        /* the wall time before a worker's first batch */
     double empty_step_ns;
+    /* From the exact pass: the work of one step with its pauses, and of the rest of a worker's
+     * life. It is in instructions, with allowances for what is slow to simulate. */
+    double step_work, start_work;
+    double step_syscalls;
     bool threaded, has_spans, has_children;
 } tl_pace;
 
@@ -62,6 +70,7 @@ typedef struct tl_suite {
     const char *metric_list, *preload;
     tl_cpus cpus;
     tl_cpu_level cpu_level;
+    tl_sim_processor processor;
     TL_LIST(tl_slot) slots;
     TL_LIST(tl_trial) trials;
     size_t unfiltered; /* how many benchmarks the program has */
@@ -72,7 +81,7 @@ typedef struct tl_suite {
 int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench_options *options,
                   tl_run *run, tally_error *err);
 
-/* Its first step, which sets `cpus` and `cpu_level` from `options`. */
+/* Its first step, which sets `cpus`, `cpu_level` and `processor` from `options`. */
 int tl_suite_check_options(tl_suite *suite, tally_error *err);
 
 /* Fails if there is no benchmark to run. */

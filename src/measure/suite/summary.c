@@ -41,6 +41,8 @@ static tl_series divide(const tl_trial *trial, const tl_slot *ratio, bool *timed
                   a->samples.items[i % a->samples.count] / b->samples.items[i % b->samples.count]);
     result.why = a->why ? a->why : b->why ? b->why : result.why;
     result.coverage = TL_MIN(a->coverage, b->coverage);
+    result.steps = TL_MAX(a->steps, b->steps);
+    result.unsteady = a->unsteady ? a->unsteady : b->unsteady;
     *timed = tl_slot_is_in(top, TL_TIMED_PASS) || tl_slot_is_in(bottom, TL_TIMED_PASS);
     return result;
 }
@@ -64,8 +66,9 @@ static void add_figure(const tl_trial *trial, const tl_slot *slot)
     if (isnan(figure->value))
         return;
     double best = at_least_zero(series.least_long - series.least_short);
+    bool is_simulated = slot->about.simulated || tl_slot_is_in(slot, TL_SIMULATED_PASS);
     if (!timed)
-        figure->steps = trial->pace.counted_steps;
+        figure->steps = is_simulated ? series.steps : trial->pace.counted_steps;
     else if (slot->noisy && isfinite(best))
         figure->best = TL_MIN(best, figure->value);
 }
@@ -92,7 +95,9 @@ static void describe_metrics(tl_suite *suite)
         const tl_slot *bottom = find_operand(suite, slot->about.denominator);
         if (top && bottom) {
             slot->about.missing = top->about.missing ? top->about.missing : bottom->about.missing;
-            slot->about.scope = slot->about.missing ? NULL : top->about.scope;
+            const tl_run_metric *like = bottom->about.simulated ? &bottom->about : &top->about;
+            slot->about.scope = slot->about.missing ? NULL : like->scope;
+            slot->about.source = like->simulated ? like->source : slot->about.source;
         }
         if (!slot->hidden)
             TL_APPEND(&suite->run->arena, &suite->run->metrics, slot->about);

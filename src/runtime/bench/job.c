@@ -2,6 +2,7 @@
 
 #include "core/base/monotonic.h"
 #include "core/base/self.h"
+#include "core/exact/client.h"
 #include "runtime/bench/body.h"
 #include "runtime/bench/breakdown.h"
 #include "runtime/span/pass.h"
@@ -16,6 +17,7 @@ typedef struct job {
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
     long children_before;
+    tl_exact_counts counts_before;
     tl_breakdown breakdown;
     /* In the latency pass. */
     uint64_t *buckets;
@@ -38,6 +40,12 @@ static long children_so_far(void)
     return usage.ru_minflt;
 }
 
+static void note_start(job *j)
+{
+    tl_exact_read(true, &j->counts_before);
+    j->started_ns = tl_monotonic_ns();
+}
+
 static void begin_batch(job *j)
 {
     const tl_batch_order *order = present_order(j);
@@ -49,7 +57,7 @@ static void begin_batch(job *j)
     stopwatch->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
     j->steps_taken = 0;
     j->children_before = children_so_far();
-    j->started_ns = tl_monotonic_ns();
+    note_start(j);
 }
 
 static void end_batch(job *j)
@@ -59,7 +67,13 @@ static void end_batch(job *j)
     tl_worker_reply *reply = j->exchange->reply;
     tl_batch batch = {.steps = j->steps_taken,
                       .wall = (double)(tl_monotonic_ns() - j->started_ns),
-                      .overhead = (double)stopwatch->intervals * stopwatch->overhead[0]};
+                      .overhead = (double)stopwatch->intervals * stopwatch->overhead[0],
+                      .intervals = stopwatch->intervals};
+    tl_exact_counts counts;
+    if (tl_exact_read(true, &counts) == 0)
+        for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
+            TL_APPEND(arena, &batch.all_counts,
+                      (double)(counts.value[i] - j->counts_before.value[i]));
     double totals[TALLY_MAX_METRICS], coverage[TALLY_MAX_METRICS];
     tl_stopwatch_take(stopwatch, totals, coverage);
     for (unsigned i = 0; i < stopwatch->count; i++) {
@@ -153,7 +167,7 @@ static void set_up(tl_driver *driver)
     job *j = (job *)driver;
     /* A set-up that will serve many batches is charged to none of them. */
     if (!j->steps_taken && !j->bench.fixed_batch && !j->bench.asked)
-        j->started_ns = tl_monotonic_ns();
+        note_start(j);
     if (!j->steps_taken)
         tl_stopwatch_clear(j->bench.stopwatch);
     j->children_before = children_so_far();
@@ -168,10 +182,13 @@ static bool taken(tl_driver *driver, uint64_t steps, bool can_go_on)
     j->steps_taken += steps;
     if (order && (j->steps_taken < order->steps || j->bench.batch_left))
         return can_go_on;
+    /* Our work between two batches must not cool the simulated processor's caches. */
+    tl_exact_suspend();
     end_batch(j);
     if (can_go_on)
         await_more(j);
     begin_batch(j);
+    tl_exact_resume();
     order = present_order(j);
     return can_go_on && order && !order->fresh;
 }

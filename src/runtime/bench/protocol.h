@@ -23,6 +23,7 @@ enum { TL_TIME_SLOT = 0 };
 #define TL_TIMED_PASS "timed"
 #define TL_HEAP_PASS "heap"
 #define TL_EXACT_PASS "exact"
+#define TL_SIMULATED_PASS "simulated"
 #define TL_LATENCY_PASS "latency"
 #define TL_SPANS_PASS "spans"
 #define TL_SITES_PASS "sites"
@@ -89,6 +90,10 @@ typedef struct tl_batch {
     double overhead;   /* ns of our own, already taken out of the time */
     tl_reals values;   /* a total for each slot; NaN where missing */
     tl_reals coverage; /* for each slot */
+    /* Under the translator: the exact counts of all that `wall` covers, in their own order, and
+     * how often measuring started. The first release sends neither. */
+    tl_reals all_counts;
+    uint64_t intervals;
 } tl_batch;
 
 typedef struct tl_worker_reply {

@@ -11,22 +11,26 @@
 
 #define HEAP TL_SOURCE_BIT(TL_FROM_HEAP)
 #define EXACT TL_SOURCE_BIT(TL_FROM_EXACT)
+#define SIMULATOR TL_SOURCE_BIT(TL_FROM_SIMULATOR)
 #define CPU_TIME TL_SOURCE_BIT(TL_FROM_CPU_TIME)
 
 /* Hardware counters are not among these, since a second set would have to share the processor's. */
-#define PER_THREAD (TL_SOURCE_BIT(TL_FROM_CLOCK) | CPU_TIME | HEAP | EXACT)
+#define PER_THREAD (TL_SOURCE_BIT(TL_FROM_CLOCK) | CPU_TIME | HEAP | EXACT | SIMULATOR)
 
+/* A metric belongs to the first of these that reads its source. */
 static const struct {
     const char *name;
+    tl_pass pass;
     unsigned sources;
 } passes[] = {
-    [TL_FOR_NOTHING] = {TL_NO_PASS, 0},
-    [TL_FOR_TIMING] = {TL_TIMED_PASS, ~(HEAP | EXACT)},
-    [TL_FOR_HEAP] = {TL_HEAP_PASS, HEAP},
-    [TL_FOR_EXACT] = {TL_EXACT_PASS, EXACT},
-    [TL_FOR_LATENCY] = {TL_LATENCY_PASS, TL_SOURCE_BIT(TL_FROM_CLOCK)},
-    [TL_FOR_SPANS] = {TL_SPANS_PASS, 0},
-    [TL_FOR_SITES] = {TL_SITES_PASS, 0},
+    {TL_NO_PASS, TL_FOR_NOTHING, 0},
+    {TL_TIMED_PASS, TL_FOR_TIMING, ~(HEAP | EXACT | SIMULATOR)},
+    {TL_HEAP_PASS, TL_FOR_HEAP, HEAP},
+    {TL_EXACT_PASS, TL_FOR_EXACT, EXACT},
+    {TL_SIMULATED_PASS, TL_FOR_EXACT, EXACT | SIMULATOR},
+    {TL_LATENCY_PASS, TL_FOR_LATENCY, TL_SOURCE_BIT(TL_FROM_CLOCK)},
+    {TL_SPANS_PASS, TL_FOR_SPANS, 0},
+    {TL_SITES_PASS, TL_FOR_SITES, 0},
 };
 
 static const char *pass_of(const tl_metric *metric)
@@ -64,13 +68,16 @@ int tl_stopwatch_open(tl_stopwatch *stopwatch, const tl_worker_request *request,
                       tl_worker_reply *reply, tl_arena *arena, tally_error *err)
 {
     tl_stopwatch_close(stopwatch);
-    while (!request->pass || strcmp(request->pass, passes[stopwatch->pass].name) != 0)
-        if (++stopwatch->pass == TL_COUNT(passes))
+    size_t chosen = 0;
+    while (!request->pass || strcmp(request->pass, passes[chosen].name) != 0)
+        if (++chosen == TL_COUNT(passes))
             return tl_fail(err, ENOTSUP,
                            "the benchmark was built with tally " TL_VERSION ", which "
                            "lacks this pass; rebuild it with a newer one");
+    stopwatch->pass = passes[chosen].pass;
+    stopwatch->sources = passes[chosen].sources;
     tl_meter_options options = {.flags = TALLY_ALL_THREADS,
-                                .skipped = ~passes[stopwatch->pass].sources,
+                                .skipped = ~stopwatch->sources,
                                 .kernel = request->kernel,
                                 .take_turns = true};
     if (request->thread_cpu_time && stopwatch->pass == TL_FOR_TIMING &&
@@ -96,7 +103,7 @@ int tl_stopwatch_open_for_thread(tl_stopwatch *stopwatch, const tl_stopwatch *wh
                                  tally_error *err)
 {
     *stopwatch = (tl_stopwatch){.count = whole->count, .pass = whole->pass, .of_one_thread = true};
-    tl_meter_options options = {.skipped = ~(passes[whole->pass].sources & PER_THREAD)};
+    tl_meter_options options = {.skipped = ~(whole->sources & PER_THREAD)};
     stopwatch->meter = tl_meter_create(tl_text_string(&whole->metric_list), &options, err);
     return stopwatch->meter ? 0 : err->code;
 }
@@ -207,7 +214,7 @@ void tl_stopwatch_calibrate(tl_stopwatch *stopwatch, void (*empty_interval)(void
 {
     enum { ROUNDS = 48 };
     const tl_metrics *metrics = tl_meter_metrics(stopwatch->meter);
-    size_t rounds = stopwatch->pass == TL_FOR_EXACT ? 4 : ROUNDS; /* its counts do not vary */
+    size_t rounds = stopwatch->sources == EXACT ? 4 : ROUNDS; /* exact counts do not vary */
     double found[TALLY_MAX_METRICS] = {0}, totals[ROUNDS][TALLY_MAX_METRICS];
     for (unsigned turn = 0; turn < tl_meter_turns(stopwatch->meter); turn++) {
         tl_meter_turn(stopwatch->meter, turn);

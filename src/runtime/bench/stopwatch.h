@@ -14,7 +14,7 @@ typedef enum tl_pass {
     TL_FOR_HEAP,
     TL_FOR_LATENCY,
     /* These have a profiler. */
-    TL_FOR_EXACT,
+    TL_FOR_EXACT, /* with or without the simulated processor */
     TL_FOR_SPANS,
     TL_FOR_SITES,
 } tl_pass;
@@ -24,6 +24,7 @@ typedef struct tl_stopwatch {
     tally_meter *cpu_meter; /* reads one thread's cpu-time in place of `meter`, or is NULL */
     unsigned count;
     tl_pass pass;
+    unsigned sources;                        /* TL_SOURCE_BITs of those that the pass reads */
     int weight;                              /* of the present batch, in a profile */
     uint64_t loops;                          /* in `sum`: intervals that TALLY_LOOP began */
     uint64_t intervals;                      /* in `sum` */

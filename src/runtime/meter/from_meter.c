@@ -10,6 +10,8 @@ static tl_traits traits_in_meter(const tl_metrics *metrics, const tl_metric *met
         tl_repeats of_halves = TL_MIN(metrics->at[metric->numerator].traits->repeats,
                                       metrics->at[metric->denominator].traits->repeats);
         traits.repeats = TL_MAX(traits.repeats, of_halves);
+        traits.simulated = metrics->at[metric->numerator].traits->simulated ||
+                           metrics->at[metric->denominator].traits->simulated;
     }
     return traits;
 }

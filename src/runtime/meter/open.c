@@ -8,7 +8,7 @@ static const tl_source *const sources[TL_SOURCES] = {
     [TL_FROM_USER] = &tl_user_source,   [TL_FROM_RUSAGE] = &tl_rusage_source,
     [TL_FROM_HEAP] = &tl_heap_source,   [TL_FROM_EXACT] = &tl_exact_source,
     [TL_FROM_PERF] = &tl_perf_source,   [TL_FROM_CPU_TIME] = &tl_cpu_time_source,
-    [TL_FROM_CLOCK] = &tl_clock_source,
+    [TL_FROM_CLOCK] = &tl_clock_source, [TL_FROM_SIMULATOR] = &tl_simulator_source,
 };
 
 static void chain_metrics(tally_meter *meter)
@@ -53,7 +53,11 @@ static void settle_ratios(tl_metrics *metrics)
             continue;
         const tl_metric *top = &metrics->at[ratio->numerator];
         const tl_metric *bottom = &metrics->at[ratio->denominator];
-        if (top->active && bottom->active)
+        /* A ratio of a simulated figure belongs to the same model. */
+        const tl_metric *modelled = top->traits->simulated ? top : bottom;
+        if (top->active && bottom->active && modelled->traits->simulated)
+            tl_metric_serve(ratio, modelled->how, modelled->scope, NULL);
+        else if (top->active && bottom->active)
             tl_metric_serve(ratio, "derived", top->scope, NULL);
         else
             tl_metric_lose(ratio, "%s", top->active ? bottom->why : top->why);

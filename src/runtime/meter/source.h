@@ -23,8 +23,8 @@ typedef struct tl_source {
     void (*close)(tally_meter *meter);
 } tl_source;
 
-extern const tl_source tl_user_source, tl_rusage_source, tl_heap_source, tl_exact_source,
-    tl_perf_source, tl_cpu_time_source, tl_clock_source;
+extern const tl_source tl_user_source, tl_rusage_source, tl_heap_source, tl_simulator_source,
+    tl_exact_source, tl_perf_source, tl_cpu_time_source, tl_clock_source;
 
 struct tally_meter {
     /* tl_meter_read_all, or the short cut of a source that has every metric. */

@@ -17,7 +17,7 @@ static void choose_columns(tl_setup *setup)
         setup->column[setup->columns++] =
             (tl_setup_column){metric->name, i, peak || level, level, !apart && !level};
         setup->has_peak |= peak;
-        setup->has_exact |= metric->source == TL_FROM_EXACT;
+        setup->has_exact |= metric->source == TL_FROM_EXACT || metric->source == TL_FROM_SIMULATOR;
     }
 }
 

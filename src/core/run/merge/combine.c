@@ -37,6 +37,11 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
                            "%.60s is in %.20s in '%s' but in %.20s in '%s'; give the two metrics "
                            "different names",
                            name, known->unit, first->path, metric->unit, input->path);
+        if (metric->simulated && tl_known_to_differ(known->source, metric->source))
+            return tl_fail(err, EINVAL,
+                           "'%s' was simulated on '%s', and '%s' on '%s'; measure both with one "
+                           "tally and one --simulate",
+                           first->path, known->source, input->path, metric->source);
         if (tl_known_to_differ(known->scope, metric->scope))
             tl_merge_warn(into, tl_arena_format(&into->arena,
                                                 "%s covers '%s' in some parts and '%s' in others",
@@ -62,7 +67,8 @@ static int check_metrics(tl_run *into, const tl_merge_input *inputs, size_t coun
         int64_t measured = check_metric(into, metric->name, inputs, count, err);
         if (measured < 0)
             return (int)measured;
-        warn_if_partial(into, metric->name, (size_t)measured, count);
+        bool is_simulated = tl_list_draws_on(metric->name, TL_FROM_SIMULATOR);
+        warn_if_partial(into, is_simulated ? "sim-*" : metric->name, (size_t)measured, count);
     }
     return 0;
 }

@@ -1,0 +1,126 @@
+#include "core/view/simulated.h"
+
+#include "core/base/strings.h"
+#include "core/view/names.h"
+#include "core/view/text.h"
+#include <math.h>
+
+#define TELLING_SHARE 0.15 /* of the cycles: a kind with less is not mentioned */
+#define LEADING_SHARE 0.4  /* of one kind's cycles: a place with less is only the first of many */
+
+enum { LONGEST_FUNCTION = 60 };
+
+const tl_cycle_kind tl_cycle_kinds[TL_CYCLE_KINDS] = {
+    {"sim-compute-cycles", "compute", "computing", {"exact-atomics"}},
+    {"sim-memory-cycles",
+     "memory",
+     "waiting for memory",
+     {"sim-l1d-misses", "sim-l1i-misses", "sim-l2-misses", TL_METRIC_SIM_LLC_MISSES}},
+    {"sim-branch-cycles", "branch", "on mispredicted branches", {"sim-branch-misses"}},
+    {"sim-kernel-cycles", "kernel", "in the kernel", {NULL}}};
+
+static const tl_run_cost *costliest(const tl_run_costs *costs, const char *metric)
+{
+    const tl_run_cost *first = NULL;
+    TL_EACH(cost, costs)
+        if (tl_cost_value(cost, metric) > (first ? tl_cost_value(first, metric) : 0))
+            first = cost;
+    return first;
+}
+
+static const char *function_name(tl_arena *arena, const tl_run_cost *function)
+{
+    const char *name = tl_brief_function(arena, tl_benchmark_behind(function->name));
+    if (strlen(name) <= LONGEST_FUNCTION)
+        return name;
+    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(name, LONGEST_FUNCTION), name);
+}
+
+/* The narrowest place that has much of the `cycles` of one kind. A line of another program's
+ * source, such as libc's, would mean little without its function. */
+static const char *place_of(tl_arena *arena, const tl_run_code *code, const char *metric,
+                            double cycles)
+{
+    const tl_run_cost *function = code ? costliest(&code->functions, metric) : NULL;
+    if (!function)
+        return "";
+    const tl_run_cost *line = costliest(&code->lines, metric);
+    if (line && line->file && tl_cost_value(line, metric) >= LEADING_SHARE * cycles)
+        return tl_arena_format(arena, ", at %s:%llu in %s", tl_base_name(line->file),
+                               (unsigned long long)line->line, function_name(arena, line));
+    double share = tl_cost_value(function, metric) / cycles;
+    if (share >= LEADING_SHARE)
+        return tl_arena_format(arena, ", in %s", function_name(arena, function));
+    return tl_arena_format(arena, ", led by %s", function_name(arena, function));
+}
+
+/* Such as "71% waiting for memory, at list.c:42 in walk; 25% computing, in hash". */
+static const char *in_words(tl_arena *arena, const double parts[TL_CYCLE_KINDS], double cycles,
+                            const tl_run_code *code)
+{
+    const char *words = NULL;
+    bool told[TL_CYCLE_KINDS] = {0};
+    for (;;) {
+        int next = -1;
+        for (int i = 0; i < TL_CYCLE_KINDS; i++)
+            if (!told[i] && parts[i] >= TELLING_SHARE * cycles &&
+                (next < 0 || parts[i] > parts[next]))
+                next = i;
+        if (next < 0)
+            return words;
+        told[next] = true;
+        const tl_cycle_kind *kind = &tl_cycle_kinds[next];
+        words =
+            tl_joined(arena, words, "; ",
+                      tl_arena_format(arena, "%.0f%% %s%s", 100 * parts[next] / cycles, kind->words,
+                                      place_of(arena, code, kind->metric, parts[next])));
+    }
+}
+
+static double figure_of(const tl_run *run, const tl_run_benchmark *benchmark, const char *metric)
+{
+    return benchmark ? tl_benchmark_value(benchmark, metric) : tl_run_total(run, metric);
+}
+
+/* Adds a row for a benchmark, or with NULL, for the whole program. */
+static void add_row(tl_section *section, const tl_run_benchmark *benchmark)
+{
+    const tl_run *run = section->run;
+    double parts[TL_CYCLE_KINDS], cycles = figure_of(run, benchmark, TL_METRIC_SIM_CYCLES);
+    for (int i = 0; i < TL_CYCLE_KINDS; i++)
+        if (isnan(parts[i] = figure_of(run, benchmark, tl_cycle_kinds[i].metric)))
+            return;
+    if (!(cycles > 0))
+        return;
+    tl_section_row *row =
+        tl_row_add(section, benchmark ? benchmark->name : tl_run_title(run), benchmark);
+    row->detail =
+        in_words(section->arena, parts, cycles, benchmark ? benchmark->exact : run->exact);
+    for (int i = 0; i < TL_CYCLE_KINDS; i++)
+        tl_row_set(section, tl_cycle_kinds[i].heading, "share", TL_LEVEL, parts[i] / cycles);
+}
+
+static void put_words(tl_page *page, const tl_section *section)
+{
+    tl_page_gap(page);
+    for (const tl_section_row *row = section->rows; row < section->rows + section->count; row++) {
+        if (row == section->rows)
+            tl_page_line(page, TL_BOLD, 0, "%s", section->kind->title);
+        if (row->detail)
+            tl_page_line(page, TL_PLAIN, 0, "%s: %s.", row->name, row->detail);
+    }
+}
+
+void tl_report_add_cycles(tl_report *report)
+{
+    static const tl_section_kind kind = {"cycles", "Where the simulated cycles go", "name",
+                                         TL_NEVER_CUT, put_words};
+    const tl_run *run = report->run;
+    if (!TL_FIND(&run->metrics, TL_METRIC_SIM_CYCLES))
+        return;
+    tl_section *section = tl_section_add(report, &kind, run->benchmarks.count + 1);
+    section->note = "These are shares of sim-cycles, which come from a model of a processor.";
+    add_row(section, NULL);
+    TL_EACH(benchmark, &run->benchmarks)
+        add_row(section, benchmark);
+}

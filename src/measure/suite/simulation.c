@@ -1,0 +1,271 @@
+/* The pass on the simulated processor. A worker warms its caches and predictors with some steps,
+ * and is measured over the steps that follow. Both numbers come from exact counts and never from a
+ * time, so that every machine simulates the same work. */
+#include "core/view/simulated.h"
+#include "measure/suite/counting.h"
+#include <math.h>
+#include <tally/meter.h>
+
+/* Amounts of work, in instructions: see tl_pace. */
+#define MEASURED_WORK 1e6
+#define WARM_UP_WORK 2e6
+#define TRAINING_WORK 16e6 /* for up to TRAINING_STEPS, in which the predictor learns an input */
+#define SETTLING_WORK                                                                            \
+    2e8                   /* a step with less runs twice first, since malloc adapts to its first \
+                           */
+#define REPEATED_WORK 1e8 /* a worker that does more is not checked by a second */
+#define UNASKED_WORK 4e9  /* more than this is simulated only on request */
+
+/* A step that misses the last-level cache once in this many cycles may not be warm yet. */
+#define CYCLES_PER_TELLING_MISS 2e4
+#define LONGEST_WARM_UP_CYCLES 256e6
+
+#define SAME_WORK \
+    0.01 /* steps whose instructions agree this closely do not depend on their number */
+#define RESOLUTION 1e3 /* a figure is rounded to one part in this, which drops the loop's ends */
+#define MOST_CHARGED_NS 5e7 /* of the time that this pass takes from the budget for timing */
+
+enum { TRAINING_STEPS = 16, MOST_EXTENSION = 16, GROWING = 4, UNLIKE_SIDES = 8 };
+
+typedef struct simulation_plan {
+    uint64_t warm_up, measured; /* steps */
+} simulation_plan;
+
+/* What one worker found. */
+typedef struct simulated_worker {
+    double costs[TALLY_MAX_METRICS]; /* per step, for each slot */
+    double warm_up_misses;           /* in the last-level cache */
+} simulated_worker;
+
+/* The greatest power of two in `count`, and at least 1. Then an edit seldom changes the number of
+ * steps, and an input that repeats every 2^n steps is covered evenly. */
+static uint64_t power_of_two(double count)
+{
+    uint64_t power = 1;
+    while (2 * (double)power <= count)
+        power *= 2;
+    return power;
+}
+
+static double exact_cost(const tl_trial *trial, bool far)
+{
+    const tl_slot *slot = TL_FIND(&trial->suite->slots, TL_METRIC_INSTRUCTIONS);
+    const tl_series *series = slot ? &trial->series[slot - trial->suite->slots.items] : NULL;
+    if (!series || !series->samples.count)
+        return NAN;
+    return far ? series->far_cost : series->samples.items[0];
+}
+
+static simulation_plan plan_for(const tl_trial *trial, double step_work)
+{
+    const tl_pace *pace = &trial->pace;
+    uint64_t set_steps = trial->suite->options->steps;
+    if (pace->differential && pace->fixed_batch)
+        return (simulation_plan){1, pace->fixed_batch - 1};
+    /* Steps that grow dearer have no steady state, and might never end. */
+    if (exact_cost(trial, true) > GROWING * exact_cost(trial, false))
+        return (simulation_plan){1, pace->counted_steps};
+    uint64_t unit = TL_MAX(TL_MAX(pace->fixed_batch, pace->group), 1);
+    double work = TL_MAX(step_work, 1) * (double)unit;
+    double training = TL_MIN(TRAINING_WORK / work, TRAINING_STEPS);
+    if (work < SETTLING_WORK)
+        training = TL_MAX(training, 2);
+    simulation_plan plan = {unit * power_of_two(TL_MAX(WARM_UP_WORK / work, training)),
+                            unit * power_of_two(MEASURED_WORK / work)};
+    /* A step that waits in the kernel is slow, whatever it counts. */
+    if (pace->counted_steps < TL_USUAL_COUNTED_STEPS && pace->step_syscalls > 0)
+        plan = (simulation_plan){TL_MIN(plan.warm_up, pace->counted_steps),
+                                 TL_MIN(plan.measured, pace->counted_steps)};
+    if (set_steps && !pace->fixed_batch)
+        plan.measured = set_steps;
+    return plan;
+}
+
+static double work_of(const tl_trial *trial, simulation_plan plan)
+{
+    const tl_pace *pace = &trial->pace;
+    uint64_t steps = (pace->differential ? 3 : 1) * plan.warm_up + plan.measured;
+    return pace->start_work + pace->step_work * (double)steps;
+}
+
+/* With tally_steps, every run starts from its set-up. So the short run is the warm-up alone, and
+ * the long one goes on from there. The run before them leaves both an equally trained predictor. */
+static void order_batches(tl_runner *runner, simulation_plan plan)
+{
+    tl_runner_order(runner, (tl_batch_order){.steps = plan.warm_up});
+    if (runner->trial->pace.differential) {
+        tl_runner_order(runner, (tl_batch_order){.steps = plan.warm_up, .weight = -1});
+        plan.measured += plan.warm_up;
+    }
+    tl_runner_order(runner, (tl_batch_order){.steps = plan.measured, .weight = 1});
+}
+
+/* The figure of a metric that the user has not asked for is NaN. */
+static double value_of(const tl_suite *suite, const double *values, const char *metric)
+{
+    const tl_slot *slot = TL_FIND(&suite->slots, metric);
+    return slot ? values[slot - suite->slots.items] : NAN;
+}
+
+/* No cost is below 0. NaN stays NaN. */
+static double rounded(double cost)
+{
+    if (!(cost > 0))
+        return isnan(cost) ? cost : 0;
+    return (double)(uint64_t)(cost * RESOLUTION + 0.5) / RESOLUTION;
+}
+
+/* Rounding, and taking out our own overhead, must leave the kinds of cycles adding up. */
+static void settle_costs(const tl_suite *suite, double *costs)
+{
+    for (size_t i = 0; i < suite->slots.count; i++)
+        costs[i] = rounded(costs[i]);
+    double excess = -value_of(suite, costs, TL_METRIC_SIM_CYCLES), *greatest = NULL;
+    for (int kind = 0; kind < TL_CYCLE_KINDS; kind++) {
+        const tl_slot *slot = TL_FIND(&suite->slots, tl_cycle_kinds[kind].metric);
+        if (!slot)
+            return;
+        double *part = &costs[slot - suite->slots.items];
+        excess += *part;
+        greatest = !greatest || *part > *greatest ? part : greatest;
+    }
+    if (!isnan(excess))
+        *greatest = rounded(*greatest - excess);
+}
+
+static void take_reply(const tl_runner *runner, simulated_worker *found)
+{
+    const tl_suite *suite = runner->trial->suite;
+    const tl_batch *first = runner->reply.batches.items,
+                   *last = first + runner->reply.batches.count - 1;
+    for (size_t i = 0; i < suite->slots.count; i++)
+        found->costs[i] = tl_cost_per_step(&suite->slots.items[i], i, last,
+                                           runner->trial->pace.differential ? last - 1 : NULL);
+    settle_costs(suite, found->costs);
+    found->warm_up_misses = value_of(suite, first->values.items, TL_METRIC_SIM_LLC_MISSES);
+}
+
+/* Runs one worker. `profile` may be NULL. Returns whether there are figures. */
+static bool simulate(tl_trial *trial, simulation_plan plan, tl_run_code **profile,
+                     simulated_worker *found)
+{
+    tl_translated_worker worker;
+    if (!tl_translated_worker_start(&worker, trial, TL_SIMULATED_PASS, profile))
+        return false;
+    order_batches(&worker.runner, plan);
+    if (tl_runner_run(&worker.runner, false))
+        take_reply(&worker.runner, found);
+    return tl_translated_worker_end(&worker, plan.measured, profile);
+}
+
+/* How many times longer the warm-up has to be, if the last-level cache may still be filling. Twice
+ * its size in misses shows that the working set will never fit. */
+static uint64_t extension(const tl_trial *trial, simulation_plan plan,
+                          const simulated_worker *found)
+{
+    const tl_suite *suite = trial->suite;
+    double cycles = value_of(suite, found->costs, TL_METRIC_SIM_CYCLES);
+    double misses = value_of(suite, found->costs, TL_METRIC_SIM_LLC_MISSES);
+    double lines = (double)suite->processor.caches[TL_SIM_LLC].bytes / TL_SIM_LINE;
+    if (plan.warm_up <= 2 || !(misses * CYCLES_PER_TELLING_MISS > cycles) ||
+        found->warm_up_misses >= 2 * lines || trial->pace.step_syscalls >= 1)
+        return 1;
+    return power_of_two(
+        TL_MIN(LONGEST_WARM_UP_CYCLES / (cycles * (double)plan.warm_up), MOST_EXTENSION));
+}
+
+static void add_samples(tl_trial *trial, simulation_plan plan, const simulated_worker *found)
+{
+    tl_suite *suite = trial->suite;
+    double counted = exact_cost(trial, false);
+    bool is_even = fabs(value_of(suite, found->costs, TL_METRIC_INSTRUCTIONS) - counted) <=
+                   SAME_WORK * counted;
+    for (size_t i = 0; i < suite->slots.count; i++) {
+        if (!tl_slot_is_in(&suite->slots.items[i], TL_SIMULATED_PASS))
+            continue;
+        TL_APPEND(&suite->run->arena, &trial->series[i].samples, found->costs[i]);
+        trial->series[i].steps = is_even ? 0 : plan.measured;
+    }
+}
+
+static void record(tl_trial *trial, simulation_plan plan, const tl_run_code *profile)
+{
+    tl_run_code *code = trial->result->exact;
+    if (!code)
+        return;
+    code->warm_up_steps = plan.warm_up;
+    code->simulated_steps = plan.measured;
+    if (profile)
+        tl_code_add_simulated(&trial->suite->run->arena, code, profile);
+}
+
+static void measure(tl_trial *trial, simulation_plan plan, bool is_thorough)
+{
+    tl_run_code *profile = NULL, **wanted = trial->result->exact->functions.count ? &profile : NULL;
+    simulated_worker found = {0};
+    if (!simulate(trial, plan, wanted, &found))
+        return;
+    uint64_t longer = extension(trial, plan, &found);
+    plan.warm_up *= longer;
+    if (longer > 1 && !simulate(trial, plan, wanted, &found))
+        return;
+    add_samples(trial, plan, &found);
+    record(trial, plan, profile);
+    /* A second worker would only confirm a figure whose exact counts were steady, so it is left
+     * out where the user is waiting for a quick answer, or it would take long. */
+    bool is_long = work_of(trial, plan) > REPEATED_WORK;
+    bool is_in_doubt = trial->pace.threaded || tl_pass_varied(trial, TL_EXACT_PASS);
+    if (!is_in_doubt && (is_long || !is_thorough))
+        return;
+    for (int done = 1; tl_pass_needs_repeat(trial, TL_SIMULATED_PASS, done); done++) {
+        if ((is_long && done > 1) || !simulate(trial, plan, NULL, &found))
+            return;
+        add_samples(trial, plan, &found);
+    }
+}
+
+static bool is_asked_for(const tl_bench_options *options)
+{
+    return options->simulate ||
+           (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
+}
+
+/* What the translator cannot count, it cannot simulate, and for the same reason. */
+static void share_exact_reason(tl_trial *trial)
+{
+    const tl_slot *slot = TL_FIND(&trial->suite->slots, TL_METRIC_INSTRUCTIONS);
+    const char *why = slot ? trial->series[slot - trial->suite->slots.items].why : NULL;
+    if (slot && slot->about.missing)
+        tl_pass_lose(trial, TL_SIMULATED_PASS, slot->about.missing, true);
+    else
+        tl_pass_lose(trial, TL_SIMULATED_PASS, why ? why : "it has no exact counts", false);
+}
+
+void tl_pass_simulation(tl_trial *trial, const tl_trial *other_side)
+{
+    if (!tl_trial_is_live(trial) || !tl_suite_needs(trial->suite, TL_SIMULATED_PASS))
+        return;
+    if (isnan(exact_cost(trial, false)) || !trial->result->exact) {
+        share_exact_reason(trial);
+        return;
+    }
+    double work = trial->pace.step_work, other = other_side ? other_side->pace.step_work : 0;
+    simulation_plan plan =
+        plan_for(trial, other > work && other < UNLIKE_SIDES * work ? other : work);
+    double most_spent_ns = trial->spent_ns + MOST_CHARGED_NS;
+    if (work_of(trial, plan) > UNASKED_WORK && !is_asked_for(trial->suite->options))
+        tl_pass_lose(trial, TL_SIMULATED_PASS,
+                     "it is too much work to simulate unasked; --simulate asks for it", false);
+    else
+        measure(trial, plan, other_side || trial->suite->options->exact);
+    trial->spent_ns = TL_MIN(trial->spent_ns, most_spent_ns);
+}
+
+void tl_pass_simulated_code(tl_trial *trial, uint64_t warm_up, uint64_t measured)
+{
+    tl_run_code *profile = NULL;
+    simulated_worker found;
+    simulation_plan plan = {warm_up, measured};
+    if (simulate(trial, plan, &profile, &found))
+        record(trial, plan, profile);
+}
