@@ -1,6 +1,7 @@
 /* tally doctor */
 #include "command/cli/commands.h"
 #include "command/cli/metered.h"
+#include "command/cli/model_check.h"
 #include "command/cli/probe.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
@@ -100,7 +101,8 @@ static void check_kernel_scope(tl_table *table)
         put_good(table, "events in the kernel", "ask with :k, :uk or --kernel");
 }
 
-static void check_translator(tl_table *table)
+/* Counts a short command, on a simulated processor if one is given. Returns whether that worked. */
+static bool check_translator(tl_table *table, const char *metric, const tl_sim_processor *simulate)
 {
     char shell[] = "/bin/sh", flag[] = "-c", nothing[] = ":";
     char *const command[] = {shell, flag, nothing, NULL};
@@ -109,18 +111,23 @@ static void check_translator(tl_table *table)
     tally_error err = {0};
     tl_translated counted = {0};
     tl_child child = {.command = command, .role = TL_CHILD_OWNED, .quiet = true};
-    child.translated = tl_translated_prepare(&counted, &run, shell, (tl_exact_options){0});
+    child.translated =
+        tl_translated_prepare(&counted, &run, shell, (tl_exact_options){.simulate = simulate});
     if (child.translated)
         tl_metered_run(&child, "time", false, &run, &err);
     tl_translated_collect(&counted, &run);
-    if (counted.missing || !counted.code || !counted.counts[0].count)
-        put_bad(table, "exact-instructions", counted.missing ? counted.missing : err.message);
+    const tl_reals *counts = &counted.counts[simulate ? TL_SIM_CYCLES : TL_EXACT_INSTRUCTIONS];
+    bool works = !counted.missing && counted.code && counts->count;
+    if (!works)
+        put_bad(table, metric, counted.missing ? counted.missing : err.message);
     else
-        put_good(table, "exact-instructions",
-                 tl_arena_format(&run.arena, "by the translator, as %s: %s in `sh -c :`",
-                                 counted.code->cpu_level,
-                                 tl_in_full(counted.counts[0].items[0], "count").text));
+        put_good(table, metric,
+                 tl_arena_format(&run.arena, "%s %s: %s in `sh -c :`",
+                                 simulate ? "simulated, on" : "by the translator, as",
+                                 simulate ? counted.model : counted.code->cpu_level,
+                                 tl_in_full(counts->items[0], "count").text));
     tl_run_free(&run);
+    return works;
 }
 
 static void count_event(TL_UNUSED const char *name, TL_UNUSED const char *meaning, void *ctx)
@@ -198,10 +205,14 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
     if (TL_ON_LINUX)
         check_counter_room(&table);
     check_kernel_scope(&table);
-    check_translator(&table);
+    bool simulates = check_translator(&table, TL_METRIC_INSTRUCTIONS, NULL) &&
+                     check_translator(&table, TL_METRIC_SIM_CYCLES, &tl_sim_standard);
     check_libraries(&table);
     tl_page_gap(&page);
     tl_table_draw(&table);
+    tl_probe cycles = tl_probe_metric("cycles", 0, &page.scratch);
+    if (simulates && !cycles.why && cycles.value > 0)
+        tl_model_check(&page);
     if (machine)
         advise(&page, machine);
     return tl_cli_print(&page, STDOUT_FILENO);
