@@ -71,10 +71,11 @@ class Installed(unittest.TestCase):
             self.assertTrue(target.exists(), f"{page.name}: {link}")
             if anchor:
                 headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))
-                self.assertIn(anchor, [heading.lower().replace(" ", "-") for heading in headings], page.name)
+                self.assertIn(anchor, [re.sub(r"[^\w-]", "", heading.lower().replace(" ", "-")) for heading in headings],
+                              page.name)
 
     def test_each_effect_on_a_host_names_a_test_that_exists(self):
-        rows = re.findall(r"(?m)^\|.*\| (?!Test )(.*) \|$", (ROOT / "docs/host.md").read_text("utf-8"))
+        rows = re.findall(r"(?m)^\|(?! Part ).*\| (.*) \|$", (ROOT / "docs/host.md").read_text("utf-8"))
         sources = [path for pattern in ("*.py", "*.c") for path in (ROOT / "tests").rglob(pattern)]
         tests = set(re.findall(r"(?:def test_|TEST\()(\w+)", " ".join(path.read_text("utf-8") for path in sources)))
         self.assertGreater(len(rows), 40)
