@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tally VERSION 0.1.0 LANGUAGES C DESCRIPTION "What a piece of code costs")
+project(tally VERSION 0.2.0 LANGUAGES C DESCRIPTION "What a piece of code costs")
 
 include(cmake/Platform.cmake)
 

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #define TALLY_VERSION_MAJOR 0
-#define TALLY_VERSION_MINOR 1
+#define TALLY_VERSION_MINOR 2
 #define TALLY_VERSION_PATCH 0
 
 #ifdef __cplusplus
