@@ -16,17 +16,37 @@ typedef struct {
     int rounds;
 } tool;
 
-enum { NATIVE, COUNTS, PROFILE, THREADED, CACHEGRIND, CALLGRIND, TOOLS, ROUNDS = 11 };
+enum {
+    NATIVE,
+    COUNTS,
+    PROFILE,
+    THREADED,
+    SIMULATED,
+    CACHEGRIND,
+    CACHEGRIND_SIMULATED,
+    CALLGRIND,
+    TOOLS,
+    ROUNDS = 11
+};
 
 static const tool tools[TOOLS] = {
     {"native", {.is_native = true}, NULL, ROUNDS},
     {"tally", {.exact.level = TL_CPU_NATIVE}, NULL, ROUNDS},
-    {"+profile", {.exact = {.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_WHOLE}}, NULL, ROUNDS},
+    {"+call paths",
+     {.exact = {.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_WHOLE}},
+     NULL,
+     ROUNDS},
     {"+threads", {.exact.level = TL_CPU_NATIVE, .environment = COMMAND("THREADS=1")}, NULL, ROUNDS},
+    {"+simulation", {.exact = {.level = TL_CPU_NATIVE, .simulate = &tl_sim_standard}}, NULL, 5},
     {"cachegrind",
      {.is_native = true},
      COMMAND("valgrind", "--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null",
              "--log-file=/dev/null"),
+     3},
+    {"+simulation",
+     {.is_native = true},
+     COMMAND("valgrind", "--tool=cachegrind", "--cache-sim=yes", "--branch-sim=yes",
+             "--cachegrind-out-file=/dev/null", "--log-file=/dev/null"),
      3},
     {"callgrind",
      {.is_native = true},
@@ -37,7 +57,7 @@ static const tool tools[TOOLS] = {
 static const char *const workloads[] = {"zlib",  "zstd",     "sqlite", "lua",
                                         "qsort", "snprintf", "cjson"};
 
-/* The time that the command prints, or else the time that it took. */
+/* The CPU time that the command prints, or else the wall time that it took. */
 static double measure(const tool *t, const char *const *command)
 {
     const char *argv[16];
@@ -105,7 +125,7 @@ int main(int argc, char **argv)
 {
     bool is_quick = (argc > 1 && strcmp(argv[1], "--quick") == 0) || !run_can_find("valgrind");
     size_t tool_count = is_quick ? CACHEGRIND : TOOLS, workload_count = TL_COUNT(workloads);
-    double means[TOOLS] = {1, 1, 1, 1, 1, 1}, row[TOOLS] = {0}, worst = 0;
+    double means[TOOLS] = {1, 1, 1, 1, 1, 1, 1, 1}, row[TOOLS] = {0}, worst = 0;
     setenv("TALLY_TRANSLATOR", TRANSLATOR, 0);
     stay_on_one_cpu();
 
@@ -133,6 +153,11 @@ int main(int argc, char **argv)
     print_target("slowdown, worst", worst, "<=", 2.2);
     if (!is_quick)
         print_target("times faster than cachegrind", means[CACHEGRIND] / means[COUNTS], ">=", 8);
+    print_target("with call paths", means[PROFILE], "<=", 2);
+    print_target("simulating", means[SIMULATED], "<=", 15);
+    if (!is_quick)
+        print_target("simulating, times faster", means[CACHEGRIND_SIMULATED] / means[SIMULATED],
+                     ">=", 3);
     print_target("start-up, ms", row[COUNTS] * 1e3, "<=", 10);
     return 0;
 }

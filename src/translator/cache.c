@@ -4,6 +4,7 @@
 #include "translator/encode.h"
 #include "translator/indirect.h"
 #include "translator/model/compile.h"
+#include "translator/paths/events.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
@@ -81,10 +82,11 @@ static tl_code_block *look_up(uint64_t pc, bool is_quiet)
 /* The margins are well above what one block can take. */
 static bool has_room(void)
 {
-    return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 8 &&
+    return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 16 &&
            tl_cache.mark_count < TL_MAX_MARKS - 1024 &&
            (uint64_t)tl_cache.cursor < TL_CACHE_END - 65536 &&
-           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 && tl_compile_has_room();
+           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 && tl_compile_has_room() &&
+           tl_events_have_room();
 }
 
 /* Private successors multiply the code, so a chain of them ends where it can rejoin a block that

@@ -18,8 +18,10 @@ enum {
     TL_MARK_TRACING = 1 << 8,    /* the block's `trace_register` is in the thread's `trace_spill` */
     TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
     TL_MARK_DISPLACED =
-        1 << 10, /* r11 is in the thread's `displaced`, unless the thread is quiet */
-    TL_ALL_MARKS = (1 << 11) - 1
+        1 << 10,               /* r11 is in the thread's `displaced`, unless the thread is quiet */
+    TL_MARK_CLOCKED = 1 << 11, /* the block's instructions are on the thread's clock */
+    TL_MARK_EVENT = 1 << 12,   /* rdx is in the thread's `event_spill` */
+    TL_ALL_MARKS = (1 << 13) - 1
 };
 
 /* What the program's state is, from `code` up to the next mark. Marks let a signal be delivered
@@ -27,10 +29,8 @@ enum {
 typedef struct {
     uint64_t pc;
     uint32_t code;
-    struct {
-        uint8_t instructions, branches;
-    } done;
-    uint16_t flags : 12, borrowed : 4;
+    uint32_t flags : 14, borrowed : 4;
+    uint32_t instructions : 8, branches : 6; /* of the block's, that are done */
 } tl_mark;
 
 /* A run of instructions, which goes on through direct jumps and calls.
@@ -76,7 +76,8 @@ typedef enum {
     TL_EXIT_CPUID,
     TL_EXIT_XGETBV,
     TL_EXIT_REQUEST,
-    TL_EXIT_TRACE_FULL /* its pc is the address in the cache to go back to */
+    TL_EXIT_BUFFER_FULL /* the trace's or the events'; its pc is the address in the cache to go back
+                           to */
 } tl_exit_kind;
 
 /* A jump that leads, until it is linked, through a stub of its own into the translator. */

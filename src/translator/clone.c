@@ -2,6 +2,7 @@
 #include "translator/dispatch.h"
 #include "translator/gate.h"
 #include "translator/model/model.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/signals.h"
@@ -22,6 +23,7 @@ static void become_child(tl_thread *thread, uint64_t stack)
     thread->is_vforked = false;
     tl_process.thread_count = 1;
     tl_process.vforked_count = 0;
+    tl_paths_keep_only(thread);
     tl_model_keep_only(thread);
     tl_process_forget();
 }
@@ -44,6 +46,7 @@ void tl_clone_start(tl_thread *thread)
 {
     tl_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
     tl_lock();
+    tl_paths_resume(thread, thread->registers[TL_RCX]);
     tl_continue(thread, thread->registers[TL_RCX]);
 }
 
@@ -58,7 +61,7 @@ static tl_thread *create_child(const tl_system_call *call)
     tl_thread *child = tl_thread_create();
     if (!child)
         return NULL;
-    if (!tl_model_start_thread(child)) {
+    if (!tl_paths_start_thread(child) || !tl_model_start_thread(child)) {
         child->in_use = false;
         return NULL;
     }

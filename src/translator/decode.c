@@ -155,7 +155,8 @@ static void describe(const ZydisDecodedInstruction *in, tl_instruction *out)
     out->uses_fs = in->attributes & ZYDIS_ATTRIB_HAS_SEGMENT_FS;
     out->has_short_address = in->address_width == 32;
     out->sets_flags = sets_flags(in->mnemonic);
-    out->sets_carry = in->mnemonic != ZYDIS_MNEMONIC_INC && in->mnemonic != ZYDIS_MNEMONIC_DEC;
+    out->sets_carry = in->mnemonic != ZYDIS_MNEMONIC_INC && in->mnemonic != ZYDIS_MNEMONIC_DEC &&
+                      in->mnemonic != ZYDIS_MNEMONIC_ADC && in->mnemonic != ZYDIS_MNEMONIC_SBB;
     out->may_fault = has_memory;
     out->is_rip_relative =
         has_memory && in->raw.modrm.mod == 0 && in->raw.modrm.rm == 5 && in->raw.disp.size == 32;

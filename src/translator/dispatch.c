@@ -6,6 +6,7 @@
 #include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
+#include "translator/paths/paths.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -28,16 +29,25 @@ void tl_continue(tl_thread *thread, uint64_t pc)
     tl_continue_in_cache(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
 }
 
+static void fence(tl_thread *thread)
+{
+    if (!thread->core)
+        return;
+    tl_empty_buffers(thread);
+    tl_model_fence(thread);
+}
+
 static tl_sim_counts count_thread(tl_thread *thread)
 {
     tl_sim_counts counts = {0};
     tl_exact_counts exact = tl_count_thread(thread);
     memcpy(counts.value, exact.value, sizeof exact.value);
+    fence(thread);
     tl_model_count_thread(thread, &counts);
     return counts;
 }
 
-static void answer(tl_thread *thread)
+static void answer(tl_thread *thread, uint64_t pc)
 {
     uint64_t argument = thread->registers[TL_RSI];
     if (thread->registers[TL_RDI] >= TL_REQUEST_SIMULATED_THREAD && !tl_is_simulating())
@@ -55,6 +65,7 @@ static void answer(tl_thread *thread)
         *(tl_sim_counts *)argument = count_thread(thread);
         break;
     case TL_REQUEST_SIMULATED_ALL:
+        fence(thread);
         *(tl_sim_counts *)argument = tl_process_counts();
         break;
     case TL_REQUEST_MODEL:
@@ -65,6 +76,8 @@ static void answer(tl_thread *thread)
         break;
     case TL_REQUEST_RESUME:
         thread->pause.suspensions -= thread->pause.suspensions > 0;
+        tl_paths_resume(thread, pc);
+        fence(thread);
         break;
     case TL_REQUEST_WEIGHT:
         tl_profile_set_weight((int64_t)argument);
@@ -90,23 +103,44 @@ static uint64_t serve(tl_thread *thread, const tl_exit *exit)
         break;
     case TL_EXIT_REQUEST:
         if (!tl_is_refused())
-            answer(thread);
+            answer(thread, exit->pc);
         break;
-    default:
-        return tl_pause_serve(thread, exit);
+    default: {
+        uint64_t pc = tl_pause_serve(thread, exit);
+        tl_paths_resume(thread, pc);
+        return pc;
+    }
     }
     return exit->pc;
+}
+
+void tl_empty_buffers(tl_thread *thread)
+{
+    tl_paths_follow(thread);
+    tl_model_replay(thread);
+}
+
+/* Without call paths, threads replay side by side. */
+static _Noreturn void make_room(tl_thread *thread, const tl_exit *exit)
+{
+    if (thread->paths) {
+        tl_lock();
+        tl_empty_buffers(thread);
+        tl_unlock();
+    } else {
+        tl_model_replay(thread);
+    }
+    if (thread->core)
+        thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
+    thread->resume = exit->pc;
+    tl_gate_resume();
 }
 
 void tl_dispatch(tl_thread *thread)
 {
     tl_exit *exit = &tl_cache.exits[thread->exit];
-    if (exit->kind == TL_EXIT_TRACE_FULL) { /* threads replay side by side, without the lock */
-        tl_model_replay(thread);
-        thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
-        thread->resume = exit->pc;
-        tl_gate_resume();
-    }
+    if (exit->kind == TL_EXIT_BUFFER_FULL)
+        make_room(thread, exit);
     tl_lock();
     if (tl_trace_displaces(thread, exit->jump))
         thread->registers[TL_R11] = thread->displaced;

@@ -5,6 +5,8 @@
 
 #include "translator/indirect.h"
 #include "translator/model/trace.h"
+#include "translator/paths/events.h"
+#include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
 #include "translator/writer.h"
@@ -18,7 +20,8 @@ static const tl_instruction *find_dead_flags(const tl_block_plan *plan)
     const tl_instruction *found = NULL;
     for (size_t i = 0; i < tl_current->weight.instructions; i++) {
         const tl_instruction *in = &plan->instructions[i];
-        if (in->sets_flags && (!found || (found->may_fault && !in->may_fault)))
+        if (in->sets_flags && (!tl_follows_calls() || in->sets_carry) &&
+            (!found || (found->may_fault && !in->may_fault)))
             found = in;
     }
     return found;
@@ -137,7 +140,7 @@ static bool names_plain_syscall(const tl_instruction *in)
 
 static void put_syscall(const tl_instruction *in)
 {
-    if (tl_state.done.instructions == 0 || !names_plain_syscall(in - 1))
+    if (tl_state.instructions == 0 || !names_plain_syscall(in - 1))
         tl_put_exit(TL_EXIT_SYSCALL, tl_next_pc(in));
     TL_PUT("\x0f\x05");
     tl_state.flags |= TL_MARK_RETURNED;
@@ -212,6 +215,8 @@ static void put_body(const tl_block_plan *plan)
         if (!put_instruction(&plan->instructions[i]))
             return;
         tl_trace_after(plan, i);
+        if (tl_is_branch(plan->instructions[i].kind))
+            tl_put_event(&plan->instructions[i]);
     }
     tl_put_exit(plan->exit, plan->next);
 }

@@ -1,6 +1,7 @@
 #include "translator/indirect.h"
 
 #include "translator/model/trace.h"
+#include "translator/paths/events.h"
 #include "translator/writer.h"
 
 enum { JRCXZ = 0xe3 };
@@ -104,6 +105,7 @@ void tl_put_indirect(const tl_instruction *in)
             tl_put_load(TL_RCX, TL_FIELD(spill)); /* the operand may use it */
     }
     take_target(in);
+    tl_put_event(in);
     if (tl_current->is_quiet)
         put_lookup();
     else

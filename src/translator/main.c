@@ -8,6 +8,7 @@
 #include "translator/gate.h"
 #include "translator/image.h"
 #include "translator/model/model.h"
+#include "translator/paths/paths.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -117,6 +118,8 @@ static const char *load(tl_startup *startup, tl_program_files *program)
         return "was not counted: the translator needs 1 GiB of address space (ulimit -v), and "
                "memory that is both writable and executable";
     fix_break();
+    if (!tl_paths_start())
+        return "was not profiled: that needs 3 GiB of address space (ulimit -v)";
     if (!tl_model_start())
         return "was not simulated: that needs 3 GiB of address space (ulimit -v)";
     if (!tl_image_load(&program->executable, &startup->executable) ||

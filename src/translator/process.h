@@ -6,7 +6,7 @@
 
 typedef struct {
     tl_ledger *ledger;
-    tl_ledger_appendix *appendix;         /* NULL unless simulating */
+    tl_ledger_appendix *appendix;         /* NULL under a launcher of the first release */
     char executable[TL_EXACT_PATH_SIZE];  /* what /proc/self/exe should name */
     uint64_t start;                       /* where counting starts; 0 once it has */
     uint64_t first_break;                 /* the page where the heap starts */
@@ -24,7 +24,12 @@ static inline bool tl_is_profiling(void)
 
 static inline bool tl_is_simulating(void)
 {
-    return tl_process.appendix;
+    return tl_process.appendix && tl_process.appendix->simulates;
+}
+
+static inline bool tl_follows_calls(void)
+{
+    return tl_process.appendix && tl_is_profiling();
 }
 
 static inline bool tl_is_refused(void)

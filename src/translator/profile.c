@@ -1,6 +1,7 @@
 #include "translator/profile.h"
 
 #include "translator/model/model.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 
@@ -48,6 +49,7 @@ void tl_profile_set_weight(int64_t next)
 {
     if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == tl_profile_weight)
         return;
+    tl_paths_follow_all();
     tl_model_replay_all();
     for (size_t i = 0; i < tl_cache.block_count; i++)
         offsets[i] += (tl_profile_weight - next) * runs_of(i);
@@ -69,7 +71,7 @@ static void add_records(const tl_code_block *block, unsigned instructions, int64
     tl_ledger_record *records = tl_process.ledger->profile->records + first;
     const tl_mark *mark = &tl_cache.marks[block->first_mark];
     for (unsigned i = 0; i < instructions; i++) {
-        while (mark->done.instructions != i)
+        while (mark->instructions != i)
             mark++;
         records[i] = (tl_ledger_record){tl_profile_place(block, mark->pc), count};
     }

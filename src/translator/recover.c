@@ -37,18 +37,21 @@ static void correct_counts(tl_thread *thread, const tl_code_block *block, const 
 {
     uint64_t *correction = thread->correction.value;
     tl_weight inherited = tl_cache.blocks[block->parent].total;
-    correction[TL_EXACT_INSTRUCTIONS] += (uint64_t)inherited.instructions + mark->done.instructions;
-    correction[TL_EXACT_BRANCHES] += (uint64_t)inherited.branches + mark->done.branches;
-    if (mark->done.instructions == block->weight.instructions)
+    correction[TL_EXACT_INSTRUCTIONS] += (uint64_t)inherited.instructions + mark->instructions;
+    correction[TL_EXACT_BRANCHES] += (uint64_t)inherited.branches + mark->branches;
+    if (mark->instructions == block->weight.instructions)
         correction[TL_EXACT_SYSCALLS] += block->weight.syscalls;
     if (mark->flags & TL_MARK_COUNTED) {
         correction[TL_EXACT_INSTRUCTIONS] -= block->total.instructions;
         correction[TL_EXACT_BRANCHES] -= block->total.branches;
         correction[TL_EXACT_SYSCALLS] -= block->total.syscalls;
     }
+    thread->instruction_clock += (uint64_t)inherited.instructions + mark->instructions;
+    if (mark->flags & TL_MARK_CLOCKED)
+        thread->instruction_clock -= block->total.instructions;
     if (mark->flags & TL_MARK_PROFILED)
         thread->block_runs[block - tl_cache.blocks]--;
-    tl_profile_add_part(block, mark->done.instructions);
+    tl_profile_add_part(block, mark->instructions);
 }
 
 /* lahf puts the low flags in the second byte, and seto the overflow flag in the first. */
@@ -68,10 +71,12 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
         registers[mark->borrowed] = thread->spill;
     if (tl_trace_displaces(thread, code))
         registers[TL_R11] = thread->displaced;
+    if (mark->flags & TL_MARK_EVENT)
+        registers[TL_RDX] = thread->event_spill;
     if (mark->flags & TL_MARK_TRACING)
         registers[block->trace_register] = thread->trace_spill;
     if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&
-        mark->done.instructions == block->weight.instructions)
+        mark->instructions == block->weight.instructions)
         tl_model_count_atomic(thread);
     if (mark->flags & TL_MARK_FLAGS)
         restore_flags(flags, thread->target);

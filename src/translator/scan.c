@@ -44,6 +44,9 @@ static bool goes_on(const tl_block_plan *plan, const tl_region *region, const tl
         (plan->is_volatile && (in->may_store || tl_is_branch(in->kind))) ||
         plan->next < region->start || plan->next >= region->end)
         return false;
+    /* Simulated costs reach call paths a block at a time, so such a block stays in one function. */
+    if (tl_is_simulating() && (in->kind == TL_CALL || (in->kind == TL_JUMP && in->length > 2)))
+        return false;
     if (in->kind == TL_JUMP || in->kind == TL_CALL)
         return plan->next != plan->block.pc && plan->block.weight.branches < TL_BLOCK_BRANCHES;
     return in->kind <= TL_REP_UNTIL;

@@ -2,8 +2,8 @@
 
 #include "translator/dispatch.h"
 #include "translator/gate.h"
-#include "translator/model/model.h"
 #include "translator/model/trace.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/recover.h"
 #include "translator/runtime.h"
@@ -170,7 +170,7 @@ void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thre
     tl_lock();
     tl_exec_settle(thread);
     restore_program_state(thread, info, context);
-    tl_model_replay(thread); /* a loop made of signals may never check for room in the trace */
+    tl_empty_buffers(thread); /* the signal may have come between filling one and checking it */
     tl_action action = thread->actions->of[number];
     if (action.handler == (uint64_t)SIG_DFL && is_fatal(number))
         die(thread, number);
@@ -185,6 +185,7 @@ void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thre
     thread->registers[TL_RDX] = (uint64_t)context;
     thread->registers[TL_RAX] = 0;
     thread->registers[TL_RSP] = frame;
+    tl_paths_enter_handler(thread, action.handler);
     tl_continue(thread, action.handler);
 }
 

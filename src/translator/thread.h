@@ -34,8 +34,12 @@ typedef struct tl_thread {
     uint8_t *trace_cursor;          /* where its next record goes, when simulating */
     uint64_t displaced;             /* the program's r11, while that register holds the cursor */
     uint64_t trace_spill;           /* the register that holds it in a block that uses r11 */
+    uint64_t instruction_clock;     /* these three for call paths: see paths/events.h */
+    void *event_cursor;
+    uint64_t event_spill;
 
-    struct tl_core *core; /* NULL unless simulating */
+    struct tl_call_paths *paths; /* NULL unless profiling */
+    struct tl_core *core;        /* NULL unless simulating */
     tl_pause pause;
     tl_exact_counts correction; /* for blocks that a signal cut short, and uncounted calls */
     tl_exact_counts inherited;  /* from the threads that had this memory before */

@@ -39,8 +39,9 @@ void tl_mark_clear(unsigned flags)
 void tl_mark_done(const tl_instruction *in, uint64_t next)
 {
     tl_state.pc = next;
-    tl_state.done.instructions++;
-    tl_state.done.branches += tl_is_branch(in->kind);
+    tl_state.instructions++;
+    if (tl_is_branch(in->kind))
+        tl_state.branches++;
     tl_mark_state();
 }
 
@@ -62,14 +63,15 @@ void tl_put_exit(tl_exit_kind kind, uint64_t pc)
     tl_add_exit(tl_put_jump(), kind, pc);
 }
 
-static void add_one(uint32_t field, unsigned flag)
+static void add(uint8_t amount, uint32_t field, unsigned flag)
 {
     if (tl_state.flags & TL_MARK_SPILLED) {
         tl_put_load(TL_RCX, field);
-        TL_PUT("\x48\x8d\x49\x01"); /* lea 1(%rcx), %rcx */
+        TL_PUT("\x48\x8d\x49"); /* lea AMOUNT(%rcx), %rcx */
+        tl_put8(amount);
         tl_put_store(TL_RCX, field);
     } else {
-        tl_put_increment(field);
+        tl_put_addition(amount, field);
     }
     tl_mark_set(flag);
 }
@@ -82,8 +84,10 @@ bool tl_needs_counting(void)
 
 void tl_put_count(void)
 {
-    add_one(TL_FIELD(slots) + 8 * tl_count_slot(tl_current->total), TL_MARK_COUNTED);
+    add(1, TL_FIELD(slots) + 8 * tl_count_slot(tl_current->total), TL_MARK_COUNTED);
     if (tl_is_profiling())
-        add_one(TL_FIELD(block_runs) + 8 * (uint32_t)(tl_current - tl_cache.blocks),
-                TL_MARK_PROFILED);
+        add(1, TL_FIELD(block_runs) + 8 * (uint32_t)(tl_current - tl_cache.blocks),
+            TL_MARK_PROFILED);
+    if (tl_follows_calls())
+        add(tl_current->total.instructions, TL_FIELD(instruction_clock), TL_MARK_CLOCKED);
 }

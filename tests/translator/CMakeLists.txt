@@ -17,7 +17,7 @@ target_link_libraries(exact_check PUBLIC exact_run PkgConfig::CMOCKA)
 target_compile_definitions(exact_check PUBLIC PROGRAMS="${CMAKE_CURRENT_BINARY_DIR}/programs"
                                               TRANSLATOR="$<TARGET_FILE:tally_translator>")
 
-foreach(name client following host oracle programs refusals steadiness)
+foreach(name client following host model oracle paths programs refusals steadiness)
   add_executable(test_exact_${name} test_${name}.c)
   target_link_libraries(test_exact_${name} PRIVATE exact_check)
   add_test(NAME exact/${name} COMMAND test_exact_${name})
@@ -25,3 +25,4 @@ foreach(name client following host oracle programs refusals steadiness)
                        TALLY_TRANSLATOR=$<TARGET_FILE:tally_translator>)
 endforeach()
 target_sources(test_exact_client PRIVATE ../core/symbols/sanitizer.c)
+target_sources(test_exact_paths PRIVATE ../core/symbols/sanitizer.c)

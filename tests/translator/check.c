@@ -60,24 +60,48 @@ void run_unchanged(run *r, const char *const *argv, run_options options)
     run_free(&native);
 }
 
-static int64_t count_spins(const char *program, const char *scenario, const char *turns)
+void assert_profile_adds_up(const run *r)
+{
+    const tl_exact_profile *profile = &r->result.profile;
+    int64_t by_address = 0, by_path = 0;
+    for (size_t i = 0; i < profile->address_count; i++)
+        by_address += profile->addresses[i].count;
+    for (size_t i = 0; i < profile->path_count; i++)
+        by_path += profile->paths[i].self.value[TL_EXACT_INSTRUCTIONS];
+    assert_int_equal(by_address, run_instructions(r));
+    assert_int_equal(by_path, run_instructions(r));
+
+    for (size_t count = TL_SIM_CYCLES; profile->simulated && count < TL_SIM_COUNTS; count++) {
+        by_address = by_path = 0;
+        for (size_t i = 0; i < profile->address_count; i++)
+            by_address += profile->simulated[i].value[count];
+        for (size_t i = 0; i < profile->path_count; i++)
+            by_path += profile->paths[i].self.value[count];
+        /* Each thread and process rounds each kind of cycle down. */
+        int64_t total = (int64_t)r->result.simulated.value[count];
+        int64_t rounding = count <= TL_SIM_KERNEL_CYCLES ? 40 : 0;
+        assert_true(llabs(by_address - total) <= rounding && llabs(by_path - total) <= rounding);
+    }
+}
+
+static int64_t count_spins(const char *program, const char *scenario, const char *turns,
+                           const tl_sim_processor *simulate)
 {
     run r;
     run_unchanged(&r, COMMAND(program, scenario, turns),
-                  (run_options){.exact.profiling = TL_PROFILE_WHOLE});
+                  (run_options){.exact = {.profiling = TL_PROFILE_WHOLE, .simulate = simulate}});
     assert_counted(&r);
-    int64_t total = (int64_t)run_instructions(&r), profiled = 0;
-    for (size_t i = 0; i < r.result.profile.address_count; i++)
-        profiled += r.result.profile.addresses[i].count;
-    assert_int_equal(profiled, total);
+    assert_profile_adds_up(&r);
+    int64_t total = (int64_t)run_instructions(&r);
     run_free(&r);
     return total;
 }
 
+/* Simulating one of the two runs shows that this changes neither the program nor its counts. */
 void assert_spins(const char *program, const char *scenario, uint64_t loops, uint64_t slack)
 {
-    int64_t extra =
-        count_spins(program, scenario, "2000000") - count_spins(program, scenario, "1000000");
+    int64_t extra = count_spins(program, scenario, "2000000", NULL) -
+                    count_spins(program, scenario, "1000000", &tl_sim_standard);
     assert_in_range(extra, 2000000 * loops - slack, 2000000 * loops + slack);
 }
 

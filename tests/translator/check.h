@@ -26,7 +26,10 @@ uint64_t count_instructions(const char *const *argv, run_options options);
 /* Asserts that its output and status are those of a native run. `r` is the translated one. */
 void run_unchanged(run *r, const char *const *argv, run_options options);
 
-/* Asserts that too, and that `loops` spins of two instructions a turn are counted, in the totals
+/* Asserts that the addresses add up to the totals, and that the paths do. */
+void assert_profile_adds_up(const run *r);
+
+/* Asserts all that, and that `loops` spins of two instructions a turn are counted, in the totals
  * and in the profile. `slack` allows for threads, which take turns differently each time. */
 void assert_spins(const char *program, const char *scenario, uint64_t loops, uint64_t slack);
 

@@ -48,6 +48,14 @@ TEST(random_code_does_so_wherever_signals_land)
                   (tl_exact_options){.level = TL_CPU_NATIVE, .profiling = TL_PROFILE_BRACKETS});
 }
 
+TEST(random_code_does_so_while_it_is_simulated)
+{
+    tl_exact_options options = {.level = TL_CPU_NATIVE, .simulate = &tl_sim_standard};
+    assert_agrees(PROGRAMS "/sequences", "threaded", options);
+    options.profiling = TL_PROFILE_WHOLE;
+    assert_agrees(PROGRAMS "/sequences", "signals", options);
+}
+
 static uint64_t count_with_callgrind(const char *name)
 {
     char option[256];
@@ -95,6 +103,7 @@ int main(void)
         cmocka_unit_test(random_code_counts_and_computes_as_it_does_natively),
         cmocka_unit_test(random_code_does_so_once_there_are_threads),
         cmocka_unit_test(random_code_does_so_wherever_signals_land),
+        cmocka_unit_test(random_code_does_so_while_it_is_simulated),
         cmocka_unit_test(callgrind_agrees_once_rep_iterations_are_added),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

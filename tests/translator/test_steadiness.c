@@ -75,11 +75,16 @@ static uint64_t count_on(const char *model, tl_cpu_level level)
 }
 
 /* libc reads argv[0], which the emulator sets to the translator's path. */
-static uint64_t count_here(tl_cpu_level level)
+static void run_through_script(void)
 {
     char script[1024];
     tl_format(script, sizeof script, "#!/bin/sh\nexec %s \"$@\"\n", TRANSLATOR);
     setenv("TALLY_TRANSLATOR", scratch_file("direct", script, 0755), 1);
+}
+
+static uint64_t count_here(tl_cpu_level level)
+{
+    run_through_script();
     uint64_t count =
         count_instructions(COMMAND(SCENARIO, "strings", "1"), (run_options){.exact.level = level});
     setenv("TALLY_TRANSLATOR", TRANSLATOR, 1);
@@ -115,6 +120,37 @@ TEST(older_models_count_as_this_machine_does_at_v2)
     for (const char *const *model = COMMAND("Nehalem", "SandyBridge", "Opteron_G5", "EPYC-Rome");
          *model; model++)
         assert_int_equal(count_on(*model, TL_CPU_V2), here);
+}
+
+static tl_sim_counts simulate_strings(tl_cpu_level level)
+{
+    run r;
+    run_counted(&r, COMMAND(SCENARIO, "strings", "1"),
+                (run_options){.exact = {.level = level, .simulate = &tl_sim_standard}});
+    setenv("TALLY_TRANSLATOR", TRANSLATOR, 1);
+    tl_sim_counts counts = r.result.simulated;
+    run_free(&r);
+    return counts;
+}
+
+static void assert_simulates_alike(const char *const *models, tl_cpu_level level)
+{
+    run_through_script();
+    tl_sim_counts here = simulate_strings(level);
+    assert_true(here.value[TL_SIM_CYCLES] > 0);
+    for (; *models; models++) {
+        emulate(*models);
+        tl_sim_counts there = simulate_strings(level);
+        for (size_t i = 0; i < TL_SIM_COUNTS; i++)
+            assert_int_equal(there.value[i], here.value[i]);
+    }
+}
+
+TEST(intel_and_amd_models_simulate_as_this_machine_does)
+{
+    assert_simulates_alike(COMMAND("Nehalem"), TL_CPU_V2);
+    if (__builtin_cpu_supports("avx2"))
+        assert_simulates_alike(COMMAND("EPYC-Milan"), TL_CPU_V3);
 }
 
 TEST(a_cpu_without_avx2_defaults_to_v2_and_refuses_v3)
@@ -158,6 +194,7 @@ int main(void)
         cmocka_unit_test(intel_and_amd_models_differ_natively),
         cmocka_unit_test(intel_and_amd_models_count_as_this_machine_does_at_v3),
         cmocka_unit_test(older_models_count_as_this_machine_does_at_v2),
+        cmocka_unit_test(intel_and_amd_models_simulate_as_this_machine_does),
         cmocka_unit_test(a_cpu_without_avx2_defaults_to_v2_and_refuses_v3),
         cmocka_unit_test(causes_of_unsteadiness_are_named),
     };

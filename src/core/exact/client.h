@@ -17,7 +17,8 @@
 int tl_exact_read(bool all_threads, tl_exact_counts *counts);
 
 /* The same, with the simulated counts too. Returns -ENOTSUP also when the translator is counting
- * but was not asked to simulate. Reading does not disturb the simulated processor. */
+ * but was not asked to simulate. Reading leaves caches and predictors alone. Like resuming, it
+ * lets the thread's earlier instructions finish before later ones start. */
 int tl_sim_read(bool all_threads, tl_sim_counts *counts);
 
 /* The model that is being simulated. Returns 0, or -ENOTSUP if there is none. */

@@ -69,28 +69,42 @@ static inline size_t tl_ledger_size(tl_exact_profiling profiling)
     return sizeof(tl_ledger) + (profiling == TL_PROFILE_NONE ? 0 : sizeof(tl_ledger_profile));
 }
 
-enum { TL_LEDGER_COSTS = 1 << 22 };
+enum { TL_LEDGER_COSTS = 1 << 22, TL_LEDGER_PATHS = 1 << 22 };
 
 typedef struct {
     uint64_t place;
     tl_sim_costs costs;
 } tl_ledger_cost;
 
-/* What follows the ledger in its file, when the processor is to be simulated. A benchmark that was
- * linked statically with an earlier release makes its own ledger, so the part above stays as it is.
- */
 typedef struct {
+    uint64_t distance; /* back to its parent, or 0 for a root */
+    uint64_t site, place;
+    int64_t calls;
+    tl_sim_costs self;
+} tl_ledger_path;
+
+typedef struct {
+    tl_ledger_cost costs[TL_LEDGER_COSTS];
+    tl_ledger_path paths[TL_LEDGER_PATHS];
+} tl_appendix_profile;
+
+/* What follows the ledger in its file. A benchmark that was linked statically with an earlier
+ * release makes a ledger without it, so the part above must stay as it is. */
+typedef struct {
+    bool simulates;
     tl_sim_processor processor;
     uint32_t model_version; /* set by the translator, if it is one that simulates */
     _Atomic uint64_t totals[TL_SIM_COUNTS];
-    _Atomic uint64_t cost_count; /* it may pass its limit, which spoils the profile */
-    tl_ledger_cost costs[];      /* when profiling */
+
+    bool are_paths_cut;
+    _Atomic uint64_t cost_count, path_count; /* both may pass their limits, which spoils them */
+    tl_appendix_profile profile[];           /* one, when profiling */
 } tl_ledger_appendix;
 
 static inline size_t tl_appendix_size(tl_exact_profiling profiling)
 {
     return sizeof(tl_ledger_appendix) +
-           (profiling == TL_PROFILE_NONE ? 0 : TL_LEDGER_COSTS * sizeof(tl_ledger_cost));
+           (profiling == TL_PROFILE_NONE ? 0 : sizeof(tl_appendix_profile));
 }
 
 /* NULL if the file, of `size` bytes, has none. */

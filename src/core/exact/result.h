@@ -27,7 +27,8 @@ enum { TL_PATH_DEPTH = 512, TL_THREAD_PATHS = 1 << 20, TL_NO_PARENT = -1 };
 /* A function, as reached from one call site at the end of its parent's path.
  *
  * A tail call is a call, and so is a PLT stub's jump, which makes the stub a path of its own. A
- * function that calls itself directly stays in its path, and adds to `calls`. The roots are where
+ * function that calls itself directly stays in its path: that call is a path with no cost or
+ * children. So does one that tail calls come back to, which adds no call. The roots are where
  * processes, threads, fibres and signal handlers began. */
 typedef struct {
     int32_t parent;               /* the index of an earlier path, or TL_NO_PARENT */
@@ -44,7 +45,7 @@ typedef struct {
     const tl_exact_address *addresses; /* sorted by module, then offset; each appears once */
     size_t address_count;
     const tl_sim_costs *simulated; /* one for each address; NULL unless simulating */
-    /* If they were asked for. Those of all threads and processes are merged, and their costs add up
+    /* Each thread and process has paths of its own, which may repeat another's. Their costs add up
      * to the same as the addresses'. A path may have no cost but that of its descendants. */
     const tl_exact_path *paths;
     size_t path_count;

@@ -130,25 +130,59 @@ static size_t add_costs(const tl_ledger_cost *records, size_t record_count, modu
     return kept;
 }
 
-static const char *collect_profile(tl_exact_launch *launch, const tl_ledger_appendix *appendix,
+static void copy_paths(const tl_ledger_path *records, size_t count, module_map map,
+                       const char *const *modules, tl_exact_path *paths)
+{
+    for (size_t i = 0; i < count; i++) {
+        const tl_ledger_path *record = &records[i];
+        tl_exact_address site = address_of(record->site, 0, map);
+        tl_exact_address function = address_of(record->place, 0, map);
+        bool is_root = !record->distance || record->distance > i;
+        paths[i] = (tl_exact_path){is_root ? TL_NO_PARENT : (int32_t)(i - record->distance),
+                                   site.module,
+                                   function.module,
+                                   site.offset,
+                                   function.offset,
+                                   record->calls,
+                                   record->self};
+    }
+    for (uint32_t module = TL_MODULE_GENERATED + 1; count && module < map.count; module++) {
+        tl_elf elf;
+        if (tl_elf_open(&elf, modules[module]) < 0)
+            continue;
+        for (tl_exact_path *path = paths; path < paths + count; path++) {
+            if (path->module == module)
+                path->offset = linked_address(&elf, path->offset);
+            if (path->site_module == module)
+                path->site_offset = linked_address(&elf, path->site_offset);
+        }
+        close(elf.fd);
+    }
+}
+
+static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
                                    tl_exact_profile *profile)
 {
     const tl_ledger_profile *shared = launch->ledger->profile;
+    const tl_ledger_appendix *appendix = tl_appendix_of(launch->ledger, launch->ledger_size);
     size_t record_count = launch->ledger->record_count, module_count = launch->ledger->module_count;
-    size_t cost_count = appendix ? appendix->cost_count : 0, count = record_count + cost_count;
+    size_t cost_count = appendix->cost_count, count = record_count + cost_count;
+    size_t path_count = appendix->path_count;
     if (record_count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES ||
-        cost_count > TL_LEDGER_COSTS)
+        cost_count > TL_LEDGER_COSTS || path_count > TL_LEDGER_PATHS)
         return "the processes ran too much different code to profile; profile fewer at a time";
     if (launch->profile_memory)
         tl_unmap(launch->profile_memory, launch->profile_size);
-    size_t cost_room = appendix ? count : 0;
+    size_t cost_room = is_simulated ? count : 0;
     launch->profile_size = count * sizeof(tl_exact_address) + cost_room * sizeof(tl_sim_costs) +
+                           path_count * sizeof(tl_exact_path) +
                            module_count * (sizeof(char *) + sizeof(uint16_t));
     tl_exact_address *items = launch->profile_memory = tl_map(launch->profile_size);
     if (!items)
         return "out of memory for the profile";
     tl_sim_costs *costs = (tl_sim_costs *)(items + count);
-    const char **modules = (const char **)(costs + cost_room);
+    tl_exact_path *paths = (tl_exact_path *)(costs + cost_room);
+    const char **modules = (const char **)(paths + path_count);
     uint16_t *first = (uint16_t *)(modules + module_count);
 
     list_modules(shared, module_count, modules, first);
@@ -156,17 +190,16 @@ static const char *collect_profile(tl_exact_launch *launch, const tl_ledger_appe
     for (size_t i = 0; i < record_count; i++)
         items[i] = address_of(shared->records[i].place, shared->records[i].count, map);
     for (size_t i = 0; i < cost_count; i++)
-        items[record_count + i] = address_of(appendix->costs[i].place, 0, map);
+        items[record_count + i] = address_of(appendix->profile->costs[i].place, 0, map);
     sort(items, count);
-    count = merge_sorted(items, count, appendix);
-    if (appendix)
-        count = add_costs(appendix->costs, cost_count, map, items, costs, count);
+    count = merge_sorted(items, count, is_simulated);
+    if (is_simulated)
+        count = add_costs(appendix->profile->costs, cost_count, map, items, costs, count);
     convert_offsets(items, count, modules);
-    *profile = (tl_exact_profile){.modules = modules,
-                                  .module_count = module_count,
-                                  .addresses = items,
-                                  .address_count = count,
-                                  .simulated = appendix ? costs : NULL};
+    copy_paths(appendix->profile->paths, path_count, map, modules, paths);
+    *profile = (tl_exact_profile){
+        modules,    module_count,           items, count, is_simulated ? costs : NULL, paths,
+        path_count, appendix->are_paths_cut};
     return NULL;
 }
 
@@ -201,11 +234,10 @@ int tl_exact_collect(tl_exact_launch *launch, tl_exact_result *result)
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         result->totals.value[i] = ledger->totals[i];
     const tl_ledger_appendix *appendix = tl_appendix_of(ledger, launch->ledger_size);
-    result->is_simulated = appendix && appendix->model_version == TL_SIM_VERSION;
+    result->is_simulated = appendix->model_version == TL_SIM_VERSION;
     for (size_t i = 0; result->is_simulated && i < TL_SIM_COUNTS; i++)
         result->simulated.value[i] = i < TL_EXACT_COUNTS ? ledger->totals[i] : appendix->totals[i];
     if (ledger->profiling != TL_PROFILE_NONE)
-        result->profile_missing =
-            collect_profile(launch, result->is_simulated ? appendix : NULL, &result->profile);
+        result->profile_missing = collect_profile(launch, result->is_simulated, &result->profile);
     return 0;
 }

@@ -62,8 +62,7 @@ static int create_file(size_t size)
 
 static int create_ledger(tl_exact_launch *launch, const tl_exact_options *options)
 {
-    size_t size = tl_ledger_size(options->profiling) +
-                  (options->simulate ? tl_appendix_size(options->profiling) : 0);
+    size_t size = tl_ledger_size(options->profiling) + tl_appendix_size(options->profiling);
     int fd = create_file(size);
     if (fd < 0)
         return fd;
@@ -83,6 +82,7 @@ static int create_ledger(tl_exact_launch *launch, const tl_exact_options *option
     ledger->processes = 1;
     ledger->module_count = TL_MODULE_GENERATED + 1;
     tl_format(ledger->path, sizeof ledger->path, "/proc/%d/fd/%d", (int)getpid(), fd);
+    tl_appendix_of(ledger, size)->simulates = options->simulate;
     if (options->simulate)
         tl_appendix_of(ledger, size)->processor = *options->simulate;
     launch->fd = fd;

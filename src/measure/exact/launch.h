@@ -23,8 +23,7 @@ typedef struct {
     tl_cpu_level level;
     tl_exact_profiling profiling;
     const tl_sim_processor
-        *simulate;      /* such as &tl_sim_standard; NULL only counts, which is faster */
-    bool follows_calls; /* adds call paths to the profile, if there is one */
+        *simulate; /* such as &tl_sim_standard; NULL only counts, which is faster */
 } tl_exact_options;
 
 /* One run of one program. Only `why` is for callers. */

@@ -91,7 +91,7 @@ static void hand_in_cost(const tl_operation_cost *cost, int64_t remainders[TL_SI
     }
     uint64_t at = is_empty ? TL_LEDGER_COSTS : tl_process.appendix->cost_count++;
     if (at < TL_LEDGER_COSTS)
-        tl_process.appendix->costs[at] = record;
+        tl_process.appendix->profile->costs[at] = record;
 }
 
 void tl_costs_settle(bool hand_in)

@@ -118,17 +118,24 @@ void tl_model_replay(tl_thread *thread)
 }
 
 /* The thread may be adding records meanwhile, so this replays a copy of those that are complete.
- * The caller holds the core's lock. */
-static void replay_copy(const tl_thread *thread)
+ */
+static void replay_copy(tl_core *core, uint8_t *end)
 {
     static _Alignas(8) uint8_t copy[TL_TRACE_ROOM];
-    tl_core *core = thread->core;
-    /* Pairs with the store that ends each record, in trace.c. */
-    uint8_t *end = __atomic_load_n(&thread->trace_cursor, __ATOMIC_ACQUIRE);
+    if (end <= core->replayed)
+        return;
     size_t size = (size_t)(end - core->replayed);
     memcpy(copy, core->replayed, size);
     core->replayed = end;
     run(core, copy, copy + size);
+}
+
+/* With call paths, every replay is under the translator's lock, so the core's own is not needed. */
+tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position)
+{
+    tl_core *core = thread->core;
+    replay_copy(core, core->trace + (position - (uint32_t)(uintptr_t)core->trace));
+    return core->totals;
 }
 
 /* Each kind is rounded down to whole cycles, and the total is their sum. */
@@ -150,7 +157,6 @@ void tl_model_count_thread(tl_thread *thread, tl_sim_counts *counts)
 {
     if (!thread->core)
         return;
-    tl_model_replay(thread);
     tl_sim_counts own = thread->core->totals;
     for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
         own.value[i] -= thread->core->inherited.value[i];
@@ -164,7 +170,8 @@ void tl_model_count_all(tl_sim_counts *counts)
         if (!thread->core)
             continue;
         tl_mutex_lock(&thread->core->lock);
-        replay_copy(thread);
+        /* Pairs with the store that ends each record, in trace.c. */
+        replay_copy(thread->core, __atomic_load_n(&thread->trace_cursor, __ATOMIC_ACQUIRE));
         for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
             sum.value[i] += thread->core->totals.value[i];
         tl_mutex_unlock(&thread->core->lock);
@@ -176,6 +183,12 @@ void tl_model_replay_all(void)
 {
     tl_sim_counts unwanted;
     tl_model_count_all(&unwanted);
+}
+
+void tl_model_fence(tl_thread *thread)
+{
+    if (thread->core)
+        thread->core->at.registers[TL_XMM_FRONT] = thread->core->at.registers[TL_XMM_RETIRED];
 }
 
 void tl_model_count_atomic(tl_thread *thread)
@@ -198,8 +211,6 @@ void tl_model_keep_only(const tl_thread *thread)
 
 void tl_model_map(tl_thread *thread, uint64_t start, uint64_t end, tl_mapping_kind kind)
 {
-    if (!thread->core)
-        return;
-    tl_model_replay(thread);
-    tl_kernel_map(thread->core, start, end, kind);
+    if (thread->core)
+        tl_kernel_map(thread->core, start, end, kind);
 }

@@ -25,9 +25,17 @@ void tl_model_replay(tl_thread *thread);
 /* Replays what every thread has traced so far. They may be running. */
 void tl_model_replay_all(void);
 
-/* These replay first, and then fill in the simulated counts. */
+/* Replays any thread's trace as far as the low half of its cursor has been `position`. Returns the
+ * core's running totals, in ticks, and with compute cycles left to be worked out. */
+tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position);
+
+/* These fill in the simulated counts. The first expects the thread's trace to be empty. */
 void tl_model_count_thread(tl_thread *thread, tl_sim_counts *counts);
 void tl_model_count_all(tl_sim_counts *counts);
+
+/* Lets all that the calling thread has begun finish before it goes on, as lfence does. Otherwise
+ * the start of a measured interval could hide under the work before it. Its trace must be empty. */
+void tl_model_fence(tl_thread *thread);
 
 /* For a locked instruction that ran, in a block whose record a signal has cut short. */
 void tl_model_count_atomic(tl_thread *thread);
@@ -38,6 +46,7 @@ void tl_model_keep_only(const tl_thread *thread);
 /* Whether the first use of each page will fault: always, now and then, or never. */
 typedef enum { TL_MAPPED_FRESH, TL_MAPPED_FILE, TL_MAPPED_RESIDENT } tl_mapping_kind;
 
+/* The calling thread's trace must be empty. */
 void tl_model_map(tl_thread *thread, uint64_t start, uint64_t end, tl_mapping_kind kind);
 void tl_kernel_map(struct tl_core *core, uint64_t start, uint64_t end, tl_mapping_kind kind);
 

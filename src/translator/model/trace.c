@@ -193,7 +193,7 @@ static void put_room_check(const tl_block_plan *plan)
     if (starts_with_dead_flags(plan)) {
         TL_PUT("\x41\xf7\xc3"); /* test $BITS, %r11d */
         tl_put32(TL_TRACE_ALIGNMENT - TL_TRACE_SIZE);
-        tl_add_exit(tl_put_jump_if(NOT_EQUAL), TL_EXIT_TRACE_FULL, start);
+        tl_add_exit(tl_put_jump_if(NOT_EQUAL), TL_EXIT_BUFFER_FULL, start);
         return;
     }
     tl_borrow(TL_RCX);
@@ -202,7 +202,7 @@ static void put_room_check(const tl_block_plan *plan)
     TL_PUT("\xe3\x00"); /* jrcxz */
     uint8_t *after = tl_cache.cursor;
     tl_give_back();
-    tl_put_exit(TL_EXIT_TRACE_FULL, start);
+    tl_put_exit(TL_EXIT_BUFFER_FULL, start);
     after[-1] = (uint8_t)(tl_cache.cursor - after);
     tl_mark_set(TL_MARK_SPILLED);
     tl_give_back();

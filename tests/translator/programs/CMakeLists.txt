@@ -21,7 +21,7 @@ exact_program(sequences sequences.c generate.c instruction.c)
 target_include_directories(exact_sequences PRIVATE ${ZYDIS_INCLUDE_DIR})
 target_link_libraries(exact_sequences PRIVATE ${ZYDIS_LIBRARY})
 exact_program(scenario scenario.c scenario_client.c scenario_code.c scenario_host.c
-              scenario_processes.c scenario_signals.c)
+              scenario_model.c scenario_processes.c scenario_signals.c)
 target_compile_definitions(exact_scenario PRIVATE PLUGIN="${CMAKE_CURRENT_BINARY_DIR}/plugin")
 target_link_options(exact_scenario PRIVATE LINKER:-z,lazy)
 foreach(number 1 2)
@@ -31,6 +31,7 @@ foreach(number 1 2)
 endforeach()
 
 exact_program(exceptions exceptions.cpp)
+exact_program(calls calls.cpp)
 
 # Tests skip the kinds that this toolchain cannot link.
 include(CheckLinkerFlag)
@@ -49,8 +50,11 @@ endforeach()
 
 pkg_check_modules(EXACT_WORKLOADS IMPORTED_TARGET zlib libzstd sqlite3 lua5.4 libcjson)
 if(EXACT_WORKLOADS_FOUND)
-  foreach(name workload libraries)
-    exact_program(${name} ${name}.c workloads.c)
+  # The third is the first again, linked in another order and with unused code and data.
+  exact_program(workload workload.c workloads.c)
+  exact_program(libraries libraries.c workloads.c)
+  exact_program(relinked padding.c workloads.c workload.c)
+  foreach(name workload libraries relinked)
     target_link_libraries(exact_${name} PRIVATE PkgConfig::EXACT_WORKLOADS)
   endforeach()
 endif()

@@ -11,8 +11,13 @@ __asm__(".text; .globl spin; .type spin, @function\n"
 
 int main(int argc, char **argv)
 {
-    const scenario *const groups[] = {signal_scenarios, process_scenarios, code_scenarios,
-                                      client_scenarios, host_scenarios,    NULL};
+    const scenario *const groups[] = {signal_scenarios,
+                                      process_scenarios,
+                                      code_scenarios,
+                                      client_scenarios,
+                                      host_scenarios,
+                                      model_scenarios,
+                                      NULL};
     REQUIRE(argc >= 3);
     setvbuf(stdout, NULL, _IONBF, 0);
     arguments = argv;

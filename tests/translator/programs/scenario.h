@@ -14,7 +14,7 @@ typedef struct {
 
 /* Each ends with an empty entry. */
 extern const scenario signal_scenarios[], process_scenarios[], code_scenarios[], client_scenarios[],
-    host_scenarios[];
+    host_scenarios[], model_scenarios[];
 
 extern uint64_t turns;
 extern char **arguments;

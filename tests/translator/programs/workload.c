@@ -3,6 +3,8 @@
  *   read     makes one small call, and prints the time that reading the counts then takes
  *   bracket  makes a second from the function `bracket`, and prints its instructions and
  *            rep iterations together
+ *   twice    makes two small calls
+ *   large    makes one large call
  * With THREADS set, it first starts a thread, after which the translator's code is different. */
 #include "core/exact/client.h"
 #include "oracle.h"
@@ -83,8 +85,11 @@ int main(int argc, char **argv)
     pthread_t thread;
     if (getenv("THREADS") && pthread_create(&thread, NULL, idle, NULL) == 0)
         pthread_join(thread, NULL);
-    const workload *work = workload_prepare(argv[2], strcmp(argv[1], "time") != 0);
+    const workload *work =
+        workload_prepare(argv[2], strcmp(argv[1], "time") != 0 && strcmp(argv[1], "large") != 0);
     work->run();
+    if (strcmp(argv[1], "twice") == 0)
+        work->run();
     if (strcmp(argv[1], "time") == 0)
         print_best_time(work);
     if (strcmp(argv[1], "read") == 0)
