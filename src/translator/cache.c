@@ -79,6 +79,11 @@ static tl_code_block *look_up(uint64_t pc, bool is_quiet)
     return NULL;
 }
 
+bool tl_cache_has(uint64_t pc)
+{
+    return look_up(pc, false);
+}
+
 /* The margins are well above what one block can take. */
 static bool has_room(void)
 {

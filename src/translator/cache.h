@@ -116,6 +116,9 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet);
 uint64_t tl_cache_guess(tl_exit *exit, uint64_t pc);
 uint64_t tl_cache_list(uint64_t pc, bool is_quiet);
 
+/* Whether a counted block starts at `pc`. */
+bool tl_cache_has(uint64_t pc);
+
 /* Makes every block that came from these addresses unreachable. */
 void tl_cache_discard(uint64_t start, uint64_t end);
 

@@ -9,6 +9,8 @@
 
 #define VSYSCALL_PAGE 0xffffffffff600000UL
 
+enum { REJOIN_LENGTH = 8 };
+
 /* An instruction may straddle two regions. */
 static size_t room_at(const tl_region *region, uint64_t pc, tl_block_plan *plan)
 {
@@ -71,6 +73,9 @@ static const tl_instruction *gather(tl_block_plan *plan, const tl_region *region
         if (!tl_trace_has_register(used_registers))
             return NULL;
         include(plan, in);
+        /* Long code that is entered in two places would otherwise fill the simulated L1I twice. */
+        if (is_simulated && i >= REJOIN_LENGTH && tl_cache_has(plan->next))
+            return NULL;
         /* A locked instruction comes last, so that a signal cannot keep it from being counted. */
         if (!goes_on(plan, region, in) || (operation && operation->is_atomic))
             return NULL;

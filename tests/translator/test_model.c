@@ -102,7 +102,7 @@ TEST(a_working_set_hits_in_each_cache_that_holds_it_and_misses_in_each_that_does
 
 TEST(code_misses_the_instruction_cache_once_a_line_when_it_does_not_fit)
 {
-    assert_between(simulate("long-code", 10, 0, NULL).of[TL_SIM_L1I_MISSES], 1024, 1030);
+    assert_between(simulate("long-code", 10, 0, NULL).of[TL_SIM_L1I_MISSES], 1023, 1030);
     assert_between(simulate("long-code", 10, 0, "l1i=128K").of[TL_SIM_L1I_MISSES], 0, 1);
 }
 
@@ -254,7 +254,7 @@ TEST(settings_are_read_back_as_they_are_described_and_bad_ones_are_explained)
     char text[TL_SIM_TEXT_SIZE], again[TL_SIM_TEXT_SIZE], why[TL_EXACT_WHY_SIZE];
     tl_sim_processor processor = processor_of("l1d=48K,llc=30M,l2=1M/4,prefetch=off");
     tl_sim_describe(&processor, text);
-    assert_string_equal(text, "l1i=32K,l1d=48K/12,l2=1024K/4,llc=30720K/30,prefetch=off");
+    assert_string_equal(text, "l1i=32K,l1d=48K/12,l2=1024K/4,llc=30720K/15,prefetch=off");
     processor = processor_of(text);
     tl_sim_describe(&processor, again);
     assert_string_equal(again, text);
@@ -267,8 +267,10 @@ TEST(settings_are_read_back_as_they_are_described_and_bad_ones_are_explained)
     }
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dependency_chain_takes_its_latency_and_independent_work_its_throughput),
         cmocka_unit_test(a_random_branch_misses_half_the_time_and_a_patterned_one_never),

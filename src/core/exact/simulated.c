@@ -10,7 +10,7 @@ enum { KIB = 1 << 10, MIB = 1 << 20, GIB = 1 << 30 };
 const tl_sim_processor tl_sim_standard = {.caches = {[TL_SIM_L1I] = {32 * KIB, 0},
                                                      [TL_SIM_L1D] = {32 * KIB, 8},
                                                      [TL_SIM_L2] = {512 * KIB, 8},
-                                                     [TL_SIM_LLC] = {16 * MIB, 16}},
+                                                     [TL_SIM_LLC] = {12 * MIB, 12}},
                                           .prefetches = true};
 
 static const struct {

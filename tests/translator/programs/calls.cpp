@@ -7,22 +7,21 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define FUNCTION(name, body) \
+#define FUNCTION(name, body)                                                      \
     ".globl " name "; .type " name ", @function; " name ": .cfi_startproc; " body \
     "; .cfi_endproc; .size " name ", . - " name "\n"
 
-__asm__(".text\n" FUNCTION("leaf", "1: dec %rdi; jnz 1b; ret")
-        FUNCTION("tail", "{disp32} jmp leaf")
-        FUNCTION("tail_by_pointer", "lea leaf(%rip), %rax; jmp *%rax")
-        FUNCTION("ping", "dec %rdi; jz 1f; {disp32} jmp pong; 1: ret")
-        FUNCTION("pong", "{disp32} jmp ping"));
+__asm__(".text\n" FUNCTION("leaf", "1: dec %rdi; jnz 1b; ret") FUNCTION("tail", "{disp32} jmp leaf")
+            FUNCTION("tail_by_pointer", "lea leaf(%rip), %rax; jmp *%rax")
+                FUNCTION("ping", "dec %rdi; jz 1f; {disp32} jmp pong; 1: ret")
+                    FUNCTION("pong", "{disp32} jmp ping"));
 
 // The barrier keeps the last call from becoming a jump.
-#define PLAIN(name, ...)                                   \
-    __attribute__((noinline, used)) void name(long depth)  \
-    {                                                      \
-        __VA_ARGS__;                                       \
-        __asm__ volatile("" : : "r"(depth));               \
+#define PLAIN(name, ...)                                  \
+    __attribute__((noinline, used)) void name(long depth) \
+    {                                                     \
+        __VA_ARGS__;                                      \
+        __asm__ volatile("" : : "r"(depth));              \
     }
 
 extern "C" {
@@ -41,14 +40,16 @@ PLAIN(deep_a, if (depth) deep_b(depth - 1))
 PLAIN(leaper, if (depth == 0) longjmp(landing, 1))
 PLAIN(after_longjmp, if (!setjmp(landing)) leaper(depth); leaf(30))
 PLAIN(thrower, if (depth == 0) throw 1)
-PLAIN(after_throw, try { thrower(depth); } catch (int) { leaf(40); })
+PLAIN(
+    after_throw, try { thrower(depth); } catch (int) { leaf(40); })
 PLAIN(handler, leaf(50))
 PLAIN(after_signal, raise(SIGUSR1); leaf(60))
 PLAIN(in_thread, leaf(70))
 PLAIN(in_child, leaf(80))
 PLAIN(fibre_a, for (volatile int i = 0; i < 3; i = i + 1) leaf(90), swapcontext(&fibres[0], &home))
 PLAIN(fibre_b, for (volatile int i = 0; i < 3; i = i + 1) leaf(100), swapcontext(&fibres[1], &home))
-PLAIN(scheduler, for (volatile int i = 0; i < 6; i = i + 1) swapcontext(&home, &fibres[i % 2]), leaf(110))
+PLAIN(scheduler, for (volatile int i = 0; i < 6; i = i + 1) swapcontext(&home, &fibres[i % 2]),
+      leaf(110))
 }
 
 template <typename To, typename From> static To cast(From function)
