@@ -19,14 +19,19 @@ void tl_continue_in_cache(tl_thread *thread, uint64_t code)
     if (tl_is_refused())
         tl_signals_release(thread->actions);
     thread->resume = code;
-    thread->registers[TL_R11] = tl_trace_enter(thread, code, thread->registers[TL_R11]);
     tl_unlock();
     tl_gate_resume();
 }
 
+static _Noreturn void continue_at_block(tl_thread *thread, uint64_t code)
+{
+    thread->registers[TL_R11] = tl_trace_enter(thread, code, thread->registers[TL_R11]);
+    tl_continue_in_cache(thread, code);
+}
+
 void tl_continue(tl_thread *thread, uint64_t pc)
 {
-    tl_continue_in_cache(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
+    continue_at_block(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
 }
 
 static void fence(tl_thread *thread)
@@ -142,16 +147,16 @@ void tl_dispatch(tl_thread *thread)
     if (exit->kind == TL_EXIT_BUFFER_FULL)
         make_room(thread, exit);
     tl_lock();
-    if (tl_trace_displaces(thread, exit->jump))
+    if (tl_trace_displaces(thread) && exit->kind != TL_EXIT_SYSCALL)
         thread->registers[TL_R11] = thread->displaced;
     tl_exec_settle(thread);
     bool is_quiet = tl_thread_is_quiet(thread);
     if (exit->kind == TL_EXIT_LINK)
-        tl_continue_in_cache(thread, tl_cache_link(exit, is_quiet));
+        continue_at_block(thread, tl_cache_link(exit, is_quiet));
     if (exit->kind == TL_EXIT_LOOKUP)
-        tl_continue_in_cache(thread, tl_cache_list(thread->target, is_quiet));
+        continue_at_block(thread, tl_cache_list(thread->target, is_quiet));
     if (exit->kind == TL_EXIT_GUESS)
-        tl_continue_in_cache(thread, tl_cache_guess(exit, thread->target));
+        continue_at_block(thread, tl_cache_guess(exit, thread->target));
     if (exit->kind == TL_EXIT_SYSCALL)
         tl_syscall_dispatch(thread, exit);
     tl_continue(thread, serve(thread, exit));

@@ -31,7 +31,7 @@ static void forget_code_in(uint64_t start, uint64_t end)
 {
     for (const tl_region *r = tl_region_from(start); r && r->start < end;
          r = tl_region_from(r->end)) {
-        if (r->module != TL_MODULE_GENERATED) {
+        if (r->bias) {
             tl_paths_forget_code();
             return;
         }

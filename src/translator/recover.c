@@ -69,7 +69,7 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
     uint64_t *registers = thread->registers;
     if (mark->flags & TL_MARK_SPILLED)
         registers[mark->borrowed] = thread->spill;
-    if (tl_trace_displaces(thread, code))
+    if ((mark->flags & TL_MARK_DISPLACED) && tl_trace_displaces(thread))
         registers[TL_R11] = thread->displaced;
     if (mark->flags & TL_MARK_EVENT)
         registers[TL_RDX] = thread->event_spill;

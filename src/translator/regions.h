@@ -7,7 +7,7 @@
 
 typedef struct {
     uint64_t start, end;
-    uint64_t bias; /* an address less its offset in the file */
+    uint64_t bias; /* an address less its offset in the file; 0 unless the file is a module */
     uint16_t module;
     uint8_t protection;
     bool is_shared;

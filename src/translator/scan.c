@@ -1,6 +1,7 @@
 #include "translator/scan.h"
 
 #include "translator/model/trace.h"
+#include "translator/paths/functions.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/regions.h"
@@ -47,7 +48,8 @@ static bool goes_on(const tl_block_plan *plan, const tl_region *region, const tl
         plan->next < region->start || plan->next >= region->end)
         return false;
     /* Simulated costs reach call paths a block at a time, so such a block stays in one function. */
-    if (tl_is_simulating() && (in->kind == TL_CALL || (in->kind == TL_JUMP && in->length > 2)))
+    if (tl_is_simulating() &&
+        (in->kind == TL_CALL || (in->kind == TL_JUMP && tl_is_function_entry(in->target))))
         return false;
     if (in->kind == TL_JUMP || in->kind == TL_CALL)
         return plan->next != plan->block.pc && plan->block.weight.branches < TL_BLOCK_BRANCHES;

@@ -65,7 +65,7 @@ static void share_compute(uint32_t site, tl_operation_cost *first, tl_operation_
         ticks -= cost->value[TL_COST_STALLED - FIRST];
         shares += (int64_t)cost->share;
     }
-    for (tl_operation_cost *cost = first; cost < end && shares; cost++) {
+    for (tl_operation_cost *cost = first; cost < end && ticks; cost++) {
         int64_t part = ticks * (int64_t)cost->share / shares;
         cost->value[TL_SIM_COMPUTE_CYCLES - FIRST] += part;
         ticks -= part;
@@ -94,6 +94,14 @@ static void hand_in_cost(const tl_operation_cost *cost, int64_t remainders[TL_SI
         tl_process.appendix->profile->costs[at] = record;
 }
 
+static bool is_zero(const tl_operation_cost *cost)
+{
+    int64_t bits = 0;
+    for (size_t i = 0; i < COSTS; i++)
+        bits |= cost->value[i];
+    return !bits;
+}
+
 void tl_costs_settle(bool hand_in)
 {
     int64_t remainders[TL_SIM_COUNTS] = {0};
@@ -102,6 +110,8 @@ void tl_costs_settle(bool hand_in)
         tl_operation_cost *end = &tl_operation_costs[first_operations[site + 1]];
         share_compute(site, first, end);
         for (tl_operation_cost *cost = first; cost < end; cost++) {
+            if (is_zero(cost)) /* as most are after a fork, which clearing would have to copy */
+                continue;
             if (hand_in)
                 hand_in_cost(cost, remainders);
             memset(cost->value, 0, sizeof cost->value);

@@ -1,7 +1,6 @@
 #include "translator/model/trace.h"
 
 #include "translator/model/replay.h"
-#include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/writer.h"
 
@@ -16,15 +15,9 @@ enum {
     NOT_EQUAL = 5
 };
 
-bool tl_trace_displaces(const tl_thread *thread, uint64_t code)
-{
-    return tl_is_simulating() && !tl_thread_is_quiet(thread) && code >= TL_CACHE_START &&
-           code < (uint64_t)tl_cache.cursor && (tl_cache_mark_at(code)->flags & TL_MARK_DISPLACED);
-}
-
 uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11)
 {
-    if (!tl_trace_displaces(thread, code))
+    if (!tl_trace_displaces(thread) || code < TL_CACHE_START || code >= TL_CACHE_END)
         return r11;
     thread->displaced = r11;
     return (uint64_t)thread->trace_cursor;

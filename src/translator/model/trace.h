@@ -22,10 +22,14 @@ enum {
     TL_TRACE_ROOM = 1 << 20
 };
 
-/* Whether r11 holds the cursor when the thread is at `code`, which may be outside the cache. */
-bool tl_trace_displaces(const tl_thread *thread, uint64_t code);
+/* Whether r11 holds the cursor between this thread's blocks. It never does at a system call. */
+static inline bool tl_trace_displaces(const tl_thread *thread)
+{
+    return thread->core && !tl_thread_is_quiet(thread);
+}
 
-/* Returns the value for r11 with which to go on at `code`, given the program's own. */
+/* Returns the value for r11 with which to go on at `code`, given the program's own. `code` is the
+ * start of a block, or else outside the cache. */
 uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11);
 
 /* Whether a block that uses these general registers leaves one over for the trace. */

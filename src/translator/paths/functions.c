@@ -37,8 +37,8 @@ static bool is_readable(uint64_t address, uint64_t size)
 static const Elf64_Ehdr *find_header(const tl_region *code)
 {
     for (const tl_region *region = code; region; region = tl_region_at(region->start - 1))
-        if (region->module == code->module && region->bias == region->start &&
-            is_readable(region->start, TL_PAGE) && tl_can_read(region->start, TL_PAGE))
+        if (region->bias == region->start && is_readable(region->start, TL_PAGE) &&
+            tl_can_read(region->start, TL_PAGE))
             return memcmp((const void *)region->start, ELFMAG, SELFMAG) == 0
                        ? (const Elf64_Ehdr *)region->start
                        : NULL;
@@ -47,7 +47,7 @@ static const Elf64_Ehdr *find_header(const tl_region *code)
 
 static const unwind_index *find_index(const tl_region *code)
 {
-    const Elf64_Ehdr *header = code->module ? find_header(code) : NULL;
+    const Elf64_Ehdr *header = code->bias ? find_header(code) : NULL;
     if (!header || header->e_phoff > TL_PAGE ||
         header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > TL_PAGE)
         return NULL;

@@ -69,14 +69,41 @@ static void convert_ticks(tl_sim_costs *costs, int64_t remainders[TL_SIM_COUNTS]
     }
 }
 
+static bool has_cost(const tl_path_tree *tree, uint32_t number)
+{
+    return tree->nodes[number].calls || tree->nodes[number].instructions ||
+           (tl_is_simulating() &&
+            memcmp(&tree->simulated[number], &(tl_sim_costs){0}, sizeof(tl_sim_costs)) != 0);
+}
+
+/* The child of a fork inherits its parent's paths, and uses few of them. This sets `record` for
+ * those that have a cost or lead to one, and returns how many they are. */
+static uint32_t mark_used(tl_path_tree *tree)
+{
+    uint32_t count = 0;
+    for (uint32_t number = tree->count; number > 0; number--) {
+        tl_path_node *node = &tree->nodes[number];
+        if (node->record || has_cost(tree, number)) {
+            node->record = tree->nodes[node->parent].record = 1;
+            count++;
+        }
+    }
+    return count;
+}
+
 void tl_tree_settle(tl_path_tree *tree, bool hand_in)
 {
     int64_t remainders[TL_SIM_COUNTS] = {0};
-    uint64_t first = hand_in ? atomic_fetch_add(&tl_process.appendix->path_count, tree->count) : 0;
-    hand_in &= first + tree->count <= TL_LEDGER_PATHS;
+    uint32_t count = mark_used(tree), written = 0;
+    uint64_t first = hand_in ? atomic_fetch_add(&tl_process.appendix->path_count, count) : 0;
+    hand_in &= first + count <= TL_LEDGER_PATHS;
     for (uint32_t number = 1; number <= tree->count; number++) {
         tl_path_node *node = &tree->nodes[number];
-        tl_ledger_path path = {.distance = node->parent ? number - node->parent : 0,
+        if (!node->record)
+            continue;
+        node->record = ++written;
+        tl_ledger_path path = {.distance =
+                                   node->parent ? written - tree->nodes[node->parent].record : 0,
                                .site = node->site,
                                .place = node->place,
                                .calls = node->calls};
@@ -88,6 +115,9 @@ void tl_tree_settle(tl_path_tree *tree, bool hand_in)
         path.self.value[TL_EXACT_INSTRUCTIONS] = node->instructions;
         node->calls = node->instructions = 0;
         if (hand_in)
-            tl_process.appendix->profile->paths[first + number - 1] = path;
+            tl_process.appendix->profile->paths[first + written - 1] = path;
     }
+    for (uint32_t number = 0; number <= tree->count; number++)
+        if (tree->nodes[number].record)
+            tree->nodes[number].record = 0;
 }

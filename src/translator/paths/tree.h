@@ -11,6 +11,7 @@ typedef struct {
     uint32_t parent, next_in_bucket;
     uint32_t runs_as; /* itself, or its parent if it is a recursive call or beyond a limit */
     uint32_t depth, generation;
+    uint32_t record; /* its place among those being handed in, from 1; otherwise 0 */
 } tl_path_node;
 
 enum { TL_PATH_BUCKETS = 1 << 18, TL_ABOVE_ROOTS = 0 /* the node whose children are the roots */ };

@@ -7,14 +7,15 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define FUNCTION(name, body)                                                      \
-    ".globl " name "; .type " name ", @function; " name ": .cfi_startproc; " body \
+#define FUNCTION(name, body)                                                             \
+    ".text; .globl " name "; .type " name ", @function; " name ": .cfi_startproc; " body \
     "; .cfi_endproc; .size " name ", . - " name "\n"
 
-__asm__(".text\n" FUNCTION("leaf", "1: dec %rdi; jnz 1b; ret") FUNCTION("tail", "{disp32} jmp leaf")
-            FUNCTION("tail_by_pointer", "lea leaf(%rip), %rax; jmp *%rax")
-                FUNCTION("ping", "dec %rdi; jz 1f; {disp32} jmp pong; 1: ret")
-                    FUNCTION("pong", "{disp32} jmp ping"));
+__asm__(FUNCTION("leaf", "1: dec %rdi; jnz 1b; ret"));
+__asm__(FUNCTION("tail", "mov $-1, %r11; .byte 0xeb, leaf - 1f; 1:")); // a short jump
+__asm__(FUNCTION("tail_by_pointer", "lea leaf(%rip), %rax; jmp *%rax"));
+__asm__(FUNCTION("ping", "dec %rdi; jz 1f; jmp pong; 1: ret"));
+__asm__(FUNCTION("pong", "jmp ping"));
 
 // The barrier keeps the last call from becoming a jump.
 #define PLAIN(name, ...)                                  \
