@@ -33,7 +33,7 @@ static void use_journal(tl_journal *journal, bool preloaded)
 /* This is a fork handler. A child that was made without those comes here at its first use. */
 static void follow_fork(void)
 {
-    if (tl_is_same_process(&owner))
+    if (!is_open || tl_is_same_process(&owner))
         return;
     bool preloaded = handover.process && handover.process->preloaded;
     is_open = false; /* an allocator's hooks may take a lock meanwhile */
@@ -46,15 +46,12 @@ static void open_journal(void)
     const char *folder = tl_arena_copy(&settings, tl_variable_get(TL_TALLY_RECORD));
     tl_journal *journal = folder ? tl_journal_open(folder, TL_JOURNAL_PROCESS, 1) : NULL;
     use_journal(journal ? journal : tl_journal_open(NULL, TL_JOURNAL_PROCESS, 1), false);
-    pthread_atfork(NULL, NULL, follow_fork);
 }
 
 const tl_handover *tl_handover_find(void)
 {
-    if (!is_open)
-        return NULL;
     follow_fork();
-    return handover.process ? &handover : NULL;
+    return is_open && handover.process ? &handover : NULL;
 }
 
 const tl_handover *tl_handover_get(void)
@@ -64,8 +61,11 @@ const tl_handover *tl_handover_get(void)
     return tl_handover_find();
 }
 
+/* Registering a fork handler may call malloc, which later would be charged to some span. */
 void tl_handover_load(void)
 {
+    tl_identity_get();
+    pthread_atfork(NULL, NULL, follow_fork);
     if (tl_variable_get(TL_TALLY_RECORD))
         tl_handover_get();
 }
