@@ -113,12 +113,24 @@ bool tl_imports_have_hook(const char *name)
     return find_any_hook(name);
 }
 
+/* Plug-ins that are loaded apart may each bring a definition of their own, and an import that is
+ * still unbound does not tell which it will get. */
+static bool is_ambiguous(const char *name, const void *first)
+{
+    tl_object definer;
+    if (!tl_object_find((uintptr_t)first, &definer) || definer.permanent ||
+        definers_of(name, true).count < 2)
+        return false;
+    tl_trace_note_detour("several plug-ins define %s", name);
+    return true;
+}
+
 /* A hook passes calls to one function, so it serves only the imports that lead there. libc's strdup
  * needs none, as it calls malloc; mimalloc's does not. */
 static void *hook_for(tl_import_hook *hook, const void *target)
 {
     definers all = definers_of(hook->name, false);
-    if (!all.first || (target && target != all.first) ||
+    if (!all.first || (target != all.first && (is_ambiguous(hook->name, all.first) || target)) ||
         (all.first_is_libc && has_prefix(hook->name, "str")))
         return NULL;
     hook->next = all.first;

@@ -53,6 +53,11 @@ class Libraries(unittest.TestCase):
             self.assertEqual(one(result["heap"]["sites"], "swap")["leaked_bytes"], 700)
             self.assertEqual(warnings(result), "")
 
+    def test_plugins_that_bring_allocators_of_one_name_each_keep_their_own(self):
+        plugins = [plain("bundled.c", *SHARED, f"-DMARK={mark}", "-Wl,--no-as-needed",
+                         plain("bundled.c", *SHARED, f"-DMARK={mark}", "-DALLOCATOR")) for mark in (1, 2)]
+        self.assertIn("several plug-ins define mi_malloc", warnings(record(ALL, plain("loader.c"), "lazily", *plugins)))
+
     def test_a_free_that_was_looked_up_in_libc_is_counted(self):
         self.assertEqual(one(record(ALL, plain("loader.c"), "by_handle")["heap"]["sites"], "given")["leaked_bytes"], 0)
 

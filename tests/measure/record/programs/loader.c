@@ -36,6 +36,12 @@ APART void plainly(void)
     swap_with(dlopen(words[2], RTLD_NOW), NULL);
 }
 
+APART void lazily(void)
+{
+    for (int i = 2; words[i]; i++)
+        swap_with(dlopen(words[i], RTLD_LAZY), NULL);
+}
+
 /* As Python's ctypes does. */
 APART void by_handle(void)
 {
@@ -88,6 +94,7 @@ int main(int argc, char **argv)
     SCENE(deep_now)
     SCENE(apart)
     SCENE(plainly)
+    SCENE(lazily)
     SCENE(by_handle)
     SCENE(by_version)
     SCENE(from_the_caller)
