@@ -16,4 +16,8 @@ bool tl_sandbox_is_new(void);
  * killed when it tries the calls that read and replace a file. */
 bool tl_sandbox_allows_files(void);
 
+/* False under a new filter. One that was inherited with no_new_privs, as a service's is, is tried
+ * once in a child process. Containers' filters come without that, and only refuse the call. */
+bool tl_sandbox_allows_perf(void);
+
 #endif

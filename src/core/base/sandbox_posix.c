@@ -9,3 +9,8 @@ bool tl_sandbox_allows_files(void)
 {
     return true;
 }
+
+bool tl_sandbox_allows_perf(void)
+{
+    return true;
+}

@@ -49,7 +49,7 @@ bool tl_thread_may_be_last(void)
 
 void tl_thread_set_name(const char *name)
 {
-    prctl(PR_SET_NAME, name);
+    syscall(SYS_prctl, PR_SET_NAME, name);
 }
 
 /* pthread_getattr_np would call malloc. A thread's descriptor lies at the top of its stack, and the

@@ -24,6 +24,9 @@ const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal
     if (head->pid == census->root && process->checks_leaks)
         census->childrens_time = 0;
     census->has_namespaces |= process->parent_unseen != 0;
+    if (*process->forbidden_call)
+        census->forbidden_call = tl_arena_format(
+            census->arena, "%.*s", (int)sizeof process->forbidden_call, process->forbidden_call);
     TL_APPEND(census->arena, &census->events,
               {head->pid, head->started, TL_JOURNAL_BEGUN, .forked = head->forked,
                .preloaded = process->preloaded, .has_run = process->run,
@@ -151,6 +154,8 @@ static const char *explain(tl_arena *arena, const tl_census_event *start)
         [TL_FOLDER_UNREACHABLE] = "was started after chroot or a change of user, and could not "
                                   "reach TMPDIR; set that to a folder that it can",
         [TL_FILE_SIZE_LIMITED] = "was started with ulimit -f under 64 KiB; raise that",
+        [TL_CALLS_FORBIDDEN] = "was started under a seccomp filter that forbids calls that "
+                               "recording needs; record it with the filter off",
     };
     if (start->obstacle)
         return tl_arena_format(arena, "%s %s", start->path, obstacles[start->obstacle]);
@@ -282,6 +287,11 @@ void tl_census_warn(const tl_census *census, bool preloaded, tl_run *run)
         check_roots_children(&search);
         warn_of_gaps(&search, run);
     }
+    if (census->forbidden_call)
+        TL_WARN(run,
+                "a process set a seccomp filter that forbids %s, so its stacks, locks and samples "
+                "from then on may be incomplete; allow that call, or record it with the filter off",
+                census->forbidden_call);
     if (search.outliving)
         TL_WARN(run,
                 "%llu of the command's processes outlived it, and are recorded "

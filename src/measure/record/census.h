@@ -33,6 +33,7 @@ typedef struct tl_census {
     uint64_t cpu_time, childrens_time; /* by the kernel: all of it, and its children's part */
     TL_LIST(tl_census_event) events;
     bool has_namespaces;
+    const char *forbidden_call; /* one that we need, and some process's seccomp filter forbids */
 } tl_census;
 
 /* Takes in a journal of the kind TL_JOURNAL_PROCESS. Returns its process entry, or NULL. */

@@ -16,6 +16,7 @@ typedef struct tl_process_entry {
     _Atomic uint64_t exited;     /* when it, or a child of its vfork, called exit or _exit; or 0 */
     _Atomic uint64_t generation; /* how often the program has reset its figures */
     _Atomic uint32_t locks, static_locks; /* how many entries there are for them */
+    char forbidden_call[16]; /* a system call that we need and its seccomp filter forbids, or "" */
 } tl_process_entry;
 
 /* A run that the process made of its own spans and probes. */
@@ -31,6 +32,7 @@ typedef enum tl_obstacle {
     TL_LIBRARIES_UNREACHABLE,
     TL_FOLDER_UNREACHABLE,
     TL_FILE_SIZE_LIMITED,
+    TL_CALLS_FORBIDDEN,
     TL_OBSTACLES
 } tl_obstacle;
 

@@ -22,6 +22,8 @@ enum {
 
 #define TL_JOURNAL_EXTENSION ".journal"
 
+enum { TL_MADV_POPULATE_WRITE = 23 }; /* Linux 5.14's, which older headers lack */
+
 /* Start from {0}. */
 typedef struct tl_pages {
     char *_Atomic views[TL_VIEWS]; /* view n is TL_FIRST_VIEW << n bytes long, or NULL */

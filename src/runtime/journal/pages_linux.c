@@ -12,10 +12,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#ifndef MADV_POPULATE_WRITE
-#define MADV_POPULATE_WRITE 23
-#endif
-
 enum { MOST_PLACES = sizeof(size_t) == 8 ? 1 << 14 : 1 };
 
 /* Given an old length of 0, mremap maps the same shared pages again, and any that follow them. */
@@ -74,7 +70,7 @@ TL_NOINLINE static bool map_file(tl_pages *pages)
             map_view(pages, longest_view(pages->limit), fd);
     }
     syscall(SYS_close, fd);
-    pages->seccomp_mode = prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
+    pages->seccomp_mode = (int)syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L);
     return first;
 }
 
@@ -119,8 +115,8 @@ bool tl_pages_inherit(tl_pages *pages, tl_pages *parents, uint64_t place)
     char *whole = place < parents->places ? map_again(parents->file, start + TL_FIRST_VIEW) : NULL;
     if (!whole) { /* A seccomp filter that is new since then may kill a process that opens a file.
                    */
-        bool may_open =
-            !parents->folder || prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) == parents->seccomp_mode;
+        bool may_open = !parents->folder ||
+                        syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) == parents->seccomp_mode;
         return may_open && tl_pages_open(pages, parents->folder);
     }
     munmap(whole, start);
@@ -162,7 +158,8 @@ static bool back(tl_pages *pages, char *view, size_t size)
     size_t from = pages->backed, to = (size + step - 1) / step * step;
     if (size <= from)
         return true;
-    if (madvise(view + from, to - from, MADV_POPULATE_WRITE) != 0 && errno != EINVAL)
+    if (madvise(view + from, to - from, TL_MADV_POPULATE_WRITE) != 0 &&
+        (errno == EFAULT || errno == ENOMEM)) /* and not an old kernel, or a seccomp filter */
         return false;
     pages->backed = to;
     return true;

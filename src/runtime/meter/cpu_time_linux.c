@@ -29,7 +29,7 @@ static const tl_perf_page *map_switch_page(void)
                                    .config = PERF_COUNT_SW_DUMMY,
                                    .exclude_kernel = 1,
                                    .exclude_hv = 1};
-    int fd = tl_sandbox_is_new() ? -1 : tl_perf_open(&attr, 0, -1);
+    int fd = tl_sandbox_allows_perf() ? tl_perf_open(&attr, 0, -1) : -1;
     if (fd < 0)
         return NULL;
     const tl_perf_page *page = tl_perf_map(fd); /* the mapping keeps the event alive */

@@ -34,8 +34,8 @@ static struct perf_event_attr describe(const tl_event *event, const tl_placement
 
 static int open_event(const tl_event *event, const tl_placement *where, int leader)
 {
-    if (tl_sandbox_is_new())
-        return TL_PERF_SANDBOXED;
+    if (!tl_sandbox_allows_perf())
+        return tl_sandbox_is_new() ? TL_PERF_SANDBOXED : -EPERM;
     struct perf_event_attr attr = describe(event, where, leader < 0);
     int fd = tl_perf_open(&attr, where->thread, leader);
     if (fd != -EOPNOTSUPP || !tl_event_is_hardware(event))

@@ -3,6 +3,7 @@
 #include "core/base/monotonic.h"
 #include "core/base/next.h"
 #include "core/base/strings.h"
+#include "runtime/filter/filter.h"
 #include "runtime/meter/rusage.h"
 #include "runtime/stacks/loaded.h"
 #include <fcntl.h>
@@ -46,15 +47,16 @@ __attribute__((constructor)) static void on_load(void)
     }
 }
 
+/* Where a seccomp filter refuses the question, we hope for the best. */
 static bool is_allowed(const char *path, int mode)
 {
-    return syscall(SYS_faccessat, AT_FDCWD, path, mode) == 0;
+    return syscall(SYS_faccessat, AT_FDCWD, path, mode) == 0 || errno == EPERM || errno == ENOSYS;
 }
 
 bool tl_follow_can_preload(void)
 {
     TL_KEEP_ERRNO;
-    return !own_path || is_allowed(own_path, R_OK);
+    return tl_filter_allows_recording() && (!own_path || is_allowed(own_path, R_OK));
 }
 
 static char *const *find_setting(char *const *environment, const char *name, const char *part)
@@ -87,6 +89,8 @@ void tl_follow_remove_preloads(char *to, const char *setting)
 static tl_obstacle find_obstacle(const char *folder, char *const *environment)
 {
     struct rlimit file_size;
+    if (!tl_filter_allows_recording())
+        return TL_CALLS_FORBIDDEN;
     if (!tl_follow_can_preload())
         return TL_LIBRARIES_UNREACHABLE;
     if (!tl_follow_find_preload(environment) || !find_setting(environment, "TALLY_RECORD=", "/"))

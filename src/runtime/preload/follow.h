@@ -13,7 +13,8 @@
 tl_start_entry *tl_follow_note(const char *path, bool searches, char *const *environment);
 
 /* Whether the loader of a new program could still read our libraries. After chroot or a change of
- * user it may not, and would complain on the program's stderr. Keeps errno. */
+ * user it may not, and would complain on the program's stderr. Nor is it safe under a seccomp
+ * filter that forbids the calls that they make as they start. Keeps errno. */
 bool tl_follow_can_preload(void);
 
 /* The place of LD_PRELOAD in an environment, if it names our libraries; else NULL. */

@@ -93,8 +93,9 @@ static int start(const start_call *call, char *const *environment)
     if (note && !spawns)
         note->pid = (uint64_t)getpid();
     char *const *preload = tl_follow_find_preload(environment);
-    bool hides =
-        preload && (note ? note->obstacle == TL_LIBRARIES_UNREACHABLE : !tl_follow_can_preload());
+    bool hides = preload && (note ? note->obstacle == TL_LIBRARIES_UNREACHABLE ||
+                                        note->obstacle == TL_CALLS_FORBIDDEN
+                                  : !tl_follow_can_preload());
     int result =
         hides ? pass_on_without_us(call, environment, preload) : pass_on(call, environment);
     if (note && spawns && !result)

@@ -7,11 +7,14 @@
 #include "runtime/process/settings.h"
 #include <pthread.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 /* The signal that is ending the process, and which process that is: a child may be forked first. */
 static _Atomic int fatal_signal;
 static _Atomic pid_t dying;
+
+static _Atomic bool given_back;
 
 static void on_request(TL_UNUSED int number)
 {
@@ -72,15 +75,22 @@ void tl_signals_report_before_death(void)
     bool is_immune = getpid() == 1;
     /* A host that has seen our handler may keep its address, and call it after we are gone. */
     bool could_dangle = tl_copy_can_be_unloaded() && !tl_dispositions_are_hidden();
-    if (is_immune || could_dangle || tl_settings_get()->no_handlers)
+    if (is_immune || could_dangle || given_back || tl_settings_get()->no_handlers)
         return;
     tl_disposition_take(SIGINT, on_death);
     tl_disposition_take(SIGTERM, on_death);
 }
 
-void tl_signals_give_back(void)
+void tl_signals_give_back_fatal(void)
 {
+    if (atomic_exchange(&given_back, true))
+        return;
     tl_disposition_give_back(SIGINT);
     tl_disposition_give_back(SIGTERM);
+}
+
+void tl_signals_give_back(void)
+{
+    tl_signals_give_back_fatal();
     tl_disposition_give_back(tl_settings_get()->signal);
 }

@@ -17,4 +17,7 @@ void tl_signals_die_if_due(void);
 /* Removes our handlers. */
 void tl_signals_give_back(void);
 
+/* The same for SIGINT and SIGTERM alone, which are then never taken again. */
+void tl_signals_give_back_fatal(void);
+
 #endif

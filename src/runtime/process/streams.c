@@ -28,7 +28,8 @@ static bool is_stderr_open(void)
         return false;
 #endif
     int flags = fcntl(STDERR_FILENO, F_GETFD);
-    return !started_without_stderr && flags >= 0 && !(flags & FD_CLOEXEC);
+    bool is_open = flags >= 0 ? !(flags & FD_CLOEXEC) : errno != EBADF; /* a filter may refuse */
+    return !started_without_stderr && is_open;
 }
 
 int tl_stderr_get(void)
@@ -98,6 +99,7 @@ static bool is_in_a_hurry(void)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGALRM};
     sigset_t pending;
+    sigemptyset(&pending);
     sigpending(&pending);
     for (size_t i = 0; i < TL_COUNT(endings); i++)
         if (sigismember(&pending, endings[i]))

@@ -9,7 +9,7 @@ static bool can_read(uint64_t page)
 {
     TL_KEEP_ERRNO;
     return page && syscall(SYS_rt_sigprocmask, -1, page << TL_PAGE_BITS, NULL, 8) &&
-           errno != EFAULT;
+           errno == EINVAL;
 }
 
 bool tl_readable_widen(tl_readable *readable, uint64_t page)

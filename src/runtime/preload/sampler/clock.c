@@ -9,6 +9,7 @@
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -19,9 +20,12 @@ static TL_THREAD_LOCAL volatile uint64_t later_period; /* until the first tick *
 static char cookie;
 
 /* The mapping keeps the event alive, so the program never sees a descriptor of ours. Neither fork
- * nor exec passes the mapping on. */
+ * nor exec passes the mapping on. Many seccomp filters kill for perf_event_open, systemd's among
+ * them, so it is not tried under any. */
 static bool start_event(uint64_t period, int tid)
 {
+    if (syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) != 0)
+        return false;
     struct perf_event_attr attr = {.size = sizeof attr,
                                    .type = PERF_TYPE_SOFTWARE,
                                    .config = PERF_COUNT_SW_CPU_CLOCK,
@@ -91,16 +95,23 @@ void tl_ticks_stop(void)
     timer_plus_one = 0;
 }
 
+/* Changing an event's period takes its descriptor, so it is replaced. */
+void tl_ticks_settle(void)
+{
+    uint64_t period = __atomic_exchange_n(&later_period, 0, __ATOMIC_RELAXED);
+    if (!period)
+        return;
+    int tid = (int)syscall(SYS_gettid);
+    tl_ticks_stop();
+    if (!start_event(period, tid))
+        start_timer(period, period, tid);
+}
+
 uint64_t tl_ticks_in(const siginfo_t *info)
 {
     if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &cookie)
         return 1 + (uint64_t)info->si_overrun; /* timers are only looked at on the kernel's tick */
-    uint64_t period = later_period;
-    if (info->si_code == POLL_IN && period) { /* changing an event's period takes its descriptor */
-        int tid = (int)syscall(SYS_gettid);
-        tl_ticks_stop();
-        if (!start_event(period, tid))
-            start_timer(period, period, tid);
-    }
+    if (info->si_code == POLL_IN)
+        tl_ticks_settle();
     return info->si_code == POLL_IN;
 }

@@ -16,6 +16,9 @@ typedef enum tl_tick_source { TL_NO_TICKS, TL_PERF_TICKS, TL_TIMER_TICKS } tl_ti
 tl_tick_source tl_ticks_start(uint64_t period, bool try_perf);
 void tl_ticks_stop(void);
 
+/* A thread's first period is of random length. This ends it now, and starts the regular ones. */
+void tl_ticks_settle(void);
+
 /* How many periods a signal stands for; 0 if it is not one of ours. Call it for each, at once. */
 uint64_t tl_ticks_in(const siginfo_t *info);
 

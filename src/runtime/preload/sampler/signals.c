@@ -3,10 +3,12 @@
 #include "core/base/compiler.h"
 #include "core/base/local.h"
 #include "core/base/next.h"
+#include "runtime/filter/filter.h"
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/process/own_stack.h"
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 static tl_tick_handler *on_tick;
@@ -49,7 +51,8 @@ static bool mask_tick(int how)
     sigset_t tick, old;
     sigemptyset(&tick);
     sigaddset(&tick, TL_TICK);
-    return real_mask(how, &tick, &old) == 0 && sigismember(&old, TL_TICK);
+    return tl_filter_allows(SYS_rt_sigprocmask) && real_mask(how, &tick, &old) == 0 &&
+           sigismember(&old, TL_TICK);
 }
 
 static void set_action(const struct sigaction *action);
@@ -138,6 +141,16 @@ void tl_signals_take(tl_tick_handler *handler)
     set_action(&inherited);
     note_owner();
     pthread_atfork(NULL, NULL, note_owner);
+}
+
+/* If no handler can return, the program's own action takes the place of ours. */
+void tl_sampler_before_filter(void)
+{
+    tl_ticks_settle();
+    if (tl_filter_allows(SYS_rt_sigreturn) || !is_shared(TL_TICK))
+        return;
+    owner = 0;
+    real_action(TL_TICK, &actions[action_in_use], NULL);
 }
 
 void tl_signals_join(void)

@@ -7,6 +7,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -73,6 +74,28 @@ static void forbid_opening(void)
         BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW), BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS)};
     CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
     CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+#endif
+}
+
+/* "ROUTE:allow:N,N..." kills for every call but those; "ROUTE:deny:N,N..." for those alone. The
+ * route is prctl or seccomp. */
+static void confine(char *rule)
+{
+#ifdef __GLIBC__
+    bool by_prctl = !strcmp(strsep(&rule, ":"), "prctl"), allows = *strsep(&rule, ":") == 'a';
+    struct sock_filter rules[200] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0)}, *end = rules + 1;
+    while (rule) {
+        *end++ = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ, atoi(strsep(&rule, ",")), 0, 1);
+        *end++ = (struct sock_filter)BPF_STMT(BPF_RET, allows ? SECCOMP_RET_ALLOW
+                                                              : SECCOMP_RET_KILL_PROCESS);
+    }
+    *end++ = (struct sock_filter)BPF_STMT(BPF_RET,
+                                          allows ? SECCOMP_RET_KILL_PROCESS : SECCOMP_RET_ALLOW);
+    struct sock_fprog program = {end - rules, rules};
+    free(malloc(1));
+    CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    CHECK((by_prctl ? prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program)
+                    : syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, &program)) == 0);
 #endif
 }
 
@@ -178,6 +201,8 @@ int main(int argc, char **argv)
         STEP("close") for (int fd = 3; fd < 1024; fd++) close(fd);
         STEP("clearenv") clearenv();
         STEP("no-open") forbid_opening();
+        STEP("confine") confine(*++step);
+        STEP("spin") for (volatile int i = 0; i < 20000000; i++) continue;
         STEP("no-files") CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}) == 0);
         STEP("mlockall") CHECK(mlockall(MCL_CURRENT | MCL_FUTURE) == 0);
         STEP("handlers") show_handlers();
