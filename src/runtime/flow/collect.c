@@ -7,8 +7,8 @@
 #include "runtime/flow/totals.h"
 #include "runtime/process/lifetime.h"
 #include "runtime/span/collect.h"
-#include "runtime/span/extension.h"
 #include "runtime/span/names.h"
+#include "runtime/span/registry.h"
 #include <math.h>
 
 static tl_totals ended;    /* the threads that have gone */

@@ -2,7 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/strings.h"
-#include "core/run/merge/flow.h"
+#include "core/run/merge/fields.h"
 #include "runtime/flow/symbol.h"
 #include <math.h>
 #include <string.h>

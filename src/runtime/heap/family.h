@@ -1,4 +1,4 @@
-/* What hooks.c asks of the hooks on the malloc family, which each system sets in its own way. */
+/* The hooks on the malloc family. Each system sets them in its own way, and hooks.c checks them. */
 #ifndef TL_RUNTIME_HEAP_FAMILY_H
 #define TL_RUNTIME_HEAP_FAMILY_H
 
@@ -22,5 +22,12 @@ void tl_heap_note_meter(void);
 
 /* Makes malloc and free keep sizes or trace, or return to their fast way. */
 void tl_heap_choose_path(void);
+
+/* The state of the hooks as a whole. This says why they cannot see every allocation, and the
+ * remedy; else NULL. */
+const char *tl_heap_blindness(void);
+
+/* Why stacks of allocations cannot be had in this process, and the remedy; else NULL. */
+const char *tl_heap_why_untraceable(void);
 
 #endif

@@ -1,4 +1,4 @@
-#include "runtime/heap/hooks.h"
+#include "runtime/heap/family.h"
 #include "runtime/heap/link.h"
 #include "runtime/heap/trace.h"
 #include <stdlib.h>

@@ -1,5 +1,4 @@
 /* Offers the hooks to the meter, and checks that they really see the program's calls. */
-#include "runtime/heap/hooks.h"
 
 #include "runtime/heap/family.h"
 #include "runtime/heap/session.h"

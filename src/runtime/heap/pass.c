@@ -1,7 +1,7 @@
 #include "runtime/heap/pass.h"
 
 #include "core/run/sites.h"
-#include "runtime/heap/hooks.h"
+#include "runtime/heap/family.h"
 #include "runtime/heap/trace.h"
 #include "runtime/stacks/harvest.h"
 #include "runtime/stacks/loaded.h"

@@ -7,7 +7,7 @@
 #include "core/base/vitals.h"
 #include "core/run/sites.h"
 #include "core/view/text.h"
-#include "runtime/heap/hooks.h"
+#include "runtime/heap/family.h"
 #include "runtime/heap/trace.h"
 #include "runtime/process/lifetime.h"
 #include "runtime/stacks/audit.h"

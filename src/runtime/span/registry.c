@@ -6,7 +6,6 @@
 #include "runtime/process/usage.h"
 #include "runtime/span/collect.h"
 #include "runtime/span/ended.h"
-#include "runtime/span/extension.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
 

@@ -1,7 +1,6 @@
 #include "core/run/merge/fields.h"
 
 #include "core/base/strings.h"
-#include "core/run/merge/flow.h"
 #include <math.h>
 
 typedef enum merge_rule {

@@ -22,4 +22,8 @@ typedef struct tl_merger {
 void tl_merge_fields(tl_merger *merger, const char *key, const tl_shape *shape, void *into,
                      const void *from, bool first);
 
+/* Adds a lock to the one of its name. `flow` shares text with `from`. Failure shows in the arena.
+ */
+void tl_flow_add_lock(tl_arena *arena, tl_run_flow *flow, const tl_run_lock *from);
+
 #endif
