@@ -68,7 +68,7 @@ static int compare_revisions(ab_options *options, const tl_arguments *arguments)
                   "the base failed to build, so nothing was compared.");
     int status =
         failed ? tl_cli_refuse(&err) : compare_programs(options, sides, arguments->command);
-    tl_revisions_remove(&revisions);
+    tl_scratch_remove(&revisions.scratch);
     return status;
 }
 

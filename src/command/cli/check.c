@@ -6,7 +6,6 @@
 #include "core/base/file.h"
 #include "core/view/table.h"
 #include "core/view/units.h"
-#include <math.h>
 #include <sys/stat.h>
 #include <unistd.h>
 

@@ -8,7 +8,6 @@
 #include "core/json/write.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
-#include <unistd.h>
 
 enum { LARGEST_BUDGETS_FILE = 16 << 20 };
 

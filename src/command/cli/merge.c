@@ -5,7 +5,6 @@
 #include "core/json/write.h"
 #include "core/run/merge/combine.h"
 #include "core/view/text.h"
-#include <unistd.h>
 
 typedef struct merge_options {
     const char *out, *label;

@@ -28,7 +28,7 @@ static int show_command(const top_options *options, char **command, tl_watch *wa
     if (status)
         return status;
     tl_format(watch->path, sizeof watch->path, "%s", options->out ? options->out : "");
-    tl_watch_skip(watch);
+    tl_watch_look(watch);
     status = tl_launch_start(&launch, command, options->out, options->metrics,
                              options->interval > 0 ? options->interval : USUAL_INTERVAL, err);
     tl_format(watch->path, sizeof watch->path, "%s", launch.path);

@@ -1,4 +1,4 @@
-/* Serves a served through libmicrohttpd, which is loaded only when it is needed. */
+/* Serves runs through libmicrohttpd, which is loaded only when it is needed. */
 #ifndef TL_COMMAND_SERVE_HTTP_H
 #define TL_COMMAND_SERVE_HTTP_H
 

@@ -1,6 +1,5 @@
 #include "command/top/panel.h"
 
-#include "core/base/strings.h"
 #include <math.h>
 
 static const tl_section *section_of(const tl_report *report, const char *kind)

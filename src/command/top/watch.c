@@ -10,7 +10,7 @@ static uint64_t pid_of(const tl_run *run)
     return run->profile.flow.process ? run->profile.flow.process->pid : 0;
 }
 
-static bool has_changed(tl_watch *watch)
+bool tl_watch_look(tl_watch *watch)
 {
     struct stat now, before = watch->seen;
     if (stat(watch->path, &now) != 0 || !S_ISREG(now.st_mode))
@@ -21,14 +21,9 @@ static bool has_changed(tl_watch *watch)
            TL_MODIFIED(now).tv_nsec != TL_MODIFIED(before).tv_nsec;
 }
 
-void tl_watch_skip(tl_watch *watch)
-{
-    has_changed(watch);
-}
-
 bool tl_watch_poll(tl_watch *watch)
 {
-    if (!has_changed(watch))
+    if (!tl_watch_look(watch))
         return false;
     tl_run run;
     watch->trouble.code = 0;

@@ -17,8 +17,8 @@ typedef struct tl_watch {
     int interruption;    /* the signal that closed the screen, or 0 */
 } tl_watch;
 
-/* Takes the file as it is now to be out of date. */
-void tl_watch_skip(tl_watch *watch);
+/* Whether the file has changed since the last look. A poll then reads only a later version. */
+bool tl_watch_look(tl_watch *watch);
 
 /* Reads the file if it has changed. True if that gave a new run. */
 bool tl_watch_poll(tl_watch *watch);

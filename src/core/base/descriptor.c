@@ -10,7 +10,7 @@
 #if TL_ON_LINUX
 #include "core/base/perf_kernel.h"
 #else
-#include <pthread.h>
+#include "core/base/thread.h"
 #endif
 
 enum {
@@ -37,10 +37,8 @@ static int get_event_id(int fd, uint64_t *id)
 
 static void close_uncancelled(int fd)
 {
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    TL_NO_CANCEL;
     close(fd);
-    pthread_setcancelstate(state, &state);
 }
 
 static int get_event_id(TL_UNUSED int fd, uint64_t *id)

@@ -2,6 +2,7 @@
 #ifndef TL_CORE_BASE_THREAD_H
 #define TL_CORE_BASE_THREAD_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,5 +25,21 @@ typedef struct tl_thread_stack {
 } tl_thread_stack;
 
 tl_thread_stack tl_thread_find_stack(void);
+
+static inline void tl_cancel_restore(const int *state)
+{
+    pthread_setcancelstate(*state, NULL);
+}
+
+static inline int tl_cancel_disable(void)
+{
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
+    return state;
+}
+
+/* Keeps the files that we open and read from becoming cancellation points of the host's. */
+#define TL_NO_CANCEL \
+    int tl_cancel_ __attribute__((cleanup(tl_cancel_restore), unused)) = tl_cancel_disable()
 
 #endif

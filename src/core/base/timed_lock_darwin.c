@@ -1,7 +1,7 @@
 /* The only wait for a lock that can be given up here is a series of tries. */
 #include "core/base/compiler.h"
+#include "core/base/thread.h"
 #include "core/base/timed_lock.h"
-#include <pthread.h>
 
 enum { NAP_NS = 100000 };
 
@@ -16,10 +16,8 @@ static int nap_before(const struct timespec *deadline)
     if (now.tv_sec > deadline->tv_sec ||
         (now.tv_sec == deadline->tv_sec && now.tv_nsec >= deadline->tv_nsec))
         return ETIMEDOUT;
-    int cancel; /* waiting for a lock is no cancellation point */
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel);
+    TL_NO_CANCEL; /* waiting for a lock is no cancellation point */
     nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
-    pthread_setcancelstate(cancel, &cancel);
     return 0;
 }
 

@@ -111,7 +111,9 @@ bool tl_scan_string(tl_scanner *scanner)
     }
 }
 
-size_t tl_scan_undefined(const char *text)
+/* The length of the NaN or infinity at `text`, as printf, Python or Google Benchmark spell one
+ * where JSON has no word for it; or 0. */
+static size_t undefined_length(const char *text)
 {
     static const char *const words[] = {"infinity", "inf", "nan(ind)", "nan"};
     size_t sign = *text == '-';
@@ -134,7 +136,7 @@ bool tl_scan_number(tl_scanner *scanner, double *number)
     if (scanner->fault)
         return false;
     if (!is_digit(*at)) {
-        size_t length = scanner->lenient ? tl_scan_undefined(start) : 0;
+        size_t length = scanner->lenient ? undefined_length(start) : 0;
         *number = NAN;
         return length && move_to(scanner, start + length);
     }

@@ -29,8 +29,4 @@ bool tl_scan_member(tl_scanner *scanner, size_t index);
 /* Checks and passes over any value. */
 void tl_scan_skip(tl_scanner *scanner);
 
-/* The length of the NaN or infinity at `text`, as printf, Python or Google Benchmark spell one
- * where JSON has no word for it; or 0. */
-size_t tl_scan_undefined(const char *text);
-
 #endif

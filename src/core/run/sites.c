@@ -6,7 +6,6 @@
 #include "core/stats/sample.h"
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { WHOLE_STACKS = 2000, TRIMMED_DEPTH = 3 };
 
@@ -19,7 +18,8 @@ static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
     return order ? order : a->inlined - b->inlined;
 }
 
-int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
+/* Orders by frames, span and pool. 0 means the same site. */
+static int compare_sites(const tl_run_site *a, const tl_run_site *b)
 {
     int order = TL_ORDER(a->frames.count, b->frames.count);
     for (size_t i = 0; i < a->frames.count && !order; i++)
@@ -38,7 +38,7 @@ static double or_zero(double value)
 static int by_identity(const void *left, const void *right)
 {
     const tl_run_site *a = left, *b = right;
-    int order = tl_site_compare(a, b);
+    int order = compare_sites(a, b);
     order = order ? order : TL_ORDER(or_zero(a->allocs_error), or_zero(b->allocs_error));
     return order ? order : TL_ORDER(or_zero(a->bytes_error), or_zero(b->bytes_error));
 }
@@ -49,7 +49,7 @@ static int by_cost(const void *left, const void *right)
     int order = TL_ORDER(or_zero(b->time), or_zero(a->time));
     order = order ? order : TL_ORDER(or_zero(b->allocs), or_zero(a->allocs));
     order = order ? order : TL_ORDER(or_zero(b->bytes), or_zero(a->bytes));
-    return order ? order : tl_site_compare(a, b);
+    return order ? order : compare_sites(a, b);
 }
 
 static void add(double *into, double from)
@@ -89,7 +89,7 @@ void tl_sites_settle(tl_run_sites *sites)
     tl_run_site *last = sites->items;
     qsort(sites->items, sites->count, sizeof *last, by_identity);
     for (const tl_run_site *site = last + 1; site < sites->items + sites->count; site++) {
-        if (tl_site_compare(last, site) == 0)
+        if (compare_sites(last, site) == 0)
             add_site(last, site);
         else
             *++last = *site;

@@ -3,9 +3,9 @@
 #include "core/base/format.h"
 #include "core/base/memory.h"
 #include "core/base/platform.h"
+#include "core/base/thread.h"
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -106,15 +106,13 @@ static uint64_t keep_open_file(int fd, const char *folder, void *buffer)
 
 uint64_t tl_code_keep(const char *path, const char *folder)
 {
-    int could_cancel;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &could_cancel);
+    TL_NO_CANCEL;
     void *buffer = tl_map(BUFFER_SIZE);
     int fd = buffer ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
     uint64_t stamp = fd >= 0 ? keep_open_file(fd, folder, buffer) : tl_file_stamp(path);
     if (fd >= 0)
         close(fd);
     tl_unmap(buffer, BUFFER_SIZE);
-    pthread_setcancelstate(could_cancel, NULL);
     return stamp;
 }
 

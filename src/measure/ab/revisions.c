@@ -40,8 +40,3 @@ int tl_revisions_build(tl_revisions *revisions, const char *range, const char *b
         return tl_fail(err, EINVAL, "could not prepare '%s', so nothing was compared", range);
     return read_facts(revisions, scratch, arena, err);
 }
-
-void tl_revisions_remove(tl_revisions *revisions)
-{
-    tl_scratch_remove(&revisions->scratch);
-}

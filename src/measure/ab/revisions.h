@@ -14,10 +14,9 @@ typedef struct tl_revisions {
 } tl_revisions;
 
 /* Runs the shell command `build` in both ends of `range`, which is BASE[..HEAD]. `binary` is what
- * it makes, and is not copied from the working tree. Fails if the new side does not build. Call
- * tl_revisions_remove afterwards in any case. */
+ * it makes, and is not copied from the working tree. Fails if the new side does not build. Remove
+ * the scratch folder afterwards in any case. */
 int tl_revisions_build(tl_revisions *revisions, const char *range, const char *build,
                        const char *binary, tl_arena *arena, tally_error *err);
-void tl_revisions_remove(tl_revisions *revisions);
 
 #endif

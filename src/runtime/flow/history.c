@@ -8,8 +8,7 @@ enum { FIRST_STEP_NS = 20000 };
 
 double tl_ns_since_start(uint64_t ticks, uint64_t start)
 {
-    int64_t ns = (int64_t)(tl_fine_time(ticks, tl_span_scale()) - start) / TL_FINE;
-    return (double)TL_MAX(ns, 0);
+    return tl_ns_after(start, tl_fine_time(ticks, tl_span_scale()));
 }
 
 /* Doubles the step, and returns how many points that leaves. */

@@ -1,6 +1,5 @@
 #include "runtime/flow/probe.h"
 
-#include "core/base/format.h"
 #include "runtime/flow/collect.h"
 #include "runtime/process/lock.h"
 #include "runtime/process/own_stack.h"
@@ -120,30 +119,15 @@ tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char 
     return request.topic;
 }
 
-typedef struct format_request {
-    tl_formatted *out;
-    const char *format;
-    va_list args;
-} format_request;
-
-static void format_note(void *argument)
-{
-    format_request *request = argument;
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the public function's was checked */
-    tl_vformat(request->out->text, sizeof request->out->text, request->format, request->args);
-#pragma GCC diagnostic pop
-}
-
 tl_formatted tl_probe_format(const char *format, va_list args)
 {
     TL_KEEP_ERRNO;
     tl_formatted out = {""};
-    format_request request = {.out = &out, .format = format};
+    tl_note_request request = {out.text, sizeof out.text, .format = format};
     tl_span_thread *thread = tl_thread_claim(false);
     va_copy(request.args, args);
     if (format)
-        tl_probe_aside(thread, format_note, &request);
+        tl_probe_aside(thread, tl_note_format, &request);
     va_end(request.args);
     if (thread)
         tl_thread_release(thread);

@@ -7,7 +7,6 @@
 #include "runtime/flow/topic.h"
 #include "runtime/span/enter.h"
 #include "runtime/span/timeline.h"
-#include <stdarg.h>
 
 typedef struct tl_flow_thread {
     uint64_t cost; /* of reading the timer, in fine nanoseconds: the least that a probe takes */

@@ -7,7 +7,7 @@
 #define TL_RUNTIME_PROCESS_LOCK_H
 
 #include "core/base/local.h"
-#include <pthread.h>
+#include "core/base/thread.h"
 #include <signal.h>
 #include <stdbool.h>
 
@@ -32,21 +32,5 @@ bool tl_lock_renew(pthread_mutex_t *mutex);
 
 /* Holds a lock until the scope ends. */
 #define TL_HOLD(mutex) tl_held tl_held_ __attribute__((cleanup(tl_unlock), unused)) = tl_lock(mutex)
-
-static inline void tl_cancel_restore(const int *state)
-{
-    pthread_setcancelstate(*state, NULL);
-}
-
-static inline int tl_cancel_disable(void)
-{
-    int state;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state);
-    return state;
-}
-
-/* Keeps the files that we open and read from becoming cancellation points of the host's. */
-#define TL_NO_CANCEL \
-    int tl_cancel_ __attribute__((cleanup(tl_cancel_restore), unused)) = tl_cancel_disable()
 
 #endif

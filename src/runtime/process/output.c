@@ -64,21 +64,17 @@ TL_NOINLINE static void complain_of_memory(void)
     tl_stderr_write(&(tl_text){.bytes = line, .length = sizeof line - 1});
 }
 
-static void complain(const char *subject, const char *message, const char *outcome)
+static void complain_of_path(const tally_error *failure)
 {
+    if (atomic_exchange(&complained, true))
+        return;
     tl_text line = {0};
-    tl_text_format(&line, "tally: %s", subject);
-    tl_text_visible(&line, message);
-    tl_text_format(&line, "%s\n", outcome);
+    tl_text_put(&line, "tally: TALLY_OUT: ");
+    tl_text_visible(&line, failure->message);
+    tl_text_put(&line, ". The table will go to stderr.\n");
     if (tl_stderr_write(&line) == -ENOMEM)
         complain_of_memory();
     tl_text_free(&line);
-}
-
-static void complain_of_path(const tally_error *failure)
-{
-    if (!atomic_exchange(&complained, true))
-        complain("TALLY_OUT: ", failure->message, ". The table will go to stderr.");
 }
 
 static int print(const tl_run *run, tally_error *err)

@@ -9,14 +9,13 @@
 #include "core/base/variables.h"
 #include <pthread.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 enum { MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
 
-static tl_settings settings = {.period = 1};
+static tl_settings settings;
 static tl_arena arena;
 static const char *directory, *pattern; /* TALLY_OUT, and where it was relative to */
 static uint64_t path_owner;             /* the process that may use that name as it stands */
@@ -36,24 +35,16 @@ static bool is_first_of(tl_variable variable, const char *first, const char *sec
     return value && strcmp(value, first) == 0;
 }
 
-static void read_period(void)
+/* A whole number within bounds, or else the least. */
+static uint64_t read_count(tl_variable variable, uint64_t least, uint64_t most, const char *wanted)
 {
-    const char *text = tl_variable_get(TL_TALLY_SAMPLE);
-    uint64_t period;
-    if (text && tl_parse_u64(text, &period) && period >= 1 && period <= MOST_PERIOD)
-        settings.period = (uint32_t)period;
-    else if (text)
-        refuse(TL_TALLY_SAMPLE, "a whole number from 1 to 1000000");
-}
-
-static void read_timeline(void)
-{
-    const char *text = tl_variable_get(TL_TALLY_TIMELINE);
-    uint64_t events;
-    if (text && tl_parse_u64(text, &events) && events <= MOST_EVENTS)
-        settings.timeline = events;
-    else if (text)
-        refuse(TL_TALLY_TIMELINE, "the number of events to keep, up to 2000000");
+    const char *text = tl_variable_get(variable);
+    uint64_t count;
+    if (text && tl_parse_u64(text, &count) && count >= least && count <= most)
+        return count;
+    if (text)
+        refuse(variable, wanted);
+    return least;
 }
 
 static void read_interval(void)
@@ -178,8 +169,10 @@ static void read_all(void)
     settings.metrics = tl_arena_copy(&arena, tl_variable_get(TL_TALLY_METRICS));
     settings.stopped = is_first_of(TL_TALLY_SPANS, "off", "on");
     settings.keep_probing = is_first_of(TL_TALLY_BASELINE, "1", "0");
-    read_period();
-    read_timeline();
+    settings.period =
+        (uint32_t)read_count(TL_TALLY_SAMPLE, 1, MOST_PERIOD, "a whole number from 1 to 1000000");
+    settings.timeline = read_count(TL_TALLY_TIMELINE, 0, MOST_EVENTS,
+                                   "the number of events to keep, up to 2000000");
     read_interval();
     read_signal();
     read_view();

@@ -106,9 +106,8 @@ static void read_metrics(tl_arena *arena, const tl_setup *setup, const tl_node *
 static void add_call(tl_arena *arena, const tl_span_thread *thread, const tl_span_call *from,
                      uint64_t start, tl_run_calls *calls)
 {
-    int64_t ended = (int64_t)(from->ended - start) / TL_FINE;
     tl_run_call call = {.thread = (uint64_t)thread->id,
-                        .ended = (double)TL_MAX(ended, 0),
+                        .ended = tl_ns_after(start, from->ended),
                         .note = from->note[0] ? tl_arena_copy(arena, from->note) : NULL,
                         .self = (double)from->self};
     for (unsigned c = 0; c < thread->columns; c++)

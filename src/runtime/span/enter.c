@@ -207,20 +207,13 @@ void tally_span_note(const char *text)
         owner->note(text);
 }
 
-typedef struct formatted_note {
-    const char *format;
-    va_list args;
-    char text[2 * sizeof(tl_note)];
-} formatted_note;
-
-/* vsnprintf takes several KiB of stack. */
-static void format_note(void *argument)
+void tl_note_format(void *request)
 {
-    formatted_note *note = argument;
+    tl_note_request *note = request;
 #pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the public function's was checked */
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller has started it */
-    tl_vformat(note->text, sizeof note->text, note->format, note->args);
+    tl_vformat(note->text, note->size, note->format, note->args);
 #pragma GCC diagnostic pop
 }
 
@@ -231,13 +224,14 @@ void tally_span_notef(const char *format, ...)
     tl_span_thread *thread = begin_note();
     if (!thread && !owner)
         return;
-    formatted_note note = {.format = format};
+    char text[2 * sizeof(tl_note)] = "";
+    tl_note_request note = {text, sizeof text, .format = format};
     va_start(note.args, format);
     if (format)
-        tl_on_own_stack(TL_STACK_USUAL, format_note, &note);
+        tl_on_own_stack(TL_STACK_USUAL, tl_note_format, &note);
     va_end(note.args);
     if (thread)
-        end_note(thread, note.text);
+        end_note(thread, text);
     else
-        owner->note(note.text);
+        owner->note(text);
 }

@@ -5,6 +5,7 @@
 
 #include "runtime/span/record.h"
 #include "runtime/span/tree.h"
+#include <stdarg.h>
 
 /* The calling thread's state, if it may take the quick path. */
 TL_INLINE tl_span_thread *tl_quick_thread(void)
@@ -118,6 +119,15 @@ typedef uint32_t tl_name_finder(tl_span_thread *thread, const void *key);
 /* Entering returns the span's marker, or 0 if it took no frame. A named span's is made here. */
 uintptr_t tl_general_enter(tl_name_finder *find_name, const void *key, tl_place place);
 void tl_general_leave(uintptr_t marker, tl_form form);
+
+/* Formats a note into `text`. Run it on a stack of ours, since vsnprintf takes several KiB. */
+typedef struct tl_note_request {
+    char *text;
+    size_t size;
+    const char *format;
+    va_list args;
+} tl_note_request;
+void tl_note_format(void *request);
 
 /* The caller's stack pointer, or just below it. */
 #ifdef __clang__

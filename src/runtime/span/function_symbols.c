@@ -1,7 +1,6 @@
 #include "runtime/span/function_symbols.h"
 
 #include "core/base/file.h"
-#include "core/base/format.h"
 #include "core/base/platform.h"
 #include "core/base/sandbox.h"
 #include "core/base/strings.h"

@@ -22,11 +22,10 @@ static void describe_metrics(tl_run *run, const tl_epoch *epoch)
     tl_run_metric *time = epoch->setup ? tl_run_metric_get(run, TL_METRIC_TIME) : NULL;
     if (!time)
         return;
-    time->unit = "ns";
     time->scope = "wall clock";
     time->source = tl_clock_get()->name;
-    int64_t elapsed = (int64_t)(tl_span_now() - epoch->start) / TL_FINE;
-    TL_APPEND(&run->arena, &run->totals, {TL_METRIC_TIME, (double)TL_MAX(elapsed, 0)});
+    TL_APPEND(&run->arena, &run->totals,
+              {TL_METRIC_TIME, tl_ns_after(epoch->start, tl_span_now())});
     const tl_metrics *metrics = &epoch->setup->metrics;
     for (unsigned i = 0; i < metrics->count; i++) {
         tl_run_metric *metric = tl_run_describe(run, metrics, i);

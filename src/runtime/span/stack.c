@@ -5,7 +5,6 @@
 #include "runtime/span/timeline.h"
 #include "runtime/span/tree.h"
 #include "runtime/span/unwound.h"
-#include <string.h>
 
 bool tl_stack_open(tl_span_thread *thread, tl_thread_stack stack)
 {

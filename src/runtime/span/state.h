@@ -235,6 +235,13 @@ TL_INLINE uint64_t tl_fine_time(uint64_t ticks, uint64_t scale)
 #endif
 }
 
+/* From one moment in fine nanoseconds to another, in nanoseconds; 0 if it was earlier. */
+static inline double tl_ns_after(uint64_t start, uint64_t moment)
+{
+    int64_t ns = (int64_t)(moment - start) / TL_FINE;
+    return (double)TL_MAX(ns, 0);
+}
+
 static inline uint64_t tl_thread_time(const tl_span_thread *thread)
 {
     return tl_fine_time(tl_clock_ticks(thread->clock), thread->scale);

@@ -70,12 +70,6 @@ void tl_timeline_forget(void)
     first = next;
 }
 
-static double since(uint64_t moment, uint64_t start)
-{
-    int64_t ns = (int64_t)(moment - start) / TL_FINE;
-    return (double)TL_MAX(ns, 0);
-}
-
 static bool read_slot(uint64_t number, uint64_t start, tl_timeline_event *event)
 {
     static const char *const kinds[] = {TL_EVENT_SPAN, TL_EVENT_SLICE, TL_EVENT_TASK, TL_EVENT_LOCK,
@@ -83,7 +77,8 @@ static bool read_slot(uint64_t number, uint64_t start, tl_timeline_event *event)
     const event_slot *own = &ring[number % size];
     if (TL_ACQUIRE(own->number) != number + 1)
         return false;
-    double began = since(TL_ACQUIRE(own->start), start), ended = since(TL_ACQUIRE(own->end), start);
+    double began = tl_ns_after(start, TL_ACQUIRE(own->start)),
+           ended = tl_ns_after(start, TL_ACQUIRE(own->end));
     *event = (tl_timeline_event){.name = tl_name_text(TL_ACQUIRE(own->name)),
                                  .kind = kinds[TL_ACQUIRE(own->kind)],
                                  .thread = TL_ACQUIRE(own->thread),

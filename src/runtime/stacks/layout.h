@@ -24,7 +24,6 @@ typedef enum tl_journal_kind {
     TL_JOURNAL_HEAP = 1,
     TL_JOURNAL_CPU,
     TL_JOURNAL_PROCESS, /* its locks, its spans and the programs that it started */
-    TL_JOURNAL_KINDS
 } tl_journal_kind;
 
 /* Bytes that are live, as estimated from the samples. */

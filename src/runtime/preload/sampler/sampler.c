@@ -11,7 +11,6 @@
 #include "runtime/stacks/loaded.h"
 #include <limits.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 
 static tl_journal *journal;
