@@ -31,8 +31,9 @@ bool tl_watch_poll(tl_watch *watch)
         tl_run_free(&run);
         return false;
     }
-    bool follows = pid_of(&run) == pid_of(&watch->latest) &&
-                   tl_run_total(&run, "time") > tl_run_total(&watch->latest, "time");
+    bool follows =
+        pid_of(&run) == pid_of(&watch->latest) &&
+        tl_run_total(&run, TL_METRIC_TIME) > tl_run_total(&watch->latest, TL_METRIC_TIME);
     tl_run_free(&watch->earlier);
     if (!follows) /* it was restarted, or reset */
         tl_run_free(&watch->latest);

@@ -66,6 +66,15 @@ static void put_utf8(tl_text *out, long point)
         tl_text_repeat(out, (char)(0x80 | (point >> shift & 0x3f)), 1);
 }
 
+/* UTF-16 writes a character beyond its first plane as a high surrogate and then a low one. */
+enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400 };
+enum { SECOND_PLANE = 0x10000, REPLACEMENT = 0xfffd };
+
+static bool is_surrogate(long unit, long first)
+{
+    return unit >= first && unit < first + SURROGATES;
+}
+
 /* Returns what follows the escape, or NULL. What a C string cannot hold becomes U+FFFD. */
 static const char *unescape(tl_text *out, const char *at)
 {
@@ -79,11 +88,13 @@ static const char *unescape(tl_text *out, const char *at)
     if (unit < 0)
         return NULL;
     long second = hex_unit(at + 6);
-    if (unit >> 10 == 0x36 && second >= 0 && second >> 10 == 0x37) {
-        put_utf8(out, 0x10000 + ((unit & 0x3ff) << 10) + (second & 0x3ff));
+    if (is_surrogate(unit, HIGH_SURROGATE) && is_surrogate(second, LOW_SURROGATE)) {
+        put_utf8(out,
+                 SECOND_PLANE + (unit - HIGH_SURROGATE) * SURROGATES + (second - LOW_SURROGATE));
         return at + 12;
     }
-    put_utf8(out, !unit || unit >> 11 == 0x1b ? 0xfffd : unit);
+    bool is_unpaired = is_surrogate(unit, HIGH_SURROGATE) || is_surrogate(unit, LOW_SURROGATE);
+    put_utf8(out, !unit || is_unpaired ? REPLACEMENT : unit);
     return at + 6;
 }
 

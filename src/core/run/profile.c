@@ -1,5 +1,6 @@
 #include "core/run/profile.h"
 
+#include "core/run/metric.h"
 #include <math.h>
 
 static const tl_field metric_fields[] = {
@@ -94,7 +95,7 @@ void tl_span_metric_add(tl_arena *arena, tl_span_metric *metric, uint64_t value,
 
 void tl_span_pad_waits(tl_arena *arena, tl_run_span *span, tl_wait_kind kind)
 {
-    const tl_span_metric *time = TL_FIND(&span->metrics, "time");
+    const tl_span_metric *time = TL_FIND(&span->metrics, TL_METRIC_TIME);
     uint64_t calls = time ? time->spread.count : 0;
     const char *unmeasured = time ? time->missing : NULL;
     tl_span_metric *metric = TL_FIND(&span->metrics, tl_wait_metric(kind));

@@ -128,7 +128,7 @@ tl_lock_thread *tl_lock_thread_claim(bool create)
     }
     /* Under the translator, only this path keeps our instructions out of the counts. */
     uint64_t status = tl_span_status;
-    thread->idle = status & TL_RECORDING && tl_exact_why() ? status : TL_NOT_QUICK;
+    thread->idle = status & TL_RECORDING && !tl_exact_is_counting() ? status : TL_NOT_QUICK;
     uint64_t generation = thread->handover->process->generation;
     if (TL_UNLIKELY(thread->generation != generation)) {
         thread->generation = generation;
