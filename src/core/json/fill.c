@@ -236,6 +236,8 @@ int tl_fill(tl_filler *filler, const char *path, tl_scanner *scanner, const tl_s
 {
     reader r = {.filler = filler, .path = path, .scanner = scanner, .arena = arena, .err = err};
     int status = read_object(&r, NULL, shape, object);
+    if (!status && scanner->fault)
+        status = tl_fail(err, EINVAL, "'%s' is not valid JSON: %s", path, scanner->fault);
     return arena->failed || scanner->string.failed ? tl_no_memory(err) : status;
 }
 

@@ -16,7 +16,7 @@ typedef struct tl_filler {
 void tl_filler_free(tl_filler *filler);
 
 /* Reads the object at the scanner into `object`, whose fields are empty. `path` is for messages.
- * If the text is not JSON, the scanner's fault says more than `err` does. */
+ * It fails if the text is not JSON, and the scanner then says where. */
 int tl_fill(tl_filler *filler, const char *path, tl_scanner *scanner, const tl_shape *shape,
             void *object, tl_arena *arena, tally_error *err);
 

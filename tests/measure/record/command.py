@@ -159,6 +159,12 @@ class Refusals(unittest.TestCase):
         self.assertEqual((program.read_bytes(), load(result["path"])["heap"]["allocs"]),
                          (plain("sites.c").read_bytes(), 149))
 
+    def test_a_run_that_a_process_left_cut_short_is_not_taken_for_whole(self):
+        cut = '{"format": "tally-run", "version": 1, "spans": [{"name": "half", "calls": 12'
+        result = record([], "sh", "-c", 'printf %s "$0" >"$TALLY_RECORD/7.json"', cut)
+        self.assertNotIn("spans", result)
+        self.assertIn("the spans of one process are left out", " ".join(result["warnings"]))
+
     def test_it_works_from_a_path_with_a_space_and_leaves_no_files(self):
         shutil.copytree(PREFIX, SCRATCH / "my tools", symlinks=True)
         (SCRATCH / "temporary").mkdir()
