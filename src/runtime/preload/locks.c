@@ -18,7 +18,7 @@ int pthread_cond_clockwait(pthread_cond_t *, pthread_mutex_t *, clockid_t, const
 #endif
 
 static tl_pthread real;
-static _Atomic bool resolved;
+static _Atomic bool has_locks, has_all;
 
 /* NULL until libtally is ready. Other libraries' constructors may take locks before ours runs. */
 static const tl_flow_runtime *_Atomic runtime;
@@ -43,10 +43,10 @@ static void find_modes(void *slots, const char *mutex, const char *reading, cons
     find((void **)slots + TL_WRITING, writing);
 }
 
-/* A failed dlvsym calls malloc, which may take a lock, so it comes after the locks are known. */
+/* The functions beneath ours, apart from the waits and those that take a clock. */
 TL_NOINLINE static const tl_pthread *beneath(void)
 {
-    if (resolved)
+    if (has_locks)
         return &real;
     TL_KEEP_ERRNO;
     find_modes(real.try_lock, "pthread_mutex_trylock", "pthread_rwlock_tryrdlock",
@@ -56,19 +56,31 @@ TL_NOINLINE static const tl_pthread *beneath(void)
                "pthread_rwlock_unlock");
     find_modes(real.timed_lock, "pthread_mutex_timedlock", "pthread_rwlock_timedrdlock",
                "pthread_rwlock_timedwrlock");
-    resolved = true;
+    has_locks = true;
+    return &real;
+}
+
+/* Looking for the rest may fail, which calls malloc, and that may take a lock. So the locks must be
+ * known first. Threads that come here together each look, and store the same. */
+TL_NOINLINE static const tl_pthread *all_beneath(void)
+{
+    if (has_all)
+        return &real;
+    TL_KEEP_ERRNO;
+    beneath();
     find_modes(real.clock_lock, "pthread_mutex_clocklock", "pthread_rwlock_clockrdlock",
                "pthread_rwlock_clockwrlock");
     find(&real.wait, "pthread_cond_wait");
     find(&real.timed_wait, "pthread_cond_timedwait");
     find(&real.clock_wait, "pthread_cond_clockwait");
     (void)dlerror();
+    has_all = true;
     return &real;
 }
 
 __attribute__((constructor)) static void start(void)
 {
-    tl_flow_runtime_1.adopt(beneath());
+    tl_flow_runtime_1.adopt(all_beneath());
     runtime = &tl_flow_runtime_1;
 }
 
@@ -76,7 +88,10 @@ static int take(tl_lock_mode mode, void *lock, const void *caller, tl_deadline d
 {
     const tl_flow_runtime *probes = runtime;
     const tl_attempt attempt = {mode, true, lock, caller, deadline};
-    return probes ? probes->take(&attempt) : tl_pthread_take(beneath(), &attempt);
+    if (probes)
+        return probes->take(&attempt);
+    return tl_pthread_take(deadline.kind == TL_UNTIL_ON_CLOCK ? all_beneath() : beneath(),
+                           &attempt);
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses, readability-inconsistent-declaration-parameter-name) */
@@ -138,7 +153,7 @@ static int await(void *cond, void *mutex, tl_deadline deadline)
 {
     const tl_flow_runtime *probes = runtime;
     return probes ? probes->cond_wait(cond, mutex, &deadline)
-                  : tl_pthread_wait(beneath(), cond, mutex, &deadline);
+                  : tl_pthread_wait(all_beneath(), cond, mutex, &deadline);
 }
 
 HOOK int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex)

@@ -165,6 +165,12 @@ class Refusals(unittest.TestCase):
         self.assertNotIn("spans", result)
         self.assertIn("the spans of one process are left out", " ".join(result["warnings"]))
 
+    @unittest.skipUnless(os.uname().machine == "x86_64", "only there are the waits looked up by version")
+    def test_a_thread_may_wait_on_a_condition_while_another_takes_the_first_lock(self):
+        early = plain("early_wait.c", "-shared", "-fPIC")
+        result = record(["--locks"], plain("sites.c", "-Wl,--no-as-needed", early), "known")
+        self.assertIn("waited", result["done"].stdout)
+
     def test_it_works_from_a_path_with_a_space_and_leaves_no_files(self):
         shutil.copytree(PREFIX, SCRATCH / "my tools", symlinks=True)
         (SCRATCH / "temporary").mkdir()
