@@ -97,23 +97,35 @@ static void summarise_samples(const command_side *side)
     }
 }
 
-static void count_exactly(const command_side *side, tl_cpu_level level)
+/* A ratio of the translator's counts has only the value that their medians give. */
+static void add_simulated_ratios(const command_side *side)
+{
+    tl_arena *arena = &side->run->arena;
+    TL_EACH(metric, &side->run->metrics) {
+        tl_figure *figure =
+            metric->simulated && metric->numerator ? figure_for(side, metric->name) : NULL;
+        if (figure) {
+            TL_APPEND(arena, &figure->samples, tl_run_total(side->run, metric->name));
+            tl_figure_reduce(arena, figure, TL_COUNTED_SAMPLES, NULL);
+        }
+    }
+}
+
+static void count_exactly(const command_side *side, tl_exact_options options)
 {
     tl_run *run = side->run;
     tl_translated counted = {0};
     for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
         tally_error err;
         tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
-        child.translated = tl_translated_prepare(
-            &counted, run, side->argv[0],
-            (tl_exact_options){.level = level, .profiling = TL_PROFILE_WHOLE});
+        child.translated = tl_translated_prepare(&counted, run, side->argv[0], options);
         if (child.translated)
             tl_child_run(&child, &err);
         tl_translated_collect(&counted, run);
     }
     tl_translated_record(&counted, run);
-    for (int i = 0; i < TL_EXACT_COUNTS; i++) {
-        const tl_traits *metric = tl_built_in_of(TL_FROM_EXACT, i);
+    for (int i = 0; i < TL_SIM_COUNTS; i++) {
+        const tl_traits *metric = tl_translated_metric(&counted, i);
         tl_figure *figure = metric ? figure_for(side, metric->name) : NULL;
         if (figure) {
             figure->samples = counted.missing ? (tl_reals){0} : counted.counts[i];
@@ -121,6 +133,7 @@ static void count_exactly(const command_side *side, tl_cpu_level level)
                              tl_exact_hint_text(counted.hints));
         }
     }
+    add_simulated_ratios(side);
     side->result->exact = run->exact;
     run->exact = NULL;
 }
@@ -182,13 +195,19 @@ int tl_interleave_commands(const char *const commands[2], const tl_bench_options
         run->program = tl_program_describe(&run->arena, sides[i].argv);
     }
     int status = time_both(sides, options, pairings, err);
-    bool wants_exact = !options->metrics || options->metrics[0] == '+' ||
+    /* A whole command may be long, so it is simulated only on request. */
+    bool simulates = (options->simulate && tl_bench_simulates(options)) ||
+                     (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
+    tl_exact_options exact = {.level = settings.cpu_level,
+                              .profiling = TL_PROFILE_WHOLE,
+                              .simulate = simulates ? &settings.processor : NULL};
+    bool wants_exact = simulates || !options->metrics || options->metrics[0] == '+' ||
                        tl_list_draws_on(options->metrics, TL_FROM_EXACT);
     for (int i = 0; i < 2 && !status; i++) {
         summarise_samples(&sides[i]);
         tl_progress_show(1, "counting", commands[i]);
         if (wants_exact && both_work(sides))
-            count_exactly(&sides[i], settings.cpu_level);
+            count_exactly(&sides[i], exact);
         runs[i].totals.count = 0;
     }
     tl_progress_clear();
