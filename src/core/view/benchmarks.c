@@ -41,12 +41,17 @@ static const char *label_column(const tl_run *run)
     return tl_unless_taken(run, "label", "benchmark-label");
 }
 
+static bool is_from_simulator(const tl_run_metric *metric)
+{
+    return metric->simulated || tl_metric_traits(metric->name, metric).source == TL_FROM_SIMULATOR;
+}
+
 /* These have a table of their own, so that nobody takes them for measurements. */
 static void put_simulated(tl_page *page, const tl_section *section)
 {
     tl_layout_columns columns = {0};
     TL_EACH(metric, &section->run->metrics)
-        if (metric->simulated && has_column(section, metric))
+        if (is_from_simulator(metric) && has_column(section, metric))
             TL_APPEND(section->arena, &columns,
                       {tl_metric_traits(metric->name, metric).label, metric->name, TL_OR_MISSING});
     if (!columns.count)
@@ -71,7 +76,7 @@ static void put_benchmarks(tl_page *page, const tl_section *section)
     for (size_t i = 0; i < TL_COUNT(first); i++)
         TL_APPEND(section->arena, &columns, first[i]);
     TL_EACH(metric, &run->metrics)
-        if (!metric->simulated && has_column(section, metric))
+        if (!is_from_simulator(metric) && has_column(section, metric))
             TL_APPEND(section->arena, &columns,
                       {tl_metric_traits(metric->name, metric).label, metric->name,
                        tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});

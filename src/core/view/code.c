@@ -1,5 +1,6 @@
 /* The sections of exact instructions and simulated costs, by function and by source line. */
 #include "core/base/strings.h"
+#include "core/view/names.h"
 #include "core/view/simulated.h"
 #include "core/view/text.h"
 
@@ -91,14 +92,19 @@ static void add_costs(tl_report *report, const tl_run_code *code, bool by_line, 
         if (by_line)
             row->name = tl_arena_format(report->arena, "%s:%llu", tl_base_name(cost->file),
                                         (unsigned long long)cost->line);
+        /* The simulated columns leave no room for whole names. */
+        const char *function =
+            simulated.count ? tl_brief_function(report->arena, tl_benchmark_behind(cost->name))
+                            : cost->name;
+        row->label.text = by_line ? NULL : function;
         if (section->ranks)
             section->ranks[cost - costs->items] = tl_cost_value(cost, leader);
         TL_EACH(metric, &simulated)
             tl_row_set(section, *metric, "count", TL_RUNNING_TOTAL, tl_cost_value(cost, *metric));
         tl_row_set(section, TL_METRIC_INSTRUCTIONS, "count", TL_RUNNING_TOTAL, cost->instructions);
         tl_row_set_text(section, "beside", TL_DIM,
-                        tl_arena_format(report->arena, simulated.count ? "%.22s" : "%.40s",
-                                        by_line ? cost->name : tl_base_name(cost->module)));
+                        tl_arena_format(report->arena, simulated.count ? "%.28s" : "%.40s",
+                                        by_line ? function : tl_base_name(cost->module)));
     }
     TL_EACH(column, &section->columns) {
         column->whole = 0;
