@@ -6,26 +6,27 @@
 #include <math.h>
 #include <tally/meter.h>
 
-/* Amounts of work, in instructions: see tl_pace. */
-#define MEASURED_WORK 1e6
-#define WARM_UP_WORK 2e6
+/* Amounts of work, in instructions: see tl_pace. Short steps do the usual amount to warm up, and as
+ * much again to be measured, which gives a growing array's doubling its fair share. */
+#define USUAL_WORK 2e6
 #define TRAINING_WORK 16e6 /* for up to TRAINING_STEPS, in which the predictor learns an input */
-#define SETTLING_WORK                                                                            \
-    2e8                   /* a step with less runs twice first, since malloc adapts to its first \
-                           */
-#define REPEATED_WORK 1e8 /* a worker that does more is not checked by a second */
-#define UNASKED_WORK 4e9  /* more than this is simulated only on request */
+#define SETTLING_WORK 2e8  /* a shorter step warms up twice, as malloc adapts to the first */
+#define REPEATED_WORK 1e8  /* a worker that does more is not checked by a second */
+#define UNASKED_WORK 4e9   /* more than this is simulated only on request */
+enum { TRAINING_STEPS = 16 };
 
 /* A step that misses the last-level cache once in this many cycles may not be warm yet. */
 #define CYCLES_PER_TELLING_MISS 2e4
 #define LONGEST_WARM_UP_CYCLES 256e6
+enum { MOST_EXTENSION = 16 };
 
-#define SAME_WORK \
-    0.01 /* steps whose instructions agree this closely do not depend on their number */
+#define SAME_WORK 0.01 /* steps are even if their instructions agree this closely in two passes */
+#define GROWING 4      /* and growing if the later ones take this many times more */
+#define UNLIKE_SIDES 8 /* two sides take the same steps, unless one does this many times more */
+
 #define RESOLUTION 1e3 /* a figure is rounded to one part in this, which drops the loop's ends */
 #define MOST_CHARGED_NS 5e7 /* of the time that this pass takes from the budget for timing */
-
-enum { TRAINING_STEPS = 16, MOST_EXTENSION = 16, GROWING = 4, UNLIKE_SIDES = 8 };
+enum { STUB_INSTRUCTIONS = 2, STUB_CYCLES = 100 };
 
 typedef struct simulation_plan {
     uint64_t warm_up, measured; /* steps */
@@ -70,8 +71,8 @@ static simulation_plan plan_for(const tl_trial *trial, double step_work)
     double training = TL_MIN(TRAINING_WORK / work, TRAINING_STEPS);
     if (work < SETTLING_WORK)
         training = TL_MAX(training, 2);
-    simulation_plan plan = {unit * power_of_two(TL_MAX(WARM_UP_WORK / work, training)),
-                            unit * power_of_two(MEASURED_WORK / work)};
+    simulation_plan plan = {unit * power_of_two(TL_MAX(USUAL_WORK / work, training)),
+                            unit * power_of_two(USUAL_WORK / work)};
     /* A step that waits in the kernel is slow, whatever it counts. */
     if (pace->counted_steps < TL_USUAL_COUNTED_STEPS && pace->step_syscalls > 0)
         plan = (simulation_plan){TL_MIN(plan.warm_up, pace->counted_steps),
@@ -108,18 +109,19 @@ static double value_of(const tl_suite *suite, const double *values, const char *
 }
 
 /* No cost is below 0. NaN stays NaN. */
-static double rounded(double cost)
+static double rounded(double cost, double parts)
 {
     if (!(cost > 0))
         return isnan(cost) ? cost : 0;
-    return (double)(uint64_t)(cost * RESOLUTION + 0.5) / RESOLUTION;
+    return (double)(uint64_t)(cost * parts + 0.5) / parts;
 }
 
 /* Rounding, and taking out our own overhead, must leave the kinds of cycles adding up. */
-static void settle_costs(const tl_suite *suite, double *costs)
+static void settle_costs(const tl_suite *suite, double *costs, uint64_t steps)
 {
+    double parts = TL_MIN((double)steps, RESOLUTION);
     for (size_t i = 0; i < suite->slots.count; i++)
-        costs[i] = rounded(costs[i]);
+        costs[i] = rounded(costs[i], parts);
     double excess = -value_of(suite, costs, TL_METRIC_SIM_CYCLES), *greatest = NULL;
     for (int kind = 0; kind < TL_CYCLE_KINDS; kind++) {
         const tl_slot *slot = TL_FIND(&suite->slots, tl_cycle_kinds[kind].metric);
@@ -130,10 +132,10 @@ static void settle_costs(const tl_suite *suite, double *costs)
         greatest = !greatest || *part > *greatest ? part : greatest;
     }
     if (!isnan(excess))
-        *greatest = rounded(*greatest - excess);
+        *greatest = rounded(*greatest - excess, parts);
 }
 
-static void take_reply(const tl_runner *runner, simulated_worker *found)
+static void take_reply(const tl_runner *runner, uint64_t steps, simulated_worker *found)
 {
     const tl_suite *suite = runner->trial->suite;
     const tl_batch *first = runner->reply.batches.items,
@@ -141,7 +143,7 @@ static void take_reply(const tl_runner *runner, simulated_worker *found)
     for (size_t i = 0; i < suite->slots.count; i++)
         found->costs[i] = tl_cost_per_step(&suite->slots.items[i], i, last,
                                            runner->trial->pace.differential ? last - 1 : NULL);
-    settle_costs(suite, found->costs);
+    settle_costs(suite, found->costs, steps);
     found->warm_up_misses = value_of(suite, first->values.items, TL_METRIC_SIM_LLC_MISSES);
 }
 
@@ -154,7 +156,7 @@ static bool simulate(tl_trial *trial, simulation_plan plan, tl_run_code **profil
         return false;
     order_batches(&worker.runner, plan);
     if (tl_runner_run(&worker.runner, false))
-        take_reply(&worker.runner, found);
+        take_reply(&worker.runner, plan.measured, found);
     return tl_translated_worker_end(&worker, plan.measured, profile);
 }
 
@@ -174,29 +176,47 @@ static uint64_t extension(const tl_trial *trial, simulation_plan plan,
         TL_MIN(LONGEST_WARM_UP_CYCLES / (cycles * (double)plan.warm_up), MOST_EXTENSION));
 }
 
+/* Whether these steps did the same work as the exact pass's, so that their number is no matter. */
+static bool is_even(const tl_trial *trial, const simulated_worker *found)
+{
+    double counted = exact_cost(trial, false);
+    return fabs(value_of(trial->suite, found->costs, TL_METRIC_INSTRUCTIONS) - counted) <=
+           SAME_WORK * counted;
+}
+
 static void add_samples(tl_trial *trial, simulation_plan plan, const simulated_worker *found)
 {
     tl_suite *suite = trial->suite;
-    double counted = exact_cost(trial, false);
-    bool is_even = fabs(value_of(suite, found->costs, TL_METRIC_INSTRUCTIONS) - counted) <=
-                   SAME_WORK * counted;
     for (size_t i = 0; i < suite->slots.count; i++) {
         if (!tl_slot_is_in(&suite->slots.items[i], TL_SIMULATED_PASS))
             continue;
         TL_APPEND(&suite->run->arena, &trial->series[i].samples, found->costs[i]);
-        trial->series[i].steps = is_even ? 0 : plan.measured;
+        trial->series[i].steps = is_even(trial, found) ? 0 : plan.measured;
     }
 }
 
-static void record(tl_trial *trial, simulation_plan plan, const tl_run_code *profile)
+/* The call that ends the loop passes through a stub of the linker's, in the user's program. */
+static void drop_stubs(tl_run_costs *functions, uint64_t steps)
+{
+    size_t kept = 0;
+    TL_EACH(function, functions)
+        if (function->file || function->instructions * (double)steps > STUB_INSTRUCTIONS ||
+            tl_cost_value(function, TL_METRIC_SIM_CYCLES) * (double)steps > STUB_CYCLES)
+            functions->items[kept++] = *function;
+    functions->count = kept;
+}
+
+static void record(tl_trial *trial, simulation_plan plan, tl_run_code *profile)
 {
     tl_run_code *code = trial->result->exact;
     if (!code)
         return;
     code->warm_up_steps = plan.warm_up;
     code->simulated_steps = plan.measured;
-    if (profile)
-        tl_code_add_simulated(&trial->suite->run->arena, code, profile);
+    if (!profile)
+        return;
+    drop_stubs(&profile->functions, plan.measured);
+    tl_code_add_simulated(&trial->suite->run->arena, code, profile);
 }
 
 static void measure(tl_trial *trial, simulation_plan plan, bool is_thorough)
@@ -207,6 +227,8 @@ static void measure(tl_trial *trial, simulation_plan plan, bool is_thorough)
         return;
     uint64_t longer = extension(trial, plan, &found);
     plan.warm_up *= longer;
+    if (!is_even(trial, &found) && !trial->suite->options->steps)
+        plan.measured *= longer;
     if (longer > 1 && !simulate(trial, plan, wanted, &found))
         return;
     add_samples(trial, plan, &found);
