@@ -206,6 +206,18 @@ static void catch_up_pause(tl_span_thread *thread)
     tl_own_work_begin(thread);
 }
 
+/* The simulated processor has not seen the making of a thread's state. It would charge the first
+ * span for a page fault, when the way out of that span reads the state. */
+static tl_span_thread *show_to_simulator(tl_span_thread *thread)
+{
+    if (thread && thread->setup->has_exact) {
+        tl_exact_resume();
+        (void)*(volatile const char *)&thread->quick;
+        tl_exact_suspend();
+    }
+    return thread;
+}
+
 tl_span_thread *tl_thread_claim(bool create)
 {
     tl_span_thread *thread = TL_MINE(tl_this_thread);
@@ -216,7 +228,7 @@ tl_span_thread *tl_thread_claim(bool create)
         tl_set_quick(thread, TL_BUSY);
     if (TL_UNLIKELY(!thread || (thread->generation != TL_GET(tl_span_status) / TL_ONE_GENERATION &&
                                 !thread->calibrating)))
-        thread = renew(thread);
+        thread = show_to_simulator(renew(thread));
     else if (TL_UNLIKELY(thread->paused))
         catch_up_pause(thread);
     if (!thread)
