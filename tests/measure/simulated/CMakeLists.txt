@@ -1,0 +1,5 @@
+if(NOT TARGET tally_cli)
+  return()
+endif()
+tally_scenario(simulated_benchmarks benchmarks.py)
+tally_scenario(simulated_commands commands.py)
