@@ -1,7 +1,8 @@
-/* The machine, as Google Benchmark's context describes it. Outside Linux, the files that are read
- * here do not exist, and their figures are left out. */
+/* The machine, as Google Benchmark's context describes it. Outside Linux, its speed and caches are
+ * left out. */
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/platform.h"
 #include "core/base/self.h"
 #include "core/run/origin.h"
 #include <stdlib.h>
@@ -66,10 +67,10 @@ const tally_gbench_machine *tally_gbench_this_machine(void)
     machine.executable = tl_arena_copy(&arena, tl_self_name());
     machine.cpus = ours ? (int)TL_MAX(ours->cpus, 1) : 1;
     machine.scales = ours && ours->governor && strcmp(ours->governor, "performance") != 0;
-    machine.mhz = read_mhz();
+    machine.mhz = TL_ON_LINUX ? read_mhz() : 0;
     int loads = getloadavg(machine.loads, TL_COUNT(machine.loads));
     machine.load_count = TL_MAX(loads, 0);
-    while (add_cache(&machine))
+    while (TL_ON_LINUX && add_cache(&machine))
         continue;
     return &machine;
 }
