@@ -30,11 +30,11 @@ template <class T> constexpr Escape EscapeFor()
                : (FitsRegister<T>() ? Escape::WriteSmall : Escape::WriteLarge);
 }
 
-/* Offered both a register and memory as one constraint, clang always takes memory. */
+/* Each compiler takes the fewest instructions with the alternatives in this order. */
 #ifdef __clang__
 #define TALLY_GBENCH_ANYWHERE_ "r,m"
 #else
-#define TALLY_GBENCH_ANYWHERE_ "rm"
+#define TALLY_GBENCH_ANYWHERE_ "m,r"
 #endif
 
 template <class T> inline BENCHMARK_ALWAYS_INLINE void Expose(T &value, How<Escape::ReadSmall>)
@@ -75,7 +75,20 @@ inline BENCHMARK_ALWAYS_INLINE void DoNotOptimize(Result (&function)(Parameters.
     DoNotOptimize(&function);
 }
 
-inline BENCHMARK_ALWAYS_INLINE void ClobberMemory() { __asm__ __volatile__("" : : : "memory"); }
+/* gcc would move a double to an integer register, and back at every step. */
+#if defined(__x86_64__) && !defined(__clang__)
+inline BENCHMARK_ALWAYS_INLINE void DoNotOptimize(double &value)
+{
+    __asm__ __volatile__("" : "+m,x"(value) : : "memory");
+}
+
+inline BENCHMARK_ALWAYS_INLINE void DoNotOptimize(float &value)
+{
+    __asm__ __volatile__("" : "+m,x"(value) : : "memory");
+}
+#endif
+
+inline BENCHMARK_ALWAYS_INLINE void ClobberMemory() { __atomic_signal_fence(__ATOMIC_ACQ_REL); }
 
 } // namespace benchmark
 

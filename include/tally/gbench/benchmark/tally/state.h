@@ -130,33 +130,47 @@ class State
     struct __attribute__((unused)) Value {
     };
 
-    /* The loop runs in batches, and only between two does it make a call. */
+    /* The loop runs in batches, and makes a call between two. For a step to cost only a decrement
+     * and a branch, clang must have them in the comparison, and gcc in the increment. */
     struct StateIterator {
         using iterator_category = std::forward_iterator_tag;
         using value_type = Value;
         using reference = Value;
         using pointer = Value;
         using difference_type = std::ptrdiff_t;
+#ifdef __clang__
+        static constexpr bool kCountsInComparison = true;
+#else
+        static constexpr bool kCountsInComparison = false;
+#endif
 
         mutable uint64_t left;
         State *state;
 
+        __attribute__((always_inline)) bool CountDown() const
+        {
+            if (__builtin_expect(--left != 0, 1))
+                return true;
+            left = state->Next();
+            return left != 0;
+        }
         __attribute__((always_inline)) Value operator*() const { return Value(); }
         __attribute__((always_inline)) StateIterator &operator++()
         {
-            --left;
+            if (!kCountsInComparison)
+                CountDown();
             return *this;
         }
         __attribute__((always_inline)) bool operator!=(const StateIterator &) const
         {
-            if (__builtin_expect(left != 0, 1))
-                return true;
-            left = state->NextForRange();
-            return left != 0;
+            return kCountsInComparison ? CountDown() : left != 0;
         }
     };
 
-    __attribute__((always_inline)) StateIterator begin() { return {0, this}; }
+    __attribute__((always_inline)) StateIterator begin()
+    {
+        return {First() + StateIterator::kCountsInComparison, this};
+    }
     __attribute__((always_inline)) StateIterator end() { return {0, this}; }
 
     __attribute__((always_inline)) bool KeepRunning() { return KeepRunningBatch(1); }
@@ -225,41 +239,37 @@ class State
     {
     }
 
-    /* The steps of the next batch, or 0 once the loop is over. */
-    __attribute__((always_inline)) uint64_t Next()
+    /* Each of these two gives the steps of a batch, or 0 once the loop is over. */
+    __attribute__((noinline)) uint64_t First()
     {
-        if (finished_)
-            return 0;
-        uint64_t steps;
-        if (started_) {
-            steps = tally_loop_next(bench_);
-        } else {
-            started_ = true;
-            if (internal::ActiveProfiler() && thread_index == 0)
-                internal::ActiveProfiler()->AfterSetupStart();
-            steps = tally_loop_begin(bench_);
-        }
-        if (__builtin_expect(steps != 0, 1))
-            return steps;
-        finished_ = true;
+        started_ = true;
         if (internal::ActiveProfiler() && thread_index == 0)
-            internal::ActiveProfiler()->BeforeTeardownStop();
-        return 0;
+            internal::ActiveProfiler()->AfterSetupStart();
+        uint64_t steps = tally_loop_begin(bench_);
+        return steps ? steps : Finish();
     }
 
-    __attribute__((noinline)) uint64_t NextForRange()
+    __attribute__((noinline)) uint64_t Next()
     {
-        uint64_t steps = Next();
-        if (!steps && !skipped())
+        uint64_t steps = finished_ ? 0 : tally_loop_next(bench_);
+        return steps ? steps : Finish();
+    }
+
+    uint64_t Finish()
+    {
+        if (!finished_ && internal::ActiveProfiler() && thread_index == 0)
+            internal::ActiveProfiler()->BeforeTeardownStop();
+        if (!given_ && !skipped())
             given_ = max_iterations;
-        return steps;
+        finished_ = true;
+        return 0;
     }
 
     /* A group of iterations that does not fit in what is left of a batch makes it longer. */
     __attribute__((noinline)) bool NextForKeepRunning(IterationCount count)
     {
         if (!left_) {
-            left_ = static_cast<IterationCount>(Next());
+            left_ = static_cast<IterationCount>(started_ ? Next() : First());
             given_ += left_;
         }
         if (!left_)
