@@ -107,8 +107,7 @@ static tl_run_benchmark *benchmark_named(gbench_import *im, const char *name)
     return added;
 }
 
-static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *name, const char *unit,
-                       double value)
+static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *name, double value)
 {
     tl_run_metric *metric = tl_run_metric_get(run, name);
     tl_figure *figure = TL_FIND(&benchmark->per_step, name);
@@ -116,7 +115,6 @@ static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *nam
         figure = tl_shape_push(&tl_figure_shape, &run->arena, &benchmark->per_step);
     if (!metric || !figure)
         return;
-    metric->unit = metric->unit ? metric->unit : unit;
     metric->source = "Google Benchmark";
     /* Its files do not keep a counter's flags, but it names its own rates in this way. */
     const char *ending = strstr(name, "_per_second");
@@ -139,8 +137,7 @@ static void add_counter(tl_run *run, tl_run_benchmark *benchmark, const char *ke
     key = !strcmp(key, "allocs_per_iter")  ? "allocs"
           : !strcmp(key, "max_bytes_used") ? "peak-bytes"
                                            : key;
-    const char *dash = strrchr(key, '-');
-    add_sample(run, benchmark, key, dash && !strcmp(dash, "-bytes") ? "bytes" : "count", value);
+    add_sample(run, benchmark, key, value);
 }
 
 static double nanoseconds_in(const char *unit)
@@ -160,9 +157,9 @@ static int add_figures(gbench_import *im, tl_run_benchmark *b, rows_taken *rows,
                        "'%s' is damaged: %.100s should have %s; restore it, or measure again",
                        im->path, b->name,
                        isnan(scale) ? "a time_unit of ns, us, ms or s" : "a number as real_time");
-    add_sample(im->run, b, TL_METRIC_TIME, "ns", number_of(row, "real_time") * scale);
+    add_sample(im->run, b, TL_METRIC_TIME, number_of(row, "real_time") * scale);
     if (!is_true(row, TL_GBENCH_NO_CPU_TIME))
-        add_sample(im->run, b, TL_METRIC_CPU_TIME, "ns", number_of(row, "cpu_time") * scale);
+        add_sample(im->run, b, TL_METRIC_CPU_TIME, number_of(row, "cpu_time") * scale);
     TL_EACH(member, &row->items) {
         if (is_figure(member))
             add_counter(im->run, b, member->key, member->number);
