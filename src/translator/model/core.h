@@ -41,7 +41,6 @@ typedef struct {
 
 typedef struct {
     uint32_t entered_tlb[2]; /* by the core's `tlb_clocks` */
-    uint32_t frame;          /* pages get physical numbers in the order of first use */
 } tl_page_state;
 
 typedef struct {
@@ -87,7 +86,7 @@ typedef struct tl_core {
     tl_moments at;
 
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
-    uint32_t tlb_clocks[2], frame_count, target_count;
+    uint32_t tlb_clocks[2], target_count;
     uint64_t history;    /* of branches */
     uint32_t cleared_to; /* in `long_entries` */
     uint64_t last_syscall, last_break;
@@ -139,6 +138,9 @@ void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uin
 bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key);
 bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key);
 bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target);
+
+/* Empties the branch predictor's tables. The core has no records left to replay. */
+void tl_predictor_forget(tl_core *core);
 
 /* Empties L1's sets, in a core that is otherwise all zeros. */
 void tl_memory_start(tl_core *core);

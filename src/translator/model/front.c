@@ -50,10 +50,13 @@ static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
 
 /* A real predictor learns a repeated input whole up to some size, and hardly at all beyond it. So
  * the long table is large enough to have few collisions, and what limits it is that each new entry
- * clears the next few slots. An input that needs more entries than one sweep makes keeps none. */
+ * clears the next few slots. An input that needs more entries than one sweep makes keeps none.
+ * A slot that is taken is left alone, so the sweep comes to rest once an input is learnt. */
 TL_INLINE void make_long_entry(tl_core *core, uint16_t *slot, uint16_t entry)
 {
     enum { SLOTS = 1 << TL_LONG_ENTRY_BITS, CLEARED = SLOTS / TL_LONG_ENTRIES };
+    if (*slot)
+        return;
     core->cleared_to = (core->cleared_to + CLEARED) % (SLOTS - CLEARED);
     __builtin_memset(&core->long_entries[core->cleared_to], 0, CLEARED * sizeof entry);
     *slot = entry;
@@ -97,6 +100,14 @@ bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key)
 bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key)
 {
     return predict(core, site, key, false);
+}
+
+void tl_predictor_forget(tl_core *core)
+{
+    core->history = core->cleared_to = 0;
+    memset(core->short_entries, 0, sizeof core->short_entries);
+    memset(core->long_entries, 0, sizeof core->long_entries);
+    memset(core->target_guesses, 0, sizeof core->target_guesses);
 }
 
 /* Numbers from 1, or 0 once the table is too full for more. */

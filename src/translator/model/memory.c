@@ -120,11 +120,6 @@ TL_INLINE uint32_t translate(tl_core *core, uint32_t operation, uint64_t page)
     if (core->tlb_clocks[1] - state->entered_tlb[1] < TL_TLB2_PAGES)
         return TL_TLB2_TICKS;
     state->entered_tlb[1] = ++core->tlb_clocks[1];
-    if (!state->frame) {
-        /* Folding spreads large strides over the sets, and leaves a run of pages spread evenly. */
-        uint32_t number = ++core->frame_count;
-        state->frame = number ^ number >> 4 ^ number >> 8 ^ number >> 12;
-    }
     tl_kernel_touch(core, operation, page);
     return TL_PAGE_WALK_TICKS;
 }
@@ -132,8 +127,8 @@ TL_INLINE uint32_t translate(tl_core *core, uint32_t operation, uint64_t page)
 /* Counts the misses of a line that L1 lacked, and returns the level that it came from. */
 TL_INLINE size_t find_outside(tl_core *core, uint32_t operation, uint64_t line)
 {
-    uint32_t tag = core->pages[(line >> PAGE_LINE_BITS) % TL_PAGE_SLOTS].frame << PAGE_LINE_BITS |
-                   (uint32_t)line % (1 << PAGE_LINE_BITS);
+    /* Sets go by virtual address, so an array fills them evenly wherever it starts. No tag is 0. */
+    uint32_t tag = (uint32_t)line | 1U << 31;
     tl_charge(core, operation, TL_SIM_L1D_MISSES, 1);
     if (enter_outer(core, TL_SIM_L2, tag))
         return FROM_L2;

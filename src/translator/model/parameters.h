@@ -16,7 +16,7 @@ enum {
     TL_INDIRECT_CALL_TICKS = 3 * TL_CYCLE,
     TL_TURN_TICKS = 3 * TL_CYCLE, /* when a branch that was last taken is not, even if predicted */
     TL_MISPREDICT_TICKS = 14 * TL_CYCLE,
-    TL_LONG_ENTRIES = 16384, /* about how many hard outcomes the branch predictor can learn */
+    TL_LONG_ENTRIES = 14336, /* about how many hard outcomes the branch predictor can learn */
     TL_FETCH_L2_BYTES_PER_CYCLE = 24,
     TL_FETCH_LLC_BYTES_PER_CYCLE = 3
 };
@@ -40,13 +40,12 @@ enum {
     TL_PAGE_WALK_TICKS = 60 * TL_CYCLE,
     TL_PAGE_WALK_BUSY_TICKS = 20 * TL_CYCLE, /* the least time between two walks */
     TL_STORE_QUEUE_TICKS = 100 * TL_CYCLE,   /* how far stores may fall behind before they stall */
-    TL_FEW_SETS_TICKS =
-        9 * TL_CYCLE / 2,               /* for each miss, at a stride that is a multiple of 1 KiB */
-    TL_ONE_SET_TICKS = 11 * TL_CYCLE,   /* or of 4 KiB */
+    /* The least time for a miss at a stride that is a multiple of 1 KiB, or of 4 KiB. */
+    TL_FEW_SETS_TICKS = 9 * TL_CYCLE / 2,
+    TL_ONE_SET_TICKS = 11 * TL_CYCLE,
     TL_WRITE_BACK_TICKS = 3 * TL_CYCLE, /* added to those for a store */
     TL_LONGEST_STRIDE = 16384,          /* bytes */
-    TL_STREAM_BLOCKS =
-        32 /* how lately a neighbouring line was used, for a miss to be in a stream */
+    TL_STREAM_BLOCKS = 32 /* how lately the line before was used, for a miss to be in a stream */
 };
 
 /* Repeated string instructions. */
