@@ -4,6 +4,7 @@
 #include "translator/cache.h"
 #include "translator/cpu.h"
 #include "translator/gate.h"
+#include "translator/model/core.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
@@ -75,6 +76,11 @@ static void answer(tl_thread *thread, uint64_t pc)
         break;
     case TL_REQUEST_MODEL:
         *(tl_sim_model *)argument = (tl_sim_model){TL_SIM_VERSION, tl_process.appendix->processor};
+        break;
+    case TL_REQUEST_FORGET_BRANCHES:
+        fence(thread);
+        if (thread->core)
+            tl_predictor_forget(thread->core);
         break;
     case TL_REQUEST_SUSPEND:
         thread->pause.suspensions++;

@@ -64,6 +64,11 @@ int tl_sim_model_get(tl_sim_model *model)
     return ask(TL_REQUEST_MODEL, (uintptr_t)model) ? 0 : -ENOTSUP;
 }
 
+void tl_sim_forget_branches(void)
+{
+    ask(TL_REQUEST_FORGET_BRANCHES, 0);
+}
+
 void tl_exact_suspend(void)
 {
     ask(TL_REQUEST_SUSPEND, 0);

@@ -24,6 +24,10 @@ int tl_sim_read(bool all_threads, tl_sim_counts *counts);
 /* The model that is being simulated. Returns 0, or -ENOTSUP if there is none. */
 int tl_sim_model_get(tl_sim_model *model);
 
+/* Empties the calling thread's simulated branch predictor. What it learns afterwards then owes
+ * nothing to the code that ran before, such as constructors in the linker's order. */
+void tl_sim_forget_branches(void);
+
 /* Whether the translator is running this program, and still counting. */
 bool tl_exact_is_counting(void);
 

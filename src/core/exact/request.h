@@ -16,9 +16,10 @@ typedef enum {
     TL_REQUEST_SUSPEND,
     TL_REQUEST_RESUME,
     TL_REQUEST_WEIGHT,
-    TL_REQUEST_SIMULATED_THREAD, /* these three go unanswered unless it is simulating */
+    TL_REQUEST_SIMULATED_THREAD, /* these four go unanswered unless it is simulating */
     TL_REQUEST_SIMULATED_ALL,
-    TL_REQUEST_MODEL
+    TL_REQUEST_MODEL,
+    TL_REQUEST_FORGET_BRANCHES
 } tl_exact_request;
 
 #endif
