@@ -26,7 +26,7 @@ enum { TL_PATH_DEPTH = 512, TL_THREAD_PATHS = 1 << 20, TL_NO_PARENT = -1 };
 
 /* A function, as reached from one call site at the end of its parent's path.
  *
- * A tail call is a call, and so is a PLT stub's jump, which makes the stub a path of its own. A
+ * A tail call is a call, and a PLT stub may be a path of its own. A
  * function that calls itself directly stays in its path: that call is a path with no cost or
  * children. So does one that tail calls come back to, which adds no call. The roots are where
  * processes, threads, fibres and signal handlers began. */

@@ -22,13 +22,23 @@ bool tl_events_have_room(void)
     return site_count < MAX_SITES - TL_BLOCK_INSTRUCTIONS;
 }
 
-static uint32_t add_site(const tl_instruction *in)
+/* `call` is `in` itself, or else the call that led to a stub which ends with `in`. */
+static uint32_t add_site(const tl_instruction *call, const tl_instruction *in)
 {
-    int32_t run = tl_cache.blocks[tl_current->parent].total.instructions + tl_state.instructions;
+    int32_t run = (int32_t)(tl_cache.blocks[tl_current->parent].total.instructions +
+                            tl_state.instructions - (in - call));
     int32_t on_clock = tl_state.flags & TL_MARK_CLOCKED ? tl_current->total.instructions : 0;
-    tl_branch_sites[site_count] = (tl_branch_site){
-        tl_profile_place(tl_current, in->pc), tl_next_pc(in), in->target, run - on_clock, in->kind};
+    tl_branch_sites[site_count] =
+        (tl_branch_site){tl_profile_place(tl_current, call->pc), tl_next_pc(call), call->target,
+                         run - on_clock, call == in ? in->kind : TL_CALL_INDIRECT};
     return site_count++;
+}
+
+/* A call and the PLT stub that it leads to make one event, where a block holds both. */
+static bool calls_stub(const tl_instruction *call)
+{
+    return call->kind == TL_CALL && call[1].kind == TL_JUMP_INDIRECT && call[1].is_rip_relative &&
+           !tl_is_function_entry(call->target);
 }
 
 static void give_back_rdx(void)
@@ -52,6 +62,8 @@ static bool may_change_function(const tl_instruction *in)
 {
     if (in->kind == TL_JUMP)
         return tl_is_function_entry(in->target);
+    if (in->kind == TL_CALL)
+        return tl_state.instructions == tl_current->weight.instructions || !calls_stub(in);
     return in->kind != TL_JUMP_INDIRECT || !is_switch(in);
 }
 
@@ -69,7 +81,7 @@ void tl_put_event(const tl_instruction *in)
     if (is_indirect)
         TL_PUT("\x48\x89\x4a\x18"); /* mov %rcx, 24(%rdx) */
     TL_PUT("\xc7\x02");             /* movl $SITE, (%rdx) */
-    tl_put32(add_site(in));
+    tl_put32(add_site(tl_state.instructions > 1 && calls_stub(in - 1) ? in - 1 : in, in));
     if (tl_is_simulating())
         TL_PUT("\x44\x89\x5a\x04"); /* mov %r11d, 4(%rdx) */
     TL_PUT("\x48\x89\x62\x08");     /* mov %rsp, 8(%rdx) */

@@ -18,7 +18,7 @@ enum { FRAME_SLOTS = 1 << 19, WORD = sizeof(uint64_t) };
 /* Where a thread is. */
 typedef struct {
     uint64_t frame; /* the address of the present function's return address, or NO_FRAME */
-    uint32_t node;
+    uint64_t node;  /* a whole word, since the struct is copied just after this is stored */
 } call_context;
 
 typedef struct {
@@ -79,10 +79,10 @@ TL_INLINE void charge_instructions(tl_call_paths *paths, uint64_t now)
     paths->charged_instructions = now;
 }
 
-TL_INLINE void enter(tl_call_paths *paths, uint32_t parent, uint64_t site, uint64_t function)
+TL_INLINE void enter(tl_call_paths *paths, uint64_t parent, uint64_t site, uint64_t function)
 {
     tl_path_tree *tree = tree_of(paths);
-    tl_path_node *node = tl_tree_child(tree, parent, site, function);
+    tl_path_node *node = tl_tree_child(tree, (uint32_t)parent, site, function);
     node->calls += node != &tree->nodes[parent] ? tl_profile_weight : 0;
     paths->at.node = node->runs_as;
 }
@@ -124,11 +124,11 @@ TL_INLINE bool go_back(tl_call_paths *paths, uint64_t stack_pointer, uint64_t ta
 
 /* Functions that jump to each other in a ring would make the path ever longer, so a jump to one
  * that already shares this frame goes back to it. */
-static void tail_call(tl_call_paths *paths, uint64_t site, uint64_t function)
+static TL_NOINLINE void tail_call(tl_call_paths *paths, uint64_t site, uint64_t function)
 {
     const tl_path_node *nodes = tree_of(paths)->nodes;
-    uint32_t from = paths->at.node, caller = note_for(paths, paths->at.frame)->caller.node;
-    for (uint32_t node = from; nodes[node].depth > nodes[caller].depth; node = nodes[node].parent) {
+    uint64_t from = paths->at.node, caller = note_for(paths, paths->at.frame)->caller.node;
+    for (uint64_t node = from; nodes[node].depth > nodes[caller].depth; node = nodes[node].parent) {
         if (nodes[node].function == function) {
             paths->at.node = node;
             return;
@@ -137,7 +137,7 @@ static void tail_call(tl_call_paths *paths, uint64_t site, uint64_t function)
     enter(paths, from, site, function);
 }
 
-static void jump(tl_call_paths *paths, uint64_t site, uint64_t stack_pointer, uint64_t target)
+TL_INLINE void jump(tl_call_paths *paths, uint64_t site, uint64_t stack_pointer, uint64_t target)
 {
     if (stack_pointer == paths->at.frame) {
         if (tl_is_function_entry(target))
