@@ -85,8 +85,8 @@ static int find_debug_file(Dwfl_Module *module, void **user, TL_UNUSED const cha
                            uint32_t crc, char **found)
 {
     char path[PATH_MAX];
-    bool wants_dwz = link && !crc;
-    int fd = wants_dwz ? -1 : open_by_build_id(*user, module, path);
+    bool wants_dwz = link && !crc, skips_packages = ((tl_libdw *)*user)->skips_packages;
+    int fd = wants_dwz || skips_packages ? -1 : open_by_build_id(*user, module, path);
     if (fd < 0 && file && link)
         fd = open_by_link(file, link, crc, path);
     struct stat about;

@@ -41,7 +41,8 @@ typedef struct {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration */
 #define TL_LIBDW_FIELD(name) __typeof__(name) *name;
     TL_LIBDW_FUNCTIONS(TL_LIBDW_FIELD)
-    bool is_starved; /* memory ran short, so nothing but dwfl_end may be called again */
+    bool is_starved;     /* memory ran short, so nothing but dwfl_end may be called again */
+    bool skips_packages; /* the system's separate debug files are not to be read */
 } tl_libdw;
 
 int tl_libdw_load(tl_libdw *dw, tally_error *err);

@@ -183,6 +183,11 @@ static tl_module *add_module(tl_symbols *symbols, const char *path, const char *
     return module;
 }
 
+void tl_symbols_skip_debug_packages(tl_symbols *symbols)
+{
+    symbols->dw.skips_packages = true;
+}
+
 void tl_symbols_note_copy(tl_symbols *symbols, const char *copy, const char *original)
 {
     if (symbols->has_libdw && !TL_FIND(&symbols->modules, copy))

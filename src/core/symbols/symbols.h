@@ -29,6 +29,10 @@ void tl_symbols_close(tl_symbols *symbols);
 /* Why no names can be had, with the remedy; NULL when libdw is at work. */
 const char *tl_symbols_why(const tl_symbols *symbols);
 
+/* Leaves unread the debug files that packages install by build id. libc's alone takes a tenth of a
+ * second. Such libraries then have only their exported names. Call it before any look-up. */
+void tl_symbols_skip_debug_packages(tl_symbols *symbols);
+
 /* The module that the kernel maps into every process. It has no file, so ours is read. */
 #define TL_VDSO "[vdso]"
 

@@ -31,6 +31,10 @@ const char *tl_symbols_why(TL_UNUSED const tl_symbols *symbols)
     return TL_NEEDS_LINUX("reading debug information");
 }
 
+void tl_symbols_skip_debug_packages(TL_UNUSED tl_symbols *symbols)
+{
+}
+
 void tl_symbols_note_copy(TL_UNUSED tl_symbols *symbols, TL_UNUSED const char *copy,
                           TL_UNUSED const char *original)
 {

@@ -2,6 +2,7 @@
 #include "measure/suite/counting.h"
 
 #include "core/run/from_exact.h"
+#include "core/symbols/symbols.h"
 #include <math.h>
 #include <string.h>
 
@@ -218,6 +219,10 @@ static void count_translated(tl_trial *trial, bool with_profile, bool looks_far)
 void tl_pass_exact(tl_trial *trial, bool by_function)
 {
     tl_suite *suite = trial->suite;
+    /* Without `detail`, the names serve only for a sentence on where the simulated cycles go. */
+    if (by_function && !suite->options->detail && !suite->symbols &&
+        tl_symbols_open(&suite->symbols) == 0)
+        tl_symbols_skip_debug_packages(suite->symbols);
     if (suite->options->no_fork && tl_suite_needs(suite, TL_EXACT_PASS))
         tl_pass_lose(trial, TL_EXACT_PASS,
                      "the translator needs a worker process; leave out --no-fork", true);
