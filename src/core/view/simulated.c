@@ -8,7 +8,9 @@
 #define TELLING_SHARE 0.15 /* of the cycles: a kind with less is not mentioned */
 #define LEADING_SHARE 0.4  /* of one kind's cycles: a place with less is only the first of many */
 
-enum { LONGEST_FUNCTION = 60 };
+#define KERNEL_CYCLES "sim-kernel-cycles"
+
+enum { LONGEST_FUNCTION = 60, DEAREST_FAULT_CYCLES = 10000 };
 
 const tl_cycle_kind tl_cycle_kinds[TL_CYCLE_KINDS] = {
     {"sim-compute-cycles", "compute", "computing", {"exact-atomics"}},
@@ -17,7 +19,7 @@ const tl_cycle_kind tl_cycle_kinds[TL_CYCLE_KINDS] = {
      "waiting for memory",
      {"sim-l1d-misses", "sim-l1i-misses", "sim-l2-misses", TL_METRIC_SIM_LLC_MISSES}},
     {"sim-branch-cycles", "branch", "on mispredicted branches", {"sim-branch-misses"}},
-    {"sim-kernel-cycles", "kernel", "in the kernel", {NULL}}};
+    {KERNEL_CYCLES, "kernel", "in the kernel", {NULL}}};
 
 static const tl_run_cost *costliest(const tl_run_costs *costs, const char *metric)
 {
@@ -36,6 +38,34 @@ static const char *function_name(tl_arena *arena, const tl_run_cost *function)
     return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(name, LONGEST_FUNCTION), name);
 }
 
+/* A function in a stripped library is known only as "libz.so.1+0x4990". */
+static bool is_nameless(const tl_run_cost *function)
+{
+    const char *module = function->module ? tl_base_name(function->module) : NULL;
+    return module && strncmp(function->name, module, strlen(module)) == 0 &&
+           function->name[strlen(module)] == '+';
+}
+
+static double module_cost(const tl_run_code *code, const char *module, const char *metric)
+{
+    double sum = 0;
+    TL_EACH(function, &code->functions)
+        if (tl_compare_text(function->module, module) == 0)
+            sum += tl_cost_value(function, metric);
+    return sum;
+}
+
+/* The first touch of a page always misses L1, and a system call's own instruction never does. */
+static const char *kernel_work_at(const tl_run_cost *place, const char *metric)
+{
+    if (strcmp(metric, KERNEL_CYCLES) != 0)
+        return "";
+    double misses = tl_cost_value(place, "sim-l1d-misses");
+    if (misses == 0)
+        return " for system calls";
+    return misses * DEAREST_FAULT_CYCLES >= tl_cost_value(place, metric) ? " for page faults" : "";
+}
+
 /* The narrowest place that has much of the `cycles` of one kind. A line of another program's
  * source, such as libc's, would mean little without its function. */
 static const char *place_of(tl_arena *arena, const tl_run_code *code, const char *metric,
@@ -44,14 +74,17 @@ static const char *place_of(tl_arena *arena, const tl_run_code *code, const char
     const tl_run_cost *function = code ? costliest(&code->functions, metric) : NULL;
     if (!function)
         return "";
+    double least = LEADING_SHARE * cycles;
     const tl_run_cost *line = costliest(&code->lines, metric);
-    if (line && line->file && tl_cost_value(line, metric) >= LEADING_SHARE * cycles)
-        return tl_arena_format(arena, ", at %s:%llu in %s", tl_base_name(line->file),
-                               (unsigned long long)line->line, function_name(arena, line));
-    double share = tl_cost_value(function, metric) / cycles;
-    if (share >= LEADING_SHARE)
-        return tl_arena_format(arena, ", in %s", function_name(arena, function));
-    return tl_arena_format(arena, ", led by %s", function_name(arena, function));
+    if (line && line->file && tl_cost_value(line, metric) >= least)
+        return tl_arena_format(arena, "%s, at %s:%llu in %s", kernel_work_at(line, metric),
+                               tl_base_name(line->file), (unsigned long long)line->line,
+                               function_name(arena, line));
+    if (is_nameless(function) && module_cost(code, function->module, metric) >= least)
+        return tl_arena_format(arena, ", in %s", tl_base_name(function->module));
+    return tl_arena_format(arena,
+                           tl_cost_value(function, metric) >= least ? ", in %s" : ", led by %s",
+                           function_name(arena, function));
 }
 
 /* Such as "71% waiting for memory, at list.c:42 in walk; 25% computing, in hash". */
@@ -96,6 +129,7 @@ static void add_row(tl_section *section, const tl_run_benchmark *benchmark)
         tl_row_add(section, benchmark ? benchmark->name : tl_run_title(run), benchmark);
     row->detail =
         in_words(section->arena, parts, cycles, benchmark ? benchmark->exact : run->exact);
+    tl_row_set(section, TL_METRIC_SIM_CYCLES, "count", TL_LEVEL, cycles);
     for (int i = 0; i < TL_CYCLE_KINDS; i++)
         tl_row_set(section, tl_cycle_kinds[i].heading, "share", TL_LEVEL, parts[i] / cycles);
 }
@@ -119,7 +153,7 @@ void tl_report_add_cycles(tl_report *report)
     if (!TL_FIND(&run->metrics, TL_METRIC_SIM_CYCLES))
         return;
     tl_section *section = tl_section_add(report, &kind, run->benchmarks.count + 1);
-    section->note = "These are shares of sim-cycles, which come from a model of a processor.";
+    section->note = "These come from a model of a processor. A benchmark's cycles are per step.";
     add_row(section, NULL);
     TL_EACH(benchmark, &run->benchmarks)
         add_row(section, benchmark);
