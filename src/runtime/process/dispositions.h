@@ -8,8 +8,12 @@
 
 #include <stdbool.h>
 
+typedef void tl_signal_handler(int);
+
+enum { TL_HIGHEST_SIGNAL = 128 };
+
 /* Sets the handler, which runs with signals blocked. False if the action is not the default. */
-bool tl_disposition_take(int number, void (*handler)(int));
+bool tl_disposition_take(int number, tl_signal_handler *handler);
 
 /* Whether the handler that we set for this signal is still in place. */
 bool tl_disposition_is_ours(int number);

@@ -6,6 +6,7 @@
 #include "runtime/filter/filter.h"
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/process/own_stack.h"
+#include "runtime/process/signal_calls.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
@@ -18,8 +19,6 @@ static pid_t owner; /* a vfork child shares our memory, but has its own actions 
 static struct sigaction actions[8];
 static atomic_uint actions_made, action_in_use;
 
-static atomic_bool interrupts_calls; /* as siginterrupt last asked, which `signal` obeys */
-
 static TL_THREAD_LOCAL bool seems_blocked;
 
 static int real_action(int number, const struct sigaction *action, struct sigaction *old)
@@ -30,20 +29,6 @@ static int real_action(int number, const struct sigaction *action, struct sigact
 static int real_mask(int how, const sigset_t *set, sigset_t *old)
 {
     return TL_NEXT(pthread_sigmask)(how, set, old);
-}
-
-static sighandler_t real_signal(int number, sighandler_t handler)
-{
-    return TL_NEXT(signal)(number, handler);
-}
-
-static sighandler_t real_sysv_signal(int number, sighandler_t handler)
-{
-#ifdef __GLIBC__
-    return TL_NEXT(__sysv_signal)(number, handler);
-#else
-    return real_signal(number, handler); /* only glibc has it, so nothing else calls it */
-#endif
 }
 
 static bool mask_tick(int how)
@@ -133,9 +118,7 @@ static bool is_shared(int number)
 void tl_signals_take(tl_tick_handler *handler)
 {
     struct sigaction inherited;
-    real_signal(0, SIG_DFL); /* refused, but found now rather than in some handler */
-    real_sysv_signal(0, SIG_DFL);
-    real_mask(SIG_BLOCK, NULL, NULL);
+    real_mask(SIG_BLOCK, NULL, NULL); /* so that it is found now, rather than in some handler */
     real_action(TL_TICK, NULL, &inherited);
     on_tick = handler;
     set_action(&inherited);
@@ -166,9 +149,7 @@ void tl_signals_leave(void)
         mask_tick(SIG_BLOCK);
 }
 
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
-
-TL_SHARED int sigaction(int number, const struct sigaction *action, struct sigaction *old)
+static int stand_in_sigaction(int number, const struct sigaction *action, struct sigaction *old)
 {
     if (!is_shared(number))
         return real_action(number, action, old);
@@ -180,84 +161,13 @@ TL_SHARED int sigaction(int number, const struct sigaction *action, struct sigac
     return 0;
 }
 
-/* libc builds the functions from here to siginterrupt on its own sigaction, past our hook. */
+STAND_IN(__sigaction, stand_in_sigaction); /* NOLINT(bugprone-reserved-identifier) */
 
-static sighandler_t set_handler(sighandler_t handler, unsigned flags, bool masks_itself)
-{
-    sighandler_t before = actions[action_in_use].sa_handler;
-    struct sigaction action = {.sa_handler = handler, .sa_flags = (int)flags};
-    if (masks_itself)
-        sigaddset(&action.sa_mask, TL_TICK);
-    set_action(&action);
-    return before;
-}
-
-static sighandler_t set_bsd_handler(int number, sighandler_t handler)
-{
-    return is_shared(number) && handler != SIG_ERR
-               ? set_handler(handler, interrupts_calls ? 0 : SA_RESTART, true)
-               : real_signal(number, handler);
-}
-
-static sighandler_t set_sysv_handler(int number, sighandler_t handler)
-{
-    return is_shared(number) && handler != SIG_ERR
-               ? set_handler(handler, SA_RESETHAND | SA_NODEFER, false)
-               : real_sysv_signal(number, handler);
-}
-
-/* Not every libc declares all of these. `signal` becomes __sysv_signal in strict ISO C. */
-/* NOLINTBEGIN(bugprone-reserved-identifier,readability-redundant-declaration) */
-#define DEFINE_SIGNAL(name, setter)                               \
-    sighandler_t name(int number, sighandler_t handler);          \
-    TL_SHARED sighandler_t name(int number, sighandler_t handler) \
-    {                                                             \
-        return setter(number, handler);                           \
-    }
-DEFINE_SIGNAL(signal, set_bsd_handler)
-DEFINE_SIGNAL(bsd_signal, set_bsd_handler)
-DEFINE_SIGNAL(ssignal, set_bsd_handler)
-DEFINE_SIGNAL(sysv_signal, set_sysv_handler)
-DEFINE_SIGNAL(__sysv_signal, set_sysv_handler)
-
-TL_SHARED int __sigaction(int number, const struct sigaction *action, struct sigaction *old);
-
-int __sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-    return sigaction(number, action, old);
-}
-/* NOLINTEND(bugprone-reserved-identifier,readability-redundant-declaration) */
-
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-TL_SHARED sighandler_t sigset(int number, sighandler_t handler)
-{
-    if (!is_shared(number) || handler == SIG_ERR)
-        return TL_NEXT(sigset)(number, handler);
-    bool holds = handler == SIG_HOLD;
-    sighandler_t before =
-        holds ? actions[action_in_use].sa_handler : set_handler(handler, 0, false);
-    sigset_t only_tick, old;
-    sigemptyset(&only_tick);
-    sigaddset(&only_tick, TL_TICK);
-    pthread_sigmask(holds ? SIG_BLOCK : SIG_UNBLOCK, &only_tick, &old);
-    return sigismember(&old, TL_TICK) ? SIG_HOLD : before;
-}
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
 
 TL_SHARED int sigignore(int number)
 {
-    return sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
-}
-
-TL_SHARED int siginterrupt(int number, int interrupts)
-{
-    if (!is_shared(number))
-        return TL_NEXT(siginterrupt)(number, interrupts);
-    struct sigaction action = actions[action_in_use];
-    interrupts_calls = interrupts;
-    action.sa_flags = interrupts ? action.sa_flags & ~SA_RESTART : action.sa_flags | SA_RESTART;
-    set_action(&action);
-    return 0;
+    return stand_in_sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
 }
 
 TL_SHARED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
