@@ -23,9 +23,9 @@ const char *const tl_key_help[] = {
     NULL,
 };
 
-const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices)
+const tl_screen_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices)
 {
-    const tl_line *first = NULL;
+    const tl_screen_line *first = NULL;
     TL_EACH(line, lines) {
         if (line->row && line->row->key == choices->chosen)
             return line;
@@ -37,7 +37,7 @@ const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices)
 /* Past either end of the rows, it scrolls on to the headings and the notes. */
 static void move_by(tl_choices *choices, const tl_lines *lines, int rows)
 {
-    const tl_line *line = tl_chosen_line(lines, choices);
+    const tl_screen_line *line = tl_chosen_line(lines, choices);
     int step = rows < 0 ? -1 : 1;
     if (!line)
         return;
@@ -91,7 +91,7 @@ static size_t tab_for(int key, size_t tab)
 void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines *lines)
 {
     tl_choices *choices = &top->choices[top->tab];
-    const tl_line *chosen = tl_chosen_line(lines, choices);
+    const tl_screen_line *chosen = tl_chosen_line(lines, choices);
     if (top->typing) {
         type(top, choices->filter, key);
         return;

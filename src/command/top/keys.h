@@ -12,7 +12,7 @@ typedef struct tl_top {
 } tl_top;
 
 /* The chosen row's line, or else the first row's; NULL if there are no rows. */
-const tl_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices);
+const tl_screen_line *tl_chosen_line(const tl_lines *lines, const tl_choices *choices);
 
 /* `key` is as getch gives it, and the rest are what is on the screen. */
 void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines *lines);

@@ -125,7 +125,7 @@ static const char *heading_of(const panel_lines *l, const char *text, int column
 }
 
 /* A NULL row gives the headings. */
-static tl_line line_of(const panel_lines *l, const tl_panel_row *row, const char *label)
+static tl_screen_line line_of(const panel_lines *l, const tl_panel_row *row, const char *label)
 {
     tl_arena *arena = &l->page->scratch;
     const tl_panel *panel = l->panel;
@@ -144,7 +144,7 @@ static tl_line line_of(const panel_lines *l, const tl_panel_row *row, const char
     const tl_trend *trend = row ? tl_trend_of(l->trends, row->key) : NULL;
     const char *bars = trend ? tl_sparkline(arena, trend->values, TL_TREND_LENGTH, l->ascii) : "";
     tl_text_format(&line, " %s", bars + strspn(bars, " "));
-    tl_line result = {tl_arena_copy(arena, tl_text_string(&line)), panel, row, !row};
+    tl_screen_line result = {tl_arena_copy(arena, tl_text_string(&line)), panel, row, !row};
     tl_text_free(&line);
     return result;
 }

@@ -16,14 +16,14 @@ typedef struct tl_choices {
     size_t first_line;
 } tl_choices;
 
-typedef struct tl_line {
+typedef struct tl_screen_line {
     const char *text; /* visible */
     const tl_panel *panel;
     const tl_panel_row *row; /* NULL for a heading, a note or a gap */
     bool is_heading;
-} tl_line;
+} tl_screen_line;
 
-typedef TL_LIST(tl_line) tl_lines;
+typedef TL_LIST(tl_screen_line) tl_lines;
 
 /* Columns that do not fit the width are left out. The lines are in the page's scratch. */
 tl_lines tl_lay_out_tab(tl_page *page, const tl_screen_tab *tab, const tl_choices *choices,

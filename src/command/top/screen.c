@@ -87,7 +87,7 @@ static void draw_head(screen *s)
 }
 
 /* Scrolls as little as keeps the chosen row, and the heading just above it, in sight. */
-static void draw_rows(screen *s, const tl_line *chosen, int y, int end)
+static void draw_rows(screen *s, const tl_screen_line *chosen, int y, int end)
 {
     size_t *first = &s->top.choices[s->top.tab].first_line, room = (size_t)TL_MAX(end - y, 1);
     size_t at = chosen ? (size_t)(chosen - s->lines.items) : 0;
@@ -95,7 +95,7 @@ static void draw_rows(screen *s, const tl_line *chosen, int y, int end)
     *first = TL_MIN(*first, at - (at && s->lines.items[at - 1].is_heading));
     *first = at >= *first + room ? at + 1 - room : *first;
     for (size_t i = *first; i < s->lines.count && y < end; i++, y++) {
-        const tl_line *line = &s->lines.items[i];
+        const tl_screen_line *line = &s->lines.items[i];
         put_across(s, y, line->text,
                    line == chosen     ? A_REVERSE
                    : line->is_heading ? A_BOLD | A_UNDERLINE
@@ -103,7 +103,7 @@ static void draw_rows(screen *s, const tl_line *chosen, int y, int end)
     }
 }
 
-static void draw_detail(screen *s, const tl_line *chosen, int y, int end)
+static void draw_detail(screen *s, const tl_screen_line *chosen, int y, int end)
 {
     put_across(s, y++, tl_page_visible(&s->page, chosen->row->name), A_BOLD | A_UNDERLINE);
     tl_row_detail(&s->page, chosen->panel->section, (size_t)(chosen->row - chosen->panel->rows),
@@ -119,7 +119,7 @@ static void draw(screen *s)
 {
     enum { HEAD = 2, LEAST_FOR_FOOT = 6, LEAST_FOR_DETAIL = 10 };
     int end = LINES - (LINES >= LEAST_FOR_FOOT);
-    const tl_line *chosen = tl_chosen_line(&s->lines, &s->top.choices[s->top.tab]);
+    const tl_screen_line *chosen = tl_chosen_line(&s->lines, &s->top.choices[s->top.tab]);
     int split =
         chosen && s->top.detailed && LINES >= LEAST_FOR_DETAIL ? end - (end - HEAD) * 3 / 5 : end;
     erase();

@@ -11,10 +11,10 @@ typedef struct {
     struct {
         int32_t start, entry;
     } functions[];
-} unwind_index;
+} eh_frame_header;
 
-static const unwind_index *find_index(const tl_libdw *dw, const tl_module *module,
-                                      uint64_t *address)
+static const eh_frame_header *find_index(const tl_libdw *dw, const tl_module *module,
+                                         uint64_t *address)
 {
     uint64_t bias;
     size_t count = 0, size = 0;
@@ -26,9 +26,9 @@ static const unwind_index *find_index(const tl_libdw *dw, const tl_module *modul
         GElf_Phdr s;
         if (!dw->gelf_getphdr(elf, i, &s) || s.p_type != PT_GNU_EH_FRAME || s.p_offset % 4 ||
             s.p_offset > size || s.p_filesz > size - s.p_offset ||
-            s.p_filesz < sizeof(unwind_index))
+            s.p_filesz < sizeof(eh_frame_header))
             continue;
-        const unwind_index *index = (const unwind_index *)(const void *)(file + s.p_offset);
+        const eh_frame_header *index = (const eh_frame_header *)(const void *)(file + s.p_offset);
         *address = s.p_vaddr;
         if (memcmp(index->encodings, "\x01\x1b\x03\x3b", 4) == 0 &&
             index->count <= (s.p_filesz - sizeof *index) / sizeof *index->functions)
@@ -41,7 +41,7 @@ tl_range tl_module_unwind_range(const tl_libdw *dw, const tl_module *module, uin
 {
     uint64_t base = 0;
     tl_range range = {.start = offset, .end = UINT64_MAX};
-    const unwind_index *index = find_index(dw, module, &base);
+    const eh_frame_header *index = find_index(dw, module, &base);
     for (size_t low = 0, high = index ? index->count : 0; low < high;) {
         size_t middle = (low + high) / 2;
         uint64_t candidate = base + (uint64_t)(int64_t)index->functions[middle].start;
