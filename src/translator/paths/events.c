@@ -25,8 +25,7 @@ bool tl_events_have_room(void)
 /* `call` is `in` itself, or else the call that led to a stub which ends with `in`. */
 static uint32_t add_site(const tl_instruction *call, const tl_instruction *in)
 {
-    int32_t run = (int32_t)(tl_cache.blocks[tl_current->parent].total.instructions +
-                            tl_state.instructions - (in - call));
+    int32_t run = tl_cache.blocks[tl_current->parent].total.instructions + tl_state.instructions;
     int32_t on_clock = tl_state.flags & TL_MARK_CLOCKED ? tl_current->total.instructions : 0;
     tl_branch_sites[site_count] =
         (tl_branch_site){tl_profile_place(tl_current, call->pc), tl_next_pc(call), call->target,
