@@ -10,6 +10,10 @@ foreach(parser metrics budgets journal mcp protocol run names)
   target_link_libraries(fuzz_${parser} PRIVATE tally_command tally_static -fsanitize=fuzzer)
 endforeach()
 
+add_executable(fuzz_filter filter.c ${PROJECT_SOURCE_DIR}/src/runtime/filter/program.c)
+target_include_directories(fuzz_filter PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(fuzz_filter PRIVATE -fsanitize=fuzzer)
+
 if(TARGET tally_translator)
   add_executable(fuzz_translator translator.c ../translator/programs/generate.c
                  ../translator/programs/instruction.c ${PROJECT_SOURCE_DIR}/src/translator/decode.c
