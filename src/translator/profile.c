@@ -1,9 +1,14 @@
 #include "translator/profile.h"
 
+#include "core/symbols/copies.h"
 #include "translator/model/model.h"
 #include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
 
 /* A block's weighted runs are `weight * runs + offset`: a change of weight moves the offset. */
 static int64_t *offsets;
@@ -18,6 +23,49 @@ bool tl_profile_start(void)
     return offsets;
 }
 
+/* These change only when a package is upgraded. */
+static bool is_packaged(const char *path)
+{
+    return tl_after(path, "/lib") || tl_after(path, "/nix/store/") ||
+           (tl_after(path, "/usr/") && !tl_after(path, "/usr/local/") &&
+            !tl_after(path, "/usr/src/"));
+}
+
+/* Writing past ulimit -f raises SIGXFSZ, and a program that has given up new privileges may have a
+ * seccomp filter that kills for writing at all. */
+static bool may_copy(const tl_ledger_module *modules, unsigned index)
+{
+    const tl_ledger_module *module = &modules[index];
+    if (!*modules[TL_MODULE_GENERATED].path || is_packaged(module->path))
+        return false;
+    uint64_t size = module->stamp.size, total = size;
+    for (unsigned i = 0; i < index; i++)
+        total += modules[i].copied;
+    struct rlimit limit = {0};
+    return size <= TL_LARGEST_COPY && total <= TL_ALL_COPIES &&
+           tl_syscall(SYS_prctl, PR_GET_NO_NEW_PRIVS) == 0 &&
+           tl_syscall(SYS_getrlimit, RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
+}
+
+static void copy_module(tl_ledger_module *modules, unsigned index, int from)
+{
+    char path[sizeof modules->path] = "";
+    tl_append(path, sizeof path, modules[TL_MODULE_GENERATED].path);
+    tl_append(path, sizeof path, "/module-");
+    tl_append_number(path, sizeof path, index, 10);
+    tl_syscall(SYS_mkdir, path, 0700);
+    tl_append(path, sizeof path, "/");
+    tl_append(path, sizeof path, tl_base_name(modules[index].path));
+    long to = tl_syscall(SYS_open, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (to < 0)
+        return;
+    uint64_t done = 0, size = modules[index].stamp.size;
+    while (done < size && tl_syscall(SYS_sendfile, to, from, &done, size - done) > 0)
+        continue;
+    tl_syscall(SYS_close, to);
+    modules[index].copied = done == size ? size : 0;
+}
+
 uint16_t tl_profile_module(int fd)
 {
     if (!tl_is_profiling())
@@ -25,15 +73,22 @@ uint16_t tl_profile_module(int fd)
     tl_ledger_module *modules = tl_process.ledger->profile->modules;
     char path[sizeof modules->path];
     tl_path_of(fd, path, sizeof path);
+    struct stat file = {0};
+    tl_syscall(SYS_fstat, fd, &file);
+    tl_ledger_stamp stamp = tl_ledger_stamp_of(&file);
     unsigned count = tl_process.ledger->module_count;
     for (unsigned i = 0; i < TL_MIN(count, TL_LEDGER_MODULES); i++)
-        if (modules[i].ready && strcmp(modules[i].path, path) == 0)
+        if (modules[i].ready && strcmp(modules[i].path, path) == 0 &&
+            memcmp(&modules[i].stamp, &stamp, sizeof stamp) == 0)
             return (uint16_t)i;
     unsigned index = tl_process.ledger->module_count++;
     if (index >= TL_LEDGER_MODULES)
         return TL_MODULE_GENERATED;
     tl_append(modules[index].path, sizeof path, path);
+    modules[index].stamp = stamp;
     modules[index].ready = true;
+    if (may_copy(modules, index))
+        copy_module(modules, index, fd);
     return (uint16_t)index;
 }
 

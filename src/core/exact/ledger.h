@@ -8,6 +8,7 @@
 #include "core/exact/result.h"
 
 #include <stdatomic.h>
+#include <sys/stat.h>
 
 /* The one variable that starts the translator, which hides it from the program. Its value is
  * "FD,MASK,PROGRAM": two hexadecimal numbers and a path. With no MASK, the signal mask stays. */
@@ -27,10 +28,27 @@ typedef struct {
     char why[TL_EXACT_WHY_SIZE];
 } tl_ledger_fault;
 
+/* Tells apart the files that have had one path. All 0 if the translator is too old to say. */
+typedef struct {
+    uint64_t inode, size, modified;
+} tl_ledger_stamp;
+
+static inline tl_ledger_stamp tl_ledger_stamp_of(const struct stat *file)
+{
+    uint64_t ns = (uint64_t)file->st_mtim.tv_sec * 1000000000 + (uint64_t)file->st_mtim.tv_nsec;
+    return (tl_ledger_stamp){file->st_ino, (uint64_t)file->st_size, ns};
+}
+
+/* The entry for generated code has no file, so its path is that of a folder for copies, or "".
+ * Module N is copied to FOLDER/module-N/NAME, in case its file is replaced or deleted. */
 typedef struct {
     atomic_bool ready;
-    char path[1023];
+    char path[991];
+    tl_ledger_stamp stamp;
+    _Atomic uint64_t copied; /* the size of its copy, once that is whole */
 } tl_ledger_module;
+
+_Static_assert(sizeof(tl_ledger_module) == 1024, "earlier releases make ledgers too");
 
 typedef struct {
     uint64_t place; /* the module in the top 16 bits, then an offset in its file */

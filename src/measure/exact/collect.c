@@ -1,6 +1,7 @@
 /* Reads the ledger once the program has ended. */
 #include "core/base/format.h"
 #include "core/base/memory.h"
+#include "core/base/strings.h"
 #include "core/exact/ledger.h"
 #include "core/exact/program.h"
 #include "measure/exact/launch.h"
@@ -74,12 +75,33 @@ static void convert_offsets(tl_exact_address *items, size_t count, const char *c
     }
 }
 
+/* If the file is no longer the one that ran, the path becomes that of its copy. With no copy, it
+ * becomes one that opens nothing, so that the code gets offsets and never another build's names. */
+static void follow_replacement(tl_ledger_profile *shared, size_t index)
+{
+    tl_ledger_module *module = &shared->modules[index];
+    struct stat file = {0};
+    stat(module->path, &file);
+    tl_ledger_stamp now = tl_ledger_stamp_of(&file);
+    if (!module->stamp.size || memcmp(&now, &module->stamp, sizeof now) == 0)
+        return;
+    char path[sizeof module->path];
+    if (module->copied)
+        tl_format(path, sizeof path, "%s/module-%zu/%s", shared->modules[TL_MODULE_GENERATED].path,
+                  index, tl_base_name(module->path));
+    else
+        tl_format(path, sizeof path, "%s (replaced or deleted)", module->path);
+    memcpy(module->path, path, sizeof path);
+    module->stamp.size = 0;
+}
+
 /* Processes that race to enter one path each add it; `first` maps them all to the earliest. */
-static void list_modules(const tl_ledger_profile *shared, size_t count, const char **modules,
+static void list_modules(tl_ledger_profile *shared, size_t count, const char **modules,
                          uint16_t *first)
 {
     modules[TL_MODULE_GENERATED] = "[generated code]";
     for (size_t i = TL_MODULE_GENERATED + 1; i < count; i++) {
+        follow_replacement(shared, i);
         modules[i] = shared->modules[i].path;
         while (strcmp(modules[first[i]], modules[i]) != 0)
             first[i]++;
@@ -163,7 +185,7 @@ static void copy_paths(const tl_ledger_path *records, size_t count, module_map m
 static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
                                    tl_exact_profile *profile)
 {
-    const tl_ledger_profile *shared = launch->ledger->profile;
+    tl_ledger_profile *shared = launch->ledger->profile;
     const tl_ledger_appendix *appendix = tl_appendix_of(launch->ledger, launch->ledger_size);
     size_t record_count = launch->ledger->record_count, module_count = launch->ledger->module_count;
     size_t cost_count = appendix->cost_count, count = record_count + cost_count;

@@ -81,6 +81,9 @@ static int create_ledger(tl_exact_launch *launch, const tl_exact_options *option
     ledger->running = 1;
     ledger->processes = 1;
     ledger->module_count = TL_MODULE_GENERATED + 1;
+    if (options->copies && options->profiling != TL_PROFILE_NONE)
+        tl_format(ledger->profile->modules[TL_MODULE_GENERATED].path,
+                  sizeof ledger->profile->modules->path, "%s", options->copies);
     tl_format(ledger->path, sizeof ledger->path, "/proc/%d/fd/%d", (int)getpid(), fd);
     tl_appendix_of(ledger, size)->simulates = options->simulate;
     if (options->simulate)

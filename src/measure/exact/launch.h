@@ -24,6 +24,8 @@ typedef struct {
     tl_exact_profiling profiling;
     const tl_sim_processor
         *simulate; /* such as &tl_sim_standard; NULL only counts, which is faster */
+    const char
+        *copies; /* a folder for copies of the profiled files, in case they change; or NULL */
 } tl_exact_options;
 
 /* One run of one program. Only `why` is for callers. */
