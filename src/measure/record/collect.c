@@ -125,7 +125,9 @@ static uint64_t collect_cpu(tl_recording *recording, const char *command, tl_run
         return 0;
     run->stacks.cpu->processes = all.processes;
     if (all.missed_threads)
-        TL_WARN(run, "%llu threads could not be sampled; raise ulimit -l and -i",
+        TL_WARN(run,
+                "%llu threads could not be sampled; raise ulimit -l and -i, or allow timer_create "
+                "in the program's seccomp filter",
                 (unsigned long long)all.missed_threads);
     return all.lost_samples;
 }
