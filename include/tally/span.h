@@ -9,9 +9,10 @@
  * Signals. At the first span, SIGINT and SIGTERM get a handler if they have the default action. It
  * reports, and the program then dies of the signal. TALLY_SIGNAL=NAME sets one more as the library
  * loads, and TALLY_SIGNAL=none sets none at all. With glibc, the library defines sigaction, signal
- * and their relatives, which do as libc's do but report our handlers as SIG_DFL. That cannot work
- * if the library is loaded by dlopen, or only for another library. Our writes raise no SIGPIPE or
- * SIGXFSZ, and a reader that has stalled delays a fatal signal by a few seconds at most.
+ * and their relatives, which do as libc's do but report our handlers as SIG_DFL. If the library is
+ * loaded by dlopen, or only for another library, it points the imports of the objects loaded so far
+ * at those. Our writes raise no SIGPIPE or SIGXFSZ, and a reader that has stalled delays a fatal
+ * signal by a few seconds at most.
  *
  * Stack. Any call here, a handler, and the end of a thread or of the process each take at most 1
  * KiB of yours, beyond the kernel's signal frame and your own metrics' functions. Slow work, such
@@ -31,7 +32,9 @@
  *
  * Threads and processes. Only TALLY_INTERVAL and TALLY_BASELINE=1 start a thread. No lock of ours
  * is held across fork. If you set a seccomp filter, we open no file that you have not asked for,
- * and first try those in a child process that sends no SIGCHLD.
+ * and first try those in a child process that sends no SIGCHLD. libtally.so defines prctl, to read
+ * your filter on its way to the kernel and then avoid the calls that it forbids. For the same
+ * reason it hooks `syscall` in an object that asks for PR_SET_NO_NEW_PRIVS.
  *
  * Unloading. libtally.so is never unloaded. A plug-in that holds libtally.a reports at dlclose, and
  * leaves no handler, thread or key behind; it sets no handler for SIGINT or SIGTERM. With glibc,

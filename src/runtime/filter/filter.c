@@ -1,6 +1,5 @@
 #include "runtime/filter/filter.h"
 
-#include "core/base/next.h"
 #include "core/base/strings.h"
 #include "runtime/filter/program.h"
 #include "runtime/heap/rebind.h"
@@ -8,6 +7,7 @@
 #include "runtime/journal/pages.h"
 #include "runtime/process/signals.h"
 #include "runtime/stacks/object.h"
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <linux/audit.h>
 #include <stdarg.h>
@@ -43,9 +43,25 @@ bool tl_filter_allows(long number)
     return number < 0 || number >= CALL_COUNT || verdicts[number] == ALLOWED;
 }
 
+/* As another library's dependency, we come after libc, and nothing is next. */
+static void *find_beneath(void *_Atomic *found, const char *name)
+{
+    if (!*found) {
+        void *next = dlsym(RTLD_NEXT, name);
+        *found = next ? next : dlsym(RTLD_DEFAULT, name);
+    }
+    return *found;
+}
+
+#define BENEATH(name)                                    \
+    __extension__({                                      \
+        static void *_Atomic found;                      \
+        (__typeof__(name) *)find_beneath(&found, #name); \
+    })
+
 static __typeof__(syscall) *next_syscall(void)
 {
-    return TL_NEXT(syscall);
+    return BENEATH(syscall);
 }
 
 static long refuse(void)
@@ -95,7 +111,7 @@ static int read_wall_clock_only(clockid_t clock, struct timespec *now)
 {
     *now = (struct timespec){0};
     return clock == CLOCK_MONOTONIC || clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC_RAW
-               ? TL_NEXT(clock_gettime)(clock, now)
+               ? BENEATH(clock_gettime)(clock, now)
                : (int)refuse();
 }
 
@@ -291,7 +307,7 @@ TL_NOINLINE static void hook_caller(const void *address)
 
 static __typeof__(prctl) *next_prctl(void)
 {
-    return TL_NEXT(prctl);
+    return BENEATH(prctl);
 }
 
 /* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's is reserved */

@@ -67,6 +67,12 @@ class Signals(unittest.TestCase):
         for host in each_way_of_linking("signals"):
             self.assertRegex(run(host, "takes_it_if_nobody_has").stderr, TABLE)
 
+    def test_so_does_one_that_has_the_library_only_through_another(self):
+        library = program("plugin", flags=("-shared", "-fPIC", "-DWORK=work"))
+        for flags in [], ["-DLINKED", library]:
+            run("gcc", ROOT / "tests/runtime/process/programs/indirect.c", *flags, "-ldl", "-o", "indirect")
+            self.assertRegex(run(SCRATCH / "indirect", library, status=-signal.SIGTERM).stderr, TABLE)
+
     def test_restoring_the_old_action_brings_the_report_back(self):
         for host in each_way_of_linking("signals"):
             self.assertRegex(run(host, "restores_what_it_found", status=-signal.SIGTERM).stderr, TABLE)
