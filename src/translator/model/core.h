@@ -48,14 +48,21 @@ typedef struct {
     int64_t stride;
 } tl_stride;
 
-/* A conditional branch is left to the predictor only once it has gone both ways. */
+/* A conditional branch is left to the predictor only once it has gone both ways, and until it has
+ * gone one way many times in a row. */
 enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES };
 
 /* What the core remembers of one block, and of the branch that ends it. */
 typedef struct {
     uint64_t fetched[2];  /* when it entered L1I and L2, by the core's `fetch_clocks` */
     uint64_t only_target; /* of an indirect branch, until it has had two */
-    uint16_t target_count, last_target, counter;
+    union {
+        struct {
+            uint16_t target_count, last_target;
+        };
+        uint8_t runs[2]; /* how often in a row a conditional branch has fallen through, or jumped */
+    };
+    uint16_t counter;
     uint8_t behaviour;
     uint8_t turn_ticks; /* TL_TURN_TICKS if the branch was last taken, and otherwise 0 */
 } tl_site_state;
@@ -79,6 +86,7 @@ typedef struct {
     tl_moment window[2 * TL_WINDOW];
 } tl_moments;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the lasting part starts a page */
 typedef struct tl_core {
     /* replay.c's assembly knows the offsets of these. */
     uint64_t fetch_threshold; /* a block fetched before this has left L1I */
@@ -87,8 +95,8 @@ typedef struct tl_core {
 
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
     uint32_t tlb_clocks[2], target_count;
-    uint64_t history;    /* of branches */
-    uint32_t cleared_to; /* in `long_entries` */
+    uint64_t history;                    /* of branches */
+    uint32_t cleared_to, next_long_line; /* in `long_entries` */
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
@@ -101,7 +109,8 @@ typedef struct tl_core {
     tl_moment stored[TL_STORE_SLOTS + TL_HALF_STORE];
     uint8_t store_shortfall[TL_STORE_SLOTS + TL_HALF_STORE];
     tl_stride strides[TL_STRIDE_SLOTS];
-    uint16_t short_entries[1 << TL_SHORT_ENTRY_BITS], long_entries[1 << TL_LONG_ENTRY_BITS];
+    uint16_t short_entries[1 << TL_SHORT_ENTRY_BITS];
+    _Alignas(64) uint16_t long_entries[1 << TL_LONG_ENTRY_BITS];
     uint32_t target_guesses[TL_TARGET_GUESSES];
     tl_branch_target targets[TL_TARGET_SLOTS];
     tl_site_state sites[TL_MAX_SITES];

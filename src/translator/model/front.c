@@ -31,9 +31,12 @@ void tl_mispredicted(tl_core *core, uint32_t operation)
 }
 
 /* A direction is predicted as in TAGE: by an entry for the last 64 branches, or else one for the
- * last 12, or else the branch's own counter. A miss makes an entry for each longer history. An
+ * last 7, or else the branch's own counter. A miss makes an entry for each longer history. An
  * entry is a tag and a counter of three bits, whose top bit says taken. */
-enum { COUNTER = 7, WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TAG = 0xfff8, SHORT_HISTORY = 0xfff };
+enum { COUNTER = 7, WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TAG = 0xfff8 };
+enum { SHORT_HISTORY = 0x7f, TARGET_HISTORY = 0xfff };
+
+enum { SETTLED_RUN = 128, ENTRIES_PER_LINE = 32 };
 
 #define MIXER 0x9e3779b97f4a7c15U
 
@@ -44,6 +47,7 @@ static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
         return is_taken;
     }
     site->behaviour = TL_VARIES;
+    site->runs[0] = site->runs[1] = 0;
     site->counter = is_taken ? WEAKLY_NOT_TAKEN - 1 : WEAKLY_TAKEN + 1;
     return true;
 }
@@ -66,14 +70,21 @@ TL_INLINE bool predict(tl_core *core, tl_site_state *site, uint32_t key, bool is
 {
     if (TL_UNLIKELY(site->behaviour != TL_VARIES))
         return leave_one_way(site, is_taken);
+    site->runs[!is_taken] = 0;
+    if (TL_UNLIKELY(++site->runs[is_taken] == SETTLED_RUN))
+        site->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
     /* The low bits of the history depend only on as many of the latest branches. All of the key
      * goes in, since a few of its bits would often cancel the outcome that led here. */
     uint64_t history = core->history, hash = (history + key) * MIXER;
+    uint32_t index = (uint32_t)(hash >> (64 - TL_LONG_ENTRY_BITS));
     core->history = history << 1 ^ (key & ~1U) ^ is_taken;
 
     uint16_t *short_entry =
         &core->short_entries[(history & SHORT_HISTORY) ^ key >> (32 - TL_SHORT_ENTRY_BITS)];
-    uint16_t *long_entry = &core->long_entries[hash >> (64 - TL_LONG_ENTRY_BITS)];
+    /* Each branch chooses the line of the table for the next, so that it can be fetched in time. */
+    uint16_t *long_entry = &core->long_entries[core->next_long_line + index % ENTRIES_PER_LINE];
+    core->next_long_line = index - index % ENTRIES_PER_LINE;
+    __builtin_prefetch(&core->long_entries[core->next_long_line]);
     uint16_t short_tag = key & TAG, long_tag = hash >> 31 & TAG, *provider = &site->counter;
     provider = (uint16_t)(*short_entry - short_tag) <= COUNTER ? short_entry : provider;
     __asm__("" : "+r"(provider)); /* keeps both choices free of branches */
@@ -104,7 +115,7 @@ bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key)
 
 void tl_predictor_forget(tl_core *core)
 {
-    core->history = core->cleared_to = 0;
+    core->history = core->cleared_to = core->next_long_line = 0;
     memset(core->short_entries, 0, sizeof core->short_entries);
     memset(core->long_entries, 0, sizeof core->long_entries);
     memset(core->target_guesses, 0, sizeof core->target_guesses);
@@ -133,7 +144,7 @@ bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_
     site->only_target = site->target_count > 1 ? 0 : target;
     site->last_target = number;
 
-    uint64_t hash = ((core->history & SHORT_HISTORY) ^ (uint64_t)key << 12) * MIXER;
+    uint64_t hash = ((core->history & TARGET_HISTORY) ^ (uint64_t)key << 12) * MIXER;
     uint32_t *guess = &core->target_guesses[(hash >> 48) % TL_TARGET_GUESSES];
     uint32_t tag = (uint32_t)(hash >> 16) & 0xffff0000;
     bool has_guess = (*guess & 0xffff0000) == tag;

@@ -97,7 +97,8 @@ static void add_stack_step(const ZydisDecodedInstruction *in, const ZydisDecoded
         out->access_count--;
         out->stack_step = in->mnemonic == ZYDIS_MNEMONIC_CALL ? -8 : 8;
     } else if (in->mnemonic == ZYDIS_MNEMONIC_PUSH) {
-        out->accesses[out->access_count - 1].displacement = out->stack_step = (int8_t)-size;
+        out->stack_step = (int8_t)-size;
+        out->accesses[out->access_count - 1].displacement = -(int64_t)(in->operand_width / 8);
     } else if (in->mnemonic == ZYDIS_MNEMONIC_POP &&
                operands->type == ZYDIS_OPERAND_TYPE_REGISTER &&
                tl_general_register(operands->reg.value) != TL_RSP) {
