@@ -13,8 +13,17 @@
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum { RECORDS = 200, TEXT_SIZE = 16 * 1024 };
+
+/* Lua and libxml2 seed their hash tables from the clock, so this stops it. */
+time_t time(time_t *timer)
+{
+    if (timer)
+        *timer = 0;
+    return 0;
+}
 
 static char *text;
 static cJSON *cjson_tree;
@@ -81,9 +90,7 @@ static uint64_t expat_parse(size_t records)
 
 static uint64_t libxml_parse(size_t records)
 {
-    /* libxml2 seeds its dictionary from the clock. */
-    xmlDoc *tree =
-        xmlReadMemory(text, (int)strlen(text), NULL, NULL, XML_PARSE_NODICT | XML_PARSE_NONET);
+    xmlDoc *tree = xmlReadMemory(text, (int)strlen(text), NULL, NULL, XML_PARSE_NONET);
     REQUIRE(tree);
     xmlFreeDoc(tree);
     return records;
