@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     uint64_t frame, return_address;
     call_context caller;
-} frame_note;
+} caller_note;
 
 typedef struct tl_call_paths {
     tl_branch_event *events;
@@ -32,7 +32,7 @@ typedef struct tl_call_paths {
     call_context at;
     uint64_t charged_instructions;
     tl_sim_counts charged_ticks;
-    _Alignas(64) frame_note notes[FRAME_SLOTS];
+    _Alignas(64) caller_note notes[FRAME_SLOTS];
 } tl_call_paths;
 
 static tl_path_tree *tree_of(tl_call_paths *paths)
@@ -56,7 +56,7 @@ static tl_call_paths *allocate_paths(void)
     return paths;
 }
 
-static frame_note *note_for(tl_call_paths *paths, uint64_t frame)
+static caller_note *note_for(tl_call_paths *paths, uint64_t frame)
 {
     /* Stacks are often a power of two apart, so the high bits must move a note too. */
     return &paths->notes[(frame / WORD + (frame >> 22) * 0x9e37) % FRAME_SLOTS];
@@ -98,7 +98,7 @@ static TL_NOINLINE void unwind(tl_call_paths *paths, uint64_t stack_pointer)
 {
     while (paths->at.frame < stack_pointer) {
         uint64_t frame = paths->at.frame;
-        const frame_note *note = note_for(paths, frame);
+        const caller_note *note = note_for(paths, frame);
         if (note->frame == frame)
             paths->at = note->caller;
         if (paths->at.frame <= frame) /* the note is lost, or leads to another stack */
@@ -108,14 +108,14 @@ static TL_NOINLINE void unwind(tl_call_paths *paths, uint64_t stack_pointer)
 
 TL_INLINE void push_frame(tl_call_paths *paths, uint64_t frame, uint64_t return_address)
 {
-    *note_for(paths, frame) = (frame_note){frame, return_address, paths->at};
+    *note_for(paths, frame) = (caller_note){frame, return_address, paths->at};
     paths->at.frame = frame;
 }
 
 /* Whether the thread has gone back to just after a call, by a return or in any other way. */
 TL_INLINE bool go_back(tl_call_paths *paths, uint64_t stack_pointer, uint64_t target)
 {
-    const frame_note *note = note_for(paths, stack_pointer - WORD);
+    const caller_note *note = note_for(paths, stack_pointer - WORD);
     if (note->frame != stack_pointer - WORD || note->return_address != target)
         return false;
     paths->at = note->caller;
