@@ -1,0 +1,57 @@
+/* The same block nearly always follows, and a direct jump to it is faster than an indirect one:
+ *
+ *     cmp $FIRST_SUCCESSOR, %eax; je FIRST_SUCCESSOR; jmp *%rax
+ *
+ * Until it has run, the comparison is with 0, and the jump is a `jne` to code that links it. */
+#include "translator/model/link.h"
+
+#include "translator/model/replay.h"
+#include "translator/model/timing.h"
+#include "translator/runtime.h"
+
+/* Distances back from the jump's end. */
+enum { DISPLACEMENT = 4, CONDITION = 5, EXPECTED = 10, BOTH_INSTRUCTIONS = 11 };
+enum { NOP = 0x90, CMP_EAX = 0x3d, JE = 0x84, HOST_LINE = 64 };
+
+static bool straddles_lines(const uint8_t *field, size_t size)
+{
+    return (uintptr_t)field % HOST_LINE > HOST_LINE - size;
+}
+
+static void jump_to_record(void)
+{
+    tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));
+}
+
+void tl_link_next_record(uint32_t record_size)
+{
+    tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, record_size));
+    tl_assemble_addition(TL_RBP, record_size);
+    /* A store within one cache line is atomic for instruction fetch. */
+    while (straddles_lines(tl_assembly + BOTH_INSTRUCTIONS - EXPECTED, sizeof(uint32_t)) ||
+           straddles_lines(tl_assembly + BOTH_INSTRUCTIONS - CONDITION, CONDITION))
+        *tl_assembly++ = NOP;
+    *tl_assembly = CMP_EAX;
+    tl_assembly += 1 + sizeof(uint32_t); /* fresh memory, so the operand is 0 */
+    tl_rare_begin(TL_IF_UNEQUAL);
+    tl_time_call(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_assembly);
+    tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, 0));
+    tl_rare_end();
+    jump_to_record();
+}
+
+/* Other threads may be running this code, so each store leaves it right. Of those that come here at
+ * once, the first to clear the displacement goes on to link it. */
+void tl_link_reached(TL_UNUSED tl_core *core, uint32_t jump_end, uint64_t next)
+{
+    volatile uint8_t *condition = (uint8_t *)(uintptr_t)(jump_end - CONDITION);
+    volatile uint32_t *displacement = (uint32_t *)(uintptr_t)(jump_end - DISPLACEMENT);
+    uint32_t unlinked = *displacement;
+    if (next == (uint64_t)tl_replay_stop || !unlinked || *condition == JE ||
+        !__atomic_compare_exchange_n(displacement, &unlinked, 0, false, __ATOMIC_SEQ_CST,
+                                     __ATOMIC_SEQ_CST))
+        return;
+    *condition = JE;
+    *displacement = (uint32_t)next - jump_end;
+    *(volatile uint32_t *)(uintptr_t)(jump_end - EXPECTED) = (uint32_t)next;
+}
