@@ -1,6 +1,7 @@
 /* Reads the ledger once the program has ended. */
 #include "core/base/format.h"
 #include "core/base/memory.h"
+#include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/exact/ledger.h"
 #include "core/exact/program.h"
@@ -14,29 +15,18 @@ static bool comes_before(const tl_exact_address *a, const tl_exact_address *b)
     return a->module != b->module ? a->module < b->module : a->offset < b->offset;
 }
 
-static void sift(tl_exact_address *items, size_t root, size_t count)
+static int compare_addresses(const void *a, const void *b, TL_UNUSED const void *context)
 {
-    tl_exact_address item = items[root];
-    for (size_t child; (child = 2 * root + 1) < count; root = child) {
-        child += child + 1 < count && comes_before(&items[child], &items[child + 1]);
-        if (!comes_before(&item, &items[child]))
-            break;
-        items[root] = items[child];
-    }
-    items[root] = item;
+    return comes_before(b, a) - comes_before(a, b);
 }
 
-/* A heapsort, since qsort calls malloc. */
-static void sort(tl_exact_address *items, size_t count)
+static bool sort(tl_exact_address *items, size_t count)
 {
-    for (size_t i = count / 2; i-- > 0;)
-        sift(items, i, count);
-    while (count-- > 1) {
-        tl_exact_address last = items[count];
-        items[count] = items[0];
-        items[0] = last;
-        sift(items, 0, count);
-    }
+    tl_arena scratch = {0};
+    tl_merge_sort(&scratch, items, count, sizeof *items, compare_addresses, NULL);
+    bool is_sorted = !scratch.failed;
+    tl_arena_free(&scratch);
+    return is_sorted;
 }
 
 static size_t merge_sorted(tl_exact_address *items, size_t count, bool keeps_zeros)
@@ -213,7 +203,8 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
         items[i] = address_of(shared->records[i].place, shared->records[i].count, map);
     for (size_t i = 0; i < cost_count; i++)
         items[record_count + i] = address_of(appendix->profile->costs[i].place, 0, map);
-    sort(items, count);
+    if (!sort(items, count))
+        return "out of memory for the profile";
     count = merge_sorted(items, count, is_simulated);
     if (is_simulated)
         count = add_costs(appendix->profile->costs, cost_count, map, items, costs, count);
