@@ -70,7 +70,7 @@ static int best_complexity(const tl_gbench_rows *rows, const tally_gbench_family
     return best;
 }
 
-void tl_complexity_add(tl_instance_rows *members, size_t count, tl_arena *arena)
+void tl_complexity_add(tl_instance_rows *members, size_t count, int unit, tl_arena *arena)
 {
     const tally_gbench_family *family = members[0].instance->family;
     tl_gbench_rows rows = {0};
@@ -100,7 +100,7 @@ void tl_complexity_add(tl_instance_rows *members, size_t count, tl_arena *arena)
     tally_gbench_row rms = big_o;
     big_o.kind = TALLY_GBENCH_BIG_O;
     big_o.aggregate = "BigO";
-    big_o.unit = TALLY_GBENCH_NS;
+    big_o.unit = unit;
     big_o.real_seconds = real.coefficient;
     big_o.cpu_seconds = cpu.coefficient;
     /* Reporters scale every time by its unit, so the errors are scaled the other way. */

@@ -15,8 +15,9 @@ typedef struct tl_instance_rows {
 tl_instance_rows tl_instance_rows_of(const tl_instance *instance, const tl_trial *trial,
                                      const tl_gbench_settings *settings, tl_arena *arena);
 
-/* Adds the fit of a family's growth to the aggregates of the last of its `count` instances. */
-void tl_complexity_add(tl_instance_rows *members, size_t count, tl_arena *arena);
+/* Adds the fit of a family's growth to the aggregates of the last of its `count` instances. Its
+ * coefficients are in `unit`, whatever the family's own. */
+void tl_complexity_add(tl_instance_rows *members, size_t count, int unit, tl_arena *arena);
 
 /* Calls a benchmark once more for each observer, and gives its rows the memory manager's figures.
  */

@@ -173,7 +173,7 @@ static void gather_rows(gbench_session *s)
     tl_instance_rows *all = s->results.items;
     for (size_t from = 0, to = 1; to <= s->results.count; to++) {
         if (to == s->results.count || all[to].instance->family != all[from].instance->family) {
-            tl_complexity_add(all + from, to - from, &s->arena);
+            tl_complexity_add(all + from, to - from, s->settings.unit, &s->arena);
             from = to;
         }
     }
