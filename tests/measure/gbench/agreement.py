@@ -32,7 +32,8 @@ def both(*flags, **options):
 class Agreement(unittest.TestCase):
     def assert_same(self, got, wanted):
         self.assertEqual(list(got), list(wanted))
-        for key in wanted.keys() - MEASURED:
+        meaningless = {"iterations", "real_time"} if "error_occurred" in wanted else set()
+        for key in wanted.keys() - MEASURED - meaningless:
             if isinstance(wanted[key], float):
                 # The library's deviation of equal numbers is their rounding error.
                 slack = {"stddev": 10, "cv": 1e-6}.get(wanted.get("aggregate_name"), 0)
