@@ -7,5 +7,8 @@ add_executable(bench_ours ours.c)
 target_include_directories(bench_ours PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(bench_ours PRIVATE tally::bench bench_work)
 
+add_executable(bench_relinked google.cpp)
+target_link_libraries(bench_relinked PRIVATE tally::gbench bench_work)
+
 add_executable(bench_google google.cpp)
 target_link_libraries(bench_google PRIVATE PkgConfig::GOOGLE_BENCHMARK bench_work)
