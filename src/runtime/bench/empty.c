@@ -33,16 +33,18 @@ static void calibrate_loop(tl_stopwatch *stopwatch)
     TL_BARRIER();
     double totals[TALLY_MAX_METRICS];
     tl_stopwatch_take(stopwatch, totals, NULL);
-    for (unsigned i = 0; i < stopwatch->count; i++)
-        stopwatch->loop_overhead[i] = isnan(totals[i]) ? 0 : totals[i];
+    for (unsigned i = 0; i < stopwatch->count; i++) /* the overhead so far is already taken out */
+        stopwatch->loop_overhead[i] += isnan(totals[i]) ? 0 : totals[i];
 }
 
 void tl_body_calibrate(tl_stopwatch *stopwatch)
 {
+    enum { LOOP_ROUNDS = 8 };
     tl_pass pass = stopwatch->pass;
     if (pass == TL_FOR_TIMING || pass == TL_FOR_LATENCY || pass == TL_FOR_EXACT)
         tl_stopwatch_calibrate(stopwatch, empty_interval, stopwatch);
-    if (pass == TL_FOR_EXACT)
+    /* The simulated processor takes longer while it is cold, so only the last round counts. */
+    for (int round = 0; pass == TL_FOR_EXACT && round < LOOP_ROUNDS; round++)
         calibrate_loop(stopwatch);
 }
 

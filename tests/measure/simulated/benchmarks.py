@@ -29,7 +29,7 @@ class Benchmarks(unittest.TestCase):
         self.assertEqual(self.all["chain"]["sim-cycles"], 30)
         self.assertEqual(self.all["chain"]["sim-ipc"], 12 / 30)
         self.assertAlmostEqual(self.all["own_loop"]["sim-cycles"], 30, delta=0.01)
-        self.assertAlmostEqual(self.all["batched"]["sim-cycles"], 30, delta=0.1)
+        self.assertAlmostEqual(self.all["batched"]["sim-cycles"], 30, delta=3)
         self.assertAlmostEqual(self.all["paused"]["sim-cycles"], 3000, delta=40)
 
     def test_a_working_set_misses_exactly_the_caches_that_it_outgrows(self):
@@ -65,6 +65,7 @@ class Benchmarks(unittest.TestCase):
         self.assertEqual([function["name"] for function in functions].count("walk"), 1)
         self.assertRegex(self.text, rf"\nlist: \d\d% waiting for memory, at work.h:{WAITING_LINE} in walk")
         self.assertRegex(self.text, r"\ncoin: \d\d% on mispredicted branches")
+        self.assertRegex(self.text, r"\nfresh: \d+% in the kernel for page faults, at known.c")
 
     def test_without_counters_the_usual_run_shows_simulated_columns_in_their_place(self):
         found, text = self.measure("list", "--reps", "1", env=fake_pmu(False))

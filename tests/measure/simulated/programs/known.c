@@ -27,7 +27,7 @@ TALLY_BENCH(own_loop, b)
 TALLY_BENCH(batched, b)
 {
     uint64_t x = 3;
-    tally_batch(b, 1000);
+    tally_batch(b, 10);
     MULTIPLY(1000, x);
     TALLY_LOOP(b)
         MULTIPLY(10, x);
@@ -88,6 +88,17 @@ TALLY_BENCH(ask, b)
 {
     TALLY_LOOP(b)
         tally_keep(getppid());
+}
+
+TALLY_BENCH(fresh, b)
+{
+    enum { BYTES = 1 << 20 };
+    TALLY_LOOP(b) {
+        volatile char *pages = mmap(NULL, BYTES, PROT_WRITE, MAP_PRIVATE | MAP_ANON, -1, 0);
+        for (size_t at = 0; at < BYTES; at += 4096)
+            pages[at] = 1;
+        munmap((void *)pages, BYTES);
+    }
 }
 
 TALLY_BENCH(nap, b)
