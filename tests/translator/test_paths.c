@@ -103,6 +103,24 @@ TEST(a_path_beyond_the_depth_limit_stays_with_its_caller_and_says_so)
     release();
 }
 
+TEST(brackets_weigh_paths_and_simulated_cycles_as_they_do_addresses)
+{
+    run_counted(
+        &profiled, COMMAND(SCENARIO, "weigh", "100000"),
+        (run_options){.exact = {.profiling = TL_PROFILE_BRACKETS, .simulate = &tl_sim_standard}});
+    assert_int_equal(tl_symbols_open(&symbols), 0);
+    assert_path(COMMAND("spin"), 0, 400000);
+    const tl_exact_profile *all = &profiled.result.profile;
+    int64_t by_path = 0, by_address = 0;
+    for (size_t i = 0; i < all->path_count; i++)
+        by_path += all->paths[i].self.value[TL_SIM_CYCLES];
+    for (size_t i = 0; i < all->address_count; i++)
+        by_address += all->simulated[i].value[TL_SIM_CYCLES];
+    assert_in_range(by_path, 198000, 202000); /* a cycle for each turn */
+    assert_in_range(by_address, by_path - 8, by_path + 8);
+    release();
+}
+
 static bool is_under(const tl_exact_path *path, const char *name)
 {
     while (path && strcmp(name_of(path), name) != 0)
@@ -188,6 +206,7 @@ int main(void)
             tail_calls_recursion_longjmp_exceptions_signals_threads_and_fibres_keep_their_paths),
         cmocka_unit_test(they_do_so_while_simulating),
         cmocka_unit_test(a_path_beyond_the_depth_limit_stays_with_its_caller_and_says_so),
+        cmocka_unit_test(brackets_weigh_paths_and_simulated_cycles_as_they_do_addresses),
         cmocka_unit_test(calls_and_inclusive_counts_equal_callgrinds_in_real_libraries),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
