@@ -52,7 +52,7 @@ static bool start_shell(const int *signals, size_t count)
     TL_APPEND(&arena, &words, script);
     TL_APPEND(&arena, &words, "signal-witness");
     for (size_t i = 0; i < count; i++)
-        TL_APPEND(&arena, &words, tl_arena_format(&arena, "%d", signals[i]));
+        TL_APPEND_FORMAT(&arena, &words, "%d", signals[i]);
     TL_APPEND(&arena, &words, NULL);
     shell.command = (char *const *)words.items;
     shell.environment = (char *const[]){NULL};

@@ -29,8 +29,7 @@ static void add_stacks(tl_journal_view journal, void *context)
     const tl_journal_head *head = journal.head;
     bool is_root = head->pid == census->root;
     tl_run_stacks stacks;
-    tl_journal_harvest(head, journal.size, is_root ? census->ended : 0, &all->recording->namer,
-                       &stacks);
+    tl_journal_harvest(journal, is_root ? census->ended : 0, &all->recording->namer, &stacks);
     const char *missing = stacks.heap ? stacks.heap->missing : NULL;
     missing = stacks.cpu ? stacks.cpu->missing : missing;
     all->has_root |= is_root;

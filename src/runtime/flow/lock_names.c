@@ -165,14 +165,6 @@ void tl_lock_entry_make(tl_lock_search *search)
         search->lock = add(search, &wanted);
 }
 
-static tl_journal_view view_of(const tl_journal *journal)
-{
-    size_t mapped = journal->size;
-    const tl_journal_head *head = journal->head;
-    uint64_t used = head->used;
-    return (tl_journal_view){head, TL_MIN(mapped, used)};
-}
-
 /* NULL if the file is no longer the one that was loaded, or opening it might be fatal. */
 static const char *file_of(const tl_module_entry *module)
 {
@@ -208,10 +200,10 @@ const char *tl_lock_entry_name(tl_journal *journal, tl_lock_entry *lock)
         TL_KEEP_ERRNO;
         TL_NO_CANCEL;
         char name[TL_LOCK_NAME_SIZE];
-        work_out_name(view_of(journal), lock, name);
+        work_out_name(tl_journal_view_of(journal), lock, name);
         lock->name = tl_journal_name(journal, name);
     }
-    const char *name = tl_entry_name(view_of(journal), lock->name);
+    const char *name = tl_entry_name(tl_journal_view_of(journal), lock->name);
     return name ? name : TL_OTHER_LOCKS;
 }
 
@@ -235,7 +227,7 @@ void tl_locks_collect(tl_arena *arena, tl_run_flow *flow)
 {
     const tl_handover *handover = tl_handover_find();
     if (handover)
-        tl_locks_read(&(tl_lock_reader){view_of(handover->journal), arena,
+        tl_locks_read(&(tl_lock_reader){tl_journal_view_of(handover->journal), arena,
                                         handover->process->generation, tl_monotonic_ns(), name_row,
                                         handover->journal},
                       flow);

@@ -9,13 +9,6 @@
 
 enum { LARGEST_STRUCT = 1024 }; /* the locks in a larger variable are taken to be an array */
 
-const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame)
-{
-    const tl_module_entry *module =
-        tl_entry_at(journal, frame >> TL_ADDRESS_BITS, TL_ENTRY_MODULE, sizeof *module);
-    return module && tl_entry_text(&module->entry, module->path) ? module : NULL;
-}
-
 /* Whether one of tally's own libraries took the lock. */
 static bool is_ours(tl_journal_view journal, const tl_lock_entry *lock)
 {

@@ -20,13 +20,6 @@ typedef struct tl_lock_reader {
 /* Adds each lock to the row of its name. */
 void tl_locks_read(const tl_lock_reader *reader, tl_run_flow *flow);
 
-/* The module that a frame lies in, or NULL; and the frame's address in that module's file. */
-const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame);
-static inline uint64_t tl_frame_address(uint64_t frame)
-{
-    return frame & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1);
-}
-
 enum { TL_LOCK_NAME_SIZE = 300 };
 
 /* Names a static lock from the symbols in `file`, which may be NULL: "table_lock", "server+40" for

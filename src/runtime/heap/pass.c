@@ -91,9 +91,8 @@ int tl_sites_take(tl_arena *arena, double steps, tl_run_sites *sites, tally_erro
     tl_arena scratch = {0};
     tl_namer namer = {.arena = &scratch};
     tl_run_stacks stacks;
-    size_t size = journal->size; /* before the head, which may grow meanwhile */
     tl_heap_set_ignoring(true);
-    tl_journal_harvest(journal->head, size, 0, &namer, &stacks);
+    tl_journal_harvest(tl_journal_view_of(journal), 0, &namer, &stacks);
     if (stacks.heap)
         keep_top(arena, steps, &stacks.heap->sites, sites);
     tl_namer_close(&namer);

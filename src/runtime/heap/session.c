@@ -16,7 +16,6 @@
 #include <limits.h>
 #include <math.h>
 #include <pthread.h>
-#include <stdlib.h>
 #include <string.h>
 #include <tally/heap.h>
 #include <unistd.h>
@@ -43,11 +42,10 @@ static uint64_t parse_rate(const char *text)
 
 static void add_heap(tl_run *run)
 {
-    const tl_journal *journal = tl_trace.journal;
-    if (!journal)
+    if (!tl_trace.journal)
         return;
-    size_t size = journal->size; /* before the head, which may grow meanwhile */
-    const tl_journal_head *head = journal->head;
+    tl_journal_view journal = tl_journal_view_of(tl_trace.journal);
+    const tl_journal_head *head = journal.head;
     tl_namer namer = {.arena = &run->arena};
     tl_heap_audit audit = {0};
     tl_heap_set_ignoring(true);
@@ -56,7 +54,7 @@ static void add_heap(tl_run *run)
         tl_heap_audit_warn(&audit, saw_the_start ? tl_process_resident().peak : NAN, &run->arena,
                            &run->warnings);
     }
-    tl_journal_harvest(head, size, tl_monotonic_ns(), &namer, &run->stacks);
+    tl_journal_harvest(journal, tl_monotonic_ns(), &namer, &run->stacks);
     tl_journal_warn(head->lost, &namer, &run->warnings);
     tl_stacks_finish(&run->arena, &run->stacks);
     tl_namer_close(&namer);

@@ -45,3 +45,10 @@ const char *tl_entry_name(tl_journal_view journal, uint64_t offset)
     const tl_name_entry *name = tl_entry_at(journal, offset, TL_ENTRY_NAME, sizeof *name);
     return name ? tl_entry_text(&name->entry, name->text) : NULL;
 }
+
+const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame)
+{
+    const tl_module_entry *module =
+        tl_entry_at(journal, frame >> TL_ADDRESS_BITS, TL_ENTRY_MODULE, sizeof *module);
+    return module && tl_entry_text(&module->entry, module->path) ? module : NULL;
+}

@@ -29,4 +29,12 @@ const char *tl_entry_text(const tl_entry *entry, const char *text);
 /* The text of the name entry at an offset, or NULL. */
 const char *tl_entry_name(tl_journal_view journal, uint64_t offset);
 
+/* The module that a frame lies in, or NULL; and the frame's address in that module's file. */
+const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame);
+
+static inline uint64_t tl_frame_address(uint64_t frame)
+{
+    return frame & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1);
+}
+
 #endif

@@ -8,7 +8,7 @@
 #define LEAST_GAP (32.0 * (1 << 20))
 #define LEAST_SHARE (1.0 / 3)
 
-#define WARN(...) TL_APPEND(arena, warnings, tl_arena_format(arena, __VA_ARGS__))
+#define WARN(...) TL_APPEND_FORMAT(arena, warnings, __VA_ARGS__)
 
 void tl_heap_audit_add(tl_heap_audit *audit, const tl_journal_head *head)
 {
@@ -50,15 +50,13 @@ void tl_heap_audit_warn(const tl_heap_audit *audit, double resident, tl_arena *a
     double gap = resident - audit->accounted, unexplained = gap - audit->mapped;
     if (is_notable(unexplained, resident))
         WARN("the heap's figures do not explain at least %s of the %s that was resident; the "
-             "likely cause "
-             "is %s",
+             "likely cause is %s",
              tl_scaled(unexplained, "bytes").text, tl_scaled(resident, "bytes").text,
              likely_cause(audit, unexplained));
     else if (is_notable(gap, resident))
         WARN("at least %s of the %s that was resident did not come from malloc, and is not in the "
-             "heap's "
-             "peak. The program mapped up to %s for itself, as an allocator that is built into it "
-             "does: see the sites in the pool " TL_MAPPING_POOL,
+             "heap's peak. The program mapped up to %s for itself, as an allocator that is built "
+             "into it does: see the sites in the pool " TL_MAPPING_POOL,
              tl_scaled(gap, "bytes").text, tl_scaled(resident, "bytes").text,
              tl_scaled(audit->mapped, "bytes").text);
 }

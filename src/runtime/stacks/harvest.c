@@ -1,7 +1,7 @@
 #include "runtime/stacks/harvest.h"
 
+#include "core/base/strings.h"
 #include "core/stats/arithmetic.h"
-#include "runtime/journal/reader.h"
 #include <math.h>
 #include <string.h>
 
@@ -19,15 +19,9 @@ typedef struct harvester {
     tl_run_pool mappings;
 } harvester;
 
-bool tl_journal_is_sound(const void *bytes, size_t size)
+static uint32_t module_of(harvester *r, uint64_t frame)
 {
-    const tl_journal_head *head = bytes;
-    return size >= sizeof *head && head->magic == TL_JOURNAL_MAGIC && head->rate &&
-           (head->kind == TL_JOURNAL_HEAP || head->kind == TL_JOURNAL_CPU);
-}
-
-static uint32_t module_at(harvester *r, uint64_t offset)
-{
+    uint64_t offset = frame >> TL_ADDRESS_BITS;
     const tl_module_entry *module =
         tl_entry_at(r->journal, offset, TL_ENTRY_MODULE, sizeof *module);
     uint32_t *known = module ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].module : NULL;
@@ -45,14 +39,10 @@ static const char *name_at(harvester *r, uint64_t offset)
     return known ? *known : NULL;
 }
 
-static bool starts(const char *text, const char *prefix)
-{
-    return text && strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_ours(const tl_run_frame *frame)
 {
-    return starts(frame->module, "libtally.so") || starts(frame->module, "libtally-");
+    return tl_starts_with(frame->module, "libtally.so") ||
+           tl_starts_with(frame->module, "libtally-");
 }
 
 static bool is_allocator(const tl_run_frame *frame)
@@ -61,7 +51,7 @@ static bool is_allocator(const tl_run_frame *frame)
         "operator new",          "std::allocator<",           "std::allocator_traits<",
         "std::__new_allocator<", "__gnu_cxx::new_allocator<", "std::__1::allocator"};
     for (size_t i = 0; i < TL_COUNT(prefixes); i++)
-        if (starts(frame->function, prefixes[i]))
+        if (tl_starts_with(frame->function, prefixes[i]))
             return true;
     return false;
 }
@@ -74,9 +64,9 @@ static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_p
     if (!is_ours(frame))
         return false;
     for (size_t i = 0; i < TL_COUNT(workers); i++)
-        if (starts(frame->function, workers[i]))
+        if (tl_starts_with(frame->function, workers[i]))
             return true;
-    return !position || (starts(frame->module, "libtally.so") && !calls_pthread);
+    return !position || (tl_starts_with(frame->module, "libtally.so") && !calls_pthread);
 }
 
 /* Beyond main is only libc's start-up, whose names may take longer to load than all the others.
@@ -84,7 +74,7 @@ static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_p
 static bool is_outermost(const tl_run_frame *frame, bool is_heap)
 {
     return strcmp(frame->function, "main") == 0 ||
-           (is_heap && starts(frame->module, "libtally-bench"));
+           (is_heap && tl_starts_with(frame->module, "libtally-bench"));
 }
 
 static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack)
@@ -95,9 +85,8 @@ static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack)
     all->count = 0;
     bool is_last = false, calls_pthread = false;
     for (size_t i = 0; i < stack->depth && !is_last; i++) {
-        tl_run_frames found =
-            tl_namer_frames(r->namer, module_at(r, stack->frames[i] >> TL_ADDRESS_BITS),
-                            stack->frames[i] & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1));
+        tl_run_frames found = tl_namer_frames(r->namer, module_of(r, stack->frames[i]),
+                                              tl_frame_address(stack->frames[i]));
         TL_EACH(frame, &found) {
             if (!is_heap && is_our_work(frame, i, calls_pthread))
                 return (tl_run_frames){&own, 1, 1};
@@ -151,7 +140,7 @@ static void read_stack(harvester *r, const tl_stack_entry *stack, tl_run_stacks 
     tl_run_frames frames = name_frames(r, stack);
     bool is_mapping = stack->pool && stack->pool == r->head->footprint.mapping_pool;
     /* A program that links libtally.a has our own mappings among its calls. */
-    if (is_mapping && frames.count && starts(frames.items->function, "tl_"))
+    if (is_mapping && frames.count && tl_starts_with(frames.items->function, "tl_"))
         return;
     tl_run_site *site =
         tl_shape_push(&tl_site_shape, r->arena, to->heap ? &to->heap->sites : &to->cpu->stacks);
@@ -278,12 +267,11 @@ static void read_cpu(harvester *r, tl_run_stacks *to)
     read_stacks(r, to);
 }
 
-void tl_journal_harvest(const tl_journal_head *head, size_t size, uint64_t ended, tl_namer *namer,
+void tl_journal_harvest(tl_journal_view journal, uint64_t ended, tl_namer *namer,
                         tl_run_stacks *stacks)
 {
-    uint64_t used = head->used;
-    harvester r = {
-        .head = head, .journal = {head, TL_MIN(size, used)}, .namer = namer, .arena = namer->arena};
+    const tl_journal_head *head = journal.head;
+    harvester r = {.head = head, .journal = journal, .namer = namer, .arena = namer->arena};
     size_t meanings_size = (r.journal.size / TL_ENTRY_ALIGNMENT + 1) * sizeof *r.meanings;
     const char *missing =
         head->missing[0] ? tl_arena_format(r.arena, "%.255s", head->missing) : NULL;
@@ -305,18 +293,15 @@ void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings)
 {
     tl_arena *arena = namer->arena;
     if (lost)
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena,
-                                  "there was no room for %llu samples, so the stacks add up to too "
-                                  "little; sample less often, or free some memory and TMPDIR",
-                                  (unsigned long long)lost));
+        TL_APPEND_FORMAT(arena, warnings,
+                         "there was no room for %llu samples, so the stacks add up to too "
+                         "little; sample less often, or free some memory and TMPDIR",
+                         (unsigned long long)lost);
     if (tl_namer_replaced(namer))
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena,
-                                  "%s was replaced or removed while it ran, and no copy could be "
-                                  "kept, so its functions have no names",
-                                  tl_namer_replaced(namer)));
+        TL_APPEND_FORMAT(arena, warnings,
+                         "%s was replaced or removed while it ran, and no copy could be "
+                         "kept, so its functions have no names",
+                         tl_namer_replaced(namer));
     if (tl_namer_why(namer))
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena, "functions have no names: %s", tl_namer_why(namer)));
+        TL_APPEND_FORMAT(arena, warnings, "functions have no names: %s", tl_namer_why(namer));
 }

@@ -4,9 +4,8 @@
 #define TL_RUNTIME_STACKS_JOURNAL_H
 
 #include "runtime/journal/pages.h"
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/reader.h"
 #include "runtime/stacks/unwind.h"
-#include <stddef.h>
 
 enum { TL_JOURNAL_BUCKETS = 1 << 16, TL_CACHED_RULES = 1 << 14, TL_KEPT_MODULES = 16 };
 
@@ -55,6 +54,15 @@ uint32_t tl_journal_name(tl_journal *journal, const char *text);
 
 /* The offset of the entry for this build of a module, or 0. It opens no file. */
 uint32_t tl_journal_module(tl_journal *journal, const tl_object *object);
+
+/* For reading a journal that is still being written. */
+static inline tl_journal_view tl_journal_view_of(const tl_journal *journal)
+{
+    size_t mapped = journal->size; /* before the head, which may grow meanwhile */
+    const tl_journal_head *head = journal->head;
+    uint64_t used = head->used;
+    return (tl_journal_view){head, TL_MIN(mapped, used)};
+}
 
 static inline void *tl_journal_at(const tl_journal *journal, uint32_t offset)
 {

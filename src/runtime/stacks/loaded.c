@@ -46,9 +46,9 @@ static bool is_the_systems(const char *path)
                                           "/bin/",         "/sbin/",     "/usr/bin/", "/usr/sbin/",
                                           "/usr/libexec/", "/nix/store/"};
     for (size_t i = 0; i < TL_COUNT(folders); i++)
-        if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+        if (tl_starts_with(path, folders[i]))
             return true;
-    return strncmp(tl_base_name(path), "libtally", strlen("libtally")) == 0;
+    return tl_starts_with(tl_base_name(path), "libtally");
 }
 
 static uint64_t stamp_file(const char *name)

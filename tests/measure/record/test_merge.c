@@ -126,8 +126,9 @@ TEST(trimming_keeps_the_totals_and_the_whole_stack_of_a_rare_leak)
 static size_t count_sites(const tl_journal_head *head, size_t size, tl_namer *namer)
 {
     tl_run_stacks stacks = {0};
-    if (tl_journal_is_sound(head, size))
-        tl_journal_harvest(head, size, head->started + 1000000000, namer, &stacks);
+    if (size >= sizeof *head && head->magic == TL_JOURNAL_MAGIC)
+        tl_journal_harvest((tl_journal_view){head, TL_MIN(size, head->used)},
+                           head->started + 1000000000, namer, &stacks);
     return stacks.heap ? stacks.heap->sites.count : 0;
 }
 
