@@ -6,7 +6,7 @@
 #include "core/run/simulator.h"
 #include "measure/record/recording.h"
 #include "runtime/heap/odds.h"
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 #include <string.h>
 #include <unistd.h>
 

@@ -4,7 +4,7 @@
 #define TL_RUNTIME_FLOW_LOCK_ENTRIES_H
 
 #include "core/stats/histogram.h"
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 
 enum {
     /* Beyond this many entries, static locks share one with the others in their page that the same

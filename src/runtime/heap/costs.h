@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_HEAP_COSTS_H
 #define TL_RUNTIME_HEAP_COSTS_H
 
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 #include <stddef.h>
 
 /* `weight` is how many allocations the sample stands for. */

@@ -3,7 +3,7 @@
 #include "runtime/heap/ranges.h"
 
 #include "core/base/memory.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 
 typedef struct range_node {
     tl_mapping mapping;

@@ -2,7 +2,7 @@
 #ifndef TL_RUNTIME_JOURNAL_ENTRIES_H
 #define TL_RUNTIME_JOURNAL_ENTRIES_H
 
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 
 /* There is one of these, and it comes first. */
 typedef struct tl_process_entry {

@@ -9,8 +9,8 @@
 
 #include "core/run/run.h"
 #include "runtime/journal/entries.h"
+#include "runtime/journal/journal.h"
 #include "runtime/process/copies.h"
-#include "runtime/stacks/journal.h"
 
 typedef struct tl_handover {
     tl_journal *journal;

@@ -1,4 +1,4 @@
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 
 #include "core/base/memory.h"
 #include "core/base/monotonic.h"

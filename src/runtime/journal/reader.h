@@ -3,7 +3,7 @@
 #ifndef TL_RUNTIME_JOURNAL_READER_H
 #define TL_RUNTIME_JOURNAL_READER_H
 
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 #include <stddef.h>
 
 typedef struct tl_journal_view {

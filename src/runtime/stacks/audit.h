@@ -3,7 +3,7 @@
 #define TL_RUNTIME_STACKS_AUDIT_H
 
 #include "core/base/memory.h"
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 
 /* Start from {0}. The sizes are in bytes, each from the process that had the most. */
 typedef struct tl_heap_audit {

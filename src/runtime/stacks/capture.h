@@ -3,7 +3,7 @@
 #ifndef TL_RUNTIME_STACKS_CAPTURE_H
 #define TL_RUNTIME_STACKS_CAPTURE_H
 
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 
 enum { TL_LONGEST_WALK = 1 << 14, TL_FRAME_BUCKETS = 256 };
 

@@ -4,7 +4,7 @@
 #include "core/base/strings.h"
 #include "core/base/variables.h"
 #include "core/symbols/copies.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 #include <link.h>
 #include <string.h>
 

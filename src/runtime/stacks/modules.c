@@ -3,7 +3,7 @@
  * Text is compared and copied in plain loops. ThreadSanitizer sees libc's functions but not our
  * atomics, and would report races. */
 #include "core/symbols/copies.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 #include "runtime/stacks/loaded.h"
 #include <limits.h>
 #include <sys/syscall.h>

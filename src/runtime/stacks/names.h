@@ -4,7 +4,7 @@
 
 #include "core/base/index.h"
 #include "core/run/stacks.h"
-#include "runtime/stacks/layout.h"
+#include "runtime/journal/layout.h"
 
 /* Serves any number of journals, and names each address once. Start from {.arena = arena}: all
  * the text is put there. */

@@ -5,7 +5,7 @@
 #include "core/base/local.h"
 #include "core/base/memory.h"
 #include "core/base/monotonic.h"
-#include "runtime/stacks/journal.h"
+#include "runtime/journal/journal.h"
 #include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/mman.h>

@@ -1,8 +1,8 @@
 /* A journal is what one process has found so far: a head, then entries that refer to each other by
  * offset. Under `tally record` it is a mapped file, complete at every moment, so it outlasts a
  * crash, _exit, exec and SIGKILL with no handler for any of them. */
-#ifndef TL_RUNTIME_STACKS_LAYOUT_H
-#define TL_RUNTIME_STACKS_LAYOUT_H
+#ifndef TL_RUNTIME_JOURNAL_LAYOUT_H
+#define TL_RUNTIME_JOURNAL_LAYOUT_H
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -75,7 +75,7 @@ typedef enum tl_entry_kind {
     TL_ENTRY_NAME,
     TL_ENTRY_THREAD,
     TL_ENTRY_STACK,
-    /* See journal/entries.h. */
+    /* See entries.h. */
     TL_ENTRY_PROCESS,
     TL_ENTRY_RUN,
     TL_ENTRY_START,

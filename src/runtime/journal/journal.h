@@ -1,7 +1,7 @@
 /* Writes a journal. Nothing here locks or calls malloc, and all but opening and closing is safe in
  * a signal handler. Two threads may add the same entry at once; the reader adds such twins up. */
-#ifndef TL_RUNTIME_STACKS_JOURNAL_H
-#define TL_RUNTIME_STACKS_JOURNAL_H
+#ifndef TL_RUNTIME_JOURNAL_JOURNAL_H
+#define TL_RUNTIME_JOURNAL_JOURNAL_H
 
 #include "runtime/journal/pages.h"
 #include "runtime/journal/reader.h"
