@@ -226,9 +226,9 @@ static void put_csv(tl_page *page, const tally_gbench_row *rows, size_t count)
     tl_strings counters = {0};
     tl_text_put(&page->text, "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,"
                              "items_per_second,label,error_occurred,error_message");
-    for (const tally_gbench_row *row = rows; row && row < rows + count; row++) {
-        for (size_t i = 0; i < row->counter_count; i++) {
-            const char *name = row->counters[i].name;
+    for (size_t row = 0; row < count; row++) {
+        for (size_t i = 0; i < rows[row].counter_count; i++) {
+            const char *name = rows[row].counters[i].name;
             if (TL_FIND(&counters, name) || strcmp(name, "bytes_per_second") == 0 ||
                 strcmp(name, "items_per_second") == 0)
                 continue;

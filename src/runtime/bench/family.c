@@ -102,7 +102,7 @@ static const char *name_of(expansion *e, const int64_t *args, size_t from, uint6
 static int add_member(expansion *e, tally_bench_fn *fn, size_t combination, uint64_t threads)
 {
     const tally_family *family = e->family;
-    int64_t args[TALLY_MAX_ARGS];
+    int64_t args[TALLY_MAX_ARGS] = {0};
     for (size_t i = 0; i < e->arg_count; combination /= e->args[i++].count)
         args[i] = e->args[i].items[combination % e->args[i].count];
     tl_benchmark member = {
