@@ -10,6 +10,11 @@ foreach(parser metrics budgets journal mcp protocol run names processor)
   target_link_libraries(fuzz_${parser} PRIVATE tally_command tally_static -fsanitize=fuzzer)
 endforeach()
 
+add_executable(fuzz_gbench gbench.c)
+target_include_directories(fuzz_gbench PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_definitions(fuzz_gbench PRIVATE _GNU_SOURCE)
+target_link_libraries(fuzz_gbench PRIVATE tally_bench_static -fsanitize=fuzzer)
+
 add_executable(fuzz_filter filter.c ${PROJECT_SOURCE_DIR}/src/runtime/filter/program.c)
 target_include_directories(fuzz_filter PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(fuzz_filter PRIVATE -fsanitize=fuzzer)
