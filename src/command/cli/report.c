@@ -1,6 +1,7 @@
 /* tally report */
 #include "command/cli/commands.h"
 #include "command/export/formats.h"
+#include "command/html/html.h"
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
@@ -14,16 +15,24 @@
 static const tl_export_format *const formats[] = {TL_FORMATS(ADDRESS) NULL};
 
 typedef struct report_options {
-    const char *format, *out, *of;
+    const char *format, *out;
     bool schema;
+    tl_browsing browsing;
     tl_view view;
 } report_options;
 
 static const tl_flag flags[] = {
     TL_FLAG(report_options, "format", TEXT, format, "FORMAT", "one of those below"),
     TL_FLAG(report_options, "out", TEXT, out, "FILE", "write it there"),
-    TL_FLAG(report_options, "of", TEXT, of, "PROFILE",
-            "for pprof, folded and callgrind: cpu, heap, spans, exact or benchmarks"),
+    TL_FLAG(report_options, "tree", SWITCH, browsing.tree, NULL, "show the call tree"),
+    TL_FLAG(report_options, "bottom-up", SWITCH, browsing.bottom_up, NULL,
+            "show the costliest functions, each with its callers"),
+    TL_FLAG(report_options, "callers", TEXT, browsing.callers, "FUNCTION",
+            "show what calls it, and what it calls"),
+    TL_FLAG(report_options, "source", TEXT, browsing.source, "FUNCTION",
+            "show its lines with their costs; '*' is all of your own"),
+    TL_FLAG(report_options, "of", TEXT, browsing.of, "PROFILE",
+            "for those and for stacks: cpu, heap, spans, exact or benchmarks"),
     TL_FLAG(report_options, "schema", SWITCH, schema, NULL, "print the run file's JSON Schema"),
     TL_FLAGS(report_options, view, tl_view_flags),
     {0},
@@ -76,7 +85,8 @@ static int check_flags(tl_arena *arena, const report_options *options,
         bool given;
         unsigned needs;
         const char *words;
-    } uses[] = {{options->of, TL_SHOWS_TREE, "--of applies"},
+    } uses[] = {{options->browsing.of, TL_SHOWS_TREE,
+                 "without --tree, --bottom-up, --callers or --source, --of applies"},
                 {view->metric, TL_TAKES_METRIC, "--metric applies"},
                 {view->limit, TL_TAKES_LIMIT, "--limit applies"},
                 {view->sort || view->focus || view->percentiles || view->flat || view->threads ||
@@ -97,7 +107,7 @@ static int put_run(tl_page *page, const tl_run *run, const tl_export_format *for
 {
     tl_tree tree = {0};
     if (format->traits & TL_SHOWS_TREE) {
-        int status = tl_tree_choose(&page->scratch, run, options->of, options->view.metric,
+        int status = tl_tree_choose(&page->scratch, run, options->browsing.of, options->view.metric,
                                     format->traits & TL_SHOWS_LINES, &tree, err);
         if (status)
             return status;
@@ -108,15 +118,67 @@ static int put_run(tl_page *page, const tl_run *run, const tl_export_format *for
     return format->write_run(page, &(tl_export){run, &options->view, &tree, err});
 }
 
+static bool shows_calls(const tl_browsing *browsing)
+{
+    return browsing->tree || browsing->bottom_up || browsing->callers;
+}
+
+static int check_browsing(const report_options *options, const tl_export_format *format,
+                          tally_error *err)
+{
+    const tl_view *view = &options->view;
+    if (format != &tl_export_as_text && shows_calls(&options->browsing))
+        return tl_fail(err, EINVAL,
+                       "--tree, --bottom-up and --callers apply only to text; a page always has "
+                       "those views");
+    if (format != &tl_export_as_text && format != &tl_export_as_html)
+        return tl_fail(err, EINVAL, "--source applies only to text and html; leave it out for %s",
+                       format->name);
+    if (view->sort || view->percentiles || view->flat || view->threads || view->calls ||
+        view->spread)
+        return tl_fail(err, EINVAL,
+                       "--tree, --bottom-up, --callers and --source take only --of, --metric, "
+                       "--limit and --focus; leave out the other flags");
+    return 0;
+}
+
+static int put_browsed(tl_page *page, const tl_document *document, const tl_export_format *format,
+                       const report_options *options, tally_error *err)
+{
+    const tl_browsing *browsing = &options->browsing;
+    const tl_comparison *comparison = document->comparison;
+    const tl_run *run = comparison ? comparison->new_run : &document->run;
+    const tl_run *old = comparison ? comparison->old_run : NULL;
+    if (comparison && (!old || !run))
+        return tl_fail(err, EINVAL, "this comparison lacks its runs; save it with --out");
+    tl_source_listings listings = {0};
+    if (comparison && shows_calls(browsing))
+        tl_page_line(page, TL_DIM, 0, "These calls are the new run's.");
+    int status = tl_browse_text(page, run, browsing, &options->view, err);
+    if (!status && browsing->source)
+        status = tl_source_list(&page->scratch, old, run, browsing, &options->view, &listings, err);
+    if (status)
+        return status;
+    if (format == &tl_export_as_html)
+        tl_html_with_source(page, run, comparison, &listings);
+    else
+        tl_source_text(page, &listings);
+    return 0;
+}
+
 static int put_file(tl_page *page, const char *path, const report_options *options,
                     tally_error *err)
 {
     const tl_export_format *format = choose_format(&page->scratch, options, err);
-    if (!format || check_flags(&page->scratch, options, format, err))
+    bool browses = shows_calls(&options->browsing) || options->browsing.source;
+    if (!format || (browses ? check_browsing(options, format, err)
+                            : check_flags(&page->scratch, options, format, err)))
         return -EINVAL;
     tl_document document;
     int status = tl_document_load(path, &document, err);
-    if (!status && !document.comparison)
+    if (!status && browses)
+        status = put_browsed(page, &document, format, options, err);
+    else if (!status && !document.comparison)
         status = put_run(page, &document.run, format, options, err);
     else if (!status && format->write_comparison)
         format->write_comparison(page, document.comparison);

@@ -24,35 +24,68 @@ static void put_name(tl_text *out, const char *key, tl_index *names, const char 
     tl_text_put(out, "\n");
 }
 
+/* Inlined code has no count of calls, so it stands apart from the copy that has one. */
 static void put_function(callgrind_writer *w, const tl_tree_node *node, bool called)
 {
+    const char *name =
+        node->inlined ? tl_arena_format(w->tree->arena, "%s [inlined]", node->name) : node->name;
     put_name(w->out, called ? "cob" : "ob", &w->objects, node->module);
     put_name(w->out, called ? "cfi" : "fl", &w->files, node->file);
-    put_name(w->out, called ? "cfn" : "fn", &w->functions, node->name);
+    put_name(w->out, called ? "cfn" : "fn", &w->functions, name);
 }
 
-static void put_node(callgrind_writer *w, size_t at)
+static void put_self(callgrind_writer *w, size_t at)
 {
     const tl_tree *tree = w->tree;
-    const tl_tree_node *node = &tree->nodes.items[at];
-    put_function(w, node, false);
-    tl_json_number(w->out, (double)node->line);
+    put_function(w, &tree->nodes.items[at], false);
+    tl_json_number(w->out, (double)tree->nodes.items[at].line);
     TL_EACH(column, &tree->columns)
         tl_put_json_number(w->out, " ", (double)tl_tree_whole(tree, tl_tree_self(column, at)));
     tl_text_put(w->out, "\n");
-    if (node->parent < 0)
-        return;
-    /* Stacks do not tell how often a call was made, but the format needs at least one. */
-    const tl_tree_node *caller = &tree->nodes.items[node->parent];
-    uint64_t calls = tl_tree_whole(tree, node->calls);
+}
+
+/* Everything that one line called one function for. */
+typedef struct callgrind_call {
+    const tl_tree_node *callee;
+    uint64_t calls, *inclusive;
+} callgrind_call;
+
+static void put_call(callgrind_writer *w, const callgrind_call *call)
+{
+    const tl_tree_node *caller = &w->tree->nodes.items[call->callee->parent];
     put_function(w, caller, false);
-    put_function(w, node, true);
-    tl_put_json_number(w->out, "calls=", calls ? (double)calls : 1);
-    tl_put_json_number(w->out, " ", (double)node->line);
+    put_function(w, call->callee, true);
+    /* Stacks do not tell how often a call was made, but the format needs at least one. */
+    tl_put_json_number(w->out, "calls=", call->calls ? (double)call->calls : 1);
+    tl_put_json_number(w->out, " ", (double)call->callee->line);
     tl_put_json_number(w->out, "\n", (double)caller->line);
-    for (size_t i = 0; i < tree->columns.count; i++)
-        tl_put_json_number(w->out, " ", (double)w->inclusive[at * tree->columns.count + i]);
+    for (size_t i = 0; i < w->tree->columns.count; i++)
+        tl_put_json_number(w->out, " ", (double)call->inclusive[i]);
     tl_text_put(w->out, "\n");
+}
+
+/* The tree has a node for each line of a callee. */
+static void put_calls(callgrind_writer *w)
+{
+    const tl_tree *tree = w->tree;
+    tl_index index = {.arena = tree->arena};
+    TL_LIST(callgrind_call) calls = {0};
+    for (size_t at = 0; at < tree->nodes.count; at++) {
+        const tl_tree_node *node = &tree->nodes.items[at];
+        uint64_t *inclusive = w->inclusive + at * tree->columns.count;
+        uint64_t key = (uint64_t)node->parent << 32 | node->function << 1 | node->inlined;
+        callgrind_call *call =
+            node->parent < 0 ? NULL : TL_INDEXED(&index, &calls, node->file ? node->file : "", key);
+        if (!call)
+            continue;
+        for (size_t i = 0; call->callee && i < tree->columns.count; i++)
+            call->inclusive[i] += inclusive[i];
+        if (!call->callee)
+            *call = (callgrind_call){node, 0, inclusive};
+        call->calls += tl_tree_whole(tree, node->calls);
+    }
+    TL_EACH(call, &calls)
+        put_call(w, call);
 }
 
 static void put_event(tl_text *out, const tl_tree_column *column)
@@ -108,7 +141,8 @@ static int write_run(tl_page *page, const tl_export *export)
         tl_put_json_number(w.out, " ", (double)w.inclusive[count * width + i]);
     tl_text_put(w.out, "\n\n");
     for (size_t at = 0; at < count; at++)
-        put_node(&w, at);
+        put_self(&w, at);
+    put_calls(&w);
     return 0;
 }
 

@@ -3,8 +3,8 @@
 #define TL_COMMAND_EXPORT_FORMATS_H
 
 #include "core/run/comparison.h"
+#include "core/view/browse.h"
 #include "core/view/report.h"
-#include "core/view/tree.h"
 
 #define TL_FORMATS(X) \
     X(text)           \

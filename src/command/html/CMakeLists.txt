@@ -1,5 +1,5 @@
 # The page's modules, each after those that it imports.
-set(modules data units dom widgets tree flame flame_view charts distribution table section changes
+set(modules data units dom widgets tree flame flame_view charts distribution table calls source section changes
             contents main)
 list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\0.js")
 set(styles ${CMAKE_CURRENT_SOURCE_DIR}/page/page.css)

@@ -144,7 +144,18 @@ static void put_tree(tl_text *out, const tl_tree *tree)
     tl_text_put(out, "],\"parents\":[");
     for (size_t i = 0; i < tree->nodes.count; i++)
         tl_put_json_number(out, comma(i), (double)tree->nodes.items[i].parent);
-    tl_text_put(out, "],\"columns\":[");
+    tl_text_put(out, "],\"places\":[");
+    for (size_t i = 0; i < tree->functions.count; i++)
+        tl_put_json_string(out, comma(i),
+                           tl_function_place(tree->arena, &tree->functions.items[i]));
+    tl_text_put(out, "],\"functions\":[");
+    for (size_t i = 0; i < tree->nodes.count; i++)
+        tl_put_json_number(out, comma(i), (double)tree->nodes.items[i].function);
+    tl_text_put(out, "],\"inlined\":\"");
+    TL_EACH(node, &tree->nodes)
+        tl_text_put(out, node->inlined ? "i" : " ");
+    tl_put_json_string(out, "\",\"noCallers\":", tree->no_callers);
+    tl_text_put(out, ",\"columns\":[");
     TL_EACH(column, &tree->columns) {
         tl_text_put(out, comma((size_t)(column - tree->columns.items)));
         tl_put_json_string(out, "{\"metric\":", column->metric);
@@ -245,4 +256,37 @@ void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_run *run)
     tl_text_put(out, "],\"arguments\":[");
     put_arguments(out, run);
     tl_text_put(out, "]}");
+}
+
+static void put_listing(tl_text *out, const tl_source_listing *listing)
+{
+    tl_put_json_string(out, "{\"within\":", listing->within);
+    tl_put_json_string(out, ",\"name\":", listing->function);
+    tl_put_json_string(out, ",\"file\":", listing->file);
+    tl_put_json_string(out, ",\"metric\":", listing->metric);
+    tl_put_json_string(out, ",\"unit\":", listing->unit);
+    tl_put_json_string(out, ",\"note\":", listing->note);
+    tl_text_format(out, ",\"estimated\":%s,\"compared\":%s,\"rows\":[", boolean(listing->estimated),
+                   boolean(listing->compared));
+    TL_EACH(row, &listing->rows) {
+        tl_text_put(out, comma((size_t)(row - listing->rows.items)));
+        tl_put_json_number(out, "{\"line\":", (double)row->line);
+        tl_put_json_number(out, ",\"oldLine\":", (double)row->old_line);
+        tl_put_json_number(out, ",\"self\":", rounded(row->self));
+        tl_put_json_number(out, ",\"total\":", rounded(row->total));
+        tl_put_json_number(out, ",\"old\":", rounded(row->old_total));
+        tl_put_json_string(out, ",\"text\":", row->text);
+        tl_text_format(out, ",\"followsGap\":%s}", boolean(row->follows_gap));
+    }
+    tl_text_put(out, "]}");
+}
+
+void tl_html_source_data(tl_text *out, const tl_source_listings *listings)
+{
+    tl_text_put(out, "[");
+    for (size_t i = 0; i < listings->count; i++) {
+        tl_text_put(out, comma(i));
+        put_listing(out, &listings->items[i]);
+    }
+    tl_text_put(out, "]");
 }

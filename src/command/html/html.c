@@ -52,15 +52,6 @@ static void put_page(tl_text *out, const char *title, tl_text *json, bool live)
     tl_text_put(out, "</script>\n</body>\n</html>\n");
 }
 
-void tl_html_run(tl_page *page, const tl_run *run, bool live)
-{
-    tl_text json = {0};
-    tl_text_put(&json, "{\"run\":");
-    tl_html_run_data(&json, &page->scratch, run);
-    tl_text_put(&json, "}");
-    put_page(&page->text, tl_run_title(run), &json, live);
-}
-
 static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_run *run)
 {
     if (!run)
@@ -69,17 +60,38 @@ static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_r
     tl_html_run_data(json, arena, run);
 }
 
+static void put_report(tl_page *page, const tl_run *run, const tl_comparison *comparison,
+                       const tl_source_listings *listings, bool live)
+{
+    tl_text json = {0};
+    tl_text_put(&json, "{\"sources\":");
+    tl_html_source_data(&json, listings);
+    if (comparison) {
+        tl_comparison alone = *comparison;
+        alone.old_run = alone.new_run = NULL;
+        tl_text_put(&json, ",\"comparison\":");
+        tl_json_write(&json, &tl_comparison_shape, &alone);
+        put_side(&json, &page->scratch, "old", comparison->old_run);
+    }
+    put_side(&json, &page->scratch, "run", run);
+    tl_text_put(&json, "}");
+    put_page(&page->text, comparison ? comparison->summary : tl_run_title(run), &json, live);
+}
+
+void tl_html_with_source(tl_page *page, const tl_run *run, const tl_comparison *comparison,
+                         const tl_source_listings *listings)
+{
+    put_report(page, run, comparison, listings, false);
+}
+
+void tl_html_run(tl_page *page, const tl_run *run, bool live)
+{
+    put_report(page, run, NULL, &(tl_source_listings){0}, live);
+}
+
 static void write_comparison(tl_page *page, const tl_comparison *comparison)
 {
-    tl_comparison alone = *comparison;
-    alone.old_run = alone.new_run = NULL;
-    tl_text json = {0};
-    tl_text_put(&json, "{\"comparison\":");
-    tl_json_write(&json, &tl_comparison_shape, &alone);
-    put_side(&json, &page->scratch, "old", comparison->old_run);
-    put_side(&json, &page->scratch, "run", comparison->new_run);
-    tl_text_put(&json, "}");
-    put_page(&page->text, comparison->summary, &json, false);
+    put_report(page, comparison->new_run, comparison, &(tl_source_listings){0}, false);
 }
 
 static int write_run(tl_page *page, const tl_export *export)

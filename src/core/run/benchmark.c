@@ -47,6 +47,7 @@ static const tl_field benchmark_fields[] = {
     TL_FIELD(tl_run_benchmark, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
     TL_FIELD(tl_run_benchmark, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
     TL_FIELD(tl_run_benchmark, sites, TL_ARRAY, TL_OPTIONAL, &tl_site_shape),
+    TL_FIELD(tl_run_benchmark, samples, TL_ARRAY, TL_OPTIONAL, &tl_site_shape),
     TL_FIELD(tl_run_benchmark, warnings, TL_STRINGS),
 };
 const tl_shape tl_benchmark_shape = TL_SHAPE(tl_run_benchmark, benchmark_fields);

@@ -50,7 +50,8 @@ typedef struct tl_run_benchmark {
     tl_latency *latency;
     tl_run_code *exact;
     tl_run_profile profile;
-    tl_run_sites sites; /* per step */
+    tl_run_sites sites;   /* per step */
+    tl_run_sites samples; /* of the CPU, with times per step; `tally ab` takes them at need */
     tl_strings warnings;
 } tl_run_benchmark;
 

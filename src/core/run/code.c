@@ -22,6 +22,7 @@ static const tl_field code_fields[] = {
     TL_FIELD(tl_run_code, simulated_steps, TL_INTEGER),
     TL_FIELD(tl_run_code, functions, TL_ARRAY, TL_OPTIONAL, &cost_shape),
     TL_FIELD(tl_run_code, lines, TL_ARRAY, TL_OPTIONAL, &cost_shape),
+    TL_FIELD(tl_run_code, paths, TL_OBJECT, TL_OPTIONAL, &tl_paths_shape),
     TL_FIELD(tl_run_code, missing, TL_STRING),
 };
 const tl_shape tl_code_shape = TL_SHAPE(tl_run_code, code_fields);
@@ -93,4 +94,5 @@ void tl_code_add_simulated(tl_arena *arena, tl_run_code *code, const tl_run_code
 {
     add_simulated(arena, &code->functions, &simulated->functions, true);
     add_simulated(arena, &code->lines, &simulated->lines, false);
+    code->paths = tl_paths_combine(arena, code->paths, simulated->paths, true);
 }

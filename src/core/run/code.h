@@ -2,7 +2,7 @@
 #ifndef TL_CORE_RUN_CODE_H
 #define TL_CORE_RUN_CODE_H
 
-#include "core/json/shape.h"
+#include "core/run/paths.h"
 #include <stdint.h>
 
 /* A function's or a line's own costs. In a benchmark, they are per step. */
@@ -21,6 +21,7 @@ typedef struct tl_run_code {
     uint64_t processes;
     uint64_t warm_up_steps, simulated_steps; /* that a benchmark took on the simulated processor */
     tl_run_costs functions, lines;           /* those with the most instructions first */
+    tl_run_paths *paths;                     /* NULL in a run of the first release */
     const char *missing;                     /* why there are none, or why they have no names */
 } tl_run_code;
 

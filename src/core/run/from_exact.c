@@ -54,7 +54,8 @@ tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
         code->missing = "memory ran out while they were being named";
         return code;
     }
-    copy_costs(arena, code, &costs, steps);
+    copy_costs(arena, code, &costs, steps > 0 ? steps : 1);
+    code->paths = tl_paths_record(arena, &result->profile, *symbols, steps);
     code->missing = tl_arena_copy(arena, tl_symbols_why(*symbols));
     tl_costs_release(&costs);
     return code;

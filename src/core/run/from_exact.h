@@ -7,9 +7,14 @@
 
 struct tl_symbols;
 
-/* With `symbols`, this also names the profile's functions and lines, dividing their counts by
- * `steps`. `*symbols` is opened if it is NULL, for the caller to close. NULL when out of memory. */
+/* With `symbols`, this also names the profile's functions, lines and call paths. `*symbols` is
+ * opened if it is NULL, for the caller to close. `steps` is what a benchmark's counts are divided
+ * by, and 0 for a whole command. NULL when out of memory. */
 tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
                             struct tl_symbols **symbols, double steps);
+
+/* The part of that which makes the call paths. */
+tl_run_paths *tl_paths_record(tl_arena *arena, const tl_exact_profile *profile,
+                              struct tl_symbols *symbols, double steps);
 
 #endif

@@ -1,54 +1,99 @@
 #include "core/view/tree.h"
 
 #include "core/base/text.h"
+#include "core/view/names.h"
 #include <math.h>
 #include <string.h>
 
-/* Costs per step are fractions, so a function's lines may add up to a little more than it. */
-#define ROUNDING 1e-9
+/* A 95% interval reaches this many standard deviations each way. */
+#define DEVIATIONS_IN_ERROR 1.96
 
 const char *const tl_tree_source_names[TL_TREE_SOURCES] = {"cpu", "heap", "spans", "exact",
                                                            "benchmarks"};
 
-static int64_t child_of(tl_tree *tree, int64_t parent, tl_tree_node node)
+size_t tl_tree_add_function(tl_tree *tree, tl_tree_function function)
+{
+    const char *key = function.name;
+    if (function.file || function.module)
+        key = tl_arena_format(tree->arena, "%s\n%s\n%s", function.name,
+                              function.file ? function.file : "",
+                              function.module ? function.module : "");
+    tl_tree_function *known = TL_INDEXED(&tree->function_index, &tree->functions, key, 0);
+    if (known && !known->name)
+        *known = function;
+    return known ? (size_t)(known - tree->functions.items) : 0;
+}
+
+int64_t tl_tree_add_child(tl_tree *tree, int64_t parent, size_t function, const char *file,
+                          uint64_t line, bool inlined)
 {
     if (tree->arena->failed)
         return -1;
-    node.parent = parent;
-    node.depth = parent < 0 ? 0 : tree->nodes.items[parent].depth + 1;
-    node.calls = NAN;
-    if (node.depth == TL_DEEPEST_STACK)
+    const tl_tree_function *owner = &tree->functions.items[function];
+    size_t depth = parent < 0 ? 0 : tree->nodes.items[parent].depth + 1;
+    if (depth == TL_DEEPEST_STACK)
         return parent;
-    const char *key = node.name;
-    if (tree->by_line && (node.file || node.module))
-        key =
-            tl_arena_format(tree->arena, "%s\n%s\n%s\n%llu", node.name, node.file ? node.file : "",
-                            node.module ? node.module : "", (unsigned long long)node.line);
-    size_t at = tl_index_of(&tree->index, key, (uint64_t)parent);
+    const char *key = tree->by_line ? tree->function_index.keys.items[function].text : owner->name;
+    if (tree->by_line && file && file != owner->file && (!owner->file || strcmp(file, owner->file)))
+        key = tl_arena_format(tree->arena, "%s\n%s", key, file);
+    uint32_t place = tree->by_line ? (uint32_t)line << 1 | inlined : 0;
+    size_t at = tl_index_of(&tree->index, key, (uint64_t)parent << 32 | place);
     if (at == tree->nodes.count)
-        TL_APPEND(tree->arena, &tree->nodes, node);
-    return tree->arena->failed ? -1 : (int64_t)at;
+        TL_APPEND(tree->arena, &tree->nodes,
+                  {owner->name, file, owner->module, line, parent, depth, function, NAN, inlined});
+    if (tree->arena->failed)
+        return -1;
+    tree->nodes.items[at].inlined &= inlined;
+    return (int64_t)at;
 }
 
-static int64_t child_named(tl_tree *tree, int64_t parent, const char *name)
+static void add_at(tl_arena *arena, tl_reals *figures, size_t node, double amount)
 {
-    return child_of(tree, parent, (tl_tree_node){.name = name});
+    while (figures->count <= node)
+        if (!TL_PUSH(arena, figures))
+            return;
+    figures->items[node] += amount;
 }
 
-static void charge(tl_tree *tree, int64_t node, const char *metric, const char *unit, double cost)
+tl_tree_column *tl_tree_charge(tl_tree *tree, int64_t node, const char *metric, const char *unit,
+                               double cost)
 {
     tl_tree_column *column = TL_FIND(&tree->columns, metric);
     if (node < 0 || (!column && !(column = TL_PUSH(tree->arena, &tree->columns))))
-        return;
+        return NULL;
     column->metric = metric;
     column->unit = unit;
     column->any |= !isnan(cost);
     column->gaps |= isnan(cost);
-    column->estimated |= tree->estimating;
-    while (column->selves.count <= (size_t)node)
-        if (!TL_PUSH(tree->arena, &column->selves))
-            return;
-    column->selves.items[node] += cost < 0 ? 0 : cost;
+    if (!(cost <= 0))
+        add_at(tree->arena, &column->selves, (size_t)node, cost);
+    return column;
+}
+
+void tl_tree_add_calls(tl_tree *tree, int64_t node, double calls)
+{
+    if (!tl_tree_charge(tree, node, TL_CALLS, "count", calls))
+        return;
+    double *known = &tree->nodes.items[node].calls;
+    *known = isnan(*known) ? calls : *known + calls;
+}
+
+/* `error` is half the width of a 95% interval: NaN or 0 where it is unknown. */
+static void charge_estimate(tl_tree *tree, int64_t node, const char *metric, const char *unit,
+                            double cost, bool estimated, double error)
+{
+    tl_tree_column *column = tl_tree_charge(tree, node, metric, unit, cost);
+    if (column)
+        column->estimated |= estimated;
+    if (column && error > 0)
+        add_at(tree->arena, &column->variances, (size_t)node, pow(error / DEVIATIONS_IN_ERROR, 2));
+}
+
+static int64_t add_named(tl_tree *tree, int64_t parent, const char *name, bool is_heading)
+{
+    size_t function =
+        tl_tree_add_function(tree, (tl_tree_function){name, .is_library = is_heading});
+    return tl_tree_add_child(tree, parent, function, NULL, 0, false);
 }
 
 static void add_spans(tl_tree *tree, const tl_run *run, int64_t root, const tl_run_spans *spans)
@@ -56,33 +101,30 @@ static void add_spans(tl_tree *tree, const tl_run *run, int64_t root, const tl_r
     int64_t *places = tl_arena_alloc(tree->arena, spans->count, sizeof *places);
     for (size_t i = 0; places && i < spans->count; i++) {
         const tl_run_span *span = &spans->items[i];
-        int64_t at = child_named(tree, span->parent < 0 ? root : places[span->parent], span->name);
-        if (at < 0)
-            return;
-        places[i] = at;
-        tree->nodes.items[at].calls = span->calls;
-        TL_EACH(metric, &span->metrics) {
-            tree->estimating = span->estimated || metric->coverage < 1;
+        places[i] =
+            add_named(tree, span->parent < 0 ? root : places[span->parent], span->name, false);
+        TL_EACH(metric, &span->metrics)
             if (!metric->peak && !metric->numerator)
-                charge(tree, at, metric->name, tl_run_unit(run, metric->name), metric->self);
-        }
-        tree->estimating = false;
-        charge(tree, at, "calls", "count", span->calls);
+                charge_estimate(tree, places[i], metric->name, tl_run_unit(run, metric->name),
+                                metric->self, span->estimated || metric->coverage < 1, 0);
+        tl_tree_add_calls(tree, places[i], span->calls);
     }
 }
 
 static int64_t add_stack(tl_tree *tree, int64_t at, const tl_run_site *site)
 {
     if (site->pool)
-        at = child_named(tree, at, tl_arena_format(tree->arena, "(pool %s)", site->pool));
+        at = add_named(tree, at, tl_arena_format(tree->arena, "(pool %s)", site->pool), true);
     if (site->truncated || !site->frames.count)
-        at = child_named(tree, at, "(unknown callers)");
+        at = add_named(tree, at, "(unknown callers)", true);
     for (size_t i = site->frames.count; i-- > 0;) {
         const tl_run_frame *f = &site->frames.items[i];
-        at = child_of(
-            tree, at,
-            (tl_tree_node){
-                .name = f->function, .file = f->file, .module = f->module, .line = f->line});
+        tl_tree_function function = {tl_brief_function(tree->arena, f->function),
+                                     f->start_file ? f->start_file : f->file, f->module,
+                                     f->start_line, false};
+        function.is_library = tl_is_library_code(function.name, function.file, f->module);
+        at = tl_tree_add_child(tree, at, tl_tree_add_function(tree, function), f->file, f->line,
+                               f->inlined);
     }
     return at;
 }
@@ -91,106 +133,74 @@ static void add_sites(tl_tree *tree, int64_t root, const tl_run_sites *sites)
 {
     TL_EACH(site, sites) {
         int64_t at = add_stack(tree, root, site);
-        tree->estimating = site->allocs_error > 0;
-        charge(tree, at, "allocs", "count", site->allocs);
-        charge(tree, at, "alloc-bytes", "bytes", site->bytes);
-        charge(tree, at, "peak-bytes", "bytes", site->peak_bytes);
-        charge(tree, at, "leaked-bytes", "bytes", site->leaked_bytes);
-        charge(tree, at, "short-lived", "count", site->short_lived);
+        bool sampled = site->allocs_error > 0;
+        charge_estimate(tree, at, "allocs", "count", site->allocs, sampled, site->allocs_error);
+        charge_estimate(tree, at, "alloc-bytes", "bytes", site->bytes, sampled, site->bytes_error);
+        charge_estimate(tree, at, "peak-bytes", "bytes", site->peak_bytes, sampled,
+                        site->bytes_error);
+        charge_estimate(tree, at, "leaked-bytes", "bytes", site->leaked_bytes, sampled, 0);
+        charge_estimate(tree, at, "short-lived", "count", site->short_lived, sampled, 0);
     }
 }
 
-static void add_samples(tl_tree *tree, const tl_run_cpu *cpu)
+static void add_samples(tl_tree *tree, int64_t root, const tl_run_sites *stacks)
 {
-    TL_EACH(stack, &cpu->stacks) {
-        int64_t at = add_stack(tree, -1, stack);
-        tree->estimating = true;
-        charge(tree, at, TL_METRIC_CPU_TIME, "ns", stack->time);
-        tree->estimating = false;
-        charge(tree, at, "samples", "count", stack->samples ? (double)stack->samples : NAN);
+    TL_EACH(stack, stacks) {
+        int64_t at = add_stack(tree, root, stack);
+        double samples = stack->samples ? (double)stack->samples : NAN;
+        charge_estimate(tree, at, TL_METRIC_CPU_TIME, "ns", stack->time, true,
+                        DEVIATIONS_IN_ERROR * stack->time / sqrt(samples));
+        if (!tree->per_step)
+            tl_tree_charge(tree, at, "samples", "count", samples);
     }
 }
 
-static void add_cost(tl_tree *tree, int64_t root, const tl_run_cost *at, const char *metric,
-                     double cost)
-{
-    tl_tree_node node = {
-        .name = at->name, .file = at->file, .module = at->module, .line = at->line};
-    if (cost > 0)
-        charge(tree, child_of(tree, root, node), metric, "count", cost);
-}
-
-/* Only the costliest lines are listed, so a function keeps what its lines leave over. */
-static void add_code_metric(tl_tree *tree, int64_t root, const tl_run_code *code,
-                            const char *metric)
-{
-    tl_index names = {.arena = tree->arena};
-    struct {
-        tl_run_cost function;
-        double cost;
-    } *left = tl_arena_alloc(tree->arena, code->functions.count, sizeof *left);
-    if (!left)
-        return;
-    TL_EACH(function, &code->functions) {
-        size_t at = tl_index_of(&names, function->name, 0);
-        if (left[at].function.name) {
-            add_cost(tree, root, function, metric, tl_cost_value(function, metric));
-        } else {
-            left[at].function = *function;
-            left[at].cost = tl_cost_value(function, metric);
-        }
-    }
-    size_t count = names.keys.count;
-    for (size_t i = 0; tree->by_line && i < code->lines.count; i++) {
-        tl_run_cost line = code->lines.items[i];
-        size_t at = tl_index_of(&names, line.name, 0);
-        double cost = tl_cost_value(&line, metric);
-        if (at >= count || !(cost <= left[at].cost * (1 + ROUNDING)))
-            continue;
-        tl_run_cost *function = &left[at].function;
-        left[at].cost -= cost;
-        function->file = function->file ? function->file : line.file;
-        line.module = function->module;
-        add_cost(tree, root, &line, metric, cost);
-    }
-    for (size_t i = 0; i < count; i++)
-        add_cost(tree, root, &left[i].function, metric, left[i].cost);
-}
-
-static void add_code(tl_tree *tree, const tl_run *run, int64_t root, const tl_run_code *code)
-{
-    add_code_metric(tree, root, code, TL_METRIC_INSTRUCTIONS);
-    if (!tl_code_is_simulated(code))
-        return;
-    TL_EACH(metric, &run->metrics) {
-        if (tl_metric_traits(metric->name, metric).source != TL_FROM_SIMULATOR)
-            continue;
-        add_code_metric(tree, root, code, metric->name);
-        charge(tree, (int64_t)tree->nodes.count - 1, metric->name, "count", 0); /* if all are 0 */
-    }
-}
-
-static void add_figures(tl_tree *tree, const tl_run *run, const tl_run_benchmark *benchmark)
+static void add_figures(tl_tree *tree, const tl_run *run, int64_t root,
+                        const tl_run_benchmark *benchmark)
 {
     TL_EACH(figure, &benchmark->per_step) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, figure->name);
-        tree->estimating = tl_figure_is(figure, TL_UNSTEADY) || tl_figure_is(figure, TL_SCALED);
         if (!metric || (!metric->peak && !metric->numerator))
-            charge(tree, child_named(tree, -1, benchmark->name), figure->name,
-                   tl_run_unit(run, figure->name), figure->value);
+            charge_estimate(tree, root, figure->name, tl_run_unit(run, figure->name), figure->value,
+                            tl_figure_is(figure, TL_UNSTEADY) || tl_figure_is(figure, TL_SCALED),
+                            0);
     }
 }
 
-static void add_benchmark(tl_tree *tree, const tl_run *run, const tl_run_benchmark *b)
+static void add_benchmark(tl_tree *tree, const tl_run *run, const tl_run_benchmark *b, bool rooted)
 {
-    if (tree->source == TL_TREE_HEAP && b->sites.count)
-        add_sites(tree, child_named(tree, -1, b->name), &b->sites);
-    else if (tree->source == TL_TREE_SPANS && b->profile.spans.count)
-        add_spans(tree, run, child_named(tree, -1, b->name), &b->profile.spans);
-    else if (tree->source == TL_TREE_EXACT && b->exact && b->exact->functions.count)
-        add_code(tree, run, child_named(tree, -1, b->name), b->exact);
-    else if (tree->source == TL_TREE_BENCHMARKS)
-        add_figures(tree, run, b);
+    const size_t sizes[TL_TREE_SOURCES] = {b->samples.count, b->sites.count, b->profile.spans.count,
+                                           b->exact ? b->exact->functions.count : 0,
+                                           b->per_step.count};
+    if (!sizes[tree->source])
+        return;
+    int64_t root =
+        rooted || tree->source == TL_TREE_BENCHMARKS ? add_named(tree, -1, b->name, true) : -1;
+    if (tree->source == TL_TREE_CPU)
+        add_samples(tree, root, &b->samples);
+    else if (tree->source == TL_TREE_HEAP)
+        add_sites(tree, root, &b->sites);
+    else if (tree->source == TL_TREE_SPANS)
+        add_spans(tree, run, root, &b->profile.spans);
+    else if (tree->source == TL_TREE_EXACT)
+        tl_tree_add_code(tree, root, b->exact);
+    else
+        add_figures(tree, run, root, b);
+}
+
+static void add_run(tl_tree *tree, const tl_run *run)
+{
+    if (tree->source == TL_TREE_CPU && run->stacks.cpu)
+        add_samples(tree, -1, &run->stacks.cpu->stacks);
+    else if (tree->source == TL_TREE_HEAP && run->stacks.heap)
+        add_sites(tree, -1, &run->stacks.heap->sites);
+    else if (tree->source == TL_TREE_SPANS)
+        add_spans(tree, run, -1, &run->profile.spans);
+    else if (tree->source == TL_TREE_EXACT && run->exact)
+        tl_tree_add_code(tree, -1, run->exact);
+    tree->per_step = !tree->nodes.count;
+    for (size_t i = 0; tree->per_step && i < run->benchmarks.count; i++)
+        add_benchmark(tree, run, &run->benchmarks.items[i], true);
 }
 
 static bool put_first(tl_tree *tree, const char *metric)
@@ -204,20 +214,19 @@ static bool put_first(tl_tree *tree, const char *metric)
     return true;
 }
 
-tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line)
+tl_tree tl_tree_within(tl_arena *arena, const tl_run *run, const tl_run_benchmark *benchmark,
+                       tl_tree_source source, bool by_line)
 {
-    tl_tree tree = {.arena = arena, .source = source, .by_line = by_line, .index.arena = arena};
-    if (source == TL_TREE_CPU && run->stacks.cpu)
-        add_samples(&tree, run->stacks.cpu);
-    else if (source == TL_TREE_HEAP && run->stacks.heap)
-        add_sites(&tree, -1, &run->stacks.heap->sites);
-    else if (source == TL_TREE_SPANS)
-        add_spans(&tree, run, -1, &run->profile.spans);
-    else if (source == TL_TREE_EXACT && run->exact)
-        add_code(&tree, run, -1, run->exact);
-    tree.per_step = !tree.nodes.count;
-    for (size_t i = 0; tree.per_step && i < run->benchmarks.count; i++)
-        add_benchmark(&tree, run, &run->benchmarks.items[i]);
+    tl_tree tree = {arena,
+                    source,
+                    by_line,
+                    .per_step = benchmark,
+                    .index.arena = arena,
+                    .function_index.arena = arena};
+    if (benchmark)
+        add_benchmark(&tree, run, benchmark, false);
+    else
+        add_run(&tree, run);
     size_t kept = 0;
     TL_EACH(column, &tree.columns)
         if (column->any)
@@ -225,6 +234,11 @@ tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bo
     tree.columns.count = kept;
     put_first(&tree, TL_METRIC_TIME); /* however an editor has ordered the file's keys */
     return tree;
+}
+
+tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line)
+{
+    return tl_tree_within(arena, run, NULL, source, by_line);
 }
 
 static void describe(tl_text *offers, const tl_tree *tree)
@@ -269,6 +283,28 @@ const char *tl_tree_caveat(const tl_tree_column *column)
 double tl_tree_self(const tl_tree_column *column, size_t node)
 {
     return node < column->selves.count ? column->selves.items[node] : 0;
+}
+
+double *tl_tree_totals(const tl_tree *tree, const tl_tree_column *column)
+{
+    size_t count = tree->nodes.count;
+    double *totals = tl_arena_alloc(tree->arena, count + 1, sizeof *totals);
+    for (size_t i = count; totals && i-- > 0;) {
+        int64_t parent = tree->nodes.items[i].parent;
+        totals[i] += fmax(tl_tree_self(column, i), 0);
+        totals[parent < 0 ? count : (size_t)parent] += totals[i];
+    }
+    return totals;
+}
+
+bool *tl_tree_recursions(const tl_tree *tree)
+{
+    const tl_tree_node *nodes = tree->nodes.items;
+    bool *recurs = tl_arena_alloc(tree->arena, tree->nodes.count, sizeof *recurs);
+    for (size_t i = 0; recurs && i < tree->nodes.count; i++)
+        for (int64_t above = nodes[i].parent; above >= 0 && !recurs[i]; above = nodes[above].parent)
+            recurs[i] = nodes[above].function == nodes[i].function;
+    return recurs;
 }
 
 uint64_t tl_tree_whole(const tl_tree *tree, double cost)

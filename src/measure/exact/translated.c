@@ -35,7 +35,7 @@ void tl_translated_collect(tl_translated *all, tl_run *run)
         tl_symbols *symbols = NULL;
         if (!all->code)
             all->code = tl_code_record(&run->arena, &result,
-                                       result.profile.address_count ? &symbols : NULL, 1);
+                                       result.profile.address_count ? &symbols : NULL, 0);
         tl_symbols_close(symbols);
     }
     tl_exact_release(&all->launch);

@@ -48,7 +48,7 @@ function intervalPlot(row, reach) {
 /** @param {Change} row @returns {import('./dom.js').Child[]} */
 function changeName({ name, note, causes = [] }) {
   return [el('span', {}, name), note && el('small', { class: 'caution' }, note),
-    ...causes.map((cause) => el('small', {},
+    ...causes.map((cause) => el('small', {}, cause.text ??
       `${signed((cause.new ?? NaN) - (cause.old ?? NaN), cause.unit)} in ${cause.kind} ${cause.name}`))];
 }
 

@@ -1,9 +1,11 @@
 // Which chapters a report has, and their order.
+import { callViews } from './calls.js';
 import { changes } from './changes.js';
 import { growthCharts, historyCharts } from './charts.js';
 import { el } from './dom.js';
 import { flameGraph } from './flame_view.js';
 import { sectionView } from './section.js';
+import { sourceView } from './source.js';
 import { show } from './units.js';
 import { switcher } from './widgets.js';
 
@@ -51,24 +53,28 @@ function method({ about }) {
     facts.flatMap(([name, text]) => [el('dt', {}, String(name)), el('dd', {}, String(text))]));
 }
 
-/** @param {Run} run @returns {Chapter[]} */
-function runChapters(run) {
+/** @param {Run} run @param {Chapter[]} [source] @returns {Chapter[]} */
+function runChapters(run, source = []) {
   const chapters = sectionChapters(run);
   const isFirst = (/** @type {Chapter} */ { id }) => id === 'benchmark' || id === 'latency';
   return [
     ...chapters.filter(isFirst),
     { id: 'growth', title: 'Cost against argument', body: growthCharts(run) },
     { id: 'flame', title: 'Flame graph', body: flameGraph('flame', run.trees) },
+    { id: 'calls', title: 'Calls', body: callViews(run.trees) },
+    ...source,
     ...chapters.filter((chapter) => !isFirst(chapter)),
     { id: 'method', title: 'How it was measured', body: method(run) },
   ];
 }
 
 /** @param {import('./data.js').Report} report @returns {Chapter[]} */
-export function chaptersOf({ comparison, run, old }) {
-  if (!comparison) return run ? runChapters(run).filter((chapter) => chapter.body) : [];
+export function chaptersOf({ comparison, run, old, sources = [] }) {
+  const source = { id: 'source', title: 'Source', body: sourceView(sources) };
+  if (!comparison) return run ? runChapters(run, [source]).filter((chapter) => chapter.body) : [];
   return [
     { id: 'changes', title: 'Changes', body: changes(comparison) },
+    source,
     { id: 'difference', title: 'Differential flame graph',
       body: run && old ? flameGraph('difference', run.trees, old.trees) : null },
     ...(run ? runChapters(run) : []).map((chapter) => ({ ...chapter, side: 'of the new run' })),

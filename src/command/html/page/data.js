@@ -37,6 +37,10 @@
  * @property {boolean} perStep
  * @property {string[]} names
  * @property {number[]} parents
+ * @property {string[]} places  where each function is defined
+ * @property {number[]} functions  for each node, an index into `places`
+ * @property {string} inlined  for each node, "i" if it is
+ * @property {string|null} noCallers  why every function is a root
  * @property {{metric: string, unit: string, estimated: boolean, selves: (number|null)[]}[]} columns
  */
 
@@ -86,8 +90,8 @@
  * @property {string} verdict
  * @property {boolean} fails
  * @property {string} [note]
- * @property {{kind: string, name: string, unit: string, old: number|null, new: number|null}[]}
- *   [causes]
+ * @property {{kind: string, name: string, unit: string, old: number|null, new: number|null,
+ *   text?: string}[]} [causes]
  */
 
 /**
@@ -106,7 +110,21 @@
  * @property {string[]} warnings
  */
 
-/** @typedef {{run?: Run, old?: Run, comparison?: Comparison}} Report */
+/**
+ * @typedef {object} Listing  a function's source, with its costs
+ * @property {string|null} within
+ * @property {string} name
+ * @property {string} file
+ * @property {string} metric
+ * @property {string} unit
+ * @property {string|null} note
+ * @property {boolean} estimated
+ * @property {boolean} compared
+ * @property {{line: number, oldLine: number, self: number, total: number, old: number,
+ *   text: string|null, followsGap: boolean}[]} rows
+ */
+
+/** @typedef {{run?: Run, old?: Run, comparison?: Comparison, sources?: Listing[]}} Report */
 
 /** @typedef {{low: number, high: number, count: number}} Bucket */
 

@@ -1,11 +1,10 @@
 // A flame graph with its controls: pointer, keyboard and search.
 import { el, refill } from './dom.js';
 import { FRAME_HEIGHT, layOut, paint } from './flame.js';
-import { Flame } from './tree.js';
+import { Flame, SOURCES } from './tree.js';
 import { inFull, percent, show, signed } from './units.js';
 import { button, matcher, remembered, searchBox, switcher, toolbar } from './widgets.js';
 
-const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
 const FLAME_HELP = 'Click or Enter zooms, arrow keys move, Escape zooms out.';
 
 /** @param {Flame} flame @param {number} node @returns {string} */

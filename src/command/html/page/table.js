@@ -23,6 +23,7 @@ const OPEN_UP_TO = 60;
  * @property {TableColumn[]} columns  the first holds the names
  * @property {(row: number) => string} text  what the filter looks in
  * @property {string} [sortBy]  a heading; without one, rows keep their order
+ * @property {(row: number) => boolean} [opens]  which rows start open, if the usual will not do
  * @property {boolean} [brief]  its long tail matters little
  * @property {import('./dom.js').Child[]} controls
  */
@@ -58,8 +59,8 @@ class Table {
 
   /** A large tree starts with only its roots open. @param {number} row @returns {boolean} */
   isOpen(row) {
-    const { parents } = this.spec;
-    return (parents.length <= OPEN_UP_TO || parents[row] < 0) !== this.state.toggled.has(row);
+    const { parents, opens } = this.spec;
+    return (opens?.(row) ?? (parents.length <= OPEN_UP_TO || parents[row] < 0)) !== this.state.toggled.has(row);
   }
 
   /** A filter flattens the tree, since a match may lie anywhere in it. */

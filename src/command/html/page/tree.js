@@ -1,5 +1,7 @@
 // Trees as flat arrays, walked without recursion, since they can be large and deep.
 
+export const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
+
 /**
  * Returns a function that lists a node's children, or with -1, the roots.
  * @param {number[]} parents @returns {(node: number) => number[]}

@@ -94,6 +94,7 @@ static const merge_rules exceptions[] = {
     {"sizes", .fields = {[IDENTITY] = "up_to"}},
     {"pools", .fields = {[IDENTITY] = "name"}},
     {"cpu", .fields = {[GREATEST] = "period", [MIXED] = "source scope"}},
+    {"exact", .fields = {[BY_CALLER] = "paths"}},
     {"functions", .fields = {[IDENTITY] = "name module file line"}},
     {"lines", .fields = {[IDENTITY] = "name module file line"}},
     {"machine", .fields = {[SHARED] = "host os kernel arch cpu libc cpus governor"}},

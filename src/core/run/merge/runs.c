@@ -104,8 +104,13 @@ static void add_run(tl_merger *merger, tl_run *into, const tl_run *from, bool fi
 {
     tl_run_profile *profile = &into->profile;
     size_t events = profile->timeline ? profile->timeline->events.count : 0;
+    bool had_code = into->exact && into->exact->functions.count;
     add_metrics(into, from);
     tl_merge_fields(merger, "run", &tl_run_shape, into, from, first);
+    if (into->exact && from->exact && from->exact->functions.count)
+        into->exact->paths =
+            had_code ? tl_paths_combine(&into->arena, into->exact->paths, from->exact->paths, false)
+                     : from->exact->paths;
     tl_baseline_merge(&into->arena, &profile->cpu_baseline, &from->profile.cpu_baseline);
     for (uint64_t earlier = *tasks; profile->timeline && events < profile->timeline->events.count;
          events++) {
