@@ -2,6 +2,7 @@
 #include "command/cli/commands.h"
 #include "command/cli/judging.h"
 #include "measure/ab/commands.h"
+#include "measure/ab/profiles.h"
 #include "measure/ab/sides.h"
 
 typedef struct ab_options {
@@ -31,7 +32,7 @@ static int measure_and_judge(ab_options *options, tl_ab_side sides[2])
     tl_interleave_suites(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
     if (tl_judging_compare(judging, &old->run, &new->run, &pairings, &err) != 0)
         return tl_cli_refuse(&err);
-    tl_profile_regressions(&old->suite, &new->suite, &judging->comparison);
+    tl_profile_changes(&old->suite, &new->suite, &judging->comparison);
     return tl_judging_deliver(judging, &old->run, &new->run);
 }
 
@@ -81,6 +82,8 @@ static int compare_commands(ab_options *options, const char *const commands[2])
     tally_error err;
     bool failed = tl_interleave_commands(commands, &options->bench, runs, &pairings, &err) ||
                   tl_judging_compare(&options->judging, &runs[0], &runs[1], &pairings, &err);
+    if (!failed)
+        tl_profile_commands(runs, &options->judging.comparison);
     int status =
         failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
     tl_run_free(&runs[0]);

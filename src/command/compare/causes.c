@@ -1,227 +1,323 @@
-/* Why a row is worse: the parts whose own costs rose most. */
+/* Why a row is worse or better: which profile can say, and which of its functions to name. */
+#include "command/compare/cause.h"
 #include "command/compare/gate.h"
-#include "command/compare/subject.h"
+#include "core/base/sort.h"
+#include "core/run/merge/spans.h"
+#include "core/view/units.h"
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-enum { MOST_CAUSES = 3, MOST_EXPLAINED = 100 };
+enum { MOST_CAUSES = 4, MOST_EXPLAINED = 100 /* benchmarks and spans */ };
 
-/* A part must account for this much of all the rises. */
+/* After the first, a cause must be this much of the change, and of the greatest cause. */
 #define LEAST_SHARE 0.1
 
-/* A part's time is noisy, so it must also have grown by this much of the whole. */
+/* A function of the user's comes before a library's if it is this much of the change. */
+#define LEAST_LEADING_SHARE 0.02
+
+/* A span's time is noisy, so its share of the whole must also have moved by this much. */
 #define LEAST_GAIN_IN_TIME 0.02
 
-/* A sampled site must have risen by this many of its 95% errors, since there are many sites. */
-#define LEAST_ERRORS 1.5
+/* A sampled cost must have moved by this many standard deviations, since there are many. */
+#define LEAST_DEVIATIONS 2.9
 
-typedef struct cause_part {
-    const char *name;
-    double old, new, error;
-} cause_part;
+/* The profiles of one benchmark, span or program. Each is made when it is first needed. */
+typedef struct explainer {
+    tl_comparison *comparison;
+    tl_arena scratch;
+    const tl_run *runs[TL_SIDES];
+    const tl_change_row *subject; /* its first row */
+    const tl_run_benchmark *benchmarks[TL_SIDES];
+    tl_run_span spans[TL_SIDES]; /* of a span: all those of its name, added up */
+    tl_tree trees[TL_TREE_SOURCES][TL_SIDES];
+    tl_blame counted;
+} explainer;
 
-typedef TL_LIST(cause_part) cause_parts;
-
-typedef struct compared_side {
-    const tl_run *run;
-    const tl_subject *subject;
-    bool is_new;
-} compared_side;
-
-static void add_part(tl_arena *arena, cause_parts *all, const compared_side *s, const char *name,
-                     double cost, double error)
+static bool is_of(const tl_change_row *row, const char *kind)
 {
-    double calls = s->subject->span ? s->subject->span->calls : 1;
-    if (!isnan(cost) && calls > 0)
-        TL_APPEND(arena, all,
-                  {.name = name,
-                   .old = s->is_new ? 0 : cost / calls,
-                   .new = s->is_new ? cost / calls : 0,
-                   .error = error > 0 ? error / calls : 0});
+    return strcmp(row->kind, kind) == 0;
 }
 
-static void add_spans(tl_arena *arena, cause_parts *all, const compared_side *s, const char *metric)
+/* A pool's blocks are no part of the heap's figures. */
+static tl_run_sites sites_within(explainer *e, const tl_run_sites *sites)
 {
-    const tl_subject *subject = s->subject;
-    const tl_run_spans *spans =
-        subject->benchmark ? &subject->benchmark->profile.spans : &s->run->profile.spans;
-    bool *within = tl_arena_alloc(arena, spans->count, sizeof *within);
-    /* After a merge, only some of the calls may have measured this metric. */
-    const tl_span_metric *own = subject->span ? TL_FIND(&subject->span->metrics, metric) : NULL;
-    double share = own && own->uncounted > 0 ? 1 - own->uncounted / subject->span->calls : 1;
-    for (size_t i = 0; within && share > 0 && i < spans->count; i++) {
-        const tl_run_span *span = &spans->items[i];
-        within[i] = !subject->span || strcmp(span->name, subject->name) == 0 ||
-                    (span->parent >= 0 && within[span->parent]);
-        if (within[i])
-            add_part(arena, all, s, span->name, tl_span_self(span, metric) / share, 0);
+    tl_run_sites within = {0};
+    TL_EACH(site, sites)
+        if (!site->pool && (!is_of(e->subject, "span") ||
+                            (site->span && strcmp(site->span, e->subject->name) == 0)))
+            TL_APPEND(&e->scratch, &within, *site);
+    return within;
+}
+
+static const tl_tree *tree_of(explainer *e, tl_tree_source source, int side)
+{
+    tl_tree *tree = &e->trees[source][side];
+    if (tree->arena)
+        return tree;
+    tl_run run = *e->runs[side];
+    tl_run_heap heap = {0};
+    tl_run_cpu cpu = {0};
+    tl_run_benchmark benchmark = e->benchmarks[side] ? *e->benchmarks[side] : (tl_run_benchmark){0};
+    if (source == TL_TREE_HEAP && run.stacks.heap)
+        heap.sites = sites_within(e, &run.stacks.heap->sites);
+    if (source == TL_TREE_CPU && run.stacks.cpu)
+        cpu.stacks = sites_within(e, &run.stacks.cpu->stacks);
+    benchmark.sites = sites_within(e, &benchmark.sites);
+    run.stacks = (tl_run_stacks){&heap, &cpu};
+    run.exact = is_of(e->subject, "span") ? NULL : run.exact;
+    run.benchmarks.count = 0;
+    *tree =
+        tl_tree_within(&e->scratch, &run, e->benchmarks[side] ? &benchmark : NULL, source, true);
+    return tree;
+}
+
+/* What puts a tree's figures on its row's basis. */
+static double scale_of(explainer *e, tl_tree_source source, int side, const char *metric)
+{
+    const tl_run_span *span = &e->spans[side];
+    if (is_of(e->subject, "span")) {
+        /* After a merge, only some of the calls may have measured this metric. */
+        const tl_span_metric *own =
+            source == TL_TREE_SPANS ? TL_FIND(&span->metrics, metric) : NULL;
+        double calls = span->calls - (own && own->uncounted > 0 ? own->uncounted : 0);
+        return calls > 0 ? 1 / calls : 0;
     }
+    /* The samples were not interleaved, so the machine's speed is taken from the row that was. */
+    const tl_change_row *timed = tl_row_beside(e->comparison, e->subject, TL_METRIC_CPU_TIME);
+    const tl_tree *tree = tree_of(e, source, side);
+    const tl_tree_column *column = TL_FIND(&tree->columns, metric);
+    const double *totals = source == TL_TREE_CPU && e->benchmarks[side] && timed && column
+                               ? tl_tree_totals(tree, column)
+                               : NULL;
+    if (!totals || !(totals[tree->nodes.count] > 0))
+        return 1;
+    return (side == TL_NEW ? timed->new : timed->old) / totals[tree->nodes.count];
 }
 
-static void add_functions(tl_arena *arena, cause_parts *all, const compared_side *s,
-                          const char *metric)
+/* What only one side recorded is no change, unless the other side had no cost to record. */
+static bool compare_trees(explainer *e, const tl_change_row *row, tl_tree_source source,
+                          const char *metric, tl_compared_tree trees[TL_SIDES])
 {
-    const tl_run_code *code = s->subject->benchmark ? s->subject->benchmark->exact : s->run->exact;
-    if (code && strcmp(metric, TL_METRIC_INSTRUCTIONS) != 0 && !tl_code_is_simulated(code))
+    bool any = false, all = true;
+    for (int side = 0; side < TL_SIDES; side++) {
+        trees[side] =
+            (tl_compared_tree){tree_of(e, source, side), scale_of(e, source, side, metric),
+                               source == TL_TREE_SPANS && is_of(row, "span") ? row->name : NULL};
+        bool has = TL_FIND(&trees[side].tree->columns, metric);
+        any |= has;
+        all &= has || (source != TL_TREE_EXACT && (side == TL_NEW ? row->new : row->old) == 0);
+    }
+    /* One side's paths would set a caller's whole cost against the other's own alone. */
+    if (all && !trees[TL_OLD].tree->no_callers != !trees[TL_NEW].tree->no_callers) {
+        for (int side = 0; side < TL_SIDES; side++) {
+            const tl_run_benchmark *benchmark = e->benchmarks[side];
+            tl_run_code code = benchmark ? *benchmark->exact : *e->runs[side]->exact;
+            code.paths = NULL;
+            e->trees[source][side] =
+                tl_tree_of(&e->scratch, &(tl_run){.exact = &code}, source, true);
+        }
+        return compare_trees(e, row, source, metric, trees);
+    }
+    return any && all;
+}
+
+static const tl_blame *counted_blame(explainer *e)
+{
+    tl_compared_tree trees[TL_SIDES];
+    if (!e->counted.arena &&
+        compare_trees(e, e->subject, TL_TREE_EXACT, TL_METRIC_INSTRUCTIONS, trees))
+        e->counted = tl_blame_change(&e->scratch, trees, TL_METRIC_INSTRUCTIONS, NULL);
+    return e->counted.arena ? &e->counted : NULL;
+}
+
+static double change_of(const tl_own_function *function)
+{
+    return function->change.by[TL_OF_METRIC];
+}
+
+static bool is_noise(const tl_blame *blame, const tl_own_function *function, const tl_cause *like)
+{
+    if (function->variance > 0)
+        return fabs(change_of(function)) < LEAST_DEVIATIONS * sqrt(function->variance);
+    const double *totals = blame->totals;
+    double old = function->change.old, new = old + change_of(function);
+    return strcmp(like->unit, "ns") == 0 && blame->functions.count > 1 && totals[TL_OLD] > 0 &&
+           totals[TL_NEW] > 0 &&
+           (new / totals[TL_NEW] - old / totals[TL_OLD]) * copysign(1, new - old) <
+               LEAST_GAIN_IN_TIME;
+}
+
+/* The user's code that moved with the row comes first, then libraries, then what moved against it.
+ */
+static int rank_of(const tl_own_function *function, double net)
+{
+    double share = change_of(function) / net;
+    return share < 0 ? 2 : function->is_library || share < LEAST_LEADING_SHARE;
+}
+
+static int by_rank(const void *left, const void *right, const void *net)
+{
+    const tl_own_function *a = *(const tl_own_function *const *)left,
+                          *b = *(const tl_own_function *const *)right;
+    int order = rank_of(a, *(const double *)net) - rank_of(b, *(const double *)net);
+    return order ? order : TL_ORDER(fabs(change_of(b)), fabs(change_of(a)));
+}
+
+/* Small causes are left out, but not silently: the listed ones add up to the change. */
+static void add_rest(tl_arena *arena, tl_change_row *row, const tl_blame *blame, tl_cause rest,
+                     double left_over)
+{
+    double net = blame->totals[TL_NEW] - blame->totals[TL_OLD];
+    if (fabs(left_over) < LEAST_SHARE / 2 * fabs(net))
         return;
-    for (size_t i = 0; code && !s->subject->span && i < code->functions.count; i++)
-        add_part(arena, all, s, tl_benchmark_behind(code->functions.items[i].name),
-                 tl_cost_value(&code->functions.items[i], metric), 0);
+    rest.kind = "rest";
+    rest.name = "(elsewhere)";
+    rest.old = fmax(-left_over, 0);
+    rest.new = fmax(left_over, 0);
+    rest.text = tl_arena_format(arena, "elsewhere, in all: %s%s", left_over > 0 ? "+" : "-",
+                                tl_tidy_amount(fabs(left_over), rest.unit).text);
+    TL_APPEND(arena, &row->causes, rest);
 }
 
-/* Without its line, which an edit above it would move. */
-static const char *site_name(tl_arena *arena, const tl_run_site *site, size_t most_frames)
+static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, tl_cause like)
 {
-    const char *name = "(unknown)";
-    for (size_t i = 0; i < site->frames.count && i < most_frames; i++) {
-        const char *function = tl_benchmark_behind(
-            site->frames.items[i].function ? site->frames.items[i].function : "?");
-        name = i ? tl_arena_format(arena, "%s ← %s", name, function) : function;
-    }
-    return name;
-}
-
-static bool is_within(const compared_side *s, const tl_run_site *site)
-{
-    return !site->pool &&
-           (!s->subject->span || (site->span && !strcmp(site->span, s->subject->name)));
-}
-
-static void add_sites(tl_arena *arena, cause_parts *all, const compared_side *s, const char *metric)
-{
-    const tl_run_heap *heap = s->run->stacks.heap;
-    const tl_run_sites *sites = s->subject->benchmark ? &s->subject->benchmark->sites
-                                : heap                ? &heap->sites
-                                                      : NULL;
-    int field = tl_metric_traits(metric, NULL).field;
-    for (size_t i = 0; sites && i < sites->count; i++) {
-        const tl_run_site *site = &sites->items[i];
-        double cost = field == TL_ALLOCS       ? site->allocs
-                      : field == TL_PEAK_BYTES ? site->peak_bytes
-                                               : site->bytes;
-        if (is_within(s, site))
-            add_part(arena, all, s, site_name(arena, site, 2), cost,
-                     field == TL_ALLOCS ? site->allocs_error : site->bytes_error);
-    }
-}
-
-static void add_samples(tl_arena *arena, cause_parts *all, const compared_side *s,
-                        TL_UNUSED const char *metric)
-{
-    const tl_run_cpu *cpu = s->run->stacks.cpu;
-    for (size_t i = 0; cpu && i < cpu->stacks.count; i++)
-        if (is_within(s, &cpu->stacks.items[i]))
-            add_part(arena, all, s, site_name(arena, &cpu->stacks.items[i], 1),
-                     cpu->stacks.items[i].time, 0);
-}
-
-static int by_name(const void *a, const void *b)
-{
-    return strcmp(((const cause_part *)a)->name, ((const cause_part *)b)->name);
-}
-
-static int by_rise(const void *a, const void *b)
-{
-    const cause_part *left = a, *right = b;
-    double difference = (right->new - right->old) - (left->new - left->old);
-    return difference != 0 ? (difference > 0) - (difference < 0) : by_name(a, b);
-}
-
-static void join_namesakes(cause_parts *all)
-{
-    size_t kept = 0;
-    qsort(all->items, all->count, sizeof *all->items, by_name);
-    for (size_t i = 1; i < all->count; i++) {
-        if (by_name(&all->items[kept], &all->items[i]) != 0) {
-            all->items[++kept] = all->items[i];
-        } else {
-            all->items[kept].old += all->items[i].old;
-            all->items[kept].new += all->items[i].new;
-            all->items[kept].error = hypot(all->items[kept].error, all->items[i].error);
+    tl_arena *arena = &e->comparison->arena;
+    double left_over = blame->totals[TL_NEW] - blame->totals[TL_OLD];
+    double net = copysign(left_over, row->new - row->old), greatest = fabs(net);
+    TL_LIST(const tl_own_function *) changed = {0};
+    TL_EACH(function, &blame->functions) {
+        if (fabs(change_of(function)) > 1e-9 * function->change.old &&
+            !is_noise(blame, function, &like)) {
+            TL_APPEND(&e->scratch, &changed, function);
+            greatest = fmax(greatest, fabs(change_of(function)));
         }
     }
-    all->count = kept + 1;
-}
-
-/* Returns whether any part was only an estimate. */
-static bool forget_noise(cause_parts *all)
-{
-    bool sampled = false;
-    TL_EACH(one, all) {
-        sampled |= one->error > 0;
-        if (one->error > 0 && one->new - one->old < LEAST_ERRORS * one->error)
-            one->new = one->old;
-    }
-    return sampled;
-}
-
-typedef void collector(tl_arena *arena, cause_parts *all, const compared_side *s,
-                       const char *metric);
-
-static void explain_by(tl_arena *arena, tl_change_row *row, const compared_side sides[2],
-                       collector *collect, const char *kind, const char *metric, const char *unit)
-{
-    cause_parts all = {0};
-    collect(arena, &all, &sides[0], metric);
-    size_t old_parts = all.count;
-    collect(arena, &all, &sides[1], metric);
-    /* What only one side recorded is no change, unless the other side had no cost to record. */
-    if (all.count == old_parts || (!old_parts && row->old != 0))
+    if (net == 0 || !changed.count)
         return;
-    join_namesakes(&all);
-    if (forget_noise(&all) && !row->note)
+    tl_merge_sort(&e->scratch, changed.items, changed.count, sizeof(void *), by_rank, &net);
+    const tl_change_row *syscalls = tl_row_beside(e->comparison, row, "syscalls");
+    size_t listed[2] = {0}; /* of those that moved with the row, and against it */
+    TL_EACH(function, &changed) {
+        bool opposes = change_of(*function) * net < 0;
+        if (listed[opposes] == (opposes ? MOST_CAUSES / 2 : MOST_CAUSES) ||
+            (opposes && !listed[0]) ||
+            (listed[0] && fabs(change_of(*function)) < LEAST_SHARE * greatest))
+            continue;
+        tl_cause cause = like;
+        tl_cause_describe(arena, &cause, blame, *function,
+                          !syscalls || syscalls->old != syscalls->new);
+        TL_APPEND(arena, &row->causes, cause);
+        left_over -= change_of(*function);
+        listed[opposes]++;
+    }
+    if (listed[0] && strcmp(like.kind, "span") != 0)
+        add_rest(arena, row, blame, like, left_over);
+}
+
+/* Returns whether it found any cause. */
+static bool explain_by(explainer *e, tl_change_row *row, tl_tree_source source, const char *metric)
+{
+    static const char *const kinds[TL_TREE_SOURCES] = {"function", "site", "span", "function"};
+    tl_compared_tree trees[TL_SIDES];
+    if (!compare_trees(e, row, source, metric, trees))
+        return false;
+    const tl_blame *counted = source == TL_TREE_SPANS ? NULL : counted_blame(e);
+    tl_blame blame = counted && strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0
+                         ? *counted
+                         : tl_blame_change(&e->scratch, trees, metric, counted);
+    bool is_sampled = false;
+    TL_EACH(function, &blame.functions)
+        is_sampled |= function->variance > 0;
+    if (is_sampled && source == TL_TREE_HEAP && !row->note)
         row->note = "its sites were sampled, so only large changes show; record with --heap=all";
-    qsort(all.items, all.count, sizeof *all.items, by_rise);
-    double rises = 0, old = 0, new = 0;
-    TL_EACH(one, &all) {
-        rises += fmax(one->new - one->old, 0);
-        old += one->old;
-        new += one->new;
-    }
-    for (size_t i = 0; i < all.count && i < MOST_CAUSES; i++) {
-        tl_cause cause = {kind, all.items[i].name, unit, all.items[i].old, all.items[i].new};
-        bool is_noise = !strcmp(unit, "ns") && all.count > 1 && old > 0 &&
-                        cause.new / new - cause.old / old < LEAST_GAIN_IN_TIME;
-        if (cause.new > cause.old && cause.new - cause.old >= LEAST_SHARE *rises && !is_noise)
-            TL_APPEND(arena, &row->causes, cause);
-    }
+    size_t before = row->causes.count;
+    const char *unit =
+        strcmp(metric, row->metric) ? tl_metric_traits(metric, NULL).unit : row->unit;
+    add_causes(e, row, &blame,
+               (tl_cause){.kind = kinds[source],
+                          .unit = unit,
+                          .metric = metric,
+                          .old_calls = NAN,
+                          .new_calls = NAN,
+                          .estimated = is_sampled});
+    return row->causes.count > before;
 }
 
-static bool is_worse(const tl_change_row *row)
+static bool has_moved(const tl_change_row *row)
 {
-    return row && tl_row_is(row, TL_WORSE);
+    return row && (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER));
 }
 
-static void explain_row(tl_comparison *comparison, tl_change_row *row, const compared_side sides[2])
+/* A row that has no profile of its own takes the causes of a count that moved the same way. */
+static bool explain_like(explainer *e, tl_change_row *row, const char *metric)
 {
-    tl_arena *arena = &comparison->arena;
-    const char *metric = row->metric;
-    tl_attribution breakdown = tl_metric_traits(metric, NULL).breakdown;
-    explain_by(arena, row, sides, add_spans, "span", metric, row->unit);
-    if (breakdown == TL_BY_TRANSLATED_CODE) {
-        /* Spans may have been timed and not counted, and no row for time will name them. */
-        if (!row->causes.count && strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 &&
-            !is_worse(tl_row_beside(comparison, row, TL_METRIC_TIME)))
-            explain_by(arena, row, sides, add_spans, "span", TL_METRIC_TIME, "ns");
-        explain_by(arena, row, sides, add_functions, "function", metric, row->unit);
-    } else if (breakdown == TL_BY_CPU_SAMPLE) {
-        explain_by(arena, row, sides, add_samples, "function", metric, row->unit);
-    } else if (breakdown == TL_BY_ALLOCATION_SITE) {
-        explain_by(arena, row, sides, add_sites, "site", metric, row->unit);
+    const tl_change_row *other = tl_row_beside(e->comparison, row, metric);
+    if (!has_moved(other) || strcmp(other->verdict, row->verdict) != 0)
+        return false;
+    tl_change_row alike = *other;
+    memset(&alike.causes, 0, sizeof alike.causes);
+    bool found = explain_by(e, &alike, TL_TREE_EXACT, metric);
+    TL_EACH(cause, &alike.causes)
+        TL_APPEND(&e->comparison->arena, &row->causes, *cause);
+    return found;
+}
+
+static void explain_row(explainer *e, tl_change_row *row)
+{
+    tl_traits traits = tl_metric_traits(row->metric, NULL);
+    bool is_time = strcmp(row->unit, "ns") == 0, found = false;
+    if (traits.breakdown == TL_BY_ALLOCATION_SITE)
+        found = explain_by(e, row, TL_TREE_HEAP, row->metric);
+    else if (traits.source == TL_FROM_EXACT || traits.source == TL_FROM_SIMULATOR)
+        found = explain_by(e, row, TL_TREE_EXACT, row->metric);
+    else if (is_time)
+        found = explain_by(e, row, TL_TREE_CPU, TL_METRIC_CPU_TIME);
+    if (!found && traits.breakdown != TL_BY_ALLOCATION_SITE && !traits.numerator &&
+        !(!strcmp(row->metric, "syscalls") && explain_like(e, row, "sim-kernel-cycles")) &&
+        !explain_like(e, row, TL_METRIC_SIM_CYCLES))
+        explain_like(e, row, TL_METRIC_INSTRUCTIONS);
+    /* Spans may have been timed and not counted, and no row for time will name them. */
+    if (!explain_by(e, row, TL_TREE_SPANS, row->metric) &&
+        !strcmp(row->metric, TL_METRIC_INSTRUCTIONS) &&
+        !has_moved(tl_row_beside(e->comparison, row, TL_METRIC_TIME)))
+        explain_by(e, row, TL_TREE_SPANS, TL_METRIC_TIME);
+}
+
+static void start_subject(explainer *e, const tl_change_row *row)
+{
+    e->comparison->arena.failed |= e->scratch.failed;
+    tl_arena_free(&e->scratch);
+    *e = (explainer){e->comparison, .runs = {e->runs[TL_OLD], e->runs[TL_NEW]}, .subject = row};
+    for (int side = 0; row && side < TL_SIDES; side++) {
+        tl_span_merger flat = {.arena = &e->scratch, .flat = true};
+        if (is_of(row, "benchmark"))
+            e->benchmarks[side] = TL_FIND(&e->runs[side]->benchmarks, row->name);
+        if (is_of(row, "span"))
+            tl_merger_add(&flat, &e->runs[side]->profile.spans);
+        TL_EACH(span, &flat.spans)
+            if (strcmp(span->name, row->name) == 0)
+                e->spans[side] = *span;
     }
 }
 
 void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new)
 {
-    tl_subjects was = tl_subjects_of(&comparison->arena, old),
-                is = tl_subjects_of(&comparison->arena, new);
-    size_t explained = 0;
-    TL_EACH(row, &comparison->rows) {
-        const compared_side sides[2] = {{old, tl_subjects_find(&was, row->kind, row->name), false},
-                                        {new, tl_subjects_find(&is, row->kind, row->name), true}};
-        if (is_worse(row) && !tl_row_only_explains(row) && sides[0].subject && sides[1].subject &&
-            explained++ < MOST_EXPLAINED)
-            explain_row(comparison, row, sides);
+    explainer e = {comparison, .runs = {old, new}};
+    size_t subjects = 0;
+    /* Worse rows go first, in case there are too many to explain them all. */
+    for (int pass = 0; pass < 2; pass++) {
+        TL_EACH(row, &comparison->rows) {
+            if (!tl_row_is(row, pass ? TL_BETTER : TL_WORSE) ||
+                !(is_of(row, "benchmark") || is_of(row, "span") || is_of(row, "program")))
+                continue;
+            if (!e.subject || !is_of(row, e.subject->kind) ||
+                strcmp(row->name, e.subject->name) != 0) {
+                if (subjects++ >= MOST_EXPLAINED)
+                    break;
+                start_subject(&e, row);
+            }
+            explain_row(&e, row);
+        }
     }
+    start_subject(&e, NULL);
 }

@@ -17,7 +17,7 @@ typedef struct tl_policy {
 int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const tl_policy *policy,
                const tl_pairings *pairings, tally_error *err);
 
-/* Adds to each worse row the spans, functions and sites that account for it. */
+/* Adds to each worse or better row the functions, sites and spans that account for it. */
 void tl_compare_explain(tl_comparison *comparison, const tl_run *old, const tl_run *new);
 
 #endif

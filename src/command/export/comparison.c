@@ -30,19 +30,27 @@ const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row)
     return tl_arena_format(arena, "%s%s", row->verdict, row->fails ? ", fails" : "");
 }
 
-/* A first step's few extra instructions would otherwise print as 67.0 beside 73. */
-static double tidied(double value)
-{
-    return fabs(value - round(value)) < 0.0005 * value ? round(value) : value;
-}
-
+/* A span's cause has no text, nor has any in a comparison of the first release. */
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause)
 {
-    double old = tidied(cause->old), new = tidied(cause->new),
-           rise = tidied(cause->new - cause->old);
-    return tl_arena_format(arena, "%s in %s %s (%s to %s)", difference(arena, 0, rise, cause->unit),
-                           cause->kind, cause->name, tl_scaled(old, cause->unit).text,
-                           tl_scaled(new, cause->unit).text);
+    if (cause->text)
+        return cause->text;
+    return tl_arena_format(arena, "%c%s in %s %s (%s to %s)", cause->new < cause->old ? '-' : '+',
+                           tl_tidy_amount(fabs(cause->new - cause->old), cause->unit).text,
+                           cause->kind, cause->name, tl_tidy_amount(cause->old, cause->unit).text,
+                           tl_tidy_amount(cause->new, cause->unit).text);
+}
+
+bool tl_row_borrows_causes(const tl_comparison *comparison, const tl_change_row *row)
+{
+    const tl_cause *first = row->causes.count ? row->causes.items : NULL;
+    if (!first || !first->metric || strcmp(first->metric, row->metric) == 0)
+        return false;
+    TL_EACH(other, &comparison->rows)
+        if (!strcmp(other->name, row->name) && !strcmp(other->metric, first->metric))
+            return other->causes.count && tl_row_is_notable(other) &&
+                   strcmp(other->causes.items[0].kind, "span") != 0 && !first->estimated;
+    return false;
 }
 
 bool tl_row_is_notable(const tl_change_row *row)

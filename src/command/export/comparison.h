@@ -14,6 +14,9 @@ const char *tl_row_interval(tl_arena *arena, const tl_change_row *row);
 const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row);
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause);
 
+/* Whether a row's first causes are those of another row, under which a short report has them. */
+bool tl_row_borrows_causes(const tl_comparison *comparison, const tl_change_row *row);
+
 /* Whether a row deserves a line in a short report. */
 bool tl_row_is_notable(const tl_change_row *row);
 

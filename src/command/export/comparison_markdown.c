@@ -68,7 +68,7 @@ static void put_reasons(tl_page *page, const tl_comparison *comparison)
 {
     tl_text *out = &page->text;
     TL_EACH(row, &comparison->rows) {
-        if (!row->note && !row->causes.count)
+        if (!row->note && (!row->causes.count || tl_row_only_explains(row)))
             continue;
         put_line(out, "\n**Why:** ", row->name, ", ");
         put_line(out, "", row->metric, "\n\n");

@@ -11,7 +11,7 @@ static tl_ink ink_of(const tl_change_row *row)
     return tl_row_is(row, TL_BETTER) ? TL_GREEN : tl_row_is(row, TL_WORSE) ? TL_YELLOW : TL_PLAIN;
 }
 
-static void put_row(tl_table *table, const tl_change_row *row, bool named)
+static void put_row(tl_table *table, const tl_change_row *row, bool named, bool borrows)
 {
     tl_arena *scratch = &table->page->scratch;
     tl_table_row(table);
@@ -26,7 +26,9 @@ static void put_row(tl_table *table, const tl_change_row *row, bool named)
     if (row->note)
         tl_table_note(table, TL_PLAIN, row->note);
     TL_EACH(cause, &row->causes)
-        tl_table_note(table, TL_DIM, tl_cause_phrase(scratch, cause));
+        if (!borrows || strcmp(cause->kind, "span") == 0)
+            tl_table_note(table, cause == row->causes.items ? TL_PLAIN : TL_DIM,
+                          tl_cause_phrase(scratch, cause));
 }
 
 static void put_rows(tl_page *page, const tl_comparison *comparison)
@@ -44,7 +46,8 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
         bool echoes = named == row->name && tl_metric_traits(row->metric, NULL).detail &&
                       !row->gates && !strcmp(row[-1].verdict, row->verdict);
         if (tl_row_is_notable(row) && !echoes) {
-            put_row(&table, row, !named || strcmp(named, row->name) != 0);
+            put_row(&table, row, !named || strcmp(named, row->name) != 0,
+                    tl_row_borrows_causes(comparison, row));
             named = row->name;
         }
     }

@@ -9,6 +9,19 @@ static const tl_field cause_fields[] = {
     TL_FIELD(tl_cause, unit, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_cause, old, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_cause, new, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_cause, metric, TL_STRING),
+    TL_FIELD(tl_cause, estimated, TL_BOOLEAN),
+    TL_FIELD(tl_cause, file, TL_STRING),
+    TL_FIELD(tl_cause, line, TL_INTEGER),
+    TL_FIELD(tl_cause, line_is_old, TL_BOOLEAN),
+    TL_FIELD(tl_cause, former_name, TL_STRING),
+    TL_FIELD(tl_cause, caller, TL_STRING),
+    TL_FIELD(tl_cause, callee, TL_STRING),
+    TL_FIELD(tl_cause, old_calls, TL_NUMBER),
+    TL_FIELD(tl_cause, new_calls, TL_NUMBER),
+    TL_FIELD(tl_cause, cost, TL_STRING),
+    TL_FIELD(tl_cause, system_call, TL_STRING),
+    TL_FIELD(tl_cause, text, TL_STRING),
 };
 static const tl_shape cause_shape = TL_SHAPE(tl_cause, cause_fields);
 

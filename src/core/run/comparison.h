@@ -12,12 +12,25 @@ enum { TL_COMPARISON_VERSION = 1 };
 #define TL_SAME "same"     /* it lies wholly within the margin */
 #define TL_UNSURE "unsure"
 
-/* A part of the code that accounts for some of a change. */
+/* A part of the code that accounts for some of a change. All after `new` may be absent. */
 typedef struct tl_cause {
-    const char *kind; /* "span", "function" or "site" */
+    const char *kind; /* "function", "site" or "span"; or "rest" for what the others leave over */
     const char *name;
     const char *unit;
-    double old, new; /* its own cost, on the row's basis */
+    double old, new;    /* the cost that it answers for, on the row's basis */
+    const char *metric; /* of those, which may stand in for the row's */
+    bool estimated;
+    const char *file;
+    uint64_t line;
+    bool line_is_old; /* the line is gone, and is numbered as the old side had it */
+    const char *former_name;
+    const char *caller;          /* of a function that runs on one side only, with its line */
+    const char *callee;          /* where the change lies, if not in the function's own code */
+    double old_calls, new_calls; /* to that one */
+    /* "work", "memory", "branches", "latency", "atomics", "page faults" or "system calls". */
+    const char *cost;
+    const char *system_call;
+    const char *text; /* all of this in words */
 } tl_cause;
 
 /* One metric of one benchmark, span or program. Changes are fractions: 0.01 is +1%. */

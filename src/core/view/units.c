@@ -119,3 +119,11 @@ tl_shown tl_change(double share)
 {
     return percent(share < 0 ? "-" : share > 0 ? "+" : "", share, 2);
 }
+
+tl_shown tl_tidy_amount(double value, const char *unit)
+{
+    enum { CLOSENESS = 2000 };
+    double whole = value > 0 && value < (double)INT64_MAX ? (double)(int64_t)(value + 0.5) : value;
+    bool is_close = (value > whole ? value - whole : whole - value) * CLOSENESS < value;
+    return tl_scaled(is_close ? whole : value, unit);
+}

@@ -15,6 +15,10 @@ typedef struct tl_shown {
  * units of metrics, it takes "share", "bytes/s" and "count/s". */
 tl_shown tl_scaled(double value, const char *unit);
 
+/* The same, but a figure that is all but whole is shown whole. A first step's few extra
+ * instructions would otherwise print as 67.0 beside 73. */
+tl_shown tl_tidy_amount(double value, const char *unit);
+
 /* Counts in full, as "1,234,567" or "12.25"; times and bytes as tl_scaled does. */
 tl_shown tl_in_full(double value, const char *unit);
 

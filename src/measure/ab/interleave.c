@@ -255,30 +255,3 @@ void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, t
         pair_counters(TL_FIND(&old->run->benchmarks, benchmark->name), benchmark, new->run,
                       pairings, arena);
 }
-
-static void profile_regression(tl_trial *trial, const char *metric, bool is_first)
-{
-    if (!trial)
-        return;
-    tl_progress_show(1, "looking into", trial->name);
-    if (is_first)
-        tl_pass_spans(trial);
-    tl_traits traits = tl_run_traits(trial->suite->run, metric);
-    if (traits.breakdown == TL_BY_TRANSLATED_CODE)
-        tl_pass_code(trial);
-    if (traits.breakdown == TL_BY_ALLOCATION_SITE && !trial->result->sites.count)
-        tl_pass_sites(trial);
-}
-
-void tl_profile_regressions(tl_suite *old, tl_suite *new, const tl_comparison *comparison)
-{
-    const char *latest = NULL;
-    TL_EACH(row, &comparison->rows) {
-        if (tl_row_is(row, TL_WORSE) && !tl_row_only_explains(row)) {
-            profile_regression(find_trial(old, row->name), row->metric, row->name != latest);
-            profile_regression(find_trial(new, row->name), row->metric, row->name != latest);
-            latest = row->name;
-        }
-    }
-    tl_progress_clear();
-}

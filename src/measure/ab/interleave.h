@@ -15,8 +15,4 @@ bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seco
  * that each pair of workers saw are added to `pairings`, in `arena`. */
 void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena);
 
-/* Finds the spans, functions and allocation sites of the benchmarks that turned out worse. These
- * passes are too slow to run on them all. */
-void tl_profile_regressions(tl_suite *old, tl_suite *new, const tl_comparison *comparison);
-
 #endif

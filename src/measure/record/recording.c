@@ -88,7 +88,7 @@ static void set_number(tl_environment *environment, tl_variable variable, uint64
                        value ? tl_arena_format(environment->arena, "%" PRIu64, value) : NULL);
 }
 
-static int prepare(tl_recording *recording, tl_child *child, tally_error *err)
+int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *err)
 {
     tl_arena *arena = &recording->arena;
     tl_environment environment = tl_environment_from(arena, environ);
@@ -146,7 +146,7 @@ static int run_command(tl_recording *recording, tl_child *child, tl_run *run, ta
 
 int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tally_error *err)
 {
-    int status = prepare(recording, child, err);
+    int status = tl_recording_prepare(recording, child, err);
     if (status)
         return status;
     tl_translated translated = {0};

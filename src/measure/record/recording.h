@@ -37,6 +37,9 @@ static inline bool tl_recording_preloads(const tl_recording *recording)
     return recording->locks || recording->heap_one_in || recording->cpu_period;
 }
 
+/* The first step of tl_recording_run: makes the folder, and sets the child's environment. */
+int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *err);
+
 /* The last step of tl_recording_run: reads the folder, once `command` has ended. */
 void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run);
 

@@ -27,13 +27,14 @@ const char *tl_bench_target_path(const tl_bench_target *target, tl_arena *arena)
     return named || !TL_ON_LINUX ? tl_arena_copy(arena, path) : "/proc/self/exe";
 }
 
-static char **make_environment(tl_arena *arena, const int ends[2], unsigned earlier_suites,
+static char **make_environment(tl_arena *arena, const int ends[2], const tl_bench_target *target,
                                const char *preload)
 {
     const char *value = tl_arena_format(arena, "%d,%d", ends[0], ends[1]);
-    if (earlier_suites)
-        value = tl_arena_format(arena, "%s,%u", value, earlier_suites);
-    tl_environment environment = tl_environment_from(arena, environ);
+    if (target->earlier_suites)
+        value = tl_arena_format(arena, "%s,%u", value, target->earlier_suites);
+    tl_environment environment =
+        tl_environment_from(arena, target->environment ? target->environment : environ);
     tl_environment_set(&environment, tl_variable_name(TL_TALLY_WORKER), value);
     if (preload)
         tl_environment_prepend(&environment, "LD_PRELOAD", preload);
@@ -50,17 +51,17 @@ static int spawn(tl_connection *connection, const tl_worker_options *how, tl_are
     connection->channel.out = requests[1];
     connection->channel.in = replies[0];
     const int ends[2] = {requests[0], replies[1]};
-    connection->child = (tl_child){
-        .command = target->argv,
-        .path = tl_bench_target_path(target, arena),
-        .environment = make_environment(arena, ends, target->earlier_suites, how->preload),
-        .directory = target->directory,
-        .cpus = target->cpus,
-        .translated = how->translated,
-        .role = TL_CHILD_OWNED,
-        .input = TL_STREAM_NULL,
-        .output = TL_STREAM_NULL,
-        .shared = {ends[0], ends[1]}};
+    connection->child =
+        (tl_child){.command = target->argv,
+                   .path = tl_bench_target_path(target, arena),
+                   .environment = make_environment(arena, ends, target, how->preload),
+                   .directory = target->directory,
+                   .cpus = target->cpus,
+                   .translated = how->translated,
+                   .role = TL_CHILD_OWNED,
+                   .input = TL_STREAM_NULL,
+                   .output = TL_STREAM_NULL,
+                   .shared = {ends[0], ends[1]}};
     status = !status && arena->failed ? -ENOMEM : status;
     status = status ? status : tl_child_fork(&connection->child, err);
     if (status)

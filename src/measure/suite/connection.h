@@ -11,9 +11,10 @@
 typedef struct tl_bench_target {
     const char *path; /* NULL for this program */
     char *const *argv;
-    const char *directory; /* where workers start; NULL for here */
-    const tl_cpus *cpus;   /* what they may run on; NULL for any */
-    double timeout;        /* seconds to wait for an answer, beyond the time that it should take */
+    char *const *environment; /* what workers start from; NULL for ours */
+    const char *directory;    /* where workers start; NULL for here */
+    const tl_cpus *cpus;      /* what they may run on; NULL for any */
+    double timeout; /* seconds to wait for an answer, beyond the time that it should take */
     unsigned earlier_suites; /* that the program's main measures before this one */
     /* Answers a request within this process, or is NULL. */
     void (*serve)(const tl_worker_request *request, tl_worker_reply *reply, tl_arena *arena);

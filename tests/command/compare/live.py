@@ -60,7 +60,7 @@ class Ab(unittest.TestCase):
     def test_new_allocations_are_traced_to_their_span_and_site(self):
         rows, _ = judge("ab", subject(), subject("BLOCKS=2"), "--exact", "--filter", "work", status=1)
         self.assertEqual(causes(rows["work", "allocs"], "span"), {"emitting": 2})
-        self.assertEqual(causes(rows["work", "alloc-bytes"], "site"), {"emit ← work": 48})
+        self.assertEqual(causes(rows["work", "alloc-bytes"], "site"), {"emit": 48})
         self.assertEqual(rows["work", "peak-bytes"]["new"], 24)
 
     def test_more_time_is_traced_to_its_span(self):

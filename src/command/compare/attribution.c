@@ -1,0 +1,264 @@
+/* Moves each function's change to the function that answers for it. Nothing is made or lost. */
+#include "command/compare/attribution.h"
+
+#include "core/base/sort.h"
+#include <math.h>
+
+/* A change smaller than this share of the greatest is not followed any further. */
+#define NEGLIGIBLE 0.002
+
+/* A rise and a fall that are this much alike are taken for one piece of code that moved. */
+#define ALIKE 0.9
+
+enum { DEEPEST_CALLER = 64, MOST_NETTED = 200 };
+
+static double share_of(double part, double whole)
+{
+    return whole != 0 && part / whole > 0 ? fmin(part / whole, 1) : 0;
+}
+
+static void add_change(tl_change_sum *into, const tl_change_sum *from, double share)
+{
+    into->old += from->old * share;
+    for (size_t i = 0; i < TL_CHANGE_FIGURES; i++)
+        into->by[i] += from->by[i] * share;
+}
+
+static tl_change_sum take_change(tl_change_sum *from, double share)
+{
+    tl_change_sum taken = {0};
+    add_change(&taken, from, share);
+    add_change(from, &taken, -1);
+    return taken;
+}
+
+static bool is_one_sided(const tl_own_function *function)
+{
+    return !function->sides[TL_OLD] || !function->sides[TL_NEW];
+}
+
+/* Inlined code has no calls to count. But if it only runs more often, every line grows; so the line
+ * that changed least tells how much more. One line alone may have changed for either reason. */
+static double frequency_by_lines(const tl_own_function *function)
+{
+    const tl_line_costs *old = &function->work[TL_OLD], *new = &function->work[TL_NEW];
+    uint64_t shift = function->sides[TL_NEW]->line - function->sides[TL_OLD]->line;
+    double least = INFINITY, greatest = 0;
+    size_t common = 0;
+    for (size_t i = 0, j = 0; i < old->count; i++) {
+        while (j < new->count &&new->items[j].line < old->items[i].line + shift)
+            j++;
+        if (j == new->count || new->items[j].line != old->items[i].line + shift)
+            continue;
+        least = fmin(least, new->items[j].total / old->items[i].total);
+        greatest = fmax(greatest, new->items[j].total / old->items[i].total);
+        common++;
+    }
+    if (common < 2 || 4 * common < 3 * TL_MAX(old->count, new->count))
+        return 0;
+    return least > 1 ? least : greatest < 1 ? greatest : 0;
+}
+
+static const tl_own_function *main_caller(const tl_blame *blame, const tl_own_function *function)
+{
+    const tl_code_part *costliest = NULL;
+    TL_EACH(index, &function->callers) {
+        const tl_code_part *call = &blame->parts.items[*index];
+        if (!costliest || call->costs[TL_OLD] > costliest->costs[TL_OLD])
+            costliest = call;
+    }
+    return costliest ? &blame->functions.items[costliest->owner] : NULL;
+}
+
+/* Callers mostly come before their callees in the list, and so have their frequencies first. */
+static void find_frequencies(tl_blame *blame, const tl_blame *counted)
+{
+    TL_EACH(function, &blame->functions) {
+        const tl_own_function *known =
+            counted ? TL_FIND(&counted->functions, function->name) : NULL;
+        const tl_own_function *caller = main_caller(blame, function);
+        bool is_inlined = function->is_inlined[TL_OLD] || function->is_inlined[TL_NEW];
+        if (known)
+            function->frequency = known->frequency;
+        else if (is_one_sided(function))
+            function->frequency = 0;
+        else if (!is_inlined && function->calls[TL_OLD] > 0)
+            function->frequency = function->calls[TL_NEW] / function->calls[TL_OLD];
+        else if (is_inlined && (function->frequency = frequency_by_lines(function)) == 0 && caller)
+            function->frequency = caller->frequency;
+    }
+}
+
+/* How much of a change from `old` comes of the function's running more or less often. A function
+ * that is on one side only answers for itself, unless its caller is too. */
+static double share_for_callers(const tl_blame *blame, const tl_own_function *function, double old,
+                                double change)
+{
+    if (function->frequency > 0 || !is_one_sided(function))
+        return function->frequency > 0 ? share_of(old * (function->frequency - 1), change) : 0;
+    TL_EACH(index, &function->callers)
+        if (!is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]))
+            return 0;
+    return 1;
+}
+
+static double call_change(const tl_code_part *call, double direction)
+{
+    double change = call->costs[TL_NEW] - call->costs[TL_OLD];
+    return change * direction > 0 ? change : 0;
+}
+
+static double callers_change(const tl_blame *blame, const tl_own_function *function,
+                             double direction)
+{
+    double sum = 0;
+    TL_EACH(index, &function->callers)
+        sum += call_change(&blame->parts.items[*index], direction);
+    return sum;
+}
+
+typedef struct passing {
+    tl_blame *blame;
+    double negligible;
+    const tl_own_function *origin;
+} passing;
+
+static void inherit_kernel(const passing *p, tl_own_function *caller, double kernel_change)
+{
+    const tl_kernel_entry *chief = NULL;
+    TL_EACH(entry, &p->origin->kernel)
+        if (entry->change * kernel_change > (chief ? chief->change * kernel_change : 0))
+            chief = entry;
+    if (chief && caller != p->origin)
+        TL_APPEND(p->blame->arena, &caller->kernel, {chief->name, kernel_change});
+}
+
+/* Shares a change among the callers whose calls moved the same way. Some caller's must have. */
+static void pass_to_callers(const passing *p, const tl_own_function *function,
+                            const tl_change_sum *change, unsigned depth)
+{
+    tl_blame *blame = p->blame;
+    double direction = change->by[TL_OF_METRIC], whole = callers_change(blame, function, direction);
+    TL_EACH(index, &function->callers) {
+        tl_code_part *call = &blame->parts.items[*index];
+        tl_own_function *caller = &blame->functions.items[call->owner];
+        double moved = call_change(call, direction);
+        if (moved == 0)
+            continue;
+        tl_change_sum share = {0};
+        add_change(&share, change, moved / whole);
+        double onward = share_for_callers(blame, caller, call->costs[TL_OLD], moved);
+        if (depth < DEEPEST_CALLER && fabs(share.by[TL_OF_METRIC]) * onward > p->negligible &&
+            callers_change(blame, caller, direction) != 0) {
+            tl_change_sum passed = take_change(&share, onward);
+            pass_to_callers(p, caller, &passed, depth + 1);
+        }
+        add_change(&caller->change, &share, 1);
+        call->change += share.by[TL_OF_METRIC];
+        inherit_kernel(p, caller, share.by[TL_OF_KERNEL]);
+    }
+}
+
+static void pass_on_frequency(tl_blame *blame, double negligible)
+{
+    tl_change_sum *passed = tl_arena_alloc(blame->arena, blame->functions.count, sizeof *passed);
+    for (size_t i = 0; passed && i < blame->functions.count; i++) {
+        tl_own_function *function = &blame->functions.items[i];
+        double change = function->change.by[TL_OF_METRIC];
+        if (fabs(change) <= negligible / MOST_NETTED ||
+            callers_change(blame, function, change) == 0)
+            continue;
+        double share = share_for_callers(blame, function, function->change.old, change);
+        passed[i] = take_change(&function->change, share);
+        /* What stays is what each part gained beyond running more often. */
+        TL_EACH(index, &function->parts) {
+            tl_code_part *part = &blame->parts.items[*index];
+            if (part->own_callee < 0 && function->costs[TL_OLD] > 0)
+                part->change -= share * change * part->costs[TL_OLD] / function->costs[TL_OLD];
+        }
+        if (share < 1)
+            add_change(&function->change, &(tl_change_sum){.old = passed[i].old}, 1);
+    }
+    for (size_t i = 0; passed && i < blame->functions.count; i++)
+        if (passed[i].by[TL_OF_METRIC] != 0)
+            pass_to_callers(&(passing){blame, negligible, &blame->functions.items[i]},
+                            &blame->functions.items[i], &passed[i], 0);
+}
+
+static bool calls(const tl_blame *blame, const tl_own_function *caller,
+                  const tl_own_function *callee)
+{
+    TL_EACH(index, &callee->callers)
+        if (&blame->functions.items[blame->parts.items[*index].owner] == caller)
+            return true;
+    return false;
+}
+
+/* Whether code was inlined, taken out into a function of its own, or moved. `lesser` is the one
+ * with the smaller change. */
+static bool is_move(const tl_blame *blame, const tl_own_function *greater,
+                    const tl_own_function *lesser)
+{
+    double ratio = -lesser->change.by[TL_OF_METRIC] / greater->change.by[TL_OF_METRIC];
+    if (!(ratio > 0 && ratio <= 1) || greater->is_library != lesser->is_library)
+        return false;
+    if (ratio >= ALIKE)
+        return true;
+    if (is_one_sided(greater) && is_one_sided(lesser) && main_caller(blame, greater) &&
+        main_caller(blame, greater) == main_caller(blame, lesser))
+        return true;
+    return (is_one_sided(lesser) && calls(blame, greater, lesser)) ||
+           (is_one_sided(greater) && calls(blame, lesser, greater));
+}
+
+static int by_size(const void *left, const void *right, TL_UNUSED const void *context)
+{
+    return TL_ORDER(fabs((*(tl_own_function *const *)right)->change.by[TL_OF_METRIC]),
+                    fabs((*(tl_own_function *const *)left)->change.by[TL_OF_METRIC]));
+}
+
+static void cancel_moves(tl_blame *blame)
+{
+    TL_LIST(tl_own_function *) changed = {0};
+    TL_EACH(function, &blame->functions)
+        if (function->change.by[TL_OF_METRIC] != 0)
+            TL_APPEND(blame->arena, &changed, function);
+    TL_SORT(blame->arena, &changed, by_size);
+    changed.count = TL_MIN(changed.count, MOST_NETTED);
+    for (size_t i = 0; i < changed.count; i++) {
+        for (size_t j = i + 1; j < changed.count; j++) {
+            tl_own_function *greater = changed.items[i], *lesser = changed.items[j];
+            if (by_size(&greater, &lesser, NULL) > 0) {
+                greater = changed.items[j];
+                lesser = changed.items[i];
+            }
+            if (!is_move(blame, greater, lesser))
+                continue;
+            add_change(&greater->change, &lesser->change, 1);
+            greater->variance += lesser->variance;
+            lesser->change = (tl_change_sum){0};
+        }
+    }
+}
+
+tl_blame tl_blame_change(tl_arena *arena, const tl_compared_tree trees[TL_SIDES],
+                         const char *metric, const tl_blame *counted)
+{
+    tl_renamings renamings = {0};
+    for (size_t i = 0; counted && i < counted->functions.count; i++)
+        if (counted->functions.items[i].former_name)
+            TL_APPEND(arena, &renamings,
+                      {counted->functions.items[i].former_name, counted->functions.items[i].name});
+    tl_blame blame = tl_blame_gather(arena, trees, metric, &renamings);
+    if (!counted && !arena->failed && (renamings = tl_blame_find_renamings(&blame)).count)
+        blame = tl_blame_gather(arena, trees, metric, &renamings);
+    if (arena->failed)
+        return (tl_blame){.arena = arena};
+    double greatest = 0;
+    TL_EACH(function, &blame.functions)
+        greatest = fmax(greatest, fabs(function->change.by[TL_OF_METRIC]));
+    find_frequencies(&blame, counted);
+    pass_on_frequency(&blame, NEGLIGIBLE * greatest);
+    cancel_moves(&blame);
+    return blame;
+}

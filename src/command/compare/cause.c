@@ -1,0 +1,219 @@
+#include "command/compare/cause.h"
+
+#include "core/base/strings.h"
+#include "core/view/units.h"
+#include <math.h>
+
+/* Ordinary code takes under a cycle for each instruction. Far more means that they wait. */
+#define CYCLES_IN_WAITING 1.5
+
+/* A locked instruction costs at least this many cycles. */
+#define CYCLES_IN_ATOMIC 10
+
+typedef struct described {
+    tl_arena *arena;
+    const tl_blame *blame;
+    const tl_own_function *function;
+    double direction; /* 1 for a rise, and -1 for a fall */
+} described;
+
+/* Calls that replace one another are weighed together against the function's own code. */
+static const tl_code_part *main_part(const described *d)
+{
+    const tl_code_part *own = NULL, *call = NULL;
+    double in_calls = 0;
+    TL_EACH(index, &d->function->parts) {
+        const tl_code_part *part = &d->blame->parts.items[*index];
+        own = part->callee ? own : part;
+        in_calls += part->callee ? part->change * d->direction : 0;
+        if (part->callee && part->change * d->direction > (call ? call->change * d->direction : 0))
+            call = part;
+    }
+    return call && (!own || in_calls > own->change * d->direction) ? call : own;
+}
+
+/* The line of the part that changed most. One that is gone is given as the old side had it. */
+static void locate(const described *d, const tl_code_part *part, tl_cause *cause)
+{
+    const tl_tree_function *const *sides = d->function->sides;
+    const tl_tree_function *side = sides[TL_NEW] ? sides[TL_NEW] : sides[TL_OLD];
+    uint64_t shift = sides[TL_OLD] ? side->line - sides[TL_OLD]->line : 0;
+    tl_line_pairs pairs = {0};
+    if (part)
+        pairs = tl_lines_align(d->blame->arena, &part->lines[TL_OLD], &part->lines[TL_NEW],
+                               (int64_t)shift);
+    double greatest = 0;
+    cause->line = side->line;
+    TL_EACH(pair, &pairs) {
+        const tl_line_cost *line = pair->new ? pair->new : pair->old;
+        double change = (pair->new ? pair->new->total : 0) - (pair->old ? pair->old->total : 0);
+        if (line && line->line && change * d->direction > greatest) {
+            greatest = change * d->direction;
+            cause->line = line->line;
+            side = sides[pair->new ? TL_NEW : TL_OLD];
+        }
+    }
+    cause->file = tl_arena_copy(d->arena, side->file);
+    cause->line = cause->file ? cause->line : 0;
+    cause->line_is_old = cause->line && side != sides[TL_NEW];
+}
+
+static const char *kind_of_cost(const described *d, const char *metric, bool has_syscalls)
+{
+    const double *by = d->function->change.by;
+    if (!d->blame->is_simulated)
+        return strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 ? "work" : NULL;
+    size_t greatest = TL_OF_COMPUTE;
+    for (size_t kind = TL_OF_MEMORY; kind <= TL_OF_KERNEL; kind++)
+        greatest = by[kind] * d->direction > by[greatest] * d->direction ? kind : greatest;
+    double cycles = by[greatest] * d->direction;
+    if (strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 && (greatest != TL_OF_KERNEL || cycles <= 0))
+        return "work";
+    if (greatest == TL_OF_KERNEL)
+        return has_syscalls ? "system calls" : "page faults";
+    if (greatest != TL_OF_COMPUTE)
+        return greatest == TL_OF_MEMORY ? "memory" : "branches";
+    if (by[TL_OF_ATOMICS] * d->direction * CYCLES_IN_ATOMIC > cycles / 2)
+        return "atomics";
+    return cycles > CYCLES_IN_WAITING * by[TL_OF_INSTRUCTIONS] * d->direction ? "latency" : "work";
+}
+
+static const char *main_system_call(const described *d)
+{
+    const tl_kernel_entry *chief = NULL;
+    TL_EACH(entry, &d->function->kernel)
+        if (entry->change * d->direction > (chief ? chief->change * d->direction : 0))
+            chief = entry;
+    return chief ? tl_arena_copy(d->arena, chief->name) : NULL;
+}
+
+static const char *with_place(tl_arena *arena, const tl_cause *cause)
+{
+    if (!cause->line)
+        return cause->name;
+    return tl_arena_format(arena, "%s (%s%s:%llu)", cause->name, cause->line_is_old ? "was " : "",
+                           tl_base_name(cause->file), (unsigned long long)cause->line);
+}
+
+/* For a function that only one side runs, its costliest call, as "main (shop.c:9)". */
+static const char *main_call(const described *d)
+{
+    const tl_code_part *chief = NULL;
+    TL_EACH(index, &d->function->callers) {
+        const tl_code_part *call = &d->blame->parts.items[*index];
+        if (!chief ||
+            call->costs[TL_OLD] + call->costs[TL_NEW] > chief->costs[TL_OLD] + chief->costs[TL_NEW])
+            chief = call;
+    }
+    if (!chief)
+        return NULL;
+    described caller = {d->arena, d->blame, &d->blame->functions.items[chief->owner], d->direction};
+    tl_cause call = {.name = tl_arena_copy(d->arena, caller.function->name)};
+    locate(&caller, chief, &call);
+    return with_place(d->arena, &call);
+}
+
+static const char *callee_words(const described *d, const tl_code_part *part, const tl_cause *cause)
+{
+    double frequency = d->function->frequency > 0 ? d->function->frequency : 1;
+    double more = part->calls[TL_NEW] - part->calls[TL_OLD];
+    bool counts_calls = (part->calls[TL_NEW] - frequency * part->calls[TL_OLD]) * d->direction >
+                            0.01 * part->calls[TL_OLD] &&
+                        more * d->direction > 0;
+    tl_shown times = tl_tidy_amount(fabs(more), "count");
+    const char *plural = strcmp(times.text, "1") ? "times" : "time";
+    if (part->costs[TL_NEW] == 0 && part->calls[TL_NEW] == 0 && d->function->sides[TL_NEW] &&
+        !strcmp(cause->kind, "function"))
+        return tl_arena_format(d->arena, "no longer calls %s", cause->callee);
+    if (counts_calls && part->calls[TL_OLD] == 0)
+        return tl_arena_format(d->arena, "now calls %s, %s %s", cause->callee, times.text, plural);
+    if (counts_calls)
+        return tl_arena_format(d->arena, "now calls %s %s %s %s", cause->callee, times.text,
+                               more > 0 ? "more" : "fewer", plural);
+    return tl_arena_format(d->arena, "%s %s %s %s",
+                           strcmp(cause->kind, "site") ? "spends" : "allocates",
+                           d->direction > 0 ? "more" : "less",
+                           strcmp(cause->kind, "site") ? "in" : "through", cause->callee);
+}
+
+static const char *deed(const described *d, const tl_code_part *part, const tl_cause *cause)
+{
+    /* A function that made no allocation, or met no sample, may have run all the same. */
+    bool is_complete = strcmp(cause->kind, "site") != 0 && strcmp(cause->unit, "ns") != 0;
+    const char *caller = cause->caller;
+    if (is_complete && !d->function->sides[TL_OLD])
+        return caller ? tl_arena_format(d->arena, "is now called by %s", caller) : "now runs";
+    if (is_complete && !d->function->sides[TL_NEW])
+        return caller ? tl_arena_format(d->arena, "is no longer called by %s", caller)
+                      : "no longer runs";
+    if (cause->callee)
+        return callee_words(d, part, cause);
+    if (strcmp(cause->kind, "site") == 0)
+        return d->direction > 0 ? "allocates more" : "allocates less";
+    return d->direction > 0 ? "costs more in its own code" : "costs less in its own code";
+}
+
+static const char *kind_words(const described *d, const tl_cause *cause)
+{
+    static const char *const words[][3] = {
+        {"work", "more work", "less work"},
+        {"memory", "waiting for memory", "less waiting for memory"},
+        {"branches", "mispredicted branches", "fewer mispredicted branches"},
+        {"latency", "the latency of slow or dependent instructions", "less latency"},
+        {"atomics", "locked instructions", "fewer locked instructions"},
+        {"page faults", "page faults", "fewer page faults"},
+        {"system calls", "system calls", "fewer system calls"}};
+    for (size_t i = 0; cause->cost && i < TL_COUNT(words); i++)
+        if (strcmp(words[i][0], cause->cost) == 0)
+            return tl_arena_format(d->arena, ", from %s%s%s", words[i][d->direction > 0 ? 1 : 2],
+                                   cause->system_call ? " to " : "",
+                                   cause->system_call ? cause->system_call : "");
+    return "";
+}
+
+/* As "+120 instructions (80 to 200)". */
+static const char *figures(tl_arena *arena, const tl_cause *cause)
+{
+    static const char *const nouns[][2] = {{TL_METRIC_INSTRUCTIONS, " instructions"},
+                                           {TL_METRIC_SIM_CYCLES, " sim cycles"},
+                                           {"allocs", " allocations"}};
+    const char *noun =
+        strcmp(cause->unit, "count") ? "" : tl_arena_format(arena, " %s", cause->metric);
+    for (size_t i = 0; i < TL_COUNT(nouns); i++)
+        noun = strcmp(nouns[i][0], cause->metric) ? noun : nouns[i][1];
+    return tl_arena_format(arena, "%s%c%s%s (%s to %s)", cause->estimated ? "about " : "",
+                           cause->new > cause->old ? '+' : '-',
+                           tl_tidy_amount(fabs(cause->new - cause->old), cause->unit).text, noun,
+                           tl_tidy_amount(cause->old, cause->unit).text,
+                           tl_tidy_amount(cause->new, cause->unit).text);
+}
+
+void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
+                       const tl_own_function *function, bool has_syscalls)
+{
+    double change = function->change.by[TL_OF_METRIC];
+    const described d = {arena, blame, function, change > 0 ? 1 : -1};
+    cause->name = tl_arena_copy(arena, function->name);
+    cause->former_name = tl_arena_copy(arena, function->former_name);
+    cause->old = fmax(function->change.old, -change);
+    cause->new = cause->old + change;
+    if (strcmp(cause->kind, "span") == 0)
+        return;
+    const tl_code_part *part = main_part(&d);
+    locate(&d, part, cause);
+    cause->callee = part ? tl_arena_copy(arena, part->callee) : NULL;
+    if (cause->callee && part->calls[TL_OLD] + part->calls[TL_NEW] > 0) {
+        cause->old_calls = part->calls[TL_OLD];
+        cause->new_calls = part->calls[TL_NEW];
+    }
+    if (!function->sides[TL_OLD] || !function->sides[TL_NEW])
+        cause->caller = main_call(&d);
+    cause->cost = kind_of_cost(&d, cause->metric, has_syscalls);
+    if (cause->cost && strcmp(cause->cost, "system calls") == 0)
+        cause->system_call = main_system_call(&d);
+    const char *former =
+        cause->former_name ? tl_arena_format(arena, ", once %s,", cause->former_name) : "";
+    cause->text =
+        tl_arena_format(arena, "%s%s %s: %s%s", with_place(arena, cause), former,
+                        deed(&d, part, cause), figures(arena, cause), kind_words(&d, cause));
+}

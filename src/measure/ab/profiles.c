@@ -1,0 +1,187 @@
+#include "measure/ab/profiles.h"
+
+#include "core/base/monotonic.h"
+#include "core/run/sites.h"
+#include "measure/record/recording.h"
+#include "measure/suite/passes.h"
+#include "measure/suite/progress.h"
+#include "measure/suite/runner.h"
+#include <math.h>
+#include <string.h>
+
+/* Each side is sampled for about this long, which gives some 2,000 samples. */
+#define SAMPLING_NS 5e8
+enum { SAMPLE_PERIOD_NS = 250000, MOST_BATCHES = 200, MOST_COMMAND_RUNS = 10, MOST_STACKS = 500 };
+
+static bool has_moved(const tl_change_row *row)
+{
+    return tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER);
+}
+
+/* Whether it is a time that moved, and no count moved the same way by a good part as much. */
+static bool needs_samples(const tl_comparison *comparison, const tl_change_row *row)
+{
+    enum { TELLING_PART = 3 };
+    if (!has_moved(row) || strcmp(row->unit, "ns") != 0)
+        return false;
+    TL_EACH(other, &comparison->rows) {
+        bool is_count = !strcmp(other->metric, TL_METRIC_INSTRUCTIONS) ||
+                        !strcmp(other->metric, TL_METRIC_SIM_CYCLES);
+        if (is_count && !strcmp(other->name, row->name) && !strcmp(other->verdict, row->verdict) &&
+            !(fabs(other->change) * TELLING_PART < fabs(row->change)))
+            return false;
+    }
+    return true;
+}
+
+/* Adds a recording's stacks to a benchmark, without the worker's own frames. */
+static void keep_samples(tl_arena *arena, tl_run_benchmark *benchmark, const tl_run_cpu *cpu)
+{
+    for (size_t i = 0; cpu && i < cpu->stacks.count; i++) {
+        tl_run_site stack = cpu->stacks.items[i];
+        for (size_t depth = 0; depth < stack.frames.count; depth++) {
+            const char *module = stack.frames.items[depth].module;
+            if (module && strstr(module, "libtally-bench") == module) {
+                stack.frames.count = depth;
+                stack.truncated = false;
+            }
+        }
+        tl_site_detach(arena, &stack);
+        if (stack.frames.count)
+            TL_APPEND(arena, &benchmark->samples, stack);
+    }
+}
+
+static void settle_samples(tl_arena *arena, tl_run_benchmark *benchmark, double steps)
+{
+    TL_EACH(stack, &benchmark->samples)
+        stack->time /= steps;
+    tl_sites_trim(arena, &benchmark->samples, MOST_STACKS);
+}
+
+static void warn_unsampled(tl_arena *arena, tl_run_benchmark *benchmark, const char *why)
+{
+    TL_APPEND(arena, &benchmark->warnings,
+              tl_arena_format(arena, "CPU samples are missing: %s", why));
+}
+
+/* Runs batches of the usual size, since steps may build up state, or else longer ones. Returns how
+ * many steps there were. */
+static double run_batches(tl_runner *runner)
+{
+    const tl_pace *pace = &runner->trial->pace;
+    double batches = ceil(SAMPLING_NS / fmax(pace->batch_ns, 1));
+    bool is_set = pace->fixed_batch || runner->trial->suite->options->steps;
+    uint64_t longer = is_set ? 1 : (uint64_t)ceil(batches / MOST_BATCHES);
+    double steps = 0;
+    for (uint64_t i = 0; i < MOST_BATCHES && (double)(i * longer) < batches; i++) {
+        tl_runner_order(runner, (tl_batch_order){.steps = pace->steps * longer});
+        steps += (double)(pace->steps * longer);
+    }
+    return tl_runner_run(runner, false) ? steps : 0;
+}
+
+static void sample_benchmark(tl_trial *trial)
+{
+    tl_suite *suite = trial->suite;
+    tl_arena *arena = &suite->run->arena;
+    tl_recording recording = {.cpu_period = SAMPLE_PERIOD_NS};
+    tl_child recorded = {0};
+    tl_run run;
+    tl_runner runner = {0};
+    tl_run_init(&run);
+    if (tl_recording_prepare(&recording, &recorded, &runner.failure) == 0) {
+        suite->target.environment = recorded.environment;
+        double steps =
+            tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL) ? run_batches(&runner) : 0;
+        uint64_t pid = (uint64_t)runner.connection.child.pid;
+        tl_runner_stop(&runner);
+        suite->target.environment = NULL;
+        recording.census = (tl_census){&recording.arena, pid, .ended = tl_monotonic_ns()};
+        tl_warming_finish(&recording.warming);
+        tl_recording_collect(&recording, trial->name, &run);
+        keep_samples(arena, trial->result, steps > 0 ? run.stacks.cpu : NULL);
+        settle_samples(arena, trial->result, steps);
+    }
+    if (runner.failure.code || (run.stacks.cpu && run.stacks.cpu->missing))
+        warn_unsampled(arena, trial->result,
+                       runner.failure.code ? runner.failure.message : run.stacks.cpu->missing);
+    tl_run_free(&run);
+    tl_recording_close(&recording);
+}
+
+static void profile_trial(tl_suite *suite, const tl_comparison *comparison,
+                          const tl_change_row *row, bool is_first)
+{
+    /* The result's name is the one that a pair of different benchmarks shares. */
+    const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, row->name);
+    tl_trial *trial = result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
+    if (!trial || !tl_trial_is_live(trial))
+        return;
+    tl_progress_show(1, "looking into", trial->name);
+    if (is_first)
+        tl_pass_spans(trial);
+    tl_pass_code(trial);
+    if (tl_run_traits(suite->run, row->metric).breakdown == TL_BY_ALLOCATION_SITE &&
+        !result->sites.count)
+        tl_pass_sites(trial);
+    if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row) &&
+        !suite->options->no_fork)
+        sample_benchmark(trial);
+}
+
+void tl_profile_changes(tl_suite *old, tl_suite *new, const tl_comparison *comparison)
+{
+    const char *latest = NULL;
+    TL_EACH(row, &comparison->rows) {
+        if (has_moved(row) && !tl_row_only_explains(row)) {
+            profile_trial(old, comparison, row, row->name != latest);
+            profile_trial(new, comparison, row, row->name != latest);
+            latest = row->name;
+        }
+    }
+    tl_progress_clear();
+}
+
+static void sample_command(tl_run *side, double run_ns)
+{
+    tl_run_benchmark *result = side->benchmarks.items;
+    tl_strings argv = {0};
+    TL_EACH(argument, &side->program->arguments)
+        TL_APPEND(&side->arena, &argv, *argument);
+    TL_APPEND(&side->arena, &argv, NULL);
+    double runs = 0;
+    for (bool works = !side->arena.failed;
+         works && runs < fmin(SAMPLING_NS / run_ns, MOST_COMMAND_RUNS);) {
+        tl_recording recording = {.cpu_period = SAMPLE_PERIOD_NS};
+        tl_child child = {
+            .command = (char *const *)argv.items, .role = TL_CHILD_OWNED, .quiet = true};
+        tally_error err;
+        tl_run run;
+        tl_run_init(&run);
+        const char *why = tl_recording_run(&recording, &child, &run, &err) ? err.message
+                          : run.stacks.cpu                                 ? run.stacks.cpu->missing
+                                                                           : NULL;
+        works = !why;
+        if (why)
+            warn_unsampled(&side->arena, result, why);
+        else
+            keep_samples(&side->arena, result, run.stacks.cpu);
+        runs += works;
+        tl_run_free(&run);
+        tl_recording_close(&recording);
+    }
+    settle_samples(&side->arena, result, runs);
+}
+
+void tl_profile_commands(tl_run runs[2], const tl_comparison *comparison)
+{
+    TL_EACH(row, &comparison->rows) {
+        if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row)) {
+            tl_progress_show(1, "looking into", "the commands");
+            sample_command(&runs[0], row->old);
+            sample_command(&runs[1], row->new);
+        }
+    }
+    tl_progress_clear();
+}
