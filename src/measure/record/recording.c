@@ -151,6 +151,7 @@ int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tall
         return status;
     tl_translated translated = {0};
     tl_exact_options exact = {.profiling = TL_PROFILE_WHOLE,
+                              .copies = recording->folder,
                               .simulate = recording->simulates ? &recording->processor : NULL};
     if (recording->exact)
         child->translated = tl_translated_prepare(&translated, run, child->command[0], exact);

@@ -1,5 +1,6 @@
 """Functions keep their names whatever becomes of their files, and wherever the debug information is."""
 
+import platform
 import re
 import shutil
 import tempfile
@@ -26,6 +27,20 @@ class ChangingFiles(unittest.TestCase):
         site = next(s for s in result["heap"]["sites"] if s["bytes"] == 100000)
         self.assertIn("replaced or removed while it ran", " ".join(result["warnings"]))
         self.assertRegex(names(site)[0], r"^replaced\+0x")
+
+    def test_exact_counts_go_to_the_build_that_ran_them(self):
+        if platform.machine() != "x86_64":
+            self.skipTest("the translator is for x86-64")
+
+        def counts(script):
+            rows = record(["--exact"], "sh", "-c", script)["exact"]["functions"]
+            return {row["name"]: row["instructions"] for row in rows if row["module"].rpartition("/")[2][:4] == "turn"}
+
+        first, second = f"cp {plain('sites.c')} turn; ./turn known", f"cp {plain('loader.c')} turn; ./turn by_handle"
+        both = counts(f"{first}; {second}; rm turn")
+        self.assertEqual([both["site_a"], both["given"]], [counts(first)["site_a"], counts(second)["given"]])
+        uncopied = counts(f"{first}; cp {plain('loader.c')} turn".replace("./turn", "prlimit --fsize=0 ./turn"))
+        self.assertEqual({name.partition("+")[0] for name in uncopied}, {"turn (replaced or deleted)"})
 
     def test_builds_of_a_plugin_that_take_turns_at_one_path_keep_their_own_names(self):
         old, new = (plain("plugin.c", "-shared", "-fPIC", f"-DNAME={name}", f"-DROOM={room}", "-DTURNS=100000000",
