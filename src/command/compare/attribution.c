@@ -3,6 +3,7 @@
 
 #include "core/base/sort.h"
 #include <math.h>
+#include <string.h>
 
 /* A change smaller than this share of the greatest is not followed any further. */
 #define NEGLIGIBLE 0.002
@@ -89,6 +90,18 @@ static void find_frequencies(tl_blame *blame, const tl_blame *counted)
     }
 }
 
+/* The compiler writes and calls these for a copy or a temporary, so their caller is what to change.
+ */
+static bool is_special_member(const char *name)
+{
+    const char *colon = strrchr(name, ':');
+    if (!colon || colon - name < 2)
+        return name[0] == '~';
+    size_t length = strlen(colon + 1), before = (size_t)(colon - 1 - name);
+    return colon[1] == '~' || strcmp(colon + 1, "operator=") == 0 ||
+           (before >= length && strncmp(colon - 1 - length, colon + 1, length) == 0);
+}
+
 /* How much of a change from `old` comes of the function's running more or less often. A function
  * that is on one side only answers for itself, unless its caller is too. */
 static double share_for_callers(const tl_blame *blame, const tl_own_function *function, double old,
@@ -97,7 +110,8 @@ static double share_for_callers(const tl_blame *blame, const tl_own_function *fu
     if (function->frequency > 0 || !is_one_sided(function))
         return function->frequency > 0 ? share_of(old * (function->frequency - 1), change) : 0;
     TL_EACH(index, &function->callers)
-        if (!is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]))
+        if (!is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]) &&
+            !is_special_member(function->name))
             return 0;
     return 1;
 }

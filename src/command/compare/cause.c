@@ -159,13 +159,13 @@ static const char *kind_words(const described *d, const tl_cause *cause)
         {"work", "more work", "less work"},
         {"memory", "waiting for memory", "less waiting for memory"},
         {"branches", "mispredicted branches", "fewer mispredicted branches"},
-        {"latency", "the latency of slow or dependent instructions", "less latency"},
+        {"latency", "latency of slow or dependent instructions", "less latency"},
         {"atomics", "locked instructions", "fewer locked instructions"},
         {"page faults", "page faults", "fewer page faults"},
         {"system calls", "system calls", "fewer system calls"}};
     for (size_t i = 0; cause->cost && i < TL_COUNT(words); i++)
         if (strcmp(words[i][0], cause->cost) == 0)
-            return tl_arena_format(d->arena, ", from %s%s%s", words[i][d->direction > 0 ? 1 : 2],
+            return tl_arena_format(d->arena, ", %s%s%s", words[i][d->direction > 0 ? 1 : 2],
                                    cause->system_call ? " to " : "",
                                    cause->system_call ? cause->system_call : "");
     return "";
@@ -176,7 +176,7 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
 {
     static const char *const nouns[][2] = {{TL_METRIC_INSTRUCTIONS, " instructions"},
                                            {TL_METRIC_SIM_CYCLES, " sim cycles"},
-                                           {"allocs", " allocations"}};
+                                           {"allocs", " allocs"}};
     const char *noun =
         strcmp(cause->unit, "count") ? "" : tl_arena_format(arena, " %s", cause->metric);
     for (size_t i = 0; i < TL_COUNT(nouns); i++)

@@ -249,14 +249,15 @@ static bool has_moved(const tl_change_row *row)
 }
 
 /* A row that has no profile of its own takes the causes of a count that moved the same way. */
-static bool explain_like(explainer *e, tl_change_row *row, const char *metric)
+static bool explain_like(explainer *e, tl_change_row *row, tl_tree_source source,
+                         const char *metric)
 {
     const tl_change_row *other = tl_row_beside(e->comparison, row, metric);
     if (!has_moved(other) || strcmp(other->verdict, row->verdict) != 0)
         return false;
     tl_change_row alike = *other;
     memset(&alike.causes, 0, sizeof alike.causes);
-    bool found = explain_by(e, &alike, TL_TREE_EXACT, metric);
+    bool found = explain_by(e, &alike, source, metric);
     TL_EACH(cause, &alike.causes)
         TL_APPEND(&e->comparison->arena, &row->causes, *cause);
     return found;
@@ -266,16 +267,20 @@ static void explain_row(explainer *e, tl_change_row *row)
 {
     tl_traits traits = tl_metric_traits(row->metric, NULL);
     bool is_time = strcmp(row->unit, "ns") == 0, found = false;
+    /* A benchmark's sites do not say what was live at the peak. */
     if (traits.breakdown == TL_BY_ALLOCATION_SITE)
-        found = explain_by(e, row, TL_TREE_HEAP, row->metric);
+        found =
+            explain_by(e, row, TL_TREE_HEAP, row->metric) ||
+            (traits.field == TL_PEAK_BYTES && explain_like(e, row, TL_TREE_HEAP, "alloc-bytes"));
     else if (traits.source == TL_FROM_EXACT || traits.source == TL_FROM_SIMULATOR)
         found = explain_by(e, row, TL_TREE_EXACT, row->metric);
     else if (is_time)
         found = explain_by(e, row, TL_TREE_CPU, TL_METRIC_CPU_TIME);
     if (!found && traits.breakdown != TL_BY_ALLOCATION_SITE && !traits.numerator &&
-        !(!strcmp(row->metric, "syscalls") && explain_like(e, row, "sim-kernel-cycles")) &&
-        !explain_like(e, row, TL_METRIC_SIM_CYCLES))
-        explain_like(e, row, TL_METRIC_INSTRUCTIONS);
+        !(!strcmp(row->metric, "syscalls") &&
+          explain_like(e, row, TL_TREE_EXACT, "sim-kernel-cycles")) &&
+        !explain_like(e, row, TL_TREE_EXACT, TL_METRIC_SIM_CYCLES))
+        explain_like(e, row, TL_TREE_EXACT, TL_METRIC_INSTRUCTIONS);
     /* Spans may have been timed and not counted, and no row for time will name them. */
     if (!explain_by(e, row, TL_TREE_SPANS, row->metric) &&
         !strcmp(row->metric, TL_METRIC_INSTRUCTIONS) &&

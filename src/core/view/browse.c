@@ -9,6 +9,9 @@
 
 enum { USUAL_ROWS = 40, USUAL_FUNCTIONS = 5, USUAL_CALLS = 15, DEEPEST_INDENT = 40 };
 
+/* Unless the reader sets a limit, a tree leaves out what has less of the whole than this. */
+#define LEAST_SHARE 0.001
+
 /* From the bottom up, a chain of callers ends after this many of the user's own. */
 enum { OWN_CALLERS_SHOWN = 3 };
 
@@ -191,13 +194,16 @@ static void put_tree(tl_page *page, const tl_browsed *profile, size_t limit, boo
     tl_merge_sort(tree->arena, s.nodes.items, s.nodes.count, sizeof(size_t), costliest_first,
                   totals);
     size_t count = s.nodes.count;
-    s.nodes.count = TL_MIN(count, limit);
+    s.nodes.count = TL_MIN(count, limit ? limit : USUAL_ROWS);
+    while (!limit && s.nodes.count &&
+           totals[s.nodes.items[s.nodes.count - 1]] < LEAST_SHARE * s.table.whole)
+        s.nodes.count--;
     put_title(page, profile, is_inverted ? "Bottom-up" : "Call tree");
     put_headings(&s.table, is_inverted ? "self" : "total",
                  is_inverted ? "function, then its callers" : "function");
     put_children(&s, -1);
-    if (count > limit)
-        tl_page_line(page, TL_DIM, 0, "and %zu more, which --limit N shows", count - limit);
+    if (count > s.nodes.count)
+        tl_page_line(page, TL_DIM, 0, "and %zu more, which --limit N shows", count - s.nodes.count);
 }
 
 /* Each root is a function with its own cost, and its children are its callers. */
@@ -275,7 +281,7 @@ int tl_browse_text(tl_page *page, const tl_run *run, const tl_browsing *browsing
                    const tl_view *view, tally_error *err)
 {
     tl_browsed_list by_function = {0}, by_line = {0};
-    size_t rows = view->limit ? view->limit : USUAL_ROWS, shown = 0;
+    size_t rows = view->limit, shown = 0;
     int status = 0;
     if (browsing->tree || browsing->bottom_up)
         status =

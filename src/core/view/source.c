@@ -107,9 +107,9 @@ static void add_rows(tl_arena *arena, tl_source_listing *listing, const source_f
                    pair->new ? new->text : old->text, has_gap});
         has_gap = false;
     }
-    /* A brace at the margin ends the function, and what follows is another's. */
-    for (uint64_t line = shown;
-         shown && line < shown + CONTEXT && text_at(file, line + 1) && *text_at(file, line) != '}';
+    /* A line at the margin ends the function, and what follows is another's. */
+    for (uint64_t line = shown; shown && line < shown + CONTEXT && text_at(file, line + 1) &&
+                                strchr(" \t#", *text_at(file, line));
          line++)
         TL_APPEND(arena, &listing->rows, {line + 1, .text = text_at(file, line + 1)});
 }
