@@ -210,6 +210,7 @@ void tl_job_run(tl_stopwatch *stopwatch, tl_exchange *exchange)
     uint64_t buckets[TL_BUCKETS];
     if (j.driver.one_at_a_time)
         j.buckets = memset(buckets, 0, sizeof buckets);
+    tl_sim_forget_branches();
     begin_batch(&j);
     while (present_order(&j) && !tl_body_has_ended(&j.bench))
         tl_body_call(&j.bench);
