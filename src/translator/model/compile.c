@@ -3,6 +3,7 @@
 #include "translator/model/compile.h"
 
 #include "translator/model/costs.h"
+#include "translator/model/link.h"
 #include "translator/model/replay.h"
 #include "translator/model/timing.h"
 #include "translator/model/trace.h"
@@ -175,9 +176,7 @@ static void compile_exit(const block_summary *summary, uint32_t last_branch_tick
     tl_time_after(TL_XMM_RETIRED, tl_in_register(TL_XMM_FRONT));
     if (tl_operation_costs)
         compile_site_ticks(summary);
-    tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, summary->record_size));
-    tl_assemble_addition(TL_RBP, summary->record_size);
-    tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));
+    tl_link_next_record(summary->record_size);
 }
 
 /* In rare code, with any target in rcx. `xmm` holds the moment at which the outcome was known. */
