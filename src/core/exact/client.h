@@ -33,7 +33,6 @@ bool tl_exact_is_counting(void);
 
 /* Why it is not, with the remedy; NULL while it is. The text is never freed. */
 const char *tl_exact_missing_reason(void);
-#define tl_exact_why tl_exact_missing_reason
 
 /* Stop and restart counting on this thread, around tally's own work. Pairs nest, and reads work
  * between them. A thread started meanwhile begins suspended; signal handlers are counted.
