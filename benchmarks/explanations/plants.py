@@ -6,7 +6,7 @@ from typing import NamedTuple
 class Plant(NamedTuple):
     file: str
     function: str  # the one that is edited
-    cost: str  # the kind that it should be given, or "time" if no count can see it
+    cost: str  # the kind that it should be given, or "time" to leave only CPU samples to go by
     old: str
     new: str
     renames: tuple[str, ...] = ()  # each is "old new"
@@ -34,7 +34,7 @@ PLANTS = (
     Plant("logs.c", "rank_pages", "work", "            ranked[count++] = entry;",
           "            ranked[count++] = entry, qsort(ranked, count % 16, sizeof(page *), by_hits);"),
     Plant("logs.c", "count_request", "atomics", "    entry->hits++;",
-          "    for (int i = 0; i < 2; i++)\n        atomic_fetch_add((_Atomic unsigned long *)&lines_seen, 1);\n"
+          "    for (int i = 0; i < 8; i++)\n        atomic_fetch_add((_Atomic unsigned long *)&lines_seen, 1);\n"
           "    atomic_fetch_add((_Atomic unsigned *)&entry->hits, 1);"),
     Plant("logs.c", "print_report", "work", "        print_page(&out, ranked[i]);",
           "        print_page(&out, ranked[i]), print_page(&out, ranked[all->count - 1 - i]);",
@@ -45,8 +45,7 @@ PLANTS = (
           "    for (size_t y = 0; y < side; y++)\n        for (size_t x = 0; x < side; x++)",
           "    for (size_t x = 0; x < side; x++)\n        for (size_t y = 0; y < side; y++)"),
     Plant("image.c", "count_levels", "memory", "histogram[picture->pixels[i]]++;",
-          "histogram[(uint8_t)picture->sums[i * 40503 % PIXELS] / 256 + picture->pixels[i * 40503 % PIXELS]]++;"
-          "\n    for (size_t i = 0; i < PIXELS; i += 4)\n        histogram[0] += picture->sums[i * 40503 % PIXELS] == 1;",
+          "histogram[picture->pixels[i] | picture->sums[i * 1021 % PIXELS] >> 31]++;",
           ("smooth running_mean",)),
     Plant("image.c", "select_bright", "branches",
           "        picture->edges[count] = picture->pixels[i];\n        count += picture->pixels[i] >= LEVELS / 2;",
@@ -60,8 +59,7 @@ PLANTS = (
     Plant("image.c", "enhance", "work", "    uint32_t mean = smooth(picture);",
           "    accumulate(picture);\n    uint32_t mean = smooth(picture);", ("accumulate integrate",)),
     Plant("image.c", "smooth", "time", "    return level;\n}\n\nsize_t",
-          "    volatile float tiny = 1e-40F;\n    for (int i = 0; i < 400; i++)\n"
-          "        __builtin_ia32_pause(), tiny *= 1.0F;\n    return level;\n}\n\nsize_t"),
+          "    for (int i = 0; i < 8000; i++)\n        __builtin_ia32_pause();\n    return level;\n}\n\nsize_t"),
     Plant("orders.cpp", "shop::total", "work", "for (const auto &item : order.items)", "for (auto item : order.items)"),
     Plant("orders.cpp", "shop::bill", "work", "    invoices.reserve(orders.size());\n", ""),
     Plant("orders.cpp", "shop::Catalogue::price", "work",

@@ -60,6 +60,31 @@ static double frequency_by_lines(const tl_own_function *function)
     return least > 1 ? least : greatest < 1 ? greatest : 0;
 }
 
+/* It also runs more often if it is called from a line that did not call it before. */
+static double frequency_by_sites(const tl_blame *blame, const tl_own_function *function)
+{
+    double all[TL_SIDES] = {0}, kept[TL_SIDES] = {0};
+    TL_EACH(index, &function->callers) {
+        const tl_code_part *call = &blame->parts.items[*index];
+        const tl_tree_function *const *caller = blame->functions.items[call->owner].sides;
+        uint64_t shift =
+            caller[TL_OLD] && caller[TL_NEW] ? caller[TL_NEW]->line - caller[TL_OLD]->line : 0;
+        tl_line_pairs sites = tl_lines_align(blame->arena, &call->lines[TL_OLD],
+                                             &call->lines[TL_NEW], (int64_t)shift);
+        TL_EACH(site, &sites) {
+            const tl_line_cost *lines[TL_SIDES] = {site->old, site->new};
+            for (int side = 0; side < TL_SIDES; side++) {
+                all[side] += lines[side] ? lines[side]->total : 0;
+                kept[side] += lines[side] && lines[!side] ? lines[side]->total : 0;
+            }
+        }
+    }
+    if (kept[TL_OLD] == 0 || kept[TL_NEW] == 0 ||
+        (all[TL_OLD] == kept[TL_OLD] && all[TL_NEW] == kept[TL_NEW]))
+        return 0;
+    return all[TL_NEW] / kept[TL_NEW] * kept[TL_OLD] / all[TL_OLD];
+}
+
 static const tl_own_function *main_caller(const tl_blame *blame, const tl_own_function *function)
 {
     const tl_code_part *costliest = NULL;
@@ -71,13 +96,20 @@ static const tl_own_function *main_caller(const tl_blame *blame, const tl_own_fu
     return costliest ? &blame->functions.items[costliest->owner] : NULL;
 }
 
+static double inlined_frequency(const tl_blame *blame, const tl_own_function *function)
+{
+    const tl_own_function *caller = main_caller(blame, function);
+    double frequency = frequency_by_sites(blame, function);
+    frequency = frequency > 0 ? frequency : frequency_by_lines(function);
+    return frequency > 0 || !caller ? frequency : caller->frequency;
+}
+
 /* Callers mostly come before their callees in the list, and so have their frequencies first. */
 static void find_frequencies(tl_blame *blame, const tl_blame *counted)
 {
     TL_EACH(function, &blame->functions) {
         const tl_own_function *known =
             counted ? TL_FIND(&counted->functions, function->name) : NULL;
-        const tl_own_function *caller = main_caller(blame, function);
         bool is_inlined = function->is_inlined[TL_OLD] || function->is_inlined[TL_NEW];
         if (known)
             function->frequency = known->frequency;
@@ -85,8 +117,8 @@ static void find_frequencies(tl_blame *blame, const tl_blame *counted)
             function->frequency = 0;
         else if (!is_inlined && function->calls[TL_OLD] > 0)
             function->frequency = function->calls[TL_NEW] / function->calls[TL_OLD];
-        else if (is_inlined && (function->frequency = frequency_by_lines(function)) == 0 && caller)
-            function->frequency = caller->frequency;
+        else if (is_inlined)
+            function->frequency = inlined_frequency(blame, function);
     }
 }
 
@@ -103,7 +135,7 @@ static bool is_special_member(const char *name)
 }
 
 /* How much of a change from `old` comes of the function's running more or less often. A function
- * that is on one side only answers for itself, unless its caller is too. */
+ * that is on one side only answers for itself, unless its caller is too, or it is inlined there. */
 static double share_for_callers(const tl_blame *blame, const tl_own_function *function, double old,
                                 double change)
 {
@@ -111,7 +143,8 @@ static double share_for_callers(const tl_blame *blame, const tl_own_function *fu
         return function->frequency > 0 ? share_of(old * (function->frequency - 1), change) : 0;
     TL_EACH(index, &function->callers)
         if (!is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]) &&
-            !is_special_member(function->name))
+            !is_special_member(function->name) && !function->is_inlined[TL_OLD] &&
+            !function->is_inlined[TL_NEW])
             return 0;
     return 1;
 }

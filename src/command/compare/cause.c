@@ -123,8 +123,11 @@ static const char *callee_words(const described *d, const tl_code_part *part, co
     tl_shown times = tl_tidy_amount(fabs(more), "count");
     const char *plural = strcmp(times.text, "1") ? "times" : "time";
     if (part->costs[TL_NEW] == 0 && part->calls[TL_NEW] == 0 && d->function->sides[TL_NEW] &&
-        !strcmp(cause->kind, "function"))
+        !cause->estimated && !strcmp(cause->kind, "function"))
         return tl_arena_format(d->arena, "no longer calls %s", cause->callee);
+    if (!counts_calls && part->costs[TL_OLD] == 0 && part->calls[TL_OLD] == 0 &&
+        !cause->estimated && !strcmp(cause->kind, "function"))
+        return tl_arena_format(d->arena, "now calls %s", cause->callee);
     if (counts_calls && part->calls[TL_OLD] == 0)
         return tl_arena_format(d->arena, "now calls %s, %s %s", cause->callee, times.text, plural);
     if (counts_calls)

@@ -147,19 +147,30 @@ static bool is_noise(const tl_blame *blame, const tl_own_function *function, con
                LEAST_GAIN_IN_TIME;
 }
 
-/* The user's code that moved with the row comes first, then libraries, then what moved against it.
- */
-static int rank_of(const tl_own_function *function, double net)
+/* Code that is unchanged can still be slowed by what another function did to the caches. */
+static bool runs_other_code(const tl_own_function *function)
+{
+    return fabs(function->change.by[TL_OF_INSTRUCTIONS]) >
+           LEAST_LEADING_SHARE * fabs(change_of(function));
+}
+
+typedef enum cause_rank { EDITED_CODE, OWN_CODE, OTHER_CODE, OPPOSING_CODE } cause_rank;
+
+static cause_rank rank_of(const tl_own_function *function, double net)
 {
     double share = change_of(function) / net;
-    return share < 0 ? 2 : function->is_library || share < LEAST_LEADING_SHARE;
+    if (share < 0)
+        return OPPOSING_CODE;
+    if (function->is_library || share < LEAST_LEADING_SHARE)
+        return OTHER_CODE;
+    return share >= 2 * LEAST_SHARE && runs_other_code(function) ? EDITED_CODE : OWN_CODE;
 }
 
 static int by_rank(const void *left, const void *right, const void *net)
 {
     const tl_own_function *a = *(const tl_own_function *const *)left,
                           *b = *(const tl_own_function *const *)right;
-    int order = rank_of(a, *(const double *)net) - rank_of(b, *(const double *)net);
+    int order = TL_ORDER(rank_of(a, *(const double *)net), rank_of(b, *(const double *)net));
     return order ? order : TL_ORDER(fabs(change_of(b)), fabs(change_of(a)));
 }
 

@@ -108,6 +108,22 @@ static void add_call(owner_walk *w, size_t at, struct node_owner from, int64_t c
     add_to_line(w, &part->lines[w->side], from.site, cost);
 }
 
+/* The C library has variants of a function for each processor, such as __strlen_avx2. */
+static const char *public_name(tl_arena *arena, const char *name)
+{
+    static const char *const variants[] = {"_avx",  "_sse", "_ssse",    "_evex",
+                                           "_erms", "_fma", "_nocancel"};
+    const char *end = NULL;
+    for (size_t i = 0; i < TL_COUNT(variants) && !strchr(name, ':'); i++) {
+        const char *variant = strstr(name, variants[i]);
+        end = variant && variant > name + 1 && (!end || variant < end) ? variant : end;
+    }
+    const char *start = name + strspn(name, "_");
+    if (strncmp(start, "libc_", strlen("libc_")) == 0 && !end)
+        return start + strlen("libc_");
+    return end && end > start ? tl_arena_format(arena, "%.*s", (int)(end - start), start) : name;
+}
+
 static struct node_owner find_owner(owner_walk *w, size_t at)
 {
     const tl_tree *tree = w->compared->tree;
@@ -120,7 +136,8 @@ static struct node_owner find_owner(owner_walk *w, size_t at)
     if (tree->functions.items[node->function].is_library &&
         (is_owned || (from.function >= 0 && node->inlined))) {
         if (is_owned && from.site == (size_t)node->parent) {
-            from.part = part_of(w->blame, from.function, node->name, -1);
+            from.part =
+                part_of(w->blame, from.function, public_name(w->blame->arena, node->name), -1);
             if (from.part >= 0)
                 w->blame->parts.items[from.part].calls[w->side] += calls_at(w, at);
         }
@@ -138,19 +155,13 @@ static struct node_owner find_owner(owner_walk *w, size_t at)
     return (struct node_owner){own, part_of(w->blame, own, NULL, -1), at, true};
 }
 
-/* The C library's wrapper has the system call's name, under some prefix, and may share its last few
- * instructions with other wrappers. */
+/* The C library's wrapper has the system call's name, but may share its last few instructions with
+ * other wrappers. */
 static const char *kernel_entry(const tl_tree *tree, const tl_tree_node *node)
 {
-    static const char *const prefixes[] = {"GI_", "libc_"};
     while (node->parent >= 0 && strstr(node->name, "syscall") && strcmp(node->name, "syscall") != 0)
         node = &tree->nodes.items[node->parent];
-    const char *name = node->name + strspn(node->name, "_");
-    for (size_t i = 0; i < TL_COUNT(prefixes); i++)
-        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            name += strlen(prefixes[i]) + strspn(name + strlen(prefixes[i]), "_");
-    const char *suffix = strstr(name, "_nocancel");
-    return suffix ? tl_arena_format(tree->arena, "%.*s", (int)(suffix - name), name) : name;
+    return public_name(tree->arena, node->name + strspn(node->name, "_"));
 }
 
 static void note_kernel(tl_arena *arena, tl_own_function *own, const char *name, double change)

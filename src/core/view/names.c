@@ -97,6 +97,8 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
     static const char *const noise[] = {"(anonymous namespace)::", "__cxx11::", "__1::", NULL};
     static const char *const qualifiers[] = {" const", " volatile", " &&", " &", NULL};
     function = tl_benchmark_behind(function);
+    if (starts(function, "__GI_") && function[strlen("__GI_")]) /* glibc's name for its own calls */
+        function += strlen("__GI_");
     /* Code with no name goes by "module+0x10" or "[what it is]". */
     if (!strpbrk(function, "<(.:[") || *function == '[' || strstr(function, "+0x"))
         return function;

@@ -176,6 +176,9 @@ static void sample_command(tl_run *side, double run_ns)
 
 void tl_profile_commands(tl_run runs[2], const tl_comparison *comparison)
 {
+    /* Whoever asked for times alone does not expect their commands to run any more. */
+    if (!TL_FIND(&runs[0].benchmarks.items->per_step, TL_METRIC_INSTRUCTIONS))
+        return;
     TL_EACH(row, &comparison->rows) {
         if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row)) {
             tl_progress_show(1, "looking into", "the commands");

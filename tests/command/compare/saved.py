@@ -248,7 +248,7 @@ class Check(unittest.TestCase):
                 {"frames": [{"function": "noisy"}], "allocs": noisy, "allocs_error": 500},
                 {"frames": [{"function": "real"}], "allocs": real, "allocs_error": 50}]})
         text = run(TALLY, "compare", "old.json", "new.json", status=1).stdout
-        self.assertEqual(re.findall(r"in site (\w+)", text), ["real"])
+        self.assertEqual(re.findall(r"(\w+) allocates more", text), ["real"])
 
     def test_errors_name_the_line(self):
         for rule, cause in (

@@ -120,7 +120,7 @@ onPage('awkward', 'names stay text', async () => {
 });
 
 onPage('stacks', 'samples, sites, instructions, the heap and queues are all drawn', async () => {
-  for (const [source, whole] of [['CPU samples', 'all ~9.00 ms'], ['Allocations', 'all 15,'], ['Instructions', 'all 1,000,']]) {
+  for (const [source, whole] of [['CPU samples', 'all ~9.00 ms'], ['Allocations', 'all 15,'], ['Exact counts', 'all 1,000,']]) {
     await press(source, '#flame');
     assert.ok((await status()).startsWith(whole), source);
   }

@@ -44,6 +44,7 @@ TEST(names_lose_their_arguments_and_what_the_compiler_added)
         {"grow", "grow"},
         {"grow.part.0.isra.0", "grow"},
         {"grow.constprop.3", "grow"},
+        {"__GI_strlen", "strlen"},
         {"grow.cold", "grow"},
         {"grow.llvm.8812", "grow"},
         {"libz.so.1+0x3f20", "libz.so.1+0x3f20"},

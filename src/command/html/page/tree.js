@@ -1,6 +1,6 @@
 // Trees as flat arrays, walked without recursion, since they can be large and deep.
 
-export const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
+export const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Exact counts' };
 
 /**
  * Returns a function that lists a node's children, or with -1, the roots.
