@@ -54,7 +54,9 @@ static void open_family(tally_bench *b)
 {
     if (set_ups++)
         tally_fail(b, "a set-up came before the last tear-down");
-    arrived = steps_taken = steps_promised = 0;
+    arrived = 0;
+    steps_taken = 0;
+    steps_promised = 0;
     allocate(1000);
 }
 
