@@ -30,7 +30,8 @@ const char *tl_bench_target_path(const tl_bench_target *target, tl_arena *arena)
 static char **make_environment(tl_arena *arena, const int ends[2], const tl_bench_target *target,
                                const char *preload)
 {
-    const char *value = tl_arena_format(arena, "%d,%d", ends[0], ends[1]);
+    /* A fixed width gives every worker the same stack, and so the same simulated figures. */
+    const char *value = tl_arena_format(arena, "%05d,%05d", ends[0], ends[1]);
     if (target->earlier_suites)
         value = tl_arena_format(arena, "%s,%u", value, target->earlier_suites);
     tl_environment environment =

@@ -3,6 +3,7 @@
 #include "core/base/descriptor.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/exact/client.h"
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -28,10 +29,14 @@ static bool adopt(worker_pipe *end, const char *text)
 bool tl_pipes_adopt(const char *numbers, uint64_t *earlier_suites)
 {
     char copy[48], *rest = copy;
+    /* These numbers vary, and would leave their mark on the simulated branch predictor. */
+    tl_exact_suspend();
     tl_format(copy, sizeof copy, "%s", numbers);
     tl_format(parents_descriptors, sizeof parents_descriptors, "/proc/%d/fd", (int)getppid());
-    return adopt(&requests, strsep(&rest, ",")) && adopt(&replies, strsep(&rest, ",")) &&
-           (!rest || tl_parse_u64(rest, earlier_suites));
+    bool adopted = adopt(&requests, strsep(&rest, ",")) && adopt(&replies, strsep(&rest, ",")) &&
+                   (!rest || tl_parse_u64(rest, earlier_suites));
+    tl_exact_resume();
+    return adopted;
 }
 
 static void open_if_same(const char *number, void *ctx)
