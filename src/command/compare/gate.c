@@ -9,6 +9,7 @@
 /* Link layout alone moves the time of identical source by 2%. */
 #define NOISY_MARGIN 0.03
 #define COUNT_MARGIN 0.01
+#define UNCHANGED_TIME 0.01
 
 /* Misses too few to account for a change in cycles, even at this price, are not mentioned. */
 #define DEAREST_EVENT_CYCLES 1000
@@ -38,7 +39,8 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits 
             return false;
         ignoring = rule->kind == TL_IGNORE ? rule : NULL;
         row->margin = rule->kind == TL_MARGIN ? rule->amount.value : row->margin;
-        row->gates |= rule->kind == TL_MARGIN && rule->metric;
+        row->has_users_margin |= rule->kind == TL_MARGIN && rule->metric;
+        row->gates |= row->has_users_margin;
     }
     bool looks_worse = row->higher_is_better ? row->new < row->old *(1 - row->margin)
                                              : row->new > row->old *(1 + row->margin);
@@ -135,6 +137,17 @@ static const char *note_on_cycles(tl_comparison *comparison, const tl_change_row
     return note;
 }
 
+/* The machine itself outranks a model of one, if the two sides took turns on it. */
+static void clear_by_time(tl_comparison *comparison, tl_change_row *row)
+{
+    const tl_change_row *time = tl_row_beside(comparison, row, TL_METRIC_TIME);
+    if (!comparison->interleaved || !time || !(time->high < UNCHANGED_TIME))
+        return;
+    row->fails = false;
+    row->cleared_by = TL_METRIC_TIME;
+    row->note = "more simulated cycles, but the time did not rise by 1%, so this does not fail";
+}
+
 static void decide_row(tl_comparison *comparison, tl_change_row *row, bool strict)
 {
     row->fails = row->gates && (tl_row_is(row, TL_WORSE) || (strict && tl_row_is(row, TL_UNSURE)));
@@ -143,6 +156,8 @@ static void decide_row(tl_comparison *comparison, tl_change_row *row, bool stric
         row->fails = false;
         row->note = "more instructions, but less time, so this does not fail";
     }
+    if (row->fails && is_metric(row, TL_METRIC_SIM_CYCLES) && !row->has_users_margin)
+        clear_by_time(comparison, row);
     if (is_metric(row, TL_METRIC_TIME) && !row->note)
         row->note = note_on_time(comparison, row);
     if (is_metric(row, TL_METRIC_SIM_CYCLES) && !row->note &&

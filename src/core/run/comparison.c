@@ -40,6 +40,7 @@ static const tl_field row_fields[] = {
     TL_FIELD(tl_change_row, verdict, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_change_row, gates, TL_BOOLEAN, TL_ALWAYS),
     TL_FIELD(tl_change_row, fails, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_change_row, cleared_by, TL_STRING),
     TL_FIELD(tl_change_row, note, TL_STRING),
     TL_FIELD(tl_change_row, causes, TL_ARRAY, TL_OPTIONAL, &cause_shape),
 };

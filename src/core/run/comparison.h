@@ -44,8 +44,10 @@ typedef struct tl_change_row {
     double low, high; /* its interval; NaN where there is none, or no bound */
     double margin;
     const char *verdict;
-    bool gates; /* it can fail the comparison */
-    bool fails; /* and it does */
+    bool gates;             /* it can fail the comparison */
+    bool fails;             /* and it does */
+    bool has_users_margin;  /* then nothing clears it. This is not saved */
+    const char *cleared_by; /* the better evidence by which a worse row does not, or NULL */
     const char *note;
     TL_LIST(tl_cause) causes;
 } tl_change_row;

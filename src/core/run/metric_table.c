@@ -88,7 +88,8 @@ static const tl_traits table[] = {
      .usually_zero = true},
 
     {TL_METRIC_SIM_CYCLES, SIMULATED(CYCLES), .label = "sim cycles",
-     .meaning = "cycles on a fixed, simulated processor", MARGIN(2), .headline = true},
+     .meaning = "cycles on a fixed, simulated processor", .gates = true, MARGIN(2),
+     .headline = true},
     {"sim-compute-cycles", SIMULATED(COMPUTE_CYCLES), .label = "sim compute",
      .meaning = "those spent executing", .detail = true},
     {"sim-memory-cycles", SIMULATED(MEMORY_CYCLES), .label = "sim memory",

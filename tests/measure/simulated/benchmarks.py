@@ -107,13 +107,21 @@ class Benchmarks(unittest.TestCase):
 
     def test_ab_sees_a_working_set_grow_where_instructions_do_not(self):
         small = build(PROGRAMS + "known.c", "tally-bench", flags=["-DRING_KIB=16"])
-        flags = ["--exact", "--filter", "^list$", "--margin", "sim-cycles=2%"]
+        flags = ["--exact", "--filter", "^list$"]
         rows = json.loads(run(TALLY, "ab", small, self.program, *flags, "--format", "json", status=1).stdout)["rows"]
         rows = {row["metric"]: row for row in rows}
         self.assertEqual(rows["exact-instructions"]["verdict"], "same")
-        self.assertEqual(rows["sim-cycles"]["verdict"], "worse")
+        self.assertEqual([rows["sim-cycles"][key] for key in ("verdict", "fails")], ["worse", True])
         self.assertEqual(rows["sim-cycles"]["causes"][0]["name"], "walk")
         self.assertRegex(rows["sim-cycles"]["note"], "more simulated cycles waiting for memory; sim-l1d-misses 0 to ")
+
+    def test_a_time_that_did_not_rise_clears_them_unless_the_margin_is_the_users(self):
+        """Both programs report the same manual time, so the machine's speed plays no part."""
+        sides = [build(PROGRAMS + "steady_time.c", "tally-bench", [f"-DRING_KIB={kib}"]) for kib in (16, 256)]
+        for flags, status, cleared_by in [([], 0, "time"), (["--margin", "sim-cycles=2%"], 1, None)]:
+            done = run(TALLY, "ab", *sides, "--reps", 12, "--format", "json", *flags, status=status)
+            row, = (row for row in json.loads(done.stdout)["rows"] if row["metric"] == "sim-cycles")
+            self.assertEqual([row["verdict"], row["fails"], row.get("cleared_by")], ["worse", bool(status), cleared_by])
 
     def test_budgets_hold_them_to_limits(self):
         for budget, status in [("chain sim-cycles <= 30", 0), ("hop/256 sim-l1d-misses < 1", 1)]:
