@@ -158,6 +158,7 @@ void tl_child_cancel(tl_child *child)
     close(child->release);
     close(child->report);
     reap(child, 0);
+    child->exit_status = 0; /* the command never ran, so the status is not its own */
 }
 
 /* If a signal has killed the child meanwhile, the write fails, and the wait tells the rest. */
