@@ -39,7 +39,8 @@ static bool is_one_sided(const tl_own_function *function)
 }
 
 /* Inlined code has no calls to count. But if it only runs more often, every line grows; so the line
- * that changed least tells how much more. One line alone may have changed for either reason. */
+ * that changed least tells how much more. One line alone tells that only if it is still as many
+ * instructions. */
 static double frequency_by_lines(const tl_own_function *function)
 {
     const tl_line_costs *old = &function->work[TL_OLD], *new = &function->work[TL_NEW];
@@ -55,7 +56,9 @@ static double frequency_by_lines(const tl_own_function *function)
         greatest = fmax(greatest, new->items[j].total / old->items[i].total);
         common++;
     }
-    if (common < 2 || 4 * common < 3 * TL_MAX(old->count, new->count))
+    bool is_same_code = function->sides[TL_OLD]->size &&
+                        function->sides[TL_OLD]->size == function->sides[TL_NEW]->size;
+    if (common < (is_same_code ? 1 : 2) || 4 * common < 3 * TL_MAX(old->count, new->count))
         return 0;
     return least > 1 ? least : greatest < 1 ? greatest : 0;
 }

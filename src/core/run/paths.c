@@ -16,6 +16,7 @@ static const tl_field function_fields[] = {
     TL_FIELD(tl_path_function, file, TL_STRING),
     TL_FIELD(tl_path_function, line, TL_INTEGER),
     TL_FIELD(tl_path_function, lines, TL_ARRAY, TL_OPTIONAL, &line_shape),
+    TL_FIELD(tl_path_function, size, TL_INTEGER),
 };
 static const tl_shape function_shape = TL_SHAPE(tl_path_function, function_fields);
 
@@ -56,8 +57,9 @@ size_t tl_paths_function(tl_path_builder *builder, tl_path_function function)
                         function.module ? function.module : "", function.file ? function.file : "");
     size_t at = tl_index_of(&builder->functions, key, function.line);
     if (!has_failed(builder) && at == builder->paths->functions.count)
-        TL_APPEND(builder->arena, &builder->paths->functions,
-                  {function.name, function.module, function.file, function.line, {0}});
+        TL_APPEND(
+            builder->arena, &builder->paths->functions,
+            {function.name, function.module, function.file, function.line, .size = function.size});
     return at;
 }
 

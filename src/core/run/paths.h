@@ -18,6 +18,7 @@ typedef struct tl_path_function {
     const char *name, *module, *file;
     uint64_t line; /* where it is defined */
     TL_LIST(tl_path_line) lines;
+    uint64_t size; /* how many distinct instructions of its own ran */
 } tl_path_function;
 
 typedef struct tl_run_path {

@@ -68,10 +68,7 @@ static named_address name_address(path_namer *n, uint32_t module_index, uint64_t
             name = tl_symbols_label(n->symbols, module,
                                     tl_symbols_function_start(n->symbols, module, offset));
         tl_path_function function = {kept(n, name ? without_cold(n, name) : module),
-                                     kept(n, module),
-                                     kept(n, file),
-                                     frame->start_line,
-                                     {0}};
+                                     kept(n, module), kept(n, file), .line = frame->start_line};
         named.frames[i] =
             (struct named_frame){tl_paths_function(&n->calls, function),
                                  tl_compare_text(file, frame->file) ? 0 : frame->line};
@@ -113,8 +110,10 @@ static void add_addresses(path_namer *n, bool of_benchmark)
         if (of_benchmark && is_ours(n, address->module))
             continue;
         named_address at = name_address(n, address->module, address->offset);
-        if (!at.count)
+        if (!at.count || n->scratch->failed)
             continue;
+        n->calls.paths->functions.items[at.frames[at.count - 1].function].size +=
+            address->count != 0;
         tl_run_path root = {-1, at.frames[0].function, .calls = NAN};
         int64_t piece = enter_inlined(&n->pieces, tl_paths_enter(&n->pieces, root), at);
         for (size_t metric = 0; metric < n->counts.count; metric++) {

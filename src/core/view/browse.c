@@ -126,7 +126,7 @@ static const char *place_of(tl_arena *arena, const tl_tree_function *function, c
                             uint64_t line, bool inlined)
 {
     const char *place =
-        tl_function_place(arena, &(tl_tree_function){NULL, file, function->module, line, false});
+        tl_function_place(arena, &(tl_tree_function){NULL, file, function->module, .line = line});
     return inlined ? tl_arena_format(arena, "%s%sinlined", place, *place ? ", " : "") : place;
 }
 

@@ -34,7 +34,8 @@ int64_t tl_tree_add_child(tl_tree *tree, int64_t parent, size_t function, const 
     if (depth == TL_DEEPEST_STACK)
         return parent;
     const char *key = tree->by_line ? tree->function_index.keys.items[function].text : owner->name;
-    if (tree->by_line && file && file != owner->file && (!owner->file || strcmp(file, owner->file)))
+    if (tree->by_line && file && file != owner->file &&
+        (!owner->file || strcmp(file, owner->file) != 0))
         key = tl_arena_format(tree->arena, "%s\n%s", key, file);
     uint32_t place = tree->by_line ? (uint32_t)line << 1 | inlined : 0;
     size_t at = tl_index_of(&tree->index, key, (uint64_t)parent << 32 | place);
@@ -121,7 +122,7 @@ static int64_t add_stack(tl_tree *tree, int64_t at, const tl_run_site *site)
         const tl_run_frame *f = &site->frames.items[i];
         tl_tree_function function = {tl_brief_function(tree->arena, f->function),
                                      f->start_file ? f->start_file : f->file, f->module,
-                                     f->start_line, false};
+                                     .line = f->start_line};
         function.is_library = tl_is_library_code(function.name, function.file, f->module);
         at = tl_tree_add_child(tree, at, tl_tree_add_function(tree, function), f->file, f->line,
                                f->inlined);

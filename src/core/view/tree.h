@@ -29,6 +29,7 @@ typedef struct tl_tree_function {
     const char *file, *module; /* where it is defined, or NULL */
     uint64_t line;
     bool is_library; /* the system's, or a heading such as "(unknown callers)" */
+    uint64_t size;   /* how many distinct instructions of its own ran; 0 if that is unknown */
 } tl_tree_function;
 
 typedef struct tl_tree_node {

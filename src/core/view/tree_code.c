@@ -9,7 +9,7 @@ static size_t add_function(tl_tree *tree, const char *name, const char *file, co
 {
     name = tl_brief_function(tree->arena, name);
     bool is_library = !strcmp(name, TL_SMALL_CALLS) || tl_is_library_code(name, file, module);
-    return tl_tree_add_function(tree, (tl_tree_function){name, file, module, line, is_library});
+    return tl_tree_add_function(tree, (tl_tree_function){name, file, module, line, is_library, 0});
 }
 
 /* One of the paths' functions. */
@@ -23,6 +23,8 @@ static path_function prepare(tl_tree *tree, const tl_run_paths *paths, const tl_
     size_t width = tree->by_line ? f->lines.count : 0, cells = width * paths->metrics.count;
     path_function prepared = {add_function(tree, f->name, f->file, f->module, f->line),
                               tl_arena_alloc(tree->arena, cells, sizeof(double))};
+    if (!tree->arena->failed)
+        tree->functions.items[prepared.in_tree].size += f->size;
     for (size_t i = 0; prepared.left && i < cells; i++)
         prepared.left[i] = tl_path_cost(&f->lines.items[i % width].self, i / width);
     return prepared;
@@ -96,6 +98,8 @@ static void add_paths(tl_tree *tree, int64_t root, const tl_run_paths *paths)
         widest = TL_MAX(widest, paths->functions.items[i].lines.count);
     }
     w.taken = tl_arena_alloc(tree->arena, widest, sizeof *w.taken);
+    if (!w.functions || !w.places)
+        return;
     for (size_t i = 0; i < paths->nodes.count && !tree->arena->failed; i++)
         add_path(&w, root, i);
 }
