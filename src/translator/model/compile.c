@@ -14,7 +14,7 @@
 
 enum { MOST_BLOCK_BYTES = 1 << 16 };
 
-static uint32_t site_count, operation_count;
+static uint32_t site_count, operation_count, key_generation;
 
 bool tl_compile_start(void)
 {
@@ -42,6 +42,11 @@ typedef struct {
     bool is_loop;          /* it ends with a conditional branch to its own start */
 } block_summary;
 
+void tl_compile_restart_keys(void)
+{
+    key_generation++;
+}
+
 /* A key depends on the block's instructions, and on how many like it have run before it. So it
  * stays the same when the block moves, and when other code comes or goes. */
 static uint32_t make_key(uint32_t shape)
@@ -49,7 +54,7 @@ static uint32_t make_key(uint32_t shape)
     static struct {
         uint32_t shape, count;
     } seen[1 << 16];
-    shape *= 0x9e3779b1;
+    shape = (shape + key_generation * 0x27d4eb2f) * 0x9e3779b1;
     size_t at = shape >> 16;
     for (int tries = 0; tries < 8 && seen[at].count && seen[at].shape != shape; tries++)
         at = (at + 1) % TL_COUNT(seen);

@@ -9,6 +9,9 @@ bool tl_compile_start(void);
 /* Whether there is room for one more block. */
 bool tl_compile_has_room(void);
 
+/* Makes the predictors' keys for later blocks independent of the blocks compiled so far. */
+void tl_compile_restart_keys(void);
+
 /* Lays out the block's record, and sets its `replay` and `first_operation`. `twin` is an earlier
  * translation from the same address, or NULL. They then share their code and what the cores know.
  */

@@ -1,6 +1,7 @@
 /* The front end: the instruction cache and the branch predictors. Nothing here looks at an address
  * of code, so moving code changes nothing. */
 #include "translator/model/charge.h"
+#include "translator/model/compile.h"
 
 /* Each level holds the blocks that entered it last, up to its size in bytes. */
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes)
@@ -115,6 +116,7 @@ bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key)
 
 void tl_predictor_forget(tl_core *core)
 {
+    tl_compile_restart_keys();
     core->history = core->cleared_to = core->next_long_line = 0;
     memset(core->short_entries, 0, sizeof core->short_entries);
     memset(core->long_entries, 0, sizeof core->long_entries);
