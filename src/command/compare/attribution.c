@@ -134,7 +134,7 @@ static bool is_special_member(const char *name)
         return name[0] == '~';
     size_t length = strlen(colon + 1), before = (size_t)(colon - 1 - name);
     return colon[1] == '~' || strcmp(colon + 1, "operator=") == 0 ||
-           (before >= length && strncmp(colon - 1 - length, colon + 1, length) == 0);
+           (before >= length && strncmp(&name[before - length], &name[before + 2], length) == 0);
 }
 
 /* How much of a change from `old` comes of the function's running more or less often. A function
@@ -273,7 +273,7 @@ static void cancel_moves(tl_blame *blame)
     TL_EACH(function, &blame->functions)
         if (function->change.by[TL_OF_METRIC] != 0)
             TL_APPEND(blame->arena, &changed, function);
-    TL_SORT(blame->arena, &changed, by_size);
+    tl_merge_sort(blame->arena, changed.items, changed.count, sizeof(void *), by_size, NULL);
     changed.count = TL_MIN(changed.count, MOST_NETTED);
     for (size_t i = 0; i < changed.count; i++) {
         for (size_t j = i + 1; j < changed.count; j++) {

@@ -36,7 +36,9 @@ static const tl_code_part *main_part(const described *d)
 static void locate(const described *d, const tl_code_part *part, tl_cause *cause)
 {
     const tl_tree_function *const *sides = d->function->sides;
-    const tl_tree_function *side = sides[TL_NEW] ? sides[TL_NEW] : sides[TL_OLD];
+    const tl_tree_function *latest = sides[TL_NEW] ? sides[TL_NEW] : sides[TL_OLD], *side = latest;
+    if (!side)
+        return;
     uint64_t shift = sides[TL_OLD] ? side->line - sides[TL_OLD]->line : 0;
     tl_line_pairs pairs = {0};
     if (part)
@@ -50,7 +52,7 @@ static void locate(const described *d, const tl_code_part *part, tl_cause *cause
         if (line && line->line && change * d->direction > greatest) {
             greatest = change * d->direction;
             cause->line = line->line;
-            side = sides[pair->new ? TL_NEW : TL_OLD];
+            side = !pair->new &&sides[TL_OLD] ? sides[TL_OLD] : latest;
         }
     }
     cause->file = tl_arena_copy(d->arena, side->file);

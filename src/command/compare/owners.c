@@ -130,7 +130,7 @@ static struct node_owner find_owner(owner_walk *w, size_t at)
     const tl_tree_node *node = &tree->nodes.items[at];
     struct node_owner from = {-1, -1, 0, !w->compared->within};
     from = node->parent < 0 ? from : w->nodes[node->parent];
-    if (!from.counts && strcmp(node->name, w->compared->within) != 0)
+    if (!from.counts && tl_known_to_differ(node->name, w->compared->within))
         return from;
     bool is_owned = from.function >= 0 && !w->blame->functions.items[from.function].is_library;
     if (tree->functions.items[node->function].is_library &&

@@ -32,7 +32,7 @@ static candidates only_on(const tl_blame *blame, int side)
     TL_EACH(function, &blame->functions)
         if (function->sides[side] && !function->sides[!side] && !function->is_library)
             TL_APPEND(blame->arena, &found, function);
-    TL_SORT(blame->arena, &found, by_cost);
+    tl_merge_sort(blame->arena, found.items, found.count, sizeof(void *), by_cost, NULL);
     found.count = TL_MIN(found.count, MOST_CANDIDATES);
     return found;
 }

@@ -32,6 +32,12 @@ typedef struct path_namer {
     tl_path_builder pieces; /* each root is a function of the machine code */
     tl_index addresses, texts;
     TL_LIST(named_address) named;
+    /* At each depth, the latest frame and its function, which the next address mostly shares. */
+    struct known_frame {
+        tl_frame frame;
+        uint32_t module;
+        size_t function;
+    } * latest;
 } path_namer;
 
 /* A copy that outlasts the symbols. Thousands of functions share one file. */
@@ -64,14 +70,21 @@ static named_address name_address(path_namer *n, uint32_t module_index, uint64_t
         const tl_frame *frame = &frames[count - 1 - i];
         const char *name = frame->function;
         const char *file = frame->start_file ? frame->start_file : frame->file;
+        uint64_t line = tl_compare_text(file, frame->file) ? 0 : frame->line;
+        struct known_frame *known = &n->latest[i];
+        if (name && name == known->frame.function && file == known->frame.start_file &&
+            frame->start_line == known->frame.start_line && module_index == known->module) {
+            named.frames[i] = (struct named_frame){known->function, line};
+            continue;
+        }
         if (!name && module[0] != '[')
             name = tl_symbols_label(n->symbols, module,
                                     tl_symbols_function_start(n->symbols, module, offset));
         tl_path_function function = {kept(n, name ? without_cold(n, name) : module),
                                      kept(n, module), kept(n, file), .line = frame->start_line};
-        named.frames[i] =
-            (struct named_frame){tl_paths_function(&n->calls, function),
-                                 tl_compare_text(file, frame->file) ? 0 : frame->line};
+        *known = (struct known_frame){*frame, module_index, tl_paths_function(&n->calls, function)};
+        known->frame.start_file = file;
+        named.frames[i] = (struct named_frame){known->function, line};
     }
     named.count = named.frames ? count : 0;
     return named;
@@ -102,20 +115,33 @@ static bool is_ours(const path_namer *n, uint32_t module)
     return strstr(n->profile->modules[module], "/libtally-bench.so");
 }
 
+static bool is_same_piece(named_address a, named_address b)
+{
+    bool is_same = a.count == b.count;
+    for (size_t i = 0; is_same && i < a.count; i++)
+        is_same = a.frames[i].function == b.frames[i].function &&
+                  (i + 1 == a.count || a.frames[i].line == b.frames[i].line);
+    return is_same;
+}
+
 static void add_addresses(path_namer *n, bool of_benchmark)
 {
     const tl_exact_profile *profile = n->profile;
+    named_address before = {0};
+    int64_t piece = -1;
     for (size_t i = 0; i < profile->address_count && !n->scratch->failed; i++) {
         const tl_exact_address *address = &profile->addresses[i];
         if (of_benchmark && is_ours(n, address->module))
             continue;
-        named_address at = name_address(n, address->module, address->offset);
+        named_address at = name_once(n, address->module, address->offset);
         if (!at.count || n->scratch->failed)
             continue;
         n->calls.paths->functions.items[at.frames[at.count - 1].function].size +=
             address->count != 0;
         tl_run_path root = {-1, at.frames[0].function, .calls = NAN};
-        int64_t piece = enter_inlined(&n->pieces, tl_paths_enter(&n->pieces, root), at);
+        if (!is_same_piece(before, at))
+            piece = enter_inlined(&n->pieces, tl_paths_enter(&n->pieces, root), at);
+        before = at;
         for (size_t metric = 0; metric < n->counts.count; metric++) {
             int count = n->counts.items[metric];
             double cost = count == TL_EXACT_INSTRUCTIONS ? (double)address->count
@@ -291,7 +317,8 @@ tl_run_paths *tl_paths_record(tl_arena *arena, const tl_exact_profile *profile, 
                     .calls = tl_path_builder_start(&scratch, &scratch),
                     .pieces = tl_path_builder_start(&scratch, &scratch),
                     .addresses.arena = &scratch,
-                    .texts.arena = &scratch};
+                    .texts.arena = &scratch,
+                    .latest = tl_arena_alloc(&scratch, MOST_INLINED, sizeof *n.latest)};
     tl_path_builder result = tl_path_builder_start(arena, &scratch);
     if (!scratch.failed)
         name_paths(&n, steps > 0);

@@ -3,12 +3,16 @@
 
 enum { MAX_NESTING = 64 };
 
-typedef struct {
+/* It is kept from one look-up to the next, since neighbouring addresses share most of their scopes,
+ * and finding a function in a large unit is slow. */
+typedef struct tl_scope_search {
     const tl_libdw *dw;
+    const Dwarf_Die *unit;
     uint64_t address;
     bool enters_functions;        /* even those that do not hold the address */
     Dwarf_Die found[MAX_NESTING]; /* the function and its inlined calls, outermost first */
-    size_t count;
+    tl_frame frames[MAX_NESTING]; /* of the first `described`, each with the line that calls it */
+    size_t count, described;
 } scope_search;
 
 /* Whether a scope that does not hold the address may have a function within it that does. */
@@ -43,6 +47,18 @@ static bool descend(scope_search *s, Dwarf_Die *parent, unsigned depth)
  * gcc puts a lambda inside the function that defines it, so a second search looks there. */
 static void find_scopes(scope_search *s, Dwarf_Die *unit)
 {
+    size_t kept = 0;
+    while (s->unit == unit && kept < s->count &&
+           s->dw->dwarf_haspc(&s->found[kept], s->address) > 0)
+        kept++;
+    s->unit = unit;
+    s->count = kept;
+    s->described = TL_MIN(s->described, kept);
+    s->enters_functions = false;
+    if (kept) {
+        descend(s, &s->found[kept - 1], (unsigned)kept);
+        return;
+    }
     uint8_t type = 0;
     Dwarf_Die split = {0};
     s->dw->dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
@@ -92,30 +108,46 @@ static const char *name_of(tl_symbols *symbols, Dwarf_Die *scope)
                    : text_of(&symbols->dw, scope, DW_AT_name);
 }
 
+static void describe_scopes(tl_symbols *symbols, scope_search *s, Dwarf_Die *unit)
+{
+    for (; s->described < s->count; s->described++) {
+        Dwarf_Die *scope = &s->found[s->described];
+        s->frames[s->described] =
+            (tl_frame){.function = name_of(symbols, scope),
+                       .file = file_of(symbols, unit, scope, DW_AT_call_file),
+                       .line = line_of(s->dw, scope, DW_AT_call_line),
+                       .start_file = file_of(symbols, unit, scope, DW_AT_decl_file),
+                       .start_line = line_of(s->dw, scope, DW_AT_decl_line)};
+    }
+}
+
 size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offset, tl_frame *frames,
                          size_t capacity)
 {
-    const tl_libdw *dw = &symbols->dw;
     tl_frame frame = tl_symbols_find(symbols, module, offset);
     const char *symbol = frame.function;
     const tl_module *opened = tl_module_get(symbols, module);
-    scope_search s = {.dw = dw, .address = opened ? offset - opened->bias : 0};
-    const tl_range *range = opened ? tl_range_find(&opened->units, s.address) : NULL;
+    const tl_range *range = opened ? tl_range_find(&opened->units, offset - opened->bias) : NULL;
+    if (range && !symbols->scopes)
+        symbols->scopes = tl_arena_alloc(&symbols->arena, 1, sizeof *symbols->scopes);
+    scope_search *s = range ? symbols->scopes : NULL;
     size_t count = 0;
-    if (range)
-        find_scopes(&s, range->unit);
-    while (range && s.count > 0 && count < capacity) {
-        Dwarf_Die *scope = &s.found[--s.count];
-        bool is_inlined = dw->dwarf_tag(scope) == DW_TAG_inlined_subroutine;
-        frame.function = is_inlined || !symbol ? name_of(symbols, scope) : symbol;
-        frame.start_file = file_of(symbols, range->unit, scope, DW_AT_decl_file);
-        frame.start_line = line_of(dw, scope, DW_AT_decl_line);
+    if (s) {
+        s->dw = &symbols->dw;
+        s->address = offset - opened->bias;
+        find_scopes(s, range->unit);
+        describe_scopes(symbols, s, range->unit);
+    }
+    for (size_t depth = s ? s->count : 0; depth-- > 0 && count < capacity;) {
+        const tl_frame *scope = &s->frames[depth];
+        bool is_inlined = s->dw->dwarf_tag(&s->found[depth]) == DW_TAG_inlined_subroutine;
+        frame.function = is_inlined || !symbol ? scope->function : symbol;
+        frame.start_file = scope->start_file;
+        frame.start_line = scope->start_line;
         frames[count++] = frame;
         if (!is_inlined)
             return count;
-        frame = (tl_frame){.function = symbol,
-                           .file = file_of(symbols, range->unit, scope, DW_AT_call_file),
-                           .line = line_of(dw, scope, DW_AT_call_line)};
+        frame = (tl_frame){.function = symbol, .file = scope->file, .line = scope->line};
     }
     if (count < capacity)
         frames[count++] = frame;

@@ -30,6 +30,7 @@ typedef struct {
 } tl_module;
 
 struct tl_symbols {
+    struct tl_scope_search *scopes; /* around the latest address */
     tl_arena arena;
     tl_libdw dw;
     tally_error absence;

@@ -1,6 +1,7 @@
 #include "measure/ab/profiles.h"
 
 #include "core/base/monotonic.h"
+#include "core/base/strings.h"
 #include "core/run/sites.h"
 #include "measure/record/recording.h"
 #include "measure/suite/passes.h"
@@ -27,7 +28,8 @@ static bool needs_samples(const tl_comparison *comparison, const tl_change_row *
     TL_EACH(other, &comparison->rows) {
         bool is_count = !strcmp(other->metric, TL_METRIC_INSTRUCTIONS) ||
                         !strcmp(other->metric, TL_METRIC_SIM_CYCLES);
-        if (is_count && !strcmp(other->name, row->name) && !strcmp(other->verdict, row->verdict) &&
+        if (is_count && !tl_compare_text(other->name, row->name) &&
+            tl_row_is(other, row->verdict) &&
             !(fabs(other->change) * TELLING_PART < fabs(row->change)))
             return false;
     }
