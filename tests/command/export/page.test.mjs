@@ -120,7 +120,7 @@ onPage('awkward', 'names stay text', async () => {
 });
 
 onPage('stacks', 'samples, sites, instructions, the heap and queues are all drawn', async () => {
-  for (const [source, whole] of [['CPU samples', 'all ~9.00 ms'], ['Allocations', 'all 15,'], ['Exact counts', 'all 1,000,']]) {
+  for (const [source, whole] of [['CPU samples', 'all ~9.00 ms'], ['Allocations', 'all 15,'], ['Instructions', 'all 1,000,']]) {
     await press(source, '#flame');
     assert.ok((await status()).startsWith(whole), source);
   }
@@ -159,6 +159,14 @@ onPage('merged', 'a merged run shows its imbalance', async () => {
 
 onPage('empty', 'a run with nothing in it still has a page', async () => {
   assert.deepEqual(await texts('h1'), ['tally run']);
+});
+
+onPage('spans', 'calls are shown from the top, from the bottom, and around one function', async () => {
+  assert.ok((await texts('#calls button.function')).includes('emit'));
+  await press('Bottom-up', '#calls');
+  await press('emit', '#calls');
+  assert.match((await texts('#calls .status'))[0], /^emit .* in all/);
+  assert.deepEqual(await texts('#calls h3'), ['Callers', 'Callees']);
 });
 
 onPage('large', 'a hundred thousand spans make few elements, and any can be found', async () => {

@@ -1,7 +1,7 @@
 // A profile as tables: its call tree, the same from the bottom up, and one function's calls.
 import { el, refill } from './dom.js';
 import { table } from './table.js';
-import { Flame, SOURCES } from './tree.js';
+import { Flame, titleOf } from './tree.js';
 import { percent, show } from './units.js';
 import { button, notice, remembered, switcher, toolbar } from './widgets.js';
 
@@ -135,6 +135,7 @@ function callTable(id, profile, rows, { label, cost, whole, withSelf, withCalls,
     columns.push({ heading: 'calls', key: (i) => rows[i].calls,
       cell: (i) => [rows[i].calls > 0 && show(rows[i].calls, 'count')] });
   return table({ id, label, columns, sortBy: cost, controls: [], text: name, parents: rows.map((row) => row.parent),
+    words: { filter: 'Filter functions', fold: withSelf ? 'Callees of' : 'Callers of' },
     opens: (i) => opens && rows[i].total >= OPEN_SHARE * whole });
 }
 
@@ -185,7 +186,7 @@ export function callViews(trees) {
     metrics: tree.columns.filter(({ selves }) => selves.some(Boolean)).map(({ metric }) => metric),
   })).filter(({ metrics }) => metrics.length);
   if (!offers.length) return null;
-  return switcher('calls-source', 'Profile of the calls', offers.map(({ tree }) => SOURCES[tree.source]), (i, sources) => {
+  return switcher('calls-source', 'Profile of the calls', offers.map(({ tree }) => titleOf(tree)), (i, sources) => {
     const { tree, metrics } = offers[i];
     return [switcher(`calls-${tree.source}-metric`, 'Metric of the calls', metrics, (j, choice) =>
       [profileViews(`calls-${tree.source}`, new CallProfile(tree, metrics[j]), [sources, choice])])];

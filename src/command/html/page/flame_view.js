@@ -1,7 +1,7 @@
 // A flame graph with its controls: pointer, keyboard and search.
 import { el, refill } from './dom.js';
 import { FRAME_HEIGHT, layOut, paint } from './flame.js';
-import { Flame, SOURCES } from './tree.js';
+import { Flame, titleOf } from './tree.js';
 import { inFull, percent, show, signed } from './units.js';
 import { button, matcher, remembered, searchBox, switcher, toolbar } from './widgets.js';
 
@@ -149,7 +149,7 @@ export function flameGraph(id, trees, oldTrees) {
   if (!offers.length) return null;
   // Between two builds, exact counts say the most.
   if (oldTrees) offers.sort((a, b) => +(b.tree.source === 'exact') - +(a.tree.source === 'exact'));
-  return switcher(`${id}-source`, 'Profile', offers.map(({ tree }) => SOURCES[tree.source]), (i, sources) => {
+  return switcher(`${id}-source`, 'Profile', offers.map(({ tree }) => titleOf(tree)), (i, sources) => {
     const { tree, old, metrics } = offers[i];
     return [switcher(`${id}-${tree.source}-metric`, 'Metric', metrics, (j, choice) => {
       const flame = new Flame(tree, metrics[j], old);

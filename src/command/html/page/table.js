@@ -24,6 +24,7 @@ const OPEN_UP_TO = 60;
  * @property {(row: number) => string} text  what the filter looks in
  * @property {string} [sortBy]  a heading; without one, rows keep their order
  * @property {(row: number) => boolean} [opens]  which rows start open, if the usual will not do
+ * @property {{filter: string, fold: string}} [words]  for its controls, where the usual are ambiguous
  * @property {boolean} [brief]  its long tail matters little
  * @property {import('./dom.js').Child[]} controls
  */
@@ -100,7 +101,7 @@ class Table {
     if (query || this.isParent.size < 2) return false;
     if (!this.isParent.has(row)) return el('span', { class: 'fold' });
     return button({ id: `${this.spec.id}-fold-${row}`, class: 'fold', 'aria-expanded': this.isOpen(row),
-      'aria-label': `Inside ${this.spec.text(row)}` }, null, () => {
+      'aria-label': `${this.spec.words?.fold ?? 'Inside'} ${this.spec.text(row)}` }, null, () => {
       if (!toggled.delete(row)) toggled.add(row);
       if (this.isOpen(row)) this.state.limit += Math.min(FIRST_ROWS, this.children(row).length);
       this.draw();
@@ -136,7 +137,7 @@ class Table {
 export function table(spec) {
   const view = new Table(spec);
   const filter = (spec.parents.length > 8 || view.state.query) &&
-    searchBox(`${spec.id}-filter`, 'Filter rows', view.state, () => view.draw());
+    searchBox(`${spec.id}-filter`, spec.words?.filter ?? 'Filter rows', view.state, () => view.draw());
   return el('div', { id: spec.id },
     (filter || spec.controls.some(Boolean)) &&
       toolbar(spec.controls, el('span', { class: 'gap' }), filter),

@@ -1,6 +1,12 @@
 // Trees as flat arrays, walked without recursion, since they can be large and deep.
 
-export const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Exact counts' };
+const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
+
+/** @param {import('./data.js').CostTree} tree @returns {string} */
+export function titleOf({ source, columns }) {
+  const isSimulated = source === 'exact' && columns.some(({ metric }) => metric.startsWith('sim-'));
+  return isSimulated ? 'Exact and simulated' : SOURCES[source];
+}
 
 /**
  * Returns a function that lists a node's children, or with -1, the roots.
