@@ -5,6 +5,9 @@
 #include <string.h>
 #include <tally/bench.h>
 
+/* Most functions are external, as they would be in a library. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 enum { SIDE = 512, PIXELS = SIDE * SIDE, LEVELS = 256 };
 
 typedef struct image {

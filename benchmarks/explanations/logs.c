@@ -8,6 +8,9 @@
 #include <tally/bench.h>
 #include <unistd.h>
 
+/* Most functions are external, as they would be in a library. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 enum { LINES = 400, BUCKETS = 256, LONGEST_PATH = 64, BUFFERED = 4096 };
 
 typedef struct request {

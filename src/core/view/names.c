@@ -92,11 +92,17 @@ static size_t operator_length(const char *at)
     return length + (at[length] == ' ' ? strcspn(at + length, "<(") : strspn(at + length, "<>=-"));
 }
 
+static const char *without_body_prefix(const char *function)
+{
+    const char *benchmark = tl_benchmark_behind(function);
+    return *benchmark ? benchmark : function;
+}
+
 const char *tl_brief_function(tl_arena *arena, const char *function)
 {
     static const char *const noise[] = {"(anonymous namespace)::", "__cxx11::", "__1::", NULL};
     static const char *const qualifiers[] = {" const", " volatile", " &&", " &", NULL};
-    function = tl_benchmark_behind(function);
+    function = without_body_prefix(function);
     if (starts(function, "__GI_") && function[strlen("__GI_")]) /* glibc's name for its own calls */
         function += strlen("__GI_");
     /* Code with no name goes by "module+0x10" or "[what it is]". */
@@ -133,7 +139,7 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
     if (!length || !at)
         return function;
     brief[length] = '\0';
-    return tl_benchmark_behind(brief);
+    return without_body_prefix(brief);
 }
 
 static bool is_system_module(const char *module)

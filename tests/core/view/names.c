@@ -66,6 +66,7 @@ TEST(names_lose_their_arguments_and_what_the_compiler_added)
         {"<shop::Cart<T> as core::Drop>::drop", "shop::Cart::drop"},
         {"<[T] as shop::Sum<T>>::sum", "shop::Sum::sum"},
         {"alloc::str::<impl str>::to_uppercase", "alloc::str::to_uppercase"},
+        {"tally_body_", "tally_body_"},
         {"odd(", "odd("},
     };
     tl_arena arena = {0};
