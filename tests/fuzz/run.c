@@ -12,26 +12,26 @@
 
 static void use(const tl_run *run)
 {
-    tl_page page = {0};
+    tl_printer printer = {0};
     tl_comparison comparison;
     tally_error err;
     const tl_export export = {run, &(tl_view){0}, .err = &err};
-    tl_export_as_text.write_run(&page, &export);
-    tl_export_as_markdown.write_run(&page, &export);
-    tl_export_as_csv.write_run(&page, &export);
+    tl_export_as_text.write_run(&printer, &export);
+    tl_export_as_markdown.write_run(&printer, &export);
+    tl_export_as_csv.write_run(&printer, &export);
     tl_comparison_init(&comparison);
     comparison.old_name = comparison.new_name = "";
     if (tl_compare(&comparison, run, run, &(tl_policy){0}, NULL, &err) == 0) {
         tl_compare_explain(&comparison, run, run);
-        tl_comparison_text(&page, &comparison);
-        tl_comparison_markdown(&page, &comparison);
+        tl_comparison_text(&printer, &comparison);
+        tl_comparison_markdown(&printer, &comparison);
     }
     tl_subjects subjects = tl_subjects_of(&comparison.arena, run);
-    tl_budgets_write(&page.text, &subjects);
-    if (strchr(tl_text_string(&page.text), '\033'))
+    tl_budgets_write(&printer.text, &subjects);
+    if (strchr(tl_text_string(&printer.text), '\033'))
         abort();
     tl_arena_free(&comparison.arena);
-    tl_page_free(&page);
+    tl_printer_free(&printer);
 }
 
 static void fuzz_text(const char *text)

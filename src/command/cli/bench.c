@@ -129,8 +129,8 @@ static int compare_with_earlier(bench_options *options, tl_run *run)
 
 int tl_cli_list_benchmarks(const tl_run *run)
 {
-    tl_page page = tl_names_page(run);
-    return tl_cli_print(&page, STDOUT_FILENO);
+    tl_printer printer = tl_benchmark_names(run);
+    return tl_cli_print(&printer, STDOUT_FILENO);
 }
 
 static int measure(bench_options *options, tl_bench_program *program, const char *out)
@@ -143,10 +143,10 @@ static int measure(bench_options *options, tl_bench_program *program, const char
         return tl_cli_refuse(&err);
     tl_suite_measure(&program->suite);
     int fd = is_text(options) ? options->judging.fd : STDERR_FILENO;
-    tl_page page = tl_page_for(fd);
-    tl_report_text(&page, run, &(tl_view){0});
-    tl_text_put(&page.text, "\n");
-    tl_cli_print(&page, fd);
+    tl_printer printer = tl_printer_for(fd);
+    tl_report_text(&printer, run, &(tl_view){0});
+    tl_text_put(&printer.text, "\n");
+    tl_cli_print(&printer, fd);
     int status = compare_with_earlier(options, run);
     if (keep(options, run, PREVIOUS, &err) ||
         (options->save && keep(options, run, options->save, &err)) ||

@@ -46,8 +46,8 @@ static void put_finding(tl_table *table, const tl_finding *finding)
 
 static int show(const tl_findings *findings)
 {
-    tl_page page = tl_page_for(STDOUT_FILENO);
-    tl_table table = {.page = &page, .squeezes_names = true};
+    tl_printer printer = tl_printer_for(STDOUT_FILENO);
+    tl_table table = {.printer = &printer, .squeezes_names = true};
     static const char *const headings[] = {"", "", "metric", "value", "limit", "line"};
     for (size_t i = 0; i < TL_COUNT(headings); i++)
         tl_table_column(&table, i < 3 ? TL_LEFT : TL_RIGHT, headings[i]);
@@ -57,13 +57,13 @@ static int show(const tl_findings *findings)
         broken += finding->fault != NULL;
     }
     tl_table_draw(&table);
-    tl_page_gap(&page);
+    tl_printer_gap(&printer);
     if (broken)
-        tl_page_line(&page, TL_RED, 0, "Failed: %zu of %zu checks.", broken, findings->count);
+        tl_printer_line(&printer, TL_RED, 0, "Failed: %zu of %zu checks.", broken, findings->count);
     else
-        tl_page_line(&page, TL_BOLD, 0, "Passed: %zu of %zu checks.", findings->count,
-                     findings->count);
-    int status = tl_cli_print(&page, STDOUT_FILENO);
+        tl_printer_line(&printer, TL_BOLD, 0, "Passed: %zu of %zu checks.", findings->count,
+                        findings->count);
+    int status = tl_cli_print(&printer, STDOUT_FILENO);
     return status ? status : broken ? TL_EXIT_FOUND_FAULT : TL_EXIT_FINE;
 }
 

@@ -4,7 +4,7 @@
 
 #include "core/base/flags.h"
 #include "core/run/run.h"
-#include "core/view/page.h"
+#include "core/view/printer.h"
 
 enum { TL_EXIT_FINE, TL_EXIT_FOUND_FAULT, TL_EXIT_BAD_INPUT };
 
@@ -27,7 +27,7 @@ extern const tl_command tl_doctor_command, tl_events_command, tl_stat_command, t
 
 /* Each prints what it has to say, and returns the exit status that goes with that. */
 int tl_cli_refuse(const tally_error *err);
-int tl_cli_print(tl_page *page, int fd);
+int tl_cli_print(tl_printer *printer, int fd);
 int tl_cli_list_benchmarks(const tl_run *run);
 
 #endif

@@ -55,7 +55,7 @@ static double read_cost_ns(const char *name)
 /* A reason is given once, under the last of the metrics that share it. */
 static void check_metrics(tl_table *table, const char *const *names, size_t count)
 {
-    tl_arena *arena = &table->page->scratch;
+    tl_arena *arena = &table->printer->scratch;
     tl_probe next = tl_probe_metric(names[0], 0, arena);
     for (size_t i = 0; i < count; i++) {
         tl_probe probe = next;
@@ -78,7 +78,7 @@ static void check_counter_room(tl_table *table)
     tl_text list = {0};
     unsigned fit = 0;
     for (tl_text_put(&list, "instructions"); fit < TALLY_MAX_METRICS; fit++) {
-        if (tl_probe_metric(tl_text_string(&list), TALLY_PINNED, &table->page->scratch).why)
+        if (tl_probe_metric(tl_text_string(&list), TALLY_PINNED, &table->printer->scratch).why)
             break;
         tl_text_put(&list, ",instructions");
     }
@@ -86,15 +86,15 @@ static void check_counter_room(tl_table *table)
     if (!fit)
         return;
     put_good(table, "pinned counters",
-             tl_arena_format(&table->page->scratch, "%u at once; more take turns", fit));
-    tl_probe direct = tl_probe_metric("instructions", TALLY_NO_SYSCALL, &table->page->scratch);
+             tl_arena_format(&table->printer->scratch, "%u at once; more take turns", fit));
+    tl_probe direct = tl_probe_metric("instructions", TALLY_NO_SYSCALL, &table->printer->scratch);
     if (direct.why)
         put_bad(table, "reads in user space", direct.why);
 }
 
 static void check_kernel_scope(tl_table *table)
 {
-    tl_probe probe = tl_probe_metric("page-faults:k", 0, &table->page->scratch);
+    tl_probe probe = tl_probe_metric("page-faults:k", 0, &table->printer->scratch);
     if (probe.why)
         put_bad(table, "events in the kernel", probe.why);
     else
@@ -145,9 +145,9 @@ static void check_libraries(tl_table *table)
         put_bad(table, "libpfm4 names",
                 "it does not know this processor; upgrade it, or use raw codes");
     else
-        put_good(
-            table, "libpfm4 names",
-            tl_arena_format(&table->page->scratch, "%zu events; see `tally events --all`", events));
+        put_good(table, "libpfm4 names",
+                 tl_arena_format(&table->printer->scratch, "%zu events; see `tally events --all`",
+                                 events));
     tl_symbols *symbols = NULL;
     const char *why = tl_symbols_open(&symbols) ? "out of memory" : tl_symbols_why(symbols);
     if (why)
@@ -157,22 +157,23 @@ static void check_libraries(tl_table *table)
     tl_symbols_close(symbols);
 }
 
-static void advise(tl_page *page, const tl_machine *machine)
+static void advise(tl_printer *printer, const tl_machine *machine)
 {
-    tl_page_gap(page);
-    tl_page_line(page, TL_PLAIN, 0,
-                 TL_HAS_MALLOC_HOOKS
-                     ? "Allocations are counted in programs linked with tally-heap or tally-bench."
-                     : "Counting allocations is " TL_UNSUPPORTED ".");
+    tl_printer_gap(printer);
+    tl_printer_line(
+        printer, TL_PLAIN, 0,
+        TL_HAS_MALLOC_HOOKS
+            ? "Allocations are counted in programs linked with tally-heap or tally-bench."
+            : "Counting allocations is " TL_UNSUPPORTED ".");
     if (machine->governor && strcmp(machine->governor, "performance") != 0)
-        tl_page_line(page, TL_YELLOW, 0,
-                     "The CPU governor is '%s', so times will drift. For steadier "
-                     "ones: sudo cpupower frequency-set -g performance",
-                     machine->governor);
+        tl_printer_line(printer, TL_YELLOW, 0,
+                        "The CPU governor is '%s', so times will drift. For steadier "
+                        "ones: sudo cpupower frequency-set -g performance",
+                        machine->governor);
     if (machine->virtual_machine)
-        tl_page_line(page, TL_YELLOW, 0,
-                     "This is a virtual machine, where other guests can change "
-                     "times twofold. Trust exact counts over separate timings.");
+        tl_printer_line(printer, TL_YELLOW, 0,
+                        "This is a virtual machine, where other guests can change "
+                        "times twofold. Trust exact counts over separate timings.");
 }
 
 static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments)
@@ -191,13 +192,13 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
                                         "L1-icache-load-misses",
                                         "stalled-cycles-frontend",
                                         "stalled-cycles-backend"};
-    tl_page page = tl_page_for(STDOUT_FILENO);
-    const tl_machine *machine = tl_machine_describe(&page.scratch);
+    tl_printer printer = tl_printer_for(STDOUT_FILENO);
+    const tl_machine *machine = tl_machine_describe(&printer.scratch);
     if (machine && machine->os)
-        tl_page_line(&page, TL_BOLD, 0, "%s, %llu processors, %s %s",
-                     machine->cpu ? machine->cpu : machine->arch, (unsigned long long)machine->cpus,
-                     machine->os, machine->kernel);
-    tl_table table = {.page = &page};
+        tl_printer_line(&printer, TL_BOLD, 0, "%s, %llu processors, %s %s",
+                        machine->cpu ? machine->cpu : machine->arch,
+                        (unsigned long long)machine->cpus, machine->os, machine->kernel);
+    tl_table table = {.printer = &printer};
     tl_table_column(&table, TL_LEFT, "");
     tl_table_column(&table, TL_LEFT, "works");
     tl_table_column(&table, TL_LEFT, "");
@@ -208,14 +209,14 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
     bool simulates = check_translator(&table, TL_METRIC_INSTRUCTIONS, NULL) &&
                      check_translator(&table, TL_METRIC_SIM_CYCLES, &tl_sim_standard);
     check_libraries(&table);
-    tl_page_gap(&page);
+    tl_printer_gap(&printer);
     tl_table_draw(&table);
-    tl_probe cycles = tl_probe_metric("cycles", 0, &page.scratch);
+    tl_probe cycles = tl_probe_metric("cycles", 0, &printer.scratch);
     if (simulates && !cycles.why && cycles.value > 0)
-        tl_model_check(&page);
+        tl_model_check(&printer);
     if (machine)
-        advise(&page, machine);
-    return tl_cli_print(&page, STDOUT_FILENO);
+        advise(&printer, machine);
+    return tl_cli_print(&printer, STDOUT_FILENO);
 }
 
 const tl_command tl_doctor_command = {.name = "doctor",

@@ -36,7 +36,7 @@ static void add_row(listing *list, const char *name, const char *state, const ch
     tl_table_row(&list->table);
     tl_table_cell(&list->table, TL_PLAIN, name);
     if (why && !TL_FIND(&list->reasons, why))
-        TL_APPEND(&list->table.page->scratch, &list->reasons, why);
+        TL_APPEND(&list->table.printer->scratch, &list->reasons, why);
     const char **reason = why ? TL_FIND(&list->reasons, why) : NULL;
     if (reason)
         tl_table_format(&list->table, TL_DIM, "missing [%td]", reason - list->reasons.items + 1);
@@ -47,7 +47,7 @@ static void add_row(listing *list, const char *name, const char *state, const ch
 
 static void add_probed(listing *list, const char *name, const char *meaning)
 {
-    tl_probe probe = tl_probe_metric(name, 0, &list->table.page->scratch);
+    tl_probe probe = tl_probe_metric(name, 0, &list->table.printer->scratch);
     /* A ratio whose divisor happened to be 0 can still be had. */
     add_row(list, name, "counts", probe.how && strstr(probe.how, "derived") ? NULL : probe.why,
             meaning);
@@ -65,7 +65,7 @@ static void add_entry(listing *list, const tl_traits *entry)
     else
         add_row(list, entry->name, is_simulated ? "when simulated" : "when translated",
                 tl_exact_available(TL_CPU_DEFAULT, why)
-                    ? tl_arena_copy(&list->table.page->scratch, why)
+                    ? tl_arena_copy(&list->table.printer->scratch, why)
                     : NULL,
                 meaning);
 }
@@ -85,8 +85,8 @@ static void add_processor_event(const char *name, const char *meaning, void *ctx
 static int events(void *ctx, const tl_arguments *arguments)
 {
     const events_options *options = ctx;
-    tl_page page = tl_page_for(STDOUT_FILENO);
-    listing list = {.table = {.page = &page}};
+    tl_printer printer = tl_printer_for(STDOUT_FILENO);
+    listing list = {.table = {.printer = &printer}};
     list.part = arguments->words.count ? arguments->words.items[0] : NULL;
     tl_table_column(&list.table, TL_LEFT, "metric");
     tl_table_column(&list.table, TL_LEFT, "here");
@@ -102,18 +102,19 @@ static int events(void *ctx, const tl_arguments *arguments)
         tl_pfm_each_event(add_processor_event, &list, &pfm);
     tl_table_draw(&list.table);
     if (!list.table.rows.count)
-        tl_page_line(&page, TL_PLAIN, 0, "No metric has '%s' in its name.", list.part);
-    tl_page_gap(&page);
+        tl_printer_line(&printer, TL_PLAIN, 0, "No metric has '%s' in its name.", list.part);
+    tl_printer_gap(&printer);
     TL_EACH(reason, &list.reasons)
-        tl_page_line(&page, TL_PLAIN, 0, "[%td] %s", reason - list.reasons.items + 1, *reason);
+        tl_printer_line(&printer, TL_PLAIN, 0, "[%td] %s", reason - list.reasons.items + 1,
+                        *reason);
     if (options->all && list.table.rows.count == known)
-        tl_page_line(&page, TL_PLAIN, 0, "No events from libpfm4: %s.",
-                     pfm.code ? pfm.message : "it has none that match on this processor");
-    tl_page_line(
-        &page, TL_DIM, 0,
+        tl_printer_line(&printer, TL_PLAIN, 0, "No events from libpfm4: %s.",
+                        pfm.code ? pfm.message : "it has none that match on this processor");
+    tl_printer_line(
+        &printer, TL_DIM, 0,
         "A list may also hold raw codes (r00c0), PMU/event=0xc0/, libpfm4's names (--all), "
         "{groups} and NAME=METRIC/METRIC. Events take :u, :k or :uk.");
-    return tl_cli_print(&page, STDOUT_FILENO);
+    return tl_cli_print(&printer, STDOUT_FILENO);
 }
 
 const tl_command tl_events_command = {.name = "events",

@@ -101,26 +101,26 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
     return 0;
 }
 
-static void render(tl_page *page, const tl_comparison *comparison, const char *format)
+static void render(tl_printer *printer, const tl_comparison *comparison, const char *format)
 {
     if (strcmp(format, "json") == 0)
-        tl_json_write(&page->text, &tl_comparison_shape, comparison);
+        tl_json_write(&printer->text, &tl_comparison_shape, comparison);
     else if (strcmp(format, "markdown") == 0)
-        tl_comparison_markdown(page, comparison);
+        tl_comparison_markdown(printer, comparison);
     else
-        tl_comparison_text(page, comparison);
+        tl_comparison_text(printer, comparison);
 }
 
 static int save(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
 {
     const char *extension = strrchr(judging->out, '.');
     bool as_json = !judging->format || (extension && strcmp(extension, ".json") == 0);
-    tl_page page = {0};
+    tl_printer printer = {0};
     judging->comparison.old_run = old;
     judging->comparison.new_run = new;
-    render(&page, &judging->comparison, as_json ? "json" : judging->format);
-    int status = tl_file_save(judging->out, &page.text, 0666, err);
-    tl_page_free(&page);
+    render(&printer, &judging->comparison, as_json ? "json" : judging->format);
+    int status = tl_file_save(judging->out, &printer.text, 0666, err);
+    tl_printer_free(&printer);
     return status;
 }
 
@@ -131,9 +131,9 @@ int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new)
     tl_compare_explain(comparison, old, new);
     if ((comparison->arena.failed || old->arena.failed || new->arena.failed) && tl_no_memory(&err))
         return tl_cli_refuse(&err);
-    tl_page page = tl_page_for(judging->fd);
-    render(&page, comparison, judging->format ? judging->format : "text");
-    int status = tl_cli_print(&page, judging->fd);
+    tl_printer printer = tl_printer_for(judging->fd);
+    render(&printer, comparison, judging->format ? judging->format : "text");
+    int status = tl_cli_print(&printer, judging->fd);
     if (judging->out && save(judging, old, new, &err) != 0)
         return tl_cli_refuse(&err);
     return status ? status : comparison->passed ? TL_EXIT_FINE : TL_EXIT_FOUND_FAULT;

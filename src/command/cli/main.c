@@ -21,9 +21,9 @@ int tl_cli_refuse(const tally_error *err)
     return TL_EXIT_BAD_INPUT;
 }
 
-int tl_cli_print(tl_page *page, int fd)
+int tl_cli_print(tl_printer *printer, int fd)
 {
-    int status = tl_page_print(page, fd);
+    int status = tl_printer_flush(printer, fd);
     if (!status || status == -EPIPE)
         return TL_EXIT_FINE;
     tl_complain("cannot write the output: %s", tl_strerror(-status));
@@ -32,16 +32,16 @@ int tl_cli_print(tl_page *page, int fd)
 
 static int list_commands(int fd)
 {
-    tl_page page = {0};
-    tl_help_overview(&page.text, commands);
-    return tl_cli_print(&page, fd);
+    tl_printer printer = {0};
+    tl_help_overview(&printer.text, commands);
+    return tl_cli_print(&printer, fd);
 }
 
 static int explain(const tl_command *command)
 {
-    tl_page page = {0};
-    tl_help_command(&page.text, command);
-    return tl_cli_print(&page, STDOUT_FILENO);
+    tl_printer printer = {0};
+    tl_help_command(&printer.text, command);
+    return tl_cli_print(&printer, STDOUT_FILENO);
 }
 
 static int check_words(const tl_command *command, const tl_arguments *arguments, tally_error *err)
@@ -122,9 +122,9 @@ int main(int argc, char **argv)
     if (help && argc == 2)
         return list_commands(STDOUT_FILENO);
     if (strcmp(word, "--version") == 0) {
-        tl_page page = {0};
-        tl_text_format(&page.text, "tally %s\n", tally_version());
-        return tl_cli_print(&page, STDOUT_FILENO);
+        tl_printer printer = {0};
+        tl_text_format(&printer.text, "tally %s\n", tally_version());
+        return tl_cli_print(&printer, STDOUT_FILENO);
     }
     tally_error err;
     if (strcmp(word, "--write-manual") == 0 && argc == 3) /* for the build */

@@ -32,13 +32,13 @@ static int save(const tl_run *merged, const char *path, tally_error *err)
 
 static void summarise(const tl_run *merged, int fd)
 {
-    tl_page page = tl_page_for(fd);
-    tl_report report = {&page.scratch, merged, .view = &(tl_view){0}};
+    tl_printer printer = tl_printer_for(fd);
+    tl_report report = {&printer.scratch, merged, .view = &(tl_view){0}};
     tl_report_add_parts(&report);
-    tl_sections_text(&page, &report);
+    tl_sections_text(&printer, &report);
     TL_EACH(warning, &merged->warnings)
-        tl_page_line(&page, TL_YELLOW, 0, "Warning: %s", *warning);
-    tl_page_print(&page, fd);
+        tl_printer_line(&printer, TL_YELLOW, 0, "Warning: %s", *warning);
+    tl_printer_flush(&printer, fd);
 }
 
 static int combine(const merge_options *options, tl_merge_input *inputs, size_t count,

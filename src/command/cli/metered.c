@@ -14,9 +14,9 @@ int tl_metered_report(const tl_child *child, tl_run *run, const char *out, const
     int failure = run->arena.failed ? tl_no_memory(&err)
                   : out             ? tl_run_save(run, out, 0666, &err)
                                     : 0;
-    tl_page page = tl_page_for(STDERR_FILENO); /* stdout is the command's */
+    tl_printer printer = tl_printer_for(STDERR_FILENO); /* stdout is the command's */
     if (!run->arena.failed)
-        tl_report_text(&page, run, view);
-    tl_page_print(&page, STDERR_FILENO);
+        tl_report_text(&printer, run, view);
+    tl_printer_flush(&printer, STDERR_FILENO);
     return failure ? tl_cli_refuse(&err) : TL_EXIT_FINE;
 }

@@ -51,9 +51,9 @@ static void add_rows(tl_table *table, const char *name, const tl_run *native,
     }
 }
 
-void tl_model_check(tl_page *page)
+void tl_model_check(tl_printer *printer)
 {
-    tl_table table = {.page = page, .squeezes_names = true};
+    tl_table table = {.printer = printer, .squeezes_names = true};
     tl_table_column(&table, TL_LEFT, "the model beside this machine");
     tl_table_column(&table, TL_LEFT, "counter");
     tl_table_column(&table, TL_RIGHT, "measured");
@@ -73,10 +73,11 @@ void tl_model_check(tl_page *page)
     }
     if (!table.rows.count)
         return;
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     tl_table_draw(&table);
-    tl_page_line(page, TL_DIM, 0,
-                 "Both sides cover user space. The model is one fixed processor, so expect ratios "
-                 "that are alike from program to program, rather than 1. It counts the misses of "
-                 "stores too.");
+    tl_printer_line(
+        printer, TL_DIM, 0,
+        "Both sides cover user space. The model is one fixed processor, so expect ratios "
+        "that are alike from program to program, rather than 1. It counts the misses of "
+        "stores too.");
 }

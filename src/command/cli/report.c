@@ -102,20 +102,21 @@ static int check_flags(tl_arena *arena, const report_options *options,
     return 0;
 }
 
-static int put_run(tl_page *page, const tl_run *run, const tl_export_format *format,
+static int put_run(tl_printer *printer, const tl_run *run, const tl_export_format *format,
                    const report_options *options, tally_error *err)
 {
     tl_tree tree = {0};
     if (format->traits & TL_SHOWS_TREE) {
-        int status = tl_tree_choose(&page->scratch, run, options->browsing.of, options->view.metric,
-                                    format->traits & TL_SHOWS_LINES, &tree, err);
+        int status =
+            tl_tree_choose(&printer->scratch, run, options->browsing.of, options->view.metric,
+                           format->traits & TL_SHOWS_LINES, &tree, err);
         if (status)
             return status;
         if (tree.columns.items[0].gaps)
             tl_complain("%s is missing in places, which this format can only leave out",
                         tree.columns.items[0].metric);
     }
-    return format->write_run(page, &(tl_export){run, &options->view, &tree, err});
+    return format->write_run(printer, &(tl_export){run, &options->view, &tree, err});
 }
 
 static bool shows_calls(const tl_browsing *browsing)
@@ -142,8 +143,9 @@ static int check_browsing(const report_options *options, const tl_export_format 
     return 0;
 }
 
-static int put_browsed(tl_page *page, const tl_document *document, const tl_export_format *format,
-                       const report_options *options, tally_error *err)
+static int put_browsed(tl_printer *printer, const tl_document *document,
+                       const tl_export_format *format, const report_options *options,
+                       tally_error *err)
 {
     const tl_browsing *browsing = &options->browsing;
     const tl_comparison *comparison = document->comparison;
@@ -153,35 +155,36 @@ static int put_browsed(tl_page *page, const tl_document *document, const tl_expo
         return tl_fail(err, EINVAL, "this comparison lacks its runs; save it with --out");
     tl_source_listings listings = {0};
     if (comparison && shows_calls(browsing))
-        tl_page_line(page, TL_DIM, 0, "These calls are the new run's.");
-    int status = tl_browse_text(page, run, browsing, &options->view, err);
+        tl_printer_line(printer, TL_DIM, 0, "These calls are the new run's.");
+    int status = tl_browse_text(printer, run, browsing, &options->view, err);
     if (!status && browsing->source)
-        status = tl_source_list(&page->scratch, old, run, browsing, &options->view, &listings, err);
+        status =
+            tl_source_list(&printer->scratch, old, run, browsing, &options->view, &listings, err);
     if (status)
         return status;
     if (format == &tl_export_as_html)
-        tl_html_with_source(page, run, comparison, &listings);
+        tl_html_with_source(printer, run, comparison, &listings);
     else
-        tl_source_text(page, &listings);
+        tl_source_text(printer, &listings);
     return 0;
 }
 
-static int put_file(tl_page *page, const char *path, const report_options *options,
+static int put_file(tl_printer *printer, const char *path, const report_options *options,
                     tally_error *err)
 {
-    const tl_export_format *format = choose_format(&page->scratch, options, err);
+    const tl_export_format *format = choose_format(&printer->scratch, options, err);
     bool browses = shows_calls(&options->browsing) || options->browsing.source;
     if (!format || (browses ? check_browsing(options, format, err)
-                            : check_flags(&page->scratch, options, format, err)))
+                            : check_flags(&printer->scratch, options, format, err)))
         return -EINVAL;
     tl_document document;
     int status = tl_document_load(path, &document, err);
     if (!status && browses)
-        status = put_browsed(page, &document, format, options, err);
+        status = put_browsed(printer, &document, format, options, err);
     else if (!status && !document.comparison)
-        status = put_run(page, &document.run, format, options, err);
+        status = put_run(printer, &document.run, format, options, err);
     else if (!status && format->write_comparison)
-        format->write_comparison(page, document.comparison);
+        format->write_comparison(printer, document.comparison);
     else if (!status)
         status =
             tl_fail(err, EINVAL,
@@ -196,22 +199,22 @@ static int report(void *ctx, const tl_arguments *arguments)
 {
     const report_options *options = ctx;
     tally_error err;
-    tl_page page = tl_page_for(STDOUT_FILENO);
-    page.colour &= !options->out;
+    tl_printer printer = tl_printer_for(STDOUT_FILENO);
+    printer.colour &= !options->out;
     int failure = 0;
     if (options->schema == (arguments->words.count > 0))
         failure = tl_fail(&err, EINVAL, "too %s arguments; usage: tally report RUN [FLAGS]",
                           options->schema ? "many" : "few");
     else if (options->schema)
-        tl_export_schema(&page);
+        tl_export_schema(&printer);
     else
-        failure = put_file(&page, arguments->words.items[0], options, &err);
-    if (!failure && (page.scratch.failed || page.text.failed))
+        failure = put_file(&printer, arguments->words.items[0], options, &err);
+    if (!failure && (printer.scratch.failed || printer.text.failed))
         failure = tl_no_memory(&err);
     if (!failure && !options->out)
-        return tl_cli_print(&page, STDOUT_FILENO);
-    failure = failure ? failure : tl_file_save(options->out, &page.text, 0666, &err);
-    tl_page_free(&page);
+        return tl_cli_print(&printer, STDOUT_FILENO);
+    failure = failure ? failure : tl_file_save(options->out, &printer.text, 0666, &err);
+    tl_printer_free(&printer);
     return failure ? tl_cli_refuse(&err) : TL_EXIT_FINE;
 }
 

@@ -116,14 +116,14 @@ static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
     tl_text_put(out, "\n");
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_run *run = export->run;
     const tl_tree *tree = export->tree;
-    const tl_index empty = {.arena = &page->scratch};
+    const tl_index empty = {.arena = &printer->scratch};
     size_t width = tree->columns.count, count = tree->nodes.count;
-    callgrind_writer w = {&page->text, tree, empty, empty, empty, NULL};
-    w.inclusive = tl_arena_alloc(&page->scratch, (count + 1) * width, sizeof *w.inclusive);
+    callgrind_writer w = {&printer->text, tree, empty, empty, empty, NULL};
+    w.inclusive = tl_arena_alloc(&printer->scratch, (count + 1) * width, sizeof *w.inclusive);
     if (!w.inclusive)
         return tl_no_memory(export->err);
     for (size_t at = count; at-- > 0;) {

@@ -3,10 +3,10 @@
 #define TL_COMMAND_EXPORT_COMPARISON_H
 
 #include "core/run/comparison.h"
-#include "core/view/page.h"
+#include "core/view/printer.h"
 
-void tl_comparison_text(tl_page *page, const tl_comparison *comparison);
-void tl_comparison_markdown(tl_page *page, const tl_comparison *comparison);
+void tl_comparison_text(tl_printer *printer, const tl_comparison *comparison);
+void tl_comparison_markdown(tl_printer *printer, const tl_comparison *comparison);
 
 /* Phrases that the formats share. They are kept in the arena. */
 const char *tl_row_change(tl_arena *arena, const tl_change_row *row);

@@ -14,9 +14,9 @@ static void put_line(tl_text *out, const char *before, const char *text, const c
     tl_text_put(out, after);
 }
 
-static void put_row(tl_page *page, const tl_change_row *row)
+static void put_row(tl_printer *printer, const tl_change_row *row)
 {
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     const char *mark = row->fails                  ? "🔴 "
                        : tl_row_is(row, TL_WORSE)  ? "🟡 "
                        : tl_row_is(row, TL_BETTER) ? "🟢 "
@@ -24,9 +24,9 @@ static void put_row(tl_page *page, const tl_change_row *row)
     put_line(out, "| ", row->name, " | ");
     tl_markdown_text(out, row->metric);
     tl_text_format(out, " | %s | %s | %s | %s | %s", tl_scaled(row->old, row->unit).text,
-                   tl_scaled(row->new, row->unit).text, tl_row_change(&page->scratch, row),
-                   tl_row_interval(&page->scratch, row), mark);
-    put_line(out, "", tl_row_verdict(&page->scratch, row), " |\n");
+                   tl_scaled(row->new, row->unit).text, tl_row_change(&printer->scratch, row),
+                   tl_row_interval(&printer->scratch, row), mark);
+    put_line(out, "", tl_row_verdict(&printer->scratch, row), " |\n");
 }
 
 typedef enum importance { QUIET, CHANGED, FAILING } importance;
@@ -46,27 +46,27 @@ static size_t count_rows(const tl_comparison *comparison, importance least, impo
     return count;
 }
 
-static void put_table(tl_page *page, const tl_comparison *comparison, importance least,
+static void put_table(tl_printer *printer, const tl_comparison *comparison, importance least,
                       importance most)
 {
     size_t left = count_rows(comparison, least, most);
-    tl_text_put(&page->text, "\n| | metric | old | new | change | interval | verdict |\n"
-                             "|---|---|--:|--:|--:|--:|---|\n");
+    tl_text_put(&printer->text, "\n| | metric | old | new | change | interval | verdict |\n"
+                                "|---|---|--:|--:|--:|--:|---|\n");
     for (int level = (int)most; level >= (int)least; level--) {
         TL_EACH(row, &comparison->rows) {
-            if ((int)importance_of(row) == level && page->text.length < ROOM) {
-                put_row(page, row);
+            if ((int)importance_of(row) == level && printer->text.length < ROOM) {
+                put_row(printer, row);
                 left--;
             }
         }
     }
     if (left)
-        tl_text_format(&page->text, "\n%zu more rows did not fit.\n", left);
+        tl_text_format(&printer->text, "\n%zu more rows did not fit.\n", left);
 }
 
-static void put_reasons(tl_page *page, const tl_comparison *comparison)
+static void put_reasons(tl_printer *printer, const tl_comparison *comparison)
 {
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     TL_EACH(row, &comparison->rows) {
         if (!row->note && (!row->causes.count || tl_row_only_explains(row)))
             continue;
@@ -75,7 +75,7 @@ static void put_reasons(tl_page *page, const tl_comparison *comparison)
         if (row->note)
             put_line(out, "- ", row->note, "\n");
         TL_EACH(cause, &row->causes)
-            put_line(out, "- ", tl_cause_phrase(&page->scratch, cause), "\n");
+            put_line(out, "- ", tl_cause_phrase(&printer->scratch, cause), "\n");
     }
 }
 
@@ -85,22 +85,22 @@ static void put_names(tl_text *out, const char *title, const tl_strings *names)
         put_line(out, title, *name, "\n");
 }
 
-void tl_comparison_markdown(tl_page *page, const tl_comparison *comparison)
+void tl_comparison_markdown(tl_printer *printer, const tl_comparison *comparison)
 {
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     put_line(out, comparison->passed ? "### ✅ " : "### ❌ ", comparison->summary, "\n");
     put_line(out, "\nFrom ", comparison->old_name, " to ");
     put_line(out, "", comparison->new_name, ".\n");
     put_names(out, "\n> [!WARNING]\n> ", &comparison->alerts);
     TL_EACH(failure, &comparison->failed)
         put_line(out, "\n**Failed** ",
-                 tl_arena_format(&page->scratch, "(%s): %s: %s", failure->side, failure->name,
+                 tl_arena_format(&printer->scratch, "(%s): %s: %s", failure->side, failure->name,
                                  failure->error),
                  "\n");
     put_names(out, "\n**Removed:** ", &comparison->removed);
     if (count_rows(comparison, CHANGED, FAILING))
-        put_table(page, comparison, CHANGED, FAILING);
-    put_reasons(page, comparison);
+        put_table(printer, comparison, CHANGED, FAILING);
+    put_reasons(printer, comparison);
     put_names(out, "\n**Added:** ", &comparison->added);
     put_names(out, "\n**Skipped:** ", &comparison->skipped);
     put_names(out, "\n**Warning:** ", &comparison->warnings);
@@ -108,6 +108,6 @@ void tl_comparison_markdown(tl_page *page, const tl_comparison *comparison)
     if (!quiet)
         return;
     tl_text_format(out, "\n<details><summary>%zu rows are the same or unsure</summary>\n", quiet);
-    put_table(page, comparison, QUIET, QUIET);
+    put_table(printer, comparison, QUIET, QUIET);
     tl_text_put(out, "\n</details>\n");
 }

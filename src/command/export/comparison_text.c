@@ -13,7 +13,7 @@ static tl_ink ink_of(const tl_change_row *row)
 
 static void put_row(tl_table *table, const tl_change_row *row, bool named, bool borrows)
 {
-    tl_arena *scratch = &table->page->scratch;
+    tl_arena *scratch = &table->printer->scratch;
     tl_table_row(table);
     tl_table_format(table, TL_PLAIN, "%s", named ? row->name : "");
     tl_table_cell(table, TL_PLAIN,
@@ -31,10 +31,10 @@ static void put_row(tl_table *table, const tl_change_row *row, bool named, bool 
                           tl_cause_phrase(scratch, cause));
 }
 
-static void put_rows(tl_page *page, const tl_comparison *comparison)
+static void put_rows(tl_printer *printer, const tl_comparison *comparison)
 {
     static const char *const numbers[] = {"old", "new", "change", "interval"};
-    tl_table table = {.page = page, .squeezes_names = true};
+    tl_table table = {.printer = printer, .squeezes_names = true};
     tl_table_column(&table, TL_LEFT, "");
     tl_table_column(&table, TL_LEFT, "metric");
     for (size_t i = 0; i < TL_COUNT(numbers); i++)
@@ -51,32 +51,32 @@ static void put_rows(tl_page *page, const tl_comparison *comparison)
             named = row->name;
         }
     }
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     tl_table_draw(&table);
     if (table.rows.count < comparison->rows.count)
-        tl_page_line(page, TL_DIM, 0, "%zu more rows have no news; --format json shows them.",
-                     comparison->rows.count - table.rows.count);
+        tl_printer_line(printer, TL_DIM, 0, "%zu more rows have no news; --format json shows them.",
+                        comparison->rows.count - table.rows.count);
 }
 
-static void put_names(tl_page *page, tl_ink ink, const char *title, const tl_strings *names)
+static void put_names(tl_printer *printer, tl_ink ink, const char *title, const tl_strings *names)
 {
     TL_EACH(name, names)
-        tl_page_line(page, ink, 0, "%s: %s", title, *name);
+        tl_printer_line(printer, ink, 0, "%s: %s", title, *name);
 }
 
-void tl_comparison_text(tl_page *page, const tl_comparison *comparison)
+void tl_comparison_text(tl_printer *printer, const tl_comparison *comparison)
 {
-    tl_page_gap(page);
-    tl_page_line(page, TL_BOLD, 0, "%s → %s", comparison->old_name, comparison->new_name);
-    put_names(page, TL_YELLOW, "NOTE", &comparison->alerts);
-    put_rows(page, comparison);
-    tl_page_gap(page);
-    put_names(page, TL_PLAIN, "Added", &comparison->added);
-    put_names(page, TL_YELLOW, "Removed", &comparison->removed);
-    put_names(page, TL_DIM, "Skipped", &comparison->skipped);
+    tl_printer_gap(printer);
+    tl_printer_line(printer, TL_BOLD, 0, "%s → %s", comparison->old_name, comparison->new_name);
+    put_names(printer, TL_YELLOW, "NOTE", &comparison->alerts);
+    put_rows(printer, comparison);
+    tl_printer_gap(printer);
+    put_names(printer, TL_PLAIN, "Added", &comparison->added);
+    put_names(printer, TL_YELLOW, "Removed", &comparison->removed);
+    put_names(printer, TL_DIM, "Skipped", &comparison->skipped);
     TL_EACH(failure, &comparison->failed)
-        tl_page_line(page, TL_RED, 0, "Failed (%s): %s: %s", failure->side, failure->name,
-                     failure->error);
-    put_names(page, TL_YELLOW, "Warning", &comparison->warnings);
-    tl_page_line(page, comparison->passed ? TL_BOLD : TL_RED, 0, "%s", comparison->summary);
+        tl_printer_line(printer, TL_RED, 0, "Failed (%s): %s: %s", failure->side, failure->name,
+                        failure->error);
+    put_names(printer, TL_YELLOW, "Warning", &comparison->warnings);
+    tl_printer_line(printer, comparison->passed ? TL_BOLD : TL_RED, 0, "%s", comparison->summary);
 }

@@ -6,9 +6,9 @@
 
 /* The format has no escapes. A semicolon would split the frame, and flamegraph.pl takes a number
  * at the end of a name for the first count of a differential. */
-static const char *frame_name(tl_page *page, const char *name)
+static const char *frame_name(tl_printer *printer, const char *name)
 {
-    tl_text *out = &page->text; /* its end serves as a work area */
+    tl_text *out = &printer->text; /* its end serves as a work area */
     size_t start = out->length;
     tl_put_visible(out, *name ? name : "(unnamed)");
     if (out->failed)
@@ -18,7 +18,7 @@ static const char *frame_name(tl_page *page, const char *name)
         *space = '_';
     for (char *c = text; (c = strchr(c, ';'));)
         *c = ':';
-    const char *kept = tl_arena_copy(&page->scratch, text);
+    const char *kept = tl_arena_copy(&printer->scratch, text);
     tl_text_truncate(out, start);
     return kept;
 }
@@ -33,22 +33,22 @@ static void put_stack(tl_text *out, const tl_tree *tree, const char **names, siz
     tl_text_put(out, names[node]);
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_tree *tree = export->tree;
-    const char **names = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *names);
+    const char **names = tl_arena_alloc(&printer->scratch, tree->nodes.count, sizeof *names);
     for (size_t i = 0; names && i < tree->nodes.count; i++) {
-        names[i] = frame_name(page, tree->nodes.items[i].name);
+        names[i] = frame_name(printer, tree->nodes.items[i].name);
         double self = tl_tree_self(tree->columns.items, i);
         self = tree->per_step ? self : round(self);
         if (!(self > 0))
             continue;
-        put_stack(&page->text, tree, names, i);
+        put_stack(&printer->text, tree, names, i);
         if (self == floor(self) && self < 9e18)
-            tl_put_json_number(&page->text, " ", self);
+            tl_put_json_number(&printer->text, " ", self);
         else
-            tl_text_format(&page->text, " %.4f", self);
-        tl_text_put(&page->text, "\n");
+            tl_text_format(&printer->text, " %.4f", self);
+        tl_text_put(&printer->text, "\n");
     }
     return 0;
 }

@@ -26,14 +26,14 @@ typedef struct tl_export {
     tally_error *err;
 } tl_export;
 
-/* Writers append to the page's text, and work in its scratch arena. Lack of memory shows in one or
- * the other. */
+/* Writers append to the printer's text, and work in its scratch arena. Lack of memory shows in one
+ * or the other. */
 typedef struct tl_export_format {
     const char *name;
     const char *ending; /* of a file's name that implies it */
     unsigned traits;
-    int (*write_run)(tl_page *page, const tl_export *export);
-    void (*write_comparison)(tl_page *page, const tl_comparison *comparison); /* or NULL */
+    int (*write_run)(tl_printer *printer, const tl_export *export);
+    void (*write_comparison)(tl_printer *printer, const tl_comparison *comparison); /* or NULL */
 } tl_export_format;
 
 #define TL_DECLARE_FORMAT(name) extern const tl_export_format tl_export_as_##name;
@@ -46,9 +46,9 @@ typedef struct tl_exposed {
 } tl_exposed;
 
 /* `limit` is the number of rows of each kind that get histograms, or 0 for the usual number. */
-void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, size_t limit);
+void tl_export_prometheus(tl_printer *printer, const tl_exposed *runs, size_t count, size_t limit);
 
 /* The JSON Schema of runs and comparisons. */
-void tl_export_schema(tl_page *page);
+void tl_export_schema(tl_printer *printer);
 
 #endif

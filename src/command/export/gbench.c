@@ -9,7 +9,7 @@
 typedef enum summary { REPETITION, MEAN, MEDIAN, STDDEV, SUMMARIES } summary;
 
 typedef struct gbench_writer {
-    tl_page *page;
+    tl_printer *printer;
     size_t rows, family;
 } gbench_writer;
 
@@ -34,9 +34,10 @@ static void open_row(gbench_writer *w, const char *name, summary how, size_t rep
                      size_t count, uint64_t threads)
 {
     static const char *const names[] = {NULL, "mean", "median", "stddev"};
-    tl_text *out = &w->page->text;
+    tl_text *out = &w->printer->text;
     tl_put_json_string(out, w->rows++ ? ",\n  {\"name\": " : "\n  {\"name\": ",
-                       how ? tl_arena_format(&w->page->scratch, "%s_%s", name, names[how]) : name);
+                       how ? tl_arena_format(&w->printer->scratch, "%s_%s", name, names[how])
+                           : name);
     tl_put_json_number(out, ", \"family_index\": ", (double)w->family);
     tl_put_json_string(out, ", \"per_family_instance_index\": 0, \"run_name\": ", name);
     tl_put_json_string(out, ", \"run_type\": ", how ? "aggregate" : "iteration");
@@ -84,7 +85,7 @@ static void put_times(tl_text *out, double iterations, double time, double cpu_t
 static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, size_t at,
                     size_t count)
 {
-    tl_text *out = &w->page->text;
+    tl_text *out = &w->printer->text;
     const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME),
                     *cpu = TL_FIND(&b->per_step, TL_METRIC_CPU_TIME);
     open_row(w, b->name, how, at, count, b->threads);
@@ -106,7 +107,7 @@ static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, si
 /* The library gives these rows zeros for their times, and its tools expect that. */
 static void put_unmeasured(gbench_writer *w, const tl_run_benchmark *b)
 {
-    tl_text *out = &w->page->text;
+    tl_text *out = &w->printer->text;
     open_row(w, b->name, REPETITION, 0, 1, b->threads);
     if (b->error)
         tl_put_json_string(out, ", \"error_occurred\": true, \"error_message\": ", b->error);
@@ -135,8 +136,8 @@ static bool put_benchmark(gbench_writer *w, const tl_run_benchmark *b)
 /* A dashboard of benchmarks can also follow spans: each name, with its cost per call. */
 static void put_spans(gbench_writer *w, const tl_run_spans *spans)
 {
-    tl_text *out = &w->page->text;
-    tl_span_merger flat = {.arena = &w->page->scratch, .flat = true, .brief = true};
+    tl_text *out = &w->printer->text;
+    tl_span_merger flat = {.arena = &w->printer->scratch, .flat = true, .brief = true};
     tl_merger_add(&flat, spans);
     TL_EACH(span, &flat.spans) {
         double time = tl_span_per_call(span, TL_METRIC_TIME);
@@ -166,23 +167,23 @@ static void put_context(tl_text *out, const tl_run *run)
     tl_text_put(out, ", \"caches\": [], \"library_version\": \"tally " TL_VERSION "\"},\n");
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_run *run = export->run;
-    gbench_writer w = {.page = page};
+    gbench_writer w = {.printer = printer};
     bool any = false;
-    put_context(&page->text, run);
-    tl_text_put(&page->text, " \"benchmarks\": [");
+    put_context(&printer->text, run);
+    tl_text_put(&printer->text, " \"benchmarks\": [");
     for (; w.family < run->benchmarks.count; w.family++)
         any |= put_benchmark(&w, &run->benchmarks.items[w.family]);
     put_spans(&w, &run->profile.spans);
     double time = tl_run_total(run, TL_METRIC_TIME);
     if (!w.rows && !isnan(time)) {
         open_row(&w, tl_run_title(run), REPETITION, 0, 1, 1);
-        put_times(&page->text, 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
-        tl_text_put(&page->text, "}");
+        put_times(&printer->text, 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
+        tl_text_put(&printer->text, "}");
     }
-    tl_text_put(&page->text, "\n ]}\n");
+    tl_text_put(&printer->text, "\n ]}\n");
     if (any || w.rows > run->benchmarks.count)
         return 0;
     return tl_fail(export->err, EINVAL,

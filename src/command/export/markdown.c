@@ -60,16 +60,16 @@ static const char *shortened(tl_arena *arena, const char *text)
     return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, LONGEST_DETAIL), text);
 }
 
-static void put_row(tl_page *page, const tl_section *section, tl_listed listed)
+static void put_row(tl_printer *printer, const tl_section *section, tl_listed listed)
 {
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     const tl_section_row *row = &section->rows[listed.row];
     tl_text_put(out, "| ");
     for (size_t i = 0; i < listed.depth && i < DEEPEST_INDENT; i++)
         tl_text_put(out, "&emsp;");
     tl_markdown_text(out, row->name);
     if (row->detail)
-        put(out, "<br><sub>", shortened(&page->scratch, row->detail), "</sub>");
+        put(out, "<br><sub>", shortened(&printer->scratch, row->detail), "</sub>");
     if (row->note)
         put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
     tl_text_put(out, " |");
@@ -94,14 +94,14 @@ static void put_gaps(tl_text *out, const tl_section *section)
     }
 }
 
-static void put_section(tl_page *page, const tl_section *section, size_t limit)
+static void put_section(tl_printer *printer, const tl_section *section, size_t limit)
 {
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     tl_text_format(out, section->within ? "\n<details><summary>%s: " : "\n#### %s\n",
                    section->kind->title);
     if (section->within) {
         /* Markdown's escapes work only outside the summary, which is raw HTML. */
-        for (const char *c = tl_page_visible(page, section->within); *c; c++)
+        for (const char *c = tl_printer_visible(printer, section->within); *c; c++)
             tl_text_format(out, strchr("<>&@", *c) ? "&#%d;" : "%c", *c);
         tl_text_put(out, "</summary>\n");
     }
@@ -113,7 +113,7 @@ static void put_section(tl_page *page, const tl_section *section, size_t limit)
     tl_listing listing = tl_section_list(section, limit ? limit : usual);
     put_headings(out, section);
     TL_EACH(listed, &listing)
-        put_row(page, section, *listed);
+        put_row(printer, section, *listed);
     if (listing.count < section->count)
         tl_text_format(out, "\nAnd %zu more, which `--limit` shows.\n",
                        section->count - listing.count);
@@ -121,10 +121,10 @@ static void put_section(tl_page *page, const tl_section *section, size_t limit)
     tl_text_put(out, section->within ? "\n</details>\n" : "");
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
-    tl_report report = tl_report_of(&page->scratch, export->run, NULL);
-    tl_text *out = &page->text;
+    tl_report report = tl_report_of(&printer->scratch, export->run, NULL);
+    tl_text *out = &printer->text;
     const tl_run *run = report.run;
     put(out, "### ", tl_run_title(run), "");
     if (run->label)
@@ -134,12 +134,12 @@ static int write_run(tl_page *page, const tl_export *export)
         put(out, "\nOn ", run->machine->cpu, ".\n");
     TL_EACH(warning, &run->warnings)
         put(out, "\n**Warning:** ", *warning, "\n");
-    tl_strings findings = tl_find_bottlenecks(&page->scratch, run);
+    tl_strings findings = tl_find_bottlenecks(&printer->scratch, run);
     TL_EACH(finding, &findings)
         put(out, "\n> ", *finding, "\n");
     TL_EACH(section, &report.sections)
         if (section->count)
-            put_section(page, section, export->view->limit);
+            put_section(printer, section, export->view->limit);
     bool listed = false;
     TL_EACH(metric, &run->metrics) {
         if (!metric->scope && !metric->missing)

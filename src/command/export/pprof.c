@@ -10,7 +10,7 @@
 enum { SAMPLE_TYPE = 1, SAMPLE, MAPPING, LOCATION, FUNCTION, STRING, COMMENT = 13, DEFAULT_TYPE };
 
 typedef struct pprof_writer {
-    tl_page *page;
+    tl_printer *printer;
     tl_text message, inner;
     tl_index strings, functions, locations, mappings;
 } pprof_writer;
@@ -56,7 +56,7 @@ static uint64_t mapping_id(pprof_writer *w, const char *module)
         put_integer(&w->message, FILE_NAME, string_id(w, module));
         for (unsigned field = HAS_FUNCTIONS; field <= HAS_INLINES; field++)
             put_integer(&w->message, field, 1);
-        put_nested(&w->page->text, MAPPING, &w->message);
+        put_nested(&w->printer->text, MAPPING, &w->message);
     }
     return at + 1;
 }
@@ -72,7 +72,7 @@ static uint64_t function_id(pprof_writer *w, const tl_tree_node *node)
         put_integer(&w->message, ID, at + 1);
         put_integer(&w->message, NAME, string_id(w, node->name));
         put_integer(&w->message, FILE_NAME, file);
-        put_nested(&w->page->text, FUNCTION, &w->message);
+        put_nested(&w->printer->text, FUNCTION, &w->message);
     }
     return at + 1;
 }
@@ -90,7 +90,7 @@ static uint64_t location_id(pprof_writer *w, const tl_tree_node *node, const cha
         put_integer(&w->inner, FUNCTION_ID, function);
         put_integer(&w->inner, LINE_NUMBER, node->line);
         put_nested(&w->message, LINE, &w->inner);
-        put_nested(&w->page->text, LOCATION, &w->message);
+        put_nested(&w->printer->text, LOCATION, &w->message);
     }
     return at + 1;
 }
@@ -109,13 +109,13 @@ static void put_sample(pprof_writer *w, const tl_tree *tree, const uint64_t *loc
     TL_EACH(column, &tree->columns)
         put_varint(&w->inner, tl_tree_whole(tree, tl_tree_self(column, node)));
     put_nested(&w->message, VALUES, &w->inner);
-    put_nested(&w->page->text, SAMPLE, &w->message);
+    put_nested(&w->printer->text, SAMPLE, &w->message);
 }
 
 static void put_types(pprof_writer *w, const tl_tree *tree)
 {
     enum { TYPE = 1, UNIT };
-    tl_text *out = &w->page->text;
+    tl_text *out = &w->printer->text;
     TL_EACH(column, &tree->columns) {
         const char *unit = strcmp(column->unit, "ns") ? column->unit : "nanoseconds";
         put_integer(&w->message, TYPE, string_id(w, column->metric));
@@ -123,8 +123,8 @@ static void put_types(pprof_writer *w, const tl_tree *tree)
         put_nested(out, SAMPLE_TYPE, &w->message);
         if (*tl_tree_caveat(column))
             put_integer(out, COMMENT,
-                        string_id(w, tl_arena_format(&w->page->scratch, "%s is %s", column->metric,
-                                                     tl_tree_caveat(column))));
+                        string_id(w, tl_arena_format(&w->printer->scratch, "%s is %s",
+                                                     column->metric, tl_tree_caveat(column))));
     }
     put_integer(out, DEFAULT_TYPE, string_id(w, tree->columns.items[0].metric));
     if (tree->per_step)
@@ -155,13 +155,13 @@ static void compress_text(TL_UNUSED tl_text *text)
 #endif
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_run *run = export->run;
     const tl_tree *tree = export->tree;
-    const tl_index empty = {.arena = &page->scratch};
-    pprof_writer w = {page, {0}, {0}, empty, empty, empty, empty};
-    uint64_t *locations = tl_arena_alloc(&page->scratch, tree->nodes.count, sizeof *locations);
+    const tl_index empty = {.arena = &printer->scratch};
+    pprof_writer w = {printer, {0}, {0}, empty, empty, empty, empty};
+    uint64_t *locations = tl_arena_alloc(&printer->scratch, tree->nodes.count, sizeof *locations);
     string_id(&w, "");
     mapping_id(&w, tl_run_title(run));
     put_types(&w, tree);
@@ -171,11 +171,11 @@ static int write_run(tl_page *page, const tl_export *export)
     }
     TL_EACH(string, &w.strings.keys) {
         tl_put_visible(&w.message, string->text);
-        put_nested(&page->text, STRING, &w.message);
+        put_nested(&printer->text, STRING, &w.message);
     }
     tl_text_free(&w.message);
     tl_text_free(&w.inner);
-    compress_text(&page->text);
+    compress_text(&printer->text);
     return 0;
 }
 

@@ -258,25 +258,25 @@ static void put_state(prometheus_writer *w, const tl_exposed *exposed)
                    "", labels, NULL, exposed->saved);
 }
 
-void tl_export_prometheus(tl_page *page, const tl_exposed *runs, size_t count, size_t limit)
+void tl_export_prometheus(tl_printer *printer, const tl_exposed *runs, size_t count, size_t limit)
 {
-    prometheus_writer w = {.arena = &page->scratch, .label_sets.arena = &page->scratch};
+    prometheus_writer w = {.arena = &printer->scratch, .label_sets.arena = &printer->scratch};
     for (size_t i = 0; i < count; i++) {
         put_state(&w, &runs[i]);
         if (runs[i].run)
             put_run(&w, &runs[i], limit ? limit : USUAL_HISTOGRAMS);
     }
     TL_EACH(f, &w.families) {
-        tl_text_add(&page->text, tl_text_string(&f->samples), f->samples.length);
-        page->text.failed |= f->samples.failed;
+        tl_text_add(&printer->text, tl_text_string(&f->samples), f->samples.length);
+        printer->text.failed |= f->samples.failed;
         tl_text_free(&f->samples);
     }
     tl_text_free(&w.draft);
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
-    tl_export_prometheus(page, &(tl_exposed){export->run, NULL, NAN}, 1, export->view->limit);
+    tl_export_prometheus(printer, &(tl_exposed){export->run, NULL, NAN}, 1, export->view->limit);
     return 0;
 }
 

@@ -107,9 +107,9 @@ static void put_choice(tl_text *out, const char *name, const char *format, int v
                    name, format, version);
 }
 
-void tl_export_schema(tl_page *page)
+void tl_export_schema(tl_printer *printer)
 {
-    schema_writer w = {.out = &page->text, .arena = &page->scratch};
+    schema_writer w = {.out = &printer->text, .arena = &printer->scratch};
     TL_APPEND(w.arena, &w.definitions, {"run", &tl_run_shape});
     TL_APPEND(w.arena, &w.definitions, {"comparison", &tl_comparison_shape});
     tl_text_put(w.out, "{\n  \"$schema\": \"https://json-schema.org/draft/2020-12/schema\",\n"

@@ -3,14 +3,14 @@
 #include "command/export/comparison.h"
 #include "command/export/formats.h"
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     tl_view view = *export->view;
     view.code = true;
     int status = tl_view_check(&view, export->run, export->err);
     if (status)
         return status;
-    tl_report_text(page, export->run, &view);
+    tl_report_text(printer, export->run, &view);
     return 0;
 }
 

@@ -106,7 +106,7 @@ static double put_events(trace_writer *w, tl_arena *arena, const tl_timeline *ti
     return order[0].event->start;
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_run *run = export->run;
     const tl_run_profile *profile = &run->profile;
@@ -114,14 +114,14 @@ static int write_run(tl_page *page, const tl_export *export)
         return tl_fail(export->err, EINVAL,
                        "this run has no timeline; run the program with TALLY_TIMELINE=100000 to "
                        "keep that many of its latest events, and export it before any merge");
-    trace_writer w = {&page->text, 0,
+    trace_writer w = {&printer->text, 0,
                       run->program && run->program->pid ? (double)run->program->pid : 1};
     tl_text_put(w.out, "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[");
     put_name(&w, "process_name", 0, tl_run_title(run));
     TL_EACH(thread, &profile->threads)
         if (thread->id)
             put_name(&w, "thread_name", thread->id, thread->name ? thread->name : "thread");
-    double first = put_events(&w, &page->scratch, profile->timeline);
+    double first = put_events(&w, &printer->scratch, profile->timeline);
     double since = profile->timeline->dropped ? first : 0;
     TL_EACH(queue, &profile->flow.queues)
         put_history(&w, "queue", queue->name, &queue->history, since);

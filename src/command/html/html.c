@@ -60,7 +60,7 @@ static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_r
     tl_html_run_data(json, arena, run);
 }
 
-static void put_report(tl_page *page, const tl_run *run, const tl_comparison *comparison,
+static void put_report(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
                        const tl_source_listings *listings, bool live)
 {
     tl_text json = {0};
@@ -71,32 +71,32 @@ static void put_report(tl_page *page, const tl_run *run, const tl_comparison *co
         alone.old_run = alone.new_run = NULL;
         tl_text_put(&json, ",\"comparison\":");
         tl_json_write(&json, &tl_comparison_shape, &alone);
-        put_side(&json, &page->scratch, "old", comparison->old_run);
+        put_side(&json, &printer->scratch, "old", comparison->old_run);
     }
-    put_side(&json, &page->scratch, "run", run);
+    put_side(&json, &printer->scratch, "run", run);
     tl_text_put(&json, "}");
-    put_page(&page->text, comparison ? comparison->summary : tl_run_title(run), &json, live);
+    put_page(&printer->text, comparison ? comparison->summary : tl_run_title(run), &json, live);
 }
 
-void tl_html_with_source(tl_page *page, const tl_run *run, const tl_comparison *comparison,
+void tl_html_with_source(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
                          const tl_source_listings *listings)
 {
-    put_report(page, run, comparison, listings, false);
+    put_report(printer, run, comparison, listings, false);
 }
 
-void tl_html_run(tl_page *page, const tl_run *run, bool live)
+void tl_html_run(tl_printer *printer, const tl_run *run, bool live)
 {
-    put_report(page, run, NULL, &(tl_source_listings){0}, live);
+    put_report(printer, run, NULL, &(tl_source_listings){0}, live);
 }
 
-static void write_comparison(tl_page *page, const tl_comparison *comparison)
+static void write_comparison(tl_printer *printer, const tl_comparison *comparison)
 {
-    put_report(page, comparison->new_run, comparison, &(tl_source_listings){0}, false);
+    put_report(printer, comparison->new_run, comparison, &(tl_source_listings){0}, false);
 }
 
-static int write_run(tl_page *page, const tl_export *export)
+static int write_run(tl_printer *printer, const tl_export *export)
 {
-    tl_html_run(page, export->run, false);
+    tl_html_run(printer, export->run, false);
     return 0;
 }
 

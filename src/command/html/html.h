@@ -5,10 +5,10 @@
 #include "core/view/browse.h"
 
 /* A live page fetches "page.json" from beside itself every few seconds. */
-void tl_html_run(tl_page *page, const tl_run *run, bool live);
+void tl_html_run(tl_printer *printer, const tl_run *run, bool live);
 
 /* A run's page, or if `comparison` is not NULL, that one's, with the text of these functions. */
-void tl_html_with_source(tl_page *page, const tl_run *run, const tl_comparison *comparison,
+void tl_html_with_source(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
                          const tl_source_listings *listings);
 
 /* The figures alone, as page/data.js describes them. */

@@ -20,8 +20,8 @@ enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 8 };
 typedef struct tool_call {
     const tl_json *arguments;
     tl_run runs[2];
-    tl_page page; /* the answer */
-    tl_text data; /* the same as JSON, if it has such a form */
+    tl_printer printer; /* the answer */
+    tl_text data;       /* the same as JSON, if it has such a form */
     tally_error err;
 } tool_call;
 
@@ -73,9 +73,9 @@ static int report(tool_call *c)
     if (status || (status = tl_view_check(&view, c->runs, &c->err)))
         return status;
     if (tl_run_is_live(c->runs))
-        tl_page_line(&c->page, TL_PLAIN, 0,
-                     "This is the latest snapshot of a program that is running.");
-    tl_report_text(&c->page, c->runs, &view);
+        tl_printer_line(&c->printer, TL_PLAIN, 0,
+                        "This is the latest snapshot of a program that is running.");
+    tl_report_text(&c->printer, c->runs, &view);
     return 0;
 }
 
@@ -84,11 +84,11 @@ static int bottlenecks(tool_call *c)
     int status = load(c, "run", c->runs);
     if (status)
         return status;
-    tl_strings findings = tl_find_bottlenecks(&c->page.scratch, c->runs);
+    tl_strings findings = tl_find_bottlenecks(&c->printer.scratch, c->runs);
     TL_EACH(finding, &findings)
-        tl_text_format(&c->page.text, "%s\n", tl_page_visible(&c->page, *finding));
+        tl_text_format(&c->printer.text, "%s\n", tl_printer_visible(&c->printer, *finding));
     if (!findings.count)
-        tl_text_put(&c->page.text,
+        tl_text_put(&c->printer.text,
                     tl_flow_is_empty(&c->runs->profile.flow)
                         ? "This run has no queues or locks; use <tally/flow.h>, or `tally record "
                           "--locks`.\n"
@@ -150,7 +150,7 @@ static int query(tool_call *c)
     tl_text file = {0};
     tl_json_write(&file, &tl_run_shape, c->runs);
     tl_scanner scanner = tl_scan_start(tl_text_string(&file));
-    const tl_json run = tl_json_read(&scanner, &c->page.scratch),
+    const tl_json run = tl_json_read(&scanner, &c->printer.scratch),
                   *section = tl_json_member(&run, name);
     tl_text_format(&c->data, "{\"live\":%s", tl_run_is_live(c->runs) ? "true" : "false");
     tl_put_json_string(&c->data, ",", name);
@@ -179,7 +179,7 @@ static int compare(tool_call *c)
         !(status =
               tl_compare(&comparison, &c->runs[0], &c->runs[1], &(tl_policy){0}, NULL, &c->err))) {
         tl_compare_explain(&comparison, &c->runs[0], &c->runs[1]);
-        tl_comparison_text(&c->page, &comparison);
+        tl_comparison_text(&c->printer, &comparison);
         tl_json_write(&c->data, &tl_comparison_shape, &comparison);
     }
     tl_arena_free(&comparison.arena);
@@ -271,14 +271,14 @@ static int check_arguments(const tool *t, tool_call *c)
 
 static void put_result(tl_text *out, tool_call *c, int status)
 {
-    if (c->page.text.failed || c->page.scratch.failed || c->data.failed)
+    if (c->printer.text.failed || c->printer.scratch.failed || c->data.failed)
         status = tl_no_memory(&c->err);
     /* A message is one line. JSON has line breaks only between its tokens. */
     for (char *at = c->data.bytes; at && (at = strchr(at, '\n'));)
         *at = ' ';
-    const char *text = tl_text_string(c->page.text.length ? &c->page.text : &c->data);
+    const char *text = tl_text_string(c->printer.text.length ? &c->printer.text : &c->data);
     tl_put_json_string(out, "\"content\":[{\"type\":\"text\",\"text\":",
-                       status ? tl_page_visible(&c->page, c->err.message) : text);
+                       status ? tl_printer_visible(&c->printer, c->err.message) : text);
     tl_text_format(out, "}],\"isError\":%s", status ? "true" : "false");
     if (!status && c->data.length)
         tl_text_format(out, ",\"structuredContent\":%s", c->data.bytes);
@@ -295,7 +295,7 @@ bool tl_tools_call(tl_text *out, const char *name, const tl_json *arguments)
     int status = check_arguments(t, &c);
     put_result(out, &c, status ? status : t->run(&c));
     tl_text_free(&c.data);
-    tl_page_free(&c.page);
+    tl_printer_free(&c.printer);
     tl_run_free(&c.runs[0]);
     tl_run_free(&c.runs[1]);
     return true;

@@ -56,7 +56,7 @@ static enum MHD_Result handle(void *served, struct MHD_Connection *connection, c
                                mhd.lookup_connection_value(connection, MHD_HEADER_KIND, "Host")};
     tl_http_answer answer = tl_route(served, &request);
     enum MHD_Result result = send_answer(connection, &answer);
-    tl_page_free(&answer.body);
+    tl_printer_free(&answer.body);
     return result;
 }
 

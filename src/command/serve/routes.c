@@ -170,6 +170,6 @@ tl_http_answer tl_route(const tl_served *served, const tl_http_request *request)
     tl_http_answer answer = route(served, request->path);
     if (!answer.body.text.failed && !answer.body.scratch.failed)
         return answer;
-    tl_page_free(&answer.body);
+    tl_printer_free(&answer.body);
     return refusal(UNAVAILABLE, "out of memory");
 }

@@ -3,7 +3,7 @@
 #define TL_COMMAND_SERVE_ROUTES_H
 
 #include "core/run/merge/combine.h"
-#include "core/view/page.h"
+#include "core/view/printer.h"
 
 typedef struct tl_served {
     tl_strings paths; /* the runs, which are read afresh for each request */
@@ -19,7 +19,7 @@ typedef struct tl_http_request {
 typedef struct tl_http_answer {
     unsigned status;
     const char *type;
-    tl_page body; /* the caller frees it */
+    tl_printer body; /* the caller frees it */
 } tl_http_answer;
 
 tl_http_answer tl_route(const tl_served *served, const tl_http_request *request);

@@ -3,11 +3,11 @@
 #include <string.h>
 
 enum { HISTORY_WIDTH = 60 };
-#define LINE(...) tl_page_line(page, TL_PLAIN, 0, __VA_ARGS__)
+#define LINE(...) tl_printer_line(printer, TL_PLAIN, 0, __VA_ARGS__)
 #define TIME(ns) tl_scaled(ns, "ns").text
 #define COUNT(n) tl_in_full((double)(n), "count").text
 
-static void put_times(tl_page *page, const char *label, const tl_durations *times)
+static void put_times(tl_printer *printer, const char *label, const tl_durations *times)
 {
     const char *mark = times && times->estimated ? "~" : "";
     if (times && times->spread.count)
@@ -17,52 +17,52 @@ static void put_times(tl_page *page, const char *label, const tl_durations *time
 }
 
 /* A pane is short, so the latest calls come before the slowest. */
-static void put_span(tl_page *page, const tl_section *section, size_t row)
+static void put_span(tl_printer *printer, const tl_section *section, size_t row)
 {
     const tl_run_span *span = section->rows[row].source;
     const tl_section_entry *time = tl_entry_of(section, TL_METRIC_TIME, row);
     LINE("%s calls, %s in all, %s self", COUNT(span->calls),
          tl_entry_shown(time, TL_STAT_VALUE, "ns").text,
          tl_entry_shown(time, TL_STAT_SELF, "ns").text);
-    tl_text_calls(page, section->run, "latest", &span->latest);
-    tl_text_calls(page, section->run, "slowest", &span->slowest);
+    tl_text_calls(printer, section->run, "latest", &span->latest);
+    tl_text_calls(printer, section->run, "slowest", &span->slowest);
 }
 
-static void put_queue(tl_page *page, const tl_run_queue *queue, bool ascii)
+static void put_queue(tl_printer *printer, const tl_run_queue *queue, bool ascii)
 {
     LINE("%s sent, %s received, %s dropped; greatest depth %s", COUNT(queue->sent),
          COUNT(queue->received), COUNT(queue->dropped), COUNT(queue->max_depth));
     if (queue->history.count)
         LINE("%-9s %s", "depth",
-             tl_history_sparkline(&page->scratch, &queue->history, HISTORY_WIDTH, ascii));
-    put_times(page, "in queue", queue->wait);
-    put_times(page, "blocked", queue->blocked);
-    put_times(page, "starved", queue->starved);
+             tl_history_sparkline(&printer->scratch, &queue->history, HISTORY_WIDTH, ascii));
+    put_times(printer, "in queue", queue->wait);
+    put_times(printer, "blocked", queue->blocked);
+    put_times(printer, "starved", queue->starved);
     TL_EACH(note, &queue->notes)
         LINE("%-9s \"%s\" at %s", note == queue->notes.items ? "latest" : "", note->text,
              TIME(note->time));
 }
 
-static void put_lock(tl_page *page, const tl_run_lock *lock)
+static void put_lock(tl_printer *printer, const tl_run_lock *lock)
 {
     LINE("%s acquired, %s contended, %s failed; first at %s", COUNT(lock->acquired),
          COUNT(lock->contended), COUNT(lock->failed), lock->site ? lock->site : "an unknown place");
-    put_times(page, "wait", lock->wait);
-    put_times(page, "hold", lock->hold);
+    put_times(printer, "wait", lock->wait);
+    put_times(printer, "hold", lock->hold);
 }
 
-static void put_task(tl_page *page, const tl_run_task *task)
+static void put_task(tl_printer *printer, const tl_run_task *task)
 {
     LINE("%s done, %s cancelled, %s open; %s resumes, %s on another thread", COUNT(task->done),
          COUNT(task->cancelled), COUNT(task->open), COUNT(task->resumes), COUNT(task->migrations));
-    put_times(page, "latency", task->latency);
-    put_times(page, "running", task->running);
-    put_times(page, "waiting", task->waiting);
+    put_times(printer, "latency", task->latency);
+    put_times(printer, "running", task->running);
+    put_times(printer, "waiting", task->waiting);
     if (task->open)
         LINE("The oldest that is open began %s ago.", TIME(task->oldest_open));
 }
 
-static void put_thread(tl_page *page, const tl_run *run, const tl_run_thread *thread)
+static void put_thread(tl_printer *printer, const tl_run *run, const tl_run_thread *thread)
 {
     LINE("%s on a processor; it waited %s times and was preempted %s times",
          TIME(thread->usage->cpu_time), COUNT(thread->usage->voluntary_switches),
@@ -73,31 +73,31 @@ static void put_thread(tl_page *page, const tl_run *run, const tl_run_thread *th
                  TIME(tl_span_total(span, TL_METRIC_TIME)), span->name);
 }
 
-static void put_site(tl_page *page, const tl_run_site *site)
+static void put_site(tl_printer *printer, const tl_run_site *site)
 {
     TL_EACH(frame, &site->frames)
         LINE("%s %s:%.0llu", frame->function, frame->file ? frame->file : "",
              (unsigned long long)frame->line);
 }
 
-void tl_row_detail(tl_page *page, const tl_section *section, size_t number, bool ascii)
+void tl_row_detail(tl_printer *printer, const tl_section *section, size_t number, bool ascii)
 {
     const tl_section_row *row = &section->rows[number];
     const char *kind = section->kind->name;
     if (strcmp(kind, "span") == 0)
-        put_span(page, section, number);
+        put_span(printer, section, number);
     else if (strcmp(kind, "queue") == 0)
-        put_queue(page, row->source, ascii);
+        put_queue(printer, row->source, ascii);
     else if (strcmp(kind, "lock") == 0)
-        put_lock(page, row->source);
+        put_lock(printer, row->source);
     else if (strcmp(kind, "task") == 0)
-        put_task(page, row->source);
+        put_task(printer, row->source);
     else if (strcmp(kind, "thread") == 0)
-        put_thread(page, section->run, row->source);
+        put_thread(printer, section->run, row->source);
     else if (strcmp(kind, "site") == 0)
-        put_site(page, row->source);
+        put_site(printer, row->source);
     else if (row->detail)
         LINE("%s", row->detail);
     else if (row->history)
-        LINE("%s", tl_history_sparkline(&page->scratch, row->history, HISTORY_WIDTH, ascii));
+        LINE("%s", tl_history_sparkline(&printer->scratch, row->history, HISTORY_WIDTH, ascii));
 }

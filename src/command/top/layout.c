@@ -9,7 +9,7 @@ enum { CELL = 10, WIDEST_NAME = 40, DEEPEST_INDENT = 10 };
 
 /* One panel being laid out. */
 typedef struct panel_lines {
-    tl_page *page;
+    tl_printer *printer;
     const tl_panel *panel;
     const tl_choices *choices;
     const tl_trends *trends;
@@ -119,15 +119,15 @@ static tl_shown figure_at(const tl_panel *panel, size_t row, int column)
 
 static const char *heading_of(const panel_lines *l, const char *text, int column)
 {
-    return column != l->choices->sort
-               ? text
-               : tl_arena_format(&l->page->scratch, "%s%s", text, l->choices->reversed ? "^" : "*");
+    return column != l->choices->sort ? text
+                                      : tl_arena_format(&l->printer->scratch, "%s%s", text,
+                                                        l->choices->reversed ? "^" : "*");
 }
 
 /* A NULL row gives the headings. */
 static tl_screen_line line_of(const panel_lines *l, const tl_panel_row *row, const char *label)
 {
-    tl_arena *arena = &l->page->scratch;
+    tl_arena *arena = &l->printer->scratch;
     const tl_panel *panel = l->panel;
     size_t number = row ? (size_t)(row - panel->rows) : 0;
     tl_text line = {0};
@@ -140,7 +140,7 @@ static tl_screen_line line_of(const panel_lines *l, const tl_panel_row *row, con
                      CELL, false);
     const char *status = tl_entry_of(panel->section, "status", number)->text;
     if (row && status)
-        tl_text_format(&line, " %-9s", tl_page_visible(l->page, status));
+        tl_text_format(&line, " %-9s", tl_printer_visible(l->printer, status));
     const tl_trend *trend = row ? tl_trend_of(l->trends, row->key) : NULL;
     const char *bars = trend ? tl_sparkline(arena, trend->values, TL_TREND_LENGTH, l->ascii) : "";
     tl_text_format(&line, " %s", bars + strspn(bars, " "));
@@ -151,7 +151,7 @@ static tl_screen_line line_of(const panel_lines *l, const tl_panel_row *row, con
 
 static void add_rows(const panel_lines *l, const tl_listing *listing, tl_lines *lines)
 {
-    tl_arena *arena = &l->page->scratch;
+    tl_arena *arena = &l->printer->scratch;
     size_t deepest = SIZE_MAX; /* less, inside a folded row */
     TL_EACH(listed, listing) {
         if (listed->depth > deepest)
@@ -163,7 +163,7 @@ static void add_rows(const panel_lines *l, const tl_listing *listing, tl_lines *
         const char *mark = folded ? "+ " : "- ";
         const char *label =
             tl_arena_format(arena, "%*s%s%s", 2 * (int)TL_MIN(listed->depth, DEEPEST_INDENT), "",
-                            has_children ? mark : "  ", tl_page_visible(l->page, row->name));
+                            has_children ? mark : "  ", tl_printer_visible(l->printer, row->name));
         TL_APPEND(arena, lines, line_of(l, row, label));
         deepest = folded ? listed->depth : SIZE_MAX;
     }
@@ -184,38 +184,38 @@ static size_t name_width(const tl_screen_tab *tab, size_t width)
     return TL_MIN(TL_MIN(widest + 1, WIDEST_NAME), width * 2 / 5 + 1);
 }
 
-void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t width)
+void tl_layout_note(tl_printer *printer, tl_lines *lines, const char *text, size_t width)
 {
-    text = tl_page_visible(page, text);
-    while (*text && !page->scratch.failed) {
+    text = tl_printer_visible(printer, text);
+    while (*text && !printer->scratch.failed) {
         size_t length = strlen(text);
         const char *space = length > width ? tl_last_space(text, width) : NULL;
         length = space ? (size_t)(space - text) + 1 : length;
-        TL_APPEND(&page->scratch, lines,
-                  {.text = tl_arena_format(&page->scratch, "%.*s", (int)length, text)});
+        TL_APPEND(&printer->scratch, lines,
+                  {.text = tl_arena_format(&printer->scratch, "%.*s", (int)length, text)});
         text += length;
     }
 }
 
-tl_lines tl_lay_out_tab(tl_page *page, const tl_screen_tab *tab, const tl_choices *choices,
+tl_lines tl_lay_out_tab(tl_printer *printer, const tl_screen_tab *tab, const tl_choices *choices,
                         const tl_trends *trends, size_t width, bool ascii)
 {
     tl_lines lines = {0};
     size_t names = name_width(tab, width);
     TL_EACH(panel, &tab->panels) {
-        panel_lines l = {page, panel, choices, trends, names, ascii, 0};
+        panel_lines l = {printer, panel, choices, trends, names, ascii, 0};
         tl_listing listing = list_rows(&l);
         if (!listing.count)
             continue;
         choose_columns(&l, width);
-        TL_APPEND(&page->scratch, &lines,
+        TL_APPEND(&printer->scratch, &lines,
                   line_of(&l, NULL, heading_of(&l, panel->layout->title, TL_BY_ROW_NAME)));
         add_rows(&l, &listing, &lines);
-        TL_APPEND(&page->scratch, &lines, {.text = ""});
+        TL_APPEND(&printer->scratch, &lines, {.text = ""});
     }
     if (!lines.count && choices->filter[0])
-        tl_layout_note(page, &lines, "Nothing matches the filter; Esc clears it.", width);
+        tl_layout_note(printer, &lines, "Nothing matches the filter; Esc clears it.", width);
     TL_EACH(note, &tab->notes)
-        tl_layout_note(page, &lines, *note, width);
+        tl_layout_note(printer, &lines, *note, width);
     return lines;
 }

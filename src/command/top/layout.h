@@ -25,12 +25,12 @@ typedef struct tl_screen_line {
 
 typedef TL_LIST(tl_screen_line) tl_lines;
 
-/* Columns that do not fit the width are left out. The lines are in the page's scratch. */
-tl_lines tl_lay_out_tab(tl_page *page, const tl_screen_tab *tab, const tl_choices *choices,
+/* Columns that do not fit the width are left out. The lines are in the printer's scratch. */
+tl_lines tl_lay_out_tab(tl_printer *printer, const tl_screen_tab *tab, const tl_choices *choices,
                         const tl_trends *trends, size_t width, bool ascii);
 
 /* Adds a paragraph, wrapped to the width. */
-void tl_layout_note(tl_page *page, tl_lines *lines, const char *text, size_t width);
+void tl_layout_note(tl_printer *printer, tl_lines *lines, const char *text, size_t width);
 
 /* The sort after, or before, the present one that the tab has figures for. */
 int tl_next_sort(const tl_screen_tab *tab, int sort, int step);

@@ -58,6 +58,6 @@ void tl_trends_advance(tl_trends *trends, const tl_screen_tab *tab);
 const tl_trend *tl_trend_of(const tl_trends *trends, uint64_t key);
 
 /* All about one row, over the whole run. */
-void tl_row_detail(tl_page *page, const tl_section *section, size_t number, bool ascii);
+void tl_row_detail(tl_printer *printer, const tl_section *section, size_t number, bool ascii);
 
 #endif

@@ -19,7 +19,7 @@ typedef struct screen {
     tl_top top;
     tl_trends trends[TL_TABS];
     bool ascii;
-    tl_page page;
+    tl_printer printer;
     tl_screen_tab tab;
     double interval; /* that the figures cover; 0 for the whole run */
     tl_lines lines;
@@ -59,10 +59,10 @@ static void put_across(const screen *s, int y, const char *text, attr_t look)
 
 static void draw_head(screen *s)
 {
-    tl_arena *arena = &s->page.scratch;
+    tl_arena *arena = &s->printer.scratch;
     const tl_run *run = &s->watch->latest;
     const char *name = run->program && run->program->name ? run->program->name : "tally top";
-    int x = put(s, 0, 0, tl_page_visible(&s->page, name), A_BOLD);
+    int x = put(s, 0, 0, tl_printer_visible(&s->printer, name), A_BOLD);
     x = put(s, 0, x + 2, s->state, A_NORMAL);
     if (s->top.paused)
         x = put(s, 0, x + 2, " paused ", A_REVERSE);
@@ -81,7 +81,7 @@ static void draw_head(screen *s)
     const char *filter = s->top.choices[s->top.tab].filter;
     if (*filter || s->top.typing)
         put(s, 1, x + 2,
-            tl_arena_format(arena, "filter: %s%s", tl_page_visible(&s->page, filter),
+            tl_arena_format(arena, "filter: %s%s", tl_printer_visible(&s->printer, filter),
                             s->top.typing ? "_" : ""),
             A_BOLD);
 }
@@ -105,10 +105,10 @@ static void draw_rows(screen *s, const tl_screen_line *chosen, int y, int end)
 
 static void draw_detail(screen *s, const tl_screen_line *chosen, int y, int end)
 {
-    put_across(s, y++, tl_page_visible(&s->page, chosen->row->name), A_BOLD | A_UNDERLINE);
-    tl_row_detail(&s->page, chosen->panel->section, (size_t)(chosen->row - chosen->panel->rows),
+    put_across(s, y++, tl_printer_visible(&s->printer, chosen->row->name), A_BOLD | A_UNDERLINE);
+    tl_row_detail(&s->printer, chosen->panel->section, (size_t)(chosen->row - chosen->panel->rows),
                   s->ascii);
-    for (const char *line = s->page.text.bytes; line && *line && y < end; y++) {
+    for (const char *line = s->printer.text.bytes; line && *line && y < end; y++) {
         put(s, y, 0, line, A_NORMAL);
         line += strcspn(line, "\n");
         line += *line != '\0';
@@ -138,27 +138,27 @@ static void draw(screen *s)
 static void rebuild(screen *s, bool is_new)
 {
     const tl_watch *watch = s->watch;
-    tl_page_free(&s->page);
-    s->page = (tl_page){0};
+    tl_printer_free(&s->printer);
+    s->printer = (tl_printer){0};
     static const tl_view usual;
-    tl_report latest = tl_report_of(&s->page.scratch, &watch->latest, &usual);
-    tl_report earlier = tl_report_of(&s->page.scratch, &watch->earlier, &usual);
+    tl_report latest = tl_report_of(&s->printer.scratch, &watch->latest, &usual);
+    tl_report earlier = tl_report_of(&s->printer.scratch, &watch->earlier, &usual);
     for (size_t number = 0; is_new && watch->earlier.format && number < TL_TABS; number++) {
         tl_screen_tab tab = tl_tab_of(number, &latest, &earlier);
         tl_trends_advance(&s->trends[number], &tab);
     }
     bool whole = s->top.whole || !watch->earlier.format ||
                  (!s->top.paused && !tl_run_is_live(&watch->latest));
-    s->state = tl_watch_state(&s->page.scratch, watch);
+    s->state = tl_watch_state(&s->printer.scratch, watch);
     s->interval = whole ? 0 : tl_time_between(&latest, &earlier);
     s->tab = watch->latest.format ? tl_tab_of(s->top.tab, &latest, whole ? NULL : &earlier)
                                   : (tl_screen_tab){0};
-    s->lines = tl_lay_out_tab(&s->page, &s->tab, &s->top.choices[s->top.tab],
+    s->lines = tl_lay_out_tab(&s->printer, &s->tab, &s->top.choices[s->top.tab],
                               &s->trends[s->top.tab], (size_t)COLS, s->ascii);
     if (watch->trouble.code)
-        tl_layout_note(&s->page, &s->lines, watch->trouble.message, (size_t)COLS);
+        tl_layout_note(&s->printer, &s->lines, watch->trouble.message, (size_t)COLS);
     else if (!watch->latest.format)
-        tl_layout_note(&s->page, &s->lines,
+        tl_layout_note(&s->printer, &s->lines,
                        "No snapshot yet. A program takes them once it has run a span or a probe, "
                        "so it must be linked with tally.",
                        (size_t)COLS);
@@ -220,7 +220,7 @@ int tl_screen_run(tl_watch *watch, tally_error *err)
     endwin();
     delscreen(terminal);
     watch->interruption = interrupted;
-    tl_page_free(&s.page);
+    tl_printer_free(&s.printer);
     for (size_t tab = 0; tab < TL_TABS; tab++)
         tl_arena_free(&s.trends[tab].arena);
     return 0;

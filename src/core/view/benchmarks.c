@@ -47,7 +47,7 @@ static bool is_from_simulator(const tl_run_metric *metric)
 }
 
 /* These have a table of their own, so that nobody takes them for measurements. */
-static void put_simulated(tl_page *page, const tl_section *section)
+static void put_simulated(tl_printer *printer, const tl_section *section)
 {
     tl_layout_columns columns = {0};
     TL_EACH(metric, &section->run->metrics)
@@ -57,13 +57,13 @@ static void put_simulated(tl_page *page, const tl_section *section)
     if (!columns.count)
         return;
     TL_PUSH(section->arena, &columns);
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     tl_text_section(
-        page, section,
+        printer, section,
         &(tl_layout){"simulated, per step", .columns = columns.items, .omits_remarks = true});
 }
 
-static void put_benchmarks(tl_page *page, const tl_section *section)
+static void put_benchmarks(tl_printer *printer, const tl_section *section)
 {
     const tl_run *run = section->run;
     const tl_layout_column first[] = {
@@ -82,9 +82,9 @@ static void put_benchmarks(tl_page *page, const tl_section *section)
                        tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});
     TL_APPEND(section->arena, &columns, {"label", label_column(run), TL_WORDS});
     TL_PUSH(section->arena, &columns);
-    tl_page_gap(page);
-    tl_text_section(page, section, &(tl_layout){"per step", .columns = columns.items});
-    put_simulated(page, section);
+    tl_printer_gap(printer);
+    tl_text_section(printer, section, &(tl_layout){"per step", .columns = columns.items});
+    put_simulated(printer, section);
 }
 
 static void add_figure(tl_section *section, const tl_figure *figure)
@@ -178,22 +178,23 @@ static void add_benchmark(tl_section *section, const tl_run_benchmark *benchmark
     }
 }
 
-static void put_latencies_and_growth(tl_page *page, const tl_section *section)
+static void put_latencies_and_growth(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {
         {"p50", "time", TL_STAT_P50 | TL_OR_MISSING}, {"p90", "time", TL_STAT_P90 | TL_OR_MISSING},
         {"p99", "time", TL_STAT_P99 | TL_OR_MISSING}, {"max", "time", TL_STAT_MAX | TL_OR_MISSING},
         {"steps timed", "steps", TL_FAINT},           {0}};
-    tl_page_gap(page);
-    tl_text_section(page, section, &(tl_layout){"single steps", .columns = columns});
-    tl_page_gap(page);
+    tl_printer_gap(printer);
+    tl_text_section(printer, section, &(tl_layout){"single steps", .columns = columns});
+    tl_printer_gap(printer);
     TL_EACH(growth, &section->run->growth)
-        tl_page_line(page, TL_PLAIN, 0, "%s: %s %s %s (factor %s, fit within %s)", growth->name,
-                     growth->metric,
-                     growth->error <= GOOD_FIT ? "grows as" : "fits no curve well; nearest is",
-                     growth->order,
-                     tl_scaled(growth->coefficient, tl_run_unit(section->run, growth->metric)).text,
-                     tl_percent(growth->error).text);
+        tl_printer_line(
+            printer, TL_PLAIN, 0, "%s: %s %s %s (factor %s, fit within %s)", growth->name,
+            growth->metric,
+            growth->error <= GOOD_FIT ? "grows as" : "fits no curve well; nearest is",
+            growth->order,
+            tl_scaled(growth->coefficient, tl_run_unit(section->run, growth->metric)).text,
+            tl_percent(growth->error).text);
 }
 
 static void add_latency(tl_section *section, const char *name, const tl_latency *latency)
@@ -208,7 +209,7 @@ static void add_latency(tl_section *section, const char *name, const tl_latency 
         column->bucket_unit = NS_IN_A_PICOSECOND;
 }
 
-static void put_scaling(tl_page *page, const tl_section *section)
+static void put_scaling(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {{"threads", "threads", 0},
                                                {"steps", "steps-per-second", 0},
@@ -217,8 +218,8 @@ static void put_scaling(tl_page *page, const tl_section *section)
                                                {0}};
     if (!section->count)
         return;
-    tl_page_gap(page);
-    tl_text_section(page, section, &(tl_layout){"scaling", .columns = columns});
+    tl_printer_gap(printer);
+    tl_text_section(printer, section, &(tl_layout){"scaling", .columns = columns});
 }
 
 /* Benchmarks that differ only in their threads. */

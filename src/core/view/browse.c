@@ -61,20 +61,20 @@ int tl_browse_refuse(const tl_browsed_list *profiles, const char *patterns, tall
 }
 
 /* Figures come first on a line, since a name or a line of source may be of any length. */
-static void put_figure(tl_page *page, tl_ink ink, size_t width, const char *text)
+static void put_figure(tl_printer *printer, tl_ink ink, size_t width, const char *text)
 {
     size_t columns = tl_columns(text);
-    tl_text_repeat(&page->text, ' ', columns < width ? width - columns : 1);
-    tl_page_put(page, ink, text);
+    tl_text_repeat(&printer->text, ' ', columns < width ? width - columns : 1);
+    tl_printer_put(printer, ink, text);
 }
 
-static void end_line(tl_page *page, tl_ink ink, const char *text, const char *aside)
+static void end_line(tl_printer *printer, tl_ink ink, const char *text, const char *aside)
 {
-    tl_text_put(&page->text, *text ? "  " : "");
-    tl_page_put(page, ink, tl_page_visible(page, text));
-    tl_text_put(&page->text, *aside ? "  " : "");
-    tl_page_put(page, TL_DIM, tl_page_visible(page, aside));
-    tl_text_put(&page->text, "\n");
+    tl_text_put(&printer->text, *text ? "  " : "");
+    tl_printer_put(printer, ink, tl_printer_visible(printer, text));
+    tl_text_put(&printer->text, *aside ? "  " : "");
+    tl_printer_put(printer, TL_DIM, tl_printer_visible(printer, aside));
+    tl_text_put(&printer->text, "\n");
 }
 
 static tl_shown cost_text(double cost, const char *unit, bool estimated)
@@ -91,7 +91,7 @@ static size_t width_for(double greatest, const char *unit)
 enum { SHARE_WIDTH = 8, CALLS_WIDTH = 13, LINE_WIDTH = 7 };
 
 typedef struct cost_table {
-    tl_page *page;
+    tl_printer *printer;
     const tl_browsed *profile;
     double whole;
     bool has_self, has_calls;
@@ -100,26 +100,27 @@ typedef struct cost_table {
 static void put_headings(const cost_table *t, const char *cost, const char *names)
 {
     size_t width = width_for(t->whole, t->profile->column->unit);
-    put_figure(t->page, TL_DIM, width, cost);
-    put_figure(t->page, TL_DIM, SHARE_WIDTH, "share");
+    put_figure(t->printer, TL_DIM, width, cost);
+    put_figure(t->printer, TL_DIM, SHARE_WIDTH, "share");
     if (t->has_self)
-        put_figure(t->page, TL_DIM, width, "self");
+        put_figure(t->printer, TL_DIM, width, "self");
     if (t->has_calls)
-        put_figure(t->page, TL_DIM, CALLS_WIDTH, "calls");
-    end_line(t->page, TL_DIM, names, "");
+        put_figure(t->printer, TL_DIM, CALLS_WIDTH, "calls");
+    end_line(t->printer, TL_DIM, names, "");
 }
 
 static void put_costs(const cost_table *t, double total, double self, double calls)
 {
     const tl_tree_column *column = t->profile->column;
     size_t width = width_for(t->whole, column->unit);
-    put_figure(t->page, TL_PLAIN, width, cost_text(total, column->unit, column->estimated).text);
-    put_figure(t->page, TL_PLAIN, SHARE_WIDTH, total > 0 ? tl_percent(total / t->whole).text : "");
+    put_figure(t->printer, TL_PLAIN, width, cost_text(total, column->unit, column->estimated).text);
+    put_figure(t->printer, TL_PLAIN, SHARE_WIDTH,
+               total > 0 ? tl_percent(total / t->whole).text : "");
     if (t->has_self)
-        put_figure(t->page, TL_PLAIN, width,
+        put_figure(t->printer, TL_PLAIN, width,
                    isnan(self) ? "n/a" : cost_text(self, column->unit, column->estimated).text);
     if (t->has_calls)
-        put_figure(t->page, TL_PLAIN, CALLS_WIDTH, cost_text(calls, "count", false).text);
+        put_figure(t->printer, TL_PLAIN, CALLS_WIDTH, cost_text(calls, "count", false).text);
 }
 
 static const char *place_of(tl_arena *arena, const tl_tree_function *function, const char *file,
@@ -130,19 +131,21 @@ static const char *place_of(tl_arena *arena, const tl_tree_function *function, c
     return inlined ? tl_arena_format(arena, "%s%sinlined", place, *place ? ", " : "") : place;
 }
 
-static void put_title(tl_page *page, const tl_browsed *profile, const char *what)
+static void put_title(tl_printer *printer, const tl_browsed *profile, const char *what)
 {
     const char *caveat = tl_tree_caveat(profile->column);
-    tl_page_gap(page);
-    tl_page_line(page, TL_BOLD, 0, "%s%s%s, in %s%s%s%s%s:", profile->within ? profile->within : "",
-                 profile->within ? ": " : "", what, profile->column->metric,
-                 profile->within ? " per step" : "", *caveat ? " (" : "", caveat,
-                 *caveat ? ")" : "");
+    tl_printer_gap(printer);
+    tl_printer_line(
+        printer, TL_BOLD, 0, "%s%s%s, in %s%s%s%s%s:", profile->within ? profile->within : "",
+        profile->within ? ": " : "", what, profile->column->metric,
+        profile->within ? " per step" : "", *caveat ? " (" : "", caveat, *caveat ? ")" : "");
     if (profile->tree.no_callers)
-        tl_page_line(page, TL_YELLOW, 0, "Callers are unknown: %s.", profile->tree.no_callers);
+        tl_printer_line(printer, TL_YELLOW, 0, "Callers are unknown: %s.",
+                        profile->tree.no_callers);
     if (profile->tree.cut)
-        tl_page_line(page, TL_YELLOW, 0,
-                     "There were too many paths, or too deep: some calls count as their callers.");
+        tl_printer_line(
+            printer, TL_YELLOW, 0,
+            "There were too many paths, or too deep: some calls count as their callers.");
 }
 
 static int costliest_first(const void *left, const void *right, const void *totals)
@@ -161,7 +164,7 @@ typedef struct shown_tree {
 static void put_children(const shown_tree *s, int64_t parent)
 {
     const tl_tree *tree = &s->table.profile->tree;
-    tl_page *page = s->table.page;
+    tl_printer *printer = s->table.printer;
     TL_EACH(at, &s->nodes) {
         const tl_tree_node *node = &tree->nodes.items[*at];
         if (node->parent != parent)
@@ -169,22 +172,23 @@ static void put_children(const shown_tree *s, int64_t parent)
         const tl_tree_function *function = &tree->functions.items[node->function];
         put_costs(&s->table, s->totals[*at], tl_tree_self(s->table.profile->column, *at),
                   node->calls);
-        tl_text_repeat(&page->text, ' ', 2 * TL_MIN(node->depth, DEEPEST_INDENT));
-        end_line(page, TL_PLAIN,
-                 tl_arena_format(&page->scratch, "%s%s", node->depth ? s->link : "", node->name),
-                 place_of(&page->scratch, function, function->file, function->line, node->inlined));
+        tl_text_repeat(&printer->text, ' ', 2 * TL_MIN(node->depth, DEEPEST_INDENT));
+        end_line(
+            printer, TL_PLAIN,
+            tl_arena_format(&printer->scratch, "%s%s", node->depth ? s->link : "", node->name),
+            place_of(&printer->scratch, function, function->file, function->line, node->inlined));
         put_children(s, (int64_t)*at);
     }
 }
 
 /* No child costs more than its parent, and the sort is stable, so the costliest form a tree. */
-static void put_tree(tl_page *page, const tl_browsed *profile, size_t limit, bool is_inverted)
+static void put_tree(tl_printer *printer, const tl_browsed *profile, size_t limit, bool is_inverted)
 {
     const tl_tree *tree = &profile->tree;
     const double *totals = tl_tree_totals(tree, profile->column);
     if (!totals)
         return;
-    shown_tree s = {{page, profile, totals[tree->nodes.count], !is_inverted,
+    shown_tree s = {{printer, profile, totals[tree->nodes.count], !is_inverted,
                      TL_FIND(&tree->columns, TL_CALLS) && !is_inverted},
                     totals,
                     .link = is_inverted ? "← " : ""};
@@ -198,12 +202,13 @@ static void put_tree(tl_page *page, const tl_browsed *profile, size_t limit, boo
     while (!limit && s.nodes.count &&
            totals[s.nodes.items[s.nodes.count - 1]] < LEAST_SHARE * s.table.whole)
         s.nodes.count--;
-    put_title(page, profile, is_inverted ? "Bottom-up" : "Call tree");
+    put_title(printer, profile, is_inverted ? "Bottom-up" : "Call tree");
     put_headings(&s.table, is_inverted ? "self" : "total",
                  is_inverted ? "function, then its callers" : "function");
     put_children(&s, -1);
     if (count > s.nodes.count)
-        tl_page_line(page, TL_DIM, 0, "and %zu more, which --limit N shows", count - s.nodes.count);
+        tl_printer_line(printer, TL_DIM, 0, "and %zu more, which --limit N shows",
+                        count - s.nodes.count);
 }
 
 /* Each root is a function with its own cost, and its children are its callers. */
@@ -245,39 +250,39 @@ static void put_calls(const cost_table *t, const char *heading, const tl_call_co
         const tl_call_cost *call = &calls->items[i];
         const tl_tree_function *function = &t->profile->tree.functions.items[call->function];
         put_costs(t, call->cost, 0, call->calls);
-        end_line(t->page, TL_PLAIN, function->name,
-                 place_of(&t->page->scratch, function, call->file, call->line, call->inlined));
+        end_line(t->printer, TL_PLAIN, function->name,
+                 place_of(&t->printer->scratch, function, call->file, call->line, call->inlined));
     }
     if (calls->count > limit)
-        tl_page_line(t->page, TL_DIM, 0, "and %zu more, which --limit N shows",
-                     calls->count - limit);
+        tl_printer_line(t->printer, TL_DIM, 0, "and %zu more, which --limit N shows",
+                        calls->count - limit);
 }
 
 /* Returns how many functions it showed. */
-static size_t put_callers(tl_page *page, const tl_browsed *profile, const char *patterns,
+static size_t put_callers(tl_printer *printer, const tl_browsed *profile, const char *patterns,
                           size_t limit)
 {
     tl_functions_costs found = tl_functions_named(&profile->tree, profile->column, patterns,
                                                   TL_MAX(limit, USUAL_FUNCTIONS));
     TL_EACH(costs, &found) {
         const tl_tree_function *function = &profile->tree.functions.items[costs->function];
-        cost_table t = {page, profile, costs->total, false,
+        cost_table t = {printer, profile, costs->total, false,
                         TL_FIND(&profile->tree.columns, TL_CALLS)};
-        put_title(page, profile,
-                  tl_arena_format(&page->scratch, "Callers and callees of %s", function->name));
+        put_title(printer, profile,
+                  tl_arena_format(&printer->scratch, "Callers and callees of %s", function->name));
         put_calls(&t, "called from", &costs->callers, limit ? limit : USUAL_CALLS);
         put_headings(&t, "total", "function");
         put_costs(&t, costs->total, 0, costs->calls);
-        end_line(page, TL_BOLD, function->name,
-                 place_of(&page->scratch, function, function->file, function->line, false));
+        end_line(printer, TL_BOLD, function->name,
+                 place_of(&printer->scratch, function, function->file, function->line, false));
         put_costs(&t, costs->self, 0, NAN);
-        end_line(page, TL_PLAIN, "(self)", "");
+        end_line(printer, TL_PLAIN, "(self)", "");
         put_calls(&t, "calls", &costs->callees, limit ? limit : USUAL_CALLS);
     }
     return found.count;
 }
 
-int tl_browse_text(tl_page *page, const tl_run *run, const tl_browsing *browsing,
+int tl_browse_text(tl_printer *printer, const tl_run *run, const tl_browsing *browsing,
                    const tl_view *view, tally_error *err)
 {
     tl_browsed_list by_function = {0}, by_line = {0};
@@ -285,21 +290,21 @@ int tl_browse_text(tl_page *page, const tl_run *run, const tl_browsing *browsing
     int status = 0;
     if (browsing->tree || browsing->bottom_up)
         status =
-            tl_browse_choose(&page->scratch, run, browsing->of, view, false, &by_function, err);
+            tl_browse_choose(&printer->scratch, run, browsing->of, view, false, &by_function, err);
     if (!status && browsing->callers)
-        status = tl_browse_choose(&page->scratch, run, browsing->of, view, true, &by_line, err);
+        status = tl_browse_choose(&printer->scratch, run, browsing->of, view, true, &by_line, err);
     if (status)
         return status;
     TL_EACH(profile, &by_function) {
         if (browsing->tree)
-            put_tree(page, profile, rows, false);
+            put_tree(printer, profile, rows, false);
         if (browsing->bottom_up) {
             tl_browsed up = inverted(profile);
-            put_tree(page, &up, rows, true);
+            put_tree(printer, &up, rows, true);
         }
     }
     TL_EACH(profile, &by_line)
-        shown += put_callers(page, profile, browsing->callers, view->limit);
+        shown += put_callers(printer, profile, browsing->callers, view->limit);
     return browsing->callers && !shown ? tl_browse_refuse(&by_line, browsing->callers, err) : 0;
 }
 
@@ -311,58 +316,58 @@ static const char *without_tabs(tl_arena *arena, const char *text)
     return text;
 }
 
-static void put_source_row(tl_page *page, const tl_source_listing *listing,
+static void put_source_row(tl_printer *printer, const tl_source_listing *listing,
                            const tl_source_row *row, size_t width)
 {
-    tl_arena *arena = &page->scratch;
+    tl_arena *arena = &printer->scratch;
     double change = row->total - row->old_total;
     double first = listing->compared ? row->old_total : row->total;
     double second = listing->compared ? row->total : row->self;
-    put_figure(page, TL_PLAIN, width, cost_text(first, listing->unit, listing->estimated).text);
-    put_figure(page, TL_PLAIN, width, cost_text(second, listing->unit, listing->estimated).text);
+    put_figure(printer, TL_PLAIN, width, cost_text(first, listing->unit, listing->estimated).text);
+    put_figure(printer, TL_PLAIN, width, cost_text(second, listing->unit, listing->estimated).text);
     if (!listing->compared)
-        put_figure(page, TL_PLAIN, SHARE_WIDTH,
+        put_figure(printer, TL_PLAIN, SHARE_WIDTH,
                    row->total > 0 ? tl_percent(row->total / listing->total).text : "");
     else if (fabs(change) > 1e-4 * fmax(row->total, row->old_total))
-        put_figure(page, change > 0 ? TL_RED : TL_GREEN, width,
+        put_figure(printer, change > 0 ? TL_RED : TL_GREEN, width,
                    tl_arena_format(arena, "%c%s", change > 0 ? '+' : '-',
                                    tl_in_full(fabs(change), listing->unit).text));
     else
-        put_figure(page, TL_PLAIN, width, "");
-    put_figure(page, TL_DIM, LINE_WIDTH,
+        put_figure(printer, TL_PLAIN, width, "");
+    put_figure(printer, TL_DIM, LINE_WIDTH,
                row->line ? tl_arena_format(arena, "%llu", (unsigned long long)row->line) : "");
     const char *aside = row->line       ? ""
                         : row->old_line ? tl_arena_format(arena, "(old line %llu)",
                                                           (unsigned long long)row->old_line)
                                         : "(in no line of this function)";
-    end_line(page, TL_PLAIN, row->text ? without_tabs(arena, row->text) : "", aside);
+    end_line(printer, TL_PLAIN, row->text ? without_tabs(arena, row->text) : "", aside);
 }
 
-void tl_source_text(tl_page *page, const tl_source_listings *listings)
+void tl_source_text(tl_printer *printer, const tl_source_listings *listings)
 {
     TL_EACH(listing, listings) {
         size_t width = width_for(fmax(listing->total, listing->old_total), listing->unit);
-        tl_page_gap(page);
-        tl_page_line(page, TL_BOLD, 0,
-                     "%s%s%s (%s), in %s%s:", listing->within ? listing->within : "",
-                     listing->within ? ": " : "", listing->function, listing->file, listing->metric,
-                     listing->within ? " per step" : "");
+        tl_printer_gap(printer);
+        tl_printer_line(printer, TL_BOLD, 0,
+                        "%s%s%s (%s), in %s%s:", listing->within ? listing->within : "",
+                        listing->within ? ": " : "", listing->function, listing->file,
+                        listing->metric, listing->within ? " per step" : "");
         if (listing->note)
-            tl_page_line(page, TL_YELLOW, 0, "%s", listing->note);
-        put_figure(page, TL_DIM, width, listing->compared ? "old" : "total");
-        put_figure(page, TL_DIM, width, listing->compared ? "new" : "self");
-        put_figure(page, TL_DIM, listing->compared ? width : SHARE_WIDTH,
+            tl_printer_line(printer, TL_YELLOW, 0, "%s", listing->note);
+        put_figure(printer, TL_DIM, width, listing->compared ? "old" : "total");
+        put_figure(printer, TL_DIM, width, listing->compared ? "new" : "self");
+        put_figure(printer, TL_DIM, listing->compared ? width : SHARE_WIDTH,
                    listing->compared ? "change" : "share");
-        put_figure(page, TL_DIM, LINE_WIDTH, "line");
-        end_line(page, TL_DIM, "", "");
+        put_figure(printer, TL_DIM, LINE_WIDTH, "line");
+        end_line(printer, TL_DIM, "", "");
         TL_EACH(row, &listing->rows) {
             if (row->follows_gap) {
-                put_figure(page, TL_DIM,
+                put_figure(printer, TL_DIM,
                            2 * width + (listing->compared ? width : SHARE_WIDTH) + LINE_WIDTH,
                            "...");
-                end_line(page, TL_DIM, "", "");
+                end_line(printer, TL_DIM, "", "");
             }
-            put_source_row(page, listing, row, width);
+            put_source_row(printer, listing, row, width);
         }
     }
 }

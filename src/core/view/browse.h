@@ -5,7 +5,7 @@
 
 #include "core/run/comparison.h"
 #include "core/view/function.h"
-#include "core/view/page.h"
+#include "core/view/printer.h"
 #include "core/view/view.h"
 
 /* What the reader asked for. The view's metric, limit and focus apply too. */
@@ -56,8 +56,8 @@ int tl_source_list(tl_arena *arena, const tl_run *old, const tl_run *run,
                    tally_error *err);
 
 /* The call tree, the bottom-up tree and the callers, as `browsing` asks. */
-int tl_browse_text(tl_page *page, const tl_run *run, const tl_browsing *browsing,
+int tl_browse_text(tl_printer *printer, const tl_run *run, const tl_browsing *browsing,
                    const tl_view *view, tally_error *err);
-void tl_source_text(tl_page *page, const tl_source_listings *listings);
+void tl_source_text(tl_printer *printer, const tl_source_listings *listings);
 
 #endif

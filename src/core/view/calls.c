@@ -45,9 +45,10 @@ static const char *origin(tl_arena *arena, const tl_run *run, const tl_run_call 
     return tl_arena_format(arena, "%son %s", note, thread_of(arena, run, call));
 }
 
-void tl_text_calls(tl_page *page, const tl_run *run, const char *label, const tl_run_calls *calls)
+void tl_text_calls(tl_printer *printer, const tl_run *run, const char *label,
+                   const tl_run_calls *calls)
 {
-    tl_arena *arena = &page->scratch;
+    tl_arena *arena = &printer->scratch;
     TL_EACH(call, calls) {
         const tl_amount *time = TL_FIND(&call->metrics, TL_METRIC_TIME);
         const char *others = NULL;
@@ -55,13 +56,13 @@ void tl_text_calls(tl_page *page, const tl_run *run, const char *label, const tl
             if (metric != time)
                 others = with_amount(arena, others, metric->name, metric->value,
                                      tl_run_unit(run, metric->name));
-        tl_page_line(page, TL_PLAIN, 2, "%-8s %s %s, ended at %s",
-                     call == calls->items ? label : "",
-                     tl_scaled(time ? time->value : NAN, "ns").text, origin(arena, run, call),
-                     tl_scaled(call->ended, "ns").text);
+        tl_printer_line(printer, TL_PLAIN, 2, "%-8s %s %s, ended at %s",
+                        call == calls->items ? label : "",
+                        tl_scaled(time ? time->value : NAN, "ns").text, origin(arena, run, call),
+                        tl_scaled(call->ended, "ns").text);
         const char *parts = breakdown(arena, call, NULL, others);
         if (parts)
-            tl_page_line(page, TL_DIM, 11, "%s", parts);
+            tl_printer_line(printer, TL_DIM, 11, "%s", parts);
     }
 }
 
@@ -86,7 +87,7 @@ void tl_report_add_slowest_calls(tl_report *report)
     }
 }
 
-static void put_gaps(tl_page *page, const tl_run_spans *spans)
+static void put_gaps(tl_printer *printer, const tl_run_spans *spans)
 {
     enum { MOST_REASONS = 8 };
     tl_strings said = {0};
@@ -96,16 +97,17 @@ static void put_gaps(tl_page *page, const tl_run_spans *spans)
             scaled |= metric->coverage < 1 && !metric->missing;
             if (!metric->missing || TL_FIND(&said, metric->missing) || said.count == MOST_REASONS)
                 continue;
-            TL_APPEND(&page->scratch, &said, metric->missing);
-            tl_page_line(page, TL_DIM, 0, "n/a, as for %s of %.200s: %s.", metric->name, span->name,
-                         metric->missing);
+            TL_APPEND(&printer->scratch, &said, metric->missing);
+            tl_printer_line(printer, TL_DIM, 0, "n/a, as for %s of %.200s: %s.", metric->name,
+                            span->name, metric->missing);
         }
     }
     if (scaled)
-        tl_page_line(page, TL_DIM, 0, "~ marks a figure that was counted only part of the time.");
+        tl_printer_line(printer, TL_DIM, 0,
+                        "~ marks a figure that was counted only part of the time.");
 }
 
-static void put_method(tl_page *page, const tl_run *run, const tl_view *view)
+static void put_method(tl_printer *printer, const tl_run *run, const tl_view *view)
 {
     const tl_run_profile *profile = &run->profile;
     const char *costs = NULL;
@@ -113,35 +115,35 @@ static void put_method(tl_page *page, const tl_run *run, const tl_view *view)
     TL_EACH(thread, &profile->threads)
         threads += thread->pooled ? thread->pooled : thread->spans.count != 0;
     if (threads > 1 && !view->threads)
-        tl_page_line(page, TL_DIM, 0, "%s threads are added together; --threads shows each.",
-                     tl_in_full((double)threads, "count").text);
+        tl_printer_line(printer, TL_DIM, 0, "%s threads are added together; --threads shows each.",
+                        tl_in_full((double)threads, "count").text);
     if (profile->span_sample)
-        tl_page_line(page, TL_DIM, 0,
-                     "Sampled 1 in %llu: ~ marks estimates, whose mean, percentiles and max are "
-                     "those of the sample. Calls are exact.",
-                     (unsigned long long)profile->span_sample);
-    put_gaps(page, &profile->spans);
+        tl_printer_line(printer, TL_DIM, 0,
+                        "Sampled 1 in %llu: ~ marks estimates, whose mean, percentiles and max are "
+                        "those of the sample. Calls are exact.",
+                        (unsigned long long)profile->span_sample);
+    put_gaps(printer, &profile->spans);
     TL_EACH(cost, &profile->span_overhead) {
         if (!(cost->value > 0))
             continue;
-        costs = tl_joined(&page->scratch, costs, ", ",
+        costs = tl_joined(&printer->scratch, costs, ", ",
                           tl_scaled(cost->value, tl_run_unit(run, cost->name)).text);
         if (strcmp(cost->name, TL_METRIC_TIME) != 0)
-            costs = tl_joined(&page->scratch, costs, " ", cost->name);
+            costs = tl_joined(&printer->scratch, costs, " ", cost->name);
     }
     if (costs)
-        tl_page_line(page, TL_DIM, 0, "Measuring a span cost %s, which the figures leave out.",
-                     costs);
+        tl_printer_line(printer, TL_DIM, 0,
+                        "Measuring a span cost %s, which the figures leave out.", costs);
 }
 
-static void put_notes(tl_page *page, const tl_section *section)
+static void put_notes(tl_printer *printer, const tl_section *section)
 {
     const tl_run *run = section->run;
     tl_arena *arena = section->arena;
     tl_baseline baseline = {0};
     const char *probes = NULL;
     if (run->profile.spans.count)
-        put_method(page, run, section->view);
+        put_method(printer, run, section->view);
     tl_baseline_merge(arena, &baseline, &run->profile.cpu_baseline);
     for (size_t i = 0; !run->profile.cpu_baseline.count && i < run->benchmarks.count; i++)
         tl_baseline_merge(arena, &baseline, &run->benchmarks.items[i].profile.cpu_baseline);
@@ -149,9 +151,9 @@ static void put_notes(tl_page *page, const tl_section *section)
         probes = tl_joined(arena, with_amount(arena, probes, probe->name, probe->spread.mean, "ns"),
                            " ± ", tl_percent(probe->spread.stddev / probe->spread.mean).text);
     if (probes)
-        tl_page_line(page, TL_DIM, 0, "CPU baseline: %s (%llu reading%s).", probes,
-                     (unsigned long long)baseline.items[0].spread.count,
-                     baseline.items[0].spread.count == 1 ? "" : "s");
+        tl_printer_line(printer, TL_DIM, 0, "CPU baseline: %s (%llu reading%s).", probes,
+                        (unsigned long long)baseline.items[0].spread.count,
+                        baseline.items[0].spread.count == 1 ? "" : "s");
 }
 
 void tl_report_add_span_notes(tl_report *report)

@@ -16,7 +16,7 @@ static const char *leading_metric(const tl_view *view, const tl_run_code *code)
     return TL_METRIC_SIM_CYCLES;
 }
 
-static void put_costs(tl_page *page, const tl_section *section, const char *beside)
+static void put_costs(tl_printer *printer, const tl_section *section, const char *beside)
 {
     const char *leader = leading_metric(section->view, section->source);
     bool by_instructions = strcmp(leader, TL_METRIC_INSTRUCTIONS) == 0;
@@ -34,28 +34,28 @@ static void put_costs(tl_page *page, const tl_section *section, const char *besi
         TL_APPEND(section->arena, &columns, {"instrs", TL_METRIC_INSTRUCTIONS, 0});
     TL_APPEND(section->arena, &columns, {beside, "beside", TL_WORDS});
     TL_PUSH(section->arena, &columns);
-    tl_text_section(page, section,
+    tl_text_section(printer, section,
                     &(tl_layout){section->kind->noun, columns.items, USUAL_LIMIT, TL_AND_MORE});
-    tl_page_gap(page);
+    tl_printer_gap(printer);
 }
 
-static void put_functions(tl_page *page, const tl_section *section)
+static void put_functions(tl_printer *printer, const tl_section *section)
 {
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     if (section->within)
-        tl_page_line(page, TL_BOLD, 0, "%s, per step:", section->within);
-    put_costs(page, section, "module");
+        tl_printer_line(printer, TL_BOLD, 0, "%s, per step:", section->within);
+    put_costs(printer, section, "module");
 }
 
-static void put_lines(tl_page *page, const tl_section *section)
+static void put_lines(tl_printer *printer, const tl_section *section)
 {
     const tl_run_code *code = section->source;
-    put_costs(page, section, "function");
+    put_costs(printer, section, "function");
     if (code->missing)
-        tl_page_line(page, TL_DIM, 0, "Functions and lines: %s.", code->missing);
+        tl_printer_line(printer, TL_DIM, 0, "Functions and lines: %s.", code->missing);
     if (code->start)
-        tl_page_line(page, TL_DIM, 0, "Counted from %s, at CPU level %s.", code->start,
-                     code->cpu_level ? code->cpu_level : "unknown");
+        tl_printer_line(printer, TL_DIM, 0, "Counted from %s, at CPU level %s.", code->start,
+                        code->cpu_level ? code->cpu_level : "unknown");
 }
 
 /* The simulator's metrics that the run has. */

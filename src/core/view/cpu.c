@@ -48,7 +48,7 @@ static int by_time(const void *left, const void *right, TL_UNUSED const void *co
     return order ? order : tl_frame_compare_functions(&a->frame, &b->frame);
 }
 
-static void put_times(tl_page *page, const tl_section *section, const char *heading,
+static void put_times(tl_printer *printer, const tl_section *section, const char *heading,
                       bool with_callees)
 {
     enum { SELF = TL_STAT_SELF | TL_UNLESS_ZERO };
@@ -58,34 +58,35 @@ static void put_times(tl_page *page, const tl_section *section, const char *head
         {with_callees ? "with callees" : NULL, TL_METRIC_CPU_TIME, TL_AS_SHARE},
         {"module", "module", TL_WORDS},
         {0}};
-    tl_text_section(page, section, &(tl_layout){heading, columns, USUAL_LIMIT, TL_AND_MORE});
-    tl_page_gap(page);
+    tl_text_section(printer, section, &(tl_layout){heading, columns, USUAL_LIMIT, TL_AND_MORE});
+    tl_printer_gap(printer);
 }
 
-static void put_functions(tl_page *page, const tl_section *section)
+static void put_functions(tl_printer *printer, const tl_section *section)
 {
     const tl_run_cpu *cpu = section->run->stacks.cpu;
-    tl_page_gap(page);
-    tl_page_line(page, TL_BOLD, 0, "CPU: %s in %s sample%s, on %llu thread%s (%s, %s):",
-                 tl_scaled(cpu->time, "ns").text, tl_in_full((double)cpu->samples, "count").text,
-                 cpu->samples == 1 ? "" : "s", (unsigned long long)cpu->threads,
-                 cpu->threads == 1 ? "" : "s", cpu->source ? cpu->source : "unknown source",
-                 cpu->scope ? cpu->scope : "unknown scope");
+    tl_printer_gap(printer);
+    tl_printer_line(printer, TL_BOLD, 0, "CPU: %s in %s sample%s, on %llu thread%s (%s, %s):",
+                    tl_scaled(cpu->time, "ns").text, tl_in_full((double)cpu->samples, "count").text,
+                    cpu->samples == 1 ? "" : "s", (unsigned long long)cpu->threads,
+                    cpu->threads == 1 ? "" : "s", cpu->source ? cpu->source : "unknown source",
+                    cpu->scope ? cpu->scope : "unknown scope");
     if (cpu->samples < ENOUGH_SAMPLES)
-        tl_page_line(page, TL_DIM, 0, "That is too few to rely on: run for longer, or raise --hz.");
-    put_times(page, section, "function", true);
+        tl_printer_line(printer, TL_DIM, 0,
+                        "That is too few to rely on: run for longer, or raise --hz.");
+    put_times(printer, section, "function", true);
 }
 
-static void put_spans(tl_page *page, const tl_section *section)
+static void put_spans(tl_printer *printer, const tl_section *section)
 {
-    put_times(page, section, "innermost span", false);
+    put_times(printer, section, "innermost span", false);
 }
 
-static void put_missing(tl_page *page, const tl_section *section)
+static void put_missing(tl_printer *printer, const tl_section *section)
 {
-    tl_page_gap(page);
-    tl_page_line(page, TL_YELLOW, 0, "CPU samples: missing, because %s.",
-                 section->run->stacks.cpu->missing);
+    tl_printer_gap(printer);
+    tl_printer_line(printer, TL_YELLOW, 0, "CPU samples: missing, because %s.",
+                    section->run->stacks.cpu->missing);
 }
 
 static void add_times(tl_report *report, const tl_section_kind *kind, sampled_times *times,

@@ -5,11 +5,11 @@
 
 enum { USUAL_LIMIT = 30, SPARKLINE_WIDTH = 16, ANY_COUNT = TL_IN_FULL | TL_UNLESS_ZERO };
 
-static void put_table(tl_page *page, const tl_section *section, const char *heading,
+static void put_table(tl_printer *printer, const tl_section *section, const char *heading,
                       const tl_layout_column *columns)
 {
-    tl_page_gap(page);
-    tl_text_section(page, section,
+    tl_printer_gap(printer);
+    tl_text_section(printer, section,
                     &(tl_layout){heading,
                                  columns,
                                  USUAL_LIMIT,
@@ -40,7 +40,7 @@ static void add_durations(tl_section *section, const char *metric, const tl_dura
                         &times->histogram);
 }
 
-static void put_tasks(tl_page *page, const tl_section *section)
+static void put_tasks(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {{"done", "done", TL_IN_FULL},
                                                {"cancelled", "cancelled", ANY_COUNT},
@@ -52,7 +52,7 @@ static void put_tasks(tl_page *page, const tl_section *section)
                                                {"p99", "latency", TL_STAT_P99},
                                                {"oldest open", "open.oldest", 0},
                                                {0}};
-    put_table(page, section, "task", columns);
+    put_table(printer, section, "task", columns);
 }
 
 static void add_task_time(tl_section *section, const char *metric, const tl_durations *times)
@@ -85,7 +85,7 @@ static void add_task(tl_section *section, const tl_run_task *task)
     }
 }
 
-static void put_queues(tl_page *page, const tl_section *section)
+static void put_queues(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column traffic[] = {{"state", "state", TL_WORDS},
                                                {"sent", "sent", TL_IN_FULL},
@@ -104,14 +104,14 @@ static void put_queues(tl_page *page, const tl_section *section)
                                               {"max", "wait", TL_STAT_MAX},
                                               {"depth over time", "history", TL_WORDS},
                                               {0}};
-    put_table(page, section, "queue or stream", traffic);
+    put_table(printer, section, "queue or stream", traffic);
     tl_listing with_depth = {0};
     size_t limit = section->view->limit ? section->view->limit : USUAL_LIMIT;
     for (size_t row = 0; row < section->count && with_depth.count < limit; row++)
         if (tl_entry_of(section, "depth", row)->present)
             TL_APPEND(section->arena, &with_depth, {row, 0});
-    tl_page_gap(page);
-    tl_text_rows(page, section,
+    tl_printer_gap(printer);
+    tl_text_rows(printer, section,
                  &(tl_layout){"queue", depths, .squeezes_names = true, .omits_remarks = true},
                  &with_depth);
 }
@@ -154,7 +154,7 @@ static void add_queue(tl_section *section, const tl_run_queue *queue)
                     tl_history_sparkline(arena, row->history, SPARKLINE_WIDTH, false));
 }
 
-static void put_locks(tl_page *page, const tl_section *section)
+static void put_locks(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {{"acquired", "acquired", TL_IN_FULL},
                                                {"contended", "contended", TL_IN_FULL},
@@ -166,7 +166,7 @@ static void put_locks(tl_page *page, const tl_section *section)
                                                {"p50", "hold", TL_STAT_P50},
                                                {"p99", "hold", TL_STAT_P99},
                                                {0}};
-    put_table(page, section, "lock", columns);
+    put_table(printer, section, "lock", columns);
 }
 
 static void add_lock(tl_section *section, const tl_run_lock *lock)
@@ -198,13 +198,13 @@ static int by_waits(const void *left, const void *right, TL_UNUSED const void *c
     return order ? order : TL_ORDER(b->acquired, a->acquired);
 }
 
-static void put_gauges(tl_page *page, const tl_section *section)
+static void put_gauges(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {
         {"updates", "updates", TL_IN_FULL}, {"value", "value", TL_AS_GIVEN},
         {"min", "lowest", TL_AS_GIVEN},     {"max", "highest", TL_AS_GIVEN},
         {"", "history", TL_WORDS},          {0}};
-    put_table(page, section, "gauge", columns);
+    put_table(printer, section, "gauge", columns);
 }
 
 static void add_gauge(tl_section *section, const tl_run_gauge *gauge)
@@ -229,7 +229,7 @@ static bool shows_threads(const tl_section *section)
     return section->view->threads || !tl_flow_is_empty(&section->run->profile.flow);
 }
 
-static void put_threads(tl_page *page, const tl_section *section)
+static void put_threads(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {{"id", "id", TL_AS_GIVEN | TL_UNLESS_ZERO},
                                                {"state", "status", TL_WORDS},
@@ -243,7 +243,7 @@ static void put_threads(tl_page *page, const tl_section *section)
                                                {"freed", "freed-bytes", 0},
                                                {0}};
     if (shows_threads(section))
-        put_table(page, section, "thread", columns);
+        put_table(printer, section, "thread", columns);
 }
 
 const char *tl_thread_title(tl_arena *arena, const tl_run_thread *thread)
@@ -279,20 +279,20 @@ static void add_thread(tl_section *section, const tl_run_thread *thread)
     tl_row_set_text(section, "status", TL_PLAIN, usage->state);
 }
 
-static void put_process_and_findings(tl_page *page, const tl_section *section)
+static void put_process_and_findings(tl_printer *printer, const tl_section *section)
 {
     const tl_run_process *process = section->run->profile.flow.process;
     if (process && shows_threads(section))
-        tl_page_line(page, TL_DIM, 0, "Resident memory: %s, and %s at its peak%s%s.",
-                     tl_scaled(process->rss, "bytes").text,
-                     tl_scaled(process->peak_rss, "bytes").text,
-                     process->heap_missing ? ". For threads, " : "",
-                     process->heap_missing ? process->heap_missing : "");
-    tl_page_gap(page);
+        tl_printer_line(printer, TL_DIM, 0, "Resident memory: %s, and %s at its peak%s%s.",
+                        tl_scaled(process->rss, "bytes").text,
+                        tl_scaled(process->peak_rss, "bytes").text,
+                        process->heap_missing ? ". For threads, " : "",
+                        process->heap_missing ? process->heap_missing : "");
+    tl_printer_gap(printer);
     tl_strings findings = tl_find_bottlenecks(section->arena, section->run);
     TL_EACH(finding, &findings)
-        tl_page_line(page, finding == findings.items ? TL_BOLD : TL_PLAIN, 0, "%s", *finding);
-    tl_page_gap(page);
+        tl_printer_line(printer, finding == findings.items ? TL_BOLD : TL_PLAIN, 0, "%s", *finding);
+    tl_printer_gap(printer);
 }
 
 void tl_report_add_flow(tl_report *report)

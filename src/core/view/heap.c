@@ -24,9 +24,9 @@ static void put_figure(tl_table *table, const char *name, const tl_section *sect
                                    : tl_in_full(tl_entry_get(entry, TL_STAT_VALUE), unit).text);
 }
 
-static void put_summary(tl_page *page, const tl_section *section, const tl_run_heap *heap)
+static void put_summary(tl_printer *printer, const tl_section *section, const tl_run_heap *heap)
 {
-    tl_table table = tl_summary_table(page);
+    tl_table table = tl_summary_table(printer);
     put_figure(&table, "allocations", section, "allocs");
     put_figure(&table, "bytes", section, "alloc-bytes");
     put_figure(&table, "frees", section, "frees");
@@ -55,7 +55,7 @@ static void put_summary(tl_page *page, const tl_section *section, const tl_run_h
     tl_table_draw(&table);
 }
 
-static void put_timeline(tl_page *page, const tl_run_heap *heap)
+static void put_timeline(tl_printer *printer, const tl_run_heap *heap)
 {
     size_t count = heap->timeline.count, width = TL_MIN(count, CHART_WIDTH);
     double highs[CHART_WIDTH] = {0};
@@ -64,27 +64,27 @@ static void put_timeline(tl_page *page, const tl_run_heap *heap)
     for (size_t column = 0; column < width; column++)
         for (size_t i = column * count / width; i < (column + 1) * count / width; i++)
             highs[column] = TL_MAX(highs[column], heap->timeline.items[i]);
-    tl_page_gap(page);
-    tl_page_line(page, TL_PLAIN, 0, "Live bytes over %s: %s",
-                 tl_scaled(heap->interval * (double)count, "ns").text,
-                 tl_sparkline(&page->scratch, highs, width, false));
+    tl_printer_gap(printer);
+    tl_printer_line(printer, TL_PLAIN, 0, "Live bytes over %s: %s",
+                    tl_scaled(heap->interval * (double)count, "ns").text,
+                    tl_sparkline(&printer->scratch, highs, width, false));
 }
 
-static void put_totals(tl_page *page, const tl_section *section)
+static void put_totals(tl_printer *printer, const tl_section *section)
 {
     const tl_run_heap *heap = section->run->stacks.heap;
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     if (heap->missing) {
-        tl_page_line(page, TL_YELLOW, 0, "Heap: missing, because %s.", heap->missing);
+        tl_printer_line(printer, TL_YELLOW, 0, "Heap: missing, because %s.", heap->missing);
         return;
     }
     if (heap->processes > 1)
-        tl_page_line(page, TL_BOLD, 0,
-                     "Heap, over %llu processes:", (unsigned long long)heap->processes);
+        tl_printer_line(printer, TL_BOLD, 0,
+                        "Heap, over %llu processes:", (unsigned long long)heap->processes);
     else
-        tl_page_line(page, TL_BOLD, 0, "Heap:");
-    put_summary(page, section, heap);
-    put_timeline(page, heap);
+        tl_printer_line(printer, TL_BOLD, 0, "Heap:");
+    put_summary(printer, section, heap);
+    put_timeline(printer, heap);
 }
 
 /* The last point closes the last interval. */
@@ -114,12 +114,12 @@ static void add_totals(tl_report *report, const tl_run_heap *heap)
     add_estimate(section, "short-lived", "count", TL_UNEXPORTED, heap->short_lived, sampled);
 }
 
-static void put_sizes(tl_page *page, const tl_section *section)
+static void put_sizes(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {
         {"allocs", "allocs", TL_IN_FULL}, {"", "bar", TL_WORDS}, {0}};
-    tl_page_gap(page);
-    tl_text_section(page, section, &(tl_layout){"size up to", .columns = columns});
+    tl_printer_gap(printer);
+    tl_text_section(printer, section, &(tl_layout){"size up to", .columns = columns});
 }
 
 static void add_sizes(tl_report *report, const tl_run_heap *heap)
@@ -219,7 +219,7 @@ static void rank_sites(tl_section *section)
     }
 }
 
-static void put_sites(tl_page *page, const tl_section *section)
+static void put_sites(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {{"allocs", "allocs", TL_IN_FULL | TL_OR_MISSING},
                                                {"error", "error", 0},
@@ -230,14 +230,14 @@ static void put_sites(tl_page *page, const tl_section *section)
                                                {"brief", "brief", 0},
                                                {0}};
     const tl_run_heap *heap = section->source;
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     if (section->within)
-        tl_page_line(page, TL_BOLD, 0, "%s, allocations per step:", section->within);
-    tl_text_section(page, section,
+        tl_printer_line(printer, TL_BOLD, 0, "%s, allocations per step:", section->within);
+    tl_text_section(printer, section,
                     &(tl_layout){"site", columns, section->within ? 0 : USUAL_LIMIT, TL_AND_MORE});
     if (heap && heap->one_in > 1)
-        tl_page_line(
-            page, TL_DIM, 0,
+        tl_printer_line(
+            printer, TL_DIM, 0,
             "~ is an estimate, with its 95%% error, from the stacks of about 1 small block "
             "in %llu and of every large one. `tally record --heap=all` takes them all.",
             (unsigned long long)heap->one_in);

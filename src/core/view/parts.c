@@ -48,7 +48,7 @@ static void weigh(tl_index *index, balances *all, const tl_run *run, const tl_ru
     }
 }
 
-static void put_imbalance(tl_page *page, const tl_section *section)
+static void put_imbalance(tl_printer *printer, const tl_section *section)
 {
     static const tl_layout_column columns[] = {
         {"min", "part", TL_STAT_MIN}, {"mean", "part", TL_STAT_MEAN},
@@ -56,11 +56,11 @@ static void put_imbalance(tl_page *page, const tl_section *section)
         {"", "greatest", TL_WORDS},   {0}};
     if (!section->count)
         return;
-    tl_page_gap(page);
-    tl_text_section(page, section,
+    tl_printer_gap(printer);
+    tl_text_section(printer, section,
                     &(tl_layout){"each part", columns, USUAL_LIMIT,
                                  .more = {"", " more; `tally report --limit N` shows them."}});
-    tl_page_line(page, TL_DIM, 0, "%s", section->note);
+    tl_printer_line(printer, TL_DIM, 0, "%s", section->note);
 }
 
 static void add_balance(tl_section *section, const balance *b, size_t parts)

@@ -21,8 +21,8 @@ static void put_total(tl_table *table, const tl_run *run, const tl_metric_column
     const tl_section_entry *entry = total->entries;
     double low = tl_entry_get(entry, TL_STAT_LOW), high = tl_entry_get(entry, TL_STAT_HIGH);
     const char *range =
-        tl_arena_format(&table->page->scratch, "from %s to %s", tl_in_full(low, total->unit).text,
-                        tl_in_full(high, total->unit).text);
+        tl_arena_format(&table->printer->scratch, "from %s to %s",
+                        tl_in_full(low, total->unit).text, tl_in_full(high, total->unit).text);
     tl_table_row(table);
     tl_table_cell(table, TL_PLAIN, total->metric);
     tl_shown value = tl_in_full(tl_entry_get(entry, TL_STAT_VALUE), total->unit);
@@ -35,16 +35,16 @@ static void put_total(tl_table *table, const tl_run *run, const tl_metric_column
     if (metric && metric->unsteady)
         tl_table_note(
             table, TL_YELLOW,
-            tl_arena_format(&table->page->scratch, "unsteady, %s: %s", range, metric->unsteady));
+            tl_arena_format(&table->printer->scratch, "unsteady, %s: %s", range, metric->unsteady));
 }
 
-static void put_totals(tl_page *page, const tl_section *section)
+static void put_totals(tl_printer *printer, const tl_section *section)
 {
-    tl_table table = tl_summary_table(page);
+    tl_table table = tl_summary_table(printer);
     TL_EACH(total, &section->columns)
         if (total->known & TL_BIT(TL_STAT_VALUE))
             put_total(&table, section->run, total);
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     tl_table_draw(&table);
 }
 
@@ -84,7 +84,7 @@ static bool is_absent_counter(const tl_run *run, const tl_run_metric *metric)
            tl_list_draws_on(metric->name, TL_FROM_PERF);
 }
 
-static void put_model(tl_page *page, const tl_run *run)
+static void put_model(tl_printer *printer, const tl_run *run)
 {
     const tl_run_metric *simulated = first_simulated(run);
     if (!simulated)
@@ -92,8 +92,8 @@ static void put_model(tl_page *page, const tl_run *run)
     bool lacks_counters = false;
     TL_EACH(metric, &run->metrics)
         lacks_counters |= is_absent_counter(run, metric);
-    tl_page_line(
-        page, TL_DIM, 0,
+    tl_printer_line(
+        printer, TL_DIM, 0,
         "Simulated: the sim figures come from a fixed processor (%s), not from this one.%s",
         simulated->source,
         lacks_counters ? " Hardware counters are missing; `tally doctor` says why." : "");
@@ -124,21 +124,21 @@ static tl_strings group_metrics(tl_arena *arena, const tl_run *run, bool missing
     return groups;
 }
 
-static void put_scopes(tl_page *page, const tl_section *section)
+static void put_scopes(tl_printer *printer, const tl_section *section)
 {
-    tl_strings scopes = group_metrics(&page->scratch, section->run, false);
-    tl_strings reasons = group_metrics(&page->scratch, section->run, true);
+    tl_strings scopes = group_metrics(&printer->scratch, section->run, false);
+    tl_strings reasons = group_metrics(&printer->scratch, section->run, true);
     const char *all = NULL;
     TL_EACH(scope, &scopes)
-        all = tl_joined(&page->scratch, all, "; ", *scope);
-    tl_page_gap(page);
+        all = tl_joined(&printer->scratch, all, "; ", *scope);
+    tl_printer_gap(printer);
     if (all)
-        tl_page_line(page, TL_DIM, 0, "Scope: %s.", all);
-    put_model(page, section->run);
+        tl_printer_line(printer, TL_DIM, 0, "Scope: %s.", all);
+    put_model(printer, section->run);
     TL_EACH(reason, &reasons)
-        tl_page_line(page, TL_DIM, 0, "Missing: %s.", *reason);
+        tl_printer_line(printer, TL_DIM, 0, "Missing: %s.", *reason);
     TL_EACH(warning, &section->run->warnings)
-        tl_page_line(page, TL_YELLOW, 0, "Warning: %s", *warning);
+        tl_printer_line(printer, TL_YELLOW, 0, "Warning: %s", *warning);
 }
 
 tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)

@@ -87,7 +87,8 @@ typedef struct tl_section_kind {
     const char *title;
     const char *noun; /* what a row is */
     unsigned traits;
-    void (*put_text)(tl_page *page, const tl_section *section); /* NULL if the text omits it */
+    void (*put_text)(tl_printer *printer,
+                     const tl_section *section); /* NULL if the text omits it */
 } tl_section_kind;
 
 struct tl_section {

@@ -134,14 +134,14 @@ static void add_row(tl_section *section, const tl_run_benchmark *benchmark)
         tl_row_set(section, tl_cycle_kinds[i].heading, "share", TL_LEVEL, parts[i] / cycles);
 }
 
-static void put_words(tl_page *page, const tl_section *section)
+static void put_words(tl_printer *printer, const tl_section *section)
 {
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     for (const tl_section_row *row = section->rows; row < section->rows + section->count; row++) {
         if (row == section->rows)
-            tl_page_line(page, TL_BOLD, 0, "%s", section->kind->title);
+            tl_printer_line(printer, TL_BOLD, 0, "%s", section->kind->title);
         if (row->detail)
-            tl_page_line(page, TL_PLAIN, 0, "%s: %s.", row->name, row->detail);
+            tl_printer_line(printer, TL_PLAIN, 0, "%s: %s.", row->name, row->detail);
     }
 }
 

@@ -121,14 +121,14 @@ static tl_listing list_spans(const tl_section *section)
     return tl_section_list(section, section->view->limit ? section->view->limit : USUAL_LIMIT);
 }
 
-static void put_left_out(tl_page *page, const tl_section *section, const tl_listing *listing)
+static void put_left_out(tl_printer *printer, const tl_section *section, const tl_listing *listing)
 {
     if (listing->count < section->count)
-        tl_page_line(page, TL_DIM, 0, "%s more; --limit shows them.",
-                     tl_in_full((double)(section->count - listing->count), "count").text);
+        tl_printer_line(printer, TL_DIM, 0, "%s more; --limit shows them.",
+                        tl_in_full((double)(section->count - listing->count), "count").text);
     if (!section->count && section->view->focus)
-        tl_page_line(page, TL_YELLOW, 0, "No span matches '%s'; * stands for any text.",
-                     section->view->focus);
+        tl_printer_line(printer, TL_YELLOW, 0, "No span matches '%s'; * stands for any text.",
+                        section->view->focus);
 }
 
 /* The columns that every table of spans starts with. */
@@ -144,7 +144,7 @@ static tl_layout_columns first_columns(const tl_section *section, const char *he
     return columns;
 }
 
-static void put_metric(tl_page *page, const tl_section *section, const tl_listing *listing,
+static void put_metric(tl_printer *printer, const tl_section *section, const tl_listing *listing,
                        const char *metric)
 {
     tl_arena *arena = section->arena;
@@ -162,12 +162,12 @@ static void put_metric(tl_page *page, const tl_section *section, const tl_listin
                    (TL_VIEW_PERCENTILE + i) | TL_OR_MISSING});
     TL_APPEND(arena, &columns, {"max", metric, TL_STAT_MAX | TL_OR_MISSING});
     TL_PUSH(arena, &columns);
-    tl_page_gap(page);
-    tl_text_rows(page, section, &(tl_layout){metric, .columns = columns.items}, listing);
+    tl_printer_gap(printer);
+    tl_text_rows(printer, section, &(tl_layout){metric, .columns = columns.items}, listing);
 }
 
 /* Most spans never wait, so these tables have only those that did, and their ancestors. */
-static void put_waits(tl_page *page, const tl_section *section, const tl_listing *listing,
+static void put_waits(tl_printer *printer, const tl_section *section, const tl_listing *listing,
                       const char *metric)
 {
     tl_listing waited = {0};
@@ -175,24 +175,24 @@ static void put_waits(tl_page *page, const tl_section *section, const tl_listing
         if (tl_entry_get(tl_entry_of(section, metric, listed->row), TL_STAT_VALUE) > 0)
             TL_APPEND(section->arena, &waited, *listed);
     if (waited.count)
-        put_metric(page, section, &waited, metric);
+        put_metric(printer, section, &waited, metric);
 }
 
-static void put_calls(tl_page *page, const tl_section *section, const tl_section_row *row)
+static void put_calls(tl_printer *printer, const tl_section *section, const tl_section_row *row)
 {
     const tl_run_span *span = row->source;
     if (!span->slowest.count && !span->latest.count)
         return;
-    tl_page_gap(page);
-    tl_page_line(page, TL_BOLD, 0, "%s%s%s", row->name, row->parent < 0 ? "" : ", in ",
-                 row->parent < 0 ? "" : section->rows[row->parent].name);
-    tl_text_calls(page, section->run, "slowest", &span->slowest);
+    tl_printer_gap(printer);
+    tl_printer_line(printer, TL_BOLD, 0, "%s%s%s", row->name, row->parent < 0 ? "" : ", in ",
+                    row->parent < 0 ? "" : section->rows[row->parent].name);
+    tl_text_calls(printer, section->run, "slowest", &span->slowest);
     if (span->calls > TL_KEPT_CALLS)
-        tl_text_calls(page, section->run, "latest", &span->latest);
+        tl_text_calls(printer, section->run, "latest", &span->latest);
 }
 
 /* Each metric's table has the same rows, so that the eye can move between them. */
-static void put_spans(tl_page *page, const tl_section *section)
+static void put_spans(tl_printer *printer, const tl_section *section)
 {
     const tl_view *view = section->view;
     tl_listing listing = list_spans(section);
@@ -201,35 +201,35 @@ static void put_spans(tl_page *page, const tl_section *section)
         const tl_metric_column *column = &section->columns.items[i];
         const tl_run_metric *metric = TL_FIND(&section->run->metrics, column->metric);
         if (!tl_is_wait_metric(column->metric) && (column->known || !metric || !metric->missing)) {
-            put_metric(page, section, &listing, column->metric);
+            put_metric(printer, section, &listing, column->metric);
             drawn++;
         }
     }
     if (!drawn)
-        put_metric(page, section, &listing, leading_metric(view));
+        put_metric(printer, section, &listing, leading_metric(view));
     for (tl_wait_kind kind = 0; !view->metric && kind < TL_WAIT_KINDS; kind++)
-        put_waits(page, section, &listing, tl_wait_metric(kind));
-    put_left_out(page, section, &listing);
+        put_waits(printer, section, &listing, tl_wait_metric(kind));
+    put_left_out(printer, section, &listing);
     for (size_t i = 0; view->calls && i < listing.count; i++)
-        put_calls(page, section, &section->rows[listing.items[i].row]);
+        put_calls(printer, section, &section->rows[listing.items[i].row]);
 }
 
-static void put_thread_spans(tl_page *page, const tl_section *section)
+static void put_thread_spans(tl_printer *printer, const tl_section *section)
 {
     const tl_run_thread *thread = section->source;
-    tl_page_gap(page);
+    tl_printer_gap(printer);
     if (thread->pooled)
-        tl_page_line(page, TL_BOLD, 0, "%s more threads, ended",
-                     tl_in_full((double)thread->pooled, "count").text);
+        tl_printer_line(printer, TL_BOLD, 0, "%s more threads, ended",
+                        tl_in_full((double)thread->pooled, "count").text);
     else
-        tl_page_line(page, TL_BOLD, 0, "Thread %llu%s%s%s", (unsigned long long)thread->id,
-                     thread->name ? ", " : "", thread->name ? thread->name : "",
-                     thread->ended ? ", ended" : "");
-    put_spans(page, section);
+        tl_printer_line(printer, TL_BOLD, 0, "Thread %llu%s%s%s", (unsigned long long)thread->id,
+                        thread->name ? ", " : "", thread->name ? thread->name : "",
+                        thread->ended ? ", ended" : "");
+    put_spans(printer, section);
 }
 
 /* Costs per step have no spread, so one table has room for every metric. */
-static void put_step_spans(tl_page *page, const tl_section *section)
+static void put_step_spans(tl_printer *printer, const tl_section *section)
 {
     const char *only = section->view->metric;
     tl_listing listing = list_spans(section);
@@ -243,9 +243,9 @@ static void put_step_spans(tl_page *page, const tl_section *section)
     }
     TL_PUSH(section->arena, &columns);
     const char *heading = tl_joined(section->arena, section->within, ", ", "per step");
-    tl_page_gap(page);
-    tl_text_rows(page, section, &(tl_layout){heading, .columns = columns.items}, &listing);
-    put_left_out(page, section, &listing);
+    tl_printer_gap(printer);
+    tl_text_rows(printer, section, &(tl_layout){heading, .columns = columns.items}, &listing);
+    put_left_out(printer, section, &listing);
 }
 
 void tl_report_add_spans(tl_report *report)

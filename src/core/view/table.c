@@ -6,20 +6,20 @@ enum { GUTTER = 2, NAMES_NEED = 32, NAMES_AT_MOST = 60 };
 
 void tl_table_column(tl_table *table, tl_align align, const char *heading)
 {
-    TL_APPEND(&table->page->scratch, &table->columns,
-              {tl_page_visible(table->page, heading), align, 0});
+    TL_APPEND(&table->printer->scratch, &table->columns,
+              {tl_printer_visible(table->printer, heading), align, 0});
 }
 
 void tl_table_row(tl_table *table)
 {
-    TL_PUSH(&table->page->scratch, &table->rows);
+    TL_PUSH(&table->printer->scratch, &table->rows);
 }
 
 void tl_table_cell(tl_table *table, tl_ink ink, const char *text)
 {
     if (table->rows.count)
-        TL_APPEND(&table->page->scratch, &table->rows.items[table->rows.count - 1].cells,
-                  {tl_page_visible(table->page, text), ink});
+        TL_APPEND(&table->printer->scratch, &table->rows.items[table->rows.count - 1].cells,
+                  {tl_printer_visible(table->printer, text), ink});
 }
 
 void tl_table_format(tl_table *table, tl_ink ink, const char *format, ...)
@@ -35,8 +35,8 @@ void tl_table_format(tl_table *table, tl_ink ink, const char *format, ...)
 void tl_table_note(tl_table *table, tl_ink ink, const char *text)
 {
     if (table->rows.count)
-        TL_APPEND(&table->page->scratch, &table->rows.items[table->rows.count - 1].notes,
-                  {tl_arena_copy(&table->page->scratch, text), ink});
+        TL_APPEND(&table->printer->scratch, &table->rows.items[table->rows.count - 1].notes,
+                  {tl_arena_copy(&table->printer->scratch, text), ink});
 }
 
 static tl_cell cell_at(const tl_table *table, const tl_row *row, size_t column)
@@ -61,14 +61,14 @@ static void measure(tl_table *table)
     }
     size_t *names = &table->columns.items[0].width;
     size_t need = table->squeezes_names ? 1 : NAMES_NEED;
-    size_t room = others + need > TL_PAGE_WIDTH ? need : TL_PAGE_WIDTH - others;
+    size_t room = others + need > TL_LINE_WIDTH ? need : TL_LINE_WIDTH - others;
     *names = TL_MIN(*names, TL_MIN(room, NAMES_AT_MOST));
 }
 
 /* Draws the first column, then columns `from` to `to`. A NULL row is the headings. */
 static void draw_row(const tl_table *table, const tl_row *row, size_t from, size_t to)
 {
-    tl_page *page = table->page;
+    tl_printer *printer = table->printer;
     size_t owed = 0, drawn = 0; /* spaces are held back, so that none trail */
     for (size_t i = 0; i < to; i = i ? i + 1 : from) {
         const tl_column *column = &table->columns.items[i];
@@ -77,19 +77,19 @@ static void draw_row(const tl_table *table, const tl_row *row, size_t from, size
         if (!column->width)
             continue;
         if (width > column->width) {
-            tl_page_line(page, cell.ink, 0, "%s", cell.text);
+            tl_printer_line(printer, cell.ink, 0, "%s", cell.text);
             width = 0;
         }
         owed += (i ? GUTTER : 0) + (column->align == TL_RIGHT ? column->width - width : 0);
         if (width) {
-            tl_text_repeat(&page->text, ' ', owed);
-            tl_page_put(page, cell.ink, cell.text);
+            tl_text_repeat(&printer->text, ' ', owed);
+            tl_printer_put(printer, cell.ink, cell.text);
             owed = 0;
             drawn++;
         }
         owed += column->align == TL_LEFT ? column->width - width : 0;
     }
-    tl_text_put(&page->text, drawn ? "\n" : "");
+    tl_text_put(&printer->text, drawn ? "\n" : "");
 }
 
 static size_t end_of_block(const tl_table *table, size_t from)
@@ -98,7 +98,7 @@ static size_t end_of_block(const tl_table *table, size_t from)
     size_t used = columns[0].width, to = from;
     for (bool any = false; to < table->columns.count; to++) {
         used += columns[to].width ? GUTTER + columns[to].width : 0;
-        if (any && columns[to].width && used > TL_PAGE_WIDTH)
+        if (any && columns[to].width && used > TL_LINE_WIDTH)
             break;
         any |= columns[to].width > 0;
     }
@@ -118,7 +118,8 @@ static void draw_block(const tl_table *table, size_t from, size_t to)
         if (from == 1 || row->cells.count > from)
             draw_row(table, row, from, to);
         for (size_t i = 0; from == 1 && i < row->notes.count; i++)
-            tl_page_line(table->page, row->notes.items[i].ink, 4, "%s", row->notes.items[i].text);
+            tl_printer_line(table->printer, row->notes.items[i].ink, 4, "%s",
+                            row->notes.items[i].text);
     }
 }
 
@@ -131,7 +132,7 @@ void tl_table_draw(tl_table *table)
     do {
         size_t to = end_of_block(table, from);
         if (from > 1)
-            tl_page_gap(table->page);
+            tl_printer_gap(table->printer);
         draw_block(table, from, to);
         from = to;
     } while (from < table->columns.count);

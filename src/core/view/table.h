@@ -1,8 +1,8 @@
-/* Aligned columns. Those that do not fit the page continue below, beside the first column again. */
+/* Aligned columns. Those that do not fit the line continue below, beside the first column again. */
 #ifndef TL_CORE_VIEW_TABLE_H
 #define TL_CORE_VIEW_TABLE_H
 
-#include "core/view/page.h"
+#include "core/view/printer.h"
 
 typedef enum tl_align { TL_RIGHT, TL_LEFT } tl_align;
 
@@ -22,9 +22,9 @@ typedef struct tl_column {
     size_t width;
 } tl_column;
 
-/* Start from {.page = page}. Its memory is the page's scratch. */
+/* Start from {.page = page}. Its memory is the printer's scratch. */
 typedef struct tl_table {
-    tl_page *page;
+    tl_printer *printer;
     bool squeezes_names; /* rather than let the columns continue below */
     TL_LIST(tl_column) columns;
     TL_LIST(tl_row) rows;
@@ -40,8 +40,8 @@ void tl_table_format(tl_table *table, tl_ink ink, const char *format, ...) TL_PR
 /* A paragraph under the latest row. */
 void tl_table_note(tl_table *table, tl_ink ink, const char *text);
 
-/* Puts the table on its page, leaving out any column whose cells are all empty. A first cell that
- * is too wide takes a line of its own. */
+/* Puts the table on its printer, leaving out any column whose cells are all empty. A first cell
+ * that is too wide takes a line of its own. */
 void tl_table_draw(tl_table *table);
 
 #endif

@@ -83,11 +83,11 @@ static void put_row(tl_table *table, const tl_section *section, const tl_layout 
             tl_table_note(table, remark->ink, remark->text);
 }
 
-void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *layout,
+void tl_text_rows(tl_printer *printer, const tl_section *section, const tl_layout *layout,
                   const tl_listing *listing)
 {
-    tl_table table = {.page = page, .squeezes_names = layout->squeezes_names};
-    if (page->scratch.failed)
+    tl_table table = {.printer = printer, .squeezes_names = layout->squeezes_names};
+    if (printer->scratch.failed)
         return;
     tl_table_column(&table, TL_LEFT, layout->heading);
     for (const tl_layout_column *shown = layout->columns; shown->heading; shown++)
@@ -97,28 +97,28 @@ void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *lay
     tl_table_draw(&table);
 }
 
-void tl_text_section(tl_page *page, const tl_section *section, const tl_layout *layout)
+void tl_text_section(tl_printer *printer, const tl_section *section, const tl_layout *layout)
 {
     size_t limit = section->view->limit ? (size_t)section->view->limit : layout->limit;
     tl_listing listing = tl_section_list(section, limit && layout->more[0] ? limit : SIZE_MAX);
-    tl_text_rows(page, section, layout, &listing);
+    tl_text_rows(printer, section, layout, &listing);
     if (layout->more[0] && listing.count < section->count)
-        tl_page_line(page, TL_DIM, 0, "%s%zu%s", layout->more[0], section->count - listing.count,
-                     layout->more[1]);
+        tl_printer_line(printer, TL_DIM, 0, "%s%zu%s", layout->more[0],
+                        section->count - listing.count, layout->more[1]);
 }
 
-tl_table tl_summary_table(tl_page *page)
+tl_table tl_summary_table(tl_printer *printer)
 {
-    tl_table table = {.page = page};
+    tl_table table = {.printer = printer};
     tl_table_column(&table, TL_LEFT, "");
     tl_table_column(&table, TL_RIGHT, "");
     tl_table_column(&table, TL_LEFT, "");
     return table;
 }
 
-static void put_title(tl_page *page, const tl_run *run)
+static void put_title(tl_printer *printer, const tl_run *run)
 {
-    tl_arena *arena = &page->scratch;
+    tl_arena *arena = &printer->scratch;
     const tl_program *program = run->program;
     const char *title = NULL;
     if (program && program->arguments.count && !run->benchmarks.count) {
@@ -132,29 +132,29 @@ static void put_title(tl_page *page, const tl_run *run)
     if (run->machine && run->machine->cpu)
         title = tl_joined(arena, title, " ", tl_arena_format(arena, "on %s", run->machine->cpu));
     if (title)
-        tl_page_line(page, TL_BOLD, 0, "%s", title);
+        tl_printer_line(printer, TL_BOLD, 0, "%s", title);
 }
 
-void tl_sections_text(tl_page *page, const tl_report *report)
+void tl_sections_text(tl_printer *printer, const tl_report *report)
 {
     TL_EACH(section, &report->sections)
-        if (section->kind->put_text && !page->scratch.failed)
-            section->kind->put_text(page, section);
+        if (section->kind->put_text && !printer->scratch.failed)
+            section->kind->put_text(printer, section);
 }
 
-void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view)
+void tl_report_text(tl_printer *printer, const tl_run *run, const tl_view *view)
 {
-    tl_report report = tl_report_of(&page->scratch, run, view);
-    put_title(page, run);
-    tl_sections_text(page, &report);
+    tl_report report = tl_report_of(&printer->scratch, run, view);
+    put_title(printer, run);
+    tl_sections_text(printer, &report);
 }
 
-tl_page tl_names_page(const tl_run *run)
+tl_printer tl_benchmark_names(const tl_run *run)
 {
-    tl_page page = {0};
+    tl_printer printer = {0};
     TL_EACH(benchmark, &run->benchmarks) {
-        tl_text_visible(&page.text, benchmark->name);
-        tl_text_put(&page.text, "\n");
+        tl_text_visible(&printer.text, benchmark->name);
+        tl_text_put(&printer.text, "\n");
     }
-    return page;
+    return printer;
 }

@@ -4,11 +4,11 @@
 
 #include "core/view/report.h"
 
-void tl_report_text(tl_page *page, const tl_run *run, const tl_view *view);
-void tl_sections_text(tl_page *page, const tl_report *report);
+void tl_report_text(tl_printer *printer, const tl_run *run, const tl_view *view);
+void tl_sections_text(tl_printer *printer, const tl_report *report);
 
 /* The names of a run's benchmarks, one to a line. */
-tl_page tl_names_page(const tl_run *run);
+tl_printer tl_benchmark_names(const tl_run *run);
 
 /* How a column of text shows a metric: one tl_statistic, with any of these. */
 enum tl_style {
@@ -46,20 +46,21 @@ typedef struct tl_layout {
 #define TL_AND_MORE .more = {"and ", " more, which `tally report --limit N` shows"}
 
 /* A table of some of a section's rows. */
-void tl_text_rows(tl_page *page, const tl_section *section, const tl_layout *layout,
+void tl_text_rows(tl_printer *printer, const tl_section *section, const tl_layout *layout,
                   const tl_listing *listing);
 
 /* A table of as many rows as the limit allows, then how many it left out. */
-void tl_text_section(tl_page *page, const tl_section *section, const tl_layout *layout);
+void tl_text_section(tl_printer *printer, const tl_section *section, const tl_layout *layout);
 
 /* An empty table for rows of a name, a figure and a comment. */
-tl_table tl_summary_table(tl_page *page);
+tl_table tl_summary_table(tl_printer *printer);
 
 /* `list`, which may be NULL, with `item` after it. */
 const char *tl_joined(tl_arena *arena, const char *list, const char *separator, const char *item);
 
 /* Single calls of a span, with where each one's time went. */
-void tl_text_calls(tl_page *page, const tl_run *run, const char *label, const tl_run_calls *calls);
+void tl_text_calls(tl_printer *printer, const tl_run *run, const char *label,
+                   const tl_run_calls *calls);
 
 /* Bars from 0, or the least value if that is lower, to the greatest. A NaN leaves a gap. */
 const char *tl_sparkline(tl_arena *arena, const double *values, size_t count, bool ascii);

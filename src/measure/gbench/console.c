@@ -5,12 +5,12 @@
 
 enum { NARROWEST_COUNTER = 10 };
 
-void tl_console_context(tl_page *page, const char *date, const tl_context_entries *extra)
+void tl_console_context(tl_printer *printer, const char *date, const tl_context_entries *extra)
 {
     const tally_gbench_machine *machine = tally_gbench_this_machine();
-    tl_text *out = &page->text;
+    tl_text *out = &printer->text;
     tl_text_format(out, "%s\nRunning %s\nRun on (%d X ", date,
-                   tl_page_visible(page, machine->executable), machine->cpus);
+                   tl_printer_visible(printer, machine->executable), machine->cpus);
     if (machine->mhz > 0)
         tl_text_format(out, "%g MHz ", machine->mhz);
     tl_text_format(out, "CPU%s)\n%s", machine->cpus > 1 ? "s" : "",
@@ -23,8 +23,8 @@ void tl_console_context(tl_page *page, const char *date, const tl_context_entrie
         tl_text_format(out, "%s%.2f%s", i ? ", " : "Load Average: ", machine->loads[i],
                        i + 1 == machine->load_count ? "\n" : "");
     TL_EACH(entry, extra)
-        tl_text_format(out, "%s: %s\n", tl_page_visible(page, entry->key),
-                       tl_page_visible(page, entry->value));
+        tl_text_format(out, "%s: %s\n", tl_printer_visible(printer, entry->key),
+                       tl_printer_visible(printer, entry->value));
 }
 
 static int counter_width(const char *name)
@@ -32,21 +32,21 @@ static int counter_width(const char *name)
     return (int)TL_MAX(strlen(name), NARROWEST_COUNTER);
 }
 
-static void put_headings(tl_page *page, const tally_gbench_style *style,
+static void put_headings(tl_printer *printer, const tally_gbench_style *style,
                          const tally_gbench_row *row)
 {
-    tl_arena *arena = &page->scratch;
+    tl_arena *arena = &printer->scratch;
     const char *line = tl_arena_format(
         arena, "%-*s %13s %15s %12s%s", (int)style->name_width, "Benchmark", "Time", "CPU",
         "Iterations", row->counter_count && !style->tabular ? " UserCounters..." : "");
     for (size_t i = 0; style->tabular && i < row->counter_count; i++) {
-        const char *name = tl_page_visible(page, row->counters[i].name);
+        const char *name = tl_printer_visible(printer, row->counters[i].name);
         line = tl_arena_format(arena, "%s %*s", line, counter_width(name), name);
     }
-    tl_text_repeat(&page->text, '-', strlen(line));
-    tl_text_format(&page->text, "\n%s\n", line);
-    tl_text_repeat(&page->text, '-', strlen(line));
-    tl_text_put(&page->text, "\n");
+    tl_text_repeat(&printer->text, '-', strlen(line));
+    tl_text_format(&printer->text, "\n%s\n", line);
+    tl_text_repeat(&printer->text, '-', strlen(line));
+    tl_text_put(&printer->text, "\n");
 }
 
 static const char *time_text(tl_arena *arena, const tally_gbench_row *row, double seconds)
@@ -83,39 +83,41 @@ static const char *counter_text(tl_arena *arena, const tally_gbench_row *row,
                            smaller[down], counter->flags & TALLY_COUNTER_PER_SECOND ? rate : "");
 }
 
-static void put_figures(tl_page *page, const tally_gbench_style *style, const tally_gbench_row *row)
+static void put_figures(tl_printer *printer, const tally_gbench_style *style,
+                        const tally_gbench_row *row)
 {
-    tl_arena *arena = &page->scratch;
-    tl_page_put(page, TL_YELLOW, time_text(arena, row, row->real_seconds));
-    tl_page_put(page, TL_YELLOW, time_text(arena, row, row->cpu_seconds));
+    tl_arena *arena = &printer->scratch;
+    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, row->real_seconds));
+    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, row->cpu_seconds));
     if (row->iterations)
-        tl_text_format(&page->text, "%10lld", (long long)row->iterations);
+        tl_text_format(&printer->text, "%10lld", (long long)row->iterations);
     for (size_t i = 0; i < row->counter_count; i++) {
-        const char *name = tl_page_visible(page, row->counters[i].name);
+        const char *name = tl_printer_visible(printer, row->counters[i].name);
         const char *value = counter_text(arena, row, &row->counters[i]);
         if (style->tabular)
-            tl_text_format(&page->text, " %*s", counter_width(name), value);
+            tl_text_format(&printer->text, " %*s", counter_width(name), value);
         else
-            tl_text_format(&page->text, " %s=%s", name, value);
+            tl_text_format(&printer->text, " %s=%s", name, value);
     }
     if (*row->label)
-        tl_text_format(&page->text, " %s", tl_page_visible(page, row->label));
+        tl_text_format(&printer->text, " %s", tl_printer_visible(printer, row->label));
 }
 
-static void put_line(tl_page *page, const tally_gbench_style *style, const tally_gbench_row *row)
+static void put_line(tl_printer *printer, const tally_gbench_style *style,
+                     const tally_gbench_row *row)
 {
-    const char *name = tl_page_visible(page, tl_row_name(row, &page->scratch));
-    tl_page_put(page, TL_GREEN,
-                tl_arena_format(&page->scratch, "%-*s ", (int)style->name_width, name));
+    const char *name = tl_printer_visible(printer, tl_row_name(row, &printer->scratch));
+    tl_printer_put(printer, TL_GREEN,
+                   tl_arena_format(&printer->scratch, "%-*s ", (int)style->name_width, name));
     bool failed = row->outcome == TALLY_GBENCH_FAILED;
     if (row->outcome == TALLY_GBENCH_RAN)
-        put_figures(page, style, row);
+        put_figures(printer, style, row);
     else
-        tl_page_put(page, failed ? TL_RED : TL_PLAIN,
-                    tl_arena_format(&page->scratch, "%s: '%s'",
-                                    failed ? "ERROR OCCURRED" : "SKIPPED",
-                                    tl_page_visible(page, row->message)));
-    tl_text_put(&page->text, "\n");
+        tl_printer_put(printer, failed ? TL_RED : TL_PLAIN,
+                       tl_arena_format(&printer->scratch, "%s: '%s'",
+                                       failed ? "ERROR OCCURRED" : "SKIPPED",
+                                       tl_printer_visible(printer, row->message)));
+    tl_text_put(&printer->text, "\n");
 }
 
 static bool have_same_counters(const tally_gbench_row *a, const tally_gbench_row *b)
@@ -126,15 +128,15 @@ static bool have_same_counters(const tally_gbench_row *a, const tally_gbench_row
     return same;
 }
 
-void tl_console_rows(tl_page *page, const tally_gbench_style *style, int piece,
+void tl_console_rows(tl_printer *printer, const tally_gbench_style *style, int piece,
                      const tally_gbench_row *rows, size_t count)
 {
-    page->colour = style->colour;
+    printer->colour = style->colour;
     for (size_t i = 0; i < count; i++) {
         bool starts_table = !i || (style->tabular && !have_same_counters(&rows[i - 1], &rows[i]));
         if (starts_table && piece != TALLY_GBENCH_PRINT_LINE)
-            put_headings(page, style, &rows[i]);
+            put_headings(printer, style, &rows[i]);
         if (piece != TALLY_GBENCH_PRINT_HEADINGS)
-            put_line(page, style, &rows[i]);
+            put_line(printer, style, &rows[i]);
     }
 }

@@ -251,18 +251,18 @@ tl_gbench_settings tl_gbench_settings_get(tl_arena *arena)
 void tally_gbench_print_help(void)
 {
     TL_KEEP_ERRNO;
-    tl_page page = {0};
-    tl_text_put(&page.text, "usage: ");
-    tl_text_visible(&page.text, tl_base_name(tl_self_name()));
-    tl_text_put(&page.text,
+    tl_printer printer = {0};
+    tl_text_put(&printer.text, "usage: ");
+    tl_text_visible(&printer.text, tl_base_name(tl_self_name()));
+    tl_text_put(&printer.text,
                 " [FLAGS]\n\nGoogle Benchmark's flags, each of which is also a variable "
                 "in upper case:\n\n");
     for (size_t i = 0; i < TL_COUNT(flags); i++)
-        tl_text_format(&page.text, "  --%s=%s\n", flags[i].name, flags[i].placeholder);
-    tl_text_put(&page.text, "\ntally's, unless --benchmark_tally_flags=false leaves them to the "
-                            "program:\n\n");
-    tl_flags_help(tl_main_flags, &page.text);
-    tl_main_print(&page, STDOUT_FILENO);
+        tl_text_format(&printer.text, "  --%s=%s\n", flags[i].name, flags[i].placeholder);
+    tl_text_put(&printer.text, "\ntally's, unless --benchmark_tally_flags=false leaves them to the "
+                               "program:\n\n");
+    tl_flags_help(tl_main_flags, &printer.text);
+    tl_main_print(&printer, STDOUT_FILENO);
 }
 
 /* Each of these returns how many words it took from the `count` at `words`. */

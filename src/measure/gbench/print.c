@@ -22,7 +22,7 @@ double tl_row_time(const tally_gbench_row *row, double seconds)
 
 /* A JSON object with one member to a line, as scripts that search it by line expect. */
 typedef struct json_object {
-    tl_page *page;
+    tl_printer *printer;
     size_t indent;
     tl_strings keys;
 } json_object;
@@ -32,51 +32,51 @@ static bool put_key(json_object *object, const char *key)
 {
     if (TL_FIND(&object->keys, key))
         return false;
-    tl_text *out = &object->page->text;
+    tl_text *out = &object->printer->text;
     tl_text_put(out, object->keys.count ? ",\n" : "{\n");
     tl_text_repeat(out, ' ', object->indent + 2);
     tl_json_string(out, key);
     tl_text_put(out, ": ");
-    TL_APPEND(&object->page->scratch, &object->keys, key);
+    TL_APPEND(&object->printer->scratch, &object->keys, key);
     return true;
 }
 
 static void put_string(json_object *object, const char *key, const char *value)
 {
     if (put_key(object, key))
-        tl_json_string(&object->page->text, value);
+        tl_json_string(&object->printer->text, value);
 }
 
 static void put_real(json_object *object, const char *key, double value)
 {
     if (put_key(object, key))
-        tl_json_number(&object->page->text, value);
+        tl_json_number(&object->printer->text, value);
 }
 
 static void put_integer(json_object *object, const char *key, int64_t value)
 {
     if (put_key(object, key))
-        tl_text_format(&object->page->text, "%lld", (long long)value);
+        tl_text_format(&object->printer->text, "%lld", (long long)value);
 }
 
 static void put_boolean(json_object *object, const char *key, bool value)
 {
     if (put_key(object, key))
-        tl_text_put(&object->page->text, value ? "true" : "false");
+        tl_text_put(&object->printer->text, value ? "true" : "false");
 }
 
 static void close_object(const json_object *object)
 {
-    tl_text_format(&object->page->text, "\n%*s}", (int)object->indent, "");
+    tl_text_format(&object->printer->text, "\n%*s}", (int)object->indent, "");
 }
 
 static void put_caches_and_load(json_object *context, const tally_gbench_machine *machine)
 {
-    tl_text *out = &context->page->text;
+    tl_text *out = &context->printer->text;
     put_key(context, "caches");
     tl_text_put(out, "[");
     for (int i = 0; i < machine->cache_count; i++) {
-        json_object cache = {context->page, .indent = 6};
+        json_object cache = {context->printer, .indent = 6};
         tl_text_put(out, i ? ",\n      " : "\n      ");
         put_string(&cache, "type", machine->caches[i].type);
         put_integer(&cache, "level", machine->caches[i].level);
@@ -92,11 +92,11 @@ static void put_caches_and_load(json_object *context, const tally_gbench_machine
     tl_text_put(out, "]");
 }
 
-static void put_json_context(tl_page *page, const char *date, const tl_context_entries *extra)
+static void put_json_context(tl_printer *printer, const char *date, const tl_context_entries *extra)
 {
     const tally_gbench_machine *machine = tally_gbench_this_machine();
-    json_object context = {page, .indent = 2};
-    tl_text_put(&page->text, "{\n  \"context\": ");
+    json_object context = {printer, .indent = 2};
+    tl_text_put(&printer->text, "{\n  \"context\": ");
     put_string(&context, "date", date);
     put_string(&context, "host_name", machine->host);
     put_string(&context, "executable", machine->executable);
@@ -111,16 +111,16 @@ static void put_json_context(tl_page *page, const char *date, const tl_context_e
     TL_EACH(entry, extra)
         put_string(&context, entry->key, entry->value);
     close_object(&context);
-    tl_text_put(&page->text, ",\n  \"benchmarks\": [");
+    tl_text_put(&printer->text, ",\n  \"benchmarks\": [");
 }
 
 static void put_identity(json_object *object, const tally_gbench_row *row)
 {
     bool is_repetition = row->kind == TALLY_GBENCH_REPETITION;
-    put_string(object, "name", tl_row_name(row, &object->page->scratch));
+    put_string(object, "name", tl_row_name(row, &object->printer->scratch));
     put_integer(object, "family_index", row->family_index);
     put_integer(object, "per_family_instance_index", row->instance_index);
-    put_string(object, "run_name", tl_row_run_name(row, &object->page->scratch));
+    put_string(object, "run_name", tl_row_run_name(row, &object->printer->scratch));
     put_string(object, "run_type", is_repetition ? "iteration" : "aggregate");
     put_integer(object, "repetitions", row->repetitions);
     if (is_repetition)
@@ -151,10 +151,10 @@ static void put_times(json_object *object, const tally_gbench_row *row)
     put_string(object, "time_unit", tl_gbench_units[row->unit]);
 }
 
-static void put_json_row(tl_page *page, const tally_gbench_row *row, bool is_first)
+static void put_json_row(tl_printer *printer, const tally_gbench_row *row, bool is_first)
 {
-    json_object object = {page, .indent = 4};
-    tl_text_put(&page->text, is_first ? "\n    " : ",\n    ");
+    json_object object = {printer, .indent = 4};
+    tl_text_put(&printer->text, is_first ? "\n    " : ",\n    ");
     put_identity(&object, row);
     if (row->outcome != TALLY_GBENCH_RAN) {
         bool failed = row->outcome == TALLY_GBENCH_FAILED;
@@ -193,10 +193,11 @@ static void put_csv_counter(tl_text *out, const tally_gbench_row *row, const cha
             tl_text_format(out, "%g", row->counters[i].value);
 }
 
-static void put_csv_row(tl_page *page, const tally_gbench_row *row, const tl_strings *counters)
+static void put_csv_row(tl_printer *printer, const tally_gbench_row *row,
+                        const tl_strings *counters)
 {
-    tl_text *out = &page->text;
-    put_quoted(out, tl_row_name(row, &page->scratch));
+    tl_text *out = &printer->text;
+    put_quoted(out, tl_row_name(row, &printer->scratch));
     if (row->outcome != TALLY_GBENCH_RAN) {
         tl_text_put(out, row->outcome == TALLY_GBENCH_FAILED ? ",,,,,,,,true," : ",,,,,,,,false,");
         put_quoted(out, row->message);
@@ -221,61 +222,61 @@ static void put_csv_row(tl_page *page, const tally_gbench_row *row, const tl_str
     tl_text_put(out, "\n");
 }
 
-static void put_csv(tl_page *page, const tally_gbench_row *rows, size_t count)
+static void put_csv(tl_printer *printer, const tally_gbench_row *rows, size_t count)
 {
     tl_strings counters = {0};
-    tl_text_put(&page->text, "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,"
-                             "items_per_second,label,error_occurred,error_message");
+    tl_text_put(&printer->text, "name,iterations,real_time,cpu_time,time_unit,bytes_per_second,"
+                                "items_per_second,label,error_occurred,error_message");
     for (size_t row = 0; row < count; row++) {
         for (size_t i = 0; i < rows[row].counter_count; i++) {
             const char *name = rows[row].counters[i].name;
             if (TL_FIND(&counters, name) || strcmp(name, "bytes_per_second") == 0 ||
                 strcmp(name, "items_per_second") == 0)
                 continue;
-            TL_APPEND(&page->scratch, &counters, name);
-            tl_text_put(&page->text, ",");
-            put_quoted(&page->text, name);
+            TL_APPEND(&printer->scratch, &counters, name);
+            tl_text_put(&printer->text, ",");
+            put_quoted(&printer->text, name);
         }
     }
-    tl_text_put(&page->text, "\n");
+    tl_text_put(&printer->text, "\n");
     for (size_t i = 0; i < count; i++)
-        put_csv_row(page, &rows[i], &counters);
+        put_csv_row(printer, &rows[i], &counters);
 }
 
-static void put_context(tl_page *page, bool as_json)
+static void put_context(tl_printer *printer, bool as_json)
 {
     char date[32] = "";
     struct tm now;
     if (gmtime_r(&(time_t){time(NULL)}, &now))
         strftime(date, sizeof date, "%Y-%m-%dT%H:%M:%S+00:00", &now);
-    tl_gbench_settings settings = tl_gbench_settings_get(&page->scratch);
-    (as_json ? put_json_context : tl_console_context)(page, date, &settings.context);
+    tl_gbench_settings settings = tl_gbench_settings_get(&printer->scratch);
+    (as_json ? put_json_context : tl_console_context)(printer, date, &settings.context);
 }
 
-void tl_gbench_print(tl_page *page, const tally_gbench_style *style, int piece,
+void tl_gbench_print(tl_printer *printer, const tally_gbench_style *style, int piece,
                      const tally_gbench_row *rows, size_t count)
 {
     bool as_json = style->format == TALLY_GBENCH_JSON;
     if (piece == TALLY_GBENCH_PRINT_CONTEXT)
-        put_context(page, as_json);
+        put_context(printer, as_json);
     else if (piece == TALLY_GBENCH_PRINT_END)
-        tl_text_put(&page->text, as_json ? "\n  ]\n}\n" : "");
+        tl_text_put(&printer->text, as_json ? "\n  ]\n}\n" : "");
     else if (style->format == TALLY_GBENCH_CONSOLE)
-        tl_console_rows(page, style, piece, rows, count);
+        tl_console_rows(printer, style, piece, rows, count);
     else if (style->format == TALLY_GBENCH_CSV)
-        put_csv(page, rows, count);
+        put_csv(printer, rows, count);
     else
         for (size_t i = 0; i < count; i++)
-            put_json_row(page, &rows[i], !i && !style->earlier_rows);
+            put_json_row(printer, &rows[i], !i && !style->earlier_rows);
 }
 
 const char *tally_gbench_print(const tally_gbench_style *style, int piece,
                                const tally_gbench_row *rows, size_t count)
 {
     TL_KEEP_ERRNO;
-    static tl_page page;
-    tl_text_truncate(&page.text, 0);
-    tl_arena_reuse(&page.scratch);
-    tl_gbench_print(&page, style, piece, rows, count);
-    return tl_text_string(&page.text);
+    static tl_printer printer;
+    tl_text_truncate(&printer.text, 0);
+    tl_arena_reuse(&printer.scratch);
+    tl_gbench_print(&printer, style, piece, rows, count);
+    return tl_text_string(&printer.text);
 }

@@ -5,12 +5,12 @@
 #include "measure/gbench/rows.h"
 
 /* Appends one of the pieces that tally_gbench_print gives. */
-void tl_gbench_print(tl_page *page, const tally_gbench_style *style, int piece,
+void tl_gbench_print(tl_printer *printer, const tally_gbench_style *style, int piece,
                      const tally_gbench_row *rows, size_t count);
 
 /* The console's part of that. CSV has the same context. */
-void tl_console_context(tl_page *page, const char *date, const tl_context_entries *extra);
-void tl_console_rows(tl_page *page, const tally_gbench_style *style, int piece,
+void tl_console_context(tl_printer *printer, const char *date, const tl_context_entries *extra);
+void tl_console_rows(tl_printer *printer, const tally_gbench_style *style, int piece,
                      const tally_gbench_row *rows, size_t count);
 
 /* A row's name, with that of its aggregate. */

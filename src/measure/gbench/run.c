@@ -16,7 +16,7 @@ typedef struct report_target {
     const tally_gbench_reporter *reporter; /* the program's own, or NULL */
     tally_gbench_style style;
     bool is_display;
-    tl_page page;
+    tl_printer printer;
 } report_target;
 
 typedef struct gbench_session {
@@ -34,7 +34,7 @@ static tally_gbench_style display_style(const tl_gbench_settings *settings)
 {
     bool is_chosen = settings->colour != TALLY_GBENCH_UNSET;
     return (tally_gbench_style){settings->format,
-                                is_chosen ? settings->colour : tl_page_for(STDOUT_FILENO).colour,
+                                is_chosen ? settings->colour : tl_printer_for(STDOUT_FILENO).colour,
                                 .tabular = settings->tabular};
 }
 
@@ -103,10 +103,10 @@ static bool begin_report(report_target *target, size_t width)
     target->style.name_width = width;
     if (target->reporter)
         return target->reporter->begin(target->reporter->ctx, width);
-    tl_gbench_print(&target->page, &target->style, TALLY_GBENCH_PRINT_CONTEXT, NULL, 0);
+    tl_gbench_print(&target->printer, &target->style, TALLY_GBENCH_PRINT_CONTEXT, NULL, 0);
     if (target->is_display && target->style.format != TALLY_GBENCH_JSON) {
-        tl_main_print(&target->page, STDERR_FILENO);
-        target->page = (tl_page){0};
+        tl_main_print(&target->printer, STDERR_FILENO);
+        target->printer = (tl_printer){0};
     }
     return true;
 }
@@ -144,19 +144,19 @@ static int end_report(gbench_session *s, report_target *target)
         pass_on(target, &rows->aggregates, &all, &s->arena);
     }
     if (target->reporter) {
-        tl_text_put(&target->page.text, target->reporter->end(target->reporter->ctx));
+        tl_text_put(&target->printer.text, target->reporter->end(target->reporter->ctx));
     } else {
-        tl_gbench_print(&target->page, &target->style, TALLY_GBENCH_PRINT_ROWS, all.items,
+        tl_gbench_print(&target->printer, &target->style, TALLY_GBENCH_PRINT_ROWS, all.items,
                         all.count);
-        tl_gbench_print(&target->page, &target->style, TALLY_GBENCH_PRINT_END, NULL, 0);
+        tl_gbench_print(&target->printer, &target->style, TALLY_GBENCH_PRINT_END, NULL, 0);
     }
     tally_error err;
     if (s->arena.failed && tl_no_memory(&err))
         return tl_main_refuse(&err);
     if (target->is_display)
-        return tl_main_print(&target->page, tl_descriptor_beside(s->settings.own.out));
-    int failure = tl_file_save(s->settings.out, &target->page.text, 0666, &err);
-    tl_page_free(&target->page);
+        return tl_main_print(&target->printer, tl_descriptor_beside(s->settings.own.out));
+    int failure = tl_file_save(s->settings.out, &target->printer.text, 0666, &err);
+    tl_printer_free(&target->printer);
     return failure ? tl_main_refuse(&err) : TL_MAIN_FINE;
 }
 
@@ -234,13 +234,13 @@ static int measure(gbench_session *s)
 
 static int list(const gbench_session *s)
 {
-    tl_page page = s->settings.list ? (tl_page){0} : tl_names_page(&s->run);
+    tl_printer printer = s->settings.list ? (tl_printer){0} : tl_benchmark_names(&s->run);
     for (size_t i = 0; s->settings.list && i < s->suite.trials.count; i++) {
         const tl_instance *instance = tl_instance_of(&s->instances, &s->suite.trials.items[i]);
-        tl_text_visible(&page.text, instance ? instance->name : s->suite.trials.items[i].name);
-        tl_text_put(&page.text, "\n");
+        tl_text_visible(&printer.text, instance ? instance->name : s->suite.trials.items[i].name);
+        tl_text_put(&printer.text, "\n");
     }
-    return tl_main_print(&page, STDOUT_FILENO);
+    return tl_main_print(&printer, STDOUT_FILENO);
 }
 
 static int control(gbench_session *s, const char *filter, unsigned earlier_suites)

@@ -38,10 +38,10 @@ int tl_main_refuse(const tally_error *err)
     return TL_MAIN_BAD_USAGE;
 }
 
-int tl_main_print(tl_page *page, int fd)
+int tl_main_print(tl_printer *printer, int fd)
 {
     fflush(stdout); /* what the program has printed comes first */
-    int status = tl_page_print(page, fd);
+    int status = tl_printer_flush(printer, fd);
     if (!status || status == -EPIPE)
         return TL_MAIN_FINE;
     tl_complain("cannot write the results: %s", tl_strerror(-status));
@@ -50,20 +50,21 @@ int tl_main_print(tl_page *page, int fd)
 
 static int print_help(void)
 {
-    tl_page page = {0};
-    tl_text_put(&page.text, "usage: ");
-    tl_text_visible(&page.text, tl_base_name(tl_self_name()));
-    tl_text_put(&page.text, " [FLAGS]\n\nMeasures what one step of each benchmark costs.\n\n");
-    tl_flags_help(tl_main_flags, &page.text);
-    tl_text_put(&page.text, "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"
-                            "Exit status: 0, or 1 if a benchmark failed, or 2 for bad usage.\n");
-    return tl_main_print(&page, STDOUT_FILENO);
+    tl_printer printer = {0};
+    tl_text_put(&printer.text, "usage: ");
+    tl_text_visible(&printer.text, tl_base_name(tl_self_name()));
+    tl_text_put(&printer.text, " [FLAGS]\n\nMeasures what one step of each benchmark costs.\n\n");
+    tl_flags_help(tl_main_flags, &printer.text);
+    tl_text_put(&printer.text,
+                "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"
+                "Exit status: 0, or 1 if a benchmark failed, or 2 for bad usage.\n");
+    return tl_main_print(&printer, STDOUT_FILENO);
 }
 
 static int print_names(const tl_run *run)
 {
-    tl_page page = tl_names_page(run);
-    return tl_main_print(&page, STDOUT_FILENO);
+    tl_printer printer = tl_benchmark_names(run);
+    return tl_main_print(&printer, STDOUT_FILENO);
 }
 
 int tl_main_open(tl_suite *suite, tl_run *run, tl_main_options *options, char **argv,
@@ -110,9 +111,9 @@ int tl_main_measure(tl_suite *suite, const char *out, void (*measure)(tl_suite *
 int tl_main_report(const tl_run *run, int fd, const char *out)
 {
     tally_error err;
-    tl_page page = tl_page_for(fd);
-    tl_report_text(&page, run, &(tl_view){0});
-    int status = tl_main_print(&page, fd);
+    tl_printer printer = tl_printer_for(fd);
+    tl_report_text(&printer, run, &(tl_view){0});
+    int status = tl_main_print(&printer, fd);
     return out && tl_run_save(run, out, 0666, &err) != 0 ? tl_main_refuse(&err) : status;
 }
 

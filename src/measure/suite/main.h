@@ -3,7 +3,7 @@
 #ifndef TL_MEASURE_SUITE_MAIN_H
 #define TL_MEASURE_SUITE_MAIN_H
 
-#include "core/view/page.h"
+#include "core/view/printer.h"
 #include "measure/suite/suite.h"
 
 /* Exit statuses. */
@@ -27,7 +27,7 @@ int tl_main_measure(tl_suite *suite, const char *out, void (*measure)(tl_suite *
 
 /* Each of these returns an exit status, having printed any error. */
 int tl_main_refuse(const tally_error *err);
-int tl_main_print(tl_page *page, int fd);
+int tl_main_print(tl_printer *printer, int fd);
 
 /* Prints the run's table, and saves the run unless `out` is NULL. */
 int tl_main_report(const tl_run *run, int fd, const char *out);

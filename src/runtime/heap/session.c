@@ -179,9 +179,9 @@ int tally_heap_snapshot(const char *path, tally_error *err)
     if (path) {
         status = tl_run_save(&run, path, 0666, err);
     } else {
-        tl_page page = tl_page_for(STDERR_FILENO);
-        tl_report_text(&page, &run, &(tl_view){0});
-        int code = -tl_page_print(&page, STDERR_FILENO);
+        tl_printer printer = tl_printer_for(STDERR_FILENO);
+        tl_report_text(&printer, &run, &(tl_view){0});
+        int code = -tl_printer_flush(&printer, STDERR_FILENO);
         status = code ? tl_fail(err, code, "cannot print the sites: %s", tl_strerror(code)) : 0;
     }
     tl_run_free(&run);

@@ -79,11 +79,12 @@ static void complain_of_path(const tally_error *failure)
 
 static int print(const tl_run *run, tally_error *err)
 {
-    tl_page page = tl_page_for(tl_stderr_get());
+    tl_printer printer = tl_printer_for(tl_stderr_get());
     if (!run->arena.failed)
-        tl_report_text(&page, run, &tl_settings_get()->view);
-    int code = run->arena.failed || page.scratch.failed ? ENOMEM : -tl_stderr_write(&page.text);
-    tl_page_free(&page);
+        tl_report_text(&printer, run, &tl_settings_get()->view);
+    int code =
+        run->arena.failed || printer.scratch.failed ? ENOMEM : -tl_stderr_write(&printer.text);
+    tl_printer_free(&printer);
     if (code == ENOMEM)
         complain_of_memory();
     return code ? tl_fail(err, code, "cannot print the spans: %s", tl_strerror(code)) : 0;

@@ -23,8 +23,8 @@ TEST(numbers_have_three_figures_and_a_fitting_unit)
 
 TEST(columns_line_up_whatever_the_script)
 {
-    tl_page page = {0};
-    tl_table table = {.page = &page};
+    tl_printer printer = {0};
+    tl_table table = {.printer = &printer};
     tl_table_column(&table, TL_LEFT, "name");
     tl_table_column(&table, TL_RIGHT, "unused");
     tl_table_column(&table, TL_RIGHT, "n");
@@ -36,18 +36,18 @@ TEST(columns_line_up_whatever_the_script)
         tl_table_cell(&table, TL_PLAIN, "1 µs");
     }
     tl_table_draw(&table);
-    assert_string_equal(page.text.bytes, "name       n\n"
-                                         "日本語  1 µs\n"
-                                         "é\\x07   1 µs\n");
-    tl_page_free(&page);
+    assert_string_equal(printer.text.bytes, "name       n\n"
+                                            "日本語  1 µs\n"
+                                            "é\\x07   1 µs\n");
+    tl_printer_free(&printer);
 }
 
 TEST(any_table_fits_the_page_and_loses_no_cell)
 {
     uint64_t seed = 1;
     for (int trial = 0; trial < 200; trial++) {
-        tl_page page = {0};
-        tl_table table = {.page = &page};
+        tl_printer printer = {0};
+        tl_table table = {.printer = &printer};
         size_t columns = 1 + next_random(&seed) % 20, marks = 0;
         for (size_t i = 0; i < columns; i++)
             tl_table_column(&table, i ? TL_RIGHT : TL_LEFT, "heading");
@@ -62,13 +62,13 @@ TEST(any_table_fits_the_page_and_loses_no_cell)
         }
         tl_table_draw(&table);
         size_t width = 0;
-        for (const char *c = page.text.bytes; *c; c++) {
+        for (const char *c = printer.text.bytes; *c; c++) {
             width = *c == '\n' ? 0 : width + 1;
             marks -= *c == '#';
-            assert_true(width <= TL_PAGE_WIDTH);
+            assert_true(width <= TL_LINE_WIDTH);
         }
         assert_int_equal(marks, 0);
-        tl_page_free(&page);
+        tl_printer_free(&printer);
     }
 }
 

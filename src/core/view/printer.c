@@ -1,4 +1,4 @@
-#include "core/view/page.h"
+#include "core/view/printer.h"
 
 #include "core/base/file.h"
 #include "core/base/format.h"
@@ -6,32 +6,32 @@
 #include <string.h>
 #include <unistd.h>
 
-tl_page tl_page_for(int fd)
+tl_printer tl_printer_for(int fd)
 {
     const char *term = tl_variable_get(TL_TERM);
     bool dumb = term && strcmp(term, "dumb") == 0;
-    return (tl_page){.colour = isatty(fd) && !dumb && !tl_variable_get(TL_NO_COLOR)};
+    return (tl_printer){.colour = isatty(fd) && !dumb && !tl_variable_get(TL_NO_COLOR)};
 }
 
-int tl_page_print(tl_page *page, int fd)
+int tl_printer_flush(tl_printer *printer, int fd)
 {
-    int status = page->scratch.failed ? -ENOMEM : tl_write_text(fd, &page->text);
-    tl_page_free(page);
+    int status = printer->scratch.failed ? -ENOMEM : tl_write_text(fd, &printer->text);
+    tl_printer_free(printer);
     return status;
 }
 
-void tl_page_free(tl_page *page)
+void tl_printer_free(tl_printer *printer)
 {
-    tl_text_free(&page->text);
-    tl_arena_free(&page->scratch);
+    tl_text_free(&printer->text);
+    tl_arena_free(&printer->scratch);
 }
 
-const char *tl_page_visible(tl_page *page, const char *text)
+const char *tl_printer_visible(tl_printer *printer, const char *text)
 {
-    size_t length = page->text.length; /* the page's end serves as a work area */
-    tl_text_visible(&page->text, text);
-    const char *visible = tl_arena_copy(&page->scratch, tl_text_string(&page->text) + length);
-    tl_text_truncate(&page->text, length);
+    size_t length = printer->text.length; /* the printer's end serves as a work area */
+    tl_text_visible(&printer->text, text);
+    const char *visible = tl_arena_copy(&printer->scratch, tl_text_string(&printer->text) + length);
+    tl_text_truncate(&printer->text, length);
     return visible;
 }
 
@@ -71,50 +71,50 @@ size_t tl_columns(const char *visible)
     return columns;
 }
 
-static void put_part(tl_page *page, tl_ink ink, const char *visible, size_t length)
+static void put_part(tl_printer *printer, tl_ink ink, const char *visible, size_t length)
 {
     static const char *const codes[] = {[TL_BOLD] = "\033[1m",
                                         [TL_DIM] = "\033[2m",
                                         [TL_RED] = "\033[31m",
                                         [TL_GREEN] = "\033[32m",
                                         [TL_YELLOW] = "\033[33m"};
-    bool inked = page->colour && ink != TL_PLAIN && length;
-    tl_text_put(&page->text, inked ? codes[ink] : "");
-    tl_text_add(&page->text, visible, length);
-    tl_text_put(&page->text, inked ? "\033[0m" : "");
+    bool inked = printer->colour && ink != TL_PLAIN && length;
+    tl_text_put(&printer->text, inked ? codes[ink] : "");
+    tl_text_add(&printer->text, visible, length);
+    tl_text_put(&printer->text, inked ? "\033[0m" : "");
 }
 
-void tl_page_put(tl_page *page, tl_ink ink, const char *visible)
+void tl_printer_put(tl_printer *printer, tl_ink ink, const char *visible)
 {
-    put_part(page, ink, visible, strlen(visible));
+    put_part(printer, ink, visible, strlen(visible));
 }
 
-void tl_page_line(tl_page *page, tl_ink ink, size_t indent, const char *format, ...)
+void tl_printer_line(tl_printer *printer, tl_ink ink, size_t indent, const char *format, ...)
 {
     char whole[4096];
     va_list args;
     va_start(args, format);
     tl_vformat(whole, sizeof whole, format, args);
     va_end(args);
-    const char *rest = tl_page_visible(page, whole);
-    indent = TL_MIN(indent, TL_PAGE_WIDTH / 2);
+    const char *rest = tl_printer_visible(printer, whole);
+    indent = TL_MIN(indent, TL_LINE_WIDTH / 2);
     size_t margin = indent;
     do {
-        size_t columns = TL_PAGE_WIDTH - margin, length = fit(rest, &columns);
+        size_t columns = TL_LINE_WIDTH - margin, length = fit(rest, &columns);
         const char *space = rest[length] ? tl_last_space(rest, length + 1) : NULL;
         if (space && space > rest + strspn(rest, " "))
             length = (size_t)(space - rest);
-        tl_text_repeat(&page->text, ' ', margin);
-        put_part(page, ink, rest, length);
-        tl_text_put(&page->text, "\n");
+        tl_text_repeat(&printer->text, ' ', margin);
+        put_part(printer, ink, rest, length);
+        tl_text_put(&printer->text, "\n");
         rest += length + strspn(rest + length, " ");
         margin = indent + 2;
     } while (*rest);
 }
 
-void tl_page_gap(tl_page *page)
+void tl_printer_gap(tl_printer *printer)
 {
-    const tl_text *text = &page->text;
+    const tl_text *text = &printer->text;
     if (text->length >= 2 && text->bytes[text->length - 2] != '\n')
-        tl_text_put(&page->text, "\n");
+        tl_text_put(&printer->text, "\n");
 }
