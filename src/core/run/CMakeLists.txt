@@ -1,7 +1,7 @@
-target_sources(
-  tally_support
-  PRIVATE baseline.c benchmark.c code.c flow.c from_exact.c metric.c metric_table.c origin.c
-          paths.c paths_from_exact.c per_step.c profile.c reduce.c run.c simulator.c sites.c spread.c stacks.c timeline.c)
+# Every file here is built into every library, apart from each system's own and the command's.
+file(GLOB portable CONFIGURE_DEPENDS *.c)
+list(FILTER portable EXCLUDE REGEX "(_linux|_darwin|_posix|/comparison)\\.c$")
+target_sources(tally_support PRIVATE ${portable})
 target_sources(tally_command PRIVATE comparison.c)
 tally_platform_sources(tally_support machine)
 add_subdirectory(merge)

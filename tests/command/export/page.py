@@ -4,7 +4,7 @@ import unittest
 
 import samples
 from harness import ROOT, SCRATCH, TALLY, main, need, run
-from samples import report, save, span
+from samples import report, save
 from servers import serve
 
 
