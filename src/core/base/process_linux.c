@@ -7,6 +7,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 int tl_pipe(int ends[2])
 {
@@ -62,16 +64,16 @@ bool tl_process_each(void (*visit)(pid_t pid, void *ctx), void *ctx)
 
 bool tl_process_adopt_orphans(bool on)
 {
-    return prctl(PR_SET_CHILD_SUBREAPER, (unsigned long)on) == 0;
+    return syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, (unsigned long)on) == 0;
 }
 
 /* The limit on a core's size would not do, since a core that is piped to a program ignores it. */
 void tl_process_forbid_core_dump(void)
 {
-    prctl(PR_SET_DUMPABLE, 0UL);
+    syscall(SYS_prctl, PR_SET_DUMPABLE, 0UL);
 }
 
 void tl_process_end_with_parent(void)
 {
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    syscall(SYS_prctl, PR_SET_PDEATHSIG, (unsigned long)SIGKILL);
 }
