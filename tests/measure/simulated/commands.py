@@ -99,7 +99,8 @@ class Commands(unittest.TestCase):
         simulated = rows("--simulate")
         self.assertLessEqual(set(METRICS), set(simulated))
         self.assertEqual(simulated["sim-cycles"]["verdict"], "worse")
-        self.assertEqual(simulated["sim-cycles"]["causes"][0]["name"], "walk")
+        # The code that does more work, by building a larger ring, comes before the code that waits for it.
+        self.assertEqual([cause["name"] for cause in simulated["sim-cycles"]["causes"]], ["ring_of", "walk"])
 
     def test_doctor_sets_the_model_beside_counters_only_where_there_are_some(self):
         need("awk")
