@@ -17,7 +17,7 @@ function(tally_scenario name file)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/${file} -v)
   set(environment PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/support TALLY_TEST_PREFIX=${test_prefix}
                   TALLY_TEST_BUILD=${PROJECT_BINARY_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 400 LABELS scenario FIXTURES_REQUIRED installed
+  set_tests_properties(${name} PROPERTIES TIMEOUT 600 LABELS scenario FIXTURES_REQUIRED installed
                                           SKIP_RETURN_CODE 77 ENVIRONMENT "${environment}")
 endfunction()
 

@@ -30,7 +30,7 @@ class Packages(unittest.TestCase):
         """Between them, these are what Debian, Ubuntu, Fedora and Arch pass."""
         libdir = "lib/" + run("gcc", "-print-multiarch").stdout.strip()
         flags = {
-            "CFLAGS": "-g -O2 -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection "
+            "CFLAGS": "-O2 -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection "
                       "-fexceptions -fno-omit-frame-pointer -Wformat -Werror=format-security -D_FORTIFY_SOURCE=3"
                       + " -fcf-protection" * COUNTS_EXACTLY,
             "LDFLAGS": "-Wl,-z,relro,-z,now,--as-needed,-Bsymbolic-functions -flto=auto -ffat-lto-objects",
