@@ -2,7 +2,7 @@
  */
 #include "core/exact/simulated.h"
 
-#include "fuzz/entry.h"
+#include "entry.h"
 
 #include <stdlib.h>
 #include <string.h>
