@@ -26,3 +26,6 @@ foreach(name client following host model oracle paths programs refusals steadine
 endforeach()
 target_sources(test_exact_client PRIVATE ../core/symbols/sanitizer.c)
 target_sources(test_exact_paths PRIVATE ../core/symbols/sanitizer.c)
+
+# These spend their time in the translator and its oracles, which no sanitizer can see into.
+set_tests_properties(exact/model exact/oracle exact/steadiness PROPERTIES LABELS unsanitized)

@@ -17,3 +17,6 @@ endif()
 
 tally_scenario(meter_pmu_vm pmu_vm.py)
 tally_scenario(meter_uncountable uncountable.py)
+
+# A sanitizer would add to the frames and the page faults that it measures.
+set_tests_properties(meter_host PROPERTIES LABELS unsanitized)

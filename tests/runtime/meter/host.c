@@ -16,7 +16,7 @@ static void need_perf_events(void)
         .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .exclude_kernel = 1};
     int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
     if (fd < 0) {
-        print_message("this machine forbids perf events\n");
+        print_message("skipped: this machine forbids perf events\n");
         skip();
     }
     close(fd);
@@ -86,8 +86,8 @@ static void reset_and_read(void)
 
 TEST(a_read_takes_under_a_kibibyte_of_stack_even_when_it_reopens)
 {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || !defined(__OPTIMIZE__)
-    print_message("frames are larger with a sanitizer, or without optimisation\n");
+#ifndef __OPTIMIZE__
+    print_message("skipped: frames are larger without optimisation\n");
     skip();
 #endif
     measured = must_open("time,cpu-time,page-faults,task-clock,max-rss,instructions,ipc",

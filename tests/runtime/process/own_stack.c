@@ -13,7 +13,7 @@ static void fill_and_nest(void *depth)
     volatile uintptr_t words[8192];
     for (size_t i = 0; i < TL_COUNT(words); i += 64)
         words[i] = (uintptr_t)pthread_self() + (uintptr_t)depth;
-    if (depth && !tl_on_own_stack(TL_STACK_UNMASKED, fill_and_nest, (char *)depth - 1))
+    if (depth && !tl_on_own_stack(TL_STACK_UNMASKED, fill_and_nest, (void *)((uintptr_t)depth - 1)))
         overwritten++;
     for (size_t i = 0; i < TL_COUNT(words); i += 64)
         overwritten += words[i] != (uintptr_t)pthread_self() + (uintptr_t)depth;
@@ -28,11 +28,7 @@ TEST(a_first_call_takes_little_of_the_callers_stack)
 {
     size_t used = measure_stack(nest_past_the_pools_size).used;
     assert_int_equal(overwritten, 0);
-#ifdef __SANITIZE_ADDRESS__
-    (void)used;
-#else
     assert_in_range(used, 16, 400);
-#endif
 }
 
 static void *nest_often(void *unused)
