@@ -37,15 +37,10 @@ static int write_run(tl_printer *printer, const tl_export *export)
 {
     const tl_tree *tree = export->tree;
     const char **names = tl_arena_alloc(&printer->scratch, tree->nodes.count, sizeof *names);
-    double carried = 0; /* what rounding has left over, so that the lines add up to the total */
     for (size_t i = 0; names && i < tree->nodes.count; i++) {
         names[i] = frame_name(printer, tree->nodes.items[i].name);
         double self = tl_tree_self(tree->columns.items, i);
-        if (!tree->per_step && self > 0) {
-            carried += self;
-            self = round(carried);
-            carried -= self;
-        }
+        self = tree->per_step ? self : round(self);
         if (!(self > 0))
             continue;
         put_stack(&printer->text, tree, names, i);
