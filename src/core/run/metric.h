@@ -80,24 +80,24 @@ typedef struct tl_traits {
     /* How it is read. */
     tl_source_id source;
     int field; /* which of the source's figures; for an event, the rusage field that stands in */
-    uint32_t event_type;
     uint64_t event_config;
     const char *numerator, *denominator; /* of a ratio, which never adds up */
-    unsigned usual;                      /* TL_USUAL_FOR_... */
+    uint32_t event_type;
+    unsigned usual; /* TL_USUAL_FOR_... */
 
     /* How it behaves. */
-    bool higher_is_better;
     tl_repeats repeats;
+    tl_attribution breakdown;
+    bool higher_is_better;
     bool peak;      /* figures combine by the greatest, not the sum */
     bool simulated; /* it comes from a model of a processor, and is to be marked so */
     bool counts_instructions;
-    tl_attribution breakdown;
 
     /* How it is judged. */
     bool gates;            /* a change for the worse fails a comparison */
-    const char *yields_to; /* but not where both sides have this better metric */
     bool has_margin;       /* otherwise the margin follows from how its figures repeat */
     double margin;         /* a fraction: 0.01 is 1% */
+    const char *yields_to; /* it does not gate where both sides have this better metric */
 
     /* How it is shown. */
     bool headline;     /* a comparison always shows it, and its growth over a family is fitted */

@@ -157,6 +157,8 @@ static uint64_t planned(tl_driver *driver)
     const tl_batch_order *order = present_order(j),
                          *end = request->orders.items + request->orders.count;
     uint64_t steps = wanted(driver);
+    if (!order)
+        return steps;
     while (++order < end && !order->fresh)
         steps += order->steps;
     return order == end && request->keep ? steps + request->later_steps : steps;

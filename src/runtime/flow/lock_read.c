@@ -49,7 +49,7 @@ static tl_durations read_times(tl_journal_view journal, const tl_lock_times *tim
         }
     }
     uint64_t count = tl_histogram_count(&read.histogram);
-    if (count) {
+    if (times && count) {
         read.total = (double)times->sum;
         read.spread =
             tl_spread_of(count, read.total, times->squares, (double)times->min, (double)times->max);

@@ -112,7 +112,8 @@ class Linking(SpanTest):
     def test_a_static_copy_and_a_preloaded_one_make_one_profile(self):
         plugin = program("plugin.c", flags=("-shared", "-fPIC"))
         for flags in ("-pie",), ("-no-pie", "-fno-pie"), ("-rdynamic",):
-            host = program("metrics.c", flags=flags, before=(ARCHIVE, "-Wl,--as-needed"))
+            # libc comes first, or the program's own call to prctl would bring in libtally.so.
+            host = program("metrics.c", flags=flags, before=(ARCHIVE, "-lc", "-Wl,--as-needed"))
             self.assertNotIn("libtally", run("readelf", "-d", host).stdout)
             p = Profile(host, "own_metrics", LD_PRELOAD=str(plugin))
             expected = {"plugin loaded", "table", "table/page", "table/undo", "plugin unloaded"}
