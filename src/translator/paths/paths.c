@@ -275,8 +275,9 @@ void tl_paths_keep_only(const tl_thread *thread)
 
 void tl_paths_settle(bool hand_in)
 {
+    int64_t remainders[TL_SIM_COUNTS] = {0};
     tl_paths_follow_all();
     for (tl_thread *thread = tl_threads; thread; thread = thread->next)
         if (thread->paths)
-            tl_tree_settle(tree_of(thread->paths), hand_in);
+            tl_tree_settle(tree_of(thread->paths), hand_in, remainders);
 }

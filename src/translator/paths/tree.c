@@ -91,9 +91,8 @@ static uint32_t mark_used(tl_path_tree *tree)
     return count;
 }
 
-void tl_tree_settle(tl_path_tree *tree, bool hand_in)
+void tl_tree_settle(tl_path_tree *tree, bool hand_in, int64_t remainders[TL_SIM_COUNTS])
 {
-    int64_t remainders[TL_SIM_COUNTS] = {0};
     uint32_t count = mark_used(tree), written = 0;
     uint64_t first = hand_in ? atomic_fetch_add(&tl_process.appendix->path_count, count) : 0;
     hand_in &= first + count <= TL_LEDGER_PATHS;

@@ -48,7 +48,8 @@ static inline tl_path_node *tl_tree_child(tl_path_tree *tree, uint32_t parent, u
                : tl_tree_find(tree, parent, site, function);
 }
 
-/* Clears the costs, having first entered them in the ledger if `hand_in` is set. */
-void tl_tree_settle(tl_path_tree *tree, bool hand_in);
+/* Clears the costs, having first entered them in the ledger if `hand_in` is set. `remainders`
+ * carries fractions of a cycle from one tree to the next, so that the trees add up to the total. */
+void tl_tree_settle(tl_path_tree *tree, bool hand_in, int64_t remainders[TL_SIM_COUNTS]);
 
 #endif
