@@ -274,8 +274,9 @@ static void put_result(tl_text *out, tool_call *c, int status)
     if (c->printer.text.failed || c->printer.scratch.failed || c->data.failed)
         status = tl_no_memory(&c->err);
     /* A message is one line. JSON has line breaks only between its tokens. */
-    for (char *at = c->data.bytes; at && (at = strchr(at, '\n'));)
-        *at = ' ';
+    for (size_t i = 0; i < c->data.length; i++)
+        if (c->data.bytes[i] == '\n')
+            c->data.bytes[i] = ' ';
     const char *text = tl_text_string(c->printer.text.length ? &c->printer.text : &c->data);
     tl_put_json_string(out, "\"content\":[{\"type\":\"text\",\"text\":",
                        status ? tl_printer_visible(&c->printer, c->err.message) : text);

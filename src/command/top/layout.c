@@ -113,8 +113,9 @@ static tl_shown figure_at(const tl_panel *panel, size_t row, int column)
     if (shown->style & TL_AS_GIVEN && strlen((figure = tl_as_given(value)).text) >= CELL)
         tl_format(figure.text, sizeof figure.text, "%.3g", value);
     unsigned estimated = tl_entry_of(section, shown->metric, row)->estimated;
-    return isnan(value) ? (tl_shown){""}
-                        : tl_marked(figure, estimated & TL_BIT(shown->style & TL_STATISTIC_BITS));
+    if (isnan(value))
+        return (tl_shown){""};
+    return tl_marked(figure, estimated & TL_BIT(shown->style & TL_STATISTIC_BITS));
 }
 
 static const char *heading_of(const panel_lines *l, const char *text, int column)

@@ -128,7 +128,8 @@ static void count_exactly(const command_side *side, tl_exact_options options)
         const tl_traits *metric = tl_translated_metric(&counted, i);
         tl_figure *figure = metric ? figure_for(side, metric->name) : NULL;
         if (figure) {
-            figure->samples = counted.missing ? (tl_reals){0} : counted.counts[i];
+            const tl_reals none = {0};
+            figure->samples = counted.missing ? none : counted.counts[i];
             tl_figure_reduce(&run->arena, figure, TL_COUNTED_SAMPLES,
                              tl_exact_hint_text(counted.hints));
         }

@@ -54,7 +54,8 @@ static void record_count(const tl_translated *all, tl_run *run, int count)
     const tl_traits *traits = tl_translated_metric(all, count);
     if (!traits)
         return;
-    tl_total_reduce(run, traits->name, all->missing ? &(tl_reals){0} : &all->counts[count],
+    const tl_reals none = {0};
+    tl_total_reduce(run, traits->name, all->missing ? &none : &all->counts[count],
                     tl_exact_hint_text(all->hints));
     tl_run_metric *metric = TL_FIND(&run->metrics, traits->name);
     if (!metric)

@@ -304,9 +304,10 @@ static int take_own_flag(char **words, int count)
         return 0;
     bool value_follows = flag->type != TL_FLAG_SWITCH && flag->type != TL_FLAG_MODE &&
                          !strchr(name, '=') && count > 1;
-    for (int i = 0; i <= value_follows; i++)
+    int taken = value_follows ? 2 : 1;
+    for (int i = 0; i < taken; i++)
         TL_APPEND(&given.arena, &given.own_words, tl_arena_copy(&given.arena, words[i]));
-    return 1 + value_follows;
+    return taken;
 }
 
 static void take_each(int *argc, char **argv, int (*take)(char **words, int count))

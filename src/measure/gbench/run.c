@@ -234,7 +234,9 @@ static int measure(gbench_session *s)
 
 static int list(const gbench_session *s)
 {
-    tl_printer printer = s->settings.list ? (tl_printer){0} : tl_benchmark_names(&s->run);
+    tl_printer printer = {0};
+    if (!s->settings.list)
+        printer = tl_benchmark_names(&s->run);
     for (size_t i = 0; s->settings.list && i < s->suite.trials.count; i++) {
         const tl_instance *instance = tl_instance_of(&s->instances, &s->suite.trials.items[i]);
         tl_text_visible(&printer.text, instance ? instance->name : s->suite.trials.items[i].name);

@@ -250,9 +250,12 @@ static void note_forbidden_call(void)
                                               {"rt_sigprocmask", SYS_rt_sigprocmask, NULL},
                                               {"rt_sigreturn", SYS_rt_sigreturn, NULL}};
     const tl_handover *handover = tl_handover_find();
-    for (size_t i = TL_COUNT(needed); handover && i-- > 0;)
-        if (!tl_filter_allows(needed[i].number))
+    for (size_t i = 0; handover && i < TL_COUNT(needed); i++) {
+        if (!tl_filter_allows(needed[i].number)) {
             strcpy(handover->process->forbidden_call, needed[i].name);
+            return;
+        }
+    }
 }
 
 /* The imports are rewritten last, as the steps before that make calls of their own. */

@@ -35,6 +35,12 @@
     TL_FREES(X, prefix##free_sized)               \
     TL_FREES(X, prefix##free_aligned_sized)
 
+#ifdef CPPCHECK /* which cannot paste an empty argument */
+#define TL_PLAIN_JEMALLOC_CALLS(X)
+#else
+#define TL_PLAIN_JEMALLOC_CALLS(X) TL_JEMALLOC_CALLS(X, )
+#endif
+
 #define TL_TCMALLOC_FORMS(X, new, delete)         \
     TL_ALLOCATES(X, new, 1)                       \
     TL_ALLOCATES(X, new##_nothrow, 1)             \
@@ -106,7 +112,7 @@
     TL_STANDARD_CALLS(X, je_)     \
     TL_STANDARD_CALLS(X, tc_)     \
     TL_STANDARD_CALLS(X, mi_)     \
-    TL_JEMALLOC_CALLS(X, )        \
+    TL_PLAIN_JEMALLOC_CALLS(X)    \
     TL_JEMALLOC_CALLS(X, je_)     \
     TL_TCMALLOC_CALLS(X)          \
     TL_MIMALLOC_CALLS(X)          \

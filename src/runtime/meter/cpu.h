@@ -27,7 +27,7 @@ TL_INLINE uint64_t tl_cpu_timer(void)
 
 TL_INLINE uint64_t tl_cpu_counter(uint32_t index)
 {
-    uint64_t low, high;
+    uint64_t low = 0, high = 0;
     __asm__ volatile("lfence; rdpmc" : "=a"(low), "=d"(high) : "c"(index - 1) : "memory");
     return high << 32 | low;
 }

@@ -145,8 +145,8 @@ static void note_end(pid_t pid, int status, const struct rusage *usage)
 /* A debugger waits for threads too, with __WALL, and those are no processes. */
 TL_SHARED pid_t wait4(pid_t which, int *status, int options, struct rusage *usage)
 {
-    int own_status;
-    struct rusage own_usage;
+    int own_status = 0;
+    struct rusage own_usage = {0};
     status = status ? status : &own_status;
     usage = usage ? usage : &own_usage;
     pid_t pid = next_wait4()(which, status, options, usage);

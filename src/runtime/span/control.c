@@ -80,7 +80,7 @@ static void find_setup(void *argument)
 {
     TL_NO_CANCEL;
     metric_choice *choice = argument;
-    tally_error own, *err = choice->err ? choice->err : &own;
+    tally_error own = {0}, *err = choice->err ? choice->err : &own;
     *err = (tally_error){0};
     const tl_setup *setup = tl_registry_epoch().setup;
     if (!setup || !choice->metrics || setup->period != choice->period ||

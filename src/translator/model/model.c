@@ -181,7 +181,7 @@ void tl_model_count_all(tl_sim_counts *counts)
 
 void tl_model_replay_all(void)
 {
-    tl_sim_counts unwanted;
+    tl_sim_counts unwanted = {0};
     tl_model_count_all(&unwanted);
 }
 

@@ -5,6 +5,10 @@
 #include <stdlib.h>
 #include <tally/tally.h>
 
+#ifndef HITS
+#define HITS 90
+#endif
+
 static uint64_t hits, misses, lookups, size;
 
 static uint64_t read_total(void *total)

@@ -7,6 +7,10 @@
 #include <pthread.h>
 #endif
 
+#ifndef TIMES
+#define TIMES 1
+#endif
+
 static pthread_mutex_t LOCK = PTHREAD_MUTEX_INITIALIZER;
 
 void run(void)

@@ -1,6 +1,10 @@
 /* A plug-in, and with -DALLOCATOR the allocator that comes with it. Both know the same MARK. */
 #include <stdlib.h>
 
+#ifndef MARK
+#define MARK 1
+#endif
+
 void *mi_malloc(size_t size);
 
 #ifdef ALLOCATOR

@@ -8,18 +8,18 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-long syscall(long number, ...)
+long syscall(long sysno, ...)
 {
     long (*real)(long, ...);
     *(void **)&real = dlsym(RTLD_NEXT, "syscall");
     long arguments[6];
     va_list list;
-    va_start(list, number);
+    va_start(list, sysno);
     for (int i = 0; i < 6; i++)
         arguments[i] = va_arg(list, long);
     va_end(list);
     struct perf_event_attr event;
-    if (number == SYS_perf_event_open) {
+    if (sysno == SYS_perf_event_open) {
         event = *(struct perf_event_attr *)arguments[0];
         arguments[0] = (long)&event;
         if (event.type == PERF_TYPE_HARDWARE || event.type == PERF_TYPE_HW_CACHE) {
@@ -32,6 +32,6 @@ long syscall(long number, ...)
             event.type = PERF_TYPE_SOFTWARE;
         }
     }
-    return real(number, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+    return real(sysno, arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
                 arguments[5]);
 }

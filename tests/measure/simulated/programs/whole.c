@@ -6,7 +6,7 @@
 
 enum { ROUNDS = 1000, HOPS = 100000 };
 
-__attribute__((noipa)) static void *multiply(void *unused)
+UNCLONED static void *multiply(void *unused)
 {
     uint64_t x = 3;
     for (int i = 0; i < ROUNDS; i++)

@@ -34,7 +34,13 @@ static inline node *ring_of(size_t bytes)
     return nodes;
 }
 
-__attribute__((noipa, unused)) static node *walk(node *at, uint64_t hops)
+#ifdef __clang__
+#define UNCLONED __attribute__((noinline, unused))
+#else
+#define UNCLONED __attribute__((noipa, unused))
+#endif
+
+UNCLONED static node *walk(node *at, uint64_t hops)
 {
     while (hops--)
         at = at->next; /* the load that waits */

@@ -10,7 +10,7 @@
 template <int N> static void count_down()
 {
     MARK();
-    if constexpr (N > 0)
+    if constexpr (N > 0) // NOLINT(clang-diagnostic-c++17-extensions): it is built as C++17
         count_down<N - 1>();
 }
 
@@ -40,10 +40,12 @@ int main()
     prepare();
     parse(1.0);
     count_down<2>();
+    // NOLINTBEGIN(bugprone-lambda-function-name): that shared name is what is tested
     auto inner = [] { MARK(); };
     auto outer = [&] {
         MARK();
         inner();
     };
+    // NOLINTEND(bugprone-lambda-function-name)
     outer();
 }
