@@ -76,7 +76,8 @@ class Packages(unittest.TestCase):
             add_executable(first {FIRST})
             target_link_libraries(first tally::bench)
         """)
-        output = [run("cmake", "-S", project, "-B", "b"), run("cmake", "--build", "b", "-j2", timeout=350)]
+        output = [run("cmake", "-S", project, "-B", "b", "-G", "Unix Makefiles"),
+                  run("cmake", "--build", "b", "-j2", timeout=350)]
         self.assertEqual(re.findall(r"(?i).*\bwarning\b.*", "".join(done.stdout + done.stderr for done in output)), [])
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", "b", "-N").stdout)
         self.assert_measures(SCRATCH / "b/first")

@@ -39,7 +39,7 @@ class Linked(unittest.TestCase):
                      f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",
                      "-DCMAKE_INSTALL_NAME_TOOL=false", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
                      "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_IGNORE_PREFIX_PATH=/;/usr;/usr/local",
-                     "-DCMAKE_C_FLAGS_RELEASE=-O0 -fno-sanitize=undefined", *stand_ins(port))
+                     "-DCMAKE_C_FLAGS_RELEASE=-O0 -g0 -fno-sanitize=undefined", *stand_ins(port))
         run(port.cc, "-c", ROOT / "tests/platforms/mac/layout.c", "-o", SCRATCH / "layout.o")
         programs = [*(port.build(f"examples/{name}.c") for name in ("first/first", "profile/search", "pipeline/pipeline")),
                     port.build("tests/hardening/host.c", package="tally-heap"), port.tally]
