@@ -8,7 +8,7 @@ tally_drop_flags("${TALLY_INSTRUMENTING_FLAGS}|-flto|-ffat-lto|${hardening}|${pl
 add_executable(
   tally_translator
   ../core/exact/program.c cache.c clone.c counting.c cpu.c decode.c dispatch.c dynamic.c emit.c encode.c exec.c
-  gate.c image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c
+  gate.c image.c indirect.c main.c mappings.c pauses.c placement.c process.c profile.c recover.c regions.c
   runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c
   model/assemble.c model/compile.c model/costs.c model/front.c model/kernel.c model/link.c model/memory.c
   model/model.c model/operation.c model/prices.c model/replay.c model/timing.c model/trace.c

@@ -111,7 +111,8 @@ typedef struct {
 typedef struct {
     bool simulates;
     tl_sim_processor processor;
-    uint32_t model_version; /* set by the translator, if it is one that simulates */
+    uint64_t placement_seed; /* unless it is 0, code is placed at random, and nothing is counted */
+    uint32_t model_version;  /* set by the translator, if it is one that simulates */
     _Atomic uint64_t totals[TL_SIM_COUNTS];
 
     bool are_paths_cut;

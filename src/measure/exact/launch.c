@@ -86,6 +86,7 @@ static int create_ledger(tl_exact_launch *launch, const tl_exact_options *option
                   sizeof ledger->profile->modules->path, "%s", options->copies);
     tl_format(ledger->path, sizeof ledger->path, "/proc/%d/fd/%d", (int)getpid(), fd);
     tl_appendix_of(ledger, size)->simulates = options->simulate;
+    tl_appendix_of(ledger, size)->placement_seed = options->placement_seed;
     if (options->simulate)
         tl_appendix_of(ledger, size)->processor = *options->simulate;
     launch->fd = fd;

@@ -26,6 +26,10 @@ typedef struct {
         *simulate; /* such as &tl_sim_standard; NULL only counts, which is faster */
     const char
         *copies; /* a folder for copies of the profiled files, in case they change; or NULL */
+    /* Unless it is 0, nothing is counted, and code is placed at random, to be timed. Programs with
+     * the same seed have their common code placed alike. It excludes the options above but `level`.
+     */
+    uint64_t placement_seed;
 } tl_exact_options;
 
 /* One run of one program. Only `why` is for callers. */
