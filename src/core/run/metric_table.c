@@ -184,6 +184,8 @@ static const tl_traits table[] = {
     {"bytes-per-second", IN_RUN, BYTES, .higher_is_better = true},
     {"items-per-second", IN_RUN, .higher_is_better = true},
     {"leaked-bytes", IN_RUN, BYTES},
+    {"live-bytes", IN_RUN, BYTES},
+    {"growth-bytes", IN_RUN, BYTES},
 };
 /* clang-format on */
 

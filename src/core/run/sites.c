@@ -18,8 +18,7 @@ static int compare_frames(const tl_run_frame *a, const tl_run_frame *b)
     return order ? order : a->inlined - b->inlined;
 }
 
-/* Orders by frames, span and pool. 0 means the same site. */
-static int compare_sites(const tl_run_site *a, const tl_run_site *b)
+int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
 {
     int order = TL_ORDER(a->frames.count, b->frames.count);
     for (size_t i = 0; i < a->frames.count && !order; i++)
@@ -38,7 +37,7 @@ static double or_zero(double value)
 static int by_identity(const void *left, const void *right)
 {
     const tl_run_site *a = left, *b = right;
-    int order = compare_sites(a, b);
+    int order = tl_site_compare(a, b);
     order = order ? order : TL_ORDER(or_zero(a->allocs_error), or_zero(b->allocs_error));
     return order ? order : TL_ORDER(or_zero(a->bytes_error), or_zero(b->bytes_error));
 }
@@ -49,7 +48,7 @@ static int by_cost(const void *left, const void *right)
     int order = TL_ORDER(or_zero(b->time), or_zero(a->time));
     order = order ? order : TL_ORDER(or_zero(b->allocs), or_zero(a->allocs));
     order = order ? order : TL_ORDER(or_zero(b->bytes), or_zero(a->bytes));
-    return order ? order : compare_sites(a, b);
+    return order ? order : tl_site_compare(a, b);
 }
 
 static void add(double *into, double from)
@@ -78,6 +77,8 @@ static void add_site(tl_run_site *into, const tl_run_site *from)
     add(&into->peak_bytes, from->peak_bytes);
     add(&into->leaked_allocs, from->leaked_allocs);
     add(&into->leaked_bytes, from->leaked_bytes);
+    add(&into->live_bytes, from->live_bytes);
+    add(&into->growth_bytes, from->growth_bytes);
     add(&into->short_lived, from->short_lived);
     add(&into->time, from->time);
 }
@@ -89,7 +90,7 @@ void tl_sites_settle(tl_run_sites *sites)
     tl_run_site *last = sites->items;
     qsort(sites->items, sites->count, sizeof *last, by_identity);
     for (const tl_run_site *site = last + 1; site < sites->items + sites->count; site++) {
-        if (compare_sites(last, site) == 0)
+        if (tl_site_compare(last, site) == 0)
             add_site(last, site);
         else
             *++last = *site;
@@ -105,9 +106,9 @@ static double figure_at(const tl_run_site *site, size_t offset)
 
 void tl_sites_trim(tl_arena *arena, tl_run_sites *sites, size_t limit)
 {
-    static const size_t figures[] = {offsetof(tl_run_site, bytes),
-                                     offsetof(tl_run_site, peak_bytes),
-                                     offsetof(tl_run_site, leaked_bytes)};
+    static const size_t figures[] = {
+        offsetof(tl_run_site, bytes), offsetof(tl_run_site, peak_bytes),
+        offsetof(tl_run_site, leaked_bytes), offsetof(tl_run_site, growth_bytes)};
     double bars[TL_COUNT(figures)];
     tl_sites_settle(sites);
     double *values =

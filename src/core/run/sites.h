@@ -5,6 +5,9 @@
 
 #include "core/run/stacks.h"
 
+/* Orders by frames, span and pool. 0 means the same site. */
+int tl_site_compare(const tl_run_site *a, const tl_run_site *b);
+
 /* Adds up sites that are the same, and puts the costliest first. The result does not depend on
  * the order that they came in. */
 void tl_sites_settle(tl_run_sites *sites);

@@ -37,8 +37,11 @@ typedef struct tl_run_site {
     double min_size, max_size;
     double peak_bytes; /* live when the heap was at its peak */
     double leaked_allocs, leaked_bytes;
-    double short_lived; /* allocations; see TL_SHORT_LIFE */
-    double time;        /* on the CPU */
+    double live_bytes;   /* the part of leaked_bytes that is in processes still running */
+    double growth_bytes; /* see core/stats/rise.h; 0 for a site that does not grow */
+    tl_reals live;       /* only in a heap's live_sites */
+    double short_lived;  /* allocations; see TL_SHORT_LIFE */
+    double time;         /* on the CPU */
 } tl_run_site;
 
 typedef TL_LIST(tl_run_site) tl_run_sites;
@@ -63,10 +66,19 @@ typedef struct tl_run_heap {
     uint64_t one_in;             /* small blocks were sampled at this rate; 1 makes all exact */
     uint64_t processes;
     double leaked_allocs, leaked_bytes, short_lived;
+    double leaked_most; /* the greatest leaked_bytes of any one process */
+    double live_bytes, growth_bytes;
+    const char *growth_missing; /* why growth could not be judged */
     /* Of several processes, these and the sites' peak_bytes describe the largest. */
     double peak_bytes, peak_error;
     double interval;
     tl_reals timeline; /* the most bytes live in each interval */
+    /* The mean live bytes of all the processes together, in each interval from `live_start` on: in
+     * all, and at the sites that grow or hold the most. Times are in ns from the command's start.
+     */
+    double live_start, live_interval;
+    tl_reals live_total;
+    tl_run_sites live_sites; /* with growth_bytes and `live`; those that grow come first */
     TL_LIST(tl_run_size_class) sizes;
     TL_LIST(tl_run_pool) pools;
     tl_run_sites sites; /* most allocations first */

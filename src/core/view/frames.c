@@ -76,18 +76,22 @@ const char *tl_site_context(tl_arena *arena, const tl_run_site *site)
                        site->pool);
 }
 
+tl_run_site tl_site_as_shown(tl_arena *arena, const tl_run_site *site)
+{
+    tl_run_site copy = *site;
+    size_t length = first_user_frame(arena, site);
+    for (size_t kept = 0; length < site->frames.count && kept <= CALLERS_SHOWN; length++)
+        kept += !is_language_library(arena, &site->frames.items[length]);
+    copy.frames.count = length;
+    copy.truncated = false;
+    return copy;
+}
+
 tl_run_sites tl_sites_as_shown(tl_arena *arena, const tl_run_sites *sites)
 {
     tl_run_sites shown = {0};
-    TL_EACH(site, sites) {
-        tl_run_site copy = *site;
-        size_t length = first_user_frame(arena, site);
-        for (size_t kept = 0; length < site->frames.count && kept <= CALLERS_SHOWN; length++)
-            kept += !is_language_library(arena, &site->frames.items[length]);
-        copy.frames.count = length;
-        copy.truncated = false;
-        TL_APPEND(arena, &shown, copy);
-    }
+    TL_EACH(site, sites)
+        TL_APPEND(arena, &shown, tl_site_as_shown(arena, site));
     tl_sites_settle(&shown);
     return shown;
 }

@@ -14,4 +14,7 @@ const char *tl_site_context(tl_arena *arena, const tl_run_site *site);
 /* Adds together the sites that differ only beyond those frames, and so would look like repeats. */
 tl_run_sites tl_sites_as_shown(tl_arena *arena, const tl_run_sites *sites);
 
+/* One site with only those frames. */
+tl_run_site tl_site_as_shown(tl_arena *arena, const tl_run_site *site);
+
 #endif

@@ -24,6 +24,31 @@ static void put_figure(tl_table *table, const char *name, const tl_section *sect
                                    : tl_in_full(tl_entry_get(entry, TL_STAT_VALUE), unit).text);
 }
 
+/* Then no block can yet be said never to have been freed. */
+static bool is_all_running(const tl_run_heap *heap)
+{
+    return heap && heap->live_bytes >= heap->leaked_bytes;
+}
+
+/* Each child of a forking server adds what it held at its end, so the sum is no amount of memory
+ * that was ever in use. */
+static void put_unfreed(tl_table *table, const tl_section *section, const tl_run_heap *heap)
+{
+    bool sampled = heap->one_in > 1;
+    put_figure(table, isnan(heap->live_bytes) ? "never freed" : "unfreed", section, "leaked-bytes");
+    if (sampled && heap->leaked_allocs == 0) {
+        tl_table_cell(table, TL_DIM, "none of the sampled blocks");
+        return;
+    }
+    const char *spread = "";
+    if (heap->processes > 1 && heap->leaked_most < heap->leaked_bytes)
+        spread = tl_arena_format(section->arena, ", summed over the processes; at most %s in one",
+                                 tl_marked(tl_scaled(heap->leaked_most, "bytes"), sampled).text);
+    tl_table_format(table, TL_DIM, "in %s block%s%s",
+                    tl_marked(tl_scaled(heap->leaked_allocs, "count"), sampled).text,
+                    heap->leaked_allocs == 1 ? "" : "s", spread);
+}
+
 static void put_summary(tl_printer *printer, const tl_section *section, const tl_run_heap *heap)
 {
     tl_table table = tl_summary_table(printer);
@@ -35,13 +60,12 @@ static void put_summary(tl_printer *printer, const tl_section *section, const tl
                     heap->peak_error > 0 ? tl_scaled(heap->peak_error, "bytes").text : "",
                     heap->peak_error > 0 && heap->processes > 1 ? ", " : "",
                     heap->processes > 1 ? "in the largest process" : "");
-    put_figure(&table, "never freed", section, "leaked-bytes");
-    if (heap->one_in > 1 && heap->leaked_allocs == 0)
-        tl_table_cell(&table, TL_DIM, "none of the sampled blocks");
-    else
-        tl_table_format(&table, TL_DIM, "in %s block%s",
-                        tl_marked(tl_scaled(heap->leaked_allocs, "count"), heap->one_in > 1).text,
-                        heap->leaked_allocs == 1 ? "" : "s");
+    if (!isnan(heap->live_bytes)) {
+        put_figure(&table, "live", section, "live-bytes");
+        tl_table_cell(&table, TL_DIM, "in what was still running when these figures were taken");
+    }
+    if (!is_all_running(heap))
+        put_unfreed(&table, section, heap);
     put_figure(&table, "brief", section, "short-lived");
     tl_table_format(&table, TL_DIM, "freed within %d allocations, by the same thread",
                     TL_SHORT_LIFE);
@@ -55,19 +79,39 @@ static void put_summary(tl_printer *printer, const tl_section *section, const tl
     tl_table_draw(&table);
 }
 
+typedef struct heap_timeline {
+    const tl_reals *bytes;
+    double start, interval;
+} heap_timeline;
+
+/* A process's own timeline misses no peak, but it starts with that process and has no other. */
+static heap_timeline timeline_of(const tl_run_heap *heap)
+{
+    if (heap->live_total.count > 1 && (heap->processes > 1 || !heap->timeline.count))
+        return (heap_timeline){&heap->live_total, heap->live_start, heap->live_interval};
+    return (heap_timeline){&heap->timeline, 0, heap->interval};
+}
+
 static void put_timeline(tl_printer *printer, const tl_run_heap *heap)
 {
-    size_t count = heap->timeline.count, width = TL_MIN(count, CHART_WIDTH);
+    heap_timeline timeline = timeline_of(heap);
+    size_t count = timeline.bytes->count, width = TL_MIN(count, CHART_WIDTH);
     double highs[CHART_WIDTH] = {0};
     if (count < 2 || !(heap->peak_bytes > 0))
         return;
     for (size_t column = 0; column < width; column++)
         for (size_t i = column * count / width; i < (column + 1) * count / width; i++)
-            highs[column] = TL_MAX(highs[column], heap->timeline.items[i]);
+            highs[column] = TL_MAX(highs[column], timeline.bytes->items[i]);
+    double most = 0;
+    for (size_t column = 0; column < width; column++)
+        most = TL_MAX(most, highs[column]);
     tl_printer_gap(printer);
     tl_printer_line(printer, TL_PLAIN, 0, "Live bytes over %s: %s",
-                    tl_scaled(heap->interval * (double)count, "ns").text,
+                    tl_scaled(timeline.interval * (double)count, "ns").text,
                     tl_sparkline(&printer->scratch, highs, width, false));
+    if (heap->processes > 1 && timeline.bytes == &heap->live_total)
+        tl_printer_line(printer, TL_DIM, 0, "That is all the processes together, up to ~%s.",
+                        tl_scaled(most, "bytes").text);
 }
 
 static void put_totals(tl_printer *printer, const tl_section *section)
@@ -87,30 +131,25 @@ static void put_totals(tl_printer *printer, const tl_section *section)
     put_timeline(printer, heap);
 }
 
-/* The last point closes the last interval. */
-static const tl_history *live_bytes(tl_arena *arena, const tl_run_heap *heap)
-{
-    tl_history *history = tl_arena_alloc(arena, 1, sizeof *history);
-    size_t count = history && heap->interval > 0 ? heap->timeline.count : 0;
-    for (size_t i = 0; count && i <= count; i++)
-        TL_APPEND(arena, history,
-                  {(double)i * heap->interval, heap->timeline.items[TL_MIN(i, count - 1)]});
-    return history;
-}
-
 static void add_totals(tl_report *report, const tl_run_heap *heap)
 {
     static const tl_section_kind kind = {"heap", "Heap", "heap", TL_ONE_ROW | TL_HAS_SERIES,
                                          put_totals};
     tl_section *section = tl_section_add(report, &kind, 1);
     bool sampled = heap->one_in > 1;
+    heap_timeline timeline = timeline_of(heap);
     section->note = heap->missing;
-    tl_row_add(section, "heap", heap)->history = live_bytes(report->arena, heap);
+    tl_row_add(section, "heap", heap)->history =
+        tl_history_of_levels(report->arena, timeline.bytes, timeline.start, timeline.interval);
     tl_row_set(section, "allocs", "count", TL_RUNNING_TOTAL, heap->allocs)->note = heap->missing;
     tl_row_set(section, "alloc-bytes", "bytes", TL_RUNNING_TOTAL, heap->bytes);
     tl_row_set_known(section, "frees", "count", TL_RUNNING_TOTAL, heap->frees);
     add_estimate(section, "peak-bytes", "bytes", TL_LEVEL, heap->peak_bytes, sampled);
     add_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, heap->leaked_bytes, sampled);
+    if (!isnan(heap->live_bytes))
+        add_estimate(section, "live-bytes", "bytes", TL_LEVEL, heap->live_bytes, sampled);
+    if (!isnan(heap->growth_bytes))
+        add_estimate(section, "growth-bytes", "bytes", TL_LEVEL, heap->growth_bytes, true);
     add_estimate(section, "short-lived", "count", TL_UNEXPORTED, heap->short_lived, sampled);
 }
 
@@ -183,6 +222,10 @@ static void add_site(tl_section *section, const tl_run_site *site)
         return; /* a benchmark's blocks are not followed */
     add_estimate(section, "peak-bytes", "bytes", TL_LEVEL, site->peak_bytes, sampled);
     add_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, site->leaked_bytes, sampled);
+    if (!isnan(site->live_bytes))
+        add_estimate(section, "live-bytes", "bytes", TL_LEVEL, site->live_bytes, sampled);
+    if (!isnan(site->growth_bytes))
+        add_estimate(section, "growth-bytes", "bytes", TL_LEVEL, site->growth_bytes, true);
     add_estimate(section, "short-lived", "count", TL_RUNNING_TOTAL, site->short_lived, sampled);
     if (site->short_lived > 0)
         tl_row_set_text(section, "brief", TL_PLAIN,
@@ -221,15 +264,17 @@ static void rank_sites(tl_section *section)
 
 static void put_sites(tl_printer *printer, const tl_section *section)
 {
-    static const tl_layout_column columns[] = {{"allocs", "allocs", TL_IN_FULL | TL_OR_MISSING},
-                                               {"error", "error", 0},
-                                               {"bytes", "alloc-bytes", TL_OR_MISSING},
-                                               {"size", "size", 0},
-                                               {"at peak", "peak-bytes", TL_UNLESS_ZERO},
-                                               {"unfreed", "leaked-bytes", TL_UNLESS_ZERO},
-                                               {"brief", "brief", 0},
-                                               {0}};
     const tl_run_heap *heap = section->source;
+    const tl_layout_column columns[] = {
+        {"allocs", "allocs", TL_IN_FULL | TL_OR_MISSING},
+        {"error", "error", 0},
+        {"bytes", "alloc-bytes", TL_OR_MISSING},
+        {"size", "size", 0},
+        {"at peak", "peak-bytes", TL_UNLESS_ZERO},
+        {"live", "live-bytes", TL_UNLESS_ZERO},
+        {"unfreed", is_all_running(heap) ? "" : "leaked-bytes", TL_UNLESS_ZERO},
+        {"brief", "brief", 0},
+        {0}};
     tl_printer_gap(printer);
     if (section->within)
         tl_printer_line(printer, TL_BOLD, 0, "%s, allocations per step:", section->within);
@@ -265,8 +310,9 @@ void tl_report_add_heap(tl_report *report)
         add_totals(report, heap);
     if (!heap || heap->missing)
         return;
-    add_sizes(report, heap);
     tl_run_sites shown = tl_sites_as_shown(report->arena, &heap->sites);
+    tl_report_add_growth(report, &shown);
+    add_sizes(report, heap);
     section = tl_section_add(report, &sites, shown.count);
     section->source = heap;
     TL_EACH(site, &shown)

@@ -19,6 +19,7 @@ void tl_report_add_slowest_calls(tl_report *report);
 void tl_report_add_flow(tl_report *report);
 void tl_report_add_span_notes(tl_report *report);
 void tl_report_add_heap(tl_report *report);
+void tl_report_add_growth(tl_report *report, const tl_run_sites *shown); /* a part of the heap's */
 void tl_report_add_cpu(tl_report *report);
 void tl_report_add_code(tl_report *report);
 void tl_report_add_parts(tl_report *report);
@@ -28,5 +29,9 @@ const char *tl_thread_title(tl_arena *arena, const tl_run_thread *thread);
 
 /* Gives a column of ours its usual name, unless the user has a metric of that name. */
 const char *tl_unless_taken(const tl_run *run, const char *usual, const char *otherwise);
+
+/* Levels that each held for an interval, with a last point to close the last of them. */
+const tl_history *tl_history_of_levels(tl_arena *arena, const tl_reals *levels, double start,
+                                       double interval);
 
 #endif

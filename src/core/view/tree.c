@@ -140,6 +140,8 @@ static void add_sites(tl_tree *tree, int64_t root, const tl_run_sites *sites)
         charge_estimate(tree, at, "peak-bytes", "bytes", site->peak_bytes, sampled,
                         site->bytes_error);
         charge_estimate(tree, at, "leaked-bytes", "bytes", site->leaked_bytes, sampled, 0);
+        charge_estimate(tree, at, "live-bytes", "bytes", site->live_bytes, sampled, 0);
+        charge_estimate(tree, at, "growth-bytes", "bytes", site->growth_bytes, true, 0);
         charge_estimate(tree, at, "short-lived", "count", site->short_lived, sampled, 0);
     }
 }

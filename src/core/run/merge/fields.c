@@ -89,7 +89,10 @@ static const merge_rules exceptions[] = {
      .leader = "updates"},
     {"process", .fields = {[GREATEST] = "rss peak_rss", [SHARED] = "pid"}},
     {"heap",
-     {[GREATEST] = "one_in", [LED] = "peak_bytes peak_error interval timeline"},
+     {[GREATEST] = "one_in leaked_most",
+      [IF_KNOWN] = "live_bytes",
+      [LED] = "peak_bytes peak_error interval timeline live_start live_interval live_total "
+              "live_sites"},
      .leader = "peak_bytes"},
     {"sizes", .fields = {[IDENTITY] = "up_to"}},
     {"pools", .fields = {[IDENTITY] = "name"}},
