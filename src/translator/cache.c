@@ -6,6 +6,7 @@
 #include "translator/model/compile.h"
 #include "translator/paths/events.h"
 #include "translator/pauses.h"
+#include "translator/placement.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/scan.h"
@@ -102,6 +103,8 @@ static bool can_defer(const tl_block_plan *plan)
     if (block->is_quiet || plan->is_volatile || tl_is_simulating() || !block->weight.instructions ||
         block->total.instructions > TL_DEFERRED_INSTRUCTIONS ||
         block->total.branches > TL_DEFERRED_BRANCHES)
+        return false;
+    if (tl_randomises_placement())
         return false;
     const tl_instruction *last = &plan->instructions[block->weight.instructions - 1];
     while (root->parent)

@@ -6,6 +6,7 @@
 #include "translator/indirect.h"
 #include "translator/model/trace.h"
 #include "translator/paths/events.h"
+#include "translator/placement.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
@@ -156,7 +157,7 @@ static bool put_instruction(const tl_instruction *in)
     switch (in->kind) {
     case TL_REP:
     case TL_REP_UNTIL:
-        if (tl_current->is_quiet)
+        if (tl_current->is_quiet || tl_randomises_placement())
             put_plain(in);
         else
             put_repeat(in);
@@ -223,6 +224,7 @@ static void put_body(const tl_block_plan *plan)
 
 tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
 {
+    tl_place_block(plan);
     tl_begin_block(plan->block);
     if (for_indirect)
         tl_put_target_check();

@@ -1,5 +1,6 @@
 #include "translator/writer.h"
 
+#include "translator/placement.h"
 #include "translator/process.h"
 
 tl_code_block *tl_current;
@@ -79,7 +80,7 @@ static void add(uint8_t amount, uint32_t field, unsigned flag)
 bool tl_needs_counting(void)
 {
     return !tl_current->is_quiet && !tl_current->defers && tl_current->total.instructions &&
-           !(tl_state.flags & TL_MARK_COUNTED);
+           !(tl_state.flags & TL_MARK_COUNTED) && !tl_randomises_placement();
 }
 
 void tl_put_count(void)
