@@ -1,16 +1,21 @@
-# The page's modules, each after those that it imports.
-set(modules data units dom widgets tree flame flame_view charts distribution table calls source section changes
-            contents main)
-list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\0.js")
-set(styles ${CMAKE_CURRENT_SOURCE_DIR}/page/page.css)
-set(embedded ${CMAKE_CURRENT_BINARY_DIR}/page.c)
+# tally_page(NAME MODULES STYLES): embeds these files of page/ as NAME_script and NAME_styles. Each
+# module comes after those that it imports.
+function(tally_page name modules styles)
+  list(TRANSFORM modules REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\0.js")
+  list(TRANSFORM styles REPLACE ".+" "${CMAKE_CURRENT_SOURCE_DIR}/page/\\0.css")
+  set(embedded ${CMAKE_CURRENT_BINARY_DIR}/${name}.c)
+  add_custom_command(
+    OUTPUT ${embedded}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} "-DMODULES=${modules}" "-DSTYLES=${styles}"
+            -DOUT=${embedded} -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS ${modules} ${styles} embed.cmake
+    VERBATIM)
+  add_custom_target(${name} DEPENDS ${embedded})
+  add_dependencies(tally_command ${name})
+  target_sources(tally_command PRIVATE ${embedded})
+endfunction()
 
-add_custom_command(
-  OUTPUT ${embedded}
-  COMMAND ${CMAKE_COMMAND} "-DMODULES=${modules}" -DSTYLES=${styles} -DOUT=${embedded} -P
-          ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
-  DEPENDS ${modules} ${styles} embed.cmake
-  VERBATIM)
-add_custom_target(tally_page DEPENDS ${embedded})
-add_dependencies(tally_command tally_page)
-target_sources(tally_command PRIVATE data.c html.c ${embedded})
+set(modules data units dom state widgets tree flame flame_view charts distribution table calls source
+            section changes contents live main)
+tally_page(tl_page "${modules}" page)
+target_sources(tally_command PRIVATE data.c html.c)

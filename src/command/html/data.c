@@ -2,6 +2,7 @@
 #include "command/html/html.h"
 
 #include "command/export/put.h"
+#include "command/top/locate.h"
 #include "core/view/findings.h"
 #include "core/view/report.h"
 #include "core/view/tree.h"
@@ -79,6 +80,7 @@ static void put_column(tl_text *out, const tl_section *section, const tl_metric_
     tl_put_json_string(out, "{\"metric\":", column->metric);
     tl_put_json_string(out, ",\"unit\":", column->unit);
     tl_put_json_number(out, ",\"bucketUnit\":", column->bucket_unit);
+    tl_put_json_number(out, ",\"whole\":", column->type == TL_RUNNING_TOTAL ? column->whole : NAN);
     tl_text_put(out, ",\"statistics\":{");
     size_t written = 0;
     for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++) {
@@ -86,7 +88,7 @@ static void put_column(tl_text *out, const tl_section *section, const tl_metric_
             continue;
         tl_text_format(out, "%s\"%s\":[", comma(written++), tl_statistic_names[s]);
         for (size_t i = 0; i < section->count; i++)
-            tl_put_json_number(out, comma(i), rounded(tl_entry_get(&column->entries[i], s)));
+            tl_put_json_number(out, comma(i), tl_entry_get(&column->entries[i], s));
         tl_text_put(out, "]");
     }
     tl_text_put(out, "}");
@@ -233,6 +235,9 @@ static void put_about(tl_text *out, const tl_run *run)
 void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_run *run)
 {
     tl_put_json_string(out, "{\"title\":", tl_run_title(run));
+    const tl_run_process *process = run->profile.flow.process;
+    tl_text_format(out, ",\"snapshot\":%s,\"running\":%s", boolean(process && process->running),
+                   boolean(tl_run_is_live(run)));
     tl_text_put(out, ",\"about\":");
     put_about(out, run);
     tl_text_put(out, ",\"findings\":[");

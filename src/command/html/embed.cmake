@@ -1,4 +1,4 @@
-# Writes the page's MODULES and STYLES to the C file OUT.
+# Writes a page's MODULES and STYLES to the C file OUT, as NAME_script and NAME_styles.
 #
 # An inline script cannot import, so the modules become one by losing their imports and exports.
 # That needs their top-level names to differ, and a browser refuses the script if they do not.
@@ -17,8 +17,12 @@ foreach(module ${MODULES})
   string(REPLACE "\nexport " "\n" text "${text}")
   string(APPEND script "${text}")
 endforeach()
-file(READ ${STYLES} styles)
+set(styles "")
+foreach(sheet ${STYLES})
+  file(READ ${sheet} text)
+  string(APPEND styles "${text}")
+endforeach()
 
 file(WRITE ${OUT} "/* Made by embed.cmake. */\n")
-append_array(tl_page_script "${script}")
-append_array(tl_page_styles "${styles}")
+append_array(${NAME}_script "${script}")
+append_array(${NAME}_styles "${styles}")

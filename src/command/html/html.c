@@ -29,8 +29,9 @@ static void put_data(tl_text *out, const tl_text *json)
     out->failed |= json->failed;
 }
 
-/* Frees `json`. The policy makes the browser refuse any request that the page should not make. */
-static void put_page(tl_text *out, const char *title, tl_text *json, bool live)
+/* The policy makes the browser refuse any request that the page should not make. */
+void tl_html_page(tl_text *out, const char *title, tl_text *json, const unsigned char *script,
+                  const unsigned char *styles, bool live)
 {
     tl_text_format(out,
                    "<!doctype html>\n<html lang=\"en\"%s>\n<head>\n<meta charset=\"utf-8\">\n"
@@ -41,14 +42,14 @@ static void put_page(tl_text *out, const char *title, tl_text *json, bool live)
                    live ? " data-live" : "", live ? "; connect-src 'self'" : "");
     tl_html_text(out, title);
     tl_text_put(out, " · tally</title>\n<style>\n");
-    tl_text_put(out, (const char *)tl_page_styles);
+    tl_text_put(out, (const char *)styles);
     tl_text_put(out, "</style>\n</head>\n<body>\n<noscript>This report needs JavaScript. "
                      "<code>tally report --format markdown</code> writes one that does not."
                      "</noscript>\n<script id=\"data\" type=\"application/json\">");
     put_data(out, json);
     tl_text_free(json);
     tl_text_put(out, "</script>\n<script type=\"module\">\n");
-    tl_text_put(out, (const char *)tl_page_script);
+    tl_text_put(out, (const char *)script);
     tl_text_put(out, "</script>\n</body>\n</html>\n");
 }
 
@@ -75,7 +76,9 @@ static void put_report(tl_printer *printer, const tl_run *run, const tl_comparis
     }
     put_side(&json, &printer->scratch, "run", run);
     tl_text_put(&json, "}");
-    put_page(&printer->text, comparison ? comparison->summary : tl_run_title(run), &json, live);
+    const char *title = run ? tl_run_title(run) : "Waiting for a run";
+    tl_html_page(&printer->text, comparison ? comparison->summary : title, &json, tl_page_script,
+                 tl_page_styles, live);
 }
 
 void tl_html_with_source(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,

@@ -42,6 +42,8 @@ static enum MHD_Result send_answer(struct MHD_Connection *connection, const tl_h
         return MHD_NO;
     for (size_t i = 0; i < TL_COUNT(headers); i++)
         mhd.add_response_header(response, headers[i][0], headers[i][1]);
+    if (answer->location)
+        mhd.add_response_header(response, "Location", answer->location);
     enum MHD_Result result = mhd.queue_response(connection, answer->status, response);
     mhd.destroy_response(response);
     return result;

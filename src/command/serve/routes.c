@@ -16,13 +16,28 @@
 #define PLAIN "text/plain; charset=utf-8"
 #define HTML "text/html; charset=utf-8"
 
-enum { OK = 200, FORBIDDEN = 403, NOT_FOUND = 404, BAD_METHOD = 405, UNAVAILABLE = 503 };
+enum {
+    OK = 200,
+    MOVED = 301,
+    FORBIDDEN = 403,
+    NOT_FOUND = 404,
+    BAD_METHOD = 405,
+    UNAVAILABLE = 503
+};
 
 static tl_http_answer refusal(unsigned status, const char *why)
 {
     tl_http_answer answer = {.status = status, .type = PLAIN};
     tl_text_visible(&answer.body.text, why);
     tl_text_put(&answer.body.text, "\n");
+    return answer;
+}
+
+/* A page finds its figures beside itself, so its address must end with a slash. */
+static tl_http_answer add_slash(const char *path)
+{
+    tl_http_answer answer = {.status = MOVED, .type = PLAIN};
+    answer.location = tl_arena_format(&answer.body.scratch, "%s/", tl_base_name(path));
     return answer;
 }
 
@@ -84,6 +99,16 @@ static tl_http_answer render(const tl_run *run, const char *leaf)
     return answer;
 }
 
+/* A browser gets the page all the same, which keeps asking until there is a run. */
+static tl_http_answer no_run_yet(const char *why, const char *leaf)
+{
+    if (*leaf)
+        return refusal(UNAVAILABLE, why);
+    tl_http_answer answer = render(NULL, leaf);
+    answer.status = UNAVAILABLE;
+    return answer;
+}
+
 static tl_http_answer render_merged(tl_merge_input *inputs, size_t count,
                                     const tl_strings *troubles, const char *leaf)
 {
@@ -115,7 +140,7 @@ static tl_http_answer show_runs(const char *const *paths, size_t count, const ch
         tl_run_free(&inputs[loaded].run);
         TL_APPEND_FORMAT(&arena, &troubles, "left out: %s", err.message);
     }
-    tl_http_answer answer = !loaded      ? refusal(UNAVAILABLE, err.message)
+    tl_http_answer answer = !loaded      ? no_run_yet(err.message, leaf)
                             : count == 1 ? render(&inputs[0].run, leaf)
                                          : render_merged(inputs, loaded, &troubles, leaf);
     while (loaded--)
@@ -150,14 +175,17 @@ static tl_http_answer route(const tl_served *served, const char *path)
         return metrics(served);
     if (strcmp(path, prefix) == 0)
         return list_runs(served);
+    if (strcmp(path, "/runs") == 0)
+        return add_slash(path);
     if (!tl_starts_with(path, prefix))
         return show_runs(served->paths.items, served->paths.count, *path == '/' ? path + 1 : "?");
     char *rest;
     const char *digits = path + strlen(prefix);
     unsigned long number = strtoul(digits, &rest, 10);
-    if (!isdigit((unsigned char)*digits) || !number || number > served->paths.count || *rest != '/')
+    if (!isdigit((unsigned char)*digits) || !number || number > served->paths.count ||
+        (*rest && *rest != '/'))
         return refusal(NOT_FOUND, "there is no such run; /runs/ lists them");
-    return show_runs(&served->paths.items[number - 1], 1, rest + 1);
+    return *rest ? show_runs(&served->paths.items[number - 1], 1, rest + 1) : add_slash(path);
 }
 
 tl_http_answer tl_route(const tl_served *served, const tl_http_request *request)

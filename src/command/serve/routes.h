@@ -19,7 +19,8 @@ typedef struct tl_http_request {
 typedef struct tl_http_answer {
     unsigned status;
     const char *type;
-    tl_printer body; /* the caller frees it */
+    const char *location; /* of a redirection */
+    tl_printer body;      /* the caller frees it */
 } tl_http_answer;
 
 tl_http_answer tl_route(const tl_served *served, const tl_http_request *request);

@@ -47,10 +47,30 @@ static void put_functions(tl_printer *printer, const tl_section *section)
     put_costs(printer, section, "module");
 }
 
+/* Where most code has no debug information, the leading line may matter very little. */
+static const char *line_coverage(tl_arena *arena, const tl_run_code *code)
+{
+    double all = 0, with_lines = 0;
+    TL_EACH(function, &code->functions)
+        all += function->instructions;
+    TL_EACH(line, &code->lines)
+        with_lines += line->instructions;
+    if (!(with_lines < all / 2))
+        return NULL;
+    return tl_arena_format(
+        arena,
+        "These lines hold only %s of the instructions. The rest are in lesser lines, or in code "
+        "without line information: build it with -g, or install its debug package.",
+        tl_percent(with_lines / all).text);
+}
+
 static void put_lines(tl_printer *printer, const tl_section *section)
 {
     const tl_run_code *code = section->source;
     put_costs(printer, section, "function");
+    const char *coverage = line_coverage(section->arena, code);
+    if (coverage && section->count)
+        tl_printer_line(printer, TL_DIM, 0, "%s", coverage);
     if (code->missing)
         tl_printer_line(printer, TL_DIM, 0, "Functions and lines: %s.", code->missing);
     if (code->start)
@@ -83,7 +103,9 @@ static void add_costs(tl_report *report, const tl_run_code *code, bool by_line, 
         tl_section_add(report, &kinds[simulated.count > 0][by_line], costs->count);
     section->source = code;
     section->within = within;
-    section->note = within ? "Figures are per step." : NULL;
+    section->note = by_line ? line_coverage(report->arena, code) : NULL;
+    if (within)
+        section->note = tl_joined(report->arena, section->note, " ", "Figures are per step.");
     section->ranks = tl_arena_alloc(report->arena, costs->count, sizeof *section->ranks);
     section->listed_by_rank = simulated.count > 0;
     TL_EACH(cost, costs) {

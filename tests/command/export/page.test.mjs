@@ -25,6 +25,7 @@ const press = (name, within = 'body') => page.locator(within).getByRole('button'
 function onPage(name, title, use) {
   test(title, async () => {
     troubles = [];
+    await page.emulateMedia({ colorScheme: 'light' });
     await page.goto(`file://${PAGES}/${name}.html`);
     await painted();
     await use();
@@ -145,12 +146,70 @@ onPage('comparison', 'a comparison shows changes beyond the margin, and where th
   const [margin, dot] = await Promise.all(['rect', 'circle'].map((part) => row.locator(part).boundingBox()));
   assert.ok(dot.x > margin.x + margin.width);
   await clickFrame(0.1, 2);
-  assert.equal(await status(), 'parse 6.00 ms → 8.00 ms (+33.3%); self +2.00 ms');
+  assert.equal(await status(), 'parse 60.0 µs → 80.0 µs a call (+33.3%); 100 → 100 calls');
   const [red, , blue] = await colourAt(0.5, 2);
   assert.ok(red > blue + 50);
   await page.locator('#difference').getByLabel('Search frames').fill('emit');
   await page.keyboard.press('Enter');
   assert.equal(await status(), 'emit 3.00 ms → 0 ns (-100%); self -2.50 ms');
+});
+
+onPage('dearer', 'a span that costs more for each call is red, though it was called less', async () => {
+  await press('Spans', '#difference');
+  await clickFrame(0.1, 2);
+  assert.equal(await status(), 'parse 60.0 µs → 100 µs a call (+66.7%); 100 → 40 calls');
+  const [red, , blue] = await colourAt(0.5, 2);
+  assert.ok(red > blue + 50);
+});
+
+onPage('removed', 'a benchmark that was removed is no saving, and colours follow the zoom', async () => {
+  assert.match(await status(), /^all 1,100 → 2,110 /);
+  assert.match((await texts('#difference .remark'))[0], /only one side has them: gone/);
+  const faint = await colourAt(0.99, 2);
+  await clickFrame(0.99, 1);
+  const strong = await colourAt(0.5, 2);
+  assert.ok(strong[0] - strong[2] > 3 * (faint[0] - faint[2]));
+});
+
+onPage('spans', 'the address holds the filter, the order, the folds, the zoom and the theme', async () => {
+  await page.getByRole('link', { name: 'Spans', exact: true }).click();
+  await press('p50', '#span');
+  await press('Inside emit');
+  await press('Distribution of emit');
+  await clickFrame(0.59, 2);
+  await page.getByLabel('Search frames').fill('lex');
+  await press('Switch to the dark theme');
+  const view = async () => [await names('span'), await status(), await texts('.found'), await texts('#span figcaption b'),
+    await page.getByText('Zoom out', { exact: true }).isVisible(), await page.locator('html').getAttribute('data-theme')];
+  const [before, address] = [await view(), page.url()];
+  await page.reload();
+  await painted();
+  await page.mouse.move(0, 0);
+  assert.deepEqual(await view(), before);
+  await page.goto(address.replace(/#.*/, '#span?span-rows.toggled=7&span-rows.limit="x"&flame-spans.zoom={'));
+  assert.deepEqual(await names('span'), ['main', 'parse', 'lex', 'emit', 'lex']);
+});
+
+onPage('comparison', 'a phone shows the verdict and legible charts, and sorting keeps the columns in sight', async () => {
+  await page.setViewportSize({ width: 390, height: 700 });
+  await painted();
+  const pill = await page.locator('#changes .pill').first().boundingBox();
+  assert.ok(pill.x + pill.width < 390);
+  assert.ok((await page.locator('.distribution text').first().boundingBox()).height > 10);
+  await page.locator('#span .columns').click();
+  await press('max', '#span');
+  const sorted = await page.locator('#span [aria-sort]').boundingBox();
+  assert.ok(sorted.x > 0 && sorted.x + sorted.width < 390);
+  await page.locator('#span .scrolls').evaluate((box) => box.scrollTo({ left: 25 }));
+  await page.locator('#span th.cut').first().waitFor();
+  await page.setViewportSize({ width: 1280, height: 900 });
+});
+
+onPage('deep', 'the flame graph scrolls to follow the keyboard', async () => {
+  await page.locator('canvas').focus();
+  for (let level = 0; level < 45; level++) await page.keyboard.press('ArrowDown');
+  const { y } = await page.locator('canvas').boundingBox();
+  assert.ok(y + 45 * 24 > 48 && y + 46 * 24 <= 900);
 });
 
 onPage('merged', 'a merged run shows its imbalance', async () => {

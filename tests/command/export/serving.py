@@ -24,6 +24,7 @@ class Serve(unittest.TestCase):
         self.assertEqual(calls, [100, 200])
         self.assertIn("data-live", get(port, "/")[1])
         self.assertIn('<a href="2/">later.json', get(port, "/runs/")[1])
+        self.assertEqual([get(port, path)[0] for path in ("/runs", "/runs/2")], [301, 301])
         self.assertEqual(get(port, "/", "HEAD"), (200, ""))
         process.terminate()
         self.assertEqual(process.wait(60), 0)
@@ -32,7 +33,7 @@ class Serve(unittest.TestCase):
         save("private.json", samples.spans())
         _, port = serve(self, save("a.json", samples.spans()))
         for path in ("/private.json", "/a.json", "/runs/1/../../private.json", "/%2e%2e/private.json",
-                     f"/{SCRATCH}/private.json", "/runs/0/", "/runs/2/", "/runs/-1/", "/runs/1", "/runs/1/private.json"):
+                     f"/{SCRATCH}/private.json", "/runs/0/", "/runs/2/", "/runs/-1/", "/runs/2", "/runs/1/private.json"):
             self.assertEqual(get(port, path)[0], 404, path)
         for method in ("POST", "PUT", "DELETE"):
             self.assertEqual(get(port, "/run.json", method)[0], 405)

@@ -3,7 +3,8 @@ import { el, refill } from './dom.js';
 import { table } from './table.js';
 import { Flame, titleOf } from './tree.js';
 import { percent, show } from './units.js';
-import { button, notice, remembered, switcher, toolbar } from './widgets.js';
+import { remembered } from './state.js';
+import { button, notice, switcher, toolbar } from './widgets.js';
 
 /** A row starts open if it has this much of the whole. */
 const OPEN_SHARE = 0.1;
@@ -127,7 +128,7 @@ function callTable(id, profile, rows, { label, cost, whole, withSelf, withCalls,
   /** @type {import('./table.js').TableColumn[]} */
   const columns = [
     { heading: 'function', style: 'left', key: name, cell: (i) => [
-      button({ class: 'function' }, name(i), () => choose(rows[i].node)), el('span', { class: 'place' }, place(i))] },
+      button({ id: `${id}-name-${i}`, class: 'function' }, name(i), () => choose(rows[i].node)), el('span', { class: 'place' }, place(i))] },
     { heading: cost, key: (i) => rows[i].total, cell: (i) => [shown(rows[i].total)] },
     { heading: 'share', key: (i) => rows[i].total, cell: (i) => [percent(rows[i].total / whole)] }];
   if (withSelf) columns.push({ heading: 'self', key: (i) => rows[i].self, cell: (i) => [shown(rows[i].self)] });
@@ -161,7 +162,7 @@ function profileViews(id, profile, controls) {
   const holder = el('div');
   const choose = (/** @type {number} */ node) => {
     state.path = flame.pathOf(node);
-    remembered('calls-view', { chosen: 0 }).chosen = views.length - 1;
+    remembered('calls-view', { chosen: '' }).chosen = 'Callers';
     draw();
   };
   const how = { whole: flame.totals[0], choose };

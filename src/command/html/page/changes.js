@@ -75,7 +75,8 @@ function changeTable(rows, controls) {
         [el('b', { class: verdictStyle(row) }, changeText(row)), el('small', {}, intervalText(row))]),
       column('interval and margin', (row) => row.low, (row) => [intervalPlot(row, reach)], 'middle'),
       column('verdict', (row) => 4 * +row.fails - VERDICTS.indexOf(verdictStyle(row)), (row) =>
-        [el('span', { class: `pill ${verdictStyle(row)}` }, row.verdict + (row.fails ? ', fails' : ''))], 'left'),
+        [el('span', { class: `pill ${verdictStyle(row)}` }, row.verdict + (row.fails ? ', fails' : '')),
+          row.cleared_by && el('small', {}, `cleared by ${row.cleared_by}`)], 'left'),
     ],
   });
 }
@@ -96,11 +97,13 @@ export function changes({ rows }) {
 /** @param {import('./data.js').Comparison} comparison @returns {HTMLElement} */
 export function outcome(comparison) {
   const { passed, summary } = comparison;
+  const [tone, label, sign] = !passed ? ['worse', 'Failed', '✕']
+    : comparison.outcome === 'undecided' ? ['unsure', 'Undecided', '?'] : ['better', 'Passed', '✓'];
   const listed = (/** @type {string} */ lead, /** @type {string[]} */ names) =>
     names.length > 0 && notice('plain', lead, names.join(', '));
   return el('div', {},
-    el('p', { class: `notice verdict ${passed ? 'better' : 'worse'}` },
-      el('b', { role: 'img', 'aria-label': passed ? 'Passed' : 'Failed' }, passed ? '✓' : '✕'), ' ', summary),
+    el('p', { class: `notice verdict ${tone}` },
+      el('b', { role: 'img', 'aria-label': label }, sign), ' ', summary),
     comparison.alerts.map((alert) => notice('worse', 'Alert:', alert)),
     comparison.failed.map(({ name, side, error }) => notice('worse', `${name} failed (${side}):`, error)),
     listed('Removed:', comparison.removed), listed('Added:', comparison.added),

@@ -5,6 +5,7 @@ import { brief, percent, show } from './units.js';
 import { switcher, toolbar } from './widgets.js';
 
 const MOST_CHARTS = 48;
+const TICK_ROOM = 52;
 const GOOD_FIT = 0.25;
 
 /** @typedef {{place: (value: number) => number, ticks: number[], unit: string}} Scale */
@@ -37,19 +38,22 @@ export function logScale(low, high, unit) {
 
 /**
  * @param {string} label what it shows, for those who cannot see it
- * @param {number} width @param {Scale} across @param {Scale} up
+ * @param {number} most  its width where there is room. It is drawn narrower, not shrunk, so that its text stays legible
+ * @param {Scale} across @param {Scale} up
  */
-export function chartFrame(label, width, across, up) {
+export function chartFrame(label, most, across, up) {
+  const width = Math.min(most, document.documentElement.clientWidth - 46);
   const height = 210, left = 62, right = width - 26, top = 22, bottom = height - 26;
   const x = (/** @type {number} */ value) => left + across.place(value) * (right - left);
   const y = (/** @type {number} */ value) => bottom - up.place(value) * (bottom - top);
+  const every = Math.ceil((across.ticks.length * TICK_ROOM) / (right - left + TICK_ROOM));
   const node = svg('svg',
     { class: 'chart', viewBox: `0 0 ${width} ${height}`, role: 'img', 'aria-label': label },
     up.ticks.flatMap((tick) => [
       svg('line', { class: 'grid', x1: left, x2: right, y1: y(tick), y2: y(tick) }),
       svg('text', { x: left - 8, y: y(tick) + 4, 'text-anchor': 'end' }, brief(tick, up.unit))]),
     svg('line', { class: 'axis', x1: left, x2: right, y1: bottom, y2: bottom }),
-    across.ticks.flatMap((tick) => [
+    across.ticks.filter((_, i) => i % every === 0).flatMap((tick) => [
       svg('line', { class: 'axis', x1: x(tick), x2: x(tick), y1: bottom, y2: bottom + 4 }),
       svg('text', { x: x(tick), y: height - 8, 'text-anchor': 'middle' }, brief(tick, across.unit))]));
   return { node, x, y, left, right, top, bottom };

@@ -7,6 +7,7 @@
  * @property {string} metric
  * @property {string|null} unit  null if each row has its own
  * @property {number} bucketUnit
+ * @property {number|null} whole  what the share of a row with no parent is taken of
  * @property {Partial<Record<Statistic, (number|null)[]>>} statistics
  * @property {string[]} histograms
  * @property {string} states  for each row: " " if it has no such metric, and "=" otherwise
@@ -68,6 +69,8 @@
 /**
  * @typedef {object} Run
  * @property {string} title
+ * @property {boolean} snapshot  it was saved before its program ended
+ * @property {boolean} running  that program is still there
  * @property {About} about
  * @property {string[]} findings  its bottlenecks, in words
  * @property {Section[]} sections
@@ -89,6 +92,7 @@
  * @property {number|null} margin
  * @property {string} verdict
  * @property {boolean} fails
+ * @property {string} [cleared_by]
  * @property {string} [note]
  * @property {{kind: string, name: string, unit: string, old: number|null, new: number|null,
  *   text?: string}[]} [causes]
@@ -97,6 +101,7 @@
 /**
  * @typedef {object} Comparison
  * @property {boolean} passed
+ * @property {string} [outcome]
  * @property {boolean} interleaved
  * @property {string} summary
  * @property {string} old_name

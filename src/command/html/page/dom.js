@@ -32,12 +32,19 @@ export function svg(tag, attributes = {}, ...children) {
 }
 
 /**
- * Replaces what is in `parent`, and gives the focus back to the control that had it.
+ * Replaces what is in `parent`. An element with the id of an earlier one takes over its focus, its
+ * caret and how far it was scrolled.
  * @param {Element} parent @param {...(Child|Child[])} children
  */
 export function refill(parent, ...children) {
-  const focused = parent.contains(document.activeElement) && document.activeElement?.id;
+  const focused = parent.contains(document.activeElement) ? document.activeElement : null;
+  const scrolled = [...parent.querySelectorAll('[id]')].filter((node) => node.scrollLeft || node.scrollTop)
+    .map(({ id, scrollLeft, scrollTop }) => ({ id, left: scrollLeft, top: scrollTop }));
   parent.replaceChildren();
   furnish(parent, {}, children);
-  if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
+  for (const place of scrolled) document.getElementById(place.id)?.scrollTo(place);
+  const successor = focused?.id ? document.getElementById(focused.id) : null;
+  successor?.focus({ preventScroll: true });
+  if (focused instanceof HTMLInputElement && successor instanceof HTMLInputElement)
+    successor.setSelectionRange(focused.selectionStart, focused.selectionEnd);
 }

@@ -28,10 +28,13 @@ export function layOut(flame, zoom, width) {
   return frames;
 }
 
-/** @param {import('./tree.js').Flame} flame @param {number} node @param {boolean} dark */
-function frameColour(flame, node, dark) {
+/**
+ * @param {import('./tree.js').Flame} flame @param {number} node @param {boolean} dark
+ * @param {number} largest  the greatest change in view, which gets the strongest colour
+ */
+function frameColour(flame, node, dark, largest) {
   if (flame.old) {
-    const strength = Math.sqrt(Math.abs(flame.change(node)) / (flame.largestChange || 1));
+    const strength = Math.min(1, Math.sqrt(Math.abs(flame.change(node)) / (largest || 1)));
     const light = dark ? 24 + 16 * strength : 91 - 21 * strength;
     return `hsl(${flame.change(node) > 0 ? 4 : 212} ${6 + (dark ? 52 : 76) * strength}% ${light}%)`;
   }
@@ -54,9 +57,10 @@ function labelFrame(pen, flame, { node, x, width, level }) {
   const needed = pen.measureText(name).width;
   if (needed > room) name = `${name.slice(0, Math.max(1, (name.length * room) / needed - 2))}…`;
   pen.fillText(name, x + 6, y, room);
-  const cost = flame.old
-    ? signed(flame.totals[node] - flame.old.totals[node], flame.unit)
-    : show(flame.totals[node], flame.unit);
+  const each = flame.perCall(node);
+  let cost = flame.mark + show(flame.totals[node], flame.unit);
+  if (each) cost = `${signed(each.now - each.before, flame.unit)} a call`;
+  else if (flame.old) cost = flame.calls && !node ? '' : signed(flame.totals[node] - flame.old.totals[node], flame.unit);
   const costWidth = pen.measureText(cost).width;
   pen.globalAlpha *= 0.7;
   if (needed + costWidth + 10 < room) pen.fillText(cost, x + 6 + room - costWidth, y);
@@ -75,6 +79,7 @@ export function paint(canvas, flame, frames, hits, current) {
   canvas.height = height * devicePixelRatio;
   const style = getComputedStyle(canvas);
   const dark = document.documentElement.dataset.theme === 'dark';
+  const largest = frames.reduce((most, { node, above }) => (above ? most : Math.max(most, Math.abs(flame.change(node)))), 0);
   pen.scale(devicePixelRatio, devicePixelRatio);
   pen.font = `12px ${style.fontFamily}`;
   pen.textBaseline = 'middle';
@@ -84,7 +89,7 @@ export function paint(canvas, flame, frames, hits, current) {
     const { node, x, width, level } = frame;
     pen.globalAlpha = hits?.has(node) ? 1 : hits || frame.above ? 0.45 : 1;
     pen.fillStyle = hits?.has(node) ? (dark ? '#8a6400' : '#ffd24d')
-      : node ? frameColour(flame, node, dark) : dark ? '#323846' : '#e3e6ec';
+      : node ? frameColour(flame, node, dark, largest) : dark ? '#323846' : '#e3e6ec';
     pen.beginPath();
     pen.roundRect(x, level * FRAME_HEIGHT, Math.max(0.5, width - 1), FRAME_HEIGHT - 1.5, 3);
     pen.fill();

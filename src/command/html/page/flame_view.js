@@ -3,7 +3,8 @@ import { el, refill } from './dom.js';
 import { FRAME_HEIGHT, layOut, paint } from './flame.js';
 import { Flame, titleOf } from './tree.js';
 import { inFull, percent, show, signed } from './units.js';
-import { button, matcher, remembered, searchBox, switcher, toolbar } from './widgets.js';
+import { remembered } from './state.js';
+import { button, matcher, searchBox, switcher, toolbar } from './widgets.js';
 
 const FLAME_HELP = 'Click or Enter zooms, arrow keys move, Escape zooms out.';
 
@@ -13,11 +14,22 @@ function describeFrame(flame, node) {
   if (!old)
     return `${mark}${show(totals[node], unit)}, ${percent(totals[node] / totals[0])} of all; ` +
       `self ${mark}${show(selves[node], unit)}`;
+  const each = flame.perCall(node);
+  if (each && flame.calls)
+    return `${mark}${show(each.before, unit)} → ${mark}${show(each.now, unit)} a call ` +
+      `(${signed(each.now / each.before - 1, 'share')}); ` +
+      `${show(flame.calls.old[node], 'count')} → ${show(flame.calls.now[node], 'count')} calls`;
   const before = old.totals[node];
   return `${mark}${show(before, unit)} → ${mark}${show(totals[node], unit)} ` +
     `(${before ? signed(totals[node] / before - 1, 'share') : 'new'}); ` +
     `self ${signed(flame.change(node), unit)}`;
 }
+
+/**
+ * How tall each graph was, and where the pointer was on it. A graph that replaces one starts from these.
+ * @type {Map<string, {height: string, pointer: {offsetX: number, offsetY: number}|null}>}
+ */
+const onScreen = new Map();
 
 class FlameView {
   /** @param {string} id @param {Flame} flame */
@@ -33,6 +45,11 @@ class FlameView {
     this.hits = null;
     this.canvas = el('canvas', { id: `${id}-graph`, tabindex: 0, role: 'application',
       'aria-label': `Flame graph. ${FLAME_HELP}` });
+    this.seen = onScreen.get(id) ?? { height: '', pointer: null };
+    onScreen.set(id, this.seen);
+    this.canvas.style.height = this.seen.height;
+    /** Lies over the current frame, for the browser to scroll to. */
+    this.cursor = el('div', { class: 'cursor' });
     this.status = el('p', { class: 'status', role: 'status' });
     this.found = el('span', { class: 'found', role: 'status' });
     this.box = searchBox(`${id}-search`, 'Search frames', this.state, () => this.search());
@@ -43,8 +60,12 @@ class FlameView {
 
   listen() {
     const { canvas } = this;
-    canvas.addEventListener('mousemove', (event) => this.tell(this.at(event) ?? this.current));
-    canvas.addEventListener('mouseleave', () => this.tell(this.current));
+    const point = (/** @type {MouseEvent|null} */ event) => {
+      this.seen.pointer = event && { offsetX: event.offsetX, offsetY: event.offsetY };
+      this.tell();
+    };
+    canvas.addEventListener('mousemove', point);
+    canvas.addEventListener('mouseleave', () => point(null));
     canvas.addEventListener('click', (event) => {
       const node = this.at(event);
       if (node !== undefined) this.go(node, node);
@@ -58,7 +79,7 @@ class FlameView {
     new ResizeObserver(() => this.draw()).observe(this.ruler);
   }
 
-  /** @param {MouseEvent} event @returns {number|undefined} */
+  /** @param {{offsetX: number, offsetY: number}} point @returns {number|undefined} */
   at({ offsetX, offsetY }) {
     const level = Math.floor(offsetY / FRAME_HEIGHT);
     return this.frames.find(
@@ -99,7 +120,10 @@ class FlameView {
   go(zoom, current) {
     Object.assign(this, { zoom, current });
     Object.assign(this.state, { zoom: this.flame.pathOf(zoom), current: this.flame.pathOf(current) });
+    this.seen.pointer = null;
     this.draw();
+    this.cursor.style.top = `${FRAME_HEIGHT * (this.frames.find((frame) => frame.node === current)?.level ?? 0)}px`;
+    this.cursor.scrollIntoView({ block: 'nearest' });
   }
 
   search() {
@@ -110,18 +134,20 @@ class FlameView {
     this.draw();
   }
 
-  /** @param {number} node */
-  tell(node) {
+  tell() {
+    const node = (this.seen.pointer && this.at(this.seen.pointer)) ?? this.current;
     refill(this.status, el('b', {}, this.flame.names[node]), ' ', describeFrame(this.flame, node));
   }
 
   draw() {
-    this.tell(this.current);
     this.reset.hidden = !this.zoom;
-    if (!this.canvas.clientWidth) return;
-    this.frames = layOut(this.flame, this.zoom, this.canvas.clientWidth);
-    const marked = this.canvas.matches(':focus-visible') ? this.current : -1;
-    paint(this.canvas, this.flame, this.frames, this.hits, marked);
+    if (this.canvas.clientWidth) {
+      this.frames = layOut(this.flame, this.zoom, this.canvas.clientWidth);
+      const marked = this.canvas.matches(':focus-visible') ? this.current : -1;
+      paint(this.canvas, this.flame, this.frames, this.hits, marked);
+      this.seen.height = this.canvas.style.height;
+    }
+    this.tell();
   }
 }
 
@@ -155,12 +181,14 @@ export function flameGraph(id, trees, oldTrees) {
       const flame = new Flame(tree, metrics[j], old);
       const view = new FlameView(`${id}-${tree.source}`, flame);
       const remarks = [
-        old && 'Red frames cost more themselves, and blue ones less; width is the greater side.',
+        old && `Red frames cost more ${flame.calls ? 'for each call' : 'themselves'}, and blue ones less. ` +
+          'The strongest colour is the greatest change in view, and width is the greater side.',
+        flame.unmatched.length > 0 && `Left out, as only one side has them: ${flame.unmatched.join(', ')}.`,
         tree.perStep && 'Figures are per step.',
         flame.selves.some(Number.isNaN) && 'Some figures are missing, and take no room.',
         FLAME_HELP];
       return [toolbar(sources, choice, view.reset, el('span', { class: 'gap' }), view.found, view.box),
-        el('div', { class: 'flame' }, view.ruler, view.canvas), view.status,
+        el('div', { id: `${id}-box`, class: 'flame' }, view.ruler, view.canvas, view.cursor), view.status,
         el('p', { class: 'remark' }, remarks.filter(Boolean).join(' '))];
     })];
   });

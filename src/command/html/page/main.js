@@ -1,18 +1,23 @@
-// The frame of the page: its header, its theme, and fresh figures when it is live.
+// The frame of the page: its header, its links and its theme.
 import { outcome } from './changes.js';
 import { el, refill } from './dom.js';
 import { chaptersOf } from './contents.js';
+import { LiveRun } from './live.js';
 import { sectionView } from './section.js';
+import { addressedChapter, followAddress, remembered, writeAddress } from './state.js';
 import { button, notice } from './widgets.js';
 
-const REFRESH_MS = 2000;
 const root = document.documentElement;
 const app = document.body.appendChild(el('div'));
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
-const live = { on: 'live' in root.dataset, trouble: '', text: '' };
 
 /** @type {import('./data.js').Report} */
 let report = JSON.parse(document.getElementById('data')?.textContent ?? '{}');
+const live = 'live' in root.dataset ? new LiveRun(report.run, (run) => {
+  report = { run };
+  document.title = `${run.title} · tally`;
+  render();
+}) : null;
 
 /** @returns {HTMLElement} */
 function masthead() {
@@ -25,69 +30,61 @@ function masthead() {
     el('p', {}, facts.filter(Boolean).map((fact) => el('span', {}, fact))));
 }
 
-/** @param {import('./contents.js').Chapter[]} chapters @returns {HTMLElement} */
-function navigation(chapters) {
-  const dark = root.dataset.theme === 'dark';
-  return el('nav', { 'aria-label': 'Sections' }, el('div', {},
-    el('b', { class: 'brand' }, 'tally'),
-    el('div', { class: 'links' }, chapters.map(({ id, title }) => el('a', { id: `to-${id}`, href: `#${id}` }, title))),
-    'live' in root.dataset && button({ id: 'live', 'aria-pressed': live.on }, live.on ? '● Live' : 'Paused', () => {
-      live.on = !live.on;
-      render();
-    }),
-    button({ id: 'theme', 'aria-label': `Switch to the ${dark ? 'light' : 'dark'} theme` },
-      dark ? 'Light' : 'Dark', () => setTheme(!dark))));
+/** @param {import('./contents.js').Chapter} chapter @returns {HTMLElement} */
+function chapterLink({ id, title }) {
+  const link = el('a', { id: `to-${id}`, href: `#${id}` }, title);
+  link.addEventListener('click', (event) => {
+    event.preventDefault(); // or the address would lose the reader's choices
+    writeAddress(id);
+    document.getElementById(id)?.focus({ preventScroll: true });
+    document.getElementById(id)?.scrollIntoView();
+  });
+  return link;
 }
 
+/** @param {import('./contents.js').Chapter[]} chapters @returns {HTMLElement} */
+function navigation(chapters) {
+  const theme = remembered('page', { theme: '' });
+  const dark = theme.theme ? theme.theme === 'dark' : prefersDark.matches;
+  root.dataset.theme = dark ? 'dark' : 'light';
+  return el('nav', { 'aria-label': 'Sections' }, el('div', {},
+    el('b', { class: 'brand' }, 'tally'),
+    el('div', { id: 'links', class: 'links' }, chapters.map(chapterLink)),
+    live?.badge,
+    button({ id: 'theme', 'aria-label': `Switch to the ${dark ? 'light' : 'dark'} theme` },
+      dark ? 'Light' : 'Dark', () => {
+        theme.theme = dark ? 'light' : 'dark';
+        render();
+      })));
+}
+
+/** The chapter that is being read stays where it is on the screen, even if those above it grow. */
 function render() {
   const { comparison, run } = report;
   const chapters = chaptersOf(report);
   const totals = run?.sections.find((section) => section.kind === 'program');
-  const { scrollY } = window;
-  app.style.minHeight = `${app.offsetHeight}px`; // until the flame graphs have their heights again
-  refill(app, navigation(chapters), el('main', {}, masthead(),
-    live.trouble && notice('worse', 'Not updating:', live.trouble),
+  const anchor = scrollY ? [...app.querySelectorAll('section')].find((node) => node.getBoundingClientRect().bottom > 64) : null;
+  const top = anchor?.getBoundingClientRect().top ?? 0;
+  refill(app, navigation(chapters), el('main', {}, masthead(), live?.notice,
     comparison ? outcome(comparison) : [totals && sectionView('totals', totals),
       ...(run?.findings ?? []).map((finding) => notice('plain', '', finding)),
       ...(run?.about.warnings ?? []).map((warning) => notice('unsure', 'Warning:', warning))],
-    chapters.map(({ id, title, side, body }) => el('section', { id, 'aria-labelledby': `${id}-title` },
+    chapters.map(({ id, title, side, body }) => el('section', { id, tabindex: -1, 'aria-labelledby': `${id}-title` },
       el('h2', { id: `${id}-title` }, title, side && el('small', {}, ` ${side}`)), body))));
-  scrollTo(0, scrollY);
-  requestAnimationFrame(() => setTimeout(() => app.style.removeProperty('min-height')));
+  if (anchor) scrollBy(0, (document.getElementById(anchor.id)?.getBoundingClientRect().top ?? top) - top);
 }
 
-/** @param {boolean} dark */
-function setTheme(dark) {
-  root.dataset.theme = dark ? 'dark' : 'light';
+function openAddress() {
   render();
+  // Flame graphs have their heights once they have been painted.
+  requestAnimationFrame(() => setTimeout(() => document.getElementById(addressedChapter())?.scrollIntoView()));
 }
 
-/** @returns {Promise<{text: string, trouble: string}>} */
-async function fetchFigures() {
-  try {
-    const response = await fetch('page.json');
-    const text = await response.text();
-    return response.ok ? { text, trouble: '' } : { text: live.text, trouble: text };
-  } catch {
-    return { text: live.text, trouble: '`tally serve` does not answer.' };
-  }
-}
-
-/** A redraw would take the text from under someone who is typing, choosing or copying. */
-function isBusy() {
-  return Boolean(document.activeElement?.matches('input, select') || getSelection()?.toString());
-}
-
-async function refresh() {
-  const fresh = live.on && !document.hidden ? await fetchFigures() : live;
-  if (live.on && !isBusy() && (fresh.text !== live.text || fresh.trouble !== live.trouble)) {
-    Object.assign(live, fresh);
-    if (!fresh.trouble) report = { run: JSON.parse(fresh.text) };
-    render();
-  }
-  setTimeout(refresh, REFRESH_MS);
-}
-
-prefersDark.addEventListener('change', () => setTheme(prefersDark.matches));
-setTheme(prefersDark.matches);
-if (live.on) setTimeout(refresh, REFRESH_MS);
+let drawnWidth = innerWidth;
+addEventListener('resize', () => {
+  if (innerWidth !== drawnWidth) render();
+  drawnWidth = innerWidth;
+});
+prefersDark.addEventListener('change', render);
+followAddress(openAddress);
+openAddress();

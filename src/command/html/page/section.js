@@ -4,7 +4,9 @@ import { distribution, sparkline } from './distribution.js';
 import { el, refill } from './dom.js';
 import { table } from './table.js';
 import { inFull, percent, show } from './units.js';
-import { button, card, remembered, switcher } from './widgets.js';
+import { remembered } from './state.js';
+import { pathKey } from './tree.js';
+import { button, card, switcher } from './widgets.js';
 
 /** @typedef {import('./data.js').Section} Section */
 /** @typedef {import('./data.js').Column} Column */
@@ -18,7 +20,7 @@ function valueText(column, row, unit) {
 }
 
 /** @param {Section} section @returns {TableColumn} */
-function nameColumn({ noun, names, extras }) {
+function nameColumn({ kind, noun, names, extras }) {
   return {
     heading: noun,
     style: 'left',
@@ -26,7 +28,7 @@ function nameColumn({ noun, names, extras }) {
     cell: (row) => {
       const { detail, note, failed } = extras[row] ?? {};
       return [el('span', {}, names[row]),
-        detail && el('small', { class: 'detail', title: detail }, detail),
+        detail && el('small', kind === 'slowest-call' || detail.length < 40 ? {} : { class: 'detail', tabindex: 0 }, detail),
         note && el('small', { class: failed ? 'bad' : 'caution' }, note)];
     },
   };
@@ -56,6 +58,13 @@ function valueColumn(section, column, barred) {
   };
 }
 
+/** Of its parent's, or else of the whole. @param {Section} section @param {Column} column @returns {TableColumn} */
+function shareColumn({ parents }, column) {
+  const key = (/** @type {number} */ row) => figureOf(column, 'value', row) /
+    (parents[row] < 0 ? column.whole ?? NaN : figureOf(column, 'value', parents[row]));
+  return { heading: 'share', key, cell: (row) => [Number.isFinite(key(row)) && percent(key(row))] };
+}
+
 /** @param {Section} section @param {Column} column @returns {TableColumn[]} */
 function detailColumns(section, column) {
   const many = Boolean(column.statistics.value);
@@ -81,20 +90,20 @@ function distributions(id, section, column) {
   let first = column.histograms.findIndex(Boolean);
   if (first < 0) return null;
   column.histograms.forEach((text, row) => { if (text && weight(row) > weight(first)) first = row; });
-  const state = remembered(`${id}-picked`, { row: first });
+  const keyOf = (/** @type {number} */ row) => pathKey(section.parents, (step) => section.names[step], row);
+  const state = remembered(`${id}-picked`, { row: keyOf(first) });
   const holder = el('div', { class: 'distribution' });
-  const pick = (/** @type {number} */ row) => {
-    state.row = column.histograms[row] ? row : first;
-    refill(holder, distribution(section.names[state.row], column, state.row));
-  };
-  pick(state.row);
+  const pick = (/** @type {number} */ row) => refill(holder, distribution(section.names[row], column, row));
+  const chosen = column.histograms.findIndex((text, row) => text && keyOf(row) === state.row);
+  pick(chosen < 0 ? first : chosen);
   /** @type {TableColumn} */
   const picks = {
     heading: 'spread',
     key: (row) => figureOf(column, 'p99', row) / figureOf(column, 'p50', row),
     cell: (row) => [column.histograms[row] && button(
-      { id: `${id}-pick-${row}`, class: 'pick', 'aria-label': `Distribution of ${section.names[row]}` },
+      { id: `${id}-pick-${keyOf(row)}`, class: 'pick', 'aria-label': `Distribution of ${section.names[row]}` },
       sparkline(column, row), () => {
+        state.row = keyOf(row);
         pick(row);
         holder.scrollIntoView({ block: 'nearest' });
       })],
@@ -122,6 +131,7 @@ function sectionTable(id, section, lead, controls) {
   const barred = lead?.statistics.value ? lead : section.kind === 'latency' ? undefined : valued[0];
   const columns = [nameColumn(section), ...section.columns.flatMap((column) => [
     ...(valued.includes(column) ? [valueColumn(section, column, column === barred)] : []),
+    ...(column === barred && column.whole ? [shareColumn(section, column)] : []),
     ...(column === lead ? detailColumns(section, column) : []),
     ...(column === lead && spread ? [spread.picks] : [])])];
   return [table({ id, label: section.title, parents: section.parents, columns, controls,
@@ -147,5 +157,6 @@ export function sectionView(id, section, control) {
   const body = section.oneRow ? sectionCards(section)
     : switcher(`${id}-metric`, 'Metric', leads.map((column) => column.metric),
       (i, choice) => sectionTable(id, section, leads[i], [control, leads.length > 1 && choice]));
-  return el('div', {}, body, section.note && el('p', { class: 'remark' }, section.note), gapNotes(section));
+  const note = section.note && el('p', { class: 'remark' }, section.note);
+  return el('div', {}, section.kind === 'line' ? [note, body] : [body, note], gapNotes(section));
 }

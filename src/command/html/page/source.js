@@ -33,7 +33,7 @@ export function sourceView(listings) {
   return switcher('source-function', 'Function', names, (i, choice) => {
     const { file, metric, within, note } = listings[i];
     return [toolbar(choice), note && notice('unsure', '', note),
-      el('div', { class: 'scrolls' }, listingTable(listings[i])),
+      el('div', { id: 'source-box', class: 'scrolls' }, listingTable(listings[i])),
       el('p', { class: 'remark' }, `${file}, in ${metric}${within ? ' per step' : ''}. A line's total includes what it calls.`)];
   });
 }

@@ -1,8 +1,9 @@
 // A table that sorts, filters and folds. Only the rows on show are elements.
 import { el, refill } from './dom.js';
-import { childrenFinder } from './tree.js';
+import { childrenFinder, pathKey } from './tree.js';
 import { inFull } from './units.js';
-import { button, matcher, remembered, searchBox, toolbar } from './widgets.js';
+import { remembered } from './state.js';
+import { button, matcher, searchBox, toolbar } from './widgets.js';
 
 const FIRST_ROWS = 30;
 const OPEN_UP_TO = 60;
@@ -29,16 +30,48 @@ const OPEN_UP_TO = 60;
  * @property {import('./dom.js').Child[]} controls
  */
 
+/**
+ * Lets a wide table scroll past its names. Part of a number reads as another number, so a column that
+ * is partly out of sight is dimmed, and a button says how many more there are.
+ * @param {string} id @param {HTMLTableElement} grid @returns {HTMLElement[]}
+ */
+function sideways(id, grid) {
+  const box = el('div', { id, class: 'scrolls rows' }, grid);
+  let next = 0;
+  const more = button({ id: `${id}-right`, class: 'columns', hidden: '' }, null, () => box.scrollTo({ left: next }));
+  const mark = () => {
+    const [names, ...others] = [...grid.rows[0].cells].map((cell) => cell.getBoundingClientRect());
+    const edge = box.getBoundingClientRect().right + 1;
+    const beyond = others.filter(({ right }) => right > edge);
+    others.forEach(({ left, right }, i) => {
+      const isCut = (right > edge && left > names.right + 1) || (box.scrollLeft > 0 && left < names.right - 1);
+      for (const row of grid.rows) row.cells[i + 1].classList.toggle('cut', isCut);
+    });
+    next = beyond.length && box.scrollLeft + Math.max(40, beyond[0].left - names.right);
+    more.hidden = box.scrollWidth <= box.clientWidth + 1;
+    more.textContent = beyond.length ? `${beyond.length} more column${beyond.length > 1 ? 's' : ''} →` : '← First columns';
+  };
+  box.addEventListener('scroll', mark);
+  new ResizeObserver(() => requestAnimationFrame(mark)).observe(box);
+  return [box, more];
+}
+
 class Table {
   /** @param {TableSpec} spec */
   constructor(spec) {
     this.spec = spec;
     this.state = remembered(spec.id, { query: '', limit: spec.brief ? 10 : FIRST_ROWS, sortBy: '',
-      rising: false, toggled: /** @type {Set<number>} */ (new Set()) });
+      rising: /** @type {boolean} */ (false), toggled: /** @type {string[]} */ ([]) });
     this.children = childrenFinder(spec.parents);
     this.isParent = new Set(spec.parents);
     this.body = el('div');
     this.draw();
+  }
+
+  /** @param {number} row @returns {string} */
+  keyOf(row) {
+    const { parents, columns } = this.spec;
+    return pathKey(parents, (step) => String(columns[0].key(step)), row);
   }
 
   sortColumn() {
@@ -61,7 +94,8 @@ class Table {
   /** A large tree starts with only its roots open. @param {number} row @returns {boolean} */
   isOpen(row) {
     const { parents, opens } = this.spec;
-    return (opens?.(row) ?? (parents.length <= OPEN_UP_TO || parents[row] < 0)) !== this.state.toggled.has(row);
+    return (opens?.(row) ?? (parents.length <= OPEN_UP_TO || parents[row] < 0)) !==
+      this.state.toggled.includes(this.keyOf(row));
   }
 
   /** A filter flattens the tree, since a match may lie anywhere in it. */
@@ -97,12 +131,14 @@ class Table {
 
   /** @param {number} row @returns {HTMLElement|false} */
   fold(row) {
-    const { toggled, query } = this.state;
+    const { query } = this.state;
     if (query || this.isParent.size < 2) return false;
     if (!this.isParent.has(row)) return el('span', { class: 'fold' });
-    return button({ id: `${this.spec.id}-fold-${row}`, class: 'fold', 'aria-expanded': this.isOpen(row),
+    const key = this.keyOf(row);
+    return button({ id: `${this.spec.id}-fold-${key}`, class: 'fold', 'aria-expanded': this.isOpen(row),
       'aria-label': `${this.spec.words?.fold ?? 'Inside'} ${this.spec.text(row)}` }, null, () => {
-      if (!toggled.delete(row)) toggled.add(row);
+      const { toggled } = this.state;
+      this.state.toggled = toggled.includes(key) ? toggled.filter((other) => other !== key) : [...toggled, key];
       if (this.isOpen(row)) this.state.limit += Math.min(FIRST_ROWS, this.children(row).length);
       this.draw();
     });
@@ -122,7 +158,7 @@ class Table {
     const { shown, left } = this.visible();
     const { id, label, columns } = this.spec;
     refill(this.body,
-      el('div', { class: 'scrolls' }, el('table', { 'aria-label': label },
+      sideways(`${id}-box`, el('table', { 'aria-label': label },
         el('thead', {}, el('tr', {}, columns.map((column, i) => this.heading(column, i)))),
         el('tbody', {}, shown.map((place) => this.line(place))))),
       !shown.length && el('p', { class: 'remark' }, 'Nothing matches.'),

@@ -26,6 +26,17 @@ export function childrenFinder(parents) {
   };
 }
 
+/**
+ * A short name for a row that stays the same when rows are added or change places.
+ * @param {number[]} parents @param {(row: number) => string} nameOf @param {number} row @returns {string}
+ */
+export function pathKey(parents, nameOf, row) {
+  let hash = 0;
+  for (; row >= 0; row = parents[row])
+    for (const letter of `${nameOf(row)}\n`) hash = Math.imul(hash ^ letter.charCodeAt(0), 0x01000193) >>> 0;
+  return hash.toString(36);
+}
+
 /** @param {number[]} parents @param {number[]} selves @returns {Float64Array} */
 function totalsOf(parents, selves) {
   const totals = Float64Array.from(selves, (self) => self || 0);
@@ -46,14 +57,19 @@ export class Flame {
     this.names = ['all'].concat(tree.names);
     this.parents = [-1].concat(tree.parents.map((parent) => parent + 1));
     this.selves = [0].concat(Flame.selvesOf(tree, metric));
-    const oldSelves = old && this.graft(old, metric);
+    const places = old ? this.graft(old) : [];
+    const oldSelves = old && this.placed(Flame.selvesOf(old, metric), places);
+    /** Benchmarks that only one side has, which say nothing of a change. */
+    this.unmatched = oldSelves && tree.perStep
+      ? this.dropUnmatched(oldSelves, (node) => node <= tree.names.length && places.includes(node)) : [];
+    /** A span is judged by what one call costs. */
+    this.calls = old && tree.source === 'spans' && metric !== 'calls' &&
+      { now: [0, ...Flame.selvesOf(tree, 'calls')], old: this.placed(Flame.selvesOf(old, 'calls'), places) };
     this.totals = totalsOf(this.parents, this.selves);
     this.old = oldSelves && { selves: oldSelves, totals: totalsOf(this.parents, oldSelves) };
     // The greater of the two sides, so that what went away is as visible as what came.
     this.widths = !oldSelves ? this.totals : totalsOf(this.parents,
       this.selves.map((self, node) => Math.max(self || 0, oldSelves[node] || 0)));
-    this.largestChange = this.selves.reduce(
-      (most, _, node) => Math.max(most, Math.abs(this.change(node))), 0);
     this.findChildren = childrenFinder(this.parents);
     /** @type {Map<number, number[]>} */
     this.sorted = new Map();
@@ -66,29 +82,56 @@ export class Flame {
   }
 
   /**
-   * Adds the nodes that only `old` has, and returns its costs by our numbering.
-   * @param {import('./data.js').CostTree} old @param {string} metric @returns {number[]}
+   * Adds the nodes that only `old` has, and returns our number for each of its own.
+   * @param {import('./data.js').CostTree} old @returns {number[]}
    */
-  graft(old, metric) {
+  graft(old) {
     const known = new Map(this.names.map((name, node) => [`${this.parents[node]} ${name}`, node]));
-    const selves = this.names.map(() => 0);
     /** @type {number[]} */
     const places = [];
-    Flame.selvesOf(old, metric).forEach((self, node) => {
+    old.names.forEach((name, node) => {
       const parent = old.parents[node] < 0 ? 0 : places[old.parents[node]];
-      places[node] = known.get(`${parent} ${old.names[node]}`) ?? this.names.length;
-      if (places[node] === this.names.length) {
-        this.names.push(old.names[node]);
-        this.parents.push(parent);
-        this.selves.push(0);
-      }
-      selves[places[node]] = self;
+      places[node] = known.get(`${parent} ${name}`) ?? this.names.length;
+      if (places[node] < this.names.length) return;
+      this.names.push(name);
+      this.parents.push(parent);
+      this.selves.push(0);
     });
-    return selves;
+    return places;
   }
 
-  /** In its own cost. @param {number} node @returns {number} */
+  /** @param {number[]} figures @param {number[]} places @returns {number[]} them, by our numbering */
+  placed(figures, places) {
+    const ours = this.names.map(() => 0);
+    figures.forEach((figure, node) => { ours[places[node]] += figure; });
+    return ours;
+  }
+
+  /**
+   * Takes out the cost of each root that only one side has.
+   * @param {number[]} oldSelves @param {(node: number) => boolean} isShared @returns {string[]} their names
+   */
+  dropUnmatched(oldSelves, isShared) {
+    const { parents, selves, names } = this;
+    const dropped = new Uint8Array(parents.length);
+    for (let node = 1; node < parents.length; node++) {
+      dropped[node] = parents[node] ? dropped[parents[node]] : +!isShared(node);
+      if (dropped[node]) selves[node] = oldSelves[node] = 0;
+    }
+    return names.filter((_, node) => dropped[node] && !parents[node]);
+  }
+
+  /** What one call cost, before and now; or null if that is not what is compared. @param {number} node */
+  perCall(node) {
+    const { calls, old, totals } = this;
+    return calls && old && calls.now[node] > 0 && calls.old[node] > 0
+      ? { before: old.totals[node] / calls.old[node], now: totals[node] / calls.now[node] } : null;
+  }
+
+  /** In its own cost; for a span, what the change in each call adds up to. @param {number} node @returns {number} */
   change(node) {
+    const each = this.perCall(node);
+    if (each && this.calls) return (each.now - each.before) * this.calls.now[node];
     return (this.old && this.selves[node] - this.old.selves[node]) || 0;
   }
 

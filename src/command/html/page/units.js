@@ -1,11 +1,17 @@
 // Numbers as people read them, as in core/view/units.c.
 
+/** As printf does: an exact half goes to the even digit. @param {number} value @param {number} decimals */
+function fixed(value, decimals) {
+  const half = /^(.*[02468])\.?50{30}$/.exec(value.toFixed(decimals + 31));
+  return half ? half[1] : value.toFixed(decimals);
+}
+
 /** @param {number} value @param {boolean} mayBeWhole @returns {string} */
 function threeFigures(value, mayBeWhole) {
   const size = Math.abs(value);
   if (size === 0 || (mayBeWhole && Number.isInteger(size) && size < 1e9)) return value.toFixed(0);
   if (size < 0.0001 || size >= 1e9) return value.toExponential(1);
-  return value.toFixed([99.95, 9.995, 0.09995, 0.009995].filter((step) => size < step).length);
+  return fixed(value, [99.95, 9.995, 0.09995, 0.009995].filter((step) => size < step).length);
 }
 
 /**
@@ -18,11 +24,11 @@ function climb(value, base, suffixes, mayBeWhole) {
   return threeFigures(value, mayBeWhole && !step) + suffixes[step];
 }
 
-/** @param {number} share @returns {string} */
-export function percent(share) {
+/** @param {number} share @param {number} [smallDecimals] for what is under 1% @returns {string} */
+export function percent(share, smallDecimals = 1) {
   if (!Number.isFinite(share)) return 'n/a';
   const size = Math.abs(share) * 100;
-  return `${(share * 100).toFixed(size >= 99.95 || size === 0 ? 0 : size < 0.995 ? 2 : 1)}%`;
+  return `${fixed(share * 100, size >= 99.95 || size === 0 ? 0 : size < 0.995 ? smallDecimals : 1)}%`;
 }
 
 /** @param {number} count @returns {string} */
@@ -43,7 +49,7 @@ export function show(value, unit) {
 
 /** @param {number} value @param {string} unit @returns {string} */
 export function signed(value, unit) {
-  return (value > 0 ? '+' : '') + show(value, unit);
+  return (value > 0 ? '+' : '') + (unit === 'share' ? percent(value, 2) : show(value, unit));
 }
 
 /** For an axis: "1 ms", not "1.00 ms". @param {number} value @param {string} unit */

@@ -1,14 +1,6 @@
-// Controls, and the memory that lets them outlast a redraw.
+// Controls.
 import { el, refill } from './dom.js';
-
-/** @type {Map<string, unknown>} */
-const memory = new Map();
-
-/** The state of a part of the page. @template T @param {string} id @param {T} first @returns {T} */
-export function remembered(id, first) {
-  if (!memory.has(id)) memory.set(id, first);
-  return /** @type {T} */ (memory.get(id));
-}
+import { remembered } from './state.js';
 
 /**
  * @param {import('./dom.js').Attributes} attributes @param {import('./dom.js').Child} label
@@ -43,14 +35,15 @@ function chooser(id, label, options, chosen, choose) {
  * @returns {HTMLElement}
  */
 export function switcher(id, label, options, view) {
-  const state = remembered(id, { chosen: 0 });
+  const state = remembered(id, { chosen: options[0] ?? '' });
   const holder = el('div');
   /** @param {number} index */
   const choose = (index) => {
-    state.chosen = index < options.length ? index : 0;
-    refill(holder, view(state.chosen, chooser(id, label, options, state.chosen, choose)));
+    state.chosen = options[index];
+    draw(index);
   };
-  choose(state.chosen);
+  const draw = (/** @type {number} */ index) => refill(holder, view(index, chooser(id, label, options, index, choose)));
+  draw(Math.max(0, options.indexOf(state.chosen)));
   return holder;
 }
 
