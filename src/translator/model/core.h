@@ -20,7 +20,7 @@ enum {
     TL_MAX_OPERATIONS = 1 << 22, /* and their instructions, numbered in the order of translation */
     TL_LINE_BITS = 6,
     TL_PAGE_BITS = 12,
-    TL_LINE_SLOTS = 1 << 13,
+    TL_LINE_HINTS = 1 << 16,
     TL_MOST_L1_LINES = 1 << 13,
     TL_STORE_SLOTS = 1 << 16,
     TL_HALF_STORE = 4, /* the offset of the second half of an 8-byte store */
@@ -32,12 +32,20 @@ enum {
     TL_TARGET_GUESSES = 1 << 9
 };
 
-/* A line that is in L1. */
+/* One way of one set of L1. */
 typedef struct {
-    uint64_t line;     /* its address over 64 */
-    uint32_t last_use; /* by the core's `block_clock` */
-    tl_moment ready;   /* when a load of it can start, if it is still on its way */
+    uint64_t line; /* the address that it holds, over 64 */
+    union {
+        struct {
+            uint32_t hint;     /* that leads to this way */
+            uint32_t last_use; /* by the core's `block_clock` */
+        };
+        uint64_t eviction_order; /* the least in a set gives the hint of the way to evict */
+    };
 } tl_line;
+
+/* A hint is twice the number of a way, since an x86 address cannot scale an index by 16. */
+enum { TL_HINT_STEP = 2 };
 
 typedef struct {
     uint32_t entered_tlb[2]; /* by the core's `tlb_clocks` */
@@ -100,10 +108,10 @@ typedef struct tl_core {
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
-    /* L1's lines, by the low bits of their address. One that loses its slot to another moves to the
-     * second part, which has a slot for each way of each set. */
-    tl_line lines[TL_LINE_SLOTS + TL_MOST_L1_LINES];
-    uint16_t l1_slots[TL_MOST_L1_LINES]; /* for each way of each set, where its line is */
+    _Alignas(64) tl_line lines[TL_MOST_L1_LINES];
+    tl_moment line_ready[TL_MOST_L1_LINES]; /* when a load can start, if the line is on its way */
+    /* By the low bits of a line, the way of the last such line to be used. It may have left. */
+    uint16_t line_hints[TL_LINE_HINTS];
     /* The latest store, by the low bits of its address: when it can be loaded, and 64 less its
      * size. */
     tl_moment stored[TL_STORE_SLOTS + TL_HALF_STORE];
@@ -129,15 +137,17 @@ extern const tl_sim_processor *tl_processor;
 
 /* Replay code calls these through replay.c, with the front end's, the retired and the issue moments
  * in `at.registers`. `operation` is the instruction's number. */
-void tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
-void tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
-void tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
 void tl_mispredicted(tl_core *core, uint32_t operation);
 void tl_atomic_ran(tl_core *core, uint32_t operation);
 void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved);
 void tl_syscall_ended(tl_core *core, uint32_t operation, const int64_t *result);
+
+/* These are for a line that its hint does not lead to. They return the right hint. */
+uint32_t tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+uint32_t tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 
 /* `saved` holds rcx, rsi and rdi, and then rcx as the instruction left it. */
 enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES = 64 };
@@ -153,6 +163,9 @@ void tl_predictor_forget(tl_core *core);
 
 /* Empties L1's sets, in a core that is otherwise all zeros. */
 void tl_memory_start(tl_core *core);
+
+/* Keeps the block clock from wrapping. It must be called at least once in 2^30 of its steps. */
+void tl_memory_rewind_clock(tl_core *core);
 
 /* Takes a range out of L1 and the TLB, so that the next use of each page is seen. */
 void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end);

@@ -25,12 +25,6 @@ static uint32_t l1_line_count(void)
     return tl_processor->caches[TL_SIM_L1D].bytes / TL_SIM_LINE;
 }
 
-static void empty_way(tl_core *core, uint32_t way)
-{
-    core->lines[core->l1_slots[way]].line = 0;
-    core->l1_slots[way] = (uint16_t)(TL_LINE_SLOTS + way);
-}
-
 void tl_memory_start(tl_core *core)
 {
     for (size_t level = TL_SIM_L1D; level < TL_SIM_CACHES; level++) {
@@ -38,15 +32,25 @@ void tl_memory_start(tl_core *core)
         shapes[level] = (cache_shape){cache.ways, cache.bytes / TL_SIM_LINE / cache.ways - 1};
     }
     for (uint32_t way = 0; way < l1_line_count(); way++)
-        empty_way(core, way);
+        core->lines[way].hint = way * TL_HINT_STEP;
     core->tlb_clocks[0] = core->tlb_clocks[1] = TL_TLB2_PAGES;
+}
+
+void tl_memory_rewind_clock(tl_core *core)
+{
+    enum { STEP = 1 << 30 };
+    if (core->block_clock < 2U * STEP)
+        return;
+    core->block_clock -= STEP;
+    for (tl_line *held = core->lines; held < core->lines + l1_line_count(); held++)
+        held->last_use -= TL_MIN(held->last_use, STEP);
 }
 
 void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end)
 {
-    for (uint32_t way = 0; way < l1_line_count(); way++)
-        if ((core->lines[core->l1_slots[way]].line << TL_LINE_BITS) - start < end - start)
-            empty_way(core, way);
+    for (tl_line *held = core->lines; held < core->lines + l1_line_count(); held++)
+        if ((held->line << TL_LINE_BITS) - start < end - start)
+            *held = (tl_line){.hint = held->hint};
     /* As the kernel does, a long range flushes the whole TLB. */
     if (end - start > 32 * TL_PAGE) {
         core->tlb_clocks[0] += TL_TLB1_PAGES;
@@ -57,40 +61,45 @@ void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end)
         memset(core->pages[page % TL_PAGE_SLOTS].entered_tlb, 0, sizeof core->pages->entered_tlb);
 }
 
-/* Lines that share a slot share a set too, so the slot's line is in one of these ways. */
-static TL_NOINLINE void vacate_slot(tl_core *core, uint32_t first_way, uint16_t slot)
+TL_INLINE tl_line *way_of(tl_core *core, uint32_t hint)
 {
-    uint32_t way = first_way;
-    while (core->l1_slots[way] != slot)
-        way++;
-    core->l1_slots[way] = (uint16_t)(TL_LINE_SLOTS + way);
-    core->lines[TL_LINE_SLOTS + way] = core->lines[slot];
+    return &core->lines[hint / TL_HINT_STEP];
 }
 
-/* Puts the line in its slot. Returns whether it was in L1 already, having only lost that slot. */
+TL_INLINE tl_line *hinted_way(tl_core *core, uint64_t line)
+{
+    return way_of(core, core->line_hints[line % TL_LINE_HINTS]);
+}
+
+TL_INLINE uint32_t least_recent(const tl_line *set, uint32_t ways)
+{
+    uint64_t least = set->eviction_order;
+#pragma GCC unroll 8
+    for (uint32_t way = 1; way < ways; way++)
+        least = TL_MIN(least, set[way].eviction_order);
+    return (uint32_t)least;
+}
+
+/* Makes the line's hint lead to it, and returns whether it was in L1 already. It can be only if a
+ * line with the same low bits took its hint. That one was used later, so it is still there too. */
 TL_INLINE bool enter_l1(tl_core *core, uint64_t line)
 {
-    uint32_t ways = shapes[TL_SIM_L1D].ways, now = core->block_clock;
-    uint32_t first_way = ((uint32_t)line & shapes[TL_SIM_L1D].set_mask) * ways;
-    uint16_t slot = line % TL_LINE_SLOTS, *slots = &core->l1_slots[first_way];
-    if (TL_UNLIKELY(core->lines[slot].line))
-        vacate_slot(core, first_way, slot);
-
-    uint64_t oldest = 0; /* its age, and then its way */
-    for (uint32_t way = 0; way < ways; way++) {
-        tl_line *held = &core->lines[slots[way]];
-        if (TL_UNLIKELY(held->line == line)) {
-            core->lines[slot] = *held;
-            *held = (tl_line){0};
-            slots[way] = slot;
-            return true;
+    enum { USUAL_WAYS = 8 };
+    uint32_t ways = shapes[TL_SIM_L1D].ways;
+    const tl_line *set = &core->lines[(line & shapes[TL_SIM_L1D].set_mask) * ways];
+    uint16_t *hint = &core->line_hints[line % TL_LINE_HINTS];
+    if (TL_UNLIKELY((way_of(core, *hint)->line - line) % TL_LINE_HINTS == 0)) {
+        for (const tl_line *held = set; held < set + ways; held++) {
+            if (held->line == line) {
+                *hint = (uint16_t)held->hint;
+                return true;
+            }
         }
-        oldest = TL_MAX(oldest, (uint64_t)(now - held->last_use) << 8 | way);
     }
-    tl_line *victim = &core->lines[slots[(uint8_t)oldest]];
-    victim->line = victim->last_use = 0;
-    slots[(uint8_t)oldest] = slot;
-    core->lines[slot] = (tl_line){line, now, 0};
+    uint32_t victim = ways == USUAL_WAYS ? least_recent(set, USUAL_WAYS) : least_recent(set, ways);
+    *hint = (uint16_t)victim;
+    way_of(core, victim)->line = line;
+    core->line_ready[victim / TL_HINT_STEP] = 0;
     return false;
 }
 
@@ -114,11 +123,12 @@ TL_INLINE bool enter_outer(tl_core *core, size_t level, uint32_t tag)
 TL_INLINE uint32_t translate(tl_core *core, uint32_t operation, uint64_t page)
 {
     tl_page_state *state = &core->pages[page % TL_PAGE_SLOTS];
-    if (core->tlb_clocks[0] - state->entered_tlb[0] < TL_TLB1_PAGES)
-        return 0;
-    state->entered_tlb[0] = ++core->tlb_clocks[0];
-    if (core->tlb_clocks[1] - state->entered_tlb[1] < TL_TLB2_PAGES)
-        return TL_TLB2_TICKS;
+    /* The first level's misses are hard for the host to predict, so nothing branches on them. */
+    uint32_t has_left = core->tlb_clocks[0] - state->entered_tlb[0] >= TL_TLB1_PAGES;
+    core->tlb_clocks[0] += has_left;
+    state->entered_tlb[0] += (core->tlb_clocks[0] - state->entered_tlb[0]) & -has_left;
+    if (TL_LIKELY(((core->tlb_clocks[1] - state->entered_tlb[1]) & -has_left) < TL_TLB2_PAGES))
+        return has_left * TL_TLB2_TICKS;
     state->entered_tlb[1] = ++core->tlb_clocks[1];
     tl_kernel_touch(core, operation, page);
     return TL_PAGE_WALK_TICKS;
@@ -139,10 +149,10 @@ TL_INLINE size_t find_outside(tl_core *core, uint32_t operation, uint64_t line)
     return FROM_MEMORY;
 }
 
-TL_INLINE bool follows_two_lines(const tl_core *core, uint64_t line, uint64_t step)
+TL_INLINE bool follows_two_lines(tl_core *core, uint64_t line, uint64_t step)
 {
-    const tl_line *last = &core->lines[(line - step) % TL_LINE_SLOTS];
-    const tl_line *before = &core->lines[(line - 2 * step) % TL_LINE_SLOTS];
+    const tl_line *last = hinted_way(core, line - step),
+                  *before = hinted_way(core, line - 2 * step);
     return (last->line == line - step) & (before->line == line - 2 * step) &
            (core->block_clock - last->last_use < TL_STREAM_BLOCKS);
 }
@@ -198,37 +208,42 @@ TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
     return TL_MAX(at->bus, at->registers[TL_XMM_ISSUE] + latency);
 }
 
-void tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+uint32_t tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    if (enter_l1(core, line))
-        return;
+    bool was_held = enter_l1(core, line);
+    uint32_t hint = core->line_hints[line % TL_LINE_HINTS];
+    if (was_held)
+        return hint;
     tl_moment arrival = fetch_line(core, operation, line, low_address, false);
-    core->lines[line % TL_LINE_SLOTS].ready = arrival - TL_LOAD_TICKS;
+    core->line_ready[hint / TL_HINT_STEP] = arrival - TL_LOAD_TICKS;
     tl_stall(core, operation, TL_SIM_MEMORY_CYCLES,
              core->at.registers[TL_XMM_ISSUE] + TL_LOAD_TICKS, arrival);
+    return hint;
 }
 
 /* Nothing waits for a store or a prefetch, until the queue of them is full. */
-static void wait_for_queue(tl_core *core, uint32_t operation)
+TL_INLINE uint32_t queue_line(tl_core *core, uint32_t operation, uint64_t line,
+                              uint32_t low_address, bool is_store)
 {
+    bool was_held = enter_l1(core, line);
+    uint32_t hint = core->line_hints[line % TL_LINE_HINTS];
+    if (was_held)
+        return hint;
+    tl_moment arrival = fetch_line(core, operation, line, low_address, is_store);
+    if (!is_store)
+        core->line_ready[hint / TL_HINT_STEP] = arrival - TL_LOAD_TICKS;
     tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, 0, core->at.bus - TL_STORE_QUEUE_TICKS);
+    return hint;
 }
 
-void tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+uint32_t tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    if (enter_l1(core, line))
-        return;
-    fetch_line(core, operation, line, low_address, true);
-    wait_for_queue(core, operation);
+    return queue_line(core, operation, line, low_address, true);
 }
 
-void tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    if (enter_l1(core, line))
-        return;
-    core->lines[line % TL_LINE_SLOTS].ready =
-        fetch_line(core, operation, line, low_address, false) - TL_LOAD_TICKS;
-    wait_for_queue(core, operation);
+    return queue_line(core, operation, line, low_address, false);
 }
 
 /* A load that is wider than the last store at its address waits for that store to reach L1, and
@@ -254,13 +269,12 @@ static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64
     uint64_t ticks = 0;
     for (uint64_t line = start >> TL_LINE_BITS; size && line << TL_LINE_BITS < start + size;
          line++) {
-        tl_line *held = &core->lines[line % TL_LINE_SLOTS];
         core->block_clock++;
-        if (held->line != line && !enter_l1(core, line)) {
+        if (hinted_way(core, line)->line != line && !enter_l1(core, line)) {
             translate(core, operation, line >> PAGE_LINE_BITS);
             ticks += levels[find_outside(core, operation, line)].streamed;
         }
-        held->last_use = core->block_clock;
+        hinted_way(core, line)->last_use = core->block_clock;
     }
     return ticks;
 }
@@ -278,6 +292,7 @@ void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uin
         if (form & (TL_REP_WRITES | TL_REP_COMPARES))
             written = stream(core, operation, saved[2] + done, part);
         bus += read + written;
+        tl_memory_rewind_clock(core);
     }
     tl_stand_still(core, operation, TL_SIM_COMPUTE_CYCLES, TL_REP_START_TICKS + work);
     tl_stand_still(core, operation, TL_SIM_MEMORY_CYCLES, TL_MAX(bus, work) - work);

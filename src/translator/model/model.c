@@ -87,8 +87,8 @@ static void move_all_back(tl_core *core)
         move_back(at, ticks);
     for (size_t i = 0; i < TL_COUNT(core->stored); i++)
         move_back(&core->stored[i], ticks);
-    for (size_t i = 0; i < TL_COUNT(core->lines); i++)
-        move_back(&core->lines[i].ready, ticks);
+    for (size_t i = 0; i < TL_COUNT(core->line_ready); i++)
+        move_back(&core->line_ready[i], ticks);
     core->counted_to = ORIGIN;
 }
 
@@ -104,6 +104,7 @@ static void run(tl_core *core, const uint8_t *records, uint8_t *end)
     core->counted_to = retired;
     if (retired > LATEST)
         move_all_back(core);
+    tl_memory_rewind_clock(core);
 }
 
 void tl_model_replay(tl_thread *thread)

@@ -140,7 +140,8 @@ static void find_address(const tl_access *access)
 
 static tl_operand line_field(size_t offset)
 {
-    return tl_indexed(TL_RBX, TL_RDX, 2, TL_CORE_FIELD(lines) + (int64_t)offset);
+    return tl_indexed(TL_RBX, TL_RDX, sizeof(tl_line) / TL_HINT_STEP,
+                      TL_CORE_FIELD(lines) + (int64_t)offset);
 }
 
 /* Pushes, pops and spills come in runs, and only the first of each run is looked up. */
@@ -157,14 +158,15 @@ static bool needs_look_up(block_timing *timing, const tl_access *access)
     return true;
 }
 
-/* Looks in L1 for the address that find_address left, and leaves the line's slot in rdx. For a
+/* Looks in L1 for the address that find_address left, and leaves the line's hint in rdx. For a
  * load, `xmm` holds the moment at which the address is known. */
 static void look_up(const block_timing *timing, const tl_access *access, unsigned xmm)
 {
-    _Static_assert(sizeof(tl_line) == 16 && TL_LINE_SLOTS == 1 << 13, "8 times a slot is 16 bits");
+    _Static_assert(TL_LINE_HINTS == 1 << 16, "16 bits of a line choose its hint");
     tl_assemble_with(TL_WIDE | TL_SHIFT, TL_AS_SHR, tl_in_register(TL_RAX), TL_LINE_BITS);
-    tl_assemble(TL_LEA, TL_RDX, tl_indexed(TL_NO_REGISTER, TL_RAX, 8, 0));
-    tl_assemble(TL_MOVZX_WORD, TL_RDX, tl_in_register(TL_RDX));
+    tl_assemble(TL_MOVZX_WORD, TL_RDX, tl_in_register(TL_RAX));
+    tl_assemble(TL_MOVZX_WORD, TL_RDX,
+                tl_indexed(TL_RBX, TL_RDX, sizeof(uint16_t), TL_CORE_FIELD(line_hints)));
     tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RAX, line_field(offsetof(tl_line, line)));
     tl_rare_begin(TL_IF_UNEQUAL);
     if (access->loads) {
@@ -176,6 +178,7 @@ static void look_up(const block_timing *timing, const tl_access *access, unsigne
     } else {
         tl_time_call(tl_replay_store_missed, timing->operation);
     }
+    tl_assemble(TL_MOV, TL_RDX, tl_in_register(TL_RAX));
     tl_rare_end();
     tl_assemble(TL_MOV_TO, TL_R15, line_field(offsetof(tl_line, last_use)));
 }
@@ -207,7 +210,8 @@ static void time_load(block_timing *timing, const tl_operation *operation, const
     start_after(timing, xmm, address_values(access));
     if (needs_look_up(timing, access)) {
         look_up(timing, access, xmm);
-        tl_time_after(xmm, line_field(offsetof(tl_line, ready)));
+        tl_time_after(xmm, tl_indexed(TL_RBX, TL_RDX, sizeof(tl_moment) / TL_HINT_STEP,
+                                      TL_CORE_FIELD(line_ready)));
     }
     if (access->size > 1 && operation->stack_step <= 0) {
         tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, store_shortfall(0), 64U - access->size);
