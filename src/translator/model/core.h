@@ -5,7 +5,7 @@
 #ifndef TL_TRANSLATOR_MODEL_CORE_H
 #define TL_TRANSLATOR_MODEL_CORE_H
 
-#include "core/exact/simulated.h"
+#include "core/exact/result.h"
 #include "translator/model/operation.h"
 #include "translator/model/parameters.h"
 
@@ -130,6 +130,8 @@ typedef struct tl_core {
     tl_moment counted_to;      /* the totals include the time up to here */
     tl_sim_counts totals;      /* in ticks. TL_SIM_COMPUTE_CYCLES is left to be worked out */
     tl_sim_counts inherited;
+    tl_sim_costs *account;            /* of the present call path, or NULL */
+    tl_sim_counts accounted;          /* the part of the totals that has gone to accounts */
     int64_t site_ticks[TL_MAX_SITES]; /* how far each block has moved the clock, when profiling */
 } tl_core;
 
@@ -140,6 +142,7 @@ extern const tl_sim_processor *tl_processor;
 void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
 void tl_mispredicted(tl_core *core, uint32_t operation);
+void tl_account_changed(tl_core *core, uint32_t unused, tl_sim_costs *next);
 void tl_atomic_ran(tl_core *core, uint32_t operation);
 void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved);
 void tl_syscall_ended(tl_core *core, uint32_t operation, const int64_t *result);

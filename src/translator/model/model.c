@@ -6,6 +6,7 @@
 #include "translator/model/replay.h"
 #include "translator/model/trace.h"
 #include "translator/process.h"
+#include "translator/profile.h"
 #include "translator/runtime.h"
 
 #include <sys/mman.h>
@@ -68,7 +69,8 @@ bool tl_model_start_thread(tl_thread *thread)
     core->fetch_threshold = 1;
     core->fetch_clocks[0] = tl_processor->caches[TL_SIM_L1I].bytes + 1;
     core->fetch_clocks[1] = tl_processor->caches[TL_SIM_L2].bytes + 1;
-    core->inherited = core->totals;
+    core->inherited = core->accounted = core->totals;
+    core->account = NULL;
     thread->trace_cursor = core->replayed = core->trace;
     tl_memory_start(core);
     return true;
@@ -92,6 +94,26 @@ static void move_all_back(tl_core *core)
     core->counted_to = ORIGIN;
 }
 
+/* Brings the totals and the present account up to date. */
+static void settle(tl_core *core)
+{
+    tl_moment retired = core->at.registers[TL_XMM_RETIRED];
+    core->totals.value[TL_SIM_CYCLES] += retired - core->counted_to;
+    core->counted_to = retired;
+    for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++) {
+        uint64_t added = core->totals.value[i] - core->accounted.value[i];
+        core->accounted.value[i] += added;
+        if (core->account)
+            core->account->value[i] += (int64_t)added * tl_profile_weight;
+    }
+}
+
+void tl_account_changed(tl_core *core, TL_UNUSED uint32_t unused, tl_sim_costs *next)
+{
+    settle(core);
+    core->account = next;
+}
+
 /* The caller holds the core's lock. This writes a last record at `end`. */
 static void run(tl_core *core, const uint8_t *records, uint8_t *end)
 {
@@ -99,10 +121,8 @@ static void run(tl_core *core, const uint8_t *records, uint8_t *end)
         return;
     *(uint32_t *)end = (uint32_t)(uintptr_t)tl_replay_stop;
     tl_replay_run(core, records);
-    tl_moment retired = core->at.registers[TL_XMM_RETIRED];
-    core->totals.value[TL_SIM_CYCLES] += retired - core->counted_to;
-    core->counted_to = retired;
-    if (retired > LATEST)
+    settle(core);
+    if (core->counted_to > LATEST)
         move_all_back(core);
     tl_memory_rewind_clock(core);
 }
@@ -137,6 +157,19 @@ tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position)
     tl_core *core = thread->core;
     replay_copy(core, core->trace + (position - (uint32_t)(uintptr_t)core->trace));
     return core->totals;
+}
+
+void tl_model_set_account(tl_thread *thread, tl_sim_costs *account)
+{
+    if (!thread->core)
+        return;
+    if (thread->trace_cursor >= thread->core->trace + TL_TRACE_SIZE)
+        tl_model_replay(thread);
+    uint8_t *record = thread->trace_cursor;
+    *(uint32_t *)record = (uint32_t)(uintptr_t)tl_replay_account;
+    *(tl_sim_costs **)(record + TL_RECORD_HEADER) = account;
+    /* Pairs with the load in tl_model_count_all. */
+    __atomic_store_n(&thread->trace_cursor, record + TL_ACCOUNT_RECORD_SIZE, __ATOMIC_RELEASE);
 }
 
 /* Each kind is rounded down to whole cycles, and the total is their sum. */
@@ -194,7 +227,9 @@ void tl_model_fence(tl_thread *thread)
 
 void tl_model_count_atomic(tl_thread *thread)
 {
+    tl_model_replay(thread);
     thread->core->totals.value[TL_SIM_ATOMICS]++;
+    settle(thread->core);
 }
 
 /* Another thread may have been halfway through a replay. Its core is cleared before it is used. */
@@ -205,7 +240,7 @@ void tl_model_keep_only(const tl_thread *thread)
         if (other == thread || !core)
             continue;
         core->lock = 0;
-        core->totals = (tl_sim_counts){0};
+        core->totals = core->accounted = (tl_sim_counts){0};
         other->trace_cursor = core->replayed = core->trace;
     }
 }

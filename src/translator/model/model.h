@@ -10,7 +10,7 @@
 #ifndef TL_TRANSLATOR_MODEL_MODEL_H
 #define TL_TRANSLATOR_MODEL_MODEL_H
 
-#include "core/exact/simulated.h"
+#include "core/exact/result.h"
 #include "translator/thread.h"
 
 /* These two return false when there is too little address space. */
@@ -28,6 +28,10 @@ void tl_model_replay_all(void);
 /* Replays any thread's trace as far as the low half of its cursor has been `position`. Returns the
  * core's running totals, in ticks, and with compute cycles left to be worked out. */
 tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position);
+
+/* From here on, the calling thread's costs are also added to `account`, which may be NULL, at the
+ * profile's weight. They are in ticks, and compute cycles are left to be worked out. */
+void tl_model_set_account(tl_thread *thread, tl_sim_costs *account);
 
 /* These fill in the simulated counts. The first expects the thread's trace to be empty. */
 void tl_model_count_thread(tl_thread *thread, tl_sim_counts *counts);

@@ -54,7 +54,13 @@ __asm__(".set THRESHOLD, 0; .set POSITION, 8; .set CLOCK, 12; .set MOMENTS, 16\n
         "    add $16, %rbp\n"
         "    mov (%rbp), %eax; jmp *%rax\n"
 
-        "crossing link_reached\n"
+        ".globl tl_replay_account; tl_replay_account:\n"
+        "    mov 8(%rbp), %rax\n"
+        "    call tl_replay_account_changed\n"
+        "    add $16, %rbp\n"
+        "    mov (%rbp), %eax; jmp *%rax\n"
+
+        "crossing link_reached; crossing account_changed\n"
         "crossing load_missed; crossing store_missed; crossing prefetch_missed\n"
         "crossing load_blocked; crossing fetch_missed; crossing mispredicted\n"
         "crossing atomic_ran; crossing repeat_ran; crossing syscall_began; crossing syscall_ended\n"

@@ -22,4 +22,7 @@ extern const char tl_replay_load_missed[], tl_replay_store_missed[], tl_replay_p
 /* The code of the record that follows a system call, with its instruction's number and result. */
 extern const char tl_replay_syscall_result[];
 
+/* The code of a record that holds the address of the account to charge from there on. */
+extern const char tl_replay_account[];
+
 #endif

@@ -1,6 +1,7 @@
 #include "translator/model/trace.h"
 
 #include "translator/model/replay.h"
+#include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/writer.h"
 
@@ -267,4 +268,14 @@ void tl_trace_result(void)
     tl_put32(tl_current->first_operation + tl_current->weight.instructions - 1U);
     put_relative(WIDE, STORE, TL_RAX, TL_R11, TL_RECORD_HEADER);
     put_advance(TL_R11, TL_RECORD_HEADER + sizeof(uint64_t));
+}
+
+void tl_trace_put_account(void)
+{
+    if (!tl_is_simulating())
+        return;
+    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, 0);
+    tl_put32((uint64_t)tl_replay_account);
+    put_relative(WIDE, STORE, TL_RCX, TL_R11, TL_RECORD_HEADER);
+    put_advance(TL_R11, TL_ACCOUNT_RECORD_SIZE);
 }

@@ -16,6 +16,7 @@
 enum {
     TL_RECORD_TAKEN = 4, /* the offset of that byte */
     TL_RECORD_HEADER = 8,
+    TL_ACCOUNT_RECORD_SIZE = 16,
     TL_TRACE_SIZE = 1 << 17,      /* it is replayed once it is this long */
     TL_TRACE_ALIGNMENT = 1 << 24, /* so that the cursor's third byte tells how long it is */
     /* Only some blocks check. This is more than can be written between two that do. */
@@ -48,5 +49,9 @@ void tl_trace_target(void);
 
 /* Adds a record for the result of a system call, and takes r11 for the cursor again. */
 void tl_trace_result(void);
+
+/* Adds a record, between those of blocks, from which on the costs go to the account whose address
+ * is in rcx. It does nothing unless simulating. */
+void tl_trace_put_account(void);
 
 #endif
