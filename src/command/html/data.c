@@ -7,6 +7,7 @@
 #include "core/view/report.h"
 #include "core/view/tree.h"
 #include <math.h>
+#include <string.h>
 
 static const char *comma(size_t index)
 {
@@ -107,10 +108,13 @@ static void put_rows(tl_text *out, const tl_section *section)
     tl_text_put(out, "],\"extras\":{");
     for (size_t i = 0, written = 0; i < section->count; i++) {
         const tl_section_row *row = &section->rows[i];
-        if (!row->unit && !row->detail && !row->note)
+        const char *error = tl_entry_of(section, "error", i)->text;
+        if (!row->unit && !row->detail && !row->note && !row->label.text && !error)
             continue;
         open_sparse(out, &written, i);
         tl_put_json_string(out, "{\"unit\":", row->unit);
+        tl_put_json_string(out, ",\"error\":", error);
+        tl_put_json_string(out, ",\"label\":", row->label.text);
         tl_put_json_string(out, ",\"detail\":", row->detail);
         tl_put_json_string(out, ",\"note\":", row->note);
         tl_text_put(out, row->failed ? ",\"failed\":true}" : "}");
@@ -133,6 +137,16 @@ static void put_section(tl_text *out, const tl_section *section)
     for (size_t i = 0; i < section->columns.count; i++) {
         tl_text_put(out, comma(i));
         put_column(out, section, &section->columns.items[i]);
+    }
+    /* The text has these too. A thread's id is in its name. */
+    TL_EACH(unexported, &section->unexported) {
+        tl_metric_column column = *unexported;
+        for (size_t i = 0; i < section->count; i++)
+            column.known |= column.entries[i].known;
+        if (column.known && section->columns.count && strcmp(column.metric, "id") != 0) {
+            tl_text_put(out, ",");
+            put_column(out, section, &column);
+        }
     }
     tl_text_put(out, "]}");
 }

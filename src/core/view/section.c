@@ -122,7 +122,10 @@ double tl_entry_percentile(const tl_section_entry *entry, double share)
                              .p50 = tl_entry_get(entry, TL_STAT_P50),
                              .p90 = tl_entry_get(entry, TL_STAT_P90),
                              .p99 = tl_entry_get(entry, TL_STAT_P99)};
-    if (entry->histogram)
+    /* A percentile that was saved is shown as it was saved, as the exports show it. */
+    bool is_saved = (share == 0.5 && !isnan(metric.p50)) || (share == 0.9 && !isnan(metric.p90)) ||
+                    (share == 0.99 && !isnan(metric.p99));
+    if (entry->histogram && !is_saved)
         metric.histogram = *entry->histogram;
     return tl_span_quantile(&metric, share);
 }

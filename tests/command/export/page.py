@@ -1,11 +1,34 @@
 """Makes the pages that page.test.mjs then uses in Chromium."""
 
+import json
+import re
 import unittest
 
 import samples
-from harness import ROOT, SCRATCH, TALLY, main, need, run
+from agreement import mixed
+from harness import BUILD, COUNTS_EXACTLY, ROOT, SCRATCH, TALLY, build, main, need, run
 from samples import report, save
 from servers import serve, start
+
+
+FIGURE = r"[~±+-]?\d[\d,.]*(%|[kMG]| [nµm]?s| [KMG]?i?B)?(/s)?"
+RENAMED = {"bytes": "alloc-bytes", "allocations": "allocs", "peak": "peak-bytes", "never freed": "leaked-bytes", "brief": "short-lived"}
+TEXT_ONLY = {("site", "size"), ("site", "brief"), ("thread", "id"), ("thread", "mean")}  # ratios of other columns, and the id
+
+
+def figures_by_row(text):
+    """A figure ends where its heading does. A row of a comparison with no name belongs to the one above."""
+    for table in text.split("\n\n"):
+        headings, name = {}, None
+        for line in table.splitlines():
+            cells = [(cell[0], cell.end()) for cell in re.finditer(r"\S+( \S+)*", line)]
+            figures = [(text, end) for text, end in cells[1:] if re.fullmatch(FIGURE, text)]
+            if not figures or "95%" in line and not headings:
+                headings = headings or {end: (cells[0][0], text) for text, end in cells[1:]}
+                continue
+            is_continued = line[0] == " " and any(heading[1] == "verdict" for heading in headings.values())
+            name = name if is_continued else cells[0][0]
+            yield name, [text for text, end in figures if headings.get(end) not in TEXT_ONLY]
 
 
 def counted(**instructions):
@@ -23,10 +46,13 @@ def snapshot(pid, parse):
 
 
 class Page(unittest.TestCase):
-    def browse(self, script, **env):
+    maxDiff = None
+
+    def browse(self, script, *arguments, **env):
         samples.need_node_module("playwright-core")
         need("chromium")
-        run("node", ROOT / "tests/command/export" / script, env={"PAGES": str(SCRATCH), **env}, timeout=380)
+        return run("node", ROOT / "tests/command/export" / script, *arguments, env={"PAGES": str(SCRATCH), **env},
+                   timeout=380).stdout
 
     def test_saved_pages_work_in_chromium(self):
         slower = samples.spans([30000] * 90 + [530000] * 10)
@@ -49,6 +75,32 @@ class Page(unittest.TestCase):
             report(document, "html", "--out", f"{name}.html")
         save("names.json", samples.NAMES)
         self.browse("page.test.mjs")
+
+    def test_the_page_has_every_row_and_figure_of_the_text_for_each_kind_of_run(self):
+        service = build("tests/command/export/programs/service.c")
+        run(BUILD / "examples/pipeline/pipeline", 100, env={"TALLY_OUT": "flow.json"})
+        run(BUILD / "examples/first/example_first", "--time", 0.01, "--latency", "--out", "bench.json")
+        run(TALLY, "record", "--heap=all", "--locks", "--cpu", "--out", "recorded.json", "--", service, 1, 40)
+        run(TALLY, "stat", "--exact", "--out", "stat.json", "--", "true")
+        run(TALLY, "compare", save("old.json", samples.benchmarks()), save("new.json", samples.benchmarks(1.5)),
+            "--out", "compared.json", status=None)
+        files = ["flow.json", "bench.json", "recorded.json", "stat.json", "compared.json", save("mixed.json", mixed())]
+        if COUNTS_EXACTLY:
+            run(TALLY, "record", "--simulate", "--out", "simulated.json", "--", "true")
+            files.append("simulated.json")
+        for file in files:
+            report(file, "html", "--out", f"{file}.html")
+        pages = json.loads(self.browse("page_rows.mjs", *(SCRATCH / f"{file}.html" for file in files)))
+        for file, page in zip(files, pages):
+            rows = list(figures_by_row(report(file, "text", env={"COLUMNS": "250"})))
+            self.assertGreater(len(rows), 2, file)
+            lacking = []
+            for name, figures in rows:
+                shown = {word for row in page if row[0] in (name, RENAMED.get(name), f"up to {name}") or row[0].startswith(name + " ")
+                         for word in row}
+                lacking += [(name, figure) for figure in figures if not {figure, f"~{figure}"} & shown]
+            with self.subTest(file):
+                self.assertEqual(lacking, [])
 
     def test_a_served_page_follows_its_run(self):
         program = start(self, "sleep", 600)

@@ -4,26 +4,27 @@ import { launch } from './browser.mjs';
 function readRows() {
   const rows = new Set();
   const read = (within) => {
-    for (let more; (more = within.querySelector('button.more, button.fold[aria-expanded=false]'));) more.click();
+    for (let more; (more = within.querySelector('button.fold[aria-expanded=false]'));) more.click();
+    within.querySelector('button.more')?.click();
     for (const row of within.querySelectorAll('tbody tr, .card')) {
       const leaves = [...row.querySelectorAll('*')].filter((node) => !node.children.length);
       const exact = [...row.querySelectorAll('[title]')].map((node) => node.title.split(';')[0]);
       rows.add(JSON.stringify([...leaves.map((node) => node.textContent).filter(Boolean), ...exact]));
     }
   };
-  for (const section of document.querySelectorAll('main > :not(#flame, #difference, #calls)')) {
-    read(section);
-    for (const { id } of section.querySelectorAll('.choices button')) {
-      document.getElementById(id)?.click();
-      read(section);
+  /** Tries each choice of one kind, and with each, calls `then`. */
+  const tryEach = (section, label, then) => {
+    const control = () => section.querySelector(`[aria-label=${label}]`);
+    const count = control()?.children.length ?? 0;
+    for (let i = 0; i < count; i++) {
+      if (control().matches('select')) Object.assign(control(), { selectedIndex: i }).dispatchEvent(new Event('change'));
+      else control().children[i].click();
+      then();
     }
-    for (const { id, length } of section.querySelectorAll('select[aria-label=Metric]')) {
-      for (let i = 0; i < length; i++) {
-        Object.assign(document.getElementById(id), { selectedIndex: i }).dispatchEvent(new Event('change'));
-        read(section);
-      }
-    }
-  }
+    if (!count) then();
+  };
+  for (const section of document.querySelectorAll('main > :not(#flame, #difference, #calls)'))
+    tryEach(section, 'Rows', () => tryEach(section, 'Of', () => tryEach(section, 'Metric', () => read(section))));
   return [...rows].map((row) => JSON.parse(row));
 }
 

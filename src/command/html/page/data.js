@@ -27,8 +27,8 @@
  * @property {string|null} note
  * @property {string[]} names
  * @property {number[]} parents
- * @property {Record<number, {unit: string|null, detail: string|null, note: string|null,
- *   failed?: boolean}>} extras
+ * @property {Record<number, {unit: string|null, label: string|null, detail: string|null,
+ *   error: string|null, note: string|null, failed?: boolean}>} extras
  * @property {Column[]} columns
  */
 

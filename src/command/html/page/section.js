@@ -26,8 +26,8 @@ function nameColumn({ kind, noun, names, extras }) {
     style: 'left',
     key: (row) => names[row],
     cell: (row) => {
-      const { detail, note, failed } = extras[row] ?? {};
-      return [el('span', {}, names[row]),
+      const { label, detail, note, failed } = extras[row] ?? {};
+      return [el('span', { title: names[row] }, (kind === 'function' && label) || names[row]),
         detail && el('small', kind === 'slowest-call' || detail.length < 40 ? {} : { class: 'detail', tabindex: 0 }, detail),
         note && el('small', { class: failed ? 'bad' : 'caution' }, note)];
     },
@@ -51,18 +51,22 @@ function valueColumn(section, column, barred) {
         el('span', { class: Number.isNaN(value) ? 'missing' : null, title: title.filter(Boolean).join('; ') },
           valueText(column, row, unit)),
         barred && Boolean(column.statistics.low) && el('small', { class: 'doubt' },
-          range && value > 0 ? `±${percent(Math.max(high - value, value - low) / value)}` : ''),
+          section.extras[row]?.error ?? (range && value > 0 && `±${percent(Math.max(high - value, value - low) / value)}`)),
         barred && most > 0 && el('span', { class: 'meter' },
           el('span', { style: `width:${(100 * (value || 0)) / most}%` }))];
     },
   };
 }
 
-/** Of its parent's, or else of the whole. @param {Section} section @param {Column} column @returns {TableColumn} */
-function shareColumn({ parents }, column) {
-  const key = (/** @type {number} */ row) => figureOf(column, 'value', row) /
+/**
+ * Of its parent's, or else of the whole.
+ * @param {Section} section @param {Column} column @param {'value'|'self'} statistic @returns {TableColumn}
+ */
+function shareColumn({ parents }, column, statistic) {
+  const key = (/** @type {number} */ row) => figureOf(column, statistic, row) /
     (parents[row] < 0 ? column.whole ?? NaN : figureOf(column, 'value', parents[row]));
-  return { heading: 'share', key, cell: (row) => [Number.isFinite(key(row)) && percent(key(row))] };
+  return { heading: statistic === 'self' ? 'self share' : 'share', key,
+    cell: (row) => [Number.isFinite(key(row)) && markOf(column, statistic, row) + percent(key(row))] };
 }
 
 /** @param {Section} section @param {Column} column @returns {TableColumn[]} */
@@ -131,8 +135,10 @@ function sectionTable(id, section, lead, controls) {
   const barred = lead?.statistics.value ? lead : section.kind === 'latency' ? undefined : valued[0];
   const columns = [nameColumn(section), ...section.columns.flatMap((column) => [
     ...(valued.includes(column) ? [valueColumn(section, column, column === barred)] : []),
-    ...(column === barred && column.whole ? [shareColumn(section, column)] : []),
+    ...(column === barred && column.whole ? [shareColumn(section, column, 'value')] : []),
     ...(column === lead ? detailColumns(section, column) : []),
+    ...(column === lead && column.whole && !column.statistics.mean && column.statistics.self
+      ? [shareColumn(section, column, 'self')] : []),
     ...(column === lead && spread ? [spread.picks] : [])])];
   return [table({ id, label: section.title, parents: section.parents, columns, controls,
     brief: section.longTail,
@@ -146,7 +152,9 @@ function sectionCards(section) {
   return el('dl', { class: 'cards' }, section.columns.map((column) => {
     const unit = column.unit ?? 'count';
     const [low, high] = [figureOf(column, 'low', 0), figureOf(column, 'high', 0)];
-    return card(column.metric, valueText(column, 0, unit),
+    const value = figureOf(column, 'value', 0);
+    const isWhole = unit === 'count' && Number.isInteger(value) && value < 1e12 && !markOf(column, 'value', 0);
+    return card(column.metric, isWhole ? inFull(value) : valueText(column, 0, unit),
       low < high ? `${show(low, unit)} to ${show(high, unit)}` : undefined);
   }));
 }
