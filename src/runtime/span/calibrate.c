@@ -46,9 +46,11 @@ static void run_batch(tl_span_thread *scratch, tl_form form, tl_route route)
 {
     tl_node *inner = inner_node(scratch, form);
     if (inner) {
-        inner->countdown = route == TL_SKIPPED ? UINT32_MAX : 0;
+        /* The scratch state has a period of 1, so a countdown of 1 has every call picked. */
+        uint32_t picked = route == TL_TIMED && scratch->times_samples_quickly;
+        inner->countdown = route == TL_SKIPPED ? UINT32_MAX : picked;
         inner->stats[0].min = 0;
-        inner->parent->countdown = route == TL_SKIPPED;
+        inner->parent->countdown = route == TL_SKIPPED || picked;
         inner->slow_above = inner->parent->slow_above = INT64_MAX;
         for (unsigned c = 0; c < scratch->columns; c++)
             inner->stats[c].sum = inner->parent->stats[c].sum = 0;
@@ -82,12 +84,13 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_route route, tl_ov
             seen[c][1][batch] = (double)node->parent->stats[c].sum;
         }
     }
+    tl_route measured = scratch->times_samples_quickly ? TL_TIMED : TL_GENERAL;
     for (unsigned c = 0; node && seen && c < scratch->columns; c++) {
         if (!scratch->setup->column[c].disturbed)
             continue;
         double inner = undisturbed(seen[c][0]) / SPANS;
         double outer_span =
-            route == TL_SKIPPED ? (double)costs[c][form][TL_GENERAL].inner / TL_FINE : inner;
+            route == TL_SKIPPED ? (double)costs[c][form][measured].inner / TL_FINE : inner;
         double outer = (undisturbed(seen[c][1]) - outer_span) / SPANS;
         costs[c][form][route] = (tl_overhead){(int64_t)(inner * TL_FINE + 0.5),
                                               (int64_t)(TL_MAX(inner, outer) * TL_FINE + 0.5)};
@@ -121,10 +124,10 @@ static void measure_all(tl_span_thread *scratch, tl_overheads costs)
 {
     for (tl_form form = TL_SCOPED; form <= TL_NAMED; form++) {
         measure(scratch, form, TL_GENERAL, costs);
+        if (tl_setup_is_timed_quickly(scratch->setup))
+            measure(scratch, form, TL_TIMED, costs);
         if (scratch->setup->period > 1)
             measure(scratch, form, TL_SKIPPED, costs);
-        else if (tl_setup_is_quick(scratch->setup))
-            measure(scratch, form, TL_TIMED, costs);
     }
     for (unsigned c = 0; c < scratch->columns; c++)
         memcpy(costs[c][TL_FUNCTION], costs[c][TL_SCOPED], sizeof costs[c][TL_SCOPED]);

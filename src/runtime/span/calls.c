@@ -64,8 +64,8 @@ static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_
     if (notes && TL_ACQUIRE(notes[slot].call) == number)
         load_words(call->note, notes[slot].words, sizeof call->note);
     for (const tl_node *child = TL_ACQUIRE(node->first_child); child; child = child->sibling) {
-        int64_t time = TL_ACQUIRE(child->within[slot].time);
-        if (time && TL_ACQUIRE(child->within[slot].call) == number)
+        int64_t time = TL_ACQUIRE(child->time_in_parent[slot]);
+        if (time && TL_ACQUIRE(child->parent_call[slot]) == number)
             add_child(call, child->name, time);
     }
     call->self = TL_MAX(call->self, 0);
@@ -79,7 +79,7 @@ void tl_calls_take(tl_node *node, tl_span_call *call)
     if (call->note[0])
         TL_RELEASE(TL_GET(node->notes)[number % TL_RING].words[0], 0);
     for (tl_node *child = TL_GET(node->first_child); child; child = child->sibling)
-        TL_RELEASE(child->within[number % TL_RING].time, 0);
+        TL_RELEASE(child->time_in_parent[number % TL_RING], 0);
     tl_waits_take(node);
 }
 
@@ -92,8 +92,8 @@ void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_span_call *ca
         tl_child_entry child = tl_tree_child(thread, node, (uint32_t)call->children[i].name);
         if (!child.node || !child.direct)
             continue;
-        TL_RELEASE(child.node->within[number % TL_RING].call, number);
-        TL_RELEASE(child.node->within[number % TL_RING].time, call->children[i].time);
+        TL_RELEASE(child.node->parent_call[number % TL_RING], number);
+        TL_RELEASE(child.node->time_in_parent[number % TL_RING], call->children[i].time);
         TL_SET(child.node->has_slices, true);
     }
     tl_waits_give(thread, node, &call->waits, weight);

@@ -23,16 +23,18 @@ static void read_histogram(tl_arena *arena, const tl_stat *stat, tl_histogram *h
     }
 }
 
-static tl_spread read_spread(const tl_stat *stat, uint64_t count, double more_squares)
+static tl_spread read_spread(const tl_stat *stat, const tl_histogram *histogram,
+                             double more_squares)
 {
-    return tl_spread_of(count, (double)TL_GET(stat->sum), TL_GET(stat->squares) + more_squares,
+    double squares = TL_GET(stat->squares) + tl_first_octave_squares(histogram) + more_squares;
+    return tl_spread_of(tl_histogram_count(histogram), (double)TL_GET(stat->sum), squares,
                         (double)TL_GET(stat->min), (double)TL_GET(stat->max));
 }
 
 tl_spread tl_stat_read(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)
 {
     read_histogram(arena, stat, histogram);
-    return read_spread(stat, tl_histogram_count(histogram), 0);
+    return read_spread(stat, histogram, 0);
 }
 
 /* Calls that gave no figure are taken to be like those that did. */
@@ -57,8 +59,9 @@ static void read_stat(tl_arena *arena, const tl_node *node, const tl_stat *stat,
     int64_t pending = stat == node->stats ? TL_GET(node->pending) : TL_NO_VALUE;
     if (pending != TL_NO_VALUE)
         tl_histogram_add(arena, &metric->histogram, tl_bucket_of((uint64_t)pending), 1);
-    metric->spread = read_spread(stat, tl_histogram_count(&metric->histogram),
-                                 pending > 0 ? (double)pending * (double)pending : 0);
+    bool lacks_square = pending != TL_NO_VALUE && !tl_is_in_first_octave(pending);
+    metric->spread =
+        read_spread(stat, &metric->histogram, lacks_square ? (double)pending * (double)pending : 0);
     int64_t unfinished = TL_GET(stat->unfinished), max = TL_GET(stat->max);
     metric->total =
         (double)(metric->peak ? TL_MAX(max, unfinished) : TL_GET(stat->sum) + unfinished);

@@ -4,6 +4,7 @@
 #define TL_RUNTIME_SPAN_ENTER_H
 
 #include "runtime/span/record.h"
+#include "runtime/span/sample.h"
 #include "runtime/span/tree.h"
 #include <stdarg.h>
 
@@ -22,46 +23,64 @@ TL_INLINE void tl_set_quick(tl_span_thread *thread, uint64_t value)
     atomic_signal_fence(memory_order_seq_cst);
 }
 
-/* Without `probing`, it gives up on a child that is not in its first slot. */
-TL_INLINE bool tl_try_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool probing)
+TL_INLINE void tl_frame_start(tl_span_thread *thread, tl_open_span *frame, tl_form form,
+                              uint32_t mode)
 {
-    tl_open_span *parent = TL_OWN(thread->top), *frame = parent + 1;
-    const tl_node *cursor = parent->cursor;
-    const tl_child_entry *child =
-        probing ? tl_child_slot(cursor, name) : &cursor->children[name & cursor->mask];
-    if (TL_UNLIKELY(child->direct != name + 1) || TL_UNLIKELY(parent >= thread->reached) ||
-        !tl_frame_encloses(thread, parent, place))
-        return false;
-    tl_node *node = child->node;
-    if (!node->countdown) { /* nothing is sampled */
-        tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
-        TL_SET(frame->mode, TL_QUICK_FRAME | 1);
-        uint64_t ticks = tl_timer_ticks();
-        uint64_t offset = tl_frame_charge(thread, frame, place.form, TL_TIMED);
-        TL_SET(frame->start, tl_fine_time(ticks, thread->scale) + offset);
-    } else {
-        /* A child of a skipped call is skipped, and one of a call of weight 1 counts down. */
-        uint32_t weight = TL_OWN(parent->mode), countdown = node->countdown - weight;
-        if (TL_UNLIKELY(weight > 1) || TL_UNLIKELY(!countdown))
-            return false;
-        node->countdown = countdown;
-        tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
-        tl_frame_skip(thread, frame, place.form);
-    }
+    TL_SET(frame->mode, mode);
+    uint64_t offset = tl_frame_charge(thread, frame, form, TL_TIMED);
+    TL_SET(frame->start, tl_timer_time(thread) + offset);
+}
+
+/* Publishes the frame, and clears TL_BUSY. */
+TL_INLINE bool tl_entered(tl_span_thread *thread, tl_open_span *frame)
+{
     TL_RELEASE(thread->top, frame); /* pairs with collect.c */
+    tl_set_quick(thread, thread->idle);
     return true;
 }
 
-/* False if the general path must do it. */
-TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool probing)
+TL_INLINE bool tl_not_entered(tl_span_thread *thread)
 {
-    tl_set_quick(thread, TL_BUSY);
-    bool done = tl_try_enter(thread, name, place, probing);
     tl_set_quick(thread, thread->idle);
-    return done;
+    return false;
 }
 
-/* Records a call that needs memory, or is the fastest or among the slowest, and clears TL_BUSY. */
+/* False if the general path must do it. Unless it is `thorough`, it calls no function, and so gives
+ * up on a child that is not in its first slot, and on a call that sampling picks. */
+TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool thorough)
+{
+    tl_set_quick(thread, TL_BUSY);
+    tl_open_span *parent = TL_OWN(thread->top), *frame = parent + 1;
+    const tl_node *cursor = parent->cursor;
+    const tl_child_entry *child =
+        thorough ? tl_child_slot(cursor, name) : &cursor->children[name & cursor->mask];
+    if (TL_UNLIKELY(child->direct != name + 1) || TL_UNLIKELY(parent >= thread->reached) ||
+        !tl_frame_encloses(thread, parent, place))
+        return tl_not_entered(thread);
+    tl_node *node = child->node;
+    if (!node->countdown) { /* nothing is sampled */
+        tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
+        tl_frame_start(thread, frame, place.form, TL_QUICK_FRAME | 1);
+        return tl_entered(thread, frame);
+    }
+    /* A child of a skipped call is skipped, and one of a call of weight 1 counts down. */
+    uint32_t weight = TL_OWN(parent->mode), countdown = node->countdown - weight;
+    if (TL_LIKELY(weight <= 1) && TL_LIKELY(countdown)) {
+        node->countdown = countdown;
+        tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
+        tl_frame_skip(thread, frame, place.form);
+        return tl_entered(thread, frame);
+    }
+    if (!thorough || !thread->times_samples_quickly)
+        return tl_not_entered(thread);
+    tl_frame_fill(frame, node, place, place.form == TL_SCOPED);
+    TL_BUMP(node->measured, 1);
+    tl_frame_start(thread, frame, place.form, weight == 1 ? tl_sample_draw(thread, node) : weight);
+    return tl_entered(thread, frame);
+}
+
+/* Records a call that was sampled, needs memory, or is the fastest or among the slowest. It clears
+ * TL_BUSY. */
 void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now);
 
 /* This clears TL_BUSY too. */
@@ -71,11 +90,12 @@ TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
     tl_stat *stat = &node->stats[0];
     TL_SET(thread->top, frame - 1);
     int64_t pending = TL_OWN(node->pending);
-    if (TL_LIKELY(pending != TL_NO_VALUE) && TL_UNLIKELY(!tl_stat_spread(stat, pending, 1))) {
-        tl_leave_rarely(thread, frame, tl_fine_time(tl_timer_ticks(), thread->scale));
+    if ((TL_LIKELY(tl_is_in_first_octave(pending)) || pending != TL_NO_VALUE) &&
+        TL_UNLIKELY(!tl_stat_spread(stat, pending, 1))) {
+        tl_leave_rarely(thread, frame, tl_timer_time(thread));
         return;
     }
-    uint64_t now = tl_fine_time(tl_timer_ticks(), thread->scale);
+    uint64_t now = tl_timer_time(thread);
     int64_t children = TL_OWN(frame->children);
     int64_t time = tl_elapsed(TL_OWN(thread->hidden) + TL_OWN(frame->start), now, children);
     if (TL_UNLIKELY(time > node->slow_above || time < TL_OWN(stat->min))) {
@@ -99,15 +119,22 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
     tl_set_quick(thread, TL_BUSY);
     tl_open_span *frame = TL_OWN(thread->top);
     uint32_t mode = TL_OWN(frame->mode);
-    bool is_top = frame->marker == marker;
-    if (TL_LIKELY(is_top && !mode)) {
-        TL_SET(thread->top, frame - 1);
-        tl_set_quick(thread, thread->idle);
-        return true;
-    }
-    if (TL_LIKELY(is_top && mode & TL_QUICK_FRAME)) {
-        tl_leave_timed(thread, frame);
-        return true;
+    if (TL_LIKELY(frame->marker == marker)) {
+        if (TL_LIKELY(!mode)) {
+            TL_SET(thread->top, frame - 1);
+            tl_set_quick(thread, thread->idle);
+            return true;
+        }
+        if (TL_LIKELY(mode & TL_QUICK_FRAME)) {
+            tl_leave_timed(thread, frame);
+            return true;
+        }
+        if (thread->times_samples_quickly && frame != thread->base &&
+            tl_frame_is_outermost(frame)) {
+            TL_SET(thread->top, frame - 1);
+            tl_leave_rarely(thread, frame, tl_timer_time(thread));
+            return true;
+        }
     }
     tl_set_quick(thread, thread->idle);
     return false;

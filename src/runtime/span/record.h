@@ -2,6 +2,7 @@
 #ifndef TL_RUNTIME_SPAN_RECORD_H
 #define TL_RUNTIME_SPAN_RECORD_H
 
+#include "runtime/span/durations.h"
 #include "runtime/span/state.h"
 
 /* Where a span is being begun. */
@@ -19,8 +20,8 @@ typedef struct tl_place {
 TL_INLINE bool tl_frame_encloses(const tl_span_thread *thread, const tl_open_span *frame,
                                  tl_place place)
 {
-    uintptr_t here = (uintptr_t)place.position, low = thread->stack_low;
-    return TL_LIKELY(here - low <= (uintptr_t)frame->anchor - low) &&
+    uintptr_t here = (uintptr_t)place.position;
+    return TL_LIKELY(here >= thread->stack_low) && TL_LIKELY(here <= (uintptr_t)frame->anchor) &&
            TL_LIKELY(*frame->anchor == frame->resume) &&
            (place.form != TL_SCOPED || TL_LIKELY(frame->marker != place.marker)) &&
            (place.form != TL_FUNCTION || frame->stack >= here);
@@ -61,8 +62,7 @@ TL_INLINE void tl_frame_skip(tl_span_thread *thread, tl_open_span *frame, tl_for
     const tl_overhead *cost = &thread->costs[form][TL_SKIPPED];
     TL_SET(frame->mode, 0);
     TL_BUMP(thread->hidden, (uint64_t)cost->outer);
-    if (TL_UNLIKELY(thread->meter))
-        thread->skipped++;
+    thread->skipped++;
 }
 
 /* Hides the span's whole cost from its parents, and the inner part from itself. Returns what to
@@ -74,7 +74,7 @@ TL_INLINE uint64_t tl_frame_charge(tl_span_thread *thread, tl_open_span *frame, 
     uint64_t hidden = TL_OWN(thread->hidden) + (uint64_t)cost->outer;
     TL_SET(thread->hidden, hidden);
     TL_SET(frame->children, 0);
-    return (uint64_t)cost->inner - hidden - TL_FINE / 2; /* the half rounds to the nearest */
+    return (uint64_t)cost->inner - hidden;
 }
 
 /* Never less than its children's, even if the clock has stepped back. */
@@ -93,11 +93,18 @@ TL_INLINE int64_t tl_frame_elapsed(const tl_span_thread *thread, const tl_open_s
 /* Adds to the histogram and the squares. False if the value's octave has no memory yet. */
 TL_INLINE bool tl_stat_spread(tl_stat *stat, int64_t value, uint32_t weight)
 {
-    unsigned bucket = tl_bucket_of((uint64_t)value);
-    _Atomic uint64_t *octave = TL_OWN(stat->octaves[bucket / TL_OCTAVE_BUCKETS]);
+    if (TL_LIKELY(tl_is_in_first_octave(value))) {
+        _Atomic uint64_t *first = TL_OWN(stat->octaves[0]);
+        if (TL_UNLIKELY(!first))
+            return false;
+        TL_BUMP(first[value], weight);
+        return true;
+    }
+    tl_bucket_place place = tl_bucket_place_of(value);
+    _Atomic uint64_t *octave = TL_OWN(stat->octaves[place.octave]);
     if (TL_UNLIKELY(!octave))
         return false;
-    TL_BUMP(octave[bucket % TL_OCTAVE_BUCKETS], weight);
+    TL_BUMP(octave[place.bucket], weight);
     TL_SET(stat->squares, TL_OWN(stat->squares) + (double)value * (double)value * weight);
     return true;
 }
@@ -108,16 +115,16 @@ void tl_stat_add(tl_span_thread *thread, tl_stat *stat, int64_t value, uint32_t 
 /* Closes an outermost call, which took `share` of its parent's. The releases pair with calls.c. */
 TL_INLINE void tl_node_close(tl_node *node, int64_t time, int64_t share, uint64_t now)
 {
-    uint64_t call = TL_OWN(node->closed), outer = TL_OWN(node->parent->closed);
-    TL_RELEASE(node->ended[call % TL_RING], now);
-    TL_RELEASE(node->stats[0].latest[call % TL_RING], time);
-    tl_time_in_parent *part = &node->within[outer % TL_RING];
-    if (TL_UNLIKELY(TL_OWN(part->call) != outer)) {
-        TL_RELEASE(part->call, outer);
-        TL_RELEASE(part->time, 0);
+    uint64_t outer = TL_OWN(node->parent->closed);
+    if (TL_UNLIKELY(TL_OWN(node->parent_call[outer % TL_RING]) != outer)) {
+        TL_PUT(node->parent_call[outer % TL_RING], outer);
+        TL_PUT(node->time_in_parent[outer % TL_RING], 0);
     }
-    TL_BUMP(part->time, share);
-    TL_RELEASE(node->closed, call + 1);
+    TL_BUMP(node->time_in_parent[outer % TL_RING], share);
+    uint64_t call = TL_OWN(node->closed);
+    TL_PUT(node->ended[call % TL_RING], now);
+    TL_PUT(node->stats[0].latest[call % TL_RING], time);
+    TL_PUT(node->closed, call + 1);
 }
 
 /* Records the measured span that has just been taken off the stack, as of `now`. */

@@ -21,7 +21,8 @@ static tl_ended ended;
 
 uint64_t tl_span_scale(void)
 {
-    return (uint64_t)(tl_clock_get()->ns_per_tick * TL_FINE * 0x1p32);
+    uint64_t scale = (uint64_t)(tl_clock_get()->ns_per_tick * TL_FINE * 0x1p32);
+    return scale >> TL_SCALE_ZEROS << TL_SCALE_ZEROS;
 }
 
 uint64_t tl_span_now(void)
@@ -175,7 +176,7 @@ static void settle(tl_arena *arena, tl_run_profile *profile)
 
 static void add_overhead(tl_arena *arena, tl_run_profile *profile, const tl_setup *setup)
 {
-    tl_route route = setup->period == 1 && tl_setup_is_quick(setup) ? TL_TIMED : TL_GENERAL;
+    tl_route route = tl_setup_is_timed_quickly(setup) ? TL_TIMED : TL_GENERAL;
     for (unsigned c = 0; setup->calibration->done && c < setup->columns; c++) {
         double cost = (double)setup->calibration->costs[c][TL_SCOPED][route].outer / TL_FINE;
         if (setup->column[c].disturbed)

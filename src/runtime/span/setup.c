@@ -101,9 +101,17 @@ const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *er
 
 /* Under the translator, only the general path keeps our instructions out of the counts. It alone
  * feeds the timeline, too. */
+static bool allows_quick_path(void)
+{
+    return !tl_exact_is_counting() && !tl_settings_get()->timeline;
+}
+
+bool tl_setup_is_timed_quickly(const tl_setup *setup)
+{
+    return setup->columns == 1 && tl_clock_get()->is_timer && allows_quick_path();
+}
+
 bool tl_setup_is_quick(const tl_setup *setup)
 {
-    bool timer_alone = setup->columns == 1 && tl_clock_get()->is_timer;
-    bool is_native = !tl_exact_is_counting();
-    return (timer_alone || setup->period > 1) && is_native && !tl_settings_get()->timeline;
+    return setup->period > 1 ? allows_quick_path() : tl_setup_is_timed_quickly(setup);
 }

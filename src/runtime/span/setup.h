@@ -39,6 +39,9 @@ const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *er
 /* Whether the quick path can serve the calls that it would be given. */
 bool tl_setup_is_quick(const tl_setup *setup);
 
+/* Whether it also serves the calls that are measured, since they read only the timer. */
+bool tl_setup_is_timed_quickly(const tl_setup *setup);
+
 /* Measures what a span costs, the first time. The calling thread must be shut out of spans, and
  * suspended from exact counting. Other threads that call meanwhile wait for nothing, and get
  * figures of their own in `spare`. */

@@ -28,11 +28,15 @@
 /* The only writer may read plainly, which lets the compiler fold the load into an instruction. */
 #define TL_OWN(field) (*(const __typeof__((void)0, (field)) *)&(field))
 
-/* TL_ADD for a 64-bit integer. Compilers will not use one unlocked add on an atomic. */
+/* TL_ADD and TL_RELEASE for a 64-bit integer, in one instruction each. Compilers will not use an
+ * unlocked add on an atomic, nor fold an index into its address. */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__) && !defined(__clang_analyzer__)
 #define TL_BUMP(field, value) __asm__("addq %1, %0" : "+m"(field) : "er"((uint64_t)(value)) : "cc")
+#define TL_PUT(field, value) \
+    __asm__ volatile("movq %1, %0" : "=m"(field) : "er"((uint64_t)(value)) : "memory")
 #else
 #define TL_BUMP(field, value) TL_ADD(field, value)
+#define TL_PUT(field, value) TL_RELEASE(field, value)
 #endif
 
 enum {
@@ -45,12 +49,13 @@ enum {
     TL_FINE = 16,
     TL_MOST_COLUMNS = TALLY_MAX_METRICS + 1,
     TL_NO_VALUE = -1,
+    TL_SCALE_ZEROS = 12, /* the low bits of a scale that are always 0 */
 };
 
 /* One metric of one node. A sampled call counts as many times as its weight. */
 typedef struct tl_stat {
     _Atomic int64_t sum, self, min, max;
-    _Atomic double squares;
+    _Atomic double squares; /* without the first octave: see durations.h */
     _Atomic int64_t latest[TL_RING];
     _Atomic uint64_t *_Atomic octaves[TL_OCTAVES];
     _Atomic int64_t unfinished; /* what calls that were never ended add to the total */
@@ -73,30 +78,10 @@ typedef struct tl_note {
     _Atomic uint64_t call, words[TL_NOTE_WORDS];
 } tl_note;
 
-/* The time that a node took during the call of its parent that has this number. */
-typedef struct tl_time_in_parent {
-    _Atomic uint64_t call;
-    _Atomic int64_t time;
-} tl_time_in_parent;
-
 typedef struct tl_node_waits tl_node_waits;
 
 /* One path of names. Its outermost calls are numbered, and call n uses slot n % TL_RING. */
 typedef struct tl_node {
-    tl_child_entry *children; /* a hash table of mask + 1 slots */
-    uint32_t mask;
-    uint32_t countdown; /* under sampling: calls until the next measured one; else 0 */
-    _Atomic uint64_t calls;
-    _Atomic uint64_t closed; /* the number of the next call to end */
-    struct tl_node *parent;
-    int64_t slow_above; /* a call must take longer than this to be among the slowest */
-    /* A call's time that is not yet in the histogram or the squares, or TL_NO_VALUE. Reading the
-     * timer waits for all work that depends on the last reading, but overlaps any other. So the
-     * quick path leaves these slow steps to the next call, where they cost nothing. */
-    _Atomic int64_t pending;
-    _Atomic uint64_t ended[TL_RING];   /* when each of the latest calls ended */
-    tl_time_in_parent within[TL_RING]; /* its time in each of the parent's latest calls */
-
     uint32_t name, index, child_count;
     uint32_t block, rest; /* under sampling: the size of this block, and its calls after the pick */
     uint64_t offered;     /* under sampling: the calls in all its blocks so far */
@@ -108,6 +93,23 @@ typedef struct tl_node {
     _Atomic bool has_slices;   /* its figures include parts of such calls */
     _Atomic uint64_t version;  /* of `slowest`; odd while that changes */
     _Atomic uint64_t *slowest;
+
+    /* The quick path uses the rest, and the start of `stats`, so these share few cache lines. */
+    tl_child_entry *children; /* a hash table of mask + 1 slots */
+    uint32_t mask;
+    uint32_t countdown; /* under sampling: calls until the next measured one; else 0 */
+    _Atomic uint64_t calls;
+    _Atomic uint64_t closed; /* the number of the next call to end */
+    struct tl_node *parent;
+    int64_t slow_above; /* a call must take longer than this to be among the slowest */
+    /* A call's time that is not yet in the histogram or the squares, or TL_NO_VALUE. Reading the
+     * timer waits for all work that depends on the last reading, but overlaps any other. So the
+     * quick path leaves these slow steps to the next call, where they cost nothing. */
+    _Atomic int64_t pending;
+    _Atomic uint64_t ended[TL_RING]; /* when each of the latest calls ended */
+    /* The numbers of the parent's latest calls, and the time that this node took in each. */
+    _Atomic uint64_t parent_call[TL_RING];
+    _Atomic int64_t time_in_parent[TL_RING];
     tl_stat stats[]; /* one for each column; time is the first */
 } tl_node;
 
@@ -174,9 +176,11 @@ typedef struct tl_span_thread {
     tl_open_span *reached;     /* the deepest frame whose memory is known to be resident */
     uintptr_t stack_low;       /* the lowest address of its machine stack */
     uint64_t scale;            /* from ticks to fine nanoseconds, times 2^32 */
+    uint64_t short_scale;      /* the same, without its TL_SCALE_ZEROS */
     _Atomic uint64_t hidden;   /* our own time so far, which the thread's clock leaves out */
     uint64_t skipped;          /* calls that sampling passed over */
     uint64_t token;            /* the latest that tally_span_begin gave out */
+    /* Each `inner` is less half a nanosecond, so that times round to the nearest. */
     tl_overhead costs[TL_FORMS][TL_ROUTES];
     struct tl_flow_thread *flow; /* made by its first probe, in `arena` */
 
@@ -190,9 +194,10 @@ typedef struct tl_span_thread {
     unsigned columns, paths;
     uint32_t period;
     uint64_t random;
-    uint64_t excess;  /* instrumented functions open beyond the greatest depth */
-    bool calibrating; /* this is the scratch state on which a span's cost is measured */
-    bool paused;      /* a benchmark is between the steps that it measures */
+    uint64_t excess;            /* instrumented functions open beyond the greatest depth */
+    bool calibrating;           /* this is the scratch state on which a span's cost is measured */
+    bool times_samples_quickly; /* calls are sampled, and the timer is all that they read */
+    bool paused;                /* a benchmark is between the steps that it measures */
 
     struct tl_span_call *scratch_call; /* room for one, which is too large for the host's stack */
 
@@ -232,6 +237,19 @@ TL_INLINE uint64_t tl_fine_time(uint64_t ticks, uint64_t scale)
     return (uint64_t)((unsigned __int128)ticks * scale >> 32);
 #else
     return ticks * (scale >> 32); /* these machines count in nanoseconds */
+#endif
+}
+
+/* The present by the processor's timer. x86-64 gives the ticks in two halves, and scaling each by
+ * itself comes to exactly tl_fine_time in half the operations. */
+TL_INLINE uint64_t tl_timer_time(const tl_span_thread *thread)
+{
+#if defined(__x86_64__) && !TL_ON_DARWIN
+    uint64_t low, high;
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+    return high * thread->scale + (low * thread->short_scale >> (32 - TL_SCALE_ZEROS));
+#else
+    return tl_fine_time(tl_timer_ticks(), thread->scale);
 #endif
 }
 

@@ -42,6 +42,17 @@ void tl_thread_free(tl_span_thread *thread)
     tl_unmap(thread, sizeof *thread);
 }
 
+/* With no calibration, spans are taken to cost nothing. */
+static void set_costs(tl_span_thread *thread, const tl_calibration *calibration)
+{
+    for (tl_form form = 0; form < TL_FORMS; form++) {
+        for (tl_route route = 0; route < TL_ROUTES; route++) {
+            tl_overhead cost = calibration ? calibration->costs[0][form][route] : (tl_overhead){0};
+            thread->costs[form][route] = (tl_overhead){cost.inner - TL_FINE / 2, cost.outer};
+        }
+    }
+}
+
 /* Fills in a state, or frees it and gives NULL. NULL is passed on. */
 static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup, tl_thread_stack stack)
 {
@@ -52,8 +63,11 @@ static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup, tl_th
     thread->setup = setup;
     thread->columns = setup->columns;
     thread->period = setup->period;
+    thread->times_samples_quickly = setup->period > 1 && tl_setup_is_timed_quickly(setup);
     thread->clock = tl_clock_get();
     thread->scale = tl_span_scale();
+    thread->short_scale = thread->scale >> TL_SCALE_ZEROS;
+    set_costs(thread, NULL);
     thread->id = tl_thread_id();
     thread->random = tl_monotonic_ns() ^ (uint64_t)thread->id << 32;
     thread->own_depth = 1; /* nothing is open to hide our work from */
@@ -114,7 +128,7 @@ static bool calibrate(tl_span_thread *thread)
         !(spare = tl_arena_alloc(&thread->arena, 1, sizeof *spare)))
         return false;
     thread->calibration = tl_calibrate(thread->setup, spare);
-    memcpy(thread->costs, thread->calibration->costs[0], sizeof thread->costs);
+    set_costs(thread, thread->calibration);
     return true;
 }
 
