@@ -36,10 +36,15 @@ TL_NOINLINE static void drop_held(tl_lock_thread *thread, tl_held_lock *held)
     }
 }
 
-TL_INLINE void begin_hold(tl_lock_thread *thread, tl_lock_figures *figures, const void *lock)
+TL_INLINE bool holds_most(const tl_lock_thread *thread)
 {
-    if (TL_UNLIKELY(thread->held_end == thread->held + TL_MOST_HELD))
-        drop_held(thread, thread->held);
+    return thread->held_end == thread->held + TL_COUNT(thread->held);
+}
+
+static void begin_hold(tl_lock_thread *thread, tl_lock_figures *figures, const void *lock)
+{
+    if (holds_most(thread))
+        drop_held(thread, thread->held + 1);
     TL_BUMP(figures->acquired, 1);
     tl_held_lock *held = thread->held_end++;
     held->lock = lock;
@@ -47,18 +52,24 @@ TL_INLINE void begin_hold(tl_lock_thread *thread, tl_lock_figures *figures, cons
     held->since = tl_clock_ticks(&thread->clock);
 }
 
-/* A try that the program did not ask for. glibc's leaves a robust mutex locked for ever if it is
- * beyond recovery, but a lock with a deadline in the past does not. */
-TL_INLINE int try_first(tl_lock_mode mode, void *lock)
+TL_INLINE bool is_robust(TL_UNUSED tl_lock_mode mode, TL_UNUSED const pthread_mutex_t *mutex)
 {
 #ifdef __GLIBC__
     enum { ROBUST = 16 };
-    if (mode == TL_MUTEX && TL_UNLIKELY(((const pthread_mutex_t *)lock)->__data.__kind & ROBUST)) {
-        int status = real.timed_lock[mode](lock, &(struct timespec){0});
-        return status == ETIMEDOUT ? EBUSY : status;
-    }
+    return mode == TL_MUTEX && mutex->__data.__kind & ROBUST;
+#else
+    return false;
 #endif
-    return real.try_lock[mode](lock);
+}
+
+/* A try that the program did not ask for. glibc's leaves a robust mutex locked for ever if it is
+ * beyond recovery, but a lock with a deadline in the past does not. */
+static int try_first(tl_lock_mode mode, void *lock)
+{
+    if (!is_robust(mode, lock))
+        return real.try_lock[mode](lock);
+    int status = real.timed_lock[mode](lock, &(struct timespec){0});
+    return status == ETIMEDOUT ? EBUSY : status;
 }
 
 /* A robust mutex whose owner died is taken all the same. */
@@ -130,27 +141,48 @@ int tl_lock_take(const tl_attempt *attempt)
     return status ? finish_taking(attempt, status) : 0;
 }
 
-TL_NOINLINE static int take_slowly(tl_lock_mode mode, void *lock, const void *site, bool hooked,
-                                   int tried)
+TL_NOINLINE static int take_slowly(void *lock, const void *site, tl_lock_mode mode, bool hooked)
 {
-    const tl_attempt attempt = {.mode = mode, .hooked = hooked, .lock = lock, .site = site};
-    return tried ? finish_taking(&attempt, tried) : tl_lock_take(&attempt);
+    return tl_lock_take(&(tl_attempt){.mode = mode, .hooked = hooked, .lock = lock, .site = site});
 }
 
+/* After the quick path's try has failed. */
+TL_NOINLINE static int take_after(tl_lock_thread *thread, int status, tl_lock_mode mode,
+                                  bool hooked)
+{
+    const tl_held_lock *held = thread->held_end;
+    const tl_attempt attempt = {
+        .mode = mode, .hooked = hooked, .lock = (void *)held->lock, .site = held->site};
+    tl_lock_thread_mark(thread, thread->idle);
+    return finish_taking(&attempt, status);
+}
+
+/* The entry is filled in before the try, so that there is little to keep in registers across it,
+ * and little to do while the lock is held. */
 TL_INLINE int take(tl_lock_mode mode, void *lock, const void *site, bool hooked)
 {
     tl_lock_thread *thread = tl_lock_thread_quick();
     if (TL_UNLIKELY(!thread))
-        return take_slowly(mode, lock, site, hooked, 0);
+        return take_slowly(lock, site, mode, hooked);
     tl_lock_figures *figures = tl_lock_figures_cached(thread, lock, site);
-    int status = TL_LIKELY(figures) ? try_first(mode, lock) : 0;
-    if (TL_UNLIKELY(!figures || status)) {
+    if (TL_UNLIKELY(!figures) || TL_UNLIKELY(holds_most(thread)) ||
+        TL_UNLIKELY(is_robust(mode, lock))) {
         tl_lock_thread_mark(thread, thread->idle);
-        return take_slowly(mode, lock, site, hooked, status);
+        return take_slowly(lock, site, mode, hooked);
     }
+    tl_held_lock *held = thread->held_end;
+    held->lock = lock;
+    held->figures = figures;
+    held->site = site;
+    int status = real.try_lock[mode](lock);
+    if (TL_UNLIKELY(status))
+        return take_after(thread, status, mode, hooked);
+    uint64_t now = tl_clock_ticks(&thread->clock); /* at once, so that it overlaps the try */
+    held = thread->held_end++;
+    TL_BUMP(held->figures->acquired, 1);
     if (mode == TL_READING)
-        TL_BUMP(figures->for_reading, 1);
-    begin_hold(thread, figures, lock);
+        TL_BUMP(held->figures->for_reading, 1);
+    held->since = now;
     tl_lock_thread_quick_end(thread);
     return 0;
 }
@@ -187,9 +219,9 @@ int tally_lock_try_(int mode, void *lock, const char *site)
     return tl_lock_take(&(tl_attempt){(tl_lock_mode)mode, false, lock, site, {.kind = TL_NO_WAIT}});
 }
 
-TL_INLINE tl_held_lock *find_held(tl_lock_thread *thread, const void *lock)
+static tl_held_lock *find_held(tl_lock_thread *thread, const void *lock)
 {
-    for (tl_held_lock *held = thread->held_end; held != thread->held;)
+    for (tl_held_lock *held = thread->held_end; held != thread->held + 1;)
         if (TL_LIKELY((--held)->lock == lock))
             return held;
     return NULL;
@@ -205,15 +237,16 @@ TL_INLINE bool is_held_again(TL_UNUSED const pthread_mutex_t *mutex)
 #endif
 }
 
-TL_INLINE void add_hold(tl_lock_thread *thread, tl_lock_figures *figures, uint64_t since,
-                        uint64_t now)
+static void add_hold(tl_lock_thread *thread, tl_lock_figures *figures, uint64_t since, uint64_t now)
 {
     int64_t time = tl_ns_between(thread->scale, since, now) - (int64_t)(thread->cost / TL_FINE);
-    tl_lock_times_add(thread, &figures->hold, TL_MAX(time, 0));
+    time = TL_MAX(time, 0);
+    if (!tl_lock_times_try(thread, &figures->hold, time))
+        tl_lock_times_add(thread, &figures->hold, time);
 }
 
 /* The sums wait until the lock is free, so that they keep no other thread waiting. */
-TL_INLINE int release_held(tl_lock_thread *thread, tl_lock_mode mode, void *lock, bool recording)
+static int release_held(tl_lock_thread *thread, tl_lock_mode mode, void *lock, bool recording)
 {
     tl_held_lock *found = find_held(thread, lock);
     if (TL_UNLIKELY(!found))
@@ -243,12 +276,41 @@ TL_NOINLINE static int release_slowly(tl_lock_mode mode, void *lock)
     return status;
 }
 
+/* These two end the quick path. */
+TL_NOINLINE static int release_any(tl_lock_thread *thread, tl_lock_mode mode, void *lock)
+{
+    int status = release_held(thread, mode, lock, true);
+    tl_lock_thread_quick_end(thread);
+    return status;
+}
+
+TL_NOINLINE static int add_rare_hold(tl_lock_thread *thread, uint64_t ticks, int status)
+{
+    const tl_held_lock *held = thread->held_end;
+    if (held->since)
+        add_hold(thread, held->figures, held->since, held->since + ticks);
+    tl_lock_thread_quick_end(thread);
+    return status;
+}
+
+/* The usual case is the latest lock to be taken, after a short hold. */
 TL_INLINE int release(tl_lock_mode mode, void *lock)
 {
     tl_lock_thread *thread = tl_lock_thread_quick();
     if (TL_UNLIKELY(!thread))
         return release_slowly(mode, lock);
-    int status = release_held(thread, mode, lock, true);
+    tl_held_lock *held = thread->held_end - 1;
+    if (TL_UNLIKELY(held->lock != lock) || TL_UNLIKELY(!thread->clock.is_timer) ||
+        TL_UNLIKELY(mode == TL_MUTEX && is_held_again(lock)))
+        return release_any(thread, mode, lock);
+    thread->held_end = held;
+    uint64_t ticks = tl_timer_ticks() - held->since;
+    int status = real.unlock[mode](lock);
+    if (TL_UNLIKELY(ticks >= TL_SHORT_HOLD))
+        return add_rare_hold(thread, ticks, status);
+    int64_t time = ((int64_t)ticks * thread->hold_scale + thread->hold_offset) >> TL_HOLD_BITS;
+    if (TL_UNLIKELY(!tl_lock_times_try(thread, &thread->held_end->figures->hold, TL_MAX(time, 0))))
+        return add_rare_hold(thread, ticks, status);
     tl_lock_thread_quick_end(thread);
     return status;
 }

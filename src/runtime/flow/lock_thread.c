@@ -64,6 +64,10 @@ static tl_lock_thread *add_state(tl_lock_thread *_Atomic *list, const tl_handove
     thread->clock = *tl_clock_get();
     thread->scale = tl_span_scale();
     thread->cost = tl_timer_cost(&thread->clock, thread->scale);
+    thread->hold_scale = (int64_t)(thread->scale / TL_FINE >> (32 - TL_HOLD_BITS));
+    thread->hold_offset =
+        (1 << TL_HOLD_BITS) / 2 - (int64_t)(thread->cost / TL_FINE << TL_HOLD_BITS);
+    thread->held[0].lock = thread;
     thread->handover = handover;
     thread->journal = (char *)handover->journal->head;
     thread->number = state_count++;
@@ -132,7 +136,7 @@ tl_lock_thread *tl_lock_thread_claim(bool create)
     uint64_t generation = thread->handover->process->generation;
     if (TL_UNLIKELY(thread->generation != generation)) {
         thread->generation = generation;
-        thread->held_end = thread->held;
+        thread->held_end = thread->held + 1;
         clear_cache(thread);
     }
     return thread;
@@ -259,7 +263,7 @@ static void add_octave(void *argument)
     }
 }
 
-void tl_lock_times_widen(tl_lock_thread *thread, tl_lock_times *times, int64_t time)
+void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, int64_t time)
 {
     _Atomic uint32_t *offset = &times->octaves[tl_bucket_of((uint64_t)time) / TL_OCTAVE_BUCKETS];
     if (!TL_GET(*offset) && tl_is_same_process(&thread->process))

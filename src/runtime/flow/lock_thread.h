@@ -8,13 +8,20 @@
 #include "runtime/flow/lock_names.h"
 #include "runtime/flow/probe.h"
 #include "runtime/meter/identity.h"
+#include "runtime/span/durations.h"
 
 enum { TL_MOST_HELD = 32, TL_LOCK_CACHE_BITS = 8 };
+
+/* A hold of under TL_SHORT_HOLD ticks can be scaled in 64 bits, whatever the timer's rate. */
+enum { TL_SHORT_HOLD = 1 << 24, TL_HOLD_BITS = 24 };
 
 typedef struct tl_held_lock {
     const void *lock;
     tl_lock_figures *figures;
-    uint64_t since; /* in ticks; 0 during a condition wait */
+    union {
+        uint64_t since;   /* in ticks; 0 during a condition wait */
+        const void *site; /* until the lock has been got */
+    };
 } tl_held_lock;
 
 typedef struct tl_cached_lock {
@@ -32,9 +39,11 @@ typedef struct tl_lock_thread {
     tl_clock clock;
     uint64_t scale; /* from ticks to fine nanoseconds */
     uint64_t cost;  /* of reading the timer, in fine nanoseconds: the least that a probe takes */
-    char *journal;  /* a view that has all of this thread's histograms */
-    tl_held_lock *held_end; /* just past the latest of `held` */
-    tl_held_lock held[TL_MOST_HELD];
+    /* These turn a short hold's ticks into nanoseconds, less the cost, times 2^TL_HOLD_BITS. */
+    int64_t hold_scale, hold_offset;
+    char *journal;                       /* a view that has all of this thread's histograms */
+    tl_held_lock *held_end;              /* just past the latest of `held` */
+    tl_held_lock held[1 + TL_MOST_HELD]; /* the first is no lock, so there is always a latest */
     tl_cached_lock cache[1 << TL_LOCK_CACHE_BITS];
     const tl_handover *handover;
     uint64_t generation;
@@ -83,8 +92,8 @@ void tl_lock_thread_release(tl_lock_thread *thread);
 TL_INLINE tl_cached_lock *tl_lock_cache_slot(tl_lock_thread *thread, const void *lock,
                                              const void *site)
 {
-    uint64_t hash = ((uintptr_t)lock + (uintptr_t)site) * UINT64_C(0x9e3779b97f4a7c15);
-    return &thread->cache[hash >> (64 - TL_LOCK_CACHE_BITS)];
+    uint32_t hash = (uint32_t)((uintptr_t)lock + (uintptr_t)site) * UINT32_C(0x9e3779b1);
+    return &thread->cache[hash >> (32 - TL_LOCK_CACHE_BITS)];
 }
 
 /* Locks that are named by their site share a slot with the rest of their page, as no page has both
@@ -108,27 +117,31 @@ TL_INLINE tl_lock_figures *tl_lock_figures_cached(tl_lock_thread *thread, const 
 /* The same for any lock. NULL if `thread` is, or there is no room. */
 tl_lock_figures *tl_lock_figures_get(tl_lock_thread *thread, const tl_attempt *attempt);
 
-/* For a time that is a new extreme, or whose octave has no memory yet. */
-void tl_lock_times_widen(tl_lock_thread *thread, tl_lock_times *times, int64_t time);
-
-TL_INLINE void tl_lock_times_count(const tl_lock_thread *thread, tl_lock_times *times, int64_t time)
+/* False, with nothing done, if the time's octave has no memory yet. */
+TL_INLINE bool tl_lock_times_count(const tl_lock_thread *thread, tl_lock_times *times, int64_t time)
 {
-    unsigned bucket = tl_bucket_of((uint64_t)time);
-    tl_buckets_entry *octave =
-        (void *)(thread->journal + TL_OWN(times->octaves[bucket / TL_OCTAVE_BUCKETS]));
-    TL_BUMP(octave->counts[bucket % TL_OCTAVE_BUCKETS], 1);
+    tl_bucket_place place = TL_LIKELY(tl_is_in_first_octave(time))
+                                ? (tl_bucket_place){0, (size_t)time}
+                                : tl_bucket_place_of(time);
+    uint32_t offset = TL_OWN(times->octaves[place.octave]);
+    if (TL_UNLIKELY(!offset))
+        return false;
+    tl_buckets_entry *octave = (void *)(thread->journal + offset);
+    TL_BUMP(octave->counts[place.bucket], 1);
     TL_SET(times->squares, TL_OWN(times->squares) + (double)time * (double)time);
     TL_BUMP(times->sum, time);
+    return true;
 }
 
-TL_INLINE void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, int64_t time)
+/* Adds a time, unless it is a new extreme or needs memory. */
+TL_INLINE bool tl_lock_times_try(const tl_lock_thread *thread, tl_lock_times *times, int64_t time)
 {
-    if (TL_LIKELY(time >= TL_OWN(times->min) && time <= TL_OWN(times->max) &&
-                  TL_OWN(times->octaves[tl_bucket_of((uint64_t)time) / TL_OCTAVE_BUCKETS])))
-        tl_lock_times_count(thread, times, time);
-    else
-        tl_lock_times_widen(thread, times, time);
+    return TL_LIKELY(time >= TL_OWN(times->min)) && TL_LIKELY(time <= TL_OWN(times->max)) &&
+           tl_lock_times_count(thread, times, time);
 }
+
+/* Adds any time. */
+void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, int64_t time);
 
 /* Charges a wait that has just ended to the thread's spans and queues, if it has any. */
 void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures, uint64_t since,
