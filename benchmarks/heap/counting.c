@@ -1,7 +1,7 @@
 /* What counting adds to a malloc and a free, against glibc's own in the same process. Short batches
  * take turns, so both sides meet the same noise. */
+#include "bare.h"
 #include "median.h"
-#include <dlfcn.h>
 #include <stdio.h>
 #include <tally/meter.h>
 
@@ -45,8 +45,8 @@ static inline __attribute__((always_inline)) double compare(const allocator *bar
 
 int main(void)
 {
-    const allocator bare = {(void *(*)(size_t))dlsym(RTLD_DEFAULT, "__libc_malloc"),
-                            (void (*)(void *))dlsym(RTLD_DEFAULT, "__libc_free")};
+    const allocator bare = {(void *(*)(size_t))bare_function("__libc_malloc"),
+                            (void (*)(void *))bare_function("__libc_free")};
     tally_meter *meter = tally_meter_open("allocs", TALLY_REQUIRE, NULL);
     if (!meter || !bare.malloc || !bare.free) {
         fputs("this needs glibc, with tally's hooks in front of it\n", stderr);

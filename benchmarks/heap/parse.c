@@ -3,15 +3,15 @@
  * usage: bench_heap_parse PARSES
  *        tally record --heap -- bench_heap_parse paired
  *
- * The second form sends every other parse straight to glibc, past any hooks. Both sides then meet
+ * The second form sends half of the parses straight to glibc, past any hooks. Both sides then meet
  * the same noise, which gives the steady cost of tracing far more closely than whole runs can. */
+#include "bare.h"
 #include "median.h"
 #include <cjson/cJSON.h>
-#include <dlfcn.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { RECORDS = 500, ROUNDS = 2001 };
+enum { RECORDS = 500, ROUNDS = 501 };
 
 static char text[RECORDS * 256];
 
@@ -40,11 +40,14 @@ static double time_parse(cJSON_Hooks *allocator)
 static void compare(void)
 {
     static double ratios[ROUNDS];
-    cJSON_Hooks bare = {(void *(*)(size_t))dlsym(RTLD_DEFAULT, "__libc_malloc"),
-                        (void (*)(void *))dlsym(RTLD_DEFAULT, "__libc_free")};
+    cJSON_Hooks bare = {(void *(*)(size_t))bare_function("__libc_malloc"),
+                        (void (*)(void *))bare_function("__libc_free")};
+    if (!bare.malloc_fn || !bare.free_fn)
+        exit(1);
+    /* glibc's free lists make odd and even parses differ by 5%, so each side takes both. */
     for (int i = 0; i < ROUNDS; i++) {
-        double plain = time_parse(&bare);
-        ratios[i] = time_parse(NULL) / plain;
+        double plain = time_parse(&bare), hooked = time_parse(NULL) + time_parse(NULL);
+        ratios[i] = hooked / (plain + time_parse(&bare));
     }
     printf("%.3f times native\n", median(ratios, ROUNDS));
 }
