@@ -18,6 +18,11 @@ def total_and_self(figures):
     return figures["total"], figures["self"]
 
 
+def bounds(bucket):
+    shift = max(bucket // 64 - 1, 0)
+    return (bucket - 64 * shift) << shift, (bucket - 64 * shift + 1 << shift) - 1
+
+
 class OnAMockClock(SpanTest):
     def test_a_tree_has_exact_calls_totals_and_selves(self):
         p = mocked("tree")
@@ -160,13 +165,27 @@ class WithRealMetrics(SpanTest):
                 self.assertLess(p("all/work", metric)["total"], outside * 1.05)
                 self.assertEqual(p("all/work", metric)["count"], 20)
 
+    def test_the_quick_paths_spread_agrees_with_its_own_histogram(self):
+        p = Profile(program("brief.c"))
+        for path in "main/few", "main/request/parse":
+            time, calls = p(path), p.spans[path]["calls"]
+            buckets = [(*bounds(bucket), count) for bucket, count in time["histogram"]]
+            self.assertEqual((time["count"], sum(count for _, _, count in buckets)), (calls, calls))
+            squares = (time["stddev"] ** 2 + time["mean"] ** 2) * calls
+            self.assertGreaterEqual(squares * 1.0001, sum(low**2 * count for low, _, count in buckets))
+            self.assertLessEqual(squares * 0.9999, sum(high**2 * count for _, high, count in buckets))
+
+    def test_calls_that_are_sampled_on_the_real_timer_stand_for_all(self):
+        p = Profile(program("brief.c"), TALLY_SAMPLE="32")
+        request, parse = p.spans["main/request"], p.spans["main/request/parse"]
+        self.assertEqual((request["calls"], parse["calls"]), (320000, 320000))
+        self.assertEqual(request["measured"], parse["measured"])
+        self.assertTrue(320000 / 32 <= request["measured"] < 320000 / 8)
+        self.assertAlmostEqual(p("main/request/parse")["count"], 320000, delta=32)
+        self.assertWithin(sum(p(path)["self"] for path in p.spans), p("main")["total"], 1e-9)
+
     def test_the_quick_path_keeps_its_histogram_in_step_with_its_total(self):
         figures = metered("overhead")("parent/empty")
-
-        def bounds(bucket):
-            shift = max(bucket // 64 - 1, 0)
-            return (bucket - 64 * shift) << shift, (bucket - 64 * shift + 1 << shift) - 1
-
         low, high = (sum(bounds(b)[end] * n for b, n in figures["histogram"]) for end in (0, 1))
         self.assertEqual(sum(n for _, n in figures["histogram"]), 400000)
         self.assertTrue(low <= figures["total"] <= high)
