@@ -1,0 +1,1 @@
+tally_scenario(overhead_budgets budgets.py)
