@@ -2,7 +2,8 @@
  *
  * usage: flow_cost CASE. Each round times a short batch of the probed work, of the same work
  * without probes, and of the reads. The median ratio is printed, so a change in the machine's speed
- * cancels. */
+ * cancels. The time of some fixed work follows it. */
+#include "../span/speed.h"
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,7 +12,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { BATCH = 4096, ROUNDS = 301 };
+enum { BATCH = 4096, ROUNDS = 41 };
 #define REPEAT(name, body)                \
     static void name(void)                \
     {                                     \
@@ -73,16 +74,14 @@ static int rising(const void *a, const void *b)
 
 static void compare(void (*probed)(void), void (*plain)(void))
 {
-    static double seen[3][ROUNDS];
+    double ratios[ROUNDS], works[ROUNDS];
     for (int round = 0; round < ROUNDS; round++) {
-        seen[1][round] = each_ns(probed) - each_ns(plain);
-        seen[2][round] = each_ns(bare);
-        seen[0][round] = seen[1][round] / seen[2][round];
+        works[round] = each_ns(fixed_work);
+        ratios[round] = (each_ns(probed) - each_ns(plain)) / each_ns(bare);
     }
-    for (int i = 0; i < 3; i++) {
-        qsort(seen[i], ROUNDS, sizeof(double), rising);
-        printf("%.3f%c", seen[i][ROUNDS / 2], i < 2 ? ' ' : '\n');
-    }
+    qsort(ratios, ROUNDS, sizeof *ratios, rising);
+    qsort(works, ROUNDS, sizeof *works, rising);
+    printf("%.3f %.3f\n", ratios[ROUNDS / 2], works[ROUNDS / 2]);
 }
 
 /* Prints the share of one processor that the snapshots' thread takes. That is what they slow the

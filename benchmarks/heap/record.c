@@ -20,7 +20,7 @@ typedef struct tool {
 } tool;
 
 static const tool tools[] = {
-    {"--heap", 1.15, {TALLY, "record", "--heap", "--"}},
+    {"--heap", 1.10, {TALLY, "record", "--heap", "--"}},
     {"--cpu", 1.03, {TALLY, "record", "--cpu", "--"}},
     [EVERY_BLOCK] = {"--heap=all", 0, {TALLY, "record", "--heap=all", "--"}},
     [HEAPTRACK] = {"heaptrack", 0, {"heaptrack", "-o", "trace"}},

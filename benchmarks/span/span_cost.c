@@ -1,7 +1,9 @@
 /* The cost of an empty span, as a ratio to two bare reads of the processor's timer.
  *
  * usage: span_cost CASE [ROUNDS]. Each round times a short batch of each, one after the other, and
- * the median ratio is printed, so that a change in the machine's speed cancels. */
+ * the median ratio is printed, so that a change in the machine's speed cancels. The time of
+ * some fixed work follows it. */
+#include "speed.h"
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,14 +93,12 @@ static size_t rounds = MOST_ROUNDS;
 static void *compare(void *unused)
 {
     TALLY_SPAN("whole run");
-    double costs[MOST_ROUNDS], floors[MOST_ROUNDS], ratios[MOST_ROUNDS];
+    double works[MOST_ROUNDS], ratios[MOST_ROUNDS];
     for (size_t i = 0; i < rounds; i++) {
-        floors[i] = time_batch(bare);
-        costs[i] = time_batch(chosen);
-        ratios[i] = costs[i] / floors[i];
+        works[i] = time_batch(fixed_work);
+        ratios[i] = time_batch(chosen) / time_batch(bare);
     }
-    printf("%.3f %.2f %.2f\n", median(ratios, rounds), median(costs, rounds),
-           median(floors, rounds));
+    printf("%.3f %.3f\n", median(ratios, rounds), median(works, rounds));
     return unused;
 }
 

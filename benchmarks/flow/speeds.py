@@ -1,0 +1,1 @@
+../span/speeds.py
