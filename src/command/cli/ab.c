@@ -1,22 +1,24 @@
 /* tally ab */
 #include "command/cli/commands.h"
 #include "command/cli/judging.h"
+#include "command/cli/revisions.h"
 #include "measure/ab/commands.h"
 #include "measure/ab/profiles.h"
 #include "measure/ab/sides.h"
+#include "measure/revisions/libraries.h"
 
 typedef struct ab_options {
     tl_bench_options bench;
     tl_judging judging;
-    const char *git, *build;
+    const char *git;
+    tl_build_recipe recipe;
     bool commands;
 } ab_options;
 
 static const tl_flag flags[] = {
     TL_FLAG(ab_options, "git", TEXT, git, "BASE[..HEAD]",
             "compare revisions; HEAD defaults to the files as they are"),
-    TL_FLAG(ab_options, "build", TEXT, build, "COMMAND",
-            "with --git: builds BINARY, in a copy of this directory"),
+    TL_FLAGS(ab_options, recipe, tl_build_flags),
     TL_FLAG(ab_options, "commands", SWITCH, commands, NULL, "compare two whole commands"),
     TL_FLAGS(ab_options, judging, tl_judging_flags),
     TL_FLAGS(ab_options, bench, tl_bench_flags),
@@ -53,24 +55,35 @@ static int compare_programs(ab_options *options, tl_ab_side sides[2], char *cons
 
 static int compare_revisions(ab_options *options, const tl_arguments *arguments)
 {
-    tl_comparison *comparison = &options->judging.comparison;
-    tl_revisions revisions = {0};
-    tl_ab_side sides[2] = {0};
+    tl_repository repository;
+    tl_builder builder = {0};
+    tl_checkout checkouts[2];
     tally_error err;
-    bool failed =
-        tl_revisions_build(&revisions, options->git, options->build, arguments->words.items[0],
-                           &comparison->arena, &err) ||
-        tl_ab_sides_from_revisions(sides, &revisions, arguments->words.items[0],
-                                   options->judging.allow_empty, &comparison->arena, &err);
-    comparison->old_name = revisions.names[0];
-    comparison->new_name = revisions.names[1];
-    if (!revisions.old_is_built)
-        TL_APPEND(&comparison->arena, &comparison->alerts,
-                  "the base failed to build, so nothing was compared.");
-    int status =
-        failed ? tl_cli_refuse(&err) : compare_programs(options, sides, arguments->command);
-    tl_scratch_remove(&revisions.scratch);
+    options->recipe.binary = arguments->words.items[0];
+    int status;
+    if (tl_repository_open(&repository, &options->judging.comparison.arena, &err) ||
+        tl_builder_open(&builder, &repository, &options->recipe, &err) ||
+        tl_cli_build_range(&builder, options->git, &options->judging, checkouts, &err)) {
+        status = tl_cli_refuse(&err);
+    } else {
+        tl_ab_side sides[2] = {tl_ab_side_of(&checkouts[0]), tl_ab_side_of(&checkouts[1])};
+        status = compare_programs(options, sides, arguments->command);
+    }
+    tl_builder_close(&builder);
     return status;
+}
+
+static int compare_binaries(ab_options *options, const tl_arguments *arguments)
+{
+    tl_arena *arena = &options->judging.comparison.arena;
+    tl_ab_side sides[2];
+    tally_error err;
+    for (int i = 0; i < 2; i++) {
+        sides[i] = tl_ab_side_named(arena, arguments->words.items[i]);
+        if (tl_program_check_libraries(arena, sides[i].path, &err))
+            return tl_cli_refuse(&err);
+    }
+    return compare_programs(options, sides, arguments->command);
 }
 
 static int compare_commands(ab_options *options, const char *const commands[2])
@@ -93,15 +106,11 @@ static int compare_commands(ab_options *options, const char *const commands[2])
 
 static int check_form(const ab_options *options, const tl_strings *words, tally_error *err)
 {
-    if (!options->git != !options->build ||
+    if (!options->git != !options->recipe.command ||
+        (options->recipe.keep.count && !options->git) ||
         (options->git && (options->commands || words->count != 1)))
         return tl_fail(err, EINVAL,
                        "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
-    if (options->git && words->items[0][0] == '/')
-        return tl_fail(err, EINVAL,
-                       "with --git, each side builds its own BINARY; give its path from "
-                       "this directory, not '%s'",
-                       words->items[0]);
     if (options->commands && options->bench.list)
         return tl_fail(err, EINVAL, "whole commands have no benchmarks to list; drop --list");
     if (!options->git && words->count != 2)
@@ -125,9 +134,7 @@ static int ab(void *ctx, const tl_arguments *arguments)
     } else if (options->commands) {
         status = compare_commands(options, words->items);
     } else {
-        tl_ab_side sides[2] = {tl_ab_side_named(arena, words->items[0]),
-                               tl_ab_side_named(arena, words->items[1])};
-        status = compare_programs(options, sides, arguments->command);
+        status = compare_binaries(options, arguments);
     }
     tl_arena_free(arena);
     return status;
@@ -138,7 +145,7 @@ const tl_command tl_ab_command = {
     .summary = "Did this change make it slower? Run both sides, interleaved",
     .usage = "OLD_BINARY NEW_BINARY [FLAGS] [-- THEIR_OWN_ARGUMENTS...]\n"
              "BINARY:OLD_BENCHMARK BINARY:NEW_BENCHMARK [FLAGS]\n"
-             "--git BASE[..HEAD] --build 'COMMAND' BINARY [FLAGS]\n"
+             "--git BASE[..HEAD] --build 'COMMAND' BINARY [--keep PATH]... [FLAGS]\n"
              "--commands 'OLD' 'NEW' [FLAGS]",
     .details = "The budget is 1 s for each benchmark, and 3 s for commands.\n" TL_JUDGING_HELP,
     .flags = flags,

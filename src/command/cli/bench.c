@@ -4,6 +4,7 @@
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/view/text.h"
+#include "measure/revisions/git.h"
 #include "measure/suite/compile.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/program.h"
@@ -141,6 +142,7 @@ static int measure(bench_options *options, tl_bench_program *program, const char
         return tl_cli_list_benchmarks(run);
     if (tl_suite_require_trials(&program->suite, &err) || prepare_history(options, run, &err))
         return tl_cli_refuse(&err);
+    tl_run_add_commit(run);
     tl_suite_measure(&program->suite);
     int fd = is_text(options) ? options->judging.fd : STDERR_FILENO;
     tl_printer printer = tl_printer_for(fd);
@@ -163,10 +165,12 @@ static int open_program(bench_options *options, const tl_arguments *arguments,
     tl_arena *arena = &options->judging.comparison.arena;
     const char *path = arguments->words.items[0];
     if (!tl_is_source_file(path))
-        return tl_bench_program_open(program, path, arguments->command, NULL, &options->bench, err);
+        return tl_bench_program_open(program, path, arguments->command, NULL, NULL, &options->bench,
+                                     err);
     make_history(options->history, arena);
     int status = tl_compile(arena, path, arguments->command, options->history, &path, err);
-    return status ? status : tl_bench_program_open(program, path, NULL, NULL, &options->bench, err);
+    return status ? status
+                  : tl_bench_program_open(program, path, NULL, NULL, NULL, &options->bench, err);
 }
 
 static int bench(void *ctx, const tl_arguments *arguments)

@@ -2,6 +2,7 @@
 
 #include "command/cli/commands.h"
 #include "core/view/text.h"
+#include "measure/revisions/git.h"
 #include <unistd.h>
 
 int tl_metered_report(const tl_child *child, tl_run *run, const char *out, const tl_view *view)
@@ -11,6 +12,8 @@ int tl_metered_report(const tl_child *child, tl_run *run, const char *out, const
     run->program = tl_program_describe(&run->arena, child->command);
     if (run->program)
         run->program->exit_status = child->exit_status;
+    if (out)
+        tl_run_add_commit(run);
     int failure = run->arena.failed ? tl_no_memory(&err)
                   : out             ? tl_run_save(run, out, 0666, &err)
                                     : 0;

@@ -24,7 +24,8 @@ static const tl_field program_fields[] = {
     TL_FIELD(tl_program, name, TL_STRING),        TL_FIELD(tl_program, arguments, TL_STRINGS),
     TL_FIELD(tl_program, pid, TL_INTEGER),        TL_FIELD(tl_program, date, TL_STRING),
     TL_FIELD(tl_program, compiler, TL_STRING),    TL_FIELD(tl_program, tally, TL_STRING),
-    TL_FIELD(tl_program, exit_status, TL_NUMBER),
+    TL_FIELD(tl_program, exit_status, TL_NUMBER), TL_FIELD(tl_program, commit, TL_STRING),
+    TL_FIELD(tl_program, dirty, TL_BOOLEAN),
 };
 const tl_shape tl_program_shape = TL_SHAPE(tl_program, program_fields);
 

@@ -20,6 +20,8 @@ typedef struct tl_program {
     const char *compiler;
     const char *tally; /* our version */
     double exit_status;
+    const char *commit; /* that was checked out where it ran */
+    bool dirty;         /* tracked files differed from that commit */
 } tl_program;
 
 extern const tl_shape tl_machine_shape, tl_program_shape;

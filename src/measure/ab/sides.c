@@ -15,6 +15,12 @@ tl_ab_side tl_ab_side_named(tl_arena *arena, const char *word)
     return (tl_ab_side){.path = word};
 }
 
+tl_ab_side tl_ab_side_of(const tl_checkout *checkout)
+{
+    return (tl_ab_side){checkout->state == TL_BUILT ? checkout->program : NULL,
+                        .directory = checkout->directory, .environment = checkout->environment};
+}
+
 /* Leaves only the named benchmark, under the name that the pair will share. */
 static int keep_only_named(tl_ab_side *side, const char *shared_name, tally_error *err)
 {
@@ -42,34 +48,13 @@ int tl_ab_sides_open(tl_ab_side sides[2], char *const *arguments, const tl_bench
     for (tl_ab_side *side = sides; side < sides + 2; side++) {
         tl_run_init(&side->program.run);
         side->program.suite = (tl_suite){.options = options, .run = &side->program.run};
-        if (side->path && (tl_bench_program_open(&side->program, side->path, arguments,
-                                                 side->directory, options, err) ||
-                           (shared_name && keep_only_named(side, shared_name, err))))
+        if (side->path &&
+            (tl_bench_program_open(&side->program, side->path, arguments, side->directory,
+                                   side->environment, options, err) ||
+             (shared_name && keep_only_named(side, shared_name, err))))
             return err->code;
     }
     return sides[0].program.suite.trials.count
                ? 0
                : tl_suite_require_trials(&sides[1].program.suite, err);
-}
-
-int tl_ab_sides_from_revisions(tl_ab_side sides[2], const tl_revisions *revisions,
-                               const char *binary, bool allow_empty, tl_arena *arena,
-                               tally_error *err)
-{
-    for (int i = 0; i < 2; i++) {
-        sides[i].directory = revisions->directories[i];
-        sides[i].path = tl_arena_format(arena, "%s/%s", revisions->directories[i], binary);
-    }
-    if (access(sides[1].path, F_OK) != 0)
-        return tl_fail(err, ENOENT,
-                       "the build of %s made no '%s'; give its path from this directory",
-                       revisions->names[1], binary);
-    if (revisions->old_is_built && access(sides[0].path, F_OK) == 0)
-        return 0;
-    sides[0].path = NULL;
-    if (allow_empty)
-        return 0;
-    return tl_fail(
-        err, ENOENT, "the base, %s, %s '%s'; if the benchmark is new, pass --allow-empty",
-        revisions->names[0], revisions->old_is_built ? "does not have" : "failed to build", binary);
 }

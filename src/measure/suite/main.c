@@ -5,6 +5,7 @@
 #include "core/base/self.h"
 #include "core/base/strings.h"
 #include "core/view/text.h"
+#include "measure/revisions/git.h"
 #include "measure/suite/passes.h"
 #include "runtime/bench/worker.h"
 #include <limits.h>
@@ -98,6 +99,8 @@ int tl_main_measure(tl_suite *suite, const char *out, void (*measure)(tl_suite *
         TL_APPEND(&run->arena, &run->warnings,
                   "the program has read its standard input, and the workers' is empty; read a file "
                   "instead, or use --no-fork");
+    if (out)
+        tl_run_add_commit(run);
     tl_cpus before;
     bool pins_self = suite->options->no_fork && suite->target.cpus && tl_cpus_allowed(&before) == 0;
     if (pins_self)

@@ -48,7 +48,8 @@ static bool asks_for_googles_output(const char *argument)
 }
 
 int tl_bench_program_open(tl_bench_program *program, const char *path, char *const *arguments,
-                          const char *directory, const tl_bench_options *options, tally_error *err)
+                          const char *directory, char *const *environment,
+                          const tl_bench_options *options, tally_error *err)
 {
     tl_run_init(&program->run);
     tl_arena *arena = &program->run.arena;
@@ -85,7 +86,7 @@ int tl_bench_program_open(tl_bench_program *program, const char *path, char *con
         TL_APPEND(arena, &argv, *arguments);
     }
     TL_APPEND(arena, &argv, NULL);
-    tl_bench_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items,
+    tl_bench_target target = {tl_arena_copy(arena, whole), (char *const *)argv.items, environment,
                               .directory = directory};
     if (arena->failed)
         return tl_no_memory(err);

@@ -11,9 +11,10 @@ typedef struct tl_bench_program {
 } tl_bench_program;
 
 /* `arguments`, which may be NULL, are for the program's own main. Its workers start in
- * `directory`, or with NULL, here. */
+ * `directory` with `environment`; for either, NULL means ours. */
 int tl_bench_program_open(tl_bench_program *program, const char *path, char *const *arguments,
-                          const char *directory, const tl_bench_options *options, tally_error *err);
+                          const char *directory, char *const *environment,
+                          const tl_bench_options *options, tally_error *err);
 void tl_bench_program_close(tl_bench_program *program);
 
 #endif

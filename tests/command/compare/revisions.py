@@ -17,7 +17,7 @@ MAKEFILE = f"""bench:
 """
 (SCRATCH / "gitconfig").write_text(
     "[user]\nname = test\nemail = test@example.com\n[protocol \"file\"]\nallow = always\n"
-    "[init]\ndefaultBranch = main\n[uploadpack]\nallowAnySHA1InWant = true\n")
+    "[init]\ndefaultBranch = main\n[uploadpack]\nallowAnySHA1InWant = true\nallowFilter = true\n")
 (SCRATCH / "temporary").mkdir()
 os.environ.update(GIT_CONFIG_GLOBAL=str(SCRATCH / "gitconfig"), TMPDIR=str(SCRATCH / "temporary"),
                   PKG_CONFIG_PATH=str(PREFIX / "lib/pkgconfig"))
@@ -29,6 +29,7 @@ def git(where, *words):
 
 def commit(where, files):
     for name, text in files.items():
+        (where / name).parent.mkdir(exist_ok=True)
         (where / name).write_text(text)
     git(where, "add", "-A")
     git(where, "commit", "-m", "change")
@@ -53,15 +54,43 @@ def clone(*flags):
     return where
 
 
+# A project whose benchmark calls a library, which allocates as many blocks as count.c says.
+BENCHMARK = """#include <tally/bench.h>
+#include <stdlib.h>
+int count(void);
+TALLY_BENCH(work, b) { TALLY_LOOP(b) for (int i = count(); i--;) { void *p = malloc(8); tally_keep(p); free(p); } }
+int main(int argc, char **argv) { return tally_bench_main(argc, argv); }
+"""
+LINK = "cc -O1 suite/main.c {} $(pkg-config --cflags --libs tally-bench) -o bench"
+STATIC = LINK.format("count.c")
+SHARED = "cc -shared -fPIC count.c -o libcount.so && " + LINK.format("-L. -lcount")
+
+
+def counting(blocks):
+    return {"count.c": f"int count(void) {{ return {blocks}; }}\n"}
+
+
+def project(*versions, flags=()):
+    where = Path(tempfile.mkdtemp(dir=SCRATCH)) / "a project"
+    git(SCRATCH, "init", *flags, where)
+    for files in versions:
+        commit(where, {".gitignore": "/bench\n*.so\n*.o\n", **files})
+    return where
+
+
+def twice_as_bad(**options):
+    return project({"suite/main.c": BENCHMARK, **counting(1)}, counting(2), **options)
+
+
 def everything_in(where):
     return {path: (path.stat().st_mtime_ns, path.is_file() and path.read_bytes()) for path in where.rglob("*")}
 
 
 class Revisions(unittest.TestCase):
-    def ab(self, where, revisions, status, build="make bench"):
+    def ab(self, where, revisions, status, build="make bench", *flags, env=None):
         before = everything_in(where)
         done = run(TALLY, "ab", "--git", revisions, "--build", build, "bench", "--exact", "--metrics", "allocs",
-                   "--filter", "work", "--format", "json", cwd=where, status=status)
+                   "--filter", "work", "--format", "json", *flags, cwd=where, status=status, env=env)
         self.assertEqual(everything_in(where), before)
         self.assertEqual(list((SCRATCH / "temporary").iterdir()), [])
         if status == 2:
@@ -89,6 +118,66 @@ class Revisions(unittest.TestCase):
         self.assertIn("no such compiler", self.ab(where, "HEAD", 2, "echo no such compiler; false"))
         self.assertIn("made no 'bench'", self.ab(where, "HEAD", 2, "true"))
         self.assertIn("--allow-empty", self.ab(clone(), WITHOUT_BENCHMARK, 2))
+        self.assertIn("--deepen", self.ab(where, "HEAD~1", 2))
+        self.assertIn("no 'absent' here", self.ab(where, "HEAD", 2, "true", "--keep", "absent"))
+        for outside in "..", ".", ".git/config", SCRATCH / "gitconfig":
+            self.assertIn("inside the checkout", self.ab(where, "HEAD", 2, "true", "--keep", outside))
+
+    def test_partial_and_sha_256_clones_are_compared(self):
+        upstream = twice_as_bad(flags=["--object-format=sha256"])
+        where = upstream.with_name("partial")
+        git(SCRATCH, "clone", "--filter=blob:none", "--origin", "elsewhere", f"file://{upstream}", where)
+        self.assertIn("?", git(where, "rev-list", "--objects", "--missing=print", "HEAD"))
+        self.assertEqual(self.ab(where, "HEAD~1", 1, STATIC), [(1, 2)])
+
+    def test_a_submodule_is_fetched_only_if_the_build_needs_it(self):
+        where = twice_as_bad()
+        (where / ".gitmodules").write_text(f'[submodule "data"]\npath = data\nurl = {SCRATCH}/gone\n')
+        git(where, "add", ".gitmodules")
+        git(where, "update-index", "--add", "--cacheinfo", f"160000,{BASE},data")
+        git(where, "commit", "-m", "add a submodule that is out of reach")
+        self.assertEqual(self.ab(where, "HEAD~2..HEAD", 1, STATIC), [(1, 2)])
+        bare = where.with_name("without submodules")
+        git(SCRATCH, "clone", f"file://{UPSTREAM}", bare)
+        self.assertEqual(self.ab(bare, "HEAD~1..HEAD", 1), [(1, 2)])
+
+    def test_kept_files_measure_a_base_that_lacks_the_benchmark(self):
+        where = project({"suite/obsolete.c": "#error\n", **counting(1)}, counting(3))
+        (where / "suite/obsolete.c").unlink()
+        (where / "suite/main.c").write_text(BENCHMARK)
+        (where / "suite/main.o").write_text("built from today's code")
+        self.assertIn("--keep suite/main.c", self.ab(where, "HEAD~1", 2, STATIC))
+        build = f'[ "$(ls suite)" = main.c ] && {STATIC}'
+        self.assertEqual(self.ab(where, "HEAD~1", 1, build, "--keep", "suite/"), [(1, 3)])
+
+    def test_a_kept_file_is_not_written_through_a_link_that_a_revision_has(self):
+        where = project(counting(1))
+        (where.parent / "outside").mkdir()
+        (where / "suite").symlink_to(where.parent / "outside")
+        commit(where, {})
+        (where / "suite").unlink()
+        commit(where, {"suite/main.c": BENCHMARK})
+        self.assertIn("behind a link", self.ab(where, "HEAD~1..HEAD", 2, STATIC, "--keep", "suite/main.c"))
+        self.assertEqual(list((where.parent / "outside").iterdir()), [])
+
+    def test_allow_empty_excuses_a_new_benchmark_and_not_a_broken_build(self):
+        where = project(counting(1), {"suite/main.c": BENCHMARK}, {"build.sh": STATIC})
+        self.assertEqual(self.ab(where, "HEAD~2", 0, "sh build.sh", "--allow-empty"), [])
+        self.assertIn("failed to build", self.ab(where, "HEAD~1", 2, "sh build.sh", "--allow-empty"))
+
+    def test_each_side_loads_its_own_library_or_is_refused(self):
+        where = twice_as_bad()
+        run("sh", "-c", SHARED, cwd=where)
+        self.assertEqual(self.ab(where, "HEAD~1", 1, SHARED, env={"LD_LIBRARY_PATH": str(where)}), [(1, 2)])
+        fixed = f"{SHARED} '-Wl,-rpath,{where}'"
+        self.assertIn("in place of its own libcount.so", self.ab(where, "HEAD~1", 2, fixed))
+
+    def test_a_program_that_passes_over_the_library_beside_it_is_refused(self):
+        old, new = project({"suite/main.c": BENCHMARK, **counting(1)}), twice_as_bad()
+        for where in old, new:
+            run("sh", "-c", SHARED, cwd=where)
+        done = run(TALLY, "ab", old / "bench", new / "bench", env={"LD_LIBRARY_PATH": str(new)}, status=2)
+        self.assertIn(f"{old}/bench would load {new}/libcount.so", done.stderr)
 
 
 class Recipe(unittest.TestCase):
