@@ -11,7 +11,7 @@ add_executable(
   gate.c image.c indirect.c main.c mappings.c pauses.c placement.c process.c profile.c recover.c regions.c
   runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c
   model/assemble.c model/compile.c model/costs.c model/front.c model/kernel.c model/link.c model/memory.c
-  model/model.c model/operation.c model/prices.c model/replay.c model/timing.c model/trace.c
+  model/model.c model/operation.c model/predictor.c model/prices.c model/replay.c model/timing.c model/trace.c
   paths/events.c paths/functions.c paths/paths.c paths/tree.c)
 tally_source_options(tally_translator)
 

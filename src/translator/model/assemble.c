@@ -66,6 +66,15 @@ void tl_assemble_with(unsigned opcode, unsigned reg, tl_operand operand, unsigne
     put8(byte);
 }
 
+void tl_assemble_sized(unsigned opcode, unsigned reg, tl_operand operand, unsigned size,
+                       uint32_t immediate)
+{
+    opcode |= (size == 2 ? TL_PREFIX_66 : 0U) | (size == 8 ? TL_WIDE : 0U);
+    tl_assemble(size == 1 ? opcode - 1 : opcode, reg, operand);
+    for (unsigned byte = 0; byte < TL_MIN(size, sizeof immediate); byte++)
+        put8(immediate >> 8 * byte);
+}
+
 /* For the first eight registers only. */
 void tl_assemble_constant(unsigned reg, uint64_t value)
 {

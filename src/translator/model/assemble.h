@@ -42,6 +42,7 @@ enum {
     TL_ADD = 0x03,
     TL_SUB = 0x2b,
     TL_CMP_WITH = 0x39,
+    TL_CMP = 0x3b,
     TL_BYTE_IMMEDIATE = 0x80,
     TL_IMMEDIATE = 0x81,
     TL_SHORT_IMMEDIATE = 0x83,
@@ -51,6 +52,7 @@ enum {
     TL_LEA = 0x8d,
     TL_SHIFT = 0xc1,
     TL_MOV_BYTE_IMMEDIATE = 0xc6,
+    TL_MOV_IMMEDIATE = 0xc7,
     TL_UNARY = 0xff,
     TL_IMUL = TL_ESCAPED | 0xaf,
     TL_MOVZX_WORD = TL_ESCAPED | 0xb7,
@@ -67,12 +69,23 @@ enum {
 enum { TL_AS_ADD = 0, TL_AS_INC = 0, TL_AS_JMP = 4, TL_AS_SHR = 5, TL_AS_CMP = 7 };
 
 /* Conditions. */
-enum { TL_IF_BELOW = 2, TL_IF_EQUAL = 4, TL_IF_UNEQUAL = 5, TL_IF_ABOVE = 7, TL_ALWAYS = 16 };
+enum {
+    TL_IF_BELOW = 2,
+    TL_IF_EQUAL = 4,
+    TL_IF_UNEQUAL = 5,
+    TL_IF_ABOVE = 7,
+    TL_IF_NEGATIVE = 8,
+    TL_ALWAYS = 16
+};
 
 void tl_assemble(unsigned opcode, unsigned reg, tl_operand operand);
 
 /* The same, with an immediate of one byte. */
 void tl_assemble_with(unsigned opcode, unsigned reg, tl_operand operand, unsigned byte);
+
+/* The same, for TL_IMMEDIATE or TL_MOV_IMMEDIATE on an operand of 1, 2, 4 or 8 bytes. */
+void tl_assemble_sized(unsigned opcode, unsigned reg, tl_operand operand, unsigned size,
+                       uint32_t immediate);
 
 void tl_assemble_constant(unsigned reg, uint64_t value);
 void tl_assemble_addition(unsigned reg, uint32_t value);

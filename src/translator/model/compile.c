@@ -184,7 +184,8 @@ static void compile_exit(const block_summary *summary, uint32_t last_branch_tick
     tl_link_next_record(summary->record_size);
 }
 
-/* In rare code, with any target in rcx. `xmm` holds the moment at which the outcome was known. */
+/* In rare code, with the block clock or the target in rcx. `xmm` holds the moment at which the
+ * outcome was known. */
 static void compile_prediction(const block_summary *summary, const void *predictor, unsigned xmm)
 {
     tl_assemble(TL_WIDE | TL_MOV, TL_RDI, tl_in_register(TL_RBX));
@@ -220,6 +221,7 @@ static void compile_direction(const block_summary *summary, bool is_taken, uint3
     tl_rare_begin(TL_IF_UNEQUAL);
     if (!summary->is_loop)
         compile_turn(summary, is_taken);
+    tl_assemble(TL_MOV, TL_RCX, tl_in_register(TL_R15));
     compile_prediction(summary, (const void *)(is_taken ? tl_predict_taken : tl_predict_not_taken),
                        TL_XMM_FLAGS);
     tl_rare_end();

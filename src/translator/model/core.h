@@ -8,6 +8,7 @@
 #include "core/exact/result.h"
 #include "translator/model/operation.h"
 #include "translator/model/parameters.h"
+#include "translator/model/predictor.h"
 
 #include <stdatomic.h>
 
@@ -23,13 +24,11 @@ enum {
     TL_LINE_HINTS = 1 << 16,
     TL_MOST_L1_LINES = 1 << 13,
     TL_STORE_SLOTS = 1 << 16,
-    TL_HALF_STORE = 4, /* the offset of the second half of an 8-byte store */
+    TL_WIDEST_ACCESS = 64,
     TL_PAGE_SLOTS = 1 << 22,
     TL_STRIDE_SLOTS = 1 << 12,
-    TL_SHORT_ENTRY_BITS = 13,
-    TL_LONG_ENTRY_BITS = 17,
     TL_TARGET_SLOTS = 1 << 14,
-    TL_TARGET_GUESSES = 1 << 9
+    TL_TARGET_GUESSES = 1 << 11
 };
 
 /* One way of one set of L1. */
@@ -56,10 +55,6 @@ typedef struct {
     int64_t stride;
 } tl_stride;
 
-/* A conditional branch is left to the predictor only once it has gone both ways, and until it has
- * gone one way many times in a row. */
-enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES };
-
 /* What the core remembers of one block, and of the branch that ends it. */
 typedef struct {
     uint64_t fetched[2];  /* when it entered L1I and L2, by the core's `fetch_clocks` */
@@ -68,7 +63,7 @@ typedef struct {
         struct {
             uint16_t target_count, last_target;
         };
-        uint8_t runs[2]; /* how often in a row a conditional branch has fallen through, or jumped */
+        uint8_t runs_to_settle[2]; /* of a conditional branch: by falling through, or by jumping */
     };
     uint16_t counter;
     uint8_t behaviour;
@@ -103,8 +98,6 @@ typedef struct tl_core {
 
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
     uint32_t tlb_clocks[2], target_count;
-    uint64_t history;                    /* of branches */
-    uint32_t cleared_to, next_long_line; /* in `long_entries` */
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
@@ -112,13 +105,14 @@ typedef struct tl_core {
     tl_moment line_ready[TL_MOST_L1_LINES]; /* when a load can start, if the line is on its way */
     /* By the low bits of a line, the way of the last such line to be used. It may have left. */
     uint16_t line_hints[TL_LINE_HINTS];
-    /* The latest store, by the low bits of its address: when it can be loaded, and 64 less its
-     * size. */
-    tl_moment stored[TL_STORE_SLOTS + TL_HALF_STORE];
-    uint8_t store_shortfall[TL_STORE_SLOTS + TL_HALF_STORE];
+    uint32_t line_translated_until[TL_MOST_L1_LINES]; /* by the first of `tlb_clocks` */
+    /* By the low bits of an address: when the latest store to it can be loaded. */
+    tl_moment stored[TL_STORE_SLOTS + TL_WIDEST_ACCESS];
+    /* 64 less the size of a store that starts there, and 0 for its other bytes. So a load that no
+     * one store covers sees a larger number than its own size would have left. */
+    uint8_t store_shortfall[TL_STORE_SLOTS + TL_WIDEST_ACCESS];
     tl_stride strides[TL_STRIDE_SLOTS];
-    uint16_t short_entries[1 << TL_SHORT_ENTRY_BITS];
-    _Alignas(64) uint16_t long_entries[1 << TL_LONG_ENTRY_BITS];
+    tl_direction_predictor directions;
     uint32_t target_guesses[TL_TARGET_GUESSES];
     tl_branch_target targets[TL_TARGET_SLOTS];
     tl_site_state sites[TL_MAX_SITES];
@@ -139,7 +133,8 @@ extern const tl_sim_processor *tl_processor;
 
 /* Replay code calls these through replay.c, with the front end's, the retired and the issue moments
  * in `at.registers`. `operation` is the instruction's number. */
-void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t size, uint32_t low_address);
+void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t hint);
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
 void tl_mispredicted(tl_core *core, uint32_t operation);
 void tl_account_changed(tl_core *core, uint32_t unused, tl_sim_costs *next);
@@ -157,8 +152,8 @@ enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES 
 void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form);
 
 /* It calls these directly. `key` stands for the branch's address. They return whether it missed. */
-bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key);
-bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key);
+bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock);
+bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock);
 bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target);
 
 /* Empties the branch predictor's tables. The core has no records left to replay. */

@@ -134,6 +134,16 @@ TL_INLINE uint32_t translate(tl_core *core, uint32_t operation, uint64_t page)
     return TL_PAGE_WALK_TICKS;
 }
 
+/* Translates the address of a line in L1, and notes for how long its page will stay in the TLB. */
+TL_INLINE uint32_t translate_line(tl_core *core, uint32_t operation, uint32_t hint)
+{
+    uint64_t page = way_of(core, hint)->line >> PAGE_LINE_BITS;
+    uint32_t ticks = translate(core, operation, page);
+    core->line_translated_until[hint / TL_HINT_STEP] =
+        core->pages[page % TL_PAGE_SLOTS].entered_tlb[0] + TL_TLB1_PAGES - 1;
+    return ticks;
+}
+
 /* Counts the misses of a line that L1 lacked, and returns the level that it came from. */
 TL_INLINE size_t find_outside(tl_core *core, uint32_t operation, uint64_t line)
 {
@@ -183,7 +193,7 @@ TL_INLINE uint32_t conflict_ticks(uint64_t stride, bool is_store)
 TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
                                uint32_t low_address, bool is_store)
 {
-    uint32_t translation = translate(core, operation, line >> PAGE_LINE_BITS);
+    uint32_t translation = translate_line(core, operation, core->line_hints[line % TL_LINE_HINTS]);
     size_t level = find_outside(core, operation, line);
     bool is_strided =
         keeps_stride(core, operation, line << TL_LINE_BITS | low_address % TL_SIM_LINE);
@@ -246,20 +256,31 @@ uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, ui
     return queue_line(core, operation, line, low_address, false);
 }
 
-/* A load that is wider than the last store at its address waits for that store to reach L1, and
- * such loads do not overlap each other. */
-void tl_load_blocked(tl_core *core, uint32_t operation, TL_UNUSED uint64_t line,
+/* For a load that hits in L1, when the line's page may have left the TLB since it was last there.
+ */
+void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t hint)
+{
+    uint32_t ticks = translate_line(core, operation, (uint32_t)hint);
+    tl_moment *ready = &core->line_ready[hint / TL_HINT_STEP];
+    tl_moment expected = TL_MAX(*ready, core->at.registers[TL_XMM_ISSUE]);
+    *ready = expected + ticks;
+}
+
+/* A load that no one store covers waits for those that it overlaps to reach L1, and such loads do
+ * not overlap each other. */
+void tl_load_blocked(tl_core *core, TL_UNUSED uint32_t operation, uint64_t size,
                      uint32_t low_address)
 {
-    tl_moment *stored = &core->stored[low_address], issue = core->at.registers[TL_XMM_ISSUE];
-    core->store_shortfall[low_address] = 0;
-    if (*stored + TL_BLOCKED_LOAD_TICKS <= issue)
+    tl_moment latest = 0;
+    for (uint32_t at = low_address; at < low_address + size; at++) {
+        latest = TL_MAX(latest, core->store_shortfall[at] ? core->stored[at] : 0);
+        core->store_shortfall[at] = 0;
+    }
+    if (latest + TL_BLOCKED_LOAD_TICKS <= core->at.registers[TL_XMM_ISSUE])
         return;
-    tl_moment expected = TL_MAX(*stored, issue);
-    *stored = TL_MAX(*stored, core->at.blocked_load) + TL_BLOCKED_LOAD_TICKS;
+    core->stored[low_address] = TL_MAX(latest, core->at.blocked_load) + TL_BLOCKED_LOAD_TICKS;
     core->at.blocked_load =
         TL_MAX(core->at.blocked_load, core->at.registers[TL_XMM_FRONT]) + TL_BLOCKED_LOAD_TICKS;
-    tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, expected, *stored);
 }
 
 /* Returns the ticks for which the range held the bus. Whole lines are written without being
@@ -271,7 +292,7 @@ static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64
          line++) {
         core->block_clock++;
         if (hinted_way(core, line)->line != line && !enter_l1(core, line)) {
-            translate(core, operation, line >> PAGE_LINE_BITS);
+            translate_line(core, operation, core->line_hints[line % TL_LINE_HINTS]);
             ticks += levels[find_outside(core, operation, line)].streamed;
         }
         hinted_way(core, line)->last_use = core->block_clock;

@@ -16,10 +16,16 @@ enum {
     TL_INDIRECT_CALL_TICKS = 3 * TL_CYCLE,
     TL_TURN_TICKS = 3 * TL_CYCLE, /* when a branch that was last taken is not, even if predicted */
     TL_MISPREDICT_TICKS = 14 * TL_CYCLE,
-    TL_LONG_ENTRIES = 14336, /* about how many hard outcomes the branch predictor can learn */
     TL_FETCH_L2_BYTES_PER_CYCLE = 24,
     TL_FETCH_LLC_BYTES_PER_CYCLE = 3
 };
+
+/* How many of its 65,536 slots the branch predictor clears for each hard outcome that it learns:
+ * after one of another branch, and the least and the most after one of the same branch. */
+enum { TL_CLEARED_BY_ANOTHER = 3, TL_CLEARED_WHEN_NEAR = 7, TL_CLEARED_WHEN_FAR = 16 };
+
+/* How many histories it can tell apart for one indirect branch. */
+enum { TL_GUESSES_PER_BRANCH = 192 };
 
 /* Loads and stores that hit in L1. */
 enum {

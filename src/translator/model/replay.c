@@ -62,6 +62,7 @@ __asm__(".set THRESHOLD, 0; .set POSITION, 8; .set CLOCK, 12; .set MOMENTS, 16\n
 
         "crossing link_reached; crossing account_changed\n"
         "crossing load_missed; crossing store_missed; crossing prefetch_missed\n"
-        "crossing load_blocked; crossing fetch_missed; crossing mispredicted\n"
+        "crossing load_blocked; crossing page_left_tlb\n"
+        "crossing fetch_missed; crossing mispredicted\n"
         "crossing atomic_ran; crossing repeat_ran; crossing syscall_began; crossing syscall_ended\n"
         ".popsection\n");

@@ -15,9 +15,9 @@ extern const char tl_replay_stop[];
 /* Each calls the function of core.h or link.h that has its name, with esi, rax and ecx as the
  * arguments after the core. They preserve rcx and rdx. */
 extern const char tl_replay_load_missed[], tl_replay_store_missed[], tl_replay_prefetch_missed[],
-    tl_replay_load_blocked[], tl_replay_fetch_missed[], tl_replay_mispredicted[],
-    tl_replay_atomic_ran[], tl_replay_repeat_ran[], tl_replay_syscall_began[],
-    tl_replay_link_reached[];
+    tl_replay_load_blocked[], tl_replay_page_left_tlb[], tl_replay_fetch_missed[],
+    tl_replay_mispredicted[], tl_replay_atomic_ran[], tl_replay_repeat_ran[],
+    tl_replay_syscall_began[], tl_replay_link_reached[];
 
 /* The code of the record that follows a system call, with its instruction's number and result. */
 extern const char tl_replay_syscall_result[];

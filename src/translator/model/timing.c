@@ -202,6 +202,44 @@ static uint32_t load_ticks(const tl_operation *operation, const tl_access *acces
     return access->index == TL_NO_REGISTER ? TL_LOAD_TICKS : TL_INDEXED_LOAD_TICKS;
 }
 
+static tl_operand by_hint(int64_t table)
+{
+    return tl_indexed(TL_RBX, TL_RDX, sizeof(uint32_t) / TL_HINT_STEP, table);
+}
+
+/* The TLB drops the page that entered it first, so this leaves out the stack and the program's own
+ * variables, which are in use all the time. */
+static void check_tlb(const block_timing *timing, const tl_access *access, unsigned xmm)
+{
+    if (access->base == TL_RSP || access->base == TL_NO_REGISTER)
+        return;
+    tl_assemble(TL_MOV, TL_RAX, by_hint(TL_CORE_FIELD(line_translated_until)));
+    tl_assemble(TL_CMP, TL_RAX, tl_offset_from(TL_RBX, TL_CORE_FIELD(tlb_clocks)));
+    tl_rare_begin(TL_IF_NEGATIVE);
+    copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
+    tl_assemble(TL_MOV, TL_RAX, tl_in_register(TL_RDX));
+    tl_time_call(tl_replay_page_left_tlb, timing->operation);
+    tl_rare_end();
+}
+
+/* The widest part of an access that one instruction can mark or check in `store_shortfall`. */
+static unsigned piece_of(const tl_access *access)
+{
+    return access->size >= 8 ? 8 : 1U << (31 - __builtin_clz(access->size | 1U));
+}
+
+/* Of a vector, only the first 8 bytes are checked. */
+static void check_stores(const block_timing *timing, const tl_access *access, unsigned xmm)
+{
+    tl_assemble_sized(TL_IMMEDIATE, TL_AS_CMP, store_shortfall(0), piece_of(access),
+                      TL_WIDEST_ACCESS - access->size);
+    tl_rare_begin(TL_IF_ABOVE);
+    copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
+    tl_assemble_constant(TL_RAX, access->size);
+    tl_time_call(tl_replay_load_blocked, timing->operation);
+    tl_rare_end();
+}
+
 /* Sets `xmm` to the moment at which the loaded value is ready. */
 static void time_load(block_timing *timing, const tl_operation *operation, const tl_access *access,
                       unsigned xmm)
@@ -210,18 +248,29 @@ static void time_load(block_timing *timing, const tl_operation *operation, const
     start_after(timing, xmm, address_values(access));
     if (needs_look_up(timing, access)) {
         look_up(timing, access, xmm);
-        tl_time_after(xmm, tl_indexed(TL_RBX, TL_RDX, sizeof(tl_moment) / TL_HINT_STEP,
-                                      TL_CORE_FIELD(line_ready)));
+        check_tlb(timing, access, xmm);
+        tl_time_after(xmm, by_hint(TL_CORE_FIELD(line_ready)));
     }
-    if (access->size > 1 && operation->stack_step <= 0) {
-        tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, store_shortfall(0), 64U - access->size);
-        tl_rare_begin(TL_IF_ABOVE);
-        copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-        tl_time_call(tl_replay_load_blocked, timing->operation);
-        tl_rare_end();
-    }
+    if (access->size > 1 && operation->stack_step <= 0)
+        check_stores(timing, access, xmm);
     tl_time_delay(xmm, load_ticks(operation, access));
     tl_time_after(xmm, stored_moment(0));
+}
+
+static const tl_access *find_load(const tl_operation *operation)
+{
+    for (size_t i = 0; i < operation->access_count; i++)
+        if (operation->accesses[i].loads)
+            return &operation->accesses[i];
+    return NULL;
+}
+
+static bool is_plain_store(const tl_operation *operation)
+{
+    return operation->access_count == 1 && operation->accesses->stores && !operation->writes &&
+           !find_load(operation) && !operation->price.latency && operation->reads &&
+           !(operation->reads & (operation->reads - 1)) &&
+           xmm_of(lowest(operation->reads)) != NO_XMM;
 }
 
 /* `xmm` holds the moment at which the value is ready. */
@@ -233,20 +282,28 @@ static void time_store(block_timing *timing, const tl_operation *operation, cons
         if (needs_look_up(timing, access))
             look_up(timing, access, xmm);
     }
-    if (operation->is_vector || access->size < sizeof(uint32_t)) {
+    bool is_slow = operation->is_vector || access->size < sizeof(uint32_t);
+    /* A value may have been ready long before its store, which a wider load would have to wait for.
+     */
+    bool may_be_early = is_plain_store(operation) && !operation->stack_step &&
+                        !(operation->reads & timing->dispatched);
+    if (is_slow || may_be_early) {
         copy_from(TL_XMM_SPARE, tl_in_register(xmm));
         xmm = TL_XMM_SPARE;
+    }
+    if (may_be_early)
+        tl_time_after(xmm, tl_in_register(TL_XMM_FRONT));
+    if (is_slow)
         tl_time_delay(xmm,
                       operation->is_vector ? TL_VECTOR_FORWARD_TICKS : TL_NARROW_FORWARD_TICKS);
-    }
-    /* Compilers join two 32-bit stores into one vector store. Its second half is noted too, since
-     * the next turn of a loop often loads from there. */
-    unsigned noted_to = operation->is_vector && access->size == 8 ? TL_HALF_STORE : 0;
-    for (unsigned offset = 0; offset <= noted_to; offset += TL_HALF_STORE) {
-        copy_to(stored_moment(offset), xmm);
-        tl_assemble_with(TL_MOV_BYTE_IMMEDIATE, 0, store_shortfall(offset),
-                         64U - access->size + offset);
-    }
+    unsigned piece = piece_of(access);
+    for (unsigned offset = 0; offset + piece <= access->size; offset += piece)
+        tl_assemble_sized(TL_MOV_IMMEDIATE, 0, store_shortfall(offset), piece,
+                          offset ? 0 : TL_WIDEST_ACCESS - access->size);
+    copy_to(stored_moment(0), xmm);
+    /* Compilers join two stores into one of a vector, and later load each half by itself. */
+    if (operation->is_vector && access->size >= 8)
+        copy_to(stored_moment(access->size / 2), xmm);
 }
 
 /* As with the bus, the port is booked from the front end's time. */
@@ -260,14 +317,6 @@ static void wait_for_port(const tl_price *price, unsigned xmm)
     copy_to(free_at, TL_XMM_SPARE);
 }
 
-static const tl_access *find_load(const tl_operation *operation)
-{
-    for (size_t i = 0; i < operation->access_count; i++)
-        if (operation->accesses[i].loads)
-            return &operation->accesses[i];
-    return NULL;
-}
-
 /* The result is worked out in its own register, unless a load would overwrite an operand there. */
 static unsigned choose_xmm(const tl_operation *operation, uint64_t results)
 {
@@ -277,14 +326,6 @@ static unsigned choose_xmm(const tl_operation *operation, uint64_t results)
         if (xmm_of(lowest(results)) != NO_XMM)
             return xmm_of(lowest(results));
     return TL_XMM_ISSUE;
-}
-
-static bool is_plain_store(const tl_operation *operation)
-{
-    return operation->access_count == 1 && operation->accesses->stores && !operation->writes &&
-           !find_load(operation) && !operation->price.latency && operation->reads &&
-           !(operation->reads & (operation->reads - 1)) &&
-           xmm_of(lowest(operation->reads)) != NO_XMM;
 }
 
 /* `results` are those of its values that may be read later, and `is_awaited` says that a later
