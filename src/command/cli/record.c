@@ -10,12 +10,13 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000 };
+enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000, LONGEST_SECONDS = 1000000000 };
 
 typedef struct record_options {
     const char *heap, *simulate, *out, *label;
     bool locks, cpu, cpu_timer, exact;
     uint64_t one_in, hz, limit;
+    double delay, duration, interval;
 } record_options;
 
 #define FLAG(...) TL_FLAG(record_options, __VA_ARGS__)
@@ -29,11 +30,35 @@ static const tl_flag flags[] = {
     FLAG("exact", SWITCH, exact, NULL, "count instructions by function, under the translator"),
     FLAG("simulate", MODE, simulate, "[=CACHES]",
          "also simulate cycles and misses; CACHES is like l1d=48K,llc=8M"),
+    FLAG("delay", SECONDS, delay, "S", "start recording after this long"),
+    FLAG("duration", SECONDS, duration, "S", "stop recording after this long"),
+    FLAG("interval", SECONDS, interval, "S", "rewrite --out this often while it runs"),
     FLAG("out", TEXT, out, "FILE", "save the run"),
     FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
     FLAG("limit", COUNT, limit, "N", "rows to show in each long list"),
     {0},
 };
+
+static uint64_t in_ns(double seconds)
+{
+    return (uint64_t)(TL_MIN(seconds, LONGEST_SECONDS) * 1e9);
+}
+
+static int choose_times(const record_options *options, tl_recording *recording, tally_error *err)
+{
+    recording->delay = in_ns(options->delay);
+    recording->duration = in_ns(options->duration);
+    recording->interval = in_ns(options->interval);
+    recording->out = options->out;
+    recording->label = options->label;
+    if (recording->exact && (recording->delay || recording->duration || recording->interval))
+        return tl_fail(err, EINVAL,
+                       "--exact and --simulate count a whole command; leave out --delay, "
+                       "--duration and --interval");
+    if (recording->interval && !options->out)
+        return tl_fail(err, EINVAL, "--interval rewrites a file; name it with --out");
+    return 0;
+}
 
 static int choose(const record_options *options, tl_recording *recording, tally_error *err)
 {
@@ -55,7 +80,8 @@ static int choose(const record_options *options, tl_recording *recording, tally_
     recording->locks = options->locks;
     recording->exact = options->exact || options->simulate;
     recording->simulates = options->simulate;
-    if (tl_simulator_choose(options->simulate, &recording->processor, err) != 0)
+    if (tl_simulator_choose(options->simulate, &recording->processor, err) != 0 ||
+        choose_times(options, recording, err) != 0)
         return err->code;
     return options->out ? tl_file_check_writable(options->out, err) : 0;
 }

@@ -91,7 +91,8 @@ static void set_number(tl_environment *environment, tl_variable variable, uint64
 int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *err)
 {
     tl_arena *arena = &recording->arena;
-    tl_environment environment = tl_environment_from(arena, environ);
+    tl_environment environment =
+        tl_environment_from(arena, child->environment ? child->environment : environ);
     int status = make_folder(recording, err);
     if (!status && tl_recording_preloads(recording))
         status = set_preloads(recording, &environment, err);

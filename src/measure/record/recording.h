@@ -11,7 +11,9 @@
 typedef struct tl_recording {
     /* The caller sets these, and leaves the rest 0. */
     uint64_t heap_one_in; /* 0 for no heap */
-    uint64_t cpu_period;  /* in ns; 0 for no samples */
+    uint64_t cpu_period;  /* in ns, for the sampler inside the process; 0 to leave that out */
+    uint64_t delay, duration, interval; /* in ns; 0 for none */
+    const char *out, *label;            /* for what is saved at each interval */
     bool cpu_timer, locks, exact;
     bool simulates; /* with `exact`, on this processor */
     tl_sim_processor processor;
@@ -23,6 +25,10 @@ typedef struct tl_recording {
     tl_warming warming;
     tl_census census;
     tl_recorded_spans spans;
+    /* Unless it is NULL, this adds what has been sampled from outside so far. Any thread may call
+     * it. Call it after any merge, which would drop the slices. */
+    void (*snapshot)(void *context, tl_run *run);
+    void *snapshot_context;
 } tl_recording;
 
 /* Runs the child's command, and adds what its processes recorded to `run`. It fails only if the
