@@ -5,8 +5,9 @@
 #include "core/run/run.h"
 #include "measure/child/child.h"
 
-/* Runs the command once, and stores its cost as the totals of `run`. On failure, an
- * `exit_status` of 0 means that the list was at fault, and the command never started. */
+/* Runs the command once, and stores its cost as the totals of `run`. It may be held already.
+ * On failure, an `exit_status` of 0 means that the list was at fault, and the command never
+ * started. */
 int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *run,
                    tally_error *err);
 
