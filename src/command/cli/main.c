@@ -81,7 +81,8 @@ static int spare_inputs(const tl_command *command, const void *options,
     struct stat file;
     if (!out || command->may_replace_input || stat(out, &file) != 0 || !S_ISREG(file.st_mode))
         return 0;
-    bool is_input = is_file(text_of_flag(command->flags, options, "budgets"), &file);
+    bool is_input = is_file(text_of_flag(command->flags, options, "budgets"), &file) ||
+                    is_file(text_of_flag(command->flags, options, "input"), &file);
     TL_EACH(word, &arguments->words)
         is_input |= is_file(*word, &file);
     for (char **word = arguments->command; word && *word; word++)

@@ -13,6 +13,7 @@ static const tl_flag flags[] = {
          "also simulate cycles and misses; CACHES is like l1d=48K,llc=8M"),
     FLAG("cpu-level", TEXT, cpu_level, "LEVEL", "for --exact: x86-64-v2, x86-64-v3 or native"),
     FLAG("reps", COUNT, reps, "N", "run it N times, and keep the median and the range"),
+    TL_FLAGS(tl_stat_options, fixture, tl_fixture_flags),
     FLAG("out", TEXT, out, "FILE", "save the run; with --exact, by function and line too"),
     FLAG("label", TEXT, label, "TEXT", "a note to keep with the results"),
     {0},

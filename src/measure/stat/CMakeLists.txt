@@ -1,1 +1,2 @@
-target_sources(tally_command PRIVATE metered.c stat.c)
+target_sources(tally_command PRIVATE fixture.c metered.c replay.c stat.c streams.c)
+tally_platform_sources(tally_command peek)

@@ -21,7 +21,30 @@ static const char *metric_list(const tl_stat_options *options, tl_arena *arena)
     return tl_chosen_metrics(arena, options->metrics, usual, NULL);
 }
 
-int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run, tally_error *err)
+static int enter(const tl_fixture *fixture, tl_child *child, tally_error *err)
+{
+    /* The run before may have caught an interruption and exited with 0. */
+    if (tl_signals_request_to_end())
+        tl_signals_die_of(tl_signals_request_to_end());
+    return tl_fixture_enter(fixture, child, err);
+}
+
+static int warm_up(const tl_fixture *fixture, uint64_t runs, tl_child *child, tally_error *err)
+{
+    for (uint64_t i = 0; i < runs; i++) {
+        if (enter(fixture, child, err) || tl_fixture_leave(fixture, tl_child_run(child, err), err))
+            return err->code;
+        if (child->exit_status)
+            return tl_fail(err, ECHILD,
+                           "a warm-up run %s, so nothing was measured; to measure a command that "
+                           "fails, drop --warmup",
+                           tl_fixture_failure(fixture, child, &fixture->streams->arena));
+    }
+    return 0;
+}
+
+static int measure(const tl_stat_options *options, const tl_fixture *fixture, uint64_t warmups,
+                   tl_child *child, tl_run *run, tally_error *err)
 {
     tl_exact_options exact = {.profiling = options->out ? TL_PROFILE_WHOLE : TL_PROFILE_NONE};
     if (options->cpu_level &&
@@ -33,19 +56,21 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
     if (tl_simulator_choose(options->simulate, &processor, err) != 0)
         return err->code;
     exact.simulate = options->simulate ? &processor : NULL;
+    if (warm_up(fixture, warmups, child, err) != 0)
+        return err->code;
     tl_translated translated = {0};
     tl_reals repeats[TALLY_MAX_METRICS] = {0};
     const char *metrics = metric_list(options, &run->arena);
     uint64_t done = 0;
     for (; done < TL_MAX(options->reps, 1) && !child->exit_status; done++) {
-        /* The command may have caught an interruption and exited with 0. */
-        if (tl_signals_request_to_end())
-            tl_signals_die_of(tl_signals_request_to_end());
+        if (enter(fixture, child, err) != 0)
+            return err->code;
         if (is_translated(options))
             child->translated = tl_translated_prepare(&translated, run, child->command[0], exact);
         run->totals.count = 0;
         int status = tl_metered_run(child, metrics, options->kernel, run, err);
         tl_translated_collect(&translated, run);
+        status = tl_fixture_leave(fixture, status, err);
         if (status)
             return status;
         TL_EACH(total, &run->totals)
@@ -65,4 +90,21 @@ int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run
         tl_translated_record(&translated, run);
     child->translated = NULL;
     return 0;
+}
+
+int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run, tally_error *err)
+{
+    const tl_fixture_options *around = &options->fixture;
+    uint64_t warmups = 0;
+    if (tl_fixture_warmups(around, &warmups, err) != 0)
+        return err->code;
+    if (around->prepare.count > 1)
+        return tl_fail(err, EINVAL,
+                       "there is one command, so give one --prepare; join them with &&");
+    tl_streams streams = {.inherits = true, .is_repeated = warmups || options->reps > 1};
+    tl_fixture fixture = {&streams, around->prepare.count ? around->prepare.items[0] : NULL,
+                          .input = around->input, .output = around->output};
+    int status = measure(options, &fixture, warmups, child, run, err);
+    tl_streams_free(&streams);
+    return status;
 }

@@ -3,7 +3,7 @@
 #define TL_MEASURE_STAT_STAT_H
 
 #include "core/run/run.h"
-#include "measure/child/child.h"
+#include "measure/stat/fixture.h"
 
 /* The flags of `tally stat`. Zeros give the defaults. */
 typedef struct tl_stat_options {
@@ -12,9 +12,11 @@ typedef struct tl_stat_options {
     const char *out; /* if the run is to be saved, exact counts are kept by function and line */
     bool exact, kernel;
     uint64_t reps;
+    tl_fixture_options fixture;
 } tl_stat_options;
 
-/* Runs the child `reps` times, or until it fails, and stores the medians as the run's totals. */
+/* Warms the child up, runs it `reps` times or until it fails, and stores the medians as the run's
+ * totals. */
 int tl_stat_measure(const tl_stat_options *options, tl_child *child, tl_run *run, tally_error *err);
 
 #endif
