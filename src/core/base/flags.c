@@ -42,6 +42,7 @@ static int store(const tl_flag *flag, const char *text, void *value, tl_arena *a
                            flag->name, text);
         return 0;
     case TL_FLAG_TEXTS:
+    case TL_FLAG_WORDS:
         TL_APPEND(arena, (tl_strings *)value, text);
         return 0;
     default:
@@ -50,7 +51,15 @@ static int store(const tl_flag *flag, const char *text, void *value, tl_arena *a
     }
 }
 
-/* Parses the flag at **argv, and steps over its value if that is a separate word. */
+static size_t count_values(const tl_flag *flag)
+{
+    size_t count = 1;
+    for (const char *at = flag->placeholder; flag->type == TL_FLAG_WORDS && *at; at++)
+        count += *at == ' ';
+    return count;
+}
+
+/* Parses the flag at **argv, and steps over any values that are separate words. */
 static int parse_flag(const tl_flag *flags, char ***argv, void *options, tl_arena *arena,
                       tally_error *err)
 {
@@ -70,12 +79,18 @@ static int parse_flag(const tl_flag *flags, char ***argv, void *options, tl_aren
     }
     if (found.flag->type == TL_FLAG_MODE)
         return store(found.flag, equals ? equals + 1 : "", found.value, arena, err);
-    const char *text = equals ? equals + 1 : (*argv)[1];
-    if (!text || (!equals && strncmp(text, "--", 2) == 0))
-        return tl_fail(err, EINVAL, "--%s needs a value: --%s %s", name, name,
-                       found.flag->placeholder);
-    *argv += !equals;
-    return store(found.flag, text, found.value, arena, err);
+    int status = 0;
+    size_t count = count_values(found.flag);
+    for (size_t i = 0; i < count && !status; i++) {
+        bool is_attached = equals && i == 0;
+        const char *text = is_attached ? equals + 1 : (*argv)[1];
+        if (!text || (!is_attached && strncmp(text, "--", 2) == 0))
+            return tl_fail(err, EINVAL, "--%s needs %s: --%s %s", name,
+                           count > 1 ? "more values" : "a value", name, found.flag->placeholder);
+        *argv += !is_attached;
+        status = store(found.flag, text, found.value, arena, err);
+    }
+    return status;
 }
 
 int tl_flags_parse(const tl_flag *flags, char **argv, void *options, tl_arguments *arguments,

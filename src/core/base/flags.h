@@ -13,6 +13,8 @@ typedef enum tl_flag_type {
     TL_FLAG_TEXT,    /* const char * */
     TL_FLAG_MODE,    /* const char *: "" for --flag alone, else what follows the = */
     TL_FLAG_TEXTS,   /* tl_strings: the flag may be repeated */
+    TL_FLAG_WORDS,   /* the same, and each time it takes as many values as its placeholder has words
+                      */
     TL_FLAG_COUNT,   /* uint64_t, at least 1 */
     TL_FLAG_SECONDS, /* double, above 0; "ms", "s" or "m" may follow */
     TL_FLAG_TABLE,   /* not a flag: more flags, whose offsets count from this one's */
