@@ -26,6 +26,15 @@ static const tl_field latency_fields[] = {
 };
 const tl_shape tl_latency_shape = TL_SHAPE(tl_latency, latency_fields);
 
+static const tl_field rank_fields[] = {
+    TL_FIELD(tl_rank, metric, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_rank, place, TL_INTEGER, TL_REQUIRED),
+    TL_FIELD(tl_rank, ratio, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_rank, low, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_rank, high, TL_NUMBER, TL_ALWAYS),
+};
+const tl_shape tl_rank_shape = TL_SHAPE(tl_rank, rank_fields);
+
 static const tl_field benchmark_fields[] = {
     TL_FIELD(tl_run_benchmark, name, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_run_benchmark, error, TL_STRING, TL_ALWAYS),
@@ -44,6 +53,7 @@ static const tl_field benchmark_fields[] = {
     TL_FIELD(tl_run_benchmark, bytes_per_second, TL_NUMBER),
     TL_FIELD(tl_run_benchmark, items_per_second, TL_NUMBER),
     TL_FIELD(tl_run_benchmark, latency, TL_OBJECT, TL_OPTIONAL, &tl_latency_shape),
+    TL_FIELD(tl_run_benchmark, rank, TL_OBJECT, TL_OPTIONAL, &tl_rank_shape),
     TL_FIELD(tl_run_benchmark, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
     TL_FIELD(tl_run_benchmark, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
     TL_FIELD(tl_run_benchmark, sites, TL_ARRAY, TL_OPTIONAL, &tl_site_shape),

@@ -34,6 +34,13 @@ typedef struct tl_latency {
     tl_histogram histogram; /* of picoseconds */
 } tl_latency;
 
+/* Where a whole command stands among those that it took turns with. */
+typedef struct tl_rank {
+    const char *metric;      /* that they are ranked by */
+    uint64_t place;          /* from 1; those that cannot be told apart share one */
+    double ratio, low, high; /* to the first, with its interval */
+} tl_rank;
+
 typedef struct tl_run_benchmark {
     const char *name;
     const char *error, *skipped;
@@ -48,6 +55,7 @@ typedef struct tl_run_benchmark {
     TL_LIST(tl_figure) per_step;
     double bytes_per_step, items_per_step, bytes_per_second, items_per_second;
     tl_latency *latency;
+    tl_rank *rank;
     tl_run_code *exact;
     tl_run_profile profile;
     tl_run_sites sites;   /* per step */
@@ -61,7 +69,8 @@ typedef struct tl_run_growth {
     double coefficient, error;
 } tl_run_growth;
 
-extern const tl_shape tl_figure_shape, tl_latency_shape, tl_benchmark_shape, tl_growth_shape;
+extern const tl_shape tl_figure_shape, tl_latency_shape, tl_rank_shape, tl_benchmark_shape,
+    tl_growth_shape;
 
 /* The `source` of a metric that benchmarks report themselves, and so only some of them have. */
 #define TL_COUNTER_SOURCE "the benchmark's own counter"

@@ -149,6 +149,7 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
     add_totals(&report);
     tl_report_add_benchmarks(&report);
     tl_report_add_cycles(&report);
+    tl_report_add_ranking(&report);
     tl_report_add_step_code(&report);
     tl_report_add_spans(&report);
     tl_report_add_slowest_calls(&report);

@@ -13,6 +13,7 @@ const char *tl_run_title(const tl_run *run);
 /* The steps of tl_report_of. Each has a file of its own, which also lays out its text. */
 void tl_report_add_benchmarks(tl_report *report);
 void tl_report_add_cycles(tl_report *report);
+void tl_report_add_ranking(tl_report *report);
 void tl_report_add_step_code(tl_report *report);
 void tl_report_add_spans(tl_report *report);
 void tl_report_add_slowest_calls(tl_report *report);
