@@ -1,8 +1,8 @@
 /* tally ab */
+#include "command/cli/ab_commands.h"
 #include "command/cli/commands.h"
 #include "command/cli/judging.h"
 #include "command/cli/revisions.h"
-#include "measure/ab/commands.h"
 #include "measure/ab/profiles.h"
 #include "measure/ab/sides.h"
 #include "measure/revisions/libraries.h"
@@ -13,15 +13,18 @@ typedef struct ab_options {
     const char *git;
     tl_build_recipe recipe;
     bool commands;
+    tl_commands_options whole;
 } ab_options;
 
 static const tl_flag flags[] = {
     TL_FLAG(ab_options, "git", TEXT, git, "BASE[..HEAD]",
             "compare revisions; HEAD defaults to the files as they are"),
     TL_FLAGS(ab_options, recipe, tl_build_flags),
-    TL_FLAG(ab_options, "commands", SWITCH, commands, NULL, "compare two whole commands"),
+    TL_FLAG(ab_options, "commands", SWITCH, commands, NULL,
+            "compare two whole commands, or rank more"),
     TL_FLAGS(ab_options, judging, tl_judging_flags),
     TL_FLAGS(ab_options, bench, tl_bench_flags),
+    TL_FLAGS(ab_options, whole, tl_commands_flags),
     {0},
 };
 
@@ -86,24 +89,6 @@ static int compare_binaries(ab_options *options, const tl_arguments *arguments)
     return compare_programs(options, sides, arguments->command);
 }
 
-static int compare_commands(ab_options *options, const char *const commands[2])
-{
-    tl_run runs[2];
-    tl_run_init(&runs[0]);
-    tl_run_init(&runs[1]);
-    tl_pairings pairings = {0};
-    tally_error err;
-    bool failed = tl_interleave_commands(commands, &options->bench, runs, &pairings, &err) ||
-                  tl_judging_compare(&options->judging, &runs[0], &runs[1], &pairings, &err);
-    if (!failed)
-        tl_profile_commands(runs, &options->judging.comparison);
-    int status =
-        failed ? tl_cli_refuse(&err) : tl_judging_deliver(&options->judging, &runs[0], &runs[1]);
-    tl_run_free(&runs[0]);
-    tl_run_free(&runs[1]);
-    return status;
-}
-
 static int check_form(const ab_options *options, const tl_strings *words, tally_error *err)
 {
     if (!options->git != !options->recipe.command ||
@@ -113,8 +98,13 @@ static int check_form(const ab_options *options, const tl_strings *words, tally_
                        "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
     if (options->commands && options->bench.list)
         return tl_fail(err, EINVAL, "whole commands have no benchmarks to list; drop --list");
-    if (!options->git && words->count != 2)
-        return tl_fail(err, EINVAL, "too few arguments; usage: tally ab OLD_BINARY NEW_BINARY");
+    if (!options->commands && tl_commands_flags_given(&options->whole))
+        return tl_fail(err, EINVAL,
+                       "--warmup, --prepare and the flags after them in --help are for whole "
+                       "commands; add --commands, or drop them");
+    if (!options->git && !options->commands && words->count != 2)
+        return tl_fail(err, EINVAL, "too %s arguments; usage: tally ab OLD_BINARY NEW_BINARY",
+                       words->count > 2 ? "many" : "few");
     return 0;
 }
 
@@ -132,7 +122,8 @@ static int ab(void *ctx, const tl_arguments *arguments)
     } else if (options->git) {
         status = compare_revisions(options, arguments);
     } else if (options->commands) {
-        status = compare_commands(options, words->items);
+        status = tl_cli_compare_commands(&options->whole, &options->bench, &options->judging, words,
+                                         NULL);
     } else {
         status = compare_binaries(options, arguments);
     }
@@ -146,10 +137,14 @@ const tl_command tl_ab_command = {
     .usage = "OLD_BINARY NEW_BINARY [FLAGS] [-- THEIR_OWN_ARGUMENTS...]\n"
              "BINARY:OLD_BENCHMARK BINARY:NEW_BENCHMARK [FLAGS]\n"
              "--git BASE[..HEAD] --build 'COMMAND' BINARY [--keep PATH]... [FLAGS]\n"
-             "--commands 'OLD' 'NEW' [FLAGS]",
-    .details = "The budget is 1 s for each benchmark, and 3 s for commands.\n" TL_JUDGING_HELP,
+             "--commands 'OLD' 'NEW' [FLAGS]\n"
+             "--commands 'COMMAND'... [--parameter-scan NAME MIN MAX] [FLAGS]",
+    .details =
+        "The budget is 1 s for each benchmark, and 3 s for every two commands. The flags from\n"
+        "--warmup on are for commands. Two commands are judged; more are only "
+        "ranked.\n" TL_JUDGING_HELP,
     .flags = flags,
     .options_size = sizeof(ab_options),
     .least_words = 1,
-    .most_words = 2,
+    .most_words = SIZE_MAX,
     .run = ab};

@@ -1,1 +1,2 @@
-target_sources(tally_command PRIVATE commands.c interleave.c profiles.c sides.c)
+target_sources(tally_command PRIVATE command_set.c commands.c interleave.c parameters.c profiles.c
+                                     ranking.c sides.c)

@@ -1,8 +1,9 @@
 #include "measure/ab/commands.h"
 
-#include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/run/reduce.h"
+#include "core/view/units.h"
+#include "measure/ab/ranking.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
 #include "measure/suite/progress.h"
@@ -10,167 +11,291 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define USUAL_SECONDS 3.0
+#define USUAL_SECONDS 3.0 /* for every two commands */
 #define USUAL_METRICS "time,cpu-time,max-rss,instructions,cycles"
+/* A shell takes about a millisecond to start, which is a good part of a time under this. */
+#define SHORT_BESIDE_SHELL_NS 1e7
 enum { EXACT_REPEATS = 3 };
 
-/* One of the two commands. */
-typedef struct command_side {
-    tl_run *run;
-    tl_run_benchmark *result;
-    char *const *argv;
-} command_side;
-
-static bool needs_shell(const char *command)
+/* One side has nothing to be compared with once the other has failed. */
+static bool is_live(const tl_command_set *set, const tl_whole_command *command)
 {
-    char first[16];
-    command += strspn(command, " \t");
-    tl_format(first, sizeof first, " %.*s ", (int)strcspn(command, " \t"), command);
-    return !*command || strpbrk(command, "|&;<>()$`\\\"'*?[#~={}!\n") ||
-           strstr(" . : cd command eval exec exit export ulimit umask ", first);
+    size_t index = (size_t)(command - set->commands.items);
+    return !command->result->error &&
+           !(set->has_sides && set->commands.items[index ^ 1].result->error);
 }
 
-/* A shell's start is part of every time, so it is used for both commands or neither. */
-static char *const *split(tl_arena *arena, const char *command, bool by_shell)
+static bool any_is_live(const tl_command_set *set)
 {
-    tl_strings argv = {0};
-    if (by_shell) {
-        TL_APPEND(arena, &argv, "/bin/sh");
-        TL_APPEND(arena, &argv, "-c");
-        TL_APPEND(arena, &argv, command);
-        command = "";
-    }
-    for (size_t length; *(command += strspn(command, " \t")); command += length) {
-        length = strcspn(command, " \t");
-        TL_APPEND(arena, &argv, tl_arena_format(arena, "%.*s", (int)length, command));
-    }
-    TL_APPEND(arena, &argv, NULL);
-    return (char *const *)argv.items;
+    TL_EACH(command, &set->commands)
+        if (is_live(set, command))
+            return true;
+    return false;
+}
+
+/* Says how the run that has just ended failed, or gives NULL. */
+static const char *failure_of(const tl_command_set *set, const tl_whole_command *command,
+                              const tl_child *child)
+{
+    tl_arena *arena = &command->run->arena;
+    bool is_ignored = set->options->ignore_failure && !child->signal;
+    if (!child->exit_status || (is_ignored && command->result->warnings.count))
+        return NULL;
+    const char *how = tl_fixture_failure(&command->fixture, child, arena);
+    if (is_ignored)
+        TL_APPEND_FORMAT(arena, &command->result->warnings, "a run %s", how);
+    return is_ignored ? NULL : how;
+}
+
+static void fail(const tl_whole_command *command, const tl_child *child, const char *how)
+{
+    command->result->error = tl_arena_format(
+        &command->run->arena, "%s; %s", how,
+        child->signal ? "run it alone to see why" : "if that is expected, pass --ignore-failure");
 }
 
 /* Leaves its figures in the run's totals. */
-static int run_once(command_side *side, const char *metrics, bool kernel, tally_error *err)
+static int run_once(const tl_command_set *set, const tl_whole_command *command, const char *metrics,
+                    bool kernel, tally_error *err)
 {
-    tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
-    side->run->totals.count = 0;
-    int status = tl_metered_run(&child, metrics, kernel, side->run, err);
-    if (!status && child.exit_status)
-        side->result->error = tl_arena_format(
-            &side->run->arena, "exited with status %d; run it alone to see why", child.exit_status);
-    return status;
+    tl_child child = {.command = command->argv, .role = TL_CHILD_OWNED};
+    command->run->totals.count = 0;
+    if (tl_fixture_enter(&command->fixture, &child, err) ||
+        tl_fixture_leave(&command->fixture,
+                         tl_metered_run(&child, metrics, kernel, command->run, err), err))
+        return err->code;
+    const char *how = failure_of(set, command, &child);
+    if (how)
+        fail(command, &child, how);
+    return 0;
 }
 
-static tl_figure *figure_for(const command_side *side, const char *name)
+static tl_figure *figure_for(const tl_whole_command *command, const char *name)
 {
-    tl_figure *figure = TL_FIND(&side->result->per_step, name);
-    if (!figure &&
-        (figure = tl_shape_push(&tl_figure_shape, &side->run->arena, &side->result->per_step)))
+    tl_figure *figure = TL_FIND(&command->result->per_step, name);
+    if (!figure && (figure = tl_shape_push(&tl_figure_shape, &command->run->arena,
+                                           &command->result->per_step)))
         figure->name = name;
     return figure;
 }
 
-static void note_pair(command_side sides[2], tl_pairings *pairings)
+static void keep_totals(const tl_whole_command *command)
 {
-    tl_arena *arena = &sides[1].run->arena;
-    TL_EACH(total, &sides[1].run->totals) {
-        const double values[] = {tl_run_total(sides[0].run, total->name), total->value};
-        size_t index = (size_t)(total - sides[1].run->totals.items);
-        if (index == pairings->count)
-            TL_APPEND(arena, pairings, {sides[1].result->name, .metric = total->name});
-        if (arena->failed || isnan(values[0] + values[1]))
-            continue;
-        TL_APPEND(arena, &pairings->items[index].changes,
-                  tl_cost_change(values[0], values[1], tl_run_unit(sides[1].run, total->name)));
-        for (int i = 0; i < 2; i++) {
-            tl_figure *figure = figure_for(&sides[i], total->name);
-            if (figure)
-                TL_APPEND(&sides[i].run->arena, &figure->samples, values[i]);
-        }
+    command->result->workers++;
+    TL_EACH(total, &command->run->totals) {
+        tl_figure *figure = isnan(total->value) ? NULL : figure_for(command, total->name);
+        if (figure)
+            TL_APPEND(&command->run->arena, &figure->samples, total->value);
     }
 }
 
-static void summarise_samples(const command_side *side)
+static void shuffle(size_t *order, size_t count)
 {
-    TL_EACH(figure, &side->result->per_step) {
-        side->result->workers = figure->samples.count;
-        tl_figure_reduce(&side->run->arena, figure, TL_NOISY_SAMPLES, NULL);
+    for (size_t i = 0; i < count; i++) {
+        size_t other = (size_t)random() % (i + 1);
+        order[i] = order[other];
+        order[other] = i;
     }
+}
+
+/* The two sides of a pair run next to each other, so that they meet the same machine. `order` has
+ * room for an index for each command. */
+static int run_round(tl_command_set *set, const tl_bench_options *options, const char *metrics,
+                     size_t *order, bool keeps, tally_error *err)
+{
+    size_t together = set->has_sides ? 2 : 1, groups = set->commands.count / together;
+    shuffle(order, groups);
+    for (size_t group = 0; group < groups; group++) {
+        const tl_whole_command *members = &set->commands.items[order[group] * together];
+        size_t first = (size_t)random() % together;
+        /* Both sides of a round are run, so that one's failure cannot hide the other's. */
+        if (!is_live(set, members))
+            continue;
+        for (size_t i = 0; i < together; i++) {
+            const tl_whole_command *command = &members[(first + i) % together];
+            if (run_once(set, command, metrics, options->kernel, err) != 0)
+                return err->code;
+            if (keeps && !command->result->error)
+                keep_totals(command);
+        }
+    }
+    return 0;
+}
+
+static int time_all(tl_command_set *set, const tl_bench_options *options, tally_error *err)
+{
+    const char *metrics =
+        tl_chosen_metrics(&set->arena, options->metrics, USUAL_METRICS, TL_METRIC_TIME);
+    size_t *order = tl_arena_alloc(&set->arena, set->commands.count, sizeof *order);
+    if (!order)
+        return tl_no_memory(err);
+    srandom((unsigned)tl_monotonic_ns());
+    for (uint64_t i = 0; i < set->warmups && any_is_live(set); i++) {
+        tl_progress_show(0, "warming up", "the commands");
+        if (run_round(set, options, metrics, order, false, err) != 0)
+            return err->code;
+    }
+    tl_bench_options whole = *options;
+    whole.time =
+        (options->time > 0 ? options->time : USUAL_SECONDS) * (double)set->commands.count / 2;
+    size_t verdicts = set->has_sides ? set->commands.count / 2 : 1;
+    uint64_t started_ns = tl_monotonic_ns();
+    for (size_t rounds = 0;
+         any_is_live(set) &&
+         tl_interleave_needs_pair(&whole, whole.time, started_ns, rounds, verdicts);
+         rounds++) {
+        double seconds = (double)(tl_monotonic_ns() - started_ns) / 1e9;
+        tl_progress_show(options->reps ? (double)rounds / (double)options->reps
+                                       : seconds / whole.time,
+                         "timing", "the commands");
+        if (run_round(set, options, metrics, order, true, err) != 0)
+            return err->code;
+    }
+    return 0;
+}
+
+static void pair_samples(tl_command_set *set, const tl_whole_command sides[2])
+{
+    TL_EACH(new, &sides[1].result->per_step) {
+        const tl_figure *old = TL_FIND(&sides[0].result->per_step, new->name);
+        if (old)
+            TL_APPEND(
+                &set->arena, &set->pairings,
+                {sides[1].result->name, new->name,
+                 tl_changes_by_round(&set->arena, old, new, tl_run_unit(sides[1].run, new->name))});
+    }
+}
+
+static void summarise_samples(const tl_whole_command *command)
+{
+    TL_EACH(figure, &command->result->per_step)
+        tl_figure_reduce(&command->run->arena, figure, TL_NOISY_SAMPLES, NULL);
+    tl_figure *time = TL_FIND(&command->result->per_step, TL_METRIC_TIME);
+    for (size_t i = 0; time && i < time->samples.count; i++)
+        time->best = fmin(time->best, time->samples.items[i]);
 }
 
 /* A ratio of the translator's counts has only the value that their medians give. */
-static void add_simulated_ratios(const command_side *side)
+static void add_simulated_ratios(const tl_whole_command *command)
 {
-    tl_arena *arena = &side->run->arena;
-    TL_EACH(metric, &side->run->metrics) {
+    tl_arena *arena = &command->run->arena;
+    TL_EACH(metric, &command->run->metrics) {
         tl_figure *figure =
-            metric->simulated && metric->numerator ? figure_for(side, metric->name) : NULL;
+            metric->simulated && metric->numerator ? figure_for(command, metric->name) : NULL;
         if (figure) {
-            TL_APPEND(arena, &figure->samples, tl_run_total(side->run, metric->name));
+            TL_APPEND(arena, &figure->samples, tl_run_total(command->run, metric->name));
             tl_figure_reduce(arena, figure, TL_COUNTED_SAMPLES, NULL);
         }
     }
 }
 
-static void count_exactly(const command_side *side, tl_exact_options options)
+static int count_once(const tl_command_set *set, const tl_whole_command *command,
+                      tl_exact_options options, tl_translated *counted, tally_error *err)
 {
-    tl_run *run = side->run;
+    tl_child child = {.command = command->argv, .role = TL_CHILD_OWNED};
+    if (tl_fixture_enter(&command->fixture, &child, err) != 0)
+        return err->code;
+    /* The translator looks at the program from here, and the child from its own directory. */
+    const char *program = command->argv[0];
+    if (child.directory && program[0] != '/' && strchr(program, '/'))
+        program = tl_arena_format(&command->run->arena, "%s/%s", child.directory, program);
+    child.translated = tl_translated_prepare(counted, command->run, program, options);
+    int status = child.translated ? tl_child_run(&child, err) : 0;
+    tl_translated_collect(counted, command->run);
+    if (tl_fixture_leave(&command->fixture, status, err) != 0)
+        return err->code;
+    /* The counts of a run that gave up early are not the command's. */
+    const char *how = failure_of(set, command, &child);
+    if (how && !command->result->workers)
+        fail(command, &child, how);
+    if (how)
+        counted->missing = tl_arena_format(&command->run->arena, "under the translator it %s", how);
+    return 0;
+}
+
+static int count_exactly(const tl_command_set *set, const tl_whole_command *command,
+                         tl_exact_options options, tally_error *err)
+{
+    tl_run *run = command->run;
     tl_translated counted = {0};
-    for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++) {
-        tally_error err;
-        tl_child child = {.command = side->argv, .role = TL_CHILD_OWNED, .quiet = true};
-        child.translated = tl_translated_prepare(&counted, run, side->argv[0], options);
-        if (child.translated)
-            tl_child_run(&child, &err);
-        tl_translated_collect(&counted, run);
-    }
+    for (int i = 0; i < EXACT_REPEATS && !counted.missing; i++)
+        if (count_once(set, command, options, &counted, err) != 0)
+            return err->code;
+    run->totals.count = 0;
     tl_translated_record(&counted, run);
     for (int i = 0; i < TL_SIM_COUNTS; i++) {
         const tl_traits *metric = tl_translated_metric(&counted, i);
-        tl_figure *figure = metric ? figure_for(side, metric->name) : NULL;
+        tl_figure *figure = metric ? figure_for(command, metric->name) : NULL;
         if (figure) {
             const tl_reals none = {0};
             figure->samples = counted.missing ? none : counted.counts[i];
+            figure->why = counted.missing;
             tl_figure_reduce(&run->arena, figure, TL_COUNTED_SAMPLES,
                              tl_exact_hint_text(counted.hints));
         }
     }
-    add_simulated_ratios(side);
-    side->result->exact = run->exact;
+    add_simulated_ratios(command);
+    command->result->exact = run->exact;
     run->exact = NULL;
+    return 0;
 }
 
-static bool both_work(const command_side sides[2])
+static int count_all(const tl_command_set *set, const tl_suite *settings, tally_error *err)
 {
-    return !sides[0].result->error && !sides[1].result->error;
-}
-
-static int time_both(command_side sides[2], const tl_bench_options *options, tl_pairings *pairings,
-                     tally_error *err)
-{
-    const char *metrics =
-        tl_chosen_metrics(&sides[0].run->arena, options->metrics, USUAL_METRICS, TL_METRIC_TIME);
-    uint64_t started_ns = tl_monotonic_ns();
-    srandom((unsigned)started_ns);
-    /* The first pair only warms the caches, and shows that both commands work. */
-    for (size_t pairs = 0;
-         !pairs || (both_work(sides) &&
-                    tl_interleave_needs_pair(options, USUAL_SECONDS, started_ns, pairs - 1, 1));
-         pairs++) {
-        tl_progress_show((double)(tl_monotonic_ns() - started_ns) / 1e9 /
-                             (options->time > 0 ? options->time : USUAL_SECONDS),
-                         "timing", "the commands");
-        size_t first = (size_t)random() % 2;
-        if (run_once(&sides[first], metrics, options->kernel, err) ||
-            run_once(&sides[!first], metrics, options->kernel, err))
+    const tl_bench_options *options = settings->options;
+    /* A whole command may be long, so it is simulated only on request. */
+    bool simulates = (options->simulate && tl_bench_simulates(options)) ||
+                     (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
+    tl_exact_options exact = {.level = settings->cpu_level,
+                              .profiling = options->detail ? TL_PROFILE_WHOLE : TL_PROFILE_NONE,
+                              .simulate = simulates ? &settings->processor : NULL};
+    if (!simulates && options->metrics && options->metrics[0] != '+' &&
+        !tl_list_draws_on(options->metrics, TL_FROM_EXACT))
+        return 0;
+    TL_EACH(command, &set->commands) {
+        tl_progress_show(1, "counting", command->name);
+        if (is_live(set, command) && count_exactly(set, command, exact, err) != 0)
             return err->code;
-        if (pairs)
-            note_pair(sides, pairings);
     }
     return 0;
 }
 
-int tl_interleave_commands(const char *const commands[2], const tl_bench_options *options,
-                           tl_run runs[2], tl_pairings *pairings, tally_error *err)
+/* A run's totals and metrics have described one command after another, and now stand for all. */
+static void finish_run(const tl_command_set *set, tl_run *run, const tl_whole_command *first,
+                       const char *label)
+{
+    run->totals.count = 0;
+    TL_EACH(metric, &run->metrics) {
+        metric->low = metric->high = NAN;
+        metric->unsteady = NULL;
+        TL_EACH(benchmark, &run->benchmarks)
+            if (!isnan(tl_benchmark_value(benchmark, metric->name)))
+                metric->missing = NULL;
+    }
+    run->label = label;
+    run->machine = tl_machine_describe(&run->arena);
+    run->program = tl_program_describe(
+        &run->arena, set->has_sides && run->benchmarks.count == 1 ? first->argv : NULL);
+    if (run->program && !set->has_sides)
+        run->program->name = "commands";
+}
+
+static void add_warnings(tl_command_set *set)
+{
+    double shortest_ns = INFINITY;
+    TL_EACH(command, &set->commands)
+        shortest_ns = fmin(shortest_ns, tl_benchmark_value(command->result, TL_METRIC_TIME));
+    if (set->uses_shell && shortest_ns < SHORT_BESIDE_SHELL_NS)
+        TL_APPEND_FORMAT(&set->arena, &set->warnings,
+                         "every figure includes the start of a shell, which is a good part of %s. "
+                         "Plain words need none: use --input and --output in place of < and >.",
+                         tl_scaled(shortest_ns, "ns").text);
+    if (!set->options->fixture.input && tl_streams_left_input(&set->streams))
+        TL_APPEND(&set->arena, &set->warnings,
+                  "the commands were not given what is piped to tally; for that, pass --input -");
+}
+
+int tl_interleave_commands(tl_command_set *set, const tl_bench_options *options, tally_error *err)
 {
     if (options->filter || options->steps || options->latency || options->sites ||
         options->timeout > 0)
@@ -178,39 +303,20 @@ int tl_interleave_commands(const char *const commands[2], const tl_bench_options
                        "--filter, --steps, --latency, --sites and --timeout are for benchmark "
                        "programs; drop them with --commands");
     tl_suite settings = {.options = options};
-    if (tl_suite_check_options(&settings, err) != 0)
+    if (tl_suite_check_options(&settings, err) || tl_command_set_set_up(set, err))
         return err->code;
     if (settings.target.cpus)
         tl_cpus_confine(&settings.cpus);
-    command_side sides[2];
-    for (int i = 0; i < 2; i++) {
-        tl_run *run = &runs[i];
-        sides[i] = (command_side){
-            run, tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks),
-            split(&run->arena, commands[i], needs_shell(commands[0]) || needs_shell(commands[1]))};
-        if (run->arena.failed || !sides[i].result)
-            return tl_no_memory(err);
-        sides[i].result->name = "command";
-        run->label = options->label;
-        run->machine = tl_machine_describe(&run->arena);
-        run->program = tl_program_describe(&run->arena, sides[i].argv);
-    }
-    int status = time_both(sides, options, pairings, err);
-    /* A whole command may be long, so it is simulated only on request. */
-    bool simulates = (options->simulate && tl_bench_simulates(options)) ||
-                     (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
-    tl_exact_options exact = {.level = settings.cpu_level,
-                              .profiling = TL_PROFILE_WHOLE,
-                              .simulate = simulates ? &settings.processor : NULL};
-    bool wants_exact = simulates || !options->metrics || options->metrics[0] == '+' ||
-                       tl_list_draws_on(options->metrics, TL_FROM_EXACT);
-    for (int i = 0; i < 2 && !status; i++) {
-        summarise_samples(&sides[i]);
-        tl_progress_show(1, "counting", commands[i]);
-        if (wants_exact && both_work(sides))
-            count_exactly(&sides[i], exact);
-        runs[i].totals.count = 0;
-    }
+    int status = time_all(set, options, err);
+    for (size_t i = 0; set->has_sides && i < set->commands.count; i += 2)
+        pair_samples(set, &set->commands.items[i]);
+    TL_EACH(command, &set->commands)
+        summarise_samples(command);
+    status = status ? status : count_all(set, &settings, err);
+    for (size_t side = 0; side < (set->has_sides ? 2 : 1); side++)
+        finish_run(set, &set->runs[side], &set->commands.items[side], options->label);
+    tl_rank_commands(set);
+    add_warnings(set);
     tl_progress_clear();
-    return status;
+    return !status && set->arena.failed ? tl_no_memory(err) : status;
 }

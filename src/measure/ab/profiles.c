@@ -145,47 +145,56 @@ void tl_profile_changes(tl_suite *old, tl_suite *new, const tl_comparison *compa
     tl_progress_clear();
 }
 
-static void sample_command(tl_run *side, double run_ns)
+/* Adds the samples of one run. Returns why there are none, or NULL. */
+static const char *sample_run(const tl_command_set *set, const tl_whole_command *command)
 {
-    tl_run_benchmark *result = side->benchmarks.items;
-    tl_strings argv = {0};
-    TL_EACH(argument, &side->program->arguments)
-        TL_APPEND(&side->arena, &argv, *argument);
-    TL_APPEND(&side->arena, &argv, NULL);
-    double runs = 0;
-    for (bool works = !side->arena.failed;
-         works && runs < fmin(SAMPLING_NS / run_ns, MOST_COMMAND_RUNS);) {
-        tl_recording recording = {.cpu_period = SAMPLE_PERIOD_NS};
-        tl_child child = {
-            .command = (char *const *)argv.items, .role = TL_CHILD_OWNED, .quiet = true};
-        tally_error err;
-        tl_run run;
-        tl_run_init(&run);
-        const char *why = tl_recording_run(&recording, &child, &run, &err) ? err.message
-                          : run.stacks.cpu                                 ? run.stacks.cpu->missing
-                                                                           : NULL;
-        works = !why;
-        if (why)
-            warn_unsampled(&side->arena, result, why);
-        else
-            keep_samples(&side->arena, result, run.stacks.cpu);
-        runs += works;
-        tl_run_free(&run);
-        tl_recording_close(&recording);
-    }
-    settle_samples(&side->arena, result, runs);
+    tl_arena *arena = &command->run->arena;
+    tl_recording recording = {.cpu_period = SAMPLE_PERIOD_NS};
+    tl_child child = {.command = command->argv, .role = TL_CHILD_OWNED};
+    tally_error err;
+    tl_run run;
+    tl_run_init(&run);
+    const char *why = NULL;
+    if (tl_fixture_enter(&command->fixture, &child, &err) ||
+        tl_fixture_leave(&command->fixture, tl_recording_run(&recording, &child, &run, &err), &err))
+        why = err.message;
+    else if (child.signal || (child.exit_status && !set->options->ignore_failure))
+        why = tl_fixture_failure(&command->fixture, &child, arena);
+    else if (run.stacks.cpu && run.stacks.cpu->missing)
+        why = run.stacks.cpu->missing;
+    else
+        keep_samples(arena, command->result, run.stacks.cpu);
+    why = tl_arena_copy(arena, why);
+    tl_run_free(&run);
+    tl_recording_close(&recording);
+    return why;
 }
 
-void tl_profile_commands(tl_run runs[2], const tl_comparison *comparison)
+static void sample_command(const tl_command_set *set, const tl_whole_command *command,
+                           double run_ns)
 {
-    /* Whoever asked for times alone does not expect their commands to run any more. */
-    if (!TL_FIND(&runs[0].benchmarks.items->per_step, TL_METRIC_INSTRUCTIONS))
-        return;
+    const char *why = NULL;
+    double runs = 0;
+    while (runs < fmin(SAMPLING_NS / run_ns, MOST_COMMAND_RUNS) &&
+           !(why = sample_run(set, command)))
+        runs++;
+    if (why)
+        warn_unsampled(&command->run->arena, command->result, why);
+    settle_samples(&command->run->arena, command->result, runs);
+}
+
+void tl_profile_commands(const tl_command_set *set, const tl_comparison *comparison)
+{
     TL_EACH(row, &comparison->rows) {
-        if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row)) {
-            tl_progress_show(1, "looking into", "the commands");
-            sample_command(&runs[0], row->old);
-            sample_command(&runs[1], row->new);
+        if (strcmp(row->metric, TL_METRIC_TIME) != 0 || !needs_samples(comparison, row))
+            continue;
+        TL_EACH(command, &set->commands) {
+            /* Whoever asked for times alone does not expect their commands to run any more. */
+            if (strcmp(command->result->name, row->name) != 0 ||
+                !TL_FIND(&command->result->per_step, TL_METRIC_INSTRUCTIONS))
+                continue;
+            tl_progress_show(1, "looking into", command->name);
+            sample_command(set, command, command->run == set->runs ? row->old : row->new);
         }
     }
     tl_progress_clear();

@@ -1,0 +1,1 @@
+tally_scenario(whole_commands whole.py)
