@@ -157,6 +157,30 @@ static void check_libraries(tl_table *table)
     tl_symbols_close(symbols);
 }
 
+/* What would otherwise be said under every run of benchmarks. */
+static void explain_columns(tl_printer *printer)
+{
+    static const char *const columns[][2] = {
+        {"time", "wall clock: the median over workers, which are fresh processes"},
+        {"95%", "how far the 95% interval of that median reaches"},
+        {"best", "the fastest batch of steps"},
+        {"allocs, bytes", "allocations, and the bytes asked for, on all threads"},
+        {"instrs", "instructions in user space, on all threads, counted exactly"},
+        {"rep", "iterations of `rep` instructions, as in a long memcpy"},
+        {"syscalls, atomics", "system calls and locked instructions, counted exactly"},
+        {"sim ...", "from a fixed processor, not from this one; L1D to LLC are cache misses"}};
+    tl_table table = {.printer = printer};
+    tl_table_column(&table, TL_LEFT, "in a benchmark");
+    tl_table_column(&table, TL_LEFT, "for each step");
+    for (size_t i = 0; i < TL_COUNT(columns); i++) {
+        tl_table_row(&table);
+        tl_table_cell(&table, TL_PLAIN, columns[i][0]);
+        tl_table_cell(&table, TL_PLAIN, columns[i][1]);
+    }
+    tl_printer_gap(printer);
+    tl_table_draw(&table);
+}
+
 static void advise(tl_printer *printer, const tl_machine *machine)
 {
     tl_printer_gap(printer);
@@ -214,6 +238,7 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
     tl_probe cycles = tl_probe_metric("cycles", 0, &printer.scratch);
     if (simulates && !cycles.why && cycles.value > 0)
         tl_model_check(&printer);
+    explain_columns(&printer);
     if (machine)
         advise(&printer, machine);
     return tl_cli_print(&printer, STDOUT_FILENO);

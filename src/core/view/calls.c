@@ -1,5 +1,4 @@
 /* What lies behind the figures of spans: their single calls, and how they were measured. */
-#include "core/run/baseline.h"
 #include "core/view/text.h"
 #include <math.h>
 #include <string.h>
@@ -140,20 +139,19 @@ static void put_notes(tl_printer *printer, const tl_section *section)
 {
     const tl_run *run = section->run;
     tl_arena *arena = section->arena;
-    tl_baseline baseline = {0};
+    const tl_baseline *baseline = &run->profile.cpu_baseline;
     const char *probes = NULL;
     if (run->profile.spans.count)
         put_method(printer, run, section->view);
-    tl_baseline_merge(arena, &baseline, &run->profile.cpu_baseline);
-    for (size_t i = 0; !run->profile.cpu_baseline.count && i < run->benchmarks.count; i++)
-        tl_baseline_merge(arena, &baseline, &run->benchmarks.items[i].profile.cpu_baseline);
-    TL_EACH(probe, &baseline)
+    if (run->benchmarks.count) /* their baseline is told of only if it moved, in a warning */
+        return;
+    TL_EACH(probe, baseline)
         probes = tl_joined(arena, with_amount(arena, probes, probe->name, probe->spread.mean, "ns"),
                            " ± ", tl_percent(probe->spread.stddev / probe->spread.mean).text);
     if (probes)
         tl_printer_line(printer, TL_DIM, 0, "CPU baseline: %s (%llu reading%s).", probes,
-                        (unsigned long long)baseline.items[0].spread.count,
-                        baseline.items[0].spread.count == 1 ? "" : "s");
+                        (unsigned long long)baseline->items[0].spread.count,
+                        baseline->items[0].spread.count == 1 ? "" : "s");
 }
 
 void tl_report_add_span_notes(tl_report *report)

@@ -84,6 +84,14 @@ static bool is_absent_counter(const tl_run *run, const tl_run_metric *metric)
            tl_list_draws_on(metric->name, TL_FROM_PERF);
 }
 
+/* Whether its scope is the same in every run of benchmarks. `tally doctor` gives those. */
+static bool has_usual_scope(const tl_run *run, const tl_run_metric *metric)
+{
+    return run->benchmarks.count &&
+           tl_metric_traits(metric->name, NULL).usual & TL_USUAL_FOR_BENCHMARKS &&
+           !tl_list_draws_on(metric->name, TL_FROM_PERF);
+}
+
 static void put_model(tl_printer *printer, const tl_run *run)
 {
     const tl_run_metric *simulated = first_simulated(run);
@@ -92,11 +100,15 @@ static void put_model(tl_printer *printer, const tl_run *run)
     bool lacks_counters = false;
     TL_EACH(metric, &run->metrics)
         lacks_counters |= is_absent_counter(run, metric);
-    tl_printer_line(
-        printer, TL_DIM, 0,
-        "Simulated: the sim figures come from a fixed processor (%s), not from this one.%s",
-        simulated->source,
-        lacks_counters ? " Hardware counters are missing; `tally doctor` says why." : "");
+    if (run->benchmarks.count)
+        tl_printer_line(
+            printer, TL_DIM, 0, "Simulated on %s. `tally doctor` explains the columns%s.",
+            simulated->source, lacks_counters ? ", and why hardware counters are missing" : "");
+    else
+        tl_printer_line(
+            printer, TL_DIM, 0,
+            "Simulated: the sim figures come from a fixed processor (%s), not from this one.",
+            simulated->source);
 }
 
 /* The metrics that have a scope, or else those that are missing. Each is "a, b (what they share)".
@@ -108,7 +120,7 @@ static tl_strings group_metrics(tl_arena *arena, const tl_run *run, bool missing
     bool has_model = first_simulated(run);
     const char *simulated_text = NULL;
     TL_EACH(metric, &run->metrics) {
-        if (has_model && is_absent_counter(run, metric))
+        if (missing ? has_model && is_absent_counter(run, metric) : has_usual_scope(run, metric))
             continue;
         const char *text = missing ? metric->missing : metric->missing ? NULL : metric->scope;
         const char **names = text ? TL_INDEXED(&texts, &groups, text, 0) : NULL;
