@@ -6,9 +6,13 @@
 #include "core/run/baseline.h"
 #include "core/stats/sample.h"
 #include "runtime/process/lock.h"
+#include <math.h>
 #include <string.h>
 
 enum { SERIAL_ROUNDS = 50000, PARALLEL_ROUNDS = 20000, TABLE_WORDS = 8192, TRIES = 3 };
+
+/* Enough for the first try to bring nearly all of the table into the cache. */
+enum { BRIEF_ROUNDS = 1500 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static tl_arena kept_arena;
@@ -39,10 +43,10 @@ TL_INLINE uint64_t stir(uint64_t *table, uint64_t x)
 
 /* Independent streams of loads and stores fill the core and overflow its first cache, so this slows
  * as real code does when a neighbour shares them. */
-TL_NOINLINE static void parallel_probe(uint64_t *table)
+TL_NOINLINE static void stir_streams(uint64_t *table, int rounds)
 {
     uint64_t a = 1, b = 2, c = 3, d = 4;
-    for (int i = 0; i < PARALLEL_ROUNDS; i++) {
+    for (int i = 0; i < rounds; i++) {
         a = stir(table, a);
         b = stir(table, b);
         c = stir(table, c);
@@ -50,30 +54,57 @@ TL_NOINLINE static void parallel_probe(uint64_t *table)
     }
 }
 
+static void parallel_probe(uint64_t *table)
+{
+    stir_streams(table, PARALLEL_ROUNDS);
+}
+
+static void brief_probe(uint64_t *table)
+{
+    stir_streams(table, BRIEF_ROUNDS);
+}
+
 /* The median leaves out a try that met an interrupt. 0 if the clock does not work. */
-static double time_probe(void (*probe)(uint64_t *), uint64_t *table)
+static double time_probe(void (*probe)(uint64_t *), uint64_t *table, clockid_t clock)
 {
     double tries[TRIES];
     for (int i = 0; i < TRIES; i++) {
-        uint64_t start = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+        uint64_t start = tl_clock_ns(clock);
         probe(table);
-        tries[i] = (double)(int64_t)(tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start);
+        tries[i] = (double)(int64_t)(tl_clock_ns(clock) - start);
     }
     return tl_median(tries, TRIES);
+}
+
+static bool is_turned_off(void)
+{
+    const char *wish = tl_variable_get(TL_TALLY_BASELINE);
+    return wish && strcmp(wish, "0") == 0;
+}
+
+/* The thread's CPU clock would take a fifth as long to read as this probe does to run. */
+double tl_baseline_brief(void)
+{
+    TL_KEEP_ERRNO;
+    static uint64_t *table;
+    if (is_turned_off() || (!table && !(table = tl_map(TABLE_WORDS * sizeof *table))))
+        return NAN;
+    return time_probe(brief_probe, table, CLOCK_MONOTONIC) * PARALLEL_ROUNDS / BRIEF_ROUNDS;
 }
 
 int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile)
 {
     TL_KEEP_ERRNO;
-    const char *wish = tl_variable_get(TL_TALLY_BASELINE);
-    if (wish && strcmp(wish, "0") == 0)
+    if (is_turned_off())
         return 0;
     uint64_t *table = tl_map(TABLE_WORDS * sizeof *table);
     if (!table)
         return -ENOMEM;
     memset(table, 1, TABLE_WORDS * sizeof *table);
-    tl_baseline_add(arena, &profile->cpu_baseline, "serial", time_probe(serial_probe, table));
-    tl_baseline_add(arena, &profile->cpu_baseline, "parallel", time_probe(parallel_probe, table));
+    tl_baseline_add(arena, &profile->cpu_baseline, "serial",
+                    time_probe(serial_probe, table, CLOCK_THREAD_CPUTIME_ID));
+    tl_baseline_add(arena, &profile->cpu_baseline, "parallel",
+                    time_probe(parallel_probe, table, CLOCK_THREAD_CPUTIME_ID));
     tl_unmap(table, TABLE_WORDS * sizeof *table);
     return arena->failed ? -ENOMEM : 0;
 }

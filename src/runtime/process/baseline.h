@@ -10,7 +10,11 @@
 TL_SHARED int tl_baseline_measure(tl_arena *arena, tl_run_profile *profile)
     TL_OF_THIS_RELEASE(tl_baseline_measure);
 
-/* The same, but the readings are kept for this process's reports. */
+/* What the parallel probe would take just now, judged from 15 microseconds of it; NaN under
+ * TALLY_BASELINE=0. One thread at a time may call it. */
+TL_SHARED double tl_baseline_brief(void) TL_OF_THIS_RELEASE(tl_baseline_brief);
+
+/* As tl_baseline_measure, but the readings are kept for this process's reports. */
 void tl_baseline_probe(void);
 
 /* Adds the kept readings, and a warning if they show an unsteady machine. */
