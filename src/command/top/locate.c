@@ -5,11 +5,14 @@
 #include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
+#include "core/base/signpost.h"
 #include "core/base/variables.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum { LARGEST_PROC_FILE = 64 << 20, MOST_ANCESTORS = 64 };
 
 bool tl_run_is_live(const tl_run *run)
 {
@@ -54,14 +57,87 @@ static void find_file(const tl_text *environment, pid_t pid, char path[PATH_MAX]
     tl_arena_free(&arena);
 }
 
+/* The kernel writes a newline in a name as \012, and nothing else so. */
+static void copy_mapped_name(const char *from, const char *end, char path[PATH_MAX])
+{
+    size_t length = 0;
+    while (from < end && length + 1 < PATH_MAX) {
+        bool is_newline = strncmp(from, "\\012", 4) == 0;
+        path[length++] = (char)(is_newline ? '\n' : *from);
+        from += is_newline ? 4 : 1;
+    }
+    path[length] = '\0';
+}
+
+/* If process `holder` has a sign of this kind, gives its file and returns its subject; else 0. */
+static pid_t read_sign(pid_t holder, const char *kind, char path[PATH_MAX])
+{
+    char name[64];
+    tl_text maps = {0};
+    pid_t subject = 0;
+    tl_format(name, sizeof name, "/proc/%d/maps", holder);
+    tl_file_read(name, LARGEST_PROC_FILE, &maps);
+    for (char *rest = maps.length ? maps.bytes : NULL, *line; (line = strsep(&rest, "\n"));) {
+        const char *start = strchr(line, '/'),
+                   *end = start ? strstr(strrchr(start, '/'), kind) : NULL;
+        if (end) {
+            subject = (pid_t)strtol(end + strlen(kind), NULL, 10);
+            copy_mapped_name(start, end, path);
+        }
+    }
+    tl_text_free(&maps);
+    return subject;
+}
+
+typedef struct recorder_search {
+    pid_t line[MOST_ANCESTORS]; /* the process, its parent, and so on */
+    size_t count, nearest;
+    char *path;
+    char own_name[32];
+} recorder_search;
+
+/* A recorder is the parent of a command, but may be anywhere if it has attached. */
+static void try_recorder(pid_t pid, void *context)
+{
+    recorder_search *search = context;
+    char name[64], comm[sizeof search->own_name], path[PATH_MAX];
+    tl_format(name, sizeof name, "/proc/%d/comm", pid);
+    if (tl_file_read_line(name, comm, sizeof comm) != 0 ||
+        (strcmp(comm, search->own_name) != 0 && strcmp(comm, "tally") != 0))
+        return;
+    pid_t subject = read_sign(pid, TL_SIGN_OF_RECORDING, path);
+    for (size_t i = 0; subject && i < search->nearest; i++) {
+        if (search->line[i] == subject || (!i && search->line[i] == pid)) {
+            search->nearest = i;
+            strcpy(search->path, path);
+        }
+    }
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): the search writes to it */
+static bool find_recording(pid_t pid, char path[PATH_MAX])
+{
+    recorder_search search = {.path = path};
+    for (; pid > 0 && search.count < MOST_ANCESTORS; pid = tl_process_parent(pid))
+        search.line[search.count++] = pid;
+    search.nearest = search.count;
+    tl_file_read_line("/proc/self/comm", search.own_name, sizeof search.own_name);
+    tl_process_each(try_recorder, &search);
+    return search.nearest < search.count;
+}
+
+/* The environment is all there is before a program's first span, and in the first release. */
 static int locate_process(pid_t pid, char path[PATH_MAX], tally_error *err)
 {
     if (!TL_ON_LINUX)
         return tl_fail(err, ENOTSUP,
                        TL_NEEDS_LINUX("finding a run by its pid") ", so give the run's file");
+    if (tl_process_is_alive(pid) &&
+        (find_recording(pid, path) || read_sign(pid, TL_SIGN_OF_OWN_RUN, path)))
+        return 0;
     tl_text environment = {0};
     tl_format(path, PATH_MAX, "/proc/%d/environ", pid);
-    int code = -tl_file_read(path, 16 << 20, &environment), status = 0;
+    int code = -tl_file_read(path, LARGEST_PROC_FILE, &environment), status = 0;
     if (code || !tl_process_is_alive(pid))
         status = tl_fail(err, ESRCH,
                          "cannot look at process %d: %s; give the pid of a running program of "
@@ -70,9 +146,10 @@ static int locate_process(pid_t pid, char path[PATH_MAX], tally_error *err)
     else if (!value_in(&environment, tl_variable_name(TL_TALLY_OUT)) ||
              !value_in(&environment, tl_variable_name(TL_TALLY_INTERVAL)))
         status = tl_fail(err, EINVAL,
-                         "process %d takes no snapshots; start it with TALLY_OUT=FILE and "
-                         "TALLY_INTERVAL=0.5, or with `tally top -- COMMAND`",
-                         pid);
+                         "process %d takes no snapshots; run `tally record --cpu --pid %d "
+                         "--interval 1 --out FILE`, or if it has spans, start it with "
+                         "TALLY_OUT=FILE and TALLY_INTERVAL=0.5",
+                         pid, pid);
     else
         find_file(&environment, pid, path);
     tl_text_free(&environment);

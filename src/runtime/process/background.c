@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
+#include "core/base/signpost.h"
 #include "core/base/thread.h"
 #include "runtime/meter/heap.h"
 #include "runtime/process/baseline.h"
@@ -36,12 +37,21 @@ static uint64_t next_time(uint64_t due, uint64_t period)
     return TL_MAX(due + period, earliest);
 }
 
+TL_NOINLINE static void show_path(void)
+{
+    char path[PATH_MAX];
+    if (tl_settings_path(path) && tl_descriptor_named(path) < 0)
+        tl_signpost_put(path, TL_SIGN_OF_OWN_RUN, getpid());
+}
+
 static void *work(TL_UNUSED void *unused)
 {
     const tl_settings *settings = tl_settings_get();
     tl_thread_set_name(settings->keep_probing ? "tally-baseline" : "tally-report");
     tl_heap_ignore(true);
     own_id = tl_thread_id();
+    if (settings->interval > 0)
+        show_path();
     uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
     uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
