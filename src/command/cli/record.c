@@ -55,6 +55,12 @@ static int choose_times(const record_options *options, tl_recording *recording, 
         return tl_fail(err, EINVAL,
                        "--exact and --simulate count a whole command; leave out --delay, "
                        "--duration and --interval");
+    if ((recording->delay || recording->duration) && !options->heap && !options->locks &&
+        !options->cpu)
+        return tl_fail(
+            err, EINVAL,
+            "--delay and --duration do not act on spans; add --cpu, --heap or --locks, or "
+            "call tally_spans_reset in the program");
     if (recording->interval && !options->out)
         return tl_fail(err, EINVAL, "--interval rewrites a file; name it with --out");
     return 0;

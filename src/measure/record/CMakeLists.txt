@@ -1,6 +1,7 @@
-target_sources(tally_command PRIVATE census.c collect.c journals.c locks.c recording.c spans.c)
+target_sources(tally_command PRIVATE census.c collect.c findings.c journals.c levels.c levels_verdict.c locks.c
+                                     recording.c spans.c watcher.c window.c)
 if(TALLY_PLATFORM STREQUAL linux)
-  target_sources(tally_command PRIVATE target.c warm.c)
+  target_sources(tally_command PRIVATE retire.c target.c warm.c)
 else()
-  target_sources(tally_command PRIVATE preload_absent.c)
+  target_sources(tally_command PRIVATE preload_absent.c retire_absent.c)
 endif()

@@ -1,8 +1,7 @@
 #include "measure/record/census.h"
 
-#include "core/base/index.h"
-#include "core/base/process.h"
 #include "core/view/units.h"
+#include "measure/record/journals.h"
 #include "measure/record/target.h"
 #include <stdlib.h>
 
@@ -12,7 +11,36 @@ enum {
     LEAST_GAP_NS = 5000000,
     /* Daemons fork and end at once by a route that no hook sees, as a raw exec would look. */
     LEAST_RAW_EXEC_NS = 20000000,
+    /* How long to wait for a parent's word of a child that has gone. */
+    PATIENCE_NS = 1000000000,
 };
+
+static const char *keep_text(tl_census *census, const char *text)
+{
+    census->texts.arena = census->arena;
+    int64_t at = tl_index_find(&census->texts, text, 0);
+    if (at >= 0)
+        return census->texts.keys.items[at].text;
+    text = tl_arena_copy(census->arena, text);
+    tl_index_of(&census->texts, text, 0);
+    return text;
+}
+
+void tl_census_add_start(tl_census *census, const tl_start_entry *start)
+{
+    if (start->pid && tl_entry_text(&start->entry, start->path))
+        TL_APPEND(census->arena, &census->events,
+                  {start->pid, start->time, TL_PROGRAM_STARTED,
+                   .path = keep_text(census, start->path),
+                   .obstacle = start->obstacle % TL_OBSTACLES, .failed = start->failed});
+}
+
+void tl_census_add_end(tl_census *census, const tl_end_entry *end, uint64_t parent)
+{
+    TL_APPEND(census->arena, &census->events,
+              {end->pid, end->time, TL_PROCESS_REAPED, .cpu_time = end->cpu_time, .parent = parent,
+               .signalled = end->signalled});
+}
 
 const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal)
 {
@@ -24,23 +52,18 @@ const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal
     if (head->pid == census->root && process->checks_leaks)
         census->childrens_time = 0;
     census->has_namespaces |= process->parent_unseen != 0;
-    if (*process->forbidden_call)
-        census->forbidden_call = tl_arena_format(
-            census->arena, "%.*s", (int)sizeof process->forbidden_call, process->forbidden_call);
+    char call[sizeof process->forbidden_call + 1] = "";
+    memcpy(call, process->forbidden_call, sizeof process->forbidden_call);
+    if (*call)
+        census->forbidden_call = keep_text(census, call);
     TL_APPEND(census->arena, &census->events,
               {head->pid, head->started, TL_JOURNAL_BEGUN, .forked = head->forked,
                .preloaded = process->preloaded, .has_run = process->run,
                .exited = process->exited});
     TL_EACH_ENTRY(tl_start_entry, start, journal, TL_ENTRY_START)
-    if (start->pid && tl_entry_text(&start->entry, start->path))
-        TL_APPEND(census->arena, &census->events,
-                  {start->pid, start->time, TL_PROGRAM_STARTED,
-                   .path = tl_arena_copy(census->arena, start->path),
-                   .obstacle = start->obstacle % TL_OBSTACLES, .failed = start->failed});
+    tl_census_add_start(census, start);
     TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
-    TL_APPEND(census->arena, &census->events,
-              {end->pid, end->time, TL_PROCESS_REAPED, .cpu_time = end->cpu_time,
-               .parent = head->pid, .signalled = end->signalled});
+    tl_census_add_end(census, end, head->pid);
     return process;
 }
 
@@ -54,8 +77,9 @@ static int by_pid_and_time(const void *left, const void *right)
 
 void tl_census_finish(tl_census *census)
 {
-    TL_APPEND(census->arena, &census->events,
-              {census->root, census->ended, TL_PROCESS_REAPED, .cpu_time = census->cpu_time});
+    if (!census->is_running)
+        TL_APPEND(census->arena, &census->events,
+                  {census->root, census->ended, TL_PROCESS_REAPED, .cpu_time = census->cpu_time});
     if (census->events.count)
         qsort(census->events.items, census->events.count, sizeof *census->events.items,
               by_pid_and_time);
@@ -95,7 +119,7 @@ const tl_census_event *tl_census_journal(const tl_census *census, uint64_t pid, 
 /* A pid from a namespace that the command made is a small number, and here another process's. */
 static bool is_alive(const tl_census *census, uint64_t pid)
 {
-    return (!census->has_namespaces || pid > census->root) && tl_process_is_alive((pid_t)pid);
+    return (!census->has_namespaces || pid > census->root) && tl_recorded_pid_is_alive(pid);
 }
 
 uint64_t tl_census_end_of(const tl_census *census, const tl_journal_head *head)
@@ -129,18 +153,9 @@ bool tl_census_is_sequel(const tl_census *census, const tl_journal_head *head)
     return false;
 }
 
-/* Programs that were not recorded, for one reason. */
-typedef struct recording_gap {
-    const char *why;
-    uint64_t count, cpu_time;
-} recording_gap;
-
 typedef struct gap_search {
     const tl_census *census;
-    tl_index by_program;
-    TL_LIST(recording_gap) programs; /* `why` is NULL for those with no known reason to escape */
-    recording_gap nameless;
-    uint64_t outliving, unreaped, reaped_by_root;
+    tl_census_gaps found;
 } gap_search;
 
 static const char *explain(tl_arena *arena, const tl_census_event *start)
@@ -162,13 +177,13 @@ static const char *explain(tl_arena *arena, const tl_census_event *start)
     return tl_target_fault(arena, start->path);
 }
 
-static recording_gap *gap_of(gap_search *search, const tl_census_event *start)
+static tl_census_gap *gap_of(gap_search *search, const tl_census_event *start)
 {
-    size_t known = search->programs.count;
-    recording_gap *gap =
-        TL_INDEXED(&search->by_program, &search->programs, start->path, start->obstacle);
-    if (gap && search->programs.count > known)
-        gap->why = explain(search->by_program.arena, start);
+    size_t known = search->found.programs.count;
+    tl_census_gap *gap = TL_INDEXED(&search->found.by_program, &search->found.programs, start->path,
+                                    start->obstacle);
+    if (gap && search->found.programs.count > known)
+        gap->why = explain(search->found.by_program.arena, start);
     return gap;
 }
 
@@ -183,14 +198,14 @@ static void close_history(gap_search *search, const process_history *history,
                           const tl_census_event *reaping)
 {
     const tl_census_event *journal = history->journal;
-    recording_gap *gap = history->start ? gap_of(search, history->start) : NULL;
+    tl_census_gap *gap = history->start ? gap_of(search, history->start) : NULL;
     if (gap && gap->why) {
         gap->cpu_time += reaping ? reaping->cpu_time : 0;
         return;
     }
     if (!reaping) {
-        search->unreaped += journal != NULL;
-        search->outliving += journal && is_alive(search->census, journal->pid);
+        search->found.unreaped += journal != NULL;
+        search->found.outliving += journal && is_alive(search->census, journal->pid);
         return;
     }
     /* In a pid namespace of its own, a child's journal has another pid than its parent saw. */
@@ -198,14 +213,14 @@ static void close_history(gap_search *search, const process_history *history,
     bool raw_exec = !history->start && journal && journal->forked && !journal->exited &&
                     !reaping->signalled && reaping->cpu_time >= LEAST_RAW_EXEC_NS;
     if (reaping->parent && ((left_nothing && !search->census->has_namespaces) || raw_exec))
-        search->nameless.cpu_time += reaping->cpu_time;
+        search->found.nameless.cpu_time += reaping->cpu_time;
 }
 
 static void follow_event(gap_search *search, process_history *history, const tl_census_event *event)
 {
     if (event->kind == TL_PROCESS_REAPED) {
         close_history(search, history, event);
-        search->reaped_by_root += event->parent == search->census->root ? event->cpu_time : 0;
+        search->found.reaped_by_root += event->parent == search->census->root ? event->cpu_time : 0;
         *history = (process_history){0};
     } else if (event->kind == TL_JOURNAL_BEGUN) {
         history->journal = event;
@@ -213,7 +228,7 @@ static void follow_event(gap_search *search, process_history *history, const tl_
     } else if (event->failed) {
         history->tried_exec = true;
     } else {
-        recording_gap *gap = gap_of(search, event);
+        tl_census_gap *gap = gap_of(search, event);
         if (gap)
             gap->count++;
         history->start = event;
@@ -225,21 +240,24 @@ static void follow_event(gap_search *search, process_history *history, const tl_
 static void check_roots_children(gap_search *search)
 {
     const tl_census *census = search->census;
-    if (!search->unreaped && tl_census_journal(census, census->root, UINT64_MAX) &&
-        census->childrens_time > search->reaped_by_root) {
-        TL_EACH(gap, &search->programs)
+    if (!search->found.unreaped && tl_census_journal(census, census->root, UINT64_MAX) &&
+        census->childrens_time > search->found.reaped_by_root) {
+        TL_EACH(gap, &search->found.programs)
             if (gap->why) /* which may be where the time went */
                 return;
-        search->nameless.cpu_time += census->childrens_time - search->reaped_by_root;
+        search->found.nameless.cpu_time += census->childrens_time - search->found.reaped_by_root;
     }
 }
 
-static const char *size_of(const tl_census *census, tl_arena *arena, const recording_gap *gap)
+static const char *size_of(const tl_census *census, tl_arena *arena, const tl_census_gap *gap)
 {
     const char *times =
         gap->count > 1 ? tl_arena_format(arena, " %llu times", (unsigned long long)gap->count) : "";
     if (!gap->cpu_time)
         return times;
+    if (census->is_running)
+        return tl_arena_format(arena, "%s (up to %s of CPU time)", times,
+                               tl_scaled((double)gap->cpu_time, "ns").text);
     return tl_arena_format(arena, "%s (up to %s of CPU time, of %s in all)", times,
                            tl_scaled((double)gap->cpu_time, "ns").text,
                            tl_scaled((double)TL_MAX(census->cpu_time, gap->cpu_time), "ns").text);
@@ -247,7 +265,7 @@ static const char *size_of(const tl_census *census, tl_arena *arena, const recor
 
 static int by_size(const void *left, const void *right)
 {
-    const recording_gap *a = left, *b = right;
+    const tl_census_gap *a = left, *b = right;
     return (a->cpu_time < b->cpu_time) - (a->cpu_time > b->cpu_time);
 }
 
@@ -255,34 +273,92 @@ static void warn_of_gaps(gap_search *search, tl_run *run)
 {
     tl_arena *arena = &run->arena;
     size_t named = 0;
-    if (search->programs.count)
-        qsort(search->programs.items, search->programs.count, sizeof(recording_gap), by_size);
-    TL_EACH(gap, &search->programs)
+    if (search->found.programs.count)
+        qsort(search->found.programs.items, search->found.programs.count, sizeof(tl_census_gap),
+              by_size);
+    TL_EACH(gap, &search->found.programs)
         if (gap->why && named++ < MOST_NAMED)
             TL_WARN(run, "the figures may leave out a program that the command ran%s: %s",
                     size_of(search->census, arena, gap), gap->why);
     if (named > MOST_NAMED)
         TL_WARN(run, "the figures may leave out %zu more such programs", named - MOST_NAMED);
-    if (search->nameless.cpu_time >= LEAST_GAP_NS)
+    if (search->found.nameless.cpu_time >= LEAST_GAP_NS)
         TL_WARN(run,
                 "the figures leave out child processes that left no record%s; "
                 "they were probably static programs, or started by raw system "
                 "calls without our variables; record them by themselves",
-                size_of(search->census, arena, &search->nameless));
+                size_of(search->census, arena, &search->found.nameless));
+}
+
+/* Follows the events of the pid that has event number `first`, and returns the number after its
+ * last. */
+static size_t follow_pid(gap_search *search, size_t first)
+{
+    process_history history = {0};
+    uint64_t pid = search->census->events.items[first].pid;
+    for (const tl_census_event *event; (event = event_of(search->census, pid, first)); first++)
+        follow_event(search, &history, event);
+    close_history(search, &history, NULL);
+    return first;
+}
+
+static bool is_over(const tl_census *census, const tl_census_event *last, const tl_index *remaining)
+{
+    if (last->pid == census->root || tl_index_find(remaining, "", last->pid) >= 0)
+        return false;
+    return last->kind == TL_PROCESS_REAPED ||
+           (last->time + PATIENCE_NS < census->ended && !tl_recorded_pid_is_alive(last->pid));
+}
+
+void tl_census_settle(tl_census *census, const tl_index *remaining)
+{
+    gap_search search = {census, census->settled};
+    search.found.by_program.arena = census->arena;
+    tl_census_event *events = census->events.items;
+    size_t kept = 0;
+    for (size_t first = 0, end = 0; first < census->events.count; first = end) {
+        while (event_of(census, events[first].pid, end))
+            end++;
+        if (is_over(census, &events[end - 1], remaining)) {
+            follow_pid(&search, first);
+        } else {
+            memmove(&events[kept], &events[first], (end - first) * sizeof *events);
+            kept += end - first;
+        }
+    }
+    census->events.count = kept;
+    census->settled = search.found;
+}
+
+static tl_census_gaps copy_gaps(tl_arena *arena, const tl_census_gaps *gaps)
+{
+    tl_census_gaps copy = {{.arena = arena},
+                           .nameless = gaps->nameless,
+                           .unreaped = gaps->unreaped,
+                           .reaped_by_root = gaps->reaped_by_root};
+    for (size_t i = 0; i < gaps->programs.count; i++) {
+        const tl_index_key *key = &gaps->by_program.keys.items[i];
+        tl_census_gap *gap = TL_INDEXED(&copy.by_program, &copy.programs, key->text, key->number);
+        if (gap)
+            *gap = gaps->programs.items[i];
+    }
+    return copy;
+}
+
+void tl_census_inherit(tl_census *census, const tl_census *earlier)
+{
+    TL_EACH(event, &earlier->events)
+        TL_APPEND(census->arena, &census->events, *event);
+    census->has_namespaces |= earlier->has_namespaces;
+    census->forbidden_call = earlier->forbidden_call;
+    census->settled = earlier->settled;
 }
 
 void tl_census_warn(const tl_census *census, bool preloaded, tl_run *run)
 {
-    gap_search search = {.census = census, .by_program = {.arena = census->arena}};
-    process_history history = {0};
-    for (size_t i = 0; i < census->events.count; i++) {
-        const tl_census_event *event = &census->events.items[i];
-        follow_event(&search, &history, event);
-        if (!event_of(census, event->pid, i + 1)) {
-            close_history(&search, &history, NULL);
-            history = (process_history){0};
-        }
-    }
+    gap_search search = {census, copy_gaps(census->arena, &census->settled)};
+    for (size_t i = 0; i < census->events.count;)
+        i = follow_pid(&search, i);
     if (preloaded) {
         check_roots_children(&search);
         warn_of_gaps(&search, run);
@@ -292,9 +368,9 @@ void tl_census_warn(const tl_census *census, bool preloaded, tl_run *run)
                 "a process set a seccomp filter that forbids %s, so its stacks, locks and samples "
                 "from then on may be incomplete; allow that call, or record it with the filter off",
                 census->forbidden_call);
-    if (search.outliving)
+    if (search.found.outliving && !census->is_running)
         TL_WARN(run,
                 "%llu of the command's processes outlived it, and are recorded "
                 "only up to its end",
-                (unsigned long long)search.outliving);
+                (unsigned long long)search.found.outliving);
 }

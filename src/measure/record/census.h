@@ -6,6 +6,7 @@
 #ifndef TL_MEASURE_RECORD_CENSUS_H
 #define TL_MEASURE_RECORD_CENSUS_H
 
+#include "core/base/index.h"
 #include "core/run/run.h"
 #include "runtime/journal/entries.h"
 #include "runtime/journal/reader.h"
@@ -26,6 +27,20 @@ typedef struct tl_census_event {
     bool signalled;
 } tl_census_event;
 
+/* Programs that were not recorded, for one reason. */
+typedef struct tl_census_gap {
+    const char *why;
+    uint64_t count, cpu_time;
+} tl_census_gap;
+
+/* What the events of some processes come to. */
+typedef struct tl_census_gaps {
+    tl_index by_program;
+    TL_LIST(tl_census_gap) programs; /* `why` is NULL for those with no known reason to escape */
+    tl_census_gap nameless;
+    uint64_t outliving, unreaped, reaped_by_root;
+} tl_census_gaps;
+
 /* Start from {.arena = arena}, with the command's figures filled in. Times are in ns. */
 typedef struct tl_census {
     tl_arena *arena;
@@ -34,13 +49,28 @@ typedef struct tl_census {
     TL_LIST(tl_census_event) events;
     bool has_namespaces;
     const char *forbidden_call; /* one that we need, and some process's seccomp filter forbids */
+    tl_index texts;
+    tl_census_gaps settled; /* of the processes whose events have been dropped */
+    bool is_running;        /* the command has yet to end, and `ended` is the present */
 } tl_census;
 
 /* Takes in a journal of the kind TL_JOURNAL_PROCESS. Returns its process entry, or NULL. */
 const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal);
 
-/* Call it once all are in, and before the rest. */
+/* These take in one note, from the journal of `parent`. */
+void tl_census_add_start(tl_census *census, const tl_start_entry *start);
+void tl_census_add_end(tl_census *census, const tl_end_entry *end, uint64_t parent);
+
+/* Takes in all that another census knows, and shares its text. */
+void tl_census_inherit(tl_census *census, const tl_census *earlier);
+
+/* Call it once all are in, and before the rest. While the command runs, more may be added after it.
+ */
 void tl_census_finish(tl_census *census);
+
+/* Sums up the events of the processes that are over, and drops them. `remaining` has the pids that
+ * still have a journal, as numbers. */
+void tl_census_settle(tl_census *census, const tl_index *remaining);
 
 /* The latest journal that this pid had begun by `time`, or NULL. */
 const tl_census_event *tl_census_journal(const tl_census *census, uint64_t pid, uint64_t time);

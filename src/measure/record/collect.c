@@ -1,50 +1,12 @@
-/* From the journals that a command's processes left, to one run. */
+#include "measure/record/collect.h"
+
 #include "core/base/variables.h"
-#include "core/run/merge/runs.h"
 #include "core/run/sites.h"
-#include "measure/record/journals.h"
+#include "core/view/units.h"
 #include "measure/record/locks.h"
-#include "measure/record/recording.h"
 #include "measure/record/target.h"
-#include "runtime/stacks/audit.h"
 #include "runtime/stacks/harvest.h"
 #include <math.h>
-
-/* The journals of one kind that has stacks. */
-typedef struct stack_collection {
-    tl_recording *recording;
-    tl_run *run;
-    TL_LIST(tl_run_stacks) found;
-    uint64_t processes, lost_samples, missed_threads;
-    uint64_t blind; /* processes that could measure nothing */
-    const char *why_blind;
-    bool has_root;
-    tl_heap_audit audit;
-} stack_collection;
-
-static void add_stacks(tl_journal_view journal, void *context)
-{
-    stack_collection *all = context;
-    const tl_census *census = &all->recording->census;
-    const tl_journal_head *head = journal.head;
-    bool is_root = head->pid == census->root;
-    tl_run_stacks stacks;
-    tl_journal_harvest(journal, is_root ? census->ended : 0, &all->recording->namer, &stacks);
-    const char *missing = stacks.heap ? stacks.heap->missing : NULL;
-    missing = stacks.cpu ? stacks.cpu->missing : missing;
-    all->has_root |= is_root;
-    if (missing) {
-        all->blind++;
-        all->why_blind = missing;
-        return;
-    }
-    if (stacks.heap)
-        tl_heap_audit_add(&all->audit, head);
-    all->lost_samples += head->lost;
-    all->missed_threads += head->missed_threads;
-    all->processes += !tl_census_is_sequel(census, head);
-    TL_APPEND(&all->run->arena, &all->found, stacks);
-}
 
 static const char *why_unrecorded(tl_arena *arena, const char *command)
 {
@@ -56,28 +18,36 @@ static const char *why_unrecorded(tl_arena *arena, const char *command)
                                    command);
 }
 
-/* Adds the stacks of one kind to the run, and warns of what they lack. If there are none at all,
- * returns the reason. `what` names them in a warning. */
-static const char *collect_stacks(stack_collection *all, tl_journal_kind kind, const char *what,
-                                  const char *command)
+/* Why there are no figures while the window has yet to open; else NULL. */
+static const char *why_early(const tl_collection *all)
 {
-    tl_run *run = all->run;
-    tl_journals_each(all->recording->folder, kind, add_stacks, all);
-    const char *why = all->has_root ? NULL : why_unrecorded(&run->arena, command);
-    if (!all->found.count)
-        return all->why_blind ? all->why_blind : why;
-    tl_run_stacks sum = {0};
-    tl_stacks_merge(&run->arena, &sum, all->found.items, all->found.count);
-    tl_stacks_finish(&run->arena, &sum);
-    run->stacks.heap = sum.heap ? sum.heap : run->stacks.heap;
-    run->stacks.cpu = sum.cpu ? sum.cpu : run->stacks.cpu;
-    all->processes = TL_MAX(all->processes, 1);
+    if (all->window != TL_WINDOW_DUE)
+        return NULL;
+    return all->census->is_running ? "--delay is not over yet"
+                                   : "the command ended before --delay was over; shorten that";
+}
+
+/* Warns of what the stacks of one kind lack. If there are none at all, returns the reason. `what`
+ * names them in a warning. */
+static const char *check_stacks(const tl_collection *all, const tl_stack_counts *counts,
+                                bool has_any, const char *what, tl_run *run)
+{
+    if (why_early(all))
+        return why_early(all);
+    const char *why = counts->has_root ? NULL : why_unrecorded(&run->arena, all->command);
+    if (!has_any)
+        return counts->why_blind ? counts->why_blind : why;
     if (why)
         TL_WARN(run, "%s cover only the command's children, because %s", what, why);
-    if (all->blind)
+    if (counts->blind)
         TL_WARN(run, "%s leave out %llu of the processes, because %s", what,
-                (unsigned long long)all->blind, all->why_blind);
+                (unsigned long long)counts->blind, counts->why_blind);
     return NULL;
+}
+
+static bool has_window(const tl_collection *all)
+{
+    return all->recording->delay || all->window == TL_WINDOW_CLOSED;
 }
 
 static void add_total(tl_run *run, const char *name, const char *unit, double value)
@@ -92,43 +62,57 @@ static void add_total(tl_run *run, const char *name, const char *unit, double va
     TL_APPEND(&run->arena, &run->totals, {metric->name, value});
 }
 
-/* This and the next return the number of samples that there was no room for. */
-static uint64_t collect_heap(tl_recording *recording, const char *command, tl_run *run)
+static void finish_heap(const tl_collection *all, const tl_journal_counts *counts, tl_run *run)
 {
-    stack_collection all = {recording, .run = run};
-    const char *missing = collect_stacks(&all, TL_JOURNAL_HEAP, "the heap's figures", command);
+    tl_recording *recording = all->recording;
+    const char *missing =
+        check_stacks(all, &counts->heap, run->stacks.heap, "the heap's figures", run);
     if (missing && (run->stacks.heap = tl_shape_new(&tl_heap_shape, &run->arena)))
         run->stacks.heap->missing = missing;
     tl_run_heap *heap = run->stacks.heap;
     if (missing || !heap)
-        return 0;
-    heap->processes = all.processes;
-    /* Under --exact, much of what is resident is the translator's. */
-    const tl_amount *resident = recording->exact ? NULL : TL_FIND(&run->totals, "max-rss");
-    tl_heap_audit_warn(&all.audit, resident ? resident->value : NAN, &run->arena, &run->warnings);
+        return;
+    heap->processes = TL_MAX(counts->heap.processes, 1);
+    if (all->verdict)
+        tl_level_verdict_apply(all->verdict, (double)recording->delay, &recording->namer,
+                               &run->arena, heap);
+    tl_stacks_finish(&run->arena, &(tl_run_stacks){.heap = heap});
+    /* Under --exact, much of what is resident is the translator's, and it may have come to be
+     * resident after a window closed. */
+    bool is_comparable = !recording->exact && all->window != TL_WINDOW_CLOSED;
+    tl_heap_audit_warn(&counts->audit, is_comparable ? tl_run_total(run, "max-rss") : NAN,
+                       &run->arena, &run->warnings);
     add_total(run, "allocs", "count", heap->allocs);
     add_total(run, "alloc-bytes", "bytes", heap->bytes);
-    return all.lost_samples;
 }
 
-static uint64_t collect_cpu(tl_recording *recording, const char *command, tl_run *run)
+static void finish_cpu(const tl_collection *all, const tl_journal_counts *counts, tl_run *run)
 {
-    stack_collection all = {recording, .run = run};
-    const char *missing = collect_stacks(&all, TL_JOURNAL_CPU, "the CPU samples", command);
-    if (run->stacks.cpu && !run->stacks.cpu->threads)
-        missing = "both perf events and CPU timers were refused; allow perf_event_open or "
-                  "timer_create in the sandbox";
+    const char *missing = check_stacks(all, &counts->cpu, run->stacks.cpu, "the CPU samples", run);
+    if (run->stacks.cpu && !run->stacks.cpu->threads && !counts->cpu.cramped_threads)
+        missing = "both perf events and CPU timers were refused; allow perf_event_open, or "
+                  "timer_create and sigaltstack, in the sandbox";
     if (missing && (run->stacks.cpu = tl_shape_new(&tl_cpu_shape, &run->arena)))
         run->stacks.cpu->missing = missing;
     if (missing || !run->stacks.cpu)
-        return 0;
-    run->stacks.cpu->processes = all.processes;
-    if (all.missed_threads)
+        return;
+    run->stacks.cpu->processes = TL_MAX(counts->cpu.processes, 1);
+    tl_stacks_finish(&run->arena, &(tl_run_stacks){.cpu = run->stacks.cpu});
+    if (counts->cpu.missed_threads)
         TL_WARN(run,
                 "%llu threads could not be sampled; raise ulimit -l and -i, or allow timer_create "
-                "in the program's seccomp filter",
-                (unsigned long long)all.missed_threads);
-    return all.lost_samples;
+                "and sigaltstack in the program's seccomp filter",
+                (unsigned long long)counts->cpu.missed_threads);
+    if (counts->cpu.cramped_threads)
+        TL_WARN(run,
+                "%llu threads were not sampled once they had set an alternate signal stack that is "
+                "too small for a sample; give them SIGSTKSZ bytes, or allow perf events",
+                (unsigned long long)counts->cpu.cramped_threads);
+    if (counts->forked > counts->cpu.forked && !all->census->is_running)
+        TL_WARN(run,
+                "the CPU samples leave out %llu children that were made by a raw system call, "
+                "which no hook sees; allow perf events, so that they can be sampled from outside",
+                (unsigned long long)(counts->forked - counts->cpu.forked));
 }
 
 /* "No mutex" is said only of processes that we could see into. */
@@ -150,14 +134,6 @@ static void explain_locks(const tl_census *census, const char *command, bool has
             has_gaps ? "the processes that were recorded" : "the command");
 }
 
-static void add_process(tl_journal_view journal, void *context)
-{
-    tl_recording *recording = context;
-    const tl_process_entry *process = tl_census_add(&recording->census, journal);
-    if (process)
-        tl_recorded_spans_add(&recording->spans, journal, process);
-}
-
 static void warn_of_losses(tl_journal_losses losses, tl_run *run)
 {
     if (losses.unreadable)
@@ -174,30 +150,66 @@ static void warn_of_losses(tl_journal_losses losses, tl_run *run)
             (unsigned long long)losses.other_release);
 }
 
-void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run)
+/* Says which figures are of the window alone, since the totals are the whole command's. */
+static void note_window(const tl_collection *all, tl_run *run)
 {
-    tl_census *census = &recording->census;
+    const tl_recording *recording = all->recording;
+    const char *end = "its end";
+    if (all->window == TL_WINDOW_CLOSED)
+        end = tl_arena_copy(&run->arena,
+                            tl_scaled((double)(recording->delay + recording->duration), "ns").text);
+    else if (all->census->is_running)
+        end = "now";
+    TL_WARN(run,
+            "allocations, locks and samples are of the command from %s to %s; its time, "
+            "cpu-time, max-rss and spans are of the whole run",
+            recording->delay ? tl_scaled((double)recording->delay, "ns").text : "its start", end);
+}
+
+void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run)
+{
+    tl_recording *recording = all->recording;
+    const tl_census *census = all->census;
     bool preloaded = tl_recording_preloads(recording);
-    tl_journal_losses losses =
-        tl_journals_each(recording->folder, TL_JOURNAL_PROCESS, add_process, recording);
-    tl_census_finish(census);
-    tl_recorded_spans_add_files(&recording->spans, recording->folder, census);
-    tl_recorded_spans_merge(&recording->spans, run);
-    tl_recorded_locks_add(recording->folder, census, &recording->namer, run);
-    uint64_t lost_samples = recording->heap_one_in ? collect_heap(recording, command, run) : 0;
-    lost_samples += recording->cpu_period ? collect_cpu(recording, command, run) : 0;
+    tl_census_take(all->census, all->set);
+    tl_journal_reading reading = {all->set,
+                                  census,
+                                  &recording->namer,
+                                  recording->folder,
+                                  .takes_spans = true,
+                                  .takes_figures = all->window == TL_WINDOW_OPEN};
+    tl_journal_counts counts = tl_findings_sum(all->earlier, &reading, spans, run);
+    /* What is missing from a snapshot may be only a process's first run, or a journal being begun.
+     */
+    tl_recorded_spans_warn(census->is_running ? all->earlier->counts.lost_spans : counts.lost_spans,
+                           run);
+    if (counts.dropped_threads)
+        TL_WARN(run, "the list of threads leaves out %llu that ended; their spans are in the tree",
+                (unsigned long long)counts.dropped_threads);
+    tl_recorded_locks_warn(counts.lost_locks, run);
+    if (recording->heap_one_in)
+        finish_heap(all, &counts, run);
+    else
+        run->stacks.heap = NULL;
+    if (recording->cpu_period)
+        finish_cpu(all, &counts, run);
 
     size_t earlier_warnings = run->warnings.count;
     tl_census_warn(census, preloaded, run);
-    warn_of_losses(losses, run);
-    if (recording->locks)
-        explain_locks(census, command, run->warnings.count > earlier_warnings, run);
-    tl_journal_warn(lost_samples, &recording->namer, &run->warnings);
+    warn_of_losses(census->is_running ? all->earlier->counts.losses : counts.losses, run);
+    if (recording->locks && why_early(all))
+        TL_WARN(run, "there are no figures for locks: %s", why_early(all));
+    else if (recording->locks)
+        explain_locks(census, all->command, run->warnings.count > earlier_warnings, run);
+    if (preloaded && has_window(all) && !why_early(all))
+        note_window(all, run);
+    tl_journal_warn(counts.heap.lost_samples + counts.cpu.lost_samples, &recording->namer,
+                    &run->arena, &run->warnings);
     if (tl_variable_get(TL_TALLY_OUT))
         TL_WARN(run, "TALLY_OUT is not written under `tally record`; save the run with --out");
-    if (!preloaded && !recording->exact && !recording->spans.lost && !run->profile.spans.count &&
-        tl_flow_is_empty(&run->profile.flow))
+    if (!preloaded && !recording->exact && !recording->snapshot && !counts.lost_spans &&
+        !run->profile.spans.count && tl_flow_is_empty(&run->profile.flow))
         TL_WARN(run,
                 "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");
-    run->arena.failed |= recording->names.failed || recording->arena.failed;
+    run->arena.failed |= recording->names.failed || census->arena->failed;
 }

@@ -2,8 +2,12 @@
 
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/index.h"
+#include "core/base/monotonic.h"
+#include "core/base/process.h"
 #include "runtime/journal/pages.h"
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -38,12 +42,12 @@ tl_strings tl_recorded_files(tl_arena *arena, const char *folder, const char *ex
     return listing.names;
 }
 
-int tl_recorded_file_open(const char *folder, const char *name)
+int tl_recorded_file_open(const char *folder, const char *name, int access)
 {
     char path[PATH_MAX];
     struct stat file;
     tl_format(path, sizeof path, "%s/%s", folder, name);
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    int fd = open(path, access | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
     if (fd < 0 || (fstat(fd, &file) == 0 && S_ISREG(file.st_mode)))
         return fd;
     close(fd);
@@ -51,36 +55,32 @@ int tl_recorded_file_open(const char *folder, const char *name)
 }
 
 typedef struct journal_walk {
-    tl_journal_kind kind;
-    void (*visit)(tl_journal_view journal, void *context);
+    tl_place_visitor *visit;
     void *context;
     tl_journal_losses losses;
 } journal_walk;
 
-static bool read_head(int fd, off_t at, tl_journal_head *head)
+static off_t offset_of(const tl_journal_place *place)
 {
-    return pread(fd, head, sizeof *head, at) == sizeof *head;
+    return (off_t)(place->number * TL_LARGEST_JOURNAL);
 }
 
-/* Only the part in use is mapped: on a full tmpfs, even reading a hole raises SIGBUS. A place that
- * is empty belongs to a child that made a file of its own, or was killed as it began. */
-static void read_place(journal_walk *walk, int fd, off_t at, off_t file_size)
+/* A place that is empty belongs to a child that made a file of its own, or was killed as it began.
+ */
+static void visit_place(journal_walk *walk, tl_journal_place place, uint64_t kind, off_t file_size)
 {
     tl_journal_head head;
-    if (!read_head(fd, at, &head) || !head.magic)
+    if (pread(place.fd, &head, sizeof head, offset_of(&place)) != sizeof head || !head.magic)
         return;
-    uint64_t used = head.used, room = TL_MIN((uint64_t)(file_size - at), TL_LARGEST_JOURNAL);
-    size_t size = TL_MIN(used, room);
-    bool is_sound = head.magic == TL_JOURNAL_MAGIC && head.kind == walk->kind && head.rate &&
-                    size >= sizeof head;
-    void *bytes = is_sound ? mmap(NULL, size, PROT_READ, MAP_SHARED, fd, at) : MAP_FAILED;
-    if (bytes == MAP_FAILED) {
+    uint64_t used = head.used;
+    uint64_t room = TL_MIN((uint64_t)(file_size - offset_of(&place)), TL_LARGEST_JOURNAL);
+    place.head = &head;
+    place.size = TL_MIN(used, room);
+    if (head.magic == TL_JOURNAL_MAGIC && head.kind == kind && head.rate &&
+        place.size >= sizeof head)
+        walk->visit(&place, walk->context);
+    else
         walk->losses.unreadable++;
-        return;
-    }
-    madvise(bytes, size, MADV_RANDOM);
-    walk->visit((tl_journal_view){bytes, size}, walk->context);
-    munmap(bytes, size);
 }
 
 /* The magic number's last character is the version. */
@@ -89,15 +89,15 @@ static bool is_of_another_release(uint64_t magic)
     return magic != TL_JOURNAL_MAGIC && magic << 16 == TL_JOURNAL_MAGIC << 16;
 }
 
-static void read_file(journal_walk *walk, int fd)
+static void visit_file(journal_walk *walk, const char *name, int fd)
 {
     struct stat file;
     tl_journal_head first;
-#ifdef POSIX_FADV_RANDOM /* reading ahead would fill the cache with the zeros between the places \
-                          */
+#ifdef POSIX_FADV_RANDOM
+    /* Reading ahead would fill the cache with the zeros between the places. */
     posix_fadvise(fd, 0, 0, POSIX_FADV_RANDOM);
 #endif
-    if (fstat(fd, &file) != 0 || !read_head(fd, 0, &first))
+    if (fstat(fd, &file) != 0 || pread(fd, &first, sizeof first, 0) != sizeof first)
         first.magic = 0;
     if (first.magic != TL_JOURNAL_MAGIC) {
         ++*(is_of_another_release(first.magic) ? &walk->losses.other_release
@@ -105,28 +105,91 @@ static void read_file(journal_walk *walk, int fd)
         return;
     }
     walk->losses.unreadable += first.lost_children;
-    for (uint64_t place = 0; first.kind == walk->kind && place <= first.children; place++) {
-        off_t at = (off_t)(place * TL_LARGEST_JOURNAL);
-        if (at >= file.st_size)
-            break;
-        read_place(walk, fd, at, file.st_size);
-    }
+    tl_journal_place place = {.file = name, .fd = fd, .inode = file.st_ino};
+    for (; place.number <= first.children && offset_of(&place) < file.st_size; place.number++)
+        if (!tl_place_is_vacant(&first, place.number))
+            visit_place(walk, place, first.kind, file.st_size);
 }
 
-tl_journal_losses tl_journals_each(const char *folder, tl_journal_kind kind,
-                                   void (*visit)(tl_journal_view journal, void *context),
+tl_journal_losses tl_journals_each(const char *folder, int access, tl_place_visitor *visit,
                                    void *context)
 {
     tl_arena arena = {0};
-    journal_walk walk = {.kind = kind, .visit = visit, .context = context};
+    journal_walk walk = {.visit = visit, .context = context};
     tl_strings names = tl_recorded_files(&arena, folder, TL_JOURNAL_EXTENSION);
     TL_EACH(name, &names) {
-        int fd = tl_recorded_file_open(folder, *name);
-        read_file(&walk, fd);
+        int fd = tl_recorded_file_open(folder, *name, access);
+        visit_file(&walk, *name, fd);
         if (fd >= 0)
             close(fd);
     }
     walk.losses.unreadable += arena.failed;
     tl_arena_free(&arena);
     return walk.losses;
+}
+
+tl_journal_head *tl_journal_copy_of(tl_arena *arena, const tl_journal_place *place)
+{
+    tl_journal_head *copy = tl_arena_alloc(arena, 1, place->size);
+    if (!copy || pread(place->fd, copy, place->size, offset_of(place)) != (ssize_t)place->size)
+        return NULL;
+    copy->used = place->size;
+    return copy;
+}
+
+tl_journal_head *tl_journal_map(const tl_journal_place *place)
+{
+    void *bytes =
+        mmap(NULL, place->size, PROT_READ | PROT_WRITE, MAP_SHARED, place->fd, offset_of(place));
+    if (bytes == MAP_FAILED)
+        return NULL;
+    madvise(bytes, place->size, MADV_RANDOM);
+    return bytes;
+}
+
+void tl_journal_set_add(tl_journal_set *set, const tl_journal_place *place)
+{
+    tl_journal_head *copy = tl_journal_copy_of(&set->arena, place);
+    if (copy)
+        TL_APPEND(&set->arena, &set->copies, {.head = copy});
+    else
+        set->losses.unreadable++;
+}
+
+static void add_to_set(const tl_journal_place *place, void *set)
+{
+    tl_journal_set_add(set, place);
+}
+
+void tl_journal_set_take(tl_journal_set *set, const char *folder)
+{
+    set->time = tl_monotonic_ns();
+    tl_journal_losses losses = tl_journals_each(folder, O_RDONLY, add_to_set, set);
+    set->losses.unreadable += losses.unreadable;
+    set->losses.other_release += losses.other_release;
+}
+
+/* A pid has a journal of each kind for each program that it has run. The latest is in use. */
+void tl_journal_set_mark_running(tl_journal_set *set)
+{
+    tl_index owners = {.arena = &set->arena};
+    TL_LIST(tl_journal_copy *) latest = {0};
+    TL_EACH(copy, &set->copies) {
+        tl_journal_copy **known =
+            TL_INDEXED(&owners, &latest, "", copy->head->kind << 32 ^ copy->head->pid);
+        if (known && (!*known || (*known)->head->started < copy->head->started))
+            *known = copy;
+    }
+    TL_EACH(copy, &latest)
+        (*copy)->is_running = tl_recorded_pid_is_alive((*copy)->head->pid);
+}
+
+bool tl_recorded_pid_is_alive(uint64_t pid)
+{
+    return pid && pid <= INT_MAX && tl_process_is_alive((pid_t)pid);
+}
+
+bool tl_recorded_pid_is_gone(uint64_t pid)
+{
+    return !pid || pid > INT_MAX || (kill((pid_t)pid, 0) != 0 && errno == ESRCH);
 }

@@ -3,7 +3,6 @@
 #include "core/base/index.h"
 #include "core/base/strings.h"
 #include "core/symbols/symbols.h"
-#include "measure/record/journals.h"
 #include "runtime/flow/lock_read.h"
 #include <inttypes.h>
 #include <string.h>
@@ -36,10 +35,9 @@ static tl_run_frame find_caller(tl_namer *namer, const tl_module_entry *module, 
 
 /* As "function (file.c:42)"; with no lines as "function+0x1c"; with no symbols as "libz.so+0x3f20".
  */
-static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint64_t address,
-                           tl_run_lock *row)
+static void name_by_caller(tl_arena *arena, tl_namer *namer, const tl_module_entry *module,
+                           uint64_t address, tl_run_lock *row)
 {
-    tl_arena *arena = namer->arena;
     tl_run_frame frame = find_caller(namer, module, address);
     if (frame.file) {
         row->site = tl_arena_format(arena, "%s:%u", frame.file, (unsigned)frame.line);
@@ -55,16 +53,16 @@ static void name_by_caller(tl_namer *namer, const tl_module_entry *module, uint6
                             address - tl_symbols_function_start(namer->symbols, file, address));
 }
 
-static const char *find_variable(tl_namer *namer, const tl_module_entry *module,
+static const char *find_variable(tl_arena *arena, tl_namer *namer, const tl_module_entry *module,
                                  const tl_lock_entry *lock)
 {
     char name[TL_LOCK_NAME_SIZE];
     if (!tl_lock_symbol(tl_namer_file(namer, number_of(namer, module)), lock, name))
-        return tl_arena_format(namer->arena, "%s@%#" PRIx64, tl_base_name(module->path),
+        return tl_arena_format(arena, "%s@%#" PRIx64, tl_base_name(module->path),
                                tl_frame_address(lock->lowest));
     int length = (int)strcspn(name, "+");
-    const char *symbol = tl_arena_format(namer->arena, "%.*s", length, name);
-    return tl_arena_format(namer->arena, "%s%s", tl_symbols_readable(namer->symbols, symbol),
+    const char *symbol = tl_arena_format(arena, "%.*s", length, name);
+    return tl_arena_format(arena, "%s%s", tl_symbols_readable(namer->symbols, symbol),
                            name + length);
 }
 
@@ -77,8 +75,8 @@ static const char *name_variable(lock_collection *all, const tl_module_entry *mo
                              ? TL_INDEXED(&all->by_address, &all->variables, "", key)
                              : NULL;
     if (known && !*known)
-        *known = find_variable(all->namer, module, lock);
-    return known ? *known : find_variable(all->namer, module, lock);
+        *known = find_variable(&all->run->arena, all->namer, module, lock);
+    return known ? *known : find_variable(&all->run->arena, all->namer, module, lock);
 }
 
 static void rename_calls(tl_run_calls *calls, const char *old, const char *name)
@@ -108,50 +106,61 @@ static void rename_mentions(lock_collection *all, const char *old, const char *n
 static void name_row(const tl_lock_reader *reader, const tl_lock_entry *lock, tl_run_lock *row)
 {
     lock_collection *all = reader->context;
-    tl_arena *arena = all->namer->arena;
+    tl_arena *arena = &all->run->arena;
     const tl_module_entry *home = tl_frame_module(reader->journal, lock->lowest);
     const tl_module_entry *caller = tl_frame_module(reader->journal, lock->caller);
     const char *text = tl_entry_name(reader->journal, lock->text);
     const char *own_name = tl_entry_name(reader->journal, lock->name);
     if (caller) {
-        name_by_caller(all->namer, caller, tl_frame_address(lock->caller), row);
+        name_by_caller(arena, all->namer, caller, tl_frame_address(lock->caller), row);
     } else {
-        row->name = tl_arena_copy(arena, own_name ? own_name : text ? text : TL_OTHER_LOCKS);
-        row->site = tl_arena_copy(arena, tl_entry_name(reader->journal, lock->place));
+        row->name = own_name ? own_name : text ? text : TL_OTHER_LOCKS;
+        row->site = tl_entry_name(reader->journal, lock->place);
     }
     bool is_annotated = lock->place && lock->lowest == lock->highest;
     if (home && !is_annotated)
         row->name = name_variable(all, home, lock);
+    row->name = tl_namer_keep(all->namer, row->name);
+    row->site = tl_namer_keep(all->namer, row->site);
     if (own_name && lock->span_name)
         rename_mentions(all, own_name, row->name);
 }
 
-static void add_journal(tl_journal_view journal, void *context)
+static void add_journal(lock_collection *all, const tl_journal_copy *copy, uint64_t copied)
 {
-    lock_collection *all = context;
+    tl_journal_view journal = tl_copy_view(copy->head);
     const tl_process_entry *process =
         tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
     all->lost += journal.head->lost;
-    if (process && process->locks)
-        tl_locks_read(&(tl_lock_reader){journal, &all->run->arena, process->generation,
-                                        tl_census_end_of(all->census, journal.head), name_row, all},
-                      &all->run->profile.flow);
+    if (!process || !process->locks)
+        return;
+    uint64_t ended = copy->is_running ? copied : tl_census_end_of(all->census, journal.head);
+    tl_locks_read(
+        &(tl_lock_reader){journal, &all->run->arena, process->generation, ended, name_row, all},
+        &all->run->profile.flow);
 }
 
-void tl_recorded_locks_add(const char *folder, const tl_census *census, tl_namer *namer,
-                           tl_run *run)
+uint64_t tl_recorded_locks_add(const tl_journal_set *set, const tl_census *census, tl_namer *namer,
+                               tl_run *run)
 {
-    lock_collection all = {census, namer, run, .by_address = {.arena = namer->arena},
-                           .renamed = {.arena = namer->arena}};
-    tl_journals_each(folder, TL_JOURNAL_PROCESS, add_journal, &all);
+    lock_collection all = {census, namer, run, .by_address = {.arena = &run->arena},
+                           .renamed = {.arena = &run->arena}};
+    TL_EACH(copy, &set->copies)
+        if (copy->head->kind == TL_JOURNAL_PROCESS)
+            add_journal(&all, copy, set->time);
+    return all.lost;
+}
+
+void tl_recorded_locks_warn(uint64_t lost, tl_run *run)
+{
     bool is_warned = false;
     TL_EACH(warning, &run->warnings)
         is_warned |= strcmp(*warning, TL_OTHER_LOCKS_WARNING) == 0;
     if (!is_warned && TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS))
         TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
-    if (all.lost)
+    if (lost)
         TL_WARN(run,
                 "there was no room to count %" PRIu64 " uses of locks; free some "
                 "space in TMPDIR, or raise ulimit -f, -l and -v",
-                all.lost);
+                lost);
 }

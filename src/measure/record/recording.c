@@ -9,6 +9,7 @@
 #include "measure/child/lib_folder.h"
 #include "measure/exact/translated.h"
 #include "measure/record/target.h"
+#include "measure/record/watcher.h"
 #include "measure/stat/metered.h"
 #include "runtime/preload/platforms.h"
 #include <inttypes.h>
@@ -106,6 +107,9 @@ int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *
         &environment, tl_variable_name(TL_TALLY_OUT),
         tl_arena_format(arena, "%s/%%p.json", tl_pid_pattern_quote(arena, recording->folder)));
     tl_environment_set(&environment, tl_variable_name(TL_TALLY_OUT_OWNER), NULL);
+    if (recording->interval) /* so that a program that has spans hands them over as often */
+        tl_environment_set(&environment, tl_variable_name(TL_TALLY_INTERVAL),
+                           tl_arena_format(arena, "%g", (double)recording->interval / 1e9));
     child->environment = tl_environment_entries(&environment);
     recording->namer = (tl_namer){.arena = &recording->names, .folder = recording->folder};
     if (recording->heap_one_in || recording->cpu_period)
@@ -135,12 +139,14 @@ static int run_command(tl_recording *recording, tl_child *child, tl_run *run, ta
     running_command command = {child, census};
     child->at_end = read_childrens_time;
     child->ctx = &command;
-    int status = tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    int status = tl_watcher_start(recording, child, err);
+    status = status ? status : tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    census->ended = tl_monotonic_ns();
+    tl_watcher_stop(recording);
     child->at_end = NULL;
     child->ctx = NULL;
     census->arena = &recording->arena;
     census->root = (uint64_t)child->pid;
-    census->ended = tl_monotonic_ns();
     census->cpu_time = in_ns(child->usage.ru_utime) + in_ns(child->usage.ru_stime);
     return status;
 }
@@ -167,13 +173,13 @@ int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tall
         tl_translated_record(&translated, run);
     if (tl_recording_preloads(recording))
         tl_metered_note_our_work(run, "the recorder's");
-    tl_warming_finish(&recording->warming);
     tl_recording_collect(recording, child->command[0], run);
     return 0;
 }
 
 void tl_recording_close(tl_recording *recording)
 {
+    tl_watcher_free(recording);
     tl_warming_finish(&recording->warming);
     tl_namer_close(&recording->namer);
     tl_scratch_remove(&recording->scratch);

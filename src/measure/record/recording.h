@@ -14,6 +14,7 @@ typedef struct tl_recording {
     uint64_t cpu_period;  /* in ns, for the sampler inside the process; 0 to leave that out */
     uint64_t delay, duration, interval; /* in ns; 0 for none */
     const char *out, *label;            /* for what is saved at each interval */
+    pid_t pid; /* of the process that is attached to, if there is no command */
     bool cpu_timer, locks, exact;
     bool simulates; /* with `exact`, on this processor */
     tl_sim_processor processor;
@@ -23,6 +24,7 @@ typedef struct tl_recording {
     const char *folder;
     tl_namer namer;
     tl_warming warming;
+    struct tl_watcher *watcher;
     tl_census census;
     tl_recorded_spans spans;
     /* Unless it is NULL, this adds what has been sampled from outside so far. Any thread may call

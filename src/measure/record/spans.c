@@ -4,7 +4,7 @@
 #include "core/json/fill.h"
 #include "core/run/baseline.h"
 #include "core/run/merge/runs.h"
-#include "measure/record/journals.h"
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -56,19 +56,31 @@ static void add_file(tl_recorded_spans *spans, const char *path, bool has_journa
     tl_text_free(&json);
 }
 
+static bool has_pid(const tl_journal_set *set, uint64_t pid)
+{
+    TL_EACH(copy, &set->copies)
+        if (copy->head->pid == pid)
+            return true;
+    return false;
+}
+
 void tl_recorded_spans_add_files(tl_recorded_spans *spans, const char *folder,
-                                 const tl_census *census)
+                                 const tl_census *census, const tl_journal_set *ended)
 {
     tl_strings names = tl_recorded_files(&spans->arena, folder, ".json");
     TL_EACH(name, &names) {
-        const tl_census_event *journal =
-            tl_census_journal(census, strtoull(*name, NULL, 10), UINT64_MAX);
-        int fd = tl_recorded_file_open(folder, *name);
+        uint64_t pid = strtoull(*name, NULL, 10);
+        const tl_census_event *journal = tl_census_journal(census, pid, UINT64_MAX);
+        const char *path = tl_arena_format(&spans->arena, "%s/%s", folder, *name);
+        int fd =
+            !ended || has_pid(ended, pid) ? tl_recorded_file_open(folder, *name, O_RDONLY) : -1;
         if (fd < 0)
             continue;
         close(fd);
         if (!journal || !journal->has_run) /* or it is only a snapshot, for `tally top` */
-            add_file(spans, tl_arena_format(&spans->arena, "%s/%s", folder, *name), journal);
+            add_file(spans, path, journal);
+        if (ended)
+            unlink(path);
     }
 }
 
@@ -95,15 +107,19 @@ void tl_recorded_spans_merge(const tl_recorded_spans *spans, tl_run *run)
     }
     add_warnings(run, &spans->warnings);
     add_warnings(run, &sum.warnings);
+}
+
+void tl_recorded_spans_warn(uint64_t lost, tl_run *run)
+{
     const char *unsteady = tl_baseline_warning(&run->arena, &run->profile, NULL);
     if (unsteady)
         TL_APPEND(&run->arena, &run->warnings, unsteady);
-    if (spans->lost)
+    if (lost)
         TL_WARN(run,
                 "the spans of %llu of the command's processes are missing, as "
                 "after a crash, a kill or exec; TALLY_INTERVAL=1 keeps what came "
                 "before",
-                (unsigned long long)spans->lost);
+                (unsigned long long)lost);
 }
 
 void tl_recorded_spans_free(tl_recorded_spans *spans)

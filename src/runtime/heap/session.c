@@ -55,7 +55,7 @@ static void add_heap(tl_run *run)
                            &run->warnings);
     }
     tl_journal_harvest(journal, tl_monotonic_ns(), &namer, &run->stacks);
-    tl_journal_warn(head->lost, &namer, &run->warnings);
+    tl_journal_warn(head->lost, &namer, &run->arena, &run->warnings);
     tl_stacks_finish(&run->arena, &run->stacks);
     tl_namer_close(&namer);
     tl_heap_set_ignoring(false);

@@ -4,6 +4,17 @@
 
 #include "runtime/journal/layout.h"
 
+/* `tally record` takes the notes of children that have ended while the process runs, and gives
+ * their entries back as TL_ENTRY_SPENT. There is a stack of those for each size up to this many
+ * units of TL_ENTRY_ALIGNMENT, linked by `next`. Its top is an offset, under a count of the changes
+ * to it, which tells a top that was taken and given back from one that never moved. */
+enum { TL_SPENT_SIZES = 8 };
+
+static inline uint64_t tl_spent_top(uint64_t old_top, uint32_t offset)
+{
+    return ((old_top >> 32) + 1) << 32 | offset;
+}
+
 /* There is one of these, and it comes first. */
 typedef struct tl_process_entry {
     tl_entry entry;
@@ -17,6 +28,7 @@ typedef struct tl_process_entry {
     _Atomic uint64_t generation; /* how often the program has reset its figures */
     _Atomic uint32_t locks, static_locks; /* how many entries there are for them */
     char forbidden_call[16]; /* a system call that we need and its seccomp filter forbids, or "" */
+    _Atomic uint64_t spent[TL_SPENT_SIZES];
 } tl_process_entry;
 
 /* A run that the process made of its own spans and probes. */

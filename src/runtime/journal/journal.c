@@ -62,13 +62,28 @@ tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t r
     return NULL;
 }
 
+/* Place 0 is never vacant, as it is the one that says which are. */
+static uint64_t take_place(tl_journal_head *first)
+{
+    for (size_t word = 0; word < TL_COUNT(first->vacant) && word * 64 <= first->children; word++) {
+        for (uint64_t vacant; (vacant = first->vacant[word]);) {
+            uint64_t place = word * 64 + (uint64_t)__builtin_ctzll(vacant);
+            if (atomic_fetch_and(&first->vacant[word], ~tl_place_bit(place)) &
+                    tl_place_bit(place) &&
+                place)
+                return place;
+        }
+    }
+    return ++first->children;
+}
+
 tl_journal *tl_journal_fork(tl_journal *inherited)
 {
     if (!inherited)
         return NULL;
     const tl_journal_head *parent = inherited->head;
     tl_journal_head *first = (void *)inherited->pages.file;
-    uint64_t place = first ? ++first->children : 0;
+    uint64_t place = first ? take_place(first) : 0;
     tl_journal *journal = tl_map(sizeof *journal);
     if (!journal || !tl_pages_inherit(&journal->pages, &inherited->pages, place) ||
         !write_head(journal, parent->kind, parent->rate, true)) {

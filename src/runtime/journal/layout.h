@@ -17,7 +17,8 @@ enum {
     TL_SIZE_CLASSES = 64,
     TL_SMALL_SIZES = 1024,
     TL_TIMELINE_SLOTS = 256,
-    TL_ENTRY_ALIGNMENT = 64, /* a cache line, since different threads write neighbours */
+    TL_MOST_PLACES = 1 << 14, /* for the journals of forked children, in one file */
+    TL_ENTRY_ALIGNMENT = 64,  /* a cache line, since different threads write neighbours */
 };
 
 typedef enum tl_journal_kind {
@@ -63,11 +64,25 @@ typedef struct tl_journal_head {
     _Atomic uint64_t used;
     _Atomic uint64_t lost; /* samples that there was no room for */
     _Atomic uint64_t perf_threads, timer_threads, missed_threads;
+    _Atomic uint64_t cramped_threads; /* whose alternate signal stack has no room for a sample */
     char missing[256];
     tl_journal_level level;
     tl_journal_level mapped; /* of anonymous mappings */
     tl_footprint footprint;
+    /* In a file's first journal: a bit for each place that `tally record` has read and emptied
+     * since its process ended. A child takes one of these before it asks for a new place. */
+    _Atomic uint64_t vacant[TL_MOST_PLACES / 64];
 } tl_journal_head;
+
+static inline uint64_t tl_place_bit(uint64_t place)
+{
+    return UINT64_C(1) << place % 64;
+}
+
+static inline bool tl_place_is_vacant(const tl_journal_head *first, uint64_t place)
+{
+    return place < TL_MOST_PLACES && first->vacant[place / 64] & tl_place_bit(place);
+}
 
 typedef enum tl_entry_kind {
     TL_ENTRY_UNFINISHED,
@@ -80,6 +95,7 @@ typedef enum tl_entry_kind {
     TL_ENTRY_RUN,
     TL_ENTRY_START,
     TL_ENTRY_END,
+    TL_ENTRY_SPENT,
     /* See flow/lock_entries.h. */
     TL_ENTRY_LOCK,
     TL_ENTRY_LOCK_FIGURES,

@@ -3,6 +3,7 @@
 #include "core/base/compiler.h"
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
+#include "runtime/journal/layout.h"
 #include "runtime/journal/pages.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -12,7 +13,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { MOST_PLACES = sizeof(size_t) == 8 ? 1 << 14 : 1 };
+enum { MOST_PLACES = sizeof(size_t) == 8 ? TL_MOST_PLACES : 1 };
 
 /* Given an old length of 0, mremap maps the same shared pages again, and any that follow them. */
 static char *map_again(char *view, size_t size)

@@ -32,6 +32,13 @@ const char *tl_entry_name(tl_journal_view journal, uint64_t offset);
 /* The module that a frame lies in, or NULL; and the frame's address in that module's file. */
 const tl_module_entry *tl_frame_module(tl_journal_view journal, uint64_t frame);
 
+/* Whether the entry has room for all the frames that it claims. */
+static inline bool tl_stack_is_whole(const tl_stack_entry *stack)
+{
+    return stack->depth <= TL_DEEPEST_STACK &&
+           stack->entry.size >= sizeof *stack + stack->depth * sizeof *stack->frames;
+}
+
 static inline uint64_t tl_frame_address(uint64_t frame)
 {
     return frame & ((UINT64_C(1) << TL_ADDRESS_BITS) - 1);

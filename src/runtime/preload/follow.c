@@ -102,11 +102,30 @@ static tl_obstacle find_obstacle(const char *folder, char *const *environment)
     return TL_NO_OBSTACLE;
 }
 
+/* Zeroed room from an entry that has been given back, or NULL. */
+static void *reuse_entry(const tl_handover *handover, size_t size)
+{
+    size_t units = (size + TL_ENTRY_ALIGNMENT - 1) / TL_ENTRY_ALIGNMENT;
+    if (units > TL_SPENT_SIZES)
+        return NULL;
+    _Atomic uint64_t *spent = &handover->process->spent[units - 1];
+    for (uint64_t top = *spent; (uint32_t)top;) {
+        tl_entry *entry = tl_journal_at(handover->journal, (uint32_t)top);
+        if (atomic_compare_exchange_weak(spent, &top, tl_spent_top(top, entry->next))) {
+            memset(entry + 1, 0, entry->size - sizeof *entry);
+            return entry;
+        }
+    }
+    return NULL;
+}
+
 static void *add_entry(size_t size)
 {
     const tl_handover *handover = tl_handover_find();
-    return handover && handover->journal->pages.folder ? tl_journal_add(handover->journal, size)
-                                                       : NULL;
+    if (!handover || !handover->journal->pages.folder)
+        return NULL;
+    void *entry = reuse_entry(handover, size);
+    return entry ? entry : tl_journal_add(handover->journal, size);
 }
 
 tl_start_entry *tl_follow_note(const char *path, bool searches, char *const *environment)

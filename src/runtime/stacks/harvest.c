@@ -35,7 +35,7 @@ static const char *name_at(harvester *r, uint64_t offset)
     const char *text = tl_entry_name(r->journal, offset);
     const char **known = text ? &r->meanings[offset / TL_ENTRY_ALIGNMENT].name : NULL;
     if (known && !*known)
-        *known = tl_arena_copy(r->arena, text);
+        *known = tl_namer_keep(r->namer, text);
     return known ? *known : NULL;
 }
 
@@ -77,16 +77,17 @@ static bool is_outermost(const tl_run_frame *frame, bool is_heap)
            (is_heap && tl_starts_with(frame->module, "libtally-bench"));
 }
 
-static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack)
+/* Without a journal, frames have the namer's numbers for their modules. */
+static tl_run_frames name_frames(harvester *r, const uint64_t *frames, size_t depth, bool is_heap)
 {
     static tl_run_frame own = {.function = "[tally]"};
-    bool is_heap = r->head->kind == TL_JOURNAL_HEAP;
     tl_run_frames *all = &r->frames;
     all->count = 0;
     bool is_last = false, calls_pthread = false;
-    for (size_t i = 0; i < stack->depth && !is_last; i++) {
-        tl_run_frames found = tl_namer_frames(r->namer, module_of(r, stack->frames[i]),
-                                              tl_frame_address(stack->frames[i]));
+    for (size_t i = 0; i < depth && !is_last; i++) {
+        uint32_t module =
+            r->head ? module_of(r, frames[i]) : (uint32_t)(frames[i] >> TL_ADDRESS_BITS);
+        tl_run_frames found = tl_namer_frames(r->namer, module, tl_frame_address(frames[i]));
         TL_EACH(frame, &found) {
             if (!is_heap && is_our_work(frame, i, calls_pthread))
                 return (tl_run_frames){&own, 1, 1};
@@ -104,6 +105,17 @@ static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack)
     tl_run_frame *items = count ? tl_arena_alloc(r->arena, count, sizeof *items) : NULL;
     return items ? (tl_run_frames){memcpy(items, all->items, count * sizeof *items), count, count}
                  : (tl_run_frames){0};
+}
+
+tl_run_frames tl_heap_frames_name(tl_arena *arena, tl_namer *namer, const uint64_t *frames,
+                                  size_t depth)
+{
+    return name_frames(&(harvester){.namer = namer, .arena = arena}, frames, depth, true);
+}
+
+bool tl_is_our_mapping(const tl_run_frames *frames)
+{
+    return frames->count && tl_starts_with(frames->items->function, "tl_");
 }
 
 /* Whole numbers add up to the same in any order. */
@@ -134,13 +146,12 @@ static void read_costs(const tl_journal_level *level, const tl_stack_costs *cost
 
 static void read_stack(harvester *r, const tl_stack_entry *stack, tl_run_stacks *to)
 {
-    if (!stack->samples || stack->depth > TL_DEEPEST_STACK ||
-        stack->entry.size < sizeof *stack + stack->depth * sizeof *stack->frames)
+    /* Blocks from before a --delay are no samples of this recording, but they still take room. */
+    if ((!stack->samples && !(stack->costs.live_bytes > 0)) || !tl_stack_is_whole(stack))
         return;
-    tl_run_frames frames = name_frames(r, stack);
+    tl_run_frames frames = name_frames(r, stack->frames, stack->depth, to->heap);
     bool is_mapping = stack->pool && stack->pool == r->head->footprint.mapping_pool;
-    /* A program that links libtally.a has our own mappings among its calls. */
-    if (is_mapping && frames.count && tl_starts_with(frames.items->function, "tl_"))
+    if (is_mapping && tl_is_our_mapping(&frames))
         return;
     tl_run_site *site =
         tl_shape_push(&tl_site_shape, r->arena, to->heap ? &to->heap->sites : &to->cpu->stacks);
@@ -270,15 +281,22 @@ static void read_cpu(harvester *r, tl_run_stacks *to)
 void tl_journal_harvest(tl_journal_view journal, uint64_t ended, tl_namer *namer,
                         tl_run_stacks *stacks)
 {
+    tl_journal_harvest_into(namer->arena, journal, ended, namer, stacks);
+}
+
+void tl_journal_harvest_into(tl_arena *arena, tl_journal_view journal, uint64_t ended,
+                             tl_namer *namer, tl_run_stacks *stacks)
+{
     const tl_journal_head *head = journal.head;
-    harvester r = {.head = head, .journal = journal, .namer = namer, .arena = namer->arena};
-    size_t meanings_size = (r.journal.size / TL_ENTRY_ALIGNMENT + 1) * sizeof *r.meanings;
+    harvester r = {.head = head, .journal = journal, .namer = namer, .arena = arena};
     const char *missing =
-        head->missing[0] ? tl_arena_format(r.arena, "%.255s", head->missing) : NULL;
+        head->missing[0] ? tl_namer_keep(namer, tl_arena_format(arena, "%.255s", head->missing))
+                         : NULL;
     *stacks = (tl_run_stacks){0};
-    if (!(r.meanings = tl_map(meanings_size))) {
-        r.arena->failed = true;
-    } else if (head->kind == TL_JOURNAL_HEAP) {
+    r.meanings = tl_arena_alloc(arena, journal.size / TL_ENTRY_ALIGNMENT + 1, sizeof *r.meanings);
+    if (!r.meanings)
+        return;
+    if (head->kind == TL_JOURNAL_HEAP) {
         if ((stacks->heap = tl_shape_new(&tl_heap_shape, r.arena)) &&
             !(stacks->heap->missing = missing))
             read_heap(&r, ended, stacks);
@@ -286,12 +304,10 @@ void tl_journal_harvest(tl_journal_view journal, uint64_t ended, tl_namer *namer
                !(stacks->cpu->missing = missing)) {
         read_cpu(&r, stacks);
     }
-    tl_unmap(r.meanings, meanings_size);
 }
 
-void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings)
+void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_arena *arena, tl_strings *warnings)
 {
-    tl_arena *arena = namer->arena;
     if (lost)
         TL_APPEND_FORMAT(arena, warnings,
                          "there was no room for %llu samples, so the stacks add up to too "

@@ -11,7 +11,20 @@
 void tl_journal_harvest(tl_journal_view journal, uint64_t ended, tl_namer *namer,
                         tl_run_stacks *stacks);
 
+/* The same, with all but the text in `arena`, for a caller that reads many journals over time. */
+void tl_journal_harvest_into(tl_arena *arena, tl_journal_view journal, uint64_t ended,
+                             tl_namer *namer, tl_run_stacks *stacks);
+
+/* The frames of an allocation's stack as a site has them. Each of `frames` has the namer's number
+ * for its module where a journal has the module's offset. */
+tl_run_frames tl_heap_frames_name(tl_arena *arena, tl_namer *namer, const uint64_t *frames,
+                                  size_t depth);
+
+/* Whether a site with these frames is a mapping of our own, as a program that links libtally.a has
+ * among its calls. */
+bool tl_is_our_mapping(const tl_run_frames *frames);
+
 /* Adds what a reader should know about samples that were `lost`, and about missing names. */
-void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_strings *warnings);
+void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_arena *arena, tl_strings *warnings);
 
 #endif

@@ -13,7 +13,7 @@ typedef struct tl_namer {
     const char *folder; /* where the processes left copies of their code, or NULL */
     struct tl_symbols *symbols;
     TL_LIST(struct tl_known_module) modules;
-    tl_index addresses;
+    tl_index texts, addresses;
     TL_LIST(tl_run_frames) frames; /* for each of `addresses` */
 } tl_namer;
 
@@ -30,6 +30,9 @@ uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp);
 
 /* A file that holds the very build of the module that ran; NULL if there is none. */
 const char *tl_namer_file(const tl_namer *namer, uint32_t module);
+
+/* The one copy of this text in the namer's arena, so that asking again and again takes no more. */
+const char *tl_namer_keep(tl_namer *namer, const char *text);
 
 /* The frames at an address, of which there are several where calls were inlined. */
 tl_run_frames tl_namer_frames(tl_namer *namer, uint32_t module, uint64_t address);

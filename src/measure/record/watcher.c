@@ -1,0 +1,397 @@
+#include "measure/record/watcher.h"
+
+#include "core/base/file.h"
+#include "core/base/monotonic.h"
+#include "core/base/signpost.h"
+#include "measure/record/collect.h"
+#include "measure/record/retire.h"
+#include "measure/record/window.h"
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    NS_PER_MS = 1000000,
+    SHORTEST_LOOK_NS = 2 * NS_PER_MS,
+    LOOKS_PER_INTERVAL = 3,
+    SHORTEST_SWEEP_NS = 100 * NS_PER_MS,
+    LONGEST_REST_NS = 1000 * NS_PER_MS,
+    /* After each job, a thread rests for this many times the CPU time that the job took. */
+    REST_PER_LOOK = 30,
+    REST_PER_SWEEP = 10,
+};
+
+typedef struct tl_watcher {
+    tl_recording *recording;
+    const tl_child *child;
+    uint64_t started;
+    int stop[2]; /* a pipe, which is written to to end the threads */
+    pthread_t threads[2];
+    size_t thread_count;
+
+    /* This is held over these, and while the folder is read or changed. Nothing slow is done under
+     * it, so that the window is opened and closed on time. */
+    pthread_mutex_t lock;
+    tl_window_state window;
+    tl_journal_set at_open, at_close;
+    tl_live_levels levels;
+
+    /* These are the second thread's. */
+    bool retires, has_complained;
+    tl_arena arena;
+    tl_census census;
+    tl_retirement retirement;
+    tl_journal_findings findings;
+} tl_watcher;
+
+/* False once the watcher is being stopped. */
+static bool rest_until(const tl_watcher *watcher, uint64_t time)
+{
+    struct pollfd stop = {watcher->stop[0], POLLIN, 0};
+    for (;;) {
+        uint64_t now = tl_monotonic_ns();
+        uint64_t ns = time > now ? TL_MIN(time - now, (uint64_t)INT_MAX * NS_PER_MS) : 0;
+        if (poll(&stop, 1, (int)((ns + NS_PER_MS - 1) / NS_PER_MS)) > 0)
+            return false;
+        if (tl_monotonic_ns() >= time)
+            return true;
+    }
+}
+
+static uint64_t own_cpu_ns(void)
+{
+    return tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+typedef struct level_look {
+    tl_live_levels *levels;
+    tl_arena arena, scratch;
+    tl_index pids;
+    TL_LIST(uint64_t) latest; /* when each pid began its latest program */
+} level_look;
+
+static void note_program(const tl_journal_place *place, void *context)
+{
+    level_look *look = context;
+    const tl_journal_head *head = place->head;
+    uint64_t *latest = head->kind == TL_JOURNAL_HEAP
+                           ? TL_INDEXED(&look->pids, &look->latest, "", head->pid)
+                           : NULL;
+    if (latest)
+        *latest = TL_MAX(*latest, head->started);
+}
+
+static void look_at_heap(const tl_journal_place *place, void *context)
+{
+    level_look *look = context;
+    const tl_journal_head *head = place->head;
+    int64_t at = head->kind == TL_JOURNAL_HEAP ? tl_index_find(&look->pids, "", head->pid) : -1;
+    bool is_live = at >= 0 && !look->arena.failed && head->started >= look->latest.items[at] &&
+                   !*head->missing && !tl_recorded_pid_is_gone(head->pid);
+    const tl_journal_head *copy = is_live ? tl_journal_copy_of(&look->scratch, place) : NULL;
+    if (copy)
+        tl_levels_add(look->levels, tl_copy_view(copy));
+    tl_arena_reuse(&look->scratch);
+}
+
+static void look_at_heaps(level_look *look, const char *folder, uint64_t time)
+{
+    tl_arena_reuse(&look->arena);
+    *look = (level_look){look->levels, look->arena, look->scratch, .pids.arena = &look->arena};
+    tl_journals_each(folder, O_RDONLY, note_program, look);
+    tl_journals_each(folder, O_RDONLY, look_at_heap, look);
+    tl_levels_end_look(look->levels, time);
+}
+
+static void set_window(tl_watcher *watcher, tl_window_state state)
+{
+    pthread_mutex_lock(&watcher->lock);
+    if (state == TL_WINDOW_OPEN) {
+        tl_window_open(&watcher->at_open, watcher->recording->folder);
+    } else {
+        tl_journal_set_take(&watcher->at_close, watcher->recording->folder);
+        tl_journal_set_mark_running(&watcher->at_close);
+    }
+    watcher->window = state;
+    pthread_mutex_unlock(&watcher->lock);
+}
+
+static void *keep_time(void *context)
+{
+    tl_watcher *watcher = context;
+    const tl_recording *recording = watcher->recording;
+    uint64_t opens = watcher->started + recording->delay, next = opens + SHORTEST_LOOK_NS;
+    uint64_t closes = recording->duration ? opens + recording->duration : UINT64_MAX;
+    if (!rest_until(watcher, opens))
+        return NULL;
+    if (recording->delay)
+        set_window(watcher, TL_WINDOW_OPEN);
+    level_look look = {.levels = &watcher->levels};
+    while (recording->heap_one_in && next < closes && rest_until(watcher, next)) {
+        uint64_t cpu = own_cpu_ns();
+        pthread_mutex_lock(&watcher->lock);
+        uint64_t now = tl_monotonic_ns();
+        look_at_heaps(&look, recording->folder, now - opens);
+        uint64_t rest = TL_MIN(look.levels->interval / LOOKS_PER_INTERVAL, LONGEST_REST_NS);
+        pthread_mutex_unlock(&watcher->lock);
+        rest = TL_MAX(rest, REST_PER_LOOK * (own_cpu_ns() - cpu));
+        next = now + TL_MAX(rest, SHORTEST_LOOK_NS);
+    }
+    tl_arena_free(&look.scratch);
+    tl_arena_free(&look.arena);
+    if (rest_until(watcher, closes))
+        set_window(watcher, TL_WINDOW_CLOSED);
+    return NULL;
+}
+
+static void add_findings(tl_watcher *watcher, tl_journal_set *set, tl_journal_reading reading)
+{
+    tl_warming_finish(&watcher->recording->warming);
+    if (watcher->recording->delay && reading.takes_figures)
+        tl_window_subtract(set, &watcher->at_open);
+    reading.set = set;
+    reading.namer = &watcher->recording->namer;
+    reading.folder = watcher->recording->folder;
+    tl_findings_add(&watcher->findings, &reading);
+}
+
+static tl_census census_now(const tl_watcher *watcher, tl_arena *arena, uint64_t now)
+{
+    tl_census census = {arena, watcher->census.root, now, .is_running = true};
+    tl_census_inherit(&census, &watcher->census);
+    return census;
+}
+
+/* Once the window has closed, the figures of every process are among the findings. */
+static void take_closed_window(tl_watcher *watcher, tl_window_state window)
+{
+    tl_journal_set *set = &watcher->at_close;
+    if (window != TL_WINDOW_CLOSED || !set->time)
+        return;
+    tl_census census = census_now(watcher, &set->arena, set->time);
+    tl_census_take(&census, set);
+    set->losses = (tl_journal_losses){0}; /* they are still in the folder, and are counted there */
+    add_findings(watcher, set, (tl_journal_reading){.census = &census, .takes_figures = true});
+    tl_arena_free(&set->arena);
+    *set = (tl_journal_set){0};
+}
+
+static void sweep(tl_watcher *watcher)
+{
+    tl_journal_set ended = {0};
+    tl_census *census = &watcher->census;
+    pthread_mutex_lock(&watcher->lock);
+    tl_window_state window = watcher->window;
+    tl_retirement_sweep(&watcher->retirement, &ended);
+    pthread_mutex_unlock(&watcher->lock);
+    take_closed_window(watcher, window);
+    census->ended = tl_monotonic_ns();
+    tl_census_take(census, &ended);
+    if (ended.copies.count || ended.losses.unreadable)
+        add_findings(watcher, &ended,
+                     (tl_journal_reading){.census = census,
+                                          .takes_spans = true,
+                                          .takes_figures = window == TL_WINDOW_OPEN,
+                                          .is_retired = true});
+    tl_census_settle(census, &watcher->retirement.remaining);
+    tl_arena_free(&ended.arena);
+}
+
+/* Adds all that there is so far to `run`. The census must have the command's own figures. */
+static void collect(tl_watcher *watcher, const char *command, tl_census *census,
+                    tl_recorded_spans *spans, tl_run *run)
+{
+    tl_recording *recording = watcher->recording;
+    tl_journal_set set = {0};
+    pthread_mutex_lock(&watcher->lock);
+    tl_window_state window = watcher->window;
+    bool has_ended = !census->is_running && window == TL_WINDOW_OPEN;
+    tl_level_verdict verdict = tl_levels_judge(&watcher->levels, has_ended, &run->arena);
+    tl_journal_set_take(&set, recording->folder);
+    pthread_mutex_unlock(&watcher->lock);
+    take_closed_window(watcher, window);
+    if (census->is_running)
+        tl_journal_set_mark_running(&set);
+    if (recording->delay)
+        tl_window_subtract(&set, &watcher->at_open);
+    tl_warming_finish(&recording->warming);
+    tl_collect(
+        &(tl_collection){recording, command, &set, census, &watcher->findings, &verdict, window},
+        spans, run);
+    tl_arena_free(&set.arena);
+}
+
+/* With these, `tally top` and the page work out rates, and know that there is more to come. */
+static void describe_snapshot(const tl_watcher *watcher, uint64_t now, tl_run *run)
+{
+    const tl_child *child = watcher->child;
+    tl_run_metric *time =
+        TL_FIND(&run->totals, TL_METRIC_TIME) ? NULL : tl_run_metric_get(run, TL_METRIC_TIME);
+    if (time) {
+        time->unit = "ns";
+        TL_APPEND(&run->arena, &run->totals, {time->name, (double)(now - watcher->started)});
+    }
+    run->label = watcher->recording->label;
+    run->machine = tl_machine_describe(&run->arena);
+    if (child)
+        run->program = tl_program_describe(&run->arena, child->command);
+    tl_run_process **process = &run->profile.flow.process;
+    if (*process || (*process = tl_shape_new(&tl_process_shape, &run->arena))) {
+        (*process)->pid = child ? watcher->census.root : run->program ? run->program->pid : 0;
+        (*process)->running = true;
+    }
+}
+
+static void save_snapshot(tl_watcher *watcher)
+{
+    const tl_recording *recording = watcher->recording;
+    tl_recorded_spans spans = {0};
+    tally_error err;
+    tl_run run;
+    tl_run_init(&run);
+    uint64_t now = tl_monotonic_ns();
+    if (watcher->child) {
+        tl_census census = census_now(watcher, &run.arena, now);
+        collect(watcher, watcher->child->command[0], &census, &spans, &run);
+    }
+    if (recording->snapshot)
+        recording->snapshot(recording->snapshot_context, &run);
+    describe_snapshot(watcher, now, &run);
+    if (tl_run_save(&run, recording->out, 0666, &err) != 0 && !watcher->has_complained) {
+        tl_complain("%s. The recording goes on", err.message);
+        watcher->has_complained = true;
+    }
+    tl_run_free(&run);
+    tl_recorded_spans_free(&spans);
+}
+
+/* A snapshot that takes longer than the interval is followed by a rest as long as itself. */
+static void *read_and_save(void *context)
+{
+    tl_watcher *watcher = context;
+    uint64_t interval = watcher->recording->interval;
+    uint64_t sweeps = watcher->retires ? watcher->started + SHORTEST_SWEEP_NS : UINT64_MAX;
+    uint64_t saves = interval ? watcher->started + interval : UINT64_MAX;
+    while (rest_until(watcher, TL_MIN(sweeps, saves))) {
+        uint64_t now = tl_monotonic_ns(), cpu = own_cpu_ns();
+        if (watcher->child)
+            watcher->census.root =
+                (uint64_t)__atomic_load_n(&watcher->child->pid, __ATOMIC_RELAXED);
+        if (now >= sweeps) {
+            if (watcher->census.root)
+                sweep(watcher);
+            uint64_t rest = TL_MIN(REST_PER_SWEEP * (own_cpu_ns() - cpu), LONGEST_REST_NS);
+            sweeps = now + TL_MAX(rest, SHORTEST_SWEEP_NS);
+        } else {
+            if (watcher->census.root || !watcher->child)
+                save_snapshot(watcher);
+            saves = TL_MAX(saves + interval, tl_monotonic_ns() + (own_cpu_ns() - cpu));
+        }
+    }
+    return NULL;
+}
+
+static int start_thread(tl_watcher *watcher, void *(*work)(void *))
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int code = pthread_create(&watcher->threads[watcher->thread_count], NULL, work, watcher);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    watcher->thread_count += !code;
+    return code;
+}
+
+static bool can_be_replaced(const char *path)
+{
+    struct stat file;
+    return tl_descriptor_named(path) < 0 && (stat(path, &file) != 0 || S_ISREG(file.st_mode));
+}
+
+static tl_watcher *new_watcher(tl_recording *recording, const tl_child *child)
+{
+    tl_watcher *watcher = tl_arena_alloc(&recording->arena, 1, sizeof *watcher);
+    if (!watcher)
+        return NULL;
+    watcher->recording = recording;
+    watcher->child = child;
+    watcher->started = tl_monotonic_ns();
+    watcher->stop[0] = watcher->stop[1] = -1;
+    pthread_mutex_init(&watcher->lock, NULL);
+    watcher->window =
+        recording->delay && tl_recording_preloads(recording) ? TL_WINDOW_DUE : TL_WINDOW_OPEN;
+    watcher->census = (tl_census){.arena = &watcher->arena, .is_running = true};
+    watcher->retirement = (tl_retirement){.folder = recording->folder, .census = &watcher->census};
+    return recording->watcher = watcher;
+}
+
+int tl_watcher_start(tl_recording *recording, const tl_child *child, tally_error *err)
+{
+    if (recording->interval && !can_be_replaced(recording->out))
+        return tl_fail(err, EINVAL,
+                       "--interval replaces --out each time, and %s is no plain file; name one",
+                       recording->out);
+    tl_watcher *watcher = new_watcher(recording, child);
+    if (!watcher)
+        return tl_no_memory(err);
+    /* A command and all that it starts are this process's descendants. */
+    if (recording->interval)
+        tl_signpost_put(recording->out, TL_SIGN_OF_RECORDING, child ? getpid() : recording->pid);
+    watcher->retires = child && tl_retirement_start(&watcher->retirement);
+    bool has_window = tl_recording_preloads(recording) && (recording->delay || recording->duration);
+    int code = -tl_child_pipe(watcher->stop);
+    if (!code && child && (recording->heap_one_in || has_window))
+        code = start_thread(watcher, keep_time);
+    if (!code && (watcher->retires || recording->interval))
+        code = start_thread(watcher, read_and_save);
+    /* Without the threads, a plain recording only takes more room, and has no trend. */
+    if (code && (has_window || recording->interval))
+        return tl_fail(err, code,
+                       "cannot start a thread to keep time: %s; raise the limits in `ulimit -a`",
+                       tl_strerror(code));
+    return 0;
+}
+
+void tl_watcher_stop(tl_recording *recording)
+{
+    tl_watcher *watcher = recording->watcher;
+    if (!watcher || watcher->stop[1] < 0)
+        return;
+    (void)!write(watcher->stop[1], "", 1); /* a child that has yet to exec holds the pipe open */
+    while (watcher->thread_count)
+        pthread_join(watcher->threads[--watcher->thread_count], NULL);
+    close(watcher->stop[0]);
+    close(watcher->stop[1]);
+    watcher->stop[1] = -1;
+}
+
+void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run)
+{
+    tl_watcher_stop(recording);
+    tl_watcher *watcher = recording->watcher ? recording->watcher : new_watcher(recording, NULL);
+    run->arena.failed |= !watcher || watcher->arena.failed;
+    if (!watcher)
+        return;
+    watcher->census.root = recording->census.root;
+    tl_census_inherit(&recording->census, &watcher->census);
+    collect(watcher, command, &recording->census, &recording->spans, run);
+}
+
+void tl_watcher_free(tl_recording *recording)
+{
+    tl_watcher_stop(recording);
+    tl_watcher *watcher = recording->watcher;
+    if (!watcher)
+        return;
+    tl_run_free(&watcher->findings.run);
+    tl_arena_free(&watcher->retirement.arena);
+    tl_arena_free(&watcher->levels.arena);
+    tl_arena_free(&watcher->at_open.arena);
+    tl_arena_free(&watcher->at_close.arena);
+    tl_arena_free(&watcher->arena);
+    pthread_mutex_destroy(&watcher->lock);
+    recording->watcher = NULL;
+}
