@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #pragma weak tl_sampler_before_filter
+#pragma weak tl_sampler_syscall
 
 static const char *const library_names[] = {"libtally.so", "libtally-heap.so", "libtally-follow.so",
                                             "libtally-locks.so", "libtally-sampler.so"};
@@ -183,25 +184,12 @@ static void *choose_stand_in(const tl_import *import, TL_UNUSED void *unused)
 
 bool tl_filter_allows_recording(void)
 {
-    static const long at_start[] = {SYS_clock_gettime,
-                                    SYS_faccessat,
-                                    SYS_fcntl,
-                                    SYS_futex,
-                                    SYS_getcwd,
-                                    SYS_getpid,
-                                    SYS_getppid,
-                                    SYS_gettid,
-                                    SYS_madvise,
-                                    SYS_mremap,
-                                    SYS_prctl,
-                                    SYS_prlimit64,
-                                    SYS_rt_sigaction,
-                                    SYS_rt_sigprocmask,
-                                    SYS_rt_sigreturn,
-                                    SYS_timer_create,
-                                    SYS_timer_settime,
-                                    SYS_utimensat,
-                                    OLD_OR_NEW(readlink, readlinkat)};
+    static const long at_start[] = {
+        SYS_clock_gettime, SYS_faccessat,      SYS_fcntl,        SYS_futex,
+        SYS_getcwd,        SYS_getpid,         SYS_getppid,      SYS_gettid,
+        SYS_madvise,       SYS_mremap,         SYS_prctl,        SYS_prlimit64,
+        SYS_rt_sigaction,  SYS_rt_sigprocmask, SYS_rt_sigreturn, SYS_sigaltstack,
+        SYS_timer_create,  SYS_timer_settime,  SYS_utimensat,    OLD_OR_NEW(readlink, readlinkat)};
     for (size_t i = 0; i < TL_COUNT(at_start); i++)
         if (verdicts[at_start[i]] == FATAL)
             return false;
@@ -286,13 +274,15 @@ static long hook_syscall(long number, long a, long b, long c, long d, long e, lo
     if ((number == SYS_seccomp && a == SECCOMP_SET_MODE_FILTER) ||
         (number == SYS_prctl && a == PR_SET_SECCOMP && b == SECCOMP_MODE_FILTER))
         before_filter((const struct sock_fprog *)c);
-    return next_syscall()(number, a, b, c, d, e, f);
+    return tl_sampler_syscall ? tl_sampler_syscall(number, a, b, c, d, e, f)
+                              : next_syscall()(number, a, b, c, d, e, f);
 }
 
 static void *choose_hook(const tl_import *import, TL_UNUSED void *unused)
 {
     bool is_libcs =
-        !import->is_own && (!import->target || import->target == (void *)next_syscall());
+        !import->is_own && (!import->target || import->target == (void *)next_syscall() ||
+                            import->target == (void *)tl_sampler_syscall);
     return is_libcs && strcmp(import->name, "syscall") == 0 ? (void *)hook_syscall : NULL;
 }
 

@@ -22,4 +22,7 @@ TL_SHARED bool tl_filter_allows_recording(void);
  * the calls that tl_filter_allows has just begun to deny. */
 TL_SHARED void tl_sampler_before_filter(void);
 
+/* The sampler defines `syscall` too, and this is another name for its own. */
+TL_SHARED long tl_sampler_syscall(long number, long a, long b, long c, long d, long e, long f);
+
 #endif

@@ -23,8 +23,9 @@ endfunction()
 tally_preload(follow follow.c follow_exec.c ../stacks/load_hook.c)
 tally_preload(locks locks.c)
 # This is apart from libtally-heap so that malloc keeps its speed, and apart from libtally so that no
-# other program has its signal masks and threads taken over.
-tally_preload(sampler sampler/clock.c sampler/sampler.c sampler/signals.c sampler/threads.c ../stacks/load_hook.c)
+# other program has its signal stacks and threads taken over.
+tally_preload(sampler sampler/clock.c sampler/masks.c sampler/sampler.c sampler/signals.c sampler/stack.c
+              sampler/system.c sampler/threads.c ../stacks/load_hook.c)
 
 # The folders that LD_PRELOAD names, as platforms.h explains.
 function(tally_link target folder name)

@@ -6,6 +6,7 @@
 #include "runtime/meter/heap.h"
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/preload/sampler/signals.h"
+#include "runtime/preload/sampler/stack.h"
 #include "runtime/process/lifetime.h"
 #include "runtime/stacks/capture.h"
 #include "runtime/stacks/loaded.h"
@@ -17,8 +18,10 @@ static tl_journal *journal;
 static char folder[PATH_MAX];
 static uint64_t period;
 static bool try_perf;
+static const char *why_declined;
 static pthread_key_t at_thread_end;
 static TL_THREAD_LOCAL tl_readable readable;
+static TL_THREAD_LOCAL bool is_declined;
 
 static void on_tick(uint64_t ticks, const ucontext_t *context)
 {
@@ -40,18 +43,36 @@ static void on_tick(uint64_t ticks, const ucontext_t *context)
 static void leave(TL_UNUSED void *value)
 {
     tl_ticks_stop();
+    tl_stack_release();
+}
+
+void tl_sampler_decline_thread(void)
+{
+    if (!journal || is_declined)
+        return;
+    tl_ticks_stop();
+    is_declined = true;
+    journal->head->cramped_threads++;
+}
+
+static void start_ticks(void)
+{
+    tl_journal_head *head = journal->head;
+    tl_stack_room room = tl_stack_prepare();
+    is_declined = room == TL_STACK_TOO_SMALL;
+    tl_signals_unblock();
+    tl_tick_source source = room == TL_STACK_READY ? tl_ticks_start(period, try_perf) : TL_NO_TICKS;
+    ++*(source == TL_PERF_TICKS    ? &head->perf_threads
+        : source == TL_TIMER_TICKS ? &head->timer_threads
+        : is_declined              ? &head->cramped_threads
+                                   : &head->missed_threads);
 }
 
 void tl_sampler_join(void)
 {
-    if (!journal)
+    if (!journal || why_declined)
         return;
-    tl_signals_join();
-    tl_journal_head *head = journal->head;
-    tl_tick_source source = tl_ticks_start(period, try_perf);
-    ++*(source == TL_PERF_TICKS    ? &head->perf_threads
-        : source == TL_TIMER_TICKS ? &head->timer_threads
-                                   : &head->missed_threads);
+    start_ticks();
     tl_heap_ignore(true);
     pthread_setspecific(at_thread_end, &at_thread_end);
     tl_heap_ignore(false);
@@ -60,16 +81,20 @@ void tl_sampler_join(void)
 static void use_journal(tl_journal *opened)
 {
     journal = opened;
-    if (journal && !TL_CAN_UNWIND)
-        tl_journal_give_up(journal, "stacks can be walked only on x86-64 and arm64");
-    tl_sampler_join();
+    if (journal && why_declined)
+        tl_journal_give_up(journal, why_declined);
 }
 
-static void in_child(void)
+void tl_sampler_follow_fork(void)
 {
+    TL_KEEP_ERRNO;
     tl_journal *inherited = journal;
     journal = NULL;
+    tl_ticks_forget();
+    tl_signals_follow_fork();
     use_journal(tl_journal_fork(inherited));
+    if (journal && !why_declined)
+        start_ticks();
 }
 
 static void start(void)
@@ -81,10 +106,15 @@ static void start(void)
         return;
     strcpy(folder, place);
     try_perf = !tl_variable_get(TL_TALLY_CPU_TIMER);
-    tl_signals_take(on_tick);
+    if (!TL_CAN_UNWIND)
+        why_declined = "stacks can be walked only on x86-64 and arm64";
+    else if (!tl_signals_take(on_tick))
+        why_declined =
+            "no handler could be set for the sampler's signal; allow rt_sigaction in the sandbox";
     tl_loaded_start();
     use_journal(tl_journal_open(folder, TL_JOURNAL_CPU, period));
-    pthread_atfork(NULL, NULL, in_child);
+    tl_sampler_join();
+    pthread_atfork(NULL, NULL, tl_sampler_follow_fork);
 }
 
 bool tl_sampler_boot(void)

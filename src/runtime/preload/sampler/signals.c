@@ -1,200 +1,173 @@
 #include "runtime/preload/sampler/signals.h"
 
-#include "core/base/compiler.h"
-#include "core/base/local.h"
 #include "core/base/next.h"
 #include "runtime/filter/filter.h"
 #include "runtime/preload/sampler/clock.h"
+#include "runtime/preload/sampler/stack.h"
+#include "runtime/preload/sampler/system.h"
 #include "runtime/process/own_stack.h"
-#include "runtime/process/signal_calls.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 static tl_tick_handler *on_tick;
-static pid_t owner; /* a vfork child shares our memory, but has its own actions */
+static pid_t owner;
 
-/* The program's action. A new one goes in the next place, so a handler never reads half of one. */
-static struct sigaction actions[8];
+/* The action behind ours. A new one goes in the next place, so a handler never reads half of one.
+ */
+static tl_kernel_action behind[8];
 static atomic_uint actions_made, action_in_use;
 
-static TL_THREAD_LOCAL bool seems_blocked;
+#ifdef __x86_64__
+/* Unwinders know a signal's frame by these very bytes, if no function covers the byte before. */
+void tl_return_from_signal(void);
+__asm__(".pushsection .text\n.globl tl_return_from_signal\n.hidden tl_return_from_signal\n"
+        "nop\ntl_return_from_signal:\nmovq $15, %rax\nsyscall\n.popsection\n");
+#define RESTORER_FLAG 0x04000000
+#define RESTORER tl_return_from_signal
+#else
+#define RESTORER_FLAG 0
+#define RESTORER NULL
+#endif
 
-static int real_action(int number, const struct sigaction *action, struct sigaction *old)
+static bool set_action(const tl_kernel_action *action, tl_kernel_action *old)
 {
-    return TL_NEXT(sigaction)(number, action, old);
+    return tl_system_call(SYS_rt_sigaction, TL_TICK, (long)action, (long)old, sizeof(uint64_t)) ==
+           0;
 }
 
-static int real_mask(int how, const sigset_t *set, sigset_t *old)
+static void set_mask(int how, const void *set)
 {
-    return TL_NEXT(pthread_sigmask)(how, set, old);
+    tl_system_call(SYS_rt_sigprocmask, how, (long)set, 0, sizeof(uint64_t));
 }
 
-static bool mask_tick(int how)
+static void put_behind(const tl_kernel_action *action)
 {
-    sigset_t tick, old;
-    sigemptyset(&tick);
-    sigaddset(&tick, TL_TICK);
-    return tl_filter_allows(SYS_rt_sigprocmask) && real_mask(how, &tick, &old) == 0 &&
-           sigismember(&old, TL_TICK);
+    unsigned place = ++actions_made % TL_COUNT(behind);
+    behind[place] = *action;
+    action_in_use = place;
 }
 
-static void set_action(const struct sigaction *action);
+typedef struct arrival {
+    siginfo_t *info;
+    ucontext_t *context;
+    uint64_t periods;
+} arrival;
 
-TL_NOINLINE static void pass_on(siginfo_t *info, ucontext_t *context)
+static void call_behind(void *argument)
 {
-    struct sigaction action = actions[action_in_use];
-    /* Block it in earnest, and send it again. If it was so blocked already, then a call such as
-     * sigsuspend has let it in on purpose. */
-    if (seems_blocked && !sigismember(&context->uc_sigmask, TL_TICK)) {
-        sigaddset(&context->uc_sigmask, TL_TICK);
-        if (info->si_code == SI_TKILL)
-            raise(TL_TICK);
-        else
-            kill(getpid(), TL_TICK);
+    const arrival *signal = argument;
+    behind[action_in_use].handler(TL_TICK, signal->info, signal->context);
+}
+
+/* To cancel a thread, libc's handler unwinds it, and that takes more room than an alternate stack
+ * of the program's may have. A stack that is borrowed for that is never returned. */
+TL_NOINLINE static void pass_on(arrival *signal)
+{
+    const tl_kernel_action *action = &behind[action_in_use];
+    if ((uintptr_t)action->handler == (uintptr_t)SIG_IGN)
+        return;
+    if ((uintptr_t)action->handler == (uintptr_t)SIG_DFL) {
+        set_action(action, NULL);
+        tl_system_call(SYS_kill, getpid(), TL_TICK, 0, 0);
         return;
     }
-    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN)
-        return;
-    if ((unsigned)action.sa_flags & SA_RESETHAND)
-        set_action(&(struct sigaction){.sa_handler = SIG_DFL});
-    sigset_t mask;
-    sigorset(&mask, &context->uc_sigmask, &action.sa_mask);
-    if (!(action.sa_flags & SA_NODEFER))
-        sigaddset(&mask, TL_TICK);
-    real_mask(SIG_SETMASK, &mask, NULL);
-    if (action.sa_flags & SA_SIGINFO)
-        action.sa_sigaction(TL_TICK, info, context);
-    else
-        action.sa_handler(TL_TICK);
+    uint64_t mask;
+    __builtin_memcpy(&mask, &signal->context->uc_sigmask, sizeof mask);
+    mask |= action->mask | TL_TICK_BIT;
+    set_mask(SIG_SETMASK, &mask);
+    if (!tl_stack_is_programs(&mask) || !tl_on_own_stack(TL_STACK_UNMASKED, call_behind, signal))
+        call_behind(signal);
 }
-
-typedef struct tick {
-    uint64_t periods;
-    const ucontext_t *context;
-} tick;
 
 static void deliver(void *argument)
 {
-    const tick *taken = argument;
-    on_tick(taken->periods, taken->context);
+    arrival *signal = argument;
+    tl_ticks_renew(signal->info);
+    on_tick(signal->periods, signal->context);
 }
 
-/* The thread's own stack may be nearly full. The program's handler does run on it, as it would. */
+/* This may be on an alternate stack of the program's, which has little room. */
 static void handle(TL_UNUSED int number, siginfo_t *info, void *context)
 {
     TL_KEEP_ERRNO;
-    tick taken = {tl_ticks_in(info), context};
-    if (taken.periods)
-        tl_on_own_stack(TL_STACK_UNMASKED, deliver, &taken);
+    arrival signal = {info, context, tl_ticks_in(info)};
+    if (signal.periods)
+        tl_on_own_stack(TL_STACK_UNMASKED, deliver, &signal);
     else
-        pass_on(info, context);
+        pass_on(&signal);
 }
 
 /* Every signal waits while we sample, so that no handler can jump out of ours. */
-static void set_action(const struct sigaction *action)
+static bool put_in_front(void)
 {
-    unsigned place = ++actions_made % TL_COUNT(actions);
-    actions[place] = *action;
-    action_in_use = place;
-    bool handled = action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
-    int flags = handled ? action->sa_flags & (SA_RESTART | SA_ONSTACK) : SA_RESTART;
-    struct sigaction ours = {.sa_sigaction = handle, .sa_flags = SA_SIGINFO | flags};
-    sigfillset(&ours.sa_mask);
-    real_action(TL_TICK, &ours, NULL);
+    tl_kernel_action found,
+        ours = {handle, SA_SIGINFO | SA_RESTART | SA_ONSTACK | RESTORER_FLAG, RESTORER, UINT64_MAX};
+    if (!set_action(NULL, &found))
+        return false;
+    if (found.handler == handle)
+        return true;
+    put_behind(&found);
+    return set_action(&ours, NULL);
 }
 
-static void note_owner(void)
+bool tl_signals_take(tl_tick_handler *handler)
 {
-    owner = getpid();
-}
-
-static bool is_shared(int number)
-{
-    return number == TL_TICK && owner == getpid();
-}
-
-void tl_signals_take(tl_tick_handler *handler)
-{
-    struct sigaction inherited;
-    real_mask(SIG_BLOCK, NULL, NULL); /* so that it is found now, rather than in some handler */
-    real_action(TL_TICK, NULL, &inherited);
     on_tick = handler;
-    set_action(&inherited);
-    note_owner();
-    pthread_atfork(NULL, NULL, note_owner);
+    owner = put_in_front() ? getpid() : 0;
+    return owner;
 }
 
-/* If no handler can return, the program's own action takes the place of ours. */
-void tl_sampler_before_filter(void)
+void tl_signals_follow_fork(void)
 {
-    tl_ticks_settle();
-    if (tl_filter_allows(SYS_rt_sigreturn) || !is_shared(TL_TICK))
-        return;
-    owner = 0;
-    real_action(TL_TICK, &actions[action_in_use], NULL);
+    owner = owner ? getpid() : 0;
 }
 
-void tl_signals_join(void)
+void tl_signals_unblock(void)
 {
-    bool blocked = mask_tick(SIG_BLOCK);
-    seems_blocked |= blocked;
-    mask_tick(SIG_UNBLOCK);
+    TL_KEEP_ERRNO;
+    set_mask(SIG_UNBLOCK, &(uint64_t){TL_TICK_BIT});
 }
 
-void tl_signals_leave(void)
+bool tl_signals_share(const tl_kernel_action *action, tl_kernel_action *old)
 {
-    if (seems_blocked)
-        mask_tick(SIG_BLOCK);
-}
-
-static int stand_in_sigaction(int number, const struct sigaction *action, struct sigaction *old)
-{
-    if (!is_shared(number))
-        return real_action(number, action, old);
-    struct sigaction before = actions[action_in_use];
+    if (!owner || owner != getpid())
+        return false;
+    tl_kernel_action before = behind[action_in_use];
     if (action)
-        set_action(action);
+        put_behind(action);
     if (old)
         *old = before;
-    return 0;
+    return true;
 }
 
-STAND_IN(__sigaction, stand_in_sigaction); /* NOLINT(bugprone-reserved-identifier) */
-
-/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): libc's names are reserved */
-
-TL_SHARED int sigignore(int number)
+/* If no handler can return, ticks must not reach one. Nor could libc's have returned. */
+static void prepare_for_filter(void)
 {
-    return stand_in_sigaction(number, &(struct sigaction){.sa_handler = SIG_IGN}, NULL);
+    tl_ticks_settle();
+    if (tl_filter_allows(SYS_rt_sigreturn) || owner != getpid())
+        return;
+    owner = 0;
+    tl_kernel_action ignore = {0};
+    __builtin_memcpy(&ignore.handler, &(void (*)(int)){SIG_IGN}, sizeof ignore.handler);
+    set_action(&ignore, NULL);
 }
 
-TL_SHARED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
+void tl_sampler_before_filter(void)
 {
-    if (!on_tick || (how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK))
-        return real_mask(how, set, old);
-    bool seemed = seems_blocked;
-    sigset_t wanted;
-    if (set) {
-        wanted = *set;
-        if (how == SIG_SETMASK || sigismember(set, TL_TICK))
-            seems_blocked = how != SIG_UNBLOCK && sigismember(set, TL_TICK);
-        if (how != SIG_UNBLOCK)
-            sigdelset(&wanted, TL_TICK);
-    }
-    int code = real_mask(how, set ? &wanted : NULL, old);
-    if (!code && old && seemed)
-        sigaddset(old, TL_TICK);
+    tl_system_before_filter(prepare_for_filter);
+}
+
+/* glibc sets its handler at the first call of this. That handler disregards ticks. */
+TL_SHARED int pthread_cancel(pthread_t thread) /* NOLINT(readability-inconsistent-*) */
+{
+    TL_KEEP_ERRNO;
+    int state;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &state); /* as the thread may be this one */
+    int code = TL_NEXT(pthread_cancel)(thread);
+    if (owner)
+        put_in_front();
+    pthread_setcancelstate(state, NULL);
     return code;
 }
-
-TL_SHARED int sigprocmask(int how, const sigset_t *set, sigset_t *old)
-{
-    int code = pthread_sigmask(how, set, old);
-    if (code)
-        errno = code;
-    return code ? -1 : 0;
-}
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
