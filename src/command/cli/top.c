@@ -74,8 +74,9 @@ const tl_command tl_top_command = {
     .summary = "Watch a running program, or browse a saved run",
     .usage = "FILE|PID\n[FLAGS] -- COMMAND...",
     .details =
-        "A program that is watched by its file or pid needs TALLY_OUT=FILE and "
-        "TALLY_INTERVAL=SECONDS.\n"
+        "To watch any program by its file or pid, use `tally record --interval`. One that has "
+        "spans "
+        "needs only\nTALLY_OUT=FILE and TALLY_INTERVAL=SECONDS.\n"
         "A command is ended when you quit, and its output is printed then. ? lists the keys.",
     .flags = flags,
     .options_size = sizeof(top_options),

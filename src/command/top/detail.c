@@ -94,7 +94,7 @@ void tl_row_detail(tl_printer *printer, const tl_section *section, size_t number
         put_task(printer, row->source);
     else if (strcmp(kind, "thread") == 0)
         put_thread(printer, section->run, row->source);
-    else if (strcmp(kind, "site") == 0)
+    else if (strcmp(kind, "site") == 0 || strcmp(kind, "growing-site") == 0)
         put_site(printer, row->source);
     else if (row->detail)
         LINE("%s", row->detail);

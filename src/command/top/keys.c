@@ -8,7 +8,7 @@
 enum { ESCAPE = 27, DELETE = 127 };
 
 const char *const tl_key_help[] = {
-    "1-4, Tab, Left, Right   change tab",
+    "1-6, Tab, Left, Right   change tab",
     "Up, Down, j, k          choose a row; also PgUp, PgDn, Home and End",
     "Enter                   show or hide its details and recent calls",
     "Space                   fold or unfold its children",
@@ -18,7 +18,7 @@ const char *const tl_key_help[] = {
     "p                       pause",
     "q                       quit, ending a command that tally top started",
     "",
-    "busy, locked, blocked, waiting and held are shares of the time, summed over threads.",
+    "Percentages are shares of the time, summed over threads.",
     "The sparkline follows the first column.",
     NULL,
 };
@@ -102,6 +102,7 @@ void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines
     top->whole ^= key == 'w';
     top->detailed ^= key == '\n' || key == KEY_ENTER;
     top->typing = key == '/';
+    top->has_chosen_tab = true;
     top->tab = tab_for(key, top->tab);
     choices->reversed ^= key == 'r';
     if (key == 's' || key == 'S')

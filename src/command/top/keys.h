@@ -8,6 +8,7 @@
 typedef struct tl_top {
     size_t tab;
     tl_choices choices[TL_TABS];
+    bool has_chosen_tab; /* until then, it is the first that has anything */
     bool paused, whole, detailed, typing, helping, done;
 } tl_top;
 

@@ -1,5 +1,6 @@
 #include "command/top/panel.h"
 
+#include "core/base/strings.h"
 #include <math.h>
 
 static const tl_section *section_of(const tl_report *report, const char *kind)
@@ -12,8 +13,8 @@ static const tl_section *section_of(const tl_report *report, const char *kind)
     return &none;
 }
 
-/* A row's key comes from its path, and from how many rows before it had the same path. A row's
- * place in the index is its number. */
+/* A row's key comes from its path and its detail, such as a site's callers, and from how many rows
+ * before it had the same. A row's place in the index is its number. */
 static tl_index keys_of(tl_arena *arena, const tl_section *section)
 {
     tl_index keys = {.arena = arena};
@@ -21,6 +22,8 @@ static tl_index keys_of(tl_arena *arena, const tl_section *section)
         const tl_section_row *row = &section->rows[i];
         uint64_t above = row->parent < 0 || !keys.keys.items ? (uintptr_t)section->kind
                                                              : keys.keys.items[row->parent].hash;
+        if (row->detail && section->kind->traits & TL_LONG_TAIL)
+            above = tl_hash_bytes(above, row->detail, strlen(row->detail));
         while (tl_index_of(&keys, row->name, above++) != i && !arena->failed)
             continue;
     }

@@ -6,7 +6,7 @@
 #include "core/base/index.h"
 #include "core/view/text.h"
 
-enum { TL_TABS = 4, TL_PANEL_COLUMNS = 8, TL_TREND_LENGTH = 12 };
+enum { TL_TABS = 6, TL_PANEL_COLUMNS = 8, TL_TREND_LENGTH = 12 };
 
 typedef struct tl_panel_layout {
     const char *kind, *title;
@@ -36,6 +36,10 @@ extern const char *const tl_tab_names[TL_TABS];
 
 /* With no `earlier`, figures are those of the whole run. They are kept in the report's arena. */
 tl_screen_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report *earlier);
+
+/* The first tab that has something to show of this run, beyond the process's resident memory. */
+size_t tl_first_tab(const tl_report *report);
+
 tl_panel tl_panel_of(const tl_panel_layout *layout, const tl_report *latest,
                      const tl_report *earlier);
 

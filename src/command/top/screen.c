@@ -147,6 +147,8 @@ static void rebuild(screen *s, bool is_new)
         tl_screen_tab tab = tl_tab_of(number, &latest, &earlier);
         tl_trends_advance(&s->trends[number], &tab);
     }
+    if (watch->latest.format && !s->top.has_chosen_tab)
+        s->top.tab = tl_first_tab(&latest);
     bool whole = s->top.whole || !watch->earlier.format ||
                  (!s->top.paused && !tl_run_is_live(&watch->latest));
     s->state = tl_watch_state(&s->printer.scratch, watch);
@@ -158,10 +160,11 @@ static void rebuild(screen *s, bool is_new)
     if (watch->trouble.code)
         tl_layout_note(&s->printer, &s->lines, watch->trouble.message, (size_t)COLS);
     else if (!watch->latest.format)
-        tl_layout_note(&s->printer, &s->lines,
-                       "No snapshot yet. A program takes them once it has run a span or a probe, "
-                       "so it must be linked with tally.",
-                       (size_t)COLS);
+        tl_layout_note(
+            &s->printer, &s->lines,
+            "No snapshot yet. A program takes them once it has run a span or a probe, "
+            "so it must be linked with tally. For any other, use `tally record --interval`.",
+            (size_t)COLS);
     draw(s);
 }
 

@@ -2,9 +2,9 @@
 #include "command/top/panel.h"
 #include "core/view/findings.h"
 
-enum { SPANS, MEMORY, FLOW, THREADS };
+enum { SPANS, MEMORY, FLOW, THREADS, CPU, WAITS };
 
-const char *const tl_tab_names[TL_TABS] = {"Spans", "Memory", "Flow", "Threads"};
+const char *const tl_tab_names[TL_TABS] = {"Spans", "Memory", "Flow", "Threads", "CPU", "Waits"};
 
 /* clang-format off */
 static const struct {
@@ -20,9 +20,16 @@ static const struct {
     {MEMORY, {"span", "allocating span", {
         {"bytes/s", "alloc-bytes", TL_PER_SECOND}, {"allocs/s", "allocs", TL_PER_SECOND},
         {"bytes", "alloc-bytes", 0}, {"allocs", "allocs", 0}, {"peak", "peak-bytes", 0}}}},
+    {MEMORY, {"heap", "heap", {
+        {"live", "live-bytes", 0}, {"growth", "growth-bytes", 0},
+        {"bytes/s", "alloc-bytes", TL_PER_SECOND}, {"allocs/s", "allocs", TL_PER_SECOND},
+        {"peak", "peak-bytes", 0}}}},
+    {MEMORY, {"growing-site", "growing site", {
+        {"growth", "growth-bytes", 0}, {"a minute", "growth-rate", 0}}}},
     {MEMORY, {"site", "allocation site", {
-        {"bytes", "alloc-bytes", 0}, {"allocs", "allocs", 0}, {"at peak", "peak-bytes", 0},
-        {"leaked", "leaked-bytes", 0}}}},
+        {"bytes", "alloc-bytes", 0}, {"live", "live-bytes", 0},
+        {"allocs/s", "allocs", TL_PER_SECOND}, {"allocs", "allocs", 0},
+        {"at peak", "peak-bytes", 0}, {"leaked", "leaked-bytes", 0}}}},
     {FLOW, {"queue", "queue", {
         {"depth", "depth", 0}, {"in/s", "sent", TL_PER_SECOND},
         {"out/s", "received", TL_PER_SECOND | TL_UNLESS_ZERO}, {"wait p50", "wait", TL_STAT_P50},
@@ -45,8 +52,21 @@ static const struct {
         {"CPU", "cpu-time", TL_SHARE_OF_TIME}, {"peak", "cpu-peak", 0}, {"mean", "cpu-mean", 0},
         {"switch/s", "switches", TL_PER_SECOND}, {"allocated", "alloc-bytes", 0},
         {"freed", "freed-bytes", 0}, {"CPU time", "cpu-time", 0}}}},
+    {CPU, {"sampled-function", "function", {
+        {"self", "cpu-time", TL_STAT_SELF | TL_SHARE_OF_TIME}, {"total", "cpu-time", TL_SHARE_OF_TIME},
+        {"self time", "cpu-time", TL_STAT_SELF}, {"time", "cpu-time", 0}}}},
 };
 /* clang-format on */
+
+static const char *why_empty(tl_arena *arena, const tl_run_cpu *profile, const char *flag)
+{
+    if (!profile)
+        return tl_arena_format(arena, "This run has no such samples; `tally record %s` takes them.",
+                               flag);
+    return profile->missing
+               ? tl_arena_format(arena, "The samples are missing: %s.", profile->missing)
+               : "There are no samples so far.";
+}
 
 /* What to do about a tab that lacks something, or NULL. */
 static const char *advice(tl_arena *arena, size_t number, const tl_screen_tab *tab,
@@ -59,10 +79,17 @@ static const char *advice(tl_arena *arena, size_t number, const tl_screen_tab *t
         return "For each span's allocations, link with tally-heap and set "
                "TALLY_METRICS=allocs,alloc-bytes.";
     if (number == FLOW && !tab->panels.count)
-        return "This run has no queues, locks, tasks or gauges; see <tally/flow.h>.";
-    if (number == THREADS && !process)
+        return "This run has no queues, locks, tasks or gauges; see <tally/flow.h>, or `tally "
+               "record --locks`.";
+    if (number == MEMORY && run->stacks.heap && run->stacks.heap->missing)
+        return tl_arena_format(arena, "The heap is missing: %s.", run->stacks.heap->missing);
+    if (number == CPU && !tab->panels.count)
+        return why_empty(arena, run->stacks.cpu, "--cpu");
+    if (number == WAITS && !tab->panels.count)
+        return why_empty(arena, NULL, "--wall");
+    if (number == THREADS && !tab->panels.count)
         return "This run has no figures for threads.";
-    if (number == THREADS && process->heap_missing)
+    if (number == THREADS && process && process->heap_missing)
         return tl_arena_format(arena, "Here %s.", process->heap_missing);
     return NULL;
 }
@@ -84,4 +111,16 @@ tl_screen_tab tl_tab_of(size_t number, const tl_report *latest, const tl_report 
     if (note)
         TL_APPEND(arena, &tab.notes, note);
     return tab;
+}
+
+size_t tl_first_tab(const tl_report *report)
+{
+    static const size_t order[] = {SPANS, CPU, WAITS, MEMORY, FLOW};
+    for (size_t i = 0; i < TL_COUNT(order); i++) {
+        tl_screen_tab tab = tl_tab_of(order[i], report, NULL);
+        TL_EACH(panel, &tab.panels)
+            if (strcmp(panel->layout->kind, "process") != 0)
+                return order[i];
+    }
+    return SPANS;
 }
