@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { LONGEST_NAME = 1023 };
+enum { LONGEST_NAME = 1023, FEW_BUCKETS = 512, FEW_RULES = 256 };
 
 _Static_assert(TL_LARGEST_JOURNAL == 1 << (64 - TL_ADDRESS_BITS), "a frame holds an offset");
 
@@ -43,11 +43,15 @@ static bool write_head(tl_journal *journal, uint64_t kind, uint64_t rate, bool f
     if (!reach(journal, sizeof(tl_journal_head)))
         return false;
     tl_journal_head *head = journal->head;
-    head->kind = kind;
+    journal->bucket_mask = (forked ? FEW_BUCKETS : TL_JOURNAL_BUCKETS) - 1;
+    journal->rule_mask = (forked ? FEW_RULES : TL_CACHED_RULES) - 1;
+    journal->few_buckets_left = forked ? FEW_BUCKETS : 0;
+    journal->few_rules_left = forked ? 2 * FEW_RULES : 0;
+    head->kind = journal->kind = kind;
     head->pid = (uint64_t)getpid();
     head->started = tl_monotonic_ns();
     head->forked = forked;
-    head->rate = rate;
+    head->rate = journal->rate = rate;
     head->used = aligned(sizeof *head);
     head->magic = TL_JOURNAL_MAGIC;
     return true;
@@ -81,12 +85,11 @@ tl_journal *tl_journal_fork(tl_journal *inherited)
 {
     if (!inherited)
         return NULL;
-    const tl_journal_head *parent = inherited->head;
     tl_journal_head *first = (void *)inherited->pages.file;
-    uint64_t place = first ? take_place(first) : 0;
+    uint64_t number = first ? ++first->forks : 0, place = first ? take_place(first) : 0;
     tl_journal *journal = tl_map(sizeof *journal);
     if (!journal || !tl_pages_inherit(&journal->pages, &inherited->pages, place) ||
-        !write_head(journal, parent->kind, parent->rate, true)) {
+        !write_head(journal, inherited->kind, inherited->rate, true)) {
         if (first)
             first->lost_children++;
         tl_journal_close(journal);
@@ -94,17 +97,19 @@ tl_journal *tl_journal_fork(tl_journal *inherited)
     }
     /* If a signal handler forked, the code beneath it may still be using the parent's journal. So
      * that stays mapped until the next fork. */
-    tl_journal_close(inherited->pages.parents_journal);
-    inherited->pages.parents_journal = NULL;
-    if (journal)
-        journal->pages.parents_journal = inherited;
+    tl_journal_close(inherited->parents);
+    inherited->parents = NULL;
+    if (journal) {
+        journal->parents = inherited;
+        journal->fork_number = number;
+    }
     return journal;
 }
 
 void tl_journal_close(tl_journal *journal)
 {
     while (journal) {
-        tl_journal *parents = journal->pages.parents_journal;
+        tl_journal *parents = journal->parents;
         tl_pages_close(&journal->pages);
         tl_unmap(journal, sizeof *journal);
         journal = parents;
@@ -129,15 +134,27 @@ void *tl_journal_add(tl_journal *journal, size_t size)
     return entry;
 }
 
+/* Each bucket starts with the chain that its hashes had before. An entry that another thread
+ * publishes meanwhile may not be found again, and then gets a twin. */
+TL_NOINLINE static void use_all_buckets(tl_journal *journal)
+{
+    for (size_t i = FEW_BUCKETS; i < TL_JOURNAL_BUCKETS; i++)
+        atomic_store_explicit(&journal->buckets[i], journal->buckets[i % FEW_BUCKETS],
+                              memory_order_relaxed);
+    journal->bucket_mask = TL_JOURNAL_BUCKETS - 1;
+}
+
 void tl_journal_publish(tl_journal *journal, tl_entry *entry, tl_entry_kind kind, uint32_t hash)
 {
-    _Atomic uint32_t *bucket = &journal->buckets[hash % TL_JOURNAL_BUCKETS];
+    _Atomic uint32_t *bucket = &journal->buckets[hash & journal->bucket_mask];
     entry->hash = hash;
     entry->kind = kind;
     uint32_t first = *bucket;
     do
         entry->next = first;
     while (!atomic_compare_exchange_weak(bucket, &first, tl_journal_offset(journal, entry)));
+    if (journal->few_buckets_left > 0 && --journal->few_buckets_left == 0)
+        use_all_buckets(journal);
 }
 
 void *tl_journal_find(tl_journal *journal, tl_entry_kind kind, uint32_t hash, const void *previous)

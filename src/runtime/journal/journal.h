@@ -14,11 +14,22 @@ typedef struct tl_placed_module {
     uint64_t base; /* added to an address, this gives a frame */
 } tl_placed_module;
 
+typedef struct tl_cached_rule {
+    _Atomic uint64_t check, rule; /* check is the frame xor the rule, which shows a torn pair */
+} tl_cached_rule;
+
 typedef struct tl_journal {
     /* The largest view so far, and its size. `head` is raised first, so read `size` first. */
     tl_journal_head *_Atomic head;
     _Atomic size_t size;
     tl_pages pages;
+    uint64_t kind, rate;        /* as in the head, which a forked child would fault in to read */
+    uint64_t fork_number;       /* among the children that have had a place in its file; or 0 */
+    struct tl_journal *parents; /* in a forked child */
+    /* A page that is touched costs a forked child more than all else that we do in it. So there,
+     * only the start of each table is used, until this many more have been put in it. */
+    _Atomic uint32_t bucket_mask, rule_mask;
+    atomic_int few_buckets_left, few_rules_left;
     /* The first permanent modules met, which spares asking the loader. */
     atomic_uint claimed;
     struct {
@@ -26,9 +37,7 @@ typedef struct tl_journal {
         tl_placed_module module;
     } kept[TL_KEPT_MODULES];
     _Atomic uint32_t buckets[TL_JOURNAL_BUCKETS];
-    struct {
-        _Atomic uint64_t check, rule; /* check is the frame xor the rule, which shows a torn pair */
-    } rules[TL_CACHED_RULES];
+    tl_cached_rule rules[TL_CACHED_RULES];
 } tl_journal;
 
 /* A new file in `folder`, which is not copied; or with NULL, private memory. NULL on failure.
@@ -77,8 +86,22 @@ static inline uint32_t tl_journal_offset(const tl_journal *journal, const void *
 /* The first entry that may have this hash, or 0; `next` leads to the others. */
 static inline uint32_t tl_journal_first(tl_journal *journal, uint32_t hash)
 {
-    /* Pairs with the release in tl_journal_publish. */
-    return atomic_load_explicit(&journal->buckets[hash % TL_JOURNAL_BUCKETS], memory_order_acquire);
+    /* These pair with the stores in tl_journal_publish. */
+    uint32_t mask = atomic_load_explicit(&journal->bucket_mask, memory_order_acquire);
+    return atomic_load_explicit(&journal->buckets[hash & mask], memory_order_acquire);
+}
+
+/* The place in the cache of unwinding rules for this hash. */
+static inline tl_cached_rule *tl_journal_rule(tl_journal *journal, uint64_t hash)
+{
+    return &journal->rules[hash & atomic_load_explicit(&journal->rule_mask, memory_order_relaxed)];
+}
+
+/* Call it for each rule that is put there. */
+static inline void tl_journal_count_rule(tl_journal *journal)
+{
+    if (journal->few_rules_left > 0 && --journal->few_rules_left <= 0)
+        journal->rule_mask = TL_CACHED_RULES - 1;
 }
 
 /* The next entry of this kind and hash after `previous`, or the first if that is NULL. */

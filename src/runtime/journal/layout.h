@@ -60,6 +60,10 @@ typedef struct tl_journal_head {
     /* In a file's first journal: the children that asked for a place in the file after it, and
      * those that found none anywhere. */
     _Atomic uint64_t children, lost_children;
+    _Atomic uint64_t forks; /* there too: all the children, with those that reused a place */
+    /* In a file's first journal: a bit for each place that `tally record` has read and emptied
+     * since its process ended. A child takes one of these before it asks for a new place. */
+    _Atomic uint64_t vacant[TL_MOST_PLACES / 64];
     uint64_t rate; /* allocations, or ns, from one sample to the next */
     _Atomic uint64_t used;
     _Atomic uint64_t lost; /* samples that there was no room for */
@@ -69,9 +73,6 @@ typedef struct tl_journal_head {
     tl_journal_level level;
     tl_journal_level mapped; /* of anonymous mappings */
     tl_footprint footprint;
-    /* In a file's first journal: a bit for each place that `tally record` has read and emptied
-     * since its process ended. A child takes one of these before it asks for a new place. */
-    _Atomic uint64_t vacant[TL_MOST_PLACES / 64];
 } tl_journal_head;
 
 static inline uint64_t tl_place_bit(uint64_t place)

@@ -33,7 +33,6 @@ typedef struct tl_pages {
     char *file;                    /* a view of the file's first place, or NULL */
     uint64_t places;
     int seccomp_mode; /* when the file was made */
-    struct tl_journal *parents_journal;
 } tl_pages;
 
 /* Makes a file in `folder`, or with NULL, private memory, and maps the first view. */
