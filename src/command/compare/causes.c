@@ -63,7 +63,7 @@ static const tl_tree *tree_of(explainer *e, tl_tree_source source, int side)
     if (source == TL_TREE_CPU && run.stacks.cpu)
         cpu.stacks = sites_within(e, &run.stacks.cpu->stacks);
     benchmark.sites = sites_within(e, &benchmark.sites);
-    run.stacks = (tl_run_stacks){&heap, &cpu};
+    run.stacks = (tl_run_stacks){.heap = &heap, .cpu = &cpu};
     run.exact = is_of(e->subject, "span") ? NULL : run.exact;
     run.benchmarks.count = 0;
     *tree =

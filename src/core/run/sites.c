@@ -25,6 +25,10 @@ int tl_site_compare(const tl_run_site *a, const tl_run_site *b)
         order = compare_frames(&a->frames.items[i], &b->frames.items[i]);
     order = order ? order : tl_compare_text(a->span, b->span);
     order = order ? order : tl_compare_text(a->pool, b->pool);
+    order = order ? order : tl_compare_text(a->state, b->state);
+    order = order ? order : tl_compare_text(a->call, b->call);
+    order = order ? order : tl_compare_text(a->thread, b->thread);
+    order = order ? order : a->idle - b->idle;
     return order ? order : a->truncated - b->truncated;
 }
 
@@ -81,6 +85,7 @@ static void add_site(tl_run_site *into, const tl_run_site *from)
     add(&into->growth_bytes, from->growth_bytes);
     add(&into->short_lived, from->short_lived);
     add(&into->time, from->time);
+    into->slices = (tl_reals){0}; /* they no longer add up to its time */
 }
 
 void tl_sites_settle(tl_run_sites *sites)

@@ -33,6 +33,9 @@ static const tl_field site_fields[] = {
     TL_FIELD(tl_run_site, span, TL_STRING),
     TL_FIELD(tl_run_site, pool, TL_STRING),
     TL_FIELD(tl_run_site, truncated, TL_BOOLEAN),
+    TL_FIELD(tl_run_site, state, TL_STRING),
+    TL_FIELD(tl_run_site, call, TL_STRING),
+    TL_FIELD(tl_run_site, idle, TL_BOOLEAN),
     TL_FIELD(tl_run_site, recursive, TL_BOOLEAN),
     TL_FIELD(tl_run_site, samples, TL_INTEGER),
     TL_FIELD(tl_run_site, allocs, TL_NUMBER),
@@ -49,6 +52,7 @@ static const tl_field site_fields[] = {
     TL_FIELD(tl_run_site, live, TL_NUMBERS),
     TL_FIELD(tl_run_site, short_lived, TL_NUMBER),
     TL_FIELD(tl_run_site, time, TL_NUMBER),
+    TL_FIELD(tl_run_site, slices, TL_NUMBERS),
 };
 const tl_shape tl_site_shape = TL_SHAPE(tl_run_site, site_fields);
 
@@ -93,6 +97,22 @@ static const tl_field heap_fields[] = {
 };
 const tl_shape tl_heap_shape = TL_SHAPE(tl_run_heap, heap_fields);
 
+static const tl_field thread_fields[] = {
+    TL_FIELD(tl_run_sampled_thread, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_sampled_thread, process, TL_STRING),
+    TL_FIELD(tl_run_sampled_thread, tid, TL_INTEGER),
+    TL_FIELD(tl_run_sampled_thread, pid, TL_INTEGER),
+    TL_FIELD(tl_run_sampled_thread, ended, TL_INTEGER),
+};
+static const tl_shape thread_shape = TL_SHAPE(tl_run_sampled_thread, thread_fields);
+
+static const tl_field slicing_fields[] = {
+    TL_FIELD(tl_run_slicing, interval, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_run_slicing, duration, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_run_slicing, threads, TL_ARRAY, TL_ALWAYS, &thread_shape),
+};
+static const tl_shape slicing_shape = TL_SHAPE(tl_run_slicing, slicing_fields);
+
 static const tl_field cpu_fields[] = {
     TL_FIELD(tl_run_cpu, missing, TL_STRING),
     TL_FIELD(tl_run_cpu, source, TL_STRING),
@@ -102,6 +122,7 @@ static const tl_field cpu_fields[] = {
     TL_FIELD(tl_run_cpu, processes, TL_INTEGER),
     TL_FIELD(tl_run_cpu, threads, TL_INTEGER),
     TL_FIELD(tl_run_cpu, time, TL_NUMBER),
+    TL_FIELD(tl_run_cpu, slicing, TL_OBJECT, TL_OPTIONAL, &slicing_shape),
     TL_FIELD(tl_run_cpu, stacks, TL_ARRAY, TL_ALWAYS, &tl_site_shape),
 };
 const tl_shape tl_cpu_shape = TL_SHAPE(tl_run_cpu, cpu_fields);
@@ -109,5 +130,6 @@ const tl_shape tl_cpu_shape = TL_SHAPE(tl_run_cpu, cpu_fields);
 static const tl_field stacks_fields[] = {
     TL_FIELD(tl_run_stacks, heap, TL_OBJECT, TL_OPTIONAL, &tl_heap_shape),
     TL_FIELD(tl_run_stacks, cpu, TL_OBJECT, TL_OPTIONAL, &tl_cpu_shape),
+    TL_FIELD(tl_run_stacks, wall, TL_OBJECT, TL_OPTIONAL, &tl_cpu_shape),
 };
 const tl_shape tl_stacks_shape = TL_SHAPE(tl_run_stacks, stacks_fields);

@@ -1,4 +1,4 @@
-/* The parts of a run that come from call stacks: allocation sites and CPU samples. */
+/* The parts of a run that come from call stacks: allocation sites, CPU samples and waits. */
 #ifndef TL_CORE_RUN_STACKS_H
 #define TL_CORE_RUN_STACKS_H
 
@@ -22,6 +22,17 @@ int tl_frame_compare_functions(const tl_run_frame *a, const tl_run_frame *b);
 
 typedef TL_LIST(tl_run_frame) tl_run_frames;
 
+/* The module of the kernel's frames, and the one frame of its time where no stack can be had. */
+#define TL_KERNEL_MODULE "[kernel]"
+#define TL_NOT_SAMPLED "[not sampled]"
+
+/* What a thread was doing, if it was not running. */
+#define TL_STATE_RUNNABLE "runnable" /* waiting for a processor */
+#define TL_STATE_BLOCKED "blocked"
+
+/* A site's `slices` has these three numbers for each thread and bucket in which it took time. */
+enum { TL_SLICE_THREAD, TL_SLICE_BUCKET, TL_SLICE_TIME, TL_SLICE_SIZE };
+
 /* One call stack and what it cost. A figure that was not measured is NaN. */
 typedef struct tl_run_site {
     /* These tell sites apart. */
@@ -29,6 +40,10 @@ typedef struct tl_run_site {
     const char *span;     /* the innermost open one */
     const char *pool;     /* the user's arena or pool, if the blocks are not malloc's */
     bool truncated;       /* its outer frames are unknown, or were left out */
+    const char *state;    /* of elapsed time: one of those above, or NULL for running */
+    const char *call;     /* the system call that it was blocked in, if that is known */
+    bool idle;            /* its threads did next to nothing but this wait */
+    const char *thread;   /* only in a run that tl_run_slice has split by thread; never saved */
 
     bool recursive; /* cycles of calls were folded */
     uint64_t samples;
@@ -41,7 +56,8 @@ typedef struct tl_run_site {
     double growth_bytes; /* see core/stats/rise.h; 0 for a site that does not grow */
     tl_reals live;       /* only in a heap's live_sites */
     double short_lived;  /* allocations; see TL_SHORT_LIFE */
-    double time;         /* on the CPU */
+    double time;         /* on the CPU, or in `wall`, elapsed */
+    tl_reals slices;
 } tl_run_site;
 
 typedef TL_LIST(tl_run_site) tl_run_sites;
@@ -84,19 +100,33 @@ typedef struct tl_run_heap {
     tl_run_sites sites; /* most allocations first */
 } tl_run_heap;
 
+typedef struct tl_run_sampled_thread {
+    const char *name, *process; /* as the kernel has them */
+    uint64_t tid, pid;
+    uint64_t ended; /* if it stands for many threads that have ended, how many; it has no ids */
+} tl_run_sampled_thread;
+
+/* What the numbers in the sites' `slices` mean. Bucket N starts N intervals into the recording. */
+typedef struct tl_run_slicing {
+    double interval, duration;
+    TL_LIST(tl_run_sampled_thread) threads;
+} tl_run_slicing;
+
+/* A profile of CPU time, or of elapsed time. */
 typedef struct tl_run_cpu {
     const char *missing;
     const char *source, *scope;
     double period; /* asked for, between samples */
     uint64_t samples, processes, threads;
     double time;
-    tl_run_sites stacks; /* most time first */
+    tl_run_slicing *slicing; /* NULL if it was sampled from inside, or merged from several runs */
+    tl_run_sites stacks;     /* most time first */
 } tl_run_cpu;
 
 /* Embedded in a run. */
 typedef struct tl_run_stacks {
     tl_run_heap *heap;
-    tl_run_cpu *cpu;
+    tl_run_cpu *cpu, *wall;
 } tl_run_stacks;
 
 extern const tl_shape tl_stacks_shape, tl_site_shape, tl_heap_shape, tl_cpu_shape;

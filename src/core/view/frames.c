@@ -76,6 +76,13 @@ const char *tl_site_context(tl_arena *arena, const tl_run_site *site)
                        site->pool);
 }
 
+const char *tl_site_state(tl_arena *arena, const tl_run_site *site)
+{
+    if (tl_compare_text(site->state, TL_STATE_RUNNABLE) == 0)
+        return "waiting for a processor";
+    return site->call ? tl_joined(arena, site->state, " in ", site->call) : site->state;
+}
+
 tl_run_site tl_site_as_shown(tl_arena *arena, const tl_run_site *site)
 {
     tl_run_site copy = *site;

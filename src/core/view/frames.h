@@ -11,6 +11,9 @@ const char *tl_site_title(tl_arena *arena, const tl_run_site *site);
 /* Its next few callers, its span and its pool, as one line; NULL if there is nothing to say. */
 const char *tl_site_context(tl_arena *arena, const tl_run_site *site);
 
+/* "blocked in fsync" or "waiting for a processor"; NULL for time that was spent running. */
+const char *tl_site_state(tl_arena *arena, const tl_run_site *site);
+
 /* Adds together the sites that differ only beyond those frames, and so would look like repeats. */
 tl_run_sites tl_sites_as_shown(tl_arena *arena, const tl_run_sites *sites);
 

@@ -1,15 +1,15 @@
 #include "core/view/tree.h"
 
 #include "core/base/text.h"
-#include "core/view/names.h"
+#include "core/view/frames.h"
 #include <math.h>
 #include <string.h>
 
 /* A 95% interval reaches this many standard deviations each way. */
 #define DEVIATIONS_IN_ERROR 1.96
 
-const char *const tl_tree_source_names[TL_TREE_SOURCES] = {"cpu", "heap", "spans", "exact",
-                                                           "benchmarks"};
+const char *const tl_tree_source_names[TL_TREE_SOURCES] = {"cpu",   "heap",       "spans",
+                                                           "exact", "benchmarks", "wall"};
 
 size_t tl_tree_add_function(tl_tree *tree, tl_tree_function function)
 {
@@ -114,6 +114,10 @@ static void add_spans(tl_tree *tree, const tl_run *run, int64_t root, const tl_r
 
 static int64_t add_stack(tl_tree *tree, int64_t at, const tl_run_site *site)
 {
+    if (site->idle)
+        at = add_named(tree, at, "(idle threads)", true);
+    if (site->thread)
+        at = add_named(tree, at, tl_arena_format(tree->arena, "(thread %s)", site->thread), true);
     if (site->pool)
         at = add_named(tree, at, tl_arena_format(tree->arena, "(pool %s)", site->pool), true);
     if (site->truncated || !site->frames.count)
@@ -150,11 +154,25 @@ static void add_samples(tl_tree *tree, int64_t root, const tl_run_sites *stacks)
 {
     TL_EACH(stack, stacks) {
         int64_t at = add_stack(tree, root, stack);
+        TL_APPEND(tree->arena, &tree->leaves, at);
         double samples = stack->samples ? (double)stack->samples : NAN;
         charge_estimate(tree, at, TL_METRIC_CPU_TIME, "ns", stack->time, true,
                         DEVIATIONS_IN_ERROR * stack->time / sqrt(samples));
         if (!tree->per_step)
             tl_tree_charge(tree, at, "samples", "count", samples);
+    }
+}
+
+/* A wait ends in a heading that says what kind it is. */
+static void add_elapsed(tl_tree *tree, const tl_run_sites *stacks)
+{
+    TL_EACH(stack, stacks) {
+        int64_t at = add_stack(tree, -1, stack);
+        const char *state = tl_site_state(tree->arena, stack);
+        if (state)
+            at = add_named(tree, at, tl_arena_format(tree->arena, "(%s)", state), true);
+        TL_APPEND(tree->arena, &tree->leaves, at);
+        charge_estimate(tree, at, TL_METRIC_TIME, "ns", stack->time, true, 0);
     }
 }
 
@@ -195,6 +213,8 @@ static void add_run(tl_tree *tree, const tl_run *run)
 {
     if (tree->source == TL_TREE_CPU && run->stacks.cpu)
         add_samples(tree, -1, &run->stacks.cpu->stacks);
+    else if (tree->source == TL_TREE_WALL && run->stacks.wall)
+        add_elapsed(tree, &run->stacks.wall->stacks);
     else if (tree->source == TL_TREE_HEAP && run->stacks.heap)
         add_sites(tree, -1, &run->stacks.heap->sites);
     else if (tree->source == TL_TREE_SPANS)

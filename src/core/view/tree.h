@@ -13,6 +13,7 @@ typedef enum tl_tree_source {
     TL_TREE_SPANS,
     TL_TREE_EXACT,
     TL_TREE_BENCHMARKS,
+    TL_TREE_WALL,
     TL_TREE_SOURCES,
 } tl_tree_source;
 
@@ -62,6 +63,7 @@ typedef struct tl_tree {
     TL_LIST(tl_tree_function) functions;
     TL_LIST(tl_tree_node) nodes;
     TL_LIST(tl_tree_column) columns; /* none, if the run lacks this source */
+    TL_LIST(int64_t) leaves;         /* of samples: the node that each stack was charged to */
     tl_index index, function_index;
 } tl_tree;
 

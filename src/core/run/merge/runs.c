@@ -27,7 +27,7 @@ static digested_run *in_fixed_order(tl_arena *arena, const tl_run *runs, size_t 
     tl_text json = {0};
     for (size_t i = 0; order && i < count; i++) {
         tl_run part = runs[i];
-        part.stacks.cpu = NULL; /* they are long, and are sorted anyway */
+        part.stacks.cpu = part.stacks.wall = NULL; /* they are long, and are sorted anyway */
         tl_text_truncate(&json, 0);
         if (count > 1)
             tl_json_write(&json, &tl_run_shape, &part);
@@ -168,6 +168,24 @@ static int by_name(const void *left, const void *right, TL_UNUSED const void *co
     return strcmp(((const tl_run_pool *)left)->name, ((const tl_run_pool *)right)->name);
 }
 
+static void set_aside_if_missing(tl_run_cpu **part, tl_run_cpu **missing)
+{
+    if (*part && (*part)->missing) {
+        *missing = *part;
+        *part = NULL;
+    }
+}
+
+/* Runs share neither a clock nor threads, so a sum has no slices. */
+static void settle_times(tl_run_cpu *sum)
+{
+    if (!sum)
+        return;
+    TL_EACH(stack, &sum->stacks)
+        stack->slices = (tl_reals){0};
+    tl_sites_settle(&sum->stacks);
+}
+
 /* A part that is missing is left out, unless all are. Only the largest heap was at its peak. */
 void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *all, size_t count)
 {
@@ -180,10 +198,8 @@ void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *
             missing.heap = part.heap;
             part.heap = NULL;
         }
-        if (part.cpu && part.cpu->missing) {
-            missing.cpu = part.cpu;
-            part.cpu = NULL;
-        }
+        set_aside_if_missing(&part.cpu, &missing.cpu);
+        set_aside_if_missing(&part.wall, &missing.wall);
         if (part.heap &&
             (!sum.heap || part.heap->peak_bytes > fmax(sum.heap->peak_bytes, -INFINITY))) {
             largest_from = sum.heap ? sum.heap->sites.count : 0;
@@ -199,10 +215,11 @@ void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *
         TL_SORT(arena, &sum.heap->pools, by_name);
         tl_sites_settle(&sum.heap->sites);
     }
-    if (sum.cpu)
-        tl_sites_settle(&sum.cpu->stacks);
+    settle_times(sum.cpu);
+    settle_times(sum.wall);
     missing.heap = sum.heap ? NULL : missing.heap;
     missing.cpu = sum.cpu ? NULL : missing.cpu;
+    missing.wall = sum.wall ? NULL : missing.wall;
     tl_merge_fields(&merger, "stacks", &tl_stacks_shape, &sum, &missing, false);
     *into = sum;
 }
