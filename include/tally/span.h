@@ -112,12 +112,33 @@ typedef struct tally_site_ {
 TALLY_HOT_API_ void tally_scope_enter_(tally_site_ *site, void *scope, void *frame);
 TALLY_HOT_API_ void tally_scope_leave_(void *scope);
 
+/* Each span would make two indirect calls of its own, and a processor predicts only so many. These
+ * let a file's spans share two, as a PLT would, but with no lazy binding. */
+#if __has_attribute(noplt) && defined(__OPTIMIZE__) && !defined(__clang__)
+#define TALLY_STUB_ static __attribute__((noinline, noclone, unused, no_instrument_function))
+#define TALLY_ENTER_ tally_scope_enter_stub_
+#define TALLY_LEAVE_ tally_scope_leave_stub_
+
+TALLY_STUB_ void tally_scope_enter_stub_(tally_site_ *site, void *scope, void *frame)
+{
+    tally_scope_enter_(site, scope, frame);
+}
+
+TALLY_STUB_ void tally_scope_leave_stub_(void *scope)
+{
+    tally_scope_leave_(scope);
+}
+#else
+#define TALLY_ENTER_ tally_scope_enter_
+#define TALLY_LEAVE_ tally_scope_leave_
+#endif
+
 #define TALLY_SCOPE_(name, signature, file, line, n) \
     TALLY_SCOPE_NUMBERED_(name, signature, file, line, n)
-#define TALLY_SCOPE_NUMBERED_(name, signature, file, line, n)                  \
-    static tally_site_ tally_site_##n = {name, 0, line, signature, file};      \
-    char tally_scope_##n __attribute__((cleanup(tally_scope_leave_), unused)); \
-    tally_scope_enter_(&tally_site_##n, &tally_scope_##n, __builtin_frame_address(0))
+#define TALLY_SCOPE_NUMBERED_(name, signature, file, line, n)             \
+    static tally_site_ tally_site_##n = {name, 0, line, signature, file}; \
+    char tally_scope_##n __attribute__((cleanup(TALLY_LEAVE_), unused));  \
+    TALLY_ENTER_(&tally_site_##n, &tally_scope_##n, __builtin_frame_address(0))
 
 #else
 

@@ -19,18 +19,17 @@ static tally_site_ outer_site = {.id = TL_OTHER_NAMES}, inner_site = {.id = TL_D
 TL_NOINLINE static void scoped_batch(void)
 {
     char outer, inner;
-    tally_scope_enter_(&outer_site, &outer, __builtin_frame_address(0));
-    EACH_SPAN(tally_scope_enter_(&inner_site, &inner, __builtin_frame_address(0));
-              tally_scope_leave_(&inner);)
-    tally_scope_leave_(&outer);
+    TALLY_ENTER_(&outer_site, &outer, __builtin_frame_address(0));
+    EACH_SPAN(TALLY_ENTER_(&inner_site, &inner, __builtin_frame_address(0)); TALLY_LEAVE_(&inner);)
+    TALLY_LEAVE_(&outer);
 }
 
 TL_NOINLINE static void named_batch(void)
 {
     char outer;
-    tally_scope_enter_(&outer_site, &outer, __builtin_frame_address(0));
+    TALLY_ENTER_(&outer_site, &outer, __builtin_frame_address(0));
     EACH_SPAN(tally_span_end(tally_span_begin("(tally)"));)
-    tally_scope_leave_(&outer);
+    TALLY_LEAVE_(&outer);
 }
 
 /* The nodes of a batch: its outer span, and the one child that the batch calls. */
@@ -109,9 +108,9 @@ static void measure_bracket(tl_span_thread *scratch, int64_t *costs)
         char scope;
         for (unsigned c = 0; c < scratch->columns; c++)
             outer->stats[c].sum = 0;
-        tally_scope_enter_(&outer_site, &scope, __builtin_frame_address(0));
+        TALLY_ENTER_(&outer_site, &scope, __builtin_frame_address(0));
         EACH_SPAN(tl_own_work_begin(scratch); tl_own_work_end(scratch);)
-        tally_scope_leave_(&scope);
+        TALLY_LEAVE_(&scope);
         for (unsigned c = 0; c < scratch->columns; c++)
             seen[c][batch] = (double)outer->stats[c].sum;
     }

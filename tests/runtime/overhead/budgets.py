@@ -15,11 +15,11 @@ from harness import BUILD, ROOT, TALLY, build, load, main, needs_translator, run
 
 # The case in paths.c, its variables, and the instructions for each call.
 COUNTS = {
-    "an empty span": ("span", {}, 147),
-    "a span of over 64 ns": ("long-span", {}, 164),
-    "a span among 64 siblings": ("siblings", {}, 141),
-    "a span under TALLY_SAMPLE=32": ("span", {"TALLY_SAMPLE": "32"}, 104),
-    "a span while stopped": ("span", {"TALLY_SPANS": "off"}, 36),
+    "an empty span": ("span", {}, 149),
+    "a span of over 64 ns": ("long-span", {}, 166),
+    "a span among 64 siblings": ("siblings", {}, 143),
+    "a span under TALLY_SAMPLE=32": ("span", {"TALLY_SAMPLE": "32"}, 106),
+    "a span while stopped": ("span", {"TALLY_SPANS": "off"}, 38),
     "a span with a name made at run time": ("named", {}, 303),
     "an uncontended mutex": ("mutex", {}, 138),
     "a queue's send and receive": ("queue", {}, 196),
