@@ -18,4 +18,6 @@ endfunction()
 set(modules data units dom state widgets tree flame flame_view charts distribution table calls source
             section changes contents live main)
 tally_page(tl_page "${modules}" page)
+set(modules data units dom state widgets charts history_data history_chart history_moves history_main)
+tally_page(tl_history_page "${modules}" "page;history")
 target_sources(tally_command PRIVATE data.c html.c)
