@@ -7,6 +7,7 @@
  * its address space. Where few blocks are sampled, sixteen slots share a chain, and the slots are
  * kept emptier, since a free that finds its slot in use takes the lock. */
 enum { FIRST_SLOTS = 1 << 16, MOST_SLOTS = 1 << 22, GROWTH = 4 };
+enum { CHILDS_FIRST_SLOTS = 1 << 10 }; /* a forked child pays for each page that it touches */
 enum { SPARSE_SHIFT = 4, DENSE_SLOTS_PER_BLOCK = 4, SPARSE_SLOTS_PER_BLOCK = 256 };
 
 /* Nodes never move once they are mapped, so a forked child can use them again. Chunk n holds the
@@ -98,7 +99,7 @@ bool tl_blocks_start(bool dense)
     used = FIRST_NODE;
     spare = 0;
     live = 0;
-    tl_block_filter *filter = new_index(FIRST_SLOTS);
+    tl_block_filter *filter = new_index(inherited ? CHILDS_FIRST_SLOTS : FIRST_SLOTS);
     if (filter) {
         tl_block_counts = filter;
         tl_unmap(inherited, inherited_size);

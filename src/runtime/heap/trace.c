@@ -57,6 +57,10 @@ void tl_trace_give_up(const char *why)
     tl_heap_choose_path();
 }
 
+/* A server that forks for each connection would take a thousand stacks for each. Once there have
+ * been many children, their samples together are enough. */
+enum { FEW_FORKS = 32, FIRST_TAKEN_OF_MANY = 8 };
+
 static bool use_journal(tl_journal *journal)
 {
     tl_trace.journal = journal;
@@ -65,7 +69,7 @@ static bool use_journal(tl_journal *journal)
         return false;
     }
     tl_trace.certain = tl_odds_certain(journal->head->rate);
-    tl_trace.first_left = TL_FIRST_TAKEN;
+    tl_trace.first_left = journal->fork_number > FEW_FORKS ? FIRST_TAKEN_OF_MANY : TL_FIRST_TAKEN;
     tl_trace.generation++;
     tl_trace.on = true; /* publishes the above to tl_tracing */
     tl_heap_choose_path();

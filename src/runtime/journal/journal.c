@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/monotonic.h"
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -57,11 +58,25 @@ static bool write_head(tl_journal *journal, uint64_t kind, uint64_t rate, bool f
     return true;
 }
 
+/* The page is kept for good, since forked children share it. */
+static const char *find_program(void)
+{
+    TL_KEEP_ERRNO;
+    char *path = tl_map(PATH_MAX);
+    if (path && readlink("/proc/self/exe", path, PATH_MAX - 1) > 0)
+        return path;
+    tl_unmap(path, PATH_MAX);
+    return NULL;
+}
+
 tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t rate)
 {
     tl_journal *journal = tl_map(sizeof *journal);
-    if (journal && tl_pages_open(&journal->pages, folder) && write_head(journal, kind, rate, false))
+    if (journal && tl_pages_open(&journal->pages, folder) &&
+        write_head(journal, kind, rate, false)) {
+        journal->program = folder ? find_program() : NULL;
         return journal;
+    }
     tl_journal_close(journal);
     return NULL;
 }
@@ -102,6 +117,7 @@ tl_journal *tl_journal_fork(tl_journal *inherited)
     if (journal) {
         journal->parents = inherited;
         journal->fork_number = number;
+        journal->program = inherited->program;
     }
     return journal;
 }

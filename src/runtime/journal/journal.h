@@ -23,8 +23,11 @@ typedef struct tl_journal {
     tl_journal_head *_Atomic head;
     _Atomic size_t size;
     tl_pages pages;
-    uint64_t kind, rate;        /* as in the head, which a forked child would fault in to read */
-    uint64_t fork_number;       /* among the children that have had a place in its file; or 0 */
+    uint64_t kind, rate;  /* as in the head, which a forked child would fault in to read */
+    uint64_t fork_number; /* among the children that have had a place in its file; or 0 */
+    /* The program's path, or NULL. Asking the kernel is slow in a new process, and may be
+     * forbidden. */
+    const char *program;
     struct tl_journal *parents; /* in a forked child */
     /* A page that is touched costs a forked child more than all else that we do in it. So there,
      * only the start of each table is used, until this many more have been put in it. */

@@ -13,7 +13,8 @@ function(tally_preload name)
   target_compile_options(tally_${name} PRIVATE -fno-sanitize=all -funwind-tables
                                                -fno-delete-null-pointer-checks)
   target_link_libraries(tally_${name} PRIVATE tally ${TALLY_SYSTEM_LIBS})
-  target_link_options(tally_${name} PRIVATE
+  # Each mapping costs every fork of the program some microseconds, so code and constants share one.
+  target_link_options(tally_${name} PRIVATE LINKER:-z,noseparate-code
                       LINKER:-z,now,-z,nodelete,--no-as-needed,--gc-sections,-Bsymbolic-functions)
   set_target_properties(tally_${name} PROPERTIES OUTPUT_NAME tally-${name} INSTALL_RPATH "$ORIGIN/.."
                                                  LIBRARY_OUTPUT_DIRECTORY ${built})

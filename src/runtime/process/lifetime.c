@@ -65,11 +65,13 @@ void tl_process_watch_thread(void)
 static void in_child(void)
 {
     TL_KEEP_ERRNO;
-    begun_in = 0;
-    tl_streams_in_child();
-    tl_output_in_child();
-    tl_baseline_in_child();
-    tl_usage_in_child();
+    if (begun_in || reports_at_exit_in || tl_locks_were_used()) {
+        begun_in = 0;
+        tl_streams_in_child();
+        tl_output_in_child();
+        tl_baseline_in_child();
+        tl_usage_in_child();
+    }
     TL_EACH_CLIENT(client)
         if (client->in_child)
             client->in_child();

@@ -2,6 +2,13 @@
 
 TL_LOCAL_DEFINE(tl_own_calls);
 
+static _Atomic bool were_used;
+
+bool tl_locks_were_used(void)
+{
+    return were_used;
+}
+
 void tl_signals_fill_blockable(sigset_t *set)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS};
@@ -17,6 +24,8 @@ tl_held tl_lock(pthread_mutex_t *mutex)
     tl_signals_fill_blockable(&all);
     pthread_sigmask(SIG_BLOCK, &all, &held.signals);
     TL_SET_MINE(tl_own_calls, TL_MINE(tl_own_calls) + 1);
+    if (!were_used)
+        were_used = true;
     pthread_mutex_lock(mutex);
     return held;
 }

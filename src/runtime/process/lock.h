@@ -30,6 +30,10 @@ void tl_unlock(const tl_held *held);
 /* In a forked child: makes the lock anew, and returns whether another thread had it at the fork. */
 bool tl_lock_renew(pthread_mutex_t *mutex);
 
+/* False until any one has been taken. Until then there is nothing under them for a forked child to
+ * put right, and leaving their pages alone spares it a fault for each. */
+bool tl_locks_were_used(void);
+
 /* Holds a lock until the scope ends. */
 #define TL_HOLD(mutex) tl_held tl_held_ __attribute__((cleanup(tl_unlock), unused)) = tl_lock(mutex)
 

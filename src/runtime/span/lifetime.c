@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "runtime/process/lifetime.h"
+#include "runtime/process/lock.h"
 #include "runtime/process/settings.h"
 #include "runtime/process/warnings.h"
 #include "runtime/span/names.h"
@@ -22,6 +23,8 @@ static void hide_interruption(uint64_t ns)
 
 static void in_child(void)
 {
+    if (!tl_locks_were_used() && !tl_extension)
+        return;
     tl_names_in_child();
     tl_registry_in_child();
 }

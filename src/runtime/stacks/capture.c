@@ -35,7 +35,7 @@ TL_INLINE const tl_placed_module *module_of(tl_journal *journal, tl_walk *w, uin
 static tl_unwind_rule rule_of(tl_journal *journal, tl_walk *w, const tl_placed_module *m,
                               uint64_t frame, uint64_t hash)
 {
-    __typeof__(*journal->rules) *slot = &journal->rules[hash % TL_CACHED_RULES];
+    tl_cached_rule *slot = tl_journal_rule(journal, hash);
     union {
         uint64_t word;
         tl_unwind_rule rule;
@@ -45,6 +45,7 @@ static tl_unwind_rule rule_of(tl_journal *journal, tl_walk *w, const tl_placed_m
         cached.rule = tl_unwind_rule_find(&m->object, frame - m->base, &w->unwinding);
         atomic_store_explicit(&slot->rule, cached.word, memory_order_relaxed);
         atomic_store_explicit(&slot->check, frame ^ cached.word, memory_order_relaxed);
+        tl_journal_count_rule(journal);
     }
     return cached.rule;
 }

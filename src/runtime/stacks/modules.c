@@ -18,10 +18,13 @@ static bool has_name(const tl_module_entry *module, const char *name)
 }
 
 /* Writes what must come before the loader's name to make a whole path, and returns its length. */
-static uint32_t write_prefix(char *path, const char *name)
+static uint32_t write_prefix(char *path, const char *name, const char *program)
 {
     long length = 0;
-    if (!*name) {
+    if (program) {
+        for (; program[length]; length++)
+            ((volatile char *)path)[length] = program[length];
+    } else if (!*name) {
         length = readlink("/proc/self/exe", path, PATH_MAX);
     } else if (*name != '/') {
         length = syscall(SYS_getcwd, path, PATH_MAX);
@@ -36,12 +39,15 @@ static uint32_t add_module(tl_journal *journal, const char *name, uint64_t stamp
 {
     TL_KEEP_ERRNO;
     size_t size = 1, room = name[0] == '/' ? 0 : PATH_MAX;
+    const char *program = *name ? NULL : journal->program;
     while (name[size - 1])
         size++;
+    for (room = program ? 0 : room; program && program[room];)
+        room++;
     tl_module_entry *module = tl_journal_add(journal, sizeof *module + room + size);
     if (!module)
         return 0;
-    module->name_at = write_prefix(module->path, name);
+    module->name_at = write_prefix(module->path, name, program);
     for (size_t i = 0; i < size; i++)
         ((volatile char *)module->path)[module->name_at + i] = name[i];
     module->stamp = stamp ? stamp : tl_file_stamp(module->path);
