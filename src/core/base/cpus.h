@@ -22,4 +22,7 @@ int tl_cpus_allowed(tl_cpus *cpus);
 int tl_cpus_confine(const tl_cpus *cpus); /* async-signal-safe */
 int tl_cpus_stay_here(void);
 
+/* How long these processors have been idle, added up; NaN where the system does not say. */
+double tl_cpus_idle_ns(const tl_cpus *cpus);
+
 #endif

@@ -1,5 +1,6 @@
 #include "core/base/compiler.h"
 #include "core/base/cpus.h"
+#include <math.h>
 
 int tl_cpus_allowed(tl_cpus *cpus)
 {
@@ -15,4 +16,9 @@ int tl_cpus_confine(TL_UNUSED const tl_cpus *cpus)
 int tl_cpus_stay_here(void)
 {
     return -ENOTSUP;
+}
+
+double tl_cpus_idle_ns(TL_UNUSED const tl_cpus *cpus)
+{
+    return NAN;
 }

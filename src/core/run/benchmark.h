@@ -40,6 +40,11 @@ typedef struct tl_rank {
     uint64_t place;          /* from 1; those that cannot be told apart share one */
     double ratio, low, high; /* to the first, with its interval */
 } tl_rank;
+/* What one turn of a string instruction weighs, in instructions. */
+#define TL_REP_ITERATION_WORK (1.0 / 16)
+
+/* The figures of uneven steps have their rare part to within this share of it. */
+#define TL_RARE_COST_ERROR 0.1
 
 typedef struct tl_run_benchmark {
     const char *name;
@@ -52,6 +57,16 @@ typedef struct tl_run_benchmark {
     const char *form; /* "loop" or "steps" */
     uint64_t steps;   /* in each timed batch */
     uint64_t workers;
+    /* A cost that few steps pay was looked for over this many consecutive steps; 0 if it was not.
+     */
+    uint64_t covered_steps;
+    /* If steps were uneven: how many it takes for a fair mean, and the share of the mean work that
+     * the cheapest stretch of them lacked. Else 0 and NaN. */
+    uint64_t mean_steps;
+    double rare_share;
+    bool threaded; /* its process had started a thread */
+    bool waits;    /* its steps blocked in the kernel */
+    bool crowded;  /* too few processors were free for its threads to run together */
     TL_LIST(tl_figure) per_step;
     double bytes_per_step, items_per_step, bytes_per_second, items_per_second;
     tl_latency *latency;

@@ -129,8 +129,8 @@ static void time_worker_pair(benchmark_pair *pair)
 {
     tl_timing timings[2];
     size_t first = (size_t)random() % 2;
-    bool going = tl_timing_start(&timings[first], pair->sides[first]);
-    going &= tl_timing_start(&timings[!first], pair->sides[!first]);
+    bool going = tl_timing_start(&timings[first], pair->sides[first], NULL);
+    going &= tl_timing_start(&timings[!first], pair->sides[!first], NULL);
     uint64_t rounds = going ? rounds_for(pair, timings[1].runner.turns) : 0;
     tl_timing_expect(&timings[0], rounds);
     tl_timing_expect(&timings[1], rounds);

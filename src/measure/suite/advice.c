@@ -1,6 +1,7 @@
 #include "measure/suite/advice.h"
 
 #include "core/view/units.h"
+#include "measure/suite/crowding.h"
 #include <math.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #define STEADY 0.05
 
 #define UNEVEN 0.25
+#define NOTABLE_RARE_SHARE 0.05
 
 /* The loop itself takes two, and keeping a constant one more. */
 #define EMPTY_LOOP_INSTRUCTIONS 3.5
@@ -25,7 +27,24 @@ static bool looks_optimised_away(const tl_trial *trial)
     return time < loop * trial->pace.empty_step_ns;
 }
 
-/* The repeatable figures come from few steps, which can miss a flush or a rehash. */
+/* Says that the long pass found a rare cost, and whether the simulated steps were too few for it.
+ */
+static const char *rare_cost(const tl_trial *trial)
+{
+    const tl_run_benchmark *result = trial->result;
+    bool is_unsimulated = result->exact && result->exact->simulated_steps &&
+                          result->exact->simulated_steps < result->mean_steps;
+    if (!(result->rare_share >= NOTABLE_RARE_SHARE) || !(trial->pace.takes_means || is_unsimulated))
+        return NULL;
+    return tl_arena_format(&trial->suite->run->arena,
+                           "its steps are uneven: the cheapest do %s less than the mean, so the "
+                           "figures are means over %s steps%s",
+                           tl_percent(result->rare_share).text,
+                           tl_in_full((double)result->mean_steps, "count").text,
+                           is_unsimulated ? "; the simulated ones need --simulate for that" : "");
+}
+
+/* A count can still differ over more steps, as when steps grow dearer or seldom allocate. */
 static const char *unevenness(const tl_trial *trial)
 {
     tl_suite *suite = trial->suite;
@@ -47,13 +66,16 @@ static const char *unevenness(const tl_trial *trial)
     return NULL;
 }
 
-void tl_advise(const tl_trial *trial)
+static void advise(const tl_trial *trial)
 {
     tl_arena *arena = &trial->suite->run->arena;
     tl_strings *warnings = &trial->result->warnings;
-    const char *uneven = unevenness(trial);
+    const char *uneven = unevenness(trial), *crowded = tl_crowding_warning(trial);
+    uneven = uneven ? uneven : rare_cost(trial);
     if (uneven)
         TL_APPEND(arena, warnings, uneven);
+    if (crowded)
+        TL_APPEND(arena, warnings, crowded);
     if (trial->pace.has_children)
         TL_APPEND(arena, warnings,
                   "it starts processes, whose work shows in its time alone; count theirs with "
@@ -72,6 +94,13 @@ void tl_advise(const tl_trial *trial)
                                   "%s a step of overhead from pauses or short batches was "
                                   "subtracted, so the time is rough; do more work in each",
                                   tl_scaled(trial->overhead_ns, "ns").text));
+}
+
+void tl_advise_on_benchmarks(const tl_suite *suite)
+{
+    TL_EACH(trial, &suite->trials)
+        if (tl_trial_is_live(trial))
+            advise(trial);
 }
 
 static bool is_unsteady(const tl_run_benchmark *benchmark)

@@ -5,7 +5,7 @@
 #include "measure/suite/suite.h"
 
 /* Call these once the figures are in the run. */
-void tl_advise(const tl_trial *trial);
+void tl_advise_on_benchmarks(const tl_suite *suite);
 void tl_advise_on_machine(const tl_suite *suite);
 
 #endif

@@ -11,7 +11,6 @@ enum { LEAST_REPEATS = 2, MOST_REPEATS = 5 };
 
 /* What these weigh, in instructions, when the work for the simulated processor is planned. A system
  * call may wait, and each pause has the translator update its profile. */
-#define REP_ITERATION_WORK (1.0 / 16)
 #define SYSCALL_WORK 2e4
 #define INTERVAL_WORK 2e4
 
@@ -47,7 +46,7 @@ static double note_work(const tl_runner *runner, const tl_batch *last, const tl_
         steps += weight * (double)batch->steps;
         syscalls += weight * counts[TL_EXACT_SYSCALLS];
         work += weight * (counts[TL_EXACT_INSTRUCTIONS] +
-                          REP_ITERATION_WORK * counts[TL_EXACT_REP_ITERATIONS] +
+                          TL_REP_ITERATION_WORK * counts[TL_EXACT_REP_ITERATIONS] +
                           INTERVAL_WORK * (double)batch->intervals);
     }
     pace->step_syscalls = TL_MAX(syscalls, 0) / TL_MAX(steps, 1);

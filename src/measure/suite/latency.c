@@ -14,8 +14,9 @@ static uint64_t steps_for(const tl_trial *trial, double budget_ns)
     double each = pace->batch_ns / (double)pace->steps;
     if (pace->differential) /* a whole call, with the set-up that a long run was sized to dwarf */
         each = TL_MAX(pace->batch_ns - pace->step_ns * (double)pace->steps, 0) / 2 + pace->step_ns;
-    double steps = budget_ns / WORKERS / (each + BRACKET_NS);
+    double steps = budget_ns / (each + BRACKET_NS);
     double least = each > 1e7 ? TL_MAX(1e9 / each, 3) : LEAST_STEPS;
+    least = TL_MAX(least, (double)pace->mean_steps);
     if (trial->suite->options->steps)
         return trial->suite->options->steps;
     return (uint64_t)TL_MIN(TL_MAX(steps, least), MOST_STEPS);
@@ -24,37 +25,57 @@ static uint64_t steps_for(const tl_trial *trial, double budget_ns)
 static double percentile(const tl_latency *latency, double share)
 {
     double ns = tl_histogram_quantile(&latency->histogram, share) / 1000;
-    return TL_MIN(ns, latency->max);
+    return ns > latency->max ? latency->max : ns;
+}
+
+static void settle(tl_latency *latency)
+{
+    latency->count = tl_histogram_count(&latency->histogram);
+    latency->p50 = percentile(latency, 0.5);
+    latency->p90 = percentile(latency, 0.9);
+    latency->p99 = percentile(latency, 0.99);
+}
+
+static void pool(tl_run_benchmark *result, const tl_latency *one, tl_arena *arena)
+{
+    if (!result->latency && !(result->latency = tl_shape_new(&tl_latency_shape, arena)))
+        return;
+    tl_latency *all = result->latency;
+    tl_histogram_merge(arena, &all->histogram, &one->histogram);
+    all->max = all->max > one->max ? all->max : one->max;
+    settle(all);
+}
+
+tl_latency tl_latency_worker(tl_trial *trial, double budget_ns)
+{
+    static const char threaded[] = "single steps are missing: its threads would have to wait for "
+                                   "each other at every step; put a span round the work instead";
+    tl_arena *arena = &trial->suite->run->arena;
+    tl_latency one = {0};
+    if (trial->listed->threads > 1 && !TL_FIND(&trial->result->warnings, threaded))
+        TL_APPEND(arena, &trial->result->warnings, threaded);
+    if (trial->listed->threads > 1 || !tl_trial_is_live(trial)) {
+        settle(&one);
+        return one;
+    }
+    uint64_t steps = steps_for(trial, budget_ns);
+    tl_runner runner;
+    tl_runner_start(&runner, trial, TL_LATENCY_PASS, NULL);
+    tl_runner_order(&runner, (tl_batch_order){.steps = steps / 10 + 1});
+    tl_runner_order(&runner, (tl_batch_order){.steps = steps, .weight = 1});
+    if (tl_runner_run(&runner, false) && runner.reply.found->latency)
+        one = *runner.reply.found->latency;
+    settle(&one);
+    if (one.count)
+        pool(trial->result, &one, arena);
+    one.histogram = (tl_histogram){0}; /* it ends with the runner */
+    if (!tl_runner_end(&runner))
+        trial->result->latency = NULL;
+    return one;
 }
 
 void tl_pass_latency(tl_trial *trial, double budget_ns)
 {
-    tl_arena *arena = &trial->suite->run->arena;
-    tl_latency *all = tl_shape_new(&tl_latency_shape, arena);
-    if (!all || !tl_trial_is_live(trial))
-        return;
-    if (trial->listed->threads > 1) {
-        TL_APPEND(arena, &trial->result->warnings,
-                  "single steps are missing: its threads would have to wait for each other at "
-                  "every step; put a span round the work instead");
-        return;
-    }
-    uint64_t steps = steps_for(trial, budget_ns);
-    for (int i = 0; i < WORKERS; i++) {
-        tl_runner runner;
-        tl_runner_start(&runner, trial, TL_LATENCY_PASS, NULL);
-        tl_runner_order(&runner, (tl_batch_order){.steps = steps / 10 + 1});
-        tl_runner_order(&runner, (tl_batch_order){.steps = steps, .weight = 1});
-        const tl_latency *one = tl_runner_run(&runner, false) ? runner.reply.found->latency : NULL;
-        if (one) {
-            tl_histogram_merge(arena, &all->histogram, &one->histogram);
-            all->max = all->max > one->max ? all->max : one->max;
-        }
-        tl_runner_end(&runner);
-    }
-    all->count = tl_histogram_count(&all->histogram);
-    all->p50 = percentile(all, 0.5);
-    all->p90 = percentile(all, 0.9);
-    all->p99 = percentile(all, 0.99);
-    trial->result->latency = all->count && tl_trial_is_live(trial) ? all : NULL;
+    for (int i = 0; i < WORKERS; i++)
+        tl_latency_worker(trial, budget_ns / WORKERS);
 }

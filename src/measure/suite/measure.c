@@ -1,4 +1,5 @@
 /* The order of the passes, and how the time budget is spent. */
+#include "measure/suite/crowding.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
 #include "measure/suite/timing.h"
@@ -44,7 +45,7 @@ static uint64_t batches_per_worker(const tl_trial *trial, uint64_t turns)
         work_ns = least_timed_ns(trial) / (double)least_workers(trial) + pace->batch_ns;
     double least = pace->batch_ns > 2e7 ? 1 : LEAST_BATCHES;
     double wanted = TL_MAX(work_ns / TL_MAX(pace->batch_ns, 1), least);
-    uint64_t batches = (uint64_t)TL_MIN(wanted, MOST_BATCHES);
+    uint64_t batches = tl_pace_whole_means(pace, (uint64_t)TL_MIN(wanted, MOST_BATCHES));
     return (batches + turns - 1) / turns * turns;
 }
 
@@ -66,7 +67,7 @@ static double share_timed(const tl_trial *trial)
 static void time_one_worker(tl_trial *trial)
 {
     tl_timing timing;
-    if (tl_timing_start(&timing, trial))
+    if (tl_timing_start(&timing, trial, NULL))
         tl_timing_run(&timing, batches_per_worker(trial, timing.runner.turns), false);
     tl_timing_end(&timing);
 }
@@ -88,7 +89,9 @@ static void time_all(tl_suite *suite)
         if (!behind)
             return;
         tl_progress_show(0.3 + 0.7 * least, "timing", behind->name);
+        tl_crowding_begin(behind);
         time_one_worker(behind);
+        tl_crowding_end(behind);
     }
 }
 
@@ -97,7 +100,7 @@ void tl_suite_try_once(tl_suite *suite)
     TL_EACH(trial, &suite->trials) {
         trial->pace = (tl_pace){.steps = 1, .step_ns = INFINITY};
         tl_timing timing;
-        if (tl_timing_start(&timing, trial))
+        if (tl_timing_start(&timing, trial, NULL))
             tl_timing_run(&timing, 1, false);
         tl_timing_end(&timing);
     }
@@ -110,6 +113,8 @@ void tl_suite_measure(tl_suite *suite)
     TL_EACH(trial, &suite->trials) {
         tl_progress_show(weight * (double)(trial - suite->trials.items), "counting", trial->name);
         tl_pass_pilot(trial, BATCH_NS);
+        tl_pass_long(trial, USUAL_BUDGET_NS / 1e9);
+        tl_pace_take_means(&trial->pace);
         tl_pass_heap(trial);
         tl_pass_exact(trial, suite->options->detail || tl_suite_needs(suite, TL_SIMULATED_PASS));
         tl_pass_simulation(trial, NULL);

@@ -154,6 +154,7 @@ static void find_pace(tl_runner *runner, double target_ns)
         return;
     pace->steps = seen.steps;
     pace->step_ns = TL_MAX(seen.time, 0) / (double)seen.steps;
+    pace->step_wall_ns = TL_MAX(seen.step_wall, pace->step_ns);
     pace->batch_ns = seen.whole_wall;
     pace->counted_steps = repeatable_steps(runner->trial, &seen);
     pace->far_steps = far_steps(runner->trial, &seen);

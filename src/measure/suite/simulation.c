@@ -13,6 +13,7 @@
 #define SETTLING_WORK 2e8  /* a shorter step warms up twice, as malloc adapts to the first */
 #define REPEATED_WORK 1e8  /* a worker that does more is not checked by a second */
 #define UNASKED_WORK 4e9   /* more than this is simulated only on request */
+#define UNEVEN_WORK 1e9    /* and so is more than this, for the sake of a rare cost */
 enum { TRAINING_STEPS = 16 };
 
 /* A step that misses the last-level cache once in this many cycles may not be warm yet. */
@@ -227,7 +228,7 @@ static void measure(tl_trial *trial, simulation_plan plan, bool is_thorough)
         return;
     uint64_t longer = extension(trial, plan, &found);
     plan.warm_up *= longer;
-    if (!is_even(trial, &found) && !trial->suite->options->steps)
+    if (!is_even(trial, &found) && !trial->suite->options->steps && !trial->pace.mean_steps)
         plan.measured *= longer;
     if (longer > 1 && !simulate(trial, plan, wanted, &found))
         return;
@@ -274,8 +275,11 @@ void tl_pass_simulation(tl_trial *trial, const tl_trial *other_side)
     double work = trial->pace.step_work, other = other_side ? other_side->pace.step_work : 0;
     simulation_plan plan =
         plan_for(trial, other > work && other < UNLIKE_SIDES * work ? other : work);
+    bool may_be_long = is_asked_for(trial->suite->options);
+    if (may_be_long || TL_MAX(work, other) * (double)trial->pace.mean_steps <= UNEVEN_WORK)
+        plan.measured = TL_MAX(plan.measured, trial->pace.mean_steps);
     double most_spent_ns = trial->spent_ns + MOST_CHARGED_NS;
-    if (work_of(trial, plan) > UNASKED_WORK && !is_asked_for(trial->suite->options))
+    if (work_of(trial, plan) > UNASKED_WORK && !may_be_long)
         tl_pass_lose(trial, TL_SIMULATED_PASS,
                      "it is too much work to simulate unasked; --simulate asks for it", false);
     else

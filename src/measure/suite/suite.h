@@ -37,7 +37,10 @@ typedef struct tl_pace {
     uint64_t steps;         /* in a timed batch, or extra in a long run */
     uint64_t counted_steps; /* the same, for the repeatable figures */
     uint64_t far_steps;     /* a few milliseconds' worth, to find a cost that comes seldom */
+    uint64_t mean_steps;    /* from the long pass: what a fair mean takes, if steps are uneven */
+    bool takes_means;       /* a worker's time is then the mean of its batches, not the median */
     double step_ns;         /* the measured time of a step */
+    double step_wall_ns;    /* the same, with its pauses */
     double batch_ns;        /* the wall time of a batch, or of a short and a long run */
     double start_ns;        /* the wall time before a worker's first batch */
     double empty_step_ns;
@@ -60,6 +63,9 @@ typedef struct tl_trial {
     TL_LIST(tl_call_report) calls;    /* the last of each timed worker */
     bool crashed;                     /* its error is not one that it gave itself */
     double spent_ns, timed_ns;
+    uint64_t timed_waits; /* how often its timed batches blocked */
+    bool is_watched;      /* these three are for crowding.c */
+    double watched_ns, free_cpu_ns;
     double overhead_ns; /* ours, per step, that was taken out of the time */
 } tl_trial;
 
@@ -87,7 +93,10 @@ int tl_suite_check_options(tl_suite *suite, tally_error *err);
 /* Fails if there is no benchmark to run. */
 int tl_suite_require_trials(const tl_suite *suite, tally_error *err);
 
-/* Turns what the trials found into the run's figures. */
+/* Turns what the trials have found so far into the run's figures, in place of any earlier ones. */
+void tl_suite_summarise(tl_suite *suite);
+
+/* The same, and adds the warnings about each benchmark and about the machine. */
 void tl_suite_finish(tl_suite *suite);
 void tl_suite_close(tl_suite *suite);
 

@@ -2,6 +2,7 @@
 #include "core/run/reduce.h"
 #include "measure/suite/advice.h"
 #include "measure/suite/counters.h"
+#include "measure/suite/crowding.h"
 
 #include <math.h>
 
@@ -85,7 +86,10 @@ static void add_figures(const tl_trial *trial)
         result->bytes_per_second = result->bytes_per_step / seconds;
         result->items_per_second = result->items_per_step / seconds;
     }
-    tl_advise(trial);
+    result->mean_steps = trial->pace.mean_steps;
+    result->threaded = trial->pace.threaded;
+    result->waits = trial->timed_waits >= TL_MAX(result->workers, 1);
+    result->crowded = tl_crowding_warning(trial);
 }
 
 static void describe_metrics(tl_suite *suite)
@@ -104,12 +108,21 @@ static void describe_metrics(tl_suite *suite)
     }
 }
 
-void tl_suite_finish(tl_suite *suite)
+void tl_suite_summarise(tl_suite *suite)
 {
+    suite->run->metrics.count = suite->run->growth.count = 0;
     describe_metrics(suite);
-    TL_EACH(trial, &suite->trials)
+    TL_EACH(trial, &suite->trials) {
+        trial->result->per_step.count = 0;
         if (tl_trial_is_live(trial))
             add_figures(trial);
+    }
     tl_growth_fit_all(suite->run);
+}
+
+void tl_suite_finish(tl_suite *suite)
+{
+    tl_suite_summarise(suite);
+    tl_advise_on_benchmarks(suite);
     tl_advise_on_machine(suite);
 }

@@ -8,11 +8,17 @@
 
 #define MOST_WARM_UP_STEPS 1e10
 
-bool tl_timing_start(tl_timing *timing, tl_trial *trial)
+double tl_undisturbed_share(const tl_trial *trial, const tl_batch *batch)
+{
+    bool is_told = !batch->waits && !trial->pace.threaded && !trial->listed->manual_time;
+    return is_told && batch->cpu > 0 && batch->cpu < batch->wall ? batch->cpu / batch->wall : 1;
+}
+
+bool tl_timing_start(tl_timing *timing, tl_trial *trial, const tl_exact_launch *translated)
 {
     *timing = (tl_timing){.warming = trial->pace.step_ns < NO_WARM_UP_NS};
     tl_runner *runner = &timing->runner;
-    if (!tl_runner_start(runner, trial, TL_TIMED_PASS, NULL))
+    if (!tl_runner_start(runner, trial, TL_TIMED_PASS, translated))
         return false;
     timing->costs = tl_arena_alloc(&runner->arena, trial->suite->slots.count, sizeof(tl_reals));
     runner->over = !timing->costs;
@@ -42,6 +48,9 @@ static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch 
         double cost = tl_cost_per_step(slot, i, batch, shorter);
         if (!tl_slot_is_in(slot, TL_TIMED_PASS) || !isfinite(cost))
             continue;
+        /* A median sheds the batches that were preempted, and a mean has to be rid of that time. */
+        if (i == TL_TIME_SLOT && trial->pace.takes_means)
+            cost *= tl_undisturbed_share(trial, batch);
         TL_APPEND(&timing->runner.arena, &timing->costs[i], cost);
         /* The least of the differences would be biased low, so each length has its own least. */
         tl_series *series = &trial->series[i];
@@ -52,6 +61,7 @@ static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch 
     }
     trial->overhead_ns = (batch->overhead - (shorter ? shorter->overhead : 0)) / steps;
     trial->timed_ns += batch->wall;
+    trial->timed_waits += batch->waits - TL_MIN(shorter ? shorter->waits : 0, batch->waits);
     trial->result->steps = (uint64_t)steps;
 }
 
@@ -86,8 +96,9 @@ bool tl_timing_end(tl_timing *timing)
         const tl_slot *slot = &trial->suite->slots.items[i];
         if (tl_slot_is_in(slot, TL_TIMED_PASS))
             TL_APPEND(&trial->suite->run->arena, &trial->series[i].samples,
-                      slot->noisy ? tl_median(costs->items, costs->count)
-                                  : tl_mean(costs->items, costs->count));
+                      slot->noisy && !trial->pace.takes_means
+                          ? tl_median(costs->items, costs->count)
+                          : tl_mean(costs->items, costs->count));
     }
     tl_arena *arena = &trial->suite->run->arena;
     const tl_call_report *call = timing->runner.over ? NULL : timing->runner.call;

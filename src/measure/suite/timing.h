@@ -11,8 +11,13 @@ typedef struct tl_timing {
     bool warming; /* the first queued batch is a warm-up */
 } tl_timing;
 
-/* Starts the worker, and queues its warm-up. Each returns whether the worker can go on. */
-bool tl_timing_start(tl_timing *timing, tl_trial *trial);
+/* The share of a batch's wall time for which no other program had its processor. It is 1 where
+ * that cannot be told, as when the batch blocked or had threads. */
+double tl_undisturbed_share(const tl_trial *trial, const tl_batch *batch);
+
+/* Starts the worker, natively if `translated` is NULL, and queues its warm-up. Each returns whether
+ * the worker can go on. */
+bool tl_timing_start(tl_timing *timing, tl_trial *trial, const tl_exact_launch *translated);
 
 /* Says how many batches will follow the warm-up, where they are to be run with `keep`. A loop whose
  * length is fixed in advance can then serve them all from one set-up. */

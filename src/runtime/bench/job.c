@@ -1,10 +1,12 @@
 #include "runtime/bench/job.h"
 
 #include "core/base/monotonic.h"
+#include "core/base/platform.h"
 #include "core/base/self.h"
 #include "core/exact/client.h"
 #include "runtime/bench/body.h"
 #include "runtime/bench/breakdown.h"
+#include "runtime/meter/rusage.h"
 #include "runtime/span/pass.h"
 #include <math.h>
 #include <string.h>
@@ -17,6 +19,7 @@ typedef struct job {
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
     long children_before;
+    struct rusage usage_before;
     tl_exact_counts counts_before;
     tl_breakdown breakdown;
     /* In the latency pass. */
@@ -42,8 +45,18 @@ static long children_so_far(void)
 
 static void note_start(job *j)
 {
+    getrusage(RUSAGE_SELF, &j->usage_before);
     tl_exact_read(true, &j->counts_before);
     j->started_ns = tl_monotonic_ns();
+}
+
+static void note_usage(const job *j, tl_batch *batch)
+{
+    struct rusage usage = j->usage_before;
+    getrusage(RUSAGE_SELF, &usage);
+    batch->cpu = (double)(tl_usage_cpu_ns(&usage) - tl_usage_cpu_ns(&j->usage_before));
+    batch->waits = (uint64_t)(usage.ru_nvcsw - j->usage_before.ru_nvcsw);
+    batch->resident = (double)usage.ru_maxrss * TL_MAX_RSS_UNIT;
 }
 
 static void begin_batch(job *j)
@@ -74,6 +87,7 @@ static void end_batch(job *j)
         for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
             TL_APPEND(arena, &batch.all_counts,
                       (double)(counts.value[i] - j->counts_before.value[i]));
+    note_usage(j, &batch);
     double totals[TALLY_MAX_METRICS], coverage[TALLY_MAX_METRICS];
     tl_stopwatch_take(stopwatch, totals, coverage);
     for (unsigned i = 0; i < stopwatch->count; i++) {

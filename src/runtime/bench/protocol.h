@@ -94,6 +94,11 @@ typedef struct tl_batch {
      * how often measuring started. The first release sends neither. */
     tl_reals all_counts;
     uint64_t intervals;
+    /* Of the whole process, and NaN or 0 from the first release: the CPU time within `wall`, how
+     * often a thread blocked, and the most bytes that have been resident so far. */
+    double cpu;
+    uint64_t waits;
+    double resident;
 } tl_batch;
 
 typedef struct tl_worker_reply {

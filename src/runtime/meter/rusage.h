@@ -10,6 +10,11 @@ static inline uint64_t tl_timeval_ns(struct timeval time)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
 }
 
+static inline uint64_t tl_usage_cpu_ns(const struct rusage *usage)
+{
+    return tl_timeval_ns(usage->ru_utime) + tl_timeval_ns(usage->ru_stime);
+}
+
 /* The calling thread's usage. Returns a bit for each of the catalog's fields that is known. */
 unsigned tl_rusage_of_thread(struct rusage *usage);
 

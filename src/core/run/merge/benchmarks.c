@@ -76,6 +76,9 @@ static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_ben
     into->error = into->error ? into->error : from->error;
     into->skipped = from->skipped ? into->skipped : NULL;
     into->workers += from->workers;
+    into->threaded |= from->threaded;
+    into->waits |= from->waits;
+    into->crowded |= from->crowded;
     pool_latency(arena, into, from->latency);
     TL_EACH(warning, &from->warnings)
         if (!TL_FIND(&into->warnings, *warning))
@@ -96,6 +99,7 @@ static tl_run_benchmark settle_pool(tl_arena *arena, const benchmark_pool *p)
     TL_EACH(member, &p->members)
         first = first->per_step.count ? first : member;
     tl_run_benchmark sum = *first;
+    sum.rank = NULL; /* it held only among the commands of its own run */
     if (p->members.count == 1)
         return sum;
     sum.workers = 0;

@@ -1,0 +1,281 @@
+/* The long pass, which looks for a cost that few steps pay, such as a flush or a rehash.
+ *
+ * A user pays the mean, but a count over 100 steps or a median of short batches can miss such a
+ * cost altogether. So one worker takes as many consecutive steps as Google Benchmark would, in
+ * stretches of growing length. If a short stretch is cheaper than the whole, the other passes are
+ * told to take means over enough steps. The translator's counts show that without noise. Where
+ * there are none, times have to do. */
+#include "measure/suite/counting.h"
+#include "measure/suite/timing.h"
+#include <math.h>
+
+/* Google Benchmark aims at 1.4 times its least time of 0.5 s, and stops at a billion steps. */
+#define USUAL_SECONDS 0.7
+#define MOST_STEPS 1e9
+
+/* The worker stops early if its steps take this many times longer than the pilot's did, or if the
+ * next stretch would bring its growth in memory to this much. */
+#define MOST_SLOWDOWN 6
+#define MOST_GROWTH_BYTES 512e6
+
+/* How far a stretch may be from the mean and still stand for it. */
+#define COUNT_TOLERANCE 0.01
+#define NOISY_TOLERANCE 0.25
+#define BRACKET_INSTRUCTIONS 16 /* by which the ends of a batch can put its count out */
+
+enum { MOST_STRETCHES = 32, RISES_IN_A_TREND = 4, BATCHES_IN_A_MEAN = 10, USUAL_WORKERS = 60 };
+
+/* The costs that are followed. Work is in instructions, or without the translator in ns. */
+enum { WORK, SYSCALLS, COSTS };
+
+typedef struct stretch {
+    uint64_t steps, steps_so_far;
+    double cost[COSTS], mean_so_far[COSTS]; /* per step */
+} stretch;
+
+typedef struct long_run {
+    stretch stretches[MOST_STRETCHES];
+    size_t count;
+    bool is_counted;
+    double tolerance;
+} long_run;
+
+static double seconds_to_cover(const tl_trial *trial, double usual_budget)
+{
+    const tl_bench_options *options = trial->suite->options;
+    if (options->time > usual_budget)
+        return USUAL_SECONDS + options->time - usual_budget;
+    if (options->time > 0)
+        return USUAL_SECONDS * options->time / usual_budget;
+    if (trial->listed->least_seconds > 0)
+        return trial->listed->least_seconds;
+    if (options->reps && options->reps < USUAL_WORKERS)
+        return USUAL_SECONDS * (double)options->reps / USUAL_WORKERS;
+    return USUAL_SECONDS;
+}
+
+/* The stretches end after 1, 2, 5, 10, 20... steps, so that the figures stay round. With
+ * tally_steps, each is a run of its own from the start, so there are fewer. */
+static void plan_stretches(const tl_pace *pace, uint64_t total, long_run *run)
+{
+    static const uint64_t multiples[] = {1, 2, 5};
+    uint64_t group = TL_MAX(pace->group, 1), done = 0;
+    total = (total + group - 1) / group * group;
+    for (uint64_t power = group; done < total; power *= 10) {
+        for (size_t i = 0; i < (pace->differential ? 1 : TL_COUNT(multiples)) && done < total;
+             i++) {
+            uint64_t end = power * multiples[i];
+            end = end + end / 2 > total ? total : end;
+            run->stretches[run->count++] =
+                (stretch){.steps = pace->differential ? end : end - done, .steps_so_far = end};
+            done = end;
+        }
+    }
+}
+
+static double cost_in(const tl_suite *suite, const tl_traits *metric, const tl_batch *batch,
+                      const tl_batch *shorter)
+{
+    const tl_slot *slot = TL_FIND(&suite->slots, metric->name);
+    return slot ? tl_cost_per_step(slot, (size_t)(slot - suite->slots.items), batch, shorter) : 0;
+}
+
+static void note_costs(const tl_runner *runner, bool is_counted, stretch *now)
+{
+    const tl_trial *trial = runner->trial;
+    const tl_batch *batch = &runner->reply.batches.items[runner->reply.batches.count - 1];
+    const tl_batch *shorter = trial->pace.differential ? batch - 1 : NULL;
+    if (!is_counted) {
+        now->cost[WORK] = tl_undisturbed_share(trial, batch) *
+                          cost_in(trial->suite, tl_built_in_find(TL_METRIC_TIME), batch, shorter);
+        return;
+    }
+    double counts[TL_EXACT_COUNTS];
+    for (int i = 0; i < TL_EXACT_COUNTS; i++)
+        counts[i] = cost_in(trial->suite, tl_built_in_of(TL_FROM_EXACT, i), batch, shorter);
+    now->cost[WORK] =
+        counts[TL_EXACT_INSTRUCTIONS] + TL_REP_ITERATION_WORK * counts[TL_EXACT_REP_ITERATIONS];
+    now->cost[SYSCALLS] = counts[TL_EXACT_SYSCALLS];
+}
+
+/* Steps that grow dearer, as in a container that fills, have no mean to find. */
+static bool is_growing(const long_run *run, size_t count)
+{
+    for (size_t i = 1; i <= RISES_IN_A_TREND; i++)
+        if (count <= i || !(run->stretches[count - i].cost[WORK] >
+                            run->stretches[count - i - 1].cost[WORK] * (1 + COUNT_TOLERANCE)))
+            return false;
+    return true;
+}
+
+/* Runs the planned stretches, and leaves in `run` those that it got through. */
+static void run_stretches(tl_runner *runner, long_run *run, double seconds)
+{
+    const tl_pace *pace = &runner->trial->pace;
+    uint64_t total = run->stretches[run->count - 1].steps_so_far;
+    double spent_ns = 0, first_resident = 0;
+    size_t done = 0;
+    tl_runner_order(runner, (tl_batch_order){.steps = 1}); /* lazy initialisation */
+    for (bool goes_on = true; goes_on && done < run->count;) {
+        stretch *now = &run->stretches[done];
+        if (pace->differential)
+            tl_runner_order(runner, (tl_batch_order){.steps = 1});
+        tl_runner_order(runner, (tl_batch_order){.steps = now->steps + pace->differential});
+        runner->request.later_steps = total - now->steps_so_far;
+        if (!tl_runner_run(runner, true))
+            break;
+        note_costs(runner, run->is_counted, now);
+        const tl_batch *batch = &runner->reply.batches.items[runner->reply.batches.count - 1];
+        first_resident = done ? first_resident : batch->resident;
+        spent_ns += batch->wall * tl_undisturbed_share(runner->trial, batch);
+        if (++done == run->count)
+            break;
+        double longer = (double)now[1].steps_so_far / (double)now->steps_so_far;
+        goes_on = spent_ns * longer < MOST_SLOWDOWN * seconds * 1e9 + pace->start_ns &&
+                  !((batch->resident - first_resident) * longer > MOST_GROWTH_BYTES);
+    }
+    /* A loop whose length was promised would otherwise go on to its end. */
+    if (done < run->count)
+        tl_child_stop(&runner->connection.child, 0, 0);
+    else
+        tl_runner_run(runner, false);
+    run->count = done;
+}
+
+/* A benchmark that cannot take so many steps keeps its figures, so a failure is not recorded. */
+static long_run run_worker(tl_trial *trial, uint64_t steps, double seconds)
+{
+    tl_suite *suite = trial->suite;
+    const tl_slot *instructions = TL_FIND(&suite->slots, TL_METRIC_INSTRUCTIONS);
+    tl_exact_launch launch = {0};
+    long_run run = {0};
+    run.is_counted =
+        instructions && !instructions->about.missing &&
+        !tl_exact_prepare(&launch, tl_bench_target_path(&suite->target, &suite->run->arena),
+                          &(tl_exact_options){.level = suite->cpu_level});
+    run.tolerance = run.is_counted && !trial->pace.threaded ? COUNT_TOLERANCE : NOISY_TOLERANCE;
+    if (!run.is_counted && (suite->options->exact || trial->listed->manual_time))
+        return run;
+    tl_runner runner;
+    double spent_ns = trial->spent_ns;
+    plan_stretches(&trial->pace, steps, &run);
+    tl_runner_start(&runner, trial, run.is_counted ? TL_EXACT_PASS : TL_TIMED_PASS,
+                    run.is_counted ? &launch : NULL);
+    run_stretches(&runner, &run, seconds);
+    tl_runner_stop(&runner);
+    if (run.is_counted)
+        tl_exact_release(&launch);
+    trial->spent_ns = spent_ns;
+    trial->result->error = trial->result->skipped = NULL;
+    return run;
+}
+
+static void work_out_means(long_run *run)
+{
+    for (stretch *now = run->stretches; now < run->stretches + run->count; now++) {
+        double weight = (double)now->steps / (double)now->steps_so_far;
+        for (int i = 0; i < COSTS; i++)
+            now->mean_so_far[i] =
+                weight * now->cost[i] + (weight < 1 ? (1 - weight) * now[-1].mean_so_far[i] : 0);
+    }
+}
+
+/* What one cost says of the steps. Each number is 0 if the usual steps will do. */
+typedef struct unevenness {
+    uint64_t mean_steps, counted_steps;
+    double share;
+} unevenness;
+
+static unevenness find_unevenness(const long_run *run, int cost, uint64_t usual_counted)
+{
+    const stretch *first = run->stretches, *last = first + run->count - 1;
+    double mean = last->mean_so_far[cost], cheapest = mean;
+    double ends = cost == WORK && run->is_counted ? BRACKET_INSTRUCTIONS : 0;
+    for (const stretch *s = first; s <= last; s++)
+        cheapest = TL_MIN(cheapest, s->cost[cost] + ends / (double)s->steps);
+    double slack = TL_MAX(run->tolerance * mean, TL_RARE_COST_ERROR * (mean - cheapest));
+    unevenness found = {0};
+    bool is_missed = false; /* by the usual count */
+    for (const stretch *s = first; s <= last; s++) {
+        if (s->cost[cost] + ends / (double)s->steps < mean - slack)
+            found.mean_steps = TL_MIN(2 * s->steps_so_far, last->steps_so_far);
+        double excess = s->mean_so_far[cost] - mean;
+        if (s->steps_so_far == usual_counted)
+            is_missed = -excess > slack + ends * (double)(s - first + 1) / (double)usual_counted;
+        /* System calls that thin out, as a growing array's do, would never come near their mean. */
+        else if (is_missed && !found.counted_steps && -excess <= slack &&
+                 (cost == SYSCALLS || excess <= slack))
+            found.counted_steps = s->steps_so_far;
+    }
+    /* The longest cheap stretch may be chance, where the mean has settled long before. */
+    found.mean_steps = found.counted_steps ? found.counted_steps : found.mean_steps;
+    found.share = found.mean_steps && cost == WORK ? 1 - cheapest / mean : 0;
+    return found;
+}
+
+static unevenness judge(long_run *run, const tl_pace *pace)
+{
+    if (!run->count || is_growing(run, run->count))
+        return (unevenness){0};
+    work_out_means(run);
+    unevenness work = find_unevenness(run, WORK, pace->counted_steps);
+    unevenness calls = find_unevenness(run, SYSCALLS, pace->counted_steps);
+    return (unevenness){TL_MAX(work.mean_steps, calls.mean_steps),
+                        TL_MAX(work.counted_steps, calls.counted_steps), work.share};
+}
+
+/* A disturbance seldom falls on the same stretch twice, so each keeps the lesser of its costs. */
+static void combine(long_run *run, const long_run *again)
+{
+    run->count = TL_MIN(run->count, again->count);
+    for (size_t i = 0; i < run->count; i++) {
+        double *cost = run->stretches[i].cost;
+        const double *other = again->stretches[i].cost;
+        if (fabs(cost[WORK] - other[WORK]) > COUNT_TOLERANCE * cost[WORK])
+            run->tolerance = NOISY_TOLERANCE;
+        for (int j = 0; j < COSTS; j++)
+            cost[j] = TL_MIN(cost[j], other[j]);
+    }
+}
+
+void tl_pass_long(tl_trial *trial, double usual_budget)
+{
+    tl_pace *pace = &trial->pace;
+    const tl_bench_options *options = trial->suite->options;
+    double seconds = seconds_to_cover(trial, usual_budget);
+    uint64_t steps = (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), MOST_STEPS);
+    if (!tl_trial_is_live(trial) || pace->fixed_batch || options->steps || options->no_fork ||
+        steps <= 2 * TL_MAX(pace->group, 1))
+        return;
+    long_run run = run_worker(trial, steps, seconds);
+    unevenness found = judge(&run, pace);
+    if (found.mean_steps > pace->steps || found.counted_steps) {
+        long_run again = run_worker(trial, steps, seconds);
+        combine(&run, &again);
+        found = judge(&run, pace);
+    }
+    if (run.count && !is_growing(&run, run.count))
+        trial->result->covered_steps = run.stretches[run.count - 1].steps_so_far;
+    trial->result->rare_share = found.mean_steps ? found.share : NAN;
+    pace->mean_steps = found.mean_steps;
+    /* The repeatable figures must not depend on what a clock said. */
+    if (run.is_counted && found.counted_steps)
+        pace->counted_steps = found.counted_steps;
+}
+
+void tl_pace_take_means(tl_pace *pace)
+{
+    pace->takes_means = pace->mean_steps > 2 * pace->steps;
+    if (!pace->takes_means)
+        return;
+    uint64_t batches = pace->differential ? 1 : BATCHES_IN_A_MEAN;
+    uint64_t steps = TL_MAX((pace->mean_steps + batches - 1) / batches, pace->steps);
+    pace->batch_ns += (double)(steps - pace->steps) * pace->step_wall_ns;
+    pace->steps = steps;
+}
+
+uint64_t tl_pace_whole_means(const tl_pace *pace, uint64_t batches)
+{
+    uint64_t each = pace->takes_means ? (pace->mean_steps + pace->steps - 1) / pace->steps : 1;
+    return (batches + each - 1) / each * each;
+}
