@@ -30,22 +30,16 @@ static const tl_flag flags[] = {
 
 static int measure_and_judge(ab_options *options, tl_ab_side sides[2])
 {
-    tl_judging *judging = &options->judging;
-    tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
-    tl_pairings pairings = {0};
     tally_error err;
-    tl_interleave_suites(&old->suite, &new->suite, &pairings, &judging->comparison.arena);
-    if (tl_judging_compare(judging, &old->run, &new->run, &pairings, &err) != 0)
+    if (tl_judging_measure(&options->judging, sides, &err) != 0)
         return tl_cli_refuse(&err);
-    tl_profile_changes(&old->suite, &new->suite, &judging->comparison);
-    return tl_judging_deliver(judging, &old->run, &new->run);
+    return tl_judging_deliver(&options->judging, &sides[0].program.run, &sides[1].program.run);
 }
 
 static int compare_programs(ab_options *options, tl_ab_side sides[2], char *const *arguments)
 {
     tally_error err;
-    /* It is counted in a pass of its own, so it costs the times nothing. */
-    options->bench.metrics = options->bench.metrics ? options->bench.metrics : "+peak-bytes";
+    tl_judging_ask_for_gates(&options->judging, &options->bench);
     int status = tl_ab_sides_open(sides, arguments, &options->bench,
                                   &options->judging.comparison.arena, &err)
                      ? tl_cli_refuse(&err)

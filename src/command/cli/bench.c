@@ -19,12 +19,15 @@ typedef struct bench_options {
     tl_bench_options bench;
     tl_judging judging;
     const char *baseline, *save, *history;
+    bool accept;
 } bench_options;
 
 static const tl_flag flags[] = {
     TL_FLAG(bench_options, "baseline", TEXT, baseline, "NAME",
             "compare with this, not the previous run"),
     TL_FLAG(bench_options, "save-baseline", TEXT, save, "NAME", "also keep this run under a name"),
+    TL_FLAG(bench_options, "accept", SWITCH, accept, NULL,
+            "compare the next run with this one, even if this one fails"),
     TL_FLAG(bench_options, "history", TEXT, history, "DIRECTORY",
             "where runs are kept (default .tally)"),
     TL_FLAGS(bench_options, bench, tl_bench_flags),
@@ -104,6 +107,7 @@ static int compare_with_nothing(bench_options *options, tl_run *run)
     tally_error err;
     tl_run_init(&nothing);
     options->judging.allow_empty = true;
+    options->judging.policy.fails_undecided = false;
     return tl_judging_compare(&options->judging, &nothing, run, NULL, &err)
                ? tl_cli_refuse(&err)
                : tl_judging_deliver(&options->judging, &nothing, run);
@@ -150,7 +154,12 @@ static int measure(bench_options *options, tl_bench_program *program, const char
     tl_text_put(&printer.text, "\n");
     tl_cli_print(&printer, fd);
     int status = compare_with_earlier(options, run);
-    if (keep(options, run, PREVIOUS, &err) ||
+    /* Otherwise a regression would pass at the second try. */
+    bool is_refused = status == TL_EXIT_FOUND_FAULT && !options->accept;
+    if (is_refused)
+        tl_complain("this run was not kept, so the next is compared with the same earlier one; "
+                    "if the change is intended, pass --accept");
+    if ((!is_refused && keep(options, run, PREVIOUS, &err)) ||
         (options->save && keep(options, run, options->save, &err)) ||
         (out && tl_run_save(run, out, 0666, &err)))
         return tl_cli_refuse(&err);
@@ -164,6 +173,7 @@ static int open_program(bench_options *options, const tl_arguments *arguments,
 {
     tl_arena *arena = &options->judging.comparison.arena;
     const char *path = arguments->words.items[0];
+    tl_judging_ask_for_gates(&options->judging, &options->bench);
     if (!tl_is_source_file(path))
         return tl_bench_program_open(program, path, arguments->command, NULL, NULL, &options->bench,
                                      err);

@@ -1,27 +1,39 @@
 #include "command/cli/judging.h"
 
 #include "command/cli/commands.h"
-#include "command/export/comparison.h"
+#include "command/compare/subject.h"
+#include "command/export/formats.h"
 #include "command/load/decode.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/json/write.h"
+#include "measure/ab/interleave.h"
+#include "measure/ab/profiles.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
 
 enum { LARGEST_BUDGETS_FILE = 16 << 20 };
 
+/* Besides JSON. The first two can be printed, and all can be saved. */
+static const tl_export_format *const formats[] = {&tl_export_as_text, &tl_export_as_markdown,
+                                                  &tl_export_as_html, &tl_export_as_csv};
+enum { PRINTED_FORMATS = 2 };
+
 #define FLAG(...) TL_FLAG(tl_judging, __VA_ARGS__)
 const tl_flag tl_judging_flags[] = {
     FLAG("margin", TEXTS, margins, "METRIC=PERCENT", "gate on this metric, with this margin"),
     FLAG("ignore", TEXTS, ignored, "METRIC", "leave this metric out"),
+    FLAG("higher-is-better", TEXTS, higher, "METRIC", "a fall in this metric is the regression"),
+    FLAG("lower-is-better", TEXTS, lower, "METRIC", "a rise in this metric is the regression"),
     FLAG("budgets", TEXT, budgets, "FILE", "margins and ignores for particular benchmarks"),
+    FLAG("undecided", TEXT, undecided, "pass|fail",
+         "what an undecided outcome does to the exit status"),
     FLAG("strict", SWITCH, strict, NULL,
          "fail on unsure too, and on a removed or skipped benchmark"),
     FLAG("allow-empty", SWITCH, allow_empty, NULL,
-         "pass if the old side has none of the benchmarks"),
+         "exit 0 if the old side has none of the benchmarks"),
     FLAG("format", TEXT, format, "FORMAT", "text, markdown or json"),
-    FLAG("out", TEXT, out, "FILE", "save it: as JSON, unless --format and FILE's name say not"),
+    FLAG("out", TEXT, out, "FILE", "save it: as JSON, or as FILE's ending or --format says"),
     {0},
 };
 
@@ -37,6 +49,15 @@ static int add_margin(tl_judging *judging, const char *text, tally_error *err)
     int status = tl_percentage_parse(equals + 1, &rule.amount.value, err);
     TL_APPEND(arena, &judging->policy.rules, rule);
     return status;
+}
+
+static void add_rules(tl_judging *judging, const tl_strings *metrics, tl_rule_kind kind,
+                      const char *flag)
+{
+    tl_arena *arena = &judging->comparison.arena;
+    TL_EACH(metric, metrics)
+        TL_APPEND(arena, &judging->policy.rules,
+                  {"*", *metric, kind, .text = tl_arena_format(arena, "%s %s", flag, *metric)});
 }
 
 static bool has_format(const tl_judging *judging, const char *format)
@@ -59,17 +80,37 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
                        "--format takes text, markdown or json, not '%s'; for others, "
                        "save it with --out and use `tally report`",
                        judging->format);
+    judging->policy.fails_undecided = judging->undecided && strcmp(judging->undecided, "fail") == 0;
+    if (judging->undecided && !judging->policy.fails_undecided &&
+        strcmp(judging->undecided, "pass") != 0)
+        return tl_fail(err, EINVAL, "--undecided takes pass or fail, not '%s'", judging->undecided);
     TL_EACH(margin, &judging->margins)
         if (add_margin(judging, *margin, err) != 0)
             return -EINVAL;
-    TL_EACH(metric, &judging->ignored)
-        TL_APPEND(arena, &judging->policy.rules, {"*", *metric, .kind = TL_IGNORE});
+    add_rules(judging, &judging->ignored, TL_IGNORE, "--ignore");
+    add_rules(judging, &judging->higher, TL_HIGHER_IS_BETTER, "--higher-is-better");
+    add_rules(judging, &judging->lower, TL_LOWER_IS_BETTER, "--lower-is-better");
     int status =
         judging->budgets ? tl_rules_load(arena, judging->budgets, &judging->policy.rules, err) : 0;
     return status || !judging->out ? status : tl_file_check_writable(judging->out, err);
 }
 
-/* One set of flags may serve suites with different metrics, so only a near miss is a slip. */
+void tl_judging_ask_for_gates(tl_judging *judging, tl_bench_options *options)
+{
+    const char *added = NULL;
+    TL_EACH(rule, &judging->policy.rules) {
+        if (rule->kind != TL_MARGIN || !rule->metric || options->exact)
+            continue;
+        const tl_traits *metric = tl_built_in_find(rule->metric);
+        options->latency |= tl_percentile_named(rule->metric) > 0;
+        if (metric && metric->source != TL_FROM_RUN && !(metric->usual & TL_USUAL_FOR_BENCHMARKS))
+            added = tl_arena_format(&judging->comparison.arena, "%s%s%s", added ? added : "+",
+                                    added ? "," : "", metric->name);
+    }
+    options->metrics = options->metrics ? options->metrics : added;
+}
+
+/* A near miss is a slip in the flags, and not a metric that could not be measured. */
 static int check_spelling(const tl_comparison *comparison, const tl_run *run, const tl_rule *rule,
                           tally_error *err)
 {
@@ -95,9 +136,26 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
         status = status ? status : check_spelling(comparison, new, rule, err);
     if (status != -ENOENT || !judging->allow_empty || !comparison->added.count)
         return status;
-    comparison->passed = true;
+    comparison->outcome = TL_UNDECIDED;
+    comparison->passed = !judging->policy.fails_undecided;
     comparison->summary =
-        "Passed, with nothing to compare: the old side has none of these benchmarks.";
+        "Undecided: there is nothing to compare, since the old side has none of these benchmarks.";
+    return 0;
+}
+
+int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *err)
+{
+    tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
+    tl_comparison *comparison = &judging->comparison, blank = *comparison;
+    tl_interleaving interleaving;
+    tl_interleave_start(&interleaving, &old->suite, &new->suite, &comparison->arena);
+    do {
+        blank.arena = comparison->arena;
+        *comparison = blank;
+        if (tl_judging_compare(judging, &old->run, &new->run, &interleaving.pairings, err) != 0)
+            return err->code;
+    } while (tl_interleave_further(&interleaving, comparison));
+    tl_profile_changes(&old->suite, &new->suite, comparison);
     return 0;
 }
 
@@ -105,20 +163,27 @@ static void render(tl_printer *printer, const tl_comparison *comparison, const c
 {
     if (strcmp(format, "json") == 0)
         tl_json_write(&printer->text, &tl_comparison_shape, comparison);
-    else if (strcmp(format, "markdown") == 0)
-        tl_comparison_markdown(printer, comparison);
-    else
-        tl_comparison_text(printer, comparison);
+    for (size_t i = 0; i < TL_COUNT(formats); i++)
+        if (strcmp(format, formats[i]->name) == 0)
+            formats[i]->write_comparison(printer, comparison);
+}
+
+/* A page or a table is known by its ending alone. Text and Markdown yield to --format. */
+static const char *format_to_save(const tl_judging *judging)
+{
+    const char *ending = strrchr(judging->out, '.');
+    for (size_t i = judging->format ? PRINTED_FORMATS : 0; ending && i < TL_COUNT(formats); i++)
+        if (strcmp(ending, formats[i]->ending) == 0)
+            return formats[i]->name;
+    return !judging->format || (ending && strcmp(ending, ".json") == 0) ? "json" : judging->format;
 }
 
 static int save(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
 {
-    const char *extension = strrchr(judging->out, '.');
-    bool as_json = !judging->format || (extension && strcmp(extension, ".json") == 0);
     tl_printer printer = {0};
     judging->comparison.old_run = old;
     judging->comparison.new_run = new;
-    render(&printer, &judging->comparison, as_json ? "json" : judging->format);
+    render(&printer, &judging->comparison, format_to_save(judging));
     int status = tl_file_save(judging->out, &printer.text, 0666, err);
     tl_printer_free(&printer);
     return status;

@@ -4,10 +4,11 @@
 
 #include "command/compare/compare.h"
 #include "core/base/flags.h"
+#include "measure/ab/sides.h"
 
 typedef struct tl_judging {
-    tl_strings margins, ignored;
-    const char *budgets, *format, *out;
+    tl_strings margins, ignored, higher, lower;
+    const char *budgets, *format, *out, *undecided;
     bool strict, allow_empty;
     /* Set by tl_judging_start. */
     tl_policy policy;
@@ -17,15 +18,25 @@ typedef struct tl_judging {
 
 extern const tl_flag tl_judging_flags[];
 
-#define TL_JUDGING_HELP                                                                      \
-    "By default these gate, with these margins: time 3%, exact-instructions 1%, allocs 0,\n" \
-    "alloc-bytes 1% and peak-bytes 1%. Exit status: 0, or 1 for a regression, or 2 for bad input."
+#define TL_JUDGING_HELP                                                                         \
+    "By default these gate, with these margins: time 3%, sim-cycles 2%, allocs 0, and 1% for\n" \
+    "exact-instructions, syscalls, alloc-bytes and peak-bytes. The exit status is 0 if it "     \
+    "passed\n"                                                                                  \
+    "or is undecided, 1 if it failed, and 2 for bad input."
 
 /* Checks the flags before any work is done. Free `comparison.arena` afterwards in any case. */
 int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_name,
                      tally_error *err);
 
-/* tl_compare, where --allow-empty may turn having nothing in common into a pass. */
+/* Adds to the options whatever has been given a margin and is not measured unless asked for. */
+void tl_judging_ask_for_gates(tl_judging *judging, tl_bench_options *options);
+
+/* The whole of `tally ab` on two opened programs, short of printing. It measures them by turns,
+ * gathers more evidence where the verdict wants it, and profiles what changed. */
+int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *err);
+
+/* tl_compare, where --allow-empty may turn having nothing in common from an error into an undecided
+ * outcome. */
 int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new,
                        const tl_pairings *pairings, tally_error *err);
 

@@ -10,6 +10,10 @@
 /* Hardware counts of instructions take in a few of the kernel's around each interrupt. */
 #define STABLE_DRIFT 0.002
 
+/* Too few imported repetitions give no interval, but none is out by more than this factor. */
+#define LONE_REPETITION_ERROR 2
+enum { FEWEST_FOR_AN_INTERVAL = 6 };
+
 typedef struct comparer {
     tl_comparison *out;
     tl_arena *arena;
@@ -17,6 +21,8 @@ typedef struct comparer {
     const tl_pairings *pairings;
     tl_subjects old, new;
     double drift;
+    bool is_imported;
+    tl_matches matches;
     TL_LIST(tl_evidence) evidence; /* one for each row */
     tl_strings checked, lacking;   /* metrics */
 } comparer;
@@ -31,12 +37,17 @@ static tl_reals sorted_copy(tl_arena *arena, const tl_reals *values, double leas
     return copy;
 }
 
-static tl_side side_of(tl_arena *arena, const tl_measure *measure)
+static tl_side side_of(const comparer *c, const tl_measure *measure)
 {
     double least = tl_least_cost(measure->unit);
-    tl_reals samples = sorted_copy(arena, &measure->samples, least);
-    return (tl_side){measure->value, measure->low < least ? least : measure->low,
-                     measure->high < least ? least : measure->high, samples.items, samples.count};
+    tl_reals samples = sorted_copy(c->arena, &measure->samples, least);
+    tl_side side = {fmax(measure->value, least), measure->low < least ? least : measure->low,
+                    measure->high < least ? least : measure->high, samples.items, samples.count};
+    bool is_constant = samples.count > 1 && samples.items[0] == samples.items[samples.count - 1];
+    if (c->is_imported && samples.count && samples.count < FEWEST_FOR_AN_INTERVAL && !is_constant)
+        side = (tl_side){side.value, .low = samples.items[0] / LONE_REPETITION_ERROR,
+                         .high = samples.items[samples.count - 1] * LONE_REPETITION_ERROR};
+    return side;
 }
 
 static bool never_varied(const tl_side *side)
@@ -56,20 +67,43 @@ static double unseen_range(double seen, double drift)
     return seen < 0.002 ? 2 * seen : fmax(2 * seen, drift);
 }
 
-static tl_evidence gather(comparer *c, const tl_change_row *row, const tl_measure *old,
-                          const tl_measure *new)
+static const tl_pairing *pairing_for(const comparer *c, const char *name, const char *metric)
 {
-    tl_evidence e = {.margin = row->margin};
     for (size_t i = 0; c->pairings && i < c->pairings->count; i++) {
         const tl_pairing *pairing = &c->pairings->items[i];
-        if (strcmp(pairing->name, row->name) == 0 && strcmp(pairing->metric, row->metric) == 0) {
-            tl_reals changes = sorted_copy(c->arena, &pairing->changes, -1);
-            e.sorted_changes = changes.items;
-            e.pairs = changes.count;
-        }
+        if (strcmp(pairing->name, name) == 0 && strcmp(pairing->metric, metric) == 0)
+            return pairing;
     }
-    e.old = side_of(c->arena, old);
-    e.new = side_of(c->arena, new);
+    return NULL;
+}
+
+/* In each pair, a speed changed by as much as the amount in a step did, over the time. */
+static tl_reals changes_in_speed(const comparer *c, const tl_match *match, const tl_change_row *row)
+{
+    double amounts = row->new /
+                     row->old *tl_benchmark_value(match->new->benchmark, TL_METRIC_TIME) /
+                     tl_benchmark_value(match->old->benchmark, TL_METRIC_TIME);
+    tl_reals changes = {0};
+    TL_EACH(change, &match->paired_time->changes)
+        TL_APPEND(c->arena, &changes, amounts / (1 + *change) - 1);
+    return changes;
+}
+
+static tl_evidence gather(comparer *c, const tl_match *match, const tl_change_row *row,
+                          const tl_measure *old, const tl_measure *new)
+{
+    tl_evidence e = {.margin = row->margin};
+    const tl_pairing *pairing =
+        new->is_speed ? match->paired_time : pairing_for(c, row->name, row->metric);
+    if (pairing) {
+        tl_reals changes = new->is_speed ? changes_in_speed(c, match, row) : pairing->changes;
+        changes = sorted_copy(c->arena, &changes, -1);
+        e.sorted_changes = changes.items;
+        e.pairs = changes.count;
+        e.alpha_share = pairing->alpha_share;
+    }
+    e.old = side_of(c, old);
+    e.new = side_of(c, new);
     tl_repeats repeats = TL_MIN(old->repeats, new->repeats);
     if (never_varied(&e.old) && never_varied(&e.new) && strcmp(row->unit, "ns") != 0)
         repeats = TL_REPEATS_EXACTLY;
@@ -89,23 +123,6 @@ static bool is_first_mention(comparer *c, tl_strings *seen, const char *metric)
     return first;
 }
 
-static void note_lack(comparer *c, const tl_subject *subject, const tl_measure *old,
-                      const tl_measure *new)
-{
-    bool old_has = old && !isnan(old->value), new_has = new && !isnan(new->value);
-    const tl_measure *present = old_has ? old : new, *absent = old_has ? new : old;
-    if (!old_has && !new_has)
-        return;
-    /* The simulator's metrics come and go together, so one warning serves for them all. */
-    bool is_simulated = tl_list_draws_on(present->name, TL_FROM_SIMULATOR);
-    if (is_first_mention(c, &c->lacking, is_simulated ? TL_METRIC_SIM_CYCLES : present->name))
-        TL_APPEND(c->arena, &c->out->warnings,
-                  tl_arena_format(c->arena, "%s was not compared for %s: the %s run lacks it%s%s",
-                                  present->name, subject->name, old_has ? "new" : "old",
-                                  absent && absent->why ? "; " : "",
-                                  absent && absent->why ? absent->why : ""));
-}
-
 static const tl_run_code *code_of(const tl_subjects *subjects, const tl_subject *subject)
 {
     return subject->benchmark ? subject->benchmark->exact : subjects->run->exact;
@@ -118,58 +135,159 @@ static tl_traits traits_of(const comparer *c, const char *metric)
     return tl_run_traits(new &&new->better ? c->new.run : c->old.run, metric);
 }
 
-static bool has_figure(const tl_subject *subject, const char *metric)
+/* Makes a row with no figures yet. Returns false if the user has left it out. */
+static bool admit(const comparer *c, const tl_match *match, const tl_measure *measure,
+                  tl_change_row *row)
 {
-    const tl_measure *measure = TL_FIND(&subject->measures, metric);
-    return measure && !isnan(measure->value);
+    tl_traits traits = traits_of(c, measure->name);
+    traits.repeats = measure->repeats;
+    traits.gates = tl_gate_is_default(match, &traits);
+    row->name = match->new->name;
+    row->metric = measure->name;
+    row->kind = match->new->kind;
+    row->unit = measure->unit;
+    row->percentile = measure->percentile > 0 ? measure->percentile : NAN;
+    row->has_no_direction = measure->has_no_direction;
+    return tl_gate_admit(row, c->policy, &traits, c->arena) &&
+           (row->has_users_margin || !measure->only_if_named);
 }
 
-static int add_row(comparer *c, const tl_subject *was, const tl_subject *is, const tl_measure *old,
-                   const tl_measure *new, tally_error *err)
+/* A pattern such as 'sim-*' does not ask for what neither side could measure. */
+static bool is_named_outright(const comparer *c, const char *metric)
 {
-    tl_change_row row = {is->name,  new->name,         is->kind,
-                         new->unit, .old = old->value, .new = new->value};
-    tl_traits traits = traits_of(c, row.metric);
-    row.higher_is_better = traits.higher_is_better;
-    traits.repeats = new->repeats;
-    if (traits.yields_to && has_figure(was, traits.yields_to) && has_figure(is, traits.yields_to))
-        traits.gates = false;
-    if (!tl_gate_admit(&row, c->policy, &traits, c->arena))
+    TL_EACH(rule, &c->policy->rules)
+        if (rule->kind == TL_MARGIN && rule->metric && !strpbrk(rule->metric, "*?[") &&
+            tl_rule_covers(rule, metric))
+            return true;
+    return false;
+}
+
+static void note_lack(comparer *c, tl_match *match, const tl_measure *old, const tl_measure *new)
+{
+    bool old_has = old && !isnan(old->value), new_has = new && !isnan(new->value);
+    const tl_measure *known = old_has || !new ? old : new, *absent = old_has || !old ? new : old;
+    absent = !old && new_has ? NULL : absent;
+    tl_change_row row = {0};
+    if (!admit(c, match, known, &row) ||
+        (!old_has && !new_has && !is_named_outright(c, row.metric)))
+        return;
+    const char *who = old_has   ? "the new run lacks"
+                      : new_has ? "the old run lacks"
+                                : "both runs lack";
+    const char *why = tl_arena_format(c->arena, "%s it%s%s", who, absent && absent->why ? "; " : "",
+                                      absent && absent->why ? absent->why : "");
+    if (row.gates && row.has_users_margin && !match->lacks_users_gate)
+        match->lacks_users_gate =
+            tl_arena_format(c->arena, "%s has a margin, but %s", row.metric, why);
+    if (row.gates && old_has && !match->lost_default_gate)
+        match->lost_default_gate = tl_arena_format(c->arena, "%s gates, but %s", row.metric, why);
+    /* The simulator's metrics come and go together, so one warning serves for them all. */
+    bool is_simulated = tl_list_draws_on(row.metric, TL_FROM_SIMULATOR);
+    if ((old_has || new_has) &&
+        is_first_mention(c, &c->lacking, is_simulated ? TL_METRIC_SIM_CYCLES : row.metric))
+        TL_APPEND_FORMAT(c->arena, &c->out->warnings, "%s was not compared for %s: %s", row.metric,
+                         row.name, why);
+}
+
+static void allow_for_steps(comparer *c, const tl_match *match, const tl_measure *old,
+                            const tl_measure *new, tl_change_row *row, tl_evidence *evidence)
+{
+    double drift =
+        tl_drift_from_steps(match->old->benchmark, old->steps, match->new->benchmark, new->steps);
+    double change = fabs(tl_relative_change(old->value, new->value));
+    if (drift == 0 || !(change > row->margin))
+        return;
+    evidence->drift = fmax(evidence->drift, drift);
+    if (change <= (1 + drift) * (1 + row->margin) - 1)
+        row->note = tl_arena_format(c->arena,
+                                    "counted over %llu steps and then %llu; if steps build "
+                                    "up state, measure both with the same --steps",
+                                    (unsigned long long)old->steps, (unsigned long long)new->steps);
+}
+
+/* Either measure may be NULL. */
+static int add_row(comparer *c, tl_match *match, const tl_measure *old, const tl_measure *new,
+                   tally_error *err)
+{
+    if (!old || !new || isnan(old->value) || isnan(new->value)) {
+        note_lack(c, match, old, new);
         return 0;
+    }
+    tl_change_row row = {.old = old->value, .new = new->value};
+    if (!admit(c, match, new, &row))
+        return 0;
+    tl_traits traits = traits_of(c, row.metric);
     int status = is_first_mention(c, &c->checked, row.metric)
                      ? tl_check_metric_alike(c->old.run, c->new.run, row.metric, err)
                      : 0;
     if (!status && traits.breakdown == TL_BY_TRANSLATED_CODE && traits.headline)
-        status = tl_check_code_alike(code_of(&c->old, was), code_of(&c->new, is), err);
-    tl_measure before = tl_allow_for_interruption(was, old),
-               after = tl_allow_for_interruption(is, new);
-    tl_evidence evidence = gather(c, &row, &before, &after);
-    if (old->steps && new->steps &&
-        old->steps != new->steps &&fabs(new->value - old->value) > row.margin * old->value) {
-        /* One costly step weighs that much more among fewer. */
-        evidence.drift =
-            (double)TL_MAX(old->steps, new->steps) / (double)TL_MIN(old->steps, new->steps) - 1;
-        row.note = tl_arena_format(c->arena,
-                                   "counted over %llu steps and then %llu; if steps build "
-                                   "up state, measure both with the same --steps",
-                                   (unsigned long long)old->steps, (unsigned long long)new->steps);
-    }
+        status =
+            tl_check_code_alike(code_of(&c->old, match->old), code_of(&c->new, match->new), err);
+    tl_measure before = tl_allow_for_interruption(match->old, old),
+               after = tl_allow_for_interruption(match->new, new);
+    tl_evidence evidence = gather(c, match, &row, &before, &after);
+    allow_for_steps(c, match, old, new, &row, &evidence);
     TL_APPEND(c->arena, &c->out->rows, row);
     TL_APPEND(c->arena, &c->evidence, evidence);
+    match->rows = c->out->rows.count - match->first_row;
     return status;
 }
 
+static bool has_row_for(const comparer *c, const tl_match *match, const tl_rule *rule)
+{
+    for (size_t i = match->first_row; i < c->out->rows.count; i++)
+        if (tl_rule_covers(rule, c->out->rows.items[i].metric))
+            return true;
+    return false;
+}
+
+/* A margin may name a statistic that has no row otherwise, such as p99.9 or wait.max. */
+static int add_named_rows(comparer *c, tl_match *match, tally_error *err)
+{
+    TL_EACH(rule, &c->policy->rules) {
+        if (rule->kind != TL_MARGIN || !rule->metric || !tl_rule_names(rule, match->new->name) ||
+            has_row_for(c, match, rule))
+            continue;
+        tl_measure old = tl_subject_own_measure(&c->old, match->old, rule->metric);
+        tl_measure new = tl_subject_own_measure(&c->new, match->new, rule->metric);
+        if ((old.name || new.name) &&
+            add_row(c, match, old.name ? &old : NULL, new.name ? &new : NULL, err) != 0)
+            return err->code;
+    }
+    return 0;
+}
+
+static void add_outcome(comparer *c, const tl_subject *subject, const char *outcome,
+                        const char *why)
+{
+    TL_APPEND(c->arena, &c->out->outcomes, {subject->name, subject->kind, outcome, .why = why});
+}
+
 /* Returns whether it has figures. */
-static bool note_outcome(comparer *c, const tl_subject *subject, const char *side)
+static bool note_trouble(comparer *c, const tl_subject *subject, const char *side)
 {
     const tl_run_benchmark *benchmark = subject->benchmark;
     if (benchmark && benchmark->error)
         TL_APPEND(c->arena, &c->out->failed, {subject->name, side, benchmark->error});
     else if (benchmark && benchmark->skipped)
-        TL_APPEND(
-            c->arena, &c->out->skipped,
-            tl_arena_format(c->arena, "%s (%s): %s", subject->name, side, benchmark->skipped));
+        TL_APPEND_FORMAT(c->arena, &c->out->skipped, "%s (%s): %s", subject->name, side,
+                         benchmark->skipped);
     return !benchmark || (!benchmark->error && !benchmark->skipped);
+}
+
+/* Returns whether both sides have figures. `was` may be NULL. */
+static bool both_ran(comparer *c, const tl_subject *was, const tl_subject *is)
+{
+    bool old_ran = was && note_trouble(c, was, "old"), new_ran = note_trouble(c, is, "new");
+    if (!new_ran && is->benchmark->error) {
+        add_outcome(c, is, TL_FAILED, NULL);
+    } else if (old_ran && !new_ran) {
+        c->out->newly_skipped++;
+        add_outcome(c, is, TL_UNDECIDED, "it ran on the old side, and was skipped on the new");
+    } else if (new_ran && was && !old_ran && was->benchmark->error) {
+        add_outcome(c, is, TL_UNDECIDED, "it failed on the old side");
+    }
+    return old_ran && new_ran;
 }
 
 static int compare_subject(comparer *c, const tl_subject *is, tally_error *err)
@@ -177,24 +295,31 @@ static int compare_subject(comparer *c, const tl_subject *is, tally_error *err)
     const tl_subject *was = tl_subjects_find(&c->old, is->kind, is->name);
     if (!was)
         TL_APPEND(c->arena, &c->out->added, is->name);
-    bool old_ran = was && note_outcome(c, was, "old");
-    bool new_ran = note_outcome(c, is, "new");
-    c->out->newly_skipped += old_ran && is->benchmark && is->benchmark->skipped;
-    if (!new_ran || !old_ran)
+    if (!both_ran(c, was, is))
         return 0;
-    TL_EACH(new, &is->measures) {
-        const tl_measure *old = TL_FIND(&was->measures, new->name);
-        if (new->only_for_budgets)
-            continue;
-        if (!old || isnan(old->value) || isnan(new->value))
-            note_lack(c, is, old, new);
-        else if (add_row(c, was, is, old, new, err) != 0)
+    tl_match match = {was, is, c->out->rows.count,
+                      .paired_time = pairing_for(c, is->name, TL_METRIC_TIME)};
+    TL_EACH(new, &is->measures)
+        if (add_row(c, &match, TL_FIND(&was->measures, new->name), new, err) != 0)
             return err->code;
-    }
     TL_EACH(old, &was->measures)
-        if (!old->only_for_budgets && !TL_FIND(&is->measures, old->name))
-            note_lack(c, is, old, NULL);
-    return 0;
+        if (!TL_FIND(&is->measures, old->name))
+            note_lack(c, &match, old, NULL);
+    int status = add_named_rows(c, &match, err);
+    TL_APPEND(c->arena, &c->matches, match);
+    return status;
+}
+
+/* A benchmark that goes may have been renamed, and have taken a regression with it. */
+static void note_removed(comparer *c)
+{
+    TL_EACH(subject, &c->old.all) {
+        if (tl_subjects_find(&c->new, subject->kind, subject->name))
+            continue;
+        TL_APPEND(c->arena, &c->out->removed, subject->name);
+        if (subject->benchmark)
+            add_outcome(c, subject, TL_UNDECIDED, "the new side has no benchmark of this name");
+    }
 }
 
 static double bounded(double change)
@@ -213,6 +338,15 @@ static void level(tl_change_row *row)
     row->new /= correction;
 }
 
+static const char *verdict_for(const tl_change_row *row, tl_verdict verdict)
+{
+    if (verdict == TL_IS_UNSURE || verdict == TL_IS_SAME)
+        return verdict == TL_IS_SAME ? TL_SAME : TL_UNSURE;
+    if (row->has_no_direction)
+        return TL_CHANGED;
+    return (verdict == TL_IS_HIGHER) == row->higher_is_better ? TL_BETTER : TL_WORSE;
+}
+
 /* Rows that gate are one family, and rows that only inform another, which cannot blunt it. */
 static void judge_family(comparer *c, bool gating)
 {
@@ -224,7 +358,6 @@ static void judge_family(comparer *c, bool gating)
     TL_EACH(member, &family) {
         const tl_evidence *e = *member;
         tl_change_row *row = &c->out->rows.items[e - c->evidence.items];
-        bool more_is_better = row->higher_is_better;
         row->change = bounded(e->interval.value);
         if (e->pairs)
             level(row);
@@ -232,10 +365,7 @@ static void judge_family(comparer *c, bool gating)
         row->high = bounded(e->interval.high);
         if (isnan(e->interval.low) && gating && !row->note)
             row->note = "an interval needs 6 workers or repetitions; measure with more";
-        row->verdict = e->verdict == TL_IS_UNSURE                       ? TL_UNSURE
-                       : e->verdict == TL_IS_SAME                       ? TL_SAME
-                       : (e->verdict == TL_IS_HIGHER) != more_is_better ? TL_WORSE
-                                                                        : TL_BETTER;
+        row->verdict = verdict_for(row, e->verdict);
     }
 }
 
@@ -272,14 +402,13 @@ int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const t
                   pairings,
                   tl_subjects_of(arena, old),
                   tl_subjects_of(arena, new),
-                  .drift = tl_drift_between(old, new)};
+                  .drift = tl_drift_between(old, new),
+                  .is_imported = tl_machine_is_unknown(old) || tl_machine_is_unknown(new)};
     out->interleaved = pairings;
     TL_EACH(subject, &c.new.all)
         if (compare_subject(&c, subject, err) != 0)
             return err->code;
-    TL_EACH(subject, &c.old.all)
-        if (!tl_subjects_find(&c.new, subject->kind, subject->name))
-            TL_APPEND(arena, &out->removed, subject->name);
+    note_removed(&c);
     if (arena->failed)
         return tl_no_memory(err);
     if (!out->rows.count && !tl_gate_failures(out))
@@ -289,6 +418,7 @@ int tl_compare(tl_comparison *out, const tl_run *old, const tl_run *new, const t
     if (arena->failed)
         return tl_no_memory(err);
     tl_warn_unlike(out, old, new);
-    tl_gate_decide(out, policy, c.drift);
-    return 0;
+    tl_pass_on_warnings(out, &c.old, &c.new);
+    tl_gate_decide(out, &c.matches, policy, c.drift);
+    return arena->failed ? tl_no_memory(err) : 0;
 }

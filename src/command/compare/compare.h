@@ -7,8 +7,8 @@
 #include "core/stats/pairing.h"
 
 typedef struct tl_policy {
-    tl_rules rules; /* margins and ignores; a later one overrides an earlier */
-    bool strict;
+    tl_rules rules; /* margins, ignores and directions; a later one overrides an earlier */
+    bool strict, fails_undecided;
 } tl_policy;
 
 /* Fills a fresh comparison, which points into both runs. `pairings` is NULL for separate runs.

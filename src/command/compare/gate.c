@@ -1,27 +1,67 @@
 #include "command/compare/gate.h"
 
-#include "core/base/text.h"
-#include "core/view/simulated.h"
-#include "core/view/units.h"
+#include "command/compare/placement.h"
+#include "command/compare/wording.h"
 #include <math.h>
 #include <string.h>
 
-/* Link layout alone moves the time of identical source by 2%. */
+/* Link layout alone commonly moves the time of identical source by 2%. */
 #define NOISY_MARGIN 0.03
 #define COUNT_MARGIN 0.01
-#define UNCHANGED_TIME 0.01
 
-/* Misses too few to account for a change in cycles, even at this price, are not mentioned. */
-#define DEAREST_EVENT_CYCLES 1000
+/* Better evidence lets a row off if it rose by less than this. */
+#define UNCHANGED 0.01
+
+/* The most that code placement has been seen to add to a time, with some room. */
+#define MOST_FROM_PLACEMENT 1.5
+
+/* Counts do not stand in for a time whose best estimate is this far beyond its margin. */
+#define SUSPECT_RISE 0.10
+
+/* Nor for one that is this far from the CPU time. */
+#define CPU_TIME_GAP 0.25
+
+/* A percentile that does not gate still casts doubt, if it rose by at least both of these. */
+#define TELLING_TAIL_RISE 1.0
+#define TELLING_TAIL_NS 1e3
+
+/* A system call is new, and not just more frequent, if at least this share of the steps make it. */
+#define NEW_SYSCALL 0.5
+
+#define SYSCALLS "syscalls"
+#define REP_ITERATIONS "rep-iterations"
 
 static bool is_metric(const tl_change_row *row, const char *metric)
 {
     return strcmp(row->metric, metric) == 0;
 }
 
-static bool counts_instructions(const tl_change_row *row)
+static double value_of(const tl_subject *subject, const char *metric)
 {
-    return tl_metric_traits(row->metric, NULL).counts_instructions;
+    const tl_measure *measure = TL_FIND(&subject->measures, metric);
+    return measure ? measure->value : NAN;
+}
+
+static bool is_threaded(const tl_subject *subject)
+{
+    return subject->benchmark && (subject->benchmark->threaded || subject->benchmark->threads > 1);
+}
+
+bool tl_gate_is_default(const tl_match *match, const tl_traits *traits)
+{
+    const tl_subject *old = match->old, *new = match->new;
+    if (!traits->gates || (traits->yields_to && !isnan(value_of(old, traits->yields_to) +
+                                                       value_of(new, traits->yields_to))))
+        return false;
+    /* How often threads have to wake each other is a matter of chance. */
+    if (strcmp(traits->name, SYSCALLS) == 0)
+        return !is_threaded(old) && !is_threaded(new);
+    /* A copy that doubles is no matter, if it is a small part of the work. */
+    if (strcmp(traits->name, REP_ITERATIONS) == 0)
+        return (value_of(new, REP_ITERATIONS) - value_of(old, REP_ITERATIONS)) *
+                   TL_REP_ITERATION_WORK >
+               COUNT_MARGIN * value_of(old, TL_METRIC_INSTRUCTIONS);
+    return true;
 }
 
 bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits *traits,
@@ -30,11 +70,17 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits 
     double usual_margin = traits->repeats == TL_REPEATS_EXACTLY ? COUNT_MARGIN : NOISY_MARGIN;
     row->margin = traits->has_margin ? traits->margin : usual_margin;
     row->gates = traits->gates;
+    row->higher_is_better = traits->higher_is_better;
     const tl_rule *ignoring = NULL;
     TL_EACH(rule, &policy->rules) {
         if (tl_rule_is_limit(rule) || !tl_rule_covers(rule, row->metric) ||
             !tl_rule_names(rule, row->name))
             continue;
+        if (rule->kind == TL_HIGHER_IS_BETTER || rule->kind == TL_LOWER_IS_BETTER) {
+            row->higher_is_better = rule->kind == TL_HIGHER_IS_BETTER;
+            row->has_no_direction = false;
+            continue;
+        }
         if (rule->kind == TL_IGNORE && !rule->line)
             return false;
         ignoring = rule->kind == TL_IGNORE ? rule : NULL;
@@ -46,6 +92,8 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits 
                                              : row->new > row->old *(1 + row->margin);
     if (ignoring && row->gates && looks_worse)
         row->note = tl_arena_format(arena, "accepted by line %zu of the budgets", ignoring->line);
+    row->has_no_direction &= !row->gates;
+    row->is_ignored = ignoring;
     row->gates &= !ignoring;
     return true;
 }
@@ -72,9 +120,8 @@ tl_change_row *tl_row_beside(const tl_comparison *comparison, const tl_change_ro
     return NULL;
 }
 
-/* The best count of instructions that the row's subject has, or NULL. */
-static const tl_change_row *instructions_beside(const tl_comparison *comparison,
-                                                const tl_change_row *row)
+const tl_change_row *tl_instructions_beside(const tl_comparison *comparison,
+                                            const tl_change_row *row)
 {
     const tl_change_row *count = NULL;
     const tl_traits *metric;
@@ -84,191 +131,271 @@ static const tl_change_row *instructions_beside(const tl_comparison *comparison,
     return count;
 }
 
-static bool beside_is(const tl_comparison *comparison, const tl_change_row *row, const char *metric,
-                      const char *verdict)
+/* One subject, while it is being decided. Its rows for time and the counts may be NULL. */
+typedef struct decision {
+    tl_comparison *comparison;
+    const tl_match *match;
+    TL_LIST(tl_change_row) rows;
+    tl_change_row *time;
+    const tl_change_row *cycles, *instructions;
+    bool is_crowded;
+    const char *doubt; /* why it is undecided, unless it fails */
+    tl_need need;
+} decision;
+
+static bool may_be_worse(const tl_change_row *row)
 {
-    const tl_change_row *other = tl_row_beside(comparison, row, metric);
-    return other && tl_row_is(other, verdict);
+    return tl_row_is(row, TL_UNSURE) &&
+           !(row->higher_is_better ? row->low >= -row->margin : row->high <= row->margin);
 }
 
-static const char *note_on_time(const tl_comparison *comparison, const tl_change_row *time)
+static bool simulated_a_fair_mean(const tl_subject *subject)
 {
-    const tl_change_row *count = instructions_beside(comparison, time);
-    bool worse = tl_row_is(time, TL_WORSE);
-    if (!count || !(fabs(count->change) <= COUNT_MARGIN) || (!worse && !tl_row_is(time, TL_BETTER)))
-        return NULL;
-    const tl_change_row *cpu = tl_row_beside(comparison, time, TL_METRIC_CPU_TIME);
-    if (cpu && fabs(cpu->new - cpu->old) < fabs(time->new - time->old) / 2)
-        return "time moved, and instructions and CPU time did not: the change is in waiting";
-    if (beside_is(comparison, time, "syscalls", time->verdict))
-        return "time moved and instructions did not, but system calls did";
-    if (beside_is(comparison, time, "rep-iterations", time->verdict))
-        return "time moved and instructions did not, but the bytes copied or filled did";
-    return worse ? "time moved and instructions did not: layout or memory, not more work"
-                 : "time moved and instructions did not: layout or memory, not less work";
+    const tl_run_benchmark *benchmark = subject->benchmark;
+    return !benchmark || !benchmark->exact ||
+           benchmark->exact->simulated_steps >= benchmark->mean_steps;
 }
 
-/* The kind of cycles that moved most, and the misses that moved with it. */
-static const char *note_on_cycles(tl_comparison *comparison, const tl_change_row *cycles)
+static bool is_waiting(const tl_subject *subject)
 {
-    double direction = cycles->new > cycles->old ? 1 : -1, most = 0;
-    const tl_cycle_kind *leader = NULL;
-    for (const tl_cycle_kind *kind = tl_cycle_kinds; kind < tl_cycle_kinds + TL_CYCLE_KINDS;
-         kind++) {
-        const tl_change_row *part = tl_row_beside(comparison, cycles, kind->metric);
-        if (part && direction * (part->new - part->old) > most) {
-            most = direction * (part->new - part->old);
-            leader = kind;
-        }
-    }
-    if (!leader)
-        return NULL;
-    const char *note = tl_arena_format(&comparison->arena, "%s %s simulated cycles %s",
-                                       tl_scaled(most, "count").text,
-                                       direction > 0 ? "more" : "fewer", leader->words);
-    for (const char *const *metric = leader->events; *metric; metric++) {
-        const tl_change_row *events = tl_row_beside(comparison, cycles, *metric);
-        if (events && strcmp(events->verdict, cycles->verdict) == 0 &&
-            fabs(events->new - events->old) * DEAREST_EVENT_CYCLES >= most)
-            note = tl_arena_format(&comparison->arena, "%s; %s %s to %s", note, *metric,
-                                   tl_scaled(events->old, events->unit).text,
-                                   tl_scaled(events->new, events->unit).text);
-    }
-    return note;
+    double time = value_of(subject, TL_METRIC_TIME), cpu = value_of(subject, TL_METRIC_CPU_TIME);
+    return (subject->benchmark && subject->benchmark->waits) ||
+           (value_of(subject, SYSCALLS) > 0 && fabs(cpu - time) > CPU_TIME_GAP * time);
 }
 
-/* The machine itself outranks a model of one, if the two sides took turns on it. */
-static void clear_by_time(tl_comparison *comparison, tl_change_row *row)
+static bool is_steady(const tl_change_row *count)
 {
-    const tl_change_row *time = tl_row_beside(comparison, row, TL_METRIC_TIME);
-    if (!comparison->interleaved || !time || !(time->high < UNCHANGED_TIME))
-        return;
+    return count && count->gates && !may_be_worse(count);
+}
+
+/* Why the counts cannot speak for the time, or NULL if they can. */
+static const char *why_counts_fall_short(const decision *d)
+{
+    const tl_subject *old = d->match->old, *new = d->match->new;
+    if (is_threaded(old) || is_threaded(new))
+        return "counts do not show how threads get in each other's way";
+    if (is_waiting(old) || is_waiting(new))
+        return "counts do not show waiting";
+    if (new->benchmark &&new->benchmark->manual_time)
+        return "counts do not show a time that the benchmark gives itself";
+    if (!d->cycles && !d->instructions)
+        return "there are no counts to go by";
+    if (!d->cycles && value_of(new, SYSCALLS) > 0 && isnan(value_of(new, TL_METRIC_CPU_TIME)))
+        return "instructions do not show the time in its system calls";
+    return is_steady(d->cycles ? d->cycles : d->instructions) ? NULL : "its counts are not firm";
+}
+
+/* Whether the row matters only for what it says of time, so that better evidence can let it off. */
+static bool predicts_time(const tl_change_row *row)
+{
+    tl_traits traits = tl_metric_traits(row->metric, NULL);
+    return traits.counts_instructions || traits.source == TL_FROM_EXACT ||
+           traits.source == TL_FROM_SIMULATOR;
+}
+
+/* The machine outranks a model of one, if the two sides took turns on it. */
+static bool is_cleared_by_time(decision *d, const tl_change_row *row)
+{
+    if (!d->time || d->is_crowded)
+        return false;
+    if (!d->match->paired_time)
+        return !d->cycles && tl_row_is(d->time, TL_BETTER) && row == d->instructions;
+    if (!(d->time->high < UNCHANGED) && d->time->change < UNCHANGED)
+        d->need = TL_NEEDS_PAIRS;
+    return d->time->high < UNCHANGED;
+}
+
+/* And the model outranks a plain count. It can only guess what a system call costs, though. */
+static bool is_cleared_by_cycles(const decision *d, const tl_change_row *row)
+{
+    const tl_match *match = d->match;
+    if (!d->cycles || row == d->cycles || !(d->cycles->high < UNCHANGED) ||
+        !simulated_a_fair_mean(match->old) || !simulated_a_fair_mean(match->new))
+        return false;
+    return !is_metric(row, SYSCALLS) ||
+           (!is_waiting(match->new) &&
+            (row->new - row->old < NEW_SYSCALL || tl_row_is(d->cycles, TL_BETTER)));
+}
+
+static void let_off(tl_change_row *row, const char *cleared_by, const char *note)
+{
     row->fails = false;
-    row->cleared_by = TL_METRIC_TIME;
-    row->note = "more simulated cycles, but the time did not rise by 1%, so this does not fail";
+    row->cleared_by = cleared_by;
+    row->note = note;
 }
 
-static void decide_row(tl_comparison *comparison, tl_change_row *row, bool strict)
+static void decide_count(decision *d, tl_change_row *row)
 {
-    row->fails = row->gates && (tl_row_is(row, TL_WORSE) || (strict && tl_row_is(row, TL_UNSURE)));
-    if (row->fails && counts_instructions(row) &&
-        beside_is(comparison, row, TL_METRIC_TIME, TL_BETTER)) {
-        row->fails = false;
-        row->note = "more instructions, but less time, so this does not fail";
+    tl_need before = d->need;
+    if (is_cleared_by_time(d, row)) {
+        let_off(row, TL_METRIC_TIME, "this does not fail, because the time did not rise by 1%");
+    } else if (is_cleared_by_cycles(d, row)) {
+        let_off(row, TL_METRIC_SIM_CYCLES,
+                "this does not fail, because the simulated cycles did not rise by 1%");
+        d->need = before;
     }
-    if (row->fails && is_metric(row, TL_METRIC_SIM_CYCLES) && !row->has_users_margin)
-        clear_by_time(comparison, row);
-    if (is_metric(row, TL_METRIC_TIME) && !row->note)
-        row->note = note_on_time(comparison, row);
-    if (is_metric(row, TL_METRIC_SIM_CYCLES) && !row->note &&
-        (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER)))
-        row->note = note_on_cycles(comparison, row);
 }
 
-static void alert_without_instructions(tl_comparison *comparison)
+/* For a time that is worse when nothing else fails. */
+static void decide_time_alone(decision *d)
 {
-    size_t subjects = 0, uncounted = 0;
-    const char *example = NULL, *previous = NULL;
-    TL_EACH(row, &comparison->rows) {
-        if (row->name == previous)
-            continue;
-        previous = row->name;
-        subjects++;
-        if (!instructions_beside(comparison, row)) {
-            uncounted++;
-            example = example ? example : row->name;
+    tl_change_row *time = d->time;
+    if (d->match->paired_time) {
+        tl_placement_finding placement =
+            tl_placement_judge(d->match->paired_time, time, &d->comparison->arena);
+        time->note = placement.note;
+        d->need = placement.is_settled ? TL_NEEDS_NOTHING : TL_NEEDS_PLACEMENTS;
+        if (placement.explains_rise && !time->has_users_margin)
+            let_off(time, TL_CLEARED_BY_LAYOUT, placement.note);
+    } else if (!time->has_users_margin && d->cycles && d->cycles->high < UNCHANGED &&
+               time->low < MOST_FROM_PLACEMENT && !why_counts_fall_short(d)) {
+        let_off(time, TL_METRIC_SIM_CYCLES,
+                "this does not fail, because the simulated cycles did not rise by 1%");
+        d->doubt = "its time rose and its simulated cycles did not, which code placement can "
+                   "cause; `tally ab` can tell";
+    }
+}
+
+static void weigh_unsure_time(decision *d, double drift)
+{
+    const tl_change_row *time = d->time;
+    bool is_paired = d->match->paired_time;
+    const char *why = why_counts_fall_short(d);
+    if (!why && time->change > time->margin + fmax(is_paired ? 0 : drift, SUSPECT_RISE))
+        why = "it seems to have risen far more than its counts";
+    d->need = TL_NEEDS_PAIRS;
+    if (why)
+        d->doubt = tl_arena_format(&d->comparison->arena, "its time is unsure, and %s; %s", why,
+                                   is_paired ? "raise --time or --reps, or use a quieter machine"
+                                             : "`tally ab` can tell a smaller change");
+}
+
+/* Whoever has set the time aside does not want to hear of its percentiles either. */
+static bool is_telling_tail(const decision *d, const tl_change_row *row)
+{
+    bool minds_time = d->time ? d->time->gates : d->match->new->timed[0].name != NULL;
+    return minds_time && !row->gates && !row->is_ignored && !isnan(row->percentile) &&
+           row->low > TELLING_TAIL_RISE && row->new - row->old > TELLING_TAIL_NS;
+}
+
+static void weigh_doubts(decision *d, double drift)
+{
+    tl_arena *arena = &d->comparison->arena;
+    TL_EACH(row, &d->rows) {
+        bool is_users = row->has_users_margin || !tl_built_in_find(row->metric);
+        if (row == d->time && row->gates && may_be_worse(row)) {
+            weigh_unsure_time(d, drift);
+        } else if (row->gates && is_users && may_be_worse(row)) {
+            d->doubt = tl_arena_format(arena, "%s gates, and is unsure", row->metric);
+            d->need = predicts_time(row) ? d->need : TL_NEEDS_PAIRS;
+        } else if (is_telling_tail(d, row)) {
+            d->doubt = tl_arena_format(arena,
+                                       "%s has more than doubled; --margin %s=PERCENT makes "
+                                       "it gate, and --ignore %s leaves it out",
+                                       row->metric, row->metric, row->metric);
         }
     }
-    tl_arena *arena = &comparison->arena;
-    if (uncounted)
-        TL_APPEND(arena, &comparison->alerts,
-                  tl_arena_format(arena,
-                                  "this gate has no instruction counts%s, so a small increase "
-                                  "in work can pass unseen. Measure exact-instructions on both "
-                                  "sides; `tally doctor` says if that works here.",
-                                  uncounted == subjects
-                                      ? ""
-                                      : tl_arena_format(arena, " for %s (%zu of %zu)", example,
-                                                        uncounted, subjects)));
-}
-
-static void warn_of_idle_rules(tl_comparison *comparison, const tl_policy *policy)
-{
-    TL_EACH(rule, &policy->rules) {
-        bool used = tl_rule_is_limit(rule) || (rule->kind == TL_IGNORE && !rule->line);
-        for (size_t i = 0; i < comparison->rows.count && !used; i++)
-            used = tl_rule_covers(rule, comparison->rows.items[i].metric) &&
-                   tl_rule_names(rule, comparison->rows.items[i].name);
-        if (!used)
-            TL_APPEND(&comparison->arena, &comparison->warnings,
-                      tl_arena_format(&comparison->arena, "'%s' applies to no row", rule->text));
+    if (d->is_crowded && d->time && d->time->gates) {
+        d->doubt = "too few processors were free for its threads to run together, so contention "
+                   "would not show; measure again when the machine is idle";
+        d->need = TL_NEEDS_NOTHING;
     }
+    if (d->match->lost_default_gate)
+        d->doubt = d->match->lost_default_gate;
 }
 
-typedef struct row_counts {
-    size_t failing, worse, better, unsure, unsure_times, times;
-    double log_ratios;
-} row_counts;
-
-static row_counts count_rows(const tl_comparison *comparison)
+static bool has_failing_row(const decision *d, const tl_change_row *apart_from)
 {
-    row_counts n = {0};
-    TL_EACH(row, &comparison->rows) {
-        n.failing += row->fails;
-        n.worse += row->gates && tl_row_is(row, TL_WORSE);
-        n.better += row->gates && tl_row_is(row, TL_BETTER);
-        n.unsure += row->gates && tl_row_is(row, TL_UNSURE);
-        n.unsure_times += is_metric(row, TL_METRIC_TIME) && tl_row_is(row, TL_UNSURE);
-        if (is_metric(row, TL_METRIC_TIME) && row->change > -1) {
-            n.times++;
-            n.log_ratios += log1p(row->change);
+    TL_EACH(row, &d->rows)
+        if (row->fails && row != apart_from)
+            return true;
+    return false;
+}
+
+static bool was_crowded(const tl_subject *subject)
+{
+    return subject->benchmark && subject->benchmark->crowded;
+}
+
+static decision start_deciding(tl_comparison *comparison, const tl_match *match)
+{
+    decision d = {comparison, match,
+                  .is_crowded = was_crowded(match->old) || was_crowded(match->new)};
+    if (!match->rows)
+        return d;
+    d.rows.items = comparison->rows.items + match->first_row;
+    d.rows.count = match->rows;
+    d.time = tl_row_beside(comparison, d.rows.items, TL_METRIC_TIME);
+    d.cycles = tl_row_beside(comparison, d.rows.items, TL_METRIC_SIM_CYCLES);
+    d.instructions = tl_instructions_beside(comparison, d.rows.items);
+    return d;
+}
+
+static tl_outcome decide(tl_comparison *comparison, const tl_match *match, bool strict,
+                         double drift)
+{
+    decision d = start_deciding(comparison, match);
+    TL_EACH(row, &d.rows) {
+        row->fails = row->gates && tl_row_is(row, TL_WORSE);
+        if (row->fails && !row->has_users_margin && predicts_time(row))
+            decide_count(&d, row);
+    }
+    if (d.time && d.time->fails && !has_failing_row(&d, d.time))
+        decide_time_alone(&d);
+    bool failed = has_failing_row(&d, NULL) || match->lacks_users_gate;
+    if (!failed)
+        weigh_doubts(&d, drift);
+    TL_EACH(row, &d.rows) {
+        if (strict && row->gates && tl_row_is(row, TL_UNSURE)) {
+            row->fails = true;
+            d.doubt = d.doubt ? d.doubt : "a row that gates is unsure, which --strict forbids";
         }
     }
-    return n;
+    tl_outcome outcome = {match->new->name, match->new->kind, TL_FAILED, match->lacks_users_gate,
+                          d.need};
+    if (!failed) {
+        outcome.outcome = d.doubt ? TL_UNDECIDED : TL_PASSED;
+        outcome.why = d.doubt;
+    }
+    return outcome;
 }
 
-static void add_count(tl_text *out, size_t count, const char *what)
+/* A margin that applies to nothing would be a gate that cannot fail. A line of the budgets may be
+ * meant for benchmarks that were filtered out. */
+static void check_rule_is_used(tl_comparison *comparison, const tl_matches *matches,
+                               const tl_rule *rule)
 {
-    if (count)
-        tl_text_format(out, "%s%zu %s", out->length ? ", " : "", count, what);
+    bool names_any = false,
+         used = tl_rule_is_limit(rule) || (rule->kind == TL_IGNORE && !rule->line);
+    TL_EACH(match, matches) {
+        bool named = tl_rule_names(rule, match->new->name);
+        names_any |= named;
+        used |= named && match->lacks_users_gate;
+        for (size_t i = 0; named && i < match->rows && !used; i++)
+            used = tl_rule_covers(rule, comparison->rows.items[match->first_row + i].metric);
+    }
+    if (!used && names_any && rule->kind == TL_MARGIN && rule->metric)
+        TL_APPEND(&comparison->arena, &comparison->outcomes,
+                  {rule->text, "rule", TL_FAILED,
+                   .why = "it applies to no row; measure that metric on both sides"});
+    else if (!used)
+        TL_APPEND_FORMAT(&comparison->arena, &comparison->warnings, "'%s' applies to no row",
+                         rule->text);
 }
 
-static void sum_up(tl_comparison *comparison, const row_counts *n)
+void tl_gate_decide(tl_comparison *comparison, const tl_matches *matches, const tl_policy *policy,
+                    double drift)
 {
-    tl_text counts = {0};
-    add_count(&counts, n->worse, "worse");
-    add_count(&counts, n->better, "better");
-    add_count(&counts, n->unsure, "unsure");
-    add_count(&counts, tl_gate_failures(comparison), "failed to run");
-    add_count(&counts, comparison->removed.count, "removed");
-    add_count(&counts, comparison->newly_skipped, "newly skipped");
-    tl_text_put(&counts, counts.length ? "." : "no change beyond the margins.");
-    if (n->times)
-        tl_text_format(&counts, " Time %s%s.", tl_change(comparison->time_change).text,
-                       n->times > 1 ? " (geometric mean)" : "");
-    comparison->summary =
-        tl_arena_format(&comparison->arena, "%s: %s", comparison->passed ? "Passed" : "Failed",
-                        tl_text_string(&counts));
-    tl_text_free(&counts);
-}
-
-void tl_gate_decide(tl_comparison *comparison, const tl_policy *policy, double drift)
-{
-    tl_arena *arena = &comparison->arena;
-    TL_EACH(row, &comparison->rows)
-        decide_row(comparison, row, policy->strict);
-    alert_without_instructions(comparison);
-    warn_of_idle_rules(comparison, policy);
-    row_counts n = count_rows(comparison);
-    comparison->time_change = n.times ? expm1(n.log_ratios / (double)n.times) : NAN;
-    comparison->passed =
-        !n.failing && !tl_gate_failures(comparison) &&
-        !(policy->strict && (comparison->removed.count || comparison->newly_skipped));
-    if (n.unsure_times && !comparison->interleaved)
-        TL_APPEND(arena, &comparison->warnings,
-                  tl_arena_format(arena,
-                                  "between separate runs, the machine alone can move a time by "
-                                  "%.0f%% here. Only `tally ab` can tell a smaller change.",
-                                  100 * drift));
-    sum_up(comparison, &n);
+    TL_EACH(match, matches)
+        if (match->rows || match->lacks_users_gate || match->lost_default_gate)
+            TL_APPEND(&comparison->arena, &comparison->outcomes,
+                      decide(comparison, match, policy->strict, drift));
+    TL_EACH(rule, &policy->rules)
+        check_rule_is_used(comparison, matches, rule);
+    bool failed = policy->strict && (comparison->removed.count || comparison->newly_skipped);
+    failed |= tl_outcomes_that_are(comparison, TL_FAILED) > 0;
+    bool undecided = tl_outcomes_that_are(comparison, TL_UNDECIDED) > 0;
+    comparison->outcome = failed ? TL_FAILED : undecided ? TL_UNDECIDED : TL_PASSED;
+    comparison->passed = !failed && !(undecided && (policy->strict || policy->fails_undecided));
+    tl_comparison_word(comparison, drift);
 }

@@ -13,6 +13,14 @@
 
 #define INTERRUPTION_NS 15e6
 
+/* However a busy machine spreads its preemptions, calls take at most this many times as long as
+ * they would alone, and this much more in all. */
+#define MOST_LOAD 10
+#define MOST_INTERRUPTIONS_NS 1e8
+
+/* Even steps give the same count over any number of them, to within this. */
+#define EVEN_STEPS_ERROR 0.01
+
 /* Some sources are only other ways to the same figure. */
 static const char *source_family(const char *source)
 {
@@ -69,6 +77,34 @@ static void warn_if_differs(tl_comparison *out, const char *what, const char *ol
                   tl_arena_format(&out->arena, "the %s differs: '%s', then '%s'", what, old, new));
 }
 
+/* What both sides say is said once. */
+static void pass_on(tl_comparison *out, const char *name, const tl_strings *old,
+                    const tl_strings *new)
+{
+    const tl_strings *const sides[] = {new, old};
+    for (int i = 0; i < 2; i++) {
+        TL_EACH(warning, sides[i]) {
+            bool is_shared = TL_FIND(sides[!i], *warning);
+            if (!is_shared || i == 0)
+                TL_APPEND_FORMAT(&out->arena, &out->warnings, "%s%s: %s", name,
+                                 is_shared ? ""
+                                 : i == 0  ? " (new)"
+                                           : " (old)",
+                                 *warning);
+        }
+    }
+}
+
+void tl_pass_on_warnings(tl_comparison *out, const tl_subjects *old, const tl_subjects *new)
+{
+    pass_on(out, "the run", &old->run->warnings, &new->run->warnings);
+    TL_EACH(is, &new->all) {
+        const tl_subject *was = is->benchmark ? tl_subjects_find(old, is->kind, is->name) : NULL;
+        if (was)
+            pass_on(out, is->name, &was->benchmark->warnings, &is->benchmark->warnings);
+    }
+}
+
 void tl_warn_unlike(tl_comparison *out, const tl_run *old, const tl_run *new)
 {
     if (old->machine && new->machine) {
@@ -89,22 +125,47 @@ void tl_warn_unlike(tl_comparison *out, const tl_run *old, const tl_run *new)
 tl_measure tl_allow_for_interruption(const tl_subject *subject, const tl_measure *measure)
 {
     tl_measure wider = *measure;
-    if (subject->benchmark || strcmp(measure->unit, "ns") != 0 || measure->low < measure->high)
+    if (subject->benchmark || strcmp(measure->unit, "ns") != 0 || measure->low < measure->high ||
+        measure->percentile > 0)
         return wider;
     const tl_span_metric *calls =
         subject->span ? TL_FIND(&subject->span->metrics, measure->name) : NULL;
+    double count = subject->span ? fmax(subject->span->calls, 1) : 1;
     if (calls && calls->spread.count > 1 && subject->span->calls == (double)calls->spread.count)
-        wider.low = fmin(measure->value, calls->spread.count < 6 ? calls->spread.min : calls->p50);
+        wider.low =
+            fmax(fmin(measure->value, calls->spread.count < 6 ? calls->spread.min : calls->p50),
+                 (measure->value - MOST_INTERRUPTIONS_NS / count) / MOST_LOAD);
     else
-        wider.low = fmax(measure->value -
-                             INTERRUPTION_NS / (subject->span ? fmax(subject->span->calls, 1) : 1),
-                         0);
+        wider.low = fmax(measure->value - INTERRUPTION_NS / count, 0);
     return wider;
+}
+
+static double rare_share_of(const tl_run_benchmark *benchmark)
+{
+    return benchmark->rare_share > 0 ? benchmark->rare_share : 0;
+}
+
+double tl_drift_from_steps(const tl_run_benchmark *old, uint64_t old_steps,
+                           const tl_run_benchmark *new, uint64_t new_steps)
+{
+    if (!old_steps || !new_steps || old_steps == new_steps)
+        return 0;
+    uint64_t fewer = TL_MIN(old_steps, new_steps), more = TL_MAX(old_steps, new_steps);
+    const tl_run_benchmark *shorter = old_steps < new_steps ? old : new;
+    if (shorter->covered_steps >= more && (old->mean_steps || new->mean_steps))
+        return EVEN_STEPS_ERROR + TL_RARE_COST_ERROR * (rare_share_of(old) + rare_share_of(new));
+    /* One costly step weighs that much more among fewer. */
+    return (double)more / (double)fewer - 1;
+}
+
+bool tl_machine_is_unknown(const tl_run *run)
+{
+    return run->machine && !run->machine->kernel && !run->machine->cpu;
 }
 
 static bool is_guest(const tl_run *run)
 {
-    return run->machine && run->machine->virtual_machine;
+    return tl_machine_is_unknown(run) || (run->machine && run->machine->virtual_machine);
 }
 
 double tl_drift_between(const tl_run *old, const tl_run *new)

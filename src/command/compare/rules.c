@@ -1,5 +1,6 @@
 #include "command/compare/rules.h"
 
+#include "core/run/metric.h"
 #include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
@@ -11,11 +12,22 @@ static const struct {
     const char *word;
     tl_rule_kind kind;
 } verbs[] = {
-    {"<=", TL_AT_MOST},    {"≤", TL_AT_MOST},         {"at most", TL_AT_MOST},
-    {"<", TL_UNDER},       {"under", TL_UNDER},       {">=", TL_AT_LEAST},
-    {"≥", TL_AT_LEAST},    {"at least", TL_AT_LEAST}, {">", TL_OVER},
-    {"over", TL_OVER},     {"==", TL_EQUAL},          {"=", TL_EQUAL},
-    {"margin", TL_MARGIN}, {"ignore", TL_IGNORE},
+    {"<=", TL_AT_MOST},
+    {"≤", TL_AT_MOST},
+    {"at most", TL_AT_MOST},
+    {"<", TL_UNDER},
+    {"under", TL_UNDER},
+    {">=", TL_AT_LEAST},
+    {"≥", TL_AT_LEAST},
+    {"at least", TL_AT_LEAST},
+    {">", TL_OVER},
+    {"over", TL_OVER},
+    {"==", TL_EQUAL},
+    {"=", TL_EQUAL},
+    {"margin", TL_MARGIN},
+    {"ignore", TL_IGNORE},
+    {"higher is better", TL_HIGHER_IS_BETTER},
+    {"lower is better", TL_LOWER_IS_BETTER},
 };
 
 static char *skip_blanks(char *text)
@@ -81,14 +93,14 @@ static int parse_rule(tl_arena *arena, char *text, tl_rule *rule, tally_error *e
         has_verb = take_verb(&text, &rule->kind);
     }
     if (!has_verb || (tl_rule_is_limit(rule) && !rule->metric) ||
-        (rule->kind == TL_IGNORE) != !*text)
+        (rule->kind >= TL_IGNORE) != !*text)
         return tl_fail(err, EINVAL,
                        "cannot read '%s'; write NAME METRIC <= AMOUNT, or NAME METRIC "
                        "margin PERCENT, or NAME METRIC ignore",
                        start);
     if (rule->kind == TL_MARGIN)
         return tl_percentage_parse(text, &rule->amount.value, err);
-    return rule->kind == TL_IGNORE ? 0 : tl_quantity_parse(text, &rule->amount, err);
+    return rule->kind >= TL_IGNORE ? 0 : tl_quantity_parse(text, &rule->amount, err);
 }
 
 /* Pasting from a page brings no-break spaces with it. */
@@ -129,6 +141,13 @@ bool tl_rule_names(const tl_rule *rule, const char *name)
 
 bool tl_rule_covers(const tl_rule *rule, const char *metric)
 {
-    return !rule->metric || strcasecmp(rule->metric, metric) == 0 ||
-           (!tl_rule_is_limit(rule) && fnmatch(rule->metric, metric, FNM_CASEFOLD) == 0);
+    if (!rule->metric || strcasecmp(rule->metric, metric) == 0)
+        return true;
+    if (tl_rule_is_limit(rule))
+        return false;
+    const char *dot = strchr(metric, '.');
+    const tl_traits *built_in = tl_built_in_find(rule->metric);
+    return fnmatch(rule->metric, metric, FNM_CASEFOLD) == 0 ||
+           (dot && strcasecmp(rule->metric, dot + 1) == 0) ||
+           (built_in && strcmp(built_in->name, metric) == 0);
 }

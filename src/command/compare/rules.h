@@ -12,8 +12,10 @@ typedef enum tl_rule_kind {
     TL_AT_LEAST,
     TL_OVER,
     TL_EQUAL,
-    TL_MARGIN, /* these two are for comparisons */
-    TL_IGNORE,
+    TL_MARGIN, /* this and the rest are for comparisons */
+    TL_IGNORE, /* this and the rest take no amount */
+    TL_HIGHER_IS_BETTER,
+    TL_LOWER_IS_BETTER,
 } tl_rule_kind;
 
 typedef struct tl_rule {
@@ -31,7 +33,8 @@ typedef TL_LIST(tl_rule) tl_rules;
 int tl_rules_parse(tl_arena *arena, const char *path, const char *text, tl_rules *rules,
                    tally_error *err);
 
-/* Patterns are the shell's, in any letter case; `*` also matches a slash. */
+/* Patterns are the shell's, in any letter case; `*` also matches a slash. In a comparison,
+ * `p99` also covers `latency.p99`. */
 bool tl_rule_names(const tl_rule *rule, const char *name);
 bool tl_rule_covers(const tl_rule *rule, const char *metric);
 

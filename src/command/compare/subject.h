@@ -14,7 +14,11 @@ typedef struct tl_measure {
     tl_reals samples;
     uint64_t steps;
     const char *why; /* it is missing */
-    bool only_for_budgets;
+    double
+        percentile; /* such as 99, if it is one; then `low` and `high` allow for chance. Else 0 */
+    bool is_speed;  /* it is an amount over the benchmark's time */
+    bool has_no_direction;
+    bool only_if_named; /* a comparison leaves it out, unless the user gives it a margin */
 } tl_measure;
 
 typedef struct tl_subject {
@@ -38,6 +42,9 @@ typedef struct tl_subjects {
     const tl_subject **by_name;
 } tl_subjects;
 
+/* The number in a name such as "p99.9", or 0 if it is not that of a percentile. */
+double tl_percentile_named(const char *name);
+
 /* They point into the run, and the arena. */
 tl_subjects tl_subjects_of(tl_arena *arena, const tl_run *run);
 const tl_subject *tl_subjects_find(const tl_subjects *subjects, const char *kind, const char *name);
@@ -45,6 +52,10 @@ const tl_subject *tl_subjects_find(const tl_subjects *subjects, const char *kind
 /* A measure by its name in any letter case. A span also has METRIC.total, .self, .min, .max and
  * .pNN, where the metric may be left out for time. So have the times of a task, queue or
  * lock. `name` is NULL if there is no such measure. */
+tl_measure tl_subject_own_measure(const tl_subjects *subjects, const tl_subject *subject,
+                                  const char *name);
+
+/* The same, where a span, task, queue or lock of the same name may have it instead. */
 tl_measure tl_subject_measure(const tl_subjects *subjects, const tl_subject *subject,
                               const char *name);
 

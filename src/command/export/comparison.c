@@ -27,7 +27,34 @@ const char *tl_row_interval(tl_arena *arena, const tl_change_row *row)
 
 const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row)
 {
-    return tl_arena_format(arena, "%s%s", row->verdict, row->fails ? ", fails" : "");
+    return tl_arena_format(arena, "%s%s", row->verdict,
+                           row->fails        ? ", fails"
+                           : row->cleared_by ? ", let off"
+                                             : "");
+}
+
+const char *tl_outcome_phrase(tl_arena *arena, const tl_comparison *comparison,
+                              const tl_outcome *outcome)
+{
+    size_t alike = 0;
+    for (size_t i = 0; outcome->why && i < comparison->outcomes.count; i++) {
+        const tl_outcome *other = &comparison->outcomes.items[i];
+        bool is_alike = other->why && strcmp(other->why, outcome->why) == 0;
+        if (is_alike && other < outcome)
+            return NULL;
+        alike += is_alike;
+    }
+    if (!alike)
+        return NULL;
+    return tl_arena_format(
+        arena, "%s %s%s: %s.",
+        strcmp(outcome->outcome, TL_FAILED) == 0 ? "Cannot pass" : "Cannot judge", outcome->name,
+        alike > 1 ? tl_arena_format(arena, " and %zu more", alike - 1) : "", outcome->why);
+}
+
+bool tl_comparison_is_undecided(const tl_comparison *comparison)
+{
+    return comparison->outcome && strcmp(comparison->outcome, TL_UNDECIDED) == 0;
 }
 
 /* A span's cause has no text, nor has any in a comparison of the first release. */
@@ -58,7 +85,7 @@ bool tl_row_is_notable(const tl_change_row *row)
     bool is_headline = tl_metric_traits(row->metric, NULL).headline;
     if (tl_row_only_explains(row))
         return false;
-    if (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER))
+    if (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER) || tl_row_is(row, TL_CHANGED))
         return true;
     return is_headline || (row->gates && (row->change != 0 || !tl_row_is(row, TL_SAME)));
 }

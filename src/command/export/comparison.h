@@ -14,6 +14,13 @@ const char *tl_row_interval(tl_arena *arena, const tl_change_row *row);
 const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row);
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause);
 
+/* "Cannot judge sort and 3 more: WHY.", for the first outcome that has this reason; else NULL. */
+const char *tl_outcome_phrase(tl_arena *arena, const tl_comparison *comparison,
+                              const tl_outcome *outcome);
+
+/* Whether the outcome is undecided, whatever that does to the exit status. */
+bool tl_comparison_is_undecided(const tl_comparison *comparison);
+
 /* Whether a row's first causes are those of another row, under which a short report has them. */
 bool tl_row_borrows_causes(const tl_comparison *comparison, const tl_change_row *row);
 

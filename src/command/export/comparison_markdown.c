@@ -35,7 +35,7 @@ static importance importance_of(const tl_change_row *row)
 {
     if (row->fails)
         return FAILING;
-    return tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER) ? CHANGED : QUIET;
+    return tl_row_is(row, TL_SAME) || tl_row_is(row, TL_UNSURE) ? QUIET : CHANGED;
 }
 
 static size_t count_rows(const tl_comparison *comparison, importance least, importance most)
@@ -88,7 +88,8 @@ static void put_names(tl_text *out, const char *title, const tl_strings *names)
 void tl_comparison_markdown(tl_printer *printer, const tl_comparison *comparison)
 {
     tl_text *out = &printer->text;
-    put_line(out, comparison->passed ? "### ✅ " : "### ❌ ", comparison->summary, "\n");
+    const char *unfailed = tl_comparison_is_undecided(comparison) ? "### ⚠️ " : "### ✅ ";
+    put_line(out, comparison->passed ? unfailed : "### ❌ ", comparison->summary, "\n");
     put_line(out, "\nFrom ", comparison->old_name, " to ");
     put_line(out, "", comparison->new_name, ".\n");
     put_names(out, "\n> [!WARNING]\n> ", &comparison->alerts);
@@ -97,6 +98,11 @@ void tl_comparison_markdown(tl_printer *printer, const tl_comparison *comparison
                  tl_arena_format(&printer->scratch, "(%s): %s: %s", failure->side, failure->name,
                                  failure->error),
                  "\n");
+    TL_EACH(outcome, &comparison->outcomes) {
+        const char *phrase = tl_outcome_phrase(&printer->scratch, comparison, outcome);
+        if (phrase)
+            put_line(out, "\n", phrase, "\n");
+    }
     put_names(out, "\n**Removed:** ", &comparison->removed);
     if (count_rows(comparison, CHANGED, FAILING))
         put_table(printer, comparison, CHANGED, FAILING);

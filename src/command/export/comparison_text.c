@@ -31,6 +31,16 @@ static void put_row(tl_table *table, const tl_change_row *row, bool named, bool 
                           tl_cause_phrase(scratch, cause));
 }
 
+/* A detail or a percentile that only follows the row above it is no news. */
+static bool echoes(const tl_change_row *row)
+{
+    if (row->gates || strcmp(row[-1].verdict, row->verdict) != 0)
+        return false;
+    if (isnan(row->percentile))
+        return tl_metric_traits(row->metric, NULL).detail;
+    return fabs(row->change - row[-1].change) < fabs(row[-1].change) / 2;
+}
+
 static void put_rows(tl_printer *printer, const tl_comparison *comparison)
 {
     static const char *const numbers[] = {"old", "new", "change", "interval"};
@@ -42,10 +52,7 @@ static void put_rows(tl_printer *printer, const tl_comparison *comparison)
     tl_table_column(&table, TL_LEFT, "verdict");
     const char *named = NULL;
     TL_EACH(row, &comparison->rows) {
-        /* A detail that only follows the headline above it is no news. */
-        bool echoes = named == row->name && tl_metric_traits(row->metric, NULL).detail &&
-                      !row->gates && !strcmp(row[-1].verdict, row->verdict);
-        if (tl_row_is_notable(row) && !echoes) {
+        if (tl_row_is_notable(row) && !(named == row->name && echoes(row))) {
             put_row(&table, row, !named || strcmp(named, row->name) != 0,
                     tl_row_borrows_causes(comparison, row));
             named = row->name;
@@ -78,5 +85,11 @@ void tl_comparison_text(tl_printer *printer, const tl_comparison *comparison)
         tl_printer_line(printer, TL_RED, 0, "Failed (%s): %s: %s", failure->side, failure->name,
                         failure->error);
     put_names(printer, TL_YELLOW, "Warning", &comparison->warnings);
-    tl_printer_line(printer, comparison->passed ? TL_BOLD : TL_RED, 0, "%s", comparison->summary);
+    TL_EACH(outcome, &comparison->outcomes) {
+        const char *phrase = tl_outcome_phrase(&printer->scratch, comparison, outcome);
+        if (phrase)
+            tl_printer_line(printer, TL_PLAIN, 0, "%s", phrase);
+    }
+    tl_ink unfailed = tl_comparison_is_undecided(comparison) ? TL_YELLOW : TL_BOLD;
+    tl_printer_line(printer, comparison->passed ? unfailed : TL_RED, 0, "%s", comparison->summary);
 }

@@ -36,6 +36,7 @@ static const tl_field row_fields[] = {
     TL_FIELD(tl_change_row, low, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, high, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, higher_is_better, TL_BOOLEAN),
+    TL_FIELD(tl_change_row, percentile, TL_NUMBER),
     TL_FIELD(tl_change_row, margin, TL_NUMBER, TL_ALWAYS),
     TL_FIELD(tl_change_row, verdict, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_change_row, gates, TL_BOOLEAN, TL_ALWAYS),
@@ -45,6 +46,14 @@ static const tl_field row_fields[] = {
     TL_FIELD(tl_change_row, causes, TL_ARRAY, TL_OPTIONAL, &cause_shape),
 };
 static const tl_shape row_shape = TL_SHAPE(tl_change_row, row_fields);
+
+static const tl_field outcome_fields[] = {
+    TL_FIELD(tl_outcome, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_outcome, kind, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_outcome, outcome, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_outcome, why, TL_STRING),
+};
+static const tl_shape outcome_shape = TL_SHAPE(tl_outcome, outcome_fields);
 
 static const tl_field failure_fields[] = {
     TL_FIELD(tl_failure, name, TL_STRING, TL_REQUIRED),
@@ -58,10 +67,12 @@ static const tl_field comparison_fields[] = {
     TL_FIELD(tl_comparison, version, TL_INTEGER, TL_REQUIRED),
     TL_FIELD(tl_comparison, interleaved, TL_BOOLEAN, TL_ALWAYS),
     TL_FIELD(tl_comparison, passed, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(tl_comparison, outcome, TL_STRING),
     TL_FIELD(tl_comparison, summary, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_comparison, old_name, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_comparison, new_name, TL_STRING, TL_REQUIRED),
     TL_FIELD(tl_comparison, time_change, TL_NUMBER, TL_ALWAYS),
+    TL_FIELD(tl_comparison, outcomes, TL_ARRAY, TL_OPTIONAL, &outcome_shape),
     TL_FIELD(tl_comparison, rows, TL_ARRAY, TL_REQUIRED, &row_shape),
     TL_FIELD(tl_comparison, added, TL_STRINGS, TL_ALWAYS),
     TL_FIELD(tl_comparison, removed, TL_STRINGS, TL_ALWAYS),
@@ -78,6 +89,14 @@ void tl_comparison_init(tl_comparison *comparison)
 {
     *comparison = (tl_comparison){.format = TL_COMPARISON_FORMAT, .version = TL_COMPARISON_VERSION};
     tl_shape_clear(&tl_comparison_shape, comparison);
+}
+
+size_t tl_outcomes_that_are(const tl_comparison *comparison, const char *outcome)
+{
+    size_t count = 0;
+    TL_EACH(one, &comparison->outcomes)
+        count += strcmp(one->outcome, outcome) == 0;
+    return count;
 }
 
 bool tl_row_is(const tl_change_row *row, const char *verdict)

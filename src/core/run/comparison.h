@@ -11,6 +11,15 @@ enum { TL_COMPARISON_VERSION = 1 };
 #define TL_BETTER "better" /* the same, on the other side */
 #define TL_SAME "same"     /* it lies wholly within the margin */
 #define TL_UNSURE "unsure"
+#define TL_CHANGED "changed" /* beyond the margin, where neither more nor less is better */
+
+/* The outcomes of a benchmark, and of a whole comparison. */
+#define TL_PASSED "passed" /* we looked, and found nothing */
+#define TL_FAILED "failed"
+#define TL_UNDECIDED "undecided"
+
+/* A row is cleared by this, or by the name of the metric that let it off. */
+#define TL_CLEARED_BY_LAYOUT "layout"
 
 /* A part of the code that accounts for some of a change. All after `new` may be absent. */
 typedef struct tl_cause {
@@ -39,6 +48,8 @@ typedef struct tl_change_row {
     const char *kind; /* what `name` is: "benchmark", "span", "program" and so on */
     const char *unit;
     bool higher_is_better;
+    bool has_no_direction; /* this is not saved */
+    double percentile;     /* such as 99, if the row is for one; else NaN */
     double old, new;
     double change;    /* NaN from a zero */
     double low, high; /* its interval; NaN where there is none, or no bound */
@@ -46,11 +57,23 @@ typedef struct tl_change_row {
     const char *verdict;
     bool gates;             /* it can fail the comparison */
     bool fails;             /* and it does */
+    bool is_ignored;        /* by a line of the budgets. This is not saved */
     bool has_users_margin;  /* then nothing clears it. This is not saved */
     const char *cleared_by; /* the better evidence by which a worse row does not, or NULL */
     const char *note;
     TL_LIST(tl_cause) causes;
 } tl_change_row;
+
+/* What further measurement could change an outcome. */
+typedef enum tl_need { TL_NEEDS_NOTHING, TL_NEEDS_PAIRS, TL_NEEDS_PLACEMENTS } tl_need;
+
+typedef struct tl_outcome {
+    const char *name;
+    const char *kind; /* as in a row; or "rule", for a margin that applies to nothing */
+    const char *outcome;
+    const char *why; /* it did not pass, unless a failing row or an entry in `failed` says so */
+    tl_need need;    /* this is not saved */
+} tl_outcome;
 
 typedef struct tl_failure {
     const char *name;
@@ -63,7 +86,9 @@ typedef struct tl_comparison {
     const char *format;
     uint64_t version;
     bool interleaved; /* by `tally ab`, rather than from separate runs */
-    bool passed;
+    bool passed;      /* the exit status is 0, which it can also be when the outcome is undecided */
+    const char *outcome; /* NULL in a file of the first release */
+    TL_LIST(tl_outcome) outcomes;
     const char *summary; /* the verdict in a sentence */
     const char *old_name, *new_name;
     double time_change; /* the geometric mean over the rows for time */
@@ -79,6 +104,7 @@ typedef struct tl_comparison {
 extern const tl_shape tl_comparison_shape;
 
 void tl_comparison_init(tl_comparison *comparison);
+size_t tl_outcomes_that_are(const tl_comparison *comparison, const char *outcome);
 bool tl_row_is(const tl_change_row *row, const char *verdict);
 
 /* Whether the row is one of the simulator's lesser figures, which short reports leave to the note

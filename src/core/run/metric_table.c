@@ -74,7 +74,8 @@ static const tl_traits table[] = {
     {"frees", HEAP(FREES), .meaning = "blocks given back"},
     {"freed-bytes", HEAP(FREED_BYTES), BYTES, .meaning = "requested bytes given back"},
     {"peak-bytes", HEAP(PEAK_BYTES), BYTES, .meaning = "the highest rise in live bytes",
-     .peak = true, .gates = true, .breakdown = TL_BY_ALLOCATION_SITE},
+     .usual = BENCHMARKS, .detail = true, .peak = true, .gates = true,
+     .breakdown = TL_BY_ALLOCATION_SITE},
 
     {TL_METRIC_INSTRUCTIONS, TRANSLATOR(EXACT_INSTRUCTIONS), .label = "instrs",
      .meaning = "instructions, counted by translation", .usual = BENCHMARKS, .gates = true,
@@ -83,9 +84,10 @@ static const tl_traits table[] = {
     {"exact-branches", TRANSLATOR(EXACT_BRANCHES), .label = "exact br",
      .meaning = "jumps, calls and returns", .usual = BENCHMARKS, .detail = true},
     {"rep-iterations", TRANSLATOR(EXACT_REP_ITERATIONS), .label = "rep",
-     .meaning = "turns of string instructions", .usual = BENCHMARKS, .usually_zero = true},
+     .meaning = "turns of string instructions", .usual = BENCHMARKS, .usually_zero = true,
+     .gates = true, .yields_to = TL_METRIC_SIM_CYCLES},
     {"syscalls", TRANSLATOR(EXACT_SYSCALLS), .meaning = "system calls", .usual = BENCHMARKS,
-     .usually_zero = true},
+     .usually_zero = true, .gates = true},
 
     {TL_METRIC_SIM_CYCLES, SIMULATED(CYCLES), .label = "sim cycles",
      .meaning = "cycles on a fixed, simulated processor", .gates = true, MARGIN(2),
@@ -181,8 +183,8 @@ static const tl_traits table[] = {
 
     /* Figures that comparisons and budgets take from spans, benchmarks and the heap's profile. */
     {"calls", IN_RUN, .repeats = TL_REPEATS_EXACTLY},
-    {"bytes-per-second", IN_RUN, BYTES, .higher_is_better = true},
-    {"items-per-second", IN_RUN, .higher_is_better = true},
+    {"bytes-per-second", "bytes_per_second", IN_RUN, BYTES, .higher_is_better = true},
+    {"items-per-second", "items_per_second", IN_RUN, .higher_is_better = true},
     {"leaked-bytes", IN_RUN, BYTES},
     {"live-bytes", IN_RUN, BYTES},
     {"growth-bytes", IN_RUN, BYTES},

@@ -13,6 +13,14 @@
 typedef struct tl_pairing {
     const char *name, *metric;
     tl_reals changes;
+    /* The share of the allowed chance of a false alarm that is left for these changes, when they
+     * may be judged again with more. 0 stands for all of it. */
+    double alpha_share;
+    /* For time: the changes with code placed at random, and how many times slower the translator
+     * ran the steps for that; or why it could not. */
+    tl_reals placed_changes;
+    double placed_slowdown;
+    const char *why_unplaced;
 } tl_pairing;
 
 typedef TL_LIST(tl_pairing) tl_pairings;

@@ -5,6 +5,9 @@
 /* Keeps a change of exactly the margin within it, whatever the rounding. */
 #define SLACK 1e-12
 
+/* The range of some values is an interval only if it misses their median this seldom. */
+#define RANGE_ALPHA 0.05
+
 double tl_relative_change(double old, double new)
 {
     if (old > 0)
@@ -19,14 +22,28 @@ static tl_interval bounds_of(const tl_side *side, double alpha)
     /* A run does not know how many verdicts it will share in, so its whole range has to do. */
     double best_possible = 2 * tl_coin_tail(0, side->count);
     return tl_median_interval(side->sorted, side->count,
-                              best_possible > alpha && best_possible <= 0.05 ? best_possible
-                                                                             : alpha);
+                              best_possible > alpha && best_possible <= RANGE_ALPHA ? best_possible
+                                                                                    : alpha);
+}
+
+/* A few pairs cannot meet a large family's level by their signs alone, however far they all rose.
+ * Their range is then widened by itself on each side. Six normal values leave that with a chance of
+ * about 1 in 2,000. */
+static tl_interval paired_interval(const tl_evidence *e, double alpha)
+{
+    tl_interval interval = tl_median_interval(e->sorted_changes, e->pairs, alpha);
+    double least = 1 + e->sorted_changes[0], most = 1 + e->sorted_changes[e->pairs - 1];
+    if (isnan(interval.low) && 2 * tl_coin_tail(0, e->pairs) <= RANGE_ALPHA && least > 0) {
+        interval.low = least * (least / most) - 1;
+        interval.high = most * (most / least) - 1;
+    }
+    return interval;
 }
 
 static tl_interval interval_at(const tl_evidence *e, double alpha)
 {
     if (e->pairs)
-        return tl_median_interval(e->sorted_changes, e->pairs, alpha);
+        return paired_interval(e, e->alpha_share > 0 ? alpha * e->alpha_share : alpha);
     /* To miss on one side, one of two bounds must miss on that side; the drift covers far more. */
     tl_interval old = bounds_of(&e->old, alpha), new = bounds_of(&e->new, alpha);
     return (tl_interval){tl_relative_change(e->old.value, e->new.value),

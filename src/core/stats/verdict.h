@@ -28,6 +28,7 @@ typedef struct tl_evidence {
     tl_side old, new;
     double drift;
     double margin;
+    double alpha_share; /* of its own chance of a false alarm, that it may use; 0 for all */
     /* Filled by tl_judge. */
     tl_interval interval;
     tl_verdict verdict;

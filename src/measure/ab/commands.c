@@ -159,10 +159,10 @@ static void pair_samples(tl_command_set *set, const tl_whole_command sides[2])
     TL_EACH(new, &sides[1].result->per_step) {
         const tl_figure *old = TL_FIND(&sides[0].result->per_step, new->name);
         if (old)
-            TL_APPEND(
-                &set->arena, &set->pairings,
-                {sides[1].result->name, new->name,
-                 tl_changes_by_round(&set->arena, old, new, tl_run_unit(sides[1].run, new->name))});
+            TL_APPEND(&set->arena, &set->pairings,
+                      {sides[1].result->name, new->name,
+                       .changes = tl_changes_by_round(&set->arena, old, new,
+                                                      tl_run_unit(sides[1].run, new->name))});
     }
 }
 

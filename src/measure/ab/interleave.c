@@ -3,31 +3,54 @@
 #include "measure/ab/interleave.h"
 
 #include "core/base/monotonic.h"
-#include "core/stats/verdict.h"
+#include "measure/ab/workers.h"
+#include "measure/suite/advice.h"
+#include "measure/suite/crowding.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
-#include "measure/suite/timing.h"
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define USUAL_SECONDS 1.0
-/* A gap this large between the mean change and the median one is a cost that few batches pay. */
-#define RARE_COST 0.02
 /* Short, so that most batches escape interruption, and neighbours meet the same machine. */
 #define BATCH_NS 1.25e5
+/* For each worker that times single steps. */
+#define LATENCY_NS 2e7
 
 /* Beyond the fewest pairs that can give a verdict, so that one stray pair need not undo it. */
-enum { SPARE_PAIRS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 501 };
+enum { SPARE_PAIRS = 3 };
+
+/* Sides take the same steps, unless one is this many times faster. */
+enum { UNLIKE_SIDES = 8 };
+
+/* A verdict that is unsure gets more pairs, and is drawn again. Each look is another chance of a
+ * false alarm, so the looks share the chance that is allowed, and their shares add up to 1. */
+static const struct {
+    size_t times_the_first; /* how many pairs it has in all */
+    double alpha_share;
+} looks[] = {{1, 0.5}, {3, 0.25}, {6, 0.25}};
+
+/* A later look ends after this many times the budget, however few pairs it has had. */
+enum { MOST_BUDGETS_IN_A_LOOK = 15 };
+
+/* The pairs that each look at random placements adds. */
+static const size_t placed_pairs[] = {12, 18, 30};
+
+static const char *const percentiles[] = {"p50", "p90", "p99"};
 
 /* One benchmark, as the old program has it and as the new one does. */
-typedef struct benchmark_pair {
+typedef struct tl_benchmark_pair {
     tl_trial *sides[2];
-    /* For each of the new side's slots, these have one change from each pair of workers: the
-     * median over its batches, and the change in their mean. */
-    tl_reals *changes, *mean_changes;
-    tl_arena *arena;
-} benchmark_pair;
+    tl_pair_changes *changes; /* for each of the new side's slots */
+    tl_reals percentile_changes[TL_COUNT(percentiles)];
+    size_t look, first_pairs, first_latency_pairs;
+    /* With code placed at random. */
+    size_t placed_looks;
+    tl_pair_changes placed;
+    double placed_slowdown;
+    const char *why_unplaced;
+} tl_benchmark_pair;
 
 bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
                               uint64_t started_ns, size_t pairs, size_t family)
@@ -39,113 +62,43 @@ bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seco
            seconds < (options->time > 0 ? options->time : usual_seconds);
 }
 
-static bool is_live(const benchmark_pair *pair)
+static bool is_live(const tl_benchmark_pair *pair)
 {
     return tl_trial_is_live(pair->sides[0]) && tl_trial_is_live(pair->sides[1]);
 }
 
-/* Steps may build up state, so both sides take the same number: the slower side's. */
+static double budget_seconds(const tl_benchmark_pair *pair)
+{
+    double asked = pair->sides[1]->suite->options->time;
+    return asked > 0 ? asked : fmax(USUAL_SECONDS, pair->sides[1]->listed->least_seconds);
+}
+
+/* Steps may build up state, so both sides take the same number: the slower side's. A rare cost on
+ * either side sets the number for both. */
 static void equalise_steps(tl_pace *a, tl_pace *b)
 {
     if (a->fixed_batch || b->fixed_batch)
         return;
-    /* No other run has to repeat this count, so it can be long enough to take in a rare cost. */
-    a->far_steps = b->far_steps = TL_MIN(a->far_steps, b->far_steps);
-    a->counted_steps = b->counted_steps = a->far_steps;
-    /* A long run has to dwarf its set-up, and a far faster side needs enough steps to be timed. */
+    /* No other run has to repeat this count, so it can be longer than a lone benchmark's. */
+    uint64_t counted = a->far_steps = b->far_steps = TL_MIN(a->far_steps, b->far_steps);
     uint64_t fewer = TL_MIN(a->steps, b->steps), more = TL_MAX(a->steps, b->steps);
-    if (more / 8 <= fewer)
+    bool are_alike = more / UNLIKE_SIDES <= fewer;
+    a->counted_steps = a->mean_steps ? TL_MAX(a->counted_steps, counted) : counted;
+    b->counted_steps = b->mean_steps ? TL_MAX(b->counted_steps, counted) : counted;
+    if (are_alike) {
+        a->counted_steps = b->counted_steps = TL_MAX(a->counted_steps, b->counted_steps);
+        a->mean_steps = b->mean_steps = TL_MAX(a->mean_steps, b->mean_steps);
+        /* A long run has to dwarf its set-up. */
         a->steps = b->steps = a->differential || b->differential ? more : fewer;
-}
-
-/* Starting a pair should not take much longer than timing it. */
-static uint64_t rounds_for(const benchmark_pair *pair, uint64_t turns)
-{
-    const tl_pace *a = &pair->sides[0]->pace, *b = &pair->sides[1]->pace;
-    double round_ns = fmax(a->batch_ns + b->batch_ns, 1);
-    double rounds =
-        fmax((a->start_ns + b->start_ns) / 2 / round_ns, fmin(USUAL_ROUNDS, 2e7 / round_ns));
-    return ((uint64_t)fmin(rounds, MOST_ROUNDS) | 1) * turns;
-}
-
-static double mean_change(const tl_slot *slot, const tl_reals *old, const tl_reals *new)
-{
-    return tl_cost_change(tl_mean(old->items, old->count), tl_mean(new->items, new->count),
-                          slot->about.unit);
-}
-
-static double pair_change(const tl_slot *slot, const tl_reals *old, const tl_reals *new,
-                          tl_arena *arena)
-{
-    if (!slot->noisy || old->count != new->count)
-        return mean_change(slot, old, new);
-    tl_reals changes = {0};
-    for (size_t i = 0; i < old->count; i++)
-        TL_APPEND(arena, &changes, tl_cost_change(old->items[i], new->items[i], slot->about.unit));
-    return tl_median(changes.items, changes.count);
-}
-
-static void note_changes(benchmark_pair *pair, tl_timing timings[2])
-{
-    const tl_suite *old = pair->sides[0]->suite, *new = pair->sides[1]->suite;
-    for (size_t i = 0; i < new->slots.count; i++) {
-        const tl_slot *slot = &new->slots.items[i], *was = TL_FIND(&old->slots, slot->about.name);
-        if (!was || !tl_slot_is_in(slot, TL_TIMED_PASS) || !slot->about.unit)
-            continue;
-        const tl_reals *before = &timings[0].costs[was - old->slots.items],
-                       *after = &timings[1].costs[i];
-        if (before->count && after->count) {
-            TL_APPEND(pair->arena, &pair->changes[i],
-                      pair_change(slot, before, after, &timings[1].runner.arena));
-            TL_APPEND(pair->arena, &pair->mean_changes[i], mean_change(slot, before, after));
-        }
     }
+    tl_pace_take_means(a);
+    tl_pace_take_means(b);
+    a->takes_means = b->takes_means = a->takes_means || b->takes_means;
 }
 
-/* A median ignores interruptions, but also a real cost that falls in few batches. Interruptions
- * favour neither side, so where pair after pair has a mean far from its median, the means are
- * right. */
-static tl_reals choose_changes(const benchmark_pair *pair, size_t slot)
-{
-    tl_reals gaps = {0};
-    const tl_reals *medians = &pair->changes[slot], *means = &pair->mean_changes[slot];
-    for (size_t i = 0; i < medians->count && i < means->count; i++)
-        TL_APPEND(pair->arena, &gaps,
-                  tl_relative_change(1 + medians->items[i], 1 + means->items[i]));
-    tl_sort(gaps.items, gaps.count);
-    tl_interval gap = tl_median_interval(gaps.items, gaps.count, TL_ALPHA / 10);
-    return gap.low > RARE_COST || gap.high < -RARE_COST ? *means : *medians;
-}
-
-/* Runs both sides, in a random order. */
-static bool run_both(tl_timing timings[2], uint64_t batches, bool keep)
-{
-    size_t first = (size_t)random() % 2;
-    return tl_timing_run(&timings[first], batches, keep) &&
-           tl_timing_run(&timings[!first], batches, keep);
-}
-
-static void time_worker_pair(benchmark_pair *pair)
-{
-    tl_timing timings[2];
-    size_t first = (size_t)random() % 2;
-    bool going = tl_timing_start(&timings[first], pair->sides[first], NULL);
-    going &= tl_timing_start(&timings[!first], pair->sides[!first], NULL);
-    uint64_t rounds = going ? rounds_for(pair, timings[1].runner.turns) : 0;
-    tl_timing_expect(&timings[0], rounds);
-    tl_timing_expect(&timings[1], rounds);
-    going = going && run_both(timings, 0, true); /* the set-up and the warm-up */
-    while (going && rounds--)
-        going = run_both(timings, 1, true);
-    if (going && run_both(timings, 0, false))
-        note_changes(pair, timings);
-    tl_timing_end(&timings[0]);
-    tl_timing_end(&timings[1]);
-}
-
-/* Workers inherit the controller's processor, and waking one there needs no other. */
-static void time_pair(benchmark_pair *pair, uint64_t started_ns, size_t family, double share,
-                      double weight)
+/* Workers inherit the controller's processor, and waking one there needs no other. Returns the
+ * processors to go back to. */
+static tl_cpus confine_for(const tl_benchmark_pair *pair)
 {
     const tl_suite *suite = pair->sides[1]->suite;
     tl_cpus before;
@@ -154,21 +107,74 @@ static void time_pair(benchmark_pair *pair, uint64_t started_ns, size_t family, 
         tl_cpus_confine(suite->target.cpus);
     else if (!pair->sides[0]->pace.threaded && !pair->sides[1]->pace.threaded)
         tl_cpus_stay_here();
-    double seconds = fmax(USUAL_SECONDS, pair->sides[1]->listed->least_seconds);
-    double budget_ns = 1e9 * (suite->options->time > 0 ? suite->options->time : seconds);
-    for (size_t pairs = 0; is_live(pair) && tl_interleave_needs_pair(suite->options, seconds,
-                                                                     started_ns, pairs, family);
-         pairs++) {
-        double spent = fmin((double)(tl_monotonic_ns() - started_ns) / budget_ns, 1);
-        tl_progress_show(share + weight * spent, "timing", pair->sides[1]->name);
-        time_worker_pair(pair);
+    return before;
+}
+
+static void time_one_pair(tl_benchmark_pair *pair, tl_arena *arena)
+{
+    tl_crowding_begin(pair->sides[0]);
+    tl_crowding_begin(pair->sides[1]);
+    tl_worker_pair_time(pair->sides, NULL, pair->changes, arena);
+    tl_crowding_end(pair->sides[0]);
+    tl_crowding_end(pair->sides[1]);
+}
+
+static void time_single_steps(tl_benchmark_pair *pair, tl_arena *arena)
+{
+    double found[2][TL_COUNT(percentiles)];
+    for (size_t i = 0, side = (size_t)random() % 2; i < 2; i++, side = !side) {
+        tl_latency one = tl_latency_worker(pair->sides[side], LATENCY_NS);
+        memcpy(found[side], (double[]){one.p50, one.p90, one.p99}, sizeof found[side]);
     }
+    for (size_t i = 0; i < TL_COUNT(percentiles); i++)
+        if (!isnan(found[0][i] + found[1][i]))
+            TL_APPEND(arena, &pair->percentile_changes[i],
+                      tl_cost_change(found[0][i], found[1][i], "ns"));
+}
+
+static void time_first_look(tl_interleaving *all, tl_benchmark_pair *pair, uint64_t started_ns,
+                            double share)
+{
+    const tl_bench_options *options = all->new->options;
+    size_t benchmarks = all->new->trials.count;
+    size_t family = (size_t)((double)benchmarks / looks[0].alpha_share);
+    double seconds = budget_seconds(pair);
+    tl_cpus before = confine_for(pair);
+    for (; is_live(pair) &&
+           tl_interleave_needs_pair(options, seconds, started_ns, pair->first_pairs, family);
+         pair->first_pairs++) {
+        double spent = fmin((double)(tl_monotonic_ns() - started_ns) / 1e9 / seconds, 1);
+        tl_progress_show(share + spent / (double)benchmarks, "timing", pair->sides[1]->name);
+        time_one_pair(pair, all->arena);
+    }
+    for (started_ns = tl_monotonic_ns();
+         options->latency && is_live(pair) &&
+         tl_interleave_needs_pair(options, seconds, started_ns, pair->first_latency_pairs, family);
+         pair->first_latency_pairs++)
+        time_single_steps(pair, all->arena);
     tl_cpus_confine(&before);
+}
+
+/* How many pairs it adds was settled before any was seen. */
+static void time_next_look(tl_benchmark_pair *pair, tl_arena *arena)
+{
+    size_t times = looks[pair->look + 1].times_the_first - looks[pair->look].times_the_first;
+    uint64_t until_ns =
+        tl_monotonic_ns() + (uint64_t)(MOST_BUDGETS_IN_A_LOOK * budget_seconds(pair) * 1e9);
+    pair->look++;
+    for (size_t i = 0; is_live(pair) && tl_monotonic_ns() < until_ns &&
+                       i < times * TL_MAX(pair->first_pairs, pair->first_latency_pairs);
+         i++) {
+        if (i < times * pair->first_pairs)
+            time_one_pair(pair, arena);
+        if (i < times * pair->first_latency_pairs)
+            time_single_steps(pair, arena);
+    }
 }
 
 /* Before version 1.8, SkipWithError was Google Benchmark's only way to skip, as for a processor
  * that lacks an instruction. The same message from both sides is taken for that. */
-static void skip_if_both_decline(benchmark_pair *pair)
+static void skip_if_both_decline(tl_benchmark_pair *pair)
 {
     const char *old = pair->sides[0]->result->error, *new = pair->sides[1]->result->error;
     if (!pair->sides[1]->listed->google || pair->sides[1]->crashed || !old || !new ||
@@ -180,13 +186,15 @@ static void skip_if_both_decline(benchmark_pair *pair)
     }
 }
 
-static void measure_pair(benchmark_pair *pair, size_t family, double share, double weight)
+static void measure_pair(tl_interleaving *all, tl_benchmark_pair *pair, double share)
 {
-    uint64_t started_ns = tl_monotonic_ns();
     tl_progress_show(share, "counting", pair->sides[1]->name);
     for (int i = 0; i < 2; i++)
         tl_pass_pilot(pair->sides[i], BATCH_NS);
     skip_if_both_decline(pair);
+    for (int i = 0; i < 2 && is_live(pair); i++)
+        tl_pass_long(pair->sides[i], USUAL_SECONDS);
+    uint64_t started_ns = tl_monotonic_ns();
     equalise_steps(&pair->sides[0]->pace, &pair->sides[1]->pace);
     for (int i = 0; i < 2 && is_live(pair); i++) {
         tl_pass_heap(pair->sides[i]);
@@ -194,13 +202,9 @@ static void measure_pair(benchmark_pair *pair, size_t family, double share, doub
     }
     for (int i = 0; i < 2 && is_live(pair); i++)
         tl_pass_simulation(pair->sides[i], pair->sides[!i]);
-    time_pair(pair, started_ns, family, share, weight);
-    for (int i = 0; i < 2; i++) {
-        if (pair->sides[i]->suite->options->latency)
-            tl_pass_latency(pair->sides[i], 1e8);
-        if (pair->sides[i]->suite->options->sites)
-            tl_pass_sites(pair->sides[i]);
-    }
+    time_first_look(all, pair, started_ns, share);
+    for (int i = 0; i < 2 && all->new->options->sites; i++)
+        tl_pass_sites(pair->sides[i]);
 }
 
 static tl_trial *find_trial(tl_suite *suite, const char *name)
@@ -210,48 +214,113 @@ static tl_trial *find_trial(tl_suite *suite, const char *name)
     return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
 }
 
-/* A counter has one sample from each worker, so the nth on each side come from one pair. */
-static void pair_counters(const tl_run_benchmark *old, const tl_run_benchmark *new,
-                          const tl_run *run, tl_pairings *pairings, tl_arena *arena)
+static tl_pairing pairing_of(const tl_benchmark_pair *pair, const char *metric, tl_reals changes)
 {
-    TL_EACH(after, &new->per_step) {
-        const tl_run_metric *metric = TL_FIND(&run->metrics, after->name);
-        const tl_figure *before = old ? TL_FIND(&old->per_step, after->name) : NULL;
+    bool has_one_look = pair->sides[1]->suite->options->reps;
+    return (tl_pairing){.name = pair->sides[1]->result->name,
+                        .metric = metric,
+                        .changes = changes,
+                        .alpha_share = has_one_look ? 1 : looks[pair->look].alpha_share};
+}
+
+/* A counter has one sample from each worker, so the nth on each side come from one pair. */
+static void pair_counters(tl_interleaving *all, const tl_benchmark_pair *pair)
+{
+    TL_EACH(after, &pair->sides[1]->result->per_step) {
+        const tl_run_metric *metric = TL_FIND(&all->new->run->metrics, after->name);
+        const tl_figure *before = TL_FIND(&pair->sides[0]->result->per_step, after->name);
         if (!before || !metric || !tl_metric_is_counter(metric) || !after->samples.count ||
             before->samples.count != after->samples.count)
             continue;
-        tl_pairing pairing = {.name = new->name, .metric = after->name};
+        tl_reals changes = {0};
         for (size_t i = 0; i < after->samples.count; i++)
-            TL_APPEND(arena, &pairing.changes,
+            TL_APPEND(all->arena, &changes,
                       tl_relative_change(before->samples.items[i], after->samples.items[i]));
-        TL_APPEND(arena, pairings, pairing);
+        TL_APPEND(all->arena, &all->pairings, pairing_of(pair, after->name, changes));
     }
 }
 
-void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena)
+static void add_pairings(tl_interleaving *all, const tl_benchmark_pair *pair)
 {
-    double weight = 1 / (double)TL_MAX(new->trials.count, 1);
+    const tl_pace *pace = &pair->sides[1]->pace;
+    for (size_t i = 0; i < all->new->slots.count; i++) {
+        const tl_slot *slot = &all->new->slots.items[i];
+        tl_pairing pairing = pairing_of(
+            pair, slot->about.name, tl_pair_changes_choose(&pair->changes[i], pace, all->arena));
+        if (i == TL_TIME_SLOT) {
+            pairing.placed_changes = tl_pair_changes_choose(&pair->placed, pace, all->arena);
+            pairing.placed_slowdown = pair->placed_slowdown;
+            pairing.why_unplaced = pair->why_unplaced;
+        }
+        if (pairing.changes.count && !slot->hidden)
+            TL_APPEND(all->arena, &all->pairings, pairing);
+    }
+    for (size_t i = 0; i < TL_COUNT(percentiles); i++)
+        if (pair->percentile_changes[i].count)
+            TL_APPEND(all->arena, &all->pairings,
+                      pairing_of(pair, percentiles[i], pair->percentile_changes[i]));
+    pair_counters(all, pair);
+}
+
+static void summarise(tl_interleaving *all)
+{
+    tl_progress_clear();
+    tl_suite_summarise(all->old);
+    tl_suite_summarise(all->new);
+    all->pairings.count = 0;
+    TL_EACH(pair, &all->benchmarks)
+        add_pairings(all, pair);
+}
+
+void tl_interleave_start(tl_interleaving *all, tl_suite *old, tl_suite *new, tl_arena *arena)
+{
+    *all = (tl_interleaving){.old = old, .new = new, .arena = arena};
     srandom((unsigned)tl_monotonic_ns());
     TL_EACH(trial, &new->trials) {
-        benchmark_pair pair = {{find_trial(old, trial->result->name), trial}, .arena = arena};
-        pair.changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes);
-        pair.mean_changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes);
-        if (!pair.sides[0] || !pair.changes || !pair.mean_changes) {
+        tl_benchmark_pair pair = {
+            .sides = {find_trial(old, trial->result->name), trial},
+            .changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes)};
+        if (!pair.sides[0] || !pair.changes) {
             tl_pass_pilot(trial, BATCH_NS); /* an added benchmark must at least run */
             continue;
         }
-        measure_pair(&pair, new->trials.count, weight * (double)(trial - new->trials.items),
-                     weight);
-        for (size_t i = 0; i < new->slots.count; i++)
-            if (pair.changes[i].count && !new->slots.items[i].hidden)
-                TL_APPEND(arena, pairings,
-                          {trial->result->name, new->slots.items[i].about.name,
-                           choose_changes(&pair, i)});
+        measure_pair(all, &pair, (double)(trial - new->trials.items) / (double)new->trials.count);
+        TL_APPEND(arena, &all->benchmarks, pair);
     }
-    tl_progress_clear();
-    tl_suite_finish(old);
-    tl_suite_finish(new);
-    TL_EACH(benchmark, &new->run->benchmarks)
-        pair_counters(TL_FIND(&old->run->benchmarks, benchmark->name), benchmark, new->run,
-                      pairings, arena);
+    summarise(all);
+    tl_advise_on_benchmarks(old);
+    tl_advise_on_benchmarks(new);
+}
+
+static bool measure_further(tl_interleaving *all, tl_benchmark_pair *pair, tl_need need)
+{
+    const char *name = pair->sides[1]->name;
+    bool times =
+        need == TL_NEEDS_PAIRS && pair->look + 1 < TL_COUNT(looks) && !all->new->options->reps;
+    bool places = need == TL_NEEDS_PLACEMENTS && pair->placed_looks < TL_COUNT(placed_pairs) &&
+                  !pair->why_unplaced;
+    if (!is_live(pair) || (!times && !places))
+        return false;
+    tl_progress_show(1, times ? "making sure of" : "moving the code of", name);
+    tl_cpus before = confine_for(pair);
+    if (times)
+        time_next_look(pair, all->arena);
+    else
+        pair->placed_slowdown =
+            tl_worker_pairs_time_placed(pair->sides, placed_pairs[pair->placed_looks++],
+                                        &pair->placed, all->arena, &pair->why_unplaced);
+    tl_cpus_confine(&before);
+    return true;
+}
+
+bool tl_interleave_further(tl_interleaving *all, const tl_comparison *comparison)
+{
+    bool has_more = false;
+    TL_EACH(pair, &all->benchmarks) {
+        const tl_outcome *outcome = TL_FIND(&comparison->outcomes, pair->sides[1]->result->name);
+        has_more |= outcome && measure_further(all, pair, outcome->need);
+    }
+    if (has_more)
+        summarise(all);
+    return has_more;
 }

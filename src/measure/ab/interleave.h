@@ -11,8 +11,18 @@
 bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
                               uint64_t started_ns, size_t pairs, size_t family);
 
-/* Measures the benchmarks that both suites have, by turns, and finishes the suites. The changes
- * that each pair of workers saw are added to `pairings`, in `arena`. */
-void tl_interleave_suites(tl_suite *old, tl_suite *new, tl_pairings *pairings, tl_arena *arena);
+typedef struct tl_interleaving {
+    tl_suite *old, *new;
+    tl_arena *arena;      /* holds the rest */
+    tl_pairings pairings; /* the changes that each pair of workers has seen so far */
+    TL_LIST(struct tl_benchmark_pair) benchmarks;
+} tl_interleaving;
+
+/* Measures the benchmarks that both suites have, by turns, and gives the suites their figures. */
+void tl_interleave_start(tl_interleaving *all, tl_suite *old, tl_suite *new, tl_arena *arena);
+
+/* Gathers the evidence that the rows of a comparison ask for, up to a limit. Returns whether there
+ * is any more, in which case the figures and the pairings have changed. */
+bool tl_interleave_further(tl_interleaving *all, const tl_comparison *comparison);
 
 #endif

@@ -30,6 +30,7 @@ const tl_flag tl_bench_flags[] = {
 static const char *const first_release[] = {"time",
                                             "allocs",
                                             "alloc-bytes",
+                                            "peak-bytes",
                                             "exact-instructions",
                                             "exact-branches",
                                             "rep-iterations",

@@ -149,6 +149,8 @@ class SeparateRuns(unittest.TestCase):
         second = run(TALLY, "bench", subject("BLOCKS=2"), *quick, "--filter", "work", status=1)
         self.assertIn("allocs 0 2 +2 worse", flat(second.stdout))
         self.assertNotIn("Removed", second.stdout)
+        self.assertIn("--accept", second.stderr)
+        run(TALLY, "bench", subject("BLOCKS=2"), *quick, "--filter", "work", "--accept", status=1)
         _, result = judge("bench", subject("BLOCKS=2"), *quick, "--out", "run.json", status=0)
         self.assertEqual(result["added"], [])
         self.assertEqual(len(load("run.json")["benchmarks"]), 3)

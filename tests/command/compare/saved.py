@@ -61,7 +61,8 @@ class Compare(unittest.TestCase):
     def test_each_metric_has_its_default_margin_and_only_some_gate(self):
         for metric, within, beyond, status in (
             ("exact-instructions", 1010, 1011, 1), ("allocs", 1000, 1000.01, 1),
-            ("alloc-bytes", 1010, 1011, 1), ("peak-bytes", 1010, 1011, 1), ("syscalls", 1010, 2000, 0),
+            ("alloc-bytes", 1010, 1011, 1), ("peak-bytes", 1010, 1011, 1), ("syscalls", 1010, 1011, 1),
+            ("exact-branches", 1010, 2000, 0),
         ):
             old = {"a": {metric: 1000}}
             self.assertEqual(verdicts(compare(old, {"a": {metric: within}})[0]), ["same"])
