@@ -160,7 +160,8 @@ static void time_next_look(tl_benchmark_pair *pair, tl_arena *arena)
 {
     size_t times = looks[pair->look + 1].times_the_first - looks[pair->look].times_the_first;
     uint64_t until_ns =
-        tl_monotonic_ns() + (uint64_t)(MOST_BUDGETS_IN_A_LOOK * budget_seconds(pair) * 1e9);
+        tl_monotonic_ns() +
+        (uint64_t)(MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(pair), USUAL_SECONDS) * 1e9);
     pair->look++;
     for (size_t i = 0; is_live(pair) && tl_monotonic_ns() < until_ns &&
                        i < times * TL_MAX(pair->first_pairs, pair->first_latency_pairs);

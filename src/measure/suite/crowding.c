@@ -54,10 +54,12 @@ const char *tl_crowding_warning(const tl_trial *trial)
         allowed += tl_cpus_have(&cpus, cpu);
     double wanted = (double)TL_MAX(TL_MIN(threads, allowed), 2);
     double had = trial->free_cpu_ns / trial->watched_ns;
-    if (threads == 1 || trial->watched_ns < LEAST_WATCHED_NS || !(had < ENOUGH * wanted))
+    if (threads == 1 || !trial->is_watched)
         return NULL;
     if (allowed == 1)
         return "its threads never ran together, since they had one processor; give it more";
+    if (trial->watched_ns < LEAST_WATCHED_NS || !(had < ENOUGH * wanted))
+        return NULL;
     return tl_arena_format(&trial->suite->run->arena,
                            "the machine was too busy for its threads to run together: %.1f of %llu "
                            "processors were free; stop other programs, or --pin it to idle ones",

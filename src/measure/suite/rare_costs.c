@@ -194,21 +194,21 @@ static unevenness find_unevenness(const long_run *run, int cost, uint64_t usual_
     for (const stretch *s = first; s <= last; s++)
         cheapest = TL_MIN(cheapest, s->cost[cost] + ends / (double)s->steps);
     double slack = TL_MAX(run->tolerance * mean, TL_RARE_COST_ERROR * (mean - cheapest));
+    /* The mean has to reach past a cheap stretch, and the count past a usual count that is low. */
+    bool has_cheap_stretch = false, is_count_low = false;
     unevenness found = {0};
-    bool is_missed = false; /* by the usual count */
     for (const stretch *s = first; s <= last; s++) {
-        if (s->cost[cost] + ends / (double)s->steps < mean - slack)
-            found.mean_steps = TL_MIN(2 * s->steps_so_far, last->steps_so_far);
         double excess = s->mean_so_far[cost] - mean;
-        if (s->steps_so_far == usual_counted)
-            is_missed = -excess > slack + ends * (double)(s - first + 1) / (double)usual_counted;
-        /* System calls that thin out, as a growing array's do, would never come near their mean. */
-        else if (is_missed && !found.counted_steps && -excess <= slack &&
-                 (cost == SYSCALLS || excess <= slack))
-            found.counted_steps = s->steps_so_far;
+        double error = slack + ends * (double)(s - first + 1) / (double)s->steps_so_far;
+        /* System calls that thin out, as a growing array's do, never come down to their mean. */
+        bool is_fair = -excess <= error && (cost == SYSCALLS || excess <= error);
+        has_cheap_stretch |= s->cost[cost] + ends / (double)s->steps < mean - slack;
+        is_count_low |= s->steps_so_far == usual_counted && -excess > error;
+        if (is_fair && has_cheap_stretch && !found.mean_steps)
+            found.mean_steps = s->steps_so_far;
+        if (is_fair && is_count_low && !found.counted_steps)
+            found.mean_steps = found.counted_steps = s->steps_so_far;
     }
-    /* The longest cheap stretch may be chance, where the mean has settled long before. */
-    found.mean_steps = found.counted_steps ? found.counted_steps : found.mean_steps;
     found.share = found.mean_steps && cost == WORK ? 1 - cheapest / mean : 0;
     return found;
 }
@@ -269,8 +269,8 @@ void tl_pace_take_means(tl_pace *pace)
     if (!pace->takes_means)
         return;
     uint64_t batches = pace->differential ? 1 : BATCHES_IN_A_MEAN;
-    uint64_t steps = TL_MAX((pace->mean_steps + batches - 1) / batches, pace->steps);
-    pace->batch_ns += (double)(steps - pace->steps) * pace->step_wall_ns;
+    uint64_t steps = (pace->mean_steps + batches - 1) / batches;
+    pace->batch_ns += ((double)steps - (double)pace->steps) * pace->step_wall_ns;
     pace->steps = steps;
 }
 
