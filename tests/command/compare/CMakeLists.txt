@@ -1,5 +1,7 @@
 tally_test(compare_verdicts verdicts.c)
 tally_scenario(compare_saved saved.py)
+tally_scenario(compare_outcomes outcomes.py)
+tally_scenario(compare_evidence evidence.py)
 tally_scenario(compare_live live.py)
 tally_scenario(compare_revisions revisions.py)
 tally_scenario(compare_traits traits.py)

@@ -4,32 +4,8 @@ import json
 import re
 import unittest
 
-from harness import SCRATCH, TALLY, flat, load, main, run
-
-UNITS = {"time": "ns", "alloc-bytes": "bytes", "peak-bytes": "bytes"}
-
-
-def save(path, benchmarks, /, **extra):
-    rows, metrics = [], {}
-    for name, figures in benchmarks.items():
-        error = figures if isinstance(figures, str) else None
-        per_step = {}
-        for metric, value in ({} if error else figures).items():
-            metrics[metric] = {"unit": UNITS.get(metric, "count"), "scope": "all threads"}
-            per_step[metric] = value if isinstance(value, dict) else {"value": value, "low": value, "high": value}
-        rows.append({"name": name, "error": error, "per_step": per_step})
-    saved = {"format": "tally-run", "version": 1, "metrics": metrics, "benchmarks": rows, **extra}
-    (SCRATCH / path).write_text(json.dumps(saved))
-
-
-def compare(old, new, *flags, status=0, old_extra=None, new_extra=None):
-    save("old.json", old, **old_extra or {})
-    save("new.json", new, **new_extra or {})
-    done = run(TALLY, "compare", "old.json", "new.json", "--out", "c.json", *flags, status=status)
-    if status == 2:
-        return done.stderr
-    saved = load("c.json")
-    return {(row["name"], row["metric"]): row for row in saved["rows"]}, saved, flat(done.stdout)
+from by_hand import compare, save
+from harness import SCRATCH, TALLY, flat, main, run
 
 
 def verdicts(rows):
