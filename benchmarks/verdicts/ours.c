@@ -1,13 +1,18 @@
-#include "work.h"
+/* The changes as tally's benchmarks. */
+#include "study.h"
 #include <tally/bench.h>
 
-TALLY_BENCH(work, b)
+static void run(tally_bench *b)
 {
+    study_change *change = tally_ctx(b);
+    study_set_up(change);
     TALLY_LOOP(b)
-        tally_keep(work());
+        tally_keep(change->step());
 }
 
 int main(int argc, char **argv)
 {
+    for (study_change *change = study_changes; change; change = change->next)
+        tally_bench_add(change->name, run, change);
     return tally_bench_main(argc, argv);
 }
