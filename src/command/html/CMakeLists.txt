@@ -16,7 +16,7 @@ function(tally_page name modules styles)
 endfunction()
 
 set(modules data units dom state widgets tree flame flame_view charts distribution table calls source
-            section changes contents live main)
+            section changes timeline contents live main)
 tally_page(tl_page "${modules}" page)
 set(modules data units dom state widgets charts history_data history_chart history_moves history_main)
 tally_page(tl_history_page "${modules}" "page;history")

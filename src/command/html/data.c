@@ -151,9 +151,44 @@ static void put_section(tl_text *out, const tl_section *section)
     tl_text_put(out, "]}");
 }
 
-static void put_tree(tl_text *out, const tl_tree *tree)
+static void put_thread(tl_text *out, tl_arena *arena, const tl_run_sampled_thread *thread)
+{
+    const char *name = thread->name, *process = thread->process ? thread->process : "";
+    if (thread->tid)
+        name = tl_arena_format(arena, "%s %llu", name, (unsigned long long)thread->tid);
+    if (thread->pid)
+        process = tl_arena_format(arena, "%s %llu", process, (unsigned long long)thread->pid);
+    tl_put_json_string(out, "{\"name\":", name);
+    tl_put_json_string(out, ",\"process\":", tl_arena_format(arena, "process %s", process));
+    tl_text_put(out, "}");
+}
+
+static void put_slicing(tl_text *out, const tl_tree *tree, const tl_run_cpu *profile)
+{
+    tl_put_json_number(out, ",\"slicing\":{\"interval\":", profile->slicing->interval);
+    tl_put_json_number(out, ",\"duration\":", profile->slicing->duration);
+    tl_text_put(out, ",\"threads\":[");
+    for (size_t i = 0; i < profile->slicing->threads.count; i++) {
+        tl_text_put(out, comma(i));
+        put_thread(out, tree->arena, &profile->slicing->threads.items[i]);
+    }
+    tl_text_put(out, "],\"slices\":[");
+    for (size_t i = 0, written = 0; i < TL_MIN(tree->leaves.count, profile->stacks.count); i++) {
+        const tl_reals *slices = &profile->stacks.items[i].slices;
+        for (size_t at = 0; at + TL_SLICE_SIZE <= slices->count; at += TL_SLICE_SIZE) {
+            tl_put_json_number(out, comma(written++), (double)tree->leaves.items[i]);
+            for (size_t part = 0; part < TL_SLICE_SIZE; part++)
+                tl_put_json_number(out, ",", slices->items[at + part]);
+        }
+    }
+    tl_text_put(out, "]}");
+}
+
+static void put_tree(tl_text *out, const tl_tree *tree, const tl_run_cpu *profile)
 {
     tl_put_json_string(out, "{\"source\":", tl_tree_source_names[tree->source]);
+    if (profile && profile->slicing)
+        put_slicing(out, tree, profile);
     tl_text_format(out, ",\"perStep\":%s,\"names\":[", boolean(tree->per_step));
     for (size_t i = 0; i < tree->nodes.count; i++)
         tl_put_json_string(out, comma(i), tree->nodes.items[i].name);
@@ -186,12 +221,14 @@ static void put_tree(tl_text *out, const tl_tree *tree)
 
 static void put_trees(tl_text *out, tl_arena *arena, const tl_run *run)
 {
+    const tl_run_cpu *profiles[TL_TREE_SOURCES] = {
+        [TL_TREE_CPU] = run->stacks.cpu, [TL_TREE_WALL] = run->stacks.wall};
     size_t written = 0;
-    for (tl_tree_source source = 0; source < TL_TREE_BENCHMARKS; source++) {
+    for (tl_tree_source source = 0; source < TL_TREE_SOURCES; source++) {
         tl_tree tree = tl_tree_of(arena, run, source, false);
-        if (tree.columns.count) {
+        if (tree.columns.count && source != TL_TREE_BENCHMARKS) {
             tl_text_put(out, comma(written++));
-            put_tree(out, &tree);
+            put_tree(out, &tree, profiles[source]);
         }
     }
 }

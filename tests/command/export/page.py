@@ -37,6 +37,17 @@ def counted(**instructions):
         for name, count in instructions.items()])
 
 
+def sliced():
+    """Over four seconds, `reader` parses for the first two, and `writer` sends for the last three."""
+    def stack(function, thread, buckets):
+        return {"frames": samples.frames((function, 1), ("main", 2)), "time": 5e8 * len(buckets),
+                "slices": [number for bucket in buckets for number in (thread, bucket, 5e8)]}
+
+    threads = [{"name": name, "process": "server", "tid": 7 + i, "pid": 7} for i, name in enumerate(("reader", "writer"))]
+    return samples.run_of(cpu={"samples": 2500, "time": 2.5e9, "slicing": {"interval": 1e9, "duration": 4e9, "threads": threads},
+                               "stacks": [stack("send", 1, [1, 2, 3]), stack("parse", 0, [0, 1])]})
+
+
 def snapshot(pid, parse):
     """`parse` comes first among the spans if it is the slower."""
     calls = [samples.span("parse", None, parse), samples.span("emit", None, [1500000] * 6)]
@@ -70,7 +81,7 @@ class Page(unittest.TestCase):
             "spans": samples.spans(), "awkward": samples.awkward(), "stacks": {**samples.stacks(), **samples.flow()},
             "benchmarks": samples.benchmarks(), "empty": samples.run_of(), "large": samples.run_of(spans=large),
             "merged": "merged.json", "comparison": "comparison.json", "dearer": "dearer.json", "removed": "removed.json",
-            "deep": samples.run_of(spans=deep),
+            "sliced": sliced(), "deep": samples.run_of(spans=deep),
         }.items():
             report(document, "html", "--out", f"{name}.html")
         save("names.json", samples.NAMES)

@@ -212,6 +212,22 @@ onPage('deep', 'the flame graph scrolls to follow the keyboard', async () => {
   assert.ok(y + 45 * 24 > 48 && y + 46 * 24 <= 900);
 });
 
+onPage('sliced', 'the timeline chooses a range of time, and the menu a thread', async () => {
+  assert.match(await status(), /^all ~2.50 s/);
+  const { x, y, width } = await page.locator('.timeline').boundingBox();
+  await page.mouse.move(x + 0.1 * width, y + 100);
+  await page.mouse.down();
+  await page.mouse.move(x + 0.4 * width, y + 100);
+  await page.mouse.up();
+  assert.deepEqual([await texts('#flame h2'), (await status()).slice(0, 11)], [['Flame graph from 0 s to 2 s'], 'all ~1.50 s']);
+  await page.getByLabel('Thread or process').selectOption('writer 8');
+  await page.reload();
+  assert.match(await status(), /^all ~500 ms/);
+  assert.deepEqual(await texts('#calls button.function'), ['main', 'send']);
+  await press('Show all');
+  assert.match(await status(), /^all ~2.50 s/);
+});
+
 onPage('merged', 'a merged run shows its imbalance', async () => {
   assert.match((await texts('#imbalance tbody'))[0], /span parsemost in slow.json6.00 ms7.00 ms8.00 ms14.3%/);
 });

@@ -22,6 +22,7 @@ function intervalText({ low, high }) {
 
 /** @param {Change} row @returns {string} a class, never the file's own text */
 function verdictStyle({ verdict }) {
+  if (verdict === 'changed') return 'same';
   return VERDICTS.includes(verdict) ? verdict : 'unsure';
 }
 
@@ -76,7 +77,7 @@ function changeTable(rows, controls) {
       column('interval and margin', (row) => row.low, (row) => [intervalPlot(row, reach)], 'middle'),
       column('verdict', (row) => 4 * +row.fails - VERDICTS.indexOf(verdictStyle(row)), (row) =>
         [el('span', { class: `pill ${verdictStyle(row)}` }, row.verdict + (row.fails ? ', fails' : '')),
-          row.cleared_by && el('small', {}, `cleared by ${row.cleared_by}`)], 'left'),
+          row.cleared_by && el('small', {}, `let off by ${row.cleared_by}`)], 'left'),
     ],
   });
 }
@@ -94,6 +95,15 @@ export function changes({ rows }) {
       'margin. A row is worse or better only if its whole interval lies beyond the margin.'));
 }
 
+/** One notice for all that share a reason. @param {import('./data.js').Comparison} comparison @returns {HTMLElement[]} */
+function reasons({ outcomes = [] }) {
+  return [...new Set(outcomes.map(({ why }) => why))].flatMap((why) => {
+    const alike = outcomes.filter((other) => other.why === why);
+    const who = alike.length > 1 ? `${alike[0].name} and ${alike.length - 1} more are` : `${alike[0].name} is`;
+    return why ? [notice(alike[0].outcome === 'failed' ? 'worse' : 'unsure', `${who} ${alike[0].outcome}:`, why)] : [];
+  });
+}
+
 /** @param {import('./data.js').Comparison} comparison @returns {HTMLElement} */
 export function outcome(comparison) {
   const { passed, summary } = comparison;
@@ -104,6 +114,7 @@ export function outcome(comparison) {
   return el('div', {},
     el('p', { class: `notice verdict ${tone}` },
       el('b', { role: 'img', 'aria-label': label }, sign), ' ', summary),
+    reasons(comparison),
     comparison.alerts.map((alert) => notice('worse', 'Alert:', alert)),
     comparison.failed.map(({ name, side, error }) => notice('worse', `${name} failed (${side}):`, error)),
     listed('Removed:', comparison.removed), listed('Added:', comparison.added),

@@ -91,8 +91,41 @@ function historyChart({ kind, name, limit, points }, width) {
   return captioned(title, kind === 'queue' ? `depth: ${remark}` : remark, node);
 }
 
+/**
+ * Levels that were read at the same times, one on top of another.
+ * @param {string} label @param {string} unit @param {number[]} times one more than each series has levels
+ * @param {{name: string, levels: number[]}[]} series the first goes on top
+ */
+export function stackedChart(label, unit, times, series) {
+  const tops = times.slice(1).map((_, i) => series.reduce((sum, { levels }) => sum + levels[i], 0));
+  const frame = chartFrame(label, 1080, linearScale(times[0], times[times.length - 1], 'ns'),
+    linearScale(0, Math.max(...tops), unit));
+  const { node, x, y } = frame;
+  const colour = (/** @type {number} */ i) => `fill:hsl(${(222 + 137.5 * i) % 360} 58% 60%)`;
+  series.forEach(({ name, levels }, i) => {
+    const bottoms = tops.map((top, at) => top - levels[at]);
+    const edge = [...tops.map((top, at) => `V${y(top)}H${x(times[at + 1])}`),
+      ...bottoms.map((bottom, at) => `V${y(bottom)}H${x(times[at])}`).reverse()];
+    node.append(svg('path', { class: 'layer', style: colour(i), d: `M${x(times[0])} ${y(0)}${edge.join('')}Z` },
+      svg('title', {}, name)));
+    tops.splice(0, tops.length, ...bottoms);
+  });
+  const legend = el('ul', { class: 'legend' }, series.map(({ name }, i) =>
+    el('li', {}, svg('svg', { viewBox: '0 0 1 1' }, svg('rect', { width: 1, height: 1, style: colour(i) })), name)));
+  return { ...frame, legend };
+}
+
+/** @param {import('./data.js').History[]} histories @returns {HTMLElement} */
+function siteChart(histories) {
+  const { points } = histories[0];
+  const { node, legend } = stackedChart('Live bytes by site', 'bytes', points.map(([time]) => time ?? 0),
+    histories.map((site) => ({ name: site.name, levels: points.map((_, i) => site.points[i]?.[1] ?? 0) })));
+  return el('figure', {}, node, legend);
+}
+
 /** @param {import('./data.js').History[]} histories @returns {HTMLElement|null} */
 export function historyCharts(histories) {
+  if (histories[0]?.kind === 'live-site') return siteChart(histories);
   if (histories.length === 1) return historyChart(histories[0], 1080);
   return histories.length ? gallery(histories, (history) => historyChart(history, 520)) : null;
 }

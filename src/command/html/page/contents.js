@@ -6,6 +6,7 @@ import { el } from './dom.js';
 import { flameGraph } from './flame_view.js';
 import { sectionView } from './section.js';
 import { sourceView } from './source.js';
+import { slicedTrees, sliceTitle, timeline } from './timeline.js';
 import { show } from './units.js';
 import { switcher } from './widgets.js';
 
@@ -30,7 +31,7 @@ function sectionChapters(run) {
   return [...kinds].map(([id, sections]) => ({
     id,
     title: sections[0].title,
-    body: sections[0].within !== null ? breakdowns(sections, id) : el('div', {},
+    body: sections[0].within !== null ? breakdowns(sections, id) : el('div', { class: id === 'live-site' ? 'chart-first' : null },
       sectionView(`${id}-rows`, sections[0]),
       historyCharts(run.histories.filter((history) => history.kind === id))),
   }));
@@ -53,30 +54,34 @@ function method({ about }) {
     facts.flatMap(([name, text]) => [el('dt', {}, String(name)), el('dd', {}, String(text))]));
 }
 
-/** @param {Run} run @param {Chapter[]} [source] @returns {Chapter[]} */
-function runChapters(run, source = []) {
+/** @param {Run} run @param {() => void} redraw @param {Chapter[]} [source] @returns {Chapter[]} */
+function runChapters(run, redraw, source = []) {
+  const trees = slicedTrees(run.trees);
+  const side = trees === run.trees ? undefined : sliceTitle();
+  const nothing = side ? el('p', { class: 'remark' }, 'No samples fall in this slice.') : null;
   const chapters = sectionChapters(run);
   const isFirst = (/** @type {Chapter} */ { id }) => id === 'benchmark' || id === 'latency';
   return [
     ...chapters.filter(isFirst),
     { id: 'growth', title: 'Cost against argument', body: growthCharts(run) },
-    { id: 'flame', title: 'Flame graph', body: flameGraph('flame', run.trees) },
-    { id: 'calls', title: 'Calls', body: callViews(run.trees) },
+    { id: 'timeline', title: 'Timeline', body: timeline(run.trees, redraw) },
+    { id: 'flame', title: 'Flame graph', side, body: flameGraph('flame', trees) ?? nothing },
+    { id: 'calls', title: 'Calls', side, body: callViews(trees) },
     ...source,
-    ...chapters.filter((chapter) => !isFirst(chapter)),
+    ...chapters.filter((chapter) => !isFirst(chapter)).map((chapter) => ({ ...chapter, side: side && 'of the whole run' })),
     { id: 'method', title: 'How it was measured', body: method(run) },
   ];
 }
 
-/** @param {import('./data.js').Report} report @returns {Chapter[]} */
-export function chaptersOf({ comparison, run, old, sources = [] }) {
+/** @param {import('./data.js').Report} report @param {() => void} redraw @returns {Chapter[]} */
+export function chaptersOf({ comparison, run, old, sources = [] }, redraw) {
   const source = { id: 'source', title: 'Source', body: sourceView(sources) };
-  if (!comparison) return run ? runChapters(run, [source]).filter((chapter) => chapter.body) : [];
+  if (!comparison) return run ? runChapters(run, redraw, [source]).filter((chapter) => chapter.body) : [];
   return [
     { id: 'changes', title: 'Changes', body: changes(comparison) },
     source,
     { id: 'difference', title: 'Differential flame graph',
       body: run && old ? flameGraph('difference', run.trees, old.trees) : null },
-    ...(run ? runChapters(run) : []).map((chapter) => ({ ...chapter, side: 'of the new run' })),
+    ...(run ? runChapters(run, redraw) : []).map((chapter) => ({ ...chapter, side: `of the new run ${chapter.side ?? ''}`.trim() })),
   ].filter((chapter) => chapter.body);
 }

@@ -33,8 +33,17 @@
  */
 
 /**
+ * @typedef {object} Slicing
+ * @property {number} interval  of each bucket
+ * @property {number} duration
+ * @property {{name: string, process: string}[]} threads  each with its id
+ * @property {number[]} slices  a node, a thread, a bucket and a time, over and over
+ */
+
+/**
  * @typedef {object} CostTree
- * @property {'cpu'|'heap'|'spans'|'exact'} source
+ * @property {Slicing} [slicing]  of its first column
+ * @property {'cpu'|'wall'|'heap'|'spans'|'exact'} source
  * @property {boolean} perStep
  * @property {string[]} names
  * @property {number[]} parents
@@ -47,7 +56,7 @@
 
 /**
  * @typedef {object} History
- * @property {'heap'|'queue'|'gauge'} kind
+ * @property {'heap'|'live-site'|'queue'|'gauge'} kind
  * @property {string} name
  * @property {number|null} limit
  * @property {[number|null, number|null][]} points  a time and a level
@@ -102,6 +111,7 @@
  * @typedef {object} Comparison
  * @property {boolean} passed
  * @property {string} [outcome]
+ * @property {{name: string, outcome: string, why?: string}[]} [outcomes]
  * @property {boolean} interleaved
  * @property {string} summary
  * @property {string} old_name

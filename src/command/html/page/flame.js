@@ -4,7 +4,7 @@ import { show, signed } from './units.js';
 export const FRAME_HEIGHT = 24;
 const MOST_LEVELS = 160;
 const MOST_ANCESTORS = 4;
-const HUES = { spans: 222, heap: 160, cpu: 26, exact: 268 };
+const HUES = { spans: 222, heap: 160, cpu: 26, wall: 195, exact: 268 };
 
 /** @typedef {{node: number, x: number, width: number, level: number, above: boolean}} Frame */
 

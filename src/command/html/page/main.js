@@ -61,7 +61,7 @@ function navigation(chapters) {
 /** The chapter that is being read stays where it is on the screen, even if those above it grow. */
 function render() {
   const { comparison, run } = report;
-  const chapters = chaptersOf(report);
+  const chapters = chaptersOf(report, render);
   const totals = run?.sections.find((section) => section.kind === 'program');
   const anchor = scrollY ? [...app.querySelectorAll('section')].find((node) => node.getBoundingClientRect().bottom > 64) : null;
   const top = anchor?.getBoundingClientRect().top ?? 0;
@@ -71,6 +71,7 @@ function render() {
       ...(run?.about.warnings ?? []).map((warning) => notice('unsure', 'Warning:', warning))],
     chapters.map(({ id, title, side, body }) => el('section', { id, tabindex: -1, 'aria-labelledby': `${id}-title` },
       el('h2', { id: `${id}-title` }, title, side && el('small', {}, ` ${side}`)), body))));
+  writeAddress();
   if (anchor) scrollBy(0, (document.getElementById(anchor.id)?.getBoundingClientRect().top ?? top) - top);
 }
 

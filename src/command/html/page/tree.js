@@ -1,6 +1,6 @@
 // Trees as flat arrays, walked without recursion, since they can be large and deep.
 
-const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', exact: 'Instructions' };
+const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', wall: 'Elapsed time', exact: 'Instructions' };
 
 /** @param {import('./data.js').CostTree} tree @returns {string} */
 export function titleOf({ source, columns }) {
