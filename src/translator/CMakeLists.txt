@@ -12,7 +12,7 @@ add_executable(
   runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c
   model/assemble.c model/compile.c model/costs.c model/front.c model/kernel.c model/link.c model/memory.c
   model/model.c model/operation.c model/predictor.c model/prices.c model/replay.c model/timing.c model/trace.c
-  paths/events.c paths/functions.c paths/paths.c paths/tree.c)
+  paths/functions.c paths/paths.c paths/settle.c paths/sites.c paths/stack.c paths/tree.c)
 tally_source_options(tally_translator)
 
 # It loads Zydis itself, by the name that the run-time package provides.

@@ -4,10 +4,11 @@
 #include "translator/encode.h"
 #include "translator/indirect.h"
 #include "translator/model/compile.h"
-#include "translator/paths/events.h"
+#include "translator/paths/sites.h"
 #include "translator/pauses.h"
 #include "translator/placement.h"
 #include "translator/process.h"
+#include "translator/profile.h"
 #include "translator/runtime.h"
 #include "translator/scan.h"
 
@@ -88,11 +89,11 @@ bool tl_cache_has(uint64_t pc)
 /* The margins are well above what one block can take. */
 static bool has_room(void)
 {
-    return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 16 &&
+    return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 32 &&
            tl_cache.mark_count < TL_MAX_MARKS - 1024 &&
            (uint64_t)tl_cache.cursor < TL_CACHE_END - 65536 &&
            (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 && tl_compile_has_room() &&
-           tl_events_have_room();
+           tl_sites_have_room();
 }
 
 /* Private successors multiply the code, so a chain of them ends where it can rejoin a block that
@@ -115,18 +116,31 @@ static bool can_defer(const tl_block_plan *plan)
            !(look_up(last->target, false) || look_up(tl_next_pc(last), false));
 }
 
-static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent)
+static uint64_t last_place_of(const tl_code_block *block)
+{
+    const tl_mark *mark = &tl_cache.marks[block->first_mark];
+    while (mark->instructions + 1U < block->weight.instructions)
+        mark++;
+    return tl_profile_place(block, mark->pc);
+}
+
+/* `parent` and `from` are those of the exit that leads here, or 0. */
+static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t parent, uint32_t from)
 {
     static tl_block_plan plan;
     if (!has_room())
         tl_refuse("runs or rewrites more code than the translator's cache can hold");
-    bool is_code = !tl_is_refused() && tl_scan(pc, is_quiet, &plan);
-    if (tl_is_refused() || (!is_code && !parent))
+    bool is_code = !tl_is_refused() && !from && tl_scan(pc, is_quiet, &plan);
+    if (tl_is_refused() || (!is_code && !parent && !from))
         return NULL;
     /* A private successor must count for its parent, so where its code might not run, an empty
-     * block goes first. */
-    if (parent && (!is_code || plan.is_volatile))
+     * block goes first. One also takes the call path from a conditional jump's function to the
+     * next. */
+    if (!is_code || (parent && plan.is_volatile)) {
         plan = (tl_block_plan){.block = {.pc = pc, .low = pc, .high = pc + 1}, .next = pc};
+        plan.block.function = tl_cache.blocks[from ? from : parent].function;
+        plan.last_place = from ? last_place_of(&tl_cache.blocks[from]) : 0;
+    }
 
     tl_code_block *block = &plan.block;
     block->parent = parent;
@@ -147,7 +161,7 @@ static tl_code_block *add_block(const tl_block_plan *plan, bool for_indirect)
     uint32_t number = (uint32_t)(block - tl_cache.blocks);
     widen(&group_extents[number / GROUP], block);
     widen(&section_extents[number / SECTION], block);
-    if (!block->parent) {
+    if (!block->parent && tl_scan_may_stay(plan, block->pc)) {
         block->next_in_bucket = *bucket_of(block->pc);
         *bucket_of(block->pc) = number;
     }
@@ -158,7 +172,7 @@ uint64_t tl_cache_find(uint64_t pc, bool is_quiet)
 {
     const tl_code_block *block = look_up(pc, is_quiet);
     if (!block)
-        block = add_block(plan_block(pc, is_quiet, 0), false);
+        block = add_block(plan_block(pc, is_quiet, 0, 0), false);
     return block ? block->body : pc;
 }
 
@@ -184,9 +198,9 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
 {
     if (exit->linked) /* by another thread, just now */
         return tl_cache.blocks[exit->linked].body;
-    tl_code_block *block = exit->parent ? NULL : look_up(exit->pc, is_quiet);
+    tl_code_block *block = exit->parent || exit->from ? NULL : look_up(exit->pc, is_quiet);
     if (!block) {
-        const tl_block_plan *plan = plan_block(exit->pc, is_quiet, exit->parent);
+        const tl_block_plan *plan = plan_block(exit->pc, is_quiet, exit->parent, exit->from);
         if (!plan)
             return exit->pc;
         bool is_removed = remove_jump(exit);
@@ -213,7 +227,7 @@ uint64_t tl_cache_list(uint64_t pc, bool is_quiet)
 {
     tl_code_block *block = look_up(pc, is_quiet);
     if (!block || !block->mismatch)
-        block = add_block(plan_block(pc, is_quiet, 0), true);
+        block = add_block(plan_block(pc, is_quiet, 0, 0), true);
     if (!block)
         return pc;
     if (!block->is_listed) {

@@ -8,7 +8,7 @@
 
 enum {
     TL_MARK_COUNTED = 1 << 0,   /* the block's slot has been added to */
-    TL_MARK_PROFILED = 1 << 1,  /* and so has its own counter */
+    TL_MARK_PROFILED = 1 << 1,  /* and so has its counter on the call path */
     TL_MARK_SPILLED = 1 << 2,   /* the register `borrowed` is in the thread's `spill` */
     TL_MARK_TARGET = 1 << 3,    /* the pc is in the thread's `target` */
     TL_MARK_POPPED = 1 << 4,    /* a return has popped its address, and is not yet done */
@@ -18,10 +18,11 @@ enum {
     TL_MARK_TRACING = 1 << 8,    /* the block's `trace_register` is in the thread's `trace_spill` */
     TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
     TL_MARK_DISPLACED =
-        1 << 10,               /* r11 is in the thread's `displaced`, unless the thread is quiet */
-    TL_MARK_CLOCKED = 1 << 11, /* the block's instructions are on the thread's clock */
-    TL_MARK_EVENT = 1 << 12,   /* rdx is in the thread's `event_spill` */
-    TL_ALL_MARKS = (1 << 13) - 1
+        1 << 10, /* r11 is in the thread's `displaced`, unless the thread is quiet */
+    TL_MARK_SECOND_SPILL = 1 << 11, /* rdx is in the thread's `second_spill` */
+    TL_MARK_UNFOLLOWED = 1 << 12,   /* the call path has yet to follow the last branch */
+    TL_MARK_CELL_COUNTED = 1 << 13, /* though that branch has been counted in its cell */
+    TL_ALL_MARKS = (1 << 14) - 1
 };
 
 /* What the program's state is, from `code` up to the next mark. Marks let a signal be delivered
@@ -56,6 +57,10 @@ typedef struct {
     bool is_listed;     /* indirect branches can find it */
     bool falls_through; /* into the next block, with no jump to undo */
 
+    /* When it is profiled or simulated, it lies in one function: see paths/sites.h. */
+    struct tl_code_function *function;
+    uint32_t first_site;
+
     /* When it is simulated: see model/trace.h. */
     bool ends_in_atomic;
     uint8_t trace_register;
@@ -76,8 +81,8 @@ typedef enum {
     TL_EXIT_CPUID,
     TL_EXIT_XGETBV,
     TL_EXIT_REQUEST,
-    TL_EXIT_BUFFER_FULL /* the trace's or the events'; its pc is the address in the cache to go back
-                           to */
+    TL_EXIT_PATH,       /* a call path is new or unusual; its pc is the number of the site */
+    TL_EXIT_BUFFER_FULL /* the trace's; its pc is the address in the cache to go back to */
 } tl_exit_kind;
 
 /* A jump that leads, until it is linked, through a stub of its own into the translator. */
@@ -87,6 +92,7 @@ typedef struct {
     uint32_t linked;    /* the block that it leads to, or 0 */
     uint32_t next_link; /* the next exit to that block, in the form of its `first_link` */
     uint32_t parent;    /* the block that it leaves, if it must lead to a private successor */
+    uint32_t from;      /* the same, if it leads to another function and is profiled */
     tl_exit_kind kind;
     bool is_conditional; /* the next exit is then the way not taken */
 } tl_exit;

@@ -23,7 +23,6 @@ static void become_child(tl_thread *thread, uint64_t stack)
     thread->is_vforked = false;
     tl_process.thread_count = 1;
     tl_process.vforked_count = 0;
-    tl_paths_keep_only(thread);
     tl_model_keep_only(thread);
     tl_process_forget();
 }
@@ -46,7 +45,6 @@ void tl_clone_start(tl_thread *thread)
 {
     tl_syscall(SYS_arch_prctl, ARCH_SET_GS, thread);
     tl_lock();
-    tl_paths_resume(thread, thread->registers[TL_RCX]);
     tl_continue(thread, thread->registers[TL_RCX]);
 }
 

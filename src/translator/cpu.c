@@ -44,6 +44,11 @@ bool tl_cpu_has_xsave(void)
     return machine.basic & bit_OSXSAVE;
 }
 
+bool tl_cpu_has_crc32(void)
+{
+    return machine.basic & bit_SSE4_2;
+}
+
 bool tl_cpu_has_sse4(void)
 {
     return machine.basic & bit_SSE4_1;

@@ -15,6 +15,7 @@ bool tl_cpu_start(void);
 bool tl_cpu_is_native(void);
 bool tl_cpu_has_xsave(void);
 bool tl_cpu_has_sse4(void);
+bool tl_cpu_has_crc32(void);
 
 void tl_cpu_cpuid(tl_thread *thread);
 void tl_cpu_xgetbv(tl_thread *thread);

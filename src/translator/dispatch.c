@@ -32,6 +32,7 @@ static _Noreturn void continue_at_block(tl_thread *thread, uint64_t code)
 
 void tl_continue(tl_thread *thread, uint64_t pc)
 {
+    tl_paths_go_on(thread, pc);
     continue_at_block(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
 }
 
@@ -39,7 +40,7 @@ static void fence(tl_thread *thread)
 {
     if (!thread->core)
         return;
-    tl_empty_buffers(thread);
+    tl_model_replay(thread);
     tl_model_fence(thread);
 }
 
@@ -125,24 +126,11 @@ static uint64_t serve(tl_thread *thread, const tl_exit *exit)
     return exit->pc;
 }
 
-void tl_empty_buffers(tl_thread *thread)
-{
-    tl_paths_follow(thread);
-    tl_model_replay(thread);
-}
-
-/* Without call paths, threads replay side by side. */
+/* It takes no lock, so threads replay side by side. */
 static _Noreturn void make_room(tl_thread *thread, const tl_exit *exit)
 {
-    if (thread->paths) {
-        tl_lock();
-        tl_empty_buffers(thread);
-        tl_unlock();
-    } else {
-        tl_model_replay(thread);
-    }
-    if (thread->core)
-        thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
+    tl_model_replay(thread);
+    thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
     thread->resume = exit->pc;
     tl_gate_resume();
 }
@@ -153,6 +141,8 @@ void tl_dispatch(tl_thread *thread)
     if (exit->kind == TL_EXIT_BUFFER_FULL)
         make_room(thread, exit);
     tl_lock();
+    if (exit->kind == TL_EXIT_PATH)
+        tl_continue_in_cache(thread, tl_paths_serve(thread, exit));
     if (tl_trace_displaces(thread) && exit->kind != TL_EXIT_SYSCALL)
         thread->registers[TL_R11] = thread->displaced;
     tl_exec_settle(thread);

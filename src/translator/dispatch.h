@@ -6,9 +6,6 @@
 
 _Noreturn void tl_dispatch(tl_thread *thread);
 
-/* Follows the thread's events, and then replays its trace. The caller holds the lock. */
-void tl_empty_buffers(tl_thread *thread);
-
 /* These are called with the lock, and release it. */
 _Noreturn void tl_continue(tl_thread *thread, uint64_t pc);
 _Noreturn void tl_continue_in_cache(tl_thread *thread, uint64_t code);

@@ -5,7 +5,7 @@
 
 #include "translator/indirect.h"
 #include "translator/model/trace.h"
-#include "translator/paths/events.h"
+#include "translator/paths/sites.h"
 #include "translator/placement.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
@@ -21,8 +21,7 @@ static const tl_instruction *find_dead_flags(const tl_block_plan *plan)
     const tl_instruction *found = NULL;
     for (size_t i = 0; i < tl_current->weight.instructions; i++) {
         const tl_instruction *in = &plan->instructions[i];
-        if (in->sets_flags && (!tl_follows_calls() || in->sets_carry) &&
-            (!found || (found->may_fault && !in->may_fault)))
+        if (in->sets_flags && (!found || (found->may_fault && !in->may_fault)))
             found = in;
     }
     return found;
@@ -65,6 +64,16 @@ static void put_repeat(const tl_instruction *in)
     tl_mark_done(in, tl_next_pc(in));
     if (in->kind == TL_REP_UNTIL)
         add_rcx_to(TL_FIELD(rep_after));
+}
+
+/* Most jumps to other functions are never taken, so the code that follows one is added when it is.
+ */
+static void note_ways_out(const tl_block_plan *plan)
+{
+    tl_exit *end = tl_cache.exits + tl_cache.exit_count;
+    for (tl_exit *exit = end - 2; exit < end && tl_is_profiling(); exit++)
+        if (!tl_scan_may_stay(plan, exit->pc))
+            exit->from = (uint32_t)(tl_current - tl_cache.blocks);
 }
 
 static void put_conditional(const tl_instruction *in)
@@ -152,7 +161,7 @@ static void put_syscall(const tl_instruction *in)
 }
 
 /* Returns whether the code can run on past it. */
-static bool put_instruction(const tl_instruction *in)
+static bool put_instruction(const tl_block_plan *plan, const tl_instruction *in)
 {
     switch (in->kind) {
     case TL_REP:
@@ -165,6 +174,7 @@ static bool put_instruction(const tl_instruction *in)
     case TL_CALL:
         tl_put_push(tl_next_pc(in));
         tl_mark_done(in, in->target);
+        tl_sites_note_branch(in);
         return true;
     case TL_JUMP:
         tl_mark_done(in, in->target);
@@ -174,9 +184,11 @@ static bool put_instruction(const tl_instruction *in)
         return true;
     case TL_JUMP_IF:
         put_conditional(in);
+        note_ways_out(plan);
         return false;
     case TL_LOOP:
         put_loop(in);
+        note_ways_out(plan);
         return false;
     case TL_JUMP_INDIRECT:
     case TL_CALL_INDIRECT:
@@ -202,23 +214,26 @@ static void put_body(const tl_block_plan *plan)
 {
     const tl_instruction *dead_flags = find_dead_flags(plan);
     size_t total = tl_current->weight.instructions;
-    bool borrows_rcx = total && tl_is_indirect(plan->instructions[total - 1].kind);
+    bool borrows_rcx = (total && tl_is_indirect(plan->instructions[total - 1].kind)) ||
+                       tl_sites_follow_direct_call();
     tl_trace_open(plan);
     if (tl_needs_counting() && !dead_flags && !borrows_rcx) {
         tl_borrow(TL_RCX);
         tl_put_count();
+        tl_put_path_count();
         tl_give_back();
     }
     for (size_t i = 0; i < total; i++) {
-        if (&plan->instructions[i] == dead_flags && tl_needs_counting())
+        if (&plan->instructions[i] == dead_flags && tl_needs_counting()) {
             tl_put_count();
+            tl_put_path_count();
+        }
         tl_trace_before(plan, i);
-        if (!put_instruction(&plan->instructions[i]))
+        if (!put_instruction(plan, &plan->instructions[i]))
             return;
         tl_trace_after(plan, i);
-        if (tl_is_branch(plan->instructions[i].kind))
-            tl_put_event(&plan->instructions[i]);
     }
+    tl_put_follow_direct();
     tl_put_exit(plan->exit, plan->next);
 }
 
@@ -231,6 +246,8 @@ tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
     tl_current->body = tl_here();
     if (plan->is_volatile)
         put_code_check(plan);
+    tl_sites_begin_block(plan);
     put_body(plan);
+    tl_sites_end_block();
     return tl_current;
 }

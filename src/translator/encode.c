@@ -55,15 +55,9 @@ void tl_put_store(unsigned reg, uint32_t field)
     put_field_access(REX_W, 0x89, reg, field);
 }
 
-void tl_put_addition(uint8_t amount, uint32_t field)
+void tl_put_increment(uint32_t field)
 {
-    if (amount == 1) {
-        put_field_access(REX_W, 0xff, 0, field);
-        return;
-    }
-    /* A displacement from rip counts from the instruction's end, which is one byte further on. */
-    put_field_access(REX_W, 0x83, 0, tl_process.shares_code ? field : field - 1);
-    tl_put8(amount);
+    put_field_access(REX_W, 0xff, 0, field);
 }
 
 void tl_put_constant(unsigned reg, uint64_t value)

@@ -1,4 +1,4 @@
-/* Writes machine code at the cache's cursor. Only tl_put_addition changes the flags. */
+/* Writes machine code at the cache's cursor. Only tl_put_increment changes the flags. */
 #ifndef TL_TRANSLATOR_ENCODE_H
 #define TL_TRANSLATOR_ENCODE_H
 
@@ -17,7 +17,7 @@ void tl_put32(uint64_t value);
 void tl_put_load(unsigned reg, uint32_t field);
 void tl_put_load_high_half(unsigned reg, uint32_t field);
 void tl_put_store(unsigned reg, uint32_t field);
-void tl_put_addition(uint8_t amount, uint32_t field); /* of less than 128 */
+void tl_put_increment(uint32_t field);
 void tl_put_constant(unsigned reg, uint64_t value);
 void tl_put_push(uint64_t value);
 

@@ -1,7 +1,7 @@
 #include "translator/indirect.h"
 
 #include "translator/model/trace.h"
-#include "translator/paths/events.h"
+#include "translator/paths/sites.h"
 #include "translator/writer.h"
 
 enum { JRCXZ = 0xe3 };
@@ -99,13 +99,15 @@ bool tl_emit_guess(tl_exit *exit, uint64_t pc)
 void tl_put_indirect(const tl_instruction *in)
 {
     tl_borrow(TL_RCX);
-    if (tl_needs_counting()) {
+    uint32_t start = tl_here();
+    if (tl_needs_counting())
         tl_put_count();
-        if (in->kind != TL_RETURN && !in->is_rip_relative)
-            tl_put_load(TL_RCX, TL_FIELD(spill)); /* the operand may use it */
-    }
+    tl_put_path_count();
+    if (tl_here() != start && in->kind != TL_RETURN && !in->is_rip_relative)
+        tl_put_load(TL_RCX, TL_FIELD(spill)); /* the operand may use it */
     take_target(in);
-    tl_put_event(in);
+    tl_sites_note_branch(in);
+    tl_put_follow_indirect();
     if (tl_current->is_quiet)
         put_lookup();
     else

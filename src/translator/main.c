@@ -119,9 +119,9 @@ static const char *load(tl_startup *startup, tl_program_files *program)
                "memory that is both writable and executable";
     fix_break();
     if (!tl_paths_start())
-        return "was not profiled: that needs 3 GiB of address space (ulimit -v)";
+        return "was not profiled: that needs 5 GiB of address space (ulimit -v)";
     if (!tl_model_start())
-        return "was not simulated: that needs 3 GiB of address space (ulimit -v)";
+        return "was not simulated: that needs 6 GiB of address space (ulimit -v)";
     if (!tl_image_load(&program->executable, &startup->executable) ||
         (program->linker.fd >= 0 && !tl_image_load(&program->linker, &startup->linker)))
         return "could not be loaded by the translator";

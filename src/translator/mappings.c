@@ -26,18 +26,6 @@ static void keep_clear(const tl_system_call *call, uint64_t start, uint64_t size
         tl_call_refuse(call, "maps memory at fixed addresses that the translator uses");
 }
 
-/* Call paths name their functions by what is mapped, so they must catch up before that changes. */
-static void forget_code_in(uint64_t start, uint64_t end)
-{
-    for (const tl_region *r = tl_region_from(start); r && r->start < end;
-         r = tl_region_from(r->end)) {
-        if (r->bias) {
-            tl_paths_forget_code();
-            return;
-        }
-    }
-}
-
 /* The translator reads code, so it can't be execute-only. */
 static uint64_t readable(uint64_t protection)
 {
@@ -65,10 +53,8 @@ long tl_on_mmap(tl_system_call *call)
     bool is_module = has_file && ((flags & MAP_DENYWRITE) || (a[2] & PROT_EXEC));
     bool is_fixed = flags & (MAP_FIXED | MAP_FIXED_NOREPLACE);
     bool is_ours_to_place = !is_fixed && !(flags & (MAP_32BIT | MAP_HUGETLB));
-    if (is_fixed) {
+    if (is_fixed)
         keep_clear(call, a[0], size);
-        forget_code_in(a[0], a[0] + size);
-    }
     if (is_ours_to_place && !is_good_hint(a[0], size))
         a[0] = tl_regions_place(size, is_module);
     a[2] = readable(a[2]);
@@ -88,7 +74,9 @@ long tl_on_mmap(tl_system_call *call)
         region.bias = region.start - a[5];
     }
     tl_regions_add(region);
-    tl_empty_buffers(call->thread);
+    if (is_module)
+        tl_paths_note_module(region.start, region.end);
+    tl_model_replay(call->thread);
     tl_model_map(call->thread, region.start, region.end,
                  flags & MAP_POPULATE || has_file ? TL_MAPPED_FILE : TL_MAPPED_FRESH);
     return result;
@@ -98,7 +86,6 @@ long tl_on_munmap(tl_system_call *call)
 {
     uint64_t start = call->arguments[0], size = tl_page_up(call->arguments[1]);
     keep_clear(call, start, size);
-    forget_code_in(start, start + size);
     long result = tl_call_make(call);
     if (result == 0)
         tl_regions_remove(start, start + size);
@@ -158,7 +145,7 @@ long tl_on_mremap(tl_system_call *call)
         region.bias += region.start - a[0];
     if (!(a[3] & DONT_UNMAP))
         tl_regions_remove(a[0], a[0] + old_size);
-    tl_empty_buffers(call->thread);
+    tl_model_replay(call->thread);
     if (region.start != a[0])
         tl_model_map(call->thread, region.start, region.start + old_size, TL_MAPPED_RESIDENT);
     if (size > old_size)

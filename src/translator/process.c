@@ -4,7 +4,6 @@
 #include "translator/counting.h"
 #include "translator/model/costs.h"
 #include "translator/model/model.h"
-#include "translator/paths/paths.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
 
@@ -17,8 +16,6 @@ tl_sim_counts tl_process_counts(void)
     tl_sim_counts counts = {0};
     tl_exact_counts exact = tl_count_all();
     memcpy(counts.value, exact.value, sizeof exact.value);
-    if (tl_is_simulating())
-        tl_paths_follow_all();
     tl_model_count_all(&counts);
     return counts;
 }
@@ -65,14 +62,13 @@ static void await_vforked_children(void)
 void tl_process_hand_in(void)
 {
     await_vforked_children();
-    tl_paths_settle(true);
+    tl_profile_settle(true);
     tl_sim_counts now = tl_process_counts();
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         tl_process.ledger->totals[i] += now.value[i] - handed_in.value[i];
     for (size_t i = TL_EXACT_COUNTS; tl_is_simulating() && i < TL_SIM_COUNTS; i++)
         tl_process.appendix->totals[i] += now.value[i] - handed_in.value[i];
     handed_in = now;
-    tl_profile_hand_in();
     tl_costs_settle(true);
 }
 
@@ -84,8 +80,7 @@ void tl_process_end(void)
 
 void tl_process_forget(void)
 {
-    tl_paths_settle(false);
+    tl_profile_settle(false);
     handed_in = tl_process_counts();
-    tl_profile_forget();
     tl_costs_settle(false);
 }

@@ -27,11 +27,6 @@ static inline bool tl_is_simulating(void)
     return tl_process.appendix && tl_process.appendix->simulates;
 }
 
-static inline bool tl_follows_calls(void)
-{
-    return tl_process.appendix && tl_is_profiling();
-}
-
 static inline bool tl_is_refused(void)
 {
     return tl_process.refusal[0];

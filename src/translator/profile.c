@@ -2,16 +2,17 @@
 
 #include "core/symbols/copies.h"
 #include "translator/model/model.h"
-#include "translator/paths/paths.h"
+#include "translator/paths/settle.h"
 #include "translator/process.h"
+#include "translator/regions.h"
 #include "translator/runtime.h"
 
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 
-/* A block's weighted runs are `weight * runs + offset`: a change of weight moves the offset. */
-static int64_t *offsets;
+/* For each block, the weighted runs that its call paths have handed over. */
+static int64_t *block_runs;
 int64_t tl_profile_weight;
 
 bool tl_profile_start(void)
@@ -19,8 +20,8 @@ bool tl_profile_start(void)
     if (!tl_is_profiling())
         return true;
     tl_profile_weight = tl_process.ledger->profiling == TL_PROFILE_WHOLE;
-    offsets = tl_reserve(TL_MAX_BLOCKS * sizeof *offsets);
-    return offsets;
+    block_runs = tl_reserve(TL_MAX_BLOCKS * sizeof *block_runs);
+    return block_runs;
 }
 
 /* These change only when a package is upgraded. */
@@ -92,28 +93,24 @@ uint16_t tl_profile_module(int fd)
     return (uint16_t)index;
 }
 
-static int64_t runs_of(size_t block)
-{
-    uint64_t runs = 0;
-    for (const tl_thread *thread = tl_threads; thread; thread = thread->next)
-        runs += thread->block_runs[block];
-    return (int64_t)runs;
-}
-
 void tl_profile_set_weight(int64_t next)
 {
     if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == tl_profile_weight)
         return;
-    tl_paths_follow_all();
     tl_model_replay_all();
-    for (size_t i = 0; i < tl_cache.block_count; i++)
-        offsets[i] += (tl_profile_weight - next) * runs_of(i);
+    tl_settle_weigh();
     tl_profile_weight = next;
 }
 
 uint64_t tl_profile_place(const tl_code_block *block, uint64_t pc)
 {
     return (uint64_t)block->module << TL_PLACE_BITS | (pc - block->bias);
+}
+
+uint64_t tl_profile_place_of(uint64_t pc)
+{
+    const tl_region *region = tl_region_at(pc);
+    return region ? (uint64_t)region->module << TL_PLACE_BITS | (pc - region->bias) : 0;
 }
 
 static void add_records(const tl_code_block *block, unsigned instructions, int64_t count)
@@ -132,35 +129,21 @@ static void add_records(const tl_code_block *block, unsigned instructions, int64
     }
 }
 
-void tl_profile_add_part(const tl_code_block *block, unsigned instructions)
+void tl_profile_add_runs(const tl_code_block *block, unsigned instructions, int64_t runs)
 {
-    if (!offsets)
+    if (instructions == block->weight.instructions)
+        block_runs[block - tl_cache.blocks] += runs;
+    else
+        add_records(block, instructions, runs);
+}
+
+void tl_profile_settle(bool hand_in)
+{
+    if (!block_runs)
         return;
-    add_records(block, instructions, tl_profile_weight);
-    if (block->parent)
-        offsets[block->parent] += tl_profile_weight;
-}
-
-/* Private successors come after their parents, so going backwards passes each run up the chain. */
-static void settle(bool hand_in)
-{
-    for (size_t i = tl_cache.block_count; offsets && --i > 0;) {
-        const tl_code_block *block = &tl_cache.blocks[i];
-        int64_t count = tl_profile_weight * runs_of(i) + offsets[i];
-        if (hand_in)
-            add_records(block, block->weight.instructions, count);
-        offsets[i] -= count;
-        if (block->parent)
-            offsets[block->parent] += count;
+    tl_settle_paths(hand_in);
+    for (size_t i = 1; hand_in && i < tl_cache.block_count; i++) {
+        add_records(&tl_cache.blocks[i], tl_cache.blocks[i].weight.instructions, block_runs[i]);
+        block_runs[i] = 0;
     }
-}
-
-void tl_profile_hand_in(void)
-{
-    settle(true);
-}
-
-void tl_profile_forget(void)
-{
-    settle(false);
 }

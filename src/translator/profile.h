@@ -15,12 +15,16 @@ extern int64_t tl_profile_weight;
 /* An instruction of the block, as the ledger names it. */
 uint64_t tl_profile_place(const tl_code_block *block, uint64_t pc);
 
+/* The same for any address. It is 0 where nothing is mapped. */
+uint64_t tl_profile_place_of(uint64_t pc);
+
 void tl_profile_set_weight(int64_t next);
 
-/* Enters one run of a block's first instructions, where a signal cut it short. */
-void tl_profile_add_part(const tl_code_block *block, unsigned instructions);
+/* For tl_settle_paths: enters weighted runs of a block's first instructions. */
+void tl_profile_add_runs(const tl_code_block *block, unsigned instructions, int64_t runs);
 
-void tl_profile_hand_in(void);
-void tl_profile_forget(void);
+/* Clears the profile and its call paths, having first entered them in the ledger if `hand_in` is
+ * set. */
+void tl_profile_settle(bool hand_in);
 
 #endif

@@ -4,8 +4,8 @@
 #include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
-#include "translator/profile.h"
 
 static const uint8_t context_index[TL_REGISTERS] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -46,12 +46,6 @@ static void correct_counts(tl_thread *thread, const tl_code_block *block, const 
         correction[TL_EXACT_BRANCHES] -= block->total.branches;
         correction[TL_EXACT_SYSCALLS] -= block->total.syscalls;
     }
-    thread->instruction_clock += (uint64_t)inherited.instructions + mark->instructions;
-    if (mark->flags & TL_MARK_CLOCKED)
-        thread->instruction_clock -= block->total.instructions;
-    if (mark->flags & TL_MARK_PROFILED)
-        thread->block_runs[block - tl_cache.blocks]--;
-    tl_profile_add_part(block, mark->instructions);
 }
 
 /* lahf puts the low flags in the second byte, and seto the overflow flag in the first. */
@@ -71,8 +65,8 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
         registers[mark->borrowed] = thread->spill;
     if ((mark->flags & TL_MARK_DISPLACED) && tl_trace_displaces(thread))
         registers[TL_R11] = thread->displaced;
-    if (mark->flags & TL_MARK_EVENT)
-        registers[TL_RDX] = thread->event_spill;
+    if (mark->flags & TL_MARK_SECOND_SPILL)
+        registers[TL_RDX] = thread->second_spill;
     if (mark->flags & TL_MARK_TRACING)
         registers[block->trace_register] = thread->trace_spill;
     if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&
@@ -86,9 +80,12 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
         registers[TL_RCX] = mark->pc;
     if (mark->flags & TL_MARK_REPEATING)
         thread->rep_after += registers[TL_RCX];
-    if (!block->is_quiet)
+    uint64_t pc = mark->flags & TL_MARK_TARGET ? thread->target : mark->pc;
+    if (!block->is_quiet) {
         correct_counts(thread, block, mark);
-    return mark->flags & TL_MARK_TARGET ? thread->target : mark->pc;
+        tl_paths_recover(thread, code, pc);
+    }
+    return pc;
 }
 
 void tl_recover(tl_thread *thread, mcontext_t *context)

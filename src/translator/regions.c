@@ -3,6 +3,7 @@
 #include "translator/regions.h"
 
 #include "translator/cache.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 
@@ -143,8 +144,10 @@ tl_region *tl_code_at(uint64_t address)
 
 void tl_regions_remove(uint64_t start, uint64_t end)
 {
-    if (replace(start, end, NULL))
+    bool was_translated = replace(start, end, NULL);
+    if (was_translated)
         tl_cache_discard(start, end);
+    tl_paths_forget_code(start, end, was_translated);
 }
 
 static void absorb(tl_region *region, const tl_region *neighbour)

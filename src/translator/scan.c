@@ -4,6 +4,7 @@
 #include "translator/paths/functions.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
+#include "translator/profile.h"
 #include "translator/regions.h"
 #include "translator/runtime.h"
 #include "translator/zydis.h"
@@ -36,21 +37,37 @@ static void include(tl_block_plan *plan, const tl_instruction *in)
     block->low = TL_MIN(block->low, in->pc);
     block->high = TL_MAX(block->high, tl_next_pc(in));
     plan->next = in->kind == TL_JUMP || in->kind == TL_CALL ? in->target : tl_next_pc(in);
+    plan->last_place = tl_profile_place(block, in->pc);
     if (in->hints && !block->is_quiet)
         tl_hint(in->hints);
 }
 
-static bool goes_on(const tl_block_plan *plan, const tl_region *region, const tl_instruction *in)
+bool tl_scan_may_stay(const tl_block_plan *plan, uint64_t pc)
+{
+    return !plan->block.function || tl_function_holds(plan->block.function, pc);
+}
+
+/* Whether the block has come to a PLT stub, and can hold the whole of it. */
+static bool can_take_stub(const tl_block_plan *plan)
+{
+    return !tl_is_simulating() && plan->block.weight.instructions + 2 <= TL_BLOCK_INSTRUCTIONS &&
+           plan->block.weight.branches < TL_BLOCK_BRANCHES && tl_is_plt_stub(plan->next);
+}
+
+static bool goes_on(tl_block_plan *plan, const tl_region *region, const tl_instruction *in)
 {
     /* In code that can change, a store may rewrite the very next instruction. */
     if (plan->block.weight.instructions == TL_BLOCK_INSTRUCTIONS ||
         (plan->is_volatile && (in->may_store || tl_is_branch(in->kind))) ||
         plan->next < region->start || plan->next >= region->end)
         return false;
-    /* Simulated costs reach call paths a block at a time, so such a block stays in one function. */
-    if (tl_is_simulating() &&
-        (in->kind == TL_CALL || (in->kind == TL_JUMP && tl_is_function_entry(in->target))))
-        return false;
+    /* Costs reach call paths a block at a time. */
+    if (plan->block.function && !plan->stub_from &&
+        (in->kind == TL_CALL || !tl_scan_may_stay(plan, plan->next))) {
+        if ((in->kind == TL_JUMP || in->kind == TL_CALL) && can_take_stub(plan))
+            plan->stub_from = in;
+        return plan->stub_from;
+    }
     if (in->kind == TL_JUMP || in->kind == TL_CALL)
         return plan->next != plan->block.pc && plan->block.weight.branches < TL_BLOCK_BRANCHES;
     return in->kind <= TL_REP_UNTIL;
@@ -99,7 +116,10 @@ bool tl_scan(uint64_t pc, bool is_quiet, tl_block_plan *plan)
                                   .bias = region->bias,
                                   .module = region->module,
                                   .is_quiet = is_quiet};
+    if (!is_quiet && (tl_is_profiling() || tl_is_simulating()))
+        plan->block.function = tl_function_at(pc);
     plan->next = pc;
+    plan->stub_from = NULL;
     plan->is_volatile = tl_region_is_volatile(region);
 
     tl_zydis_enter();

@@ -2,6 +2,7 @@
 
 #include "translator/dispatch.h"
 #include "translator/gate.h"
+#include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
 #include "translator/process.h"
@@ -154,6 +155,7 @@ static void enter_handler(tl_thread *thread, int number, const tl_action *action
 static _Noreturn void return_from_frame(tl_thread *thread, ucontext_t *context)
 {
     greg_t *pc = &context->uc_mcontext.gregs[REG_RIP];
+    tl_paths_go_on(thread, (uint64_t)*pc);
     *pc = (greg_t)tl_cache_find((uint64_t)*pc, tl_thread_is_quiet(thread));
     greg_t *r11 = &context->uc_mcontext.gregs[REG_R11];
     *r11 = (greg_t)tl_trace_enter(thread, (uint64_t)*pc, (uint64_t)*r11);
@@ -170,7 +172,8 @@ void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thre
     tl_lock();
     tl_exec_settle(thread);
     restore_program_state(thread, info, context);
-    tl_empty_buffers(thread); /* the signal may have come between filling one and checking it */
+    tl_model_replay(
+        thread); /* the signal may have come between filling the trace and checking it */
     tl_action action = thread->actions->of[number];
     if (action.handler == (uint64_t)SIG_DFL && is_fatal(number))
         die(thread, number);
@@ -199,5 +202,6 @@ long tl_on_sigreturn(tl_system_call *call)
     if (note->seal == SEAL)
         thread->pause = note->pause;
     note->seal = 0;
+    tl_paths_leave_handler(thread, (uint64_t)context);
     return_from_frame(thread, context);
 }

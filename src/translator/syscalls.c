@@ -1,6 +1,7 @@
 #include "translator/syscalls.h"
 
 #include "translator/dispatch.h"
+#include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 
@@ -51,8 +52,10 @@ static void hint(const tl_system_call *call, unsigned hints)
 /* For calls that a native run would not have made. */
 static void leave_uncounted(const tl_system_call *call)
 {
-    if (!tl_thread_is_quiet(call->thread))
-        call->thread->correction.value[TL_EXACT_SYSCALLS]--;
+    if (tl_thread_is_quiet(call->thread))
+        return;
+    call->thread->correction.value[TL_EXACT_SYSCALLS]--;
+    tl_paths_uncount_syscall(call->thread);
 }
 
 /* Programs fall back from these, as they must on older kernels. Restartable sequences would not

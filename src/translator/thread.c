@@ -1,7 +1,6 @@
 #include "translator/thread.h"
 
 #include "translator/counting.h"
-#include "translator/process.h"
 #include "translator/runtime.h"
 
 #include <sys/mman.h>
@@ -13,8 +12,6 @@ tl_thread *tl_threads;
 static tl_thread *allocate(void)
 {
     size_t size = STACK_SIZE + sizeof(tl_thread);
-    if (tl_is_profiling())
-        size += TL_MAX_BLOCKS * sizeof(uint64_t);
     char *memory = NULL;
     if (tl_threads)
         memory = tl_reserve(size);

@@ -34,9 +34,8 @@ typedef struct tl_thread {
     uint8_t *trace_cursor;          /* where its next record goes, when simulating */
     uint64_t displaced;             /* the program's r11, while that register holds the cursor */
     uint64_t trace_spill;           /* the register that holds it in a block that uses r11 */
-    uint64_t instruction_clock;     /* these three for call paths: see paths/events.h */
-    void *event_cursor;
-    uint64_t event_spill;
+    struct tl_shadow_frame *shadow_top; /* these for call paths: see paths/sites.h */
+    uint64_t second_spill, third_spill;
 
     struct tl_call_paths *paths; /* NULL unless profiling */
     struct tl_core *core;        /* NULL unless simulating */
@@ -51,7 +50,6 @@ typedef struct tl_thread {
     struct tl_thread *next;
 
     uint64_t slots[TL_MAX_SLOTS]; /* runs of blocks, by their size: see counting.h */
-    uint64_t block_runs[];        /* runs of each block, when profiling */
 } tl_thread;
 
 /* Every thread that there has been. Their memory is reused but never freed, and their counters

@@ -64,19 +64,6 @@ void tl_put_exit(tl_exit_kind kind, uint64_t pc)
     tl_add_exit(tl_put_jump(), kind, pc);
 }
 
-static void add(uint8_t amount, uint32_t field, unsigned flag)
-{
-    if (tl_state.flags & TL_MARK_SPILLED) {
-        tl_put_load(TL_RCX, field);
-        TL_PUT("\x48\x8d\x49"); /* lea AMOUNT(%rcx), %rcx */
-        tl_put8(amount);
-        tl_put_store(TL_RCX, field);
-    } else {
-        tl_put_addition(amount, field);
-    }
-    tl_mark_set(flag);
-}
-
 bool tl_needs_counting(void)
 {
     return !tl_current->is_quiet && !tl_current->defers && tl_current->total.instructions &&
@@ -85,10 +72,13 @@ bool tl_needs_counting(void)
 
 void tl_put_count(void)
 {
-    add(1, TL_FIELD(slots) + 8 * tl_count_slot(tl_current->total), TL_MARK_COUNTED);
-    if (tl_is_profiling())
-        add(1, TL_FIELD(block_runs) + 8 * (uint32_t)(tl_current - tl_cache.blocks),
-            TL_MARK_PROFILED);
-    if (tl_follows_calls())
-        add(tl_current->total.instructions, TL_FIELD(instruction_clock), TL_MARK_CLOCKED);
+    uint32_t slot = TL_FIELD(slots) + 8 * tl_count_slot(tl_current->total);
+    if (tl_state.flags & TL_MARK_SPILLED) {
+        tl_put_load(TL_RCX, slot);
+        TL_PUT("\x48\x8d\x49\x01"); /* lea 1(%rcx), %rcx */
+        tl_put_store(TL_RCX, slot);
+    } else {
+        tl_put_increment(slot);
+    }
+    tl_mark_set(TL_MARK_COUNTED);
 }

@@ -70,6 +70,10 @@ void assert_profile_adds_up(const run *r)
         by_path += profile->paths[i].self.value[TL_EXACT_INSTRUCTIONS];
     assert_int_equal(by_address, run_instructions(r));
     assert_int_equal(by_path, run_instructions(r));
+    by_path = 0;
+    for (size_t i = 0; i < profile->path_count; i++)
+        by_path += profile->paths[i].self.value[TL_EXACT_SYSCALLS];
+    assert_int_equal(by_path, r->result.totals.value[TL_EXACT_SYSCALLS]);
 
     for (size_t count = TL_SIM_CYCLES; profile->simulated && count < TL_SIM_COUNTS; count++) {
         by_address = by_path = 0;
@@ -80,7 +84,9 @@ void assert_profile_adds_up(const run *r)
         /* Each thread and process rounds each kind of cycle down. */
         int64_t total = (int64_t)r->result.simulated.value[count];
         int64_t rounding = count <= TL_SIM_KERNEL_CYCLES ? 40 : 0;
-        assert_true(llabs(by_address - total) <= rounding && llabs(by_path - total) <= rounding);
+        if (llabs(by_address - total) > rounding || llabs(by_path - total) > rounding)
+            fail_msg("count %zu is %ld, but %ld by address and %ld by path", count, total,
+                     by_address, by_path);
     }
 }
 

@@ -33,9 +33,13 @@ static const char *name_of(const tl_exact_path *path)
     return name ? name : "";
 }
 
+/* It passes over a function's cold part. */
 static const tl_exact_path *parent_of(const tl_exact_path *path)
 {
-    return path->parent == TL_NO_PARENT ? NULL : &profiled.result.profile.paths[path->parent];
+    if (path->parent == TL_NO_PARENT)
+        return NULL;
+    path = &profiled.result.profile.paths[path->parent];
+    return strstr(name_of(path), ".cold") ? parent_of(path) : path;
 }
 
 /* `names` are innermost first, and "^" stands above a root. */
@@ -47,18 +51,49 @@ static bool ends_with(const tl_exact_path *path, const char *const *names)
     return !*names || strcmp(*names, "^") == 0;
 }
 
-static void assert_path(const char *const *names, int64_t calls, int64_t instructions)
+/* The sum of all the paths that end so. */
+static tl_exact_path add_up(const char *const *names)
 {
+    tl_exact_path sum = {0};
     const tl_exact_profile *all = &profiled.result.profile;
     for (const tl_exact_path *path = all->paths; path < all->paths + all->path_count; path++) {
         if (ends_with(path, names)) {
-            calls -= path->calls;
-            instructions -= path->self.value[TL_EXACT_INSTRUCTIONS];
+            sum.calls += path->calls;
+            sum.self.value[TL_EXACT_INSTRUCTIONS] += path->self.value[TL_EXACT_INSTRUCTIONS];
+            sum.self.value[TL_EXACT_SYSCALLS] += path->self.value[TL_EXACT_SYSCALLS];
         }
     }
-    if (calls || instructions)
-        fail_msg("%s from %s lacks %ld calls and %ld instructions", names[0], names[1], calls,
-                 instructions);
+    return sum;
+}
+
+static void assert_path(const char *const *names, int64_t calls, int64_t instructions)
+{
+    tl_exact_path sum = add_up(names);
+    if (sum.calls != calls || sum.self.value[TL_EXACT_INSTRUCTIONS] != instructions)
+        fail_msg("%s from %s has %ld calls and %ld instructions", names[0], names[1], sum.calls,
+                 sum.self.value[TL_EXACT_INSTRUCTIONS]);
+}
+
+/* How often these paths ran the instruction that lies `distance` bytes into their function. */
+static int64_t runs_at(const char *const *names, uint64_t distance)
+{
+    int64_t runs = 0;
+    const tl_exact_profile *all = &profiled.result.profile;
+    for (const tl_exact_stretch *s = all->stretches; s < all->stretches + all->stretch_count; s++)
+        for (size_t at = s->first; at < s->end; at++)
+            if (all->addresses[at].offset == all->paths[s->path].offset + distance &&
+                ends_with(&all->paths[s->path], names))
+                runs += s->runs;
+    return runs;
+}
+
+static void assert_ways_through_either_are_told_apart(void)
+{
+    enum { FIRST_WAY = 5, SECOND_WAY = 8 };
+    assert_int_equal(runs_at(COMMAND("either", "one_way"), FIRST_WAY), 0);
+    assert_int_equal(runs_at(COMMAND("either", "one_way"), SECOND_WAY), 1);
+    assert_int_equal(runs_at(COMMAND("either", "other_way"), FIRST_WAY), 2);
+    assert_int_equal(runs_at(COMMAND("either", "other_way"), SECOND_WAY), 0);
 }
 
 static void assert_every_awkward_path(const tl_sim_processor *simulate)
@@ -67,6 +102,13 @@ static void assert_every_awkward_path(const tl_sim_processor *simulate)
     assert_path(COMMAND("leaf", "often", "main"), 5000, 5000 * 7);
     assert_path(COMMAND("leaf", "tail", "main"), 1, 3);
     assert_path(COMMAND("leaf", "tail_by_pointer", "main"), 1, 5);
+    assert_path(COMMAND("leaf", "tail_if", "main"), 1, 9);
+    assert_path(COMMAND("fallen_into", "falls", "main"), 1, 2);
+    assert_path(COMMAND("leaf", "by_thunk", "main"), 1, 11);
+    assert_path(COMMAND("leaf", "unlisted", "main"), 2, 2 * 13);
+    assert_path(COMMAND("leaf", "unwinding", "main"), 10001, 10001 * 3);
+    assert_path(COMMAND("leaf", "main"), 1, 15);
+    assert_path(COMMAND("ping", "pong", "ping", "main"), 999, 0);
     assert_path(COMMAND("pong", "ping", "main"), 999, 999);
     assert_path(COMMAND("recursive", "recursive", "main"), 1000, 0);
     assert_path(COMMAND("leaf", "recursive", "main"), 1, 21);
@@ -80,7 +122,11 @@ static void assert_every_awkward_path(const tl_sim_processor *simulate)
     assert_path(COMMAND("leaf", "fibre_a", "^"), 3, 3 * 181);
     assert_path(COMMAND("leaf", "fibre_b", "^"), 3, 3 * 201);
     assert_path(COMMAND("leaf", "scheduler", "main"), 6, 6 * 221);
+    assert_path(COMMAND("leaf", "wandering", "fibre_c", "^"), 1, 241);
+    assert_int_equal(add_up(COMMAND("ask_pid", "asking")).self.value[TL_EXACT_SYSCALLS], 3);
+    assert_ways_through_either_are_told_apart();
     assert_false(profiled.result.profile.are_paths_cut);
+    assert_profile_adds_up(&profiled);
     release();
 }
 
@@ -94,7 +140,29 @@ TEST(they_do_so_while_simulating)
     assert_every_awkward_path(&tl_sim_standard);
 }
 
-TEST(a_path_beyond_the_depth_limit_stays_with_its_caller_and_says_so)
+static void assert_signals_change_no_path(const tl_sim_processor *simulate)
+{
+    profile(COMMAND(CALLS, "signals"), simulate);
+    int64_t turns = add_up(COMMAND("every_way")).calls;
+    assert_true(turns > 0);
+    assert_path(COMMAND("leaf", "every_way"), turns, 3 * turns);
+    assert_path(COMMAND("leaf", "tail", "every_way"), turns, 3 * turns);
+    assert_path(COMMAND("leaf", "tail_if", "every_way"), turns, 3 * turns);
+    assert_path(COMMAND("leaf", "tail_by_pointer", "every_way"), turns, 3 * turns);
+    assert_path(COMMAND("unlisted", "every_way"), turns, 6 * turns);
+    assert_path(COMMAND("leaf", "unlisted", "every_way"), 2 * turns, 6 * turns);
+    assert_int_equal(add_up(COMMAND("lrand48")).calls, turns);
+    assert_profile_adds_up(&profiled);
+    release();
+}
+
+TEST(signals_that_land_in_the_midst_of_calls_change_no_path)
+{
+    assert_signals_change_no_path(NULL);
+    assert_signals_change_no_path(&tl_sim_standard);
+}
+
+TEST(a_path_beyond_the_depth_limit_is_shortened_and_says_so)
 {
     profile(COMMAND(CALLS, "deep"), NULL);
     assert_true(profiled.result.profile.are_paths_cut);
@@ -205,7 +273,8 @@ int main(void)
         cmocka_unit_test(
             tail_calls_recursion_longjmp_exceptions_signals_threads_and_fibres_keep_their_paths),
         cmocka_unit_test(they_do_so_while_simulating),
-        cmocka_unit_test(a_path_beyond_the_depth_limit_stays_with_its_caller_and_says_so),
+        cmocka_unit_test(signals_that_land_in_the_midst_of_calls_change_no_path),
+        cmocka_unit_test(a_path_beyond_the_depth_limit_is_shortened_and_says_so),
         cmocka_unit_test(brackets_weigh_paths_and_simulated_cycles_as_they_do_addresses),
         cmocka_unit_test(calls_and_inclusive_counts_equal_callgrinds_in_real_libraries),
     };

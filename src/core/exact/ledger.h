@@ -87,7 +87,7 @@ static inline size_t tl_ledger_size(tl_exact_profiling profiling)
     return sizeof(tl_ledger) + (profiling == TL_PROFILE_NONE ? 0 : sizeof(tl_ledger_profile));
 }
 
-enum { TL_LEDGER_COSTS = 1 << 22, TL_LEDGER_PATHS = 1 << 22 };
+enum { TL_LEDGER_COSTS = 1 << 22, TL_LEDGER_PATHS = 1 << 22, TL_LEDGER_STRETCHES = 1 << 24 };
 
 typedef struct {
     uint64_t place;
@@ -95,15 +95,24 @@ typedef struct {
 } tl_ledger_cost;
 
 typedef struct {
-    uint64_t distance; /* back to its parent, or 0 for a root */
+    uint32_t distance; /* back to its parent, or 0 for a root */
+    bool is_jump;
     uint64_t site, place;
     int64_t calls;
     tl_sim_costs self;
 } tl_ledger_path;
 
+/* Consecutive instructions, and how often one path ran them. */
+typedef struct {
+    uint64_t place; /* of the first */
+    int64_t runs;
+    uint32_t path, last_at; /* the last starts this many bytes after the first */
+} tl_ledger_stretch;
+
 typedef struct {
     tl_ledger_cost costs[TL_LEDGER_COSTS];
     tl_ledger_path paths[TL_LEDGER_PATHS];
+    tl_ledger_stretch stretches[TL_LEDGER_STRETCHES];
 } tl_appendix_profile;
 
 /* What follows the ledger in its file. A benchmark that was linked statically with an earlier
@@ -117,6 +126,7 @@ typedef struct {
 
     bool are_paths_cut;
     _Atomic uint64_t cost_count, path_count; /* both may pass their limits, which spoils them */
+    _Atomic uint64_t stretch_count;          /* past its limit, the rest are dropped */
     tl_appendix_profile profile[];           /* one, when profiling */
 } tl_ledger_appendix;
 

@@ -21,23 +21,32 @@ typedef struct {
     int64_t value[TL_SIM_COUNTS];
 } tl_sim_costs;
 
-/* Limits on the call paths of one thread, and of all together. */
-enum { TL_PATH_DEPTH = 512, TL_THREAD_PATHS = 1 << 20, TL_NO_PARENT = -1 };
+/* Limits on the call paths of one process. As it nears either of the last two, new paths are made
+ * shorter. */
+enum { TL_PATH_DEPTH = 512, TL_MOST_PATHS = 1 << 20, TL_PATH_MEMORY = 1 << 30, TL_NO_PARENT = -1 };
 
 /* A function, as reached from one call site at the end of its parent's path.
  *
- * A tail call is a call, and a PLT stub may be a path of its own. A
- * function that calls itself directly stays in its path: that call is a path with no cost or
- * children. So does one that tail calls come back to, which adds no call. The roots are where
- * processes, threads, fibres and signal handlers began. */
+ * A jump to another function is a call, so a function's cold part, or a PLT stub, may be a path of
+ * its own. A function that calls itself directly stays in its path: that call is a path with no
+ * cost or children. So does one that tail calls come back to. The roots are where processes,
+ * threads, fibres and signal handlers began. */
 typedef struct {
     int32_t parent;               /* the index of an earlier path, or TL_NO_PARENT */
     uint32_t site_module, module; /* indexes into the profile's modules */
     uint64_t site_offset;         /* of the parent's call or jump instruction; 0 for a root */
     uint64_t offset; /* of the function's entry; for a root, of any instruction in it */
     int64_t calls;
-    tl_sim_costs self; /* instructions, and the simulated counts if there are any */
+    tl_sim_costs self; /* instructions, system calls, and the simulated counts if there are any */
+    bool is_jump;
 } tl_exact_path;
+
+/* Consecutive instructions, and how often one path ran them. */
+typedef struct {
+    uint32_t path;
+    uint32_t first, end; /* indexes into the profile's addresses */
+    int64_t runs;
+} tl_exact_stretch;
 
 typedef struct {
     const char *const *modules; /* paths; code that no file backs is in "[generated code]" */
@@ -49,7 +58,9 @@ typedef struct {
      * to the same as the addresses'. A path may have no cost but that of its descendants. */
     const tl_exact_path *paths;
     size_t path_count;
-    bool are_paths_cut; /* a limit was reached, so some calls' costs stayed with their callers */
+    bool are_paths_cut; /* a limit was reached, so some paths lack some of their callers */
+    const tl_exact_stretch *stretches; /* in no order, and they may overlap */
+    size_t stretch_count;
 } tl_exact_profile;
 
 /* Its pointers last until tl_exact_release. */

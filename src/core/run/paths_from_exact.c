@@ -1,7 +1,7 @@
-/* Names the translator's call paths. It counts by path and by address. The addresses say how much
- * of a function is code that was inlined into it, and each path to the function gets its share. */
+/* Names the translator's call paths, and divides each among the calls that were inlined in it. */
 #include "core/base/strings.h"
 #include "core/run/from_exact.h"
+#include "core/run/inlined.h"
 #include "core/run/metric.h"
 #include "core/symbols/symbols.h"
 #include <math.h>
@@ -17,12 +17,6 @@ typedef struct named_address {
     } * frames;
 } named_address;
 
-/* The pieces of one function's machine code: its own, and each inlined call. */
-typedef struct function_pieces {
-    TL_LIST(size_t) nodes; /* in the namer's `pieces` */
-    double *left;          /* a row for each metric, of the cost that no path has taken yet */
-} function_pieces;
-
 typedef struct path_namer {
     tl_arena *arena, *scratch;
     tl_symbols *symbols;
@@ -30,6 +24,8 @@ typedef struct path_namer {
     TL_LIST(int) counts;    /* for each metric, its index in tl_sim_costs */
     tl_path_builder calls;  /* it has the functions for both */
     tl_path_builder pieces; /* each root is a function of the machine code */
+    int64_t *piece_at;      /* for each address, its node in `pieces`, or -1 */
+    int64_t *path_of;       /* for each of the translator's paths, its node in `calls`, or -1 */
     tl_index addresses, texts;
     TL_LIST(named_address) named;
     /* At each depth, the latest frame and its function, which the next address mostly shares. */
@@ -131,6 +127,7 @@ static void add_addresses(path_namer *n, bool of_benchmark)
     int64_t piece = -1;
     for (size_t i = 0; i < profile->address_count && !n->scratch->failed; i++) {
         const tl_exact_address *address = &profile->addresses[i];
+        n->piece_at[i] = -1;
         if (of_benchmark && is_ours(n, address->module))
             continue;
         named_address at = name_once(n, address->module, address->offset);
@@ -142,6 +139,7 @@ static void add_addresses(path_namer *n, bool of_benchmark)
         if (!is_same_piece(before, at))
             piece = enter_inlined(&n->pieces, tl_paths_enter(&n->pieces, root), at);
         before = at;
+        n->piece_at[i] = piece;
         for (size_t metric = 0; metric < n->counts.count; metric++) {
             int count = n->counts.items[metric];
             double cost = count == TL_EXACT_INSTRUCTIONS ? (double)address->count
@@ -212,73 +210,26 @@ static void add_calls(path_namer *n, bool of_benchmark)
         const tl_exact_path *path = &profile->paths[i];
         path_place from = path->parent < 0 ? (path_place){-1, 0} : places[path->parent];
         bool is_idle = from.path < 0 && !path->self.value[TL_EXACT_INSTRUCTIONS];
-        places[i].path = -1;
+        places[i].path = n->path_of[i] = -1;
         if (!live[i] || (of_benchmark && (is_idle || is_ours(n, path->module))))
             continue;
-        if (from.path >= 0 && !stubs[path->parent])
-            from = call_site(n, path, from.path);
         named_address callee = name_once(n, path->module, path->offset);
+        /* A jump to a function's cold part, or to another piece of it, is no call. */
+        bool is_part = path->is_jump && from.path >= 0 && !stubs[path->parent] && callee.count &&
+                       callee.frames[0].function == n->calls.paths->nodes.items[from.path].function;
+        if (from.path >= 0 && !stubs[path->parent] && !is_part)
+            from = call_site(n, path, from.path);
         double calls = of_benchmark && from.path < 0 ? NAN : (double)path->calls;
-        if (stubs[i])
+        if (stubs[i] || is_part)
             places[i] = from;
         else if (callee.count)
             places[i].path =
                 tl_paths_enter(&n->calls, (tl_run_path){from.path, callee.frames[0].function,
                                                         from.line, .calls = calls});
+        n->path_of[i] = stubs[i] ? -1 : places[i].path;
         for (size_t metric = 0; metric < n->counts.count; metric++)
             tl_paths_charge(&n->calls, places[i].path, metric,
                             (double)path->self.value[n->counts.items[metric]]);
-    }
-}
-
-static function_pieces *list_pieces(path_namer *n)
-{
-    const tl_run_paths *pieces = n->pieces.paths;
-    size_t function_count = n->calls.paths->functions.count;
-    function_pieces *all = tl_arena_alloc(n->scratch, function_count, sizeof *all);
-    size_t *owners = tl_arena_alloc(n->scratch, pieces->nodes.count, sizeof *owners);
-    for (size_t i = 0; !n->scratch->failed && i < pieces->nodes.count; i++) {
-        const tl_run_path *piece = &pieces->nodes.items[i];
-        owners[i] = piece->parent < 0 ? piece->function : owners[piece->parent];
-        if (piece->self.count)
-            TL_APPEND(n->scratch, &all[owners[i]].nodes, i);
-    }
-    for (function_pieces *f = all; !n->scratch->failed && f < all + function_count; f++) {
-        size_t count = f->nodes.count;
-        f->left = tl_arena_alloc(n->scratch, count * n->counts.count, sizeof *f->left);
-        for (size_t i = 0; f->left && i < count * n->counts.count; i++)
-            f->left[i] =
-                tl_path_cost(&pieces->nodes.items[f->nodes.items[i % count]].self, i / count);
-    }
-    return all;
-}
-
-/* The place of a piece under one path to its function. */
-static int64_t graft(path_namer *n, int64_t path, size_t piece)
-{
-    tl_run_path call = n->pieces.paths->nodes.items[piece];
-    if (call.parent < 0)
-        return path;
-    call.parent = graft(n, path, (size_t)call.parent);
-    return tl_paths_enter(&n->calls, call);
-}
-
-static void split_among_pieces(path_namer *n)
-{
-    const tl_run_paths *paths = n->calls.paths;
-    const function_pieces *all = list_pieces(n);
-    double *taken = tl_arena_alloc(n->scratch, n->pieces.paths->nodes.count, sizeof *taken);
-    for (size_t i = 0, count = paths->nodes.count; i < count && !n->scratch->failed; i++) {
-        const function_pieces *pieces = &all[paths->nodes.items[i].function];
-        size_t width = paths->nodes.items[i].inlined ? 0 : pieces->nodes.count;
-        for (size_t metric = 0; width && metric < paths->nodes.items[i].self.count; metric++) {
-            double *self = &paths->nodes.items[i].self.items[metric];
-            *self = tl_apportion(*self, pieces->left + metric * width, taken, width, true);
-            for (size_t p = 0; p < width; p++)
-                if (taken[p] != 0)
-                    tl_paths_charge(&n->calls, graft(n, (int64_t)i, pieces->nodes.items[p]), metric,
-                                    taken[p]);
-        }
     }
 }
 
@@ -294,11 +245,13 @@ static void name_paths(path_namer *n, bool of_benchmark)
     add_metric(n, TL_FROM_EXACT, TL_EXACT_INSTRUCTIONS);
     for (int count = TL_SIM_CYCLES; profile->simulated && count < TL_SIM_COUNTS; count++)
         add_metric(n, TL_FROM_SIMULATOR, count);
+    if (profile->path_count)
+        add_metric(n, TL_FROM_EXACT, TL_EXACT_SYSCALLS);
     add_addresses(n, of_benchmark);
     if (profile->path_count) {
         n->calls.paths->cut = profile->are_paths_cut;
         add_calls(n, of_benchmark);
-        split_among_pieces(n);
+        tl_paths_divide(&n->calls, n->pieces.paths, profile, n->path_of, n->piece_at);
         return;
     }
     n->calls.paths->nodes.items = n->pieces.paths->nodes.items;
@@ -316,6 +269,9 @@ tl_run_paths *tl_paths_record(tl_arena *arena, const tl_exact_profile *profile, 
                     profile,
                     .calls = tl_path_builder_start(&scratch, &scratch),
                     .pieces = tl_path_builder_start(&scratch, &scratch),
+                    .piece_at =
+                        tl_arena_alloc(&scratch, profile->address_count, sizeof *n.piece_at),
+                    .path_of = tl_arena_alloc(&scratch, profile->path_count, sizeof *n.path_of),
                     .addresses.arena = &scratch,
                     .texts.arena = &scratch,
                     .latest = tl_arena_alloc(&scratch, MOST_INLINED, sizeof *n.latest)};

@@ -156,7 +156,8 @@ static void copy_paths(const tl_ledger_path *records, size_t count, module_map m
                                    site.offset,
                                    function.offset,
                                    record->calls,
-                                   record->self};
+                                   record->self,
+                                   record->is_jump};
     }
     for (uint32_t module = TL_MODULE_GENERATED + 1; count && module < map.count; module++) {
         tl_elf elf;
@@ -172,6 +173,27 @@ static void copy_paths(const tl_ledger_path *records, size_t count, module_map m
     }
 }
 
+/* Call while the addresses are still offsets in files. Returns how many stretches there are. */
+static size_t copy_stretches(const tl_ledger_stretch *records, size_t record_count, module_map map,
+                             const tl_exact_profile *profile, tl_exact_stretch *stretches)
+{
+    const tl_exact_address *items = profile->addresses;
+    size_t count = 0;
+    for (const tl_ledger_stretch *record = records; record < records + record_count; record++) {
+        tl_exact_address first = address_of(record->place, 0, map), last = first;
+        last.offset += record->last_at;
+        size_t at = find_address(items, profile->address_count, first);
+        at += at < profile->address_count && comes_before(&items[at], &first);
+        size_t end = at;
+        while (end < profile->address_count && !comes_before(&last, &items[end]))
+            end++;
+        if (record->path < profile->path_count && end > at)
+            stretches[count++] =
+                (tl_exact_stretch){record->path, (uint32_t)at, (uint32_t)end, record->runs};
+    }
+    return count;
+}
+
 static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
                                    tl_exact_profile *profile)
 {
@@ -179,7 +201,8 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
     const tl_ledger_appendix *appendix = tl_appendix_of(launch->ledger, launch->ledger_size);
     size_t record_count = launch->ledger->record_count, module_count = launch->ledger->module_count;
     size_t cost_count = appendix->cost_count, count = record_count + cost_count;
-    size_t path_count = appendix->path_count;
+    size_t path_count = appendix->path_count, all_stretches = appendix->stretch_count;
+    size_t stretch_count = TL_MIN(all_stretches, TL_LEDGER_STRETCHES);
     if (record_count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES ||
         cost_count > TL_LEDGER_COSTS || path_count > TL_LEDGER_PATHS)
         return "the processes ran too much different code to profile; profile fewer at a time";
@@ -188,13 +211,15 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
     size_t cost_room = is_simulated ? count : 0;
     launch->profile_size = count * sizeof(tl_exact_address) + cost_room * sizeof(tl_sim_costs) +
                            path_count * sizeof(tl_exact_path) +
+                           stretch_count * sizeof(tl_exact_stretch) +
                            module_count * (sizeof(char *) + sizeof(uint16_t));
     tl_exact_address *items = launch->profile_memory = tl_map(launch->profile_size);
     if (!items)
         return "out of memory for the profile";
     tl_sim_costs *costs = (tl_sim_costs *)(items + count);
     tl_exact_path *paths = (tl_exact_path *)(costs + cost_room);
-    const char **modules = (const char **)(paths + path_count);
+    tl_exact_stretch *stretches = (tl_exact_stretch *)(paths + path_count);
+    const char **modules = (const char **)(stretches + stretch_count);
     uint16_t *first = (uint16_t *)(modules + module_count);
 
     list_modules(shared, module_count, modules, first);
@@ -208,11 +233,20 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
     count = merge_sorted(items, count, is_simulated);
     if (is_simulated)
         count = add_costs(appendix->profile->costs, cost_count, map, items, costs, count);
+    *profile = (tl_exact_profile){.modules = modules,
+                                  .module_count = module_count,
+                                  .addresses = items,
+                                  .address_count = count,
+                                  .simulated = is_simulated ? costs : NULL,
+                                  .paths = paths,
+                                  .path_count = path_count,
+                                  .are_paths_cut =
+                                      appendix->are_paths_cut || stretch_count < all_stretches,
+                                  .stretches = stretches};
+    profile->stretch_count =
+        copy_stretches(appendix->profile->stretches, stretch_count, map, profile, stretches);
     convert_offsets(items, count, modules);
     copy_paths(appendix->profile->paths, path_count, map, modules, paths);
-    *profile = (tl_exact_profile){
-        modules,    module_count,           items, count, is_simulated ? costs : NULL, paths,
-        path_count, appendix->are_paths_cut};
     return NULL;
 }
 

@@ -1,6 +1,7 @@
 #include "translator/paths/functions.h"
 
 #include "translator/layout.h"
+#include "translator/profile.h"
 #include "translator/regions.h"
 #include "translator/runtime.h"
 
@@ -17,15 +18,32 @@ typedef struct {
     } functions[];
 } unwind_index;
 
-enum { USUAL_FORM = 0x3b031b01, ANSWER_SLOTS = 1 << 12 };
+/* The head of a function's description in .eh_frame, in the form that compilers write. */
+typedef struct {
+    uint32_t length, common_part;
+    int32_t start; /* relative to this field */
+    uint32_t size;
+} unwind_description;
 
-static struct {
-    uint64_t pc;
-    uint32_t generation;
-    bool is_entry;
-} answers[ANSWER_SLOTS];
+enum { USUAL_FORM = 0x3b031b01, MOST_FUNCTIONS = 1 << 20, FUNCTION_BUCKETS = 1 << 14 };
 
-static uint32_t generation = 1;
+enum { LONGEST_STUB = 11 };
+
+/* A function's paths need their room before its blocks are known, so it goes by the code's size. */
+enum { BYTES_PER_SLOT = 8, FEWEST_SLOTS = 8, MOST_SLOTS = 4096 };
+
+static tl_code_function unlisted, *functions, *buckets[FUNCTION_BUCKETS];
+static uint32_t function_count;
+
+/* The index that was used last, and the start of the code that it is for. */
+static const unwind_index *latest_index;
+static uint64_t latest_code;
+
+bool tl_functions_start(void)
+{
+    functions = tl_reserve(MOST_FUNCTIONS * sizeof *functions);
+    return functions;
+}
 
 static bool is_readable(uint64_t address, uint64_t size)
 {
@@ -67,38 +85,86 @@ static const unwind_index *find_index(const tl_region *code)
                : NULL;
 }
 
-static bool is_listed(uint64_t pc)
+/* The description of the last function that starts at or before `pc`, or NULL. */
+static const unwind_description *find_description(const unwind_index *index, uint64_t pc)
 {
-    static const unwind_index *index;
-    static uint64_t code_start, index_generation;
-    const tl_region *code = tl_code_at(pc);
-    if (code && (code->start != code_start || index_generation != generation)) {
-        index = find_index(code);
-        code_start = code->start;
-        index_generation = generation;
-    }
-    for (uint32_t low = 0, high = code && index ? index->count : 0; low < high;) {
+    uint32_t low = 0;
+    for (uint32_t high = index->count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        uint64_t start = (uint64_t)index + (uint64_t)(int64_t)index->functions[middle].start;
-        if (start == pc)
-            return true;
-        if (start < pc)
+        if (index->functions[middle].start <= (int64_t)(pc - (uint64_t)index))
             low = middle + 1;
         else
             high = middle;
     }
-    return false;
+    if (!low)
+        return NULL;
+    const char *base = (const char *)index;
+    const unwind_description *found = (const void *)(base + index->functions[low - 1].description);
+    bool is_usual =
+        is_readable((uint64_t)found, sizeof *found) &&
+        (const char *)&found->start + found->start == base + index->functions[low - 1].start;
+    return is_usual ? found : NULL;
 }
 
-bool tl_is_function_entry(uint64_t pc)
+/* What follows any `endbr64` and `bnd` at the start of a PLT entry. */
+static const uint8_t *after_prefixes(uint64_t pc)
 {
-    __typeof__(*answers) *answer = &answers[(pc ^ pc >> 12) % ANSWER_SLOTS];
-    if (answer->pc != pc || answer->generation != generation)
-        *answer = (__typeof__(*answer)){pc, generation, is_listed(pc)};
-    return answer->is_entry;
+    enum { BND = 0xf2 };
+    const uint8_t *code = (const uint8_t *)pc;
+    code += memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    return code + (*code == BND);
+}
+
+static bool jumps_through_table(uint64_t pc)
+{
+    return is_readable(pc, LONGEST_STUB) && memcmp(after_prefixes(pc), "\xff\x25", 2) == 0;
+}
+
+/* One entry describes a whole PLT, which starts with a stub or with `push SLOT(%rip)` and a jump.
+ */
+static bool is_plt(uint64_t start, uint64_t size)
+{
+    enum { PUSH_LENGTH = 6 };
+    return size > LONGEST_STUB && size % 8 == 0 && is_readable(start, size) &&
+           jumps_through_table(start +
+                               (memcmp((const void *)start, "\xff\x35", 2) == 0 ? PUSH_LENGTH : 0));
+}
+
+bool tl_is_plt_stub(uint64_t pc)
+{
+    return jumps_through_table(pc) && tl_function_at(pc) == &unlisted;
+}
+
+static tl_code_function *intern(uint64_t start, uint64_t size, uint64_t place)
+{
+    tl_code_function **bucket = &buckets[start / 16 % FUNCTION_BUCKETS];
+    for (tl_code_function *known = *bucket; known; known = known->next_in_bucket)
+        if (known->start == start && known->size == size && known->place == place)
+            return known;
+    if (function_count == MOST_FUNCTIONS)
+        return &unlisted;
+    uint32_t slots = (uint32_t)TL_MIN(FEWEST_SLOTS + size / BYTES_PER_SLOT, MOST_SLOTS);
+    functions[function_count] = (tl_code_function){start, size, place, slots, slots, 0, *bucket};
+    return *bucket = &functions[function_count++];
+}
+
+tl_code_function *tl_function_at(uint64_t pc)
+{
+    const tl_region *code = functions ? tl_code_at(pc) : NULL;
+    if (!code)
+        return &unlisted;
+    if (code->start != latest_code) {
+        latest_index = find_index(code);
+        latest_code = code->start;
+    }
+    const unwind_description *found = latest_index ? find_description(latest_index, pc) : NULL;
+    uint64_t start = found ? (uint64_t)((const char *)&found->start + found->start) : 0;
+    if (!found || pc - start >= found->size || is_plt(start, found->size))
+        return &unlisted;
+    return intern(start, found->size, tl_profile_place_of(start));
 }
 
 void tl_functions_forget(void)
 {
-    generation++;
+    latest_code = 0;
 }

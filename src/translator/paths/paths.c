@@ -1,283 +1,245 @@
-/* The shadow stack is kept by address: a call notes its caller under the address at which it pushed
- * its return address, and a return looks there. So longjmp, exceptions and switches between fibres
- * need no hooks. Wherever the stack pointer goes, the notes for that stack are waiting. */
 #include "translator/paths/paths.h"
 
 #include "translator/model/model.h"
-#include "translator/paths/events.h"
-#include "translator/paths/functions.h"
-#include "translator/paths/tree.h"
+#include "translator/paths/settle.h"
+#include "translator/paths/sites.h"
+#include "translator/paths/stack.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
 
-enum { FRAME_SLOTS = 1 << 19, WORD = sizeof(uint64_t) };
-
-#define NO_FRAME UINT64_MAX
-
-/* Where a thread is. */
-typedef struct {
-    uint64_t frame; /* the address of the present function's return address, or NO_FRAME */
-    uint64_t node;  /* a whole word, since the struct is copied just after this is stored */
-} call_context;
-
-typedef struct {
-    uint64_t frame, return_address;
-    call_context caller;
-} caller_note;
-
-typedef struct tl_call_paths {
-    tl_branch_event *events;
-    const tl_branch_event *followed; /* another thread may have followed the first of them */
-    call_context at;
-    uint64_t charged_instructions;
-    tl_sim_counts charged_ticks;
-    _Alignas(64) caller_note notes[FRAME_SLOTS];
-} tl_call_paths;
-
-static tl_path_tree *tree_of(tl_call_paths *paths)
-{
-    return (tl_path_tree *)(paths + 1);
-}
+enum {
+    WORD = sizeof(uint64_t),
+    SMALL_FRAME = 4096,     /* so little below a frame, the stack pointer is on the same stack */
+    LARGE_FRAME = 64 << 10, /* and so much below, it is taken to be on another */
+    SIGNAL_RETURN = 1       /* stands for the return address of a signal's frame */
+};
 
 bool tl_paths_start(void)
 {
-    return !tl_follows_calls() || (tl_events_start() && tl_paths_start_thread(tl_threads));
-}
-
-/* One reservation holds the events, the notes and then the tree. */
-static tl_call_paths *allocate_paths(void)
-{
-    char *memory = tl_reserve(2 * TL_EVENT_BUFFER_SIZE + sizeof(tl_call_paths) + tl_tree_size());
-    if (!memory)
-        return NULL;
-    tl_call_paths *paths = (tl_call_paths *)(memory + 2 * TL_EVENT_BUFFER_SIZE);
-    paths->events = (tl_branch_event *)(((uint64_t)memory | (TL_EVENT_BUFFER_SIZE - 1)) + 1);
-    return paths;
-}
-
-static caller_note *note_for(tl_call_paths *paths, uint64_t frame)
-{
-    /* Stacks are often a power of two apart, so the high bits must move a note too. */
-    return &paths->notes[(frame / WORD + (frame >> 22) * 0x9e37) % FRAME_SLOTS];
-}
-
-static TL_NOINLINE void charge_ticks(tl_thread *thread, uint32_t trace_position)
-{
-    tl_call_paths *paths = thread->paths;
-    tl_sim_counts now = tl_model_replay_to(thread, trace_position);
-    int64_t *costs = tree_of(paths)->simulated[paths->at.node].value;
-    for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
-        costs[i] += (int64_t)(now.value[i] - paths->charged_ticks.value[i]) * tl_profile_weight;
-    paths->charged_ticks = now;
-}
-
-TL_INLINE void charge_instructions(tl_call_paths *paths, uint64_t now)
-{
-    tree_of(paths)->nodes[paths->at.node].instructions +=
-        (int64_t)(now - paths->charged_instructions) * tl_profile_weight;
-    paths->charged_instructions = now;
-}
-
-TL_INLINE void enter(tl_call_paths *paths, uint64_t parent, uint64_t site, uint64_t function)
-{
-    tl_path_tree *tree = tree_of(paths);
-    tl_path_node *node = tl_tree_child(tree, (uint32_t)parent, site, function);
-    node->calls += node != &tree->nodes[parent] ? tl_profile_weight : 0;
-    paths->at.node = node->runs_as;
-}
-
-static TL_NOINLINE void enter_root(tl_call_paths *paths, uint64_t function)
-{
-    enter(paths, TL_ABOVE_ROOTS, 0, function);
-    paths->at.frame = NO_FRAME;
-}
-
-/* Leaves the functions whose frames lie below the stack pointer. */
-static TL_NOINLINE void unwind(tl_call_paths *paths, uint64_t stack_pointer)
-{
-    while (paths->at.frame < stack_pointer) {
-        uint64_t frame = paths->at.frame;
-        const caller_note *note = note_for(paths, frame);
-        if (note->frame == frame)
-            paths->at = note->caller;
-        if (paths->at.frame <= frame) /* the note is lost, or leads to another stack */
-            paths->at.frame = NO_FRAME;
-    }
-}
-
-TL_INLINE void push_frame(tl_call_paths *paths, uint64_t frame, uint64_t return_address)
-{
-    *note_for(paths, frame) = (caller_note){frame, return_address, paths->at};
-    paths->at.frame = frame;
-}
-
-/* Whether the thread has gone back to just after a call, by a return or in any other way. */
-TL_INLINE bool go_back(tl_call_paths *paths, uint64_t stack_pointer, uint64_t target)
-{
-    const caller_note *note = note_for(paths, stack_pointer - WORD);
-    if (note->frame != stack_pointer - WORD || note->return_address != target)
-        return false;
-    paths->at = note->caller;
-    return true;
-}
-
-/* Functions that jump to each other in a ring would make the path ever longer, so a jump to one
- * that already shares this frame goes back to it. */
-static TL_NOINLINE void tail_call(tl_call_paths *paths, uint64_t site, uint64_t function)
-{
-    const tl_path_node *nodes = tree_of(paths)->nodes;
-    uint64_t from = paths->at.node, caller = note_for(paths, paths->at.frame)->caller.node;
-    for (uint64_t node = from; nodes[node].depth > nodes[caller].depth; node = nodes[node].parent) {
-        if (nodes[node].function == function) {
-            paths->at.node = node;
-            return;
-        }
-    }
-    enter(paths, from, site, function);
-}
-
-TL_INLINE void jump(tl_call_paths *paths, uint64_t site, uint64_t stack_pointer, uint64_t target)
-{
-    if (stack_pointer == paths->at.frame) {
-        if (tl_is_function_entry(target))
-            tail_call(paths, site, target);
-    } else if (!go_back(paths, stack_pointer, target)) {
-        if (paths->at.frame < stack_pointer)
-            unwind(paths, stack_pointer);
-        if (paths->at.frame == NO_FRAME && tl_is_function_entry(target))
-            enter_root(paths, target);
-    }
-}
-
-/* A return to a function's entry starts a fibre. Any other follows calls that were not counted. */
-static TL_NOINLINE void return_elsewhere(tl_call_paths *paths, uint64_t stack_pointer,
-                                         uint64_t target)
-{
-    if (tl_is_function_entry(target))
-        enter_root(paths, target);
-    else
-        unwind(paths, stack_pointer);
-}
-
-TL_INLINE void follow_event(tl_thread *thread, tl_call_paths *paths, const tl_branch_event *event)
-{
-    const tl_branch_site *site = &tl_branch_sites[event->site];
-    uint64_t stack_pointer = event->stack_pointer;
-    charge_instructions(paths, event->instructions + (uint64_t)(int64_t)site->lead);
-    if (thread->core)
-        charge_ticks(thread, event->trace_position);
-    if (site->kind == TL_RETURN) {
-        if (!go_back(paths, stack_pointer, event->target))
-            return_elsewhere(paths, stack_pointer, event->target);
-        return;
-    }
-    uint64_t target = tl_is_indirect(site->kind) ? event->target : site->target;
-    if (site->kind == TL_CALL || site->kind == TL_CALL_INDIRECT) {
-        if (paths->at.frame <= stack_pointer)
-            unwind(paths, stack_pointer + WORD);
-        push_frame(paths, stack_pointer, site->next);
-        enter(paths, paths->at.node, site->place, target);
-    } else {
-        jump(paths, site->place, stack_pointer, target);
-    }
-}
-
-/* The thread may be running, and adding events. */
-static void catch_up(tl_thread *thread)
-{
-    tl_call_paths *paths = thread->paths;
-    /* Pairs with the store that ends each event, in events.c. */
-    const tl_branch_event *end = __atomic_load_n(&thread->event_cursor, __ATOMIC_ACQUIRE);
-    for (const tl_branch_event *event = paths->followed; event < end; event++)
-        follow_event(thread, paths, event);
-    paths->followed = end;
-}
-
-static void charge_to_now(tl_thread *thread)
-{
-    catch_up(thread);
-    charge_instructions(thread->paths,
-                        __atomic_load_n(&thread->instruction_clock, __ATOMIC_RELAXED));
-    if (thread->core)
-        charge_ticks(thread, (uint32_t)(uintptr_t)thread->trace_cursor);
-}
-
-void tl_paths_follow(tl_thread *thread)
-{
-    if (!thread->paths)
-        return;
-    catch_up(thread);
-    thread->paths->followed = thread->event_cursor = thread->paths->events;
-}
-
-void tl_paths_follow_all(void)
-{
-    for (tl_thread *thread = tl_threads; thread && tl_follows_calls(); thread = thread->next)
-        if (thread->paths)
-            charge_to_now(thread);
+    if (!tl_is_profiling())
+        return !tl_is_simulating() || tl_functions_start();
+    return tl_functions_start() && tl_sites_start() && tl_tree_start() && tl_shadow_start() &&
+           tl_settle_start() && tl_paths_start_thread(tl_threads);
 }
 
 bool tl_paths_start_thread(tl_thread *thread)
 {
-    if (!tl_follows_calls())
-        return true;
-    if (thread->paths)
-        charge_to_now(thread);
-    else
-        thread->paths = allocate_paths();
-    tl_call_paths *paths = thread->paths;
-    if (!paths)
+    return !tl_is_profiling() || tl_shadow_start_thread(thread);
+}
+
+/* Code that no table lists is told apart only by its module. */
+static bool holds(const tl_path_node *node, uint64_t pc)
+{
+    return node->parent && tl_function_holds(node->function, pc) &&
+           (node->function->size || !((node->place ^ tl_profile_place_of(pc)) >> TL_PLACE_BITS));
+}
+
+/* Where a jump leads, and what it calls. A jump into the midst of a function that shares the
+ * frame, as from its cold part, goes back to it. */
+static tl_path_cell resolve_jump(tl_path_node *from, uint64_t site, uint64_t target)
+{
+    if (holds(from, target))
+        return (tl_path_cell){.leads_to = from};
+    const tl_code_function *function = tl_function_at(target);
+    for (tl_path_node *node = from; node->is_jump; node = node->parent)
+        if (node->parent->function == function && function->size && function->start != target)
+            return (tl_path_cell){.leads_to = node->parent};
+    tl_path_node *callee = tl_tree_child(from, from->parent ? site : 0, target, from->parent);
+    return (tl_path_cell){.leads_to = callee->runs_as, .callee = callee};
+}
+
+/* Makes the current path one of the function at `pc`, as if by a jump. */
+static void arrive(tl_thread *thread, uint64_t pc)
+{
+    tl_path_node *from = thread->shadow_top->node;
+    tl_path_cell jump = resolve_jump(from, from->place, pc);
+    if (jump.callee && (!from->parent || jump.callee->function->start == pc))
+        tl_tree_count_call(jump.callee);
+    thread->shadow_top->node = jump.leads_to;
+    tl_settle_watch(jump.leads_to);
+}
+
+static tl_path_node *call_root(const tl_thread *thread, uint64_t pc)
+{
+    tl_path_node *root = tl_tree_child(thread->paths->tree, 0, pc, false);
+    tl_tree_count_call(root);
+    return root;
+}
+
+/* For a return or an indirect jump. If it has left the current frame, as longjmp, an exception or a
+ * switch between fibres does, this goes to the right one and returns true. */
+static bool change_frame(tl_thread *thread, uint64_t stack_pointer, uint64_t target, bool is_return)
+{
+    const tl_shadow_frame before = *thread->shadow_top;
+    if (before.address != TL_NO_CALL && before.address - stack_pointer < SMALL_FRAME)
         return false;
-    paths->followed = thread->event_cursor = paths->events;
-    paths->at = (call_context){NO_FRAME, TL_ABOVE_ROOTS};
+    if (tl_shadow_unwind(thread, stack_pointer, target))
+        return true;
+    const tl_shadow_frame now = *thread->shadow_top;
+    const tl_code_function *function = tl_function_at(target);
+    bool starts_fibre = now.address - stack_pointer > LARGE_FRAME ||
+                        (function->start == target && (is_return || now.address != before.address));
+    if (!function->size || holds(now.node, target) || !starts_fibre)
+        return now.address != before.address;
+    tl_shadow_start_root(thread, call_root(thread, target));
     return true;
+}
+
+static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint64_t target)
+{
+    tl_path_cell cell = {0};
+    if (site->kind == TL_SITE_JUMP) {
+        cell = resolve_jump(node, site->place, target);
+    } else if (site->kind == TL_SITE_CALL) {
+        cell.callee = tl_tree_child(node, site->place, target, false);
+        cell.leads_to = cell.callee->runs_as;
+    }
+    if (site->kind == TL_SITE_COUNT || site->counts_block) {
+        cell.block = site->block;
+        cell.instructions = tl_cache.blocks[site->block].weight.instructions;
+    }
+    cell.site = (uint32_t)(site - tl_path_sites);
+    cell.target = site->target ? 0 : target;
+    return tl_tree_add_cell(node, cell);
+}
+
+static void follow(tl_thread *thread, const tl_path_site *site, uint64_t target, bool is_counted)
+{
+    uint64_t stack_pointer = thread->registers[TL_RSP];
+    if (site->kind == TL_SITE_RETURN) {
+        change_frame(thread, stack_pointer - site->return_address, target, true);
+        arrive(thread, target);
+        return;
+    }
+    tl_path_node *node = thread->shadow_top->node;
+    tl_path_cell *cell =
+        tl_tree_find_cell(node, (uint32_t)(site - tl_path_sites), site->target ? 0 : target);
+    if (!cell && site->kind == TL_SITE_JUMP && !site->target) {
+        if (node->function->size && holds(node, target))
+            return;
+        if (change_frame(thread, stack_pointer, target, false)) {
+            arrive(thread, target);
+            return;
+        }
+    }
+    cell = cell ? cell : add_cell(node, site, target);
+    cell->runs += !is_counted;
+    if (site->slot)
+        node->slots[site->slot - 1] = (uintptr_t)cell;
+    if (site->kind == TL_SITE_JUMP)
+        thread->shadow_top->node = cell->leads_to;
+    else if (site->kind == TL_SITE_CALL)
+        tl_shadow_push(thread,
+                       (tl_shadow_frame){cell->leads_to, stack_pointer, site->return_address});
+}
+
+uint64_t tl_paths_serve(tl_thread *thread, const tl_exit *exit)
+{
+    const tl_path_site *site = &tl_path_sites[exit->pc];
+    bool is_indirect = site->kind != TL_SITE_COUNT && !site->target;
+    if (!tl_is_refused())
+        follow(thread, site, is_indirect ? thread->target : site->target, false);
+    return site->end;
+}
+
+static void uncount(tl_path_node *node, const tl_path_site *site)
+{
+    if (site->slot)
+        node->slots[site->slot - 1]--;
+    else
+        tl_tree_find_cell(node, (uint32_t)(site - tl_path_sites), 0)->runs--;
+    tl_settle_watch(node);
+}
+
+void tl_paths_recover(tl_thread *thread, uint64_t code, uint64_t pc)
+{
+    if (!thread->paths || tl_is_refused())
+        return;
+    const tl_code_block *block = tl_cache_block_at(code);
+    const tl_mark *mark = tl_cache_mark_at(code);
+    uint32_t number = (uint32_t)(block - tl_cache.blocks);
+    const tl_path_site *branch =
+        mark->flags & TL_MARK_UNFOLLOWED ? tl_site_before(number, code) : NULL;
+    bool is_counted = (mark->flags & TL_MARK_PROFILED) || (branch && branch->counts_block);
+    if (is_counted && mark->instructions < block->weight.instructions) {
+        uncount(thread->shadow_top->node, tl_site_counting(number));
+        is_counted = false;
+    }
+    if (!is_counted && (mark->instructions || block->parent))
+        tl_tree_count_part(thread->shadow_top->node, number, mark->instructions);
+    if (branch)
+        follow(thread, branch, branch->target ? branch->target : pc,
+               mark->flags & TL_MARK_CELL_COUNTED);
+}
+
+static bool is_following(const tl_thread *thread)
+{
+    return thread->paths && !tl_thread_is_quiet(thread) && !tl_is_refused();
 }
 
 void tl_paths_resume(tl_thread *thread, uint64_t pc)
 {
-    tl_call_paths *paths = thread->paths;
-    if (!paths || tl_thread_is_quiet(thread))
-        return;
-    tl_paths_follow(thread);
-    charge_to_now(thread);
-    if (paths->at.node == TL_ABOVE_ROOTS)
-        enter_root(paths, pc);
-    else
-        jump(paths, tree_of(paths)->nodes[paths->at.node].place, thread->registers[TL_RSP], pc);
+    if (is_following(thread))
+        change_frame(thread, thread->registers[TL_RSP], pc, false);
 }
 
+void tl_paths_go_on(tl_thread *thread, uint64_t pc)
+{
+    if (!is_following(thread))
+        return;
+    arrive(thread, pc);
+    tl_model_set_account(thread, thread->shadow_top->node->simulated);
+}
+
+/* The code that the handler returns to, which asks the kernel to go back, is a root too. */
 void tl_paths_enter_handler(tl_thread *thread, uint64_t handler)
 {
-    tl_call_paths *paths = thread->paths;
-    if (!paths)
+    if (!thread->paths || tl_is_refused())
         return;
-    tl_paths_follow(thread);
-    charge_to_now(thread);
-    uint64_t frame = thread->registers[TL_RSP];
-    push_frame(paths, frame, *(const uint64_t *)frame);
-    enter(paths, TL_ABOVE_ROOTS, 0, handler);
+    uint64_t address = thread->registers[TL_RSP], restorer = *(const uint64_t *)address;
+    tl_shadow_push(thread,
+                   (tl_shadow_frame){call_root(thread, restorer), address + WORD, SIGNAL_RETURN});
+    tl_shadow_push(thread,
+                   (tl_shadow_frame){call_root(thread, handler), address, (uint32_t)restorer});
 }
 
-void tl_paths_forget_code(void)
+void tl_paths_leave_handler(tl_thread *thread, uint64_t context)
 {
-    tl_paths_follow_all();
+    if (thread->paths && !tl_is_refused())
+        tl_shadow_unwind(thread, context + WORD, SIGNAL_RETURN);
+}
+
+void tl_paths_uncount_syscall(tl_thread *thread)
+{
+    if (thread->paths)
+        thread->shadow_top->node->uncounted_syscalls += tl_profile_weight;
+}
+
+/* The bounds of all the code that has run and is gone. */
+static uint64_t gone_start = UINT64_MAX, gone_end;
+
+void tl_paths_forget_code(uint64_t start, uint64_t end, bool was_translated)
+{
     tl_functions_forget();
-    tl_tree_generation++;
+    if (was_translated) {
+        gone_start = TL_MIN(gone_start, start);
+        gone_end = TL_MAX(gone_end, end);
+    }
 }
 
-void tl_paths_keep_only(const tl_thread *thread)
+void tl_paths_note_module(uint64_t start, uint64_t end)
 {
-    for (tl_thread *other = tl_threads; other; other = other->next)
-        if (other != thread && other->paths)
-            other->paths->followed = other->event_cursor;
-}
-
-void tl_paths_settle(bool hand_in)
-{
-    int64_t remainders[TL_SIM_COUNTS] = {0};
-    tl_paths_follow_all();
-    for (tl_thread *thread = tl_threads; thread; thread = thread->next)
-        if (thread->paths)
-            tl_tree_settle(tree_of(thread->paths), hand_in, remainders);
+    if (start >= gone_end || end <= gone_start)
+        return;
+    for (tl_path_node *node = tl_first_node; node; node = node->next_made) {
+        for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
+            const tl_path_site *site = cell->leads_to ? &tl_path_sites[cell->site] : NULL;
+            if (!site || (site->target ? site->target : cell->target) - start >= end - start)
+                continue;
+            cell->node = 0; /* so that no search finds it */
+            if (site->slot)
+                node->slots[site->slot - 1] = 0;
+        }
+    }
 }

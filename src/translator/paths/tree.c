@@ -1,122 +1,198 @@
 #include "translator/paths/tree.h"
 
-#include "translator/model/parameters.h"
+#include "translator/cpu.h"
+#include "translator/paths/settle.h"
 #include "translator/process.h"
-#include "translator/regions.h"
+#include "translator/profile.h"
 #include "translator/runtime.h"
 
-uint32_t tl_tree_generation = 1;
+enum {
+    NODE_BUCKETS = 1 << 18,
+    CACHE_LINE = 64,
+    CELLS_AT_ONCE = 4, /* they fill whole cache lines, so threads share none */
+    SHALLOW_DEPTH = 8,
+    SPARE_MEMORY = 16 << 20 /* for threads that have yet to find that counting was refused */
+};
 
-size_t tl_tree_size(void)
+/* Cells that translated code never looks for have these in place of a site. */
+#define CALL_SITE UINT32_MAX
+#define PART_SITE(block) (1U << 31 | (block))
+
+_Static_assert(CELLS_AT_ONCE * sizeof(tl_path_cell) % CACHE_LINE == 0, "cells fill cache lines");
+_Static_assert(TL_PATH_MEMORY <= UINT32_MAX, "the low half of its address tells a node apart");
+
+tl_path_cell *tl_cell_buckets[TL_CELL_BUCKETS];
+tl_path_node *tl_first_node;
+
+static tl_path_node *node_buckets[NODE_BUCKETS], **next_node = &tl_first_node;
+static char *memory;
+static size_t memory_used, node_count;
+
+bool tl_tree_start(void)
 {
-    return sizeof(tl_path_tree) + (tl_is_simulating() ? TL_THREAD_PATHS * sizeof(tl_sim_costs) : 0);
+    memory = tl_reserve(TL_PATH_MEMORY);
+    return memory;
 }
 
-static uint64_t place_of(uint64_t pc)
+static void *allocate(size_t size)
 {
-    const tl_region *region = tl_region_at(pc);
-    return region ? (uint64_t)region->module << TL_PLACE_BITS | (pc - region->bias) : 0;
+    if (memory_used + size > TL_PATH_MEMORY - SPARE_MEMORY)
+        tl_refuse("has more call paths than the translator can hold; count it without a profile");
+    void *start = memory + memory_used;
+    memory_used += (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    return start;
 }
 
-static tl_path_node *add_node(tl_path_tree *tree, uint32_t *bucket, tl_path_node node)
+static tl_path_node *add_node(tl_path_node model, size_t slot_count)
 {
-    const tl_path_node *parent = &tree->nodes[node.parent];
-    /* The last few are kept for roots, which have no parent to stay with. */
-    uint32_t limit = TL_THREAD_PATHS - (node.parent == TL_ABOVE_ROOTS ? 1 : 4096);
-    if (tree->count >= limit || parent->depth == TL_PATH_DEPTH) {
-        tl_process.appendix->are_paths_cut = true;
-        return &tree->nodes[node.parent == TL_ABOVE_ROOTS ? 1 : node.parent];
+    bool is_weighed = tl_process.ledger->profiling == TL_PROFILE_BRACKETS;
+    size_t slot_size = sizeof(uint64_t) + (is_weighed ? sizeof(tl_weighed_runs) : 0);
+    tl_path_node *node = allocate(sizeof model + slot_count * slot_size);
+    *node = model;
+    node->runs_as = model.runs_as ? model.runs_as : node;
+    node->simulated = tl_is_simulating() ? allocate(sizeof *node->simulated) : NULL;
+    node_count++;
+    *next_node = node;
+    next_node = &node->next_made;
+    return node;
+}
+
+tl_path_node *tl_tree_add_top(void)
+{
+    return add_node((tl_path_node){.function = tl_function_at(0)}, 0);
+}
+
+/* Every function that runs needs a node, so at a limit new paths are shortened, not dropped. */
+static unsigned depth_limit(void)
+{
+    if (memory_used < TL_PATH_MEMORY / 4 * 3 && node_count < TL_MOST_PATHS)
+        return TL_PATH_DEPTH;
+    return memory_used < TL_PATH_MEMORY / 8 * 7 ? SHALLOW_DEPTH : 2;
+}
+
+/* The path that this call stays in, if it is recursive. Functions that jump to each other in a
+ * ring are recursive too. */
+static tl_path_node *find_recursion(tl_path_node *node, const tl_path_node *call)
+{
+    for (; node->parent; node = node->parent) {
+        if (node->entry == call->entry && node->function == call->function)
+            return node;
+        if (!call->is_jump || !node->is_jump)
+            break;
     }
-    uint32_t number = ++tree->count;
-    node.place = place_of(node.function);
-    node.runs_as = node.function == parent->function ? node.parent : number;
-    node.depth = parent->depth + 1;
-    node.generation = tl_tree_generation;
-    node.next_in_bucket = *bucket;
-    *bucket = number;
-    tree->nodes[number] = node;
-    return &tree->nodes[number];
+    return NULL;
 }
 
-tl_path_node *tl_tree_find(tl_path_tree *tree, uint32_t parent, uint64_t site, uint64_t function)
+static tl_path_node *find_child(tl_path_node wanted)
 {
-    uint32_t *bucket = tl_tree_bucket(tree, parent, site, function);
-    for (uint32_t number = *bucket; number; number = tree->nodes[number].next_in_bucket) {
-        tl_path_node *node = &tree->nodes[number];
-        if (node->parent != parent || node->site != site || node->function != function)
-            continue;
-        if (node->generation != tl_tree_generation && node->place != place_of(function))
-            continue;
-        node->generation = tl_tree_generation;
-        return node;
+    uint64_t hash = ((uint64_t)wanted.parent + wanted.site * 31 + wanted.entry) * TL_SITE_SPREAD;
+    tl_path_node **bucket = &node_buckets[(hash >> 24) % NODE_BUCKETS];
+    for (tl_path_node *node = *bucket; node; node = node->next_in_bucket)
+        if (node->parent == wanted.parent && node->site == wanted.site &&
+            node->place == wanted.place && node->entry == wanted.entry &&
+            node->function == wanted.function && node->is_jump == wanted.is_jump)
+            return node;
+    unsigned limit = depth_limit();
+    if (wanted.parent->depth >= limit) {
+        if (tl_process.appendix)
+            tl_process.appendix->are_paths_cut = true;
+        while (wanted.parent->depth >= limit)
+            wanted.parent = wanted.parent->parent;
+        wanted.site = 0;
+        wanted.is_jump = false;
+        return find_child(wanted);
     }
-    return add_node(tree, bucket,
-                    (tl_path_node){.site = site, .function = function, .parent = parent});
+    wanted.runs_as = find_recursion(wanted.parent, &wanted);
+    wanted.depth = wanted.parent->depth + 1;
+    wanted.next_in_bucket = *bucket;
+    return *bucket = add_node(wanted, wanted.runs_as ? 0 : wanted.function->slot_count);
 }
 
-/* `remainders` carries each kind's odd ticks on to the next node, so none are lost. */
-static void convert_ticks(tl_sim_costs *costs, int64_t remainders[TL_SIM_COUNTS])
+tl_path_node *tl_tree_child(tl_path_node *parent, uint64_t site, uint64_t entry, bool is_jump)
 {
-    int64_t *value = costs->value;
-    value[TL_SIM_COMPUTE_CYCLES] = value[TL_SIM_CYCLES] - value[TL_SIM_MEMORY_CYCLES] -
-                                   value[TL_SIM_BRANCH_CYCLES] - value[TL_SIM_KERNEL_CYCLES];
-    value[TL_SIM_CYCLES] = 0;
-    for (size_t i = TL_SIM_COMPUTE_CYCLES; i <= TL_SIM_KERNEL_CYCLES; i++) {
-        remainders[i] += value[i];
-        value[i] = remainders[i] / TL_CYCLE;
-        remainders[i] %= TL_CYCLE;
-        value[TL_SIM_CYCLES] += value[i];
-    }
+    return find_child((tl_path_node){.parent = parent,
+                                     .function = tl_function_at(entry),
+                                     .entry = entry,
+                                     .place = tl_profile_place_of(entry),
+                                     .site = site,
+                                     .is_jump = is_jump});
 }
 
-static bool has_cost(const tl_path_tree *tree, uint32_t number)
+static tl_path_node *copy_path(tl_path_node *top, const tl_path_node *node)
 {
-    return tree->nodes[number].calls || tree->nodes[number].instructions ||
-           (tl_is_simulating() &&
-            memcmp(&tree->simulated[number], &(tl_sim_costs){0}, sizeof(tl_sim_costs)) != 0);
+    if (!node->parent)
+        return top;
+    return find_child((tl_path_node){.parent = copy_path(top, node->parent),
+                                     .function = node->function,
+                                     .entry = node->entry,
+                                     .place = node->place,
+                                     .site = node->site,
+                                     .is_jump = node->is_jump})
+        ->runs_as;
 }
 
-/* The child of a fork inherits its parent's paths, and uses few of them. This sets `record` for
- * those that have a cost or lead to one, and returns how many they are. */
-static uint32_t mark_used(tl_path_tree *tree)
+tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node)
 {
-    uint32_t count = 0;
-    for (uint32_t number = tree->count; number > 0; number--) {
-        tl_path_node *node = &tree->nodes[number];
-        if (node->record || has_cost(tree, number)) {
-            node->record = tree->nodes[node->parent].record = 1;
-            count++;
-        }
-    }
-    return count;
+    const tl_path_node *its_top = node;
+    while (its_top->parent)
+        its_top = its_top->parent;
+    return its_top == top ? node : copy_path(top, node);
 }
 
-void tl_tree_settle(tl_path_tree *tree, bool hand_in, int64_t remainders[TL_SIM_COUNTS])
+uint32_t tl_tree_mix(uint32_t a, uint32_t b)
 {
-    uint32_t count = mark_used(tree), written = 0;
-    uint64_t first = hand_in ? atomic_fetch_add(&tl_process.appendix->path_count, count) : 0;
-    hand_in &= first + count <= TL_LEDGER_PATHS;
-    for (uint32_t number = 1; number <= tree->count; number++) {
-        tl_path_node *node = &tree->nodes[number];
-        if (!node->record)
-            continue;
-        node->record = ++written;
-        tl_ledger_path path = {.distance =
-                                   node->parent ? written - tree->nodes[node->parent].record : 0,
-                               .site = node->site,
-                               .place = node->place,
-                               .calls = node->calls};
-        if (tl_is_simulating()) {
-            path.self = tree->simulated[number];
-            tree->simulated[number] = (tl_sim_costs){0};
-            convert_ticks(&path.self, remainders);
-        }
-        path.self.value[TL_EXACT_INSTRUCTIONS] = node->instructions;
-        node->calls = node->instructions = 0;
-        if (hand_in)
-            tl_process.appendix->profile->paths[first + written - 1] = path;
-    }
-    for (uint32_t number = 0; number <= tree->count; number++)
-        if (tree->nodes[number].record)
-            tree->nodes[number].record = 0;
+    if (!tl_cpu_has_crc32())
+        return __builtin_bswap32(a - b);
+    __asm__("crc32l %1, %0" : "+r"(a) : "r"(b));
+    return a;
+}
+
+static tl_path_cell **bucket_of(uint32_t node, uint32_t site, uint64_t target)
+{
+    uint32_t hash = tl_tree_mix(tl_tree_mix((uint32_t)target, node) + site * TL_SITE_SPREAD, node);
+    return &tl_cell_buckets[hash % TL_CELL_BUCKETS];
+}
+
+tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_t target)
+{
+    uint32_t low_half = (uint32_t)(uintptr_t)node;
+    tl_path_cell *cell = *bucket_of(low_half, site, target);
+    while (cell && (cell->node != low_half || cell->site != site || cell->target != target))
+        cell = cell->next_in_bucket;
+    return cell;
+}
+
+tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model)
+{
+    bool has_room = node->cells && (uintptr_t)(node->cells + 1) % CACHE_LINE;
+    tl_path_cell *cell = has_room ? node->cells + 1 : allocate(CELLS_AT_ONCE * sizeof *cell);
+    *cell = model;
+    cell->node = (uint32_t)(uintptr_t)node;
+    cell->next_of_node = node->cells;
+    node->cells = cell;
+    tl_path_cell **bucket = bucket_of(cell->node, cell->site, cell->target);
+    cell->next_in_bucket = *bucket;
+    /* Running threads search the table with no lock, and must find the cell complete. */
+    __atomic_store_n(bucket, cell, __ATOMIC_RELEASE);
+    return cell;
+}
+
+static void count_in_cell(tl_path_node *node, tl_path_cell model)
+{
+    tl_path_cell *cell = tl_tree_find_cell(node, model.site, model.target);
+    (cell ? cell : tl_tree_add_cell(node, model))->runs++;
+    tl_settle_watch(node);
+}
+
+void tl_tree_count_call(tl_path_node *callee)
+{
+    count_in_cell(callee, (tl_path_cell){.site = CALL_SITE, .callee = callee});
+}
+
+void tl_tree_count_part(tl_path_node *node, uint32_t block, uint32_t instructions)
+{
+    count_in_cell(node, (tl_path_cell){.site = PART_SITE(block),
+                                       .target = instructions,
+                                       .block = block,
+                                       .instructions = instructions});
 }

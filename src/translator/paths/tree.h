@@ -1,55 +1,87 @@
-/* The distinct call paths of one thread, as a tree. */
+/* The distinct call paths of each thread, as a tree of nodes, and the counters on them.
+ *
+ * A node counts the runs of each block of its function, so costs are known by path and by address
+ * at once. Translated code finds a counter at a fixed offset in the current node, which is called
+ * a slot. Code that has no slot, and every way from one node to another, has a cell instead. Cells
+ * are in a hash table that translated code searches too.
+ *
+ * Only a node's own thread writes its counters. All else needs the lock. */
 #ifndef TL_TRANSLATOR_PATHS_TREE_H
 #define TL_TRANSLATOR_PATHS_TREE_H
 
 #include "core/exact/result.h"
+#include "translator/paths/functions.h"
 
+/* What has become of a counter's runs: how many have been weighed, and what they came to. */
 typedef struct {
-    uint64_t site, function; /* the call's place, and the address that it led to */
-    uint64_t place;          /* the function's */
-    int64_t calls, instructions;
-    uint32_t parent, next_in_bucket;
-    uint32_t runs_as; /* itself, or its parent if it is a recursive call or beyond a limit */
-    uint32_t depth, generation;
-    uint32_t record; /* its place among those being handed in, from 1; otherwise 0 */
+    uint64_t seen;
+    int64_t total;
+} tl_weighed_runs;
+
+typedef struct tl_path_node {
+    struct tl_path_node *parent;  /* the top of a thread's tree has none, and is no path */
+    struct tl_path_node *runs_as; /* itself, or the ancestor that a recursive call stays in */
+    struct tl_path_node *next_in_bucket, *next_made, *next_active;
+    struct tl_path_cell *cells;
+    const tl_code_function *function;
+    tl_sim_costs *simulated; /* in ticks; NULL unless simulating */
+    uint64_t entry, place;   /* the address that it was entered at, and that as the ledger has it */
+    uint64_t site;           /* the place of the call or jump */
+    int64_t uncounted_syscalls;
+    uint32_t record; /* its place in the ledger, from 1, while costs are handed in; otherwise 0 */
+    uint16_t depth;
+    bool is_jump;              /* it shares its parent's stack frame */
+    bool is_active, is_recent; /* for weighing: see settle.c */
+
+    /* A slot is a counter, or the cell that a call or jump used last. Where only brackets are
+     * profiled, a tl_weighed_runs for each slot follows them. */
+    uint64_t slots[];
 } tl_path_node;
 
-enum { TL_PATH_BUCKETS = 1 << 18, TL_ABOVE_ROOTS = 0 /* the node whose children are the roots */ };
+typedef struct tl_path_cell {
+    /* Translated code reads these, and compares the low halves of the last three. */
+    struct tl_path_cell *next_in_bucket;
+    uint64_t runs;
+    tl_path_node *leads_to; /* NULL if it only counts */
+    uint32_t node, site;
+    uint64_t target;
 
-typedef struct {
-    uint32_t count;
-    uint32_t buckets[TL_PATH_BUCKETS];
-    _Alignas(64) tl_path_node nodes[TL_THREAD_PATHS];
-    tl_sim_costs simulated[]; /* for each node, in ticks, when simulating */
-} tl_path_tree;
+    tl_path_node *callee; /* each run is a call of this, unless it is NULL */
+    struct tl_path_cell *next_of_node;
+    tl_weighed_runs weighed;
+    uint32_t block, instructions; /* each run is one of this block's first instructions too */
+} tl_path_cell;
 
-size_t tl_tree_size(void);
+enum { TL_CELL_BUCKETS = 1 << 16 };
 
-/* Raised when code is unmapped, since other code may then take its addresses. */
-extern uint32_t tl_tree_generation;
+/* Spreads the numbers of sites over the hash table. */
+#define TL_SITE_SPREAD 0x9e3779b1U
 
-/* The node for a call, which is made if it is new. At a limit, that is `parent` itself. */
-tl_path_node *tl_tree_find(tl_path_tree *tree, uint32_t parent, uint64_t site, uint64_t function);
+extern tl_path_cell *tl_cell_buckets[TL_CELL_BUCKETS];
+extern tl_path_node *tl_first_node; /* the rest follow by `next_made` */
 
-static inline uint32_t *tl_tree_bucket(tl_path_tree *tree, uint32_t parent, uint64_t site,
-                                       uint64_t function)
-{
-    return &tree->buckets[(parent * 0x9e37 + site + (function >> 4)) % TL_PATH_BUCKETS];
-}
+bool tl_tree_start(void);
 
-/* The same, and faster for a node that is first in its bucket. */
-static inline tl_path_node *tl_tree_child(tl_path_tree *tree, uint32_t parent, uint64_t site,
-                                          uint64_t function)
-{
-    tl_path_node *node = &tree->nodes[*tl_tree_bucket(tree, parent, site, function)];
-    return node->parent == parent && node->site == site && node->function == function &&
-                   node->generation == tl_tree_generation
-               ? node
-               : tl_tree_find(tree, parent, site, function);
-}
+/* The top of a new thread's tree. Its children are the roots. */
+tl_path_node *tl_tree_add_top(void);
 
-/* Clears the costs, having first entered them in the ledger if `hand_in` is set. `remainders`
- * carries fractions of a cycle from one tree to the next, so that the trees add up to the total. */
-void tl_tree_settle(tl_path_tree *tree, bool hand_in, int64_t remainders[TL_SIM_COUNTS]);
+/* The node for a call or a jump, which is made if it is new. At a limit it hangs from an ancestor
+ * of `parent`. */
+tl_path_node *tl_tree_child(tl_path_node *parent, uint64_t site, uint64_t entry, bool is_jump);
+
+/* The same path in the tree under `top`, for a fibre that has moved to another thread. */
+tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node);
+
+/* NULL if there is none. `target` is 0 unless the site is an indirect branch. */
+tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_t target);
+tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell cell);
+
+/* Counts what translated code does not: a call of `callee`, or a block's first instructions. */
+void tl_tree_count_call(tl_path_node *callee);
+void tl_tree_count_part(tl_path_node *node, uint32_t block, uint32_t instructions);
+
+/* Returns 0 if and only if `a` equals `b`, and is a hash of both. It sets no flag in translated
+ * code, where sites.c does the same. */
+uint32_t tl_tree_mix(uint32_t a, uint32_t b);
 
 #endif

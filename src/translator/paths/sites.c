@@ -1,0 +1,446 @@
+#include "translator/paths/sites.h"
+
+#include "translator/cpu.h"
+#include "translator/model/trace.h"
+#include "translator/paths/stack.h"
+#include "translator/process.h"
+#include "translator/profile.h"
+#include "translator/runtime.h"
+#include "translator/writer.h"
+
+enum { MAX_SITES = 1 << 22, SITES_IN_BLOCK = 4, FRAME = sizeof(tl_shadow_frame) };
+enum { LOAD = 0x8b, STORE = 0x89, LEA = 0x8d, STORE_CONSTANT = 0xc7, INCREMENT = 0xff };
+
+#define CELL(field) ((int32_t)offsetof(tl_path_cell, field))
+#define FRAME_FIELD(field) ((int32_t)offsetof(tl_shadow_frame, field))
+
+tl_path_site *tl_path_sites;
+static uint32_t site_count = 1;
+
+static const tl_block_plan *plan; /* NULL unless the block is profiled */
+
+/* An indirect branch's search of the hash table, for when its slot has another target's cell. */
+static struct {
+    uint32_t jump, found;
+    tl_mark state;
+} rare_search;
+
+bool tl_sites_start(void)
+{
+    tl_path_sites = tl_reserve(MAX_SITES * sizeof *tl_path_sites);
+    return tl_path_sites;
+}
+
+bool tl_sites_have_room(void)
+{
+    return site_count < MAX_SITES - SITES_IN_BLOCK;
+}
+
+const tl_path_site *tl_site_counting(uint32_t block)
+{
+    return &tl_path_sites[tl_cache.blocks[block].first_site];
+}
+
+const tl_path_site *tl_site_before(uint32_t block, uint64_t code)
+{
+    const tl_path_site *site = tl_site_counting(block);
+    while (site[1].block == block && site[1].start <= code)
+        site++;
+    return site;
+}
+
+static tl_path_site *latest_site(void)
+{
+    return &tl_path_sites[site_count - 1];
+}
+
+static tl_path_site *add_site(tl_path_site site)
+{
+    site.block = (uint32_t)(tl_current - tl_cache.blocks);
+    site.start = tl_here();
+    tl_path_sites[site_count++] = site;
+    return latest_site();
+}
+
+static void take_slot(tl_path_site *site)
+{
+    tl_code_function *function = tl_current->function;
+    if (function->unused)
+        site->slot = (uint16_t)(function->slot_count - --function->unused);
+}
+
+static int32_t slot_offset(const tl_path_site *site)
+{
+    return (int32_t)(offsetof(tl_path_node, slots) + (site->slot - 1U) * sizeof(uint64_t));
+}
+
+/* A 64-bit instruction whose operand is `offset` bytes from `base`, which is not rsp or r12. */
+static void put_at(unsigned opcode, unsigned reg, unsigned base, int32_t offset)
+{
+    bool is_short = offset == (int8_t)offset;
+    tl_put8(0x48 | (reg >= TL_R8 ? 4U : 0) | (base >= TL_R8));
+    tl_put8(opcode);
+    tl_put8((is_short ? 0x40 : 0x80) | (reg & 7) << 3 | (base & 7));
+    tl_put(&offset, is_short ? 1 : sizeof offset);
+}
+
+static void put_load_node(unsigned reg)
+{
+    tl_put_load(reg, TL_FIELD(shadow_top));
+    put_at(LOAD, reg, reg, FRAME_FIELD(node));
+}
+
+/* Sets ecx to tl_tree_mix of itself and the 32 bits at `offset` from rdx. */
+static void put_mix(int32_t offset)
+{
+    if (tl_cpu_has_crc32()) {
+        TL_PUT("\xf2\x0f\x38\xf1\x4a"); /* crc32l OFFSET(%rdx), %ecx */
+        tl_put8((uint8_t)offset);
+        return;
+    }
+    tl_put_store(TL_RDX, TL_FIELD(third_spill));
+    TL_PUT("\x8b\x52"); /* mov OFFSET(%rdx), %edx */
+    tl_put8((uint8_t)offset);
+    TL_PUT("\xf7\xd2\x8d\x4c\x11\x01\x0f\xc9"); /* not %edx; lea 1(%rcx,%rdx), %ecx; bswap %ecx */
+    tl_put_load(TL_RDX, TL_FIELD(third_spill));
+}
+
+/* Short jumps forwards. Each returns what land() takes. */
+static uint8_t *put_skip_if_zero(void)
+{
+    TL_PUT("\xe3\x00"); /* jrcxz */
+    return tl_cache.cursor;
+}
+
+static uint8_t *put_skip(void)
+{
+    TL_PUT("\xeb\x00");
+    return tl_cache.cursor;
+}
+
+static void land(uint8_t *skip)
+{
+    if (skip)
+        skip[-1] = (uint8_t)(tl_cache.cursor - skip);
+}
+
+static void put_leave(void)
+{
+    tl_put_exit(TL_EXIT_PATH, site_count - 1);
+}
+
+/* Leaves the cache if rcx is 0, or if `also` is taken. */
+static void put_leave_if_zero(uint8_t *also)
+{
+    uint8_t *zero = put_skip_if_zero(), *other = put_skip();
+    land(zero);
+    land(also);
+    put_leave();
+    land(other);
+}
+
+static void put_back_unless_zero(uint32_t destination)
+{
+    uint8_t *zero = put_skip_if_zero();
+    tl_patch(tl_put_jump(), destination);
+    land(zero);
+}
+
+/* Sets rcx to 0 if the shadow stack is full, and leaves its top in rdx. */
+static void put_room_test(void)
+{
+    tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+    TL_PUT("\x0f\xb7\xca"); /* movzwl %dx, %ecx */
+}
+
+static void put_constant_in_ecx(uint32_t value)
+{
+    tl_put8(0xb9);
+    tl_put32(value);
+}
+
+static bool is_indirect(const tl_path_site *site)
+{
+    return site->kind != TL_SITE_COUNT && !site->target;
+}
+
+/* Does as tl_tree_find_cell, and leaves the cell in rdx. */
+static void put_search(const tl_path_site *site)
+{
+    if (site->kind == TL_SITE_CALL) {
+        put_room_test();
+        put_leave_if_zero(NULL);
+    } else {
+        tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+    }
+    if (is_indirect(site))
+        tl_put_load(TL_RCX, TL_FIELD(target));
+    else
+        put_constant_in_ecx(0);
+    put_mix(FRAME_FIELD(node));
+    TL_PUT("\x8d\x89"); /* lea CONSTANT(%rcx), %ecx */
+    tl_put32((site_count - 1) * TL_SITE_SPREAD);
+    put_mix(FRAME_FIELD(node));
+    TL_PUT("\x0f\xb7\xc9\x48\x8d\x14\xcd"); /* movzwl %cx, %ecx; lea TABLE(,%rcx,8), %rdx */
+    tl_put32((uint64_t)tl_cell_buckets);
+
+    uint32_t next_cell = tl_here();
+    put_at(LOAD, TL_RCX, TL_RDX, CELL(next_in_bucket));
+    put_leave_if_zero(NULL);
+    TL_PUT("\x48\x89\xca"); /* mov %rcx, %rdx */
+    put_constant_in_ecx(site_count - 1);
+    put_mix(CELL(site));
+    put_back_unless_zero(next_cell);
+    put_load_node(TL_RCX);
+    put_mix(CELL(node));
+    put_back_unless_zero(next_cell);
+    if (is_indirect(site)) {
+        tl_put_load(TL_RCX, TL_FIELD(target));
+        put_mix(CELL(target));
+        put_back_unless_zero(next_cell);
+    }
+}
+
+/* Leaves the site's cell in rdx. */
+static void put_find_cell(const tl_path_site *site)
+{
+    if (!site->slot) {
+        put_search(site);
+        return;
+    }
+    uint8_t *full = NULL;
+    if (site->kind == TL_SITE_CALL) {
+        put_room_test();
+        full = put_skip_if_zero();
+        put_at(LOAD, TL_RCX, TL_RDX, FRAME_FIELD(node));
+    } else {
+        put_load_node(TL_RCX);
+    }
+    put_at(LOAD, TL_RCX, TL_RCX, slot_offset(site));
+    TL_PUT("\x48\x89\xca"); /* mov %rcx, %rdx */
+    if (!is_indirect(site)) {
+        put_leave_if_zero(full);
+        return;
+    }
+    uint8_t *empty = put_skip_if_zero();
+    tl_put_load(TL_RCX, TL_FIELD(target));
+    put_mix(CELL(target));
+    uint8_t *same = put_skip_if_zero();
+    land(full);
+    land(empty);
+    rare_search.jump = tl_put_jump();
+    land(same);
+    rare_search.found = tl_here();
+    rare_search.state = tl_state;
+}
+
+static void put_increment(int32_t offset)
+{
+    put_at(LOAD, TL_RCX, TL_RDX, offset);
+    put_at(LEA, TL_RCX, TL_RCX, 1);
+    put_at(STORE, TL_RCX, TL_RDX, offset);
+}
+
+static void borrow_rdx(void)
+{
+    if (tl_state.flags & TL_MARK_SECOND_SPILL)
+        return;
+    tl_put_store(TL_RDX, TL_FIELD(second_spill));
+    tl_mark_set(TL_MARK_SECOND_SPILL);
+}
+
+static void give_back_rdx(void)
+{
+    tl_put_load(TL_RDX, TL_FIELD(second_spill));
+    tl_mark_clear(TL_MARK_SECOND_SPILL);
+}
+
+void tl_sites_begin_block(const tl_block_plan *block_plan)
+{
+    plan = tl_is_profiling() && !tl_current->is_quiet ? block_plan : NULL;
+    rare_search.jump = 0;
+    tl_current->first_site = site_count;
+}
+
+/* The kind of the instruction that the block ends with. A PLT stub is part of what led to it. */
+static tl_instruction_kind last_kind(void)
+{
+    size_t count = tl_current->weight.instructions;
+    if (plan->stub_from && plan->stub_from->kind == TL_CALL)
+        return TL_CALL_INDIRECT;
+    return count ? plan->instructions[count - 1].kind : TL_PLAIN;
+}
+
+bool tl_sites_follow_direct_call(void)
+{
+    return plan && last_kind() == TL_CALL;
+}
+
+void tl_put_path_count(void)
+{
+    bool has_rcx = tl_state.flags & TL_MARK_SPILLED;
+    if (!plan || tl_current->defers || !tl_current->total.instructions ||
+        (tl_state.flags & TL_MARK_PROFILED) || last_kind() == TL_CALL ||
+        last_kind() == TL_CALL_INDIRECT || (last_kind() == TL_RETURN && !has_rcx))
+        return;
+    tl_path_site *site = add_site((tl_path_site){.kind = TL_SITE_COUNT});
+    take_slot(site);
+    if (site->slot) {
+        site->earlier_counter = tl_current->function->last_counter;
+        tl_current->function->last_counter = site_count - 1;
+    }
+    if (site->slot && !has_rcx) {
+        tl_borrow(TL_R11); /* which programs use least */
+        put_load_node(TL_R11);
+        put_at(INCREMENT, 0, TL_R11, slot_offset(site));
+        tl_mark_set(TL_MARK_PROFILED);
+        tl_give_back();
+        return;
+    }
+    if (!has_rcx)
+        tl_borrow(TL_RCX);
+    borrow_rdx();
+    if (site->slot)
+        put_load_node(TL_RDX);
+    else
+        put_search(site);
+    put_increment(site->slot ? slot_offset(site) : CELL(runs));
+    site->end = tl_here();
+    tl_mark_set(TL_MARK_PROFILED);
+    if (last_kind() != TL_RETURN)
+        give_back_rdx();
+    if (!has_rcx)
+        tl_give_back();
+}
+
+void tl_sites_note_branch(const tl_instruction *in)
+{
+    if (!plan)
+        return;
+    bool is_last = in == &plan->instructions[tl_current->weight.instructions - 1];
+    const tl_instruction *from = plan->stub_from ? plan->stub_from : in;
+    tl_path_site site = {tl_profile_place(tl_current, from->pc),
+                         tl_is_indirect(in->kind) ? 0 : in->target, .kind = TL_SITE_JUMP};
+    if (from->kind == TL_CALL || from->kind == TL_CALL_INDIRECT) {
+        site.kind = TL_SITE_CALL;
+        site.return_address = (uint32_t)tl_next_pc(from);
+        site.counts_block = is_last;
+    } else if (in->kind == TL_RETURN) {
+        site.kind = TL_SITE_RETURN;
+        site.return_address = (uint32_t)in->target;
+    }
+    add_site(site);
+    tl_mark_set(TL_MARK_UNFOLLOWED);
+}
+
+/* The target is in ecx, and the shadow stack's top in rdx. */
+static void put_pop(const tl_path_site *site)
+{
+    put_mix(FRAME_FIELD(return_address));
+    TL_PUT("\x8d\x8c\x0c"); /* lea -BYTES(%rsp,%rcx), %ecx */
+    tl_put32(0 - (site->return_address + sizeof(uint64_t)));
+    put_mix(FRAME_FIELD(address));
+    uint8_t *matches = put_skip_if_zero();
+    put_leave();
+    land(matches);
+    put_at(LEA, TL_RDX, TL_RDX, -FRAME);
+    tl_put_store(TL_RDX, TL_FIELD(shadow_top));
+}
+
+static void put_enter(tl_path_site *site)
+{
+    take_slot(site);
+    put_find_cell(site);
+    put_increment(CELL(runs));
+    tl_mark_set(TL_MARK_CELL_COUNTED);
+    put_at(LOAD, TL_RCX, TL_RDX, CELL(leads_to));
+    tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+    if (site->kind == TL_SITE_JUMP) {
+        put_at(STORE, TL_RCX, TL_RDX, FRAME_FIELD(node));
+        return;
+    }
+    put_at(LEA, TL_RDX, TL_RDX, FRAME);
+    put_at(STORE, TL_RCX, TL_RDX, FRAME_FIELD(node));
+    put_at(STORE, TL_RSP, TL_RDX, FRAME_FIELD(address));
+    put_at(STORE_CONSTANT, 0, TL_RDX, FRAME_FIELD(return_address));
+    tl_put32(site->return_address);
+    tl_put_store(TL_RDX, TL_FIELD(shadow_top));
+}
+
+/* The path changes with one last store, so a signal finds it either changed or not. */
+static void put_follow(tl_path_site *site)
+{
+    borrow_rdx();
+    if (site->kind == TL_SITE_RETURN) {
+        tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+        put_pop(site);
+    } else {
+        put_enter(site);
+    }
+    site->end = tl_here();
+    tl_state.flags |= site->counts_block ? TL_MARK_PROFILED : 0;
+    tl_mark_clear(TL_MARK_UNFOLLOWED | TL_MARK_CELL_COUNTED);
+    if (tl_is_simulating()) {
+        put_load_node(TL_RCX);
+        put_at(LOAD, TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
+        tl_trace_put_account();
+    }
+    give_back_rdx();
+}
+
+/* Most indirect jumps are a switch's. Returns the jump to take for a target in this function. */
+static uint32_t put_if_inside(const tl_code_function *function)
+{
+    TL_PUT("\x8d\x89"); /* lea -START(%rcx), %ecx */
+    tl_put32(0 - function->start);
+    put_at(LEA, TL_RCX, TL_RCX, -(int32_t)function->size);
+    TL_PUT("\x48\x0f\xc9\x89\xc9"); /* bswap %rcx; mov %ecx, %ecx: what is left is the sign */
+    uint8_t *outside = put_skip_if_zero();
+    uint32_t inside = tl_put_jump();
+    land(outside);
+    return inside;
+}
+
+void tl_put_follow_indirect(void)
+{
+    if (!plan)
+        return;
+    tl_path_site *site = latest_site();
+    bool may_be_switch = site->kind == TL_SITE_JUMP && tl_current->function->size &&
+                         !plan->instructions[tl_current->weight.instructions - 1].is_rip_relative;
+    uint32_t inside = may_be_switch ? put_if_inside(tl_current->function) : 0;
+    put_follow(site);
+    if (inside)
+        tl_patch(inside, tl_here());
+    tl_put_load(TL_RCX, TL_FIELD(target));
+}
+
+void tl_put_follow_direct(void)
+{
+    if (!plan)
+        return;
+    if (last_kind() != TL_CALL) {
+        if (tl_function_holds(tl_current->function, plan->next))
+            return;
+        add_site((tl_path_site){plan->last_place, plan->next, .kind = TL_SITE_JUMP});
+        tl_mark_set(TL_MARK_UNFOLLOWED);
+    }
+    tl_borrow(TL_RCX);
+    if (tl_needs_counting())
+        tl_put_count();
+    put_follow(latest_site());
+    tl_give_back();
+}
+
+void tl_sites_end_block(void)
+{
+    if (!rare_search.jump)
+        return;
+    tl_patch(rare_search.jump, tl_here());
+    tl_state = rare_search.state;
+    tl_mark_state();
+    put_search(latest_site());
+    put_load_node(TL_RCX);
+    put_at(STORE, TL_RDX, TL_RCX, slot_offset(latest_site()));
+    tl_patch(tl_put_jump(), rare_search.found);
+}
