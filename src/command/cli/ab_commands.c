@@ -95,16 +95,40 @@ static int check_flags(const tl_command_set *set, const tl_judging *judging, tal
     return 0;
 }
 
+/* Unlike a benchmark, a command is simulated only on request, and a margin is such a request. */
+static void ask_for_gates(tl_judging *judging, tl_bench_options *options)
+{
+    tl_judging_ask_for_gates(judging, options);
+    TL_EACH(rule, &judging->policy.rules)
+        if (rule->kind == TL_MARGIN && rule->metric && !options->simulate &&
+            tl_list_draws_on(rule->metric, TL_FROM_SIMULATOR))
+            options->simulate = "";
+}
+
+static int judge_sides(tl_command_set *set, const tl_bench_options *options, tl_judging *judging,
+                       tally_error *err)
+{
+    tl_comparison *comparison = &judging->comparison, blank = *comparison;
+    for (bool has_more = true; has_more;) {
+        blank.arena = comparison->arena;
+        *comparison = blank;
+        if (tl_judging_compare(judging, &set->runs[0], &set->runs[1], &set->pairings, err) ||
+            tl_interleave_commands_further(set, options, comparison, &has_more, err))
+            return err->code;
+    }
+    tl_profile_commands(set, comparison);
+    return 0;
+}
+
 int tl_cli_measure_commands(tl_command_set *set, const tl_bench_options *bench, tl_judging *judging,
                             tally_error *err)
 {
     tl_bench_options options = *bench;
     options.detail = set->has_sides || judging->out;
+    ask_for_gates(judging, &options);
     int status = tl_interleave_commands(set, &options, err);
     if (!status && set->has_sides)
-        status = tl_judging_compare(judging, &set->runs[0], &set->runs[1], &set->pairings, err);
-    if (!status && set->has_sides)
-        tl_profile_commands(set, &judging->comparison);
+        status = judge_sides(set, &options, judging, err);
     tl_command_set_clean_up(set);
     return status;
 }

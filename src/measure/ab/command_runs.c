@@ -1,5 +1,6 @@
 #include "measure/ab/command_runs.h"
 
+#include "core/base/monotonic.h"
 #include "core/run/reduce.h"
 #include "measure/exact/translated.h"
 #include "measure/stat/metered.h"
@@ -76,17 +77,22 @@ static void add_simulated_ratios(const tl_whole_command *command)
     }
 }
 
+/* The translator looks at the program from here, and the child from its own directory. */
+static const char *program_of(const tl_whole_command *command)
+{
+    const char *program = command->argv[0], *directory = command->fixture.place.directory;
+    return directory && program[0] != '/' && strchr(program, '/')
+               ? tl_arena_format(&command->run->arena, "%s/%s", directory, program)
+               : program;
+}
+
 static int count_once(const tl_command_set *set, const tl_whole_command *command,
                       tl_exact_options options, tl_translated *counted, tally_error *err)
 {
     tl_child child = {.command = command->argv, .role = TL_CHILD_OWNED};
     if (tl_fixture_enter(&command->fixture, &child, err) != 0)
         return err->code;
-    /* The translator looks at the program from here, and the child from its own directory. */
-    const char *program = command->argv[0];
-    if (child.directory && program[0] != '/' && strchr(program, '/'))
-        program = tl_arena_format(&command->run->arena, "%s/%s", child.directory, program);
-    child.translated = tl_translated_prepare(counted, command->run, program, options);
+    child.translated = tl_translated_prepare(counted, command->run, program_of(command), options);
     int status = child.translated ? tl_child_run(&child, err) : 0;
     tl_translated_collect(counted, command->run);
     if (tl_fixture_leave(&command->fixture, status, err) != 0)
@@ -122,7 +128,34 @@ int tl_command_count(const tl_command_set *set, const tl_whole_command *command,
         }
     }
     add_simulated_ratios(command);
+    command->result->threaded = counted.hints & TL_HINT_THREADS;
     command->result->exact = run->exact;
     run->exact = NULL;
     return 0;
+}
+
+int tl_command_time_placed(const tl_command_set *set, const tl_whole_command *command,
+                           uint64_t seed, double *ns, const char **why, tally_error *err)
+{
+    tl_arena *arena = &command->run->arena;
+    /* At the machine's own level, it chooses the code that it ran natively. */
+    tl_exact_options options = {.level = TL_CPU_NATIVE, .placement_seed = seed};
+    tl_exact_launch launch;
+    tl_child child = {.command = command->argv, .role = TL_CHILD_OWNED, .translated = &launch};
+    if (tl_fixture_enter(&command->fixture, &child, err) != 0)
+        return err->code;
+    if (tl_exact_prepare(&launch, program_of(command), &options) != 0) {
+        *why = tl_arena_copy(arena, launch.why);
+        return tl_fixture_leave(&command->fixture, 0, err);
+    }
+    int status = tl_child_fork(&child, err);
+    uint64_t started_ns = tl_monotonic_ns();
+    status = status ? status : tl_child_run(&child, err);
+    *ns = (double)(tl_monotonic_ns() - started_ns);
+    tl_exact_release(&launch);
+    status = tl_fixture_leave(&command->fixture, status, err);
+    const char *how = status ? NULL : failure_of(set, command, &child);
+    if (how)
+        *why = tl_arena_format(arena, "under the translator it %s", how);
+    return status;
 }

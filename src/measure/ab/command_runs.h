@@ -16,4 +16,9 @@ void tl_command_keep_totals(const tl_whole_command *command);
 int tl_command_count(const tl_command_set *set, const tl_whole_command *command,
                      tl_exact_options options, tally_error *err);
 
+/* Times it under the translator, with its code placed as `seed` says. If that cannot be done,
+ * `why` says so. */
+int tl_command_time_placed(const tl_command_set *set, const tl_whole_command *command,
+                           uint64_t seed, double *ns, const char **why, tally_error *err);
+
 #endif

@@ -21,6 +21,15 @@ extern const tl_flag tl_commands_flags[];
 /* Whether any of those flags was given. */
 bool tl_commands_flags_given(const tl_commands_options *options);
 
+/* How far a pair of commands has been measured, since its verdict may ask for more. */
+typedef struct tl_command_looks {
+    size_t taken, first_rounds;
+    /* With code placed at random. */
+    size_t placed;
+    tl_reals placed_changes, placed_old_ns;
+    const char *why_unplaced;
+} tl_command_looks;
+
 typedef struct tl_whole_command {
     const char *name; /* for people: no other command of the set has it */
     const char *text;
@@ -30,6 +39,7 @@ typedef struct tl_whole_command {
     bool is_set_up;
     tl_run *run;
     tl_run_benchmark *result; /* in that run; its step is the whole command */
+    tl_command_looks looks;   /* kept by the old side of a pair */
 } tl_whole_command;
 
 /* Start from {0}. It must not move. */

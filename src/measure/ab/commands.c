@@ -4,6 +4,7 @@
 #include "core/run/reduce.h"
 #include "core/view/units.h"
 #include "measure/ab/command_runs.h"
+#include "measure/ab/looks.h"
 #include "measure/ab/ranking.h"
 #include "measure/suite/progress.h"
 #include <math.h>
@@ -31,6 +32,12 @@ static bool any_is_live(const tl_command_set *set)
     return false;
 }
 
+/* Whether it has a sample from each round, rather than the translator's counts. */
+static bool is_timed(const tl_figure *figure)
+{
+    return !figure->quality || tl_figure_is(figure, TL_MEASURED);
+}
+
 static void shuffle(size_t *order, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
@@ -40,78 +47,107 @@ static void shuffle(size_t *order, size_t count)
     }
 }
 
-/* The two sides of a pair run next to each other, so that they meet the same machine. `order` has
- * room for an index for each command. */
-static int run_round(tl_command_set *set, const tl_bench_options *options, const char *metrics,
-                     size_t *order, bool keeps, tally_error *err)
+/* The two sides of a pair run next to each other, so that they meet the same machine. Any other
+ * command is a group by itself. */
+static size_t group_size(const tl_command_set *set)
 {
-    size_t together = set->has_sides ? 2 : 1, groups = set->commands.count / together;
-    shuffle(order, groups);
-    for (size_t group = 0; group < groups; group++) {
-        const tl_whole_command *members = &set->commands.items[order[group] * together];
-        size_t first = (size_t)random() % together;
-        /* Both sides of a round are run, so that one's failure cannot hide the other's. */
-        if (!is_live(set, members))
-            continue;
-        for (size_t i = 0; i < together; i++) {
-            const tl_whole_command *command = &members[(first + i) % together];
-            if (tl_command_run(set, command, metrics, options->kernel, err) != 0)
-                return err->code;
-            if (keeps && !command->result->error)
-                tl_command_keep_totals(command);
-        }
+    return set->has_sides ? 2 : 1;
+}
+
+/* Both sides are run even if the first fails, so that one's failure cannot hide the other's. */
+static int run_group(tl_command_set *set, const tl_whole_command *members,
+                     const tl_bench_options *options, bool keeps, tally_error *err)
+{
+    const char *metrics =
+        tl_chosen_metrics(&set->arena, options->metrics, USUAL_METRICS, TL_METRIC_TIME);
+    size_t size = group_size(set), first = (size_t)random() % size;
+    for (size_t i = 0; i < size; i++) {
+        const tl_whole_command *command = &members[(first + i) % size];
+        if (tl_command_run(set, command, metrics, options->kernel, err) != 0)
+            return err->code;
+        if (keeps && !command->result->error)
+            tl_command_keep_totals(command);
     }
     return 0;
 }
 
+/* `order` has room for an index for each group. */
+static int run_round(tl_command_set *set, const tl_bench_options *options, size_t *order,
+                     bool keeps, tally_error *err)
+{
+    size_t groups = set->commands.count / group_size(set);
+    shuffle(order, groups);
+    for (size_t group = 0; group < groups; group++) {
+        const tl_whole_command *members = &set->commands.items[order[group] * group_size(set)];
+        if (is_live(set, members) && run_group(set, members, options, keeps, err) != 0)
+            return err->code;
+    }
+    return 0;
+}
+
+static double budget_seconds(const tl_bench_options *options)
+{
+    return options->time > 0 ? options->time : USUAL_SECONDS;
+}
+
 static int time_all(tl_command_set *set, const tl_bench_options *options, tally_error *err)
 {
-    const char *metrics =
-        tl_chosen_metrics(&set->arena, options->metrics, USUAL_METRICS, TL_METRIC_TIME);
     size_t *order = tl_arena_alloc(&set->arena, set->commands.count, sizeof *order);
     if (!order)
         return tl_no_memory(err);
     srandom((unsigned)tl_monotonic_ns());
     for (uint64_t i = 0; i < set->warmups && any_is_live(set); i++) {
         tl_progress_show(0, "warming up", "the commands");
-        if (run_round(set, options, metrics, order, false, err) != 0)
+        if (run_round(set, options, order, false, err) != 0)
             return err->code;
     }
     tl_bench_options whole = *options;
-    whole.time =
-        (options->time > 0 ? options->time : USUAL_SECONDS) * (double)set->commands.count / 2;
-    size_t verdicts = set->has_sides ? set->commands.count / 2 : 1;
-    uint64_t started_ns = tl_monotonic_ns();
-    for (size_t rounds = 0;
+    double pairs = (double)set->commands.count / 2;
+    whole.time = budget_seconds(options) * pairs;
+    size_t family = set->has_sides ? (size_t)(pairs / tl_looks[0].alpha_share) : 1, rounds = 0;
+    for (uint64_t started_ns = tl_monotonic_ns();
          any_is_live(set) &&
-         tl_interleave_needs_pair(&whole, whole.time, started_ns, rounds, verdicts);
+         tl_interleave_needs_pair(&whole, whole.time, started_ns, rounds, family);
          rounds++) {
         double seconds = (double)(tl_monotonic_ns() - started_ns) / 1e9;
         tl_progress_show(options->reps ? (double)rounds / (double)options->reps
                                        : seconds / whole.time,
                          "timing", "the commands");
-        if (run_round(set, options, metrics, order, true, err) != 0)
+        if (run_round(set, options, order, true, err) != 0)
             return err->code;
     }
+    TL_EACH(command, &set->commands)
+        command->looks.first_rounds = rounds;
     return 0;
 }
 
-static void pair_samples(tl_command_set *set, const tl_whole_command sides[2])
+static void pair_samples(tl_command_set *set, const tl_whole_command sides[2],
+                         const tl_bench_options *options)
 {
+    const tl_command_looks *looks = &sides[0].looks;
     TL_EACH(new, &sides[1].result->per_step) {
         const tl_figure *old = TL_FIND(&sides[0].result->per_step, new->name);
-        if (old)
-            TL_APPEND(&set->arena, &set->pairings,
-                      {sides[1].result->name, new->name,
-                       .changes = tl_changes_by_round(&set->arena, old, new,
-                                                      tl_run_unit(sides[1].run, new->name))});
+        if (!old || !is_timed(new))
+            continue;
+        tl_pairing pairing = {
+            sides[1].result->name, new->name,
+            tl_changes_by_round(&set->arena, old, new, tl_run_unit(sides[1].run, new->name)),
+            .alpha_share = options->reps ? 1 : tl_looks[looks->taken].alpha_share};
+        if (strcmp(new->name, TL_METRIC_TIME) == 0) {
+            pairing.placed_changes = looks->placed_changes;
+            pairing.placed_slowdown =
+                tl_median(looks->placed_old_ns.items, looks->placed_old_ns.count) / old->value;
+            pairing.why_unplaced = looks->why_unplaced;
+        }
+        TL_APPEND(&set->arena, &set->pairings, pairing);
     }
 }
 
 static void summarise_samples(const tl_whole_command *command)
 {
     TL_EACH(figure, &command->result->per_step)
-        tl_figure_reduce(&command->run->arena, figure, TL_NOISY_SAMPLES, NULL);
+        if (is_timed(figure))
+            tl_figure_reduce(&command->run->arena, figure, TL_NOISY_SAMPLES, NULL);
     tl_figure *time = TL_FIND(&command->result->per_step, TL_METRIC_TIME);
     for (size_t i = 0; time && i < time->samples.count; i++)
         time->best = fmin(time->best, time->samples.items[i]);
@@ -172,6 +208,19 @@ static void add_warnings(tl_command_set *set)
                   "the commands were not given what is piped to tally; for that, pass --input -");
 }
 
+static void summarise(tl_command_set *set, const tl_bench_options *options)
+{
+    tl_progress_clear();
+    TL_EACH(command, &set->commands)
+        summarise_samples(command);
+    set->pairings.count = 0;
+    for (size_t i = 0; set->has_sides && i < set->commands.count; i += 2)
+        pair_samples(set, &set->commands.items[i], options);
+    for (size_t side = 0; side < group_size(set); side++)
+        finish_run(set, &set->runs[side], &set->commands.items[side], options->label);
+    tl_rank_commands(set);
+}
+
 int tl_interleave_commands(tl_command_set *set, const tl_bench_options *options, tally_error *err)
 {
     if (options->filter || options->steps || options->latency || options->sites ||
@@ -184,16 +233,79 @@ int tl_interleave_commands(tl_command_set *set, const tl_bench_options *options,
         return err->code;
     if (settings.target.cpus)
         tl_cpus_confine(&settings.cpus);
-    int status = time_all(set, options, err);
-    for (size_t i = 0; set->has_sides && i < set->commands.count; i += 2)
-        pair_samples(set, &set->commands.items[i]);
-    TL_EACH(command, &set->commands)
-        summarise_samples(command);
-    status = status ? status : count_all(set, &settings, err);
-    for (size_t side = 0; side < (set->has_sides ? 2 : 1); side++)
-        finish_run(set, &set->runs[side], &set->commands.items[side], options->label);
-    tl_rank_commands(set);
+    if (time_all(set, options, err) || count_all(set, &settings, err)) {
+        tl_progress_clear();
+        return err->code;
+    }
+    summarise(set, options);
     add_warnings(set);
-    tl_progress_clear();
-    return !status && set->arena.failed ? tl_no_memory(err) : status;
+    return set->arena.failed ? tl_no_memory(err) : 0;
+}
+
+/* When a look that begins now must end, however few pairs it has had. */
+static uint64_t end_of_look(const tl_bench_options *options)
+{
+    double seconds = TL_MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(options), USUAL_SECONDS);
+    return tl_monotonic_ns() + (uint64_t)(seconds * 1e9);
+}
+
+static int time_next_look(tl_command_set *set, tl_whole_command sides[2],
+                          const tl_bench_options *options, tally_error *err)
+{
+    const tl_look *next = &tl_looks[++sides[0].looks.taken];
+    size_t pairs = (next->times_the_first - next[-1].times_the_first) * sides[0].looks.first_rounds;
+    for (uint64_t end_ns = end_of_look(options);
+         pairs && is_live(set, sides) && tl_monotonic_ns() < end_ns; pairs--)
+        if (run_group(set, sides, options, true, err) != 0)
+            return err->code;
+    return 0;
+}
+
+static int time_placements(tl_command_set *set, tl_whole_command sides[2],
+                           const tl_bench_options *options, tally_error *err)
+{
+    tl_command_looks *looks = &sides[0].looks;
+    /* Whoever asked for times alone does not expect their commands to run any more. */
+    if (!TL_FIND(&sides[0].result->per_step, TL_METRIC_INSTRUCTIONS))
+        looks->why_unplaced = "that takes the translator, which --metrics has left out";
+    uint64_t end_ns = end_of_look(options);
+    for (size_t pairs = tl_placed_pairs[looks->placed++];
+         pairs && !looks->why_unplaced && tl_monotonic_ns() < end_ns; pairs--) {
+        uint64_t seed = (uint64_t)random() + 1;
+        double ns[2] = {NAN, NAN};
+        for (size_t i = 0, side = (size_t)random() % 2; i < 2; i++, side = !side)
+            if (tl_command_time_placed(set, &sides[side], seed, &ns[side], &looks->why_unplaced,
+                                       err))
+                return err->code;
+        if (looks->why_unplaced)
+            break;
+        TL_APPEND(&set->arena, &looks->placed_changes, tl_cost_change(ns[0], ns[1], "ns"));
+        TL_APPEND(&set->arena, &looks->placed_old_ns, ns[0]);
+    }
+    return 0;
+}
+
+int tl_interleave_commands_further(tl_command_set *set, const tl_bench_options *options,
+                                   const tl_comparison *comparison, bool *has_more,
+                                   tally_error *err)
+{
+    int status = 0;
+    *has_more = false;
+    for (size_t i = 0; i < set->commands.count && !status; i += 2) {
+        tl_whole_command *sides = &set->commands.items[i];
+        const tl_command_looks *looks = &sides[0].looks;
+        const tl_outcome *outcome = TL_FIND(&comparison->outcomes, sides[0].result->name);
+        tl_need need = outcome && is_live(set, sides) ? outcome->need : TL_NEEDS_NOTHING;
+        bool times = need == TL_NEEDS_PAIRS && looks->taken + 1 < TL_LOOKS && looks->first_rounds &&
+                     !options->reps;
+        bool places =
+            need == TL_NEEDS_PLACEMENTS && looks->placed < TL_LOOKS && !looks->why_unplaced;
+        if (!times && !places)
+            continue;
+        *has_more = true;
+        tl_progress_show(1, times ? "making sure of" : "moving the code of", sides[1].name);
+        status = (times ? time_next_look : time_placements)(set, sides, options, err);
+    }
+    summarise(set, options);
+    return status;
 }

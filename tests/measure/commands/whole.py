@@ -241,6 +241,8 @@ class Ranking(InFolder):
         self.assertRegex(table, r"seq 1 +1 .*\nseq 1 #2 +1 .*\nseq 2000 +3 .*\nseq 9000 +4 ")
         self.assertIn(table, self.tally("report", "ranked.json").stdout)
         self.tally("compare", "ranked.json", "ranked.json")
+        self.tally("merge", "ranked.json", "ranked.json", "--out", "merged.json")
+        self.assertNotIn("ranked ", self.tally("report", "merged.json").stdout)
 
     @needs_translator
     def test_two_commands_are_ranked_above_their_verdict(self):
@@ -249,7 +251,22 @@ class Ranking(InFolder):
         self.assertRegex(shown, r"(?s)short\\x1b\[2J +1 .*long +2 .*long → short.*Passed")
 
 
-class Explanation(InFolder):
+class Verdict(InFolder):
+    def test_an_unsure_verdict_gets_six_times_the_rounds(self):
+        """The new side takes less memory and more by turns, so no number of rounds settles it."""
+        zeros = "exec dd if=/dev/zero count=1 of=/dev/null bs="
+        old = f"echo >> seen; {zeros}2M"
+        new = f"if [ -s flag ]; then : > flag; n=1; else echo > flag; n=4M; fi; {zeros}$n"
+        result = self.ab(old, new, "--warmup", 0, "--time", "1ms", "--metrics", "ru_minflt", "--ignore", "time",
+                         "--margin", "ru_minflt=5", "--out", "saved.json")
+        rounds = load(self.folder / "saved.json")["old_run"]["benchmarks"][0]["workers"]
+        self.assertEqual((result["outcome"], rounds, len(self.lines())), ("undecided", 6 * 10, 6 * 10))
+
+    @needs_translator
+    def test_a_margin_has_its_metric_measured(self):
+        result = self.ab("seq 100", "seq 90000", "--exact", "--margin", "sim-cycles=5", status=1)
+        self.assertTrue(next(row for row in result["rows"] if row["metric"] == "sim-cycles")["fails"])
+
     @needs_translator
     def test_samples_name_the_function_when_only_time_moved(self):
         program = build("tests/measure/commands/programs/stall.c")
@@ -257,6 +274,7 @@ class Explanation(InFolder):
                        "--input", "in", "--reps", 12, status=1)["rows"]
         rows = {row["metric"]: row for row in rows}
         self.assertEqual(rows["exact-instructions"]["verdict"], "same")
+        self.assertIn("not just a matter of where the code lies", rows["time"]["note"])
         cause = rows["time"]["causes"][0]
         self.assertEqual((cause["name"], Path(cause["file"]).name), ("stall", "stall.c"))
 
