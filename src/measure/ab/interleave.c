@@ -3,6 +3,7 @@
 #include "measure/ab/interleave.h"
 
 #include "core/base/monotonic.h"
+#include "measure/ab/looks.h"
 #include "measure/ab/workers.h"
 #include "measure/suite/advice.h"
 #include "measure/suite/crowding.h"
@@ -23,19 +24,6 @@ enum { SPARE_PAIRS = 3 };
 
 /* Sides take the same steps, unless one is this many times faster. */
 enum { UNLIKE_SIDES = 8 };
-
-/* A verdict that is unsure gets more pairs, and is drawn again. Each look is another chance of a
- * false alarm, so the looks share the chance that is allowed, and their shares add up to 1. */
-static const struct {
-    size_t times_the_first; /* how many pairs it has in all */
-    double alpha_share;
-} looks[] = {{1, 0.5}, {3, 0.25}, {6, 0.25}};
-
-/* A later look ends after this many times the budget, however few pairs it has had. */
-enum { MOST_BUDGETS_IN_A_LOOK = 15 };
-
-/* The pairs that each look at random placements adds. */
-static const size_t placed_pairs[] = {12, 18, 30};
 
 static const char *const percentiles[] = {"p50", "p90", "p99"};
 
@@ -137,7 +125,7 @@ static void time_first_look(tl_interleaving *all, tl_benchmark_pair *pair, uint6
 {
     const tl_bench_options *options = all->new->options;
     size_t benchmarks = all->new->trials.count;
-    size_t family = (size_t)((double)benchmarks / looks[0].alpha_share);
+    size_t family = (size_t)((double)benchmarks / tl_looks[0].alpha_share);
     double seconds = budget_seconds(pair);
     tl_cpus before = confine_for(pair);
     for (; is_live(pair) &&
@@ -158,10 +146,10 @@ static void time_first_look(tl_interleaving *all, tl_benchmark_pair *pair, uint6
 /* How many pairs it adds was settled before any was seen. */
 static void time_next_look(tl_benchmark_pair *pair, tl_arena *arena)
 {
-    size_t times = looks[pair->look + 1].times_the_first - looks[pair->look].times_the_first;
+    size_t times = tl_looks[pair->look + 1].times_the_first - tl_looks[pair->look].times_the_first;
     uint64_t until_ns =
         tl_monotonic_ns() +
-        (uint64_t)(MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(pair), USUAL_SECONDS) * 1e9);
+        (uint64_t)(TL_MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(pair), USUAL_SECONDS) * 1e9);
     pair->look++;
     for (size_t i = 0; is_live(pair) && tl_monotonic_ns() < until_ns &&
                        i < times * TL_MAX(pair->first_pairs, pair->first_latency_pairs);
@@ -221,7 +209,7 @@ static tl_pairing pairing_of(const tl_benchmark_pair *pair, const char *metric, 
     return (tl_pairing){.name = pair->sides[1]->result->name,
                         .metric = metric,
                         .changes = changes,
-                        .alpha_share = has_one_look ? 1 : looks[pair->look].alpha_share};
+                        .alpha_share = has_one_look ? 1 : tl_looks[pair->look].alpha_share};
 }
 
 /* A counter has one sample from each worker, so the nth on each side come from one pair. */
@@ -296,10 +284,9 @@ void tl_interleave_start(tl_interleaving *all, tl_suite *old, tl_suite *new, tl_
 static bool measure_further(tl_interleaving *all, tl_benchmark_pair *pair, tl_need need)
 {
     const char *name = pair->sides[1]->name;
-    bool times =
-        need == TL_NEEDS_PAIRS && pair->look + 1 < TL_COUNT(looks) && !all->new->options->reps;
-    bool places = need == TL_NEEDS_PLACEMENTS && pair->placed_looks < TL_COUNT(placed_pairs) &&
-                  !pair->why_unplaced;
+    bool times = need == TL_NEEDS_PAIRS && pair->look + 1 < TL_LOOKS && !all->new->options->reps;
+    bool places =
+        need == TL_NEEDS_PLACEMENTS && pair->placed_looks < TL_LOOKS && !pair->why_unplaced;
     if (!is_live(pair) || (!times && !places))
         return false;
     tl_progress_show(1, times ? "making sure of" : "moving the code of", name);
@@ -308,7 +295,7 @@ static bool measure_further(tl_interleaving *all, tl_benchmark_pair *pair, tl_ne
         time_next_look(pair, all->arena);
     else
         pair->placed_slowdown =
-            tl_worker_pairs_time_placed(pair->sides, placed_pairs[pair->placed_looks++],
+            tl_worker_pairs_time_placed(pair->sides, tl_placed_pairs[pair->placed_looks++],
                                         &pair->placed, all->arena, &pair->why_unplaced);
     tl_cpus_confine(&before);
     return true;
