@@ -39,7 +39,7 @@ static const char *name_at(harvester *r, uint64_t offset)
     return known ? *known : NULL;
 }
 
-static bool is_ours(const tl_run_frame *frame)
+bool tl_frame_is_ours(const tl_run_frame *frame)
 {
     return tl_starts_with(frame->module, "libtally.so") ||
            tl_starts_with(frame->module, "libtally-");
@@ -58,10 +58,10 @@ static bool is_allocator(const tl_run_frame *frame)
 
 /* A hook, a thread's starter or a benchmark's runner only passes a call on to the program's own
  * work. libtally does that only to take a lock. What these functions call is always for us. */
-static bool is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
+bool tl_frame_is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
 {
     static const char *const workers[] = {"tl_trace_", "tl_sampler_", "tl_heap_", "__gmon_start__"};
-    if (!is_ours(frame))
+    if (!tl_frame_is_ours(frame))
         return false;
     for (size_t i = 0; i < TL_COUNT(workers); i++)
         if (tl_starts_with(frame->function, workers[i]))
@@ -89,11 +89,11 @@ static tl_run_frames name_frames(harvester *r, const uint64_t *frames, size_t de
             r->head ? module_of(r, frames[i]) : (uint32_t)(frames[i] >> TL_ADDRESS_BITS);
         tl_run_frames found = tl_namer_frames(r->namer, module, tl_frame_address(frames[i]));
         TL_EACH(frame, &found) {
-            if (!is_heap && is_our_work(frame, i, calls_pthread))
+            if (!is_heap && tl_frame_is_our_work(frame, i, calls_pthread))
                 return (tl_run_frames){&own, 1, 1};
             calls_pthread |= strstr(frame->function, "pthread_") != NULL;
             is_last |= is_outermost(frame, is_heap);
-            if (is_ours(frame) || (is_heap && !all->count && is_allocator(frame)))
+            if (tl_frame_is_ours(frame) || (is_heap && !all->count && is_allocator(frame)))
                 continue;
             tl_run_frame kept = *frame;
             if (!is_heap && !i) /* else each instruction would be a stack of its own */

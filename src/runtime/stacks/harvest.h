@@ -24,6 +24,12 @@ tl_run_frames tl_heap_frames_name(tl_arena *arena, tl_namer *namer, const uint64
  * among its calls. */
 bool tl_is_our_mapping(const tl_run_frames *frames);
 
+/* Whether a frame is in one of our libraries. */
+bool tl_frame_is_ours(const tl_run_frame *frame);
+
+/* Whether a sample with this frame, `position` frames from its innermost, is our own work. */
+bool tl_frame_is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread);
+
 /* Adds what a reader should know about samples that were `lost`, and about missing names. */
 void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_arena *arena, tl_strings *warnings);
 
