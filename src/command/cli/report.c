@@ -5,6 +5,7 @@
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/view/slice.h"
 #include "core/view/text.h"
 #include <string.h>
 #include <unistd.h>
@@ -19,6 +20,7 @@ typedef struct report_options {
     bool schema;
     tl_browsing browsing;
     tl_view view;
+    tl_slice slice;
 } report_options;
 
 static const tl_flag flags[] = {
@@ -32,8 +34,9 @@ static const tl_flag flags[] = {
     TL_FLAG(report_options, "source", TEXT, browsing.source, "FUNCTION",
             "show its lines with their costs; '*' is all of your own"),
     TL_FLAG(report_options, "of", TEXT, browsing.of, "PROFILE",
-            "for those and for stacks: cpu, heap, spans, exact or benchmarks"),
+            "for those and for stacks: cpu, wall, heap, spans, exact or benchmarks"),
     TL_FLAG(report_options, "schema", SWITCH, schema, NULL, "print the run file's JSON Schema"),
+    TL_FLAGS(report_options, slice, tl_slice_flags),
     TL_FLAGS(report_options, view, tl_view_flags),
     {0},
 };
@@ -76,6 +79,17 @@ static const tl_export_format *choose_format(tl_arena *arena, const report_optio
     return options->format ? NULL : &tl_export_as_text;
 }
 
+static bool is_sampled(const char *profile)
+{
+    return profile && (strcmp(profile, "cpu") == 0 || strcmp(profile, "wall") == 0);
+}
+
+/* Whether the usual report is to have only the CPU profile, or only the wall profile. */
+static bool shows_one_profile(const report_options *options, const tl_export_format *format)
+{
+    return is_sampled(options->browsing.of) && !(format->traits & TL_SHOWS_TREE);
+}
+
 /* A flag that would do nothing is refused, rather than ignored in silence. */
 static int check_flags(tl_arena *arena, const report_options *options,
                        const tl_export_format *format, tally_error *err)
@@ -85,7 +99,7 @@ static int check_flags(tl_arena *arena, const report_options *options,
         bool given;
         unsigned needs;
         const char *words;
-    } uses[] = {{options->browsing.of, TL_SHOWS_TREE,
+    } uses[] = {{options->browsing.of && !shows_one_profile(options, format), TL_SHOWS_TREE,
                  "without --tree, --bottom-up, --callers or --source, --of applies"},
                 {view->metric, TL_TAKES_METRIC, "--metric applies"},
                 {view->limit, TL_TAKES_LIMIT, "--limit applies"},
@@ -169,16 +183,49 @@ static int put_browsed(tl_printer *printer, const tl_document *document,
     return 0;
 }
 
-static int put_file(tl_printer *printer, const char *path, const report_options *options,
+static int keep_one_profile(tl_run *run, const char *profile, tally_error *err)
+{
+    bool is_wall = strcmp(profile, "wall") == 0;
+    if (!(is_wall ? run->stacks.wall : run->stacks.cpu))
+        return tl_fail(err, EINVAL, "this run has no %s profile; add --%s to `tally record`",
+                       profile, profile);
+    run->stacks = (tl_run_stacks){.cpu = is_wall ? NULL : run->stacks.cpu,
+                                  .wall = is_wall ? run->stacks.wall : NULL};
+    return 0;
+}
+
+static int cut_down(tl_document *document, const report_options *options, bool splits,
+                    tally_error *err)
+{
+    const char *of = options->browsing.of;
+    if (tl_slice_is_whole(&options->slice) && !splits)
+        return 0;
+    if (document->comparison || (of && !is_sampled(of)))
+        return tl_fail(
+            err, EINVAL,
+            "only one run's cpu and wall profiles can be cut by thread, process or time; "
+            "leave out %s",
+            splits ? "--threads" : "--from, --to, --thread and --process");
+    return tl_run_slice(&document->run, &options->slice, splits, err);
+}
+
+static int put_file(tl_printer *printer, const char *path, report_options *options,
                     tally_error *err)
 {
     const tl_export_format *format = choose_format(&printer->scratch, options, err);
     bool browses = shows_calls(&options->browsing) || options->browsing.source;
+    /* In a tree, --threads gives each thread a root of its own. */
+    bool splits = options->view.threads &&
+                  (shows_calls(&options->browsing) || (format && format->traits & TL_SHOWS_TREE));
+    options->view.threads &= !splits;
     if (!format || (browses ? check_browsing(options, format, err)
                             : check_flags(&printer->scratch, options, format, err)))
         return -EINVAL;
     tl_document document;
     int status = tl_document_load(path, &document, err);
+    status = status ? status : cut_down(&document, options, splits, err);
+    if (!status && !browses && shows_one_profile(options, format))
+        status = keep_one_profile(&document.run, options->browsing.of, err);
     if (!status && browses)
         status = put_browsed(printer, &document, format, options, err);
     else if (!status && !document.comparison)
@@ -197,7 +244,7 @@ static int put_file(tl_printer *printer, const char *path, const report_options 
 
 static int report(void *ctx, const tl_arguments *arguments)
 {
-    const report_options *options = ctx;
+    report_options *options = ctx;
     tally_error err;
     tl_printer printer = tl_printer_for(STDOUT_FILENO);
     printer.colour &= !options->out;

@@ -2,6 +2,7 @@
 #include "core/base/index.h"
 #include "core/base/strings.h"
 #include "core/view/frames.h"
+#include "core/view/sampled_threads.h"
 #include "core/view/text.h"
 #include <math.h>
 #include <string.h>
@@ -150,4 +151,5 @@ void tl_report_add_cpu(tl_report *report)
     add_times(report, &by_function, &functions, true);
     if (any_span)
         add_times(report, &by_span, &spans, false);
+    tl_report_add_sampled_threads(report, cpu);
 }

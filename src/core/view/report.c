@@ -169,6 +169,7 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
     tl_report_add_span_notes(&report);
     tl_report_add_heap(&report);
     tl_report_add_cpu(&report);
+    tl_report_add_wall(&report);
     tl_report_add_code(&report);
     tl_section_add(&report, &scopes, 0);
     tl_report_add_parts(&report);

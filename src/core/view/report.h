@@ -22,6 +22,7 @@ void tl_report_add_span_notes(tl_report *report);
 void tl_report_add_heap(tl_report *report);
 void tl_report_add_growth(tl_report *report, const tl_run_sites *shown); /* a part of the heap's */
 void tl_report_add_cpu(tl_report *report);
+void tl_report_add_wall(tl_report *report);
 void tl_report_add_code(tl_report *report);
 void tl_report_add_parts(tl_report *report);
 
