@@ -17,6 +17,7 @@ typedef struct tl_command {
     size_t options_size; /* of the struct that the flags fill, which starts as zeros */
     size_t least_words, most_words;
     bool runs_command;      /* its first word starts a command line, even without "--" */
+    bool may_lack_command;  /* it then says itself what is wrong */
     bool may_replace_input; /* --out may name one, since the result holds all that it did */
     int (*run)(void *options, const tl_arguments *arguments); /* returns the exit status */
 } tl_command;

@@ -47,7 +47,8 @@ static int explain(const tl_command *command)
 static int check_words(const tl_command *command, const tl_arguments *arguments, tally_error *err)
 {
     size_t count = arguments->words.count;
-    bool lacks_command = command->runs_command && !(arguments->command && *arguments->command);
+    bool lacks_command = command->runs_command && !command->may_lack_command &&
+                         !(arguments->command && *arguments->command);
     if (count >= command->least_words && count <= command->most_words && !lacks_command)
         return 0;
     return tl_fail(err, EINVAL, "too %s arguments; usage: tally %s %.*s",

@@ -9,8 +9,7 @@ int tl_metered_report(const tl_child *child, tl_run *run, const char *out, const
 {
     tally_error err;
     run->machine = tl_machine_describe(&run->arena);
-    run->program = tl_program_describe(&run->arena, child->command);
-    if (run->program)
+    if (child->command && (run->program = tl_program_describe(&run->arena, child->command)))
         run->program->exit_status = child->exit_status;
     if (out)
         tl_run_add_commit(run);

@@ -4,7 +4,7 @@
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/run/simulator.h"
-#include "measure/record/recording.h"
+#include "measure/record/outside.h"
 #include "runtime/heap/odds.h"
 #include "runtime/journal/layout.h"
 #include <string.h>
@@ -14,8 +14,8 @@ enum { USUAL_HZ = 1000, HIGHEST_HZ = 20000, LONGEST_SECONDS = 1000000000 };
 
 typedef struct record_options {
     const char *heap, *simulate, *out, *label;
-    bool locks, cpu, cpu_timer, exact;
-    uint64_t one_in, hz, limit;
+    bool locks, cpu, wall, cpu_timer, exact;
+    uint64_t one_in, hz, pid, limit;
     double delay, duration, interval;
 } record_options;
 
@@ -25,11 +25,13 @@ static const tl_flag flags[] = {
     FLAG("one-in", COUNT, one_in, "N", "for --heap: take the stack of 1 small block in N (211)"),
     FLAG("locks", SWITCH, locks, NULL, "time the waits for, and holds of, pthread locks"),
     FLAG("cpu", SWITCH, cpu, NULL, "sample where every thread spends its CPU time"),
-    FLAG("hz", COUNT, hz, "N", "for --cpu: samples for each second of CPU time (1000)"),
-    FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: use timers, which see kernel time too"),
+    FLAG("wall", SWITCH, wall, NULL, "find where every thread's elapsed time goes, waits included"),
+    FLAG("hz", COUNT, hz, "N", "for those two: samples for each second of CPU time (1000)"),
+    FLAG("cpu-timer", SWITCH, cpu_timer, NULL, "for --cpu: sample inside the process, by timers"),
     FLAG("exact", SWITCH, exact, NULL, "count instructions by function, under the translator"),
     FLAG("simulate", MODE, simulate, "[=CACHES]",
          "also simulate cycles and misses; CACHES is like l1d=48K,llc=8M"),
+    FLAG("pid", COUNT, pid, "PID", "for --cpu and --wall: attach to a running process"),
     FLAG("delay", SECONDS, delay, "S", "start recording after this long"),
     FLAG("duration", SECONDS, duration, "S", "stop recording after this long"),
     FLAG("interval", SECONDS, interval, "S", "rewrite --out this often while it runs"),
@@ -56,13 +58,60 @@ static int choose_times(const record_options *options, tl_recording *recording, 
                        "--exact and --simulate count a whole command; leave out --delay, "
                        "--duration and --interval");
     if ((recording->delay || recording->duration) && !options->heap && !options->locks &&
-        !options->cpu)
+        !options->cpu && !options->wall)
         return tl_fail(
             err, EINVAL,
-            "--delay and --duration do not act on spans; add --cpu, --heap or --locks, or "
+            "--delay and --duration do not act on spans; add --cpu, --wall, --heap or --locks, or "
             "call tally_spans_reset in the program");
     if (recording->interval && !options->out)
         return tl_fail(err, EINVAL, "--interval rewrites a file; name it with --out");
+    return 0;
+}
+
+static int choose_target(const record_options *options, bool has_command, tl_recording *recording,
+                         tally_error *err)
+{
+    if (!options->pid && !has_command)
+        return tl_fail(
+            err, EINVAL,
+            "too few arguments; usage: tally record [FLAGS] -- COMMAND..., or --pid PID");
+    if (!options->pid)
+        return 0;
+    if (has_command)
+        return tl_fail(err, EINVAL, "give either --pid or a command, not both");
+    const char *needs_start = options->heap        ? "--heap"
+                              : options->locks     ? "--locks"
+                              : options->cpu_timer ? "--cpu-timer"
+                              : options->simulate  ? "--simulate"
+                              : options->exact     ? "--exact"
+                                                   : NULL;
+    if (needs_start)
+        return tl_fail(err, EINVAL,
+                       "%s works inside the program, so it needs a restart: `tally record %s -- "
+                       "COMMAND`. With --pid, use --cpu or --wall",
+                       needs_start, needs_start);
+    if (!options->cpu && !options->wall)
+        return tl_fail(err, EINVAL, "--pid goes with --cpu or --wall; add one or both");
+    if (options->pid > INT_MAX)
+        return tl_fail(err, ESRCH, "there is no process %llu; find its id with `pgrep NAME`",
+                       (unsigned long long)options->pid);
+    recording->pid = (pid_t)options->pid;
+    return 0;
+}
+
+static int check_sampling(const record_options *options, tally_error *err)
+{
+    if (!options->cpu && options->cpu_timer)
+        return tl_fail(err, EINVAL, "--cpu-timer goes with --cpu; add it");
+    if (!options->cpu && !options->wall && options->hz)
+        return tl_fail(err, EINVAL, "--hz goes with --cpu or --wall; add one");
+    if (options->hz > HIGHEST_HZ)
+        return tl_fail(err, EINVAL, "--hz is at most %d, or sampling would swamp the program",
+                       HIGHEST_HZ);
+    if (options->wall && (options->cpu_timer || options->exact || options->simulate))
+        return tl_fail(err, EINVAL,
+                       "--wall samples the program from outside, as it normally runs; leave out "
+                       "--cpu-timer, --exact and --simulate");
     return 0;
 }
 
@@ -75,13 +124,6 @@ static int choose(const record_options *options, tl_recording *recording, tally_
         return tl_fail(err, EINVAL, "use --heap, --heap=all, or --heap --one-in N");
     if (options->heap)
         recording->heap_one_in = all ? 1 : options->one_in ? options->one_in : TL_USUAL_ONE_IN;
-    if (!options->cpu && (options->hz || options->cpu_timer))
-        return tl_fail(err, EINVAL, "--hz and --cpu-timer go with --cpu; add it");
-    if (options->hz > HIGHEST_HZ)
-        return tl_fail(err, EINVAL, "--hz is at most %d, or sampling would swamp the program",
-                       HIGHEST_HZ);
-    if (options->cpu)
-        recording->cpu_period = 1000000000 / (options->hz ? options->hz : USUAL_HZ);
     recording->cpu_timer = options->cpu_timer;
     recording->locks = options->locks;
     recording->exact = options->exact || options->simulate;
@@ -97,12 +139,18 @@ static int record(void *ctx, const tl_arguments *arguments)
     const record_options *options = ctx;
     tally_error err;
     tl_recording recording = {0};
-    tl_child child = {.command = arguments->command};
+    const char *command = arguments->command ? *arguments->command : NULL;
+    tl_child child = {.command = command ? arguments->command : NULL};
+    tl_sampling_options samples = {1000000000 / (options->hz ? options->hz : USUAL_HZ),
+                                   .cpu = options->cpu, .wall = options->wall};
     tl_run run;
     tl_run_init(&run);
     run.label = options->label;
-    bool failed =
-        choose(options, &recording, &err) || tl_recording_run(&recording, &child, &run, &err);
+    bool failed = choose_target(options, command, &recording, &err) ||
+                  check_sampling(options, &err) || choose(options, &recording, &err) ||
+                  tl_outside_choose(&recording, samples, command, &err) ||
+                  (command ? tl_recording_run(&recording, &child, &run, &err)
+                           : tl_outside_attach(&recording, &run, &err));
     int status =
         failed ? tl_cli_refuse(&err)
                : tl_metered_report(&child, &run, options->out, &(tl_view){.limit = options->limit});
@@ -114,10 +162,11 @@ static int record(void *ctx, const tl_arguments *arguments)
 const tl_command tl_record_command = {
     .name = "record",
     .summary = "Find where a command allocates, waits and spends its time",
-    .usage = "[FLAGS] -- COMMAND...",
+    .usage = "[FLAGS] -- COMMAND...\n[--cpu] [--wall] [FLAGS] --pid PID",
     .details = "The flags combine, and the command's own spans are collected too. Child processes "
                "are followed.\nThe report goes to stderr. The exit status is the command's.",
     .flags = flags,
     .options_size = sizeof(record_options),
     .runs_command = true,
+    .may_lack_command = true,
     .run = record};

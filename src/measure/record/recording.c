@@ -8,6 +8,7 @@
 #include "core/base/variables.h"
 #include "measure/child/lib_folder.h"
 #include "measure/exact/translated.h"
+#include "measure/record/outside.h"
 #include "measure/record/target.h"
 #include "measure/record/watcher.h"
 #include "measure/stat/metered.h"
@@ -140,14 +141,17 @@ static int run_command(tl_recording *recording, tl_child *child, tl_run *run, ta
     child->at_end = read_childrens_time;
     child->ctx = &command;
     int status = tl_watcher_start(recording, child, err);
+    status = status ? status : tl_outside_begin(recording, child, err);
     status = status ? status : tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
+    census->cpu_time = in_ns(child->usage.ru_utime) + in_ns(child->usage.ru_stime);
+    if (!status)
+        tl_outside_end(recording, run);
     census->ended = tl_monotonic_ns();
     tl_watcher_stop(recording);
     child->at_end = NULL;
     child->ctx = NULL;
     census->arena = &recording->arena;
     census->root = (uint64_t)child->pid;
-    census->cpu_time = in_ns(child->usage.ru_utime) + in_ns(child->usage.ru_stime);
     return status;
 }
 
@@ -174,12 +178,15 @@ int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tall
     if (tl_recording_preloads(recording))
         tl_metered_note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], run);
+    if (recording->snapshot)
+        recording->snapshot(recording->snapshot_context, run);
     return 0;
 }
 
 void tl_recording_close(tl_recording *recording)
 {
     tl_watcher_free(recording);
+    tl_sampling_close(recording->sampling);
     tl_warming_finish(&recording->warming);
     tl_namer_close(&recording->namer);
     tl_scratch_remove(&recording->scratch);

@@ -7,6 +7,7 @@
 #include "measure/child/scratch.h"
 #include "measure/record/spans.h"
 #include "measure/record/warm.h"
+#include "measure/sampling/sampling.h"
 
 typedef struct tl_recording {
     /* The caller sets these, and leaves the rest 0. */
@@ -27,6 +28,8 @@ typedef struct tl_recording {
     struct tl_watcher *watcher;
     tl_census census;
     tl_recorded_spans spans;
+    tl_sampling *sampling; /* NULL unless it samples from outside; see outside.h */
+    tl_strings attached;   /* the command line of `pid`, and then NULL */
     /* Unless it is NULL, this adds what has been sampled from outside so far. Any thread may call
      * it. Call it after any merge, which would drop the slices. */
     void (*snapshot)(void *context, tl_run *run);

@@ -106,7 +106,7 @@ class Refusals(unittest.TestCase):
         self.assertIn(reason, flat(result["done"].stderr))
 
     def test_a_static_program_runs_and_the_figures_are_missing_with_the_reason(self):
-        self.assert_missing("statically linked", plain("sites.c", "-static"), "known")
+        self.assert_missing("statically linked", plain("sites.c", "-static"), "known", kinds=["heap"])
 
     def test_a_child_that_escapes_is_named(self):
         static, dynamic = plain("sites.c", "-static"), plain("sites.c")

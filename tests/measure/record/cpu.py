@@ -3,7 +3,7 @@
 import platform
 import unittest
 
-from harness import build, main
+from harness import TALLY, build, load, main, run
 from recorded import at, names, plain, record
 
 SOURCES = (["--cpu"], ["--cpu", "--cpu-timer"])
@@ -34,9 +34,10 @@ class Samples(unittest.TestCase):
     @unittest.skipUnless(platform.machine() == "x86_64", "the sandbox is written for x86-64")
     def test_timers_take_over_where_perf_events_are_refused(self):
         busy = plain("busy.c")
-        cpu = record(["--cpu"], busy, "sandbox", busy, "shares")["cpu"]
-        self.assertIn(cpu["source"], ("mixed", "timer"))
-        self.assert_shares({**cpu, "threads": cpu["threads"] - 1})  # the sandbox's own
+        run(busy, "sandbox", TALLY, "record", "--cpu", "--out", "refused.json", busy, "shares")
+        cpu = load("refused.json")["cpu"]
+        self.assertEqual(cpu["source"], "timer")
+        self.assert_shares(cpu)
 
     def test_threads_that_end_within_one_period_get_their_share(self):
         cpu = record(["--cpu", "--hz=500"], plain("busy.c"), "brief_threads")["cpu"]

@@ -1,0 +1,216 @@
+#include "measure/sampling/images.h"
+
+#include "core/base/format.h"
+#include "core/base/monotonic.h"
+#include "core/base/strings.h"
+#include "core/symbols/copies.h"
+#include "measure/sampling/proc.h"
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The rings fill while a file is being copied. */
+enum { LARGEST_COPY = 32 << 20 };
+
+#define DELETED " (deleted)"
+
+bool tl_images_open(tl_images *images, const char *folder, uint64_t descriptors)
+{
+    *images = (tl_images){.count = TL_FIRST_IMAGE,
+                          .limit = (unsigned)TL_MIN(TL_FIRST_IMAGE + descriptors, TL_MOST_IMAGES)};
+    images->folder = tl_arena_copy(&images->arena, folder);
+    images->all = tl_arena_alloc(&images->arena, TL_MOST_IMAGES, sizeof *images->all);
+    return !images->arena.failed;
+}
+
+void tl_images_close(tl_images *images)
+{
+    for (unsigned i = TL_FIRST_IMAGE; i < images->count; i++) {
+        tl_elf_code_close(&images->all[i].code);
+        if (images->all[i].fd >= 0)
+            close(images->all[i].fd);
+    }
+    tl_arena_free(&images->arena);
+    *images = (tl_images){0};
+}
+
+static tl_code_image *add_image(tl_images *images)
+{
+    images->overflowed |= images->count == images->limit;
+    if (images->overflowed)
+        return NULL;
+    images->all[images->count] = (tl_code_image){.fd = -1};
+    return &images->all[images->count++];
+}
+
+/* Opening a device or a pipe may have effects, so the path is looked at first. */
+static int open_if_inode(const char *path, uint64_t inode)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != inode)
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+/* The first way works in a container, and the second after the thread has ended. Of a file that has
+ * been replaced, anyone can reach the program's own, and only root a library's. */
+static int open_mapped(pid_t thread, const tl_mapped_code *code, const char *name)
+{
+    char path[PATH_MAX + 32];
+    tl_format(path, sizeof path, "/proc/%d/root%s", thread, name);
+    int fd = open_if_inode(path, code->inode);
+    fd = fd >= 0 ? fd : open_if_inode(name, code->inode);
+    tl_format(path, sizeof path, "/proc/%d/exe", thread);
+    fd = fd >= 0 ? fd : open_if_inode(path, code->inode);
+    tl_format(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, code->start,
+              code->end);
+    return fd >= 0 ? fd : open_if_inode(path, code->inode);
+}
+
+/* Every 64-bit process has the same vDSO as we do. Its section headers come last. */
+static int open_vdso(void)
+{
+    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+    int fd = elf ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+    if (fd >= 0 && write(fd, elf, elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize) < 0) {
+        close(fd);
+        return -1;
+    }
+    return fd;
+}
+
+static uint64_t in_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* A rename changes only the second time, and an archive may set the first to anything. */
+static bool was_written_since(const struct stat *file, uint64_t monotonic)
+{
+    uint64_t then = tl_clock_ns(CLOCK_REALTIME) - (tl_monotonic_ns() - monotonic);
+    return monotonic && in_ns(file->st_mtim) > then && in_ns(file->st_ctim) > then;
+}
+
+/* Package managers replace a file with a new one, and never write over it. */
+static bool is_packaged(const char *path)
+{
+    return (tl_starts_with(path, "/usr/") && !tl_starts_with(path, "/usr/local/")) ||
+           tl_starts_with(path, "/lib") || tl_starts_with(path, "/bin/");
+}
+
+/* Leaves in the folder a copy of the file, or else a link to our descriptor. Returns a descriptor
+ * of the copy, or -1. */
+static int keep(const tl_images *images, tl_code_image *image)
+{
+    char ours[32], copy[PATH_MAX];
+    tl_format(ours, sizeof ours, "/proc/self/fd/%d", image->fd);
+    bool copies = !is_packaged(image->path) && image->file.st_size <= LARGEST_COPY;
+    image->stamp = tl_code_keep(ours, copies ? images->folder : NULL);
+    if (!tl_code_copy_path(copy, sizeof copy, images->folder, image->stamp))
+        return -1;
+    if (copies && tl_code_matches(copy, image->stamp))
+        return open(copy, O_RDONLY | O_CLOEXEC);
+    unlink(copy);
+    TL_UNUSED int linked = symlink(ours, copy);
+    return -1;
+}
+
+static void open_file(const tl_images *images, tl_code_image *image, pid_t thread,
+                      const tl_mapped_code *code, uint64_t time)
+{
+    image->fd = open_mapped(thread, code, image->path);
+    if (image->fd < 0)
+        return;
+    int copy = fstat(image->fd, &image->file) == 0 ? keep(images, image) : -1;
+    struct stat now;
+    bool is_other_build = fstat(image->fd, &now) != 0 || was_written_since(&now, time);
+    if (copy >= 0 || is_other_build) {
+        close(image->fd);
+        image->fd = copy;
+    }
+    if (is_other_build) {
+        if (copy >= 0)
+            close(copy);
+        image->fd = -1;
+        image->stamp = 0;
+    }
+}
+
+/* An inode's number can be used again, and its file can be written over. */
+static bool is_same_build(const tl_code_image *image, pid_t thread, const tl_mapped_code *code)
+{
+    char path[PATH_MAX + 32];
+    struct stat file;
+    if (image->is_generated || image->inode != code->inode || image->device != code->device)
+        return false;
+    tl_format(path, sizeof path, "/proc/%d/root%s", thread, code->path);
+    if ((stat(path, &file) != 0 && stat(code->path, &file) != 0) || file.st_ino != code->inode)
+        return tl_starts_with(code->path, image->path) || !code->inode;
+    return image->fd >= 0 && file.st_size == image->file.st_size &&
+           in_ns(file.st_mtim) == in_ns(image->file.st_mtim);
+}
+
+/* Runtimes map these to write code into. */
+static bool is_anonymous(const char *path)
+{
+    return *path != '/' || tl_starts_with(path, "//anon") || tl_starts_with(path, "/memfd:") ||
+           tl_starts_with(path, "/dev/zero") || tl_starts_with(path, "/anon_hugepage") ||
+           tl_starts_with(path, "/SYSV");
+}
+
+/* A program may be run from a memfd, too. */
+static bool is_program_in_memory(pid_t thread, const tl_mapped_code *code)
+{
+    char path[32];
+    struct stat file;
+    tl_format(path, sizeof path, "/proc/%d/exe", thread);
+    return code->inode && stat(path, &file) == 0 && file.st_ino == code->inode;
+}
+
+unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_code *code,
+                            uint64_t time)
+{
+    bool is_vdso = strcmp(code->path, "[vdso]") == 0;
+    if (!is_vdso && is_anonymous(code->path) && !is_program_in_memory(thread, code))
+        return 0;
+    for (unsigned i = images->count; i-- > TL_FIRST_IMAGE;)
+        if (is_same_build(&images->all[i], thread, code))
+            return i;
+    tl_code_image *image = add_image(images);
+    if (!image)
+        return TL_IMAGE_UNKNOWN;
+    size_t length = strlen(code->path), suffix = strlen(DELETED);
+    length -= length > suffix && strcmp(code->path + length - suffix, DELETED) == 0 ? suffix : 0;
+    image->path = is_vdso ? "linux-vdso.so.1"
+                          : tl_arena_format(&images->arena, "%.*s", (int)length, code->path);
+    image->device = code->device;
+    image->inode = code->inode;
+    if (is_vdso)
+        image->fd = open_vdso();
+    else
+        open_file(images, image, thread, code, time);
+    tl_elf_code_open(&image->code, image->fd);
+    return images->count - 1;
+}
+
+unsigned tl_images_add_generated(tl_images *images, pid_t pid)
+{
+    tl_code_image *image = add_image(images);
+    if (!image)
+        return TL_IMAGE_UNKNOWN;
+    tl_process_identity who = tl_proc_identity(pid);
+    image->is_generated = true;
+    image->user = who.user;
+    image->born = who.born;
+    /* A container's or a service's own /tmp can be reached only while the process lives. */
+    char folder[32];
+    tl_format(folder, sizeof folder, "/proc/%d/root/tmp", pid);
+    image->fd = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    image->fd = image->fd >= 0 ? image->fd : open("/tmp", O_PATH | O_DIRECTORY | O_CLOEXEC);
+    image->path = tl_arena_format(&images->arena, "perf-%d.map", who.own_pid);
+    return images->count - 1;
+}

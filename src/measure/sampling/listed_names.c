@@ -1,0 +1,84 @@
+#include "measure/sampling/listed_names.h"
+
+#include "core/base/strings.h"
+#include <ctype.h>
+#include <stdlib.h>
+
+/* Reads a number in hex and the blanks after it, or gives NULL. It never passes a line's end. */
+static const char *scan_hex(const char *at, uint64_t *number)
+{
+    char *end;
+    if (!at || !isxdigit((unsigned char)*at))
+        return NULL;
+    *number = strtoull(at, &end, 16);
+    size_t blanks = strspn(end, " \t");
+    return blanks ? end + blanks : NULL;
+}
+
+static size_t first_from(const tl_listed_name *wanted, size_t count, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = count; low < high;) {
+        size_t middle = (low + high) / 2;
+        if (wanted[middle].address < address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Until now the names have pointed into the list. */
+static void copy_names(tl_arena *arena, const char *ends, tl_listed_name *wanted, size_t count)
+{
+    const char *latest = NULL, *copy = NULL;
+    for (tl_listed_name *one = wanted; one < wanted + count; one++) {
+        if (one->name && one->name != latest) {
+            size_t length = 0;
+            while (length < TL_LONGEST_LISTED_NAME && !strchr(ends, one->name[length]))
+                length++;
+            latest = one->name;
+            copy = length ? tl_arena_format(arena, "%.*s", (int)tl_utf8_cut(latest, length), latest)
+                          : NULL;
+        }
+        one->name = one->name ? copy : NULL;
+    }
+}
+
+/* A last line with no end may be one that is still being written. */
+void tl_perf_map_find(tl_arena *arena, const char *text, size_t length, tl_listed_name *wanted,
+                      size_t count)
+{
+    for (const char *line = text, *end; (end = memchr(line, '\n', length - (size_t)(line - text)));
+         line = end + 1) {
+        uint64_t start = 0, size = 0;
+        const char *name = scan_hex(scan_hex(line, &start), &size);
+        if (!name || name == end || size > TL_LARGEST_JIT_FUNCTION)
+            continue;
+        for (size_t i = first_from(wanted, count, start);
+             i < count && wanted[i].address - start < size; i++)
+            wanted[i].name = name;
+    }
+    copy_names(arena, "\r\n", wanted, count);
+}
+
+/* A symbol has no size. So each is offered to the first address after it, which keeps the nearest,
+ * and an address that is offered none lies in the same symbol as the one before it. */
+void tl_kallsyms_find(tl_arena *arena, const char *text, size_t length, uint64_t mask,
+                      tl_listed_name *wanted, size_t count)
+{
+    for (const char *line = text, *end; (end = memchr(line, '\n', length - (size_t)(line - text)));
+         line = end + 1) {
+        uint64_t start = 0;
+        const char *type = scan_hex(line, &start);
+        if (!type || !start || end - type < 3 || !strchr("tTwW", *type))
+            continue;
+        start &= mask;
+        size_t at = first_from(wanted, count, start);
+        if (at < count && start >= wanted[at].start)
+            wanted[at] = (tl_listed_name){wanted[at].address, type + 2, start};
+    }
+    for (size_t i = 1; i < count; i++)
+        wanted[i].name = wanted[i].name ? wanted[i].name : wanted[i - 1].name;
+    copy_names(arena, " \t\n", wanted, count);
+}
