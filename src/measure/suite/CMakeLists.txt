@@ -1,7 +1,8 @@
 target_sources(
   tally_control
   PRIVATE advice.c breakdown.c counters.c counting.c latency.c measure.c options.c pilot.c connection.c
-          crowding.c progress.c rare_costs.c runner.c simulation.c suite.c summary.c timing.c)
+          crowding.c progress.c rare_costs.c runner.c simulation.c slow_spells.c
+          suite.c summary.c timing.c)
 
 # A benchmark program is its own controller, and starts itself again as each worker.
 target_sources(tally_worker PRIVATE main.c)

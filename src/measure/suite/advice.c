@@ -119,7 +119,7 @@ void tl_advise_on_machine(const tl_suite *suite)
         unsteady += is_unsteady(benchmark);
         example = !example && unsteady ? benchmark->name : example;
     }
-    if (!unsteady)
+    if (!unsteady || suite->had_slow_spells)
         return;
     const char *governor = run->machine ? run->machine->governor : NULL;
     bool scales = governor && strcmp(governor, "performance") != 0;

@@ -1,13 +1,22 @@
 /* The order of the passes, and how the time budget is spent. */
+#include "core/base/monotonic.h"
 #include "measure/suite/crowding.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
+#include "measure/suite/slow_spells.h"
 #include "measure/suite/timing.h"
 #include "runtime/process/baseline.h"
 #include <math.h>
 
 #define USUAL_BUDGET_NS 2e8
+
+/* A batch takes this long, or less where the fewest workers would otherwise overrun the budget. */
 #define BATCH_NS 1e6
+#define SHORTEST_BATCH_NS 1e5
+enum { LEAST_BATCHES_IN_A_BUDGET = 100 };
+
+/* How long the machine's full speed is waited for, in budgets. A short budget waits less. */
+#define PATIENCE 2
 
 /* Six is the fewest that give a 95% interval. Many short workers beat a few long ones. */
 enum { LEAST_WORKERS = 6, PLANNED_WORKERS = 60, LEAST_BATCHES = 4, MOST_BATCHES = 2000 };
@@ -16,6 +25,25 @@ enum { WORKERS_PER_BASELINE = 6 };
 static double budget_ns(const tl_suite *suite)
 {
     return suite->options->time > 0 ? suite->options->time * 1e9 : USUAL_BUDGET_NS;
+}
+
+static double batch_ns(const tl_suite *suite)
+{
+    return TL_MIN(TL_MAX(budget_ns(suite) / LEAST_BATCHES_IN_A_BUDGET, SHORTEST_BATCH_NS),
+                  BATCH_NS);
+}
+
+/* Up to 1, for a budget that is the usual one or longer. */
+static double share_of_usual_budget(const tl_suite *suite)
+{
+    return TL_MIN(budget_ns(suite) / USUAL_BUDGET_NS, 1);
+}
+
+/* The budget, in seconds, at which the long pass takes its usual time. Time alone on a short budget
+ * asks for the quickest answer, and raising this has the pass shrink with the budget's square. */
+static double long_pass_budget(const tl_suite *suite)
+{
+    return USUAL_BUDGET_NS / 1e9 / (suite->slots.count == 1 ? share_of_usual_budget(suite) : 1);
 }
 
 /* Each repetition that a benchmark asks for is an equal share of the workers. */
@@ -54,7 +82,7 @@ static double share_timed(const tl_trial *trial)
 {
     const tl_bench_options *options = trial->suite->options;
     double workers = (double)trial->result->workers;
-    if (!tl_trial_is_live(trial) || options->exact)
+    if (!tl_trial_is_live(trial))
         return 1;
     if (options->reps)
         return workers / (double)TL_MAX(options->reps, repetitions(trial));
@@ -64,35 +92,99 @@ static double share_timed(const tl_trial *trial)
     return TL_MIN(TL_MIN(spent, workers / (double)least_workers(trial)), 1);
 }
 
-static void time_one_worker(tl_trial *trial)
+static void time_one_worker(tl_trial *trial, tl_spells *spells)
 {
     tl_timing timing;
-    if (tl_timing_start(&timing, trial, NULL))
-        tl_timing_run(&timing, batches_per_worker(trial, timing.runner.turns), false);
+    tl_crowding_begin(trial);
+    if (tl_timing_start(&timing, trial, NULL)) {
+        uint64_t batches = batches_per_worker(trial, timing.runner.turns);
+        timing.runner.request.reads_baseline = tl_spells_can_watch(trial);
+        if (tl_timing_run(&timing, batches, false))
+            tl_spells_add(spells, &timing.runner, batches);
+    }
     tl_timing_end(&timing);
+    tl_crowding_end(trial);
 }
 
-/* The benchmarks take turns, so that a slow spell of the machine falls on all of them alike. */
-static void time_all(tl_suite *suite)
+/* Times every benchmark until it has had this share of its budget. They take turns, so that a slow
+ * spell of the machine falls on all of them alike. */
+static void time_all(tl_suite *suite, tl_spells *spells, double share)
 {
-    for (unsigned round = 0; !suite->options->exact && !suite->run->arena.failed; round++) {
+    while (!suite->options->exact && !suite->run->arena.failed) {
         tl_trial *behind = NULL;
-        double least = 1;
+        double least = share;
+        uint64_t workers = 0;
         TL_EACH(trial, &suite->trials) {
+            workers += trial->result->workers;
             if (share_timed(trial) < least) {
                 least = share_timed(trial);
                 behind = trial;
             }
         }
-        if (!behind || round % WORKERS_PER_BASELINE == 0)
+        if (behind ? workers % WORKERS_PER_BASELINE == 0 : share == 1)
             tl_baseline_measure(&suite->run->arena, &suite->run->profile);
         if (!behind)
             return;
-        tl_progress_show(0.3 + 0.7 * least, "timing", behind->name);
-        tl_crowding_begin(behind);
-        time_one_worker(behind);
-        tl_crowding_end(behind);
+        tl_progress_show(0.5 + 0.5 * least, "timing", behind->name);
+        time_one_worker(behind, spells);
     }
+}
+
+/* Benchmarks that met too little of the machine's full speed get further workers. Only the CPU
+ * baseline decides that, so it biases no interval. */
+static void wait_for_full_speed(tl_suite *suite, tl_spells *spells)
+{
+    double each_ns = PATIENCE * share_of_usual_budget(suite) * budget_ns(suite);
+    double end = (double)tl_monotonic_ns() + each_ns * (double)suite->trials.count;
+    for (bool any = true; any && !suite->run->arena.failed && tl_spells_find(spells);) {
+        any = false;
+        TL_EACH(trial, &suite->trials) {
+            if (!tl_spells_want_more(spells, trial) ||
+                (double)tl_monotonic_ns() + trial->pace.start_ns + trial->pace.batch_ns > end)
+                continue;
+            tl_progress_show(1, "waiting for full speed for", trial->name);
+            time_one_worker(trial, spells);
+            any = true;
+        }
+    }
+}
+
+/* The counting passes are not charged to the budget. */
+static void count(tl_trial *trial, tl_spells *spells)
+{
+    const tl_suite *suite = trial->suite;
+    double spent_ns = trial->spent_ns;
+    tl_pass_heap(trial);
+    tl_pass_exact(trial, suite->options->detail || tl_suite_needs(suite, TL_SIMULATED_PASS));
+    tl_spells_look(spells);
+    tl_pass_simulation(trial, NULL);
+    trial->spent_ns = spent_ns;
+}
+
+/* Counting takes far longer than timing. With the timing spread through it, one slow spell is less
+ * likely to cover all of that. */
+static void count_and_time(tl_suite *suite)
+{
+    tl_spells spells;
+    tl_spells_open(&spells, suite);
+    double trials = (double)suite->trials.count;
+    TL_EACH(trial, &suite->trials) {
+        tl_progress_show(0.5 * (double)(trial - suite->trials.items) / trials, "trying",
+                         trial->name);
+        tl_pass_pilot(trial, batch_ns(suite));
+        tl_pass_long(trial, long_pass_budget(suite));
+        tl_pace_take_means(&trial->pace);
+        tl_spells_look(&spells);
+    }
+    TL_EACH(trial, &suite->trials) {
+        double done = (double)(trial - suite->trials.items);
+        time_all(suite, &spells, (done + 1) / (trials + 1));
+        tl_progress_show(0.5 + 0.5 * (done + 1) / (trials + 1), "counting", trial->name);
+        count(trial, &spells);
+    }
+    time_all(suite, &spells, 1);
+    wait_for_full_speed(suite, &spells);
+    tl_spells_close(&spells);
 }
 
 void tl_suite_try_once(tl_suite *suite)
@@ -109,17 +201,7 @@ void tl_suite_try_once(tl_suite *suite)
 
 void tl_suite_measure(tl_suite *suite)
 {
-    double weight = (suite->options->exact ? 1 : 0.3) / (double)TL_MAX(suite->trials.count, 1);
-    TL_EACH(trial, &suite->trials) {
-        tl_progress_show(weight * (double)(trial - suite->trials.items), "counting", trial->name);
-        tl_pass_pilot(trial, BATCH_NS);
-        tl_pass_long(trial, USUAL_BUDGET_NS / 1e9);
-        tl_pace_take_means(&trial->pace);
-        tl_pass_heap(trial);
-        tl_pass_exact(trial, suite->options->detail || tl_suite_needs(suite, TL_SIMULATED_PASS));
-        tl_pass_simulation(trial, NULL);
-    }
-    time_all(suite);
+    count_and_time(suite);
     TL_EACH(trial, &suite->trials) {
         tl_progress_show(1, "looking into", trial->name);
         if (suite->options->latency)

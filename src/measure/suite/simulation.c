@@ -26,7 +26,6 @@ enum { MOST_EXTENSION = 16 };
 #define UNLIKE_SIDES 8 /* two sides take the same steps, unless one does this many times more */
 
 #define RESOLUTION 1e3 /* a figure is rounded to one part in this, which drops the loop's ends */
-#define MOST_CHARGED_NS 5e7 /* of the time that this pass takes from the budget for timing */
 enum { STUB_INSTRUCTIONS = 2, STUB_CYCLES = 100 };
 
 typedef struct simulation_plan {
@@ -278,13 +277,11 @@ void tl_pass_simulation(tl_trial *trial, const tl_trial *other_side)
     bool may_be_long = is_asked_for(trial->suite->options);
     if (may_be_long || TL_MAX(work, other) * (double)trial->pace.mean_steps <= UNEVEN_WORK)
         plan.measured = TL_MAX(plan.measured, trial->pace.mean_steps);
-    double most_spent_ns = trial->spent_ns + MOST_CHARGED_NS;
     if (work_of(trial, plan) > UNASKED_WORK && !may_be_long)
         tl_pass_lose(trial, TL_SIMULATED_PASS,
                      "it is too much work to simulate unasked; --simulate asks for it", false);
     else
         measure(trial, plan, other_side || trial->suite->options->exact);
-    trial->spent_ns = TL_MIN(trial->spent_ns, most_spent_ns);
 }
 
 void tl_pass_simulated_code(tl_trial *trial, uint64_t warm_up, uint64_t measured)

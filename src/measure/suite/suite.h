@@ -79,7 +79,8 @@ typedef struct tl_suite {
     tl_sim_processor processor;
     TL_LIST(tl_slot) slots;
     TL_LIST(tl_trial) trials;
-    size_t unfiltered; /* how many benchmarks the program has */
+    size_t unfiltered;    /* how many benchmarks the program has */
+    bool had_slow_spells; /* and a warning has said so */
     struct tl_symbols *symbols;
 } tl_suite;
 

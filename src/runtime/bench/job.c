@@ -7,6 +7,7 @@
 #include "runtime/bench/body.h"
 #include "runtime/bench/breakdown.h"
 #include "runtime/meter/rusage.h"
+#include "runtime/process/baseline.h"
 #include "runtime/span/pass.h"
 #include <math.h>
 #include <string.h>
@@ -19,6 +20,7 @@ typedef struct job {
     /* About the present batch, which is the first that the reply lacks. */
     uint64_t steps_taken, started_ns;
     long children_before;
+    double baseline_before;
     struct rusage usage_before;
     tl_exact_counts counts_before;
     tl_breakdown breakdown;
@@ -59,6 +61,11 @@ static void note_usage(const job *j, tl_batch *batch)
     batch->resident = (double)usage.ru_maxrss * TL_MAX_RSS_UNIT;
 }
 
+static double read_baseline(const job *j)
+{
+    return j->exchange->request->reads_baseline ? tl_baseline_brief() : NAN;
+}
+
 static void begin_batch(job *j)
 {
     const tl_batch_order *order = present_order(j);
@@ -90,6 +97,9 @@ static void end_batch(job *j)
     note_usage(j, &batch);
     double totals[TALLY_MAX_METRICS], coverage[TALLY_MAX_METRICS];
     tl_stopwatch_take(stopwatch, totals, coverage);
+    double baseline = read_baseline(j);
+    batch.baseline = TL_MAX(j->baseline_before, baseline);
+    j->baseline_before = baseline;
     for (unsigned i = 0; i < stopwatch->count; i++) {
         TL_APPEND(arena, &batch.values, totals[i]);
         TL_APPEND(arena, &batch.coverage, coverage[i]);
@@ -226,6 +236,7 @@ void tl_job_run(tl_stopwatch *stopwatch, tl_exchange *exchange)
     uint64_t buckets[TL_BUCKETS];
     if (j.driver.one_at_a_time)
         j.buckets = memset(buckets, 0, sizeof buckets);
+    j.baseline_before = read_baseline(&j);
     tl_sim_forget_branches();
     begin_batch(&j);
     while (present_order(&j) && !tl_body_has_ended(&j.bench))

@@ -19,6 +19,7 @@ static const tl_field request_fields[] = {
     TL_FIELD(tl_worker_request, orders, TL_ARRAY, TL_OPTIONAL, &order_shape),
     TL_FIELD(tl_worker_request, keep, TL_BOOLEAN),
     TL_FIELD(tl_worker_request, later_steps, TL_INTEGER),
+    TL_FIELD(tl_worker_request, reads_baseline, TL_BOOLEAN),
 };
 const tl_shape tl_request_shape = TL_SHAPE(tl_worker_request, request_fields);
 
@@ -51,6 +52,7 @@ static const tl_field batch_fields[] = {
     TL_FIELD(tl_batch, coverage, TL_NUMBERS),  TL_FIELD(tl_batch, all_counts, TL_NUMBERS),
     TL_FIELD(tl_batch, intervals, TL_INTEGER), TL_FIELD(tl_batch, cpu, TL_NUMBER),
     TL_FIELD(tl_batch, waits, TL_INTEGER),     TL_FIELD(tl_batch, resident, TL_NUMBER),
+    TL_FIELD(tl_batch, baseline, TL_NUMBER),
 };
 static const tl_shape batch_shape = TL_SHAPE(tl_batch, batch_fields);
 

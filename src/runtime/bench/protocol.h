@@ -50,6 +50,7 @@ typedef struct tl_worker_request {
     /* With `keep`: the steps that those requests will order, if that is known. It lets a loop whose
      * length is fixed in advance serve them all. */
     uint64_t later_steps;
+    bool reads_baseline; /* before and after each batch */
 } tl_worker_request;
 
 typedef struct tl_listed_benchmark {
@@ -99,6 +100,7 @@ typedef struct tl_batch {
     double cpu;
     uint64_t waits;
     double resident;
+    double baseline; /* ns: the slower reading of the CPU baseline beside it; NaN if not taken */
 } tl_batch;
 
 typedef struct tl_worker_reply {

@@ -154,11 +154,12 @@ class Time(unittest.TestCase):
 
     def test_doubtful_figures_come_with_a_warning(self):
         rows, _, _ = measure("^(empty|hoisted|ignores_steps|tiny_paused|lazy|forks)$")
-        self.assertIn("starts processes", rows["forks"]["warnings"][0])
+        said = {name: [text for text in row.get("warnings", []) if "too busy" not in text] for name, row in rows.items()}
+        self.assertIn("starts processes", said["forks"][0])
         for name in "empty", "hoisted", "ignores_steps":
-            self.assertIn("optimised away", rows[name]["warnings"][0])
-        self.assertIn("overhead", rows["tiny_paused"]["warnings"][0])
-        self.assertNotIn("warnings", rows["lazy"])
+            self.assertIn("optimised away", said[name][0])
+        self.assertIn("overhead", said["tiny_paused"][0])
+        self.assertEqual(said["lazy"], [])
 
 
 class Table(unittest.TestCase):
