@@ -19,7 +19,7 @@ enum {
     TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
     TL_MARK_DISPLACED =
         1 << 10, /* r11 is in the thread's `displaced`, unless the thread is quiet */
-    TL_MARK_SECOND_SPILL = 1 << 11, /* rdx is in the thread's `second_spill` */
+    TL_MARK_SECOND_SPILL = 1 << 11, /* r10 is in the thread's `second_spill` */
     TL_MARK_UNFOLLOWED = 1 << 12,   /* the call path has yet to follow the last branch */
     TL_MARK_CELL_COUNTED = 1 << 13, /* though that branch has been counted in its cell */
     TL_ALL_MARKS = (1 << 14) - 1

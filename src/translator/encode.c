@@ -29,6 +29,8 @@ static void put_field_access(unsigned rex, unsigned opcode, unsigned reg, uint32
     if (tl_process.shares_code)
         tl_put8(GS);
     tl_put8(rex | (reg >= TL_R8 ? REX_R : 0));
+    if (opcode > UINT8_MAX)
+        tl_put8(opcode >> 8);
     tl_put8(opcode);
     if (tl_process.shares_code) {
         tl_put8((reg & 7) << 3 | 4);
@@ -48,6 +50,11 @@ void tl_put_load(unsigned reg, uint32_t field)
 void tl_put_load_high_half(unsigned reg, uint32_t field)
 {
     put_field_access(REX, 0x8b, reg, field + 4);
+}
+
+void tl_put_load_low_quarter(unsigned reg, uint32_t field)
+{
+    put_field_access(REX, 0x0fb7, reg, field);
 }
 
 void tl_put_store(unsigned reg, uint32_t field)

@@ -16,6 +16,7 @@ void tl_put32(uint64_t value);
 
 void tl_put_load(unsigned reg, uint32_t field);
 void tl_put_load_high_half(unsigned reg, uint32_t field);
+void tl_put_load_low_quarter(unsigned reg, uint32_t field);
 void tl_put_store(unsigned reg, uint32_t field);
 void tl_put_increment(uint32_t field);
 void tl_put_constant(unsigned reg, uint64_t value);

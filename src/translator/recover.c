@@ -66,7 +66,7 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
     if ((mark->flags & TL_MARK_DISPLACED) && tl_trace_displaces(thread))
         registers[TL_R11] = thread->displaced;
     if (mark->flags & TL_MARK_SECOND_SPILL)
-        registers[TL_RDX] = thread->second_spill;
+        registers[TL_R10] = thread->second_spill;
     if (mark->flags & TL_MARK_TRACING)
         registers[block->trace_register] = thread->trace_spill;
     if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&

@@ -35,6 +35,7 @@ typedef struct tl_thread {
     uint64_t displaced;             /* the program's r11, while that register holds the cursor */
     uint64_t trace_spill;           /* the register that holds it in a block that uses r11 */
     struct tl_shadow_frame *shadow_top; /* these for call paths: see paths/sites.h */
+    struct tl_path_node *path;          /* a copy of that frame's node */
     uint64_t second_spill, third_spill;
 
     struct tl_call_paths *paths; /* NULL unless profiling */

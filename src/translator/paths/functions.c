@@ -30,7 +30,7 @@ enum { USUAL_FORM = 0x3b031b01, MOST_FUNCTIONS = 1 << 20, FUNCTION_BUCKETS = 1 <
 enum { LONGEST_STUB = 11 };
 
 /* A function's paths need their room before its blocks are known, so it goes by the code's size. */
-enum { BYTES_PER_SLOT = 8, FEWEST_SLOTS = 8, MOST_SLOTS = 4096 };
+enum { BYTES_PER_SLOT = 6, FEWEST_SLOTS = 12, MOST_SLOTS = 4096 };
 
 static tl_code_function unlisted, *functions, *buckets[FUNCTION_BUCKETS];
 static uint32_t function_count;

@@ -4,6 +4,7 @@
 #include "translator/paths/settle.h"
 #include "translator/paths/sites.h"
 #include "translator/paths/stack.h"
+#include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
@@ -40,13 +41,13 @@ static bool holds(const tl_path_node *node, uint64_t pc)
 static tl_path_cell resolve_jump(tl_path_node *from, uint64_t site, uint64_t target)
 {
     if (holds(from, target))
-        return (tl_path_cell){.leads_to = from};
+        return (tl_path_cell){.own_edge.leads_to = from};
     const tl_code_function *function = tl_function_at(target);
     for (tl_path_node *node = from; node->is_jump; node = node->parent)
         if (node->parent->function == function && function->size && function->start != target)
-            return (tl_path_cell){.leads_to = node->parent};
+            return (tl_path_cell){.own_edge.leads_to = node->parent};
     tl_path_node *callee = tl_tree_child(from, from->parent ? site : 0, target, from->parent);
-    return (tl_path_cell){.leads_to = callee->runs_as, .callee = callee};
+    return (tl_path_cell){.own_edge.leads_to = callee->runs_as, .callee = callee};
 }
 
 /* Makes the current path one of the function at `pc`, as if by a jump. */
@@ -56,8 +57,8 @@ static void arrive(tl_thread *thread, uint64_t pc)
     tl_path_cell jump = resolve_jump(from, from->place, pc);
     if (jump.callee && (!from->parent || jump.callee->function->start == pc))
         tl_tree_count_call(jump.callee);
-    thread->shadow_top->node = jump.leads_to;
-    tl_settle_watch(jump.leads_to);
+    thread->shadow_top->node = jump.own_edge.leads_to;
+    tl_settle_watch(jump.own_edge.leads_to);
 }
 
 static tl_path_node *call_root(const tl_thread *thread, uint64_t pc)
@@ -86,6 +87,11 @@ static bool change_frame(tl_thread *thread, uint64_t stack_pointer, uint64_t tar
     return true;
 }
 
+static tl_path_edge *edge_in_slots(tl_path_node *node, const tl_path_site *site)
+{
+    return (tl_path_edge *)&node->slots[site->slot - 1];
+}
+
 static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint64_t target)
 {
     tl_path_cell cell = {0};
@@ -93,15 +99,23 @@ static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint
         cell = resolve_jump(node, site->place, target);
     } else if (site->kind == TL_SITE_CALL) {
         cell.callee = tl_tree_child(node, site->place, target, false);
-        cell.leads_to = cell.callee->runs_as;
+        cell.own_edge.leads_to = cell.callee->runs_as;
     }
     if (site->kind == TL_SITE_COUNT || site->counts_block) {
         cell.block = site->block;
         cell.instructions = tl_cache.blocks[site->block].weight.instructions;
     }
     cell.site = (uint32_t)(site - tl_path_sites);
-    cell.target = site->target ? 0 : target;
-    return tl_tree_add_cell(node, cell);
+    tl_path_cell *added = tl_tree_add_cell(node, cell, site->target ? 0 : target);
+    /* A PLT entry's first jump is to the lazy binder, and no later one is. */
+    if (!site->slot || edge_in_slots(node, site)->leads_to ||
+        (!site->target && tl_starts_binding(target)))
+        return added;
+    added->edge = edge_in_slots(node, site);
+    added->edge->leads_to = cell.own_edge.leads_to;
+    if (!site->target)
+        added->edge->target_key = TL_TARGET_KEY(target);
+    return added;
 }
 
 static void follow(tl_thread *thread, const tl_path_site *site, uint64_t target, bool is_counted)
@@ -124,14 +138,12 @@ static void follow(tl_thread *thread, const tl_path_site *site, uint64_t target,
         }
     }
     cell = cell ? cell : add_cell(node, site, target);
-    cell->runs += !is_counted;
-    if (site->slot)
-        node->slots[site->slot - 1] = (uintptr_t)cell;
+    cell->edge->runs += !is_counted;
     if (site->kind == TL_SITE_JUMP)
-        thread->shadow_top->node = cell->leads_to;
+        thread->shadow_top->node = cell->edge->leads_to;
     else if (site->kind == TL_SITE_CALL)
-        tl_shadow_push(thread,
-                       (tl_shadow_frame){cell->leads_to, stack_pointer, site->return_address});
+        tl_shadow_push(
+            thread, (tl_shadow_frame){cell->edge->leads_to, stack_pointer, site->return_address});
 }
 
 uint64_t tl_paths_serve(tl_thread *thread, const tl_exit *exit)
@@ -140,6 +152,7 @@ uint64_t tl_paths_serve(tl_thread *thread, const tl_exit *exit)
     bool is_indirect = site->kind != TL_SITE_COUNT && !site->target;
     if (!tl_is_refused())
         follow(thread, site, is_indirect ? thread->target : site->target, false);
+    thread->path = thread->shadow_top->node;
     return site->end;
 }
 
@@ -148,7 +161,7 @@ static void uncount(tl_path_node *node, const tl_path_site *site)
     if (site->slot)
         node->slots[site->slot - 1]--;
     else
-        tl_tree_find_cell(node, (uint32_t)(site - tl_path_sites), 0)->runs--;
+        tl_tree_find_cell(node, (uint32_t)(site - tl_path_sites), 0)->edge->runs--;
     tl_settle_watch(node);
 }
 
@@ -189,7 +202,8 @@ void tl_paths_go_on(tl_thread *thread, uint64_t pc)
     if (!is_following(thread))
         return;
     arrive(thread, pc);
-    tl_model_set_account(thread, thread->shadow_top->node->simulated);
+    thread->path = thread->shadow_top->node;
+    tl_model_set_account(thread, thread->path->simulated);
 }
 
 /* The code that the handler returns to, which asks the kernel to go back, is a root too. */
@@ -234,12 +248,17 @@ void tl_paths_note_module(uint64_t start, uint64_t end)
         return;
     for (tl_path_node *node = tl_first_node; node; node = node->next_made) {
         for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
-            const tl_path_site *site = cell->leads_to ? &tl_path_sites[cell->site] : NULL;
-            if (!site || (site->target ? site->target : cell->target) - start >= end - start)
+            const tl_path_site *site = cell->own_edge.leads_to ? &tl_path_sites[cell->site] : NULL;
+            uint64_t target =
+                site && site->target ? site->target : cell->own_edge.target_key + TL_CACHE_START;
+            if (!site || target < start || target >= end)
                 continue;
             cell->node = 0; /* so that no search finds it */
-            if (site->slot)
-                node->slots[site->slot - 1] = 0;
+            if (cell->edge == &cell->own_edge)
+                continue;
+            cell->own_edge.runs = cell->edge->runs;
+            memset(cell->edge, 0, tl_site_slot_count(site) * sizeof *node->slots);
+            cell->edge = &cell->own_edge;
         }
     }
 }

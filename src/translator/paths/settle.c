@@ -68,10 +68,10 @@ static void weigh_node(tl_path_node *node)
          site = &tl_path_sites[site->earlier_counter])
         node->is_recent |= weigh(&node->slots[site->slot - 1], weighed_slot(node, site));
     for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
-        bool has_moved = weigh(&cell->runs, &cell->weighed);
+        bool has_moved = weigh(&cell->edge->runs, &cell->weighed);
         node->is_recent |= has_moved;
-        if (has_moved && cell->leads_to)
-            tl_settle_watch(cell->leads_to);
+        if (has_moved && cell->own_edge.leads_to)
+            tl_settle_watch(cell->own_edge.leads_to);
     }
 }
 
@@ -212,7 +212,7 @@ static void settle_counters(tl_path_node *node, bool hand_in)
             add_runs(node, site->block, tl_cache.blocks[site->block].weight.instructions, runs);
     }
     for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
-        int64_t runs = take(&cell->runs, is_weighing() ? &cell->weighed : NULL);
+        int64_t runs = take(&cell->edge->runs, is_weighing() ? &cell->weighed : NULL);
         if (runs && hand_in && cell->callee)
             record_of(cell->callee)->calls += runs;
         if (runs && hand_in && cell->block)

@@ -12,6 +12,7 @@ enum { MAX_SITES = 1 << 22, SITES_IN_BLOCK = 4, FRAME = sizeof(tl_shadow_frame) 
 enum { LOAD = 0x8b, STORE = 0x89, LEA = 0x8d, STORE_CONSTANT = 0xc7, INCREMENT = 0xff };
 
 #define CELL(field) ((int32_t)offsetof(tl_path_cell, field))
+#define EDGE(field) ((int32_t)offsetof(tl_path_edge, field))
 #define FRAME_FIELD(field) ((int32_t)offsetof(tl_shadow_frame, field))
 
 tl_path_site *tl_path_sites;
@@ -65,8 +66,10 @@ static tl_path_site *add_site(tl_path_site site)
 static void take_slot(tl_path_site *site)
 {
     tl_code_function *function = tl_current->function;
-    if (function->unused)
-        site->slot = (uint16_t)(function->slot_count - --function->unused);
+    if (function->unused < tl_site_slot_count(site))
+        return;
+    site->slot = (uint16_t)(function->slot_count - function->unused + 1);
+    function->unused -= tl_site_slot_count(site);
 }
 
 static int32_t slot_offset(const tl_path_site *site)
@@ -86,23 +89,23 @@ static void put_at(unsigned opcode, unsigned reg, unsigned base, int32_t offset)
 
 static void put_load_node(unsigned reg)
 {
-    tl_put_load(reg, TL_FIELD(shadow_top));
-    put_at(LOAD, reg, reg, FRAME_FIELD(node));
+    tl_put_load(reg, TL_FIELD(path));
 }
 
-/* Sets ecx to tl_tree_mix of itself and the 32 bits at `offset` from rdx. */
+/* Sets ecx to tl_tree_mix of itself and the 32 bits at `offset` from r10. */
 static void put_mix(int32_t offset)
 {
     if (tl_cpu_has_crc32()) {
-        TL_PUT("\xf2\x0f\x38\xf1\x4a"); /* crc32l OFFSET(%rdx), %ecx */
+        TL_PUT("\xf2\x41\x0f\x38\xf1\x4a"); /* crc32l OFFSET(%r10), %ecx */
         tl_put8((uint8_t)offset);
         return;
     }
-    tl_put_store(TL_RDX, TL_FIELD(third_spill));
-    TL_PUT("\x8b\x52"); /* mov OFFSET(%rdx), %edx */
+    tl_put_store(TL_R10, TL_FIELD(third_spill));
+    TL_PUT("\x45\x8b\x52"); /* mov OFFSET(%r10), %r10d */
     tl_put8((uint8_t)offset);
-    TL_PUT("\xf7\xd2\x8d\x4c\x11\x01\x0f\xc9"); /* not %edx; lea 1(%rcx,%rdx), %ecx; bswap %ecx */
-    tl_put_load(TL_RDX, TL_FIELD(third_spill));
+    TL_PUT("\x41\xf7\xd2\x42\x8d\x4c\x11\x01"); /* not %r10d; lea 1(%rcx,%r10), %ecx */
+    TL_PUT("\x0f\xc9");                         /* bswap %ecx */
+    tl_put_load(TL_R10, TL_FIELD(third_spill));
 }
 
 /* Short jumps forwards. Each returns what land() takes. */
@@ -146,11 +149,16 @@ static void put_back_unless_zero(uint32_t destination)
     land(zero);
 }
 
-/* Sets rcx to 0 if the shadow stack is full, and leaves its top in rdx. */
+/* Sets rcx to 0 if the shadow stack is full. */
 static void put_room_test(void)
 {
-    tl_put_load(TL_RDX, TL_FIELD(shadow_top));
-    TL_PUT("\x0f\xb7\xca"); /* movzwl %dx, %ecx */
+    tl_put_load_low_quarter(TL_RCX, TL_FIELD(shadow_top));
+}
+
+static void put_add_to_ecx(uint64_t amount)
+{
+    TL_PUT("\x8d\x89"); /* lea AMOUNT(%rcx), %ecx */
+    tl_put32(amount);
 }
 
 static void put_constant_in_ecx(uint32_t value)
@@ -164,30 +172,24 @@ static bool is_indirect(const tl_path_site *site)
     return site->kind != TL_SITE_COUNT && !site->target;
 }
 
-/* Does as tl_tree_find_cell, and leaves the cell in rdx. */
+/* Does as tl_tree_find_cell, and leaves the cell in r10. */
 static void put_search(const tl_path_site *site)
 {
-    if (site->kind == TL_SITE_CALL) {
-        put_room_test();
-        put_leave_if_zero(NULL);
-    } else {
-        tl_put_load(TL_RDX, TL_FIELD(shadow_top));
-    }
+    tl_put_load(TL_R10, TL_FIELD(shadow_top));
     if (is_indirect(site))
         tl_put_load(TL_RCX, TL_FIELD(target));
     else
         put_constant_in_ecx(0);
     put_mix(FRAME_FIELD(node));
-    TL_PUT("\x8d\x89"); /* lea CONSTANT(%rcx), %ecx */
-    tl_put32((site_count - 1) * TL_SITE_SPREAD);
+    put_add_to_ecx((site_count - 1) * TL_SITE_SPREAD);
     put_mix(FRAME_FIELD(node));
-    TL_PUT("\x0f\xb7\xc9\x48\x8d\x14\xcd"); /* movzwl %cx, %ecx; lea TABLE(,%rcx,8), %rdx */
-    tl_put32((uint64_t)tl_cell_buckets);
+    TL_PUT("\x0f\xb7\xc9\x4c\x8d\x14\xcd"); /* movzwl %cx, %ecx; lea TABLE(,%rcx,8), %r10 */
+    tl_put32((uint64_t)tl_cell_buckets - offsetof(tl_path_cell, next_in_bucket));
 
     uint32_t next_cell = tl_here();
-    put_at(LOAD, TL_RCX, TL_RDX, CELL(next_in_bucket));
+    put_at(LOAD, TL_RCX, TL_R10, CELL(next_in_bucket));
     put_leave_if_zero(NULL);
-    TL_PUT("\x48\x89\xca"); /* mov %rcx, %rdx */
+    TL_PUT("\x49\x89\xca"); /* mov %rcx, %r10 */
     put_constant_in_ecx(site_count - 1);
     put_mix(CELL(site));
     put_back_unless_zero(next_cell);
@@ -196,62 +198,75 @@ static void put_search(const tl_path_site *site)
     put_back_unless_zero(next_cell);
     if (is_indirect(site)) {
         tl_put_load(TL_RCX, TL_FIELD(target));
-        put_mix(CELL(target));
+        put_add_to_ecx(TL_TARGET_KEY(0));
+        put_mix(EDGE(target_key));
         put_back_unless_zero(next_cell);
     }
 }
 
-/* Leaves the site's cell in rdx. */
-static void put_find_cell(const tl_path_site *site)
+/* Returns the offset from r10 at which it leaves the site's edge. An indirect branch's target is in
+ * rcx. A call also checks that the shadow stack has room. */
+static int32_t put_find_edge(const tl_path_site *site)
 {
+    _Static_assert(offsetof(tl_path_cell, own_edge) == 0, "a cell serves as its edge");
+    bool is_call = site->kind == TL_SITE_CALL;
+    uint8_t *full = NULL;
+    if (site->slot && !is_indirect(site)) {
+        put_load_node(TL_R10);
+        if (is_call) {
+            put_room_test();
+            full = put_skip_if_zero();
+        }
+        put_at(LOAD, TL_RCX, TL_R10, slot_offset(site) + EDGE(leads_to));
+        put_leave_if_zero(full);
+        return slot_offset(site);
+    }
     if (!site->slot) {
         put_search(site);
-        return;
+        if (is_call) {
+            put_room_test();
+            put_leave_if_zero(NULL);
+        }
+        return 0;
     }
-    uint8_t *full = NULL;
-    if (site->kind == TL_SITE_CALL) {
-        put_room_test();
-        full = put_skip_if_zero();
-        put_at(LOAD, TL_RCX, TL_RDX, FRAME_FIELD(node));
-    } else {
-        put_load_node(TL_RCX);
-    }
-    put_at(LOAD, TL_RCX, TL_RCX, slot_offset(site));
-    TL_PUT("\x48\x89\xca"); /* mov %rcx, %rdx */
-    if (!is_indirect(site)) {
-        put_leave_if_zero(full);
-        return;
-    }
-    uint8_t *empty = put_skip_if_zero();
-    tl_put_load(TL_RCX, TL_FIELD(target));
-    put_mix(CELL(target));
+    put_load_node(TL_R10);
+    put_at(LEA, TL_R10, TL_R10, slot_offset(site));
+    put_add_to_ecx(TL_TARGET_KEY(0));
+    put_mix(EDGE(target_key));
     uint8_t *same = put_skip_if_zero();
-    land(full);
-    land(empty);
     rare_search.jump = tl_put_jump();
+    const uint8_t *leave = tl_cache.cursor;
+    if (is_call)
+        put_leave();
     land(same);
     rare_search.found = tl_here();
     rare_search.state = tl_state;
+    if (is_call) {
+        put_room_test();
+        full = put_skip_if_zero();
+        full[-1] = (uint8_t)(leave - full);
+    }
+    return 0;
 }
 
 static void put_increment(int32_t offset)
 {
-    put_at(LOAD, TL_RCX, TL_RDX, offset);
+    put_at(LOAD, TL_RCX, TL_R10, offset);
     put_at(LEA, TL_RCX, TL_RCX, 1);
-    put_at(STORE, TL_RCX, TL_RDX, offset);
+    put_at(STORE, TL_RCX, TL_R10, offset);
 }
 
-static void borrow_rdx(void)
+static void borrow_r10(void)
 {
     if (tl_state.flags & TL_MARK_SECOND_SPILL)
         return;
-    tl_put_store(TL_RDX, TL_FIELD(second_spill));
+    tl_put_store(TL_R10, TL_FIELD(second_spill));
     tl_mark_set(TL_MARK_SECOND_SPILL);
 }
 
-static void give_back_rdx(void)
+static void give_back_r10(void)
 {
-    tl_put_load(TL_RDX, TL_FIELD(second_spill));
+    tl_put_load(TL_R10, TL_FIELD(second_spill));
     tl_mark_clear(TL_MARK_SECOND_SPILL);
 }
 
@@ -299,16 +314,16 @@ void tl_put_path_count(void)
     }
     if (!has_rcx)
         tl_borrow(TL_RCX);
-    borrow_rdx();
+    borrow_r10();
     if (site->slot)
-        put_load_node(TL_RDX);
+        put_load_node(TL_R10);
     else
         put_search(site);
-    put_increment(site->slot ? slot_offset(site) : CELL(runs));
+    put_increment(site->slot ? slot_offset(site) : EDGE(runs));
     site->end = tl_here();
     tl_mark_set(TL_MARK_PROFILED);
     if (last_kind() != TL_RETURN)
-        give_back_rdx();
+        give_back_r10();
     if (!has_rcx)
         tl_give_back();
 }
@@ -333,7 +348,7 @@ void tl_sites_note_branch(const tl_instruction *in)
     tl_mark_set(TL_MARK_UNFOLLOWED);
 }
 
-/* The target is in ecx, and the shadow stack's top in rdx. */
+/* The target is in ecx, and the shadow stack's top in r10. */
 static void put_pop(const tl_path_site *site)
 {
     put_mix(FRAME_FIELD(return_address));
@@ -343,36 +358,39 @@ static void put_pop(const tl_path_site *site)
     uint8_t *matches = put_skip_if_zero();
     put_leave();
     land(matches);
-    put_at(LEA, TL_RDX, TL_RDX, -FRAME);
-    tl_put_store(TL_RDX, TL_FIELD(shadow_top));
+    put_at(LOAD, TL_RCX, TL_R10, FRAME_FIELD(node) - FRAME);
+    tl_put_store(TL_RCX, TL_FIELD(path));
+    put_at(LEA, TL_R10, TL_R10, -FRAME);
+    tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
 
 static void put_enter(tl_path_site *site)
 {
     take_slot(site);
-    put_find_cell(site);
-    put_increment(CELL(runs));
+    int32_t edge = put_find_edge(site);
+    put_increment(edge + EDGE(runs));
     tl_mark_set(TL_MARK_CELL_COUNTED);
-    put_at(LOAD, TL_RCX, TL_RDX, CELL(leads_to));
-    tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+    put_at(LOAD, TL_RCX, TL_R10, edge + EDGE(leads_to));
+    tl_put_store(TL_RCX, TL_FIELD(path));
+    tl_put_load(TL_R10, TL_FIELD(shadow_top));
     if (site->kind == TL_SITE_JUMP) {
-        put_at(STORE, TL_RCX, TL_RDX, FRAME_FIELD(node));
+        put_at(STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
         return;
     }
-    put_at(LEA, TL_RDX, TL_RDX, FRAME);
-    put_at(STORE, TL_RCX, TL_RDX, FRAME_FIELD(node));
-    put_at(STORE, TL_RSP, TL_RDX, FRAME_FIELD(address));
-    put_at(STORE_CONSTANT, 0, TL_RDX, FRAME_FIELD(return_address));
+    put_at(LEA, TL_R10, TL_R10, FRAME);
+    put_at(STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
+    put_at(STORE, TL_RSP, TL_R10, FRAME_FIELD(address));
+    put_at(STORE_CONSTANT, 0, TL_R10, FRAME_FIELD(return_address));
     tl_put32(site->return_address);
-    tl_put_store(TL_RDX, TL_FIELD(shadow_top));
+    tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
 
 /* The path changes with one last store, so a signal finds it either changed or not. */
 static void put_follow(tl_path_site *site)
 {
-    borrow_rdx();
+    borrow_r10();
     if (site->kind == TL_SITE_RETURN) {
-        tl_put_load(TL_RDX, TL_FIELD(shadow_top));
+        tl_put_load(TL_R10, TL_FIELD(shadow_top));
         put_pop(site);
     } else {
         put_enter(site);
@@ -385,19 +403,19 @@ static void put_follow(tl_path_site *site)
         put_at(LOAD, TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
         tl_trace_put_account();
     }
-    give_back_rdx();
+    give_back_r10();
 }
 
 /* Most indirect jumps are a switch's. Returns the jump to take for a target in this function. */
 static uint32_t put_if_inside(const tl_code_function *function)
 {
-    TL_PUT("\x8d\x89"); /* lea -START(%rcx), %ecx */
-    tl_put32(0 - function->start);
+    put_add_to_ecx(0 - function->start);
     put_at(LEA, TL_RCX, TL_RCX, -(int32_t)function->size);
     TL_PUT("\x48\x0f\xc9\x89\xc9"); /* bswap %rcx; mov %ecx, %ecx: what is left is the sign */
     uint8_t *outside = put_skip_if_zero();
     uint32_t inside = tl_put_jump();
     land(outside);
+    tl_put_load(TL_RCX, TL_FIELD(target));
     return inside;
 }
 
@@ -412,7 +430,11 @@ void tl_put_follow_indirect(void)
     put_follow(site);
     if (inside)
         tl_patch(inside, tl_here());
-    tl_put_load(TL_RCX, TL_FIELD(target));
+    /* The stack has a return's target sooner, which matters when it is mispredicted. */
+    if (site->kind == TL_SITE_RETURN && !site->return_address)
+        TL_PUT("\x48\x8b\x4c\x24\xf8"); /* mov -8(%rsp), %rcx */
+    else
+        tl_put_load(TL_RCX, TL_FIELD(target));
 }
 
 void tl_put_follow_direct(void)
@@ -440,7 +462,5 @@ void tl_sites_end_block(void)
     tl_state = rare_search.state;
     tl_mark_state();
     put_search(latest_site());
-    put_load_node(TL_RCX);
-    put_at(STORE, TL_RDX, TL_RCX, slot_offset(latest_site()));
     tl_patch(tl_put_jump(), rare_search.found);
 }

@@ -20,10 +20,16 @@ typedef struct {
     uint32_t block;
     uint32_t start, end;      /* in the cache */
     uint32_t earlier_counter; /* the function's `last_counter` before this one */
-    uint16_t slot;            /* from 1, or 0 if it has none */
+    uint16_t slot;            /* its first, from 1; or 0 if it has none */
     uint8_t kind;
     bool counts_block; /* a call's cell counts the block that it ends */
 } tl_path_site;
+
+/* A counter takes one slot, and an edge two, or three with its target. */
+static inline unsigned tl_site_slot_count(const tl_path_site *site)
+{
+    return site->kind == TL_SITE_COUNT ? 1 : site->target ? 2 : 3;
+}
 
 extern tl_path_site *tl_path_sites; /* the first is unused */
 

@@ -9,7 +9,7 @@
 enum {
     NODE_BUCKETS = 1 << 18,
     CACHE_LINE = 64,
-    CELLS_AT_ONCE = 4, /* they fill whole cache lines, so threads share none */
+    CELLS_AT_ONCE = 2, /* they fill whole cache lines, so threads share none */
     SHALLOW_DEPTH = 8,
     SPARE_MEMORY = 16 << 20 /* for threads that have yet to find that counting was refused */
 };
@@ -157,20 +157,23 @@ tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_
 {
     uint32_t low_half = (uint32_t)(uintptr_t)node;
     tl_path_cell *cell = *bucket_of(low_half, site, target);
-    while (cell && (cell->node != low_half || cell->site != site || cell->target != target))
+    while (cell && (cell->node != low_half || cell->site != site ||
+                    cell->own_edge.target_key != TL_TARGET_KEY(target)))
         cell = cell->next_in_bucket;
     return cell;
 }
 
-tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model)
+tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model, uint64_t target)
 {
     bool has_room = node->cells && (uintptr_t)(node->cells + 1) % CACHE_LINE;
     tl_path_cell *cell = has_room ? node->cells + 1 : allocate(CELLS_AT_ONCE * sizeof *cell);
     *cell = model;
     cell->node = (uint32_t)(uintptr_t)node;
+    cell->own_edge.target_key = TL_TARGET_KEY(target);
+    cell->edge = &cell->own_edge;
     cell->next_of_node = node->cells;
     node->cells = cell;
-    tl_path_cell **bucket = bucket_of(cell->node, cell->site, cell->target);
+    tl_path_cell **bucket = bucket_of(cell->node, cell->site, target);
     cell->next_in_bucket = *bucket;
     /* Running threads search the table with no lock, and must find the cell complete. */
     __atomic_store_n(bucket, cell, __ATOMIC_RELEASE);
@@ -179,8 +182,8 @@ tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model)
 
 static void count_in_cell(tl_path_node *node, tl_path_cell model)
 {
-    tl_path_cell *cell = tl_tree_find_cell(node, model.site, model.target);
-    (cell ? cell : tl_tree_add_cell(node, model))->runs++;
+    tl_path_cell *cell = tl_tree_find_cell(node, model.site, model.instructions);
+    (cell ? cell : tl_tree_add_cell(node, model, model.instructions))->edge->runs++;
     tl_settle_watch(node);
 }
 
@@ -191,8 +194,7 @@ void tl_tree_count_call(tl_path_node *callee)
 
 void tl_tree_count_part(tl_path_node *node, uint32_t block, uint32_t instructions)
 {
-    count_in_cell(node, (tl_path_cell){.site = PART_SITE(block),
-                                       .target = instructions,
-                                       .block = block,
-                                       .instructions = instructions});
+    count_in_cell(
+        node,
+        (tl_path_cell){.site = PART_SITE(block), .block = block, .instructions = instructions});
 }

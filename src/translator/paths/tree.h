@@ -2,14 +2,16 @@
  *
  * A node counts the runs of each block of its function, so costs are known by path and by address
  * at once. Translated code finds a counter at a fixed offset in the current node, which is called
- * a slot. Code that has no slot, and every way from one node to another, has a cell instead. Cells
- * are in a hash table that translated code searches too.
+ * a slot. Every way from one node to another has a cell, and so has code that has no slot. Cells
+ * are in a hash table that translated code searches too, but the first way that a branch takes is
+ * also copied to slots.
  *
  * Only a node's own thread writes its counters. All else needs the lock. */
 #ifndef TL_TRANSLATOR_PATHS_TREE_H
 #define TL_TRANSLATOR_PATHS_TREE_H
 
 #include "core/exact/result.h"
+#include "translator/layout.h"
 #include "translator/paths/functions.h"
 
 /* What has become of a counter's runs: how many have been weighed, and what they came to. */
@@ -33,19 +35,28 @@ typedef struct tl_path_node {
     bool is_jump;              /* it shares its parent's stack frame */
     bool is_active, is_recent; /* for weighing: see settle.c */
 
-    /* A slot is a counter, or the cell that a call or jump used last. Where only brackets are
-     * profiled, a tl_weighed_runs for each slot follows them. */
+    /* Counters and edges. Where only brackets are profiled, a tl_weighed_runs for each slot
+     * follows. */
     uint64_t slots[];
 } tl_path_node;
 
-typedef struct tl_path_cell {
-    /* Translated code reads these, and compares the low halves of the last three. */
-    struct tl_path_cell *next_in_bucket;
+/* All that translated code needs in order to count, and to go to another node. */
+typedef struct {
     uint64_t runs;
     tl_path_node *leads_to; /* NULL if it only counts */
-    uint32_t node, site;
-    uint64_t target;
+    uint64_t target_key;    /* a direct branch's slots leave this out */
+} tl_path_edge;
 
+/* No branch leads to the cache, so an edge that is still empty matches no target. */
+#define TL_TARGET_KEY(target) ((target)-TL_CACHE_START)
+
+typedef struct tl_path_cell {
+    /* Translated code searches by these, and compares only low halves. */
+    _Alignas(32) tl_path_edge own_edge;
+    struct tl_path_cell *next_in_bucket;
+    uint32_t node, site;
+
+    tl_path_edge *edge;   /* its own, or a copy in the site's slots, which then has the runs */
     tl_path_node *callee; /* each run is a call of this, unless it is NULL */
     struct tl_path_cell *next_of_node;
     tl_weighed_runs weighed;
@@ -74,7 +85,7 @@ tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node);
 
 /* NULL if there is none. `target` is 0 unless the site is an indirect branch. */
 tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_t target);
-tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell cell);
+tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell cell, uint64_t target);
 
 /* Counts what translated code does not: a call of `callee`, or a block's first instructions. */
 void tl_tree_count_call(tl_path_node *callee);
