@@ -3,149 +3,17 @@
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
 #include "core/base/signpost.h"
-#include "measure/record/collect.h"
-#include "measure/record/retire.h"
+#include "measure/record/watcher_state.h"
 #include "measure/record/window.h"
-#include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    NS_PER_MS = 1000000,
-    SHORTEST_LOOK_NS = 2 * NS_PER_MS,
-    LOOKS_PER_INTERVAL = 3,
-    SHORTEST_SWEEP_NS = 100 * NS_PER_MS,
-    LONGEST_REST_NS = 1000 * NS_PER_MS,
-    /* After each job, a thread rests for this many times the CPU time that the job took. */
-    REST_PER_LOOK = 30,
-    REST_PER_SWEEP = 10,
+    SHORTEST_SWEEP_NS = 100 * TL_NS_PER_MS,
+    REST_PER_SWEEP = 10, /* times the CPU time that the sweep took */
 };
-
-typedef struct tl_watcher {
-    tl_recording *recording;
-    const tl_child *child;
-    uint64_t started;
-    int stop[2]; /* a pipe, which is written to to end the threads */
-    pthread_t threads[2];
-    size_t thread_count;
-
-    /* This is held over these, and while the folder is read or changed. Nothing slow is done under
-     * it, so that the window is opened and closed on time. */
-    pthread_mutex_t lock;
-    tl_window_state window;
-    tl_journal_set at_open, at_close;
-    tl_live_levels levels;
-
-    /* These are the second thread's. */
-    bool retires, has_complained;
-    tl_arena arena;
-    tl_census census;
-    tl_retirement retirement;
-    tl_journal_findings findings;
-} tl_watcher;
-
-/* False once the watcher is being stopped. */
-static bool rest_until(const tl_watcher *watcher, uint64_t time)
-{
-    struct pollfd stop = {watcher->stop[0], POLLIN, 0};
-    for (;;) {
-        uint64_t now = tl_monotonic_ns();
-        uint64_t ns = time > now ? TL_MIN(time - now, (uint64_t)INT_MAX * NS_PER_MS) : 0;
-        if (poll(&stop, 1, (int)((ns + NS_PER_MS - 1) / NS_PER_MS)) > 0)
-            return false;
-        if (tl_monotonic_ns() >= time)
-            return true;
-    }
-}
-
-static uint64_t own_cpu_ns(void)
-{
-    return tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-}
-
-typedef struct level_look {
-    tl_live_levels *levels;
-    tl_arena arena, scratch;
-    tl_index pids;
-    TL_LIST(uint64_t) latest; /* when each pid began its latest program */
-} level_look;
-
-static void note_program(const tl_journal_place *place, void *context)
-{
-    level_look *look = context;
-    const tl_journal_head *head = place->head;
-    uint64_t *latest = head->kind == TL_JOURNAL_HEAP
-                           ? TL_INDEXED(&look->pids, &look->latest, "", head->pid)
-                           : NULL;
-    if (latest)
-        *latest = TL_MAX(*latest, head->started);
-}
-
-static void look_at_heap(const tl_journal_place *place, void *context)
-{
-    level_look *look = context;
-    const tl_journal_head *head = place->head;
-    int64_t at = head->kind == TL_JOURNAL_HEAP ? tl_index_find(&look->pids, "", head->pid) : -1;
-    bool is_live = at >= 0 && !look->arena.failed && head->started >= look->latest.items[at] &&
-                   !*head->missing && !tl_recorded_pid_is_gone(head->pid);
-    const tl_journal_head *copy = is_live ? tl_journal_copy_of(&look->scratch, place) : NULL;
-    if (copy)
-        tl_levels_add(look->levels, tl_copy_view(copy));
-    tl_arena_reuse(&look->scratch);
-}
-
-static void look_at_heaps(level_look *look, const char *folder, uint64_t time)
-{
-    tl_arena_reuse(&look->arena);
-    *look = (level_look){look->levels, look->arena, look->scratch, .pids.arena = &look->arena};
-    tl_journals_each(folder, O_RDONLY, note_program, look);
-    tl_journals_each(folder, O_RDONLY, look_at_heap, look);
-    tl_levels_end_look(look->levels, time);
-}
-
-static void set_window(tl_watcher *watcher, tl_window_state state)
-{
-    pthread_mutex_lock(&watcher->lock);
-    if (state == TL_WINDOW_OPEN) {
-        tl_window_open(&watcher->at_open, watcher->recording->folder);
-    } else {
-        tl_journal_set_take(&watcher->at_close, watcher->recording->folder);
-        tl_journal_set_mark_running(&watcher->at_close);
-    }
-    watcher->window = state;
-    pthread_mutex_unlock(&watcher->lock);
-}
-
-static void *keep_time(void *context)
-{
-    tl_watcher *watcher = context;
-    const tl_recording *recording = watcher->recording;
-    uint64_t opens = watcher->started + recording->delay, next = opens + SHORTEST_LOOK_NS;
-    uint64_t closes = recording->duration ? opens + recording->duration : UINT64_MAX;
-    if (!rest_until(watcher, opens))
-        return NULL;
-    if (recording->delay)
-        set_window(watcher, TL_WINDOW_OPEN);
-    level_look look = {.levels = &watcher->levels};
-    while (recording->heap_one_in && next < closes && rest_until(watcher, next)) {
-        uint64_t cpu = own_cpu_ns();
-        pthread_mutex_lock(&watcher->lock);
-        uint64_t now = tl_monotonic_ns();
-        look_at_heaps(&look, recording->folder, now - opens);
-        uint64_t rest = TL_MIN(look.levels->interval / LOOKS_PER_INTERVAL, LONGEST_REST_NS);
-        pthread_mutex_unlock(&watcher->lock);
-        rest = TL_MAX(rest, REST_PER_LOOK * (own_cpu_ns() - cpu));
-        next = now + TL_MAX(rest, SHORTEST_LOOK_NS);
-    }
-    tl_arena_free(&look.scratch);
-    tl_arena_free(&look.arena);
-    if (rest_until(watcher, closes))
-        set_window(watcher, TL_WINDOW_CLOSED);
-    return NULL;
-}
 
 static void add_findings(tl_watcher *watcher, tl_journal_set *set, tl_journal_reading reading)
 {
@@ -275,20 +143,22 @@ static void *read_and_save(void *context)
     uint64_t interval = watcher->recording->interval;
     uint64_t sweeps = watcher->retires ? watcher->started + SHORTEST_SWEEP_NS : UINT64_MAX;
     uint64_t saves = interval ? watcher->started + interval : UINT64_MAX;
-    while (rest_until(watcher, TL_MIN(sweeps, saves))) {
-        uint64_t now = tl_monotonic_ns(), cpu = own_cpu_ns();
+    while (tl_watcher_rest_until(watcher, TL_MIN(sweeps, saves))) {
+        uint64_t now = tl_monotonic_ns(), cpu = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (watcher->child)
             watcher->census.root =
                 (uint64_t)__atomic_load_n(&watcher->child->pid, __ATOMIC_RELAXED);
         if (now >= sweeps) {
             if (watcher->census.root)
                 sweep(watcher);
-            uint64_t rest = TL_MIN(REST_PER_SWEEP * (own_cpu_ns() - cpu), LONGEST_REST_NS);
+            uint64_t rest = TL_MIN(REST_PER_SWEEP * (tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu),
+                                   TL_LONGEST_REST_NS);
             sweeps = now + TL_MAX(rest, SHORTEST_SWEEP_NS);
         } else {
             if (watcher->census.root || !watcher->child)
                 save_snapshot(watcher);
-            saves = TL_MAX(saves + interval, tl_monotonic_ns() + (own_cpu_ns() - cpu));
+            saves = TL_MAX(saves + interval,
+                           tl_monotonic_ns() + (tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu));
         }
     }
     return NULL;
@@ -344,7 +214,7 @@ int tl_watcher_start(tl_recording *recording, const tl_child *child, tally_error
     bool has_window = tl_recording_preloads(recording) && (recording->delay || recording->duration);
     int code = -tl_child_pipe(watcher->stop);
     if (!code && child && (recording->heap_one_in || has_window))
-        code = start_thread(watcher, keep_time);
+        code = start_thread(watcher, tl_watcher_keep_time);
     if (!code && (watcher->retires || recording->interval))
         code = start_thread(watcher, read_and_save);
     /* Without the threads, a plain recording only takes more room, and has no trend. */
