@@ -78,6 +78,7 @@ static const tl_field heap_fields[] = {
     TL_FIELD(tl_run_heap, processes, TL_INTEGER),
     TL_FIELD(tl_run_heap, leaked_allocs, TL_NUMBER),
     TL_FIELD(tl_run_heap, leaked_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_heap, inherited_frees, TL_NUMBER),
     TL_FIELD(tl_run_heap, leaked_most, TL_NUMBER),
     TL_FIELD(tl_run_heap, live_bytes, TL_NUMBER),
     TL_FIELD(tl_run_heap, growth_bytes, TL_NUMBER),

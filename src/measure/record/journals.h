@@ -45,6 +45,7 @@ tl_journal_head *tl_journal_map(const tl_journal_place *place);
 typedef struct tl_journal_copy {
     tl_journal_head *head; /* its `used` is the size of the copy */
     bool is_running;       /* its process had yet to end, or to become another program */
+    bool is_partial;       /* what it had counted before a window opened has been taken from it */
 } tl_journal_copy;
 
 /* Some journals as they were at one time. Start from {0}, and free the arena in the end. */

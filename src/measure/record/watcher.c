@@ -5,12 +5,14 @@
 #include "core/base/signpost.h"
 #include "measure/record/watcher_state.h"
 #include "measure/record/window.h"
+#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum {
+    LARGEST_STATUS = 1 << 20,
     SHORTEST_SWEEP_NS = 100 * TL_NS_PER_MS,
     REST_PER_SWEEP = 10, /* times the CPU time that the sweep took */
 };
@@ -92,24 +94,45 @@ static void collect(tl_watcher *watcher, const char *command, tl_census *census,
     tl_arena_free(&set.arena);
 }
 
-/* With these, `tally top` and the page work out rates, and know that there is more to come. */
-static void describe_snapshot(const tl_watcher *watcher, uint64_t now, tl_run *run)
+/* A line of /proc/PID/status that is in KiB, as bytes; or NaN. */
+static double size_in(const tl_text *status, const char *key)
+{
+    const char *line = strstr(tl_text_string(status), key);
+    return line ? 1024 * strtod(line + strlen(key), NULL) : NAN;
+}
+
+/* With these, `tally top` and the page know that there is more to come. */
+static void describe_snapshot(const tl_watcher *watcher, tl_run *run)
 {
     const tl_child *child = watcher->child;
-    tl_run_metric *time =
-        TL_FIND(&run->totals, TL_METRIC_TIME) ? NULL : tl_run_metric_get(run, TL_METRIC_TIME);
-    if (time) {
-        time->unit = "ns";
-        TL_APPEND(&run->arena, &run->totals, {time->name, (double)(now - watcher->started)});
-    }
     run->label = watcher->recording->label;
     run->machine = tl_machine_describe(&run->arena);
     if (child)
         run->program = tl_program_describe(&run->arena, child->command);
-    tl_run_process **process = &run->profile.flow.process;
-    if (*process || (*process = tl_shape_new(&tl_process_shape, &run->arena))) {
-        (*process)->pid = child ? watcher->census.root : run->program ? run->program->pid : 0;
-        (*process)->running = true;
+    tl_run_process **place = &run->profile.flow.process;
+    if (!*place && !(*place = tl_shape_new(&tl_process_shape, &run->arena)))
+        return;
+    tl_run_process *process = *place;
+    process->pid = child ? watcher->census.root : (uint64_t)watcher->recording->pid;
+    process->running = true;
+    tl_text status = {0};
+    tl_file_read(tl_arena_format(&run->arena, "/proc/%d/status", (int)process->pid), LARGEST_STATUS,
+                 &status);
+    if (status.length) {
+        process->rss = size_in(&status, "\nVmRSS:");
+        process->peak_rss = size_in(&status, "\nVmHWM:");
+    }
+    tl_text_free(&status);
+}
+
+/* Rates are worked out from the difference of two snapshots' times. */
+static void add_time(tl_run *run, uint64_t ns)
+{
+    tl_run_metric *time =
+        TL_FIND(&run->totals, TL_METRIC_TIME) ? NULL : tl_run_metric_get(run, TL_METRIC_TIME);
+    if (time) {
+        time->unit = "ns";
+        TL_APPEND(&run->arena, &run->totals, {time->name, (double)ns});
     }
 }
 
@@ -123,11 +146,13 @@ static void save_snapshot(tl_watcher *watcher)
     uint64_t now = tl_monotonic_ns();
     if (watcher->child) {
         tl_census census = census_now(watcher, &run.arena, now);
+        add_time(&run, now - watcher->started);
         collect(watcher, watcher->child->command[0], &census, &spans, &run);
     }
     if (recording->snapshot)
         recording->snapshot(recording->snapshot_context, &run);
-    describe_snapshot(watcher, now, &run);
+    add_time(&run, now - watcher->started);
+    describe_snapshot(watcher, &run);
     if (tl_run_save(&run, recording->out, 0666, &err) != 0 && !watcher->has_complained) {
         tl_complain("%s. The recording goes on", err.message);
         watcher->has_complained = true;

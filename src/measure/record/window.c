@@ -152,7 +152,8 @@ void tl_window_subtract(tl_journal_set *set, const tl_journal_set *before)
     }
     TL_EACH(copy, &set->copies) {
         int64_t at = tl_index_find(&identities, "", identity_of(copy->head));
-        if (at >= 0 && (size_t)at < earlier.count)
+        copy->is_partial = at >= 0 && (size_t)at < earlier.count;
+        if (copy->is_partial)
             subtract_journal(copy->head, earlier.items[at]);
         /* A heap's own timeline starts with its process, and not with the window. */
         copy->head->level.interval = 0;

@@ -90,7 +90,7 @@ static const merge_rules exceptions[] = {
     {"process", .fields = {[GREATEST] = "rss peak_rss", [SHARED] = "pid"}},
     {"heap",
      {[GREATEST] = "one_in leaked_most",
-      [IF_KNOWN] = "live_bytes",
+      [IF_KNOWN] = "live_bytes inherited_frees",
       [LED] = "peak_bytes peak_error interval timeline live_start live_interval live_total "
               "live_sites"},
      .leader = "peak_bytes"},
