@@ -13,3 +13,8 @@ tally_scenario(record_unharmed unharmed.py)
 
 tally_test(merge test_merge.c)
 target_link_libraries(test_merge PRIVATE tally_command)
+
+tally_scenario(record_watching watching.py)
+tally_scenario(record_ticks ticks.py)
+tally_test(growth test_growth.c)
+target_link_libraries(test_growth PRIVATE tally_command)
