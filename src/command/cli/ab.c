@@ -6,6 +6,7 @@
 #include "measure/ab/profiles.h"
 #include "measure/ab/sides.h"
 #include "measure/revisions/libraries.h"
+#include "measure/revisions/paths.h"
 
 typedef struct ab_options {
     tl_bench_options bench;
@@ -33,6 +34,8 @@ static int measure_and_judge(ab_options *options, tl_ab_side sides[2])
     tally_error err;
     if (tl_judging_measure(&options->judging, sides, &err) != 0)
         return tl_cli_refuse(&err);
+    for (int i = 0; i < 2; i++)
+        tl_run_shorten_paths(&sides[i].program.run, sides[i].top);
     return tl_judging_deliver(&options->judging, &sides[0].program.run, &sides[1].program.run);
 }
 
@@ -56,12 +59,18 @@ static int compare_revisions(ab_options *options, const tl_arguments *arguments)
     tl_builder builder = {0};
     tl_checkout checkouts[2];
     tally_error err;
-    options->recipe.binary = arguments->words.items[0];
+    const tl_strings *words = &arguments->words;
+    options->recipe.binary = options->commands ? NULL : words->items[0];
     int status;
     if (tl_repository_open(&repository, &options->judging.comparison.arena, &err) ||
         tl_builder_open(&builder, &repository, &options->recipe, &err) ||
-        tl_cli_build_range(&builder, options->git, &options->judging, checkouts, &err)) {
+        tl_cli_build_range(&builder, options->git, words, &options->judging, checkouts, &err)) {
         status = tl_cli_refuse(&err);
+    } else if (options->commands) {
+        const tl_command_place places[2] = {{checkouts[0].directory, checkouts[0].environment},
+                                            {checkouts[1].directory, checkouts[1].environment}};
+        status = tl_cli_compare_commands(&options->whole, &options->bench, &options->judging, words,
+                                         places);
     } else {
         tl_ab_side sides[2] = {tl_ab_side_of(&checkouts[0]), tl_ab_side_of(&checkouts[1])};
         status = compare_programs(options, sides, arguments->command);
@@ -87,7 +96,7 @@ static int check_form(const ab_options *options, const tl_strings *words, tally_
 {
     if (!options->git != !options->recipe.command ||
         (options->recipe.keep.count && !options->git) ||
-        (options->git && (options->commands || words->count != 1)))
+        (options->git && words->count > (options->commands ? 2U : 1U)))
         return tl_fail(err, EINVAL,
                        "to compare revisions, write: tally ab --git BASE --build 'COMMAND' BINARY");
     if (options->commands && options->bench.list)
@@ -131,6 +140,7 @@ const tl_command tl_ab_command = {
     .usage = "OLD_BINARY NEW_BINARY [FLAGS] [-- THEIR_OWN_ARGUMENTS...]\n"
              "BINARY:OLD_BENCHMARK BINARY:NEW_BENCHMARK [FLAGS]\n"
              "--git BASE[..HEAD] --build 'COMMAND' BINARY [--keep PATH]... [FLAGS]\n"
+             "--git BASE[..HEAD] --build 'COMMAND' --commands 'COMMAND' [FLAGS]\n"
              "--commands 'OLD' 'NEW' [FLAGS]\n"
              "--commands 'COMMAND'... [--parameter-scan NAME MIN MAX] [FLAGS]",
     .details =

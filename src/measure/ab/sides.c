@@ -18,7 +18,8 @@ tl_ab_side tl_ab_side_named(tl_arena *arena, const char *word)
 tl_ab_side tl_ab_side_of(const tl_checkout *checkout)
 {
     return (tl_ab_side){checkout->state == TL_BUILT ? checkout->program : NULL,
-                        .directory = checkout->directory, .environment = checkout->environment};
+                        .directory = checkout->directory, .environment = checkout->environment,
+                        .top = checkout->top};
 }
 
 /* Leaves only the named benchmark, under the name that the pair will share. */

@@ -10,6 +10,7 @@ typedef struct tl_ab_side {
     const char *benchmark;    /* from BINARY:NAME, or NULL for all of them */
     const char *directory;    /* where its workers start, or NULL for here */
     char *const *environment; /* that they start from, or NULL for ours */
+    const char *top;          /* of the scratch checkout that it was built in, or NULL */
     tl_bench_program program;
 } tl_ab_side;
 

@@ -1,6 +1,6 @@
 # A benchmark program records its own commit. Only the command builds revisions.
 target_sources(tally_control PRIVATE git.c)
-target_sources(tally_command PRIVATE checkout.c libraries.c repository.c)
+target_sources(tally_command PRIVATE checkout.c libraries.c paths.c repository.c)
 
 tally_embed(checkout.sh checkout_script)
 tally_embed(libraries.sh libraries_script)

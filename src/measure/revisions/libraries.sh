@@ -18,7 +18,9 @@ lies_in() {
 }
 
 if [ -n "$tree" ]; then
-	if lies_in "$program" "$working_tree" && ! lies_in "$program" "$tree" && [ -e "$tree${program#"$working_tree"}" ]; then
+	copy=./${program##*/}
+	! lies_in "$program" "$working_tree" || copy=$tree${program#"$working_tree"}
+	if ! lies_in "$program" "$tree" && [ -f "$copy" ] && [ -x "$copy" ] && [ ! -L "$copy" ]; then
 		fail "$name would run $program, and not its own; give the program's path from this directory"
 	fi
 	own=$(find "$tree" -name .git -prune -o -type f \( -name '*.so' -o -name '*.so.*' \) -print)
