@@ -90,7 +90,7 @@ class Revisions(unittest.TestCase):
     def ab(self, where, revisions, status, build="make bench", *flags, env=None):
         before = everything_in(where)
         done = run(TALLY, "ab", "--git", revisions, "--build", build, "bench", "--exact", "--metrics", "allocs",
-                   "--filter", "work", "--format", "json", *flags, cwd=where, status=status, env=env)
+                   "--time", "0.01", "--filter", "work", "--format", "json", *flags, cwd=where, status=status, env=env)
         self.assertEqual(everything_in(where), before)
         self.assertEqual(list((SCRATCH / "temporary").iterdir()), [])
         if status == 2:
@@ -185,19 +185,19 @@ class Recipe(unittest.TestCase):
         text = RECIPE.read_text(encoding="utf-8")
         script = re.search(rf"- name: {name}\n.*?run: \|\n(.*?)\n\n", text, re.S)[1]
         settings = dict(re.findall(r"^  ([A-Z]+): (.*)$", text, re.M))
-        settings["FLAGS"] += " --exact --filter work"
+        settings["FLAGS"] += " --exact --time 0.01 --filter work"
         return run("bash", "-e", "-c", textwrap.dedent(script), cwd=where, env={**settings, **env})
 
-    def compare(self, base):
+    def compare(self, where, **env):
         temporary = Path(tempfile.mkdtemp(dir=SCRATCH))
         (temporary / "tally").symlink_to(PREFIX)
-        self.step("Compare", clone("--depth", "1", "--shallow-submodules"), BASE=base, RUNNER_TEMP=str(temporary),
-                  GITHUB_STEP_SUMMARY=str(temporary / "summary"), GITHUB_OUTPUT=str(temporary / "output"))
+        self.step("Compare", where, RUNNER_TEMP=str(temporary), GITHUB_STEP_SUMMARY=str(temporary / "summary"),
+                  GITHUB_OUTPUT=str(temporary / "output"), **env)
         return temporary, (temporary / "summary").read_text(encoding="utf-8"), (temporary / "output").read_text()
 
     def test_a_shallow_clone_with_a_submodule_gets_its_verdict_and_one_comment(self):
         need("jq")
-        temporary, summary, output = self.compare(BASE)
+        temporary, summary, output = self.compare(clone("--depth", "2", "--shallow-submodules"))
         self.assertIn("| work | allocs | 1 | 2 | +100% |", summary)
         self.assertEqual(output, "status=1\n")
         # A stand-in for gh that lists the given comments, and logs anything else.
@@ -211,11 +211,13 @@ class Recipe(unittest.TestCase):
                              RUNNER_TEMP=str(temporary), GITHUB_REPOSITORY="o/r", COMMENTS=json.dumps(comments))
             self.assertEqual(done.stdout.strip(), request)
 
-    def test_a_base_without_the_benchmark_passes_and_says_so(self):
-        _, summary, output = self.compare(WITHOUT_BENCHMARK)
-        self.assertIn("nothing to compare", flat(summary))
-        self.assertIn("**Added:** work", summary)
-        self.assertEqual(output, "status=0\n")
+    def test_it_is_red_whenever_it_could_not_compare(self):
+        first = {"suite/main.c": BENCHMARK, **counting(1)}
+        renamed = {"suite/main.c": BENCHMARK.replace("(work,", "(work2,"), "build.sh": STATIC}
+        for versions in [first, {"build.sh": STATIC}], [{**first, "build.sh": STATIC}, renamed]:
+            _, summary, output = self.compare(project(*versions), BUILD="sh build.sh")
+            self.assertNotEqual(output, "status=0\n")
+            self.assertNotIn("Passed", flat(summary))
 
     def test_actionlint_accepts_it(self):
         need("actionlint")
