@@ -24,7 +24,8 @@ typedef struct tl_command {
 
 extern const tl_command tl_doctor_command, tl_events_command, tl_stat_command, tl_record_command,
     tl_report_command, tl_bench_command, tl_compare_command, tl_ab_command, tl_check_command,
-    tl_merge_command, tl_top_command, tl_serve_command, tl_mcp_command;
+    tl_merge_command, tl_top_command, tl_serve_command, tl_mcp_command, tl_history_command,
+    tl_bisect_command;
 
 /* Each prints what it has to say, and returns the exit status that goes with that. */
 int tl_cli_refuse(const tally_error *err);

@@ -7,13 +7,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const tl_command *const commands[] = {&tl_doctor_command,  &tl_events_command,
-                                             &tl_stat_command,    &tl_record_command,
-                                             &tl_report_command,  &tl_bench_command,
-                                             &tl_compare_command, &tl_ab_command,
-                                             &tl_check_command,   &tl_merge_command,
-                                             &tl_top_command,     &tl_serve_command,
-                                             &tl_mcp_command,     NULL};
+static const tl_command *const commands[] = {
+    &tl_doctor_command,  &tl_events_command, &tl_stat_command,    &tl_record_command,
+    &tl_report_command,  &tl_bench_command,  &tl_compare_command, &tl_ab_command,
+    &tl_history_command, &tl_bisect_command, &tl_check_command,   &tl_merge_command,
+    &tl_top_command,     &tl_serve_command,  &tl_mcp_command,     NULL};
 
 int tl_cli_refuse(const tally_error *err)
 {

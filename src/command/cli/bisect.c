@@ -1,0 +1,188 @@
+/* tally bisect */
+#include "command/cli/bisect_search.h"
+#include "command/cli/commands.h"
+#include "command/export/comparison.h"
+#include "command/export/put.h"
+#include "core/base/file.h"
+#include "core/base/strings.h"
+
+typedef struct bisect_options {
+    tl_revision_settings settings;
+    bool commands;
+} bisect_options;
+
+static const tl_flag flags[] = {
+    TL_FLAGS(bisect_options, settings.recipe, tl_build_flags),
+    TL_FLAG(bisect_options, "commands", SWITCH, commands, NULL,
+            "measure a whole command, in place of BINARY"),
+    TL_FLAGS(bisect_options, settings.judging, tl_judging_flags),
+    TL_FLAGS(bisect_options, settings.bench, tl_bench_flags),
+    TL_FLAGS(bisect_options, settings.whole, tl_commands_flags),
+    {0},
+};
+
+/* As JSON, the answer is a comparison with some more keys, so `tally report` opens it too. */
+typedef struct bisect_json {
+    const char *commit, *subject, *base;
+    tl_strings skipped;
+    bool gradual, more;
+    uint64_t builds;
+    tl_comparison comparison;
+} bisect_json;
+
+static const tl_field json_fields[] = {
+    TL_FIELD(bisect_json, commit, TL_STRING, TL_ALWAYS),
+    TL_FIELD(bisect_json, subject, TL_STRING),
+    TL_FIELD(bisect_json, base, TL_STRING),
+    TL_FIELD(bisect_json, skipped, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(bisect_json, gradual, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(bisect_json, more, TL_BOOLEAN, TL_ALWAYS),
+    TL_FIELD(bisect_json, builds, TL_INTEGER),
+    TL_FIELD(bisect_json, comparison, TL_EMBEDDED, TL_OPTIONAL, &tl_comparison_shape),
+};
+static const tl_shape json_shape = TL_SHAPE(bisect_json, json_fields);
+
+static void write_json(tl_printer *printer, const tl_bisection *search, bool with_runs)
+{
+    const tl_commit *found = search->found;
+    bisect_json json = {.commit = found ? found->id : NULL,
+                        .subject = found ? found->subject : NULL,
+                        .base = search->base->id,
+                        .gradual = search->gradual,
+                        .more = search->more,
+                        .builds = search->builds,
+                        .comparison = search->ab.judging.comparison};
+    TL_EACH(commit, &search->skipped)
+        TL_APPEND(&printer->scratch, &json.skipped, commit->id);
+    json.comparison.old_run = with_runs ? search->ab.runs[0] : NULL;
+    json.comparison.new_run = with_runs ? search->ab.runs[1] : NULL;
+    tl_json_write(&printer->text, &json_shape, &json);
+}
+
+/* The answer first, and then whatever qualifies it. */
+static tl_strings conclusions(tl_arena *arena, const tl_bisection *search)
+{
+    const tl_commit *found = search->found;
+    tl_strings lines = {0};
+    if (!found) {
+        TL_APPEND(arena, &lines,
+                  "No benchmark is worse at the end of this range than at its start.");
+        return lines;
+    }
+    TL_APPEND_FORMAT(arena, &lines, "First worse: %s", found->id);
+    TL_APPEND_FORMAT(arena, &lines, "%s (%s, %.10s)", found->subject, found->author, found->date);
+    if (search->gradual)
+        TL_APPEND(arena, &lines,
+                  "Its own change is within the margins. It is where several small ones add up to "
+                  "more, and `tally history` shows them all.");
+    if (search->skipped.count)
+        TL_APPEND_FORMAT(arena, &lines,
+                         "The cause may also lie in what comes just before it and could not be "
+                         "measured: %s%s.",
+                         tl_commit_revision(arena, search->skipped.items).name,
+                         search->skipped.count > 1
+                             ? tl_arena_format(arena, " and %zu more", search->skipped.count - 1)
+                             : "");
+    if (search->is_merge)
+        TL_APPEND_FORMAT(arena, &lines,
+                         "It is a merge. To search what it brought in, bisect %.*s^1...%.*s^2.",
+                         TL_SHORT_ID, found->id, TL_SHORT_ID, found->id);
+    if (search->more)
+        TL_APPEND_FORMAT(arena, &lines,
+                         "Something got worse after it too. To find that, bisect %.*s..%.*s.",
+                         TL_SHORT_ID, found->id, TL_SHORT_ID,
+                         search->commits.items[search->commits.count - 1].id);
+    return lines;
+}
+
+static void render(tl_printer *printer, const tl_bisection *search, const char *format,
+                   bool with_runs)
+{
+    const tl_comparison *comparison = &search->ab.judging.comparison;
+    if (!tl_compare_text(format, "json")) {
+        write_json(printer, search, with_runs);
+        return;
+    }
+    tl_strings lines = conclusions(&printer->scratch, search);
+    if (!tl_compare_text(format, "markdown")) {
+        TL_EACH(line, &lines) {
+            tl_text_put(&printer->text, line == lines.items ? "## " : "");
+            tl_markdown_text(&printer->text, *line);
+            tl_text_put(&printer->text, "\n\n");
+        }
+        tl_comparison_markdown(printer, comparison);
+        return;
+    }
+    tl_comparison_text(printer, comparison);
+    tl_printer_gap(printer);
+    TL_EACH(line, &lines)
+        tl_printer_line(printer, line == lines.items ? TL_BOLD : TL_PLAIN, 0, "%s", *line);
+}
+
+static int deliver(const tl_bisection *search, const tl_judging *judging)
+{
+    tl_printer printer = tl_printer_for(judging->fd), file = {0};
+    render(&printer, search, judging->format, false);
+    int status = tl_cli_print(&printer, judging->fd);
+    if (judging->out) {
+        tally_error err;
+        bool as_json = !judging->format || !tl_compare_text(strrchr(judging->out, '.'), ".json");
+        render(&file, search, as_json ? "json" : judging->format, true);
+        if (tl_file_save(judging->out, &file.text, 0666, &err) != 0)
+            status = tl_cli_refuse(&err);
+        tl_printer_free(&file);
+    }
+    return status || search->found ? status : TL_EXIT_FOUND_FAULT;
+}
+
+static int check_form(const tl_revision_settings *settings, tally_error *err)
+{
+    if (!settings->recipe.command)
+        return tl_fail(err, EINVAL,
+                       "say how to build: tally bisect GOOD..BAD --build 'COMMAND' BINARY");
+    if (settings->recipe.binary && tl_commands_flags_given(&settings->whole))
+        return tl_fail(err, EINVAL,
+                       "--warmup, --prepare and the flags after them in --help are for whole "
+                       "commands; add --commands, or drop them");
+    if (settings->bench.list)
+        return tl_fail(err, EINVAL, "the program's own --list prints the names; drop it here");
+    if (!tl_compare_text(settings->judging.format, "html") ||
+        (settings->judging.out && !tl_compare_text(strrchr(settings->judging.out, '.'), ".html")))
+        return tl_fail(err, EINVAL, "for a page, save the answer as JSON, and use `tally report`");
+    return 0;
+}
+
+static int bisect(void *ctx, const tl_arguments *arguments)
+{
+    bisect_options *options = ctx;
+    tl_revision_settings *settings = &options->settings;
+    if (options->commands)
+        settings->commands = (tl_strings){arguments->words.items + 1, 1, 1};
+    else
+        settings->recipe.binary = arguments->words.items[1];
+    settings->arguments = arguments->command;
+    tl_judging output = settings->judging;
+    tl_repository repository;
+    tl_bisection search = {0};
+    tally_error err;
+    bool failed = check_form(settings, &err) || tl_judging_start(&output, "", "", &err) ||
+                  tl_repository_open(&repository, &output.comparison.arena, &err) ||
+                  tl_bisect(&search, &repository, arguments->words.items[0], settings, &err);
+    int status = failed ? tl_cli_refuse(&err) : deliver(&search, &output);
+    tl_bisection_close(&search);
+    tl_arena_free(&output.comparison.arena);
+    return status;
+}
+
+const tl_command tl_bisect_command = {
+    .name = "bisect",
+    .summary = "Find the first commit at which a benchmark got worse, and say why",
+    .usage = "GOOD..BAD --build 'COMMAND' BINARY [FLAGS] [-- ITS_OWN_ARGUMENTS...]\n"
+             "GOOD..BAD --build 'COMMAND' --commands 'COMMAND' [FLAGS]",
+    .details = "It follows first parents, and judges each commit against GOOD as ab would.\n"
+               "Exit status: 0 if it found the commit, 1 if nothing is worse, or 2 for bad input.",
+    .flags = flags,
+    .options_size = sizeof(bisect_options),
+    .least_words = 2,
+    .most_words = 2,
+    .run = bisect};

@@ -1,0 +1,21 @@
+/* The git notes in which history is kept. Writers may race, here or in other clones, and none loses
+ * a line to another. */
+#ifndef TL_COMMAND_HISTORY_STORE_H
+#define TL_COMMAND_HISTORY_STORE_H
+
+#include "command/history/note.h"
+#include "measure/revisions/repository.h"
+
+#define TL_NOTES_REF "refs/notes/tally"
+
+/* Adds records to a commit's note. An interruption leaves none half written. */
+int tl_store_add(const tl_repository *repository, const char *commit, const tl_note_record *records,
+                 size_t count, tally_error *err);
+
+/* Merges a remote's notes into ours. It is no error if it has none. */
+int tl_store_fetch(const tl_repository *repository, const char *remote, tally_error *err);
+
+/* Gives a remote our notes, after merging in any that it has gained. */
+int tl_store_push(const tl_repository *repository, const char *remote, tally_error *err);
+
+#endif

@@ -1,0 +1,2 @@
+tally_scenario(history_stored stored.py)
+tally_scenario(history_measured measured.py)
