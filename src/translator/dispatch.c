@@ -4,7 +4,6 @@
 #include "translator/cache.h"
 #include "translator/cpu.h"
 #include "translator/gate.h"
-#include "translator/model/core.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
@@ -80,8 +79,7 @@ static void answer(tl_thread *thread, uint64_t pc)
         break;
     case TL_REQUEST_FORGET_BRANCHES:
         fence(thread);
-        if (thread->core)
-            tl_predictor_forget(thread->core);
+        tl_model_start_benchmark(thread);
         break;
     case TL_REQUEST_SUSPEND:
         thread->pause.suspensions++;

@@ -74,6 +74,12 @@ TEST(a_dependency_chain_takes_its_latency_and_independent_work_its_throughput)
     assert_between(simulate_loop("through-memory").of[TL_SIM_CYCLES], 4, 8);
 }
 
+TEST(a_load_waits_for_a_store_that_covers_only_part_of_it)
+{
+    assert_between(simulate_loop("overlapping").of[TL_SIM_CYCLES], 15, 20);
+    assert_between(simulate_loop("covered").of[TL_SIM_CYCLES], 1, 2);
+}
+
 TEST(a_random_branch_misses_half_the_time_and_a_patterned_one_never)
 {
     turn_cost coin = simulate_loop("coin");
@@ -125,6 +131,16 @@ TEST(pages_beyond_the_tlbs_reach_cost_more_with_the_same_misses)
     assert_true(far.of[TL_SIM_CYCLES] > near.of[TL_SIM_CYCLES] + 15);
 }
 
+TEST(a_load_that_hits_in_l1_can_miss_the_tlb)
+{
+    turn_cost few = simulate("pages", 10000, 32 * 4 * KIB, NULL),
+              many = simulate("pages", 10000, 256 * 4 * KIB, NULL);
+    assert_between(many.of[TL_SIM_L1D_MISSES], 0, 0.001);
+    assert_between(few.of[TL_SIM_CYCLES], 4, 4.3);
+    assert_between(many.of[TL_SIM_CYCLES], 11, 11.3);
+    assert_between(many.of[TL_SIM_MEMORY_CYCLES], 6.9, 7.1);
+}
+
 TEST(system_calls_and_page_faults_are_charged_to_the_kernel)
 {
     assert_between(simulate("getppid", 1000, 0, NULL).of[TL_SIM_KERNEL_CYCLES], 100, 2000);
@@ -173,6 +189,47 @@ static tl_sim_counts simulate_command(const char *const *argv, tl_exact_options 
     tl_sim_counts counts = r.result.simulated;
     run_free(&r);
     return counts;
+}
+
+static void assert_near(tl_sim_counts found, tl_sim_counts wanted, size_t count, double error)
+{
+    assert_between((double)found.value[count] / (double)wanted.value[count], 1 - error, 1 + error);
+}
+
+TEST(a_long_run_is_sampled_with_the_same_cache_misses_and_nearly_the_same_cycles)
+{
+    tl_sim_processor whole = processor_of("sampling=off");
+    const char *const *command = COMMAND(SCENARIO, "phases", "4000000", "262144");
+    run r;
+    run_counted(&r, command, (run_options){.exact.simulate = &whole});
+    assert_false(r.result.is_sampled);
+    tl_sim_counts wanted = r.result.simulated;
+    run_free(&r);
+    run_counted(
+        &r, command,
+        (run_options){.exact = {.profiling = TL_PROFILE_WHOLE, .simulate = &tl_sim_standard}});
+    assert_true(r.result.is_sampled);
+    assert_profile_adds_up(&r);
+    for (size_t count = TL_SIM_CYCLES; count <= TL_SIM_BRANCH_CYCLES; count++)
+        assert_near(r.result.simulated, wanted, count, 0.02);
+    assert_near(r.result.simulated, wanted, TL_SIM_BRANCH_MISSES, 0.02);
+    assert_near(r.result.simulated, wanted, TL_SIM_L1D_MISSES,
+                1e-5); /* The threads end in either order. */
+    assert_near(r.result.simulated, wanted, TL_SIM_ATOMICS, 1e-5);
+    run_free(&r);
+}
+
+TEST(a_benchmark_is_never_sampled)
+{
+    run r;
+    run_counted(&r, COMMAND(SCENARIO, "benchmark", "8000000"),
+                (run_options){.exact.simulate = &tl_sim_standard});
+    assert_false(r.result.is_sampled);
+    run_free(&r);
+    run_counted(&r, COMMAND(SCENARIO, "patterned", "8000000"),
+                (run_options){.exact.simulate = &tl_sim_standard});
+    assert_true(r.result.is_sampled);
+    run_free(&r);
 }
 
 /* Misses in the first level and the last, for data, from the summary's nine numbers. */
@@ -228,7 +285,8 @@ TEST(misses_agree_with_cachegrinds_on_real_libraries)
 TEST(every_run_gives_the_same_figures_with_or_without_a_profile)
 {
     need_program(PROGRAMS "/workload");
-    const char *const *command = COMMAND(PROGRAMS "/workload", "twice", "zstd");
+    const char *const *command =
+        COMMAND(PROGRAMS "/workload", "large", "zstd"); /* which is sampled */
     tl_sim_counts first = simulate_command(command, (tl_exact_options){0});
     tl_sim_counts second =
         simulate_command(command, (tl_exact_options){.profiling = TL_PROFILE_WHOLE});
@@ -260,7 +318,7 @@ TEST(settings_are_read_back_as_they_are_described_and_bad_ones_are_explained)
     assert_string_equal(again, text);
     for (const char *const *bad =
              COMMAND("l3=1M", "l1d", "l1d=", "l1d=1", "l1d=48K/8", "l2=1M/0", "l1i=32K/8",
-                     "llc=99999999999999999999G", "prefetch=maybe", ",");
+                     "llc=99999999999999999999G", "prefetch=maybe", "sampling=1", ",");
          *bad; bad++) {
         assert_int_equal(tl_sim_parse(*bad, &processor, why), -EINVAL);
         assert_contains(why, "cannot simulate");
@@ -273,17 +331,22 @@ int main(int argc, char **argv)
         cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dependency_chain_takes_its_latency_and_independent_work_its_throughput),
+        cmocka_unit_test(a_load_waits_for_a_store_that_covers_only_part_of_it),
         cmocka_unit_test(a_random_branch_misses_half_the_time_and_a_patterned_one_never),
         cmocka_unit_test(
             a_working_set_hits_in_each_cache_that_holds_it_and_misses_in_each_that_does_not),
         cmocka_unit_test(code_misses_the_instruction_cache_once_a_line_when_it_does_not_fit),
         cmocka_unit_test(the_prefetcher_hides_a_stride_and_independent_misses_overlap),
         cmocka_unit_test(pages_beyond_the_tlbs_reach_cost_more_with_the_same_misses),
+        cmocka_unit_test(a_load_that_hits_in_l1_can_miss_the_tlb),
         cmocka_unit_test(system_calls_and_page_faults_are_charged_to_the_kernel),
         cmocka_unit_test(
             locked_instructions_are_counted_exactly_amid_signals_and_in_waiting_threads),
         cmocka_unit_test(suspended_work_costs_nothing_and_evicts_nothing),
         cmocka_unit_test(a_stall_is_charged_to_the_load_that_missed),
+        cmocka_unit_test(
+            a_long_run_is_sampled_with_the_same_cache_misses_and_nearly_the_same_cycles),
+        cmocka_unit_test(a_benchmark_is_never_sampled),
         cmocka_unit_test(misses_agree_with_cachegrinds_on_real_libraries),
         cmocka_unit_test(every_run_gives_the_same_figures_with_or_without_a_profile),
         cmocka_unit_test(relinking_renaming_and_padding_move_cycles_by_under_half_a_percent),

@@ -122,6 +122,7 @@ typedef struct {
     tl_sim_processor processor;
     uint64_t placement_seed; /* unless it is 0, code is placed at random, and nothing is counted */
     uint32_t model_version;  /* set by the translator, if it is one that simulates */
+    atomic_bool is_sampled;  /* some thread was timed only in intervals */
     _Atomic uint64_t totals[TL_SIM_COUNTS];
 
     bool are_paths_cut;

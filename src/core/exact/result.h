@@ -68,6 +68,7 @@ typedef struct {
     const char *missing;    /* why there are no counts or profile; NULL when there are */
     tl_exact_counts totals; /* over all threads and processes */
     bool is_simulated;
+    bool is_sampled;         /* the simulated cycles and branch misses are partly estimates */
     tl_sim_counts simulated; /* the totals again, and the simulated ones, if `is_simulated` */
     const char *start;       /* where counting starts, to follow "counted from " */
     tl_cpu_level level;      /* the level used, never TL_CPU_DEFAULT once the program has started */

@@ -11,7 +11,8 @@ const tl_sim_processor tl_sim_standard = {.caches = {[TL_SIM_L1I] = {32 * KIB, 0
                                                      [TL_SIM_L1D] = {32 * KIB, 8},
                                                      [TL_SIM_L2] = {512 * KIB, 8},
                                                      [TL_SIM_LLC] = {12 * MIB, 12}},
-                                          .prefetches = true};
+                                          .prefetches = true,
+                                          .samples = true};
 
 static const struct {
     const char *name;
@@ -81,14 +82,20 @@ static const char *take_cache(const char **text, size_t level, tl_sim_cache *cac
     return NULL;
 }
 
-#define FORM "write a list such as l1i=64K,l1d=48K/12,l2=1M,llc=32M,prefetch=off"
+#define FORM "write a list such as l1i=64K,l1d=48K/12,l2=1M,llc=32M,prefetch=off,sampling=off"
+
+static bool take_switch(const char **text, bool *is_on)
+{
+    *is_on = take(text, "on");
+    return *is_on || take(text, "off");
+}
 
 static const char *take_setting(const char **text, tl_sim_processor *processor)
 {
-    if (take(text, "prefetch=")) {
-        processor->prefetches = take(text, "on");
-        return processor->prefetches || take(text, "off") ? NULL : "prefetch is on or off";
-    }
+    if (take(text, "prefetch="))
+        return take_switch(text, &processor->prefetches) ? NULL : "prefetch is on or off";
+    if (take(text, "sampling="))
+        return take_switch(text, &processor->samples) ? NULL : "sampling is on or off";
     for (size_t level = 0; level < TL_SIM_CACHES; level++)
         if (take(text, cache_settings[level].name))
             return take(text, "=") ? take_cache(text, level, &processor->caches[level]) : FORM;
@@ -114,8 +121,9 @@ int tl_sim_parse(const char *text, tl_sim_processor *processor, char why[TL_EXAC
 void tl_sim_describe(const tl_sim_processor *processor, char text[TL_SIM_TEXT_SIZE])
 {
     const tl_sim_cache *c = processor->caches;
-    tl_format(text, TL_SIM_TEXT_SIZE, "l1i=%uK,l1d=%uK/%u,l2=%uK/%u,llc=%uK/%u,prefetch=%s",
+    tl_format(text, TL_SIM_TEXT_SIZE, "l1i=%uK,l1d=%uK/%u,l2=%uK/%u,llc=%uK/%u,prefetch=%s%s",
               c[TL_SIM_L1I].bytes / KIB, c[TL_SIM_L1D].bytes / KIB, c[TL_SIM_L1D].ways,
               c[TL_SIM_L2].bytes / KIB, c[TL_SIM_L2].ways, c[TL_SIM_LLC].bytes / KIB,
-              c[TL_SIM_LLC].ways, processor->prefetches ? "on" : "off");
+              c[TL_SIM_LLC].ways, processor->prefetches ? "on" : "off",
+              processor->samples ? "" : ",sampling=off");
 }

@@ -42,6 +42,7 @@ typedef struct {
 typedef struct {
     tl_sim_cache caches[TL_SIM_CACHES];
     bool prefetches;
+    bool samples; /* long runs are timed only in intervals */
 } tl_sim_processor;
 
 typedef struct {

@@ -282,6 +282,7 @@ int tl_exact_collect(tl_exact_launch *launch, tl_exact_result *result)
         result->totals.value[i] = ledger->totals[i];
     const tl_ledger_appendix *appendix = tl_appendix_of(ledger, launch->ledger_size);
     result->is_simulated = appendix->model_version == TL_SIM_VERSION;
+    result->is_sampled = appendix->is_sampled;
     for (size_t i = 0; result->is_simulated && i < TL_SIM_COUNTS; i++)
         result->simulated.value[i] = i < TL_EXACT_COUNTS ? ledger->totals[i] : appendix->totals[i];
     if (ledger->profiling != TL_PROFILE_NONE)

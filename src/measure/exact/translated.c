@@ -31,6 +31,7 @@ void tl_translated_collect(tl_translated *all, tl_run *run)
             TL_APPEND(&run->arena, &all->counts[i], (double)result.totals.value[i]);
         for (int i = TL_SIM_CYCLES; result.is_simulated && i < TL_SIM_COUNTS; i++)
             TL_APPEND(&run->arena, &all->counts[i], (double)result.simulated.value[i]);
+        all->is_sampled |= result.is_sampled;
         all->hints |= result.hints;
         tl_symbols *symbols = NULL;
         if (!all->code)
@@ -49,6 +50,12 @@ const tl_traits *tl_translated_metric(const tl_translated *all, int index)
     return all->model ? tl_built_in_of(TL_FROM_SIMULATOR, index) : NULL;
 }
 
+static bool is_estimated(int count)
+{
+    return count == TL_SIM_BRANCH_MISSES ||
+           (count >= TL_SIM_CYCLES && count <= TL_SIM_BRANCH_CYCLES);
+}
+
 static void record_count(const tl_translated *all, tl_run *run, int count)
 {
     const tl_traits *traits = tl_translated_metric(all, count);
@@ -64,6 +71,8 @@ static void record_count(const tl_translated *all, tl_run *run, int count)
     if (!all->missing && all->counts[count].count) {
         metric->scope = traits->simulated ? "the command and its children, simulated"
                                           : "the command and its children, user space";
+        if (all->is_sampled && is_estimated(count))
+            metric->scope = "the command and its children, simulated, and estimated from intervals";
         metric->source = traits->simulated ? all->model : "translator";
     }
 }
@@ -113,6 +122,12 @@ void tl_translated_record(tl_translated *all, tl_run *run)
         record_count(all, run, count);
     record_ratios(all, run);
     run->exact = all->missing ? NULL : all->code;
+    if (!all->missing && all->is_sampled)
+        TL_WARN(
+            run,
+            "this is a long run, so simulated cycles and branch misses are estimated from "
+            "intervals of it. "
+            "Cycles are usually within 3%% of what the slower `--simulate=sampling=off` gives.");
     if (!all->missing && all->counts[0].count == 1 &&
         all->hints & (TL_HINT_THREADS | TL_HINT_RANDOM))
         TL_WARN(run,

@@ -11,6 +11,7 @@ typedef struct tl_translated {
     bool prepared;
     tl_reals counts[TL_SIM_COUNTS];
     const char *model; /* the simulated processor's name, if one was asked for */
+    bool is_sampled;
     unsigned hints;
     const char *missing;
     tl_run_code *code;

@@ -4,7 +4,14 @@
 
 enum { REX = 0x40, REX_W = 8, REX_R = 4, REX_X = 2, REX_B = 1, HAS_SIB = 4, NO_BASE = 5 };
 
-uint8_t *tl_assembly;
+uint8_t *tl_assembly = (uint8_t *)TL_REPLAY_START;
+uint8_t *tl_rare_assembly = (uint8_t *)TL_RARE_REPLAY_START;
+
+bool tl_assembly_has_room(size_t bytes)
+{
+    return (uint64_t)tl_assembly < TL_RARE_REPLAY_START - bytes &&
+           (uint64_t)tl_rare_assembly < TL_REPLAY_END - bytes;
+}
 
 static void put8(unsigned byte)
 {
@@ -109,4 +116,23 @@ uint8_t *tl_assemble_jump(unsigned condition, const uint8_t *destination)
 void tl_assemble_landing(uint8_t *jump_end)
 {
     *(uint32_t *)(jump_end - sizeof(uint32_t)) = (uint32_t)(tl_assembly - jump_end);
+}
+
+void tl_swap_assemblies(void)
+{
+    uint8_t *other = tl_rare_assembly;
+    tl_rare_assembly = tl_assembly;
+    tl_assembly = other;
+}
+
+void tl_rare_begin(unsigned condition)
+{
+    tl_assemble_jump(condition, tl_rare_assembly);
+    tl_swap_assemblies();
+}
+
+void tl_rare_end(void)
+{
+    tl_assemble_jump(TL_ALWAYS, tl_rare_assembly);
+    tl_swap_assemblies();
 }

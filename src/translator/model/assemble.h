@@ -4,8 +4,11 @@
 
 #include "translator/model/operation.h"
 
-/* Where the next instruction goes. */
-extern uint8_t *tl_assembly;
+/* Where the next instruction goes, and the next one for a rare case. Those lie apart from the rest.
+ */
+extern uint8_t *tl_assembly, *tl_rare_assembly;
+
+bool tl_assembly_has_room(size_t bytes);
 
 /* A register, or else the memory at base + index * scale + displacement. */
 typedef struct {
@@ -55,6 +58,7 @@ enum {
     TL_MOV_IMMEDIATE = 0xc7,
     TL_UNARY = 0xff,
     TL_IMUL = TL_ESCAPED | 0xaf,
+    TL_MOVZX_BYTE = TL_ESCAPED | 0xb6,
     TL_MOVZX_WORD = TL_ESCAPED | 0xb7,
     TL_MOVUPS_TO = TL_ESCAPED | 0x11,
     TL_MOVAPS = TL_ESCAPED | 0x28,
@@ -66,11 +70,21 @@ enum {
     TL_PMAXSD = TL_PREFIX_66 | TL_ESCAPED | TL_ESCAPED_38 | 0x3d
 };
 
-enum { TL_AS_ADD = 0, TL_AS_INC = 0, TL_AS_JMP = 4, TL_AS_SHR = 5, TL_AS_CMP = 7 };
+enum {
+    TL_AS_ADD = 0,
+    TL_AS_INC = 0,
+    TL_AS_DEC = 1,
+    TL_AS_JMP = 4,
+    TL_AS_SHR = 5,
+
+    TL_AS_CMP = 7
+};
 
 /* Conditions. */
 enum {
+
     TL_IF_BELOW = 2,
+    TL_IF_NOT_BELOW = 3,
     TL_IF_EQUAL = 4,
     TL_IF_UNEQUAL = 5,
     TL_IF_ABOVE = 7,
@@ -96,5 +110,13 @@ uint8_t *tl_assemble_jump(unsigned condition, const uint8_t *destination);
 
 /* Makes an earlier jump lead to the next instruction. */
 void tl_assemble_landing(uint8_t *jump_end);
+
+/* Between these two calls, instructions go among the rare code, to be run when `condition` holds.
+ * The program then goes on after the place where they began. */
+void tl_rare_begin(unsigned condition);
+void tl_rare_end(void);
+
+/* Changes between the two places, with no jump. */
+void tl_swap_assemblies(void);
 
 #endif

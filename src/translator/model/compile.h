@@ -9,12 +9,19 @@ bool tl_compile_start(void);
 /* Whether there is room for one more block. */
 bool tl_compile_has_room(void);
 
-/* Makes the predictors' keys for later blocks independent of the blocks compiled so far. */
-void tl_compile_restart_keys(void);
-
 /* Lays out the block's record, and sets its `replay` and `first_operation`. `twin` is an earlier
  * translation from the same address, or NULL. They then share their code and what the cores know.
  */
 void tl_compile_block(tl_block_plan *plan, const tl_code_block *twin);
+
+/* Sets tl_times_everything. */
+void tl_compile_stop_sampling(void);
+
+/* Gives this record warming code, or else stops sampling and returns false. */
+bool tl_compile_warming(const uint8_t *record);
+
+/* A fork must hold this lock, lest the child find another thread's compiling half done. */
+void tl_compile_lock(void);
+void tl_compile_unlock(void);
 
 #endif

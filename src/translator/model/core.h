@@ -9,6 +9,7 @@
 #include "translator/model/operation.h"
 #include "translator/model/parameters.h"
 #include "translator/model/predictor.h"
+#include "translator/model/sampling.h"
 
 #include <stdatomic.h>
 
@@ -56,8 +57,11 @@ typedef struct {
 } tl_stride;
 
 /* What the core remembers of one block, and of the branch that ends it. */
-typedef struct {
-    uint64_t fetched[2];  /* when it entered L1I and L2, by the core's `fetch_clocks` */
+typedef struct tl_site_state {
+    _Alignas(32) uint64_t fetched[2]; /* when it entered L1I and L2, by the core's `fetch_clocks` */
+    /* The runs of warming code to go before tl_countdown_ended, and what that was set to. */
+    int32_t countdown, counted_from;
+    tl_estimate estimate;
     uint64_t only_target; /* of an indirect branch, until it has had two */
     union {
         struct {
@@ -67,7 +71,10 @@ typedef struct {
     };
     uint16_t counter;
     uint8_t behaviour;
-    uint8_t turn_ticks; /* TL_TURN_TICKS if the branch was last taken, and otherwise 0 */
+    uint8_t turn_ticks;    /* TL_TURN_TICKS if the branch was last taken, and otherwise 0 */
+    bool is_first_outcome; /* the branch has just missed on its first run */
+    uint32_t misses;       /* in the present interval */
+    uint32_t miss_rate, owed_misses; /* in gaps, as fractions of TL_ONE_MISS */
 } tl_site_state;
 
 typedef struct {
@@ -94,10 +101,18 @@ typedef struct tl_core {
     /* replay.c's assembly knows the offsets of these. */
     uint64_t fetch_threshold; /* a block fetched before this has left L1I */
     uint32_t window_position, block_clock;
+    /* When timed, the clock at the last block's end, plus the stalls since. In a gap, the estimates
+     * of blocks that are not yet in the totals, as a mean has them. */
+    uint64_t block_ticks;
+    bool is_in_gap;
     tl_moments at;
+
+    uint64_t stop_at; /* replay stops at the first record from here on that can stop it */
 
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
     uint32_t tlb_clocks[2], target_count;
+    uint32_t late_tag, late_operation; /* a miss in L2, in a gap, that has yet to go further */
+    bool is_late_stall_overdrawn;
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
@@ -115,7 +130,8 @@ typedef struct tl_core {
     tl_direction_predictor directions;
     uint32_t target_guesses[TL_TARGET_GUESSES];
     tl_branch_target targets[TL_TARGET_SLOTS];
-    tl_site_state sites[TL_MAX_SITES];
+    tl_sampling sampling;
+    _Alignas(64) tl_site_state sites[TL_MAX_SITES];
     tl_page_state pages[TL_PAGE_SLOTS];
 
     /* What follows outlasts the thread, and runs on under the next one to take its memory. */
@@ -124,19 +140,22 @@ typedef struct tl_core {
     tl_moment counted_to;      /* the totals include the time up to here */
     tl_sim_counts totals;      /* in ticks. TL_SIM_COMPUTE_CYCLES is left to be worked out */
     tl_sim_counts inherited;
-    tl_sim_costs *account;            /* of the present call path, or NULL */
-    tl_sim_counts accounted;          /* the part of the totals that has gone to accounts */
-    int64_t site_ticks[TL_MAX_SITES]; /* how far each block has moved the clock, when profiling */
+    tl_sim_costs *account;   /* of the present call path, or NULL */
+    tl_sim_counts accounted; /* the part of the totals that has gone to accounts */
+    int64_t
+        site_ticks[TL_MAX_SITES]; /* what each block has cost apart from stalls, when profiling */
 } tl_core;
 
 extern const tl_sim_processor *tl_processor;
 
 /* Replay code calls these through replay.c, with the front end's, the retired and the issue moments
  * in `at.registers`. `operation` is the instruction's number. */
-void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t size, uint32_t low_address);
-void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t hint);
+enum { TL_SITE_SHIFT = 16 };
+void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t site_and_size,
+                     uint32_t low_address);
+void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t site_and_hint);
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
-void tl_mispredicted(tl_core *core, uint32_t operation);
+void tl_mispredicted(tl_core *core, uint32_t operation, tl_site_state *site);
 void tl_account_changed(tl_core *core, uint32_t unused, tl_sim_costs *next);
 void tl_atomic_ran(tl_core *core, uint32_t operation);
 void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved);
@@ -146,6 +165,9 @@ void tl_syscall_ended(tl_core *core, uint32_t operation, const int64_t *result);
 uint32_t tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 uint32_t tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
 uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address);
+
+/* Warming code calls this directly, for all three. */
+uint32_t tl_missed_in_gap(tl_core *core, uint32_t operation, uint64_t line);
 
 /* `saved` holds rcx, rsi and rdi, and then rcx as the instruction left it. */
 enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES = 64 };
@@ -161,6 +183,9 @@ void tl_predictor_forget(tl_core *core);
 
 /* Empties L1's sets, in a core that is otherwise all zeros. */
 void tl_memory_start(tl_core *core);
+
+/* Finishes what tl_missed_in_gap has left undone. */
+void tl_memory_catch_up(tl_core *core);
 
 /* Keeps the block clock from wrapping. It must be called at least once in 2^30 of its steps. */
 void tl_memory_rewind_clock(tl_core *core);

@@ -5,7 +5,7 @@
 #include "translator/profile.h"
 #include "translator/runtime.h"
 
-enum { FIRST = TL_SIM_CYCLES, COSTS = TL_SIM_COUNTS - FIRST };
+enum { FIRST = TL_SIM_COMPUTE_CYCLES, COSTS = TL_SIM_COUNTS - FIRST };
 
 typedef struct tl_operation_cost {
     uint64_t place;
@@ -61,10 +61,8 @@ static void share_compute(uint32_t site, tl_operation_cost *first, tl_operation_
             thread->core->site_ticks[site] = 0;
         }
     }
-    for (const tl_operation_cost *cost = first; cost < end; cost++) {
-        ticks -= cost->value[TL_COST_STALLED - FIRST];
+    for (const tl_operation_cost *cost = first; cost < end; cost++)
         shares += (int64_t)cost->share;
-    }
     for (tl_operation_cost *cost = first; cost < end && ticks; cost++) {
         int64_t part = ticks * (int64_t)cost->share / shares;
         cost->value[TL_SIM_COMPUTE_CYCLES - FIRST] += part;

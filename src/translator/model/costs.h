@@ -5,10 +5,6 @@
 #include "core/exact/simulated.h"
 #include "translator/scan.h"
 
-/* Beside the simulated counts, an instruction's cost has the ticks by which its own stalls moved
- * the clock. They take the index of the sum, which is worked out last. */
-enum { TL_COST_STALLED = TL_SIM_CYCLES };
-
 /* NULL unless profiling. */
 extern struct tl_operation_cost *tl_operation_costs;
 

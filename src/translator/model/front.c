@@ -5,7 +5,12 @@
 /* Each level holds the blocks that entered it last, up to its size in bytes. */
 void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes)
 {
+    enum { GUESSED_BYTES_PER_CYCLE = 8 };
     uint64_t *fetched = core->sites[site].fetched, *clocks = core->fetch_clocks;
+    tl_stall_cause cause = TL_NEAR_CODE;
+    if (!fetched[0]) /* It may run in a gap before it is ever timed. */
+        core->sites[site].estimate.mean =
+            (bytes * TL_CYCLE << TL_MEAN_BITS) / GUESSED_BYTES_PER_CYCLE;
     uint32_t ticks = bytes * TL_CYCLE / TL_FETCH_L2_BYTES_PER_CYCLE;
     tl_charge(core, operation, TL_SIM_L1I_MISSES, (clocks[0] % TL_SIM_LINE + bytes) / TL_SIM_LINE);
     fetched[0] = clocks[0];
@@ -15,17 +20,25 @@ void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t 
         fetched[1] = clocks[1];
         clocks[1] += bytes;
         ticks = bytes * TL_CYCLE / TL_FETCH_LLC_BYTES_PER_CYCLE;
+        cause = TL_FAR_CODE;
+    }
+    if (core->is_in_gap) {
+        if (tl_estimate_stalls(core, operation, cause, 1))
+            tl_sampling_end_gap(core);
+        return;
     }
     tl_moment *front = &core->at.registers[TL_XMM_FRONT];
-    tl_stall(core, operation, TL_SIM_MEMORY_CYCLES, *front, *front + ticks);
+    tl_stall(core, operation, cause, *front, *front + ticks);
     *front += ticks;
 }
 
-void tl_mispredicted(tl_core *core, uint32_t operation)
+void tl_mispredicted(tl_core *core, uint32_t operation, tl_site_state *site)
 {
+    tl_charge(core, operation, TL_SIM_BRANCH_MISSES, 1);
+    site->misses += !site->is_first_outcome; /* which says nothing of its later runs */
+    site->is_first_outcome = false;
     tl_moment *registers = core->at.registers;
     tl_moment resolved = TL_MAX(registers[TL_XMM_ISSUE], registers[TL_XMM_FRONT]) + TL_CYCLE;
     registers[TL_XMM_FRONT] = resolved + TL_MISPREDICT_TICKS;
-    tl_charge(core, operation, TL_SIM_BRANCH_MISSES, 1);
-    tl_stall(core, operation, TL_SIM_BRANCH_CYCLES, resolved, registers[TL_XMM_FRONT]);
+    tl_stall(core, operation, TL_WRONG_BRANCH, resolved, registers[TL_XMM_FRONT]);
 }

@@ -5,8 +5,8 @@
  * Until it has run, the comparison is with 0, and the jump is a `jne` to code that links it. */
 #include "translator/model/link.h"
 
+#include "translator/model/block.h"
 #include "translator/model/replay.h"
-#include "translator/model/timing.h"
 #include "translator/runtime.h"
 
 /* Distances back from the jump's end. */
@@ -32,9 +32,10 @@ void tl_link_next_record(uint32_t record_size)
            straddles_lines(tl_assembly + BOTH_INSTRUCTIONS - CONDITION, CONDITION))
         *tl_assembly++ = NOP;
     *tl_assembly = CMP_EAX;
-    tl_assembly += 1 + sizeof(uint32_t); /* fresh memory, so the operand is 0 */
+    *(uint32_t *)(tl_assembly + 1) = 0;
+    tl_assembly += 1 + sizeof(uint32_t);
     tl_rare_begin(TL_IF_UNEQUAL);
-    tl_time_call(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_assembly);
+    tl_assemble_crossing(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_assembly);
     tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, 0));
     tl_rare_end();
     jump_to_record();

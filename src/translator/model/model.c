@@ -23,6 +23,7 @@ bool tl_model_start(void)
         return true;
     processor = tl_process.appendix->processor;
     tl_processor = &processor;
+    tl_times_everything = !processor.samples;
     tl_process.appendix->model_version = TL_SIM_VERSION;
     return tl_compile_start() && tl_costs_start() && tl_model_start_thread(tl_threads);
 }
@@ -32,7 +33,7 @@ static size_t tags_size(size_t level)
     return tl_page_up(tl_processor->caches[level].bytes / TL_SIM_LINE * sizeof(uint32_t));
 }
 
-/* One reservation holds the outer caches' tags, the core, and then the trace. */
+/* One reservation holds the last level's tags, L2's, the core, and then the trace. */
 static tl_core *allocate_core(size_t tags)
 {
     char *memory = tl_reserve(tags + sizeof(tl_core) + TL_TRACE_ALIGNMENT + TL_TRACE_ROOM);
@@ -60,8 +61,8 @@ bool tl_model_start_thread(tl_thread *thread)
     tl_core *core = thread->core;
     if (!core)
         return false;
-    core->outer_tags[0] = (uint32_t *)((char *)core - tags);
-    core->outer_tags[1] = (uint32_t *)((char *)core - tags_size(TL_SIM_LLC));
+    core->outer_tags[0] = (uint32_t *)((char *)core - tags_size(TL_SIM_L2));
+    core->outer_tags[1] = (uint32_t *)((char *)core - tags);
     for (tl_moment *at = (tl_moment *)&core->at; at < (tl_moment *)(&core->at + 1); at++)
         *at = ORIGIN;
     core->counted_to = ORIGIN;
@@ -73,6 +74,7 @@ bool tl_model_start_thread(tl_thread *thread)
     core->account = NULL;
     thread->trace_cursor = core->replayed = core->trace;
     tl_memory_start(core);
+    tl_sampling_restart(core);
     return true;
 }
 
@@ -97,9 +99,14 @@ static void move_all_back(tl_core *core)
 /* Brings the totals and the present account up to date. */
 static void settle(tl_core *core)
 {
+    tl_memory_catch_up(core);
     tl_moment retired = core->at.registers[TL_XMM_RETIRED];
     core->totals.value[TL_SIM_CYCLES] += retired - core->counted_to;
     core->counted_to = retired;
+    if (core->is_in_gap) {
+        core->totals.value[TL_SIM_CYCLES] += core->block_ticks >> TL_MEAN_BITS;
+        core->block_ticks %= 1 << TL_MEAN_BITS;
+    }
     for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++) {
         uint64_t added = core->totals.value[i] - core->accounted.value[i];
         core->accounted.value[i] += added;
@@ -112,6 +119,9 @@ void tl_account_changed(tl_core *core, TL_UNUSED uint32_t unused, tl_sim_costs *
 {
     settle(core);
     core->account = next;
+    /* A profile must not move the timed intervals. */
+    core->sampling.position -= TL_ACCOUNT_RECORD_SIZE;
+    core->stop_at += TL_ACCOUNT_RECORD_SIZE;
 }
 
 /* The caller holds the core's lock. This writes a last record at `end`. */
@@ -120,8 +130,17 @@ static void run(tl_core *core, const uint8_t *records, uint8_t *end)
     if (records == end)
         return;
     *(uint32_t *)end = (uint32_t)(uintptr_t)tl_replay_stop;
-    tl_replay_run(core, records);
-    settle(core);
+    while (records != end) {
+        if (!core->is_in_gap)
+            core->block_ticks = core->at.registers[TL_XMM_RETIRED];
+        tl_sampling_set_stop(core, records);
+        tl_replay_end stop = tl_replay_run(core, records);
+        core->sampling.position += (uint64_t)(stop.record - records);
+        records = stop.record;
+        settle(core);
+        if (records != end && !(stop.lacks_code && tl_compile_warming(records)))
+            tl_sampling_choose(core);
+    }
     if (core->counted_to > LATEST)
         move_all_back(core);
     tl_memory_rewind_clock(core);
@@ -149,14 +168,6 @@ static void replay_copy(tl_core *core, uint8_t *end)
     memcpy(copy, core->replayed, size);
     core->replayed = end;
     run(core, copy, copy + size);
-}
-
-/* With call paths, every replay is under the translator's lock, so the core's own is not needed. */
-tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position)
-{
-    tl_core *core = thread->core;
-    replay_copy(core, core->trace + (position - (uint32_t)(uintptr_t)core->trace));
-    return core->totals;
 }
 
 void tl_model_set_account(tl_thread *thread, tl_sim_costs *account)
@@ -221,8 +232,19 @@ void tl_model_replay_all(void)
 
 void tl_model_fence(tl_thread *thread)
 {
-    if (thread->core)
-        thread->core->at.registers[TL_XMM_FRONT] = thread->core->at.registers[TL_XMM_RETIRED];
+    tl_core *core = thread->core;
+    if (!core)
+        return;
+    core->at.registers[TL_XMM_FRONT] = core->at.registers[TL_XMM_RETIRED];
+    tl_sampling_restart(core);
+}
+
+void tl_model_start_benchmark(tl_thread *thread)
+{
+    if (!thread->core)
+        return;
+    tl_compile_stop_sampling();
+    tl_predictor_forget(thread->core);
 }
 
 void tl_model_count_atomic(tl_thread *thread)

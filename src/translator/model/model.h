@@ -25,10 +25,6 @@ void tl_model_replay(tl_thread *thread);
 /* Replays what every thread has traced so far. They may be running. */
 void tl_model_replay_all(void);
 
-/* Replays any thread's trace as far as the low half of its cursor has been `position`. Returns the
- * core's running totals, in ticks, and with compute cycles left to be worked out. */
-tl_sim_counts tl_model_replay_to(const tl_thread *thread, uint32_t position);
-
 /* From here on, the calling thread's costs are also added to `account`, which may be NULL, at the
  * profile's weight. They are in ticks, and compute cycles are left to be worked out. */
 void tl_model_set_account(tl_thread *thread, tl_sim_costs *account);
@@ -38,8 +34,12 @@ void tl_model_count_thread(tl_thread *thread, tl_sim_counts *counts);
 void tl_model_count_all(tl_sim_counts *counts);
 
 /* Lets all that the calling thread has begun finish before it goes on, as lfence does. Otherwise
- * the start of a measured interval could hide under the work before it. Its trace must be empty. */
+ * the start of measured work could hide under the work before it. What follows is timed whole,
+ * unless it is long. The thread's trace must be empty. */
 void tl_model_fence(tl_thread *thread);
+
+/* After a fence, empties the thread's branch predictor, and stops sampling in the whole process. */
+void tl_model_start_benchmark(tl_thread *thread);
 
 /* For a locked instruction that ran, in a block whose record a signal has cut short. */
 void tl_model_count_atomic(tl_thread *thread);

@@ -1,6 +1,5 @@
 /* The branch predictors. They know a branch by its key, and never by its address. */
-#include "translator/model/compile.h"
-#include "translator/model/core.h"
+#include "translator/model/block.h"
 #include "translator/runtime.h"
 
 enum { WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TARGET_HISTORY = 0xfff };
@@ -9,6 +8,7 @@ static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
 {
     if (site->behaviour == TL_UNSEEN) {
         site->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
+        site->is_first_outcome = is_taken;
         return is_taken;
     }
     site->behaviour = TL_VARIES;
@@ -110,7 +110,7 @@ bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key, uint
 
 void tl_predictor_forget(tl_core *core)
 {
-    tl_compile_restart_keys();
+    tl_block_restart_keys();
     memset(&core->directions, 0, sizeof core->directions);
     memset(core->target_guesses, 0, sizeof core->target_guesses);
 }
@@ -136,6 +136,7 @@ bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_
 {
     uint16_t number = number_target(core, site, target), predicted = site->last_target;
     site->only_target = site->target_count > 1 ? 0 : target;
+    site->is_first_outcome = !predicted;
     site->last_target = number;
 
     uint64_t hash = ((core->directions.history & TARGET_HISTORY) ^ (uint64_t)key << 12) * TL_MIXER;

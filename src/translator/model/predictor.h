@@ -1,4 +1,4 @@
-/* The tables that predict conditional branches, which predictor.c keeps and replay code reads.
+/* The tables that predict conditional branches.
  *
  * A direction is predicted as in TAGE: by an entry for the last 64 branches, or else one for the
  * last 8, or else the branch's own counter. An entry holds the branch's tag and a counter of three
@@ -12,8 +12,8 @@
 #include <stdint.h>
 
 /* A branch is left to the tables only once it has gone both ways, and until it has gone one way
- * TL_SETTLED_RUN times in a row. Only TL_VARIES overflows when it is compared with another. */
-enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES = 0x80 };
+ * TL_SETTLED_RUN times in a row. */
+enum { TL_UNSEEN, TL_NEVER_TAKEN, TL_ALWAYS_TAKEN, TL_VARIES };
 
 enum {
     TL_SETTLED_RUN = 128,

@@ -2,36 +2,10 @@
 
 #include "translator/cpu.h"
 #include "translator/model/replay.h"
+#include "translator/model/warming.h"
 #include "translator/runtime.h"
 
 enum { NO_XMM = 16, MOST_DELAY = 1023, SAME_STACK_LINE = 56 };
-
-uint8_t *tl_rare_assembly;
-
-static void swap_assemblies(void)
-{
-    uint8_t *other = tl_rare_assembly;
-    tl_rare_assembly = tl_assembly;
-    tl_assembly = other;
-}
-
-void tl_rare_begin(unsigned condition)
-{
-    tl_assemble_jump(condition, tl_rare_assembly);
-    swap_assemblies();
-}
-
-void tl_rare_end(void)
-{
-    tl_assemble_jump(TL_ALWAYS, tl_rare_assembly);
-    swap_assemblies();
-}
-
-void tl_time_call(const char *crossing, uint32_t operation)
-{
-    tl_assemble_constant(TL_RSI, operation);
-    tl_assemble_call(crossing);
-}
 
 /* Both forms give the same result. The first is faster, but reads 16 aligned bytes. */
 void tl_time_after(unsigned xmm, tl_operand other)
@@ -89,7 +63,7 @@ typedef struct {
     uint64_t dispatched;       /* values that are known to be no earlier than the front end */
     uint16_t checked_stack_at; /* the last access to the stack whose line was looked up */
     int64_t checked_stack_offset;
-    uint32_t operation;
+    uint32_t site, operation;
 } block_timing;
 
 static void wait_for(unsigned xmm, uint64_t values)
@@ -120,28 +94,8 @@ static uint64_t address_values(const tl_access *access)
 /* Leaves the address in rax, and its low 16 bits in rcx. */
 static void find_address(const tl_access *access)
 {
-    bool is_long = access->displacement != (int32_t)access->displacement;
-    tl_operand sum = tl_offset_from(TL_RAX, is_long ? 0 : access->displacement);
-    if (is_long || access->base == TL_NO_REGISTER) {
-        tl_assemble_constant(TL_RAX, (uint64_t)access->displacement);
-        sum.displacement = 0;
-    }
-    if (access->base != TL_NO_REGISTER)
-        tl_assemble(TL_WIDE | (is_long ? TL_ADD : TL_MOV), TL_RAX,
-                    tl_offset_from(TL_RBP, access->base_at));
-    if (access->index != TL_NO_REGISTER) {
-        tl_assemble(TL_WIDE | TL_MOV, TL_RCX, tl_offset_from(TL_RBP, access->index_at));
-        sum = tl_indexed(TL_RAX, TL_RCX, access->scale, sum.displacement);
-    }
-    if (sum.displacement || access->index != TL_NO_REGISTER)
-        tl_assemble(TL_WIDE | TL_LEA, TL_RAX, sum);
+    tl_assemble_address(access);
     tl_assemble(TL_MOVZX_WORD, TL_RCX, tl_in_register(TL_RAX));
-}
-
-static tl_operand line_field(size_t offset)
-{
-    return tl_indexed(TL_RBX, TL_RDX, sizeof(tl_line) / TL_HINT_STEP,
-                      TL_CORE_FIELD(lines) + (int64_t)offset);
 }
 
 /* Pushes, pops and spills come in runs, and only the first of each run is looked up. */
@@ -162,25 +116,21 @@ static bool needs_look_up(block_timing *timing, const tl_access *access)
  * load, `xmm` holds the moment at which the address is known. */
 static void look_up(const block_timing *timing, const tl_access *access, unsigned xmm)
 {
-    _Static_assert(TL_LINE_HINTS == 1 << 16, "16 bits of a line choose its hint");
-    tl_assemble_with(TL_WIDE | TL_SHIFT, TL_AS_SHR, tl_in_register(TL_RAX), TL_LINE_BITS);
-    tl_assemble(TL_MOVZX_WORD, TL_RDX, tl_in_register(TL_RAX));
-    tl_assemble(TL_MOVZX_WORD, TL_RDX,
-                tl_indexed(TL_RBX, TL_RDX, sizeof(uint16_t), TL_CORE_FIELD(line_hints)));
-    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RAX, line_field(offsetof(tl_line, line)));
+    tl_warming_note_look_up(access, timing->operation);
+    tl_assemble_follow_hint();
     tl_rare_begin(TL_IF_UNEQUAL);
     if (access->loads) {
         copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-        tl_time_call(tl_replay_load_missed, timing->operation);
+        tl_assemble_crossing(tl_replay_load_missed, timing->operation);
     } else if (access->is_prefetch) {
         start_after(timing, TL_XMM_ISSUE, address_values(access));
-        tl_time_call(tl_replay_prefetch_missed, timing->operation);
+        tl_assemble_crossing(tl_replay_prefetch_missed, timing->operation);
     } else {
-        tl_time_call(tl_replay_store_missed, timing->operation);
+        tl_assemble_crossing(tl_replay_store_missed, timing->operation);
     }
     tl_assemble(TL_MOV, TL_RDX, tl_in_register(TL_RAX));
     tl_rare_end();
-    tl_assemble(TL_MOV_TO, TL_R15, line_field(offsetof(tl_line, last_use)));
+    tl_assemble_use_line();
 }
 
 /* These are for the byte at `offset` from the address that find_address left. */
@@ -217,8 +167,9 @@ static void check_tlb(const block_timing *timing, const tl_access *access, unsig
     tl_assemble(TL_CMP, TL_RAX, tl_offset_from(TL_RBX, TL_CORE_FIELD(tlb_clocks)));
     tl_rare_begin(TL_IF_NEGATIVE);
     copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble(TL_MOV, TL_RAX, tl_in_register(TL_RDX));
-    tl_time_call(tl_replay_page_left_tlb, timing->operation);
+    tl_assemble_constant(TL_RAX, (uint64_t)timing->site << TL_SITE_SHIFT);
+    tl_assemble(TL_WIDE | TL_ADD, TL_RAX, tl_in_register(TL_RDX));
+    tl_assemble_crossing(tl_replay_page_left_tlb, timing->operation);
     tl_rare_end();
 }
 
@@ -235,8 +186,8 @@ static void check_stores(const block_timing *timing, const tl_access *access, un
                       TL_WIDEST_ACCESS - access->size);
     tl_rare_begin(TL_IF_ABOVE);
     copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble_constant(TL_RAX, access->size);
-    tl_time_call(tl_replay_load_blocked, timing->operation);
+    tl_assemble_constant(TL_RAX, (uint64_t)timing->site << TL_SITE_SHIFT | access->size);
+    tl_assemble_crossing(tl_replay_load_blocked, timing->operation);
     tl_rare_end();
 }
 
@@ -364,15 +315,20 @@ static void time_operation(block_timing *timing, const tl_operation *operation, 
             time_store(timing, operation, &accesses[i], xmm);
 }
 
+/* Makes a call that the block's warming code must make too. */
+static void call_always(const char *crossing, uint32_t operation, uint16_t saves_at, uint32_t form)
+{
+    tl_warming_note_call(crossing, operation, saves_at, form);
+    tl_assemble_record_call(crossing, operation, saves_at, form);
+}
+
 static void time_repeat(const tl_instruction *in, const tl_operation *operation, uint32_t number)
 {
     uint32_t form = operation->accesses->size | (in->kind == TL_REP_UNTIL ? TL_REP_COMPARES : 0U);
     for (size_t i = 0; i < operation->access_count; i++)
         form |= (operation->accesses[i].base == TL_RSI ? TL_REP_READS : 0U) |
                 (operation->accesses[i].stores ? TL_REP_WRITES : 0U);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_offset_from(TL_RBP, operation->saves_at));
-    tl_assemble_constant(TL_RCX, form);
-    tl_time_call(tl_replay_repeat_ran, number);
+    call_always(tl_replay_repeat_ran, number, operation->saves_at, form);
 }
 
 /* Whether an instruction's own result, with its operands' lateness in it, reaches the clock. */
@@ -386,7 +342,7 @@ static uint64_t operands_of(const tl_operation *operation)
     return operation->reads | (find_load(operation) ? address_values(find_load(operation)) : 0);
 }
 
-void tl_time_instructions(const tl_block_plan *plan)
+void tl_time_instructions(const tl_block_plan *plan, uint32_t site)
 {
     size_t count = plan->block.weight.instructions;
     uint64_t results[TL_BLOCK_INSTRUCTIONS], live = UINT64_MAX, awaited = 0;
@@ -403,7 +359,7 @@ void tl_time_instructions(const tl_block_plan *plan)
             awaited |= operands_of(operation);
     }
 
-    block_timing timing = {.operation = plan->block.first_operation};
+    block_timing timing = {.site = site, .operation = plan->block.first_operation};
     for (size_t i = 0; i < count; i++, timing.operation++) {
         const tl_instruction *in = &plan->instructions[i];
         const tl_operation *operation = &plan->operations[i];
@@ -417,6 +373,8 @@ void tl_time_instructions(const tl_block_plan *plan)
         else if (in->kind == TL_PLAIN && operation->price.latency)
             time_operation(&timing, operation, 0, false);
         if (operation->is_atomic)
-            tl_time_call(tl_replay_atomic_ran, timing.operation);
+            call_always(tl_replay_atomic_ran, timing.operation, 0, 0);
+        if (in->kind == TL_SYSCALL)
+            call_always(tl_replay_syscall_began, timing.operation, operation->saves_at, 0);
     }
 }

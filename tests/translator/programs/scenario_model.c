@@ -55,10 +55,12 @@ LOOP(through_memory, "movb (%%rsi), %%cl; movb %%cl, (%%rsi)")
 LOOP(locked, "lock incq (%%rsi); xchg %%rax, (%%rsi)")
 LOOP(calling_kernel, "mov $110, %%eax; syscall") /* getppid */
 LOOP(patterned, "test $3, %0; jz 2f; nop; 2:")
+LOOP(overlapping, "movw %%ax, 2(%%rsi); add (%%rsi), %%rcx")
+LOOP(covered, "movq %%rax, (%%rsi); add 4(%%rsi), %%ecx")
 
 static void random_loop(void)
 {
-    static uint64_t state = 1;
+    static _Thread_local uint64_t state = 1;
     for (uint64_t i = 0; i < turns; i++) {
         state = state * 6364136223846793005U + 1442695040888963407U;
         __asm__ volatile("test %0, %0; js 1f; nop; 1:" : : "r"(state));
@@ -72,7 +74,7 @@ static void random_branch(void)
 
 static void chase_loop(void)
 {
-    static void *at;
+    static _Thread_local void *at;
     at = at ? at : memory;
     for (uint64_t i = 0; i < turns; i++)
         at = *(void *volatile *)at;
@@ -104,6 +106,18 @@ static void chasing(void)
 static void striding(void)
 {
     link_lines(false);
+    print_counts(chase_loop, false);
+}
+
+/* One line on each page, in every set by turns, so that all stay in L1. */
+static void paging(void)
+{
+    map_memory();
+    size_t count = size / PAGE;
+    for (size_t i = 0; i < count; i++) {
+        size_t next = (i + 1) % count;
+        *(char **)(memory + i * PAGE + i * LINE % PAGE) = memory + next * PAGE + next * LINE % PAGE;
+    }
     print_counts(chase_loop, false);
 }
 
@@ -192,6 +206,38 @@ static void do_nothing(int number)
     (void)number;
 }
 
+/* Loops of different costs, each of which first runs in what would be a gap. */
+static void phases_loop(void)
+{
+    patterned_loop();
+    dependent_loop();
+    random_loop();
+    chase_loop();
+    locked_loop();
+}
+
+static void *run_phases(void *nothing)
+{
+    phases_loop();
+    return nothing;
+}
+
+/* Two threads compile code for their gaps side by side. */
+static void phases(void)
+{
+    pthread_t id;
+    link_lines(true);
+    REQUIRE(pthread_create(&id, NULL, run_phases, NULL) == 0);
+    phases_loop();
+    REQUIRE(pthread_join(id, NULL) == 0);
+}
+
+static void like_a_benchmark(void)
+{
+    tl_sim_forget_branches();
+    patterned_loop();
+}
+
 static void locked_amid_signals(void)
 {
     signal(SIGALRM, do_nothing);
@@ -209,6 +255,11 @@ const scenario model_scenarios[] = {{"dependent", dependent},
                                     {"locked-signals", locked_amid_signals},
                                     {"getppid", calling_kernel},
                                     {"patterned", patterned},
+                                    {"overlapping", overlapping},
+                                    {"covered", covered},
+                                    {"pages", paging},
+                                    {"phases", phases},
+                                    {"benchmark", like_a_benchmark},
                                     {"coin", random_branch},
                                     {"chase", chasing},
                                     {"stride", striding},

@@ -1,0 +1,54 @@
+/* What can be known of a block without running it, and the parts of its replay code that are the
+ * same whether or not it is timed. */
+#ifndef TL_TRANSLATOR_MODEL_BLOCK_H
+#define TL_TRANSLATOR_MODEL_BLOCK_H
+
+#include "translator/model/assemble.h"
+#include "translator/model/core.h"
+#include "translator/scan.h"
+
+#define TL_CORE_FIELD(name) ((int64_t)offsetof(tl_core, name))
+
+typedef struct {
+    uint32_t site, first_operation, last_operation, record_size;
+    uint32_t key; /* stands for its address in the predictors */
+    uint32_t bytes, micro_operations;
+    uint32_t ticks;        /* that it takes of the front end or of its busiest port */
+    uint32_t branch_ticks; /* that the front end spends on the jumps and calls within it */
+    bool is_conditional;   /* it ends with a conditional branch */
+    bool is_loop;          /* which leads to its own start */
+    bool has_target;       /* it ends with an indirect jump or call */
+    bool can_stop;         /* an interval or a gap can end before it. Every loop has such a block */
+} tl_block_summary;
+
+tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site);
+
+/* Makes the predictors' keys for later blocks independent of the blocks summarised so far. */
+void tl_block_restart_keys(void);
+
+tl_operand tl_site_field(const tl_block_summary *summary, size_t offset);
+
+/* Each of these writes replay code. */
+void tl_block_check_stop(void);
+void tl_block_fetch(const tl_block_summary *summary);
+
+/* Adds the ticks in rax to the block's in the profile. */
+void tl_block_profile_ticks(const tl_block_summary *summary);
+
+/* Leaves the access's address in rax. */
+void tl_assemble_address(const tl_access *access);
+
+/* Turns the address in rax into its line, leaves that line's hint in rdx, and sets the flags to
+ * equal if the hint is right. The second form is for a line that is always the same. */
+void tl_assemble_follow_hint(void);
+void tl_assemble_follow_fixed_hint(uint32_t line);
+
+/* Makes the line that rdx leads to the latest used. */
+void tl_assemble_use_line(void);
+
+/* Calls one of replay.h's crossings. The second form gives it a part of the record, and `form`. */
+void tl_assemble_crossing(const char *crossing, uint32_t operation);
+void tl_assemble_record_call(const char *crossing, uint32_t operation, uint16_t saves_at,
+                             uint32_t form);
+
+#endif
