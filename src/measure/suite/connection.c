@@ -62,6 +62,7 @@ static int spawn(tl_connection *connection, const tl_worker_options *how, tl_are
                    .role = TL_CHILD_OWNED,
                    .input = TL_STREAM_NULL,
                    .output = TL_STREAM_NULL,
+                   .errors = target->errors,
                    .shared = {ends[0], ends[1]}};
     status = !status && arena->failed ? -ENOMEM : status;
     status = status ? status : tl_child_fork(&connection->child, err);

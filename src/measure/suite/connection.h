@@ -14,6 +14,7 @@ typedef struct tl_bench_target {
     char *const *environment; /* what workers start from; NULL for ours */
     const char *directory;    /* where workers start; NULL for here */
     const tl_cpus *cpus;      /* what they may run on; NULL for any */
+    int errors;               /* a descriptor for their stderr, or 0 for ours */
     double timeout; /* seconds to wait for an answer, beyond the time that it should take */
     unsigned earlier_suites; /* that the program's main measures before this one */
     /* Answers a request within this process, or is NULL. */

@@ -4,7 +4,10 @@
 #include "measure/suite/passes.h"
 #include "measure/suite/runner.h"
 #include <math.h>
+#include <signal.h>
+#include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 /* Where a body that costs nothing stops being given more steps. */
 #define MOST_STEPS 1e9
@@ -17,6 +20,8 @@
 
 /* Pauses and set-ups may stretch a batch to this many times its target. */
 enum { MOST_STRETCH = 10 };
+
+enum { LONGEST_LAST_WORDS = 512 };
 
 /* The best times, in ns, that one number of steps was seen to take. */
 typedef struct pilot_sample {
@@ -164,12 +169,58 @@ static void find_pace(tl_runner *runner, double target_ns)
     note_first_call(runner);
 }
 
-void tl_pass_pilot(tl_trial *trial, double batch_ns)
+/* Returns the signal that the worker died of, or 0. */
+static int run_pilot(tl_trial *trial, double batch_ns)
 {
-    if (trial->listed->threads > 1) /* a batch's time is divided among its threads */
-        batch_ns = TL_MAX(batch_ns, THREADED_BATCH_NS / (double)trial->listed->threads);
     tl_runner runner;
     if (tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL))
         find_pace(&runner, batch_ns);
     tl_runner_end(&runner);
+    return runner.failure.code ? runner.connection.child.signal : 0;
+}
+
+/* The last two lines of a file, as one. An uncaught C++ exception takes that many. */
+static const char *last_lines(int fd, tl_arena *arena)
+{
+    char text[LONGEST_LAST_WORDS];
+    off_t size = lseek(fd, 0, SEEK_END), most = sizeof text - 1;
+    ssize_t length = pread(fd, text, (size_t)most, size > most ? size - most : 0);
+    while (length > 0 && text[length - 1] == '\n')
+        length--;
+    text[TL_MAX(length, 0)] = '\0';
+    char *last = strrchr(text, '\n');
+    if (!last)
+        return tl_arena_copy(arena, text);
+    *last++ = '\0';
+    const char *before = strrchr(text, '\n');
+    return tl_arena_format(arena, "%s %s", before ? before + 1 : text, last + strspn(last, " "));
+}
+
+/* An uncaught exception or a failed assertion says why on stderr, which a saved run or a comment on
+ * a pull request would lack. So a benchmark that aborts runs once more, with stderr in a file. */
+static void add_last_words(tl_trial *trial, double batch_ns)
+{
+    tl_suite *suite = trial->suite;
+    const char *error = trial->result->error, *words = NULL;
+    FILE *file = tmpfile();
+    if (!file)
+        return;
+    suite->target.errors = fileno(file);
+    trial->result->error = NULL;
+    if (suite->target.errors > STDERR_FILENO && run_pilot(trial, batch_ns) == SIGABRT)
+        words = last_lines(suite->target.errors, &suite->run->arena);
+    suite->target.errors = 0;
+    fclose(file);
+    trial->result->skipped = NULL;
+    trial->result->error =
+        words && *words ? tl_arena_format(&suite->run->arena, "%s. It said: %s", error, words)
+                        : error;
+}
+
+void tl_pass_pilot(tl_trial *trial, double batch_ns)
+{
+    if (trial->listed->threads > 1) /* a batch's time is divided among its threads */
+        batch_ns = TL_MAX(batch_ns, THREADED_BATCH_NS / (double)trial->listed->threads);
+    if (run_pilot(trial, batch_ns) == SIGABRT)
+        add_last_words(trial, batch_ns);
 }
