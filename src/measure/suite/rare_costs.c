@@ -23,10 +23,13 @@
 #define NOISY_TOLERANCE 0.25
 #define BRACKET_INSTRUCTIONS 16 /* by which the ends of a batch can put its count out */
 
-enum { MOST_STRETCHES = 32, RISES_IN_A_TREND = 4, BATCHES_IN_A_MEAN = 10, USUAL_WORKERS = 60 };
+enum { MOST_STRETCHES = 32, RISES_IN_A_TREND = 4, USUAL_WORKERS = 60 };
+enum { BATCHES_IN_A_MEAN = 10, MEANS_IN_A_BATCH = 4 };
 
-/* The costs that are followed. Work is in instructions, or without the translator in ns. */
-enum { WORK, SYSCALLS, COSTS };
+/* The costs that are followed. Work is in instructions. Without the translator it is in ns, and
+ * also relative to the CPU baseline, since a slow spell of the machine looks like a dear stretch.
+ */
+enum { WORK, SYSCALLS, RELATIVE_TIME, COSTS };
 
 typedef struct stretch {
     uint64_t steps, steps_so_far;
@@ -88,6 +91,7 @@ static void note_costs(const tl_runner *runner, bool is_counted, stretch *now)
     if (!is_counted) {
         now->cost[WORK] = tl_undisturbed_share(trial, batch) *
                           cost_in(trial->suite, tl_built_in_find(TL_METRIC_TIME), batch, shorter);
+        now->cost[RELATIVE_TIME] = now->cost[WORK] / (batch->baseline > 0 ? batch->baseline : 1);
         return;
     }
     double counts[TL_EXACT_COUNTS];
@@ -115,6 +119,7 @@ static void run_stretches(tl_runner *runner, long_run *run, double seconds)
     uint64_t total = run->stretches[run->count - 1].steps_so_far;
     double spent_ns = 0, first_resident = 0;
     size_t done = 0;
+    runner->request.reads_baseline = !run->is_counted;
     tl_runner_order(runner, (tl_batch_order){.steps = 1}); /* lazy initialisation */
     for (bool goes_on = true; goes_on && done < run->count;) {
         stretch *now = &run->stretches[done];
@@ -219,6 +224,8 @@ static unevenness judge(long_run *run, const tl_pace *pace)
         return (unevenness){0};
     work_out_means(run);
     unevenness work = find_unevenness(run, WORK, pace->counted_steps);
+    if (!run->is_counted)
+        return find_unevenness(run, RELATIVE_TIME, 0).mean_steps ? work : (unevenness){0};
     unevenness calls = find_unevenness(run, SYSCALLS, pace->counted_steps);
     return (unevenness){TL_MAX(work.mean_steps, calls.mean_steps),
                         TL_MAX(work.counted_steps, calls.counted_steps), work.share};
@@ -238,6 +245,12 @@ static void combine(long_run *run, const long_run *again)
     }
 }
 
+/* A median of batches will do only if each batch holds several fair means. */
+static bool misleads_median(uint64_t mean_steps, const tl_pace *pace)
+{
+    return mean_steps * MEANS_IN_A_BATCH > pace->steps;
+}
+
 void tl_pass_long(tl_trial *trial, double usual_budget)
 {
     tl_pace *pace = &trial->pace;
@@ -249,7 +262,7 @@ void tl_pass_long(tl_trial *trial, double usual_budget)
         return;
     long_run run = run_worker(trial, steps, seconds);
     unevenness found = judge(&run, pace);
-    if (found.mean_steps > pace->steps || found.counted_steps) {
+    if (misleads_median(found.mean_steps, pace) || found.counted_steps) {
         long_run again = run_worker(trial, steps, seconds);
         combine(&run, &again);
         found = judge(&run, pace);
@@ -265,8 +278,8 @@ void tl_pass_long(tl_trial *trial, double usual_budget)
 
 void tl_pace_take_means(tl_pace *pace)
 {
-    pace->takes_means = pace->mean_steps > 2 * pace->steps;
-    if (!pace->takes_means)
+    pace->takes_means = misleads_median(pace->mean_steps, pace);
+    if (pace->mean_steps <= pace->steps)
         return;
     uint64_t batches = pace->differential ? 1 : BATCHES_IN_A_MEAN;
     uint64_t steps = (pace->mean_steps + batches - 1) / batches;
