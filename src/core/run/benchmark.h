@@ -64,7 +64,7 @@ typedef struct tl_run_benchmark {
      * the cheapest stretch of them lacked. Else 0 and NaN. */
     uint64_t mean_steps;
     double rare_share;
-    bool threaded; /* its process had started a thread */
+    bool threaded; /* other threads worked during its steps, or may have */
     bool waits;    /* its steps blocked in the kernel */
     bool crowded;  /* too few processors were free for its threads to run together */
     TL_LIST(tl_figure) per_step;

@@ -9,6 +9,15 @@
 /* The kernel gives idle time in hundredths of a second, so a shorter look says little. */
 #define LEAST_WATCHED_NS 5e7
 
+/* Other threads take part if the calling one has less than this share of the CPU time. */
+#define ALONE 0.95
+
+bool tl_trial_uses_threads(const tl_trial *trial)
+{
+    return trial->listed->threads > 1 ||
+           (trial->pace.threaded && !(trial->timed_own_cpu_ns > ALONE * trial->timed_cpu_ns));
+}
+
 static double used_ns(int who)
 {
     struct rusage usage = {0};
@@ -54,7 +63,7 @@ const char *tl_crowding_warning(const tl_trial *trial)
         allowed += tl_cpus_have(&cpus, cpu);
     double wanted = (double)TL_MAX(TL_MIN(threads, allowed), 2);
     double had = trial->free_cpu_ns / trial->watched_ns;
-    if (threads == 1 || !trial->is_watched)
+    if (!tl_trial_uses_threads(trial) || !trial->is_watched)
         return NULL;
     if (allowed == 1)
         return "its threads never ran together, since they had one processor; give it more";

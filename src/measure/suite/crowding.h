@@ -5,6 +5,10 @@
 
 #include "measure/suite/suite.h"
 
+/* Whether other threads work during its steps, as far as is known. A pool that sleeps through them
+ * does not count. */
+bool tl_trial_uses_threads(const tl_trial *trial);
+
 /* These go round the timing of a benchmark, and do nothing unless it has threads. Every worker that
  * started in between must have ended. */
 void tl_crowding_begin(tl_trial *trial);

@@ -63,8 +63,9 @@ typedef struct tl_trial {
     TL_LIST(tl_call_report) calls;    /* the last of each timed worker */
     bool crashed;                     /* its error is not one that it gave itself */
     double spent_ns, timed_ns;
-    uint64_t timed_waits; /* how often its timed batches blocked */
-    bool is_watched;      /* these three are for crowding.c */
+    uint64_t timed_waits;                  /* how often its timed batches blocked */
+    double timed_cpu_ns, timed_own_cpu_ns; /* in them: of all threads, and of the calling one */
+    bool is_watched;                       /* these three are for crowding.c */
     double watched_ns, free_cpu_ns;
     double overhead_ns; /* ours, per step, that was taken out of the time */
 } tl_trial;

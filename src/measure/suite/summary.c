@@ -87,7 +87,7 @@ static void add_figures(const tl_trial *trial)
         result->items_per_second = result->items_per_step / seconds;
     }
     result->mean_steps = trial->pace.mean_steps;
-    result->threaded = trial->pace.threaded;
+    result->threaded = tl_trial_uses_threads(trial);
     result->waits = trial->timed_waits >= TL_MAX(result->workers, 1);
     result->crowded = tl_crowding_warning(trial);
 }

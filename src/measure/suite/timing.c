@@ -61,6 +61,8 @@ static void note_batch(tl_timing *timing, const tl_batch *batch, const tl_batch 
     }
     trial->overhead_ns = (batch->overhead - (shorter ? shorter->overhead : 0)) / steps;
     trial->timed_ns += batch->wall;
+    trial->timed_cpu_ns += batch->cpu;
+    trial->timed_own_cpu_ns += batch->own_cpu;
     trial->timed_waits += batch->waits - TL_MIN(shorter ? shorter->waits : 0, batch->waits);
     trial->result->steps = (uint64_t)steps;
 }

@@ -22,6 +22,7 @@ typedef struct job {
     long children_before;
     double baseline_before;
     struct rusage usage_before;
+    uint64_t own_cpu_before;
     tl_exact_counts counts_before;
     tl_breakdown breakdown;
     /* In the latency pass. */
@@ -47,6 +48,7 @@ static long children_so_far(void)
 
 static void note_start(job *j)
 {
+    j->own_cpu_before = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
     getrusage(RUSAGE_SELF, &j->usage_before);
     tl_exact_read(true, &j->counts_before);
     j->started_ns = tl_monotonic_ns();
@@ -57,6 +59,7 @@ static void note_usage(const job *j, tl_batch *batch)
     struct rusage usage = j->usage_before;
     getrusage(RUSAGE_SELF, &usage);
     batch->cpu = (double)(tl_usage_cpu_ns(&usage) - tl_usage_cpu_ns(&j->usage_before));
+    batch->own_cpu = (double)(tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - j->own_cpu_before);
     batch->waits = (uint64_t)(usage.ru_nvcsw - j->usage_before.ru_nvcsw);
     batch->resident = (double)usage.ru_maxrss * TL_MAX_RSS_UNIT;
 }

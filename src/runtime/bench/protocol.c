@@ -51,8 +51,8 @@ static const tl_field batch_fields[] = {
     TL_FIELD(tl_batch, overhead, TL_NUMBER),   TL_FIELD(tl_batch, values, TL_NUMBERS),
     TL_FIELD(tl_batch, coverage, TL_NUMBERS),  TL_FIELD(tl_batch, all_counts, TL_NUMBERS),
     TL_FIELD(tl_batch, intervals, TL_INTEGER), TL_FIELD(tl_batch, cpu, TL_NUMBER),
-    TL_FIELD(tl_batch, waits, TL_INTEGER),     TL_FIELD(tl_batch, resident, TL_NUMBER),
-    TL_FIELD(tl_batch, baseline, TL_NUMBER),
+    TL_FIELD(tl_batch, own_cpu, TL_NUMBER),    TL_FIELD(tl_batch, waits, TL_INTEGER),
+    TL_FIELD(tl_batch, resident, TL_NUMBER),   TL_FIELD(tl_batch, baseline, TL_NUMBER),
 };
 static const tl_shape batch_shape = TL_SHAPE(tl_batch, batch_fields);
 

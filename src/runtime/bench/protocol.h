@@ -98,6 +98,7 @@ typedef struct tl_batch {
     /* Of the whole process, and NaN or 0 from the first release: the CPU time within `wall`, how
      * often a thread blocked, and the most bytes that have been resident so far. */
     double cpu;
+    double own_cpu; /* the part of `cpu` that the thread which runs the steps used */
     uint64_t waits;
     double resident;
     double baseline; /* ns: the slower reading of the CPU baseline beside it; NaN if not taken */
