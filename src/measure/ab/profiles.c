@@ -88,7 +88,8 @@ static void sample_benchmark(tl_trial *trial)
     tl_suite *suite = trial->suite;
     tl_arena *arena = &suite->run->arena;
     tl_recording recording = {.cpu_period = SAMPLE_PERIOD_NS};
-    tl_child recorded = {0};
+    char *const *environment = suite->target.environment;
+    tl_child recorded = {.environment = environment};
     tl_run run;
     tl_runner runner = {0};
     tl_run_init(&run);
@@ -98,7 +99,7 @@ static void sample_benchmark(tl_trial *trial)
             tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL) ? run_batches(&runner) : 0;
         uint64_t pid = (uint64_t)runner.connection.child.pid;
         tl_runner_stop(&runner);
-        suite->target.environment = NULL;
+        suite->target.environment = environment;
         recording.census = (tl_census){&recording.arena, pid, .ended = tl_monotonic_ns()};
         tl_warming_finish(&recording.warming);
         tl_recording_collect(&recording, trial->name, &run);
@@ -128,7 +129,7 @@ static void profile_trial(tl_suite *suite, const tl_comparison *comparison,
         !result->sites.count)
         tl_pass_sites(trial);
     if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row) &&
-        !suite->options->no_fork)
+        !suite->options->no_fork && !trial->listed->manual_time)
         sample_benchmark(trial);
 }
 

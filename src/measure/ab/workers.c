@@ -11,13 +11,16 @@
 /* Slow batches get fewer than the usual rounds, so that they take about this long. */
 #define USUAL_PAIR_NS 2e7
 
+/* About what it takes to order a batch and read its reply. */
+#define MESSAGES_NS 1e5
+
 enum { USUAL_ROUNDS = 15, MOST_ROUNDS = 501 };
 
 /* Starting a pair should not take much longer than timing it. */
 static uint64_t rounds_for(tl_trial *const sides[2], uint64_t turns)
 {
     const tl_pace *a = &sides[0]->pace, *b = &sides[1]->pace;
-    double round_ns = fmax(a->batch_ns + b->batch_ns, 1);
+    double round_ns = a->batch_ns + b->batch_ns + 2 * MESSAGES_NS;
     double wanted = fmax((a->start_ns + b->start_ns) / 2 / round_ns,
                          fmin(USUAL_ROUNDS, USUAL_PAIR_NS / round_ns));
     uint64_t rounds = (uint64_t)fmin(wanted, MOST_ROUNDS) | 1;
