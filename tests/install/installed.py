@@ -35,7 +35,7 @@ class Installed(unittest.TestCase):
         run("cmake", "-S", project, "-B", project / "b", f"-DCMAKE_PREFIX_PATH={PREFIX}")
         run("cmake", "--build", project / "b")
         for name in "shared", "static":
-            run(project / "b" / name, "--filter", "copy", "--exact", "--out", "run.json")
+            run(project / "b" / name, "--filter", "copy", "--exact", "--steps", 100, "--out", "run.json")
             self.assertEqual(load("run.json")["benchmarks"][0]["per_step"]["alloc-bytes"]["value"], 15)
 
     def test_the_libraries_need_libc_alone_and_only_the_heap_one_takes_malloc(self):
@@ -93,8 +93,8 @@ class Installed(unittest.TestCase):
         (SCRATCH / "sized.cpp").write_text("""#include <tally/bench.h>
             TALLY_BENCH(make, b) { TALLY_LOOP(b) { char *p = new char[SIZE]; tally_keep(p); delete[] p; } }
             int main(int argc, char **argv) { return tally_bench_main(argc, argv); }""")
-        run(TALLY, "bench", "sized.cpp", "--exact", "--", "-DSIZE=10")
-        done = run(TALLY, "bench", "sized.cpp", "--exact", "--", "-DSIZE=20", status=1)
+        run(TALLY, "bench", "sized.cpp", "--exact", "--steps", 100, "--", "-DSIZE=10")
+        done = run(TALLY, "bench", "sized.cpp", "--exact", "--steps", 100, "--", "-DSIZE=20", status=1)
         self.assertIn("alloc-bytes 10 B 20 B +100% worse", flat(done.stdout))
         self.assertIn("did not compile", run(TALLY, "bench", "sized.cpp", status=2).stderr)
 

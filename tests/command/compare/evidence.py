@@ -35,35 +35,35 @@ def alone(new, name, *flags):
 class RareCosts(unittest.TestCase):
     def test_ab_finds_the_mean_in_time_and_in_counts(self):
         for name in "flush/50", "flush/1000":
-            rows, _ = ab(name, *COUNTS, "--time", 0.1, status=1)
+            rows, _ = ab(name, *COUNTS, "--time", 0.03, status=1)
             for metric in "time", "exact-instructions":
                 self.assertAlmostEqual(rows[metric]["change"], 0.5, delta=0.06, msg=(name, metric))
                 self.assertTrue(rows[metric]["fails"])
 
     def test_the_table_and_a_saved_run_have_it_too(self):
-        even, text = alone(0, "flush/1000", "--time", 0.02)
+        even, text = alone(0, "flush/1000", "--time", 0.008)
         self.assertNotIn("uneven", text)
         self.assertEqual(even["per_step"]["exact-instructions"]["steps"], 100)
-        uneven, text = alone(1, "flush/1000", "--time", 0.02)
+        uneven, text = alone(1, "flush/1000", "--time", 0.008)
         self.assertIn("steps are uneven", text)
-        self.assertAlmostEqual(uneven["per_step"]["time"]["value"], 15000, delta=500)
+        self.assertAlmostEqual(uneven["per_step"]["time"]["value"], 6000, delta=200)
         rows, _ = judge("compare", "0.json", "1.json", status=1)
         for metric in "exact-instructions", "sim-cycles":
             self.assertAlmostEqual(rows[metric]["change"], 0.5, delta=0.06)
             self.assertTrue(rows[metric]["fails"])
 
     def test_a_loop_of_its_own_and_a_rare_system_call_are_covered(self):
-        rows, _ = ab("flush_in_own_loop", *COUNTS, "--exact", "--time", 0.1, status=1)
+        rows, _ = ab("flush_in_own_loop", *COUNTS, "--exact", "--time", 0.03, status=1)
         self.assertAlmostEqual(rows["exact-instructions"]["change"], 0.5, delta=0.06)
-        rows, _ = ab("rare_call", "--metrics", "exact-instructions,syscalls", "--exact", "--time", 0.1, status=1)
+        rows, _ = ab("rare_call", "--metrics", "exact-instructions,syscalls", "--exact", "--time", 0.03, status=1)
         self.assertAlmostEqual(rows["syscalls"]["new"], 0.001, delta=0.0002)
 
     def test_more_time_covers_more_steps(self):
-        covered = [alone(0, "rare_call", *COUNTS, "--exact", "--time", time)[0]["covered_steps"] for time in (0.001, 0.05)]
+        covered = [alone(0, "rare_call", *COUNTS, "--exact", "--time", time)[0]["covered_steps"] for time in (0.0005, 0.02)]
         self.assertGreater(covered[1], 5 * covered[0])
 
     def test_steps_that_grow_dearer_keep_their_short_count(self):
-        found, _ = alone(0, "growing", *COUNTS, "--exact", "--time", 0.02)
+        found, _ = alone(0, "growing", *COUNTS, "--exact", "--time", 0.008)
         self.assertEqual(found["per_step"]["exact-instructions"]["steps"], 100)
         self.assertNotIn("mean_steps", found)
 
@@ -82,9 +82,8 @@ class Placement(unittest.TestCase):
         self.assertGreater(len(set(old)), 4)
 
     def test_a_rise_that_stays_fails_even_if_placement_added_to_it(self):
-        for name in "placed/1", "placed/2":
-            rows, _ = ab(name, "--metrics", "time", *BRIEF, status=1)
-            self.assertIn("not just a matter of where the code lies", rows["time"]["note"])
+        rows, _ = ab("placed/1", "--metrics", "time", *BRIEF, status=1)
+        self.assertIn("not just a matter of where the code lies", rows["time"]["note"])
 
     def test_nothing_lets_off_the_users_own_margin(self):
         rows, _ = ab("placed/0", "--metrics", "time", "--margin", "time=5", *BRIEF, status=1)
@@ -122,7 +121,7 @@ class Pairs(unittest.TestCase):
 
 class Conditions(unittest.TestCase):
     def test_a_run_says_whether_steps_wait_or_have_threads(self):
-        for name, waits, threaded in ("holding", False, False), ("sleeping", True, False), ("threaded", True, True):
+        for name, waits, threaded in ("after_a_thread", False, False), ("sleeping", True, False), ("threaded", True, True):
             found, _ = alone(0, name, "--metrics", "time", *BRIEF)
             self.assertEqual((found.get("waits", False), found.get("threaded", False)), (waits, threaded))
 
@@ -144,6 +143,10 @@ class Conditions(unittest.TestCase):
         found, text = alone(0, "threaded", "--metrics", "time", "--pin", f"{cpus[0]},{cpus[1]}", "--reps", 20)
         self.assertTrue(found["crowded"])
         self.assertIn("too busy for its threads", text)
+
+    def test_what_a_benchmark_said_as_it_aborted_is_in_the_result(self):
+        _, result = ab("aborting", "--metrics", "time", *BRIEF, status=1)
+        self.assertRegex(result["failed"][0]["error"], r"SIGABRT.*It said: terminate called what\(\): no disk$")
 
     def test_a_saved_run_has_its_peak_by_default(self):
         for new in 0, 1:

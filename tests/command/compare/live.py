@@ -50,7 +50,7 @@ class Ab(unittest.TestCase):
 
     @needs_counts
     def test_two_instructions_more_are_found_and_traced_to_their_function(self):
-        rows, _ = judge("ab", subject(), subject("TURNS=1001"), "--exact", "--filter", "work|scan",
+        rows, _ = judge("ab", subject(), subject("TURNS=1001"), "--exact", "--time", 0.01, "--filter", "work|scan",
                         "--margin", "exact-instructions=0", status=1)
         for name in "work", "scan_alone":
             row = rows[name, "exact-instructions"]
@@ -58,7 +58,7 @@ class Ab(unittest.TestCase):
             self.assertEqual(causes(row, "function"), {"scan": 2})
 
     def test_new_allocations_are_traced_to_their_span_and_site(self):
-        rows, _ = judge("ab", subject(), subject("BLOCKS=2"), "--exact", "--filter", "work", status=1)
+        rows, _ = judge("ab", subject(), subject("BLOCKS=2"), "--exact", "--time", 0.01, "--filter", "work", status=1)
         self.assertEqual(causes(rows["work", "allocs"], "span"), {"emitting": 2})
         self.assertEqual(causes(rows["work", "alloc-bytes"], "site"), {"emit": 48})
         self.assertEqual(rows["work", "peak-bytes"]["new"], 24)
@@ -68,7 +68,7 @@ class Ab(unittest.TestCase):
         self.assertEqual(list(causes(rows["work", "time"], "span")), ["scanning"])
 
     def test_added_removed_and_failed_benchmarks_are_listed(self):
-        quick = "--exact", "--metrics", "allocs"
+        quick = "--exact", "--time", 0.002, "--metrics", "allocs"
         self.assertEqual(judge("ab", subject(), subject("EXTRA=0"), *quick, status=0)[1]["added"], ["extra"])
         self.assertEqual(judge("ab", subject("EXTRA=0"), subject(), *quick, status=0)[1]["removed"], ["extra"])
         rows, result = judge("ab", subject("EXTRA=0"), subject("EXTRA=1"), *quick, status=1)
@@ -132,7 +132,7 @@ class SeparateRuns(unittest.TestCase):
         self.assertEqual(rows["scanning", "allocs"]["verdict"], "same")
 
     def test_a_program_that_reads_the_output_always_finds_json(self):
-        quick = "--exact", "--metrics", "allocs", "--filter", "work"
+        quick = "--exact", "--time", 0.002, "--metrics", "allocs", "--filter", "work"
         _, first = judge("bench", subject(), *quick, "--history", "fresh", status=0)
         self.assertEqual((first["passed"], first["added"]), (True, ["work"]))
         for command in [subject()], [TALLY, "bench", subject(), "--history", "fresh"]:
@@ -143,7 +143,7 @@ class SeparateRuns(unittest.TestCase):
             self.assertEqual(run(TALLY, *words, "--list").stdout, run(subject(), "--list").stdout)
 
     def test_bench_shows_the_change_since_the_last_run_or_a_baseline(self):
-        quick = "--exact", "--metrics", "allocs"
+        quick = "--exact", "--time", 0.002, "--metrics", "allocs"
         first = run(TALLY, "bench", subject(), *quick, "--save-baseline", "main")
         self.assertIn("no earlier run", first.stderr)
         second = run(TALLY, "bench", subject("BLOCKS=2"), *quick, "--filter", "work", status=1)

@@ -85,7 +85,7 @@ class Agreement(unittest.TestCase):
                 counts.append(load("count.json")["totals"]["exact-instructions"])
             return (counts[1] - counts[0]) / 1e6
 
-        run(ours(), "--filter", "^loop", "--exact", "--out", "run.json", env={"STEPS": "10000"})
+        run(ours(), "--filter", "^loop", "--exact", "--time", "0.002", "--out", "run.json", env={"STEPS": "10000"})
         for row in load("run.json")["benchmarks"]:
             name = row["name"].split("/")[0]
             got = row["per_step"]["exact-instructions"]["value"]

@@ -6,6 +6,8 @@ import unittest
 from harness import SCRATCH, TALLY, build, flat, load, main, needs_translator, run
 from shared import KINDS, METRICS, PROGRAMS, WAITING_LINE, fake_pmu
 
+BRIEF = "--time", "0.002"  # of the search for rare costs
+
 
 def figures(file):
     return {benchmark["name"]: {name: figure["value"] for name, figure in benchmark["per_step"].items()}
@@ -17,12 +19,12 @@ class Benchmarks(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.program = build(PROGRAMS + "known.c", "tally-bench")
-        cls.text = run(cls.program, "--exact", "--out", "all.json").stdout
+        cls.text = run(cls.program, "--exact", *BRIEF, "--out", "all.json").stdout
         cls.all = figures("all.json")
         cls.saved = {benchmark["name"]: benchmark for benchmark in load("all.json")["benchmarks"]}
 
     def measure(self, name, *flags, out="one.json", **options):
-        text = run(self.program, "--filter", f"^{name}$", "--out", out, *flags, **options).stdout
+        text = run(self.program, "--filter", f"^{name}$", "--out", out, *BRIEF, *flags, **options).stdout
         return figures(out)[name], text
 
     def test_a_chain_costs_its_latencies_however_it_loops(self):
@@ -109,7 +111,7 @@ class Benchmarks(unittest.TestCase):
 
     def test_ab_sees_a_working_set_grow_where_instructions_do_not(self):
         small = build(PROGRAMS + "known.c", "tally-bench", flags=["-DRING_KIB=16"])
-        flags = ["--exact", "--filter", "^list$"]
+        flags = ["--exact", *BRIEF, "--filter", "^list$"]
         rows = json.loads(run(TALLY, "ab", small, self.program, *flags, "--format", "json", status=1).stdout)["rows"]
         rows = {row["metric"]: row for row in rows}
         self.assertEqual(rows["exact-instructions"]["verdict"], "same")

@@ -7,7 +7,7 @@ from harness import SCRATCH, TALLY, build, flat, load, main, needs_translator, r
 
 
 def measure(program, *flags, **options):
-    text = run(program, "--exact", "--out", "run.json", *flags, **options).stdout
+    text = run(program, "--exact", "--time", "0.002", "--out", "run.json", *flags, **options).stdout
     return {row["name"]: row for row in load("run.json")["benchmarks"]}, text
 
 
@@ -66,7 +66,7 @@ class Counted(unittest.TestCase):
         self.assertIn("exact-instructions is unsteady", text)
 
     def test_counting_a_program_that_counts_is_explained(self):
-        done = run(TALLY, "stat", "--exact", self.known, "--exact", "--filter", "nops")
+        done = run(TALLY, "stat", "--exact", self.known, "--exact", "--time", "0.002", "--filter", "nops")
         self.assertIn("counts for itself; run that directly", flat(done.stderr))
 
     def test_a_meter_counts_inside_a_translated_program(self):

@@ -28,7 +28,7 @@ class Barriers(unittest.TestCase):
         for cc in "gcc", "clang", "g++", "clang++":
             flags = ["-x", "c++" if "+" in cc else "c"]
             program = build("tests/runtime/bench/programs/large_objects.c", "tally-bench", flags, cc)
-            run(program, "--exact", "--metrics", "exact-instructions,rep-iterations", "--out", "run.json")
+            run(program, "--exact", "--steps", 100, "--metrics", "exact-instructions,rep-iterations", "--out", "run.json")
             counts = figures("exact-instructions")
             # The most that a barrier may add is the instruction that loads an address.
             self.assertLessEqual(set(counts.values()), {2, 3}, (cc, counts))

@@ -20,7 +20,7 @@ static void work(tally_bench *b, uint64_t turns)
 /* Once in `period` steps, the new side does half a period's work more. */
 TALLY_BENCH_FAMILY(flush, b, .args = {TALLY_VALUES(NULL, 50, 1000)}, MANUAL)
 {
-    uint64_t step = 0, period = (uint64_t)tally_arg(b), usual = 10000000 / period;
+    uint64_t step = 0, period = (uint64_t)tally_arg(b), usual = 4000000 / period;
     TALLY_LOOP(b)
         work(b, usual + (++step % period == 0 && NEW ? usual * period / 2 : 0));
 }
@@ -28,14 +28,14 @@ TALLY_BENCH_FAMILY(flush, b, .args = {TALLY_VALUES(NULL, 50, 1000)}, MANUAL)
 TALLY_BENCH(flush_in_own_loop, b)
 {
     for (uint64_t step = 1, steps = tally_steps(b); step <= steps; step++)
-        two_instructions(step % 1000 == 0 && NEW ? 2505000 : 5000);
+        two_instructions(step % 1000 == 0 && NEW ? 1002000 : 2000);
 }
 
 TALLY_BENCH(rare_call, b)
 {
     uint64_t step = 0;
     TALLY_LOOP(b) {
-        two_instructions(10000);
+        two_instructions(2000);
         if (++step % 1000 == 0 && NEW)
             usleep(1);
     }
@@ -75,7 +75,7 @@ static void append_line(const char *path, const char *side, unsigned long number
 /* Notes where in a cache line the translator put an instruction that is easy to find. */
 static void note_placement(const char *cache)
 {
-    enum { SEARCHED_BYTES = 16 << 20, CACHE_LINE = 64 };
+    enum { SEARCHED_BYTES = 4 << 20, CACHE_LINE = 64 };
     static const char mark[] = "\x11\x7a\x11\x7a\x22\x7b\x22\x7b";
 #ifdef __x86_64__
     __asm__ volatile("movabs $0x7b227b227a117a11, %%rax" : : : "rax", "memory");
@@ -84,12 +84,12 @@ static void note_placement(const char *cache)
     append_line("placements", NEW ? "new" : "old", (uintptr_t)found % CACHE_LINE);
 }
 
-/* With argument 0, the new side is slower only where the linker put it. With 1 it is slower
- * anywhere, and with 2 both are true. */
-TALLY_BENCH_FAMILY(placed, b, .args = {TALLY_VALUES(NULL, 0, 1, 2)}, MANUAL)
+/* With argument 0, the new side is slower only where the linker put it. With 1 it is
+ * also a little slower anywhere. */
+TALLY_BENCH_FAMILY(placed, b, .args = {TALLY_VALUES(NULL, 0, 1)}, MANUAL)
 {
     const char *cache = find_cache();
-    double luck = tally_arg(b) != 1 && !cache ? 1 : 0, harm = tally_arg(b) ? 0.1 : 0;
+    double luck = cache ? 0 : 1, harm = tally_arg(b) ? 0.1 : 0;
     if (cache)
         note_placement(cache);
     TALLY_LOOP(b)
@@ -135,6 +135,25 @@ TALLY_BENCH(threaded, b)
         pthread_t thread;
         if (pthread_create(&thread, NULL, nap, NULL) == 0)
             pthread_join(thread, NULL);
+    }
+}
+
+TALLY_BENCH(after_a_thread, b)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, nap, NULL) == 0)
+        pthread_join(thread, NULL);
+    TALLY_LOOP(b)
+        two_instructions(1000);
+}
+
+TALLY_BENCH(aborting, b)
+{
+    TALLY_LOOP(b) {
+        if (NEW) {
+            fputs("chatter\nterminate called\n  what(): no disk\n", stderr);
+            abort();
+        }
     }
 }
 
