@@ -17,7 +17,7 @@ enum {
     PUSHED_BYTES = 8 * WORD, /* the registers that a function saves, with padding */
     LONGEST_PROLOGUE = 32,
     LONGEST_FUNCTION = 16 << 10,
-    TRIAL_STEPS = 4,
+    TRIAL_STEPS = 12,
 };
 
 /* What is known of the code at a place. The second half is found only when it is needed. */
@@ -192,27 +192,36 @@ static bool step_by_rule(stack_walk *w, walk_frame *f, tl_unwind_rule rule)
     return return_through(w, f, rule.pc_slot ? pc_slot : 0, sp);
 }
 
-/* A word that was left on the stack by an earlier call soon leads the tables astray. */
-static bool leads_on(stack_walk *w, walk_frame f)
+/* A word that was left on the stack by an earlier call soon leads the tables astray, or else to the
+ * true return address of `function`, whose caller is being sought, from some other function. */
+static bool leads_on(stack_walk *w, walk_frame f, uint64_t function)
 {
     for (int i = 0; i < TRIAL_STEPS; i++) {
         if (!f.r.interrupted && !is_return_address(w, f.r.pc))
             return false;
-        tl_unwind_rule rule = look_up(w, place_of(w, &f.r))->rule;
+        known_place here = *look_up(w, place_of(w, &f.r));
+        tl_unwind_rule rule = here.rule;
         if (rule.kind == TL_RULE_UNKNOWN || rule.kind == TL_RULE_OUTERMOST ||
             (needs_fp(rule) && !f.knows_fp))
             return true;
-        if (!step_by_rule(w, &f, rule))
+        if (!step_by_rule(w, &f, rule) ||
+            (function && here.function != function &&
+             call_returning_to(w, f.r.pc).call.targets[0] == function))
             return false;
     }
     return true;
 }
 
-/* A frame pointer points at the caller's, which is followed by the return address. */
+/* A frame pointer points at the caller's, which is followed by the return address. The last in a
+ * chain may return to code that never called it, as a goroutine does. */
 static bool is_frame_record(stack_walk *w, uint64_t fp, uint64_t sp)
 {
-    uintptr_t pc;
-    return fp >= sp && load(w, fp + WORD, &pc) && is_return_address(w, tl_place_address(pc));
+    uintptr_t next, pc;
+    if (fp < sp || !load(w, fp, &next) || !load(w, fp + WORD, &pc))
+        return false;
+    known_place caller = call_returning_to(w, tl_place_address(pc));
+    return is_return_address(w, tl_place_address(pc)) ||
+           (!next && caller.place && !caller.function);
 }
 
 static bool may_lead_to(tl_call_site call, uint64_t function)
@@ -235,7 +244,7 @@ static bool recover_fp(stack_walk *w, walk_frame *f, const known_place *here)
             continue;
         walk_frame guess = {f->r, true};
         guess.r.fp = fp;
-        if (step_by_rule(w, &guess, here->rule) && leads_on(w, guess)) {
+        if (step_by_rule(w, &guess, here->rule) && leads_on(w, guess, here->function)) {
             *f = guess;
             return true;
         }
@@ -275,7 +284,7 @@ static bool search_for_return(stack_walk *w, walk_frame *f, tl_code_place place)
         walk_frame guess = {.r = callee.r};
         guess.knows_fp = slot > sp && load(w, slot - WORD, &guess.r.fp) && !caller.function &&
                          is_frame_record(w, guess.r.fp, slot);
-        if (!return_through(w, &guess, slot, slot + WORD) || !leads_on(w, guess))
+        if (!return_through(w, &guess, slot, slot + WORD) || !leads_on(w, guess, 0))
             continue;
         uint64_t distance = distance_from_callee(&caller, place, slot - sp);
         if (caller.call.kind == TL_INDIRECT_CALL && (is_first || guess.knows_fp))
@@ -304,7 +313,7 @@ static bool step_from_leaf(stack_walk *w, walk_frame *f, tl_code_place place)
                         tl_place_image(caller.place) != tl_place_image(place);
     walk_frame guess = *f;
     if ((!is_from_afar && distance_from_callee(&caller, place, 0) == LONGEST_FUNCTION) ||
-        !return_through(w, &guess, f->r.sp, f->r.sp + WORD) || !leads_on(w, guess))
+        !return_through(w, &guess, f->r.sp, f->r.sp + WORD) || !leads_on(w, guess, 0))
         return false;
     *f = guess;
     return true;
