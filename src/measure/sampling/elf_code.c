@@ -55,7 +55,7 @@ static bool find_section(int fd, const char *name, Elf64_Shdr *section)
 {
     Elf64_Ehdr elf;
     Elf64_Shdr names;
-    char found[16];
+    char found[32];
     size_t size = strlen(name) + 1;
     if (size > sizeof found || !read_header(fd, &elf) ||
         !read_section(fd, &elf, elf.e_shstrndx, &names))
@@ -227,11 +227,20 @@ tl_unwind_rule tl_elf_code_rule(tl_elf_code *code, uint64_t address, uint64_t *f
     return tl_unwind_rule_find(&(tl_object){.index = code->table}, address + shift, &space);
 }
 
-static bool has_string(int fd, const char *section_name, const char *prefix)
+char *tl_elf_section(int fd, const char *name, size_t *size)
 {
     Elf64_Shdr section;
-    char *strings = find_section(fd, section_name, &section) ? copy_section(fd, &section) : NULL;
-    bool found = strings && memmem(strings, section.sh_size, prefix, strlen(prefix));
+    if (!find_section(fd, name, &section))
+        return NULL;
+    *size = section.sh_size;
+    return copy_section(fd, &section);
+}
+
+static bool has_string(int fd, const char *section, const char *prefix)
+{
+    size_t size = 0;
+    char *strings = tl_elf_section(fd, section, &size);
+    bool found = strings && memmem(strings, size, prefix, strlen(prefix));
     free(strings);
     return found;
 }

@@ -35,6 +35,9 @@ bool tl_elf_code_read(const tl_elf_code *code, uint64_t address, void *bytes, si
 /* The rule at an address, with the start of its function, which is 0 if no table covers it. */
 tl_unwind_rule tl_elf_code_rule(tl_elf_code *code, uint64_t address, uint64_t *function);
 
+/* A copy of a section, which the caller frees; NULL if it is absent or past the limit. */
+char *tl_elf_section(int fd, const char *name, size_t *size);
+
 /* Whether one of the file's symbols has a name that starts so. */
 bool tl_elf_has_symbol(int fd, const char *prefix);
 

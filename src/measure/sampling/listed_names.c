@@ -82,3 +82,57 @@ void tl_kallsyms_find(tl_arena *arena, const char *text, size_t length, uint64_t
         wanted[i].name = wanted[i].name ? wanted[i].name : wanted[i - 1].name;
     copy_names(arena, " \t\n", wanted, count);
 }
+
+/* Offsets count from the table's start. */
+typedef struct go_header {
+    uint32_t magic;
+    uint8_t padding[2], instruction_size, pointer_size;
+    uint64_t function_count, file_count, text_address;
+    uint64_t names, units, files, line_tables, functions;
+} go_header;
+
+/* The functions start with a sorted list of these, and one more for the end of the last. */
+typedef struct go_function {
+    uint32_t start;       /* from the text's address */
+    uint32_t description; /* from the list; its second word is an offset among the names */
+} go_function;
+
+static const char *go_name(tl_arena *arena, const char *table, size_t size, const go_header *header,
+                           go_function function)
+{
+    uint32_t name;
+    uint64_t at = header->functions + function.description + sizeof name;
+    if (at + sizeof name > size)
+        return NULL;
+    memcpy(&name, table + at, sizeof name);
+    at = header->names + name;
+    size_t length = at < size ? strnlen(table + at, TL_MIN(size - at, TL_LONGEST_LISTED_NAME)) : 0;
+    char *copy = length ? tl_arena_alloc(arena, length + 1, 1) : NULL;
+    return copy ? memcpy(copy, table + at, length) : NULL;
+}
+
+void tl_go_table_find(tl_arena *arena, const char *table, size_t size, tl_listed_name *wanted,
+                      size_t count)
+{
+    const uint32_t since_1_18 = 0xfffffff0, since_1_20 = 0xfffffff1;
+    go_header header;
+    if (size < sizeof header)
+        return;
+    memcpy(&header, table, sizeof header);
+    if ((header.magic != since_1_18 && header.magic != since_1_20) || !header.text_address ||
+        header.pointer_size != sizeof(uint64_t) || header.names > size || header.functions > size ||
+        header.function_count >= (size - header.functions) / sizeof(go_function))
+        return;
+    size_t next = 0;
+    for (size_t i = 0; i < header.function_count && next < count; i++) {
+        go_function pair[2];
+        memcpy(pair, table + header.functions + i * sizeof *pair, sizeof pair);
+        const char *name = NULL;
+        for (; next < count && wanted[next].address < header.text_address + pair[1].start; next++) {
+            if (wanted[next].address < header.text_address + pair[0].start)
+                continue;
+            name = name ? name : go_name(arena, table, size, &header, pair[0]);
+            wanted[next].name = name;
+        }
+    }
+}

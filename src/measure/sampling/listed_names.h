@@ -1,4 +1,4 @@
-/* Names for code that has no ELF file, from the lists that a JIT and the kernel keep.
+/* Names for code that has no symbols, from the lists that a JIT, the kernel and Go keep.
  *
  * Each is given the addresses that need names, so only their names take memory. */
 #ifndef TL_MEASURE_SAMPLING_LISTED_NAMES_H
@@ -19,7 +19,7 @@ typedef struct tl_listed_name {
     uint64_t start;   /* of the kernel's symbol */
 } tl_listed_name;
 
-/* For both, `wanted` is sorted by address, `text` ends with a NUL that `length` leaves out, and
+/* For each, `wanted` is sorted by address. `text` ends with a NUL that `length` leaves out, and
  * lines that make no sense are passed over. */
 
 /* A perf map has lines of "START SIZE NAME", in hex. A later line replaces an earlier one. */
@@ -30,5 +30,9 @@ void tl_perf_map_find(tl_arena *arena, const char *text, size_t length, tl_liste
  * are in `mask` are compared. */
 void tl_kallsyms_find(tl_arena *arena, const char *text, size_t length, uint64_t mask,
                       tl_listed_name *wanted, size_t count);
+
+/* The .gopclntab of Go 1.18 and later, which stripping leaves in place. */
+void tl_go_table_find(tl_arena *arena, const char *table, size_t size, tl_listed_name *wanted,
+                      size_t count);
 
 #endif

@@ -7,6 +7,7 @@
 #include "measure/sampling/listed_names.h"
 #include "runtime/stacks/harvest.h"
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 enum { CLOCK_SLACK_SECONDS = 2 };
@@ -35,14 +36,8 @@ static void read_perf_map(const tl_code_image *image, tl_text *text)
     close(fd);
 }
 
-static void name_from_list(tl_naming *naming, const tl_code_place *places, size_t count)
+static void name_from_list(tl_naming *naming, unsigned image, tl_listed_name *wanted, size_t count)
 {
-    unsigned image = tl_place_image(*places);
-    tl_listed_name *wanted = tl_arena_alloc(naming->scratch, count, sizeof *wanted);
-    if (!wanted)
-        return;
-    for (size_t i = 0; i < count; i++)
-        wanted[i].address = tl_place_address(places[i]);
     tl_text list = {0};
     bool is_kernel = image == TL_IMAGE_KERNEL;
     if (is_kernel) {
@@ -77,20 +72,44 @@ static const char *marker_name(tl_code_place place)
     }
 }
 
+static void name_stripped_go(tl_naming *naming, const tl_code_image *image, tl_listed_name *wanted,
+                             size_t count)
+{
+    size_t size = 0;
+    char *table = tl_elf_section(image->fd, ".gopclntab", &size);
+    table = table ? table : tl_elf_section(image->fd, ".data.rel.ro.gopclntab", &size);
+    if (table && !tl_elf_has_symbol(image->fd, "runtime.main"))
+        tl_go_table_find(&naming->run->arena, table, size, wanted, count);
+    free(table);
+}
+
 /* A stamp that no file has tells the namer that the build which ran is lost. */
 static void name_in_image(tl_naming *naming, const tl_code_place *places, size_t count)
 {
     unsigned number = tl_place_image(*places);
     const tl_code_image *image = &naming->images[number];
+    tl_listed_name *wanted = tl_arena_alloc(naming->scratch, count, sizeof *wanted);
+    if (!wanted)
+        return;
+    for (size_t i = 0; i < count; i++)
+        wanted[i].address = tl_place_address(places[i]);
     if (number == TL_IMAGE_KERNEL || image->is_generated) {
-        name_from_list(naming, places, count);
+        name_from_list(naming, number, wanted, count);
         return;
     }
     uint32_t module = image->path ? tl_namer_module(naming->namer, image->path, image->stamp) : 0;
-    for (size_t i = 0; i < count; i++)
-        TL_APPEND(naming->scratch, &naming->frames,
-                  module ? tl_namer_frames(naming->namer, module, tl_place_address(places[i]))
-                         : one_frame(naming, marker_name(places[i]), NULL));
+    if (module)
+        name_stripped_go(naming, image, wanted, count);
+    for (size_t i = 0; i < count; i++) {
+        tl_run_frames frames;
+        if (wanted[i].name)
+            frames = one_frame(naming, wanted[i].name, tl_base_name(image->path));
+        else if (module)
+            frames = tl_namer_frames(naming->namer, module, wanted[i].address);
+        else
+            frames = one_frame(naming, marker_name(places[i]), NULL);
+        TL_APPEND(naming->scratch, &naming->frames, frames);
+    }
 }
 
 static int by_place(const void *left, const void *right, TL_UNUSED const void *context)
@@ -125,7 +144,8 @@ static bool is_outermost(const tl_run_frame *frame)
 {
     static const char *const names[] = {
         "main",           "_start",         "_dl_start",           "__clone",
-        "runtime.goexit", "runtime.mstart", "runtime.goexit.abi0", "runtime.mstart.abi0"};
+        "runtime.goexit", "runtime.mstart", "runtime.goexit.abi0", "runtime.mstart.abi0",
+        "runtime.mcall"};
     for (size_t i = 0; i < TL_COUNT(names); i++)
         if (*frame->function == *names[i] && strcmp(frame->function, names[i]) == 0)
             return true;
