@@ -71,6 +71,10 @@ static shown_wait describe(tl_arena *arena, const tl_run_site *site)
     size_t first = 0;
     while (first < site->frames.count && is_wrapper(arena, &site->frames.items[first], site->call))
         first++;
+    if (first == site->frames.count) /* it is a library's own thread */
+        for (first = 0; first < site->frames.count &&
+                        tl_starts_with(site->frames.items[first].module, "libc.so");)
+            first++;
     const char *call = site->call ? site->call : "unknown";
     if (first && first < site->frames.count) {
         outer.frames.items += first;
