@@ -3,7 +3,7 @@ if(NOT TALLY_FUZZ)
   return()
 endif()
 
-foreach(parser metrics budgets journal mcp protocol run names notes processor parameters)
+foreach(parser metrics budgets journal mcp protocol run names notes processor parameters perfmap elf)
   add_executable(fuzz_${parser} ${parser}.c)
   target_include_directories(fuzz_${parser} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_compile_definitions(fuzz_${parser} PRIVATE _GNU_SOURCE)

@@ -1,0 +1,26 @@
+// A loop that only the runtime's own signal can preempt, beside collections that must preempt it.
+package main
+
+import "runtime"
+
+type worker struct{ sum int }
+
+//go:noinline
+func (w *worker) count(turns int) {
+	for i := 0; i < turns; i++ {
+		w.sum += i
+	}
+}
+
+//go:noinline
+func work(done chan bool) {
+	(&worker{}).count(100000000)
+	done <- true
+}
+
+func main() {
+	done := make(chan bool)
+	go work(done)
+	runtime.GC()
+	<-done
+}
