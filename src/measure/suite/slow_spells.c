@@ -9,7 +9,11 @@
 /* Readings at full speed lie within 5% of each other, and those in a slow spell 30% to 90% above.
  */
 #define FULL_SPEED_RANGE 1.15
-#define LEAST_SLOWDOWN 1.25
+#define SLOW_SPELL_EDGE 1.25
+
+/* A slow spell has better and worse stretches, up to 30% apart, and the better ones must not pass
+ * for full speed. So the two speeds have to differ by more than that. */
+#define LEAST_SLOWDOWN 1.4
 
 /* Between two speeds there are few readings. If there are more than this for each at the higher
  * speed, that is only the edge of a wide scatter, and not the best that the machine can do. */
@@ -126,13 +130,14 @@ bool tl_spells_find(tl_spells *spells)
     double in_batches = low_reading(&all), elsewhere = low_reading(&spells->other_readings);
     spells->full_speed = TL_MIN(in_batches, elsewhere);
     size_t fast = count_up_to(&all, FULL_SPEED_RANGE * spells->full_speed);
-    size_t between = count_up_to(&all, LEAST_SLOWDOWN * spells->full_speed) - fast;
+    size_t between = count_up_to(&all, SLOW_SPELL_EDGE * spells->full_speed) - fast;
     size_t slow = all.count - fast - between;
     spells->slow_share = slow ? 1 - (double)fast / (double)all.count : 0;
-    spells->slow_speed = slow ? all.items[(fast + all.count) / 2] : NAN;
+    spells->slow_speed = slow && all.items ? all.items[(fast + all.count) / 2] : NAN;
     tl_arena_free(&scratch);
-    return spells->slow_share >= LEAST_SLOW_SHARE && slow > between &&
-           (in_batches > LEAST_SLOWDOWN * elsewhere ||
+    return spells->slow_share >= LEAST_SLOW_SHARE &&
+           spells->slow_speed >= LEAST_SLOWDOWN * spells->full_speed &&
+           (in_batches > SLOW_SPELL_EDGE * elsewhere ||
             (double)between <= MOST_IN_BETWEEN * (double)fast);
 }
 

@@ -14,6 +14,7 @@ enum { FAST_STEPS = 2000 }; /* a worker's warm-up and its first batch */
 static double now = NS_PER_SECOND, machine = 1;
 static bool is_worker;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
 int clock_gettime(clockid_t clock, struct timespec *time)
 {
     if (!is_worker)
