@@ -51,3 +51,4 @@ def print_table() -> None:
         fast = [ratio for ratio, work in runs if work <= FULL_SPEED * least]
         slow = [ratio for ratio, work in runs if work >= SLOW_SPELL * least]
         print(f"{label:32}{cell(fast, targets)}{cell(slow, targets[1:])}".rstrip())
+    print(f"The fixed work took at least {least:.2f} ns. If another run shows less, this one never met full speed.")
