@@ -7,6 +7,7 @@
 #include "measure/suite/timing.h"
 #include "runtime/process/baseline.h"
 #include <math.h>
+#include <string.h>
 
 #define USUAL_BUDGET_NS 2e8
 
@@ -39,11 +40,16 @@ static double share_of_usual_budget(const tl_suite *suite)
     return TL_MIN(budget_ns(suite) / USUAL_BUDGET_NS, 1);
 }
 
+static bool wants_time_alone(const tl_suite *suite)
+{
+    return suite->options->metrics && strcmp(suite->options->metrics, TL_METRIC_TIME) == 0;
+}
+
 /* The budget, in seconds, at which the long pass takes its usual time. Time alone on a short budget
  * asks for the quickest answer, and raising this has the pass shrink with the budget's square. */
 static double long_pass_budget(const tl_suite *suite)
 {
-    return USUAL_BUDGET_NS / 1e9 / (suite->slots.count == 1 ? share_of_usual_budget(suite) : 1);
+    return USUAL_BUDGET_NS / 1e9 / (wants_time_alone(suite) ? share_of_usual_budget(suite) : 1);
 }
 
 /* Each repetition that a benchmark asks for is an equal share of the workers. */

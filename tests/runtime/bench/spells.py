@@ -55,6 +55,12 @@ class SlowSpells(unittest.TestCase):
         self.assert_time(times["in_spells"], SLOW)
         self.assertEqual(said, [])
 
+    def test_time_alone_on_a_short_budget_takes_few_steps(self):
+        run(self.program, "--filter", "never_fast", "--metrics", "time", "--time", 0.02, "--out", "run.json",
+            env={"TALLY_CLOCK": "monotonic"})
+        row = load("run.json")["benchmarks"][0]
+        self.assertLessEqual(row["covered_steps"] * SLOW, 10_000_000)
+
 
 if __name__ == "__main__":
     main()
