@@ -30,7 +30,7 @@ def setUpModule():
 
 
 class Linked(unittest.TestCase):
-    def link(self, arch, apples_name):
+    def link(self, arch, apples_name, with_command):
         need("zig")
         port = Port(f"macos-{arch}")
         port.cc = script(port.tree / "cc", f"zig cc -target {arch}-macos")
@@ -39,21 +39,22 @@ class Linked(unittest.TestCase):
                      f"-DCMAKE_RANLIB={script(port.tree / 'ranlib', 'zig ranlib')}",
                      "-DCMAKE_INSTALL_NAME_TOOL=false", "-DCMAKE_BUILD_WITH_INSTALL_RPATH=ON",
                      "-DCMAKE_DISABLE_FIND_PACKAGE_PkgConfig=ON", "-DCMAKE_IGNORE_PREFIX_PATH=/;/usr;/usr/local",
-                     "-DCMAKE_C_FLAGS_RELEASE=-O0 -g0 -fno-sanitize=undefined", *stand_ins(port))
+                     "-DCMAKE_C_FLAGS_RELEASE=-O0 -g0 -fno-sanitize=undefined", f"-DTALLY_CLI={with_command}",
+                     *stand_ins(port))
         run(port.cc, "-c", ROOT / "tests/platforms/mac/layout.c", "-o", SCRATCH / "layout.o")
         programs = [*(port.build(f"examples/{name}.c") for name in ("first/first", "profile/search", "pipeline/pipeline")),
-                    port.build("tests/hardening/host.c", package="tally-heap"), port.tally]
+                    port.build("tests/hardening/host.c", package="tally-heap")]
         libraries = [port.prefix / f"lib/lib{name}.dylib" for name in ("tally", "tally-heap", "tally-bench")]
-        for binary in programs + libraries:
+        for binary in programs + libraries + [port.tally] * with_command:
             self.assertRegex(run("file", "-L", binary).stdout, f"Mach-O 64-bit {apples_name} .*NOUNDEFS")
         self.assertTrue(b"__interpose\0" in libraries[1].read_bytes())
-        self.assertTrue(b"@rpath/libtally-heap.0.dylib" in programs[-2].read_bytes())
+        self.assertTrue(b"@rpath/libtally-heap.0.dylib" in programs[-1].read_bytes())
 
     def test_apple_silicon(self):
-        self.link("aarch64", "arm64")
+        self.link("aarch64", "arm64", with_command=True)
 
     def test_intel(self):
-        self.link("x86_64", "x86_64")
+        self.link("x86_64", "x86_64", with_command=False)  # the command has no code for one processor alone
 
 
 main()
