@@ -205,8 +205,7 @@ static unevenness find_unevenness(const long_run *run, int cost, uint64_t usual_
     for (const stretch *s = first; s <= last; s++) {
         double excess = s->mean_so_far[cost] - mean;
         double error = slack + ends * (double)(s - first + 1) / (double)s->steps_so_far;
-        /* System calls that thin out, as a growing array's do, never come down to their mean. */
-        bool is_fair = -excess <= error && (cost == SYSCALLS || excess <= error);
+        bool is_fair = fabs(excess) <= error;
         has_cheap_stretch |= s->cost[cost] + ends / (double)s->steps < mean - slack;
         is_count_low |= s->steps_so_far == usual_counted && -excess > error;
         if (is_fair && has_cheap_stretch && !found.mean_steps)
@@ -214,8 +213,25 @@ static unevenness find_unevenness(const long_run *run, int cost, uint64_t usual_
         if (is_fair && is_count_low && !found.counted_steps)
             found.mean_steps = found.counted_steps = s->steps_so_far;
     }
-    found.share = found.mean_steps && cost == WORK ? 1 - cheapest / mean : 0;
+    found.share = found.mean_steps ? 1 - cheapest / mean : 0;
     return found;
+}
+
+/* Returns the steps that it takes to meet a system call that comes seldom, or 0. One call may cost
+ * more than all the instructions, so any counts. But malloc makes some as it warms up, so only a
+ * rate that lasts into the final two stretches does. */
+static uint64_t steps_for_rare_calls(const long_run *run)
+{
+    const stretch *first = run->stretches, *last = first + run->count - 1;
+    double rate = last > first ? (last->cost[SYSCALLS] + last[-1].cost[SYSCALLS]) / 2 : 0;
+    double usual = last->cost[SYSCALLS];
+    for (const stretch *s = first; s <= last; s++)
+        usual = TL_MIN(usual, s->cost[SYSCALLS]);
+    uint64_t steps = 0;
+    for (const stretch *s = first; s <= last; s++)
+        if (s->cost[SYSCALLS] < (usual + rate) / 2)
+            steps = s < last ? s[1].steps_so_far : s->steps_so_far;
+    return steps;
 }
 
 static unevenness judge(long_run *run, const tl_pace *pace)
@@ -226,9 +242,11 @@ static unevenness judge(long_run *run, const tl_pace *pace)
     unevenness work = find_unevenness(run, WORK, pace->counted_steps);
     if (!run->is_counted)
         return find_unevenness(run, RELATIVE_TIME, 0).mean_steps ? work : (unevenness){0};
-    unevenness calls = find_unevenness(run, SYSCALLS, pace->counted_steps);
-    return (unevenness){TL_MAX(work.mean_steps, calls.mean_steps),
-                        TL_MAX(work.counted_steps, calls.counted_steps), work.share};
+    uint64_t for_calls = pace->threaded ? 0 : steps_for_rare_calls(run);
+    work.mean_steps = TL_MAX(work.mean_steps, for_calls);
+    if (for_calls > pace->counted_steps)
+        work.counted_steps = TL_MAX(work.counted_steps, for_calls);
+    return work;
 }
 
 /* A disturbance seldom falls on the same stretch twice, so each keeps the lesser of its costs. */

@@ -56,7 +56,8 @@ class RareCosts(unittest.TestCase):
         rows, _ = ab("flush_in_own_loop", *COUNTS, "--exact", "--time", 0.03, status=1)
         self.assertAlmostEqual(rows["exact-instructions"]["change"], 0.5, delta=0.06)
         rows, _ = ab("rare_call", "--metrics", "exact-instructions,syscalls", "--exact", "--time", 0.03, status=1)
-        self.assertAlmostEqual(rows["syscalls"]["new"], 0.001, delta=0.0002)
+        self.assertAlmostEqual(rows["syscalls"]["new"] - rows["syscalls"]["old"], 0.001, delta=0.0003)
+        self.assertNotIn("mean_steps", alone(0, "rare_call", "--exact", "--simulate=off", "--time", 0.002)[0])
 
     def test_more_time_covers_more_steps(self):
         covered = [alone(0, "rare_call", *COUNTS, "--exact", "--time", time)[0]["covered_steps"] for time in (0.0005, 0.02)]

@@ -36,7 +36,7 @@ TALLY_BENCH(rare_call, b)
     uint64_t step = 0;
     TALLY_LOOP(b) {
         two_instructions(2000);
-        if (++step % 1000 == 0 && NEW)
+        if (++step == 3 || (step % 1000 == 0 && NEW)) /* the first is only a warm-up's */
             usleep(1);
     }
 }
