@@ -236,6 +236,16 @@ static void decide_count(decision *d, tl_change_row *row)
     }
 }
 
+/* A busy machine can stretch every long batch but the luckiest. NaN if the runs do not say. */
+static double change_in_best_time(const tl_match *match)
+{
+    if (!match->old->benchmark)
+        return NAN;
+    const tl_figure *old = TL_FIND(&match->old->benchmark->per_step, TL_METRIC_TIME);
+    const tl_figure *new = TL_FIND(&match->new->benchmark->per_step, TL_METRIC_TIME);
+    return old && new ? new->best / old->best - 1 : NAN;
+}
+
 /* For a time that is worse when nothing else fails. */
 static void decide_time_alone(decision *d)
 {
@@ -248,10 +258,10 @@ static void decide_time_alone(decision *d)
         if (placement.explains_rise && !time->has_users_margin)
             let_off(time, TL_CLEARED_BY_LAYOUT, placement.note);
     } else if (!time->has_users_margin && d->cycles && d->cycles->high < UNCHANGED &&
-               time->low < MOST_FROM_PLACEMENT && !why_counts_fall_short(d)) {
+               fmin(time->low, change_in_best_time(d->match)) < MOST_FROM_PLACEMENT && !why_counts_fall_short(d)) {
         let_off(time, TL_METRIC_SIM_CYCLES,
                 "this does not fail, because the simulated cycles did not rise by 1%");
-        d->doubt = "its time rose and its simulated cycles did not, which code placement can "
+        d->doubt = "its time rose and its simulated cycles did not, which code placement or load can "
                    "cause; `tally ab` can tell";
     }
 }

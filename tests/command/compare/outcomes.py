@@ -88,6 +88,7 @@ class LettingOff(unittest.TestCase):
         rows, saved = outcome({**COUNTS, "time": 100}, {**COUNTS, "time": 260})
         self.assertEqual((rows["time"]["verdict"], saved["outcome"]), ("worse", "undecided"))
         outcome({**COUNTS, "time": 100}, {**COUNTS, "time": 900}, status=1)
+        outcome(*({**COUNTS, "time": {"value": ns, "low": ns, "high": ns, "best": 90}} for ns in (100, 900)))
         outcome({**COUNTS, "time": 100}, {**COUNTS, "time": 260}, facts={"waits": True}, status=1)
 
 
