@@ -192,12 +192,19 @@ static void note_lack(comparer *c, tl_match *match, const tl_measure *old, const
 static void allow_for_steps(comparer *c, const tl_match *match, const tl_measure *old,
                             const tl_measure *new, tl_change_row *row, tl_evidence *evidence)
 {
-    double drift =
-        tl_drift_from_steps(match->old->benchmark, old->steps, match->new->benchmark, new->steps);
+    /* The search for rare costs follows work, and says nothing of allocations. */
+    static const tl_run_benchmark unsearched;
+    bool is_work = traits_of(c, row->metric).breakdown == TL_BY_TRANSLATED_CODE;
+    double drift = tl_drift_from_steps(is_work ? match->old->benchmark : &unsearched, old->steps,
+                                       is_work ? match->new->benchmark : &unsearched, new->steps);
     double change = fabs(tl_relative_change(old->value, new->value));
     if (drift == 0 || !(change > row->margin))
         return;
     evidence->drift = fmax(evidence->drift, drift);
+    /* A zero says nothing of steps that the old run never got to. */
+    uint64_t seen = TL_MAX(old->steps, match->old->benchmark->covered_steps);
+    if (old->value == 0 && seen < new->steps)
+        evidence->old.high = 1 / (double)seen;
     if (change <= (1 + drift) * (1 + row->margin) - 1)
         row->note = tl_arena_format(c->arena,
                                     "counted over %llu steps and then %llu; if steps build "

@@ -28,6 +28,9 @@
 /* A system call is new, and not just more frequent, if at least this share of the steps make it. */
 #define NEW_SYSCALL 0.5
 
+/* About the most that one which does not wait costs, in instructions. */
+#define DEAR_SYSCALL_WORK 1e6
+
 #define SYSCALLS "syscalls"
 #define REP_ITERATIONS "rep-iterations"
 
@@ -47,6 +50,16 @@ static bool is_threaded(const tl_subject *subject)
     return subject->benchmark && (subject->benchmark->threaded || subject->benchmark->threads > 1);
 }
 
+/* Whether the calls that were added are too rare to matter, as when malloc grows its heap once
+ * more. */
+static bool has_too_few_new_calls(const tl_match *match)
+{
+    double rise = value_of(match->new, SYSCALLS) - value_of(match->old, SYSCALLS);
+    return rise > 0 && rise < NEW_SYSCALL && match->new->benchmark &&
+           !match->new->benchmark->waits &&rise *DEAR_SYSCALL_WORK <
+               COUNT_MARGIN *value_of(match->old, TL_METRIC_INSTRUCTIONS);
+}
+
 bool tl_gate_is_default(const tl_match *match, const tl_traits *traits)
 {
     const tl_subject *old = match->old, *new = match->new;
@@ -55,7 +68,7 @@ bool tl_gate_is_default(const tl_match *match, const tl_traits *traits)
         return false;
     /* How often threads have to wake each other is a matter of chance. */
     if (strcmp(traits->name, SYSCALLS) == 0)
-        return !is_threaded(old) && !is_threaded(new);
+        return !is_threaded(old) && !is_threaded(new) && !has_too_few_new_calls(match);
     /* A copy that doubles is no matter, if it is a small part of the work. */
     if (strcmp(traits->name, REP_ITERATIONS) == 0)
         return (value_of(new, REP_ITERATIONS) - value_of(old, REP_ITERATIONS)) *
@@ -258,11 +271,13 @@ static void decide_time_alone(decision *d)
         if (placement.explains_rise && !time->has_users_margin)
             let_off(time, TL_CLEARED_BY_LAYOUT, placement.note);
     } else if (!time->has_users_margin && d->cycles && d->cycles->high < UNCHANGED &&
-               fmin(time->low, change_in_best_time(d->match)) < MOST_FROM_PLACEMENT && !why_counts_fall_short(d)) {
+               fmin(time->low, change_in_best_time(d->match)) < MOST_FROM_PLACEMENT &&
+               !why_counts_fall_short(d)) {
         let_off(time, TL_METRIC_SIM_CYCLES,
                 "this does not fail, because the simulated cycles did not rise by 1%");
-        d->doubt = "its time rose and its simulated cycles did not, which code placement or load can "
-                   "cause; `tally ab` can tell";
+        d->doubt =
+            "its time rose and its simulated cycles did not, which code placement or load can "
+            "cause; `tally ab` can tell";
     }
 }
 

@@ -78,6 +78,8 @@ class LettingOff(unittest.TestCase):
         outcome(old, {**COUNTS, "syscalls": 0.01})
         outcome(old, {**COUNTS, "syscalls": 0.01}, facts={"waits": True}, status=1)
         outcome(old, {**COUNTS, "syscalls": 1}, facts={"threaded": True})
+        for rate, status in (1e-3, 1), (1e-5, 0):
+            outcome({"exact-instructions": 10000, "syscalls": 0}, {"exact-instructions": 10000, "syscalls": rate}, status=status)
 
     def test_without_the_model_a_larger_copy_fails_if_it_is_much_of_the_work(self):
         old = {"exact-instructions": 10000, "rep-iterations": 16}
@@ -138,13 +140,17 @@ class Undecided(unittest.TestCase):
 
 class Steps(unittest.TestCase):
     def test_a_mean_over_many_steps_is_set_against_even_steps_that_were_checked_as_far(self):
-        def counted(value, steps):
-            return {"exact-instructions": {"value": value, "steps": steps, "quality": "repeatable"}}
+        def counted(value, steps, metric="exact-instructions"):
+            return {metric: {"value": value, "steps": steps, "quality": "repeatable"}}
 
         for covered, verdict, status in (5000, "worse", 1), (500, "unsure", 0):
             facts = {"covered_steps": covered, "mean_steps": 1000, "rare_share": 0.1}
             rows, _ = outcome(counted(100, 100), counted(110, 1000), facts=facts, status=status)
             self.assertEqual(rows["exact-instructions"]["verdict"], verdict)
+            rows, _ = outcome(counted(0, 100, "syscalls"), counted(0.001, 1000, "syscalls"), facts=facts, status=status)
+            self.assertEqual(rows["syscalls"]["verdict"], verdict)
+            rows, _ = outcome(counted(0.01, 1000, "allocs"), counted(0.07, 100, "allocs"), facts=facts)
+            self.assertEqual(rows["allocs"]["verdict"], "unsure")
 
 
 class Tails(unittest.TestCase):
