@@ -74,9 +74,8 @@ const tl_command tl_top_command = {
     .summary = "Watch a running program, or browse a saved run",
     .usage = "FILE|PID\n[FLAGS] -- COMMAND...",
     .details =
-        "To watch any program by its file or pid, use `tally record --interval`. One that has "
-        "spans "
-        "needs only\nTALLY_OUT=FILE and TALLY_INTERVAL=SECONDS.\n"
+        "To watch any program by its file or pid, use `tally record --interval`.\n"
+        "One that has spans needs only TALLY_OUT=FILE and TALLY_INTERVAL=SECONDS.\n"
         "A command is ended when you quit, and its output is printed then. ? lists the keys.",
     .flags = flags,
     .options_size = sizeof(top_options),

@@ -140,6 +140,7 @@ static tl_screen_line line_of(const panel_lines *l, const tl_panel_row *row, con
                          : heading_of(l, panel->layout->columns[c].heading, c),
                      CELL, false);
     const char *status = tl_entry_of(panel->section, "status", number)->text;
+    status = status ? status : tl_entry_of(panel->section, "call", number)->text;
     if (row && status)
         tl_text_format(&line, " %-9s", tl_printer_visible(l->printer, status));
     const tl_trend *trend = row ? tl_trend_of(l->trends, row->key) : NULL;

@@ -1,6 +1,7 @@
 #include "command/top/panel.h"
 
 #include "core/base/strings.h"
+#include "core/view/names.h"
 #include <math.h>
 
 static const tl_section *section_of(const tl_report *report, const char *kind)
@@ -74,6 +75,11 @@ static const char *name_of(const tl_section *section, size_t row)
     const tl_run_thread *thread = section->rows[row].source;
     if (strcmp(section->kind->name, "process") == 0)
         return "resident memory";
+    /* Sites are often all in one allocator's wrapper, and differ only in their callers. */
+    const tl_run_site *site = section->rows[row].source;
+    if (strstr(section->kind->name, "site") && site->frames.count > 1 && !site->frames.items->line)
+        return tl_arena_format(section->arena, "%s < %s", section->rows[row].name,
+                               tl_brief_function(section->arena, site->frames.items[1].function));
     if (strcmp(section->kind->name, "thread") != 0 || thread->pooled)
         return section->rows[row].name;
     return tl_arena_format(section->arena, "%s (%llu)", thread->name ? thread->name : "thread",

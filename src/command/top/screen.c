@@ -140,9 +140,8 @@ static void rebuild(screen *s, bool is_new)
     const tl_watch *watch = s->watch;
     tl_printer_free(&s->printer);
     s->printer = (tl_printer){0};
-    static const tl_view usual;
-    tl_report latest = tl_report_of(&s->printer.scratch, &watch->latest, &usual);
-    tl_report earlier = tl_report_of(&s->printer.scratch, &watch->earlier, &usual);
+    tl_report latest = tl_report_of(&s->printer.scratch, &watch->latest, NULL);
+    tl_report earlier = tl_report_of(&s->printer.scratch, &watch->earlier, NULL);
     for (size_t number = 0; is_new && watch->earlier.format && number < TL_TABS; number++) {
         tl_screen_tab tab = tl_tab_of(number, &latest, &earlier);
         tl_trends_advance(&s->trends[number], &tab);

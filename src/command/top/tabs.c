@@ -55,6 +55,19 @@ static const struct {
     {CPU, {"sampled-function", "function", {
         {"self", "cpu-time", TL_STAT_SELF | TL_SHARE_OF_TIME}, {"total", "cpu-time", TL_SHARE_OF_TIME},
         {"self time", "cpu-time", TL_STAT_SELF}, {"time", "cpu-time", 0}}}},
+    {WAITS, {"wall", "elapsed time", {
+        {"running", "running-time", TL_SHARE_OF_TIME}, {"runnable", "runnable-time", TL_SHARE_OF_TIME},
+        {"blocked", "blocked-time", TL_SHARE_OF_TIME}}}},
+    {WAITS, {"wait", "wait", {
+        {"blocked", "blocked-time", TL_SHARE_OF_TIME}, {"time", "blocked-time", 0}}}},
+    {WAITS, {"idle-wait", "wait of idle threads", {
+        {"blocked", "blocked-time", TL_SHARE_OF_TIME}, {"time", "blocked-time", 0},
+        {"threads", "threads", 0}}}},
+    {THREADS, {"wall-thread", "thread, elapsed", {
+        {"running", "running-time", TL_SHARE_OF_TIME}, {"runnable", "runnable-time", TL_SHARE_OF_TIME},
+        {"blocked", "blocked-time", TL_SHARE_OF_TIME}}}},
+    {THREADS, {"sampled-thread", "thread, sampled", {
+        {"CPU", "cpu-time", TL_SHARE_OF_TIME}, {"CPU time", "cpu-time", 0}}}},
 };
 /* clang-format on */
 
@@ -86,7 +99,7 @@ static const char *advice(tl_arena *arena, size_t number, const tl_screen_tab *t
     if (number == CPU && !tab->panels.count)
         return why_empty(arena, run->stacks.cpu, "--cpu");
     if (number == WAITS && !tab->panels.count)
-        return why_empty(arena, NULL, "--wall");
+        return why_empty(arena, run->stacks.wall, "--wall");
     if (number == THREADS && !tab->panels.count)
         return "This run has no figures for threads.";
     if (number == THREADS && process && process->heap_missing)

@@ -7,6 +7,7 @@ import shlex
 import subprocess
 import time
 import unittest
+from pathlib import Path
 
 from harness import BUILD, SCRATCH, TALLY, build, load, main, need, run
 
@@ -84,6 +85,27 @@ class Top(unittest.TestCase):
         self.see("Bottleneck: queue 'parsed'", "p", "3", without="paused")
         host.kill()
         self.see(r"ended; this is its last snapshot.*cache_lock")
+
+    def test_a_program_that_has_rewritten_its_title_is_found_by_its_pid(self):
+        host = self.host(build("tests/command/top/phases.c"), "x", TALLY_OUT="titled.json", TALLY_INTERVAL="0.1")
+        while not (SCRATCH / "titled.json").exists() and host.poll() is None:
+            time.sleep(0.05)
+        self.assertNotIn(b"TALLY", Path(f"/proc/{host.pid}/environ").read_bytes())
+        self.start(host.pid)
+        self.see(r"live .* step ")
+        self.assertEqual([path.name for path in SCRATCH.glob("titled*") if "tally-" in path.name], [])
+
+    def test_a_recording_shows_the_cpu_and_the_heap_of_a_program_that_knows_nothing_of_tally(self):
+        script = "while ! read -t 0; do x=$x.; done"
+        recorder = self.host(TALLY, "record", "--cpu", "--heap", "--interval", "0.1", "--out", "bash.json", "--",
+                             "bash", "-c", script)
+        self.addCleanup(recorder.communicate, b"\n")
+        while not (SCRATCH / "bash.json").exists() and recorder.poll() is None:
+            time.sleep(0.05)
+        self.start(load("bash.json")["process"]["pid"])
+        self.see(r"bash +live +last .*function.* self.*\d%")
+        self.see(r"resident memory +[\d.]+ MiB.*heap.* live.*allocation site", "2")
+        self.see("`tally record --wall` takes them", "6")
 
     def test_percentiles_are_of_the_last_interval(self):
         program = build("tests/command/top/phases.c")
