@@ -7,9 +7,6 @@ static int write_run(tl_printer *printer, const tl_export *export)
 {
     tl_view view = *export->view;
     view.code = true;
-    int status = tl_view_check(&view, export->run, export->err);
-    if (status)
-        return status;
     tl_report_text(printer, export->run, &view);
     return 0;
 }

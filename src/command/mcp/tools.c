@@ -3,19 +3,21 @@
 #include "command/compare/compare.h"
 #include "command/export/comparison.h"
 #include "command/export/put.h"
-#include "command/load/read.h"
+#include "command/export/request.h"
 #include "command/top/locate.h"
 #include "core/view/findings.h"
+#include "core/view/narrow.h"
 #include "core/view/pattern.h"
 #include "core/view/text.h"
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 8 };
+enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 20 };
 #define SECTIONS                                                                                 \
     "spans, tasks, queues, locks, gauges, threads, process, benchmarks, totals, metrics, heap, " \
-    "cpu or warnings"
-#define RUN "a run's file, or the pid of a program started with TALLY_OUT and TALLY_INTERVAL"
+    "cpu, wall, exact or warnings"
+#define RUN \
+    "a run's file, or the pid of a program under `tally record --interval` or TALLY_INTERVAL"
 
 typedef struct tool_call {
     const tl_json *arguments;
@@ -62,21 +64,33 @@ static int load(tool_call *c, const char *parameter_name, tl_run *run)
 
 static int report(tool_call *c)
 {
-    tl_view view = {.limit = limit_of(c),
-                    .sort = text_of(c, "sort"),
-                    .focus = text_of(c, "focus"),
-                    .metric = text_of(c, "metric"),
-                    .flat = flag_of(c, "flat"),
-                    .threads = flag_of(c, "threads"),
-                    .calls = flag_of(c, "calls")};
-    int status = load(c, "run", c->runs);
-    if (status || (status = tl_view_check(&view, c->runs, &c->err)))
+    const tl_report_request request = {.browsing = {.of = text_of(c, "of"),
+                                                    .tree = flag_of(c, "tree"),
+                                                    .bottom_up = flag_of(c, "bottom_up"),
+                                                    .callers = text_of(c, "callers"),
+                                                    .source = text_of(c, "source")},
+                                       .view = {.limit = limit_of(c),
+                                                .sort = text_of(c, "sort"),
+                                                .focus = text_of(c, "focus"),
+                                                .metric = text_of(c, "metric"),
+                                                .percentiles = text_of(c, "percentiles"),
+                                                .flat = flag_of(c, "flat"),
+                                                .threads = flag_of(c, "threads"),
+                                                .calls = flag_of(c, "calls"),
+                                                .spread = flag_of(c, "spread")},
+                                       .slice = {text_of(c, "from"), text_of(c, "to"),
+                                                 text_of(c, "thread"), text_of(c, "process")}};
+    const tl_export_format *format = tl_request_check(&c->printer.scratch, &request, &c->err);
+    int status = format ? load(c, "run", c->runs) : -EINVAL;
+    if (status)
         return status;
     if (tl_run_is_live(c->runs))
         tl_printer_line(&c->printer, TL_PLAIN, 0,
                         "This is the latest snapshot of a program that is running.");
-    tl_report_text(&c->printer, c->runs, &view);
-    return 0;
+    tl_document document = {.run = c->runs[0]};
+    status = tl_request_answer(&c->printer, &document, format, &request, &c->err);
+    c->runs[0] = document.run;
+    return status;
 }
 
 static int bottlenecks(tool_call *c)
@@ -96,19 +110,30 @@ static int bottlenecks(tool_call *c)
     return 0;
 }
 
-/* Histograms are long, and the percentiles beside them say the same. Nested lists are cut short. */
+static bool is_one_of(const char *key, const char *const *keys)
+{
+    while (key && *keys && strcmp(key, *keys) != 0)
+        keys++;
+    return key && *keys;
+}
+
+/* Histograms and slices are long, and the figures beside them say the same. Lists of rows are cut
+ * short, and then followed by the number left out. A series, a stack or a span's calls stay whole.
+ */
 static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
 {
+    static const char *const dropped[] = {"histogram", "slices", NULL};
+    static const char *const whole[] = {"history", "frames", "slowest", "latest", NULL};
     size_t written = 0;
-    bool is_cut =
-        value->type == TL_JSON_ARRAY && !(value->key && strcmp(value->key, "history") == 0);
     if (value->type < TL_JSON_ARRAY) {
         tl_text_add(out, value->start, value->length);
         return;
     }
+    bool is_cut = value->type == TL_JSON_ARRAY && value->items.count > limit &&
+                  value->items.items->type == TL_JSON_OBJECT && !is_one_of(value->key, whole);
     tl_text_put(out, value->type == TL_JSON_ARRAY ? "[" : "{");
     TL_EACH(item, &value->items) {
-        if (item->key ? strcmp(item->key, "histogram") == 0 : is_cut && written == limit)
+        if (is_one_of(item->key, dropped) || (is_cut && written == limit))
             continue;
         tl_text_put(out, written++ ? "," : "");
         if (item->key) {
@@ -118,20 +143,22 @@ static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
         put_trimmed(out, item, limit);
     }
     tl_text_put(out, value->type == TL_JSON_ARRAY ? "]" : "}");
+    if (is_cut && value->key)
+        tl_text_format(out, ",\"%s_left_out\":%zu", value->key, value->items.count - limit);
 }
 
 /* A span's parent is an index, so each row is given its own. */
-static void put_rows(tool_call *c, const tl_json *all, size_t nested_limit)
+static void put_rows(tool_call *c, const tl_json *all)
 {
     const char *pattern = text_of(c, "name");
     size_t matched = 0, limit = limit_of(c);
     tl_text_put(&c->data, "[");
     TL_EACH(row, &all->items) {
-        const char *name = tl_json_member(row, "name")->string;
+        const char *name = row->string ? row->string : tl_json_member(row, "name")->string;
         if ((pattern && !tl_patterns_admit(pattern, name ? name : "")) || ++matched > limit)
             continue;
         tl_text_put(&c->data, matched > 1 ? "," : "");
-        put_trimmed(&c->data, row, nested_limit);
+        put_trimmed(&c->data, row, limit);
         if (tl_json_member(row, "parent")->type != TL_JSON_ABSENT && !c->data.failed) {
             tl_text_truncate(&c->data, c->data.length - strlen("}"));
             tl_text_format(&c->data, ",\"index\":%td}", row - all->items.items);
@@ -140,13 +167,31 @@ static void put_rows(tool_call *c, const tl_json *all, size_t nested_limit)
     tl_text_format(&c->data, "],\"left_out\":%zu", matched - TL_MIN(matched, limit));
 }
 
+/* In a section that is a set of figures, such as the totals, each figure is a row. */
+static void put_figures(tool_call *c, const tl_json *all)
+{
+    const char *pattern = text_of(c, "name");
+    tl_json chosen = *all;
+    chosen.items.count = chosen.items.capacity = 0;
+    chosen.items.items = NULL;
+    size_t matched = 0;
+    TL_EACH(item, &all->items)
+        if ((!pattern || tl_patterns_admit(pattern, item->key)) && ++matched <= limit_of(c))
+            TL_APPEND(&c->printer.scratch, &chosen.items, *item);
+    put_trimmed(&c->data, &chosen, limit_of(c));
+    if (matched > chosen.items.count)
+        tl_text_format(&c->data, ",\"left_out\":%zu", matched - chosen.items.count);
+}
+
 static int query(tool_call *c)
 {
+    static const char *const profiles[] = {"heap", "cpu", "wall", "exact", NULL};
     int status = load(c, "run", c->runs);
     if (status)
         return status;
     const char *name = text_of(c, "section");
-    size_t nested_limit = TL_MAX(limit_of(c), (uint64_t)TL_KEPT_CALLS);
+    if (is_one_of(name, profiles) && text_of(c, "name"))
+        tl_run_focus(c->runs, text_of(c, "name"));
     tl_text file = {0};
     tl_json_write(&file, &tl_run_shape, c->runs);
     tl_scanner scanner = tl_scan_start(tl_text_string(&file));
@@ -156,15 +201,20 @@ static int query(tool_call *c)
     tl_put_json_string(&c->data, ",", name);
     tl_text_put(&c->data, ":");
     if (section->type == TL_JSON_ARRAY)
-        put_rows(c, section, nested_limit);
+        put_rows(c, section);
+    else if (section->type == TL_JSON_OBJECT && !is_one_of(name, profiles))
+        put_figures(c, section);
     else
-        put_trimmed(&c->data, section, nested_limit);
+        put_trimmed(&c->data, section, limit_of(c));
     tl_text_put(&c->data, "}");
     c->data.failed |= file.failed;
     tl_text_free(&scanner.string);
     tl_text_free(&file);
     if (section->type == TL_JSON_ABSENT)
         return tl_fail(&c->err, ENOENT, "this run has no '%s'; a run may have " SECTIONS, name);
+    if (section->type < TL_JSON_ARRAY && text_of(c, "name"))
+        return tl_fail(&c->err, EINVAL, "'%s' is one value and has no rows; leave out 'name'",
+                       name);
     return 0;
 }
 
@@ -188,15 +238,28 @@ static int compare(tool_call *c)
 
 static const tool tools[] = {
     {"report",
-     "A tally run as text: its benchmarks, spans, queues, locks, tasks, threads and allocation "
-     "sites, and its bottleneck in words. Start here.",
+     "A tally run as text: its benchmarks, spans, CPU time, waits, locks, queues, allocation sites "
+     "and what grows, and its bottleneck in words. Start here. The arguments are the flags of "
+     "`tally report`.",
      report,
      {{"run", "string", RUN, true},
-      {"focus", "string", "only these spans and what they call, as in 'parse*,-lex'", false},
+      {"of", "string", "only this: cpu, wall, heap, locks, spans, exact or benchmarks", false},
+      {"focus", "string", "only these spans, functions or locks, as in 'parse*,-lex'", false},
       {"sort", "string", "total, self, calls, mean, max, name, or a percentile such as p99", false},
-      {"metric", "string", "show and sort spans by this metric alone", false},
-      {"flat", "boolean", "list spans by name, not as a tree", false},
+      {"metric", "string", "rank by this metric, such as growth-bytes", false},
+      {"tree", "boolean", "show the call tree", false},
+      {"bottom_up", "boolean", "show the costliest functions, each with its callers", false},
+      {"callers", "string", "show what calls this function, and what it calls", false},
+      {"source", "string", "show this function's lines with their costs", false},
+      {"from", "string", "only samples from this far into the recording, as in '2.5' or '300ms'",
+       false},
+      {"to", "string", "only samples up to then", false},
+      {"thread", "string", "only samples of these threads, as in 'worker*,4242'", false},
+      {"process", "string", "only samples of these processes, by name or id", false},
       {"threads", "boolean", "show each thread apart", false},
+      {"flat", "boolean", "list spans by name, not as a tree", false},
+      {"percentiles", "string", "of spans' single calls, such as '50,99,99.9'", false},
+      {"spread", "boolean", "add spans' standard deviation and minimum", false},
       {"calls", "boolean", "show each span's slowest and latest calls, and what they waited for",
        false},
       {"limit", "integer", "rows in each list (50)", false}}},
@@ -210,7 +273,8 @@ static const tool tools[] = {
      query,
      {{"run", "string", RUN, true},
       {"section", "string", SECTIONS, true},
-      {"name", "string", "only rows whose names match, as in 'parse*,-lex'", false},
+      {"name", "string",
+       "only rows whose names match, or stacks that pass through one, as in 'parse*,-lex'", false},
       {"limit", "integer", "rows in each list (50)", false}}},
     {"compare",
      "Whether a run got worse: a verdict (worse, better, same or unsure) for each figure that two "

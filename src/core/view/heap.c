@@ -271,6 +271,8 @@ static void rank_sites(tl_section *section)
 static void put_sites(tl_printer *printer, const tl_section *section)
 {
     const tl_run_heap *heap = section->source;
+    const char *metric = section->view->metric;
+    bool shows_growth = metric && strcmp(metric, "growth-bytes") == 0;
     const tl_layout_column columns[] = {
         {"allocs", "allocs", TL_IN_FULL | TL_OR_MISSING},
         {"error", "error", 0},
@@ -279,6 +281,7 @@ static void put_sites(tl_printer *printer, const tl_section *section)
         {"at peak", "peak-bytes", TL_UNLESS_ZERO},
         {"live", "live-bytes", TL_UNLESS_ZERO},
         {"unfreed", is_all_running(heap) ? "" : "leaked-bytes", TL_UNLESS_ZERO},
+        {"growth", shows_growth ? "growth-bytes" : "", TL_UNLESS_ZERO},
         {"brief", "brief", 0},
         {0}};
     tl_printer_gap(printer);

@@ -3,6 +3,7 @@
 
 #include "core/base/index.h"
 #include "core/base/strings.h"
+#include "core/view/order.h"
 #include "core/view/text.h"
 
 const char *tl_run_title(const tl_run *run)
@@ -177,5 +178,7 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
         TL_EACH(column, &section->columns)
             for (size_t row = 0; row < section->count; row++)
                 column->known |= column->entries[row].known;
+    TL_EACH(section, &report.sections)
+        section->is_ordered = tl_section_order(section);
     return report;
 }

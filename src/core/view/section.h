@@ -102,6 +102,7 @@ struct tl_section {
     /* A limit keeps the rows that rank highest, or without ranks, the first ones. */
     double *ranks;
     bool listed_by_rank; /* rather than in their own order */
+    bool is_ordered;     /* as --sort or --metric asked; see order.h */
     int by_name;         /* 1 or -1 to order rows of one rank by name, rising or falling */
     tl_arena *arena;
     const tl_run *run;

@@ -99,12 +99,16 @@ void tl_text_rows(tl_printer *printer, const tl_section *section, const tl_layou
 
 void tl_text_section(tl_printer *printer, const tl_section *section, const tl_layout *layout)
 {
+    static const tl_layout usual = {TL_AND_MORE};
     size_t limit = section->view->limit ? (size_t)section->view->limit : layout->limit;
-    tl_listing listing = tl_section_list(section, limit && layout->more[0] ? limit : SIZE_MAX);
+    const char *const *more = layout->more;
+    if (!more[0] && section->kind->traits & TL_NEVER_CUT)
+        more = usual.more;
+    tl_listing listing = tl_section_list(section, limit && more[0] ? limit : SIZE_MAX);
     tl_text_rows(printer, section, layout, &listing);
-    if (layout->more[0] && listing.count < section->count)
-        tl_printer_line(printer, TL_DIM, 0, "%s%zu%s", layout->more[0],
-                        section->count - listing.count, layout->more[1]);
+    if (more[0] && listing.count < section->count)
+        tl_printer_line(printer, TL_DIM, 0, "%s%zu%s", more[0], section->count - listing.count,
+                        more[1]);
 }
 
 tl_table tl_summary_table(tl_printer *printer)

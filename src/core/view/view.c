@@ -12,8 +12,8 @@ const tl_flag tl_view_flags[] = {
     FLAG(limit, COUNT, "N", "show up to N rows of each list"),
     FLAG(flat, SWITCH, NULL, "list spans by name, not as a tree"),
     FLAG(sort, TEXT, "KEY", "total, self, calls, mean, max, name, or a percentile such as p99"),
-    FLAG(focus, TEXT, "PATTERNS", "only these spans and what they call, as in 'parse*,-lex'"),
-    FLAG(metric, TEXT, "NAME", "show and sort spans by this metric alone"),
+    FLAG(focus, TEXT, "PATTERNS", "only these spans, functions or locks, as in 'parse*,-lex'"),
+    FLAG(metric, TEXT, "NAME", "rank by this metric, such as growth-bytes"),
     FLAG(percentiles, TEXT, "LIST", "of single calls, such as 50,99,99.9"),
     FLAG(spread, SWITCH, NULL, "add the standard deviation and the minimum"),
     FLAG(threads, SWITCH, NULL, "show each thread's spans and figures"),
@@ -65,7 +65,7 @@ size_t tl_view_percentiles(const tl_view *view, double shares[TL_MOST_PERCENTILE
     return count ? count : parse_percentiles("50,99", shares);
 }
 
-int tl_view_check(const tl_view *view, const tl_run *run, tally_error *err)
+int tl_view_check(const tl_view *view, tally_error *err)
 {
     double shares[TL_MOST_PERCENTILES];
     if (view->sort && !parse_order(view->sort, &(tl_order){0}))
@@ -78,8 +78,5 @@ int tl_view_check(const tl_view *view, const tl_run *run, tally_error *err)
             err, EINVAL,
             "--percentiles takes up to %d numbers from 0 to 100, such as 50,99.9, not '%s'",
             TL_MOST_PERCENTILES, view->percentiles);
-    if (view->metric && run && !TL_FIND(&run->metrics, view->metric))
-        return tl_fail(err, EINVAL, "this run has no metric '%s'; measure it with TALLY_METRICS",
-                       view->metric);
     return 0;
 }

@@ -16,8 +16,8 @@ typedef struct tl_view {
 
 extern const tl_flag tl_view_flags[];
 
-/* Refuses values that mean nothing, and with a run, a metric that it lacks. */
-int tl_view_check(const tl_view *view, const tl_run *run, tally_error *err);
+/* Refuses values that mean nothing. */
+int tl_view_check(const tl_view *view, tally_error *err);
 
 typedef enum tl_sort_key {
     TL_BY_TOTAL,

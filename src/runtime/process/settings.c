@@ -107,7 +107,7 @@ static void read_view(void)
     tl_arguments arguments = {0};
     tally_error err = {0};
     if (tl_flags_parse(tl_view_flags, words, &settings.view, &arguments, &err) ||
-        tl_view_check(&settings.view, NULL, &err) || arguments.words.count) {
+        tl_view_check(&settings.view, &err) || arguments.words.count) {
         tl_complain("TALLY_REPORT is ignored: %s",
                     err.code ? err.message : "it takes the flags of tally report, such as --flat");
         settings.view = (tl_view){0};
