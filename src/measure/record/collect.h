@@ -20,6 +20,6 @@ typedef struct tl_collection {
 } tl_collection;
 
 /* Adds it all to `run`, which then shares memory with `spans`. That starts empty. */
-void tl_collect(const tl_collection *collection, tl_recorded_spans *spans, tl_run *run);
+void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run);
 
 #endif

@@ -210,7 +210,7 @@ static void take_notes(folder_sweep *sweep, const tl_journal_place *place)
         TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
         {
             uint32_t offset = offset_in(journal, end);
-            tl_census_add_end(census, end, copy->pid);
+            tl_census_add_end(census, end, place->head->pid);
             give_back(process, (void *)(own + offset), offset);
         }
         munmap(own, place->size);

@@ -33,7 +33,7 @@ typedef struct tl_watcher {
 /* Waits for a monotonic time. False once the watcher is being stopped. */
 bool tl_watcher_rest_until(const tl_watcher *watcher, uint64_t time);
 
-/* The first thread. */
-void *tl_watcher_keep_time(void *watcher);
+/* The first thread, which is given the watcher. */
+void *tl_watcher_keep_time(void *context);
 
 #endif

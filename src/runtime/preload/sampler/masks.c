@@ -50,8 +50,8 @@ static const sigset_t *keep_ticks_waiting(const sigset_t *mask, sigset_t *copy)
 
 /* Not every libc has these. */
 int __ppoll_chk(struct pollfd *, nfds_t, const struct timespec *, const sigset_t *, size_t);
-int epoll_pwait2(int, struct epoll_event *, int, const struct timespec *,
-                 const sigset_t *); /* NOLINT */
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
+int epoll_pwait2(int, struct epoll_event *, int, const struct timespec *, const sigset_t *);
 
 #define HOOKED(X) X(sigaction) X(pthread_sigmask) X(sigsuspend) X(ppoll) X(pselect) X(epoll_pwait)
 #define GETTER(name)                           \
@@ -96,7 +96,9 @@ TL_SHARED int sigaction(int number, const struct sigaction *action, struct sigac
 TL_SHARED int pthread_sigmask(int how, const sigset_t *set, sigset_t *old)
 {
     sigset_t before;
-    int code = next_pthread_sigmask()(how, set, old = old ? old : &before);
+    if (!old)
+        old = memset(&before, 0, sizeof(uint64_t));
+    int code = next_pthread_sigmask()(how, set, old);
     if (!code && has_tick(old)) {
         flip_tick(old);
         if (set && how == SIG_UNBLOCK)

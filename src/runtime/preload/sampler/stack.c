@@ -94,7 +94,9 @@ int tl_stack_share(const stack_t *stack, stack_t *old)
                                                (long)old, 0, 0, 0, 0);
     if (result != 0)
         return result;
-    programs = wanted.ss_flags & SS_DISABLE ? (stack_t){0} : wanted;
+    programs = wanted;
+    if (wanted.ss_flags & SS_DISABLE)
+        programs = (stack_t){0};
     if (old && own.ss_sp && old->ss_sp == own.ss_sp)
         *old = (stack_t){.ss_flags = SS_DISABLE};
     return 0;
