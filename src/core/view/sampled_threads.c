@@ -193,7 +193,7 @@ static void add_groups(tl_report *report, const tl_section_kind *kind, const tl_
         }
         if (grouping != BY_THREAD)
             tl_row_set(section, "threads", "count", TL_LEVEL, (double)group->threads);
-        if (group->process && profile->processes > 1)
+        if (group->process && profile->processes > 1 && profile->threads > profile->processes)
             tl_row_set_text(section, "process", TL_DIM, group->process);
         if (grouping == BY_THREAD)
             add_places(section, group);

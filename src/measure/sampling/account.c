@@ -45,13 +45,17 @@ static void add_runnable(tl_accounting *all, tl_account *account, uint64_t amoun
     account->unplaced_runnable = 0;
 }
 
+static bool is_same_wait(tl_activity a, tl_activity b)
+{
+    return a.stack == b.stack && a.kind == b.kind;
+}
+
 static void add_wait(tl_accounting *all, tl_account *account, struct tl_recent_wait added,
                      uint64_t time)
 {
     for (size_t i = 0; i < TL_RECENT_WAITS; i++) {
         struct tl_recent_wait *wait = &account->recent[i];
-        if (!wait->time || (wait->activity.stack == added.activity.stack &&
-                            wait->activity.kind == added.activity.kind)) {
+        if (!wait->time || is_same_wait(wait->activity, added.activity)) {
             *wait = (struct tl_recent_wait){added.activity, wait->time + added.time,
                                             wait->wakeups + added.wakeups};
             return;
@@ -140,6 +144,19 @@ static void charge_present_state(tl_accounting *all, tl_account *account, uint64
     account->since += length;
 }
 
+/* The one place where the thread has been seen to wait; no stack if there are several. */
+static tl_activity only_wait(const tl_account *account)
+{
+    tl_activity only = {.kind = TL_BLOCKED};
+    for (size_t i = 0; i < TL_WAIT_CLASSES; i++) {
+        tl_activity wait = account->classes[i].latest;
+        if (wait.stack && only.stack && !is_same_wait(wait, only))
+            return (tl_activity){.kind = TL_BLOCKED};
+        only = wait.stack ? wait : only;
+    }
+    return only;
+}
+
 static tl_activity nearest_wait(const tl_account *account, size_t number)
 {
     for (size_t distance = 0; distance <= FURTHEST_CLASS; distance++) {
@@ -148,7 +165,7 @@ static tl_activity nearest_wait(const tl_account *account, size_t number)
         if (number >= distance && account->classes[number - distance].latest.stack)
             return account->classes[number - distance].latest;
     }
-    return (tl_activity){.kind = TL_BLOCKED};
+    return only_wait(account);
 }
 
 static void give_up_on_stacks(tl_accounting *all, tl_account *account, uint64_t time)
@@ -169,8 +186,10 @@ static void charge_recent_waits(tl_accounting *all, tl_account *account,
     uint64_t wakeups = 0;
     for (size_t i = 0; i < TL_RECENT_WAITS; i++)
         wakeups += account->recent[i].wakeups;
-    uint64_t after_wakeups =
-        times ? excess(times->runnable, account->first_times.runnable + account->runnable) : 0;
+    uint64_t after_wakeups = times
+                                 ? excess(times->runnable, account->first_times.runnable +
+                                                               account->runnable + times->lateness)
+                                 : 0;
     account->runnable += wakeups ? after_wakeups : 0;
     for (size_t i = 0; i < TL_RECENT_WAITS; i++) {
         struct tl_recent_wait wait = account->recent[i];
@@ -200,11 +219,14 @@ void tl_account_settle(tl_accounting *all, tl_account *account, const tl_thread_
 {
     charge_present_state(all, account, time, gives_up);
     if (times) {
-        account->cpu_time = excess(times->running, account->first_times.running);
+        /* The thread may have run on since `time`, and the samples of that have yet to be read. */
+        uint64_t most = excess(times->running, account->first_times.running);
+        uint64_t by_switches = account->cpu_time + (account->ran - account->ran_by_then);
+        account->cpu_time = TL_MAX(TL_MIN(by_switches, most), excess(most, times->lateness));
         account->ran_by_then = account->ran;
         /* The clock that drives the samples also runs while a hypervisor has the processor. */
-        account->surplus = excess(account->sampled + account->rest_of_cpu_time,
-                                  account->cpu_time + times->lateness + LONGEST_TICK_NS);
+        account->surplus =
+            excess(account->sampled + account->rest_of_cpu_time, most + LONGEST_TICK_NS);
     }
     charge_rest(all, account, TL_REST_OF_CPU_TIME,
                 account->cpu_time + (account->ran - account->ran_by_then), time);

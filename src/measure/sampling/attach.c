@@ -103,7 +103,11 @@ static int explain(pid_t pid, int status, tally_error *err)
 int tl_attach(tl_rings *rings, tl_tracker *tracker, pid_t pid, uint64_t *left_out, tally_error *err)
 {
     attachment a = {rings, .tracker = tracker};
-    int status = 0;
+    char path[32], line[8];
+    /* CAP_PERFMON alone would give samples, but not the code that they lie in. */
+    tl_format(path, sizeof path, "/proc/%d/maps", pid);
+    int status = tl_file_read_line(path, line, sizeof line);
+    status = is_refusal(status) ? status : 0;
     size_t known = SIZE_MAX;
     for (int pass = 0; pass < MOST_PASSES && !status && known != tracker->count; pass++) {
         known = tracker->count;

@@ -26,7 +26,7 @@ void tl_proc_each_mapping(pid_t tid, void (*visit)(const tl_mapped_code *code, v
 /* The scheduler's account of a thread's life, in ns. */
 typedef struct tl_thread_times {
     uint64_t running, runnable;
-    uint64_t lateness; /* for the caller: by how much those two may be too low */
+    uint64_t lateness; /* for the caller: by how much those two may be ahead of the records */
 } tl_thread_times;
 
 /* False if the thread has gone, or the kernel keeps no account. */

@@ -6,7 +6,8 @@
 #include "measure/sampling/blocking.h"
 #include "runtime/stacks/harvest.h"
 
-/* An idle thread lives for much of the recording, hardly runs, and spends its time in one wait. */
+/* An idle thread lives for much of the recording, hardly runs, and spends its time in one wait.
+ * Waiting for a processor says nothing of that, and is left out. */
 #define IDLE_LEAST_LIFE 0.5
 #define IDLE_MOST_RUNNING 0.01
 #define IDLE_LEAST_IN_WAIT 0.9
@@ -86,7 +87,7 @@ static tl_activity *find_idle_waits(tl_sampled *sampled)
     for (size_t i = 0; waits && times && i < sampled->cell_count; i++) {
         const tl_store_cell *cell = &sampled->cells[i];
         double *sum = TL_INDEXED(&index, &sums, "", key_of(cell->activity, cell->row));
-        if (!sum || !belongs(cell, true))
+        if (!sum || !belongs(cell, true) || cell->activity.kind == TL_RUNNABLE)
             continue;
         *sum += (double)cell->time;
         times[cell->row].all += (double)cell->time;

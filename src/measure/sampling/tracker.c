@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 enum {
-    CATCHES_AT_ONCE = 32,
+    CATCHES_AT_ONCE = 256,
     FIRST_READ = 8 << 10,     /* of a blocked thread's stack */
     SETTLEMENTS_TO_WAIT = 10, /* for a stack to give to the waits that lack one */
     PERIODS_IN_BRIEF_LIFE = 3,
@@ -415,12 +415,7 @@ static void settle_thread(tl_tracker *tracker, tracked_thread *thread, uint64_t 
     tl_thread_times times;
     bool has_times =
         thread->account.is_active && tl_proc_times(thread->process->space.pid, thread->tid, &times);
-    if (has_times) {
-        /* It may have run on since `now`, and the samples of that have yet to be read. */
-        times.lateness = tl_monotonic_ns() - now;
-        times.running -= TL_MIN(times.lateness, times.running);
-        times.runnable -= TL_MIN(times.lateness, times.runnable);
-    }
+    times.lateness = tl_monotonic_ns() - now;
     tl_account_settle(&tracker->accounting, &thread->account, has_times ? &times : NULL,
                       since_start(tracker, now), gives_up || thread->was_refused);
 }

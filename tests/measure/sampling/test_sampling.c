@@ -116,6 +116,20 @@ static void the_time_from_a_wake_up_to_running_is_not_blocked(TL_UNUSED void **s
     free(all);
 }
 
+static void a_late_reading_of_the_schedulers_account_neither_adds_nor_loses(TL_UNUSED void **state)
+{
+    const uint64_t ms = MS;
+    tl_accounting *all = calloc(1, sizeof *all);
+    require(all);
+    tl_account account = {tl_store_add_row(&all->store), .state = TL_THREAD_RUNNING};
+    tl_account_settle(all, &account, &(tl_thread_times){40 * ms, .lateness = 50 * ms}, ms, false);
+    assert_int_equal(time_in(&all->store, 0, TL_REST_OF_CPU_TIME), ms);
+    tl_account_settle(all, &account, &(tl_thread_times){.running = 95 * ms}, 90 * ms, false);
+    assert_int_equal(time_in(&all->store, 0, TL_REST_OF_CPU_TIME), 95 * ms);
+    tl_store_free(&all->store);
+    free(all);
+}
+
 static void a_mapping_replaces_what_it_overlaps(TL_UNUSED void **state)
 {
     enum { PAGES = 64, PAGE = 4096, MAPPINGS = 300 };
@@ -172,6 +186,7 @@ int main(void)
         cmocka_unit_test(days_of_new_stacks_and_threads_fit_in_bounds_and_lose_no_time),
         cmocka_unit_test(waits_that_are_missed_go_to_those_of_their_length),
         cmocka_unit_test(the_time_from_a_wake_up_to_running_is_not_blocked),
+        cmocka_unit_test(a_late_reading_of_the_schedulers_account_neither_adds_nor_loses),
         cmocka_unit_test(a_mapping_replaces_what_it_overlaps),
         cmocka_unit_test(a_perf_maps_latest_whole_line_names_an_address),
         cmocka_unit_test(a_kernel_address_has_the_nearest_symbol_before_it),
