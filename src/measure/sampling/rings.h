@@ -11,7 +11,7 @@
 typedef struct tl_rings tl_rings;
 
 /* Maps the rings, and finds out what may be sampled. Returns 0 or a negative errno. */
-int tl_rings_open(tl_rings **rings, uint64_t period);
+int tl_rings_open(tl_rings **opened, uint64_t period);
 void tl_rings_close(tl_rings *rings);
 
 /* Whether the samples cover time in the kernel. */

@@ -19,7 +19,7 @@ typedef struct tl_sampling_options {
 } tl_sampling_options;
 
 /* Fails, with the remedy, where perf events are refused. */
-int tl_sampling_open(tl_sampling **sampling, tl_sampling_options options, tally_error *err);
+int tl_sampling_open(tl_sampling **opened, tl_sampling_options options, tally_error *err);
 
 /* The run of a snapshot shares its text, so call it once that is not needed. NULL will do. */
 void tl_sampling_close(tl_sampling *sampling);

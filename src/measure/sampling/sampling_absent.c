@@ -6,10 +6,10 @@ static int refuse(tally_error *err)
     return tl_fail(err, ENOTSUP, "%s", TL_NEEDS_LINUX("sampling from outside"));
 }
 
-int tl_sampling_open(tl_sampling **sampling, TL_UNUSED tl_sampling_options options,
+int tl_sampling_open(tl_sampling **opened, TL_UNUSED tl_sampling_options options,
                      tally_error *err)
 {
-    *sampling = NULL;
+    *opened = NULL;
     return refuse(err);
 }
 

@@ -71,7 +71,7 @@ static bool read_live(stack_walk *w, size_t end)
     w->live_end =
         start + tl_proc_read_memory(w->tid, w->copy->registers.sp + start, live + start, size);
     for (size_t i = 0; is_first && i < count; i++)
-        w->has_changed |= memcmp(live + w->witnesses[i], w->copy->bytes + w->witnesses[i], WORD);
+        w->has_changed |= memcmp(live + w->witnesses[i], w->copy->bytes + w->witnesses[i], WORD) != 0;
     w->has_changed |= w->live_end < end;
     return !w->has_changed;
 }
