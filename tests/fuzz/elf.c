@@ -15,6 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
             uint64_t address = tl_elf_code_address(&code, code.segments[0].offset + offset);
             uint64_t function;
             tl_elf_code_rule(&code, address, &function);
+            tl_elf_code_go_function(&code, address);
             tl_call_before(&code, address);
             tl_frame_size(&code, function);
         }

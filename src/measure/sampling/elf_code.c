@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/sort.h"
+#include "measure/sampling/listed_names.h"
 #include "runtime/stacks/entry.h"
 #include <elf.h>
 #include <stdlib.h>
@@ -104,6 +105,21 @@ static char *copy_section(int fd, const Elf64_Shdr *section)
     return NULL;
 }
 
+static char *read_named_section(int fd, const char *name, size_t *size)
+{
+    Elf64_Shdr section;
+    if (!find_section(fd, name, &section))
+        return NULL;
+    *size = section.sh_size;
+    return copy_section(fd, &section);
+}
+
+char *tl_elf_go_table(int fd, size_t *size)
+{
+    char *table = read_named_section(fd, ".gopclntab", size);
+    return table ? table : read_named_section(fd, ".data.rel.ro.gopclntab", size);
+}
+
 bool tl_elf_code_open(tl_elf_code *code, int fd)
 {
     Elf64_Ehdr elf;
@@ -125,7 +141,8 @@ bool tl_elf_code_open(tl_elf_code *code, int fd)
 void tl_elf_code_close(tl_elf_code *code)
 {
     tl_unmap(code->table, code->table_size);
-    code->table = NULL;
+    free(code->go_table);
+    code->table = code->go_table = NULL;
 }
 
 uint64_t tl_elf_code_address(const tl_elf_code *code, uint64_t offset)
@@ -194,6 +211,7 @@ static void read_table(tl_elf_code *code)
 {
     Elf64_Shdr section;
     code->has_read_table = true;
+    code->go_table = tl_elf_go_table(code->fd, &code->go_table_size);
     if (!code->segment_count || (!find_section(code->fd, ".eh_frame", &section) &&
                                  !find_table_by_segments(code->fd, &section)))
         return;
@@ -227,19 +245,17 @@ tl_unwind_rule tl_elf_code_rule(tl_elf_code *code, uint64_t address, uint64_t *f
     return tl_unwind_rule_find(&(tl_object){.index = code->table}, address + shift, &space);
 }
 
-char *tl_elf_section(int fd, const char *name, size_t *size)
+uint64_t tl_elf_code_go_function(tl_elf_code *code, uint64_t address)
 {
-    Elf64_Shdr section;
-    if (!find_section(fd, name, &section))
-        return NULL;
-    *size = section.sh_size;
-    return copy_section(fd, &section);
+    if (!code->has_read_table)
+        read_table(code);
+    return code->go_table ? tl_go_function_start(code->go_table, code->go_table_size, address) : 0;
 }
 
 static bool has_string(int fd, const char *section, const char *prefix)
 {
     size_t size = 0;
-    char *strings = tl_elf_section(fd, section, &size);
+    char *strings = read_named_section(fd, section, &size);
     bool found = strings && memmem(strings, size, prefix, strlen(prefix));
     free(strings);
     return found;

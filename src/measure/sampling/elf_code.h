@@ -20,6 +20,8 @@ typedef struct tl_elf_code {
     bool has_read_table;
     void *table;
     size_t table_size;
+    char *go_table;
+    size_t go_table_size;
 } tl_elf_code;
 
 /* False if the file has no code that we know how to read. */
@@ -35,8 +37,11 @@ bool tl_elf_code_read(const tl_elf_code *code, uint64_t address, void *bytes, si
 /* The rule at an address, with the start of its function, which is 0 if no table covers it. */
 tl_unwind_rule tl_elf_code_rule(tl_elf_code *code, uint64_t address, uint64_t *function);
 
-/* A copy of a section, which the caller frees; NULL if it is absent or past the limit. */
-char *tl_elf_section(int fd, const char *name, size_t *size);
+/* The start of the function that Go compiled at an address, or 0. */
+uint64_t tl_elf_code_go_function(tl_elf_code *code, uint64_t address);
+
+/* A copy of Go's table of functions, which the caller frees; NULL if there is none. */
+char *tl_elf_go_table(int fd, size_t *size);
 
 /* Whether one of the file's symbols has a name that starts so. */
 bool tl_elf_has_symbol(int fd, const char *prefix);

@@ -111,28 +111,48 @@ static const char *go_name(tl_arena *arena, const char *table, size_t size, cons
     return copy ? memcpy(copy, table + at, length) : NULL;
 }
 
+static bool find_go_function(const char *table, size_t size, uint64_t address, go_header *header,
+                             go_function *found)
+{
+    const uint32_t since_1_18 = 0xfffffff0, since_1_20 = 0xfffffff1;
+    if (size < sizeof *header)
+        return false;
+    memcpy(header, table, sizeof *header);
+    if ((header->magic != since_1_18 && header->magic != since_1_20) || !header->text_address ||
+        header->pointer_size != sizeof(uint64_t) || header->names > size ||
+        header->functions > size ||
+        header->function_count >= (size - header->functions) / sizeof *found)
+        return false;
+    for (size_t low = 0, high = header->function_count; low < high;) {
+        size_t middle = (low + high) / 2;
+        go_function pair[2];
+        memcpy(pair, table + header->functions + middle * sizeof *pair, sizeof pair);
+        *found = pair[0];
+        if (address < header->text_address + pair[0].start)
+            high = middle;
+        else if (address >= header->text_address + pair[1].start)
+            low = middle + 1;
+        else
+            return true;
+    }
+    return false;
+}
+
+uint64_t tl_go_function_start(const char *table, size_t size, uint64_t address)
+{
+    go_header header;
+    go_function function;
+    return find_go_function(table, size, address, &header, &function)
+               ? header.text_address + function.start
+               : 0;
+}
+
 void tl_go_table_find(tl_arena *arena, const char *table, size_t size, tl_listed_name *wanted,
                       size_t count)
 {
-    const uint32_t since_1_18 = 0xfffffff0, since_1_20 = 0xfffffff1;
     go_header header;
-    if (size < sizeof header)
-        return;
-    memcpy(&header, table, sizeof header);
-    if ((header.magic != since_1_18 && header.magic != since_1_20) || !header.text_address ||
-        header.pointer_size != sizeof(uint64_t) || header.names > size || header.functions > size ||
-        header.function_count >= (size - header.functions) / sizeof(go_function))
-        return;
-    size_t next = 0;
-    for (size_t i = 0; i < header.function_count && next < count; i++) {
-        go_function pair[2];
-        memcpy(pair, table + header.functions + i * sizeof *pair, sizeof pair);
-        const char *name = NULL;
-        for (; next < count && wanted[next].address < header.text_address + pair[1].start; next++) {
-            if (wanted[next].address < header.text_address + pair[0].start)
-                continue;
-            name = name ? name : go_name(arena, table, size, &header, pair[0]);
-            wanted[next].name = name;
-        }
-    }
+    go_function function;
+    for (size_t i = 0; i < count; i++)
+        if (find_go_function(table, size, wanted[i].address, &header, &function))
+            wanted[i].name = go_name(arena, table, size, &header, function);
 }

@@ -35,4 +35,7 @@ void tl_kallsyms_find(tl_arena *arena, const char *text, size_t length, uint64_t
 void tl_go_table_find(tl_arena *arena, const char *table, size_t size, tl_listed_name *wanted,
                       size_t count);
 
+/* 0 if that table has no function at the address. */
+uint64_t tl_go_function_start(const char *table, size_t size, uint64_t address);
+
 #endif

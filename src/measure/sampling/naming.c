@@ -76,8 +76,7 @@ static void name_stripped_go(tl_naming *naming, const tl_code_image *image, tl_l
                              size_t count)
 {
     size_t size = 0;
-    char *table = tl_elf_section(image->fd, ".gopclntab", &size);
-    table = table ? table : tl_elf_section(image->fd, ".data.rel.ro.gopclntab", &size);
+    char *table = tl_elf_go_table(image->fd, &size);
     if (table && !tl_elf_has_symbol(image->fd, "runtime.main"))
         tl_go_table_find(&naming->run->arena, table, size, wanted, count);
     free(table);

@@ -71,7 +71,8 @@ static bool read_live(stack_walk *w, size_t end)
     w->live_end =
         start + tl_proc_read_memory(w->tid, w->copy->registers.sp + start, live + start, size);
     for (size_t i = 0; is_first && i < count; i++)
-        w->has_changed |= memcmp(live + w->witnesses[i], w->copy->bytes + w->witnesses[i], WORD) != 0;
+        w->has_changed |=
+            memcmp(live + w->witnesses[i], w->copy->bytes + w->witnesses[i], WORD) != 0;
     w->has_changed |= w->live_end < end;
     return !w->has_changed;
 }
@@ -332,11 +333,20 @@ static step_result step_without_rule(stack_walk *w, walk_frame *f, tl_code_place
         return OUTERMOST;
     if (can_search && step_from_leaf(w, f, place))
         return STEPPED;
+    uint64_t go =
+        can_search ? tl_elf_code_go_function(code_of(w, place), tl_place_address(place)) : 0;
+    if (go && !f->knows_fp) {
+        /* Go's frame ends with the frame pointer, which some versions count in its size. */
+        uint64_t size = TL_MAX(tl_frame_size(code_of(w, place), go), WORD);
+        fp = f->r.sp + size - WORD;
+        fp += is_frame_record(w, fp, f->r.sp) ? 0 : WORD;
+        f->knows_fp = true;
+    }
     if (f->knows_fp && is_frame_record(w, fp, f->r.sp)) {
         *is_in_chain = load(w, fp, &f->r.fp) && return_through(w, f, fp + WORD, fp + 2 * WORD);
         return *is_in_chain ? STEPPED : CUT;
     }
-    return can_search && !was_in_chain && search_for_return(w, f, place) ? STEPPED : CUT;
+    return can_search && !go && !was_in_chain && search_for_return(w, f, place) ? STEPPED : CUT;
 }
 
 static step_result step(stack_walk *w, walk_frame *f, tl_code_place place, bool *is_in_chain)

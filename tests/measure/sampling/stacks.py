@@ -69,7 +69,9 @@ class Stacks(unittest.TestCase):
         if not (SCRATCH / "work").exists():
             run("go", "build", "-ldflags=-s -w", "-o", "work", PROGRAMS / "work.go",
                 env={"GOCACHE": str(SCRATCH / "cache"), "GOPROXY": "off", "GOFLAGS": ""})
-        result = record(user, ["--cpu"], "./work")
+        result = record(user, ["--cpu", "--wall"], "./work")
+        self.assertIn(["syscall.Nanosleep", "main.nap", "main.main", "runtime.main", "runtime.goexit"],
+                      [names(stack)[-5:] for stack in result["wall"]["stacks"] if stack.get("call") == "nanosleep"])
         self.assertRegex(run(TALLY, "report", result["path"], "--format=folded").stdout,
                          r"(?m)^runtime\.goexit;main\.main\S*;main\.work;main\.\S*\.count \d+$")
 

@@ -1,7 +1,10 @@
 // A loop that only the runtime's own signal can preempt, beside collections that must preempt it.
 package main
 
-import "runtime"
+import (
+	"runtime"
+	"syscall"
+)
 
 type worker struct{ sum int }
 
@@ -18,9 +21,15 @@ func work(done chan bool) {
 	done <- true
 }
 
+//go:noinline
+func nap() {
+	_ = syscall.Nanosleep(&syscall.Timespec{Nsec: 200000000}, nil)
+}
+
 func main() {
 	done := make(chan bool)
 	go work(done)
 	runtime.GC()
 	<-done
+	nap()
 }
