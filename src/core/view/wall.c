@@ -80,9 +80,8 @@ static shown_wait describe(tl_arena *arena, const tl_run_site *site)
         outer.frames.items += first;
         outer.frames.count -= first;
         const char *called = tl_brief_function(arena, site->frames.items[first - 1].function);
-        called += tl_starts_with(called, "__GI_") ? strlen("__GI_") : 0;
         called += strspn(called, "_");
-        called += tl_starts_with(called, "libc_") ? strlen("libc_") : 0;
+        called += strncmp(called, "libc_", strlen("libc_")) == 0 ? strlen("libc_") : 0;
         if (!tl_starts_with(call, called) && !strstr(called, "+0x"))
             call = tl_arena_format(arena, "%s, by %s", call, called);
     }

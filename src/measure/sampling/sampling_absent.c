@@ -6,8 +6,7 @@ static int refuse(tally_error *err)
     return tl_fail(err, ENOTSUP, "%s", TL_NEEDS_LINUX("sampling from outside"));
 }
 
-int tl_sampling_open(tl_sampling **opened, TL_UNUSED tl_sampling_options options,
-                     tally_error *err)
+int tl_sampling_open(tl_sampling **opened, TL_UNUSED tl_sampling_options options, tally_error *err)
 {
     *opened = NULL;
     return refuse(err);

@@ -121,7 +121,7 @@ static int by_cpu_time(const void *left, const void *right)
 /* Frees the half of the ended threads' rows that have least CPU time. */
 static void share_ended_rows(tl_store *store)
 {
-    tl_thread_row *ended[TL_MOST_ROWS];
+    tl_thread_row *ended[TL_MOST_ROWS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < TL_MOST_ROWS; i++)
         if (store->rows[i].state == TL_ROW_ENDED)

@@ -62,10 +62,8 @@ static void read_sample(tl_tracker *tracker, tl_tracked_thread *thread,
 {
     if (!tracker->start || record->time < tracker->start)
         return;
-    tl_walked_stack stack;
-    stack.recursive = false;
-    for (stack.depth = 0; stack.depth < TL_MIN(record->kernel_depth, TL_DEEPEST_SAMPLE / 2);
-         stack.depth++)
+    tl_walked_stack stack = {0};
+    for (; stack.depth < TL_MIN(record->kernel_depth, TL_DEEPEST_SAMPLE / 2); stack.depth++)
         stack.frames[stack.depth] =
             tl_place_in(TL_IMAGE_KERNEL, record->kernel_frames[stack.depth] - (stack.depth > 0));
     tl_walk_stack(tracker->walker, &thread->process->space, thread->tid, &record->stack, &stack);
@@ -162,9 +160,7 @@ static void catch_wait(tl_tracker *tracker, tl_tracked_thread *thread)
     copy.is_partial = copy.size == sizeof bytes;
     unsigned kind = TL_BLOCKED + tl_blocking_number(thread->tid, &blocked);
     uint64_t time = tl_tracker_elapsed(tracker, tl_monotonic_ns());
-    tl_walked_stack stack;
-    stack.depth = 0;
-    stack.recursive = false;
+    tl_walked_stack stack = {0};
     tl_walk_stack(tracker->walker, &thread->process->space, thread->tid, &copy, &stack);
     tl_account_catch(&thread->account,
                      (tl_activity){tl_store_add_stack(&tracker->accounting.store, &stack), kind},

@@ -97,7 +97,8 @@ static void on_signal(int number)
 
 KEPT void signalled(void)
 {
-    check(signal(SIGUSR1, on_signal) != SIG_ERR && raise(SIGUSR1) == 0);
+    check(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL) == 0 &&
+          raise(SIGUSR1) == 0);
     NO_TAIL_CALL;
 }
 
