@@ -80,6 +80,18 @@ TEST(a_load_waits_for_a_store_that_covers_only_part_of_it)
     assert_between(simulate_loop("covered").of[TL_SIM_CYCLES], 1, 2);
 }
 
+TEST(a_plain_move_gets_a_stored_value_sooner_than_other_loads_do)
+{
+    assert_between(simulate_loop("moving").of[TL_SIM_CYCLES], 1, 1.1);
+    assert_between(simulate_loop("extending").of[TL_SIM_CYCLES], 7, 8);
+}
+
+TEST(bytes_are_stored_more_slowly_to_two_lines_by_turns_than_to_one)
+{
+    assert_between(simulate_loop("one-line").of[TL_SIM_CYCLES], 1, 1.1);
+    assert_between(simulate_loop("two-lines").of[TL_SIM_CYCLES], 5, 6);
+}
+
 TEST(a_random_branch_misses_half_the_time_and_a_patterned_one_never)
 {
     turn_cost coin = simulate_loop("coin");
@@ -332,6 +344,8 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_dependency_chain_takes_its_latency_and_independent_work_its_throughput),
         cmocka_unit_test(a_load_waits_for_a_store_that_covers_only_part_of_it),
+        cmocka_unit_test(a_plain_move_gets_a_stored_value_sooner_than_other_loads_do),
+        cmocka_unit_test(bytes_are_stored_more_slowly_to_two_lines_by_turns_than_to_one),
         cmocka_unit_test(a_random_branch_misses_half_the_time_and_a_patterned_one_never),
         cmocka_unit_test(
             a_working_set_hits_in_each_cache_that_holds_it_and_misses_in_each_that_does_not),

@@ -47,7 +47,7 @@ static uint32_t port_ticks(const tl_block_plan *plan)
         for (size_t a = 0; a < operation->access_count; a++) {
             const tl_access *access = &operation->accesses[a];
             uint32_t halves = access->size > 32 ? 2 : 1;
-            accesses += halves * TL_CYCLE / 3;
+            accesses += (access->loads && access->stores ? 2 : halves) * TL_CYCLE / 3;
             stores += access->stores * halves * (operation->is_vector ? TL_CYCLE : TL_CYCLE / 2);
             vector_loads += (access->loads && operation->is_vector) * halves * TL_CYCLE / 2;
         }
@@ -62,6 +62,37 @@ static uint32_t port_ticks(const tl_block_plan *plan)
     for (size_t port = TL_PORT_INTEGER; port < TL_PORT_FRONT; port++)
         most = TL_MAX(most, busy[port]);
     return most + busy[TL_PORT_FRONT];
+}
+
+/* Addresses from the same registers are taken to share a line, as are all constant ones. */
+static bool is_in_another_line(const tl_access *a, const tl_access *b)
+{
+    uint64_t distance = (uint64_t)(a->displacement - b->displacement + TL_SIM_LINE);
+    bool is_strided = a->base_at == b->base_at && a->base != TL_NO_REGISTER && a->base != TL_RSP &&
+                      a->base != TL_RBP && distance > 2 * TL_SIM_LINE;
+    return a->base != b->base || a->index != b->index || is_strided;
+}
+
+/* Returns 0 if all of the block's stores are to one line. They are taken to repeat, as in a loop.
+ */
+static uint32_t store_ticks(const tl_block_plan *plan)
+{
+    const tl_access *stores[TL_BLOCK_INSTRUCTIONS];
+    size_t count = 0;
+    for (size_t i = 0; i < plan->block.weight.instructions; i++)
+        for (size_t a = 0; a < plan->operations[i].access_count; a++)
+            if (plan->operations[i].accesses[a].stores && count < TL_COUNT(stores))
+                stores[count++] = &plan->operations[i].accesses[a];
+    uint32_t ticks = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!is_in_another_line(stores[i], stores[(i + count - 1) % count]))
+            ticks += TL_SAME_LINE_STORE_TICKS;
+        else if (stores[i]->size < sizeof(uint32_t))
+            ticks += TL_OTHER_LINE_NARROW_STORE_TICKS;
+        else
+            ticks += TL_OTHER_LINE_STORE_TICKS;
+    }
+    return ticks > count * TL_SAME_LINE_STORE_TICKS ? ticks : 0;
 }
 
 static bool may_close_loop(const tl_instruction *in)
@@ -97,6 +128,7 @@ tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site)
     summary.is_loop = summary.is_conditional && last->target == plan->block.pc;
     summary.key = make_key(shape);
     summary.ticks = TL_MAX(port_ticks(plan), summary.micro_operations * TL_DISPATCH_TICKS);
+    summary.store_ticks = store_ticks(plan);
     return summary;
 }
 

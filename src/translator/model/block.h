@@ -15,6 +15,7 @@ typedef struct {
     uint32_t bytes, micro_operations;
     uint32_t ticks;        /* that it takes of the front end or of its busiest port */
     uint32_t branch_ticks; /* that the front end spends on the jumps and calls within it */
+    uint32_t store_ticks;  /* that its stores take to reach L1, if they are slower than usual */
     bool is_conditional;   /* it ends with a conditional branch */
     bool is_loop;          /* which leads to its own start */
     bool has_target;       /* it ends with an indirect jump or call */

@@ -72,6 +72,18 @@ static void compile_retirement(const tl_block_summary *summary)
         tl_assemble(TL_MOVUPS_TO, TL_XMM_SPARE, window_entry(-3 - done));
 }
 
+static void compile_store_backlog(const tl_block_summary *summary)
+{
+    static const _Alignas(16) int32_t less_backlog[4] = {-TL_STORE_BACKLOG_TICKS};
+    tl_operand done = tl_offset_from(TL_RBX, TL_CORE_FIELD(at.stores_done));
+    tl_assemble(TL_MOVD, TL_XMM_SPARE, done);
+    tl_time_after(TL_XMM_SPARE, tl_in_register(TL_XMM_FRONT));
+    tl_time_delay(TL_XMM_SPARE, summary->store_ticks);
+    tl_assemble(TL_MOVD_TO, TL_XMM_SPARE, done);
+    tl_assemble(TL_PADDD, TL_XMM_SPARE, tl_offset_from(TL_NO_REGISTER, (int64_t)less_backlog));
+    tl_time_after(TL_XMM_FRONT, tl_in_register(TL_XMM_SPARE));
+}
+
 /* Adds the ticks in rax to the block's in this interval. */
 static void compile_estimate(const tl_block_summary *summary)
 {
@@ -152,7 +164,9 @@ static void compile_conditional(const tl_block_summary *summary)
     uint8_t *if_taken = tl_assemble_jump(TL_IF_UNEQUAL, NULL);
     compile_direction(summary, false, 0);
     tl_assemble_landing(if_taken);
-    compile_direction(summary, true, TL_JUMP_TICKS);
+    /* Fetching takes a cycle for each line. Code is aligned to 16 bytes, and may lie anywhere else.
+     */
+    compile_direction(summary, true, TL_JUMP_TICKS + (summary->bytes - 1) / 16 * TL_CYCLE / 4);
 }
 
 static void compile_indirect(const tl_block_summary *summary)
@@ -172,6 +186,8 @@ static uint32_t compile_timed_code(const tl_block_plan *plan, const tl_block_sum
     compile_entry(summary);
     tl_time_instructions(plan, summary->site);
     compile_retirement(summary);
+    if (summary->store_ticks)
+        compile_store_backlog(summary);
     if (summary->has_target)
         compile_indirect(summary);
     if (summary->is_conditional)

@@ -90,7 +90,7 @@ typedef struct {
     tl_moment registers[16];
     tl_moment values[TL_VALUES]; /* when those that have no xmm register are ready */
     tl_moment ports[TL_PORTS];   /* when those that stay busy are free */
-    tl_moment bus, blocked_load;
+    tl_moment bus, blocked_load, stores_done;
     /* When each of the last micro-operations retired. Replay code writes runs of entries without
      * wrapping, so the ring is the second half, and the first takes what falls off its start. */
     tl_moment window[2 * TL_WINDOW];

@@ -140,10 +140,13 @@ static bool has_slow_address(const ZydisDecodedOperandMem *memory)
 static void adjust_price(const ZydisDecodedInstruction *in, const ZydisDecodedOperand *operands,
                          tl_operation *out)
 {
+    enum { LONG_DOUBLE_BYTES = 10 };
     const uint64_t generals = TL_VALUE_BIT(TL_REGISTERS) - 1;
     tl_price *price = &out->price;
     if (out->is_atomic) {
         *price = (tl_price){7 * TL_CYCLE, 7 * TL_CYCLE, TL_PORT_LOCK, 4};
+    } else if (out->accesses->size == LONG_DOUBLE_BYTES) {
+        *price = (tl_price){4 * TL_CYCLE, 4 * TL_CYCLE, TL_PORT_FRONT, 1};
     } else if (is_constant_idiom(in, operands)) {
         out->reads &= TL_VALUE_BIT(TL_VALUE_FLAGS);
         if (!out->reads)
@@ -190,6 +193,8 @@ void tl_operation_describe(const ZydisDecodedInstruction *in, const ZydisDecoded
     out->is_atomic = (in->attributes & ZYDIS_ATTRIB_HAS_LOCK) ||
                      (in->mnemonic == ZYDIS_MNEMONIC_XCHG && out->access_count);
     out->is_comparison = in->mnemonic == ZYDIS_MNEMONIC_CMP || in->mnemonic == ZYDIS_MNEMONIC_TEST;
+    out->is_renamed = in->mnemonic == ZYDIS_MNEMONIC_MOV || in->mnemonic == ZYDIS_MNEMONIC_POP ||
+                      out->accesses->stores || out->accesses->index != TL_NO_REGISTER;
     out->price = tl_price_of(in, out->is_vector);
     adjust_price(in, operands, out);
 }

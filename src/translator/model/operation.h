@@ -59,7 +59,8 @@ typedef struct {
         changes; /* general registers: all that it names, and those it writes otherwise */
     uint16_t saves, saves_at; /* those that go into the record before it runs, and where */
     bool is_vector, is_atomic, is_nop, is_comparison;
-    uint32_t shape; /* a hash of its mnemonic and registers, which no linker changes */
+    bool is_renamed; /* its load takes no time if a store has just left the value there */
+    uint32_t shape;  /* a hash of its mnemonic and registers, which no linker changes */
 } tl_operation;
 
 /* Both are called between tl_zydis_enter and tl_zydis_leave. */

@@ -32,10 +32,19 @@ enum {
     TL_LOAD_TICKS = 4 * TL_CYCLE,
     TL_INDEXED_LOAD_TICKS = 5 * TL_CYCLE,
     TL_VECTOR_LOAD_TICKS = 7 * TL_CYCLE,
-    /* From a store to a load of it. For a 32-bit or 64-bit general register this takes no time. */
+    /* From a store to a load of it. For 32 or 64 bits of a general register this takes no time,
+     * unless the load is part of other work and has no index. */
     TL_NARROW_FORWARD_TICKS = 6 * TL_CYCLE,
     TL_VECTOR_FORWARD_TICKS = 9 * TL_CYCLE,
     TL_BLOCKED_LOAD_TICKS = 18 * TL_CYCLE /* when the load is wider than the store */
+};
+
+/* Stores reach L1 in order, and more slowly when each is to another line than the one before. */
+enum {
+    TL_SAME_LINE_STORE_TICKS = TL_CYCLE / 2,
+    TL_OTHER_LINE_STORE_TICKS = TL_CYCLE,
+    TL_OTHER_LINE_NARROW_STORE_TICKS = 11 * TL_CYCLE / 4, /* of 1 or 2 bytes */
+    TL_STORE_BACKLOG_TICKS = 64 * TL_CYCLE                /* before they hold up the front end */
 };
 
 /* Misses. memory.c has the latency and bandwidth of each level. */

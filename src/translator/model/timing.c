@@ -205,7 +205,14 @@ static void time_load(block_timing *timing, const tl_operation *operation, const
     if (access->size > 1 && operation->stack_step <= 0)
         check_stores(timing, access, xmm);
     tl_time_delay(xmm, load_ticks(operation, access));
-    tl_time_after(xmm, stored_moment(0));
+    /* Stores of vectors and of narrow values have their delay in their moment. */
+    if (operation->is_renamed || operation->is_vector || access->size < sizeof(uint32_t)) {
+        tl_time_after(xmm, stored_moment(0));
+        return;
+    }
+    copy_from(TL_XMM_SPARE, stored_moment(0));
+    tl_time_delay(TL_XMM_SPARE, TL_NARROW_FORWARD_TICKS);
+    tl_time_after(xmm, tl_in_register(TL_XMM_SPARE));
 }
 
 static const tl_access *find_load(const tl_operation *operation)

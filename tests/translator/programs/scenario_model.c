@@ -56,6 +56,10 @@ LOOP(locked, "lock incq (%%rsi); xchg %%rax, (%%rsi)")
 LOOP(calling_kernel, "mov $110, %%eax; syscall") /* getppid */
 LOOP(patterned, "test $3, %0; jz 2f; nop; 2:")
 LOOP(overlapping, "movw %%ax, 2(%%rsi); add (%%rsi), %%rcx")
+LOOP(moving, "mov (%%rsi), %%eax; inc %%eax; mov %%eax, (%%rsi)")
+LOOP(extending, "movslq (%%rsi), %%rax; inc %%eax; mov %%eax, (%%rsi)")
+LOOP(one_line, "mov %%al, (%%rsi); mov %%al, 1(%%rsi)")
+LOOP(two_lines, "mov %%al, (%%rsi); mov %%al, -256(%%rsp)")
 LOOP(covered, "movq %%rax, (%%rsi); add 4(%%rsi), %%ecx")
 
 static void random_loop(void)
@@ -257,6 +261,10 @@ const scenario model_scenarios[] = {{"dependent", dependent},
                                     {"patterned", patterned},
                                     {"overlapping", overlapping},
                                     {"covered", covered},
+                                    {"moving", moving},
+                                    {"extending", extending},
+                                    {"one-line", one_line},
+                                    {"two-lines", two_lines},
                                     {"pages", paging},
                                     {"phases", phases},
                                     {"benchmark", like_a_benchmark},
