@@ -13,6 +13,10 @@
 #include <time.h>
 #include <unistd.h>
 
+/* A small loop can take twice as long if it straddles two lines, so the pairs' code, which is
+ * linked after this file's, is timed at each of several offsets. */
+__asm__(".pushsection .text; .balign 64; .skip " PADDING "; .popsection");
+
 /* Batches are short, so that some of them escape interrupts and other processes. */
 enum { BATCH_NS = 200000, TIMED_NS = 15000000, MIN_BATCHES = 8, COUNTED_STEPS = 2 };
 
