@@ -50,12 +50,6 @@ const tl_traits *tl_translated_metric(const tl_translated *all, int index)
     return all->model ? tl_built_in_of(TL_FROM_SIMULATOR, index) : NULL;
 }
 
-static bool is_estimated(int count)
-{
-    return count == TL_SIM_BRANCH_MISSES ||
-           (count >= TL_SIM_CYCLES && count <= TL_SIM_BRANCH_CYCLES);
-}
-
 static void record_count(const tl_translated *all, tl_run *run, int count)
 {
     const tl_traits *traits = tl_translated_metric(all, count);
@@ -71,8 +65,6 @@ static void record_count(const tl_translated *all, tl_run *run, int count)
     if (!all->missing && all->counts[count].count) {
         metric->scope = traits->simulated ? "the command and its children, simulated"
                                           : "the command and its children, user space";
-        if (all->is_sampled && is_estimated(count))
-            metric->scope = "the command and its children, simulated, and estimated from intervals";
         metric->source = traits->simulated ? all->model : "translator";
     }
 }
