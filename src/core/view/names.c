@@ -108,6 +108,9 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
     /* Code with no name goes by "module+0x10" or "[what it is]". */
     if (!strpbrk(function, "<(.:[") || *function == '[' || strstr(function, "+0x"))
         return function;
+    /* These are not C++: Go's "main.(*Server).run", and a JIT's "JS:*parse /app/index.js:3:9". */
+    if (strstr(function, ".(") || (strchr(function, ' ') && !strpbrk(function, "<([")))
+        return function;
     const char *at = without_qualifier(arena, function);
     char *brief = tl_arena_alloc(arena, strlen(at) + 1, 1);
     size_t length = 0;
