@@ -12,9 +12,6 @@ enum { USUAL_ROWS = 40, USUAL_FUNCTIONS = 5, USUAL_CALLS = 15, DEEPEST_INDENT = 
 /* Unless the reader sets a limit, a tree leaves out what has less of the whole than this. */
 #define LEAST_SHARE 0.001
 
-/* From the bottom up, a chain of callers ends after this many of the user's own. */
-enum { OWN_CALLERS_SHOWN = 3 };
-
 int tl_browse_choose(tl_arena *arena, const tl_run *run, const char *of, const tl_view *view,
                      bool by_line, tl_browsed_list *profiles, tally_error *err)
 {
@@ -77,9 +74,15 @@ static void end_line(tl_printer *printer, tl_ink ink, const char *text, const ch
     tl_text_put(&printer->text, "\n");
 }
 
+/* A line's cost is divided among paths and added up again, which leaves it a hair off. */
+static double tidied(double cost)
+{
+    return fabs(cost - round(cost)) < 1e-9 * cost ? round(cost) : cost;
+}
+
 static tl_shown cost_text(double cost, const char *unit, bool estimated)
 {
-    return cost > 0 ? tl_marked(tl_in_full(cost, unit), estimated) : (tl_shown){""};
+    return cost > 0 ? tl_marked(tl_in_full(tidied(cost), unit), estimated) : (tl_shown){""};
 }
 
 static size_t width_for(double greatest, const char *unit)
@@ -143,9 +146,8 @@ static void put_title(tl_printer *printer, const tl_browsed *profile, const char
         tl_printer_line(printer, TL_YELLOW, 0, "Callers are unknown: %s.",
                         profile->tree.no_callers);
     if (profile->tree.cut)
-        tl_printer_line(
-            printer, TL_YELLOW, 0,
-            "There were too many paths, or too deep: some calls count as their callers.");
+        tl_printer_line(printer, TL_YELLOW, 0,
+                        "There were too many paths, or too deep: some of them lack some callers.");
 }
 
 static int costliest_first(const void *left, const void *right, const void *totals)
@@ -211,35 +213,6 @@ static void put_tree(tl_printer *printer, const tl_browsed *profile, size_t limi
                         count - s.nodes.count);
 }
 
-/* Each root is a function with its own cost, and its children are its callers. */
-static tl_browsed inverted(const tl_browsed *profile)
-{
-    const tl_tree *tree = &profile->tree;
-    tl_browsed up = *profile;
-    up.tree.index = (tl_index){.arena = tree->arena};
-    memset(&up.tree.nodes, 0, sizeof up.tree.nodes);
-    memset(&up.tree.columns, 0, sizeof up.tree.columns);
-    for (size_t i = 0; i < tree->nodes.count; i++) {
-        double self = tl_tree_self(profile->column, i);
-        int64_t leaf = -1;
-        size_t own = 0;
-        for (int64_t at = (int64_t)i; self > 0 && at >= 0 && own < OWN_CALLERS_SHOWN;) {
-            const tl_tree_node *node = &tree->nodes.items[at];
-            bool is_library = tree->functions.items[node->function].is_library;
-            own += leaf >= 0 && !is_library;
-            leaf = tl_tree_add_child(&up.tree, leaf, node->function, NULL, 0, node->inlined);
-            at = strcmp(node->name, "main") ? node->parent : -1;
-        }
-        tl_tree_charge(&up.tree, leaf, profile->column->metric, profile->column->unit, self);
-    }
-    if (up.tree.columns.count) {
-        up.tree.columns.items->estimated = profile->column->estimated;
-        up.tree.columns.items->gaps = profile->column->gaps;
-        up.column = up.tree.columns.items;
-    }
-    return up;
-}
-
 static void put_calls(const cost_table *t, const char *heading, const tl_call_costs *calls,
                       size_t limit)
 {
@@ -296,10 +269,11 @@ int tl_browse_text(tl_printer *printer, const tl_run *run, const tl_browsing *br
     if (status)
         return status;
     TL_EACH(profile, &by_function) {
+        tl_browse_simplify(profile);
         if (browsing->tree)
             put_tree(printer, profile, rows, false);
         if (browsing->bottom_up) {
-            tl_browsed up = inverted(profile);
+            tl_browsed up = tl_browse_invert(profile);
             put_tree(printer, &up, rows, true);
         }
     }
@@ -320,7 +294,7 @@ static void put_source_row(tl_printer *printer, const tl_source_listing *listing
                            const tl_source_row *row, size_t width)
 {
     tl_arena *arena = &printer->scratch;
-    double change = row->total - row->old_total;
+    double change = tidied(row->total) - tidied(row->old_total);
     double first = listing->compared ? row->old_total : row->total;
     double second = listing->compared ? row->total : row->self;
     put_figure(printer, TL_PLAIN, width, cost_text(first, listing->unit, listing->estimated).text);

@@ -4,6 +4,9 @@
 #include <math.h>
 #include <string.h>
 
+/* As a share of a cost. */
+#define ROUNDING_ERROR 1e-9
+
 static size_t add_function(tl_tree *tree, const char *name, const char *file, const char *module,
                            uint64_t line)
 {
@@ -74,10 +77,10 @@ static void add_path(path_walk *w, int64_t root, size_t at)
     size_t width = w->tree->by_line ? function->lines.count : 0;
     for (size_t metric = 0; metric < w->paths->metrics.count; metric++) {
         const char *name = w->paths->metrics.items[metric];
-        double rest = tl_apportion(tl_path_cost(&path->self, metric),
-                                   w->functions[path->function].left + metric * width, w->taken,
-                                   width, !w->tree->per_step);
-        tl_tree_charge(w->tree, entry, name, "count", rest);
+        double cost = tl_path_cost(&path->self, metric);
+        double rest = tl_apportion(cost, w->functions[path->function].left + metric * width,
+                                   w->taken, width, !w->tree->per_step);
+        tl_tree_charge(w->tree, entry, name, "count", rest > ROUNDING_ERROR * cost ? rest : 0);
         for (size_t i = 0; i < width; i++)
             if (w->taken[i] > 0)
                 tl_tree_charge(w->tree, node_at(w, at, function->lines.items[i].line), name,
