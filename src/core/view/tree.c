@@ -1,5 +1,6 @@
 #include "core/view/tree.h"
 
+#include "core/base/strings.h"
 #include "core/base/text.h"
 #include "core/view/frames.h"
 #include <math.h>
@@ -33,7 +34,9 @@ int64_t tl_tree_add_child(tl_tree *tree, int64_t parent, size_t function, const 
     size_t depth = parent < 0 ? 0 : tree->nodes.items[parent].depth + 1;
     if (depth == TL_DEEPEST_STACK)
         return parent;
-    const char *key = tree->by_line ? tree->function_index.keys.items[function].text : owner->name;
+    const char *key = tree->by_line || !owner->is_library
+                          ? tree->function_index.keys.items[function].text
+                          : owner->name;
     if (tree->by_line && file && file != owner->file &&
         (!owner->file || strcmp(file, owner->file) != 0))
         key = tl_arena_format(tree->arena, "%s\n%s", key, file);
@@ -226,6 +229,35 @@ static void add_run(tl_tree *tree, const tl_run *run)
         add_benchmark(tree, run, &run->benchmarks.items[i], true);
 }
 
+/* A flame graph has only names to go by. So where two of the user's functions share one, each gets
+ * its file's name, or else its module's. */
+static void tell_namesakes_apart(tl_tree *tree)
+{
+    tl_index names = {.arena = tree->arena};
+    TL_LIST(struct namesakes {
+        const char *first;
+        bool differ;
+    })
+    homes = {0};
+    for (int pass = 0; pass < 2; pass++) {
+        TL_EACH(node, &tree->nodes) {
+            const tl_tree_function *function = &tree->functions.items[node->function];
+            const char *home = function->file ? function->file : function->module;
+            struct namesakes *known =
+                home && !function->is_library
+                    ? TL_INDEXED(&names, &homes, function->name, !function->file)
+                    : NULL;
+            if (!known)
+                continue;
+            known->first = known->first ? known->first : tl_base_name(home);
+            known->differ |= strcmp(known->first, tl_base_name(home)) != 0;
+            if (pass && known->differ)
+                node->name =
+                    tl_arena_format(tree->arena, "%s (%s)", function->name, tl_base_name(home));
+        }
+    }
+}
+
 static bool put_first(tl_tree *tree, const char *metric)
 {
     tl_tree_column *column = metric ? TL_FIND(&tree->columns, metric) : tree->columns.items;
@@ -250,6 +282,8 @@ tl_tree tl_tree_within(tl_arena *arena, const tl_run *run, const tl_run_benchmar
         add_benchmark(&tree, run, benchmark, false);
     else
         add_run(&tree, run);
+    if (!by_line)
+        tell_namesakes_apart(&tree);
     size_t kept = 0;
     TL_EACH(column, &tree.columns)
         if (column->any)

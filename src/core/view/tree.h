@@ -59,7 +59,7 @@ typedef struct tl_tree {
     bool by_line;           /* frames of one function differ if their lines do */
     bool per_step;          /* its figures are benchmarks' */
     const char *no_callers; /* why every function is a root, or NULL */
-    bool cut;               /* some calls were not followed, and their costs are their callers' */
+    bool cut;               /* some paths lack some of their callers */
     TL_LIST(tl_tree_function) functions;
     TL_LIST(tl_tree_node) nodes;
     TL_LIST(tl_tree_column) columns; /* none, if the run lacks this source */
