@@ -205,7 +205,7 @@ static void pass_to_callers(const passing *p, const tl_own_function *function,
         }
         add_change(&caller->change, &share, 1);
         call->change += share.by[TL_OF_METRIC];
-        inherit_kernel(p, caller, share.by[TL_OF_KERNEL]);
+        inherit_kernel(p, caller, share.by[TL_OF_SYSCALLS]);
     }
 }
 

@@ -8,6 +8,8 @@
 
 #include "core/view/function.h"
 
+#define TL_SYSCALLS "syscalls"
+
 enum { TL_OLD, TL_NEW, TL_SIDES };
 
 /* A change is followed in the metric itself, and in what tells its kind. */
@@ -19,6 +21,8 @@ enum {
     TL_OF_BRANCHES,
     TL_OF_KERNEL,
     TL_OF_ATOMICS,
+    TL_OF_SYSCALLS, /* their kernel cycles; or their number, if that is the metric or all there is
+                     */
     TL_CHANGE_FIGURES
 };
 
@@ -37,7 +41,7 @@ typedef struct tl_code_part {
     double change; /* what of its owner's lies here */
 } tl_code_part;
 
-/* A library function that spent time in the kernel for an owner. */
+/* A library function that made system calls for an owner. */
 typedef struct tl_kernel_entry {
     const char *name;
     double change;

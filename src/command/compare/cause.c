@@ -10,6 +10,9 @@
 /* A locked instruction costs at least this many cycles. */
 #define CYCLES_IN_ATOMIC 10
 
+/* A second callee is named if its change is this much of the first's. */
+#define LEAST_SECOND_SHARE 0.4
+
 typedef struct described {
     tl_arena *arena;
     const tl_blame *blame;
@@ -30,6 +33,22 @@ static const tl_code_part *main_part(const described *d)
             call = part;
     }
     return call && (!own || in_calls > own->change * d->direction) ? call : own;
+}
+
+/* The figures are the whole function's, so the reader must not take them for one callee's alone. */
+static const char *second_callee(const described *d, const tl_code_part *first, const char *verb)
+{
+    const tl_code_part *second = NULL;
+    TL_EACH(index, &d->function->parts) {
+        const tl_code_part *part = &d->blame->parts.items[*index];
+        double least = second ? second->change : first->change * LEAST_SECOND_SHARE;
+        if (part->callee && strcmp(part->callee, first->callee) != 0 &&
+            part->change * d->direction > least * d->direction)
+            second = part;
+    }
+    return second ? tl_arena_format(d->arena, ", and %s %s in %s", verb,
+                                    d->direction > 0 ? "more" : "less", second->callee)
+                  : "";
 }
 
 /* The line of the part that changed most. One that is gone is given as the old side had it. */
@@ -60,9 +79,21 @@ static void locate(const described *d, const tl_code_part *part, tl_cause *cause
     cause->line_is_old = cause->line && side != sides[TL_NEW];
 }
 
-static const char *kind_of_cost(const described *d, const char *metric, bool has_syscalls)
+/* These do a large block with one repeated instruction, which takes long but waits for nothing. */
+static bool moves_blocks(const char *callee)
+{
+    static const char *const names[] = {"memset", "memcpy", "memmove", "mempcpy"};
+    for (size_t i = 0; callee && i < TL_COUNT(names); i++)
+        if (strcmp(callee, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static const char *kind_of_cost(const described *d, const char *metric, const char *callee)
 {
     const double *by = d->function->change.by;
+    if (strcmp(metric, TL_SYSCALLS) == 0)
+        return "system calls";
     if (!d->blame->is_simulated)
         return strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 ? "work" : NULL;
     size_t greatest = TL_OF_COMPUTE;
@@ -72,11 +103,13 @@ static const char *kind_of_cost(const described *d, const char *metric, bool has
     if (strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 && (greatest != TL_OF_KERNEL || cycles <= 0))
         return "work";
     if (greatest == TL_OF_KERNEL)
-        return has_syscalls ? "system calls" : "page faults";
+        return by[TL_OF_SYSCALLS] * d->direction >= cycles / 2 ? "system calls" : "page faults";
     if (greatest != TL_OF_COMPUTE)
         return greatest == TL_OF_MEMORY ? "memory" : "branches";
     if (by[TL_OF_ATOMICS] * d->direction * CYCLES_IN_ATOMIC > cycles / 2)
         return "atomics";
+    if (moves_blocks(callee))
+        return "work";
     return cycles > CYCLES_IN_WAITING * by[TL_OF_INSTRUCTIONS] * d->direction ? "latency" : "work";
 }
 
@@ -152,7 +185,9 @@ static const char *deed(const described *d, const tl_code_part *part, const tl_c
         return caller ? tl_arena_format(d->arena, "is no longer called by %s", caller)
                       : "no longer runs";
     if (cause->callee)
-        return callee_words(d, part, cause);
+        return tl_arena_format(
+            d->arena, "%s%s", callee_words(d, part, cause),
+            second_callee(d, part, strcmp(cause->kind, "site") ? "spends" : "allocates"));
     if (strcmp(cause->kind, "site") == 0)
         return d->direction > 0 ? "allocates more" : "allocates less";
     return d->direction > 0 ? "costs more in its own code" : "costs less in its own code";
@@ -168,6 +203,9 @@ static const char *kind_words(const described *d, const tl_cause *cause)
         {"atomics", "locked instructions", "fewer locked instructions"},
         {"page faults", "page faults", "fewer page faults"},
         {"system calls", "system calls", "fewer system calls"}};
+    if (strcmp(cause->metric, TL_SYSCALLS) == 0)
+        return cause->system_call ? tl_arena_format(d->arena, ", chiefly %s", cause->system_call)
+                                  : "";
     for (size_t i = 0; cause->cost && i < TL_COUNT(words); i++)
         if (strcmp(words[i][0], cause->cost) == 0)
             return tl_arena_format(d->arena, ", %s%s%s", words[i][d->direction > 0 ? 1 : 2],
@@ -181,11 +219,15 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
 {
     static const char *const nouns[][2] = {{TL_METRIC_INSTRUCTIONS, " instructions"},
                                            {TL_METRIC_SIM_CYCLES, " sim cycles"},
-                                           {"allocs", " allocs"}};
+                                           {"allocs", " allocs"},
+                                           {TL_SYSCALLS, " system calls"}};
     const char *noun =
         strcmp(cause->unit, "count") ? "" : tl_arena_format(arena, " %s", cause->metric);
     for (size_t i = 0; i < TL_COUNT(nouns); i++)
         noun = strcmp(nouns[i][0], cause->metric) ? noun : nouns[i][1];
+    if (fabs(cause->new - cause->old) == 1 && *noun && noun[strlen(noun) - 1] == 's' &&
+        strchr(noun, '-') == NULL)
+        noun = tl_arena_format(arena, "%.*s", (int)strlen(noun) - 1, noun);
     return tl_arena_format(arena, "%s%c%s%s (%s to %s)", cause->estimated ? "about " : "",
                            cause->new > cause->old ? '+' : '-',
                            tl_tidy_amount(fabs(cause->new - cause->old), cause->unit).text, noun,
@@ -194,7 +236,7 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
 }
 
 void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
-                       const tl_own_function *function, bool has_syscalls)
+                       const tl_own_function *function)
 {
     double change = function->change.by[TL_OF_METRIC];
     const described d = {arena, blame, function, change > 0 ? 1 : -1};
@@ -213,7 +255,7 @@ void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
     }
     if (!function->sides[TL_OLD] || !function->sides[TL_NEW])
         cause->caller = main_call(&d);
-    cause->cost = kind_of_cost(&d, cause->metric, has_syscalls);
+    cause->cost = kind_of_cost(&d, cause->metric, cause->callee);
     if (cause->cost && strcmp(cause->cost, "system calls") == 0)
         cause->system_call = main_system_call(&d);
     const char *former =

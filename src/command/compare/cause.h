@@ -5,9 +5,8 @@
 #include "command/compare/attribution.h"
 #include "core/run/comparison.h"
 
-/* Completes a cause that has its kind, metric and unit. Its text goes in `arena`. `has_syscalls`
- * says whether the number of system calls changed, or may have. */
+/* Completes a cause that has its kind, metric and unit. Its text goes in `arena`. */
 void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
-                       const tl_own_function *function, bool has_syscalls);
+                       const tl_own_function *function);
 
 #endif

@@ -206,7 +206,6 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
     if (net == 0 || !changed.count)
         return;
     tl_merge_sort(&e->scratch, changed.items, changed.count, sizeof(void *), by_rank, &net);
-    const tl_change_row *syscalls = tl_row_beside(e->comparison, row, "syscalls");
     size_t listed[2] = {0}; /* of those that moved with the row, and against it */
     TL_EACH(function, &changed) {
         bool opposes = change_of(*function) * net < 0;
@@ -215,8 +214,7 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
             (listed[0] && fabs(change_of(*function)) < LEAST_SHARE * greatest))
             continue;
         tl_cause cause = like;
-        tl_cause_describe(arena, &cause, blame, *function,
-                          !syscalls || syscalls->old != syscalls->new);
+        tl_cause_describe(arena, &cause, blame, *function);
         TL_APPEND(arena, &row->causes, cause);
         left_over -= change_of(*function);
         listed[opposes]++;
@@ -288,8 +286,6 @@ static void explain_row(explainer *e, tl_change_row *row)
     else if (is_time)
         found = explain_by(e, row, TL_TREE_CPU, TL_METRIC_CPU_TIME);
     if (!found && traits.breakdown != TL_BY_ALLOCATION_SITE && !traits.numerator &&
-        !(!strcmp(row->metric, "syscalls") &&
-          explain_like(e, row, TL_TREE_EXACT, "sim-kernel-cycles")) &&
         !explain_like(e, row, TL_TREE_EXACT, TL_METRIC_SIM_CYCLES))
         explain_like(e, row, TL_TREE_EXACT, TL_METRIC_INSTRUCTIONS);
     /* Spans may have been timed and not counted, and no row for time will name them. */

@@ -19,6 +19,7 @@ typedef struct owner_walk {
     } * nodes;
     const double *totals;
     const bool *recurs;
+    bool *calls_kernel; /* for each of the tree's functions */
 } owner_walk;
 
 static void find_ambiguous(const tl_tree *tree, tl_index *ambiguous)
@@ -155,13 +156,26 @@ static struct node_owner find_owner(owner_walk *w, size_t at)
     return (struct node_owner){own, part_of(w->blame, own, NULL, -1), at, true};
 }
 
+/* A system call is counted in the function that holds it, even if it was inlined there. */
+static bool makes_system_calls(const owner_walk *w, size_t at)
+{
+    const tl_tree *tree = w->compared->tree;
+    while (tree->nodes.items[at].inlined && tree->nodes.items[at].parent >= 0)
+        at = (size_t)tree->nodes.items[at].parent;
+    return w->calls_kernel[tree->nodes.items[at].function];
+}
+
 /* The C library's wrapper has the system call's name, but may share its last few instructions with
- * other wrappers. */
+ * other wrappers, and may end in 64 where the call does not. */
 static const char *kernel_entry(const tl_tree *tree, const tl_tree_node *node)
 {
     while (node->parent >= 0 && strstr(node->name, "syscall") && strcmp(node->name, "syscall") != 0)
         node = &tree->nodes.items[node->parent];
-    return public_name(tree->arena, node->name + strspn(node->name, "_"));
+    const char *name = public_name(tree->arena, node->name + strspn(node->name, "_"));
+    size_t length = strlen(name);
+    return length > 2 && strcmp(name + length - 2, "64") == 0
+               ? tl_arena_format(tree->arena, "%.*s", (int)length - 2, name)
+               : name;
 }
 
 static void note_kernel(tl_arena *arena, tl_own_function *own, const char *name, double change)
@@ -180,10 +194,12 @@ static void charge(owner_walk *w, size_t at)
     tl_own_function *own = &w->blame->functions.items[owner.function];
     tl_code_part *part = &w->blame->parts.items[owner.part];
     double costs[TL_CHANGE_FIGURES], sign = w->side == TL_NEW ? 1 : -1, scale = w->compared->scale;
-    for (size_t i = 0; i < TL_CHANGE_FIGURES; i++) {
+    for (size_t i = 0; i < TL_CHANGE_FIGURES; i++)
         costs[i] = w->columns[i] ? fmax(tl_tree_self(w->columns[i], at), 0) * scale : 0;
+    if (w->columns[TL_OF_KERNEL] && w->columns[TL_OF_SYSCALLS] != w->columns[TL_OF_METRIC])
+        costs[TL_OF_SYSCALLS] = makes_system_calls(w, at) ? costs[TL_OF_KERNEL] : 0;
+    for (size_t i = 0; i < TL_CHANGE_FIGURES; i++)
         own->change.by[i] += sign * costs[i];
-    }
     double cost = costs[TL_OF_METRIC];
     w->blame->totals[w->side] += cost;
     own->costs[w->side] += cost;
@@ -195,9 +211,10 @@ static void charge(owner_walk *w, size_t at)
         add_to_line(w, &own->work[w->side], at, costs[TL_OF_INSTRUCTIONS]);
     if (at < w->columns[TL_OF_METRIC]->variances.count)
         own->variance += w->columns[TL_OF_METRIC]->variances.items[at] * scale * scale;
-    if (costs[TL_OF_KERNEL] > 0 && tree->functions.items[tree->nodes.items[at].function].is_library)
+    if (costs[TL_OF_SYSCALLS] > 0 &&
+        tree->functions.items[tree->nodes.items[at].function].is_library)
         note_kernel(w->blame->arena, own, kernel_entry(tree, &tree->nodes.items[at]),
-                    sign * costs[TL_OF_KERNEL]);
+                    sign * costs[TL_OF_SYSCALLS]);
 }
 
 static void walk(owner_walk *w, const char *metric)
@@ -209,6 +226,7 @@ static void walk(owner_walk *w, const char *metric)
         return;
     w->columns[TL_OF_INSTRUCTIONS] = TL_FIND(&tree->columns, TL_METRIC_INSTRUCTIONS);
     w->columns[TL_OF_ATOMICS] = TL_FIND(&tree->columns, "exact-atomics");
+    w->columns[TL_OF_SYSCALLS] = TL_FIND(&tree->columns, TL_SYSCALLS);
     for (size_t kind = 0; kind < TL_CYCLE_KINDS; kind++)
         w->columns[TL_OF_COMPUTE + kind] = TL_FIND(&tree->columns, tl_cycle_kinds[kind].metric);
     w->blame->is_simulated &= w->columns[TL_OF_COMPUTE] != NULL;
@@ -216,6 +234,11 @@ static void walk(owner_walk *w, const char *metric)
     w->nodes = tl_arena_alloc(arena, tree->nodes.count, sizeof *w->nodes);
     w->totals = tl_tree_totals(tree, w->columns[TL_OF_METRIC]);
     w->recurs = tl_tree_recursions(tree);
+    w->calls_kernel = tl_arena_alloc(arena, tree->functions.count, sizeof *w->calls_kernel);
+    for (size_t at = 0; w->calls_kernel && w->columns[TL_OF_SYSCALLS] && at < tree->nodes.count;
+         at++)
+        w->calls_kernel[tree->nodes.items[at].function] |=
+            tl_tree_self(w->columns[TL_OF_SYSCALLS], at) > 0;
     for (size_t at = 0; at < tree->nodes.count && !arena->failed && !tree->arena->failed; at++) {
         w->nodes[at] = find_owner(w, at);
         if (w->nodes[at].part >= 0)

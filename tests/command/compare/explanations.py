@@ -23,7 +23,8 @@ def program(*macros):
 @functools.cache
 def compared(old, new):
     path = SCRATCH / f"{old}-{new}.json".replace(" ", "-")
-    run(TALLY, "ab", program(*old.split()), program(*new.split()), "--exact", "--simulate=off", "--out", path,
+    run(TALLY, "ab", program(*old.split()), program(*new.split()), "--exact", "--simulate=off", "--time", 0.005,
+        "--out", path,
         status=None)
     return path
 
@@ -36,6 +37,17 @@ def row_of(path, metric="exact-instructions"):
 def recorded():
     run(TALLY, "record", "--exact", "--out", "whole.json", "--", program("WHOLE", "COPIES"))
     return SCRATCH / "whole.json"
+
+
+@functools.cache
+def kitchen(*macros):
+    """A simulated run of kitchen.c, linked with a copy of itself that is called pantry.c."""
+    source, name = ROOT / "tests/translator/programs/kitchen.c", "-".join(("kitchen", *macros))
+    (SCRATCH / "pantry.c").write_text("#define PANTRY\n" + source.read_text())
+    run("gcc", "-O2", "-g", *(f"-D{macro}" for macro in macros), source, SCRATCH / "pantry.c",
+        "-o", SCRATCH / name)
+    run(TALLY, "record", "--exact", "--simulate", "--out", SCRATCH / f"{name}.json", "--", SCRATCH / name)
+    return SCRATCH / f"{name}.json"
 
 
 def report(*flags, status=0):
@@ -65,6 +77,15 @@ class Causes(unittest.TestCase):
             self.assertEqual((cause["name"], cause["line"]), ("balance", line_of("repeating")))
             self.assertIn(words, cause["text"])
             self.assertIn(cause["text"], flat(report(compared(*sides)).stdout))
+
+    def test_page_faults_and_system_calls_are_told_apart(self):
+        for macro, kind in ("FAULTS", ("page faults", None)), ("ASKS", ("system calls", "getppid")):
+            run(TALLY, "compare", kitchen(), kitchen(macro), "--out", "kernel.json", status=1)
+            cause = row_of(SCRATCH / "kernel.json", "sim-cycles")["causes"][0]
+            self.assertEqual((cause["name"], cause["cost"], cause.get("system_call")), ("wash_up", *kind))
+        [cause] = row_of(SCRATCH / "kernel.json", "syscalls")["causes"]
+        self.assertEqual((cause["name"], cause["new"] - cause["old"]), ("wash_up", 500))
+        self.assertEqual(cause["system_call"], "getppid")
 
     def test_a_run_without_paths_is_explained_by_own_costs_even_against_one_with(self):
         saved = load(compared("", "COPIES RENAMED"))
@@ -104,6 +125,16 @@ class Paths(unittest.TestCase):
         self.assertEqual([count for stack, count in calls.items() if stack.endswith(";post;strdup")], [7])
         run(TALLY, "merge", recorded(), recorded(), "--out", "twice.json")
         self.assertEqual(folded("twice.json"), {stack: 2 * cost for stack, cost in stacks.items()})
+
+    def test_each_path_has_only_the_inlined_calls_that_it_ran(self):
+        for metric in "exact-instructions", "sim-cycles":
+            stacks = folded(kitchen(), "--metric", metric)
+            cooked = {stack.split(";main;")[1] for stack in stacks if ";cook;" in stack}
+            self.assertEqual(cooked, {"lunch;cook;boil", "dinner;cook;fry"})
+
+    def test_functions_of_one_name_stay_apart(self):
+        stacks = {stack.split(";main;")[1] for stack in folded(kitchen()) if ";prepare" in stack}
+        self.assertEqual(stacks, {"prepare (kitchen.c)", "stock;prepare (pantry.c)"})
 
     def test_inclusive_costs_and_calls_are_callgrinds(self):
         need("valgrind", "callgrind_annotate")
