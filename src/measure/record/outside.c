@@ -14,6 +14,7 @@
 enum {
     PAUSE_NS = 5000000,
     PAUSES_TO_DETACH = 20, /* a daemon leaves its session only after its parent has gone */
+    PAUSES_WHEN_BUSY = 400,
     LONGEST_COMMAND_LINE = 1 << 20,
 };
 
@@ -129,18 +130,20 @@ int tl_outside_begin(tl_recording *recording, tl_child *child, tally_error *err)
 
 static pid_t await_daemon(tl_sampling *sampling)
 {
-    pid_t daemon = 0;
-    for (int i = 0; i < PAUSES_TO_DETACH && tl_sampling_has_survivors(sampling, &daemon) && !daemon;
-         i++)
+    for (int i = 0;; i++) {
+        tl_survivors survivors = tl_sampling_survivors(sampling);
+        if (!survivors.any || survivors.daemon ||
+            i >= (survivors.are_starting ? PAUSES_WHEN_BUSY : PAUSES_TO_DETACH))
+            return survivors.daemon;
         nanosleep(&(struct timespec){.tv_nsec = PAUSE_NS}, NULL);
-    return daemon;
+    }
 }
 
 /* Returns whether it went on sampling what the command left running. */
 static bool follow_survivors(tl_recording *recording, const tl_run *run)
 {
     pid_t daemon = 0;
-    if (tl_signals_request_to_end() || !tl_sampling_has_survivors(recording->sampling, &daemon))
+    if (tl_signals_request_to_end() || !tl_sampling_survivors(recording->sampling).any)
         return false;
     if (!recording->duration && (!(tl_run_total(run, TL_METRIC_TIME) < LONGEST_LAUNCH_NS) ||
                                  !(daemon = await_daemon(recording->sampling))))
@@ -155,12 +158,10 @@ void tl_outside_end(tl_recording *recording, tl_run *run)
 {
     if (!recording->sampling)
         return;
-    pid_t daemon;
     bool went_on = follow_survivors(recording, run);
     if (went_on) /* they were the launcher's, and the samples have better ones */
         run->totals.count = run->metrics.count = 0;
-    else if (!tl_recording_preloads(recording) &&
-             tl_sampling_has_survivors(recording->sampling, &daemon))
+    else if (!tl_recording_preloads(recording) && tl_sampling_survivors(recording->sampling).any)
         TL_WARN(run, "some processes outlived the command, and were sampled only until its end; "
                      "to go on, add --duration");
     bool is_whole = !went_on && !recording->delay && !recording->duration;

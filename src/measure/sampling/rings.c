@@ -14,8 +14,9 @@ enum {
     ALL_RINGS = 128 << 20,
     SAMPLES_IN_RING = 128, /* where the bounds on the copy of the stack allow */
     SMALLEST_COPY = 16 << 10,
-    LARGEST_COPY = 63 << 10, /* a record's size has 16 bits */
-    SAMPLE_RING_RATIO = 4,   /* to the size of the other ring */
+    LARGEST_COPY = 63 << 10,   /* a record's size has 16 bits */
+    SAMPLE_RING_RATIO = 4,     /* to the size of the other ring */
+    SAMPLE_OVERHEAD = 1 << 10, /* all but the copy of the stack */
     WAKE_AT_PART = 4,
     HURRY = 8, /* times the rate */
     SHORTEST_PERIOD_NS = 100000,
@@ -237,6 +238,17 @@ void tl_rings_sleep(tl_rings *rings, uint64_t ns, int wake)
     rings->polled[count] = (struct pollfd){wake, .events = POLLIN};
     struct timespec limit = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
     ppoll(rings->polled, count + 1, &limit, NULL);
+}
+
+bool tl_rings_have_overflowed(const tl_rings *rings)
+{
+    TL_EACH(ring, &rings->all) {
+        uint64_t used = __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) - ring->tail;
+        if (ring->has_samples &&
+            used + rings->of_samples.sample_stack_user + SAMPLE_OVERHEAD > ring->size)
+            return true;
+    }
+    return false;
 }
 
 /* A header is one word, and so never lies across the end. */

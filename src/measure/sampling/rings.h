@@ -28,6 +28,10 @@ void tl_rings_hurry(tl_rings *rings, bool hurries);
 /* Sleeps for this long, or until a ring is filling up or `wake` can be read. */
 void tl_rings_sleep(tl_rings *rings, uint64_t ns, int wake);
 
+/* Whether a ring of samples has no room for another. The kernel tells of what it then loses only
+ * when it next writes there, which may be never. */
+bool tl_rings_have_overflowed(const tl_rings *rings);
+
 /* Passes on the records up to a time of CLOCK_MONOTONIC that has gone by, in their order. */
 void tl_rings_read(tl_rings *rings, uint64_t until,
                    void (*visit)(const tl_perf_record *record, void *context), void *context);

@@ -123,6 +123,8 @@ static uint64_t read_until_now(tl_sampling *sampling)
 {
     uint64_t now = tl_monotonic_ns();
     now = TL_MIN(now, end_of(sampling));
+    if (tl_rings_have_overflowed(sampling->rings))
+        tl_tracker_read(&(tl_perf_record){.kind = TL_RECORD_LOST_SAMPLES}, &sampling->tracker);
     tl_rings_read(sampling->rings, now, tl_tracker_read, &sampling->tracker);
     return now;
 }
@@ -187,6 +189,7 @@ static int prepare(tl_sampling *sampling, const char *folder, tally_error *err)
 
 static int start_reader(tl_sampling *sampling, tally_error *err)
 {
+    read_until_now(sampling); /* attaching may have taken long enough to fill the rings */
     if (!sampling->options.delay)
         tl_tracker_start(&sampling->tracker, tl_monotonic_ns());
     sigset_t all, before;
@@ -233,15 +236,16 @@ bool tl_sampling_is_over(tl_sampling *sampling)
     return sampling->is_over;
 }
 
-bool tl_sampling_has_survivors(tl_sampling *sampling, pid_t *daemon)
+tl_survivors tl_sampling_survivors(tl_sampling *sampling)
 {
+    tl_survivors survivors = {0};
     pthread_mutex_lock(&sampling->lock);
-    if (!sampling->is_over)
+    if (!sampling->is_over) {
         read_until_now(sampling);
-    bool has_survivors = !sampling->is_over && sampling->tracker.count && sampling->tracker.has_run;
-    *daemon = tl_tracker_find_daemon(&sampling->tracker);
+        survivors = tl_tracker_survivors(&sampling->tracker);
+    }
     pthread_mutex_unlock(&sampling->lock);
-    return has_survivors;
+    return survivors;
 }
 
 static void charge_unseen(tl_tracker *tracker, uint64_t cpu_time)

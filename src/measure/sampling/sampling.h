@@ -32,8 +32,14 @@ int tl_sampling_attach(tl_sampling *sampling, pid_t pid, const char *folder, tal
 /* Whether the duration is up, or all the processes have ended. */
 bool tl_sampling_is_over(tl_sampling *sampling);
 
-/* Whether any process is still being sampled. `*daemon` is one that has left our session, or 0. */
-bool tl_sampling_has_survivors(tl_sampling *sampling, pid_t *daemon);
+/* The processes that are still being sampled. */
+typedef struct tl_survivors {
+    bool any;
+    pid_t daemon;      /* one that has left our session, or 0 */
+    bool are_starting; /* one has hardly run, and is trying to */
+} tl_survivors;
+
+tl_survivors tl_sampling_survivors(tl_sampling *sampling);
 
 /* `cpu_time` is what the kernel charged to a whole command, or 0. Whatever part of it was not seen
  * is added to the time that was not sampled. */

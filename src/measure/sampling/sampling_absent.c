@@ -33,10 +33,9 @@ bool tl_sampling_is_over(TL_UNUSED tl_sampling *sampling)
     return true;
 }
 
-bool tl_sampling_has_survivors(TL_UNUSED tl_sampling *sampling, pid_t *daemon)
+tl_survivors tl_sampling_survivors(TL_UNUSED tl_sampling *sampling)
 {
-    *daemon = 0;
-    return false;
+    return (tl_survivors){0};
 }
 
 void tl_sampling_stop(TL_UNUSED tl_sampling *sampling, TL_UNUSED uint64_t cpu_time)

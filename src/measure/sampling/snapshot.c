@@ -286,10 +286,8 @@ static void warn_of_gaps(const tl_sampled *sampled, tl_run *run)
 {
     const tl_sampling_gaps *gaps = &sampled->gaps;
     if (gaps->lost_samples)
-        TL_WARN(run,
-                "tally fell behind and lost %llu samples, whose time is in " TL_NOT_SAMPLED
-                "; lower --hz, or raise ulimit -l",
-                (unsigned long long)gaps->lost_samples);
+        TL_WARN(run, "tally fell behind and lost samples, whose time is in " TL_NOT_SAMPLED
+                     "; lower --hz, or raise ulimit -l");
     if (gaps->lost_records)
         TL_WARN(run,
                 "tally fell behind and lost %llu records of switches and new threads, so some time "

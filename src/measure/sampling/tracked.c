@@ -175,7 +175,7 @@ void tl_tracker_add(tl_tracker *tracker, pid_t pid, pid_t tid, uint64_t first_id
 void tl_tracker_start(tl_tracker *tracker, uint64_t now)
 {
     tracker->start = now;
-    tracker->gaps.lost_samples = 0;
+    tracker->gaps.lost_samples = false;
     for (size_t i = 0; i < tracker->count; i++) {
         tl_tracked_thread *thread = tracker->threads[i];
         open_account(tracker, thread, 0);

@@ -10,6 +10,7 @@ enum {
     SETTLEMENTS_TO_WAIT = 10, /* for a stack to give to the waits that lack one */
     LEAST_BRIEF_THREADS = 16,
     BRIEF_PART = 4, /* of all the time, past which brief threads matter */
+    START_UP_NS = 20000000,
     LATELY_NS = 500000000,
 };
 
@@ -127,7 +128,7 @@ void tl_tracker_read(const tl_perf_record *record, void *context)
 {
     tl_tracker *tracker = context;
     if (record->kind == TL_RECORD_LOST_SAMPLES) {
-        tracker->gaps.lost_samples += record->lost;
+        tracker->gaps.lost_samples = true;
         tracker->accounting.rest_is_kernel = false;
     } else if (record->kind == TL_RECORD_LOST_OTHERS) {
         tracker->gaps.lost_records += record->lost;
@@ -253,12 +254,16 @@ bool tl_tracker_sees_brief_threads(tl_tracker *tracker, uint64_t now)
     return tracker->has_brief_threads;
 }
 
-pid_t tl_tracker_find_daemon(const tl_tracker *tracker)
+tl_survivors tl_tracker_survivors(const tl_tracker *tracker)
 {
-    for (size_t i = 0; i < tracker->count; i++) {
-        pid_t pid = tracker->threads[i]->process->space.pid, session = getsid(pid);
-        if (session > 0 && session != getsid(0))
-            return pid;
+    tl_survivors survivors = {.any = tracker->count && tracker->has_run};
+    for (size_t i = 0; survivors.any && i < tracker->count; i++) {
+        const tl_tracked_thread *thread = tracker->threads[i];
+        pid_t pid = thread->process->space.pid, session = getsid(pid);
+        if (!survivors.daemon && session > 0 && session != getsid(0))
+            survivors.daemon = pid;
+        survivors.are_starting |=
+            thread->account.state != TL_THREAD_BLOCKED && thread->account.ran < START_UP_NS;
     }
-    return 0;
+    return survivors;
 }

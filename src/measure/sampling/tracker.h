@@ -4,10 +4,12 @@
 #define TL_MEASURE_SAMPLING_TRACKER_H
 
 #include "measure/sampling/account.h"
+#include "measure/sampling/sampling.h"
 
 /* What the profiles lack. */
 typedef struct tl_sampling_gaps {
-    uint64_t lost_samples, lost_records;
+    bool lost_samples;
+    uint64_t lost_records;
     uint64_t refused_threads; /* whose waits we may not look at */
     uint64_t privileged;      /* processes that shook off our events by gaining privileges */
 } tl_sampling_gaps;
@@ -56,7 +58,6 @@ void tl_tracker_settle(tl_tracker *tracker, uint64_t now, bool is_last);
 /* Whether much of the CPU time has lately gone on threads that ended within a few periods. */
 bool tl_tracker_sees_brief_threads(tl_tracker *tracker, uint64_t now);
 
-/* A process that has left our session, as a daemon does; or 0. */
-pid_t tl_tracker_find_daemon(const tl_tracker *tracker);
+tl_survivors tl_tracker_survivors(const tl_tracker *tracker);
 
 #endif

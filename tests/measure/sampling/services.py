@@ -21,8 +21,9 @@ class Attach(unittest.TestCase):
         self.assertEqual(server.stdout.readline(), "ready\n")
         return server
 
-    def attach(self, user, server, out):
-        tally = self.enterContext(started(user, TALLY, "record", "--cpu", "--wall", "--pid", server.pid, "--out", out))
+    def attach(self, user, server, out, *flags):
+        tally = self.enterContext(started(user, TALLY, "record", "--cpu", "--wall", *flags, "--pid", server.pid,
+                                          "--out", out))
         self.assertIn(f"recording process {server.pid}", tally.stderr.readline())
         return tally
 
@@ -55,6 +56,21 @@ class Attach(unittest.TestCase):
         tally.kill()
         tally.wait()
         self.assert_unharmed(server)
+
+    @each_user
+    def test_samples_that_tally_is_too_slow_to_read_are_owned_up_to(self, user):
+        server, out = self.serve(user), new_file()
+        tally = self.attach(user, server, out, "--hz=5000")
+        tally.send_signal(signal.SIGSTOP)
+        os.waitid(os.P_PID, tally.pid, os.WSTOPPED)
+        ask(server)
+        tally.send_signal(signal.SIGCONT)
+        server.communicate("")
+        tally.communicate()
+        result = load(out)
+        self.assertAlmostEqual(ms(result["cpu"]["stacks"]) / 120, 1, delta=0.5)
+        self.assertGreater(ms(under(result["cpu"], "[not sampled]")), 20)
+        self.assertRegex(" ".join(result["warnings"]), "fell behind and lost")
 
     @each_user
     def test_the_recording_ends_with_the_program_whose_names_survive_a_deploy(self, user):

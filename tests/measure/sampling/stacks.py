@@ -64,6 +64,13 @@ class Stacks(unittest.TestCase):
         self.assertGreater(result["totals"]["cpu-time"], 50e6)
 
     @each_user
+    def test_a_process_that_is_merely_left_behind_is_not_waited_for(self, user):
+        out = new_file()
+        with started(user, TALLY, "record", "--cpu", "--out", out, "sh", "-c", "exec 3<&0; cat <&3 &") as tally:
+            self.assertEqual(tally.wait(), 0)
+            self.assertIn("outlived the command", " ".join(load(out)["warnings"]))
+
+    @each_user
     def test_go_has_names_and_whole_stacks_even_when_stripped(self, user):
         need("go")
         if not (SCRATCH / "work").exists():
@@ -73,13 +80,14 @@ class Stacks(unittest.TestCase):
         self.assertIn(["syscall.Nanosleep", "main.nap", "main.main", "runtime.main", "runtime.goexit"],
                       [names(stack)[-5:] for stack in result["wall"]["stacks"] if stack.get("call") == "nanosleep"])
         self.assertRegex(run(TALLY, "report", result["path"], "--format=folded").stdout,
-                         r"(?m)^runtime\.goexit;main\.main\S*;main\.work;main\.\S*\.count \d+$")
+                         r"(?m)^runtime\.goexit;main\.main\S*;main\.work;main\.\(\*worker\)\.count \d+$")
 
     @each_user
     def test_generated_code_is_named_by_its_perf_map(self, user):
         result = record(user, ["--cpu"], scenes(), "generated", "with a map")
         Path(f"/tmp/perf-{result['truth']['pid']:.0f}.map").unlink()
         self.assert_called_from(result["cpu"], "JS:*count down.js:1:2", ["generated", "main"])
+        self.assertIn("\nJS:*count down.js:1:2 ", result["text"])
         self.assertIn("perf-PID.map", flat(record(user, ["--cpu"], scenes(), "generated")["text"]))
 
     @each_user

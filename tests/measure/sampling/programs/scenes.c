@@ -26,7 +26,7 @@
         printf("%s %f\n", name, ms_of(clock) - start_); \
     } while (0)
 
-enum { BURST_MS = 60, WAIT_MS = 100 };
+enum { BURST_MS = 60, WAIT_MS = 300 };
 
 static void check(int holds)
 {
