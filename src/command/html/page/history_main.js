@@ -8,6 +8,8 @@ import { inFull, show } from './units.js';
 import { button, card, matcher, notice, searchBox, switcher, toolbar } from './widgets.js';
 
 const SPANS = [100, 500];
+/** Steps that cancel out leave a change smaller than this, which is not coloured. */
+const LEAST_NOTABLE = 0.005;
 const app = document.body.appendChild(el('div'));
 const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 const choices = () => remembered('history', { benchmark: '', commit: '', query: '', span: 0, theme: '' });
@@ -72,7 +74,8 @@ function benchmarkRow(benchmark, metric) {
   const figures = series ? figuresFrom(series, firstShown()) : [];
   const [first, last] = [figures[0] ?? null, figures.at(-1) ?? null];
   const steps = inView(benchmark.steps).filter((step) => step.metric === metric);
-  const moved = steps.length || inView(benchmark.drifts).some((drift) => drift.metric === metric);
+  const moved = (steps.length || inView(benchmark.drifts).some((drift) => drift.metric === metric)) &&
+    Math.abs((last ?? 0) - (first ?? 0)) > LEAST_NOTABLE * Math.abs(first ?? 0);
   const tone = (last ?? 0) > (first ?? 0) === Boolean(series?.higher_is_better) ? 'better' : 'worse';
   const change = first === last ? '' : changeText(first ? (last ?? 0) / first - 1 : null);
   return el('tr', {},
@@ -137,8 +140,8 @@ function overview() {
       drawHistory();
     })))),
   el('dl', { class: 'cards' }, card('Commits measured', inFull(shown.length), `${inFull(benchmarks.length)} benchmarks`),
-    card('Made something worse', commitsThatAre('worse')), card('Made something better', commitsThatAre('better')),
-    card('Slow drifts', inFull(inView(stored.drifts).length))),
+    card('Worse', commitsThatAre('worse'), 'commits with a step'),
+    card('Better', commitsThatAre('better'), 'commits with a step'), card('Slow drifts', inFull(inView(stored.drifts).length))),
   stored.unconfirmed > 0 && notice('plain', '', `Not shown as steps: ${stored.unconfirmed} of the moves in figures that vary, ` +
     'which may be the machine\'s doing. `tally history --build` has ab find out.')];
 }
