@@ -1,6 +1,7 @@
 #include "measure/revisions/git.h"
 
 #include "core/base/file.h"
+#include "core/base/sandbox.h"
 #include "core/base/strings.h"
 #include <limits.h>
 #include <unistd.h>
@@ -78,7 +79,7 @@ int tl_script_run(tl_child *script, const tl_text *input, tl_arena *arena, const
 void tl_run_add_commit(tl_run *run)
 {
     static const char heading[] = "# branch.oid ";
-    if (!run->program)
+    if (!run->program || tl_sandbox_is_new()) /* the filter might kill us for starting git */
         return;
     /* The first options keep git from writing to the index, and from starting a daemon. */
     tl_arena scratch = {0};
