@@ -58,10 +58,13 @@ static int compare(commit_search *search, size_t old, size_t new, const tl_strin
         return err->code;
     if (before->state != TL_BUILT || after->state != TL_BUILT)
         return tl_fail(err, ENOEXEC, "it does not build");
+    /* Only the comparison that is shown needs its causes. */
+    tl_revision_settings settings = *search->settings;
+    settings.judging.verdict_only = ab != &search->result->ab;
     const tl_checkout both[2] = {*before, *after};
     tl_strings alerts = {0};
     if (tl_cli_check_libraries(builder, &search->settings->commands, both, &alerts, err) ||
-        tl_cli_compare_checkouts(ab, search->settings, before, after, names, err))
+        tl_cli_compare_checkouts(ab, &settings, before, after, names, err))
         return err->code;
     TL_EACH(alert, &alerts)
         TL_APPEND(&ab->judging.comparison.arena, &ab->judging.comparison.alerts, *alert);
@@ -119,6 +122,15 @@ static int try_commit(commit_search *search, size_t at, tally_error *err)
     return 0;
 }
 
+static int is_worse_at(commit_search *search, size_t old, size_t new, bool *worse, tally_error *err)
+{
+    tl_revision_comparison ab;
+    int status = compare(search, old, new, &search->names, &ab, err);
+    *worse = !status && is_worse(search, &ab);
+    tl_revision_comparison_close(&ab);
+    return status;
+}
+
 /* Makes the comparison of two commits the answer, and says whether the second is worse. */
 static int answer_with(commit_search *search, size_t old, size_t new, const tl_strings *names,
                        bool *worse, tally_error *err)
@@ -140,7 +152,7 @@ static int conclude(commit_search *search, tally_error *err)
         return err->code;
     result->gradual = !worse;
     if (!worse && search->low &&
-        (answer_with(search, 0, search->low, &search->names, &was_worse, err) ||
+        (is_worse_at(search, 0, search->low, &was_worse, err) ||
          (!was_worse && answer_with(search, 0, search->high, &search->names, &worse, err))))
         return err->code;
     if (worse) {
@@ -163,13 +175,9 @@ static int qualify(commit_search *search, tally_error *err)
     result->is_merge = tl_git_output(
         search->arena, TL_WORDS("git", "rev-parse", "--verify", "--quiet",
                                 tl_arena_format(search->arena, "%s^2", result->found->id)));
-    if (search->high == search->last)
-        return 0;
-    tl_revision_comparison rest;
-    int status = compare(search, search->high, search->last, &search->names, &rest, err);
-    result->more = !status && is_worse(search, &rest);
-    tl_revision_comparison_close(&rest);
-    return status;
+    return search->high == search->last
+               ? 0
+               : is_worse_at(search, search->high, search->last, &result->more, err);
 }
 
 static int search_commits(commit_search *search, tally_error *err)

@@ -162,7 +162,8 @@ static int show(const history_options *options, const tl_history_range *range, t
 {
     tl_commit_history history;
     int status = tl_history_load(range, &history, err);
-    tl_printer printer = options->out ? (tl_printer){0} : tl_printer_for(STDOUT_FILENO);
+    tl_printer printer = tl_printer_for(STDOUT_FILENO);
+    printer.colour &= !options->out;
     history.title = tl_base_name(range->repository->top);
     if (!status)
         chosen_format(options)->write(&printer, &history);

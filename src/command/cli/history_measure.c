@@ -213,9 +213,11 @@ static int confirm_falls(const history_job *job, const tl_checkout checkouts[2],
     }
     if (!doubtful.count)
         return 0;
+    tl_revision_settings settings = *job->settings;
+    settings.judging.verdict_only = true;
     tl_revision_comparison reverse;
-    int status = tl_cli_compare_checkouts(&reverse, job->settings, &checkouts[1], &checkouts[0],
-                                          &doubtful, err);
+    int status =
+        tl_cli_compare_checkouts(&reverse, &settings, &checkouts[1], &checkouts[0], &doubtful, err);
     TL_EACH(row, &comparison->rows) {
         bool stands = !tl_row_is(row, TL_BETTER) || !TL_FIND(&doubtful, row->name);
         TL_EACH(other, &reverse.judging.comparison.rows)

@@ -155,7 +155,8 @@ int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *er
         if (tl_judging_compare(judging, &old->run, &new->run, &interleaving.pairings, err) != 0)
             return err->code;
     } while (tl_interleave_further(&interleaving, comparison));
-    tl_profile_changes(&old->suite, &new->suite, comparison);
+    if (!judging->verdict_only)
+        tl_profile_changes(&old->suite, &new->suite, comparison);
     return 0;
 }
 

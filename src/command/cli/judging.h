@@ -10,6 +10,7 @@ typedef struct tl_judging {
     tl_strings margins, ignored, higher, lower;
     const char *budgets, *format, *out, *undecided;
     bool strict, allow_empty;
+    bool verdict_only; /* no causes are wanted, so tl_judging_measure takes no profiles */
     /* Set by tl_judging_start. */
     tl_policy policy;
     tl_comparison comparison;

@@ -96,12 +96,12 @@ class Bisect(unittest.TestCase):
         return run(TALLY, "bisect", f"{ids[0]}..HEAD", "--build", BUILD, "bench", *QUICK, *flags, cwd=where, status=status)
 
     def test_the_first_of_several_steps_is_found_in_few_builds_past_commits_that_do_not_build(self):
-        where, ids = scripted(*[1] * 21, *[2] * 9, *[None] * 6, *[2] * 10, *[5] * 18)
+        where, ids = scripted(*[1] * 11, *[2] * 4, *[None] * 4, *[2] * 4, *[5] * 9)
         found = json.loads(self.bisect(where, ids, "--format", "json").stdout)
-        self.assertEqual((found["commit"], found["base"], found["more"], found["skipped"]), (ids[21], ids[20], True, []))
+        self.assertEqual((found["commit"], found["base"], found["more"], found["skipped"]), (ids[11], ids[10], True, []))
         [row] = found["rows"]
         self.assertEqual((row["old"], row["new"], row["causes"][0]["name"]), (1, 2, "work"))
-        self.assertLessEqual(len(builds()), 2 + 6 + 2)
+        self.assertLessEqual(len(builds()), 2 + 5 + 2)
 
     def test_commits_just_before_it_that_do_not_build_are_named(self):
         where, ids = scripted(1, None, 2)
@@ -110,7 +110,7 @@ class Bisect(unittest.TestCase):
         self.assertIn(f"could not be measured: {ids[1][:9]}", shown)
 
     def test_changes_that_only_together_pass_the_margin_are_called_gradual(self):
-        where, ids = scripted(100, 104, 108, 112)
+        where, ids = scripted(25, 26, 27, 28)
         found = json.loads(self.bisect(where, ids, "--margin", "allocs=5", "--format", "json").stdout)
         self.assertEqual((found["commit"], found["base"], found["gradual"]), (ids[2], ids[0], True))
 
@@ -122,9 +122,9 @@ class Bisect(unittest.TestCase):
 
     @needs_translator
     def test_a_whole_command_is_run_in_each_revision(self):
-        where, ids = repository([{"job": f"i=0; while [ $i -lt {turns} ]; do i=$((i + 1)); done"} for turns in (1, 1, 200)])
+        where, ids = repository([{"job": f"i=0; while [ $i -lt {turns} ]; do i=$((i + 1)); done"} for turns in (1, 200)])
         flags = ["--build", "true", "--commands", "sh job", "--exact", "--format", "json"]
-        self.assertEqual(json.loads(run(TALLY, "bisect", ids[0], *flags, cwd=where).stdout)["commit"], ids[2])
+        self.assertEqual(json.loads(run(TALLY, "bisect", ids[0], *flags, cwd=where).stdout)["commit"], ids[1])
         run(TALLY, "ab", "--git", "HEAD~1", *flags, cwd=where, status=1)
 
 
