@@ -268,8 +268,9 @@ static tl_subject from_lock(tl_arena *arena, const tl_run_lock *lock)
         .timed = {{"wait", lock->wait}, {lock->hold ? "hold" : NULL, lock->hold}}};
     add_times(arena, &subject, lock->acquired);
     add_count(arena, &subject, "acquired", lock->acquired);
-    if (!arena->failed)
-        subject.measures.items[subject.measures.count - 1].has_no_direction = true;
+    tl_measure *acquired = TL_FIND(&subject.measures, "acquired");
+    if (acquired)
+        acquired->has_no_direction = true;
     add_count(arena, &subject, "contended", lock->contended);
     return subject;
 }
@@ -385,7 +386,8 @@ tl_measure tl_subject_own_measure(const tl_subjects *subjects, const tl_subject 
             (!isnan(found.value) || strcasecmp(name, subject->timed[i].name) == 0))
             return (tl_measure){name, "ns", .value = NAN, .why = subject->untimed};
     }
-    return isnan(found.value) ? (tl_measure){.value = NAN} : found;
+    found.name = isnan(found.value) ? NULL : found.name;
+    return found;
 }
 
 /* A task is a span too, and a queue may have a lock of its name. A rule is for whichever has the

@@ -47,7 +47,7 @@ double tl_cpus_idle_ns(const tl_cpus *cpus)
     tl_text text = {0};
     double ticks = 0;
     const char *line = tl_file_read("/proc/stat", LARGEST_FILE, &text) ? "" : tl_text_string(&text);
-    for (char *end; (line = strstr(line, prefix)); line = end) {
+    for (char *end = NULL; (line = strstr(line, prefix)); line = end) {
         unsigned long cpu = strtoul(line + strlen(prefix), &end, 10);
         for (int field = 1; field <= IOWAIT_FIELD; field++) {
             double value = (double)strtoull(end, &end, 10);

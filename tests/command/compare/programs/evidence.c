@@ -7,6 +7,10 @@
 #include <string.h>
 #include <tally/bench.h>
 
+#ifndef NEW
+#define NEW 0
+#endif
+
 #define MANUAL .flags = TALLY_BENCH_MANUAL_TIME
 #define MICROSECOND 1e-6
 
