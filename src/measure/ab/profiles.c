@@ -137,7 +137,9 @@ void tl_profile_changes(tl_suite *old, tl_suite *new, const tl_comparison *compa
 {
     const char *latest = NULL;
     TL_EACH(row, &comparison->rows) {
-        if (has_moved(row) && !tl_row_only_explains(row)) {
+        /* No line of the code is to blame for where the linker put it. */
+        bool is_placement = !tl_compare_text(row->cleared_by, TL_CLEARED_BY_LAYOUT);
+        if (has_moved(row) && !tl_row_only_explains(row) && !is_placement) {
             profile_trial(old, comparison, row, row->name != latest);
             profile_trial(new, comparison, row, row->name != latest);
             latest = row->name;
