@@ -6,6 +6,10 @@
 /* The question is put up to three times, as pairs are added. */
 #define ALPHA (TL_ALPHA / 3)
 
+/* Steps that the translator slows down more than this are drowned in its noise, and more pairs of
+ * them would only take long. */
+#define MOST_SLOWDOWN 4
+
 tl_placement_finding tl_placement_judge(const tl_pairing *pairing, const tl_change_row *time,
                                         tl_arena *arena)
 {
@@ -30,7 +34,8 @@ tl_placement_finding tl_placement_judge(const tl_pairing *pairing, const tl_chan
                               : "the rise is not just a matter of where the code lies";
     return (tl_placement_finding){
         .explains_rise = gone,
-        .is_settled = left.low > most || (gone && left.high < fmax(most, time->change / 10)),
+        .is_settled = left.low > most || pairing->placed_slowdown > MOST_SLOWDOWN ||
+                      (gone && left.high < fmax(most, time->change / 10)),
         .note =
             tl_arena_format(arena, "%s: over %zu random placements, the change is %s (%s to %s)",
                             finding, changes.count, tl_change(left.value).text,

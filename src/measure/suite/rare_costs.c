@@ -15,7 +15,7 @@
 
 /* The worker stops early if its steps take this many times longer than the pilot's did, or if the
  * next stretch would bring its growth in memory to this much. */
-#define MOST_SLOWDOWN 6
+#define MOST_SLOWDOWN 4
 #define MOST_GROWTH_BYTES 512e6
 
 /* How far a stretch may be from the mean and still stand for it. */
