@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/sort.h"
+#include "core/view/narrow.h"
 #include "core/view/pattern.h"
 #include "core/view/units.h"
 #include <math.h>
@@ -21,12 +22,10 @@ int tl_browse_choose(tl_arena *arena, const tl_run *run, const char *of, const t
         return status;
     whole.column = whole.tree.columns.items;
     if (!whole.tree.per_step) {
+        if (view->focus && !tl_tree_focus(&whole.tree, view->focus))
+            return tl_fail(err, EINVAL, TL_NOTHING_IN_FOCUS, view->focus);
         TL_APPEND(arena, profiles, whole);
-        return view->focus
-                   ? tl_fail(err, EINVAL,
-                             "--focus chooses among benchmarks here, and this run has none; "
-                             "use --callers to look at one function")
-                   : 0;
+        return 0;
     }
     TL_EACH(benchmark, &run->benchmarks) {
         if (view->focus && !tl_patterns_admit(view->focus, benchmark->name))

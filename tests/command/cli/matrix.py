@@ -144,8 +144,7 @@ class Matrix(unittest.TestCase):
         self.check(TEXT, PROFILES)
 
     def test_a_call_tree(self):
-        self.check({flag: {"benchmarks"} if flag[0] == "focus" else IN_TREES[flag] for flag in IN_TREES}, TREES,
-                   ("tree", True))
+        self.check(IN_TREES, TREES, ("tree", True))
 
     def test_folded_stacks(self):
         self.check(IN_TREES, TREES, ("format", "folded"))
