@@ -82,7 +82,7 @@ typedef struct tl_run_heap {
     uint64_t one_in;             /* small blocks were sampled at this rate; 1 makes all exact */
     uint64_t processes;
     double leaked_allocs, leaked_bytes, short_lived;
-    double inherited_frees; /* by forked children, of their parents' blocks; no part of `frees` */
+    double inherited_frees; /* the part of `frees` by forked children, of their parents' blocks */
     double leaked_most;     /* the greatest leaked_bytes of any one process */
     double live_bytes, growth_bytes;
     const char *growth_missing; /* why growth could not be judged */

@@ -57,7 +57,7 @@ static void put_summary(tl_printer *printer, const tl_section *section, const tl
     put_figure(&table, "frees", section, "frees");
     if (heap->inherited_frees > 0)
         tl_table_format(
-            &table, TL_DIM, "and %s of blocks that forked children had inherited",
+            &table, TL_DIM, "of which %s by forked children, of their parents' blocks",
             tl_marked(tl_scaled(heap->inherited_frees, "count"), heap->one_in > 1).text);
     put_figure(&table, "peak", section, "peak-bytes");
     tl_table_format(&table, TL_DIM, "%s%s%s%s", heap->peak_error > 0 ? "±" : "",
@@ -147,9 +147,7 @@ static void add_totals(tl_report *report, const tl_run_heap *heap)
         tl_history_of_levels(report->arena, timeline.bytes, timeline.start, timeline.interval);
     tl_row_set(section, "allocs", "count", TL_RUNNING_TOTAL, heap->allocs)->note = heap->missing;
     tl_row_set(section, "alloc-bytes", "bytes", TL_RUNNING_TOTAL, heap->bytes);
-    if (isfinite(heap->frees))
-        add_estimate(section, "frees", "count", TL_RUNNING_TOTAL, heap->frees,
-                     sampled && heap->inherited_frees > 0);
+    tl_row_set_known(section, "frees", "count", TL_RUNNING_TOTAL, heap->frees);
     add_estimate(section, "peak-bytes", "bytes", TL_LEVEL, heap->peak_bytes, sampled);
     add_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, heap->leaked_bytes, sampled);
     if (!isnan(heap->live_bytes))

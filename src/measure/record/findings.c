@@ -29,15 +29,13 @@ static void note_unfreed(tl_run_heap *heap, bool is_running)
         site->live_bytes = site->leaked_bytes;
 }
 
-/* A forked child may free thousands of its parent's blocks as it exits, which would make a server
+/* A forked child may free thousands of its parent's blocks as it exits, which makes a server
  * seem to free far more than it allocates. Samples tell how many only if there are that many. */
-static void set_inherited_frees_apart(tl_run_heap *heap)
+static void note_inherited_frees(tl_run_heap *heap)
 {
     double own = TL_MAX(heap->allocs - heap->leaked_allocs, 0);
-    if (heap->frees <= (heap->one_in == 1 ? own : heap->allocs))
-        return;
-    heap->inherited_frees = heap->frees - own;
-    heap->frees = own;
+    if (heap->frees > (heap->one_in == 1 ? own : heap->allocs))
+        heap->inherited_frees = heap->frees - own;
 }
 
 static void read_stacks(const tl_journal_reading *reading, const tl_journal_copy *copy,
@@ -63,7 +61,7 @@ static void read_stacks(const tl_journal_reading *reading, const tl_journal_copy
         tl_heap_audit_add(&counts->audit, head);
         note_unfreed(stacks.heap, copy->is_running);
         if (head->forked && !copy->is_partial)
-            set_inherited_frees_apart(stacks.heap);
+            note_inherited_frees(stacks.heap);
     }
     own->lost_samples += head->lost;
     own->missed_threads += head->missed_threads;

@@ -176,7 +176,7 @@ class EndedChildren(unittest.TestCase):
         saved = server.end()
         heap, forked, served = saved["heap"], rounds * CHILDREN, rounds * CHILDREN * 5 // 4
         self.assertEqual((heap["processes"], ledger(saved)["acquired"]), (served + 1, served))
-        self.assertEqual((heap["allocs"], heap["frees"]), (INHERITED + 2 * served, served))
+        self.assertEqual((heap["allocs"], heap["frees"]), (INHERITED + 2 * served, served + forked * INHERITED))
         self.assertEqual((heap["inherited_frees"], heap["leaked_most"]), (forked * INHERITED, BLOCK_SIZE))
         self.assertNotIn("warnings", saved)
         self.assertIn("summed over the processes; at most 0.98 KiB in one", flat(server.report))
