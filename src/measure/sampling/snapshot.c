@@ -272,7 +272,7 @@ static void warn_of_unplaced_time(const tl_sampled *sampled, const tl_naming *na
                 "calls it, run as root, or after `sudo sysctl kernel.perf_event_paranoid=1`",
                 tl_percent(share).text);
     share = notable_share(profile, TL_NOT_SAMPLED);
-    if (share > 0 && !sampled->gaps.lost_samples)
+    if (share > 0 && !sampled->gaps.lost_samples && !sampled->gaps.privileged)
         TL_WARN(run,
                 "%s of the CPU time was not sampled: it went on threads that ended within a few "
                 "samples (raise --hz), or on the ends of processes",

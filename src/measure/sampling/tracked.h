@@ -16,6 +16,7 @@ typedef struct tl_tracked_thread {
     char name[TL_THREAD_NAME_SIZE];
     uint64_t first_id;
     bool is_held, was_refused;
+    bool is_executing; /* it has begun an exec, and has yet to map the new program */
     tl_account account;
 } tl_tracked_thread;
 

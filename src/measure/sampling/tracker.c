@@ -54,7 +54,7 @@ static void read_exec(tl_tracker *tracker, const tl_perf_record *record)
     if (thread->is_held)
         thread->account.began = thread->account.since = tl_tracker_elapsed(tracker, record->time);
     thread->is_held = false;
-    tracker->has_run = true;
+    thread->is_executing = true;
     thread->account.state = TL_THREAD_RUNNING;
 }
 
@@ -105,9 +105,8 @@ static void read_of_thread(tl_tracker *tracker, tl_tracked_thread *thread,
         read_fork(tracker, thread, record);
         break;
     case TL_RECORD_EXIT:
-        /* When another thread executes a program, it takes over the first one's id. */
-        if (thread->process->threads == 1 && !tl_proc_has_ended(record->pid, record->tid))
-            tracker->gaps.privileged++;
+        /* This is how Linux takes our events from a program that gains privileges. */
+        tracker->gaps.privileged += thread->is_executing;
         if (thread->account.state == TL_THREAD_UNKNOWN)
             thread->account.state = TL_THREAD_RUNNING;
         tl_tracked_end(tracker, thread, record->time);
@@ -117,6 +116,8 @@ static void read_of_thread(tl_tracker *tracker, tl_tracked_thread *thread,
             tl_tracked_rename(tracker, renamed, record->name);
         break;
     case TL_RECORD_MAP:
+        thread->is_executing = false;
+        tracker->has_run = true;
         tl_space_map(&thread->process->space, thread->tid, &record->code, record->time);
         break;
     default:

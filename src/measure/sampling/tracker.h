@@ -26,7 +26,7 @@ typedef struct tl_tracker {
     uint64_t settlements;
     uint64_t thread_total, process_total;
     bool sees_kernel, has_lost_track;
-    bool has_run; /* false while the only thread is held, and for good if it gained privileges */
+    bool has_run; /* the first program has been mapped, which we never see if it gains privileges */
     struct {      /* since `began`: all the time sampled or ended, and that of brief threads */
         uint64_t began, all, brief, threads;
     } lately;

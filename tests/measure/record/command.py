@@ -128,6 +128,7 @@ class Refusals(unittest.TestCase):
         os.chown(program, -1, others[0])
         os.chmod(program, 0o2700 | 0o010)
         self.assert_missing("setuid or setgid", program, "known")
+        self.assertIn("setuid or setgid", " ".join(record(["--cpu"], "sh", "-c", f"{program} known; true")["warnings"]))
 
     def test_a_program_with_its_own_malloc_gets_the_reason(self):
         program = plain("sites.c", "-l:libjemalloc_pic.a", "-lm")
