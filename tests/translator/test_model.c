@@ -77,6 +77,7 @@ TEST(a_dependency_chain_takes_its_latency_and_independent_work_its_throughput)
 TEST(a_load_waits_for_a_store_that_covers_only_part_of_it)
 {
     assert_between(simulate_loop("overlapping").of[TL_SIM_CYCLES], 15, 20);
+    assert_between(simulate("copying", 1000, 128 * KIB, NULL).of[TL_SIM_CYCLES], 2, 2.5);
     assert_between(simulate_loop("covered").of[TL_SIM_CYCLES], 1, 2);
 }
 

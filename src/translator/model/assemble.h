@@ -43,6 +43,7 @@ enum {
 
     TL_ADD_TO = 0x01,
     TL_ADD = 0x03,
+    TL_AND = 0x23,
     TL_SUB = 0x2b,
     TL_CMP_WITH = 0x39,
     TL_CMP = 0x3b,

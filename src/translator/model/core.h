@@ -24,7 +24,7 @@ enum {
     TL_PAGE_BITS = 12,
     TL_LINE_HINTS = 1 << 16,
     TL_MOST_L1_LINES = 1 << 13,
-    TL_STORE_SLOTS = 1 << 16,
+    TL_STORE_SLOTS = 1 << 18, /* more than lies between buffers that malloc puts side by side */
     TL_WIDEST_ACCESS = 64,
     TL_PAGE_SLOTS = 1 << 22,
     TL_STRIDE_SLOTS = 1 << 12,

@@ -91,11 +91,12 @@ static uint64_t address_values(const tl_access *access)
            ~(TL_VALUE_BIT(TL_NO_REGISTER) | TL_VALUE_BIT(TL_RSP));
 }
 
-/* Leaves the address in rax, and its low 16 bits in rcx. */
+/* Leaves the address in rax, and its slot in `stored` in rcx. */
 static void find_address(const tl_access *access)
 {
     tl_assemble_address(access);
-    tl_assemble(TL_MOVZX_WORD, TL_RCX, tl_in_register(TL_RAX));
+    tl_assemble_constant(TL_RCX, TL_STORE_SLOTS - 1);
+    tl_assemble(TL_AND, TL_RCX, tl_in_register(TL_RAX));
 }
 
 /* Pushes, pops and spills come in runs, and only the first of each run is looked up. */

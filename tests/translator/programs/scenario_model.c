@@ -60,6 +60,22 @@ LOOP(moving, "mov (%%rsi), %%eax; inc %%eax; mov %%eax, (%%rsi)")
 LOOP(extending, "movslq (%%rsi), %%rax; inc %%eax; mov %%eax, (%%rsi)")
 LOOP(one_line, "mov %%al, (%%rsi); mov %%al, 1(%%rsi)")
 LOOP(two_lines, "mov %%al, (%%rsi); mov %%al, -256(%%rsp)")
+/* Copies between buffers as far apart as malloc puts two of 64 KiB. */
+static void copying_loop(void)
+{
+    for (uint64_t *at = (uint64_t *)memory, *end = at + turns; at < end; at++) {
+        uint64_t value = *at;
+        __asm__ volatile(".rept 2; imul %0, %0; .endr" : "+r"(value) : : "memory");
+        at[(65536 + 16) / sizeof *at] = value;
+    }
+}
+
+static void copying(void)
+{
+    map_memory();
+    print_counts(copying_loop, false);
+}
+
 LOOP(covered, "movq %%rax, (%%rsi); add 4(%%rsi), %%ecx")
 
 static void random_loop(void)
@@ -261,6 +277,7 @@ const scenario model_scenarios[] = {{"dependent", dependent},
                                     {"patterned", patterned},
                                     {"overlapping", overlapping},
                                     {"covered", covered},
+                                    {"copying", copying},
                                     {"moving", moving},
                                     {"extending", extending},
                                     {"one-line", one_line},
