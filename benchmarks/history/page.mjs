@@ -17,13 +17,22 @@ async function perform({ selector, text }) {
   return performance.now() - start;
 }
 
-/** @param {string} name @param {number} milliseconds */
-const show = (name, milliseconds) => console.log(`${name.padEnd(12)}${milliseconds.toFixed(0).padStart(8)} ms`);
-
 const browser = await launch();
 const page = await browser.newPage();
+const devtools = await page.context().newCDPSession(page);
+await devtools.send('Performance.enable', { timeDomain: 'threadTicks' });
+let cpuSoFar = 0;
+
+/** The main thread's CPU time stays the same on a busy machine. @param {string} name @param {number} milliseconds */
+async function show(name, milliseconds) {
+  const { metrics } = await devtools.send('Performance.getMetrics');
+  const cpu = 1000 * (metrics.find((metric) => metric.name === 'ThreadTime')?.value ?? NaN);
+  console.log(`${name.padEnd(12)}${milliseconds.toFixed(0).padStart(8)} ms${(cpu - cpuSoFar).toFixed(0).padStart(8)} ms of CPU`);
+  cpuSoFar = cpu;
+}
+
 await page.goto(`file://${process.argv[2]}`);
-show('open', await page.evaluate(
+await show('open', await page.evaluate(
   () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now()))))));
 for (const [name, action] of Object.entries({
   step: { selector: '#steps .function' },
@@ -31,5 +40,5 @@ for (const [name, action] of Object.entries({
   metric: { selector: '#metric', text: 'time' },
   filter: { selector: '#query', text: 'document/1' },
   'last 500': { selector: '#span-500' },
-})) show(name, await page.evaluate(perform, action));
+})) await show(name, await page.evaluate(perform, action));
 await browser.close();
