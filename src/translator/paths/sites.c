@@ -1,7 +1,7 @@
 #include "translator/paths/sites.h"
 
-#include "translator/cpu.h"
 #include "translator/model/trace.h"
+#include "translator/paths/flagless.h"
 #include "translator/paths/stack.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -9,7 +9,6 @@
 #include "translator/writer.h"
 
 enum { MAX_SITES = 1 << 22, SITES_IN_BLOCK = 4, FRAME = sizeof(tl_shadow_frame) };
-enum { LOAD = 0x8b, STORE = 0x89, LEA = 0x8d, STORE_CONSTANT = 0xc7, INCREMENT = 0xff };
 
 #define CELL(field) ((int32_t)offsetof(tl_path_cell, field))
 #define EDGE(field) ((int32_t)offsetof(tl_path_edge, field))
@@ -77,54 +76,9 @@ static int32_t slot_offset(const tl_path_site *site)
     return (int32_t)(offsetof(tl_path_node, slots) + (site->slot - 1U) * sizeof(uint64_t));
 }
 
-/* A 64-bit instruction whose operand is `offset` bytes from `base`, which is not rsp or r12. */
-static void put_at(unsigned opcode, unsigned reg, unsigned base, int32_t offset)
-{
-    bool is_short = offset == (int8_t)offset;
-    tl_put8(0x48 | (reg >= TL_R8 ? 4U : 0) | (base >= TL_R8));
-    tl_put8(opcode);
-    tl_put8((is_short ? 0x40 : 0x80) | (reg & 7) << 3 | (base & 7));
-    tl_put(&offset, is_short ? 1 : sizeof offset);
-}
-
 static void put_load_node(unsigned reg)
 {
     tl_put_load(reg, TL_FIELD(path));
-}
-
-/* Sets ecx to tl_tree_mix of itself and the 32 bits at `offset` from r10. */
-static void put_mix(int32_t offset)
-{
-    if (tl_cpu_has_crc32()) {
-        TL_PUT("\xf2\x41\x0f\x38\xf1\x4a"); /* crc32l OFFSET(%r10), %ecx */
-        tl_put8((uint8_t)offset);
-        return;
-    }
-    tl_put_store(TL_R10, TL_FIELD(third_spill));
-    TL_PUT("\x45\x8b\x52"); /* mov OFFSET(%r10), %r10d */
-    tl_put8((uint8_t)offset);
-    TL_PUT("\x41\xf7\xd2\x42\x8d\x4c\x11\x01"); /* not %r10d; lea 1(%rcx,%r10), %ecx */
-    TL_PUT("\x0f\xc9");                         /* bswap %ecx */
-    tl_put_load(TL_R10, TL_FIELD(third_spill));
-}
-
-/* Short jumps forwards. Each returns what land() takes. */
-static uint8_t *put_skip_if_zero(void)
-{
-    TL_PUT("\xe3\x00"); /* jrcxz */
-    return tl_cache.cursor;
-}
-
-static uint8_t *put_skip(void)
-{
-    TL_PUT("\xeb\x00");
-    return tl_cache.cursor;
-}
-
-static void land(uint8_t *skip)
-{
-    if (skip)
-        skip[-1] = (uint8_t)(tl_cache.cursor - skip);
 }
 
 static void put_leave(void)
@@ -135,36 +89,17 @@ static void put_leave(void)
 /* Leaves the cache if rcx is 0, or if `also` is taken. */
 static void put_leave_if_zero(uint8_t *also)
 {
-    uint8_t *zero = put_skip_if_zero(), *other = put_skip();
-    land(zero);
-    land(also);
+    uint8_t *zero = tl_put_skip_if_zero(), *other = tl_put_skip();
+    tl_end_skip(zero);
+    tl_end_skip(also);
     put_leave();
-    land(other);
-}
-
-static void put_back_unless_zero(uint32_t destination)
-{
-    uint8_t *zero = put_skip_if_zero();
-    tl_patch(tl_put_jump(), destination);
-    land(zero);
+    tl_end_skip(other);
 }
 
 /* Sets rcx to 0 if the shadow stack is full. */
 static void put_room_test(void)
 {
     tl_put_load_low_quarter(TL_RCX, TL_FIELD(shadow_top));
-}
-
-static void put_add_to_ecx(uint64_t amount)
-{
-    TL_PUT("\x8d\x89"); /* lea AMOUNT(%rcx), %ecx */
-    tl_put32(amount);
-}
-
-static void put_constant_in_ecx(uint32_t value)
-{
-    tl_put8(0xb9);
-    tl_put32(value);
 }
 
 static bool is_indirect(const tl_path_site *site)
@@ -179,28 +114,28 @@ static void put_search(const tl_path_site *site)
     if (is_indirect(site))
         tl_put_load(TL_RCX, TL_FIELD(target));
     else
-        put_constant_in_ecx(0);
-    put_mix(FRAME_FIELD(node));
-    put_add_to_ecx((site_count - 1) * TL_SITE_SPREAD);
-    put_mix(FRAME_FIELD(node));
+        tl_put_constant_in_ecx(0);
+    tl_put_mix(FRAME_FIELD(node));
+    tl_put_add_to_ecx((site_count - 1) * TL_SITE_SPREAD);
+    tl_put_mix(FRAME_FIELD(node));
     TL_PUT("\x0f\xb7\xc9\x4c\x8d\x14\xcd"); /* movzwl %cx, %ecx; lea TABLE(,%rcx,8), %r10 */
     tl_put32((uint64_t)tl_cell_buckets - offsetof(tl_path_cell, next_in_bucket));
 
     uint32_t next_cell = tl_here();
-    put_at(LOAD, TL_RCX, TL_R10, CELL(next_in_bucket));
+    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, CELL(next_in_bucket));
     put_leave_if_zero(NULL);
     TL_PUT("\x49\x89\xca"); /* mov %rcx, %r10 */
-    put_constant_in_ecx(site_count - 1);
-    put_mix(CELL(site));
-    put_back_unless_zero(next_cell);
+    tl_put_constant_in_ecx(site_count - 1);
+    tl_put_mix(CELL(site));
+    tl_put_back_unless_zero(next_cell);
     put_load_node(TL_RCX);
-    put_mix(CELL(node));
-    put_back_unless_zero(next_cell);
+    tl_put_mix(CELL(node));
+    tl_put_back_unless_zero(next_cell);
     if (is_indirect(site)) {
         tl_put_load(TL_RCX, TL_FIELD(target));
-        put_add_to_ecx(TL_TARGET_KEY(0));
-        put_mix(EDGE(target_key));
-        put_back_unless_zero(next_cell);
+        tl_put_add_to_ecx(TL_TARGET_KEY(0));
+        tl_put_mix(EDGE(target_key));
+        tl_put_back_unless_zero(next_cell);
     }
 }
 
@@ -215,9 +150,9 @@ static int32_t put_find_edge(const tl_path_site *site)
         put_load_node(TL_R10);
         if (is_call) {
             put_room_test();
-            full = put_skip_if_zero();
+            full = tl_put_skip_if_zero();
         }
-        put_at(LOAD, TL_RCX, TL_R10, slot_offset(site) + EDGE(leads_to));
+        tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, slot_offset(site) + EDGE(leads_to));
         put_leave_if_zero(full);
         return slot_offset(site);
     }
@@ -230,20 +165,20 @@ static int32_t put_find_edge(const tl_path_site *site)
         return 0;
     }
     put_load_node(TL_R10);
-    put_at(LEA, TL_R10, TL_R10, slot_offset(site));
-    put_add_to_ecx(TL_TARGET_KEY(0));
-    put_mix(EDGE(target_key));
-    uint8_t *same = put_skip_if_zero();
+    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, slot_offset(site));
+    tl_put_add_to_ecx(TL_TARGET_KEY(0));
+    tl_put_mix(EDGE(target_key));
+    uint8_t *same = tl_put_skip_if_zero();
     rare_search.jump = tl_put_jump();
     const uint8_t *leave = tl_cache.cursor;
     if (is_call)
         put_leave();
-    land(same);
+    tl_end_skip(same);
     rare_search.found = tl_here();
     rare_search.state = tl_state;
     if (is_call) {
         put_room_test();
-        full = put_skip_if_zero();
+        full = tl_put_skip_if_zero();
         full[-1] = (uint8_t)(leave - full);
     }
     return 0;
@@ -251,9 +186,9 @@ static int32_t put_find_edge(const tl_path_site *site)
 
 static void put_increment(int32_t offset)
 {
-    put_at(LOAD, TL_RCX, TL_R10, offset);
-    put_at(LEA, TL_RCX, TL_RCX, 1);
-    put_at(STORE, TL_RCX, TL_R10, offset);
+    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, offset);
+    tl_put_at(TL_OP_LEA, TL_RCX, TL_RCX, 1);
+    tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, offset);
 }
 
 static void borrow_r10(void)
@@ -307,7 +242,7 @@ void tl_put_path_count(void)
     if (site->slot && !has_rcx) {
         tl_borrow(TL_R11); /* which programs use least */
         put_load_node(TL_R11);
-        put_at(INCREMENT, 0, TL_R11, slot_offset(site));
+        tl_put_at(TL_OP_INCREMENT, 0, TL_R11, slot_offset(site));
         tl_mark_set(TL_MARK_PROFILED);
         tl_give_back();
         return;
@@ -351,16 +286,16 @@ void tl_sites_note_branch(const tl_instruction *in)
 /* The target is in ecx, and the shadow stack's top in r10. */
 static void put_pop(const tl_path_site *site)
 {
-    put_mix(FRAME_FIELD(return_address));
+    tl_put_mix(FRAME_FIELD(return_address));
     TL_PUT("\x8d\x8c\x0c"); /* lea -BYTES(%rsp,%rcx), %ecx */
     tl_put32(0 - (site->return_address + sizeof(uint64_t)));
-    put_mix(FRAME_FIELD(address));
-    uint8_t *matches = put_skip_if_zero();
+    tl_put_mix(FRAME_FIELD(address));
+    uint8_t *matches = tl_put_skip_if_zero();
     put_leave();
-    land(matches);
-    put_at(LOAD, TL_RCX, TL_R10, FRAME_FIELD(node) - FRAME);
+    tl_end_skip(matches);
+    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, FRAME_FIELD(node) - FRAME);
     tl_put_store(TL_RCX, TL_FIELD(path));
-    put_at(LEA, TL_R10, TL_R10, -FRAME);
+    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, -FRAME);
     tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
 
@@ -370,17 +305,17 @@ static void put_enter(tl_path_site *site)
     int32_t edge = put_find_edge(site);
     put_increment(edge + EDGE(runs));
     tl_mark_set(TL_MARK_CELL_COUNTED);
-    put_at(LOAD, TL_RCX, TL_R10, edge + EDGE(leads_to));
+    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, edge + EDGE(leads_to));
     tl_put_store(TL_RCX, TL_FIELD(path));
     tl_put_load(TL_R10, TL_FIELD(shadow_top));
     if (site->kind == TL_SITE_JUMP) {
-        put_at(STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
+        tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
         return;
     }
-    put_at(LEA, TL_R10, TL_R10, FRAME);
-    put_at(STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
-    put_at(STORE, TL_RSP, TL_R10, FRAME_FIELD(address));
-    put_at(STORE_CONSTANT, 0, TL_R10, FRAME_FIELD(return_address));
+    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, FRAME);
+    tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
+    tl_put_at(TL_OP_STORE, TL_RSP, TL_R10, FRAME_FIELD(address));
+    tl_put_at(TL_OP_STORE_CONSTANT, 0, TL_R10, FRAME_FIELD(return_address));
     tl_put32(site->return_address);
     tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
@@ -400,7 +335,7 @@ static void put_follow(tl_path_site *site)
     tl_mark_clear(TL_MARK_UNFOLLOWED | TL_MARK_CELL_COUNTED);
     if (tl_is_simulating()) {
         put_load_node(TL_RCX);
-        put_at(LOAD, TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
+        tl_put_at(TL_OP_LOAD, TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
         tl_trace_put_account();
     }
     give_back_r10();
@@ -409,12 +344,12 @@ static void put_follow(tl_path_site *site)
 /* Most indirect jumps are a switch's. Returns the jump to take for a target in this function. */
 static uint32_t put_if_inside(const tl_code_function *function)
 {
-    put_add_to_ecx(0 - function->start);
-    put_at(LEA, TL_RCX, TL_RCX, -(int32_t)function->size);
+    tl_put_add_to_ecx(0 - function->start);
+    tl_put_at(TL_OP_LEA, TL_RCX, TL_RCX, -(int32_t)function->size);
     TL_PUT("\x48\x0f\xc9\x89\xc9"); /* bswap %rcx; mov %ecx, %ecx: what is left is the sign */
-    uint8_t *outside = put_skip_if_zero();
+    uint8_t *outside = tl_put_skip_if_zero();
     uint32_t inside = tl_put_jump();
-    land(outside);
+    tl_end_skip(outside);
     tl_put_load(TL_RCX, TL_FIELD(target));
     return inside;
 }

@@ -85,14 +85,14 @@ tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node);
 
 /* NULL if there is none. `target` is 0 unless the site is an indirect branch. */
 tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_t target);
-tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell cell, uint64_t target);
+tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model, uint64_t target);
 
 /* Counts what translated code does not: a call of `callee`, or a block's first instructions. */
 void tl_tree_count_call(tl_path_node *callee);
 void tl_tree_count_part(tl_path_node *node, uint32_t block, uint32_t instructions);
 
 /* Returns 0 if and only if `a` equals `b`, and is a hash of both. It sets no flag in translated
- * code, where sites.c does the same. */
+ * code, where flagless.h does the same. */
 uint32_t tl_tree_mix(uint32_t a, uint32_t b);
 
 #endif
