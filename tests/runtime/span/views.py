@@ -104,7 +104,7 @@ class Views(SpanTest):
         (SCRATCH / "bench.json").write_text(json.dumps(saved))
         text = run(TALLY, "report", "bench.json").stdout
         self.assertEqual(rows(text), [["lex", "2", "80.0 ns", "100%", "80.0 ns", "1.50"]])
-        self.assertIn("serial 70.0 µs ± 1.0%", text)
+        self.assertNotIn("CPU baseline", text)  # which a run of benchmarks mentions only if it moved
 
     def test_the_example_finds_its_slow_queries(self):
         p = Profile(build("examples/profile/search.c", "tally-heap"), TALLY_METRICS="allocs")
