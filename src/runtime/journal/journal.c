@@ -2,6 +2,7 @@
 
 #include "core/base/memory.h"
 #include "core/base/monotonic.h"
+#include "core/base/self.h"
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,7 +64,7 @@ static const char *find_program(void)
 {
     TL_KEEP_ERRNO;
     char *path = tl_map(PATH_MAX);
-    if (path && readlink("/proc/self/exe", path, PATH_MAX - 1) > 0)
+    if (path && tl_self_path(path, PATH_MAX))
         return path;
     tl_unmap(path, PATH_MAX);
     return NULL;
