@@ -1,4 +1,5 @@
 /* Inlined calls, and where each function is defined, from the tree of scopes around an address. */
+#include "core/base/strings.h"
 #include "core/symbols/modules.h"
 
 enum { MAX_NESTING = 64 };
@@ -144,6 +145,11 @@ size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offse
         frame.function = is_inlined || !symbol ? scope->function : symbol;
         frame.start_file = scope->start_file;
         frame.start_line = scope->start_line;
+        /* After link-time optimisation, the lines are listed under the folder of the link, and the
+         * definition under that of the compilation, which a prefix map may have renamed. */
+        if (frame.file && frame.start_file &&
+            strcmp(tl_base_name(frame.file), tl_base_name(frame.start_file)) == 0)
+            frame.file = frame.start_file;
         frames[count++] = frame;
         if (!is_inlined)
             return count;

@@ -158,6 +158,13 @@ class Paths(unittest.TestCase):
         total, own = re.search(rf"([\d,]+) +(\d+) +\S+ +{line_of('closing')} +checksum\(\);", shown).groups()
         self.assertEqual(int(total.replace(",", "")) - int(own), cost * 3 // 4)
 
+    def test_lines_survive_link_time_optimisation_with_a_prefix_map(self):
+        (SCRATCH / "mapped.c").write_text("int main(void)\n{\n    for (volatile int i = 0; i < 999; i++);\n}\n")
+        run("gcc", "-O2", "-g", "-flto", f"-fdebug-prefix-map={SCRATCH}=/usr/src/mapped", "-c", "mapped.c")
+        run("gcc", "-O2", "-g", "-flto", "mapped.o", "-o", "mapped")
+        run(TALLY, "record", "--exact", "--out", "mapped.json", "--", SCRATCH / "mapped")
+        self.assertRegex(report("mapped.json", "--source", "main").stdout, r"% +3 +for \(volatile")
+
     def test_source_goes_into_a_page_only_on_request(self):
         self.assertNotIn("/* summing */", report(recorded(), "--format", "html").stdout)
         self.assertIn("/* summing */", report(recorded(), "--format", "html", "--source", "*").stdout)
