@@ -6,6 +6,7 @@
 #include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/strings.h"
+#include "measure/revisions/git.h"
 #include <unistd.h>
 
 /* A loop that does 1% more work shows as a little less, since the rest of the step stays the same.
@@ -152,6 +153,11 @@ static int find_range(tl_history_range *range, const char *text, tally_error *er
         return err->code;
     range->base = tl_starts_with(whole, "..") ? NULL : ends[0].commit;
     range->head = ends[1].commit;
+    if (range->base && strcmp(range->base, range->head) != 0 &&
+        tl_git_output(range->repository->arena,
+                      TL_WORDS("git", "merge-base", "--is-ancestor", range->head, range->base)))
+        return tl_fail(err, EINVAL, "no commit leads from %s to %s; put the older one first",
+                       ends[0].name, ends[1].name);
     if (range->repository->shallow && !range->base)
         tl_complain(
             "this clone is shallow, so its history is cut short; run: git fetch --unshallow");

@@ -65,6 +65,12 @@ class History(unittest.TestCase):
         self.assertIn("no such compiler", done.stderr)
         self.assertEqual(git(where, "for-each-ref", "refs/notes"), "")
 
+    def test_a_range_that_runs_backwards_is_refused(self):
+        where, ids = scripted(1, 2)
+        done = run(TALLY, "history", f"{ids[1]}..{ids[0]}", cwd=where, status=2)
+        self.assertIn("put the older one first", done.stderr)
+        run(TALLY, "history", f"{ids[1]}..{ids[1]}", cwd=where)
+
     def test_a_step_in_time_alone_is_reported_once_ab_has_confirmed_it(self):
         where, ids = scripted("0 100", "0 200")
         flags = ["--metrics", "time", "--time", "0.01"]
