@@ -269,7 +269,8 @@ static void warn_of_unplaced_time(const tl_sampled *sampled, const tl_naming *na
     if (share > 0 && !sampled->sees_kernel)
         TL_WARN(run,
                 "%s of the CPU time was in the kernel, where this user may not sample. To see what "
-                "calls it, run as root, or after `sudo sysctl kernel.perf_event_paranoid=1`",
+                "calls it, run as root, or after `sudo sysctl kernel.perf_event_paranoid=1`. "
+                "For a command that tally starts, --cpu --cpu-timer shows it without either",
                 tl_percent(share).text);
     share = notable_share(profile, TL_NOT_SAMPLED);
     if (share > 0 && !sampled->gaps.lost_samples && !sampled->gaps.privileged)

@@ -26,7 +26,7 @@ class Stacks(unittest.TestCase):
             in_kernel = [stack for stack in under(cpu, "in_kernel") if stack["frames"][0]["module"] == "[kernel]"]
         else:
             in_kernel = under(cpu, "[kernel]")
-            self.assertIn("perf_event_paranoid=1", " ".join(result["warnings"]))
+            self.assertRegex(" ".join(result["warnings"]), "perf_event_paranoid=1.*--cpu-timer")
         self.assertAlmostEqual(ms(in_kernel) / truth["in_kernel"], 1, delta=0.4)
 
     @each_user
