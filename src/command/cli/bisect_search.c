@@ -114,7 +114,7 @@ static int try_commit(commit_search *search, size_t at, tally_error *err)
     search->skipped[at] = status;
     if (!status)
         *(worse ? &search->high : &search->low) = at;
-    tl_complain("  %s%s; %zu commits left", status ? "skipped: " : "",
+    tl_complain("  %s%s; commits left: %zu", status ? "skipped: " : "",
                 status  ? err->message
                 : worse ? "worse"
                         : "not worse",

@@ -60,9 +60,12 @@ static void put_rows(tl_printer *printer, const tl_comparison *comparison)
     }
     tl_printer_gap(printer);
     tl_table_draw(&table);
-    if (table.rows.count < comparison->rows.count)
+    size_t left_out = comparison->rows.count - table.rows.count;
+    if (left_out == 1)
+        tl_printer_line(printer, TL_DIM, 0, "1 more row has no news; --format json shows it.");
+    else if (left_out)
         tl_printer_line(printer, TL_DIM, 0, "%zu more rows have no news; --format json shows them.",
-                        comparison->rows.count - table.rows.count);
+                        left_out);
 }
 
 static void put_names(tl_printer *printer, tl_ink ink, const char *title, const tl_strings *names)
