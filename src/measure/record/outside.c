@@ -11,6 +11,9 @@
  * such as a build's cache server, is not what the user came to see. */
 #define LONGEST_LAUNCH_NS 5e9
 
+/* timeout(1) signals its command and then the whole group, so one request to end can come twice. */
+#define SAME_REQUEST_NS UINT64_C(2000000000)
+
 enum {
     PAUSE_NS = 5000000,
     PAUSES_TO_DETACH = 20, /* a daemon leaves its session only after its parent has gone */
@@ -70,31 +73,45 @@ int tl_outside_choose(tl_recording *recording, tl_sampling_options wanted, const
     return 0;
 }
 
-static volatile sig_atomic_t is_interrupted;
+static const int requests[] = {SIGINT, SIGTERM, SIGHUP};
+static struct sigaction usual_actions[TL_COUNT(requests)];
+static _Atomic uint64_t interrupted_at; /* 0 until then */
 
-static void note_interruption(TL_UNUSED int number)
+static void restore_actions(void)
 {
-    is_interrupted = true;
+    for (size_t i = 0; i < TL_COUNT(requests); i++)
+        sigaction(requests[i], &usual_actions[i], NULL);
+}
+
+static void note_interruption(int number)
+{
+    TL_KEEP_ERRNO;
+    uint64_t now = tl_monotonic_ns();
+    if (!interrupted_at) {
+        interrupted_at = now;
+    } else if (now > interrupted_at + SAME_REQUEST_NS) {
+        restore_actions();
+        raise(number);
+    }
 }
 
 /* The first request to end only ends the recording, so that there is a report. `note` is for a user
  * who may not know that. */
 static void await_end(tl_sampling *sampling, const char *note)
 {
-    static const int requests[] = {SIGINT, SIGTERM, SIGHUP};
-    struct sigaction before[TL_COUNT(requests)];
+    const struct sigaction noting = {.sa_handler = note_interruption, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < TL_COUNT(requests); i++) {
         /* A shell's background jobs ignore SIGINT, yet a script may well send it. nohup holds. */
-        sigaction(requests[i], NULL, &before[i]);
-        if (before[i].sa_handler != SIG_IGN || requests[i] == SIGINT)
-            sigaction(requests[i], &(struct sigaction){.sa_handler = note_interruption}, NULL);
+        sigaction(requests[i], NULL, &usual_actions[i]);
+        if (usual_actions[i].sa_handler != SIG_IGN || requests[i] == SIGINT)
+            sigaction(requests[i], &noting, NULL);
     }
     if (note)
         tl_complain("%s; Ctrl-C stops, and leaves it running", note);
-    while (!is_interrupted && !tl_sampling_is_over(sampling))
+    while (!interrupted_at && !tl_sampling_is_over(sampling))
         nanosleep(&(struct timespec){.tv_nsec = 4L * PAUSE_NS}, NULL);
-    for (size_t i = 0; i < TL_COUNT(requests); i++)
-        sigaction(requests[i], &before[i], NULL);
+    if (!interrupted_at)
+        restore_actions();
 }
 
 int tl_outside_attach(tl_recording *recording, tl_run *run, tally_error *err)

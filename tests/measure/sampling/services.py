@@ -3,6 +3,7 @@
 import os
 import shutil
 import signal
+import time
 import unittest
 
 from harness import SCRATCH, flat, load, main, run
@@ -48,6 +49,19 @@ class Attach(unittest.TestCase):
         late = run(TALLY, "report", out, "--thread=late", "--format=folded").stdout
         self.assertTrue("late_thread" in late and "late_child" not in late, late)
         self.assert_unharmed(server)
+
+    @each_user
+    def test_an_interruption_that_comes_again_at_once_does_not_lose_the_recording(self, user):
+        server, out = self.serve(user), new_file()
+        tally = self.attach(user, server, out)
+        end = time.monotonic() + 0.2
+        tally.send_signal(signal.SIGINT)
+        while time.monotonic() < end and tally.poll() is None:
+            tally.send_signal(signal.SIGINT)
+            time.sleep(0.0005)
+        tally.communicate()
+        self.assertEqual(tally.returncode, 0)
+        self.assertEqual(load(out)["program"]["pid"], server.pid)
 
     @each_user
     def test_the_program_carries_on_when_tally_is_killed(self, user):
