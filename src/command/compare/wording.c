@@ -38,6 +38,12 @@ static const char *note_on_time(const tl_comparison *comparison, const tl_change
         return "time moved and instructions did not, but system calls did";
     if (beside_is(comparison, time, "rep-iterations", time->verdict))
         return "time moved and instructions did not, but the bytes copied or filled did";
+    if (beside_is(comparison, time, TL_METRIC_SIM_CYCLES, time->verdict))
+        return "time moved and instructions did not, but simulated cycles did";
+    const tl_change_row *calls = tl_row_beside(comparison, time, "syscalls");
+    if (calls && calls->new > 0)
+        return "time moved and instructions did not: look at how long its system calls take or "
+               "wait, then at layout and memory";
     return worse ? "time moved and instructions did not: layout or memory, not more work"
                  : "time moved and instructions did not: layout or memory, not less work";
 }

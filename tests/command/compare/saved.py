@@ -55,6 +55,16 @@ class Compare(unittest.TestCase):
         _, _, text = compare(old, {"a": {"time": 200, "exact-instructions": 100}}, status=1)
         self.assertIn("layout or memory, not more work", text)
 
+    def test_layout_is_not_blamed_for_what_the_simulated_cycles_show(self):
+        sides = ({"a": {"time": cost, "exact-instructions": 100, "sim-cycles": cost}} for cost in (100, 400))
+        _, _, text = compare(*sides, status=1)
+        self.assertIn("but simulated cycles did", text)
+        self.assertNotIn("layout", text)
+
+    def test_system_calls_are_suspected_where_no_count_moved(self):
+        sides = ({"a": {"time": cost, "exact-instructions": 100, "syscalls": 1}} for cost in (100, 400))
+        self.assertIn("how long its system calls take", compare(*sides, status=1)[2])
+
     def test_a_guests_times_are_judged_with_its_drift_in_mind(self):
         guest = {"machine": {"virtual_machine": True}}
         sides = {"a": {"time": 100}}, {"a": {"time": 190}}
