@@ -7,6 +7,7 @@
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
 #include "measure/suite/runner.h"
+#include "runtime/stacks/harvest.h"
 #include <math.h>
 #include <string.h>
 
@@ -36,7 +37,7 @@ static bool needs_samples(const tl_comparison *comparison, const tl_change_row *
     return true;
 }
 
-/* Adds a recording's stacks to a benchmark, without the worker's own frames. */
+/* Adds a recording's stacks to a benchmark, without the worker's own frames and samples. */
 static void keep_samples(tl_arena *arena, tl_run_benchmark *benchmark, const tl_run_cpu *cpu)
 {
     for (size_t i = 0; cpu && i < cpu->stacks.count; i++) {
@@ -49,7 +50,7 @@ static void keep_samples(tl_arena *arena, tl_run_benchmark *benchmark, const tl_
             }
         }
         tl_site_detach(arena, &stack);
-        if (stack.frames.count)
+        if (stack.frames.count && strcmp(stack.frames.items->function, TL_OUR_WORK) != 0)
             TL_APPEND(arena, &benchmark->samples, stack);
     }
 }

@@ -184,7 +184,7 @@ static bool list_frames(tl_naming *naming, tl_stack_id stack, tl_run_site *site)
 
 void tl_naming_describe(tl_naming *naming, tl_stack_id stack, tl_run_site *site)
 {
-    static tl_run_frame own = {.function = "[tally]"};
+    static tl_run_frame own = {.function = TL_OUR_WORK};
     if (naming->scratch->failed)
         return;
     if (!list_frames(naming, stack, site)) {

@@ -80,7 +80,7 @@ static bool is_outermost(const tl_run_frame *frame, bool is_heap)
 /* Without a journal, frames have the namer's numbers for their modules. */
 static tl_run_frames name_frames(harvester *r, const uint64_t *frames, size_t depth, bool is_heap)
 {
-    static tl_run_frame own = {.function = "[tally]"};
+    static tl_run_frame own = {.function = TL_OUR_WORK};
     tl_run_frames *all = &r->frames;
     all->count = 0;
     bool is_last = false, calls_pthread = false;

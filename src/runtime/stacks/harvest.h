@@ -27,6 +27,9 @@ bool tl_is_our_mapping(const tl_run_frames *frames);
 /* Whether a frame is in one of our libraries. */
 bool tl_frame_is_ours(const tl_run_frame *frame);
 
+/* The only frame of a sample that is our own work. */
+#define TL_OUR_WORK "[tally]"
+
 /* Whether a sample with this frame, `position` frames from its innermost, is our own work. */
 bool tl_frame_is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread);
 
