@@ -307,6 +307,9 @@ void tl_pace_take_means(tl_pace *pace)
 
 uint64_t tl_pace_whole_means(const tl_pace *pace, uint64_t batches)
 {
-    uint64_t each = pace->takes_means ? (pace->mean_steps + pace->steps - 1) / pace->steps : 1;
+    /* One side of a comparison takes means for the other's sake, with no rare cost of its own. */
+    if (!pace->takes_means || !pace->mean_steps)
+        return batches;
+    uint64_t each = (pace->mean_steps + pace->steps - 1) / pace->steps;
     return (batches + each - 1) / each * each;
 }

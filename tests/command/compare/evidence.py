@@ -40,6 +40,10 @@ class RareCosts(unittest.TestCase):
                 self.assertAlmostEqual(rows[metric]["change"], 0.5, delta=0.06, msg=(name, metric))
                 self.assertTrue(rows[metric]["fails"])
 
+    def test_a_rare_cost_on_a_side_that_is_far_slower_is_in_its_mean(self):
+        rows, _ = ab("slow_flush", *COUNTS, "--time", 0.03, status=1)
+        self.assertAlmostEqual(rows["time"]["new"] / rows["time"]["old"], 1500, delta=100)
+
     def test_the_table_and_a_saved_run_have_it_too(self):
         even, text = alone(0, "flush/1000", "--time", 0.008)
         self.assertNotIn("uneven", text)
@@ -121,6 +125,12 @@ class Pairs(unittest.TestCase):
 
 
 class Conditions(unittest.TestCase):
+    def test_the_runners_own_work_is_not_among_the_samples_that_explain_a_time(self):
+        ab("oversleeping", "--metrics", "time", "--reps", 8, *BRIEF, "--out", "sampled.json", status=1)
+        saved = load("sampled.json")
+        stacks = [stack for run in ("old_run", "new_run") for stack in saved[run]["benchmarks"][0].get("samples", [])]
+        self.assertNotIn("[tally]", [stack["frames"][0]["function"] for stack in stacks])
+
     def test_a_run_says_whether_steps_wait_or_have_threads(self):
         for name, waits, threaded in ("after_a_thread", False, False), ("sleeping", True, False), ("threaded", True, True):
             found, _ = alone(0, name, "--metrics", "time", *BRIEF)

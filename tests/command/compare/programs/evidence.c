@@ -29,6 +29,14 @@ TALLY_BENCH_FAMILY(flush, b, .args = {TALLY_VALUES(NULL, 50, 1000)}, MANUAL)
         work(b, usual + (++step % period == 0 && NEW ? usual * period / 2 : 0));
 }
 
+/* The new side is also far slower in every step, so the sides take different numbers of them. */
+TALLY_BENCH_FAMILY(slow_flush, b, MANUAL)
+{
+    uint64_t step = 0, usual = NEW ? 80000 : 80;
+    TALLY_LOOP(b)
+        work(b, usual + (++step % 50 == 0 && NEW ? usual * 25 : 0));
+}
+
 TALLY_BENCH(flush_in_own_loop, b)
 {
     for (uint64_t step = 1, steps = tally_steps(b); step <= steps; step++)
@@ -125,6 +133,19 @@ TALLY_BENCH(sleeping, b)
 {
     TALLY_LOOP(b)
         usleep(100);
+}
+
+/* The pauses give the runner work of its own. */
+TALLY_BENCH(oversleeping, b)
+{
+    TALLY_LOOP(b) {
+        for (int i = 0; i < 10; i++) {
+            tally_pause(b);
+            tally_resume(b);
+        }
+        if (NEW)
+            usleep(2000);
+    }
 }
 
 static void *nap(void *unused)
