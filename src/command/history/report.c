@@ -202,12 +202,18 @@ static void put_overview(const history_report *report)
         tl_history_change whole = {benchmark, series, .old = NAN};
         for (size_t at = 0; series && at < history->points.count; at++) {
             whole.old = isnan(whole.old) ? series->values[at] : whole.old;
-            whole.new = isnan(series->values[at]) ? whole.new : series->values[at];
+            whole.to = isnan(series->values[at]) ? whole.to : at;
         }
-        if (series) {
-            start_row(&table, &whole, true, TL_PLAIN);
-            tl_table_cell(&table, TL_DIM, sparkline(report, series));
-        }
+        if (!series)
+            continue;
+        whole.new = series->values[whole.to];
+        start_row(&table, &whole, true, TL_PLAIN);
+        tl_table_cell(&table, TL_DIM, sparkline(report, series));
+        /* Otherwise a benchmark that has begun to crash would look like one that is unchanged. */
+        if (whole.to + 1 < history->points.count)
+            tl_table_note(&table, TL_YELLOW,
+                          tl_arena_format(report->arena, "it has no figures after %.*s",
+                                          TL_SHORT_ID, history->points.items[whole.to].commit->id));
     }
     tl_printer_gap(report->printer);
     draw(report, &table);

@@ -78,6 +78,12 @@ class Changes(unittest.TestCase):
         found = history(where)
         self.assertEqual((found["steps"], found["unconfirmed"]), ([], 1))
 
+    def test_a_benchmark_whose_figures_stop_is_pointed_out(self):
+        where, ids = noted([record({"a": 1, "b": 2}), record({"a": 1, "b": 2}), record({"a": 1})])
+        text = flat(run(TALLY, "history", cwd=where).stdout)
+        self.assertEqual(text.count("no figures after"), 1)
+        self.assertIn(f"no figures after {ids[1][:9]}", text)
+
     def test_margins_and_directions_are_those_of_a_comparison(self):
         defined = {"hits": {"better": "higher", "repeats": "exactly", "gates": True}}
         where, ids = noted([record({"b": values}, [INSTRUCTIONS, "allocs", "hits"], defined=defined)
