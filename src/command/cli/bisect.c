@@ -66,7 +66,10 @@ static tl_strings conclusions(tl_arena *arena, const tl_bisection *search)
     tl_strings lines = {0};
     if (!found) {
         TL_APPEND(arena, &lines,
-                  "No benchmark is worse at the end of this range than at its start.");
+                  search->ab.judging.comparison.failed.count
+                      ? "No benchmark that runs is worse, but one fails to run. Use `git bisect "
+                        "run` to find where that began, or end the range before it."
+                      : "No benchmark is worse at the end of this range than at its start.");
         return lines;
     }
     TL_APPEND_FORMAT(arena, &lines, "First worse: %s", found->id);
