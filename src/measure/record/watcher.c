@@ -255,11 +255,11 @@ void tl_watcher_stop(tl_recording *recording)
     tl_watcher *watcher = recording->watcher;
     if (!watcher || watcher->stop[1] < 0)
         return;
-    (void)!write(watcher->stop[1], "", 1); /* a child that has yet to exec holds the pipe open */
+    watcher->should_stop = true;
+    close(watcher->stop[1]);
     while (watcher->thread_count)
         pthread_join(watcher->threads[--watcher->thread_count], NULL);
     close(watcher->stop[0]);
-    close(watcher->stop[1]);
     watcher->stop[1] = -1;
 }
 

@@ -16,8 +16,9 @@ bool tl_watcher_rest_until(const tl_watcher *watcher, uint64_t time)
     struct pollfd stop = {watcher->stop[0], POLLIN, 0};
     for (;;) {
         uint64_t now = tl_monotonic_ns();
-        uint64_t ns = time > now ? TL_MIN(time - now, (uint64_t)INT_MAX * TL_NS_PER_MS) : 0;
-        if (poll(&stop, 1, (int)((ns + TL_NS_PER_MS - 1) / TL_NS_PER_MS)) > 0)
+        uint64_t ns = time > now ? TL_MIN(time - now, TL_LONGEST_REST_NS) : 0;
+        poll(&stop, 1, (int)((ns + TL_NS_PER_MS - 1) / TL_NS_PER_MS));
+        if (watcher->should_stop)
             return false;
         if (tl_monotonic_ns() >= time)
             return true;

@@ -4,6 +4,7 @@
 
 #include "measure/record/collect.h"
 #include "measure/record/retire.h"
+#include <stdatomic.h>
 
 enum { TL_NS_PER_MS = 1000000, TL_LONGEST_REST_NS = 1000 * TL_NS_PER_MS };
 
@@ -11,7 +12,10 @@ typedef struct tl_watcher {
     tl_recording *recording;
     const tl_child *child;
     uint64_t started;
-    int stop[2]; /* a pipe, which is written to to end the threads */
+    /* Closing this pipe wakes the threads and, unlike a write, cannot fail. A child that has yet to
+     * exec holds it open, so they also look at the flag after the longest rest. */
+    int stop[2];
+    atomic_bool should_stop;
     pthread_t threads[2];
     size_t thread_count;
 
