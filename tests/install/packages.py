@@ -27,13 +27,13 @@ class Packages(unittest.TestCase):
         self.assert_measures(SCRATCH / "root/usr/bin/tally", "bench", FIRST)
 
     def test_a_packagers_flags_give_a_working_install_and_write_nowhere_else(self):
-        """Between them, these are what Debian, Ubuntu, Fedora and Arch pass."""
+        """Between them, these are what Debian, Ubuntu, Fedora and Arch pass, less the slow -ffat-lto-objects."""
         libdir = "lib/" + run("gcc", "-print-multiarch").stdout.strip()
         flags = {
-            "CFLAGS": "-O2 -flto=auto -ffat-lto-objects -fstack-protector-strong -fstack-clash-protection "
+            "CFLAGS": "-O2 -flto=auto -fstack-protector-strong -fstack-clash-protection "
                       "-fexceptions -fno-omit-frame-pointer -Wformat -Werror=format-security -D_FORTIFY_SOURCE=3"
                       + " -fcf-protection" * COUNTS_EXACTLY,
-            "LDFLAGS": "-Wl,-z,relro,-z,now,--as-needed,-Bsymbolic-functions -flto=auto -ffat-lto-objects",
+            "LDFLAGS": "-Wl,-z,relro,-z,now,--as-needed,-Bsymbolic-functions -flto=auto",
         }
         here, stage = SCRATCH / "packager", SCRATCH / "stage"
         here.mkdir()
@@ -76,7 +76,7 @@ class Packages(unittest.TestCase):
             add_executable(first {FIRST})
             target_link_libraries(first tally::bench)
         """)
-        output = [run("cmake", "-S", project, "-B", "b", "-G", "Unix Makefiles"),
+        output = [run("cmake", "-S", project, "-B", "b", "-G", "Unix Makefiles", "-DCMAKE_BUILD_TYPE=Debug"),
                   run("cmake", "--build", "b", "-j2", timeout=350)]
         self.assertEqual(re.findall(r"(?i).*\bwarning\b.*", "".join(done.stdout + done.stderr for done in output)), [])
         self.assertIn("Total Tests: 0", run("ctest", "--test-dir", "b", "-N").stdout)

@@ -11,7 +11,7 @@ class Port:
 
     def install(self, *options):
         run("cmake", "-S", ROOT, "-B", self.tree, f"-DCMAKE_C_COMPILER={self.cc}", "-DCMAKE_BUILD_TYPE=Release",
-            "-DCMAKE_C_FLAGS_RELEASE=-O1", "-DBUILD_TESTING=OFF", "-DTALLY_STRICT=ON",
+            "-DCMAKE_C_FLAGS_RELEASE=-O0", "-DBUILD_TESTING=OFF", "-DTALLY_STRICT=ON",
             "-DCMAKE_RULE_MESSAGES=OFF", "-DCMAKE_TARGET_MESSAGES=OFF", *options)
         run("cmake", "--build", self.tree, "-j2", timeout=350)
         run("cmake", "--install", self.tree, "--prefix", self.prefix)

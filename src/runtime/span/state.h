@@ -245,7 +245,7 @@ TL_INLINE uint64_t tl_fine_time(uint64_t ticks, uint64_t scale)
 TL_INLINE uint64_t tl_timer_time(const tl_span_thread *thread)
 {
 #if defined(__x86_64__) && !TL_ON_DARWIN
-    uint64_t low, high;
+    uint64_t low = 0, high = 0;
     __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
     return high * thread->scale + (low * thread->short_scale >> (32 - TL_SCALE_ZEROS));
 #else
