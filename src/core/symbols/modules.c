@@ -1,5 +1,6 @@
 #include "core/symbols/modules.h"
 
+#include "core/base/file.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -112,7 +113,7 @@ static int open_vdso(void)
     const Elf64_Ehdr *image = vdso_image();
     int fd = image ? (int)syscall(SYS_memfd_create, "vdso", 1 /* MFD_CLOEXEC */) : -1;
     size_t size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
-    if (fd >= 0 && write(fd, image, size) != (ssize_t)size) {
+    if (fd >= 0 && tl_write_all(fd, image, size) != 0) {
         close(fd);
         return -1;
     }

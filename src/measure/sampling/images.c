@@ -1,5 +1,6 @@
 #include "measure/sampling/images.h"
 
+#include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/strings.h"
@@ -76,7 +77,8 @@ static int open_vdso(void)
 {
     const Elf64_Ehdr *elf = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
     int fd = elf ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-    if (fd >= 0 && write(fd, elf, elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize) < 0) {
+    size_t size = elf ? elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize : 0;
+    if (fd >= 0 && tl_write_all(fd, elf, size) != 0) {
         close(fd);
         return -1;
     }
