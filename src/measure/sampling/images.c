@@ -11,18 +11,21 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <sys/auxv.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* The rings fill while a file is being copied. */
 enum { LARGEST_COPY = 32 << 20 };
 
+enum { MOST_PER_IMAGE = 2 }; /* descriptors: of a file and of its copy */
+
 #define DELETED " (deleted)"
 
 bool tl_images_open(tl_images *images, const char *folder, uint64_t descriptors)
 {
-    *images = (tl_images){.count = TL_FIRST_IMAGE,
-                          .limit = (unsigned)TL_MIN(TL_FIRST_IMAGE + descriptors, TL_MOST_IMAGES)};
+    *images = (tl_images){.count = TL_FIRST_IMAGE, .descriptors = descriptors};
     images->folder = tl_arena_copy(&images->arena, folder);
     images->all = tl_arena_alloc(&images->arena, TL_MOST_IMAGES, sizeof *images->all);
     return !images->arena.failed;
@@ -34,6 +37,8 @@ void tl_images_close(tl_images *images)
         tl_elf_code_close(&images->all[i].code);
         if (images->all[i].fd >= 0)
             close(images->all[i].fd);
+        if (images->all[i].original >= 0)
+            close(images->all[i].original);
     }
     tl_arena_free(&images->arena);
     *images = (tl_images){0};
@@ -41,20 +46,36 @@ void tl_images_close(tl_images *images)
 
 static tl_code_image *add_image(tl_images *images)
 {
-    images->overflowed |= images->count == images->limit;
+    images->overflowed |= images->count == TL_MOST_IMAGES || images->descriptors < MOST_PER_IMAGE;
     if (images->overflowed)
         return NULL;
-    images->all[images->count] = (tl_code_image){.fd = -1};
+    images->descriptors--;
+    images->all[images->count] = (tl_code_image){.fd = -1, .original = -1};
     return &images->all[images->count++];
 }
 
+/* A new file may get the inode number of one just deleted, but it gets another generation. Not
+ * every file system tells it. musl's ioctl takes an int, which this request does not fit. */
+static bool is_other_generation(int fd, uint64_t generation)
+{
+    long found = 0; /* the request is FS_IOC_GETVERSION, whose header clashes with libc's */
+    return generation && syscall(SYS_ioctl, fd, _IOR('v', 1, long), &found) == 0 &&
+           (uint32_t)found != (uint32_t)generation;
+}
+
 /* Opening a device or a pipe may have effects, so the path is looked at first. */
-static int open_if_inode(const char *path, uint64_t inode)
+static int open_if_inode(const char *path, const tl_mapped_code *code)
 {
     struct stat file;
-    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != inode)
+    if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != code->inode)
         return -1;
-    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    if (fd >= 0 && (fstat(fd, &file) != 0 || file.st_ino != code->inode ||
+                    is_other_generation(fd, code->generation))) {
+        close(fd);
+        return -1;
+    }
+    return fd;
 }
 
 /* The first way works in a container, and the second after the thread has ended. Of a file that has
@@ -63,13 +84,13 @@ static int open_mapped(pid_t thread, const tl_mapped_code *code, const char *nam
 {
     char path[PATH_MAX + 32];
     tl_format(path, sizeof path, "/proc/%d/root%s", thread, name);
-    int fd = open_if_inode(path, code->inode);
-    fd = fd >= 0 ? fd : open_if_inode(name, code->inode);
+    int fd = open_if_inode(path, code);
+    fd = fd >= 0 ? fd : open_if_inode(name, code);
     tl_format(path, sizeof path, "/proc/%d/exe", thread);
-    fd = fd >= 0 ? fd : open_if_inode(path, code->inode);
+    fd = fd >= 0 ? fd : open_if_inode(path, code);
     tl_format(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, code->start,
               code->end);
-    return fd >= 0 ? fd : open_if_inode(path, code->inode);
+    return fd >= 0 ? fd : open_if_inode(path, code);
 }
 
 /* Every 64-bit process has the same vDSO as we do. Its section headers come last. */
@@ -121,7 +142,7 @@ static int keep(const tl_images *images, tl_code_image *image)
     return -1;
 }
 
-static void open_file(const tl_images *images, tl_code_image *image, pid_t thread,
+static void open_file(tl_images *images, tl_code_image *image, pid_t thread,
                       const tl_mapped_code *code, uint64_t time)
 {
     image->fd = open_mapped(thread, code, image->path);
@@ -130,30 +151,51 @@ static void open_file(const tl_images *images, tl_code_image *image, pid_t threa
     int copy = fstat(image->fd, &image->file) == 0 ? keep(images, image) : -1;
     struct stat now;
     bool is_other_build = fstat(image->fd, &now) != 0 || was_written_since(&now, time);
-    if (copy >= 0 || is_other_build) {
-        close(image->fd);
-        image->fd = copy;
-    }
     if (is_other_build) {
+        close(image->fd);
         if (copy >= 0)
             close(copy);
         image->fd = -1;
         image->stamp = 0;
+    } else if (copy >= 0) {
+        image->original = image->fd;
+        image->fd = copy;
+        images->descriptors--;
     }
 }
 
-/* An inode's number can be used again, and its file can be written over. */
+/* While we hold a file open, no other gets its inode number, but it can be written over. Its path
+ * is asked first, since the snapshots of a Btrfs volume share their numbers. */
 static bool is_same_build(const tl_code_image *image, pid_t thread, const tl_mapped_code *code)
 {
     char path[PATH_MAX + 32];
     struct stat file;
-    if (image->is_generated || image->inode != code->inode || image->device != code->device)
+    if (image->is_generated || image->fd < 0 || image->inode != code->inode ||
+        image->device != code->device)
         return false;
+    if (!code->inode) /* the vDSO */
+        return true;
     tl_format(path, sizeof path, "/proc/%d/root%s", thread, code->path);
-    if ((stat(path, &file) != 0 && stat(code->path, &file) != 0) || file.st_ino != code->inode)
-        return tl_starts_with(code->path, image->path) || !code->inode;
-    return image->fd >= 0 && file.st_size == image->file.st_size &&
-           in_ns(file.st_mtim) == in_ns(image->file.st_mtim);
+    bool is_at_path =
+        (stat(path, &file) == 0 || stat(code->path, &file) == 0) && file.st_ino == code->inode;
+    if (!is_at_path && (!tl_starts_with(code->path, image->path) ||
+                        fstat(image->original >= 0 ? image->original : image->fd, &file) != 0))
+        return false;
+    return file.st_size == image->file.st_size && in_ns(file.st_mtim) == in_ns(image->file.st_mtim);
+}
+
+/* A file that could not be had holds no descriptor, and needs one image however often it is mapped.
+ * Takes back the newest image if an earlier one will do. Returns the number of the one to use. */
+static unsigned settle_lost(tl_images *images)
+{
+    const tl_code_image *lost = &images->all[images->count - 1];
+    images->descriptors++;
+    for (const tl_code_image *old = &images->all[TL_FIRST_IMAGE]; old < lost; old++)
+        if (old->fd < 0 && old->inode == lost->inode && strcmp(old->path, lost->path) == 0) {
+            images->count--;
+            return (unsigned)(old - images->all);
+        }
+    return images->count - 1;
 }
 
 /* Runtimes map these to write code into. */
@@ -196,7 +238,7 @@ unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_cod
     else
         open_file(images, image, thread, code, time);
     tl_elf_code_open(&image->code, image->fd);
-    return images->count - 1;
+    return image->fd < 0 ? settle_lost(images) : images->count - 1;
 }
 
 unsigned tl_images_add_generated(tl_images *images, pid_t pid)

@@ -39,6 +39,7 @@ typedef struct tl_code_image {
     uint64_t device, inode;
     struct stat file; /* when it was opened */
     int fd;           /* -1 if the file could not be had */
+    int original;     /* the file itself if `fd` is a copy, or else -1 */
     tl_elf_code code;
     /* Code that a process generated is one image. `path` is then the name of its perf map, and `fd`
      * the folder that would hold it. */
@@ -51,7 +52,8 @@ typedef struct tl_images {
     tl_arena arena;
     const char *folder; /* holds the files under the names that a tl_namer looks for */
     tl_code_image *all; /* it never moves */
-    unsigned count, limit;
+    unsigned count;
+    uint64_t descriptors; /* how many more it may keep open */
     bool overflowed;
 } tl_images;
 

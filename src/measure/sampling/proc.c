@@ -86,7 +86,7 @@ void tl_proc_each_mapping(pid_t tid, void (*visit)(const tl_mapped_code *code, v
     FILE *maps = fopen(path, "re");
     if (!maps)
         return;
-    for (tl_mapped_code code; getline(&line, &size, maps) > 0;)
+    for (tl_mapped_code code = {0}; getline(&line, &size, maps) > 0;)
         if (parse_mapping(line, &code))
             visit(&code, context);
     free(line);

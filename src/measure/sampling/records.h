@@ -26,6 +26,7 @@ typedef struct tl_mapped_code {
     uint64_t start, end, offset;
     uint64_t device, inode;
     const char *path;
+    uint64_t generation; /* of the inode, or 0 if unknown */
 } tl_mapped_code;
 
 /* A thread's registers in user space, and a copy of the stack from its stack pointer upwards. */

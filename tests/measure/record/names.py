@@ -45,7 +45,7 @@ class ChangingFiles(unittest.TestCase):
     def test_builds_of_a_plugin_that_take_turns_at_one_path_keep_their_own_names(self):
         old, new = (plain("plugin.c", "-shared", "-fPIC", f"-DNAME={name}", f"-DROOM={room}", "-DTURNS=100000000",
                           "-Wl,--build-id=none") for name, room in (("old", 8), ("new", 72)))
-        result = record([*ALL, "--cpu"], plain("loader.c"), "reloads", old, new, old)
+        result = record([*ALL, "--cpu", "--cpu-timer"], plain("loader.c"), "reloads", old, new, old)
         for function, allocs in (("old", 2), ("new", 1)):
             site = one(result["heap"]["sites"], function)
             self.assertEqual((names(site), site["allocs"]), ([function, "enter", "reloads", "main"], allocs))

@@ -5,7 +5,7 @@ import time
 import unittest
 from pathlib import Path
 
-from harness import SCRATCH, flat, load, main, need, run
+from harness import ROOT, SCRATCH, flat, load, main, need, run
 from sampled import PROGRAMS, TALLY, each_user, may_sample_kernel, ms, names, new_file, record, scenes, started, under
 
 
@@ -138,6 +138,38 @@ class Waits(unittest.TestCase):
         stacks = under(result["wall"], "in_user")
         self.assertGreater(ms(stack for stack in stacks if stack.get("state") == "runnable"), 60)
         self.assertAlmostEqual(ms(stack for stack in stacks if "state" not in stack) / 180, 1, delta=0.4)
+
+
+class PluginsAtOnePath(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        programs, gcc = ROOT / "tests/measure/record/programs", ("gcc", "-O2", "-g", "-D_GNU_SOURCE")
+        run(*gcc, programs / "loader.c", "-o", "loader")
+        for name, room in ("old", 8), ("new", 72):
+            run(*gcc, "-shared", "-fPIC", f"-DNAME={name}", f"-DROOM={room}", "-DTURNS=100000000",
+                programs / "plugin.c", "-o", f"{name}.so")
+
+    def record(self, user, orders):
+        (SCRATCH / "hot.so").unlink(missing_ok=True)
+        return record(user, ["--cpu"], SCRATCH / "loader", "obeys", *orders.split())
+
+    @each_user
+    def test_each_build_that_was_opened_in_time_keeps_its_names(self, user):
+        for ending in "delete run", "run":
+            cpu = self.record(user, f"old.so wait {ending} new.so wait {ending}")["cpu"]
+            for function in "old", "new":
+                self.assertIn([function, "enter", "obeys", "main"], map(names, under(cpu, function)))
+
+    @each_user
+    def test_a_build_that_was_missed_is_not_given_anothers_names(self, user):
+        for orders in ("old.so wait run delete stop-tally new.so delete run",
+                       "old.so wait run stop-tally new.so delete run",
+                       "stop-tally new.so run delete old.so"):
+            result = self.record(user, f"{orders} resume-tally")
+            if not under(result["cpu"], "new"):  # tally may be slow to stop, and open it after all
+                found = [name for stack in result["cpu"]["stacks"] for name in names(stack)]
+                self.assertRegex(" ".join(found), r"hot\.so\+0x", orders)
+                self.assertIn("replaced or removed while it ran", " ".join(result["warnings"]))
 
 
 main()

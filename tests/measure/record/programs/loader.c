@@ -1,6 +1,9 @@
 /* Loads the library that its second argument names, in various ways. */
 #include "scene.h"
 #include <dlfcn.h>
+#include <signal.h>
+#include <sys/inotify.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 static char **words;
@@ -87,6 +90,44 @@ APART void reloads(void)
     }
 }
 
+/* A sampler outside the process opens files in the order of their mapping. So once it has opened a
+ * new one, it has dealt with all the earlier ones. */
+static void wait_for_sampler(void)
+{
+    char name[] = "marker-XXXXXX";
+    struct inotify_event event;
+    int marker = mkstemp(name), watcher = inotify_init();
+    CHECK(marker >= 0 && inotify_add_watch(watcher, name, IN_OPEN) >= 0);
+    CHECK(mmap(NULL, 1, PROT_READ | PROT_EXEC, MAP_PRIVATE, marker, 0) != MAP_FAILED);
+    CHECK(read(watcher, &event, sizeof event) > 0);
+    CHECK(close(watcher) == 0 && close(marker) == 0);
+}
+
+/* Each word is an order, or else a plug-in to write to one path and load from there. */
+APART void obeys(void)
+{
+    void *plugin = NULL;
+    for (char **word = words + 2; *word; word++) {
+        if (strcmp(*word, "wait") == 0) {
+            wait_for_sampler();
+        } else if (strcmp(*word, "delete") == 0) {
+            CHECK(unlink("hot.so") == 0);
+        } else if (strcmp(*word, "stop-tally") == 0) {
+            CHECK(kill(getppid(), SIGSTOP) == 0);
+        } else if (strcmp(*word, "resume-tally") == 0) {
+            CHECK(kill(getppid(), SIGCONT) == 0);
+        } else if (strcmp(*word, "run") == 0) {
+            CHECK(plugin);
+            ((void (*)(void))dlsym(plugin, "enter"))();
+            dlclose(plugin);
+            plugin = NULL;
+        } else {
+            copy_over(*word, "hot.so");
+            plugin = dlopen("./hot.so", RTLD_NOW);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     words = argv;
@@ -99,5 +140,6 @@ int main(int argc, char **argv)
     SCENE(by_version)
     SCENE(from_the_caller)
     SCENE(reloads)
+    SCENE(obeys)
     return 2;
 }
