@@ -47,9 +47,11 @@ function intervalPlot(row, reach) {
 }
 
 /** @param {Change} row @returns {import('./dom.js').Child[]} */
-function changeName({ name, note, causes = [] }) {
+function changeName({ name, metric, gates, note, causes = [] }) {
+  // As in the text, the simulator's lesser figures are explained once, under sim-cycles.
+  const shown = gates || !metric.startsWith('sim-') ? causes : [];
   return [el('span', {}, name), note && el('small', { class: 'caution' }, note),
-    ...causes.map((cause) => el('small', {}, cause.text ??
+    ...shown.map((cause) => el('small', {}, cause.text ??
       `${signed((cause.new ?? NaN) - (cause.old ?? NaN), cause.unit)} in ${cause.kind} ${cause.name}`))];
 }
 

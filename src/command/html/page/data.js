@@ -100,6 +100,7 @@
  * @property {number|null} high
  * @property {number|null} margin
  * @property {string} verdict
+ * @property {boolean} [gates]
  * @property {boolean} fails
  * @property {string} [cleared_by]
  * @property {string} [note]
