@@ -12,11 +12,11 @@ ENVIRONMENT = {"PATH": f"{PREFIX}/bin:{os.environ['PATH']}", "PKG_CONFIG_PATH": 
 
 
 def script_of(page):
-    """One shell script for all the page's blocks. Each block of commands leaves its output in a numbered file."""
+    """One shell script for all the page's blocks. Each block of commands leaves its output and status in numbered files."""
     lines = ["trap 'kill $(jobs -p) 2>/dev/null || true' EXIT"]
     for number, (kind, text) in enumerate(re.findall(r"```(\w*)\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)):
         if kind == "sh":
-            lines.append(f"{{\n{text}}} >'{SCRATCH}/{number}.out' 2>&1; echo \"status $?\" >>'{SCRATCH}/{number}.out'")
+            lines.append(f"{{\n{text}}} >'{SCRATCH}/{number}.out' 2>&1; echo \"status $?\" >'{SCRATCH}/{number}.status'")
         elif kind == "diff":
             (SCRATCH / f"{number}.diff").write_text(text)
             lines.append(f"git apply --recount '{SCRATCH}/{number}.diff' || exit")
@@ -28,7 +28,7 @@ def follow(page):
     shutil.copytree(ROOT / "examples/tutorial", SCRATCH / "examples/tutorial", dirs_exist_ok=True)
     run("bash", "-c", script_of(page), env=ENVIRONMENT, timeout=500)
     files = sorted(SCRATCH.glob("*.out"), key=lambda path: int(path.stem))
-    outputs = [flat(path.read_text("utf-8")) for path in files]
+    outputs = [flat(path.read_text("utf-8") + " " + path.with_suffix(".status").read_text()) for path in files]
     for path in files:
         path.unlink()
     return outputs
