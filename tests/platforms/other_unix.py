@@ -9,7 +9,7 @@ UNIX = Port("posix")
 
 
 def setUpModule():
-    UNIX.install("-DTALLY_PLATFORM=posix")
+    UNIX.install("-DTALLY_PLATFORM=posix", "-DCMAKE_C_FLAGS_RELEASE=-O1")  # which drops the code behind TL_ON_LINUX
 
 
 class OtherUnix(unittest.TestCase):
