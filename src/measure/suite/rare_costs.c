@@ -41,6 +41,8 @@ typedef struct long_run {
     size_t count;
     bool is_counted;
     double tolerance;
+    double spent_ns; /* undisturbed, if it got through all its stretches; otherwise 0 */
+    double wall_ns;
 } long_run;
 
 static double seconds_to_cover(const tl_trial *trial, double usual_budget)
@@ -133,6 +135,7 @@ static void run_stretches(tl_runner *runner, long_run *run, double seconds)
         const tl_batch *batch = &runner->reply.batches.items[runner->reply.batches.count - 1];
         first_resident = done ? first_resident : batch->resident;
         spent_ns += batch->wall * tl_undisturbed_share(runner->trial, batch);
+        run->wall_ns += batch->wall;
         if (++done == run->count)
             break;
         double longer = (double)now[1].steps_so_far / (double)now->steps_so_far;
@@ -144,6 +147,7 @@ static void run_stretches(tl_runner *runner, long_run *run, double seconds)
         tl_child_stop(&runner->connection.child, 0, 0);
     else
         tl_runner_run(runner, false);
+    run->spent_ns = done == run->count ? spent_ns : 0;
     run->count = done;
 }
 
@@ -279,6 +283,12 @@ void tl_pass_long(tl_trial *trial, double usual_budget)
         steps <= 2 * TL_MAX(pace->group, 1))
         return;
     long_run run = run_worker(trial, steps, seconds);
+    /* A pilot that was preempted makes the steps look slow, and then too few were planned. */
+    if (run.spent_ns > 0 && run.wall_ns * MOST_SLOWDOWN < seconds * 1e9 &&
+        (double)steps < MOST_STEPS) {
+        steps = (uint64_t)TL_MIN((double)steps * seconds * 1e9 / run.spent_ns, MOST_STEPS);
+        run = run_worker(trial, steps, seconds);
+    }
     unevenness found = judge(&run, pace);
     if (misleads_median(found.mean_steps, pace) || found.counted_steps) {
         long_run again = run_worker(trial, steps, seconds);
