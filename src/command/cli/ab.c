@@ -29,67 +29,64 @@ static const tl_flag flags[] = {
     {0},
 };
 
-static int measure_and_judge(ab_options *options, tl_ab_side sides[2])
+static int measure_and_judge(ab_options *options, tl_ab_side sides[2], tally_error *err)
 {
-    tally_error err;
-    if (tl_judging_measure(&options->judging, sides, &err) != 0)
-        return tl_cli_refuse(&err);
+    if (tl_judging_measure(&options->judging, sides, err) != 0)
+        return err->code;
     for (int i = 0; i < 2; i++)
         tl_run_shorten_paths(&sides[i].program.run, sides[i].top);
-    return tl_judging_deliver(&options->judging, &sides[0].program.run, &sides[1].program.run);
+    return tl_judging_deliver(&options->judging, &sides[0].program.run, &sides[1].program.run, err);
 }
 
-static int compare_programs(ab_options *options, tl_ab_side sides[2], char *const *arguments)
+static int compare_programs(ab_options *options, tl_ab_side sides[2], char *const *arguments,
+                            tally_error *err)
 {
-    tally_error err;
     tl_judging_ask_for_gates(&options->judging, &options->bench);
-    int status = tl_ab_sides_open(sides, arguments, &options->bench,
-                                  &options->judging.comparison.arena, &err)
-                     ? tl_cli_refuse(&err)
-                 : options->bench.list ? tl_cli_list_benchmarks(&sides[1].program.run)
-                                       : measure_and_judge(options, sides);
+    int status =
+        tl_ab_sides_open(sides, arguments, &options->bench, &options->judging.comparison.arena, err)
+            ? err->code
+        : options->bench.list ? tl_cli_list_benchmarks(&sides[1].program.run)
+                              : measure_and_judge(options, sides, err);
     tl_bench_program_close(&sides[0].program);
     tl_bench_program_close(&sides[1].program);
     return status;
 }
 
-static int compare_revisions(ab_options *options, const tl_arguments *arguments)
+static int compare_revisions(ab_options *options, const tl_arguments *arguments, tally_error *err)
 {
     tl_repository repository;
     tl_builder builder = {0};
     tl_checkout checkouts[2];
-    tally_error err;
     const tl_strings *words = &arguments->words;
     options->recipe.binary = options->commands ? NULL : words->items[0];
     int status;
-    if (tl_repository_open(&repository, &options->judging.comparison.arena, &err) ||
-        tl_builder_open(&builder, &repository, &options->recipe, &err) ||
-        tl_cli_build_range(&builder, options->git, words, &options->judging, checkouts, &err)) {
-        status = tl_cli_refuse(&err);
+    if (tl_repository_open(&repository, &options->judging.comparison.arena, err) ||
+        tl_builder_open(&builder, &repository, &options->recipe, err) ||
+        tl_cli_build_range(&builder, options->git, words, &options->judging, checkouts, err)) {
+        status = err->code;
     } else if (options->commands) {
         const tl_command_place places[2] = {{checkouts[0].directory, checkouts[0].environment},
                                             {checkouts[1].directory, checkouts[1].environment}};
         status = tl_cli_compare_commands(&options->whole, &options->bench, &options->judging, words,
-                                         places);
+                                         places, err);
     } else {
         tl_ab_side sides[2] = {tl_ab_side_of(&checkouts[0]), tl_ab_side_of(&checkouts[1])};
-        status = compare_programs(options, sides, arguments->command);
+        status = compare_programs(options, sides, arguments->command, err);
     }
     tl_builder_close(&builder);
     return status;
 }
 
-static int compare_binaries(ab_options *options, const tl_arguments *arguments)
+static int compare_binaries(ab_options *options, const tl_arguments *arguments, tally_error *err)
 {
     tl_arena *arena = &options->judging.comparison.arena;
     tl_ab_side sides[2];
-    tally_error err;
     for (int i = 0; i < 2; i++) {
         sides[i] = tl_ab_side_named(arena, arguments->words.items[i]);
-        if (tl_program_check_libraries(arena, sides[i].path, &err))
-            return tl_cli_refuse(&err);
+        if (tl_program_check_libraries(arena, sides[i].path, err))
+            return err->code;
     }
-    return compare_programs(options, sides, arguments->command);
+    return compare_programs(options, sides, arguments->command, err);
 }
 
 static int check_form(const ab_options *options, const tl_strings *words, tally_error *err)
@@ -111,24 +108,22 @@ static int check_form(const ab_options *options, const tl_strings *words, tally_
     return 0;
 }
 
-static int ab(void *ctx, const tl_arguments *arguments)
+static int ab(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     ab_options *options = ctx;
     const tl_strings *words = &arguments->words;
     tl_arena *arena = &options->judging.comparison.arena;
-    tally_error err;
     int status;
-    if (check_form(options, words, &err) ||
-        tl_judging_start(&options->judging, words->items[0], words->items[words->count - 1],
-                         &err)) {
-        status = tl_cli_refuse(&err);
+    if (check_form(options, words, err) ||
+        tl_judging_start(&options->judging, words->items[0], words->items[words->count - 1], err)) {
+        status = err->code;
     } else if (options->git) {
-        status = compare_revisions(options, arguments);
+        status = compare_revisions(options, arguments, err);
     } else if (options->commands) {
         status = tl_cli_compare_commands(&options->whole, &options->bench, &options->judging, words,
-                                         NULL);
+                                         NULL, err);
     } else {
-        status = compare_binaries(options, arguments);
+        status = compare_binaries(options, arguments, err);
     }
     tl_arena_free(arena);
     return status;

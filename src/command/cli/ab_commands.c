@@ -30,19 +30,18 @@ static int save(const tl_judging *judging, const tl_run *run, tally_error *err)
 }
 
 /* A ranking is a run, and has no verdict. */
-static int deliver_ranking(tl_command_set *set, const tl_judging *judging)
+static int deliver_ranking(tl_command_set *set, const tl_judging *judging, tally_error *err)
 {
-    tally_error err;
     tl_run *run = &set->runs[0];
     TL_EACH(warning, &set->warnings)
         TL_APPEND(&run->arena, &run->warnings, *warning);
-    if (run->arena.failed && tl_no_memory(&err))
-        return tl_cli_refuse(&err);
+    if (run->arena.failed)
+        return tl_no_memory(err);
     tl_printer printer = tl_printer_for(judging->fd);
     render(&printer, run, judging->format);
     int status = tl_cli_print(&printer, judging->fd);
-    if (judging->out && save(judging, run, &err) != 0)
-        return tl_cli_refuse(&err);
+    if (judging->out && save(judging, run, err) != 0)
+        return err->code;
     TL_EACH(benchmark, &run->benchmarks)
         if (benchmark->error && !status)
             status = TL_EXIT_FOUND_FAULT;
@@ -73,7 +72,8 @@ static int show_ranking_of_sides(tl_command_set *set, const tl_judging *judging,
     return status;
 }
 
-static int deliver_verdict(tl_command_set *set, tl_judging *judging, bool are_revisions)
+static int deliver_verdict(tl_command_set *set, tl_judging *judging, bool are_revisions,
+                           tally_error *err)
 {
     tl_comparison *comparison = &judging->comparison;
     if (set->options->names.count) {
@@ -83,7 +83,7 @@ static int deliver_verdict(tl_command_set *set, tl_judging *judging, bool are_re
     TL_EACH(warning, &set->warnings)
         TL_APPEND(&comparison->arena, &comparison->warnings, *warning);
     int status = show_ranking_of_sides(set, judging, !are_revisions);
-    return status ? status : tl_judging_deliver(judging, &set->runs[0], &set->runs[1]);
+    return status ? status : tl_judging_deliver(judging, &set->runs[0], &set->runs[1], err);
 }
 
 static int check_flags(const tl_command_set *set, const tl_judging *judging, tally_error *err)
@@ -135,16 +135,15 @@ int tl_cli_measure_commands(tl_command_set *set, const tl_bench_options *bench, 
 
 int tl_cli_compare_commands(const tl_commands_options *options, const tl_bench_options *bench,
                             tl_judging *judging, const tl_strings *texts,
-                            const tl_command_place places[2])
+                            const tl_command_place places[2], tally_error *err)
 {
     tl_command_set set = {0};
-    tally_error err;
-    bool failed = tl_command_set_plan(&set, options, texts, places, &err) ||
-                  check_flags(&set, judging, &err) ||
-                  tl_cli_measure_commands(&set, bench, judging, &err);
-    int status = failed          ? tl_cli_refuse(&err)
-                 : set.has_sides ? deliver_verdict(&set, judging, places)
-                                 : deliver_ranking(&set, judging);
+    bool failed = tl_command_set_plan(&set, options, texts, places, err) ||
+                  check_flags(&set, judging, err) ||
+                  tl_cli_measure_commands(&set, bench, judging, err);
+    int status = failed          ? err->code
+                 : set.has_sides ? deliver_verdict(&set, judging, places, err)
+                                 : deliver_ranking(&set, judging, err);
     tl_command_set_free(&set);
     return status;
 }

@@ -11,9 +11,9 @@ int tl_cli_measure_commands(tl_command_set *set, const tl_bench_options *bench, 
                             tally_error *err);
 
 /* Measures the commands in `texts`. Two are judged, as the old and the new; any other number are
- * ranked. `places` is as for tl_command_set_plan. Returns the exit status. */
+ * ranked. `places` is as for tl_command_set_plan. Returns what a command does. */
 int tl_cli_compare_commands(const tl_commands_options *options, const tl_bench_options *bench,
                             tl_judging *judging, const tl_strings *texts,
-                            const tl_command_place places[2]);
+                            const tl_command_place places[2], tally_error *err);
 
 #endif

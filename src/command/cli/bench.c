@@ -98,54 +98,45 @@ static bool is_text(const bench_options *options)
 }
 
 /* A program that reads the comparison must find one, even the first time. */
-static int compare_with_nothing(bench_options *options, tl_run *run)
+static int compare_with_nothing(bench_options *options, tl_run *run, tally_error *err)
 {
     tl_complain("no earlier run to compare with; the next one will show the change");
     if (is_text(options))
         return TL_EXIT_FINE;
     tl_run nothing;
-    tally_error err;
     tl_run_init(&nothing);
     options->judging.allow_empty = true;
     options->judging.policy.fails_undecided = false;
-    return tl_judging_compare(&options->judging, &nothing, run, NULL, &err)
-               ? tl_cli_refuse(&err)
-               : tl_judging_deliver(&options->judging, &nothing, run);
+    int status = tl_judging_compare(&options->judging, &nothing, run, NULL, err);
+    return status ? status : tl_judging_deliver(&options->judging, &nothing, run, err);
 }
 
 /* With no named baseline, an earlier run that will not do is only worth a remark. */
-static int compare_with_earlier(bench_options *options, tl_run *run)
+static int compare_with_earlier(bench_options *options, tl_run *run, tally_error *err)
 {
     const char *path = kept_path(options, run, options->baseline ? options->baseline : PREVIOUS);
     if (access(path, F_OK) != 0)
-        return compare_with_nothing(options, run);
+        return compare_with_nothing(options, run, err);
     tl_run earlier;
-    tally_error err;
-    int failure = tl_run_load(path, &earlier, &err), status = TL_EXIT_FINE;
+    int failure = tl_run_load(path, &earlier, err), status = TL_EXIT_FINE;
     if (!failure && options->bench.filter)
         set_aside(&earlier, run, &(tl_run){0});
-    if (failure || tl_judging_compare(&options->judging, &earlier, run, NULL, &err) != 0)
-        status = tl_cli_refuse(&err) * (options->baseline != NULL);
+    if (failure || tl_judging_compare(&options->judging, &earlier, run, NULL, err) != 0)
+        status = tl_cli_refuse(err) * (options->baseline != NULL);
     else
-        status = tl_judging_deliver(&options->judging, &earlier, run);
+        status = tl_judging_deliver(&options->judging, &earlier, run, err);
     tl_run_free(&earlier);
     return status;
 }
 
-int tl_cli_list_benchmarks(const tl_run *run)
-{
-    tl_printer printer = tl_benchmark_names(run);
-    return tl_cli_print(&printer, STDOUT_FILENO);
-}
-
-static int measure(bench_options *options, tl_bench_program *program, const char *out)
+static int measure(bench_options *options, tl_bench_program *program, const char *out,
+                   tally_error *err)
 {
     tl_run *run = &program->run;
-    tally_error err;
     if (options->bench.list)
         return tl_cli_list_benchmarks(run);
-    if (tl_suite_require_trials(&program->suite, &err) || prepare_history(options, run, &err))
-        return tl_cli_refuse(&err);
+    if (tl_suite_require_trials(&program->suite, err) || prepare_history(options, run, err))
+        return err->code;
     tl_run_add_commit(run);
     tl_suite_measure(&program->suite);
     int fd = is_text(options) ? options->judging.fd : STDERR_FILENO;
@@ -153,16 +144,17 @@ static int measure(bench_options *options, tl_bench_program *program, const char
     tl_report_text(&printer, run, &(tl_view){0});
     tl_text_put(&printer.text, "\n");
     tl_cli_print(&printer, fd);
-    int status = compare_with_earlier(options, run);
+    int status = compare_with_earlier(options, run, err);
+    status = status < 0 ? tl_cli_refuse(err) : status; /* the run is kept all the same */
     /* Otherwise a regression would pass at the second try. */
     bool is_refused = status == TL_EXIT_FOUND_FAULT && !options->accept;
     if (is_refused)
         tl_complain("this run was not kept, so the next is compared with the same earlier one; "
                     "if the change is intended, pass --accept");
-    if ((!is_refused && keep(options, run, PREVIOUS, &err)) ||
-        (options->save && keep(options, run, options->save, &err)) ||
-        (out && tl_run_save(run, out, 0666, &err)))
-        return tl_cli_refuse(&err);
+    if ((!is_refused && keep(options, run, PREVIOUS, err)) ||
+        (options->save && keep(options, run, options->save, err)) ||
+        (out && tl_run_save(run, out, 0666, err)))
+        return err->code;
     TL_EACH(benchmark, &run->benchmarks)
         status = !status && benchmark->error ? TL_EXIT_FOUND_FAULT : status;
     return status;
@@ -183,20 +175,19 @@ static int open_program(bench_options *options, const tl_arguments *arguments,
                   : tl_bench_program_open(program, path, NULL, NULL, NULL, &options->bench, err);
 }
 
-static int bench(void *ctx, const tl_arguments *arguments)
+static int bench(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     bench_options *options = ctx;
     options->history = options->history ? options->history : ".tally";
     options->bench.detail = true;
     tl_bench_program program = {0};
-    tally_error err;
     bool failed = tl_judging_start(&options->judging,
                                    options->baseline ? options->baseline : "the previous run",
-                                   "this run", &err) ||
-                  open_program(options, arguments, &program, &err);
+                                   "this run", err) ||
+                  open_program(options, arguments, &program, err);
     const char *out = options->judging.out; /* as for the program itself, this is the run */
     options->judging.out = NULL;
-    int status = failed ? tl_cli_refuse(&err) : measure(options, &program, out);
+    int status = failed ? err->code : measure(options, &program, out, err);
     tl_bench_program_close(&program);
     tl_arena_free(&options->judging.comparison.arena);
     return status;

@@ -122,17 +122,16 @@ static void render(tl_printer *printer, const tl_bisection *search, const char *
         tl_printer_line(printer, line == lines.items ? TL_BOLD : TL_PLAIN, 0, "%s", *line);
 }
 
-static int deliver(const tl_bisection *search, const tl_judging *judging)
+static int deliver(const tl_bisection *search, const tl_judging *judging, tally_error *err)
 {
     tl_printer printer = tl_printer_for(judging->fd), file = {0};
     render(&printer, search, judging->format, false);
     int status = tl_cli_print(&printer, judging->fd);
     if (judging->out) {
-        tally_error err;
         bool as_json = !judging->format || !tl_compare_text(strrchr(judging->out, '.'), ".json");
         render(&file, search, as_json ? "json" : judging->format, true);
-        if (tl_file_save(judging->out, &file.text, 0666, &err) != 0)
-            status = tl_cli_refuse(&err);
+        if (tl_file_save(judging->out, &file.text, 0666, err) != 0)
+            status = err->code;
         tl_printer_free(&file);
     }
     return status || search->found ? status : TL_EXIT_FOUND_FAULT;
@@ -155,7 +154,7 @@ static int check_form(const tl_revision_settings *settings, tally_error *err)
     return 0;
 }
 
-static int bisect(void *ctx, const tl_arguments *arguments)
+static int bisect(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     bisect_options *options = ctx;
     tl_revision_settings *settings = &options->settings;
@@ -167,11 +166,10 @@ static int bisect(void *ctx, const tl_arguments *arguments)
     tl_judging output = settings->judging;
     tl_repository repository;
     tl_bisection search = {0};
-    tally_error err;
-    bool failed = check_form(settings, &err) || tl_judging_start(&output, "", "", &err) ||
-                  tl_repository_open(&repository, &output.comparison.arena, &err) ||
-                  tl_bisect(&search, &repository, arguments->words.items[0], settings, &err);
-    int status = failed ? tl_cli_refuse(&err) : deliver(&search, &output);
+    bool failed = check_form(settings, err) || tl_judging_start(&output, "", "", err) ||
+                  tl_repository_open(&repository, &output.comparison.arena, err) ||
+                  tl_bisect(&search, &repository, arguments->words.items[0], settings, err);
+    int status = failed ? err->code : deliver(&search, &output, err);
     tl_bisection_close(&search);
     tl_arena_free(&output.comparison.arena);
     return status;

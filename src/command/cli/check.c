@@ -82,31 +82,28 @@ static int write_budgets(const tl_subjects *subjects, const char *path, tally_er
     return status;
 }
 
-static int check_run(const check_options *options, tl_run *run)
+static int check_run(const check_options *options, tl_run *run, tally_error *err)
 {
-    tally_error err;
     tl_subjects subjects = tl_subjects_of(&run->arena, run);
     if (options->write)
-        return write_budgets(&subjects, options->write, &err) ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+        return write_budgets(&subjects, options->write, err);
     tl_rules rules = {0};
     tl_findings findings = {0};
-    bool failed =
-        tl_rules_load(&run->arena, options->budgets, &rules, &err) ||
-        tl_budgets_check(&run->arena, &subjects, options->budgets, &rules, &findings, &err);
-    return failed ? tl_cli_refuse(&err) : show(&findings);
+    if (tl_rules_load(&run->arena, options->budgets, &rules, err) ||
+        tl_budgets_check(&run->arena, &subjects, options->budgets, &rules, &findings, err))
+        return err->code;
+    return show(&findings);
 }
 
-static int check(void *ctx, const tl_arguments *arguments)
+static int check(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const check_options *options = ctx;
-    if (!options->budgets == !options->write) {
-        tl_complain("give either --budgets FILE to check the run, or --write FILE to start one");
-        return TL_EXIT_BAD_INPUT;
-    }
+    if (!options->budgets == !options->write)
+        return tl_fail(err, EINVAL,
+                       "give either --budgets FILE to check the run, or --write FILE to start one");
     tl_run run;
-    tally_error err;
-    int status = tl_run_load(arguments->words.items[0], &run, &err) ? tl_cli_refuse(&err)
-                                                                    : check_run(options, &run);
+    int status = tl_run_load(arguments->words.items[0], &run, err);
+    status = status ? status : check_run(options, &run, err);
     tl_run_free(&run);
     return status;
 }

@@ -3,8 +3,9 @@
 #define TL_COMMAND_CLI_COMMANDS_H
 
 #include "core/base/flags.h"
-#include "core/run/run.h"
 #include "core/view/printer.h"
+#include "core/view/view.h"
+#include "measure/child/child.h"
 
 enum { TL_EXIT_FINE, TL_EXIT_FOUND_FAULT, TL_EXIT_BAD_INPUT };
 
@@ -19,7 +20,8 @@ typedef struct tl_command {
     bool runs_command;      /* its first word starts a command line, even without "--" */
     bool may_lack_command;  /* it then says itself what is wrong */
     bool may_replace_input; /* --out may name one, since the result holds all that it did */
-    int (*run)(void *options, const tl_arguments *arguments); /* returns the exit status */
+    /* Returns the exit status; or for bad input, a negative errno, and main prints the cause. */
+    int (*run)(void *options, const tl_arguments *arguments, tally_error *err);
 } tl_command;
 
 extern const tl_command tl_doctor_command, tl_events_command, tl_stat_command, tl_record_command,
@@ -31,5 +33,14 @@ extern const tl_command tl_doctor_command, tl_events_command, tl_stat_command, t
 int tl_cli_refuse(const tally_error *err);
 int tl_cli_print(tl_printer *printer, int fd);
 int tl_cli_list_benchmarks(const tl_run *run);
+
+/* Saves the text as `out`, or if that is NULL, prints it on stdout. It frees the printer, and
+ * returns what a command does. */
+int tl_cli_emit(tl_printer *printer, const char *out, tally_error *err);
+
+/* How `stat` and `record` end. Unless there is a `failure` to print, this saves the run as `out`,
+ * which may be NULL, and prints it on stderr. Returns the command's exit status, or else ours. */
+int tl_cli_report_command(const tl_child *child, tl_run *run, const char *out, const tl_view *view,
+                          const tally_error *failure);
 
 #endif

@@ -1,6 +1,5 @@
 /* tally doctor */
 #include "command/cli/commands.h"
-#include "command/cli/metered.h"
 #include "command/cli/model_check.h"
 #include "command/cli/probe.h"
 #include "core/base/file.h"
@@ -11,6 +10,7 @@
 #include "core/view/table.h"
 #include "core/view/units.h"
 #include "measure/exact/translated.h"
+#include "measure/stat/metered.h"
 #include "runtime/meter/pfm.h"
 #include <math.h>
 #include <string.h>
@@ -200,7 +200,8 @@ static void advise(tl_printer *printer, const tl_machine *machine)
                         "times twofold. Trust exact counts over separate timings.");
 }
 
-static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments)
+static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments,
+                  TL_UNUSED tally_error *err)
 {
     static const char *const names[] = {"time",
                                         "cpu-time",

@@ -82,7 +82,7 @@ static void add_processor_event(const char *name, const char *meaning, void *ctx
         add_probed(ctx, name, meaning ? meaning : "");
 }
 
-static int events(void *ctx, const tl_arguments *arguments)
+static int events(void *ctx, const tl_arguments *arguments, TL_UNUSED tally_error *err)
 {
     const events_options *options = ctx;
     tl_printer printer = tl_printer_for(STDOUT_FILENO);

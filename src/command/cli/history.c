@@ -168,16 +168,13 @@ static int show(const history_options *options, const tl_history_range *range, t
 {
     tl_commit_history history;
     int status = tl_history_load(range, &history, err);
-    tl_printer printer = tl_printer_for(STDOUT_FILENO);
-    printer.colour &= !options->out;
-    history.title = tl_base_name(range->repository->top);
-    if (!status)
+    if (!status) {
+        tl_printer printer = tl_printer_for(STDOUT_FILENO);
+        printer.colour &= !options->out;
+        history.title = tl_base_name(range->repository->top);
         chosen_format(options)->write(&printer, &history);
-    if (!status && options->out)
-        status = tl_file_save(options->out, &printer.text, 0666, err);
-    else if (!status && tl_cli_print(&printer, STDOUT_FILENO) != TL_EXIT_FINE)
-        status = tl_fail(err, EIO, "the history was not shown");
-    tl_printer_free(&printer);
+        status = tl_cli_emit(&printer, options->out, err);
+    }
     tl_arena_free(&history.arena);
     return status;
 }
@@ -203,7 +200,7 @@ static int run_history(history_options *options, const tl_strings *words, tl_jud
     return only_stores ? 0 : show(options, &range, err);
 }
 
-static int history(void *ctx, const tl_arguments *arguments)
+static int history(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     history_options *options = ctx;
     tl_judging *judging = &options->settings.judging;
@@ -215,13 +212,12 @@ static int history(void *ctx, const tl_arguments *arguments)
     judging->margins = margins;
     options->settings.arguments = arguments->command;
     tl_judging rules = *judging;
-    tally_error err;
-    bool failed = check_form(options, &arguments->words, &err) ||
-                  tl_judging_start(&rules, "", "", &err) ||
-                  run_history(options, &arguments->words, &rules, &err);
+    bool refused =
+        check_form(options, &arguments->words, err) || tl_judging_start(&rules, "", "", err);
+    int status = refused ? err->code : run_history(options, &arguments->words, &rules, err);
     tl_arena_free(&rules.comparison.arena);
     tl_arena_free(&arena);
-    return failed ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+    return status;
 }
 
 const tl_command tl_history_command = {

@@ -190,18 +190,17 @@ static int save(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
     return status;
 }
 
-int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new)
+int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
 {
-    tally_error err;
     tl_comparison *comparison = &judging->comparison;
     tl_compare_explain(comparison, old, new);
-    if ((comparison->arena.failed || old->arena.failed || new->arena.failed) && tl_no_memory(&err))
-        return tl_cli_refuse(&err);
+    if (comparison->arena.failed || old->arena.failed || new->arena.failed)
+        return tl_no_memory(err);
     tl_printer printer = tl_printer_for(judging->fd);
     render(&printer, comparison, judging->format ? judging->format : "text");
     int status = tl_cli_print(&printer, judging->fd);
-    if (judging->out && save(judging, old, new, &err) != 0)
-        return tl_cli_refuse(&err);
+    if (judging->out && save(judging, old, new, err) != 0)
+        return err->code;
     return status ? status : comparison->passed ? TL_EXIT_FINE : TL_EXIT_FOUND_FAULT;
 }
 

@@ -41,8 +41,8 @@ int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *er
 int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new,
                        const tl_pairings *pairings, tally_error *err);
 
-/* Explains, prints and saves the comparison. Returns the exit status. */
-int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new);
+/* Explains, prints and saves the comparison. Returns what a command does. */
+int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err);
 
 /* Appends the rules of a budgets file to `rules`. */
 int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err);

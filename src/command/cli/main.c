@@ -13,21 +13,6 @@ static const tl_command *const commands[] = {
     &tl_history_command, &tl_bisect_command, &tl_check_command,   &tl_merge_command,
     &tl_top_command,     &tl_serve_command,  &tl_mcp_command,     NULL};
 
-int tl_cli_refuse(const tally_error *err)
-{
-    tl_complain("%s", err->message);
-    return TL_EXIT_BAD_INPUT;
-}
-
-int tl_cli_print(tl_printer *printer, int fd)
-{
-    int status = tl_printer_flush(printer, fd);
-    if (!status || status == -EPIPE)
-        return TL_EXIT_FINE;
-    tl_complain("cannot write the output: %s", tl_strerror(-status));
-    return TL_EXIT_BAD_INPUT;
-}
-
 static int list_commands(int fd)
 {
     tl_printer printer = {0};
@@ -92,20 +77,26 @@ static int spare_inputs(const tl_command *command, const void *options,
                : 0;
 }
 
+static int check_and_run(const tl_command *command, void *options, const tl_arguments *arguments,
+                         tally_error *err)
+{
+    if (check_words(command, arguments, err) || spare_inputs(command, options, arguments, err))
+        return err->code;
+    return command->run(options, arguments, err);
+}
+
 static int run(const tl_command *command, char **argv)
 {
     tally_error err;
     tl_arguments arguments = {.word_starts_command = command->runs_command};
     void *options = tl_arena_alloc(&arguments.arena, 1, command->options_size);
-    int failure = options ? tl_flags_parse(command->flags, argv, options, &arguments, &err)
-                          : tl_no_memory(&err);
-    if (!failure && !arguments.help)
-        failure = check_words(command, &arguments, &err) ||
-                  spare_inputs(command, options, &arguments, &err);
+    int status = options ? tl_flags_parse(command->flags, argv, options, &arguments, &err)
+                         : tl_no_memory(&err);
     tl_signals_take_over();
-    int status = failure          ? tl_cli_refuse(&err)
-                 : arguments.help ? explain(command)
-                                  : command->run(options, &arguments);
+    if (!status)
+        status =
+            arguments.help ? explain(command) : check_and_run(command, options, &arguments, &err);
+    status = status < 0 ? tl_cli_refuse(&err) : status;
     tl_arena_free(&arguments.arena);
     tl_signals_finish(status);
     return status;

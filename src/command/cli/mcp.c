@@ -5,7 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-static int mcp(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments)
+static int mcp(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments,
+               TL_UNUSED tally_error *err)
 {
     tl_text line = {0}, reply = {0};
     int status = 0;

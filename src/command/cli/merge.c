@@ -54,25 +54,24 @@ static int combine(const merge_options *options, tl_merge_input *inputs, size_t 
     return status;
 }
 
-static int merge(void *ctx, const tl_arguments *arguments)
+static int merge(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const merge_options *options = ctx;
-    tally_error err;
+    if (!options->out)
+        return tl_fail(err, EINVAL, "say where the result goes: --out FILE");
     tl_arena arena = {0};
     size_t count = arguments->words.count, loaded = 0;
     tl_merge_input *inputs = tl_arena_alloc(&arena, count, sizeof *inputs);
-    int status = !inputs        ? tl_no_memory(&err)
-                 : options->out ? tl_file_check_writable(options->out, &err)
-                                : tl_fail(&err, EINVAL, "say where the result goes: --out FILE");
+    int status = inputs ? tl_file_check_writable(options->out, err) : tl_no_memory(err);
     for (; !status && loaded < count; loaded++) {
         inputs[loaded].path = arguments->words.items[loaded];
-        status = tl_run_load(inputs[loaded].path, &inputs[loaded].run, &err);
+        status = tl_run_load(inputs[loaded].path, &inputs[loaded].run, err);
     }
-    status = status ? status : combine(options, inputs, count, &err);
+    status = status ? status : combine(options, inputs, count, err);
     while (loaded--)
         tl_run_free(&inputs[loaded].run);
     tl_arena_free(&arena);
-    return status ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+    return status;
 }
 
 const tl_command tl_merge_command = {

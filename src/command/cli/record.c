@@ -1,6 +1,5 @@
 /* tally record */
 #include "command/cli/commands.h"
-#include "command/cli/metered.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/run/simulator.h"
@@ -134,10 +133,9 @@ static int choose(const record_options *options, tl_recording *recording, tally_
     return options->out ? tl_file_check_writable(options->out, err) : 0;
 }
 
-static int record(void *ctx, const tl_arguments *arguments)
+static int record(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const record_options *options = ctx;
-    tally_error err;
     tl_recording recording = {0};
     const char *command = arguments->command ? *arguments->command : NULL;
     tl_child child = {.command = command ? arguments->command : NULL};
@@ -146,17 +144,16 @@ static int record(void *ctx, const tl_arguments *arguments)
     tl_run run;
     tl_run_init(&run);
     run.label = options->label;
-    bool failed = choose_target(options, command, &recording, &err) ||
-                  check_sampling(options, &err) || choose(options, &recording, &err) ||
-                  tl_outside_choose(&recording, samples, command, &err) ||
-                  (command ? tl_recording_run(&recording, &child, &run, &err)
-                           : tl_outside_attach(&recording, &run, &err));
-    int status =
-        failed ? tl_cli_refuse(&err)
-               : tl_metered_report(&child, &run, options->out, &(tl_view){.limit = options->limit});
+    bool failed = choose_target(options, command, &recording, err) ||
+                  check_sampling(options, err) || choose(options, &recording, err) ||
+                  tl_outside_choose(&recording, samples, command, err) ||
+                  (command ? tl_recording_run(&recording, &child, &run, err)
+                           : tl_outside_attach(&recording, &run, err));
+    tl_view view = {.limit = options->limit};
+    int status = tl_cli_report_command(&child, &run, options->out, &view, failed ? err : NULL);
     tl_run_free(&run);
     tl_recording_close(&recording);
-    return child.exit_status ? child.exit_status : status;
+    return status;
 }
 
 const tl_command tl_record_command = {

@@ -1,7 +1,6 @@
 /* tally report */
 #include "command/cli/commands.h"
 #include "command/export/request.h"
-#include "core/base/file.h"
 #include <unistd.h>
 
 #define NAME(name) " " #name
@@ -44,29 +43,27 @@ static int put_file(tl_printer *printer, const char *path, const tl_report_reque
     return status;
 }
 
-static int report(void *ctx, const tl_arguments *arguments)
+static int report(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const report_options *options = ctx;
-    tally_error err;
+    if (options->schema == (arguments->words.count > 0))
+        return tl_fail(err, EINVAL, "too %s arguments; usage: tally report RUN [FLAGS]",
+                       options->schema ? "many" : "few");
+    if (options->schema && tl_request_asks_anything(&options->request))
+        return tl_fail(err, EINVAL, "--schema takes only --out; leave out the other flags");
     tl_printer printer = tl_printer_for(STDOUT_FILENO);
     printer.colour &= !options->request.out;
-    int failure = 0;
-    if (options->schema == (arguments->words.count > 0))
-        failure = tl_fail(&err, EINVAL, "too %s arguments; usage: tally report RUN [FLAGS]",
-                          options->schema ? "many" : "few");
-    else if (options->schema && tl_request_asks_anything(&options->request))
-        failure = tl_fail(&err, EINVAL, "--schema takes only --out; leave out the other flags");
-    else if (options->schema)
+    int status = 0;
+    if (options->schema)
         tl_export_schema(&printer);
     else
-        failure = put_file(&printer, arguments->words.items[0], &options->request, &err);
-    if (!failure && (printer.scratch.failed || printer.text.failed))
-        failure = tl_no_memory(&err);
-    if (!failure && !options->request.out)
-        return tl_cli_print(&printer, STDOUT_FILENO);
-    failure = failure ? failure : tl_file_save(options->request.out, &printer.text, 0666, &err);
+        status = put_file(&printer, arguments->words.items[0], &options->request, err);
+    if (!status && (printer.scratch.failed || printer.text.failed))
+        status = tl_no_memory(err);
+    if (!status)
+        return tl_cli_emit(&printer, options->request.out, err);
     tl_printer_free(&printer);
-    return failure ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+    return status;
 }
 
 const tl_command tl_report_command = {

@@ -112,16 +112,15 @@ static int check_runs(const tl_strings *paths, tally_error *err)
     return status;
 }
 
-static int serve(void *ctx, const tl_arguments *arguments)
+static int serve(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const serve_options *options = ctx;
     const tl_served served = {arguments->words, options->hosts, options->limit};
-    tally_error err;
-    int status = check_runs(&served.paths, &err);
+    int status = check_runs(&served.paths, err);
     int listener =
-        status ? status : open_listener(options->listen ? options->listen : USUAL_PORT, &err);
+        status ? status : open_listener(options->listen ? options->listen : USUAL_PORT, err);
     if (listener < 0)
-        return tl_cli_refuse(&err);
+        return err->code;
     sigset_t stops;
     sigemptyset(&stops);
     sigaddset(&stops, SIGINT);
@@ -129,8 +128,8 @@ static int serve(void *ctx, const tl_arguments *arguments)
     pthread_sigmask(SIG_BLOCK, &stops, NULL);
     signal(SIGPIPE, SIG_IGN);
     tl_http *server;
-    if (tl_http_start(&served, listener, &server, &err) != 0)
-        return tl_cli_refuse(&err);
+    if (tl_http_start(&served, listener, &server, err) != 0)
+        return err->code;
     announce(listener);
     sigwait(&stops, &(int){0});
     tl_http_stop(server);

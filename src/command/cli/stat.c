@@ -1,7 +1,6 @@
 /* tally stat */
 #include "measure/stat/stat.h"
 #include "command/cli/commands.h"
-#include "command/cli/metered.h"
 #include "core/base/file.h"
 
 #define FLAG(...) TL_FLAG(tl_stat_options, __VA_ARGS__)
@@ -19,21 +18,20 @@ static const tl_flag flags[] = {
     {0},
 };
 
-static int stat_command(void *ctx, const tl_arguments *arguments)
+static int stat_command(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
     const tl_stat_options *options = ctx;
-    tally_error err;
-    if (options->out && tl_file_check_writable(options->out, &err) != 0)
-        return tl_cli_refuse(&err);
+    if (options->out && tl_file_check_writable(options->out, err) != 0)
+        return err->code;
     tl_run run;
     tl_run_init(&run);
     tl_child child = {.command = arguments->command};
     run.label = options->label;
-    int status = tl_stat_measure(options, &child, &run, &err)
-                     ? tl_cli_refuse(&err)
-                     : tl_metered_report(&child, &run, options->out, &(tl_view){0});
+    bool failed = tl_stat_measure(options, &child, &run, err);
+    int status =
+        tl_cli_report_command(&child, &run, options->out, &(tl_view){0}, failed ? err : NULL);
     tl_run_free(&run);
-    return child.exit_status ? child.exit_status : status;
+    return status;
 }
 
 const tl_command tl_stat_command = {

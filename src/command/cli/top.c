@@ -54,19 +54,18 @@ static int show_run(const top_options *options, const char *word, tl_watch *watc
     return tl_screen_run(watch, err);
 }
 
-static int top(void *options, const tl_arguments *arguments)
+static int top(void *options, const tl_arguments *arguments, tally_error *err)
 {
-    tally_error err;
     tl_watch watch = {0};
     bool has_command = arguments->command && *arguments->command;
     int status = has_command == (arguments->words.count != 0)
-                     ? tl_fail(&err, EINVAL, "give one of a file, a pid and `-- COMMAND`")
-                 : has_command ? show_command(options, arguments->command, &watch, &err)
-                               : show_run(options, arguments->words.items[0], &watch, &err);
+                     ? tl_fail(err, EINVAL, "give one of a file, a pid and `-- COMMAND`")
+                 : has_command ? show_command(options, arguments->command, &watch, err)
+                               : show_run(options, arguments->words.items[0], &watch, err);
     if (watch.interruption) /* so that a shell loop around us stops too */
         tl_signals_die_of(watch.interruption);
     tl_watch_free(&watch);
-    return status ? tl_cli_refuse(&err) : TL_EXIT_FINE;
+    return status;
 }
 
 const tl_command tl_top_command = {
