@@ -6,18 +6,13 @@
 #include "core/base/file.h"
 #include "core/base/strings.h"
 
-typedef struct bisect_options {
-    tl_revision_settings settings;
-    bool commands;
-} bisect_options;
-
 static const tl_flag flags[] = {
-    TL_FLAGS(bisect_options, settings.recipe, tl_build_flags),
-    TL_FLAG(bisect_options, "commands", SWITCH, commands, NULL,
+    TL_FLAGS(tl_ab_settings, recipe, tl_build_flags),
+    TL_FLAG(tl_ab_settings, "commands", SWITCH, of_commands, NULL,
             "measure a whole command, in place of BINARY"),
-    TL_FLAGS(bisect_options, settings.judging, tl_judging_flags),
-    TL_FLAGS(bisect_options, settings.bench, tl_bench_flags),
-    TL_FLAGS(bisect_options, settings.whole, tl_commands_flags),
+    TL_FLAGS(tl_ab_settings, judging, tl_judging_flags),
+    TL_FLAGS(tl_ab_settings, bench, tl_bench_flags),
+    TL_FLAGS(tl_ab_settings, whole, tl_commands_flags),
     {0},
 };
 
@@ -137,15 +132,13 @@ static int deliver(const tl_bisection *search, const tl_judging *judging, tally_
     return status || search->found ? status : TL_EXIT_FOUND_FAULT;
 }
 
-static int check_form(const tl_revision_settings *settings, tally_error *err)
+static int check_form(const tl_ab_settings *settings, tally_error *err)
 {
     if (!settings->recipe.command)
         return tl_fail(err, EINVAL,
                        "say how to build: tally bisect GOOD..BAD --build 'COMMAND' BINARY");
-    if (settings->recipe.binary && tl_commands_flags_given(&settings->whole))
-        return tl_fail(err, EINVAL,
-                       "--warmup, --prepare and the flags after them in --help are for whole "
-                       "commands; add --commands, or drop them");
+    if (tl_ab_check_flags(settings, err))
+        return err->code;
     if (settings->bench.list)
         return tl_fail(err, EINVAL, "the program's own --list prints the names; drop it here");
     if (!tl_compare_text(settings->judging.format, "html") ||
@@ -156,9 +149,8 @@ static int check_form(const tl_revision_settings *settings, tally_error *err)
 
 static int bisect(void *ctx, const tl_arguments *arguments, tally_error *err)
 {
-    bisect_options *options = ctx;
-    tl_revision_settings *settings = &options->settings;
-    if (options->commands)
+    tl_ab_settings *settings = ctx;
+    if (settings->of_commands)
         settings->commands = (tl_strings){arguments->words.items + 1, 1, 1};
     else
         settings->recipe.binary = arguments->words.items[1];
@@ -183,7 +175,7 @@ const tl_command tl_bisect_command = {
     .details = "It follows first parents, and judges each commit against GOOD as ab would.\n"
                "Exit status: 0 if it found the commit, 1 if nothing is worse, or 2 for bad input.",
     .flags = flags,
-    .options_size = sizeof(bisect_options),
+    .options_size = sizeof(tl_ab_settings),
     .least_words = 2,
     .most_words = 2,
     .run = bisect};

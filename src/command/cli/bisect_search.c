@@ -14,7 +14,7 @@ enum { MOST_SEARCHES = 3 };
 
 typedef struct commit_search {
     tl_bisection *result;
-    const tl_revision_settings *settings;
+    const tl_ab_settings *settings;
     tl_arena *arena;
     tl_checkout checkouts[CHECKOUTS];
     tl_strings names;       /* the benchmarks that are worse at BAD */
@@ -49,29 +49,29 @@ static int build(commit_search *search, size_t at, tl_checkout **built, tally_er
 
 /* Fails with -ENOEXEC if either does not build. Close `ab` afterwards in any case. */
 static int compare(commit_search *search, size_t old, size_t new, const tl_strings *names,
-                   tl_revision_comparison *ab, tally_error *err)
+                   tl_ab *ab, tally_error *err)
 {
     const tl_builder *builder = &search->result->builder;
     tl_checkout *before, *after;
-    *ab = (tl_revision_comparison){0};
+    *ab = (tl_ab){0};
     if (build(search, new, &after, err) || build(search, old, &before, err))
         return err->code;
     if (before->state != TL_BUILT || after->state != TL_BUILT)
         return tl_fail(err, ENOEXEC, "it does not build");
-    /* Only the comparison that is shown needs its causes. */
-    tl_revision_settings settings = *search->settings;
-    settings.judging.verdict_only = ab != &search->result->ab;
     const tl_checkout both[2] = {*before, *after};
+    /* Only the comparison that is shown needs its causes. */
+    tl_ab_settings settings = *search->settings;
+    settings.verdict_only = ab != &search->result->ab;
     tl_strings alerts = {0};
-    if (tl_cli_check_libraries(builder, &search->settings->commands, both, &alerts, err) ||
-        tl_cli_compare_checkouts(ab, &settings, before, after, names, err))
+    if (tl_ab_check_libraries(builder, &settings, both, &alerts, err) ||
+        tl_ab_compare_checkouts(ab, &settings, before, after, names, err))
         return err->code;
     TL_EACH(alert, &alerts)
         TL_APPEND(&ab->judging.comparison.arena, &ab->judging.comparison.alerts, *alert);
     return 0;
 }
 
-static tl_strings worse_names(tl_arena *arena, const tl_revision_comparison *ab)
+static tl_strings worse_names(tl_arena *arena, const tl_ab *ab)
 {
     tl_strings names = {0};
     TL_EACH(row, &ab->judging.comparison.rows)
@@ -80,7 +80,7 @@ static tl_strings worse_names(tl_arena *arena, const tl_revision_comparison *ab)
     return names;
 }
 
-static bool is_worse(const commit_search *search, const tl_revision_comparison *ab)
+static bool is_worse(const commit_search *search, const tl_ab *ab)
 {
     return worse_names(search->arena, ab).count > 0;
 }
@@ -102,13 +102,13 @@ static size_t next_commit(const commit_search *search)
 
 static int try_commit(commit_search *search, size_t at, tally_error *err)
 {
-    tl_revision_comparison ab;
+    tl_ab ab;
     int status = compare(search, 0, at, &search->names, &ab, err);
     bool worse = !status && is_worse(search, &ab);
     TL_EACH(name, &search->names)
         if (!status && !worse && !TL_FIND(&ab.judging.comparison.rows, *name))
             status = tl_fail(err, ENOENT, "%s has no figures there", *name);
-    tl_revision_comparison_close(&ab);
+    tl_ab_close(&ab);
     if (status == -EIO || status == -ENOMEM) /* the fault is not this commit's */
         return status;
     search->skipped[at] = status;
@@ -124,10 +124,10 @@ static int try_commit(commit_search *search, size_t at, tally_error *err)
 
 static int is_worse_at(commit_search *search, size_t old, size_t new, bool *worse, tally_error *err)
 {
-    tl_revision_comparison ab;
+    tl_ab ab;
     int status = compare(search, old, new, &search->names, &ab, err);
     *worse = !status && is_worse(search, &ab);
-    tl_revision_comparison_close(&ab);
+    tl_ab_close(&ab);
     return status;
 }
 
@@ -136,7 +136,7 @@ static int answer_with(commit_search *search, size_t old, size_t new, const tl_s
                        bool *worse, tally_error *err)
 {
     tl_bisection *result = search->result;
-    tl_revision_comparison_close(&result->ab);
+    tl_ab_close(&result->ab);
     result->base = &result->commits.items[old];
     int status = compare(search, old, new, names, &result->ab, err);
     *worse = !status && is_worse(search, &result->ab);
@@ -236,7 +236,7 @@ static int list_commits(const tl_repository *repository, const char *range, tl_c
 }
 
 int tl_bisect(tl_bisection *result, const tl_repository *repository, const char *range,
-              const tl_revision_settings *settings, tally_error *err)
+              const tl_ab_settings *settings, tally_error *err)
 {
     if (list_commits(repository, range, &result->commits, err) ||
         tl_builder_open(&result->builder, repository, &settings->recipe, err))
@@ -256,6 +256,6 @@ int tl_bisect(tl_bisection *result, const tl_repository *repository, const char 
 
 void tl_bisection_close(tl_bisection *result)
 {
-    tl_revision_comparison_close(&result->ab);
+    tl_ab_close(&result->ab);
     tl_builder_close(&result->builder);
 }

@@ -14,7 +14,7 @@
 #define STEP_MARGIN TL_METRIC_INSTRUCTIONS "=0.9"
 
 typedef struct history_options {
-    tl_revision_settings settings;
+    tl_ab_settings settings;
     const char *format, *out, *commit, *fetch, *push;
     tl_strings runs;
     bool again;
@@ -182,7 +182,7 @@ static int show(const history_options *options, const tl_history_range *range, t
 static int run_history(history_options *options, const tl_strings *words, tl_judging *rules,
                        tally_error *err)
 {
-    tl_revision_settings *settings = &options->settings;
+    tl_ab_settings *settings = &options->settings;
     tl_repository repository;
     tl_history_range range = {&repository, &rules->policy, .label = settings->bench.label};
     bool measures = settings->recipe.command, has_range = words->count > measures;

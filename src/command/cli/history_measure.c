@@ -18,7 +18,7 @@ typedef struct failed_commit {
 
 typedef struct history_job {
     const tl_history_range *range;
-    const tl_revision_settings *settings;
+    const tl_ab_settings *settings;
     tl_arena *arena;
     tl_builder builder;
     tl_bench_options bench;
@@ -213,11 +213,11 @@ static int confirm_falls(const history_job *job, const tl_checkout checkouts[2],
     }
     if (!doubtful.count)
         return 0;
-    tl_revision_settings settings = *job->settings;
-    settings.judging.verdict_only = true;
-    tl_revision_comparison reverse;
+    tl_ab_settings settings = *job->settings;
+    settings.verdict_only = true;
+    tl_ab reverse;
     int status =
-        tl_cli_compare_checkouts(&reverse, &settings, &checkouts[1], &checkouts[0], &doubtful, err);
+        tl_ab_compare_checkouts(&reverse, &settings, &checkouts[1], &checkouts[0], &doubtful, err);
     TL_EACH(row, &comparison->rows) {
         bool stands = !tl_row_is(row, TL_BETTER) || !TL_FIND(&doubtful, row->name);
         TL_EACH(other, &reverse.judging.comparison.rows)
@@ -225,7 +225,7 @@ static int confirm_falls(const history_job *job, const tl_checkout checkouts[2],
                       !strcmp(other->metric, row->metric);
         row->cleared_by = stands ? row->cleared_by : "reversal";
     }
-    tl_revision_comparison_close(&reverse);
+    tl_ab_close(&reverse);
     return status;
 }
 
@@ -239,14 +239,14 @@ static bool are_alike(const tl_run *old, const tl_run *new)
 static int answer(history_job *job, const tl_checkout checkouts[2], const tl_strings *names,
                   tally_error *err)
 {
-    tl_revision_comparison ab;
+    tl_ab ab;
     tl_comparison *comparison = &ab.judging.comparison;
     int status =
-        tl_cli_compare_checkouts(&ab, job->settings, &checkouts[0], &checkouts[1], names, err);
+        tl_ab_compare_checkouts(&ab, job->settings, &checkouts[0], &checkouts[1], names, err);
     status = status ? status : confirm_falls(job, checkouts, comparison, err);
     if (status) {
         tl_complain("left open: %s", err->message);
-        tl_revision_comparison_close(&ab);
+        tl_ab_close(&ab);
         return 0;
     }
     tl_note_record record = tl_note_comparison(&comparison->arena, comparison, ab.runs[1],
@@ -254,7 +254,7 @@ static int answer(history_job *job, const tl_checkout checkouts[2], const tl_str
     record.compared = *names;
     record.changes.count = are_alike(ab.runs[0], ab.runs[1]) ? record.changes.count : 0;
     status = tl_store_add(job->range->repository, checkouts[1].revision.commit, &record, 1, err);
-    tl_revision_comparison_close(&ab);
+    tl_ab_close(&ab);
     return status;
 }
 
@@ -276,15 +276,15 @@ static int answer_questions(history_job *job, const tl_commit_history *history, 
             return err->code;
         if (checkouts[0].state != TL_BUILT || checkouts[1].state != TL_BUILT)
             tl_complain("left open: they do not both build with this command");
-        else if (tl_cli_check_libraries(&job->builder, NULL, checkouts, NULL, err) ||
+        else if (tl_ab_check_libraries(&job->builder, job->settings, checkouts, NULL, err) ||
                  answer(job, checkouts, &question->names, err))
             return err->code;
     }
     return 0;
 }
 
-int tl_history_measure(const tl_history_range *range, const tl_revision_settings *settings,
-                       bool again, tally_error *err)
+int tl_history_measure(const tl_history_range *range, const tl_ab_settings *settings, bool again,
+                       tally_error *err)
 {
     const tl_build_recipe *recipe = &settings->recipe;
     history_job job = {range, settings, range->repository->arena, .bench = settings->bench,

@@ -2,7 +2,7 @@
 #ifndef TL_COMMAND_CLI_HISTORY_MEASURE_H
 #define TL_COMMAND_CLI_HISTORY_MEASURE_H
 
-#include "command/cli/revisions.h"
+#include "command/cli/ab_measure.h"
 #include "command/history/history.h"
 
 /* Which history is meant. */
@@ -18,7 +18,7 @@ int tl_history_load(const tl_history_range *range, tl_commit_history *history, t
 
 /* Measures the commits that have no figures, or with `again` all of them, and then has ab answer
  * the history's questions. Each result is stored as it comes, so an interruption loses little. */
-int tl_history_measure(const tl_history_range *range, const tl_revision_settings *settings,
-                       bool again, tally_error *err);
+int tl_history_measure(const tl_history_range *range, const tl_ab_settings *settings, bool again,
+                       tally_error *err);
 
 #endif

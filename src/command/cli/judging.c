@@ -7,8 +7,6 @@
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/json/write.h"
-#include "measure/ab/interleave.h"
-#include "measure/ab/profiles.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
 
@@ -140,23 +138,6 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
     comparison->passed = !judging->policy.fails_undecided;
     comparison->summary =
         "Undecided: there is nothing to compare, since the old side has none of these benchmarks.";
-    return 0;
-}
-
-int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *err)
-{
-    tl_bench_program *old = &sides[0].program, *new = &sides[1].program;
-    tl_comparison *comparison = &judging->comparison, blank = *comparison;
-    tl_interleaving interleaving;
-    tl_interleave_start(&interleaving, &old->suite, &new->suite, &comparison->arena);
-    do {
-        blank.arena = comparison->arena;
-        *comparison = blank;
-        if (tl_judging_compare(judging, &old->run, &new->run, &interleaving.pairings, err) != 0)
-            return err->code;
-    } while (tl_interleave_further(&interleaving, comparison));
-    if (!judging->verdict_only)
-        tl_profile_changes(&old->suite, &new->suite, comparison);
     return 0;
 }
 

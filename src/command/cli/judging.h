@@ -4,13 +4,12 @@
 
 #include "command/compare/compare.h"
 #include "core/base/flags.h"
-#include "measure/ab/sides.h"
+#include "measure/suite/options.h"
 
 typedef struct tl_judging {
     tl_strings margins, ignored, higher, lower;
     const char *budgets, *format, *out, *undecided;
     bool strict, allow_empty;
-    bool verdict_only; /* no causes are wanted, so tl_judging_measure takes no profiles */
     /* Set by tl_judging_start. */
     tl_policy policy;
     tl_comparison comparison;
@@ -31,10 +30,6 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
 
 /* Adds to the options whatever has been given a margin and is not measured unless asked for. */
 void tl_judging_ask_for_gates(tl_judging *judging, tl_bench_options *options);
-
-/* The whole of `tally ab` on two opened programs, short of printing. It measures them by turns,
- * gathers more evidence where the verdict wants it, and profiles what changed. */
-int tl_judging_measure(tl_judging *judging, tl_ab_side sides[2], tally_error *err);
 
 /* tl_compare, where --allow-empty may turn having nothing in common from an error into an undecided
  * outcome. */
