@@ -7,7 +7,6 @@
 #include "core/json/write.h"
 #include "core/view/text.h"
 #include "measure/revisions/libraries.h"
-#include "measure/revisions/paths.h"
 
 typedef struct ab_options {
     tl_ab_settings settings;
@@ -114,8 +113,6 @@ static int measure_and_deliver(tl_ab *ab, tally_error *err)
         return deliver_verdict(&ab->commands, &ab->judging, ab->sides[0].top, err);
     if (ab->settings->of_commands)
         return deliver_ranking(&ab->commands, &ab->judging, err);
-    for (int i = 0; i < 2; i++)
-        tl_run_shorten_paths(ab->runs[i], ab->sides[i].top);
     return tl_judging_deliver(&ab->judging, ab->runs[0], ab->runs[1], err);
 }
 

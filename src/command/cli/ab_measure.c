@@ -95,7 +95,10 @@ static int measure_commands(tl_ab *ab, tally_error *err)
 
 int tl_ab_measure(tl_ab *ab, tally_error *err)
 {
-    return ab->settings->of_commands ? measure_commands(ab, err) : measure_programs(ab, err);
+    int status = ab->settings->of_commands ? measure_commands(ab, err) : measure_programs(ab, err);
+    for (int i = 0; i < 2; i++)
+        tl_run_shorten_paths(ab->runs[i], ab->sides[i].top);
+    return status;
 }
 
 void tl_ab_close(tl_ab *ab)
@@ -133,8 +136,6 @@ int tl_ab_compare_checkouts(tl_ab *ab, const tl_ab_settings *settings, const tl_
         ab->bench.filter = filter_for(&comparison->arena, names);
     if (tl_ab_open(ab, err) || tl_ab_measure(ab, err))
         return err->code;
-    for (int i = 0; i < 2; i++)
-        tl_run_shorten_paths(ab->runs[i], ab->sides[i].top);
     tl_compare_explain(comparison, ab->runs[0], ab->runs[1]);
     return comparison->arena.failed ? tl_no_memory(err) : 0;
 }

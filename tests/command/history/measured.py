@@ -133,6 +133,15 @@ class Bisect(unittest.TestCase):
         self.assertEqual(json.loads(run(TALLY, "bisect", ids[0], *flags, cwd=where).stdout)["commit"], ids[1])
         run(TALLY, "ab", "--git", "HEAD~1", *flags, cwd=where, status=1)
 
+    def test_a_comparison_of_commands_does_not_name_the_scratch_checkout(self):
+        source = "int main(void) {{ for (volatile int i = 0; i < {}; i++); }}\n"
+        where, _ = repository([{"job.c": source.format(turns)} for turns in (1, 50000)])
+        run(TALLY, "ab", "--git", "HEAD~1", "--build", "cc -g job.c -o job", "--commands", "./job", "--exact",
+            "--out", "saved.json", cwd=where, status=1)
+        text = (where / "saved.json").read_text(encoding="utf-8")
+        self.assertIn('"file": "job.c"', text)
+        self.assertNotIn(str(SCRATCH / "temporary"), text)
+
 
 class Workflow(unittest.TestCase):
     RECIPE = ROOT / "examples/github/history.yml"
