@@ -1,9 +1,7 @@
 /* tally ab */
 #include "command/cli/ab_measure.h"
 #include "command/cli/commands.h"
-#include "command/export/formats.h"
 #include "core/base/file.h"
-#include "core/base/strings.h"
 #include "core/json/write.h"
 #include "core/view/text.h"
 #include "measure/revisions/libraries.h"
@@ -25,25 +23,15 @@ static const tl_flag flags[] = {
     {0},
 };
 
-static void render(tl_printer *printer, const tl_run *run, const char *format)
+static void write_ranking(tl_printer *printer, const void *run, const tl_export_format *format,
+                          TL_UNUSED bool is_saved)
 {
-    tally_error err;
-    if (tl_compare_text(format, "json") == 0)
+    if (!format)
         tl_json_write(&printer->text, &tl_run_shape, run);
-    else if (tl_compare_text(format, "markdown") == 0)
-        tl_export_as_markdown.write_run(printer, &(tl_export){run, &(tl_view){0}, .err = &err});
-    else
+    else if (format == &tl_export_as_text) /* without each command's functions */
         tl_report_text(printer, run, &(tl_view){0});
-}
-
-static int save(const tl_judging *judging, const tl_run *run, tally_error *err)
-{
-    bool as_json = !judging->format || tl_compare_text(strrchr(judging->out, '.'), ".json") == 0;
-    tl_printer printer = {0};
-    render(&printer, run, as_json ? "json" : judging->format);
-    int status = tl_file_save(judging->out, &printer.text, 0666, err);
-    tl_printer_free(&printer);
-    return status;
+    else
+        format->write_run(printer, &(tl_export){run, .view = &(tl_view){0}});
 }
 
 /* A ranking is a run, and has no verdict. */
@@ -54,15 +42,10 @@ static int deliver_ranking(tl_command_set *set, const tl_judging *judging, tally
         TL_APPEND(&run->arena, &run->warnings, *warning);
     if (run->arena.failed)
         return tl_no_memory(err);
-    tl_printer printer = tl_printer_for(judging->fd);
-    render(&printer, run, judging->format);
-    int status = tl_cli_print(&printer, judging->fd);
-    if (judging->out && save(judging, run, err) != 0)
-        return err->code;
+    bool any_failed = false;
     TL_EACH(benchmark, &run->benchmarks)
-        if (benchmark->error && !status)
-            status = TL_EXIT_FOUND_FAULT;
-    return status;
+        any_failed |= benchmark->error != NULL;
+    return tl_judging_answer(judging, write_ranking, run, any_failed, err);
 }
 
 /* The sides are in two runs, so their ranking is drawn from one that holds both. The ranks are then
@@ -80,7 +63,7 @@ static int show_ranking_of_sides(tl_command_set *set, const tl_judging *judging,
     }
     tl_printer printer = tl_printer_for(judging->fd);
     tl_report report = {&printer.scratch, &both, .view = &(tl_view){0}};
-    if (is_wanted && (!judging->format || strcmp(judging->format, "text") == 0))
+    if (is_wanted && judging->printed == &tl_export_as_text)
         tl_report_add_ranking(&report);
     tl_sections_text(&printer, &report);
     tl_printer_gap(&printer);

@@ -9,7 +9,6 @@
 #include "measure/suite/passes.h"
 #include "measure/suite/program.h"
 #include "runtime/meter/catalog.h"
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -94,7 +93,7 @@ static int keep(const bench_options *options, tl_run *run, const char *name, tal
 
 static bool is_text(const bench_options *options)
 {
-    return !options->judging.format || strcmp(options->judging.format, "text") == 0;
+    return options->judging.printed == &tl_export_as_text;
 }
 
 /* A program that reads the comparison must find one, even the first time. */

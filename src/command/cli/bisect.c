@@ -1,9 +1,7 @@
 /* tally bisect */
 #include "command/cli/bisect_search.h"
 #include "command/cli/commands.h"
-#include "command/export/comparison.h"
 #include "command/export/put.h"
-#include "core/base/file.h"
 #include "core/base/strings.h"
 
 static const tl_flag flags[] = {
@@ -93,43 +91,27 @@ static tl_strings conclusions(tl_arena *arena, const tl_bisection *search)
     return lines;
 }
 
-static void render(tl_printer *printer, const tl_bisection *search, const char *format,
-                   bool with_runs)
+/* A table has no place for the conclusions. */
+static void write_answer(tl_printer *printer, const void *answer, const tl_export_format *format,
+                         bool is_saved)
 {
-    const tl_comparison *comparison = &search->ab.judging.comparison;
-    if (!tl_compare_text(format, "json")) {
-        write_json(printer, search, with_runs);
+    const tl_bisection *search = answer;
+    if (!format) {
+        write_json(printer, search, is_saved);
         return;
     }
     tl_strings lines = conclusions(&printer->scratch, search);
-    if (!tl_compare_text(format, "markdown")) {
-        TL_EACH(line, &lines) {
-            tl_text_put(&printer->text, line == lines.items ? "## " : "");
-            tl_markdown_text(&printer->text, *line);
-            tl_text_put(&printer->text, "\n\n");
-        }
-        tl_comparison_markdown(printer, comparison);
-        return;
+    for (size_t i = 0; format == &tl_export_as_markdown && i < lines.count; i++) {
+        tl_text_put(&printer->text, i ? "" : "## ");
+        tl_markdown_text(&printer->text, lines.items[i]);
+        tl_text_put(&printer->text, "\n\n");
     }
-    tl_comparison_text(printer, comparison);
+    format->write_comparison(printer, &search->ab.judging.comparison);
+    if (format != &tl_export_as_text)
+        return;
     tl_printer_gap(printer);
     TL_EACH(line, &lines)
         tl_printer_line(printer, line == lines.items ? TL_BOLD : TL_PLAIN, 0, "%s", *line);
-}
-
-static int deliver(const tl_bisection *search, const tl_judging *judging, tally_error *err)
-{
-    tl_printer printer = tl_printer_for(judging->fd), file = {0};
-    render(&printer, search, judging->format, false);
-    int status = tl_cli_print(&printer, judging->fd);
-    if (judging->out) {
-        bool as_json = !judging->format || !tl_compare_text(strrchr(judging->out, '.'), ".json");
-        render(&file, search, as_json ? "json" : judging->format, true);
-        if (tl_file_save(judging->out, &file.text, 0666, err) != 0)
-            status = err->code;
-        tl_printer_free(&file);
-    }
-    return status || search->found ? status : TL_EXIT_FOUND_FAULT;
 }
 
 static int check_form(const tl_ab_settings *settings, tally_error *err)
@@ -161,7 +143,8 @@ static int bisect(void *ctx, const tl_arguments *arguments, tally_error *err)
     bool failed = check_form(settings, err) || tl_judging_start(&output, "", "", err) ||
                   tl_repository_open(&repository, &output.comparison.arena, err) ||
                   tl_bisect(&search, &repository, arguments->words.items[0], settings, err);
-    int status = failed ? err->code : deliver(&search, &output, err);
+    int status =
+        failed ? err->code : tl_judging_answer(&output, write_answer, &search, !search.found, err);
     tl_bisection_close(&search);
     tl_arena_free(&output.comparison.arena);
     return status;

@@ -2,20 +2,15 @@
 
 #include "command/cli/commands.h"
 #include "command/compare/subject.h"
-#include "command/export/formats.h"
 #include "command/load/decode.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/strings.h"
 #include "core/json/write.h"
 #include "runtime/meter/catalog.h"
 #include <string.h>
 
 enum { LARGEST_BUDGETS_FILE = 16 << 20 };
-
-/* Besides JSON. The first two can be printed, and all can be saved. */
-static const tl_export_format *const formats[] = {&tl_export_as_text, &tl_export_as_markdown,
-                                                  &tl_export_as_html, &tl_export_as_csv};
-enum { PRINTED_FORMATS = 2 };
 
 #define FLAG(...) TL_FLAG(tl_judging, __VA_ARGS__)
 const tl_flag tl_judging_flags[] = {
@@ -58,9 +53,28 @@ static void add_rules(tl_judging *judging, const tl_strings *metrics, tl_rule_ki
                   {"*", *metric, kind, .text = tl_arena_format(arena, "%s %s", flag, *metric)});
 }
 
-static bool has_format(const tl_judging *judging, const char *format)
+/* A page or a table is known by its file's ending alone. Text and Markdown yield to --format. */
+static int choose_formats(tl_judging *judging, tally_error *err)
 {
-    return judging->format && strcmp(judging->format, format) == 0;
+    static const tl_export_format *const formats[] = {&tl_export_as_text, &tl_export_as_markdown,
+                                                      &tl_export_as_html, &tl_export_as_csv};
+    enum { PRINTABLE = 2 };
+    const char *name = judging->format ? judging->format : "text";
+    for (size_t i = 0; i < PRINTABLE; i++)
+        if (strcmp(name, formats[i]->name) == 0)
+            judging->printed = formats[i];
+    if (!judging->printed && strcmp(name, "json") != 0)
+        return tl_fail(err, EINVAL,
+                       "--format takes text, markdown or json, not '%s'; for others, "
+                       "save it with --out and use `tally report`",
+                       name);
+    const char *ending = judging->out ? strrchr(judging->out, '.') : NULL;
+    if (judging->format && tl_compare_text(ending, ".json") != 0)
+        judging->saved = judging->printed;
+    for (size_t i = judging->format ? PRINTABLE : 0; i < TL_COUNT(formats); i++)
+        if (tl_compare_text(ending, formats[i]->ending) == 0)
+            judging->saved = formats[i];
+    return 0;
 }
 
 int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_name,
@@ -72,12 +86,8 @@ int tl_judging_start(tl_judging *judging, const char *old_name, const char *new_
     judging->comparison.new_name = new_name;
     judging->policy.strict = judging->strict;
     judging->fd = tl_descriptor_beside(judging->out);
-    if (judging->format && !has_format(judging, "text") && !has_format(judging, "markdown") &&
-        !has_format(judging, "json"))
-        return tl_fail(err, EINVAL,
-                       "--format takes text, markdown or json, not '%s'; for others, "
-                       "save it with --out and use `tally report`",
-                       judging->format);
+    if (choose_formats(judging, err))
+        return err->code;
     judging->policy.fails_undecided = judging->undecided && strcmp(judging->undecided, "fail") == 0;
     if (judging->undecided && !judging->policy.fails_undecided &&
         strcmp(judging->undecided, "pass") != 0)
@@ -141,34 +151,30 @@ int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new
     return 0;
 }
 
-static void render(tl_printer *printer, const tl_comparison *comparison, const char *format)
+int tl_judging_answer(const tl_judging *judging, tl_answer_writer *write, const void *answer,
+                      bool is_fault, tally_error *err)
 {
-    if (strcmp(format, "json") == 0)
-        tl_json_write(&printer->text, &tl_comparison_shape, comparison);
-    for (size_t i = 0; i < TL_COUNT(formats); i++)
-        if (strcmp(format, formats[i]->name) == 0)
-            formats[i]->write_comparison(printer, comparison);
+    tl_printer printer = tl_printer_for(judging->fd), file = {0};
+    write(&printer, answer, judging->printed, false);
+    int status = tl_cli_print(&printer, judging->fd);
+    if (judging->out) {
+        write(&file, answer, judging->saved, true);
+        if (tl_cli_emit(&file, judging->out, err))
+            return err->code;
+    }
+    return !status && is_fault ? TL_EXIT_FOUND_FAULT : status;
 }
 
-/* A page or a table is known by its ending alone. Text and Markdown yield to --format. */
-static const char *format_to_save(const tl_judging *judging)
+static void write_comparison(tl_printer *printer, const void *answer,
+                             const tl_export_format *format, bool is_saved)
 {
-    const char *ending = strrchr(judging->out, '.');
-    for (size_t i = judging->format ? PRINTED_FORMATS : 0; ending && i < TL_COUNT(formats); i++)
-        if (strcmp(ending, formats[i]->ending) == 0)
-            return formats[i]->name;
-    return !judging->format || (ending && strcmp(ending, ".json") == 0) ? "json" : judging->format;
-}
-
-static int save(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
-{
-    tl_printer printer = {0};
-    judging->comparison.old_run = old;
-    judging->comparison.new_run = new;
-    render(&printer, &judging->comparison, format_to_save(judging));
-    int status = tl_file_save(judging->out, &printer.text, 0666, err);
-    tl_printer_free(&printer);
-    return status;
+    tl_comparison comparison = *(const tl_comparison *)answer;
+    if (!is_saved)
+        comparison.old_run = comparison.new_run = NULL;
+    if (format)
+        format->write_comparison(printer, &comparison);
+    else
+        tl_json_write(&printer->text, &tl_comparison_shape, &comparison);
 }
 
 int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err)
@@ -177,12 +183,9 @@ int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new, tally_erro
     tl_compare_explain(comparison, old, new);
     if (comparison->arena.failed || old->arena.failed || new->arena.failed)
         return tl_no_memory(err);
-    tl_printer printer = tl_printer_for(judging->fd);
-    render(&printer, comparison, judging->format ? judging->format : "text");
-    int status = tl_cli_print(&printer, judging->fd);
-    if (judging->out && save(judging, old, new, err) != 0)
-        return err->code;
-    return status ? status : comparison->passed ? TL_EXIT_FINE : TL_EXIT_FOUND_FAULT;
+    comparison->old_run = old;
+    comparison->new_run = new;
+    return tl_judging_answer(judging, write_comparison, comparison, !comparison->passed, err);
 }
 
 int tl_rules_load(tl_arena *arena, const char *path, tl_rules *rules, tally_error *err)

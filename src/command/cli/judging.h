@@ -3,7 +3,7 @@
 #define TL_COMMAND_CLI_JUDGING_H
 
 #include "command/compare/compare.h"
-#include "core/base/flags.h"
+#include "command/export/formats.h"
 #include "measure/suite/options.h"
 
 typedef struct tl_judging {
@@ -13,7 +13,8 @@ typedef struct tl_judging {
     /* Set by tl_judging_start. */
     tl_policy policy;
     tl_comparison comparison;
-    int fd; /* where it is printed */
+    int fd;                                  /* where it is printed */
+    const tl_export_format *printed, *saved; /* NULL for JSON */
 } tl_judging;
 
 extern const tl_flag tl_judging_flags[];
@@ -35,6 +36,15 @@ void tl_judging_ask_for_gates(tl_judging *judging, tl_bench_options *options);
  * outcome. */
 int tl_judging_compare(tl_judging *judging, const tl_run *old, const tl_run *new,
                        const tl_pairings *pairings, tally_error *err);
+
+/* Writes an answer in a format, which is NULL for JSON. Only a saved answer holds its runs. */
+typedef void tl_answer_writer(tl_printer *printer, const void *answer,
+                              const tl_export_format *format, bool is_saved);
+
+/* Prints an answer, and saves it if --out asks. Returns what a command does, which is
+ * TL_EXIT_FOUND_FAULT if that went well and `is_fault`. */
+int tl_judging_answer(const tl_judging *judging, tl_answer_writer *write, const void *answer,
+                      bool is_fault, tally_error *err);
 
 /* Explains, prints and saves the comparison. Returns what a command does. */
 int tl_judging_deliver(tl_judging *judging, tl_run *old, tl_run *new, tally_error *err);

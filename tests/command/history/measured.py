@@ -130,7 +130,9 @@ class Bisect(unittest.TestCase):
     def test_a_whole_command_is_run_in_each_revision(self):
         where, ids = repository([{"job": f"i=0; while [ $i -lt {turns} ]; do i=$((i + 1)); done"} for turns in (1, 200)])
         flags = ["--build", "true", "--commands", "sh job", "--exact", "--format", "json"]
-        self.assertEqual(json.loads(run(TALLY, "bisect", ids[0], *flags, cwd=where).stdout)["commit"], ids[1])
+        done = run(TALLY, "bisect", ids[0], *flags, "--out", "rows.csv", cwd=where)
+        self.assertEqual(json.loads(done.stdout)["commit"], ids[1])
+        self.assertRegex((where / "rows.csv").read_text(encoding="utf-8"), r"(?m)^[^{]*,exact-instructions,.*,worse")
         run(TALLY, "ab", "--git", "HEAD~1", *flags, cwd=where, status=1)
 
     def test_a_comparison_of_commands_does_not_name_the_scratch_checkout(self):

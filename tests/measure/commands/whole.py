@@ -250,6 +250,11 @@ class Ranking(InFolder):
                            "--command-name", "short\x1b[2J").stdout
         self.assertRegex(shown, r"(?s)short\\x1b\[2J +1 .*long +2 .*long → short.*Passed")
 
+    def test_a_ranking_is_saved_in_the_format_that_its_name_gives(self):
+        for name, start in (("ranks.md", "### "), ("ranks.csv", "kind,"), ("ranks.html", "<!doctype"), ("ranks", "{")):
+            self.tally("ab", "--commands", "true", *ONCE, "--out", name)
+            self.assertEqual((self.folder / name).read_text().lower()[:len(start)], start)
+
 
 class Verdict(InFolder):
     def test_an_unsure_verdict_gets_six_times_the_rounds(self):
