@@ -17,7 +17,7 @@ static const tl_flag flags[] = {
 /* As JSON, the answer is a comparison with some more keys, so `tally report` opens it too. */
 typedef struct bisect_json {
     const char *commit, *subject, *base;
-    tl_strings skipped;
+    tl_strings unmeasured;
     bool gradual, more;
     uint64_t builds;
     tl_comparison comparison;
@@ -27,7 +27,7 @@ static const tl_field json_fields[] = {
     TL_FIELD(bisect_json, commit, TL_STRING, TL_ALWAYS),
     TL_FIELD(bisect_json, subject, TL_STRING),
     TL_FIELD(bisect_json, base, TL_STRING),
-    TL_FIELD(bisect_json, skipped, TL_STRINGS, TL_ALWAYS),
+    TL_FIELD(bisect_json, unmeasured, TL_STRINGS, TL_ALWAYS),
     TL_FIELD(bisect_json, gradual, TL_BOOLEAN, TL_ALWAYS),
     TL_FIELD(bisect_json, more, TL_BOOLEAN, TL_ALWAYS),
     TL_FIELD(bisect_json, builds, TL_INTEGER),
@@ -46,7 +46,7 @@ static void write_json(tl_printer *printer, const tl_bisection *search, bool wit
                         .builds = search->builds,
                         .comparison = search->ab.judging.comparison};
     TL_EACH(commit, &search->skipped)
-        TL_APPEND(&printer->scratch, &json.skipped, commit->id);
+        TL_APPEND(&printer->scratch, &json.unmeasured, commit->id);
     json.comparison.old_run = with_runs ? search->ab.runs[0] : NULL;
     json.comparison.new_run = with_runs ? search->ab.runs[1] : NULL;
     tl_json_write(&printer->text, &json_shape, &json);

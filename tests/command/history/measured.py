@@ -104,14 +104,16 @@ class Bisect(unittest.TestCase):
     def test_the_first_of_several_steps_is_found_in_few_builds_past_commits_that_do_not_build(self):
         where, ids = scripted(*[1] * 11, *[2] * 4, *[None] * 4, *[2] * 4, *[5] * 9)
         found = json.loads(self.bisect(where, ids, "--format", "json").stdout)
-        self.assertEqual((found["commit"], found["base"], found["more"], found["skipped"]), (ids[11], ids[10], True, []))
+        self.assertEqual((found["commit"], found["base"], found["more"], found["unmeasured"]), (ids[11], ids[10], True, []))
         [row] = found["rows"]
         self.assertEqual((row["old"], row["new"], row["causes"][0]["name"]), (1, 2, "work"))
         self.assertLessEqual(len(builds()), 2 + 5 + 2)
 
     def test_commits_just_before_it_that_do_not_build_are_named(self):
         where, ids = scripted(1, None, 2)
-        shown = flat(self.bisect(where, ids).stdout)
+        shown = flat(self.bisect(where, ids, "--out", "answer.json").stdout)
+        self.assertEqual(json.loads((where / "answer.json").read_text(encoding="utf-8"))["unmeasured"], [ids[1]])
+        self.assertIn("Failed", run(TALLY, "report", "answer.json", cwd=where).stdout)
         self.assertIn(f"First worse: {ids[2]}", shown)
         self.assertIn(f"could not be measured: {ids[1][:9]}", shown)
 
