@@ -252,7 +252,7 @@ class Ranking(InFolder):
 
     def test_a_ranking_is_saved_in_the_format_that_its_name_gives(self):
         for name, start in (("ranks.md", "### "), ("ranks.csv", "kind,"), ("ranks.html", "<!doctype"), ("ranks", "{")):
-            self.tally("ab", "--commands", "true", *ONCE, "--out", name)
+            self.tally("ab", "--commands", "seq 1", "seq 2", "seq 3", *ONCE, "--out", name)
             self.assertEqual((self.folder / name).read_text().lower()[:len(start)], start)
 
 
