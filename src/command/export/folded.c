@@ -8,19 +8,13 @@
  * at the end of a name for the first count of a differential. */
 static const char *frame_name(tl_printer *printer, const char *name)
 {
-    tl_text *out = &printer->text; /* its end serves as a work area */
-    size_t start = out->length;
-    tl_put_visible(out, *name ? name : "(unnamed)");
-    if (out->failed)
-        return "";
-    char *text = out->bytes + start, *space = strrchr(text, ' ');
+    char *text = (char *)tl_printer_visible(printer, *name ? name : "(unnamed)"); /* a new copy */
+    char *space = strrchr(text, ' ');
     if (space && !space[1 + strspn(space + 1, "0123456789.")])
         *space = '_';
     for (char *c = text; (c = strchr(c, ';'));)
         *c = ':';
-    const char *kept = tl_arena_copy(&printer->scratch, text);
-    tl_text_truncate(out, start);
-    return kept;
+    return text;
 }
 
 static void put_stack(tl_text *out, const tl_tree *tree, const char **names, size_t node)

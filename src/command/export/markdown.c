@@ -101,8 +101,7 @@ static void put_section(tl_printer *printer, const tl_section *section, size_t l
                    section->kind->title);
     if (section->within) {
         /* Markdown's escapes work only outside the summary, which is raw HTML. */
-        for (const char *c = tl_printer_visible(printer, section->within); *c; c++)
-            tl_text_format(out, strchr("<>&@", *c) ? "&#%d;" : "%c", *c);
+        tl_put_escaped(out, section->within, "<>&@", TL_AS_ENTITY);
         tl_text_put(out, "</summary>\n");
     }
     if (section->note)

@@ -40,21 +40,6 @@ static void put_word(tl_text *out, const char *word)
     }
 }
 
-static void put_escaped(tl_text *out, const char *text, const char *special)
-{
-    size_t start = out->length;
-    tl_put_visible(out, text);
-    if (out->failed || !out->bytes || !strpbrk(out->bytes + start, special))
-        return;
-    tl_text visible = {0};
-    tl_text_put(&visible, out->bytes + start);
-    tl_text_truncate(out, start);
-    for (const char *c = tl_text_string(&visible); *c; c++)
-        tl_text_format(out, "%s%c", strchr(special, *c) ? "\\" : "", *c);
-    out->failed |= visible.failed;
-    tl_text_free(&visible);
-}
-
 static void put_label(tl_text *out, const char *name, const char *value)
 {
     if (!value)
@@ -62,7 +47,7 @@ static void put_label(tl_text *out, const char *name, const char *value)
     tl_text_put(out, out->length ? "," : "");
     tl_text_put(out, name);
     tl_text_put(out, "=\"");
-    put_escaped(out, value, "\\\"");
+    tl_put_escaped(out, value, "\\\"", TL_AFTER_BACKSLASH);
     tl_text_put(out, "\"");
 }
 
@@ -77,7 +62,7 @@ static family *family_of(prometheus_writer *w, const char *name, const char *typ
         return f;
     *f = (family){.name = name, .meaning = meaning};
     tl_text_format(&f->samples, "# HELP %s ", name);
-    put_escaped(&f->samples, meaning, "\\");
+    tl_put_escaped(&f->samples, meaning, "\\", TL_AFTER_BACKSLASH);
     tl_text_format(&f->samples, "\n# TYPE %s %s\n", name, type);
     return f;
 }

@@ -27,6 +27,24 @@ void tl_put_visible(tl_text *out, const char *string)
     tl_text_visible(out, string + plain);
 }
 
+void tl_put_escaped(tl_text *out, const char *text, const char *special, tl_escape escape)
+{
+    tl_text visible = {0};
+    tl_put_visible(&visible, text);
+    for (const char *at = tl_text_string(&visible); *at;) {
+        size_t plain = strcspn(at, special);
+        if (plain)
+            tl_text_add(out, at, plain);
+        else if (escape == TL_AS_ENTITY)
+            tl_text_format(out, "&#%d;", *at);
+        else
+            tl_text_format(out, "%c%c", escape == TL_DOUBLED ? *at : '\\', *at);
+        at += plain ? plain : 1;
+    }
+    out->failed |= visible.failed;
+    tl_text_free(&visible);
+}
+
 void tl_markdown_text(tl_text *out, const char *text)
 {
     tl_text visible = {0};

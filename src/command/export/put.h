@@ -11,6 +11,12 @@ void tl_put_json_number(tl_text *out, const char *prefix, double number);
 /* As tl_text_visible does, with a fast path for plain names. */
 void tl_put_visible(tl_text *out, const char *string);
 
+/* How a format writes a character that it would otherwise act on: \", "" or &#34;. */
+typedef enum tl_escape { TL_AFTER_BACKSLASH, TL_DOUBLED, TL_AS_ENTITY } tl_escape;
+
+/* Appends a user's text as tl_text_visible does, escaping the characters in `special`. */
+void tl_put_escaped(tl_text *out, const char *text, const char *special, tl_escape escape);
+
 /* Appends a user's text so that Markdown shows it as it is, even in a table's cell. */
 void tl_markdown_text(tl_text *out, const char *text);
 

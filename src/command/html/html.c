@@ -9,12 +9,7 @@ extern const unsigned char tl_page_script[], tl_page_styles[];
 
 void tl_html_text(tl_text *out, const char *text)
 {
-    tl_text visible = {0};
-    tl_text_visible(&visible, text);
-    for (const char *c = tl_text_string(&visible); *c; c++)
-        tl_text_format(out, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
-    out->failed |= visible.failed;
-    tl_text_free(&visible);
+    tl_put_escaped(out, text, "<>&\"'", TL_AS_ENTITY);
 }
 
 /* Inside a script element only "<" can mean anything, and JSON has it only inside strings. */
