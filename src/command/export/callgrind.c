@@ -18,7 +18,7 @@ static void put_name(tl_text *out, const char *key, tl_index *names, const char 
     name = name && name[strspn(name, " ")] ? name : "???";
     size_t before = names->keys.count, at = tl_index_of(names, name, 0);
     tl_text_put(out, key);
-    tl_put_json_number(out, "=(", (double)at + 1);
+    tl_put_number(out, "=(", (double)at + 1);
     tl_text_put(out, at == before ? ") " : ")");
     tl_put_visible(out, at == before ? name : "");
     tl_text_put(out, "\n");
@@ -40,7 +40,7 @@ static void put_self(callgrind_writer *w, size_t at)
     put_function(w, &tree->nodes.items[at], false);
     tl_json_number(w->out, (double)tree->nodes.items[at].line);
     TL_EACH(column, &tree->columns)
-        tl_put_json_number(w->out, " ", (double)tl_tree_whole(tree, tl_tree_self(column, at)));
+        tl_put_number(w->out, " ", (double)tl_tree_whole(tree, tl_tree_self(column, at)));
     tl_text_put(w->out, "\n");
 }
 
@@ -56,11 +56,11 @@ static void put_call(callgrind_writer *w, const callgrind_call *call)
     put_function(w, caller, false);
     put_function(w, call->callee, true);
     /* Stacks do not tell how often a call was made, but the format needs at least one. */
-    tl_put_json_number(w->out, "calls=", call->calls ? (double)call->calls : 1);
-    tl_put_json_number(w->out, " ", (double)call->callee->line);
-    tl_put_json_number(w->out, "\n", (double)caller->line);
+    tl_put_number(w->out, "calls=", call->calls ? (double)call->calls : 1);
+    tl_put_number(w->out, " ", (double)call->callee->line);
+    tl_put_number(w->out, "\n", (double)caller->line);
     for (size_t i = 0; i < w->tree->columns.count; i++)
-        tl_put_json_number(w->out, " ", (double)call->inclusive[i]);
+        tl_put_number(w->out, " ", (double)call->inclusive[i]);
     tl_text_put(w->out, "\n");
 }
 
@@ -138,7 +138,7 @@ static int write_run(tl_printer *printer, const tl_export *export)
     put_header(w.out, run, tree);
     tl_text_put(w.out, "summary:");
     for (size_t i = 0; i < width; i++)
-        tl_put_json_number(w.out, " ", (double)w.inclusive[count * width + i]);
+        tl_put_number(w.out, " ", (double)w.inclusive[count * width + i]);
     tl_text_put(w.out, "\n\n");
     for (size_t at = 0; at < count; at++)
         put_self(&w, at);

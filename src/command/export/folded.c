@@ -39,7 +39,7 @@ static int write_run(tl_printer *printer, const tl_export *export)
             continue;
         put_stack(&printer->text, tree, names, i);
         if (self == floor(self) && self < 9e18)
-            tl_put_json_number(&printer->text, " ", self);
+            tl_put_number(&printer->text, " ", self);
         else
             tl_text_format(&printer->text, " %.4f", self);
         tl_text_put(&printer->text, "\n");

@@ -13,6 +13,12 @@ typedef struct gbench_writer {
     size_t rows, family;
 } gbench_writer;
 
+static void put_string(tl_text *out, const char *prefix, const char *string)
+{
+    tl_text_put(out, prefix);
+    tl_json_string(out, string);
+}
+
 static double pick(const tl_figure *figure, summary how, size_t repetition, size_t repetitions)
 {
     const tl_reals *samples = &figure->samples;
@@ -35,18 +41,17 @@ static void open_row(gbench_writer *w, const char *name, summary how, size_t rep
 {
     static const char *const names[] = {NULL, "mean", "median", "stddev"};
     tl_text *out = &w->printer->text;
-    tl_put_json_string(out, w->rows++ ? ",\n  {\"name\": " : "\n  {\"name\": ",
-                       how ? tl_arena_format(&w->printer->scratch, "%s_%s", name, names[how])
-                           : name);
-    tl_put_json_number(out, ", \"family_index\": ", (double)w->family);
-    tl_put_json_string(out, ", \"per_family_instance_index\": 0, \"run_name\": ", name);
-    tl_put_json_string(out, ", \"run_type\": ", how ? "aggregate" : "iteration");
-    tl_put_json_number(out, ", \"repetitions\": ", (double)count);
+    put_string(out, w->rows++ ? ",\n  {\"name\": " : "\n  {\"name\": ",
+               how ? tl_arena_format(&w->printer->scratch, "%s_%s", name, names[how]) : name);
+    tl_put_number(out, ", \"family_index\": ", (double)w->family);
+    put_string(out, ", \"per_family_instance_index\": 0, \"run_name\": ", name);
+    put_string(out, ", \"run_type\": ", how ? "aggregate" : "iteration");
+    tl_put_number(out, ", \"repetitions\": ", (double)count);
     if (how)
-        tl_put_json_string(out, ", \"aggregate_unit\": \"time\", \"aggregate_name\": ", names[how]);
+        put_string(out, ", \"aggregate_unit\": \"time\", \"aggregate_name\": ", names[how]);
     else
-        tl_put_json_number(out, ", \"repetition_index\": ", (double)repetition);
-    tl_put_json_number(out, ", \"threads\": ", (double)TL_MAX(threads, 1));
+        tl_put_number(out, ", \"repetition_index\": ", (double)repetition);
+    tl_put_number(out, ", \"threads\": ", (double)TL_MAX(threads, 1));
     tl_text_put(out, ", \"time_unit\": \"ns\"");
 }
 
@@ -69,8 +74,8 @@ static void put_counter(tl_text *out, const char *name, double value)
 {
     if (!isfinite(value))
         return;
-    tl_put_json_string(out, ", ", name);
-    tl_put_json_number(out, ": ", value);
+    put_string(out, ", ", name);
+    tl_put_number(out, ": ", value);
 }
 
 /* Consumers do arithmetic on cpu_time, so it must be a number even where it was not measured. */
@@ -100,7 +105,7 @@ static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, si
         if (!is_reserved(figure->name))
             put_counter(out, figure->name, pick(figure, how, at, count));
     if (b->label)
-        tl_put_json_string(out, ", \"label\": ", b->label);
+        put_string(out, ", \"label\": ", b->label);
     tl_text_put(out, "}");
 }
 
@@ -110,10 +115,10 @@ static void put_unmeasured(gbench_writer *w, const tl_run_benchmark *b)
     tl_text *out = &w->printer->text;
     open_row(w, b->name, REPETITION, 0, 1, b->threads);
     if (b->error)
-        tl_put_json_string(out, ", \"error_occurred\": true, \"error_message\": ", b->error);
+        put_string(out, ", \"error_occurred\": true, \"error_message\": ", b->error);
     else
-        tl_put_json_string(out, ", \"skipped\": true, \"skip_message\": ",
-                           b->skipped ? b->skipped : "it was not timed");
+        put_string(out, ", \"skipped\": true, \"skip_message\": ",
+                   b->skipped ? b->skipped : "it was not timed");
     put_times(out, 0, 0, 0);
     tl_text_put(out, "}");
 }
@@ -157,12 +162,12 @@ static void put_context(tl_text *out, const tl_run *run)
 {
     const tl_machine *machine = run->machine ? run->machine : &(const tl_machine){0};
     const tl_program *program = run->program ? run->program : &(const tl_program){0};
-    tl_put_json_string(
+    put_string(
         out, "{\"context\": {\"executable\": ", program->name ? program->name : tl_run_title(run));
     if (program->date)
-        tl_put_json_string(out, ", \"date\": ", program->date);
+        put_string(out, ", \"date\": ", program->date);
     if (machine->host)
-        tl_put_json_string(out, ", \"host_name\": ", machine->host);
+        put_string(out, ", \"host_name\": ", machine->host);
     put_counter(out, "num_cpus", machine->cpus ? (double)machine->cpus : NAN);
     tl_text_put(out, ", \"caches\": [], \"library_version\": \"tally " TL_VERSION "\"},\n");
 }

@@ -3,16 +3,36 @@
 #include <ctype.h>
 #include <string.h>
 
-void tl_put_json_string(tl_text *out, const char *prefix, const char *string)
+void tl_put_json(tl_text *out, const char *key, const char *json)
 {
-    tl_text_put(out, prefix);
-    if (string)
-        tl_json_string(out, string);
-    else
-        tl_text_put(out, "null");
+    if (out->length && !strchr("[{", out->bytes[out->length - 1]))
+        tl_text_put(out, ",");
+    if (key) {
+        tl_json_string(out, key);
+        tl_text_put(out, ":");
+    }
+    tl_text_put(out, json);
 }
 
-void tl_put_json_number(tl_text *out, const char *prefix, double number)
+void tl_put_json_string(tl_text *out, const char *key, const char *string)
+{
+    tl_put_json(out, key, string ? "" : "null");
+    if (string)
+        tl_json_string(out, string);
+}
+
+void tl_put_json_number(tl_text *out, const char *key, double number)
+{
+    tl_put_json(out, key, "");
+    tl_json_number(out, number);
+}
+
+void tl_put_json_boolean(tl_text *out, const char *key, bool truth)
+{
+    tl_put_json(out, key, truth ? "true" : "false");
+}
+
+void tl_put_number(tl_text *out, const char *prefix, double number)
 {
     tl_text_put(out, prefix);
     tl_json_number(out, number);

@@ -4,9 +4,17 @@
 
 #include "core/json/write.h"
 
-/* `prefix`, such as `,"name":`, then a JSON value, which is null for NULL or NaN. */
-void tl_put_json_string(tl_text *out, const char *prefix, const char *string);
-void tl_put_json_number(tl_text *out, const char *prefix, double number);
+/* Each adds a member to the JSON object that is open at the end of `out`, or if `key` is NULL, an
+ * item to the open array. It goes after a comma, unless it is the first. NULL and NaN are null. */
+void tl_put_json_string(tl_text *out, const char *key, const char *string);
+void tl_put_json_number(tl_text *out, const char *key, double number);
+void tl_put_json_boolean(tl_text *out, const char *key, bool truth);
+
+/* The same for text that is JSON already, or that starts a value which the caller ends, as "[". */
+void tl_put_json(tl_text *out, const char *key, const char *json);
+
+/* `prefix`, then the shortest text that reads back as the number. */
+void tl_put_number(tl_text *out, const char *prefix, double number);
 
 /* As tl_text_visible does, with a fast path for plain names. */
 void tl_put_visible(tl_text *out, const char *string);

@@ -156,7 +156,7 @@ static int put_browsed(tl_printer *printer, const tl_document *document,
     if (status)
         return status;
     if (format == &tl_export_as_html)
-        tl_html_with_source(printer, run, comparison, &listings);
+        tl_html_report(printer, &(tl_html_contents){run, comparison, .listings = listings});
     else
         tl_source_text(printer, &listings);
     return 0;

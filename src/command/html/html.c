@@ -48,53 +48,23 @@ void tl_html_page(tl_text *out, const char *title, tl_text *json, const unsigned
     tl_text_put(out, "</script>\n</body>\n</html>\n");
 }
 
-static void put_side(tl_text *json, tl_arena *arena, const char *key, const tl_run *run)
-{
-    if (!run)
-        return;
-    tl_text_format(json, ",\"%s\":", key);
-    tl_html_run_data(json, arena, run);
-}
-
-static void put_report(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
-                       const tl_source_listings *listings, bool live)
+void tl_html_report(tl_printer *printer, const tl_html_contents *contents)
 {
     tl_text json = {0};
-    tl_text_put(&json, "{\"sources\":");
-    tl_html_source_data(&json, listings);
-    if (comparison) {
-        tl_comparison alone = *comparison;
-        alone.old_run = alone.new_run = NULL;
-        tl_text_put(&json, ",\"comparison\":");
-        tl_json_write(&json, &tl_comparison_shape, &alone);
-        put_side(&json, &printer->scratch, "old", comparison->old_run);
-    }
-    put_side(&json, &printer->scratch, "run", run);
-    tl_text_put(&json, "}");
-    const char *title = run ? tl_run_title(run) : "Waiting for a run";
-    tl_html_page(&printer->text, comparison ? comparison->summary : title, &json, tl_page_script,
-                 tl_page_styles, live);
-}
-
-void tl_html_with_source(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
-                         const tl_source_listings *listings)
-{
-    put_report(printer, run, comparison, listings, false);
-}
-
-void tl_html_run(tl_printer *printer, const tl_run *run, bool live)
-{
-    put_report(printer, run, NULL, &(tl_source_listings){0}, live);
+    tl_html_report_data(&json, &printer->scratch, contents);
+    const char *title = contents->run ? tl_run_title(contents->run) : "Waiting for a run";
+    tl_html_page(&printer->text, contents->comparison ? contents->comparison->summary : title,
+                 &json, tl_page_script, tl_page_styles, contents->is_live);
 }
 
 static void write_comparison(tl_printer *printer, const tl_comparison *comparison)
 {
-    put_report(printer, comparison->new_run, comparison, &(tl_source_listings){0}, false);
+    tl_html_report(printer, &(tl_html_contents){comparison->new_run, .comparison = comparison});
 }
 
 static int write_run(tl_printer *printer, const tl_export *export)
 {
-    tl_html_run(printer, export->run, false);
+    tl_html_report(printer, &(tl_html_contents){.run = export->run});
     return 0;
 }
 

@@ -4,16 +4,18 @@
 
 #include "core/view/browse.h"
 
-/* A live page fetches "page.json" from beside itself every few seconds. Its run may be NULL. */
-void tl_html_run(tl_printer *printer, const tl_run *run, bool live);
+typedef struct tl_html_contents {
+    const tl_run *run; /* of a comparison, the new one. NULL if there is none */
+    const tl_comparison *comparison;
+    tl_source_listings listings;
+    bool is_live; /* the page fetches "page.json" from beside itself every few seconds */
+} tl_html_contents;
 
-/* A run's page, or if `comparison` is not NULL, that one's, with the text of these functions. */
-void tl_html_with_source(tl_printer *printer, const tl_run *run, const tl_comparison *comparison,
-                         const tl_source_listings *listings);
+void tl_html_report(tl_printer *printer, const tl_html_contents *contents);
 
-/* The figures alone, as page/data.js describes them. */
+/* The figures alone: the Report and the Run that page/data.js describes. */
+void tl_html_report_data(tl_text *out, tl_arena *arena, const tl_html_contents *contents);
 void tl_html_run_data(tl_text *out, tl_arena *arena, const tl_run *run);
-void tl_html_source_data(tl_text *out, const tl_source_listings *listings);
 
 /* A whole document around a script, its styles and its figures. Frees `json`. */
 void tl_html_page(tl_text *out, const char *title, tl_text *json, const unsigned char *script,

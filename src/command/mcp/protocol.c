@@ -14,6 +14,7 @@ enum {
 
 #define META "io.modelcontextprotocol/"
 #define STATELESS_REVISION "2026-07-28"
+#define REPLY "{\"jsonrpc\":\"2.0\",\"id\":"
 #define SERVER "{\"name\":\"tally\",\"version\":\"" TL_VERSION "\"}"
 #define OFFER                                                                                    \
     "\"capabilities\":{\"tools\":{}},\"instructions\":\"These tools read tally's runs: what a "  \
@@ -33,35 +34,36 @@ static const char *known_revision(const char *wanted)
     return NULL;
 }
 
-static void put_revisions(tl_text *out, const char *prefix)
+static void put_revisions(tl_text *out, const char *key)
 {
-    tl_text_format(out, "%s[\"" STATELESS_REVISION "\"", prefix);
+    tl_put_json(out, key, "[\"" STATELESS_REVISION "\"");
     for (size_t i = 0; i < TL_COUNT(revisions); i++)
-        tl_put_json_string(out, ",", revisions[i]);
+        tl_put_json_string(out, NULL, revisions[i]);
     tl_text_put(out, "]");
 }
 
 /* This and put_result leave their object open. */
 static void put_error(tl_text *out, int code, const char *message)
 {
-    tl_text_format(out, "\"error\":{\"code\":%d", code);
-    tl_put_json_string(out, ",\"message\":", message);
+    tl_put_json(out, "error", "{");
+    tl_put_json_number(out, "code", code);
+    tl_put_json_string(out, "message", message);
 }
 
 /* Returns 0, or the code of an error. */
 static int put_result(tl_text *out, const char *method, const tl_json *parameters, bool stateless)
 {
-    tl_text_put(out, "\"result\":{");
+    tl_put_json(out, "result", "{");
     if (stateless)
         tl_text_put(out,
-                    "\"resultType\":\"complete\",\"_meta\":{\"" META "serverInfo\":" SERVER "},");
+                    "\"resultType\":\"complete\",\"_meta\":{\"" META "serverInfo\":" SERVER "}");
     if (!stateless && strcmp(method, "initialize") == 0) {
         const char *revision =
             known_revision(tl_json_member(parameters, "protocolVersion")->string);
-        tl_put_json_string(out, "\"protocolVersion\":", revision ? revision : revisions[0]);
+        tl_put_json_string(out, "protocolVersion", revision ? revision : revisions[0]);
         tl_text_put(out, ",\"serverInfo\":" SERVER "," OFFER);
     } else if (strcmp(method, "server/discover") == 0) {
-        put_revisions(out, "\"supportedVersions\":");
+        put_revisions(out, "supportedVersions");
         tl_text_put(out, "," OFFER CACHEABLE);
     } else if (strcmp(method, "tools/list") == 0) {
         tl_tools_list(out);
@@ -85,8 +87,9 @@ static void put_outcome(tl_text *out, const char *method, const tl_json *paramet
                      strcmp(method, "server/discover") == 0;
     if (stateless && revision->string && strcmp(revision->string, STATELESS_REVISION) != 0) {
         put_error(out, BAD_REVISION, "this server does not speak that revision of the protocol");
-        put_revisions(out, ",\"data\":{\"supported\":");
-        tl_put_json_string(out, ",\"requested\":", revision->string);
+        tl_put_json(out, "data", "{");
+        put_revisions(out, "supported");
+        tl_put_json_string(out, "requested", revision->string);
         tl_text_put(out, "}");
         return;
     }
@@ -108,7 +111,7 @@ static void put_outcome(tl_text *out, const char *method, const tl_json *paramet
 }
 
 /* A notification or a response gets no answer. An id goes back exactly as it came. */
-static void answer(tl_text *out, const char *prefix, const tl_json *request)
+static void answer(tl_text *out, const tl_json *request)
 {
     const tl_json *id = tl_json_member(request, "id");
     const char *method = tl_json_member(request, "method")->string;
@@ -116,13 +119,12 @@ static void answer(tl_text *out, const char *prefix, const tl_json *request)
                        tl_json_member(request, "error")->type != TL_JSON_ABSENT;
     if (method ? id->type == TL_JSON_ABSENT : is_response)
         return;
-    tl_text_format(out, "%s{\"jsonrpc\":\"2.0\",\"id\":", prefix);
+    tl_put_json(out, NULL, REPLY);
     if (method && (id->type == TL_JSON_STRING || id->type == TL_JSON_NUMBER)) {
         tl_text_add(out, id->start, id->length);
-        tl_text_put(out, ",");
         put_outcome(out, method, tl_json_member(request, "params"));
     } else {
-        tl_text_put(out, "null,");
+        tl_text_put(out, "null");
         put_error(out, BAD_REQUEST, "a request needs a method, and a string or a number as its id");
     }
     tl_text_put(out, "}}");
@@ -138,15 +140,18 @@ void tl_mcp_answer(tl_text *reply, const tl_text *line)
     const tl_json message = tl_json_read(&scanner, &arena);
     if (line->length > TL_LONGEST_MESSAGE || scanner.fault || scanner.at != text + line->length ||
         arena.failed) {
-        tl_text_put(reply, "{\"jsonrpc\":\"2.0\",\"id\":null,");
+        tl_text_put(reply, REPLY "null");
         put_error(reply, BAD_JSON, "that line is not JSON, or is over 1 MiB");
         tl_text_put(reply, "}}");
     } else if (message.type == TL_JSON_ARRAY && message.items.count) { /* a batch, in 2025-03-26 */
+        tl_text_put(reply, "[");
         TL_EACH(request, &message.items)
-            answer(reply, reply->length ? "," : "[", request);
-        tl_text_put(reply, reply->length ? "]" : "");
+            answer(reply, request);
+        tl_text_put(reply, "]");
+        if (strcmp(tl_text_string(reply), "[]") == 0)
+            tl_text_truncate(reply, 0);
     } else {
-        answer(reply, "", &message);
+        answer(reply, &message);
     }
     tl_text_put(reply, reply->length ? "\n" : "");
     tl_text_free(&scanner.string);

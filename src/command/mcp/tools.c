@@ -124,25 +124,19 @@ static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
 {
     static const char *const dropped[] = {"histogram", "slices", NULL};
     static const char *const whole[] = {"history", "frames", "slowest", "latest", NULL};
-    size_t written = 0;
+    bool is_array = value->type == TL_JSON_ARRAY;
+    tl_put_json(out, value->key, "");
     if (value->type < TL_JSON_ARRAY) {
         tl_text_add(out, value->start, value->length);
         return;
     }
-    bool is_cut = value->type == TL_JSON_ARRAY && value->items.count > limit &&
+    bool is_cut = is_array && value->items.count > limit &&
                   value->items.items->type == TL_JSON_OBJECT && !is_one_of(value->key, whole);
-    tl_text_put(out, value->type == TL_JSON_ARRAY ? "[" : "{");
-    TL_EACH(item, &value->items) {
-        if (is_one_of(item->key, dropped) || (is_cut && written == limit))
-            continue;
-        tl_text_put(out, written++ ? "," : "");
-        if (item->key) {
-            tl_json_string(out, item->key);
-            tl_text_put(out, ":");
-        }
-        put_trimmed(out, item, limit);
-    }
-    tl_text_put(out, value->type == TL_JSON_ARRAY ? "]" : "}");
+    tl_text_put(out, is_array ? "[" : "{");
+    for (size_t i = 0; i < (is_cut ? limit : value->items.count); i++)
+        if (!is_one_of(value->items.items[i].key, dropped))
+            put_trimmed(out, &value->items.items[i], limit);
+    tl_text_put(out, is_array ? "]" : "}");
     if (is_cut && value->key)
         tl_text_format(out, ",\"%s_left_out\":%zu", value->key, value->items.count - limit);
 }
@@ -152,12 +146,11 @@ static void put_rows(tool_call *c, const tl_json *all)
 {
     const char *pattern = text_of(c, "name");
     size_t matched = 0, limit = limit_of(c);
-    tl_text_put(&c->data, "[");
+    tl_put_json(&c->data, all->key, "[");
     TL_EACH(row, &all->items) {
         const char *name = row->string ? row->string : tl_json_member(row, "name")->string;
         if ((pattern && !tl_patterns_admit(pattern, name ? name : "")) || ++matched > limit)
             continue;
-        tl_text_put(&c->data, matched > 1 ? "," : "");
         put_trimmed(&c->data, row, limit);
         if (tl_json_member(row, "parent")->type != TL_JSON_ABSENT && !c->data.failed) {
             tl_text_truncate(&c->data, c->data.length - strlen("}"));
@@ -170,10 +163,7 @@ static void put_rows(tool_call *c, const tl_json *all)
 /* In a section that is a set of figures, such as the totals, each figure is a row. */
 static void put_figures(tool_call *c, const tl_json *all)
 {
-    const char *pattern = text_of(c, "name");
-    tl_json chosen = *all;
-    chosen.items.count = chosen.items.capacity = 0;
-    chosen.items.items = NULL;
+    tl_json chosen = {.key = all->key, .type = all->type};
     size_t matched = 0;
     TL_EACH(item, &all->items)
         if ((!pattern || tl_patterns_admit(pattern, item->key)) && ++matched <= limit_of(c))
@@ -197,9 +187,8 @@ static int query(tool_call *c)
     tl_scanner scanner = tl_scan_start(tl_text_string(&file));
     const tl_json run = tl_json_read(&scanner, &c->printer.scratch),
                   *section = tl_json_member(&run, name);
-    tl_text_format(&c->data, "{\"live\":%s", tl_run_is_live(c->runs) ? "true" : "false");
-    tl_put_json_string(&c->data, ",", name);
-    tl_text_put(&c->data, ":");
+    tl_text_put(&c->data, "{");
+    tl_put_json_boolean(&c->data, "live", tl_run_is_live(c->runs));
     if (section->type == TL_JSON_ARRAY)
         put_rows(c, section);
     else if (section->type == TL_JSON_OBJECT && !is_one_of(name, profiles))
@@ -285,20 +274,21 @@ static const tool tools[] = {
 
 void tl_tools_list(tl_text *out)
 {
-    tl_text_put(out, "\"tools\":[");
+    tl_put_json(out, "tools", "[");
     for (const tool *t = tools; t < tools + TL_COUNT(tools); t++) {
-        tl_put_json_string(out, t == tools ? "{\"name\":" : ",{\"name\":", t->name);
-        tl_put_json_string(out, ",\"description\":", t->description);
-        tl_text_put(out, ",\"inputSchema\":{\"type\":\"object\",\"properties\":{");
+        tl_put_json(out, NULL, "{");
+        tl_put_json_string(out, "name", t->name);
+        tl_put_json_string(out, "description", t->description);
+        tl_put_json(out, "inputSchema", "{\"type\":\"object\",\"properties\":{");
         for (const parameter *p = t->parameters; p->name; p++) {
-            tl_text_format(out, "%s\"%s\":{\"type\":\"%s\"", p == t->parameters ? "" : ",", p->name,
-                           p->type);
-            tl_put_json_string(out, ",\"description\":", p->description);
+            tl_put_json(out, p->name, "{");
+            tl_put_json_string(out, "type", p->type);
+            tl_put_json_string(out, "description", p->description);
             tl_text_put(out, "}");
         }
         tl_text_put(out, "},\"required\":[");
         for (const parameter *p = t->parameters; p->required; p++)
-            tl_put_json_string(out, p == t->parameters ? "" : ",", p->name);
+            tl_put_json_string(out, NULL, p->name);
         tl_text_put(out, "],\"additionalProperties\":false},"
                          "\"annotations\":{\"readOnlyHint\":true,\"openWorldHint\":false}}");
     }
@@ -342,11 +332,13 @@ static void put_result(tl_text *out, tool_call *c, int status)
         if (c->data.bytes[i] == '\n')
             c->data.bytes[i] = ' ';
     const char *text = tl_text_string(c->printer.text.length ? &c->printer.text : &c->data);
-    tl_put_json_string(out, "\"content\":[{\"type\":\"text\",\"text\":",
+    tl_put_json(out, "content", "[{\"type\":\"text\"");
+    tl_put_json_string(out, "text",
                        status ? tl_printer_visible(&c->printer, c->err.message) : text);
-    tl_text_format(out, "}],\"isError\":%s", status ? "true" : "false");
+    tl_text_put(out, "}]");
+    tl_put_json_boolean(out, "isError", status);
     if (!status && c->data.length)
-        tl_text_format(out, ",\"structuredContent\":%s", c->data.bytes);
+        tl_put_json(out, "structuredContent", c->data.bytes);
 }
 
 bool tl_tools_call(tl_text *out, const char *name, const tl_json *arguments)

@@ -91,7 +91,7 @@ static tl_http_answer render(const tl_run *run, const char *leaf)
 {
     tl_http_answer answer = {.status = OK, .type = *leaf ? "application/json" : HTML};
     if (!*leaf)
-        tl_html_run(&answer.body, run, true);
+        tl_html_report(&answer.body, &(tl_html_contents){run, .is_live = true});
     else if (strcmp(leaf, "page.json") == 0)
         tl_html_run_data(&answer.body.text, &answer.body.scratch, run);
     else
