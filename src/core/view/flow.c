@@ -36,6 +36,7 @@ static void add_durations(tl_section *section, const char *metric, const tl_dura
     if (!times)
         return;
     entry->estimated = times->estimated ? UINT16_MAX : 0;
+    entry->uncounted = (double)times->uncounted;
     tl_entry_set_spread(entry, &times->spread, (double[]){times->p50, times->p90, times->p99},
                         &times->histogram);
 }

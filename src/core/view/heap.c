@@ -241,22 +241,18 @@ static void add_site(tl_section *section, const tl_run_site *site)
 static void rank_sites(tl_section *section)
 {
     static const char *const figures[] = {"allocs", "alloc-bytes", "peak-bytes", "leaked-bytes"};
-    size_t count = section->count, next[TL_COUNT(figures)] = {0};
-    double *values = tl_arena_alloc(section->arena, count, sizeof *values);
+    size_t count = section->count, turns = count * TL_COUNT(figures), next[TL_COUNT(figures)] = {0};
     tl_listing leaders[TL_COUNT(figures)];
-    tl_section by_figure = *section;
-    by_figure.ranks = values;
-    by_figure.listed_by_rank = true;
-    for (size_t f = 0; values && f < TL_COUNT(figures); f++) {
+    for (size_t f = 0; f < TL_COUNT(figures); f++) {
+        tl_section by_figure = *section;
+        tl_section_rank(&by_figure, figures[f], (tl_order){TL_BY_TOTAL, 0});
         size_t positive = 0;
-        for (size_t row = 0; row < count; row++)
-            positive += (values[row] = tl_entry_get(tl_entry_of(section, figures[f], row),
-                                                    TL_STAT_VALUE)) > 0;
+        for (size_t row = 0; by_figure.ranks && row < count; row++)
+            positive += by_figure.ranks[row] > 0;
         leaders[f] = tl_section_list(&by_figure, positive);
     }
     double *ranks = section->ranks = tl_arena_alloc(section->arena, count, sizeof *ranks);
-    for (size_t turn = 0, turns = count * TL_COUNT(figures); values && ranks && turn < turns;
-         turn++) {
+    for (size_t turn = 0; ranks && turn < turns; turn++) {
         const tl_listing *listing = &leaders[turn % TL_COUNT(figures)];
         size_t *at = &next[turn % TL_COUNT(figures)];
         while (*at < listing->count && ranks[listing->items[*at].row] > 0)

@@ -1,5 +1,4 @@
-#include "core/view/order.h"
-
+/* --sort and --metric: the order of a section's rows. */
 #include "core/view/sampled_threads.h"
 #include <string.h>
 
@@ -34,58 +33,54 @@ static const struct list_figures *figures_of(const tl_section *section)
     return NULL;
 }
 
-static const tl_metric_column *column_for(const tl_section *section, tl_sort_key key)
+static const tl_statistic statistics[] = {[TL_BY_SELF] = TL_STAT_SELF,
+                                          [TL_BY_MEAN] = TL_STAT_MEAN,
+                                          [TL_BY_MAX] = TL_STAT_MAX,
+                                          [TL_BY_PERCENTILE] = TL_STAT_P50};
+
+void tl_section_rank(tl_section *section, const char *metric, tl_order order)
 {
-    const struct list_figures *figures = figures_of(section);
-    const tl_view *view = section->view;
-    const tl_metric_column *chosen = view->metric ? tl_column_of(section, view->metric) : NULL;
-    if (key == TL_BY_CALLS)
-        return figures->calls ? tl_column_of(section, figures->calls) : NULL;
-    if (view->metric)
-        return chosen;
-    /* A lock that nobody waited for has only its holds, and a simulation is led by its cycles. */
-    chosen = tl_column_of(section, TL_METRIC_SIM_CYCLES);
-    chosen = chosen && strcmp(figures->cost, TL_METRIC_INSTRUCTIONS) == 0
-                 ? chosen
-                 : tl_column_of(section, figures->cost);
-    const tl_metric_column *holds = tl_column_of(section, "hold");
-    return holds && (!chosen || !(chosen->known & TL_BIT(TL_STAT_MAX))) ? holds : chosen;
+    section->listed_by_rank = true;
+    section->by_name = order.key == TL_BY_NAME;
+    section->ranks =
+        section->by_name ? NULL : tl_arena_alloc(section->arena, section->count, sizeof(double));
+    for (size_t row = 0; section->ranks && row < section->count; row++) {
+        const tl_section_entry *entry = tl_entry_of(section, metric, row);
+        section->ranks[row] = order.key == TL_BY_PERCENTILE
+                                  ? tl_entry_percentile(entry, order.share)
+                                  : tl_entry_get(entry, statistics[order.key]);
+    }
 }
 
-/* A function's instructions are all its own. */
-static tl_statistic statistic_for(const tl_section *section, const tl_metric_column *column,
-                                  tl_sort_key key)
+static bool has_figures(const tl_section *section, const char *metric, tl_statistic statistic)
 {
-    static const tl_statistic statistics[] = {[TL_BY_SELF] = TL_STAT_SELF,
-                                              [TL_BY_MEAN] = TL_STAT_MEAN,
-                                              [TL_BY_MAX] = TL_STAT_MAX,
-                                              [TL_BY_PERCENTILE] = TL_STAT_P50};
-    if (!section->view->sort)
-        return column->known & TL_BIT(TL_STAT_SELF) ? TL_STAT_SELF : TL_STAT_VALUE;
-    bool is_code = strcmp(figures_of(section)->cost, TL_METRIC_INSTRUCTIONS) == 0;
-    return key == TL_BY_SELF && is_code ? TL_STAT_VALUE : statistics[key];
+    const tl_metric_column *column = metric ? tl_column_of(section, metric) : NULL;
+    return column && column->known & TL_BIT(statistic);
 }
 
 bool tl_section_order(tl_section *section)
 {
     const tl_view *view = section->view;
-    if ((!view->sort && !view->metric) || !figures_of(section) || !section->count)
+    const struct list_figures *figures = figures_of(section);
+    if ((!view->sort && !view->metric) || !figures || !section->count)
         return false;
-    tl_order order = view->sort ? tl_view_order(view) : (tl_order){TL_BY_TOTAL, 0};
-    double *ranks = NULL;
-    if (order.key != TL_BY_NAME) {
-        const tl_metric_column *column = column_for(section, order.key);
-        tl_statistic statistic = column ? statistic_for(section, column, order.key) : TL_STAT_VALUE;
-        if (!column || !(column->known & TL_BIT(statistic)) ||
-            !(ranks = tl_arena_alloc(section->arena, section->count, sizeof *ranks)))
-            return false;
-        for (size_t row = 0; row < section->count; row++)
-            ranks[row] = statistic == TL_STAT_P50
-                             ? tl_entry_percentile(&column->entries[row], order.share)
-                             : tl_entry_get(&column->entries[row], statistic);
-    }
-    section->ranks = ranks;
-    section->listed_by_rank = true;
-    section->by_name = order.key == TL_BY_NAME;
+    tl_order order = view->sort ? tl_view_order(view) : (tl_order){TL_BY_SELF, 0};
+    const char *metric = figures->cost;
+    bool is_code = strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0;
+    if (order.key == TL_BY_CALLS)
+        metric = figures->calls;
+    else if (view->metric)
+        metric = view->metric;
+    else if (is_code && tl_column_of(section, TL_METRIC_SIM_CYCLES))
+        metric = TL_METRIC_SIM_CYCLES;
+    else if (tl_column_of(section, "hold") && !has_figures(section, metric, TL_STAT_MAX))
+        metric = "hold"; /* nobody waited for these locks */
+    /* A function's instructions are all its own, and --metric alone takes what there is. */
+    if (order.key == TL_BY_SELF && (is_code || !view->sort) &&
+        !has_figures(section, metric, TL_STAT_SELF))
+        order.key = TL_BY_TOTAL;
+    if (order.key != TL_BY_NAME && !has_figures(section, metric, statistics[order.key]))
+        return false;
+    tl_section_rank(section, metric, order);
     return true;
 }

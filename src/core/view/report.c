@@ -3,7 +3,6 @@
 
 #include "core/base/index.h"
 #include "core/base/strings.h"
-#include "core/view/order.h"
 #include "core/view/text.h"
 
 const char *tl_run_title(const tl_run *run)

@@ -37,6 +37,7 @@ typedef struct tl_section_entry {
     bool present;
     uint8_t ink; /* a tl_ink */
     double statistics[TL_STATISTICS];
+    double uncounted; /* calls, items or tasks that the value leaves out */
     const tl_histogram *histogram;
     const char *note; /* such as why it is missing */
     const char *text; /* what a terminal shows in place of the value */
@@ -102,7 +103,7 @@ struct tl_section {
     /* A limit keeps the rows that rank highest, or without ranks, the first ones. */
     double *ranks;
     bool listed_by_rank; /* rather than in their own order */
-    bool is_ordered;     /* as --sort or --metric asked; see order.h */
+    bool is_ordered;     /* as --sort or --metric asked */
     int by_name;         /* 1 or -1 to order rows of one rank by name, rising or falling */
     tl_arena *arena;
     const tl_run *run;
@@ -149,6 +150,13 @@ double tl_entry_percentile(const tl_section_entry *entry, double share);
 
 /* A statistic as people read it, with ~ before an estimate. */
 tl_shown tl_entry_shown(const tl_section_entry *entry, tl_statistic statistic, const char *unit);
+
+/* Has the rows listed by a metric's figures, or by name. Spans are trees, and do this themselves.
+ */
+void tl_section_rank(tl_section *section, const char *metric, tl_order order);
+
+/* Ranks any other list as its view asks, if it has the figures for that. Returns whether it did. */
+bool tl_section_order(tl_section *section);
 
 typedef struct tl_listed {
     size_t row, depth;

@@ -76,25 +76,6 @@ static const char *leading_metric(const tl_view *view)
     return view->metric ? view->metric : TL_METRIC_TIME;
 }
 
-static void rank_spans(tl_section *section)
-{
-    static const tl_statistic statistics[TL_BY_PERCENTILE + 1] = {
-        [TL_BY_SELF] = TL_STAT_SELF, [TL_BY_MEAN] = TL_STAT_MEAN, [TL_BY_MAX] = TL_STAT_MAX};
-    tl_order order = tl_view_order(section->view);
-    const char *metric =
-        order.key == TL_BY_CALLS ? calls_column(section->run) : leading_metric(section->view);
-    section->listed_by_rank = true;
-    section->by_name = order.key == TL_BY_NAME;
-    if (!section->by_name)
-        section->ranks = tl_arena_alloc(section->arena, section->count, sizeof(double));
-    for (size_t row = 0; section->ranks && row < section->count; row++) {
-        const tl_section_entry *entry = tl_entry_of(section, metric, row);
-        section->ranks[row] = order.key == TL_BY_PERCENTILE
-                                  ? tl_entry_percentile(entry, order.share)
-                                  : tl_entry_get(entry, statistics[order.key]);
-    }
-}
-
 static tl_section *add_spans(tl_report *report, const tl_section_kind *kind, const char *within,
                              const tl_run_spans *all)
 {
@@ -112,7 +93,10 @@ static tl_section *add_spans(tl_report *report, const tl_section_kind *kind, con
             column->whole += isnan(total) ? 0 : total;
         }
     }
-    rank_spans(section);
+    tl_order order = tl_view_order(view);
+    tl_section_rank(section,
+                    order.key == TL_BY_CALLS ? calls_column(report->run) : leading_metric(view),
+                    order);
     return section;
 }
 
