@@ -2,9 +2,7 @@
 #include "command/export/comparison.h"
 #include "command/export/formats.h"
 #include "command/export/put.h"
-#include "core/base/strings.h"
-#include "core/view/findings.h"
-#include <string.h>
+#include "core/view/names.h"
 
 enum { USUAL_ROWS = 50, USUAL_BREAKDOWN_ROWS = 10, DEEPEST_INDENT = 16, LONGEST_DETAIL = 160 };
 
@@ -53,13 +51,6 @@ static void put_cell(tl_text *out, const tl_section_entry *entry, tl_statistic s
     tl_text_put(out, " |");
 }
 
-static const char *shortened(tl_arena *arena, const char *text)
-{
-    if (strlen(text) <= LONGEST_DETAIL)
-        return text;
-    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, LONGEST_DETAIL), text);
-}
-
 static void put_row(tl_printer *printer, const tl_section *section, tl_listed listed)
 {
     tl_text *out = &printer->text;
@@ -69,7 +60,8 @@ static void put_row(tl_printer *printer, const tl_section *section, tl_listed li
         tl_text_put(out, "&emsp;");
     tl_markdown_text(out, row->name);
     if (row->detail)
-        put(out, "<br><sub>", shortened(&printer->scratch, row->detail), "</sub>");
+        put(out, "<br><sub>", tl_shortened(&printer->scratch, row->detail, LONGEST_DETAIL),
+            "</sub>");
     if (row->note)
         put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
     tl_text_put(out, " |");

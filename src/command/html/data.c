@@ -3,7 +3,6 @@
 
 #include "command/export/put.h"
 #include "command/top/locate.h"
-#include "core/view/findings.h"
 #include "core/view/report.h"
 #include "core/view/sampled_threads.h"
 #include <math.h>
@@ -127,13 +126,11 @@ static void put_section(tl_text *out, const tl_section *section)
 
 static void put_thread(tl_text *out, tl_arena *arena, const tl_run_sampled_thread *thread)
 {
-    const char *name = thread->name, *process = thread->process ? thread->process : "";
-    if (thread->tid)
-        name = tl_arena_format(arena, "%s %llu", name, (unsigned long long)thread->tid);
+    const char *process = thread->process ? thread->process : "";
     if (thread->pid)
         process = tl_arena_format(arena, "%s %llu", process, (unsigned long long)thread->pid);
     tl_put_json(out, NULL, "{");
-    tl_put_json_string(out, "name", name);
+    tl_put_json_string(out, "name", tl_sampled_thread_title(arena, thread));
     tl_put_json_string(out, "process", tl_arena_format(arena, "process %s", process));
     tl_text_put(out, "}");
 }
@@ -148,8 +145,7 @@ static void put_slicing(tl_text *out, const tl_tree *tree, const tl_run_cpu *pro
         put_thread(out, tree->arena, thread);
     tl_text_put(out, "],\"slices\":[");
     for (size_t i = 0; i < TL_MIN(tree->leaves.count, profile->stacks.count); i++) {
-        TL_EACH_SLICE(slice, &profile->stacks.items[i])
-        {
+        TL_EACH_SLICE(slice, &profile->stacks.items[i]) {
             tl_put_json_number(out, NULL, (double)tree->leaves.items[i]);
             for (size_t part = 0; part < TL_SLICE_SIZE; part++)
                 tl_put_json_number(out, NULL, slice[part]);

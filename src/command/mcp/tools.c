@@ -5,7 +5,6 @@
 #include "command/export/put.h"
 #include "command/export/request.h"
 #include "command/top/locate.h"
-#include "core/view/findings.h"
 #include "core/view/narrow.h"
 #include "core/view/pattern.h"
 #include "core/view/text.h"

@@ -1,6 +1,5 @@
 /* Which panels each tab has, and their columns. */
 #include "command/top/panel.h"
-#include "core/view/findings.h"
 
 enum { SPANS, MEMORY, FLOW, THREADS, CPU, WAITS };
 

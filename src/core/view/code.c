@@ -112,12 +112,10 @@ static void add_costs(tl_report *report, const tl_run_code *code, bool by_line, 
         tl_section_row *row = tl_row_add(section, cost->name, cost);
         row->detail = by_line ? cost->name : cost->module;
         if (by_line)
-            row->name = tl_arena_format(report->arena, "%s:%llu", tl_base_name(cost->file),
-                                        (unsigned long long)cost->line);
+            row->name = tl_source_place(report->arena, cost->file, cost->line);
         /* The simulated columns leave no room for whole names. */
         const char *function =
-            simulated.count ? tl_brief_function(report->arena, tl_benchmark_behind(cost->name))
-                            : cost->name;
+            simulated.count ? tl_brief_function(report->arena, cost->name) : cost->name;
         row->label.text = by_line ? NULL : function;
         if (section->ranks)
             section->ranks[cost - costs->items] = tl_cost_value(cost, leader);

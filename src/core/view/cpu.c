@@ -107,11 +107,10 @@ static void add_times(tl_report *report, const tl_section_kind *kind, sampled_ti
         row->detail = frame->module;
         if (strcmp(name, frame->function) != 0)
             row->detail = tl_joined(arena, row->detail, ": ", frame->function);
+        const char *file = frame->start_file ? frame->start_file : frame->file;
         if (time->has_namesake && frame->start_line)
-            row->name =
-                tl_arena_format(arena, "%s (%s:%llu)", name,
-                                tl_base_name(frame->start_file ? frame->start_file : frame->file),
-                                (unsigned long long)frame->start_line);
+            row->name = tl_arena_format(arena, "%s (%s)", name,
+                                        tl_source_place(arena, file, frame->start_line));
         tl_section_entry *entry =
             tl_row_set(section, TL_METRIC_CPU_TIME, "ns", TL_RUNNING_TOTAL, time->total);
         tl_entry_set(entry, TL_STAT_SELF, time->self);

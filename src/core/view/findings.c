@@ -1,6 +1,5 @@
-#include "core/view/findings.h"
-
-#include "core/view/units.h"
+/* Where a concurrent program loses its time, in words. */
+#include "core/view/report.h"
 #include <math.h>
 
 enum { MOST_QUEUES = 3, MOST_STUCK = 4, STUCK_NS = 250000000, SHALLOW = 16 };
@@ -140,7 +139,7 @@ static void add_lock(tl_arena *arena, const tl_run *run, tl_strings *found)
         if (tl_durations_total(lock->wait) > (worst ? worst->wait->total : 0))
             worst = lock;
     }
-    if (!worst || worst->wait->total < COSTLY_LOCK_SHARE * tl_run_total(run, "time"))
+    if (!worst || worst->wait->total < COSTLY_LOCK_SHARE * tl_run_total(run, TL_METRIC_TIME))
         return;
     TL_APPEND(
         arena, found,

@@ -1,5 +1,4 @@
 /* The sections of tasks, queues, locks, gauges, threads and the process. */
-#include "core/view/findings.h"
 #include "core/view/text.h"
 #include <math.h>
 

@@ -7,19 +7,14 @@
 
 enum { CALLERS_SHOWN = 3 };
 
-static bool starts(const char *text, const char *prefix)
-{
-    return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static const char *frame_text(tl_arena *arena, const tl_run_frame *frame)
 {
     const char *function = tl_brief_function(arena, frame->function);
     if (frame->file && frame->line)
-        return tl_arena_format(arena, "%s (%s:%llu)", function, tl_base_name(frame->file),
-                               (unsigned long long)frame->line);
-    if (frame->module && frame->address && starts(function, frame->module) &&
-        starts(function + strlen(frame->module), "+0x"))
+        return tl_arena_format(arena, "%s (%s)", function,
+                               tl_source_place(arena, frame->file, frame->line));
+    if (frame->module && frame->address && tl_starts_with(function, frame->module) &&
+        tl_starts_with(function + strlen(frame->module), "+0x"))
         return tl_arena_format(arena, "%s+%s", frame->module, frame->address);
     return function;
 }
@@ -60,7 +55,7 @@ const char *tl_site_context(tl_arena *arena, const tl_run_site *site)
     size_t first = first_user_frame(arena, site), shown = 0;
     const char *callers = NULL, *text = NULL;
     for (size_t i = first + 1; i < site->frames.count && shown < CALLERS_SHOWN; i++) {
-        if (starts(frames[i].function, "start_thread"))
+        if (tl_starts_with(frames[i].function, "start_thread"))
             break;
         if (!is_language_library(arena, &frames[i])) {
             callers = tl_joined(arena, callers, " < ", frame_text(arena, &frames[i]));

@@ -11,8 +11,7 @@ const char *tl_function_place(tl_arena *arena, const tl_tree_function *function)
 {
     if (!function->file || !function->line)
         return tl_base_name(function->module);
-    return tl_arena_format(arena, "%s:%llu", tl_base_name(function->file),
-                           (unsigned long long)function->line);
+    return tl_source_place(arena, function->file, function->line);
 }
 
 tl_line_cost *tl_line_at(tl_arena *arena, tl_line_costs *lines, uint64_t line)

@@ -145,6 +145,18 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
     return without_body_prefix(brief);
 }
 
+const char *tl_source_place(tl_arena *arena, const char *file, uint64_t line)
+{
+    return tl_arena_format(arena, "%s:%llu", tl_base_name(file), (unsigned long long)line);
+}
+
+const char *tl_shortened(tl_arena *arena, const char *text, size_t length)
+{
+    if (strlen(text) <= length)
+        return text;
+    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(text, length), text);
+}
+
 static bool is_system_module(const char *module)
 {
     static const char *const folders[] = {"/usr/lib/", "/usr/lib64/", "/lib/", "/lib64/", NULL};

@@ -10,6 +10,9 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view);
 /* The name of the program, or a stand-in. */
 const char *tl_run_title(const tl_run *run);
 
+/* Where a concurrent program loses its time: sentences, the weightiest first. */
+tl_strings tl_find_bottlenecks(tl_arena *arena, const tl_run *run);
+
 /* The steps of tl_report_of. Each has a file of its own, which also lays out its text. */
 void tl_report_add_benchmarks(tl_report *report);
 void tl_report_add_cycles(tl_report *report);

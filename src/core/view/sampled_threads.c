@@ -1,10 +1,8 @@
 #include "core/view/sampled_threads.h"
 
 #include "core/base/index.h"
-#include "core/base/strings.h"
 #include "core/view/frames.h"
 #include "core/view/text.h"
-#include <math.h>
 
 enum { USUAL_LIMIT = 10, LIMIT_WHEN_ASKED = 50, PLACES_SHOWN = 3 };
 
@@ -20,11 +18,28 @@ typedef struct time_spent {
 typedef struct thread_group {
     const char *name, *process;
     uint64_t threads;
-    double running, runnable, blocked;
+    tl_elapsed elapsed;
     time_spent top[PLACES_SHOWN];
 } thread_group;
 
 typedef TL_LIST(thread_group) thread_groups;
+
+void tl_elapsed_add(tl_elapsed *elapsed, const tl_run_site *site, double time)
+{
+    if (!site->state)
+        elapsed->running += time;
+    else if (strcmp(site->state, TL_STATE_RUNNABLE) == 0)
+        elapsed->runnable += time;
+    else
+        elapsed->blocked += time;
+}
+
+void tl_row_set_elapsed(tl_section *section, const tl_elapsed *elapsed)
+{
+    tl_row_set(section, TL_RUNNING_TIME, "ns", TL_RUNNING_TOTAL, elapsed->running);
+    tl_row_set(section, TL_RUNNABLE_TIME, "ns", TL_RUNNING_TOTAL, elapsed->runnable);
+    tl_row_set(section, TL_BLOCKED_TIME, "ns", TL_RUNNING_TOTAL, elapsed->blocked);
+}
 
 const char *tl_sampled_thread_title(tl_arena *arena, const tl_run_sampled_thread *thread)
 {
@@ -103,9 +118,7 @@ static thread_groups add_up(tl_arena *arena, const tl_run_cpu *profile, thread_g
     TL_LIST(time_spent) all = {0};
     TL_EACH(site, &profile->stacks) {
         const char *place = place_of(arena, site);
-        bool is_runnable = tl_compare_text(site->state, TL_STATE_RUNNABLE) == 0;
-        TL_EACH_SLICE(slice, site)
-        {
+        TL_EACH_SLICE(slice, site) {
             size_t thread = tl_slice_thread(slicing, slice);
             double time = slice[TL_SLICE_TIME];
             if (arena->failed || thread == slicing->threads.count || !(time > 0))
@@ -114,9 +127,7 @@ static thread_groups add_up(tl_arena *arena, const tl_run_cpu *profile, thread_g
             group->threads +=
                 is_counted[thread] ? 0 : TL_MAX(slicing->threads.items[thread].ended, 1);
             is_counted[thread] = true;
-            *(!site->state  ? &group->running
-              : is_runnable ? &group->runnable
-                            : &group->blocked) += time;
+            tl_elapsed_add(&group->elapsed, site, time);
             time_spent *spent = TL_INDEXED(&index, &all, place, group_of[thread]);
             if (spent)
                 *spent = (time_spent){place, group_of[thread], spent->time + time};
@@ -129,14 +140,14 @@ static thread_groups add_up(tl_arena *arena, const tl_run_cpu *profile, thread_g
 
 static double whole_time(const thread_group *group)
 {
-    return group->running + group->runnable + group->blocked;
+    return group->elapsed.running + group->elapsed.runnable + group->elapsed.blocked;
 }
 
 /* The busiest come first, so that idle ones do not push them out of sight. */
 static int by_running(const void *left, const void *right, TL_UNUSED const void *context)
 {
     const thread_group *a = left, *b = right;
-    int order = TL_ORDER(b->running, a->running);
+    int order = TL_ORDER(b->elapsed.running, a->elapsed.running);
     return order ? order : TL_ORDER(whole_time(b), whole_time(a));
 }
 
@@ -185,11 +196,9 @@ static void add_groups(tl_report *report, const tl_section_kind *kind, const tl_
         tl_row_add(section, group->name, NULL)->detail = group->process;
         if (profile == report->run->stacks.wall) {
             tl_row_set(section, TL_METRIC_TIME, "ns", TL_RUNNING_TOTAL, whole_time(group));
-            tl_row_set(section, TL_RUNNING_TIME, "ns", TL_RUNNING_TOTAL, group->running);
-            tl_row_set(section, TL_RUNNABLE_TIME, "ns", TL_RUNNING_TOTAL, group->runnable);
-            tl_row_set(section, TL_BLOCKED_TIME, "ns", TL_RUNNING_TOTAL, group->blocked);
+            tl_row_set_elapsed(section, &group->elapsed);
         } else {
-            tl_row_set(section, TL_METRIC_CPU_TIME, "ns", TL_RUNNING_TOTAL, group->running);
+            tl_row_set(section, TL_METRIC_CPU_TIME, "ns", TL_RUNNING_TOTAL, group->elapsed.running);
         }
         if (grouping != BY_THREAD)
             tl_row_set(section, "threads", "count", TL_LEVEL, (double)group->threads);

@@ -24,6 +24,14 @@ static inline size_t tl_slice_thread(const tl_run_slicing *slicing, const double
                                                                 : slicing->threads.count;
 }
 
+/* Elapsed time, by what threads were doing. */
+typedef struct tl_elapsed {
+    double running, runnable, blocked;
+} tl_elapsed;
+
+void tl_elapsed_add(tl_elapsed *elapsed, const tl_run_site *site, double time);
+void tl_row_set_elapsed(tl_section *section, const tl_elapsed *elapsed);
+
 /* "worker 4242". */
 const char *tl_sampled_thread_title(tl_arena *arena, const tl_run_sampled_thread *thread);
 

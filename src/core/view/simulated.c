@@ -32,10 +32,7 @@ static const tl_run_cost *costliest(const tl_run_costs *costs, const char *metri
 
 static const char *function_name(tl_arena *arena, const tl_run_cost *function)
 {
-    const char *name = tl_brief_function(arena, tl_benchmark_behind(function->name));
-    if (strlen(name) <= LONGEST_FUNCTION)
-        return name;
-    return tl_arena_format(arena, "%.*s…", (int)tl_utf8_cut(name, LONGEST_FUNCTION), name);
+    return tl_shortened(arena, tl_brief_function(arena, function->name), LONGEST_FUNCTION);
 }
 
 /* A function in a stripped library is known only as "libz.so.1+0x4990". */
@@ -77,8 +74,8 @@ static const char *place_of(tl_arena *arena, const tl_run_code *code, const char
     double least = LEADING_SHARE * cycles;
     const tl_run_cost *line = costliest(&code->lines, metric);
     if (line && line->file && tl_cost_value(line, metric) >= least)
-        return tl_arena_format(arena, "%s, at %s:%llu in %s", kernel_work_at(line, metric),
-                               tl_base_name(line->file), (unsigned long long)line->line,
+        return tl_arena_format(arena, "%s, at %s in %s", kernel_work_at(line, metric),
+                               tl_source_place(arena, line->file, line->line),
                                function_name(arena, line));
     if (is_nameless(function) && module_cost(code, function->module, metric) >= least)
         return tl_arena_format(arena, ", in %s", tl_base_name(function->module));

@@ -80,8 +80,7 @@ static double share_in_range(const slicer *s, double bucket)
 static void cut_site(const slicer *s, const tl_run_site *whole, tl_run_sites *kept)
 {
     size_t first = kept->count, latest = SIZE_MAX;
-    TL_EACH_SLICE(slice, whole)
-    {
+    TL_EACH_SLICE(slice, whole) {
         size_t thread = tl_slice_thread(s->slicing, slice);
         double time = round(slice[TL_SLICE_TIME] * share_in_range(s, slice[TL_SLICE_BUCKET]));
         if (!s->is_chosen[thread] || !(time > 0))

@@ -104,8 +104,7 @@ static shown_waits list_waits(tl_arena *arena, const tl_run_cpu *wall, bool idle
             break;
         *wait = wait->title ? *wait : shown;
         wait->blocked += site->time;
-        TL_EACH_SLICE(slice, site)
-        {
+        TL_EACH_SLICE(slice, site) {
             size_t known = counted.keys.count;
             uint64_t thread = wall->slicing ? tl_slice_thread(wall->slicing, slice) : 0;
             wait->threads +=
@@ -137,8 +136,7 @@ static void add_waits(tl_report *report, const tl_section_kind *kind, bool idle)
         if (wait->threads)
             tl_row_set(section, "threads", "count", TL_LEVEL, (double)wait->threads);
         tl_row_set_text(section, "call", TL_PLAIN, wait->call);
-        if (wait->context)
-            tl_row_add_remark(section, TL_DIM, wait->context);
+        tl_row_add_remark(section, TL_DIM, wait->context);
     }
 }
 
@@ -149,16 +147,11 @@ static void add_summary(tl_report *report, const tl_run_cpu *wall)
     tl_row_add(section, "wall", wall);
     tl_row_set(section, TL_METRIC_TIME, "ns", TL_RUNNING_TOTAL, wall->missing ? NAN : wall->time)
         ->note = wall->missing;
-    double running = 0, runnable = 0, blocked = 0;
-    TL_EACH(site, &wall->stacks) {
-        bool is_runnable = tl_compare_text(site->state, TL_STATE_RUNNABLE) == 0;
-        *(!site->state ? &running : is_runnable ? &runnable : &blocked) += site->time;
-    }
-    if (wall->missing)
-        return;
-    tl_row_set(section, TL_RUNNING_TIME, "ns", TL_RUNNING_TOTAL, running);
-    tl_row_set(section, TL_RUNNABLE_TIME, "ns", TL_RUNNING_TOTAL, runnable);
-    tl_row_set(section, TL_BLOCKED_TIME, "ns", TL_RUNNING_TOTAL, blocked);
+    tl_elapsed elapsed = {0};
+    TL_EACH(site, &wall->stacks)
+        tl_elapsed_add(&elapsed, site, site->time);
+    if (!wall->missing)
+        tl_row_set_elapsed(section, &elapsed);
 }
 
 void tl_report_add_wall(tl_report *report)
