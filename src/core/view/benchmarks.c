@@ -46,45 +46,40 @@ static bool is_from_simulator(const tl_run_metric *metric)
     return metric->simulated || tl_metric_traits(metric->name, metric).source == TL_FROM_SIMULATOR;
 }
 
-/* These have a table of their own, so that nobody takes them for measurements. */
-static void put_simulated(tl_printer *printer, const tl_section *section)
+static void add_metric_columns(const tl_section *section, bool simulated,
+                               tl_layout_columns *columns)
 {
-    tl_layout_columns columns = {0};
     TL_EACH(metric, &section->run->metrics)
-        if (is_from_simulator(metric) && has_column(section, metric))
-            TL_APPEND(section->arena, &columns,
-                      {tl_metric_traits(metric->name, metric).label, metric->name, TL_OR_MISSING});
-    if (!columns.count)
-        return;
-    TL_PUSH(section->arena, &columns);
-    tl_printer_gap(printer);
-    tl_text_section(
-        printer, section,
-        &(tl_layout){"simulated, per step", .columns = columns.items, .omits_remarks = true});
+        if (is_from_simulator(metric) == simulated && has_column(section, metric))
+            TL_APPEND(section->arena, columns,
+                      {tl_metric_traits(metric->name, metric).label, metric->name,
+                       tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});
 }
 
+/* Simulated figures have a table of their own, so that nobody takes them for measurements. */
 static void put_benchmarks(tl_printer *printer, const tl_section *section)
 {
     const tl_run *run = section->run;
-    const tl_layout_column first[] = {
-        {"time", "time", tl_column_of(section, "time") ? TL_OR_MISSING : 0},
-        {"95%", "time.error", 0},
-        {"best", "time.best", TL_FAINT},
-        {"speed", speed_column(run), 0},
-        {"items", items_column(run), 0}};
-    tl_layout_columns columns = {0};
-    for (size_t i = 0; i < TL_COUNT(first); i++)
-        TL_APPEND(section->arena, &columns, first[i]);
-    TL_EACH(metric, &run->metrics)
-        if (!is_from_simulator(metric) && has_column(section, metric))
-            TL_APPEND(section->arena, &columns,
-                      {tl_metric_traits(metric->name, metric).label, metric->name,
-                       tl_metric_is_counter(metric) ? 0 : TL_OR_MISSING});
-    TL_APPEND(section->arena, &columns, {"label", label_column(run), TL_WORDS});
-    TL_PUSH(section->arena, &columns);
+    tl_arena *arena = section->arena;
+    tl_layout_columns measured = {0}, simulated = {0};
+    TL_APPEND(arena, &measured,
+              {"time", "time", tl_column_of(section, "time") ? TL_OR_MISSING : 0});
+    TL_APPEND(arena, &measured, {"95%", "time.error", 0});
+    TL_APPEND(arena, &measured, {"best", "time.best", TL_FAINT});
+    TL_APPEND(arena, &measured, {"speed", speed_column(run), 0});
+    TL_APPEND(arena, &measured, {"items", items_column(run), 0});
+    add_metric_columns(section, false, &measured);
+    TL_APPEND(arena, &measured, {"label", label_column(run), TL_WORDS});
+    TL_PUSH(arena, &measured);
     tl_printer_gap(printer);
-    tl_text_section(printer, section, &(tl_layout){"per step", .columns = columns.items});
-    put_simulated(printer, section);
+    tl_text_section(printer, section, &(tl_layout){"per step", .columns = measured.items});
+    add_metric_columns(section, true, &simulated);
+    if (!simulated.count)
+        return;
+    TL_PUSH(arena, &simulated);
+    tl_printer_gap(printer);
+    tl_text_section(printer, section,
+                    &(tl_layout){"simulated, per step", simulated.items, .omits_remarks = true});
 }
 
 static void add_figure(tl_section *section, const tl_figure *figure)
@@ -100,7 +95,7 @@ static void add_figure(tl_section *section, const tl_figure *figure)
         entry->estimated = TL_BIT(TL_STAT_VALUE);
         entry->ink = TL_YELLOW;
     }
-    entry->note = figure->why ? figure->why : metric ? metric->missing : NULL;
+    entry->note = !figure->why && metric ? metric->missing : figure->why;
     if (tl_figure_is(figure, TL_SCALED) && !isnan(figure->value))
         tl_row_add_remark(section, TL_YELLOW,
                           tl_arena_format(section->arena, "%s is an estimate, with %s coverage",
@@ -185,7 +180,7 @@ static void put_latencies_and_growth(tl_printer *printer, const tl_section *sect
         {"p99", "time", TL_STAT_P99 | TL_OR_MISSING}, {"max", "time", TL_STAT_MAX | TL_OR_MISSING},
         {"steps timed", "steps", TL_FAINT},           {0}};
     tl_printer_gap(printer);
-    tl_text_section(printer, section, &(tl_layout){"single steps", .columns = columns});
+    tl_text_section(printer, section, &(tl_layout){"single steps", columns, .is_whole = true});
     tl_printer_gap(printer);
     TL_EACH(growth, &section->run->growth)
         tl_printer_line(
@@ -216,8 +211,6 @@ static void put_scaling(tl_printer *printer, const tl_section *section)
                                                {"speed-up", "speed-up", 0},
                                                {"efficiency", "efficiency", 0},
                                                {0}};
-    if (!section->count)
-        return;
     tl_printer_gap(printer);
     tl_text_section(printer, section, &(tl_layout){"scaling", .columns = columns});
 }

@@ -20,22 +20,19 @@ static void put_costs(tl_printer *printer, const tl_section *section, const char
 {
     const char *leader = leading_metric(section->view, section->source);
     bool by_instructions = strcmp(leader, TL_METRIC_INSTRUCTIONS) == 0;
-    tl_layout_columns columns = {0};
-    TL_APPEND(
-        section->arena, &columns,
-        {by_instructions ? "instructions" : leader, leader, by_instructions ? TL_IN_FULL : 0});
-    TL_APPEND(section->arena, &columns, {"share", leader, TL_AS_SHARE | TL_OR_MISSING});
-    if (strcmp(leader, TL_METRIC_SIM_CYCLES) == 0) {
-        for (int i = 1; i < TL_CYCLE_KINDS; i++) /* computing is the rest */
-            TL_APPEND(section->arena, &columns,
-                      {tl_cycle_kinds[i].heading, tl_cycle_kinds[i].metric, TL_UNLESS_ZERO});
-    }
-    if (!by_instructions)
-        TL_APPEND(section->arena, &columns, {"instrs", TL_METRIC_INSTRUCTIONS, 0});
-    TL_APPEND(section->arena, &columns, {beside, "beside", TL_WORDS});
-    TL_PUSH(section->arena, &columns);
+    bool by_cycles = strcmp(leader, TL_METRIC_SIM_CYCLES) == 0;
+    const tl_cycle_kind *kinds = tl_cycle_kinds; /* the first, computing, is the rest */
+    const tl_layout_column columns[] = {
+        {by_instructions ? "instructions" : leader, leader, by_instructions ? TL_IN_FULL : 0},
+        {"share", leader, TL_AS_SHARE | TL_OR_MISSING},
+        {kinds[1].heading, by_cycles ? kinds[1].metric : "", TL_UNLESS_ZERO},
+        {kinds[2].heading, by_cycles ? kinds[2].metric : "", TL_UNLESS_ZERO},
+        {kinds[3].heading, by_cycles ? kinds[3].metric : "", TL_UNLESS_ZERO},
+        {"instrs", by_instructions ? "" : TL_METRIC_INSTRUCTIONS, 0},
+        {beside, "beside", TL_WORDS},
+        {0}};
     tl_text_section(printer, section,
-                    &(tl_layout){section->kind->noun, columns.items, USUAL_LIMIT, TL_AND_MORE});
+                    &(tl_layout){section->kind->noun, columns, .limit = USUAL_LIMIT});
     tl_printer_gap(printer);
 }
 

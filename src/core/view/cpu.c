@@ -59,7 +59,7 @@ static void put_times(tl_printer *printer, const tl_section *section, const char
         {with_callees ? "with callees" : NULL, TL_METRIC_CPU_TIME, TL_AS_SHARE},
         {"module", "module", TL_WORDS},
         {0}};
-    tl_text_section(printer, section, &(tl_layout){heading, columns, USUAL_LIMIT, TL_AND_MORE});
+    tl_text_section(printer, section, &(tl_layout){heading, columns, .limit = USUAL_LIMIT});
     tl_printer_gap(printer);
 }
 

@@ -9,10 +9,7 @@ static void put_table(tl_printer *printer, const tl_section *section, const char
 {
     tl_printer_gap(printer);
     tl_text_section(printer, section,
-                    &(tl_layout){heading,
-                                 columns,
-                                 USUAL_LIMIT,
-                                 {"", " more; --limit shows them."},
+                    &(tl_layout){heading, columns, USUAL_LIMIT, "more; --limit shows them.",
                                  .squeezes_names = true});
 }
 

@@ -44,8 +44,7 @@ static tl_section_row *add_row(tl_section *section, const tl_run_site *site)
     row->detail = tl_site_context(section->arena, site);
     tl_row_add_remark(section, TL_DIM, row->detail);
     if (!isnan(site->growth_bytes))
-        tl_row_set(section, "growth-bytes", "bytes", TL_LEVEL, site->growth_bytes)->estimated =
-            TL_BIT(TL_STAT_VALUE);
+        tl_row_set_estimate(section, "growth-bytes", "bytes", TL_LEVEL, site->growth_bytes, true);
     return row;
 }
 
@@ -59,7 +58,7 @@ static void put_growth(tl_printer *printer, const tl_section *section)
     tl_printer_gap(printer);
     if (section->count)
         tl_text_section(printer, section,
-                        &(tl_layout){"growing site", columns, USUAL_LIMIT, TL_AND_MORE});
+                        &(tl_layout){"growing site", columns, .limit = USUAL_LIMIT});
     else if (heap->growth_missing)
         tl_printer_line(printer, TL_DIM, 0, "Growth: missing, because %s.", heap->growth_missing);
     else
@@ -86,9 +85,8 @@ static void add_growing(tl_report *report, const tl_run_heap *heap, const tl_run
     TL_EACH(site, &growing) {
         add_row(section, site);
         if (time_watched(heap) > 0)
-            tl_row_set(section, "growth-rate", "bytes", TL_UNEXPORTED,
-                       site->growth_bytes / time_watched(heap) * NS_PER_MINUTE)
-                ->estimated = TL_BIT(TL_STAT_VALUE);
+            tl_row_set_estimate(section, "growth-rate", "bytes", TL_UNEXPORTED,
+                                site->growth_bytes / time_watched(heap) * NS_PER_MINUTE, true);
         tl_reals live = series_of(arena, heap, site);
         const tl_history *history = tl_history_of_levels(arena, &live, 0, heap->live_interval);
         if (history)
@@ -112,8 +110,7 @@ static void add_series(tl_report *report, const tl_run_heap *heap)
             most = TL_MAX(most, *level);
         add_row(section, site)->history =
             tl_history_of_levels(arena, &live, heap->live_start, heap->live_interval);
-        tl_row_set(section, "most-bytes", "bytes", TL_LEVEL, most)->estimated =
-            TL_BIT(TL_STAT_VALUE);
+        tl_row_set_estimate(section, "most-bytes", "bytes", TL_LEVEL, most, true);
     }
 }
 

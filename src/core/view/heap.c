@@ -4,12 +4,18 @@
 #include <math.h>
 
 enum { USUAL_LIMIT = 10, CHART_WIDTH = 64, BAR_WIDTH = 30, SMALL_SIZE = 10000 };
+#define TWO_DIGIT_ERROR 0.095 /* the least that rounds to 10% */
 
-static void add_estimate(tl_section *section, const char *metric, const char *unit,
-                         tl_column_type type, double value, bool estimated)
+/* The heap has these figures, and so has each of its sites. */
+static void add_levels(tl_section *section, double peak, double leaked, double live, double growth,
+                       bool sampled)
 {
-    tl_row_set(section, metric, unit, type, value)->estimated =
-        estimated ? TL_BIT(TL_STAT_VALUE) : 0;
+    tl_row_set_estimate(section, "peak-bytes", "bytes", TL_LEVEL, peak, sampled);
+    tl_row_set_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, leaked, sampled);
+    if (!isnan(live))
+        tl_row_set_estimate(section, "live-bytes", "bytes", TL_LEVEL, live, sampled);
+    if (!isnan(growth))
+        tl_row_set_estimate(section, "growth-bytes", "bytes", TL_LEVEL, growth, true);
 }
 
 static void put_figure(tl_table *table, const char *name, const tl_section *section,
@@ -100,15 +106,14 @@ static void put_timeline(tl_printer *printer, const tl_run_heap *heap)
 {
     heap_timeline timeline = timeline_of(heap);
     size_t count = timeline.bytes->count, width = TL_MIN(count, CHART_WIDTH);
-    double highs[CHART_WIDTH] = {0};
+    double highs[CHART_WIDTH] = {0}, most = 0;
     if (count < 2 || !(heap->peak_bytes > 0))
         return;
-    for (size_t column = 0; column < width; column++)
+    for (size_t column = 0; column < width; column++) {
         for (size_t i = column * count / width; i < (column + 1) * count / width; i++)
             highs[column] = TL_MAX(highs[column], timeline.bytes->items[i]);
-    double most = 0;
-    for (size_t column = 0; column < width; column++)
         most = TL_MAX(most, highs[column]);
+    }
     tl_printer_gap(printer);
     tl_printer_line(printer, TL_PLAIN, 0, "Live bytes over %s: %s",
                     tl_scaled(timeline.interval * (double)count, "ns").text,
@@ -148,13 +153,9 @@ static void add_totals(tl_report *report, const tl_run_heap *heap)
     tl_row_set(section, "allocs", "count", TL_RUNNING_TOTAL, heap->allocs)->note = heap->missing;
     tl_row_set(section, "alloc-bytes", "bytes", TL_RUNNING_TOTAL, heap->bytes);
     tl_row_set_known(section, "frees", "count", TL_RUNNING_TOTAL, heap->frees);
-    add_estimate(section, "peak-bytes", "bytes", TL_LEVEL, heap->peak_bytes, sampled);
-    add_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, heap->leaked_bytes, sampled);
-    if (!isnan(heap->live_bytes))
-        add_estimate(section, "live-bytes", "bytes", TL_LEVEL, heap->live_bytes, sampled);
-    if (!isnan(heap->growth_bytes))
-        add_estimate(section, "growth-bytes", "bytes", TL_LEVEL, heap->growth_bytes, true);
-    add_estimate(section, "short-lived", "count", TL_UNEXPORTED, heap->short_lived, sampled);
+    add_levels(section, heap->peak_bytes, heap->leaked_bytes, heap->live_bytes, heap->growth_bytes,
+               sampled);
+    tl_row_set_estimate(section, "short-lived", "count", TL_UNEXPORTED, heap->short_lived, sampled);
 }
 
 static void put_sizes(tl_printer *printer, const tl_section *section)
@@ -162,7 +163,7 @@ static void put_sizes(tl_printer *printer, const tl_section *section)
     static const tl_layout_column columns[] = {
         {"allocs", "allocs", TL_IN_FULL}, {"", "bar", TL_WORDS}, {0}};
     tl_printer_gap(printer);
-    tl_text_section(printer, section, &(tl_layout){"size up to", .columns = columns});
+    tl_text_section(printer, section, &(tl_layout){"size up to", columns, .is_whole = true});
 }
 
 static void add_sizes(tl_report *report, const tl_run_heap *heap)
@@ -216,21 +217,19 @@ static void add_site(tl_section *section, const tl_run_site *site)
     add_sampled(section, "alloc-bytes", "bytes", site->bytes, site->bytes_error);
     tl_row_set_text(section, "size", TL_PLAIN, range_of_sizes(arena, site));
     if (sampled) {
-        double error = site->allocs_error / site->allocs,
-               of_bytes = site->bytes_error / site->bytes;
+        double error = site->allocs_error / site->allocs;
+        double of_bytes = site->bytes_error / site->bytes;
         error = isfinite(of_bytes) ? TL_MAX(error, of_bytes) : error;
-        tl_row_set_text(section, "error", TL_DIM,
-                        tl_arena_format(arena, "±%.*f%%", error < 0.095, 100 * error));
+        tl_row_set_text(
+            section, "error", TL_DIM,
+            tl_arena_format(arena, error < TWO_DIGIT_ERROR ? "±%.1f%%" : "±%.0f%%", 100 * error));
     }
     if (isnan(site->peak_bytes) && isnan(site->leaked_bytes) && isnan(site->short_lived))
         return; /* a benchmark's blocks are not followed */
-    add_estimate(section, "peak-bytes", "bytes", TL_LEVEL, site->peak_bytes, sampled);
-    add_estimate(section, "leaked-bytes", "bytes", TL_LEVEL, site->leaked_bytes, sampled);
-    if (!isnan(site->live_bytes))
-        add_estimate(section, "live-bytes", "bytes", TL_LEVEL, site->live_bytes, sampled);
-    if (!isnan(site->growth_bytes))
-        add_estimate(section, "growth-bytes", "bytes", TL_LEVEL, site->growth_bytes, true);
-    add_estimate(section, "short-lived", "count", TL_RUNNING_TOTAL, site->short_lived, sampled);
+    add_levels(section, site->peak_bytes, site->leaked_bytes, site->live_bytes, site->growth_bytes,
+               sampled);
+    tl_row_set_estimate(section, "short-lived", "count", TL_RUNNING_TOTAL, site->short_lived,
+                        sampled);
     if (site->short_lived > 0)
         tl_row_set_text(section, "brief", TL_PLAIN,
                         tl_arena_format(arena, "%s%.0f%%", sampled ? "~" : "",
@@ -282,7 +281,7 @@ static void put_sites(tl_printer *printer, const tl_section *section)
     if (section->within)
         tl_printer_line(printer, TL_BOLD, 0, "%s, allocations per step:", section->within);
     tl_text_section(printer, section,
-                    &(tl_layout){"site", columns, section->within ? 0 : USUAL_LIMIT, TL_AND_MORE});
+                    &(tl_layout){"site", columns, .limit = section->within ? 0 : USUAL_LIMIT});
     if (heap && heap->one_in > 1)
         tl_printer_line(
             printer, TL_DIM, 0,

@@ -20,7 +20,8 @@ typedef TL_LIST(balance) balances;
 
 static const tl_amounts *amounts_of(const tl_run_part *part, group g)
 {
-    return g == TOTALS ? &part->totals : g == SPANS ? &part->span_time : &part->benchmark_time;
+    const tl_amounts *lists[GROUPS] = {&part->totals, &part->span_time, &part->benchmark_time};
+    return lists[g];
 }
 
 static void weigh(tl_index *index, balances *all, const tl_run *run, const tl_run_part *part,
@@ -36,11 +37,10 @@ static void weigh(tl_index *index, balances *all, const tl_run *run, const tl_ru
                            tl_joined(index->arena, nouns[g], " ", amount->name),
                            g == TOTALS ? tl_run_unit(run, amount->name) : "ns",
                            g,
-                           0,
-                           INFINITY,
-                           -INFINITY,
-                           1,
-                           part};
+                           .min = INFINITY,
+                           .max = -INFINITY,
+                           .count = 1,
+                           .greatest = part};
         b->greatest = amount->value > b->max ? part : b->greatest;
         b->sum += amount->value;
         b->min = TL_MIN(b->min, amount->value);
@@ -59,7 +59,7 @@ static void put_imbalance(tl_printer *printer, const tl_section *section)
     tl_printer_gap(printer);
     tl_text_section(printer, section,
                     &(tl_layout){"each part", columns, USUAL_LIMIT,
-                                 .more = {"", " more; `tally report --limit N` shows them."}});
+                                 .more = "more; `tally report --limit N` shows them."});
     tl_printer_line(printer, TL_DIM, 0, "%s", section->note);
 }
 

@@ -168,7 +168,7 @@ static void put_groups(tl_printer *printer, const tl_section *section)
                                                {0}};
     tl_layout layout = {section->kind->noun,
                         section->source == section->run->stacks.wall ? of_wall : of_cpu,
-                        section->view->threads ? LIMIT_WHEN_ASKED : USUAL_LIMIT, TL_AND_MORE};
+                        .limit = section->view->threads ? LIMIT_WHEN_ASKED : USUAL_LIMIT};
     tl_text_section(printer, section, &layout);
     tl_printer_gap(printer);
 }

@@ -50,6 +50,13 @@ void tl_row_set_known(tl_section *section, const char *metric, const char *unit,
         tl_row_set(section, metric, unit, type, value);
 }
 
+void tl_row_set_estimate(tl_section *section, const char *metric, const char *unit,
+                         tl_column_type type, double value, bool estimated)
+{
+    tl_row_set(section, metric, unit, type, value)->estimated =
+        estimated ? TL_BIT(TL_STAT_VALUE) : 0;
+}
+
 tl_section_entry *tl_row_set_metric(tl_section *section, const char *metric, double value)
 {
     const tl_run_metric *known = TL_FIND(&section->run->metrics, metric);

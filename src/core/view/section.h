@@ -130,6 +130,8 @@ tl_section_entry *tl_row_set(tl_section *section, const char *metric, const char
                              tl_column_type type, double value);
 void tl_row_set_known(tl_section *section, const char *metric, const char *unit,
                       tl_column_type type, double value);
+void tl_row_set_estimate(tl_section *section, const char *metric, const char *unit,
+                         tl_column_type type, double value, bool estimated);
 tl_section_entry *tl_row_set_metric(tl_section *section, const char *metric,
                                     double value); /* of the run's */
 void tl_row_set_text(tl_section *section, const char *column, tl_ink ink, const char *text);

@@ -22,7 +22,7 @@ typedef struct tl_column {
     size_t width;
 } tl_column;
 
-/* Start from {.page = page}. Its memory is the printer's scratch. */
+/* Start from {.printer = printer}. Its memory is the printer's scratch. */
 typedef struct tl_table {
     tl_printer *printer;
     bool squeezes_names; /* rather than let the columns continue below */

@@ -99,16 +99,15 @@ void tl_text_rows(tl_printer *printer, const tl_section *section, const tl_layou
 
 void tl_text_section(tl_printer *printer, const tl_section *section, const tl_layout *layout)
 {
-    static const tl_layout usual = {TL_AND_MORE};
     size_t limit = section->view->limit ? (size_t)section->view->limit : layout->limit;
-    const char *const *more = layout->more;
-    if (!more[0] && section->kind->traits & TL_NEVER_CUT)
-        more = usual.more;
-    tl_listing listing = tl_section_list(section, limit && more[0] ? limit : SIZE_MAX);
+    tl_listing listing = tl_section_list(section, limit && !layout->is_whole ? limit : SIZE_MAX);
     tl_text_rows(printer, section, layout, &listing);
-    if (more[0] && listing.count < section->count)
-        tl_printer_line(printer, TL_DIM, 0, "%s%zu%s", more[0], section->count - listing.count,
-                        more[1]);
+    size_t left_out = section->count - listing.count;
+    if (left_out && layout->more)
+        tl_printer_line(printer, TL_DIM, 0, "%zu %s", left_out, layout->more);
+    else if (left_out)
+        tl_printer_line(printer, TL_DIM, 0, "and %zu more, which `tally report --limit N` shows",
+                        left_out);
 }
 
 tl_table tl_summary_table(tl_printer *printer)

@@ -32,18 +32,17 @@ typedef struct tl_layout_column {
     unsigned style;
 } tl_layout_column;
 
-typedef TL_LIST(tl_layout_column) tl_layout_columns;
-
 typedef struct tl_layout {
     const char *heading;             /* of the names */
-    const tl_layout_column *columns; /* ends with {0} */
+    const tl_layout_column *columns; /* ends with {0}. One that has no figures is left out */
     size_t limit;                    /* unless the reader sets one; 0 for all the rows */
-    const char *more[2];             /* the words around the number of rows that were left out */
+    const char *more; /* what follows the number of rows left out, if not the usual */
+    bool is_whole;    /* whatever the reader's limit */
     bool squeezes_names;
     bool omits_remarks; /* an earlier table of the same rows had them */
 } tl_layout;
 
-#define TL_AND_MORE .more = {"and ", " more, which `tally report --limit N` shows"}
+typedef TL_LIST(tl_layout_column) tl_layout_columns;
 
 /* A table of some of a section's rows. */
 void tl_text_rows(tl_printer *printer, const tl_section *section, const tl_layout *layout,

@@ -39,7 +39,7 @@ static void put_waits(tl_printer *printer, const tl_section *section)
                                                {0}};
     bool is_idle = section->source;
     tl_layout layout = {is_idle ? "idle threads wait in" : "wait", columns,
-                        is_idle ? IDLE_LIMIT : USUAL_LIMIT, TL_AND_MORE, .squeezes_names = true};
+                        .limit = is_idle ? IDLE_LIMIT : USUAL_LIMIT, .squeezes_names = true};
     tl_text_section(printer, section, &layout);
     tl_printer_gap(printer);
 }
