@@ -4,17 +4,14 @@
 #include <math.h>
 #include <string.h>
 
-static const char *difference(tl_arena *arena, double old, double new, const char *unit)
-{
-    return tl_arena_format(arena, "%s%s", new > old ? "+" : "", tl_scaled(new - old, unit).text);
-}
-
 const char *tl_row_change(tl_arena *arena, const tl_change_row *row)
 {
     if (row->change == 0)
         return "no change";
-    return isnan(row->change) ? difference(arena, row->old, row->new, row->unit)
-                              : tl_arena_copy(arena, tl_change(row->change).text);
+    if (!isnan(row->change))
+        return tl_arena_copy(arena, tl_change(row->change).text);
+    return tl_arena_format(arena, "%s%s", row->new > row->old ? "+" : "",
+                           tl_scaled(row->new - row->old, row->unit).text);
 }
 
 const char *tl_row_interval(tl_arena *arena, const tl_change_row *row)
@@ -27,29 +24,36 @@ const char *tl_row_interval(tl_arena *arena, const tl_change_row *row)
 
 const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row)
 {
-    return tl_arena_format(arena, "%s%s", row->verdict,
-                           row->fails        ? ", fails"
-                           : row->cleared_by ? ", let off"
-                                             : "");
+    if (!row->fails && !row->cleared_by)
+        return row->verdict;
+    return tl_arena_format(arena, "%s, %s", row->verdict, row->fails ? "fails" : "let off");
 }
 
-const char *tl_outcome_phrase(tl_arena *arena, const tl_comparison *comparison,
-                              const tl_outcome *outcome)
+tl_ink tl_row_ink(const tl_change_row *row)
 {
-    size_t alike = 0;
-    for (size_t i = 0; outcome->why && i < comparison->outcomes.count; i++) {
-        const tl_outcome *other = &comparison->outcomes.items[i];
-        bool is_alike = other->why && strcmp(other->why, outcome->why) == 0;
-        if (is_alike && other < outcome)
-            return NULL;
-        alike += is_alike;
+    if (row->fails)
+        return TL_RED;
+    if (tl_row_is(row, TL_BETTER))
+        return TL_GREEN;
+    return tl_row_is(row, TL_WORSE) ? TL_YELLOW : TL_PLAIN;
+}
+
+tl_strings tl_outcome_phrases(tl_arena *arena, const tl_comparison *comparison)
+{
+    tl_strings phrases = {0}, reasons = {0};
+    TL_EACH(outcome, &comparison->outcomes) {
+        if (!outcome->why || TL_FIND(&reasons, outcome->why))
+            continue;
+        TL_APPEND(arena, &reasons, outcome->why);
+        size_t others = 0;
+        TL_EACH(other, &comparison->outcomes)
+            others += other != outcome && other->why && strcmp(other->why, outcome->why) == 0;
+        TL_APPEND_FORMAT(arena, &phrases, "Cannot %s %s%s: %s.",
+                         strcmp(outcome->outcome, TL_FAILED) == 0 ? "pass" : "judge", outcome->name,
+                         others ? tl_arena_format(arena, " and %zu more", others) : "",
+                         outcome->why);
     }
-    if (!alike)
-        return NULL;
-    return tl_arena_format(
-        arena, "%s %s%s: %s.",
-        strcmp(outcome->outcome, TL_FAILED) == 0 ? "Cannot pass" : "Cannot judge", outcome->name,
-        alike > 1 ? tl_arena_format(arena, " and %zu more", alike - 1) : "", outcome->why);
+    return phrases;
 }
 
 bool tl_comparison_is_undecided(const tl_comparison *comparison)

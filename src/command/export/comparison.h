@@ -14,9 +14,10 @@ const char *tl_row_interval(tl_arena *arena, const tl_change_row *row);
 const char *tl_row_verdict(tl_arena *arena, const tl_change_row *row);
 const char *tl_cause_phrase(tl_arena *arena, const tl_cause *cause);
 
-/* "Cannot judge sort and 3 more: WHY.", for the first outcome that has this reason; else NULL. */
-const char *tl_outcome_phrase(tl_arena *arena, const tl_comparison *comparison,
-                              const tl_outcome *outcome);
+tl_ink tl_row_ink(const tl_change_row *row);
+
+/* "Cannot judge sort and 3 more: WHY.", for each reason that the outcomes give. */
+tl_strings tl_outcome_phrases(tl_arena *arena, const tl_comparison *comparison);
 
 /* Whether the outcome is undecided, whatever that does to the exit status. */
 bool tl_comparison_is_undecided(const tl_comparison *comparison);

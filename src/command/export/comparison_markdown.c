@@ -3,11 +3,11 @@
 #include "core/view/units.h"
 
 /* GitHub refuses a comment of more than 65,536 characters. */
-enum { ROOM = 55000 };
+enum { ROOM_FOR_ROWS = 55000, ROOM = 60000 };
 
 static void put_line(tl_text *out, const char *before, const char *text, const char *after)
 {
-    if (out->length > ROOM + 5000)
+    if (out->length > ROOM)
         return;
     tl_text_put(out, before);
     tl_markdown_text(out, text);
@@ -16,16 +16,14 @@ static void put_line(tl_text *out, const char *before, const char *text, const c
 
 static void put_row(tl_printer *printer, const tl_change_row *row)
 {
+    static const char *const marks[] = {
+        [TL_PLAIN] = "", [TL_RED] = "🔴 ", [TL_YELLOW] = "🟡 ", [TL_GREEN] = "🟢 "};
     tl_text *out = &printer->text;
-    const char *mark = row->fails                  ? "🔴 "
-                       : tl_row_is(row, TL_WORSE)  ? "🟡 "
-                       : tl_row_is(row, TL_BETTER) ? "🟢 "
-                                                   : "";
     put_line(out, "| ", row->name, " | ");
     tl_markdown_text(out, row->metric);
     tl_text_format(out, " | %s | %s | %s | %s | %s", tl_scaled(row->old, row->unit).text,
                    tl_scaled(row->new, row->unit).text, tl_row_change(&printer->scratch, row),
-                   tl_row_interval(&printer->scratch, row), mark);
+                   tl_row_interval(&printer->scratch, row), marks[tl_row_ink(row)]);
     put_line(out, "", tl_row_verdict(&printer->scratch, row), " |\n");
 }
 
@@ -54,7 +52,7 @@ static void put_table(tl_printer *printer, const tl_comparison *comparison, impo
                                 "|---|---|--:|--:|--:|--:|---|\n");
     for (int level = (int)most; level >= (int)least; level--) {
         TL_EACH(row, &comparison->rows) {
-            if ((int)importance_of(row) == level && printer->text.length < ROOM) {
+            if ((int)importance_of(row) == level && printer->text.length < ROOM_FOR_ROWS) {
                 put_row(printer, row);
                 left--;
             }
@@ -98,11 +96,8 @@ void tl_comparison_markdown(tl_printer *printer, const tl_comparison *comparison
                  tl_arena_format(&printer->scratch, "(%s): %s: %s", failure->side, failure->name,
                                  failure->error),
                  "\n");
-    TL_EACH(outcome, &comparison->outcomes) {
-        const char *phrase = tl_outcome_phrase(&printer->scratch, comparison, outcome);
-        if (phrase)
-            put_line(out, "\n", phrase, "\n");
-    }
+    tl_strings phrases = tl_outcome_phrases(&printer->scratch, comparison);
+    put_names(out, "\n", &phrases);
     put_names(out, "\n**Removed:** ", &comparison->removed);
     if (count_rows(comparison, CHANGED, FAILING))
         put_table(printer, comparison, CHANGED, FAILING);

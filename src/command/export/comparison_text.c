@@ -4,13 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-static tl_ink ink_of(const tl_change_row *row)
-{
-    if (row->fails)
-        return TL_RED;
-    return tl_row_is(row, TL_BETTER) ? TL_GREEN : tl_row_is(row, TL_WORSE) ? TL_YELLOW : TL_PLAIN;
-}
-
 static void put_row(tl_table *table, const tl_change_row *row, bool named, bool borrows)
 {
     tl_arena *scratch = &table->printer->scratch;
@@ -20,9 +13,9 @@ static void put_row(tl_table *table, const tl_change_row *row, bool named, bool 
                   strcmp(row->metric, TL_METRIC_INSTRUCTIONS) ? row->metric : "exact instrs");
     tl_table_cell(table, TL_PLAIN, tl_scaled(row->old, row->unit).text);
     tl_table_cell(table, TL_PLAIN, tl_scaled(row->new, row->unit).text);
-    tl_table_cell(table, ink_of(row), tl_row_change(scratch, row));
+    tl_table_cell(table, tl_row_ink(row), tl_row_change(scratch, row));
     tl_table_cell(table, TL_DIM, tl_row_interval(scratch, row));
-    tl_table_cell(table, ink_of(row), tl_row_verdict(scratch, row));
+    tl_table_cell(table, tl_row_ink(row), tl_row_verdict(scratch, row));
     if (row->note)
         tl_table_note(table, TL_PLAIN, row->note);
     TL_EACH(cause, &row->causes)
@@ -71,28 +64,25 @@ static void put_rows(tl_printer *printer, const tl_comparison *comparison)
 static void put_names(tl_printer *printer, tl_ink ink, const char *title, const tl_strings *names)
 {
     TL_EACH(name, names)
-        tl_printer_line(printer, ink, 0, "%s: %s", title, *name);
+        tl_printer_line(printer, ink, 0, "%s%s", title, *name);
 }
 
 void tl_comparison_text(tl_printer *printer, const tl_comparison *comparison)
 {
     tl_printer_gap(printer);
     tl_printer_line(printer, TL_BOLD, 0, "%s → %s", comparison->old_name, comparison->new_name);
-    put_names(printer, TL_YELLOW, "NOTE", &comparison->alerts);
+    put_names(printer, TL_YELLOW, "NOTE: ", &comparison->alerts);
     put_rows(printer, comparison);
     tl_printer_gap(printer);
-    put_names(printer, TL_PLAIN, "Added", &comparison->added);
-    put_names(printer, TL_YELLOW, "Removed", &comparison->removed);
-    put_names(printer, TL_DIM, "Skipped", &comparison->skipped);
+    put_names(printer, TL_PLAIN, "Added: ", &comparison->added);
+    put_names(printer, TL_YELLOW, "Removed: ", &comparison->removed);
+    put_names(printer, TL_DIM, "Skipped: ", &comparison->skipped);
     TL_EACH(failure, &comparison->failed)
         tl_printer_line(printer, TL_RED, 0, "Failed (%s): %s: %s", failure->side, failure->name,
                         failure->error);
-    put_names(printer, TL_YELLOW, "Warning", &comparison->warnings);
-    TL_EACH(outcome, &comparison->outcomes) {
-        const char *phrase = tl_outcome_phrase(&printer->scratch, comparison, outcome);
-        if (phrase)
-            tl_printer_line(printer, TL_PLAIN, 0, "%s", phrase);
-    }
+    put_names(printer, TL_YELLOW, "Warning: ", &comparison->warnings);
+    tl_strings phrases = tl_outcome_phrases(&printer->scratch, comparison);
+    put_names(printer, TL_PLAIN, "", &phrases);
     tl_ink unfailed = tl_comparison_is_undecided(comparison) ? TL_YELLOW : TL_BOLD;
     tl_printer_line(printer, comparison->passed ? unfailed : TL_RED, 0, "%s", comparison->summary);
 }

@@ -1,12 +1,16 @@
 /* Prometheus's text format, version 0.0.4. */
 #include "command/export/formats.h"
 #include "command/export/put.h"
+#include "core/base/format.h"
 #include "core/run/merge/spans.h"
 #include <ctype.h>
 #include <math.h>
 #include <string.h>
 
 enum { USUAL_HISTOGRAMS = 200 };
+
+/* A histogram's bounds, in steps of half an octave: from 16 ns, or a count of 1, up to 2^37. */
+enum { FIRST_TIME_STEP = 8, LAST_STEP = 74 };
 
 /* A family's samples must stand together, whichever run they come from. */
 typedef struct family {
@@ -123,10 +127,10 @@ static void put_histogram(family *f, const char *labels, const tl_metric_column 
     const tl_histogram *histogram = entry->histogram;
     double scale = is_time(column) ? 1e9 : 1, seen = 0, sum = 0;
     size_t at = 0;
-    tl_text bound = {0};
-    for (int step = is_time(column) ? 8 : 0; step <= 74; step++) {
+    char bound[32];
+    for (int step = is_time(column) ? FIRST_TIME_STEP : 0; step <= LAST_STEP; step++) {
         double edge = ldexp(step % 2 ? 1.5 : 1, step / 2);
-        if (step == 1)
+        if (step == 1) /* no count lies between 1 and 2 */
             continue;
         for (; at < histogram->count; at++) {
             const tl_bucket *bucket = &histogram->items[at];
@@ -134,11 +138,9 @@ static void put_histogram(family *f, const char *labels, const tl_metric_column 
                 break;
             seen += (double)bucket->count;
         }
-        tl_text_truncate(&bound, 0);
-        tl_text_format(&bound, "%.12g", edge / scale);
-        put_sample(f, "_bucket", labels, tl_text_string(&bound), seen);
+        tl_format(bound, sizeof bound, "%.12g", edge / scale);
+        put_sample(f, "_bucket", labels, bound, seen);
     }
-    tl_text_free(&bound);
     TL_EACH(bucket, histogram)
         sum += tl_bucket_middle((unsigned)bucket->index) * (double)bucket->count;
     double count = (double)tl_histogram_count(histogram), mean = tl_entry_get(entry, TL_STAT_MEAN);
@@ -164,17 +166,15 @@ static void put_statistic(prometheus_writer *w, const tl_section *section,
 static void put_column(prometheus_writer *w, const tl_section *section,
                        const tl_metric_column *column, const char **labels, size_t limit)
 {
+    /* The name of a span's total has "inclusive" in it, which keeps it apart from the histogram's.
+     */
+    bool needs_own_name =
+        column->known & TL_BIT(TL_STAT_VALUE) && strcmp(section->kind->name, "span") != 0;
     family *f = NULL;
     for (size_t i = 0; i < section->count && i < limit; i++) {
         if (!column->entries[i].histogram)
             continue;
-        f = f ? f
-              : column_family(w, section, column,
-                              column->known & TL_BIT(TL_STAT_VALUE) &&
-                                      strcmp(section->kind->name, "span") != 0
-                                  ? "each"
-                                  : "",
-                              "histogram");
+        f = f ? f : column_family(w, section, column, needs_own_name ? "each" : "", "histogram");
         put_histogram(f, labels[i], column, &column->entries[i]);
     }
     put_statistic(w, section, column, labels, TL_STAT_VALUE,

@@ -181,7 +181,7 @@ static int put_tree(tl_printer *printer, const tl_run *run, const tl_export_form
 
 /* What the sections of a report have that a flag could act on. */
 typedef struct report_contents {
-    bool spans, notes, threads, metric, order;
+    bool notes, threads, metric, order;
 } report_contents;
 
 static report_contents contents_of(tl_arena *arena, const tl_run *run, const tl_view *view)
@@ -189,10 +189,7 @@ static report_contents contents_of(tl_arena *arena, const tl_run *run, const tl_
     tl_view detailed = *view;
     detailed.code = true;
     tl_report report = tl_report_of(arena, run, &detailed);
-    report_contents has = {.spans = run->profile.spans.count,
-                           .threads = run->profile.threads.count};
-    TL_EACH(benchmark, &run->benchmarks)
-        has.spans |= benchmark->profile.spans.count > 0;
+    report_contents has = {.threads = run->profile.threads.count};
     TL_EACH(section, &report.sections) {
         const char *kind = section->count && section->kind->name ? section->kind->name : "program";
         has.notes |= strcmp(kind, "queue") == 0;
@@ -209,20 +206,21 @@ static int check_contents(tl_arena *arena, const tl_run *run, const tl_view *vie
     if (!table_flag(view) && !view->metric && !view->threads)
         return 0;
     report_contents has = contents_of(arena, run, view);
+    bool has_spans = run->profile.spans.count || tl_benchmarks_have_spans(run);
     tl_view of_spans = {.percentiles = view->percentiles,
                         .flat = view->flat,
                         .spread = view->spread,
                         .calls = view->calls && !has.notes};
     /* A span's table can be of a metric that was asked for and is missing. */
-    if (view->metric && !has.metric && !(has.spans && TL_FIND(&run->metrics, view->metric)))
+    if (view->metric && !has.metric && !(has_spans && TL_FIND(&run->metrics, view->metric)))
         return tl_fail(err, EINVAL,
                        "this run has no metric '%.60s' in any list; --format csv shows those that "
                        "it has, and TALLY_METRICS chooses a span's",
                        view->metric);
-    if (table_flag(&of_spans) && !has.spans)
+    if (table_flag(&of_spans) && !has_spans)
         return tl_fail(err, EINVAL, "%s is for spans, and there are none here; leave it out",
                        table_flag(&of_spans));
-    if (view->sort && !has.spans && !has.order)
+    if (view->sort && !has_spans && !has.order)
         return tl_fail(err, EINVAL,
                        "no list here has a figure for --sort %.60s; sort by total or name, or "
                        "choose a figure with --metric",
@@ -244,8 +242,8 @@ static int put_sections(tl_printer *printer, tl_run *run, const tl_export_format
     if (status || (status = check_contents(&printer->scratch, run, view, err)))
         return status;
     /* The spans' own table says so if nothing in it matches. */
-    if (view->focus && !tl_run_focus(run, view->focus) &&
-        !contents_of(&printer->scratch, run, view).spans)
+    if (view->focus && !tl_run_focus(run, view->focus) && !run->profile.spans.count &&
+        !tl_benchmarks_have_spans(run))
         return tl_fail(err, EINVAL, TL_NOTHING_IN_FOCUS, view->focus);
     return format->write_run(printer, &(tl_export){run, view, &(tl_tree){0}, err});
 }

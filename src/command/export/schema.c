@@ -1,6 +1,5 @@
 /* The JSON Schema, made from the tables that the writer and the reader work from. */
 #include "command/export/formats.h"
-#include <string.h>
 
 typedef struct definition {
     const char *name;
@@ -27,44 +26,27 @@ static void put_reference(schema_writer *w, const tl_shape *shape, const char *o
     tl_text_format(w->out, "{\"$ref\": \"#/$defs/%s\"}", name);
 }
 
-static const char *type_of(tl_field_type type)
-{
-    switch (type) {
-    case TL_STRING:
-        return "string";
-    case TL_NUMBER:
-        return "number";
-    case TL_INTEGER:
-    case TL_PARENT:
-        return "integer";
-    case TL_BOOLEAN:
-        return "boolean";
-    case TL_AMOUNTS:
-    case TL_MAP:
-        return "object";
-    default:
-        return "array";
-    }
-}
+#define MINIMUM ", \"minimum\": 0"
+#define ITEMS ", \"items\": "
+#define MEMBERS ", \"additionalProperties\": "
+#define NUMBER "{\"type\": [\"number\", \"null\"]}"
 
-static void put_contents(schema_writer *w, const char *owner, const tl_field *field)
-{
-    tl_field_type type = field->type;
-    if (type == TL_INTEGER || type == TL_PARENT)
-        tl_text_put(w->out, ", \"minimum\": 0");
-    else if (type == TL_STRINGS || type == TL_NUMBERS || type == TL_ARRAY || type == TL_HISTOGRAM)
-        tl_text_put(w->out, ", \"items\": ");
-    else if (type == TL_AMOUNTS || type == TL_MAP)
-        tl_text_put(w->out, ", \"additionalProperties\": ");
-    if (field->shape)
-        put_reference(w, field->shape, owner, field->key);
-    else if (type == TL_STRINGS)
-        tl_text_put(w->out, "{\"type\": \"string\"}");
-    else if (type == TL_NUMBERS || type == TL_AMOUNTS)
-        tl_text_put(w->out, "{\"type\": [\"number\", \"null\"]}");
-    else if (type == TL_HISTOGRAM)
-        tl_text_put(w->out, "{\"$ref\": \"#/$defs/bucket\"}");
-}
+/* Where the field has a shape, a reference to that follows `contents`. */
+static const struct {
+    const char *name, *contents;
+} types[] = {
+    [TL_STRING] = {"string", ""},
+    [TL_STRINGS] = {"array", ITEMS "{\"type\": \"string\"}"},
+    [TL_NUMBER] = {"number", ""},
+    [TL_NUMBERS] = {"array", ITEMS NUMBER},
+    [TL_AMOUNTS] = {"object", MEMBERS NUMBER},
+    [TL_INTEGER] = {"integer", MINIMUM},
+    [TL_PARENT] = {"integer", MINIMUM},
+    [TL_BOOLEAN] = {"boolean", ""},
+    [TL_HISTOGRAM] = {"array", ITEMS "{\"$ref\": \"#/$defs/bucket\"}"},
+    [TL_ARRAY] = {"array", ITEMS},
+    [TL_MAP] = {"object", MEMBERS},
+};
 
 static void put_field(schema_writer *w, const char *owner, const tl_field *field)
 {
@@ -75,11 +57,11 @@ static void put_field(schema_writer *w, const char *owner, const tl_field *field
         tl_text_put(w->out, ", {\"type\": \"null\"}]}");
         return;
     }
-    if (field->presence == TL_REQUIRED && field->type != TL_NUMBER)
-        tl_text_format(w->out, "{\"type\": \"%s\"", type_of(field->type));
-    else
-        tl_text_format(w->out, "{\"type\": [\"%s\", \"null\"]", type_of(field->type));
-    put_contents(w, owner, field);
+    bool takes_null = field->presence != TL_REQUIRED || field->type == TL_NUMBER;
+    tl_text_format(w->out, takes_null ? "{\"type\": [\"%s\", \"null\"]%s" : "{\"type\": \"%s\"%s",
+                   types[field->type].name, types[field->type].contents);
+    if (field->shape)
+        put_reference(w, field->shape, owner, field->key);
     tl_text_put(w->out, "}");
 }
 

@@ -140,9 +140,12 @@ static tl_http_answer show_runs(const char *const *paths, size_t count, const ch
         tl_run_free(&inputs[loaded].run);
         TL_APPEND_FORMAT(&arena, &troubles, "left out: %s", err.message);
     }
-    tl_http_answer answer = !loaded      ? no_run_yet(err.message, leaf)
-                            : count == 1 ? render(&inputs[0].run, leaf)
-                                         : render_merged(inputs, loaded, &troubles, leaf);
+    tl_http_answer answer;
+    if (!loaded)
+        answer = no_run_yet(err.message, leaf);
+    else
+        answer = count == 1 ? render(&inputs[0].run, leaf)
+                            : render_merged(inputs, loaded, &troubles, leaf);
     while (loaded--)
         tl_run_free(&inputs[loaded].run);
     tl_arena_free(&arena);

@@ -5,7 +5,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { ESCAPE = 27, DELETE = 127 };
+enum { ESCAPE = 27, DELETE = 127, LINES_AROUND_ROWS = 4 };
 
 const char *const tl_key_help[] = {
     "1-6, Tab, Left, Right   change tab",
@@ -66,26 +66,26 @@ static void type(tl_top *top, char *filter, int key)
     }
 }
 
+/* How many rows a key moves down. */
 static int rows_for(int key)
 {
-    int page = TL_MAX(LINES - 4, 1);
-    return key == KEY_UP || key == 'k'     ? -1
-           : key == KEY_DOWN || key == 'j' ? 1
-           : key == KEY_PPAGE              ? -page
-           : key == KEY_NPAGE              ? page
-           : key == KEY_HOME               ? -INT_MAX
-           : key == KEY_END                ? INT_MAX
-                                           : 0;
+    int page = TL_MAX(LINES - LINES_AROUND_ROWS, 1);
+    const int moves[][2] = {
+        {KEY_UP, -1},       {'k', -1},         {KEY_DOWN, 1},        {'j', 1},
+        {KEY_PPAGE, -page}, {KEY_NPAGE, page}, {KEY_HOME, -INT_MAX}, {KEY_END, INT_MAX}};
+    for (size_t i = 0; i < TL_COUNT(moves); i++)
+        if (moves[i][0] == key)
+            return moves[i][1];
+    return 0;
 }
 
 static size_t tab_for(int key, size_t tab)
 {
     if (key >= '1' && key < '1' + TL_TABS)
         return (size_t)(key - '1');
-    size_t step = key == '\t' || key == KEY_RIGHT      ? 1
-                  : key == KEY_BTAB || key == KEY_LEFT ? TL_TABS - 1
-                                                       : 0;
-    return (tab + step) % TL_TABS;
+    if (key == '\t' || key == KEY_RIGHT)
+        return (tab + 1) % TL_TABS;
+    return key == KEY_BTAB || key == KEY_LEFT ? (tab + TL_TABS - 1) % TL_TABS : tab;
 }
 
 void tl_top_press(tl_top *top, int key, const tl_screen_tab *tab, const tl_lines *lines)

@@ -1,7 +1,6 @@
 #include "command/top/layout.h"
 
 #include "core/base/format.h"
-#include "core/base/strings.h"
 #include <math.h>
 #include <string.h>
 
@@ -91,16 +90,10 @@ static void choose_columns(panel_lines *l, size_t width)
 
 static void put_cell(tl_text *line, const char *text, size_t width, bool to_left)
 {
-    char cut[4 * WIDEST_NAME];
-    size_t length = tl_format(cut, sizeof cut, "%s", text);
-    length = TL_MIN(length, sizeof cut - 1);
-    while (tl_columns(cut) > width) {
-        length = tl_utf8_cut(cut, length - 1);
-        cut[length] = '\0';
-    }
-    tl_text_repeat(line, ' ', to_left ? 0 : width - tl_columns(cut));
-    tl_text_put(line, cut);
-    tl_text_repeat(line, ' ', to_left ? width - tl_columns(cut) : 0);
+    size_t used = width, length = tl_fit(text, &used);
+    tl_text_repeat(line, ' ', to_left ? 0 : width - used);
+    tl_text_add(line, text, length);
+    tl_text_repeat(line, ' ', to_left ? width - used : 0);
 }
 
 static tl_shown figure_at(const tl_panel *panel, size_t row, int column)

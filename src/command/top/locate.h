@@ -7,8 +7,8 @@
 #include <sys/types.h>
 
 /* `word` is a file, or the pid of a program that has TALLY_OUT and TALLY_INTERVAL or that
- * `tally record --interval` is recording. `*pid` is 0 for
- * a file. A program's file may be yet to appear. */
+ * `tally record --interval` is recording. `*pid` is 0 for a file. A program's file may be yet to
+ * appear. */
 int tl_live_locate(const char *word, char path[PATH_MAX], pid_t *pid, tally_error *err);
 
 /* Whether this is a snapshot of a program that is still running. */

@@ -103,12 +103,11 @@ tl_panel tl_panel_of(const tl_panel_layout *layout, const tl_report *latest,
         *row = (tl_panel_row){name_of(now, i), .key = key->hash | 1};
         for (size_t c = 0; c < TL_PANEL_COLUMNS; c++) {
             const tl_layout_column *column = &layout->columns[c];
+            const char *metric = column->metric ? column->metric : "";
+            const tl_section_entry *was =
+                old < 0 ? &none : tl_entry_of(before, metric, (size_t)old);
             row->values[c] =
-                !column->metric
-                    ? NAN
-                    : figure_since(
-                          arena, column->style, tl_entry_of(now, column->metric, i),
-                          old < 0 ? &none : tl_entry_of(before, column->metric, (size_t)old), time);
+                figure_since(arena, column->style, tl_entry_of(now, metric, i), was, time);
             panel.filled |= isnan(row->values[c]) ? 0 : 1U << c;
         }
     }
@@ -130,10 +129,11 @@ void tl_trends_advance(tl_trends *trends, const tl_screen_tab *tab)
              row++) {
             const tl_trend *old = tl_trend_of(&before, row->key);
             tl_trend *trend = TL_INDEXED(&trends->keys, &trends->all, "", row->key);
-            for (size_t i = 0; trend && i < TL_TREND_LENGTH; i++)
-                trend->values[i] = i + 1 == TL_TREND_LENGTH ? row->values[0]
-                                   : old                    ? old->values[i + 1]
-                                                            : NAN;
+            if (!trend)
+                continue;
+            for (size_t i = 1; i < TL_TREND_LENGTH; i++)
+                trend->values[i - 1] = old ? old->values[i] : NAN;
+            trend->values[TL_TREND_LENGTH - 1] = row->values[0];
         }
     }
     tl_arena_free(&before.arena);

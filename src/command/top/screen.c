@@ -66,13 +66,12 @@ static void draw_head(screen *s)
     x = put(s, 0, x + 2, s->state, A_NORMAL);
     if (s->top.paused)
         x = put(s, 0, x + 2, " paused ", A_REVERSE);
+    const char *part = "whole run,";
+    if (s->interval > 0)
+        part = tl_arena_format(arena, "last %s of", tl_scaled(s->interval, "ns").text);
     if (run->format)
         put(s, 0, x + 2,
-            s->interval > 0
-                ? tl_arena_format(arena, "last %s of %s", tl_scaled(s->interval, "ns").text,
-                                  tl_scaled(tl_run_total(run, TL_METRIC_TIME), "ns").text)
-                : tl_arena_format(arena, "whole run, %s",
-                                  tl_scaled(tl_run_total(run, TL_METRIC_TIME), "ns").text),
+            tl_joined(arena, part, " ", tl_scaled(tl_run_total(run, TL_METRIC_TIME), "ns").text),
             A_NORMAL);
     x = 0;
     for (size_t tab = 0; tab < TL_TABS; tab++)
@@ -96,10 +95,8 @@ static void draw_rows(screen *s, const tl_screen_line *chosen, int y, int end)
     *first = at >= *first + room ? at + 1 - room : *first;
     for (size_t i = *first; i < s->lines.count && y < end; i++, y++) {
         const tl_screen_line *line = &s->lines.items[i];
-        put_across(s, y, line->text,
-                   line == chosen     ? A_REVERSE
-                   : line->is_heading ? A_BOLD | A_UNDERLINE
-                                      : A_NORMAL);
+        attr_t look = line->is_heading ? A_BOLD | A_UNDERLINE : A_NORMAL;
+        put_across(s, y, line->text, line == chosen ? A_REVERSE : look);
     }
 }
 

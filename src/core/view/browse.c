@@ -12,6 +12,7 @@ enum { USUAL_ROWS = 40, USUAL_FUNCTIONS = 5, USUAL_CALLS = 15, DEEPEST_INDENT = 
 
 /* Unless the reader sets a limit, a tree leaves out what has less of the whole than this. */
 #define LEAST_SHARE 0.001
+#define LEAST_CHANGE 1e-4 /* that a line of source is shown to have, as a share of its cost */
 
 int tl_browse_choose(tl_arena *arena, const tl_run *run, const char *of, const tl_view *view,
                      bool by_line, tl_browsed_list *profiles, tally_error *err)
@@ -301,7 +302,7 @@ static void put_source_row(tl_printer *printer, const tl_source_listing *listing
     if (!listing->compared)
         put_figure(printer, TL_PLAIN, SHARE_WIDTH,
                    row->total > 0 ? tl_percent(row->total / listing->total).text : "");
-    else if (fabs(change) > 1e-4 * fmax(row->total, row->old_total))
+    else if (fabs(change) > LEAST_CHANGE * fmax(row->total, row->old_total))
         put_figure(printer, change > 0 ? TL_RED : TL_GREEN, width,
                    tl_arena_format(arena, "%c%s", change > 0 ? '+' : '-',
                                    tl_in_full(fabs(change), listing->unit).text));
@@ -309,10 +310,9 @@ static void put_source_row(tl_printer *printer, const tl_source_listing *listing
         put_figure(printer, TL_PLAIN, width, "");
     put_figure(printer, TL_DIM, LINE_WIDTH,
                row->line ? tl_arena_format(arena, "%llu", (unsigned long long)row->line) : "");
-    const char *aside = row->line       ? ""
-                        : row->old_line ? tl_arena_format(arena, "(old line %llu)",
-                                                          (unsigned long long)row->old_line)
-                                        : "(in no line of this function)";
+    const char *aside = row->line ? "" : "(in no line of this function)";
+    if (!row->line && row->old_line)
+        aside = tl_arena_format(arena, "(old line %llu)", (unsigned long long)row->old_line);
     end_line(printer, TL_PLAIN, row->text ? without_tabs(arena, row->text) : "", aside);
 }
 
@@ -320,6 +320,7 @@ void tl_source_text(tl_printer *printer, const tl_source_listings *listings)
 {
     TL_EACH(listing, listings) {
         size_t width = width_for(fmax(listing->total, listing->old_total), listing->unit);
+        size_t third = listing->compared ? width : SHARE_WIDTH;
         tl_printer_gap(printer);
         tl_printer_line(printer, TL_BOLD, 0,
                         "%s%s%s (%s), in %s%s:", listing->within ? listing->within : "",
@@ -329,15 +330,12 @@ void tl_source_text(tl_printer *printer, const tl_source_listings *listings)
             tl_printer_line(printer, TL_YELLOW, 0, "%s", listing->note);
         put_figure(printer, TL_DIM, width, listing->compared ? "old" : "total");
         put_figure(printer, TL_DIM, width, listing->compared ? "new" : "self");
-        put_figure(printer, TL_DIM, listing->compared ? width : SHARE_WIDTH,
-                   listing->compared ? "change" : "share");
+        put_figure(printer, TL_DIM, third, listing->compared ? "change" : "share");
         put_figure(printer, TL_DIM, LINE_WIDTH, "line");
         end_line(printer, TL_DIM, "", "");
         TL_EACH(row, &listing->rows) {
             if (row->follows_gap) {
-                put_figure(printer, TL_DIM,
-                           2 * width + (listing->compared ? width : SHARE_WIDTH) + LINE_WIDTH,
-                           "...");
+                put_figure(printer, TL_DIM, 2 * width + third + LINE_WIDTH, "...");
                 end_line(printer, TL_DIM, "", "");
             }
             put_source_row(printer, listing, row, width);

@@ -2,10 +2,12 @@
 #include "core/view/report.h"
 #include <math.h>
 
-enum { MOST_QUEUES = 3, MOST_STUCK = 4, STUCK_NS = 250000000, SHALLOW = 16 };
+enum { MOST_QUEUES = 3, MOST_STUCK = 4, STUCK_NS = 250000000, SHALLOW = 16, PARTS = 4 };
 #define TELLING_SHARE 0.1  /* of a queue's life that its senders were blocked for */
 #define HELD_UP_SHARE 0.25 /* of its receivers' time that they were waiting for something else */
 #define COSTLY_LOCK_SHARE 0.01 /* of the run that a lock was waited for */
+#define LEAST_RISING_SHARE 0.2 /* of its life that a growing queue rose through */
+#define LEAST_RISE 0.05        /* of its peak that it gained in each of the PARTS of that time */
 
 #define TIME(ns) tl_scaled(ns, "ns").text
 #define COUNT(n) tl_in_full((double)(n), "count").text
@@ -29,7 +31,6 @@ static double mean_depth(const tl_history *history, double from, double to)
  * is drained at the end has still grown for as long as it was fed. */
 static double growth_of(const tl_run_queue *queue)
 {
-    enum { PARTS = 4 };
     const tl_history *history = &queue->history;
     const tl_point *peak = history->items;
     TL_EACH(point, history)
@@ -37,11 +38,11 @@ static double growth_of(const tl_run_queue *queue)
     if (!peak || peak->value < SHALLOW || (queue->capacity && queue->blocked))
         return 0;
     double start = history->items[0].time, part = (peak->time - start) / PARTS, before = 0;
-    if (!(part * PARTS >= (history->items[history->count - 1].time - start) / 5))
+    if (!(part * PARTS >= (history->items[history->count - 1].time - start) * LEAST_RISING_SHARE))
         return 0;
     for (int i = 0; i < PARTS; i++) {
         double depth = mean_depth(history, start + i * part, start + (i + 1) * part);
-        if (i && !(depth > before + peak->value / 20))
+        if (i && !(depth > before + peak->value * LEAST_RISE))
             return 0;
         before = depth;
     }

@@ -86,7 +86,7 @@ static bool admits_stack(tl_arena *scratch, const char *patterns, const tl_run_s
     return match.admitted && !match.rejected;
 }
 
-static bool has_spans(const tl_run *run)
+bool tl_benchmarks_have_spans(const tl_run *run)
 {
     TL_EACH(benchmark, &run->benchmarks)
         if (benchmark->profile.spans.count)
@@ -114,7 +114,7 @@ size_t tl_run_focus(tl_run *run, const char *patterns)
         KEEP(&run->exact->functions, left, tl_patterns_admit(patterns, item->name));
         KEEP(&run->exact->lines, left, tl_patterns_admit(patterns, item->name));
     }
-    if (!has_spans(run)) /* or else the patterns are for those */
+    if (!tl_benchmarks_have_spans(run)) /* or else the patterns are for those */
         KEEP(&run->benchmarks, left, tl_patterns_admit(patterns, item->name));
     run->arena.failed |= scratch.failed;
     tl_arena_free(&scratch);

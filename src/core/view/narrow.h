@@ -14,6 +14,8 @@ int tl_run_keep_profile(tl_run *run, const char *of, tally_error *err);
  * left to the view. Returns how many things are left, not counting spans. */
 size_t tl_run_focus(tl_run *run, const char *patterns);
 
+bool tl_benchmarks_have_spans(const tl_run *run);
+
 /* Leaves the costs of the paths that pass through something that the patterns admit. Returns
  * whether there are any. */
 bool tl_tree_focus(tl_tree *tree, const char *patterns);

@@ -48,13 +48,12 @@ static size_t width_of(uint32_t point)
     return 1;
 }
 
-/* The length in bytes of the most text that fits in `*columns`, which becomes its width. */
-static size_t fit(const char *text, size_t *columns)
+size_t tl_fit(const char *visible, size_t *columns)
 {
     size_t length = 0, width = 0;
-    while (text[length]) {
+    while (visible[length]) {
         uint32_t point;
-        size_t step = tl_utf8_decode(text + length, &point);
+        size_t step = tl_utf8_decode(visible + length, &point);
         if (width + width_of(point) > *columns)
             break;
         width += width_of(point);
@@ -67,7 +66,7 @@ static size_t fit(const char *text, size_t *columns)
 size_t tl_columns(const char *visible)
 {
     size_t columns = SIZE_MAX - 2;
-    fit(visible, &columns);
+    tl_fit(visible, &columns);
     return columns;
 }
 
@@ -100,7 +99,7 @@ void tl_printer_line(tl_printer *printer, tl_ink ink, size_t indent, const char 
     indent = TL_MIN(indent, TL_LINE_WIDTH / 2);
     size_t margin = indent;
     do {
-        size_t columns = TL_LINE_WIDTH - margin, length = fit(rest, &columns);
+        size_t columns = TL_LINE_WIDTH - margin, length = tl_fit(rest, &columns);
         const char *space = rest[length] ? tl_last_space(rest, length + 1) : NULL;
         if (space && space > rest + strspn(rest, " "))
             length = (size_t)(space - rest);

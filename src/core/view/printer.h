@@ -29,6 +29,9 @@ const char *tl_printer_visible(tl_printer *printer, const char *text);
 /* How many columns visible text takes. */
 size_t tl_columns(const char *visible);
 
+/* The length in bytes of the most visible text that fits in `*columns`, which becomes its width. */
+size_t tl_fit(const char *visible, size_t *columns);
+
 /* Appends visible text. */
 void tl_printer_put(tl_printer *printer, tl_ink ink, const char *visible);
 

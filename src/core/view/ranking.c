@@ -13,7 +13,7 @@ static const tl_rank *rank_at(const tl_section *section, size_t row)
 
 static const char *ratio_text(tl_arena *arena, double ratio)
 {
-    return tl_arena_format(arena, "%.*f", ratio < 10 ? 2 : ratio < 100 ? 1 : 0, ratio);
+    return tl_arena_format(arena, "%.*f", (ratio < 10) + (ratio < 100), ratio);
 }
 
 static void put_conclusion(tl_printer *printer, const tl_section *section)

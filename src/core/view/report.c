@@ -76,20 +76,12 @@ static const tl_run_metric *first_simulated(const tl_run *run)
     return NULL;
 }
 
-/* Whether it is a hardware counter that benchmarks try unasked, and that the machine lacks. */
-static bool is_absent_counter(const tl_run *run, const tl_run_metric *metric)
-{
-    return metric->missing && run->benchmarks.count &&
-           tl_metric_traits(metric->name, NULL).usual & TL_USUAL_FOR_BENCHMARKS &&
-           tl_list_draws_on(metric->name, TL_FROM_PERF);
-}
-
-/* Whether its scope is the same in every run of benchmarks. `tally doctor` gives those. */
-static bool has_usual_scope(const tl_run *run, const tl_run_metric *metric)
+/* Whether benchmarks measure it unasked. `tally doctor` explains those, so a report need not. */
+static bool is_usual(const tl_run *run, const tl_run_metric *metric, bool of_hardware)
 {
     return run->benchmarks.count &&
            tl_metric_traits(metric->name, NULL).usual & TL_USUAL_FOR_BENCHMARKS &&
-           !tl_list_draws_on(metric->name, TL_FROM_PERF);
+           tl_list_draws_on(metric->name, TL_FROM_PERF) == of_hardware;
 }
 
 static void put_model(tl_printer *printer, const tl_run *run)
@@ -99,7 +91,7 @@ static void put_model(tl_printer *printer, const tl_run *run)
         return;
     bool lacks_counters = false;
     TL_EACH(metric, &run->metrics)
-        lacks_counters |= is_absent_counter(run, metric);
+        lacks_counters |= metric->missing && is_usual(run, metric, true);
     if (run->benchmarks.count)
         tl_printer_line(
             printer, TL_DIM, 0, "Simulated on %s. `tally doctor` explains the columns%s.",
@@ -120,9 +112,10 @@ static tl_strings group_metrics(tl_arena *arena, const tl_run *run, bool missing
     bool has_model = first_simulated(run);
     const char *simulated_text = NULL;
     TL_EACH(metric, &run->metrics) {
-        if (missing ? has_model && is_absent_counter(run, metric) : has_usual_scope(run, metric))
+        if (missing ? has_model && is_usual(run, metric, true) : is_usual(run, metric, false))
             continue;
-        const char *text = missing ? metric->missing : metric->missing ? NULL : metric->scope;
+        const char *scope = metric->missing ? NULL : metric->scope;
+        const char *text = missing ? metric->missing : scope;
         const char **names = text ? TL_INDEXED(&texts, &groups, text, 0) : NULL;
         /* The simulator's own metrics are many, and go together. */
         bool is_one_of_many = metric->simulated && tl_built_in_find(metric->name);

@@ -229,24 +229,24 @@ static void add_run(tl_tree *tree, const tl_run *run)
         add_benchmark(tree, run, &run->benchmarks.items[i], true);
 }
 
+typedef struct namesakes {
+    const char *first; /* the file or module of the first that has the name */
+    bool differ;
+} namesakes;
+
 /* A flame graph has only names to go by. So where two of the user's functions share one, each gets
  * its file's name, or else its module's. */
 static void tell_namesakes_apart(tl_tree *tree)
 {
     tl_index names = {.arena = tree->arena};
-    TL_LIST(struct namesakes {
-        const char *first;
-        bool differ;
-    })
-    homes = {0};
+    TL_LIST(namesakes) homes = {0};
     for (int pass = 0; pass < 2; pass++) {
         TL_EACH(node, &tree->nodes) {
             const tl_tree_function *function = &tree->functions.items[node->function];
             const char *home = function->file ? function->file : function->module;
-            struct namesakes *known =
-                home && !function->is_library
-                    ? TL_INDEXED(&names, &homes, function->name, !function->file)
-                    : NULL;
+            namesakes *known = home && !function->is_library
+                                   ? TL_INDEXED(&names, &homes, function->name, !function->file)
+                                   : NULL;
             if (!known)
                 continue;
             known->first = known->first ? known->first : tl_base_name(home);
@@ -327,7 +327,9 @@ int tl_tree_choose(tl_arena *arena, const tl_run *run, const char *source, const
                      "this run has no spans, stacks or benchmarks for that format to show; use "
                      "--format text, or measure with `tally record`");
     tl_text_free(&offers);
-    return arena->failed ? tl_no_memory(err) : found ? 0 : -EINVAL;
+    if (arena->failed)
+        return tl_no_memory(err);
+    return found ? 0 : -EINVAL;
 }
 
 const char *tl_tree_caveat(const tl_tree_column *column)

@@ -11,9 +11,10 @@ static bool is_whole(double size)
     return size < 9e18 && size == (double)(int64_t)size;
 }
 
+/* For three significant figures, once they are rounded. */
 static int decimals(double size)
 {
-    return size >= 99.95 ? 0 : size >= 9.995 ? 1 : size >= 0.09995 ? 2 : size >= 0.009995 ? 3 : 4;
+    return (size < 99.95) + (size < 9.995) + (size < 0.09995) + (size < 0.009995);
 }
 
 static tl_shown three_figures(double value, bool may_be_whole, const char *suffix)
@@ -93,31 +94,30 @@ tl_shown tl_in_full(double value, const char *unit)
     return shown;
 }
 
-static tl_shown percent(const char *sign, double share, int small_decimals)
+static tl_shown percent(const char *plus, double share, int small_decimals)
 {
+    const char *sign = share < 0 ? "-" : plus;
     if (!isfinite(share))
         return not_available;
     tl_shown shown = {""};
     double size = fabs(share) * 100;
+    int places = size < 0.995 ? small_decimals : 1;
     if (size >= 1e7)
         tl_format(shown.text, sizeof shown.text, "%s%.1e%%", sign, size);
     else
         tl_format(shown.text, sizeof shown.text, "%s%.*f%%", sign,
-                  size >= 99.95 || size == 0 ? 0
-                  : size < 0.995             ? small_decimals
-                                             : 1,
-                  size);
+                  size >= 99.95 || size == 0 ? 0 : places, size);
     return shown;
 }
 
 tl_shown tl_percent(double share)
 {
-    return percent(share < 0 ? "-" : "", share, 1);
+    return percent("", share, 1);
 }
 
 tl_shown tl_change(double share)
 {
-    return percent(share < 0 ? "-" : share > 0 ? "+" : "", share, 2);
+    return percent(share > 0 ? "+" : "", share, 2);
 }
 
 tl_shown tl_tidy_amount(double value, const char *unit)
