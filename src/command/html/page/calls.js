@@ -1,7 +1,7 @@
 // A profile as tables: its call tree, the same from the bottom up, and one function's calls.
 import { el, refill } from './dom.js';
 import { table } from './table.js';
-import { Flame, titleOf } from './tree.js';
+import { Flame, titleOf, treesWithCosts } from './tree.js';
 import { percent, show } from './units.js';
 import { remembered } from './state.js';
 import { button, notice, switcher, toolbar } from './widgets.js';
@@ -183,9 +183,7 @@ function profileViews(id, profile, controls) {
 
 /** @param {import('./data.js').CostTree[]} trees @returns {HTMLElement|null} */
 export function callViews(trees) {
-  const offers = trees.map((tree) => ({ tree,
-    metrics: tree.columns.filter(({ selves }) => selves.some(Boolean)).map(({ metric }) => metric),
-  })).filter(({ metrics }) => metrics.length);
+  const offers = treesWithCosts(trees);
   if (!offers.length) return null;
   return switcher('calls-source', 'Profile of the calls', offers.map(({ tree }) => titleOf(tree)), (i, sources) => {
     const { tree, metrics } = offers[i];

@@ -1,4 +1,5 @@
 // A comparison: its verdict, and each change with its interval against the margin.
+import { grouped } from './data.js';
 import { el, svg } from './dom.js';
 import { table } from './table.js';
 import { percent, show, signed } from './units.js';
@@ -99,8 +100,7 @@ export function changes({ rows }) {
 
 /** One notice for all that share a reason. @param {import('./data.js').Comparison} comparison @returns {HTMLElement[]} */
 function reasons({ outcomes = [] }) {
-  return [...new Set(outcomes.map(({ why }) => why))].flatMap((why) => {
-    const alike = outcomes.filter((other) => other.why === why);
+  return [...grouped(outcomes, ({ why }) => why ?? '')].flatMap(([why, alike]) => {
     const who = alike.length > 1 ? `${alike[0].name} and ${alike.length - 1} more are` : `${alike[0].name} is`;
     return why ? [notice(alike[0].outcome === 'failed' ? 'worse' : 'unsure', `${who} ${alike[0].outcome}:`, why)] : [];
   });

@@ -1,5 +1,5 @@
 // Axes, and the charts that are lines: levels over time, and cost against argument.
-import { figureOf } from './data.js';
+import { figureOf, grouped } from './data.js';
 import { el, svg } from './dom.js';
 import { brief, percent, show } from './units.js';
 import { switcher, toolbar } from './widgets.js';
@@ -56,7 +56,11 @@ export function chartFrame(label, most, across, up) {
     across.ticks.filter((_, i) => i % every === 0).flatMap((tick) => [
       svg('line', { class: 'axis', x1: x(tick), x2: x(tick), y1: bottom, y2: bottom + 4 }),
       svg('text', { x: x(tick), y: height - 8, 'text-anchor': 'middle' }, brief(tick, across.unit))]));
-  return { node, x, y, left, right, top, bottom };
+  const pointerX = (/** @type {MouseEvent} */ event) => {
+    const box = node.getBoundingClientRect();
+    return ((event.clientX - box.left) * width) / box.width;
+  };
+  return { node, x, y, pointerX, left, right, top, bottom };
 }
 
 /** @param {string} name @param {string} remark @param {Element} chart @returns {HTMLElement} */
@@ -163,9 +167,8 @@ function growthChart(run, family, column) {
 
 /** @param {import('./data.js').Run} run @returns {HTMLElement|null} */
 export function growthCharts(run) {
-  const sizes = new Map();
-  for (const { family } of run.arguments) sizes.set(family, (sizes.get(family) ?? 0) + 1);
-  const families = [...sizes.keys()].filter((family) => sizes.get(family) > 1);
+  const families = [...grouped(run.arguments, ({ family }) => family)]
+    .flatMap(([family, points]) => (points.length > 1 ? [family] : []));
   const columns = (run.sections.find((section) => section.kind === 'benchmark')?.columns ?? [])
     .filter((column) => run.arguments.some(({ row }) => figureOf(column, 'value', row) > 0));
   if (!families.length || !columns.length) return null;

@@ -2,6 +2,7 @@
 import { callViews } from './calls.js';
 import { changes } from './changes.js';
 import { growthCharts, historyCharts } from './charts.js';
+import { grouped } from './data.js';
 import { el } from './dom.js';
 import { flameGraph } from './flame_view.js';
 import { sectionView } from './section.js';
@@ -21,12 +22,7 @@ function breakdowns(sections, id) {
 
 /** Sections of one kind share a chapter. @param {Run} run @returns {Chapter[]} */
 function sectionChapters(run) {
-  /** @type {Map<string, import('./data.js').Section[]>} */
-  const kinds = new Map();
-  for (const section of run.sections) {
-    const id = section.kind + (section.within === null ? '' : '-each');
-    if (!kinds.get(id)?.push(section)) kinds.set(id, [section]);
-  }
+  const kinds = grouped(run.sections, ({ kind, within }) => (within === null ? kind : `${kind}-each`));
   kinds.delete('program');
   return [...kinds].map(([id, sections]) => ({
     id,

@@ -145,7 +145,7 @@
 /** @typedef {{low: number, high: number, count: number}} Bucket */
 
 /**
- * Buckets are numbered as in stats/histogram.h. `high` is where the next begins.
+ * Buckets are numbered as in core/stats/histogram.h. `high` is where the next begins.
  * @param {Column} column @param {number} row @returns {Bucket[]}
  */
 export function bucketsOf(column, row) {
@@ -172,4 +172,14 @@ const STATISTICS = ['value', 'low', 'high', 'self', 'min', 'mean', 'p50', 'p90',
 export function markOf(column, statistic, row) {
   const estimated = (column.estimated[row] >> STATISTICS.indexOf(statistic)) & 1;
   return estimated && !Number.isNaN(figureOf(column, statistic, row)) ? '~' : '';
+}
+
+/** @template T @param {T[]} items @param {(item: T) => string} keyOf @returns {Map<string, T[]>} */
+export function grouped(items, keyOf) {
+  const groups = new Map();
+  for (const item of items) {
+    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
+    groups.get(keyOf(item)).push(item);
+  }
+  return groups;
 }

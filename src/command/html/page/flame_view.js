@@ -1,7 +1,7 @@
 // A flame graph with its controls: pointer, keyboard and search.
 import { el, refill } from './dom.js';
 import { FRAME_HEIGHT, layOut, paint } from './flame.js';
-import { Flame, titleOf } from './tree.js';
+import { Flame, titleOf, treesWithCosts } from './tree.js';
 import { inFull, percent, show, signed } from './units.js';
 import { remembered } from './state.js';
 import { button, matcher, searchBox, switcher, toolbar } from './widgets.js';
@@ -152,26 +152,12 @@ class FlameView {
 }
 
 /**
- * @param {import('./data.js').CostTree} tree @param {import('./data.js').CostTree|undefined} old
- * @returns {string[]} those with any cost, which both sides measured
- */
-function metricsToDraw(tree, old) {
-  return tree.columns.filter(({ metric, selves }) => {
-    const before = old?.columns.find((column) => column.metric === metric);
-    return (!old || before) && (selves.some(Boolean) || before?.selves.some(Boolean));
-  }).map((column) => column.metric);
-}
-
-/**
  * With `oldTrees`, a differential flame graph.
  * @param {string} id @param {import('./data.js').CostTree[]} trees
  * @param {import('./data.js').CostTree[]} [oldTrees] @returns {HTMLElement|null}
  */
 export function flameGraph(id, trees, oldTrees) {
-  const offers = trees.map((tree) => {
-    const old = oldTrees?.find((candidate) => candidate.source === tree.source);
-    return { tree, old, metrics: oldTrees && !old ? [] : metricsToDraw(tree, old) };
-  }).filter((offer) => offer.metrics.length);
+  const offers = treesWithCosts(trees, oldTrees);
   if (!offers.length) return null;
   // Between two builds, exact counts say the most.
   if (oldTrees) offers.sort((a, b) => +(b.tree.source === 'exact') - +(a.tree.source === 'exact'));

@@ -82,12 +82,11 @@ function datedFrame(series, first, width) {
  * @param {ReturnType<typeof datedFrame>} frame @param {number} first @param {number[]} steps
  * @param {(number: number) => void} point @param {(number: number) => void} choose @param {() => number} chosen
  */
-function listen({ node, x, left, right }, first, steps, point, choose, chosen) {
+function listen({ node, x, pointerX, left, right }, first, steps, point, choose, chosen) {
   const last = stored.commits.length - 1;
   const within = (/** @type {number} */ number) => Math.max(first, Math.min(last, number));
   const nearest = (/** @type {MouseEvent} */ event) => {
-    const box = node.getBoundingClientRect();
-    const at = ((event.clientX - box.left) * /** @type {SVGSVGElement} */ (node).viewBox.baseVal.width) / box.width;
+    const at = pointerX(event);
     const number = within(Math.round(first + ((at - left) / (right - left)) * (last - first)));
     const near = steps.filter((step) => Math.abs(x(step) - at) <= SNAP);
     return near.sort((a, b) => Math.abs(x(a) - at) - Math.abs(x(b) - at))[0] ?? number;

@@ -1,4 +1,5 @@
 // The figures of `tally history --format json`, arranged for looking things up.
+import { grouped } from './data.js';
 
 /** @typedef {{commit: string, subject: string, author: string, date: string, why?: string}} Commit */
 /** @typedef {{name: string, file?: string, line?: number, text: string}} StoredCause */
@@ -33,16 +34,6 @@ export function numberOf(id) {
 /** @param {string} id */
 export function shortId(id) {
   return id.slice(0, 9);
-}
-
-/** @template T @param {T[]} items @param {(item: T) => string} keyOf @returns {Map<string, T[]>} */
-export function grouped(items, keyOf) {
-  const groups = new Map();
-  for (const item of items) {
-    if (!groups.has(keyOf(item))) groups.set(keyOf(item), []);
-    groups.get(keyOf(item)).push(item);
-  }
-  return groups;
 }
 
 /** @param {{program: string, name: string}} named */

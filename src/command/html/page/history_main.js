@@ -1,17 +1,16 @@
 // The page of `tally history`. Only one benchmark's charts are drawn at a time, so a long history stays quick.
 import { el, refill } from './dom.js';
+import { app, goTo, navigation, startPage } from './frame.js';
 import { seriesChart, thumbnail } from './history_chart.js';
 import { benchmarks, figuresFrom, numberOf, shortId, stored, titleOf } from './history_data.js';
 import { changeText, commitDetail, commitLine, driftList, paged, stepList } from './history_moves.js';
-import { followAddress, remembered } from './state.js';
+import { remembered } from './state.js';
 import { inFull, show } from './units.js';
-import { button, card, matcher, notice, searchBox, switcher, toolbar } from './widgets.js';
+import { button, card, matcher, menu, notice, searchBox, switcher, toolbar } from './widgets.js';
 
 const SPANS = [100, 500];
 /** Steps that cancel out leave a change smaller than this, which is not coloured. */
 const LEAST_NOTABLE = 0.005;
-const app = document.body.appendChild(el('div'));
-const prefersDark = matchMedia('(prefers-color-scheme: dark)');
 const choices = () => remembered('history', { benchmark: '', commit: '', query: '', span: 0, theme: '' });
 
 /** The number of the first commit that is shown. */
@@ -29,8 +28,7 @@ function inView(moves) {
 function showCharts(benchmark, commit) {
   Object.assign(choices(), { benchmark, commit });
   refill(/** @type {Element} */ (document.getElementById('charts')), chartsChapter());
-  document.getElementById('charts')?.focus({ preventScroll: true });
-  document.getElementById('charts')?.scrollIntoView();
+  goTo('charts');
 }
 
 /** @param {import('./history_data.js').Move} move */
@@ -56,14 +54,13 @@ function chartsChapter() {
   const used = benchmark.series.filter(({ values }) => values.some(Boolean)).sort((a, b) => weight(b) - weight(a));
   const charts = used.map((series) => seriesChart(benchmark, series, firstShown(), 740, chosen, choose));
   const zeros = benchmark.series.filter((series) => !used.includes(series)).map(({ metric }) => metric);
-  const menu = el('select', { id: 'benchmark', 'aria-label': 'Benchmark' }, benchmarks.map(({ title }) => el('option', {}, title)));
-  menu.selectedIndex = benchmarks.indexOf(benchmark);
-  menu.addEventListener('change', () => {
-    choices().benchmark = benchmarks[menu.selectedIndex].title;
+  const titles = benchmarks.map(({ title }) => title);
+  const choice = menu('benchmark', 'Benchmark', titles, benchmarks.indexOf(benchmark), (i) => {
+    choices().benchmark = titles[i];
     refill(/** @type {Element} */ (document.getElementById('charts')), chartsChapter());
   });
   describe();
-  return [el('h2', {}, 'Charts'), toolbar(menu), el('div', { class: 'beside' },
+  return [el('h2', {}, 'Charts'), toolbar(choice), el('div', { class: 'beside' },
     el('div', {}, charts.map(({ node }) => node),
       zeros.length > 0 && el('p', { class: 'remark' }, `Zero throughout: ${zeros.join(', ')}.`)), detail)];
 }
@@ -146,44 +143,16 @@ function overview() {
     'which may be the machine\'s doing. `tally history --build` has ab find out.')];
 }
 
-/** @param {string[][]} links each chapter's id and name */
-function historyNavigation(links) {
-  const dark = choices().theme ? choices().theme === 'dark' : prefersDark.matches;
-  document.documentElement.dataset.theme = dark ? 'dark' : 'light';
-  return el('nav', { 'aria-label': 'Sections' }, el('div', {}, el('b', { class: 'brand' }, 'tally'),
-    el('div', { class: 'links' }, links.map(([id, name]) => {
-      const link = el('a', { href: `#${id}` }, name);
-      link.addEventListener('click', (event) => {
-        event.preventDefault(); // or the address would lose the reader's choices
-        document.getElementById(id)?.focus({ preventScroll: true });
-        document.getElementById(id)?.scrollIntoView();
-      });
-      return link;
-    })),
-    button({ id: 'theme', 'aria-label': `Switch to the ${dark ? 'light' : 'dark'} theme` }, dark ? 'Light' : 'Dark', () => {
-      choices().theme = dark ? 'light' : 'dark';
-      drawHistory();
-    })));
-}
-
 function drawHistory() {
   const chapters = historyChapters().filter(([, , contents]) => contents);
   const { scrollY } = window;
-  refill(app, historyNavigation(chapters.map(([id, name]) => [id, name])), el('main', {}, overview(),
+  const links = navigation(chapters.map(([id, title]) => ({ id, title })), goTo, choices(), drawHistory);
+  refill(app, links, el('main', {}, overview(),
     chapters.map(([id, name, contents]) => el('section', { id, tabindex: -1, 'aria-label': name }, contents))));
   scrollTo(0, scrollY);
 }
 
-function openHistory() {
+startPage(drawHistory, () => {
   drawHistory();
   if (choices().benchmark) document.getElementById('charts')?.scrollIntoView();
-}
-
-let drawnWidth = innerWidth;
-addEventListener('resize', () => {
-  if (innerWidth !== drawnWidth) drawHistory();
-  drawnWidth = innerWidth;
 });
-prefersDark.addEventListener('change', drawHistory);
-followAddress(openHistory);
-openHistory();

@@ -1,6 +1,7 @@
 // What moved: steps under their commits, drifts, and one commit with its causes.
+import { grouped } from './data.js';
 import { el, refill } from './dom.js';
-import { grouped, numberOf, shortId, stepsByCommit, stored, titleOf } from './history_data.js';
+import { numberOf, shortId, stepsByCommit, stored, titleOf } from './history_data.js';
 import { percent, show } from './units.js';
 import { button } from './widgets.js';
 

@@ -1,19 +1,16 @@
-// The frame of the page: its header, its links and its theme.
+// The page of a run or a comparison: its header, and its chapters.
 import { outcome } from './changes.js';
 import { el, refill } from './dom.js';
 import { chaptersOf } from './contents.js';
+import { app, goTo, navigation, startPage } from './frame.js';
 import { LiveRun } from './live.js';
 import { sectionView } from './section.js';
-import { addressedChapter, followAddress, remembered, writeAddress } from './state.js';
-import { button, notice } from './widgets.js';
-
-const root = document.documentElement;
-const app = document.body.appendChild(el('div'));
-const prefersDark = matchMedia('(prefers-color-scheme: dark)');
+import { addressedChapter, remembered, writeAddress } from './state.js';
+import { notice } from './widgets.js';
 
 /** @type {import('./data.js').Report} */
 let report = JSON.parse(document.getElementById('data')?.textContent ?? '{}');
-const live = 'live' in root.dataset ? new LiveRun(report.run, (run) => {
+const live = 'live' in document.documentElement.dataset ? new LiveRun(report.run, (run) => {
   report = { run };
   document.title = `${run.title} · tally`;
   render();
@@ -30,32 +27,10 @@ function masthead() {
     el('p', {}, facts.filter(Boolean).map((fact) => el('span', {}, fact))));
 }
 
-/** @param {import('./contents.js').Chapter} chapter @returns {HTMLElement} */
-function chapterLink({ id, title }) {
-  const link = el('a', { id: `to-${id}`, href: `#${id}` }, title);
-  link.addEventListener('click', (event) => {
-    event.preventDefault(); // or the address would lose the reader's choices
-    writeAddress(id);
-    document.getElementById(id)?.focus({ preventScroll: true });
-    document.getElementById(id)?.scrollIntoView();
-  });
-  return link;
-}
-
-/** @param {import('./contents.js').Chapter[]} chapters @returns {HTMLElement} */
-function navigation(chapters) {
-  const theme = remembered('page', { theme: '' });
-  const dark = theme.theme ? theme.theme === 'dark' : prefersDark.matches;
-  root.dataset.theme = dark ? 'dark' : 'light';
-  return el('nav', { 'aria-label': 'Sections' }, el('div', {},
-    el('b', { class: 'brand' }, 'tally'),
-    el('div', { id: 'links', class: 'links' }, chapters.map(chapterLink)),
-    live?.badge,
-    button({ id: 'theme', 'aria-label': `Switch to the ${dark ? 'light' : 'dark'} theme` },
-      dark ? 'Light' : 'Dark', () => {
-        theme.theme = dark ? 'light' : 'dark';
-        render();
-      })));
+/** @param {string} id */
+function openChapter(id) {
+  writeAddress(id);
+  goTo(id);
 }
 
 /** The chapter that is being read stays where it is on the screen, even if those above it grow. */
@@ -65,7 +40,8 @@ function render() {
   const totals = run?.sections.find((section) => section.kind === 'program');
   const anchor = scrollY ? [...app.querySelectorAll('section')].find((node) => node.getBoundingClientRect().bottom > 64) : null;
   const top = anchor?.getBoundingClientRect().top ?? 0;
-  refill(app, navigation(chapters), el('main', {}, masthead(), live?.notice,
+  const links = navigation(chapters, openChapter, remembered('page', { theme: '' }), render, live?.badge);
+  refill(app, links, el('main', {}, masthead(), live?.notice,
     comparison ? outcome(comparison) : [totals && sectionView('totals', totals),
       ...(run?.findings ?? []).map((finding) => notice('plain', '', finding)),
       ...(run?.about.warnings ?? []).map((warning) => notice('unsure', 'Warning:', warning))],
@@ -75,17 +51,8 @@ function render() {
   if (anchor) scrollBy(0, (document.getElementById(anchor.id)?.getBoundingClientRect().top ?? top) - top);
 }
 
-function openAddress() {
+startPage(render, () => {
   render();
   // Flame graphs have their heights once they have been painted.
   requestAnimationFrame(() => setTimeout(() => document.getElementById(addressedChapter())?.scrollIntoView()));
-}
-
-let drawnWidth = innerWidth;
-addEventListener('resize', () => {
-  if (innerWidth !== drawnWidth) render();
-  drawnWidth = innerWidth;
 });
-prefersDark.addEventListener('change', render);
-followAddress(openAddress);
-openAddress();

@@ -3,7 +3,7 @@ import { stackedChart } from './charts.js';
 import { el, svg } from './dom.js';
 import { remembered } from './state.js';
 import { show } from './units.js';
-import { button, switcher, toolbar } from './widgets.js';
+import { button, menu, switcher, toolbar } from './widgets.js';
 import { titleOf } from './tree.js';
 
 /** @typedef {import('./data.js').CostTree} CostTree */
@@ -85,7 +85,7 @@ function timelineChart(tree, slicing, redraw) {
   const state = chosenSlice();
   const count = Math.min(4096, Math.max(1, Math.ceil(slicing.duration / slicing.interval) || 1));
   const times = Array.from({ length: count + 1 }, (_, i) => i * slicing.interval);
-  const { node, legend, x, left, right, top, bottom } = stackedChart(`${titleOf(tree)} over time`,
+  const { node, legend, x, pointerX, left, right, top, bottom } = stackedChart(`${titleOf(tree)} over time`,
     tree.source === 'wall' ? 'ratio' : 'share', times, layersOf(tree, slicing, count));
   const band = svg('rect', { class: 'chosen', y: top, height: bottom - top });
   const mark = (/** @type {number} */ from, /** @type {number} */ to) => {
@@ -96,11 +96,8 @@ function timelineChart(tree, slicing, redraw) {
   if (state.from || state.to) mark(state.from * 1e9, state.to * 1e9 || times[count]);
   node.append(band);
   node.classList.add('timeline');
-  const bucketAt = (/** @type {PointerEvent} */ event) => {
-    const box = node.getBoundingClientRect();
-    const place = ((event.clientX - box.left) / box.width) * Number(node.getAttribute('viewBox')?.split(' ')[2]);
-    return Math.max(0, Math.min(count - 1, Math.floor(((place - left) / (right - left)) * count)));
-  };
+  const bucketAt = (/** @type {PointerEvent} */ event) =>
+    Math.max(0, Math.min(count - 1, Math.floor(((pointerX(event) - left) / (right - left)) * count)));
   let first = -1;
   const range = (/** @type {PointerEvent} */ event) =>
     [times[Math.min(first, bucketAt(event))], times[Math.max(first, bucketAt(event)) + 1]];
@@ -123,11 +120,9 @@ function sliceControls(slicings, redraw) {
   const threads = slicings.flatMap((slicing) => slicing.threads);
   const processes = new Set(threads.map((thread) => thread.process));
   const options = [...new Set(['', ...(processes.size > 1 ? processes : []), ...threads.map((thread) => thread.name)])];
-  const menu = el('select', { id: 'slice-thread', 'aria-label': 'Thread or process' },
-    options.map((option) => el('option', {}, option || 'All threads')));
-  menu.selectedIndex = Math.max(0, options.indexOf(state.thread));
-  menu.addEventListener('change', () => {
-    state.thread = options[menu.selectedIndex];
+  const labels = options.map((option) => option || 'All threads');
+  const choice = menu('slice-thread', 'Thread or process', labels, Math.max(0, options.indexOf(state.thread)), (i) => {
+    state.thread = options[i];
     redraw();
   });
   const seconds = (/** @type {'from'|'to'} */ field) => {
@@ -139,7 +134,7 @@ function sliceControls(slicings, redraw) {
     });
     return el('label', {}, `${field} `, box, ' s');
   };
-  return [menu, seconds('from'), seconds('to'), Boolean(sliceTitle()) && button({ id: 'slice-all' }, 'Show all', () => {
+  return [choice, seconds('from'), seconds('to'), Boolean(sliceTitle()) && button({ id: 'slice-all' }, 'Show all', () => {
     Object.assign(state, { thread: '', from: 0, to: 0 });
     redraw();
   })];

@@ -1,11 +1,28 @@
 // Trees as flat arrays, walked without recursion, since they can be large and deep.
 
+/** @typedef {import('./data.js').CostTree} CostTree */
+
 const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', wall: 'Elapsed time', exact: 'Instructions' };
 
-/** @param {import('./data.js').CostTree} tree @returns {string} */
+/** @param {CostTree} tree @returns {string} */
 export function titleOf({ source, columns }) {
   const isSimulated = source === 'exact' && columns.some(({ metric }) => metric.startsWith('sim-'));
   return isSimulated ? 'Exact and simulated' : SOURCES[source];
+}
+
+/**
+ * The trees that have any cost, each with the metrics that do. With `oldTrees`, both sides must have measured those.
+ * @param {CostTree[]} trees @param {CostTree[]} [oldTrees]
+ */
+export function treesWithCosts(trees, oldTrees) {
+  return trees.map((tree) => {
+    const old = oldTrees?.find(({ source }) => source === tree.source);
+    const metrics = tree.columns.filter(({ metric, selves }) => {
+      const before = old?.columns.find((column) => column.metric === metric);
+      return (!oldTrees || before) && (selves.some(Boolean) || before?.selves.some(Boolean));
+    }).map(({ metric }) => metric);
+    return { tree, old, metrics };
+  }).filter(({ metrics }) => metrics.length);
 }
 
 /**
@@ -46,10 +63,7 @@ function totalsOf(parents, selves) {
 
 /** One metric of a tree, under a root of its own; or of two trees, matched by path. */
 export class Flame {
-  /**
-   * @param {import('./data.js').CostTree} tree @param {string} metric
-   * @param {import('./data.js').CostTree} [old]
-   */
+  /** @param {CostTree} tree @param {string} metric @param {CostTree} [old] */
   constructor(tree, metric, old) {
     this.source = tree.source;
     this.unit = tree.columns.find((column) => column.metric === metric)?.unit ?? 'count';
@@ -75,7 +89,7 @@ export class Flame {
     this.sorted = new Map();
   }
 
-  /** @param {import('./data.js').CostTree} tree @param {string} metric @returns {number[]} */
+  /** @param {CostTree} tree @param {string} metric @returns {number[]} */
   static selvesOf(tree, metric) {
     const selves = tree.columns.find((column) => column.metric === metric)?.selves ?? [];
     return selves.map((self) => self ?? NaN);
@@ -83,7 +97,7 @@ export class Flame {
 
   /**
    * Adds the nodes that only `old` has, and returns our number for each of its own.
-   * @param {import('./data.js').CostTree} old @returns {number[]}
+   * @param {CostTree} old @returns {number[]}
    */
   graft(old) {
     const known = new Map(this.names.map((name, node) => [`${this.parents[node]} ${name}`, node]));

@@ -2,6 +2,9 @@
 import { el, refill } from './dom.js';
 import { remembered } from './state.js';
 
+const MOST_BUTTONS = 6;
+const LONGEST_ROW = 72;
+
 /**
  * @param {import('./dom.js').Attributes} attributes @param {import('./dom.js').Child} label
  * @param {() => void} act @returns {HTMLButtonElement}
@@ -13,19 +16,21 @@ export function button(attributes, label, act) {
 }
 
 /**
- * A row of buttons, or a menu if there are many.
  * @param {string} id @param {string} label @param {string[]} options @param {number} chosen
  * @param {(index: number) => void} choose @returns {HTMLElement}
  */
+export function menu(id, label, options, chosen, choose) {
+  const node = el('select', { id, 'aria-label': label }, options.map((option) => el('option', {}, option)));
+  node.selectedIndex = chosen;
+  node.addEventListener('change', () => choose(node.selectedIndex));
+  return node;
+}
+
+/** A row of buttons, or a menu if there are many. @type {typeof menu} */
 function chooser(id, label, options, chosen, choose) {
-  if (options.length <= 6 && options.join('').length <= 72)
-    return el('div', { class: 'choices', role: 'group', 'aria-label': label },
-      options.map((option, i) =>
-        button({ id: `${id}-${i}`, 'aria-pressed': i === chosen }, option, () => choose(i))));
-  const menu = el('select', { id, 'aria-label': label }, options.map((o) => el('option', {}, o)));
-  menu.selectedIndex = chosen;
-  menu.addEventListener('change', () => choose(menu.selectedIndex));
-  return menu;
+  if (options.length > MOST_BUTTONS || options.join('').length > LONGEST_ROW) return menu(id, label, options, chosen, choose);
+  return el('div', { class: 'choices', role: 'group', 'aria-label': label },
+    options.map((option, i) => button({ id: `${id}-${i}`, 'aria-pressed': i === chosen }, option, () => choose(i))));
 }
 
 /**
