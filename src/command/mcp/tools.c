@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 20 };
+enum { USUAL_LIMIT = 50 };
 #define SECTIONS                                                                                 \
     "spans, tasks, queues, locks, gauges, threads, process, benchmarks, totals, metrics, heap, " \
     "cpu, wall, exact or warnings"
@@ -19,90 +19,57 @@ enum { USUAL_LIMIT = 50, MOST_PARAMETERS = 20 };
     "a run's file, or the pid of a program under `tally record --interval` or TALLY_INTERVAL"
 
 typedef struct tool_call {
-    const tl_json *arguments;
-    tl_run runs[2];
+    /* The arguments. */
+    const char *run, *old, *new, *section, *name;
+    tl_report_request request;
+
+    tl_document document; /* `run` or `new` */
+    tl_run old_run;
     tl_printer printer; /* the answer */
     tl_text data;       /* the same as JSON, if it has such a form */
     tally_error err;
 } tool_call;
 
-typedef struct parameter {
-    const char *name, *type, *description;
-    bool required; /* these come first, and are strings */
-} parameter;
-
+/* Its parameters are described as a command's flags are, with their values in a tool_call. */
 typedef struct tool {
     const char *name, *description;
     int (*run)(tool_call *c);
-    parameter parameters[MOST_PARAMETERS + 1];
+    const tl_flag *parameters;
+    size_t required; /* how many: they come first, and are strings */
 } tool;
 
-static const char *text_of(const tool_call *c, const char *name)
-{
-    return tl_json_member(c->arguments, name)->string;
-}
-
-static bool flag_of(const tool_call *c, const char *name)
-{
-    return tl_json_member(c->arguments, name)->type == TL_JSON_TRUE;
-}
-
-static uint64_t limit_of(const tool_call *c)
-{
-    double limit = tl_json_member(c->arguments, "limit")->number;
-    return isnan(limit) ? USUAL_LIMIT : (uint64_t)fmin(limit, UINT32_MAX);
-}
-
-static int load(tool_call *c, const char *parameter_name, tl_run *run)
+static int load(tool_call *c, const char *word, tl_run *run)
 {
     char path[PATH_MAX];
     pid_t pid;
-    int status = tl_live_locate(text_of(c, parameter_name), path, &pid, &c->err);
+    int status = tl_live_locate(word, path, &pid, &c->err);
     return status ? status : tl_run_load(path, run, &c->err);
 }
 
 static int report(tool_call *c)
 {
-    const tl_report_request request = {.browsing = {.of = text_of(c, "of"),
-                                                    .tree = flag_of(c, "tree"),
-                                                    .bottom_up = flag_of(c, "bottom_up"),
-                                                    .callers = text_of(c, "callers"),
-                                                    .source = text_of(c, "source")},
-                                       .view = {.limit = limit_of(c),
-                                                .sort = text_of(c, "sort"),
-                                                .focus = text_of(c, "focus"),
-                                                .metric = text_of(c, "metric"),
-                                                .percentiles = text_of(c, "percentiles"),
-                                                .flat = flag_of(c, "flat"),
-                                                .threads = flag_of(c, "threads"),
-                                                .calls = flag_of(c, "calls"),
-                                                .spread = flag_of(c, "spread")},
-                                       .slice = {text_of(c, "from"), text_of(c, "to"),
-                                                 text_of(c, "thread"), text_of(c, "process")}};
-    const tl_export_format *format = tl_request_check(&c->printer.scratch, &request, &c->err);
-    int status = format ? load(c, "run", c->runs) : -EINVAL;
+    const tl_export_format *format = tl_request_check(&c->printer.scratch, &c->request, &c->err);
+    int status = format ? load(c, c->run, &c->document.run) : -EINVAL;
     if (status)
         return status;
-    if (tl_run_is_live(c->runs))
+    if (tl_run_is_live(&c->document.run))
         tl_printer_line(&c->printer, TL_PLAIN, 0,
                         "This is the latest snapshot of a program that is running.");
-    tl_document document = {.run = c->runs[0]};
-    status = tl_request_answer(&c->printer, &document, format, &request, &c->err);
-    c->runs[0] = document.run;
-    return status;
+    return tl_request_answer(&c->printer, &c->document, format, &c->request, &c->err);
 }
 
 static int bottlenecks(tool_call *c)
 {
-    int status = load(c, "run", c->runs);
+    tl_run *run = &c->document.run;
+    int status = load(c, c->run, run);
     if (status)
         return status;
-    tl_strings findings = tl_find_bottlenecks(&c->printer.scratch, c->runs);
+    tl_strings findings = tl_find_bottlenecks(&c->printer.scratch, run);
     TL_EACH(finding, &findings)
         tl_text_format(&c->printer.text, "%s\n", tl_printer_visible(&c->printer, *finding));
     if (!findings.count)
         tl_text_put(&c->printer.text,
-                    tl_flow_is_empty(&c->runs->profile.flow)
+                    tl_flow_is_empty(&run->profile.flow)
                         ? "This run has no queues or locks; use <tally/flow.h>, or `tally record "
                           "--locks`.\n"
                         : "No queue or lock stands out; `report` shows where the time goes.\n");
@@ -143,12 +110,11 @@ static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
 /* A span's parent is an index, so each row is given its own. */
 static void put_rows(tool_call *c, const tl_json *all)
 {
-    const char *pattern = text_of(c, "name");
-    size_t matched = 0, limit = limit_of(c);
+    size_t matched = 0, limit = c->request.view.limit;
     tl_put_json(&c->data, all->key, "[");
     TL_EACH(row, &all->items) {
         const char *name = row->string ? row->string : tl_json_member(row, "name")->string;
-        if ((pattern && !tl_patterns_admit(pattern, name ? name : "")) || ++matched > limit)
+        if ((c->name && !tl_patterns_admit(c->name, name ? name : "")) || ++matched > limit)
             continue;
         put_trimmed(&c->data, row, limit);
         if (tl_json_member(row, "parent")->type != TL_JSON_ABSENT && !c->data.failed) {
@@ -163,11 +129,11 @@ static void put_rows(tool_call *c, const tl_json *all)
 static void put_figures(tool_call *c, const tl_json *all)
 {
     tl_json chosen = {.key = all->key, .type = all->type};
-    size_t matched = 0;
+    size_t matched = 0, limit = c->request.view.limit;
     TL_EACH(item, &all->items)
-        if ((!pattern || tl_patterns_admit(pattern, item->key)) && ++matched <= limit_of(c))
+        if ((!c->name || tl_patterns_admit(c->name, item->key)) && ++matched <= limit)
             TL_APPEND(&c->printer.scratch, &chosen.items, *item);
-    put_trimmed(&c->data, &chosen, limit_of(c));
+    put_trimmed(&c->data, &chosen, limit);
     if (matched > chosen.items.count)
         tl_text_format(&c->data, ",\"left_out\":%zu", matched - chosen.items.count);
 }
@@ -175,32 +141,33 @@ static void put_figures(tool_call *c, const tl_json *all)
 static int query(tool_call *c)
 {
     static const char *const profiles[] = {"heap", "cpu", "wall", "exact", NULL};
-    int status = load(c, "run", c->runs);
+    tl_run *run = &c->document.run;
+    int status = load(c, c->run, run);
     if (status)
         return status;
-    const char *name = text_of(c, "section");
-    if (is_one_of(name, profiles) && text_of(c, "name"))
-        tl_run_focus(c->runs, text_of(c, "name"));
+    const char *name = c->section;
+    if (is_one_of(name, profiles) && c->name)
+        tl_run_focus(run, c->name);
     tl_text file = {0};
-    tl_json_write(&file, &tl_run_shape, c->runs);
+    tl_json_write(&file, &tl_run_shape, run);
     tl_scanner scanner = tl_scan_start(tl_text_string(&file));
-    const tl_json run = tl_json_read(&scanner, &c->printer.scratch),
-                  *section = tl_json_member(&run, name);
+    const tl_json saved = tl_json_read(&scanner, &c->printer.scratch),
+                  *section = tl_json_member(&saved, name);
     tl_text_put(&c->data, "{");
-    tl_put_json_boolean(&c->data, "live", tl_run_is_live(c->runs));
+    tl_put_json_boolean(&c->data, "live", tl_run_is_live(run));
     if (section->type == TL_JSON_ARRAY)
         put_rows(c, section);
     else if (section->type == TL_JSON_OBJECT && !is_one_of(name, profiles))
         put_figures(c, section);
     else
-        put_trimmed(&c->data, section, limit_of(c));
+        put_trimmed(&c->data, section, c->request.view.limit);
     tl_text_put(&c->data, "}");
     c->data.failed |= file.failed;
     tl_text_free(&scanner.string);
     tl_text_free(&file);
     if (section->type == TL_JSON_ABSENT)
         return tl_fail(&c->err, ENOENT, "this run has no '%s'; a run may have " SECTIONS, name);
-    if (section->type < TL_JSON_ARRAY && text_of(c, "name"))
+    if (section->type < TL_JSON_ARRAY && c->name)
         return tl_fail(&c->err, EINVAL, "'%s' is one value and has no rows; leave out 'name'",
                        name);
     return 0;
@@ -208,15 +175,16 @@ static int query(tool_call *c)
 
 static int compare(tool_call *c)
 {
+    tl_run *old = &c->old_run, *new = &c->document.run;
     tl_comparison comparison;
     tl_comparison_init(&comparison);
-    comparison.old_name = text_of(c, "old");
-    comparison.new_name = text_of(c, "new");
-    int status = load(c, "old", &c->runs[0]);
-    if (!status && !(status = load(c, "new", &c->runs[1])) &&
-        !(status =
-              tl_compare(&comparison, &c->runs[0], &c->runs[1], &(tl_policy){0}, NULL, &c->err))) {
-        tl_compare_explain(&comparison, &c->runs[0], &c->runs[1]);
+    comparison.old_name = c->old;
+    comparison.new_name = c->new;
+    int status = load(c, c->old, old);
+    status = status ? status : load(c, c->new, new);
+    status = status ? status : tl_compare(&comparison, old, new, &(tl_policy){0}, NULL, &c->err);
+    if (!status) {
+        tl_compare_explain(&comparison, old, new);
         tl_comparison_text(&c->printer, &comparison);
         tl_json_write(&c->data, &tl_comparison_shape, &comparison);
     }
@@ -224,101 +192,124 @@ static int compare(tool_call *c)
     return status;
 }
 
+#define STRING(name, description) TL_FLAG(tool_call, #name, TEXT, name, NULL, description)
+
+static const tl_flag of_report[] = {STRING(run, RUN),
+                                    TL_FLAGS(tool_call, request.browsing, tl_browsing_flags),
+                                    TL_FLAGS(tool_call, request.slice, tl_slice_flags),
+                                    TL_FLAGS(tool_call, request.view, tl_view_flags),
+                                    {0}};
+static const tl_flag of_bottlenecks[] = {STRING(run, RUN), {0}};
+static const tl_flag of_query[] = {
+    STRING(run, RUN),
+    STRING(section, SECTIONS),
+    STRING(name,
+           "only rows whose names match, or stacks that pass through one, as in 'parse*,-lex'"),
+    TL_FLAG(tool_call, "limit", COUNT, request.view.limit, NULL, "rows in each list (50)"),
+    {0}};
+static const tl_flag of_compare[] = {STRING(old, RUN), STRING(new, RUN), {0}};
+
 static const tool tools[] = {
     {"report",
      "A tally run as text: its benchmarks, spans, CPU time, waits, locks, queues, allocation sites "
      "and what grows, and its bottleneck in words. Start here. The arguments are the flags of "
-     "`tally report`.",
-     report,
-     {{"run", "string", RUN, true},
-      {"of", "string", "only this: cpu, wall, heap, locks, spans, exact or benchmarks", false},
-      {"focus", "string", "only these spans, functions or locks, as in 'parse*,-lex'", false},
-      {"sort", "string", "total, self, calls, mean, max, name, or a percentile such as p99", false},
-      {"metric", "string", "rank by this metric, such as growth-bytes", false},
-      {"tree", "boolean", "show the call tree", false},
-      {"bottom_up", "boolean", "show the costliest functions, each with its callers", false},
-      {"callers", "string", "show what calls this function, and what it calls", false},
-      {"source", "string", "show this function's lines with their costs", false},
-      {"from", "string", "only samples from this far into the recording, as in '2.5' or '300ms'",
-       false},
-      {"to", "string", "only samples up to then", false},
-      {"thread", "string", "only samples of these threads, as in 'worker*,4242'", false},
-      {"process", "string", "only samples of these processes, by name or id", false},
-      {"threads", "boolean", "show each thread apart", false},
-      {"flat", "boolean", "list spans by name, not as a tree", false},
-      {"percentiles", "string", "of spans' single calls, such as '50,99,99.9'", false},
-      {"spread", "boolean", "add spans' standard deviation and minimum", false},
-      {"calls", "boolean", "show each span's slowest and latest calls, and what they waited for",
-       false},
-      {"limit", "integer", "rows in each list (50)", false}}},
+     "`tally report`. The usual limit is 50, and a time S is written as in '2.5' or '300ms'.",
+     report, of_report, 1},
     {"bottlenecks",
      "Where a concurrent program waits, in words: the queue that is full or keeps growing, and the "
      "lock that costs most.",
-     bottlenecks,
-     {{"run", "string", RUN, true}}},
-    {"query",
-     "The exact figures of one section of a run, as JSON. Times are in nanoseconds.",
-     query,
-     {{"run", "string", RUN, true},
-      {"section", "string", SECTIONS, true},
-      {"name", "string",
-       "only rows whose names match, or stacks that pass through one, as in 'parse*,-lex'", false},
-      {"limit", "integer", "rows in each list (50)", false}}},
+     bottlenecks, of_bottlenecks, 1},
+    {"query", "The exact figures of one section of a run, as JSON. Times are in nanoseconds.",
+     query, of_query, 2},
     {"compare",
      "Whether a run got worse: a verdict (worse, better, same or unsure) for each figure that two "
      "runs share.",
-     compare,
-     {{"old", "string", RUN, true}, {"new", "string", RUN, true}}},
+     compare, of_compare, 2},
 };
+
+static const char *const type_names[] = {
+    [TL_FLAG_SWITCH] = "boolean", [TL_FLAG_TEXT] = "string", [TL_FLAG_COUNT] = "integer"};
+
+typedef TL_LIST(tl_flag) parameter_list;
+
+/* A parameter has an underscore where its flag has a hyphen. */
+static void list_parameters(tl_arena *arena, const tl_flag *flags, size_t offset,
+                            parameter_list *list)
+{
+    for (; flags->name || flags->table; flags++) {
+        if (flags->table) {
+            list_parameters(arena, flags->table, offset + flags->offset, list);
+            continue;
+        }
+        char *name = (char *)tl_arena_copy(arena, flags->name);
+        for (char *hyphen; (hyphen = strchr(name, '-'));)
+            *hyphen = '_';
+        TL_APPEND(arena, list,
+                  {name, flags->type, offset + flags->offset,
+                   .help = tl_joined(arena, flags->placeholder, ": ", flags->help)});
+    }
+}
 
 void tl_tools_list(tl_text *out)
 {
+    tl_arena arena = {0};
     tl_put_json(out, "tools", "[");
     for (const tool *t = tools; t < tools + TL_COUNT(tools); t++) {
+        parameter_list parameters = {0};
+        list_parameters(&arena, t->parameters, 0, &parameters);
         tl_put_json(out, NULL, "{");
         tl_put_json_string(out, "name", t->name);
         tl_put_json_string(out, "description", t->description);
         tl_put_json(out, "inputSchema", "{\"type\":\"object\",\"properties\":{");
-        for (const parameter *p = t->parameters; p->name; p++) {
+        TL_EACH(p, &parameters) {
             tl_put_json(out, p->name, "{");
-            tl_put_json_string(out, "type", p->type);
-            tl_put_json_string(out, "description", p->description);
+            tl_put_json_string(out, "type", type_names[p->type]);
+            tl_put_json_string(out, "description", p->help);
             tl_text_put(out, "}");
         }
         tl_text_put(out, "},\"required\":[");
-        for (const parameter *p = t->parameters; p->required; p++)
-            tl_put_json_string(out, NULL, p->name);
+        for (size_t i = 0; i < t->required; i++)
+            tl_put_json_string(out, NULL, t->parameters[i].name);
         tl_text_put(out, "],\"additionalProperties\":false},"
                          "\"annotations\":{\"readOnlyHint\":true,\"openWorldHint\":false}}");
     }
     tl_text_put(out, "]");
+    out->failed |= arena.failed;
+    tl_arena_free(&arena);
 }
 
-static bool has_type(const tl_json *value, const char *type)
+/* Returns false if the argument is of the wrong type. */
+static bool store(tool_call *c, const tl_flag *parameter, const tl_json *argument)
 {
-    if (strcmp(type, "integer") == 0)
-        return value->number >= 1 && value->number == floor(value->number);
-    if (strcmp(type, "boolean") == 0)
-        return value->type == TL_JSON_TRUE || value->type == TL_JSON_FALSE;
-    return value->type == TL_JSON_STRING;
+    void *value = (char *)c + parameter->offset;
+    double number = argument->number;
+    if (parameter->type == TL_FLAG_TEXT && argument->string)
+        *(const char **)value = argument->string;
+    else if (parameter->type == TL_FLAG_COUNT && number >= 1 && number == floor(number))
+        *(uint64_t *)value = (uint64_t)fmin(number, UINT32_MAX);
+    else if (parameter->type == TL_FLAG_SWITCH && argument->type == TL_JSON_TRUE)
+        *(bool *)value = true;
+    else
+        return parameter->type == TL_FLAG_SWITCH && argument->type == TL_JSON_FALSE;
+    return true;
 }
 
-static int check_arguments(const tool *t, tool_call *c)
+static int take_arguments(tool_call *c, const tool *t, const tl_json *arguments)
 {
-    TL_EACH(argument, &c->arguments->items) {
-        const parameter *p = t->parameters;
-        while (p->name && strcmp(p->name, argument->key) != 0)
-            p++;
-        if (!p->name)
+    parameter_list parameters = {0};
+    list_parameters(&c->printer.scratch, t->parameters, 0, &parameters);
+    TL_EACH(argument, &arguments->items) {
+        const tl_flag *p = TL_FIND(&parameters, argument->key);
+        if (!p)
             return tl_fail(&c->err, EINVAL, "%s takes no '%s'; tools/list has its arguments",
                            t->name, argument->key);
-        if (!has_type(argument, p->type))
+        if (!store(c, p, argument))
             return tl_fail(&c->err, EINVAL, "'%s' must be a %s%s", p->name,
-                           strcmp(p->type, "integer") ? "" : "positive ", p->type);
+                           p->type == TL_FLAG_COUNT ? "positive " : "", type_names[p->type]);
     }
-    for (const parameter *p = t->parameters; p->required; p++)
-        if (!text_of(c, p->name))
-            return tl_fail(&c->err, EINVAL, "%s needs '%s': %s", t->name, p->name, p->description);
+    for (const tl_flag *p = t->parameters; p < t->parameters + t->required; p++)
+        if (tl_json_member(arguments, p->name)->type == TL_JSON_ABSENT)
+            return tl_fail(&c->err, EINVAL, "%s needs '%s': %s", t->name, p->name, p->help);
     return 0;
 }
 
@@ -347,12 +338,12 @@ bool tl_tools_call(tl_text *out, const char *name, const tl_json *arguments)
         t++;
     if (t == tools + TL_COUNT(tools))
         return false;
-    tool_call c = {.arguments = arguments};
-    int status = check_arguments(t, &c);
+    tool_call c = {.request.view.limit = USUAL_LIMIT};
+    int status = take_arguments(&c, t, arguments);
     put_result(out, &c, status ? status : t->run(&c));
     tl_text_free(&c.data);
     tl_printer_free(&c.printer);
-    tl_run_free(&c.runs[0]);
-    tl_run_free(&c.runs[1]);
+    tl_run_free(&c.document.run);
+    tl_run_free(&c.old_run);
     return true;
 }

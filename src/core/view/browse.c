@@ -14,6 +14,19 @@ enum { USUAL_ROWS = 40, USUAL_FUNCTIONS = 5, USUAL_CALLS = 15, DEEPEST_INDENT = 
 #define LEAST_SHARE 0.001
 #define LEAST_CHANGE 1e-4 /* that a line of source is shown to have, as a share of its cost */
 
+const tl_flag tl_browsing_flags[] = {
+    TL_FLAG(tl_browsing, "tree", SWITCH, tree, NULL, "show the call tree"),
+    TL_FLAG(tl_browsing, "bottom-up", SWITCH, bottom_up, NULL,
+            "show the costliest functions, each with its callers"),
+    TL_FLAG(tl_browsing, "callers", TEXT, callers, "FUNCTION",
+            "show what calls it, and what it calls"),
+    TL_FLAG(tl_browsing, "source", TEXT, source, "FUNCTION",
+            "show its lines with their costs; '*' is all of your own"),
+    TL_FLAG(tl_browsing, "of", TEXT, of, "PROFILE",
+            "only this: cpu, wall, heap, locks, spans, exact or benchmarks"),
+    {0},
+};
+
 int tl_browse_choose(tl_arena *arena, const tl_run *run, const char *of, const tl_view *view,
                      bool by_line, tl_browsed_list *profiles, tally_error *err)
 {

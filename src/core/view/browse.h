@@ -15,6 +15,8 @@ typedef struct tl_browsing {
     const char *callers, *source; /* patterns for functions */
 } tl_browsing;
 
+extern const tl_flag tl_browsing_flags[];
+
 /* The tree of a run, or of one of its benchmarks. */
 typedef struct tl_browsed {
     const char *within; /* the benchmark, or NULL */
