@@ -278,13 +278,17 @@ void tl_tools_list(tl_text *out)
     tl_arena_free(&arena);
 }
 
-/* Returns false if the argument is of the wrong type. */
+/* Returns false if the argument is of the wrong type. A time, an id or a percentile is a string,
+ * but a client is apt to send a number. */
 static bool store(tool_call *c, const tl_flag *parameter, const tl_json *argument)
 {
     void *value = (char *)c + parameter->offset;
     double number = argument->number;
     if (parameter->type == TL_FLAG_TEXT && argument->string)
         *(const char **)value = argument->string;
+    else if (parameter->type == TL_FLAG_TEXT && argument->type == TL_JSON_NUMBER)
+        *(const char **)value =
+            tl_arena_format(&c->printer.scratch, "%.*s", (int)argument->length, argument->start);
     else if (parameter->type == TL_FLAG_COUNT && number >= 1 && number == floor(number))
         *(uint64_t *)value = (uint64_t)fmin(number, UINT32_MAX);
     else if (parameter->type == TL_FLAG_SWITCH && argument->type == TL_JSON_TRUE)

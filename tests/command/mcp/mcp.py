@@ -133,6 +133,16 @@ class ByHand(unittest.TestCase):
         self.assertEqual((span["name"], span["index"], span["metrics"]["time"]["total"], data["left_out"]), ("b\n", 1, 5, 1))
         self.assertNotIn("histogram", span["metrics"]["time"])
 
+    def test_a_number_may_stand_for_a_time_or_an_id(self):
+        cpu = {"samples": 4, "time": 4e9, "stacks": [{"frames": [{"function": "f"}], "time": 4e9, "slices": [0, 0, 4e9]}],
+               "slicing": {"interval": 4e9, "duration": 4e9, "threads": [{"name": "t", "tid": 7, "pid": 7}]}}
+        (SCRATCH / "sliced.json").write_text(json.dumps({"format": "tally-run", "version": 1, "cpu": cpu}))
+        numbers, wrong = (reply["result"] for reply in exchange(*(
+            request("tools/call", name="report", arguments={"run": "sliced.json", **asked})
+            for asked in ({"from": 0.5, "to": 2, "thread": 7}, {"from": True}))))
+        self.assertIn("CPU: 1.50 s", text(numbers))
+        self.assertEqual((wrong["isError"], text(wrong)), (True, "'from' must be a string"))
+
     def test_bad_lines_get_errors_and_the_server_carries_on(self):
         lines = (
             "{", "", "7", "x" * (2 << 20), '{"jsonrpc": "2.0", "method": "notifications/initialized"}',
