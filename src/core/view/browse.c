@@ -196,7 +196,42 @@ static void put_children(const shown_tree *s, int64_t parent)
     }
 }
 
-/* No child costs more than its parent, and the sort is stable, so the costliest form a tree. */
+/* Chooses the costliest nodes, and returns how many others have a cost. No child ranks above its
+ * parent, and the sort is stable, so they form a tree.
+ *
+ * Idle threads have most of a server's elapsed time. Their root keeps its place but is shown last,
+ * and what is under it gets only the rows that are left over. */
+static size_t choose_nodes(shown_tree *s, size_t limit)
+{
+    const tl_tree *tree = &s->table.profile->tree;
+    double *ranks = tl_arena_alloc(tree->arena, tree->nodes.count, sizeof *ranks);
+    size_t idle = 0, count = 0;
+    while (idle < tree->nodes.count && (tree->nodes.items[idle].parent >= 0 ||
+                                        strcmp(tree->nodes.items[idle].name, TL_IDLE_THREADS) != 0))
+        idle++;
+    double busy = s->table.whole - (idle < tree->nodes.count ? s->totals[idle] : 0);
+    for (size_t i = 0; ranks && i < tree->nodes.count; i++) {
+        int64_t parent = tree->nodes.items[i].parent;
+        bool is_idle = parent >= 0 && ((size_t)parent == idle || ranks[parent] < 0);
+        ranks[i] = s->totals[i] - (is_idle ? s->table.whole + 1 : 0);
+        if (!(s->totals[i] > 0 || tree->nodes.items[i].calls > 0))
+            continue;
+        count++;
+        if (limit || s->totals[i] >= LEAST_SHARE * (is_idle ? s->table.whole : busy))
+            TL_APPEND(tree->arena, &s->nodes, i);
+    }
+    tl_merge_sort(tree->arena, s->nodes.items, s->nodes.count, sizeof(size_t), costliest_first,
+                  ranks);
+    s->nodes.count = TL_MIN(s->nodes.count, limit ? limit : USUAL_ROWS);
+    for (size_t i = 1; i < s->nodes.count; i++) {
+        if (s->nodes.items[i - 1] == idle) {
+            s->nodes.items[i - 1] = s->nodes.items[i];
+            s->nodes.items[i] = idle;
+        }
+    }
+    return count - s->nodes.count;
+}
+
 static void put_tree(tl_printer *printer, const tl_browsed *profile, size_t limit, bool is_inverted)
 {
     const tl_tree *tree = &profile->tree;
@@ -207,23 +242,13 @@ static void put_tree(tl_printer *printer, const tl_browsed *profile, size_t limi
                      TL_FIND(&tree->columns, TL_CALLS) && !is_inverted},
                     totals,
                     .link = is_inverted ? "← " : ""};
-    for (size_t i = 0; i < tree->nodes.count; i++)
-        if (totals[i] > 0 || tree->nodes.items[i].calls > 0)
-            TL_APPEND(tree->arena, &s.nodes, i);
-    tl_merge_sort(tree->arena, s.nodes.items, s.nodes.count, sizeof(size_t), costliest_first,
-                  totals);
-    size_t count = s.nodes.count;
-    s.nodes.count = TL_MIN(count, limit ? limit : USUAL_ROWS);
-    while (!limit && s.nodes.count &&
-           totals[s.nodes.items[s.nodes.count - 1]] < LEAST_SHARE * s.table.whole)
-        s.nodes.count--;
+    size_t left_out = choose_nodes(&s, limit);
     put_title(printer, profile, is_inverted ? "Bottom-up" : "Call tree");
     put_headings(&s.table, is_inverted ? "self" : "total",
                  is_inverted ? "function, then its callers" : "function");
     put_children(&s, -1);
-    if (count > s.nodes.count)
-        tl_printer_line(printer, TL_DIM, 0, "and %zu more, which --limit N shows",
-                        count - s.nodes.count);
+    if (left_out)
+        tl_printer_line(printer, TL_DIM, 0, "and %zu more, which --limit N shows", left_out);
 }
 
 static void put_calls(const cost_table *t, const char *heading, const tl_call_costs *calls,

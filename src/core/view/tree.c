@@ -118,7 +118,7 @@ static void add_spans(tl_tree *tree, const tl_run *run, int64_t root, const tl_r
 static int64_t add_stack(tl_tree *tree, int64_t at, const tl_run_site *site)
 {
     if (site->idle)
-        at = add_named(tree, at, "(idle threads)", true);
+        at = add_named(tree, at, TL_IDLE_THREADS, true);
     if (site->thread)
         at = add_named(tree, at, tl_arena_format(tree->arena, "(thread %s)", site->thread), true);
     if (site->pool)
