@@ -173,6 +173,8 @@ static int put_tree(tl_printer *printer, const tl_run *run, const tl_export_form
         return status;
     if (view->focus && !tl_tree_focus(&tree, view->focus))
         return tl_fail(err, EINVAL, TL_NOTHING_IN_FOCUS, view->focus);
+    if (!tree.columns.items[0].selves.count)
+        tl_complain(TL_NO_COST, tree.columns.items[0].metric);
     if (tree.columns.items[0].gaps)
         tl_complain("%s is missing in places, which this format can only leave out",
                     tree.columns.items[0].metric);

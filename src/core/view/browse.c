@@ -244,6 +244,10 @@ static void put_tree(tl_printer *printer, const tl_browsed *profile, size_t limi
                     .link = is_inverted ? "← " : ""};
     size_t left_out = choose_nodes(&s, limit);
     put_title(printer, profile, is_inverted ? "Bottom-up" : "Call tree");
+    if (!s.nodes.count && !left_out) {
+        tl_printer_line(printer, TL_PLAIN, 0, TL_NO_COST ".", profile->column->metric);
+        return;
+    }
     put_headings(&s.table, is_inverted ? "self" : "total",
                  is_inverted ? "function, then its callers" : "function");
     put_children(&s, -1);

@@ -23,6 +23,7 @@ extern const char *const tl_tree_source_names[TL_TREE_SOURCES];
 enum { TL_DEEPEST_STACK = 2048 };
 
 #define TL_CALLS "calls"
+#define TL_NO_COST "%.100s was measured, and is 0 everywhere"
 #define TL_IDLE_THREADS "(idle threads)" /* a root, in a tree of elapsed time */
 
 /* A function or a span. Overloads, clones and instances of a template are one. */

@@ -125,6 +125,14 @@ class Agreement(unittest.TestCase):
             tree = report(run_of(wall={"time": 9.001e12, "stacks": stacks}), "text", "--tree", *flags)
             self.assertEqual(re.findall(r"  ([a-z]+|\(.*\))$", tree, re.M), ["function", *names])
 
+    def test_a_tree_with_no_cost_says_so(self):
+        level = save("level.json", run_of(heap={"allocs": 1, "growth_bytes": 0, "sites": [site([("f", 1)], 1, growth_bytes=0)]}))
+        said = "growth-bytes was measured, and is 0 everywhere"
+        for view in ("--tree", "--bottom-up"):
+            self.assertEqual(report(level, "text", view, "--metric", "growth-bytes").splitlines()[1:], [said + "."])
+        self.assertIn(said, run(TALLY, "report", level, "--format", "folded", "--metric", "growth-bytes").stderr)
+        self.assertEqual(run(TALLY, "report", level, "--format", "folded").stderr, "")
+
 
 if __name__ == "__main__":
     main()
