@@ -114,13 +114,9 @@ static void put_section(tl_text *out, const tl_section *section)
     TL_EACH(column, &section->columns)
         put_column(out, section, column);
     /* The text has these too. A thread's id is in its name. */
-    TL_EACH(unexported, &section->unexported) {
-        tl_metric_column column = *unexported;
-        for (size_t i = 0; i < section->count; i++)
-            column.known |= column.entries[i].known;
-        if (column.known && section->columns.count && strcmp(column.metric, "id") != 0)
-            put_column(out, section, &column);
-    }
+    TL_EACH(column, &section->unexported)
+        if (column->known && strcmp(column->metric, "id") != 0)
+            put_column(out, section, column);
     tl_text_put(out, "]}");
 }
 

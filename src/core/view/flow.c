@@ -102,11 +102,11 @@ static void put_queues(tl_printer *printer, const tl_section *section)
                                               {"depth over time", "history", TL_WORDS},
                                               {0}};
     put_table(printer, section, "queue or stream", traffic);
-    tl_listing with_depth = {0};
+    tl_listing all = tl_section_list(section, SIZE_MAX), with_depth = {0};
     size_t limit = section->view->limit ? section->view->limit : USUAL_LIMIT;
-    for (size_t row = 0; row < section->count && with_depth.count < limit; row++)
-        if (tl_entry_of(section, "depth", row)->present)
-            TL_APPEND(section->arena, &with_depth, {row, 0});
+    TL_EACH(listed, &all)
+        if (with_depth.count < limit && tl_entry_of(section, "depth", listed->row)->present)
+            TL_APPEND(section->arena, &with_depth, *listed);
     tl_printer_gap(printer);
     tl_text_rows(printer, section,
                  &(tl_layout){"queue", depths, .squeezes_names = true, .omits_remarks = true},

@@ -146,6 +146,12 @@ static void put_scopes(tl_printer *printer, const tl_section *section)
         tl_printer_line(printer, TL_YELLOW, 0, "Warning: %s", *warning);
 }
 
+static void find_known(tl_metric_column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        column->known |= column->entries[row].known;
+}
+
 tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
 {
     static const tl_view usual;
@@ -166,11 +172,12 @@ tl_report tl_report_of(tl_arena *arena, const tl_run *run, const tl_view *view)
     tl_report_add_code(&report);
     tl_section_add(&report, &scopes, 0);
     tl_report_add_parts(&report);
-    TL_EACH(section, &report.sections)
+    TL_EACH(section, &report.sections) {
         TL_EACH(column, &section->columns)
-            for (size_t row = 0; row < section->count; row++)
-                column->known |= column->entries[row].known;
-    TL_EACH(section, &report.sections)
+            find_known(column, section->count);
+        TL_EACH(column, &section->unexported)
+            find_known(column, section->count);
         section->is_ordered = tl_section_order(section);
+    }
     return report;
 }

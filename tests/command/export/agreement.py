@@ -133,6 +133,12 @@ class Agreement(unittest.TestCase):
         self.assertIn(said, run(TALLY, "report", level, "--format", "folded", "--metric", "growth-bytes").stderr)
         self.assertEqual(run(TALLY, "report", level, "--format", "folded").stderr, "")
 
+    def test_both_tables_of_queues_take_the_order_that_is_asked_for(self):
+        document = run_of(queues=[{"name": name, "sent": n, "rate": n, "depth": n} for name, n in (("slow", 1), ("busy", 9))])
+        for flags in ("--sort", "calls"), ("--metric", "rate"):
+            for heading in ("queue or stream  ", "queue  "):
+                self.assertEqual([row[0] for row in text_rows(document, heading, *flags)], ["busy", "slow"], flags)
+
 
 if __name__ == "__main__":
     main()
