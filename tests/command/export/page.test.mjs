@@ -226,6 +226,10 @@ onPage('sliced', 'the timeline chooses a range of time, and the menu a thread', 
   assert.deepEqual(await texts('#calls button.function'), ['main', 'send']);
   await press('Show all');
   assert.match(await status(), /^all ~2.50 s/);
+  await page.locator('#slice-to').fill('0.25');
+  await page.keyboard.press('Enter');
+  await page.locator('#slice-all').waitFor();
+  assert.match(await status(), /^all ~125 ms/, 'a quarter of a bucket counts for a quarter, as with --to');
 });
 
 onPage('merged', 'a merged run shows its imbalance', async () => {

@@ -22,16 +22,18 @@ function choicesWith({ name, process }) {
 }
 
 /**
- * @param {Slicing} slicing @param {boolean} inRange whether to leave out what is outside the chosen times
+ * @param {Slicing} slicing @param {boolean} inRange whether to leave out what is outside the chosen times.
+ *   As in core/view/slice.c, a bucket that lies partly inside counts in proportion
  * @param {(node: number, thread: number, bucket: number, time: number) => void} visit
  */
-function eachSlice({ threads, slices, interval }, inRange, visit) {
+function eachSlice({ threads, slices, interval, duration }, inRange, visit) {
   const { thread, from, to } = chosenSlice();
   const wanted = threads.map((candidate) => choicesWith(candidate).includes(thread));
   for (let i = 0; i < slices.length; i += 4) {
-    const middle = ((slices[i + 2] + 0.5) * interval) / 1e9;
-    if (wanted[slices[i + 1]] && (!inRange || (middle >= from && middle < (to || Infinity))))
-      visit(slices[i], slices[i + 1], slices[i + 2], slices[i + 3]);
+    const start = slices[i + 2] * interval;
+    const end = start < duration ? Math.min(start + interval, duration) : start + interval;
+    const share = inRange ? (Math.min(end, to * 1e9 || end) - Math.max(start, from * 1e9)) / (end - start) : 1;
+    if (wanted[slices[i + 1]] && share > 0) visit(slices[i], slices[i + 1], slices[i + 2], share * slices[i + 3]);
   }
 }
 
