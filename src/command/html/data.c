@@ -1,8 +1,10 @@
 /* The page's figures. They go by column, which for a large run is a fraction of the file's size. */
 #include "command/html/html.h"
 
+#include "command/export/comparison.h"
 #include "command/export/put.h"
 #include "command/top/locate.h"
+#include "core/json/copy.h"
 #include "core/view/report.h"
 #include "core/view/sampled_threads.h"
 #include <math.h>
@@ -150,7 +152,8 @@ static void put_slicing(tl_text *out, const tl_tree *tree, const tl_run_cpu *pro
     tl_text_put(out, "]}");
 }
 
-static void put_tree(tl_text *out, const tl_tree *tree, const tl_run_cpu *profile)
+static void put_tree(tl_text *out, const tl_run *run, const tl_tree *tree,
+                     const tl_run_cpu *profile)
 {
     tl_put_json(out, NULL, "{");
     tl_put_json_string(out, "source", tl_tree_source_names[tree->source]);
@@ -180,6 +183,7 @@ static void put_tree(tl_text *out, const tl_tree *tree, const tl_run_cpu *profil
         tl_put_json_string(out, "metric", column->metric);
         tl_put_json_string(out, "unit", column->unit);
         tl_put_json_boolean(out, "estimated", column->estimated);
+        tl_put_json_boolean(out, "simulated", tl_run_traits(run, column->metric).simulated);
         tl_put_json(out, "selves", "[");
         for (size_t i = 0; i < tree->nodes.count; i++)
             tl_put_json_number(out, NULL, rounded(tl_tree_self(column, i)));
@@ -195,7 +199,7 @@ static void put_trees(tl_text *out, tl_arena *arena, const tl_run *run)
     for (tl_tree_source source = 0; source < TL_TREE_SOURCES; source++) {
         tl_tree tree = tl_tree_of(arena, run, source, false);
         if (tree.columns.count && source != TL_TREE_BENCHMARKS)
-            put_tree(out, &tree, profiles[source]);
+            put_tree(out, run, &tree, profiles[source]);
     }
 }
 
@@ -312,6 +316,23 @@ static void put_side(tl_text *out, tl_arena *arena, const char *key, const tl_ru
     tl_html_run_data(out, arena, run);
 }
 
+/* Each cause has its words, and a row has its causes only where the text gives them. */
+static void put_comparison(tl_text *out, tl_arena *arena, const tl_comparison *comparison)
+{
+    tl_comparison alone = *comparison;
+    alone.old_run = alone.new_run = NULL;
+    tl_shape_detach(&tl_comparison_shape, &alone, arena, false);
+    TL_EACH(row, &alone.rows) {
+        if (arena->failed)
+            return;
+        row->causes.count = tl_row_only_explains(row) ? 0 : row->causes.count;
+        TL_EACH(cause, &row->causes)
+            cause->text = tl_cause_phrase(arena, cause);
+    }
+    tl_put_json(out, "comparison", "");
+    tl_json_write(out, &tl_comparison_shape, &alone);
+}
+
 void tl_html_report_data(tl_text *out, tl_arena *arena, const tl_html_contents *contents)
 {
     tl_text_put(out, "{\"sources\":[");
@@ -319,10 +340,7 @@ void tl_html_report_data(tl_text *out, tl_arena *arena, const tl_html_contents *
         put_listing(out, listing);
     tl_text_put(out, "]");
     if (contents->comparison) {
-        tl_comparison alone = *contents->comparison;
-        alone.old_run = alone.new_run = NULL;
-        tl_put_json(out, "comparison", "");
-        tl_json_write(out, &tl_comparison_shape, &alone);
+        put_comparison(out, arena, contents->comparison);
         put_side(out, arena, "old", contents->comparison->old_run);
     }
     put_side(out, arena, "run", contents->run);

@@ -30,9 +30,12 @@ def mixed():
     return document
 
 
+def page_data(document):
+    return json.loads(re.search(r'<script id="data"[^>]*>(.*?)</script>', report(document, "html"), re.S)[1])
+
+
 def page_sections(document):
-    data = re.search(r'<script id="data"[^>]*>(.*?)</script>', report(document, "html"), re.S)[1]
-    return {section["kind"]: section for section in json.loads(data)["run"]["sections"]}
+    return {section["kind"]: section for section in page_data(document)["run"]["sections"]}
 
 
 def markdown_rows(document, kind, *flags):
@@ -138,6 +141,15 @@ class Agreement(unittest.TestCase):
         for flags in ("--sort", "calls"), ("--metric", "rate"):
             for heading in ("queue or stream  ", "queue  "):
                 self.assertEqual([row[0] for row in text_rows(document, heading, *flags)], ["busy", "slow"], flags)
+
+    def test_the_page_and_the_text_give_the_same_causes_in_the_same_words(self):
+        changed = [{"kind": "benchmark", "name": "b", "metric": metric, "unit": "count", "old": 1, "new": 2, "change": 1, "verdict": "worse",
+                    "causes": [{"kind": "span", "name": metric, "unit": "count", "old": 10, "new": 30}]}
+                   for metric in ("sim-cycles", "sim-l2-misses")]
+        document = {"format": "tally-comparison", "version": 1, "summary": "", "old_name": "a", "new_name": "b", "rows": changed}
+        causes = [cause["text"] for row in page_data(document)["comparison"]["rows"] for cause in row.get("causes", [])]
+        self.assertEqual(causes, ["+20 in span sim-cycles (10 to 30)"])
+        self.assertEqual(re.findall(r"\S+ in span .*", report(document, "text")), causes)
 
 
 if __name__ == "__main__":

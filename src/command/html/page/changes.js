@@ -48,12 +48,9 @@ function intervalPlot(row, reach) {
 }
 
 /** @param {Change} row @returns {import('./dom.js').Child[]} */
-function changeName({ name, metric, gates, note, causes = [] }) {
-  // As in the text, the simulator's lesser figures are explained once, under sim-cycles.
-  const shown = gates || !metric.startsWith('sim-') ? causes : [];
+function changeName({ name, note, causes = [] }) {
   return [el('span', {}, name), note && el('small', { class: 'caution' }, note),
-    ...shown.map((cause) => el('small', {}, cause.text ??
-      `${signed((cause.new ?? NaN) - (cause.old ?? NaN), cause.unit)} in ${cause.kind} ${cause.name}`))];
+    ...causes.map(({ text }) => el('small', {}, text))];
 }
 
 /** @param {Change[]} rows @param {HTMLElement} controls @returns {HTMLElement} */

@@ -51,7 +51,7 @@
  * @property {number[]} functions  for each node, an index into `places`
  * @property {string} inlined  for each node, "i" if it is
  * @property {string|null} noCallers  why every function is a root
- * @property {{metric: string, unit: string, estimated: boolean, selves: (number|null)[]}[]} columns
+ * @property {{metric: string, unit: string, estimated: boolean, simulated: boolean, selves: (number|null)[]}[]} columns
  */
 
 /**
@@ -100,12 +100,10 @@
  * @property {number|null} high
  * @property {number|null} margin
  * @property {string} verdict
- * @property {boolean} [gates]
  * @property {boolean} fails
  * @property {string} [cleared_by]
  * @property {string} [note]
- * @property {{kind: string, name: string, unit: string, old: number|null, new: number|null,
- *   text?: string}[]} [causes]
+ * @property {{text: string}[]} [causes]
  */
 
 /**

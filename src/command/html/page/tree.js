@@ -6,7 +6,7 @@ const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', wall:
 
 /** @param {CostTree} tree @returns {string} */
 export function titleOf({ source, columns }) {
-  const isSimulated = source === 'exact' && columns.some(({ metric }) => metric.startsWith('sim-'));
+  const isSimulated = source === 'exact' && columns.some(({ simulated }) => simulated);
   return isSimulated ? 'Exact and simulated' : SOURCES[source];
 }
 
