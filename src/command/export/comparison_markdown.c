@@ -7,11 +7,8 @@ enum { ROOM_FOR_ROWS = 55000, ROOM = 60000 };
 
 static void put_line(tl_text *out, const char *before, const char *text, const char *after)
 {
-    if (out->length > ROOM)
-        return;
-    tl_text_put(out, before);
-    tl_markdown_text(out, text);
-    tl_text_put(out, after);
+    if (out->length <= ROOM)
+        tl_markdown_put(out, before, text, after);
 }
 
 static void put_row(tl_printer *printer, const tl_change_row *row)

@@ -6,13 +6,6 @@
 
 enum { USUAL_ROWS = 50, USUAL_BREAKDOWN_ROWS = 10, DEEPEST_INDENT = 16, LONGEST_DETAIL = 160 };
 
-static void put(tl_text *out, const char *before, const char *text, const char *after)
-{
-    tl_text_put(out, before);
-    tl_markdown_text(out, text);
-    tl_text_put(out, after);
-}
-
 /* Only the leading metric has room for all its statistics. An interval shares its value's cell. */
 static bool has_cell(const tl_section *section, const tl_metric_column *column, tl_statistic s)
 {
@@ -26,12 +19,12 @@ static bool has_cell(const tl_section *section, const tl_metric_column *column, 
 static void put_headings(tl_text *out, const tl_section *section)
 {
     size_t count = 0;
-    put(out, "\n| ", section->kind->name, " |");
+    tl_markdown_put(out, "\n| ", section->kind->name, " |");
     TL_EACH(column, &section->columns) {
         for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++) {
             if (!has_cell(section, column, s))
                 continue;
-            put(out, " ", column->metric, s ? " " : "");
+            tl_markdown_put(out, " ", column->metric, s ? " " : "");
             tl_text_format(out, "%s |", s ? tl_statistic_names[s] : "");
             count++;
         }
@@ -44,7 +37,7 @@ static void put_headings(tl_text *out, const tl_section *section)
 
 static void put_cell(tl_text *out, const tl_section_entry *entry, tl_statistic s, const char *unit)
 {
-    put(out, " ", entry->present ? tl_entry_shown(entry, s, unit).text : "", "");
+    tl_markdown_put(out, " ", entry->present ? tl_entry_shown(entry, s, unit).text : "", "");
     if (s == TL_STAT_VALUE && tl_entry_get(entry, TL_STAT_LOW) < tl_entry_get(entry, TL_STAT_HIGH))
         tl_text_format(out, " (%s to %s)", tl_entry_shown(entry, TL_STAT_LOW, unit).text,
                        tl_entry_shown(entry, TL_STAT_HIGH, unit).text);
@@ -60,10 +53,10 @@ static void put_row(tl_printer *printer, const tl_section *section, tl_listed li
         tl_text_put(out, "&emsp;");
     tl_markdown_text(out, row->name);
     if (row->detail)
-        put(out, "<br><sub>", tl_shortened(&printer->scratch, row->detail, LONGEST_DETAIL),
-            "</sub>");
+        tl_markdown_put(out, "<br><sub>",
+                        tl_shortened(&printer->scratch, row->detail, LONGEST_DETAIL), "</sub>");
     if (row->note)
-        put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
+        tl_markdown_put(out, row->failed ? "<br>❌ " : "<br>", row->note, "");
     tl_text_put(out, " |");
     TL_EACH(column, &section->columns)
         for (tl_statistic s = 0; s < TL_EXPORTED_STATISTICS; s++)
@@ -80,8 +73,8 @@ static void put_gaps(tl_text *out, const tl_section *section)
         for (size_t i = 0; i < section->count && !why; i++)
             why = column->entries[i].note;
         if (why) {
-            put(out, "\n**Note** on ", column->metric, ": ");
-            put(out, "", why, "\n");
+            tl_markdown_put(out, "\n**Note** on ", column->metric, ": ");
+            tl_markdown_put(out, "", why, "\n");
         }
     }
 }
@@ -97,7 +90,7 @@ static void put_section(tl_printer *printer, const tl_section *section, size_t l
         tl_text_put(out, "</summary>\n");
     }
     if (section->note)
-        put(out, "\n", section->note, "\n");
+        tl_markdown_put(out, "\n", section->note, "\n");
     size_t usual = section->within ? USUAL_BREAKDOWN_ROWS : USUAL_ROWS;
     if (section->kind->traits & TL_NEVER_CUT)
         usual = section->count;
@@ -117,17 +110,17 @@ static int write_run(tl_printer *printer, const tl_export *export)
     tl_report report = tl_report_of(&printer->scratch, export->run, NULL);
     tl_text *out = &printer->text;
     const tl_run *run = report.run;
-    put(out, "### ", tl_run_title(run), "");
+    tl_markdown_put(out, "### ", tl_run_title(run), "");
     if (run->label)
-        put(out, " (", run->label, ")");
+        tl_markdown_put(out, " (", run->label, ")");
     tl_text_put(out, "\n");
     if (run->machine && run->machine->cpu)
-        put(out, "\nOn ", run->machine->cpu, ".\n");
+        tl_markdown_put(out, "\nOn ", run->machine->cpu, ".\n");
     TL_EACH(warning, &run->warnings)
-        put(out, "\n**Warning:** ", *warning, "\n");
+        tl_markdown_put(out, "\n**Warning:** ", *warning, "\n");
     tl_strings findings = tl_find_bottlenecks(&printer->scratch, run);
     TL_EACH(finding, &findings)
-        put(out, "\n> ", *finding, "\n");
+        tl_markdown_put(out, "\n> ", *finding, "\n");
     TL_EACH(section, &report.sections)
         if (section->count)
             put_section(printer, section, export->view->limit);
@@ -136,8 +129,9 @@ static int write_run(tl_printer *printer, const tl_export *export)
         if (!metric->scope && !metric->missing)
             continue;
         tl_text_put(out, listed ? "" : "\n#### What the metrics cover\n\n");
-        put(out, "- **Metric** ", metric->name, metric->missing ? " is missing: " : ": ");
-        put(out, "", metric->missing ? metric->missing : metric->scope, "\n");
+        tl_markdown_put(out, "- **Metric** ", metric->name,
+                        metric->missing ? " is missing: " : ": ");
+        tl_markdown_put(out, "", metric->missing ? metric->missing : metric->scope, "\n");
         listed = true;
     }
     return 0;

@@ -85,3 +85,10 @@ void tl_markdown_text(tl_text *out, const char *text)
     out->failed |= visible.failed;
     tl_text_free(&visible);
 }
+
+void tl_markdown_put(tl_text *out, const char *before, const char *text, const char *after)
+{
+    tl_text_put(out, before);
+    tl_markdown_text(out, text);
+    tl_text_put(out, after);
+}

@@ -28,4 +28,7 @@ void tl_put_escaped(tl_text *out, const char *text, const char *special, tl_esca
 /* Appends a user's text so that Markdown shows it as it is, even in a table's cell. */
 void tl_markdown_text(tl_text *out, const char *text);
 
+/* The same, between two pieces of Markdown. */
+void tl_markdown_put(tl_text *out, const char *before, const char *text, const char *after);
+
 #endif
