@@ -1,12 +1,10 @@
-#include "runtime/flow/collect.h"
-
+/* Adds up the threads' tasks, queues and gauges for a report, and follows resets and forks. */
+#include "runtime/span/collect.h"
 #include "runtime/flow/gauge.h"
 #include "runtime/flow/lock_thread.h"
 #include "runtime/flow/queue.h"
 #include "runtime/flow/task_pool.h"
 #include "runtime/flow/totals.h"
-#include "runtime/process/lifetime.h"
-#include "runtime/span/collect.h"
 #include "runtime/span/names.h"
 #include "runtime/span/registry.h"
 #include <math.h>
@@ -14,7 +12,6 @@
 static tl_totals ended;    /* the threads that have gone */
 static uint64_t forked_at; /* tasks that started before it are the parent's */
 static bool is_forking;    /* from `in_child` to the `forget` that follows it */
-static _Atomic bool warnings[TL_FLOW_WARNINGS];
 
 typedef struct reading {
     tl_arena *arena;
@@ -190,8 +187,6 @@ static void forget(void)
     if (!is_forking) /* the child gets a new journal, and may still have the parent's */
         tl_locks_forget();
     is_forking = false;
-    for (int i = 0; i < TL_FLOW_WARNINGS; i++)
-        warnings[i] = false;
     tl_topic *topic;
     for (size_t i = 0; (topic = tl_topic_at(i)); i++) {
         if (topic->kind == TL_QUEUES) {
@@ -224,33 +219,10 @@ static void in_child(void)
     }
 }
 
-void tl_flow_warn(tl_flow_warning warning)
-{
-    warnings[warning] = true;
-}
-
-static void add_warnings(tl_run *run, TL_UNUSED tl_occasion occasion)
-{
-    static const char *const texts[TL_FLOW_WARNINGS] = {
-        [TL_WARN_OF_NAMES] = "there are more than 4,000 names of tasks, queues and gauges, so the "
-                             "rest are pooled under '(other names)'; use fewer names",
-        [TL_WARN_OF_OPEN_TASKS] = "more than 1,048,576 tasks were open at once, so some are not in "
-                                  "this report; finish or cancel each task",
-        [TL_WARN_OF_STRAY_TASK] =
-            "a task was resumed while it was running or after its end, or suspended by a thread "
-            "that was not running it; suspend each task before handing it on",
-    };
-    for (int i = 0; i < TL_FLOW_WARNINGS; i++)
-        if (warnings[i])
-            TL_APPEND(&run->arena, &run->warnings, texts[i]);
-}
-
 /* Tasks and queues keep their figures beside each thread's spans, so the profiler gathers them. */
 void tl_flow_register(void)
 {
     static const tl_span_extension beside_spans = {
         .retire = retire, .forget = forget, .in_child = in_child, .collect = collect};
-    static tl_client client = {.add_to_run = add_warnings};
     tl_extension = &beside_spans;
-    tl_process_register(&client);
 }

@@ -1,7 +1,6 @@
 #include "runtime/flow/lock_thread.h"
 
 #include "core/exact/client.h"
-#include "runtime/flow/collect.h"
 #include "runtime/flow/queue.h"
 #include "runtime/process/lock.h"
 #include "runtime/process/settings.h"

@@ -1,6 +1,5 @@
 #include "runtime/flow/probe.h"
 
-#include "runtime/flow/collect.h"
 #include "runtime/process/lock.h"
 #include "runtime/process/own_stack.h"
 #include "runtime/span/readings.h"

@@ -14,6 +14,10 @@ typedef struct tl_flow_thread {
     tl_share *shares[TL_MOST_TOPICS];
 } tl_flow_thread;
 
+/* Joins the span profiler's resets, forks and reports. The first probe calls it, so a static
+ * program that has none links none of this code. Later calls do nothing. */
+void tl_flow_register(void);
+
 /* The calling thread's state, marked busy, if it may take the quick path. */
 TL_INLINE tl_span_thread *tl_probe_quick(void)
 {

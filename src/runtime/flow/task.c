@@ -4,7 +4,6 @@
  *
  * Each function takes a NULL thread when nothing can be recorded, and then only keeps the task's
  * state right. */
-#include "runtime/flow/collect.h"
 #include "runtime/flow/owner.h"
 #include "runtime/flow/probe.h"
 #include "runtime/flow/task_pool.h"
@@ -163,7 +162,7 @@ static bool resume(tally_task handle, bool scoped)
     tl_open_task *task = tl_task_of(handle.token);
     if (!task || !take_over(task, handle)) {
         if (handle.token)
-            tl_flow_warn(TL_WARN_OF_STRAY_TASK);
+            tl_span_troubles[TL_STRAY_TASK] = true;
         return false;
     }
     task->scoped = scoped;
@@ -232,7 +231,7 @@ void tally_task_suspend(tally_task task)
     else if (open && is_running_here(open, task))
         suspend(open, task);
     else if (open && open->state == state_for(task, TL_TASK_RUNNING))
-        tl_flow_warn(TL_WARN_OF_STRAY_TASK);
+        tl_span_troubles[TL_STRAY_TASK] = true;
 }
 
 void tally_task_leave_(const tally_task *task)

@@ -1,7 +1,5 @@
 #include "runtime/flow/task_pool.h"
 
-#include "runtime/flow/collect.h"
-
 enum { INDEX_BITS = 20, MOST_TASKS = 1 << INDEX_BITS, CHUNK = 512 };
 
 static void *_Atomic chunks[MOST_TASKS / CHUNK];
@@ -47,7 +45,7 @@ static uint32_t make(void)
     uint32_t index = made;
     do {
         if (index == MOST_TASKS) {
-            tl_flow_warn(TL_WARN_OF_OPEN_TASKS);
+            tl_span_troubles[TL_TOO_MANY_TASKS] = true;
             return 0;
         }
         if (!tl_map_once(&chunks[index / CHUNK], CHUNK * sizeof(tl_open_task))) {

@@ -1,6 +1,5 @@
 #include "runtime/flow/topic.h"
 
-#include "runtime/flow/collect.h"
 #include "runtime/process/lock.h"
 #include "runtime/span/names.h"
 
@@ -66,7 +65,7 @@ tl_topic *tl_topic_get(tl_topic_kind kind, const char *name, size_t size,
         return topic;
     uint32_t used = count < TL_NAMED_TOPICS ? given : TL_OTHER_NAMES;
     if (used == TL_OTHER_NAMES)
-        tl_flow_warn(TL_WARN_OF_NAMES);
+        tl_span_troubles[TL_TOO_MANY_TOPICS] = true;
     topic = find(kind, used);
     if (!topic)
         topic = add((tl_topic){.kind = kind, .name = used}, size, fill, ctx);

@@ -68,12 +68,19 @@ static void add_warnings(tl_run *run)
             "under '(other paths)'; use fewer spans, or set TALLY_FUNCTIONS",
         [TL_STRAY_END] = "tally_span_end was given a span that was not open; end each span once, "
                          "innermost first, on the thread that began it",
-        [TL_UNWOUND_FUNCTION] =
-            "instrumented functions were left unseen, by longjmp or by an exception "
-            "in code built with clang, so the time from their last call until the next one is "
-            "charged to "
-            "the function that caught it; g++ and TALLY_FUNCTION() see exceptions",
         [TL_OUT_OF_MEMORY] = "memory ran out, so some spans are not in this report",
+        [TL_UNWOUND_FUNCTION] =
+            "instrumented functions were left unseen, by longjmp or by an exception in code built "
+            "with clang, so the time from their last call until the next one is charged to the "
+            "function that caught it; g++ and TALLY_FUNCTION() see exceptions",
+        [TL_TOO_MANY_TOPICS] =
+            "there are more than 4,000 names of tasks, queues and gauges, so the "
+            "rest are pooled under '(other names)'; use fewer names",
+        [TL_TOO_MANY_TASKS] = "more than 1,048,576 tasks were open at once, so some are not in "
+                              "this report; finish or cancel each task",
+        [TL_STRAY_TASK] =
+            "a task was resumed while it was running or after its end, or suspended by a thread "
+            "that was not running it; suspend each task before handing it on",
     };
     _Static_assert(TL_MOST_NAMES == 16384 && TL_MOST_DEPTH == 1024 && TL_MOST_PATHS == 65536,
                    "the warnings state the limits");

@@ -272,7 +272,7 @@ static inline void tl_touch(const volatile _Atomic uint32_t *table, size_t size)
         (void)TL_GET(table[at]);
 }
 
-/* Faults that the report warns of. */
+/* Limits and misuses that the report warns of, until the next reset. */
 typedef enum tl_trouble {
     TL_TOO_MANY_NAMES,
     TL_TOO_DEEP,
@@ -280,6 +280,9 @@ typedef enum tl_trouble {
     TL_STRAY_END,
     TL_OUT_OF_MEMORY,
     TL_UNWOUND_FUNCTION,
+    TL_TOO_MANY_TOPICS,
+    TL_TOO_MANY_TASKS,
+    TL_STRAY_TASK,
     TL_TROUBLES
 } tl_trouble;
 
