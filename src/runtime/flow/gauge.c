@@ -87,6 +87,6 @@ void tally_slot_setf(const char *name, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    tally_slot_set(name, tl_probe_format(format, args).text);
+    tally_slot_set(name, tl_note_format(format, args).text);
     va_end(args);
 }

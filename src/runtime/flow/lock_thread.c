@@ -25,10 +25,10 @@ static tl_span_thread *claim_spans(void)
     return TL_MINE(tl_this_thread) ? tl_probe_continue() : NULL;
 }
 
-static void run_aside(void (*function)(void *), void *argument)
+static void run_aside_from_spans(void (*function)(void *), void *argument)
 {
     tl_span_thread *spans = claim_spans();
-    tl_probe_aside(spans, function, argument);
+    tl_run_aside(spans, function, argument);
     tl_probe_end(spans);
 }
 
@@ -101,7 +101,7 @@ TL_NOINLINE static tl_lock_thread *start_thread(void)
 {
     tl_lock_thread *thread = NULL;
     TL_SET_MINE(tl_this_lock_thread, &starting);
-    run_aside(find_state, &thread);
+    run_aside_from_spans(find_state, &thread);
     if (thread)
         tl_lock_thread_mark(thread, TL_BUSY);
     TL_SET_MINE(tl_this_lock_thread, thread);
@@ -234,7 +234,7 @@ tl_lock_figures *tl_lock_figures_get(tl_lock_thread *thread, const tl_attempt *a
     if (!search.figures && *lost) /* the journal is full, and each new try would be slow */
         ++*lost;
     else if (!search.figures)
-        run_aside(make_figures, &search);
+        run_aside_from_spans(make_figures, &search);
     if (!search.figures)
         return NULL;
     if (TL_GET(search.figures->generation) != thread->generation)
@@ -266,7 +266,7 @@ void tl_lock_times_add(tl_lock_thread *thread, tl_lock_times *times, int64_t tim
 {
     _Atomic uint32_t *offset = &times->octaves[tl_bucket_of((uint64_t)time) / TL_OCTAVE_BUCKETS];
     if (!TL_GET(*offset) && tl_is_same_process(&thread->process))
-        run_aside(add_octave, &(new_octave){thread, offset});
+        run_aside_from_spans(add_octave, &(new_octave){thread, offset});
     if (!TL_GET(*offset))
         return;
     TL_SET(times->min, TL_MIN(TL_GET(times->min), time));
@@ -298,6 +298,6 @@ void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures,
     if (wait.spans && wait.lock->span_name)
         charge_wait(&wait);
     else if (wait.spans) /* naming it reads a file */
-        tl_probe_aside(wait.spans, charge_wait, &wait);
+        tl_run_aside(wait.spans, charge_wait, &wait);
     tl_probe_end(wait.spans);
 }

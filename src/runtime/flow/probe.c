@@ -1,8 +1,6 @@
 #include "runtime/flow/probe.h"
 
 #include "runtime/process/lock.h"
-#include "runtime/process/own_stack.h"
-#include "runtime/span/readings.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/waits.h"
 
@@ -17,31 +15,6 @@ uint64_t tl_timer_cost(const tl_clock *clock, uint64_t scale)
         least = TL_MIN(least, end - start);
     }
     return tl_fine_time(least, scale) / READS;
-}
-
-typedef struct slow_work {
-    tl_span_thread *thread;
-    void (*function)(void *);
-    void *argument;
-} slow_work;
-
-static void work_unseen(void *argument)
-{
-    const slow_work *work = argument;
-    tl_own_work_begin(work->thread);
-    work->function(work->argument);
-    tl_own_work_end(work->thread);
-}
-
-/* Reading a meter needs our stack too, so only the time of the switch itself can be hidden. */
-void tl_probe_aside(tl_span_thread *thread, void (*function)(void *), void *argument)
-{
-    bool hides = thread && !thread->own_depth;
-    uint64_t start = hides ? tl_thread_time(thread) - TL_GET(thread->hidden) : 0;
-    if (!tl_on_own_stack(TL_STACK_USUAL, work_unseen, &(slow_work){thread, function, argument}))
-        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    if (hides)
-        TL_SET(thread->hidden, tl_thread_time(thread) - start);
 }
 
 static void make_flow(void *argument)
@@ -59,7 +32,7 @@ static tl_span_thread *with_flow(tl_span_thread *thread)
     if (!thread || TL_LIKELY(thread->flow))
         return thread;
     tl_flow_register();
-    tl_probe_aside(thread, make_flow, thread);
+    tl_run_aside(thread, make_flow, thread);
     if (thread->flow)
         return thread;
     tl_span_troubles[TL_OUT_OF_MEMORY] = true;
@@ -114,100 +87,33 @@ tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char 
         return topic;
     tl_flow_register();
     topic_request request = {kind, name, size, fill, ctx, NULL};
-    tl_probe_aside(thread, make_topic, &request);
+    tl_run_aside(thread, make_topic, &request);
     return request.topic;
 }
 
-tl_formatted tl_probe_format(const char *format, va_list args)
+tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
 {
-    TL_KEEP_ERRNO;
-    tl_formatted out = {""};
-    tl_note_request request = {out.text, sizeof out.text, .format = format};
-    tl_span_thread *thread = tl_thread_claim(false);
-    va_copy(request.args, args);
-    if (format)
-        tl_probe_aside(thread, tl_note_format, &request);
-    va_end(request.args);
-    if (thread)
-        tl_thread_release(thread);
-    return out;
-}
-
-typedef struct share_request {
-    tl_span_thread *thread;
-    const tl_topic *topic;
-} share_request;
-
-static void make_share(void *argument)
-{
-    const share_request *request = argument;
-    tl_flow_thread *flow = request->thread->flow;
-    tl_share *share = tl_thread_alloc(request->thread, 1, sizeof *share);
+    tl_flow_thread *flow = thread->flow;
+    tl_share *share = tl_thread_alloc(thread, 1, sizeof *share);
     if (!share)
-        return;
-    share->topic = request->topic;
+        return NULL;
+    share->topic = topic;
     share->next = TL_GET(flow->first);
-    if (share->topic->kind == TL_QUEUES) {
+    if (topic->kind == TL_QUEUES) {
         share->next_queue = flow->first_queue;
         flow->first_queue = share;
     }
     for (int i = 0; i < TL_SHARE_DURATIONS; i++)
         share->durations[i].min = INT64_MAX;
-    flow->shares[share->topic->index] = share;
+    flow->shares[topic->index] = share;
     TL_RELEASE(flow->first, share); /* pairs with totals.c */
-}
-
-tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
-{
-    tl_probe_aside(thread, make_share, &(share_request){thread, topic});
-    return thread->flow->shares[topic->index];
-}
-
-/* Work that may need memory reads the thread's meter, if it has one, to hide what that costs. From
- * as deep as a probe is, the reading would take too much of the host's stack. */
-static void run_allocating(tl_span_thread *thread, void (*function)(void *), void *argument)
-{
-    if (thread->meter)
-        tl_probe_aside(thread, function, argument);
-    else
-        function(argument);
-}
-
-typedef struct new_duration {
-    tl_span_thread *thread;
-    tl_stat *stat;
-    int64_t time;
-} new_duration;
-
-static void add_duration(void *argument)
-{
-    const new_duration *duration = argument;
-    tl_stat_add(duration->thread, duration->stat, duration->time, 1);
-}
-
-void tl_add_rare_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
-{
-    run_allocating(thread, add_duration, &(new_duration){thread, stat, time});
-}
-
-typedef struct ended_wait {
-    tl_span_thread *thread;
-    tl_wait_kind kind;
-    uint32_t name;
-    int64_t time;
-} ended_wait;
-
-static void charge_spans(void *argument)
-{
-    const ended_wait *wait = argument;
-    tl_waits_charge(wait->thread, wait->kind, wait->name, wait->time);
+    return share;
 }
 
 void tl_probe_waited(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, uint64_t since,
                      uint64_t until)
 {
-    run_allocating(thread, charge_spans,
-                   &(ended_wait){thread, kind, name, tl_between(thread, since, until)});
+    tl_waits_charge(thread, kind, name, tl_between(thread, since, until));
     tl_timeline_add(thread,
                     (tl_happening){.start = tl_fine_time(since, thread->scale),
                                    .end = tl_fine_time(until, thread->scale),

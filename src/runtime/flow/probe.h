@@ -6,6 +6,7 @@
 #include "runtime/flow/notes.h"
 #include "runtime/flow/topic.h"
 #include "runtime/span/enter.h"
+#include "runtime/span/readings.h"
 #include "runtime/span/timeline.h"
 
 typedef struct tl_flow_thread {
@@ -44,19 +45,9 @@ tl_span_thread *tl_probe_continue(void);
 /* Ends what either of those began. It ignores NULL. */
 void tl_probe_end(tl_span_thread *thread);
 
-/* Runs slow work of ours on our own stack, and keeps its cost out of the open spans of `thread`,
- * which may be NULL. If there is no memory for a stack, the function is not called. */
-void tl_probe_aside(tl_span_thread *thread, void (*function)(void *), void *argument);
-
 /* tl_topic_get, with its cost hidden. `thread` may be NULL. */
 tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
                          void (*fill)(tl_topic *topic, const void *ctx), const void *ctx);
-
-/* Formats a note, with the cost of that hidden. */
-typedef struct tl_formatted {
-    char text[TL_NOTE_BYTES + 8]; /* enough to see where the last character ends */
-} tl_formatted;
-tl_formatted tl_probe_format(const char *format, va_list args) TL_PRINTF(1, 0);
 
 tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic);
 
@@ -95,16 +86,14 @@ TL_INLINE int64_t tl_between(const tl_span_thread *thread, uint64_t since, uint6
 /* What one reading of the clock takes, in fine nanoseconds. */
 uint64_t tl_timer_cost(const tl_clock *clock, uint64_t scale);
 
-/* For a time that is a new extreme, or whose octave has no memory yet. */
-void tl_add_rare_duration(tl_span_thread *thread, tl_stat *stat, int64_t time);
-
+/* The slow case is a new extreme, or an octave that has no memory yet. */
 TL_INLINE void tl_add_duration(tl_span_thread *thread, tl_stat *stat, int64_t time)
 {
     if (TL_LIKELY(time >= TL_OWN(stat->min)) && TL_LIKELY(time <= TL_OWN(stat->max)) &&
         TL_LIKELY(tl_stat_spread(stat, time, 1)))
         TL_BUMP(stat->sum, time);
     else
-        tl_add_rare_duration(thread, stat, time);
+        tl_stat_add(thread, stat, time, 1);
 }
 
 /* Records a wait that has just ended, in the open spans and on the timeline. `name` is the lock's

@@ -265,7 +265,7 @@ void tally_queue_notef(tally_queue *queue, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    tally_queue_note(queue, tl_probe_format(format, args).text);
+    tally_queue_note(queue, tl_note_format(format, args).text);
     va_end(args);
 }
 

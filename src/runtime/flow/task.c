@@ -102,7 +102,7 @@ static bool make_room(tl_span_thread *thread, tl_open_task *task, size_t depth)
     task->stride = tl_parked_size(thread->columns);
     task->depth = depth;
     if (depth * task->stride > task->room)
-        tl_probe_aside(thread, enlarge, task);
+        tl_run_aside(thread, enlarge, task);
     return depth * task->stride <= task->room;
 }
 

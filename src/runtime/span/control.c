@@ -54,9 +54,7 @@ static void reset(const tl_setup *setup)
     TL_KEEP_ERRNO;
     if (!tl_on_own_stack(TL_STACK_USUAL, reset_registry, (void *)setup))
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    tl_span_thread *thread = tl_thread_claim(false);
-    if (thread)
-        tl_thread_release(thread);
+    tl_thread_release(tl_thread_claim(false));
 }
 
 void tally_spans_reset(void)
@@ -127,8 +125,7 @@ int tally_spans_snapshot(const char *path, tally_error *err)
     tl_own_work_begin(thread);
     int status = tl_output(path, TL_ON_REQUEST, err);
     tl_own_work_end(thread);
-    if (thread)
-        tl_thread_release(thread);
+    tl_thread_release(thread);
     return status;
 }
 
@@ -169,10 +166,9 @@ bool tl_spans_ran(void)
 static void forget_open_spans(void)
 {
     tl_span_thread *thread = tl_thread_claim(false);
-    if (thread) {
+    if (thread)
         TL_SET(thread->top, thread->base);
-        tl_thread_release(thread);
-    }
+    tl_thread_release(thread);
 }
 
 int tl_spans_prepare(const char *metrics, tally_error *err)

@@ -3,7 +3,6 @@
 
 #include "core/base/format.h"
 #include "runtime/process/copies.h"
-#include "runtime/process/own_stack.h"
 #include "runtime/span/calls.h"
 #include "runtime/span/function_names.h"
 #include "runtime/span/readings.h"
@@ -49,7 +48,7 @@ uintptr_t tl_general_enter(tl_name_finder *find_name, const void *key, tl_place 
 
 void tl_general_leave(uintptr_t marker, tl_form form)
 {
-    tl_span_thread *thread = TL_MINE(tl_this_thread) ? tl_thread_claim(false) : NULL;
+    tl_span_thread *thread = tl_thread_claim(false);
     bool found = false;
     if (thread) {
         bool took_no_frame = form == TL_FUNCTION && thread->excess;
@@ -66,7 +65,7 @@ static uint32_t name_text(tl_span_thread *thread, const void *text)
     uint32_t name = tl_name_find(text);
     if (!name) {
         tl_own_work_begin(thread);
-        name = tl_name_add(text);
+        name = tl_site_name(&(tally_site_){.name = text});
         tl_own_work_end(thread);
     }
     return name;
@@ -178,7 +177,7 @@ void tally_span_end(tally_span span)
 /* The thread, busy and with its clocks stopped, if its innermost span is being measured. */
 static tl_span_thread *begin_note(void)
 {
-    tl_span_thread *thread = TL_MINE(tl_this_thread) ? tl_thread_claim(false) : NULL;
+    tl_span_thread *thread = tl_thread_claim(false);
     if (!thread)
         return NULL;
     const tl_open_span *top = TL_GET(thread->top);
@@ -207,31 +206,48 @@ void tally_span_note(const char *text)
         owner->note(text);
 }
 
-void tl_note_format(void *request)
+typedef struct note_request {
+    tl_note_text *out;
+    const char *format;
+    va_list args;
+} note_request;
+
+static void format_note(void *request)
 {
-    tl_note_request *note = request;
+    note_request *note = request;
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral" /* the public function's was checked */
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): the caller has started it */
-    tl_vformat(note->text, note->size, note->format, note->args);
+    tl_vformat(note->out->text, sizeof note->out->text, note->format, note->args);
 #pragma GCC diagnostic pop
+}
+
+tl_note_text tl_note_format(const char *format, va_list args)
+{
+    TL_KEEP_ERRNO;
+    tl_note_text out = {""};
+    note_request request = {&out, .format = format};
+    tl_span_thread *thread = tl_thread_claim(false);
+    va_copy(request.args, args);
+    if (format)
+        tl_run_aside(thread, format_note, &request);
+    va_end(request.args);
+    tl_thread_release(thread);
+    return out;
 }
 
 void tally_span_notef(const char *format, ...)
 {
-    TL_KEEP_ERRNO;
     const tl_span_runtime *owner = tl_owning_copy();
     tl_span_thread *thread = begin_note();
     if (!thread && !owner)
         return;
-    char text[2 * sizeof(tl_note)] = "";
-    tl_note_request note = {text, sizeof text, .format = format};
-    va_start(note.args, format);
-    if (format)
-        tl_on_own_stack(TL_STACK_USUAL, tl_note_format, &note);
-    va_end(note.args);
+    va_list args;
+    va_start(args, format);
+    const tl_note_text note = tl_note_format(format, args);
+    va_end(args);
     if (thread)
-        end_note(thread, text);
+        end_note(thread, note.text);
     else
-        owner->note(text);
+        owner->note(note.text);
 }

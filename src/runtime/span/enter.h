@@ -147,14 +147,11 @@ typedef uint32_t tl_name_finder(tl_span_thread *thread, const void *key);
 uintptr_t tl_general_enter(tl_name_finder *find_name, const void *key, tl_place place);
 void tl_general_leave(uintptr_t marker, tl_form form);
 
-/* Formats a note into `text`. Run it on a stack of ours, since vsnprintf takes several KiB. */
-typedef struct tl_note_request {
-    char *text;
-    size_t size;
-    const char *format;
-    va_list args;
-} tl_note_request;
-void tl_note_format(void *request);
+/* Formats a note on a stack of ours, since vsnprintf takes several KiB, and hides the cost. */
+typedef struct tl_note_text {
+    char text[88]; /* more than any note keeps, so that it can be cut between two characters */
+} tl_note_text;
+tl_note_text tl_note_format(const char *format, va_list args) TL_PRINTF(1, 0);
 
 /* The caller's stack pointer, or just below it. */
 #ifdef __clang__

@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <tally/span.h>
 
-/* The name for a use of TALLY_SPAN or TALLY_FUNCTION. */
+/* The name for a use of TALLY_SPAN or TALLY_FUNCTION, or 0 if memory is out. */
 uint32_t tl_site_name(const tally_site_ *site);
 
 /* Where a function is defined. Without debug information, `file` is its module and `line` its

@@ -75,8 +75,7 @@ static void after_dlclose(void)
     tl_own_work_begin(thread);
     tl_on_largest_stack(forget_unloaded, NULL);
     tl_own_work_end(thread);
-    if (thread)
-        tl_thread_release(thread);
+    tl_thread_release(thread);
 }
 
 static bool make_table(void)

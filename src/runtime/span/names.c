@@ -1,7 +1,6 @@
 #include "runtime/span/names.h"
 
 #include "runtime/process/lock.h"
-#include "runtime/process/own_stack.h"
 #include "runtime/span/state.h"
 #include <string.h>
 
@@ -46,7 +45,7 @@ uint32_t tl_name_find(const char *text)
     return !name && full ? TL_OTHER_NAMES : name;
 }
 
-static uint32_t add_name(const char *text)
+uint32_t tl_name_add(const char *text)
 {
     TL_HOLD(&writers);
     name_entry wanted = describe(text);
@@ -66,25 +65,6 @@ static uint32_t add_name(const char *text)
     TL_RELEASE(slots[slot], name);
     TL_RELEASE(count, name + 1 - TL_FIRST_NAME);
     return name;
-}
-
-typedef struct new_name {
-    const char *text;
-    uint32_t number;
-} new_name;
-
-static void add_on_own_stack(void *argument)
-{
-    new_name *name = argument;
-    name->number = add_name(name->text);
-}
-
-uint32_t tl_name_add(const char *text)
-{
-    new_name name = {text, TL_OTHER_NAMES};
-    if (!tl_on_own_stack(TL_STACK_USUAL, add_on_own_stack, &name))
-        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    return name.number;
 }
 
 const char *tl_name_text(uint32_t name)

@@ -19,7 +19,7 @@ enum {
 /* A name's number, or 0 if it is new. It takes no lock. */
 uint32_t tl_name_find(const char *text);
 
-/* The same, adding a new name. */
+/* The same, adding a new name. Call it on a stack of ours. */
 uint32_t tl_name_add(const char *text);
 
 const char *tl_name_text(uint32_t name);

@@ -198,8 +198,33 @@ void tl_own_work_end(tl_span_thread *thread)
     TL_ADD(thread->hidden, (uint64_t)TL_MAX(took, 0));
 }
 
-typedef struct thread_allocation {
+typedef struct slow_work {
     tl_span_thread *thread;
+    void (*function)(void *);
+    void *argument;
+} slow_work;
+
+static void work_unseen(void *argument)
+{
+    const slow_work *work = argument;
+    tl_own_work_begin(work->thread);
+    work->function(work->argument);
+    tl_own_work_end(work->thread);
+}
+
+/* Reading a meter needs our stack too, so only the time of the switch itself can be hidden. */
+void tl_run_aside(tl_span_thread *thread, void (*function)(void *), void *argument)
+{
+    bool hides = thread && !thread->own_depth;
+    uint64_t start = hides ? tl_thread_time(thread) - TL_GET(thread->hidden) : 0;
+    if (!tl_on_own_stack(TL_STACK_USUAL, work_unseen, &(slow_work){thread, function, argument}))
+        tl_span_troubles[TL_OUT_OF_MEMORY] = true;
+    if (hides)
+        TL_SET(thread->hidden, tl_thread_time(thread) - start);
+}
+
+typedef struct thread_allocation {
+    tl_arena *arena;
     size_t count, size;
     void *memory;
 } thread_allocation;
@@ -207,21 +232,19 @@ typedef struct thread_allocation {
 static void allocate(void *argument)
 {
     thread_allocation *a = argument;
-    tl_own_work_begin(a->thread);
-    a->memory = tl_arena_alloc(&a->thread->arena, a->count, a->size);
+    a->memory = tl_arena_alloc(a->arena, a->count, a->size);
     if (a->memory)
         memset(a->memory, 0, a->count * a->size);
-    tl_own_work_end(a->thread);
 }
 
 /* This comes at the end of the deepest chains of calls, where there is no room to read a meter. */
 void *tl_thread_alloc(tl_span_thread *thread, size_t count, size_t size)
 {
-    thread_allocation a = {thread, count, size, NULL};
+    thread_allocation a = {&thread->arena, count, size, NULL};
     if (thread->meter && !thread->own_depth)
-        tl_on_own_stack(TL_STACK_USUAL, allocate, &a);
+        tl_run_aside(thread, allocate, &a);
     else
-        allocate(&a);
+        work_unseen(&(slow_work){thread, allocate, &a});
     if (!a.memory)
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
     return a.memory;

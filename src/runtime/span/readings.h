@@ -38,6 +38,10 @@ void tl_readings_unpark(tl_span_thread *thread, const tl_open_span *frame, unsig
 void tl_own_work_begin(tl_span_thread *thread);
 void tl_own_work_end(tl_span_thread *thread);
 
+/* Runs slow work of ours on our own stack, and keeps its cost out of the open spans of `thread`,
+ * which may be NULL. If there is no memory for a stack, the function is not called. */
+void tl_run_aside(tl_span_thread *thread, void (*function)(void *), void *argument);
+
 /* Zeroed, resident memory from the thread's arena, or NULL. */
 void *tl_thread_alloc(tl_span_thread *thread, size_t count, size_t size);
 

@@ -252,6 +252,8 @@ tl_span_thread *tl_thread_claim(bool create)
 
 void tl_thread_release(tl_span_thread *thread)
 {
+    if (!thread)
+        return;
     tl_set_quick(thread, thread->idle);
     tl_exact_resume();
 }

@@ -15,6 +15,8 @@ TL_LOCAL_DECLARE(bool, tl_thread_has_ended);
 /* The calling thread's state, up to date, marked busy and suspended from exact counting. NULL if
  * it is busy already, memory is out, or it has none and `create` is false. */
 tl_span_thread *tl_thread_claim(bool create);
+
+/* Ends a claim. It ignores NULL. */
 void tl_thread_release(tl_span_thread *thread);
 
 /* A state for the calling thread that is on no list, for spans that run on `stack`; NULL when
