@@ -4,7 +4,7 @@
 #include "runtime/flow/probe.h"
 #include <math.h>
 
-static void fill(tl_topic *topic, TL_UNUSED const void *ctx)
+static void fill(tl_topic *topic)
 {
     tl_flow_gauge *gauge = (tl_flow_gauge *)topic;
     gauge->value = gauge->min = gauge->max = NAN;
@@ -12,7 +12,8 @@ static void fill(tl_topic *topic, TL_UNUSED const void *ctx)
 
 static tl_flow_gauge *gauge_named(tl_span_thread *thread, const char *name)
 {
-    tl_topic *topic = tl_probe_topic(thread, TL_GAUGES, name, sizeof(tl_flow_gauge), fill, NULL);
+    static const tl_topic_type type = {TL_GAUGES, sizeof(tl_flow_gauge), fill};
+    tl_topic *topic = tl_topic_get(thread, &type, name);
     if (topic)
         tl_count(thread, topic, TL_UPDATES, 1);
     return (tl_flow_gauge *)topic;

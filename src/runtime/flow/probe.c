@@ -63,34 +63,6 @@ void tl_probe_end(tl_span_thread *thread)
     tl_thread_release(thread);
 }
 
-typedef struct topic_request {
-    tl_topic_kind kind;
-    const char *name;
-    size_t size;
-    void (*fill)(tl_topic *topic, const void *ctx);
-    const void *ctx;
-    tl_topic *topic;
-} topic_request;
-
-static void make_topic(void *argument)
-{
-    topic_request *request = argument;
-    request->topic =
-        tl_topic_get(request->kind, request->name, request->size, request->fill, request->ctx);
-}
-
-tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
-                         void (*fill)(tl_topic *topic, const void *ctx), const void *ctx)
-{
-    tl_topic *topic = tl_topic_find(kind, name);
-    if (TL_LIKELY(topic))
-        return topic;
-    tl_flow_register();
-    topic_request request = {kind, name, size, fill, ctx, NULL};
-    tl_run_aside(thread, make_topic, &request);
-    return request.topic;
-}
-
 tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
 {
     tl_flow_thread *flow = thread->flow;

@@ -45,10 +45,6 @@ tl_span_thread *tl_probe_continue(void);
 /* Ends what either of those began. It ignores NULL. */
 void tl_probe_end(tl_span_thread *thread);
 
-/* tl_topic_get, with its cost hidden. `thread` may be NULL. */
-tl_topic *tl_probe_topic(tl_span_thread *thread, tl_topic_kind kind, const char *name, size_t size,
-                         void (*fill)(tl_topic *topic, const void *ctx), const void *ctx);
-
 tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic);
 
 /* The thread's share of a topic's figures; NULL if `thread` is, or when memory is out. */

@@ -269,21 +269,28 @@ void tally_queue_notef(tally_queue *queue, const char *format, ...)
     va_end(args);
 }
 
-static void fill(tl_topic *topic, const void *stream)
+static void fill_queue(tl_topic *topic)
 {
     tally_queue *queue = (tally_queue *)topic;
-    queue->stream = *(const bool *)stream;
     queue->opened = tl_ticks(NULL);
-    if (!queue->stream) /* takes the page faults now */
-        memset(queue->stamps, 0, 2 * sizeof queue->stamps[0]);
+    memset(queue->stamps, 0, 2 * sizeof queue->stamps[0]); /* takes the page faults now */
+}
+
+static void fill_stream(tl_topic *topic)
+{
+    tally_queue *queue = (tally_queue *)topic;
+    queue->opened = tl_ticks(NULL);
+    queue->stream = true;
 }
 
 static tally_queue *open_queue(const char *name, uint64_t capacity, bool stream)
 {
+    tally_queue *queue;
+    static const tl_topic_type types[] = {
+        [false] = {TL_QUEUES, sizeof *queue + TL_STAMP_RINGS * sizeof *queue->stamps, fill_queue},
+        [true] = {TL_QUEUES, sizeof *queue, fill_stream}};
     tl_span_thread *thread = tl_probe_begin();
-    tally_queue *queue = NULL;
-    size_t size = sizeof *queue + (stream ? 0 : TL_STAMP_RINGS * sizeof queue->stamps[0]);
-    queue = (tally_queue *)tl_probe_topic(thread, TL_QUEUES, name, size, fill, &stream);
+    queue = (tally_queue *)tl_topic_get(thread, &types[stream], name);
     if (queue) {
         raise_to(&queue->most_open, ++queue->open);
         raise_to(&queue->capacity, capacity);

@@ -35,14 +35,14 @@ static tl_parked *parked_at(const tl_open_task *task, size_t index)
 
 tally_task tally_task_start(const char *name)
 {
+    static const tl_topic_type type = {TL_TASKS, sizeof(tl_topic), NULL};
     static _Atomic uint64_t numbers;
     const tl_flow_runtime *owner = tl_flow_owner();
     if (owner)
         return owner->task_start(name);
     tally_task handle = {0};
     tl_span_thread *thread = tl_probe_begin();
-    const tl_topic *topic =
-        thread ? tl_probe_topic(thread, TL_TASKS, name, sizeof *topic, NULL, NULL) : NULL;
+    const tl_topic *topic = thread ? tl_topic_get(thread, &type, name) : NULL;
     tl_open_task *task = topic ? tl_task_take(&handle.token) : NULL;
     if (task) {
         task->number = ++numbers;

@@ -1,15 +1,16 @@
 #include "runtime/flow/topic.h"
 
+#include "runtime/flow/probe.h"
 #include "runtime/process/lock.h"
 #include "runtime/span/names.h"
 
-enum { CACHE_LINE = 64, NAMES = TL_FIRST_NAME + TL_MOST_NAMES + 1 };
+enum { CACHE_LINE = 64 };
 
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static tl_arena arena;
 static size_t count;
 static tl_topic *_Atomic topics[TL_MOST_TOPICS];
-static _Atomic uint16_t by_name[TL_TOPIC_KINDS][NAMES]; /* an index, plus one */
+static _Atomic uint16_t by_name[TL_TOPIC_KINDS][TL_NAME_NUMBERS]; /* an index, plus one */
 
 tl_topic *tl_topic_at(size_t index)
 {
@@ -19,11 +20,6 @@ tl_topic *tl_topic_at(size_t index)
 static tl_topic *find(tl_topic_kind kind, uint32_t name)
 {
     return tl_topic_at((size_t)TL_ACQUIRE(by_name[kind][name]) - 1);
-}
-
-tl_topic *tl_topic_find(tl_topic_kind kind, const char *name)
-{
-    return find(kind, tl_name_find(name ? name : "(null)"));
 }
 
 static void *allocate(size_t size)
@@ -40,38 +36,50 @@ void *tl_flow_alloc(size_t size)
     return allocate(size);
 }
 
-static tl_topic *add(tl_topic start, size_t size, void (*fill)(tl_topic *, const void *),
-                     const void *ctx)
+static tl_topic *add(const tl_topic_type *type, uint32_t name)
 {
-    tl_topic *topic = count < TL_MOST_TOPICS ? allocate(size) : NULL;
+    tl_topic *topic = count < TL_MOST_TOPICS ? allocate(type->size) : NULL;
     if (!topic)
         return NULL;
-    *topic = start;
-    topic->index = (uint32_t)count++;
-    if (fill)
-        fill(topic, ctx);
+    *topic = (tl_topic){type->kind, name, (uint32_t)count++};
+    if (type->fill)
+        type->fill(topic);
     TL_RELEASE(topics[topic->index], topic);
-    TL_RELEASE(by_name[topic->kind][topic->name], (uint16_t)(topic->index + 1));
+    TL_RELEASE(by_name[topic->kind][name], (uint16_t)(topic->index + 1));
     return topic;
 }
 
-tl_topic *tl_topic_get(tl_topic_kind kind, const char *name, size_t size,
-                       void (*fill)(tl_topic *topic, const void *ctx), const void *ctx)
+typedef struct topic_request {
+    const tl_topic_type *type;
+    const char *name;
+    tl_topic *topic; /* the result */
+} topic_request;
+
+static void find_or_add(void *argument)
 {
-    uint32_t given = tl_name_add(name ? name : "(null)");
+    topic_request *request = argument;
+    tl_topic_kind kind = request->type->kind;
+    uint32_t given = tl_name_add(request->name);
     TL_HOLD(&writers);
-    tl_topic *topic = find(kind, given);
-    if (topic)
-        return topic;
+    if ((request->topic = find(kind, given)))
+        return;
     uint32_t used = count < TL_NAMED_TOPICS ? given : TL_OTHER_NAMES;
     if (used == TL_OTHER_NAMES)
         tl_span_troubles[TL_TOO_MANY_TOPICS] = true;
-    topic = find(kind, used);
-    if (!topic)
-        topic = add((tl_topic){.kind = kind, .name = used}, size, fill, ctx);
-    if (topic)
-        TL_RELEASE(by_name[kind][given], (uint16_t)(topic->index + 1));
-    return topic;
+    if ((request->topic = find(kind, used)) || (request->topic = add(request->type, used)))
+        TL_RELEASE(by_name[kind][given], (uint16_t)(request->topic->index + 1));
+}
+
+tl_topic *tl_topic_get(tl_span_thread *thread, const tl_topic_type *type, const char *name)
+{
+    name = name ? name : "(null)";
+    tl_topic *topic = find(type->kind, tl_name_find(name));
+    if (TL_LIKELY(topic))
+        return topic;
+    tl_flow_register();
+    topic_request request = {type, name, NULL};
+    tl_run_aside(thread, find_or_add, &request);
+    return request.topic;
 }
 
 /* Another thread may have been half way through adding one. */

@@ -37,13 +37,16 @@ typedef struct tl_topic {
     uint32_t name, index;
 } tl_topic;
 
-/* NULL if there is none yet. It takes no lock. */
-tl_topic *tl_topic_find(tl_topic_kind kind, const char *name);
+/* How to make a topic: `size` zeroed bytes, which `fill` sees before any other thread can. */
+typedef struct tl_topic_type {
+    tl_topic_kind kind;
+    size_t size;
+    void (*fill)(tl_topic *topic); /* may be NULL */
+} tl_topic_type;
 
-/* Makes it if need be, of `size` zeroed bytes, which `fill` sees before any other thread can. NULL
- * when memory is out. */
-tl_topic *tl_topic_get(tl_topic_kind kind, const char *name, size_t size,
-                       void (*fill)(tl_topic *topic, const void *ctx), const void *ctx);
+/* The topic of this kind and name, or NULL when memory is out. Only making a new one takes a lock,
+ * and that is kept out of the spans of `thread`, which may be NULL. */
+tl_topic *tl_topic_get(tl_span_thread *thread, const tl_topic_type *type, const char *name);
 
 /* The topics by index, then NULL. */
 tl_topic *tl_topic_at(size_t index);
