@@ -47,15 +47,12 @@ void tl_level_history_add(tl_level_history *history, uint64_t now, double before
     TL_RELEASE(history->version, version + 2);
 }
 
-void tl_level_history_forget(tl_level_history *history)
+void tl_level_history_forget(tl_level_history *history, bool in_child)
 {
     history->stale = true;
     history->due = 0;
-}
-
-void tl_level_history_after_fork(tl_level_history *history)
-{
-    history->version = 0;
+    if (in_child) /* a thread of the parent's may have been writing */
+        history->version = 0;
 }
 
 tl_history tl_level_history_read(tl_arena *arena, const tl_level_history *history, uint64_t start,

@@ -25,8 +25,7 @@ TL_INLINE bool tl_level_history_is_due(const tl_level_history *history, uint64_t
 /* For the first change after a point fell due. Until then the level had stood at `before`. */
 void tl_level_history_add(tl_level_history *history, uint64_t now, double before, double after);
 
-void tl_level_history_forget(tl_level_history *history);
-void tl_level_history_after_fork(tl_level_history *history);
+void tl_level_history_forget(tl_level_history *history, bool in_child);
 
 /* Its points, and then `last`. `start` is the epoch's. */
 tl_history tl_level_history_read(tl_arena *arena, const tl_level_history *history, uint64_t start,

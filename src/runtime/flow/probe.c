@@ -23,7 +23,7 @@ static void make_flow(void *argument)
     tl_flow_thread *flow = tl_arena_alloc(&thread->arena, 1, sizeof *flow);
     if (flow) {
         flow->cost = tl_timer_cost(thread->clock, thread->scale);
-        __atomic_store_n(&thread->flow, flow, __ATOMIC_RELEASE); /* pairs with totals.c */
+        __atomic_store_n(&thread->flow, flow, __ATOMIC_RELEASE); /* pairs with collect.c */
     }
 }
 
@@ -78,7 +78,7 @@ tl_share *tl_share_make(tl_span_thread *thread, const tl_topic *topic)
     for (int i = 0; i < TL_SHARE_DURATIONS; i++)
         share->durations[i].min = INT64_MAX;
     flow->shares[topic->index] = share;
-    TL_RELEASE(flow->first, share); /* pairs with totals.c */
+    TL_RELEASE(flow->first, share); /* pairs with collect.c */
     return share;
 }
 

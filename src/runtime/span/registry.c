@@ -36,11 +36,11 @@ tl_epoch tl_registry_epoch(void)
     return epoch;
 }
 
-static void forget(void)
+static void forget(bool in_child)
 {
     const tl_span_extension *extension = tl_extension;
     if (extension)
-        extension->forget();
+        extension->forget(in_child);
     tl_timeline_forget();
     tl_usage_forget();
     tl_ended_free(&ended);
@@ -55,7 +55,7 @@ void tl_registry_reset(const tl_setup *setup)
 {
     uint64_t now = tl_span_now();
     TL_HOLD(&lock);
-    forget();
+    forget(false);
     epoch.setup = setup ? setup : epoch.setup;
     epoch.start = now;
 }
@@ -227,8 +227,6 @@ void tl_registry_in_child(void)
     }
     TL_SET_MINE(tl_this_thread, busy);
     first_serial = serials + 1;
-    if (tl_extension)
-        tl_extension->in_child();
-    forget();
+    forget(true);
     epoch.start = 0;
 }

@@ -41,8 +41,7 @@ void tl_registry_in_child(void);
  * called with the registry locked. */
 typedef struct tl_span_extension {
     void (*retire)(const tl_span_thread *thread);
-    void (*forget)(void);
-    void (*in_child)(void);
+    void (*forget)(bool in_child); /* at a reset, and in a forked child */
     /* `threads` is the head of the list, which includes threads of older generations. */
     void (*collect)(tl_arena *arena, const tl_span_thread *threads, const tl_epoch *epoch,
                     tl_run_flow *flow);
