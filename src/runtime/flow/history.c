@@ -1,8 +1,8 @@
-/* Writers release and readers acquire every word, so a reader that sees a newer word also sees the
- * newer version that came before it. */
+/* A reader checks `version` after copying the points, as span/words.h describes. */
 #include "runtime/flow/history.h"
 
 #include "runtime/span/registry.h"
+#include "runtime/span/words.h"
 
 enum { FIRST_STEP_NS = 20000 };
 
@@ -59,7 +59,7 @@ tl_history tl_level_history_read(tl_arena *arena, const tl_level_history *histor
                                  tl_point last)
 {
     tl_history points = {0};
-    for (int attempt = 0; attempt < 100; attempt++, points.count = 0) {
+    for (int attempt = 0; attempt < TL_READ_TRIES; attempt++, points.count = 0) {
         uint64_t version = TL_ACQUIRE(history->version);
         unsigned count = history->stale ? 0 : TL_ACQUIRE(history->count);
         uint64_t first = TL_ACQUIRE(history->first), step = TL_ACQUIRE(history->step);

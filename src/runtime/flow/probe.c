@@ -87,7 +87,7 @@ void tl_probe_waited(tl_span_thread *thread, tl_wait_kind kind, uint32_t name, u
 {
     tl_waits_charge(thread, kind, name, tl_between(thread, since, until));
     tl_timeline_add(thread,
-                    (tl_happening){.start = tl_fine_time(since, thread->scale),
+                    (tl_raw_event){.start = tl_fine_time(since, thread->scale),
                                    .end = tl_fine_time(until, thread->scale),
                                    .name = name,
                                    .kind = kind == TL_LOCK_WAIT ? TL_LOCK_EVENT : TL_QUEUE_EVENT});

@@ -141,8 +141,9 @@ static void record_end(tl_span_thread *thread, const tl_open_task *task, bool ca
         tl_add_duration(thread, &share->durations[TL_RUNNING], running);
         tl_add_duration(thread, &share->durations[TL_WAITING], latency - running);
     }
-    tl_timeline_add(thread, (tl_happening){tl_fine_time(started, thread->scale), fine_now,
-                                           task->number, topic->name, TL_TASK_EVENT, cancelled});
+    tl_timeline_add(thread,
+                    (tl_raw_event){tl_fine_time(started, thread->scale), fine_now, task->number,
+                                   topic->name, TL_TASK_EVENT, .unfinished = cancelled});
     tl_stack_end(thread, floor_marker(task));
 }
 

@@ -1,28 +1,10 @@
-/* Writers release and readers acquire every word, so a reader that sees a newer word also sees the
- * newer `closed` or `version` that came before it, and knows to drop what it read. */
+/* A reader checks `closed` or `version` after copying a call, as words.h describes. */
 #include "runtime/span/calls.h"
 
-#include "core/base/strings.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/tree.h"
+#include "runtime/span/words.h"
 #include <string.h>
-
-static void store_words(_Atomic uint64_t *to, const void *from, size_t size)
-{
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
-        uint64_t word;
-        memcpy(&word, (const char *)from + i * sizeof word, sizeof word);
-        TL_RELEASE(to[i], word);
-    }
-}
-
-static void load_words(void *to, const _Atomic uint64_t *from, size_t size)
-{
-    for (size_t i = 0; i < size / sizeof(uint64_t); i++) {
-        uint64_t word = TL_ACQUIRE(from[i]);
-        memcpy((char *)to + i * sizeof word, &word, sizeof word);
-    }
-}
 
 void tl_calls_note(tl_span_thread *thread, tl_node *node, const char *text)
 {
@@ -31,11 +13,8 @@ void tl_calls_note(tl_span_thread *thread, tl_node *node, const char *text)
     tl_note *notes = TL_GET(node->notes);
     if (!notes)
         return;
-    char padded[sizeof notes->words] = {0};
-    size_t length = tl_utf8_cut(text, strnlen(text, sizeof padded - 1));
-    memcpy(padded, text, length);
     uint64_t call = TL_GET(node->closed);
-    store_words(notes[call % TL_RING].words, padded, sizeof padded);
+    tl_words_store_text(notes[call % TL_RING].words, text, sizeof notes->words);
     TL_RELEASE(notes[call % TL_RING].call, call);
 }
 
@@ -62,7 +41,7 @@ static void assemble(const tl_node *node, unsigned columns, uint64_t number, tl_
     call->self = call->values[0];
     const tl_note *notes = TL_ACQUIRE(node->notes);
     if (notes && TL_ACQUIRE(notes[slot].call) == number)
-        load_words(call->note, notes[slot].words, sizeof call->note);
+        tl_words_load(call->note, notes[slot].words, sizeof call->note);
     for (const tl_node *child = TL_ACQUIRE(node->first_child); child; child = child->sibling) {
         int64_t time = TL_ACQUIRE(child->time_in_parent[slot]);
         if (time && TL_ACQUIRE(child->parent_call[slot]) == number)
@@ -101,7 +80,7 @@ void tl_calls_give(tl_span_thread *thread, tl_node *node, const tl_span_call *ca
 
 bool tl_calls_latest(const tl_node *node, unsigned columns, unsigned age, tl_span_call *call)
 {
-    for (int attempt = 0; attempt < 4; attempt++) {
+    for (int attempt = 0; attempt < TL_READ_TRIES; attempt++) {
         uint64_t closed = TL_ACQUIRE(node->closed), number = closed - 1 - age;
         if (closed <= age)
             return false;
@@ -136,7 +115,7 @@ void tl_calls_keep_latest(tl_span_thread *thread, tl_node *node)
     assemble(node, thread->columns, TL_GET(node->closed) - 1, call);
     call->ended |= 1; /* never 0, whatever the clock says */
     TL_ADD(node->version, 1);
-    store_words(node->slowest + fastest_kept(node, words) * words, call, size);
+    tl_words_store(node->slowest + fastest_kept(node, words) * words, call, size);
     TL_RELEASE(node->version, TL_GET(node->version) + 1);
     node->slow_above = kept_time(node, words, fastest_kept(node, words));
     tl_own_work_end(thread);
@@ -145,10 +124,10 @@ void tl_calls_keep_latest(tl_span_thread *thread, tl_node *node)
 bool tl_calls_slowest(const tl_node *node, unsigned columns, tl_span_call calls[TL_KEPT_CALLS])
 {
     size_t size = tl_call_size(columns);
-    for (int attempt = 0; attempt < 100; attempt++) {
+    for (int attempt = 0; attempt < TL_READ_TRIES; attempt++) {
         uint64_t version = TL_ACQUIRE(node->version);
         for (size_t i = 0; i < TL_KEPT_CALLS; i++)
-            load_words(&calls[i], node->slowest + i * size / sizeof(uint64_t), size);
+            tl_words_load(&calls[i], node->slowest + i * size / sizeof(uint64_t), size);
         if (version % 2 == 0 && TL_ACQUIRE(node->version) == version)
             return true;
     }

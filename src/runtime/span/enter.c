@@ -191,7 +191,7 @@ static tl_span_thread *begin_note(void)
 
 static void end_note(tl_span_thread *thread, const char *text)
 {
-    tl_calls_note(thread, TL_GET(TL_GET(thread->top)->node), text ? text : "");
+    tl_calls_note(thread, TL_GET(TL_GET(thread->top)->node), text);
     tl_own_work_end(thread);
     tl_thread_release(thread);
 }

@@ -3,15 +3,12 @@
 #include "runtime/span/names.h"
 #include "runtime/span/readings.h"
 #include "runtime/span/record.h"
+#include "runtime/span/words.h"
 
-/* Writers release and readers acquire every word, so a reader that sees a newer event's word also
- * sees that `number` has changed. */
+/* A reader checks `number` before and after it copies the event, as words.h describes. */
 typedef struct event_slot {
     _Atomic uint64_t number; /* the event's, plus one; 0 while it is being written */
-    _Atomic uint64_t start, end, task;
-    _Atomic uint32_t name, thread;
-    _Atomic uint8_t kind;
-    _Atomic bool unfinished;
+    _Atomic uint64_t words[sizeof(tl_raw_event) / sizeof(uint64_t)];
 } event_slot;
 
 static event_slot *ring;
@@ -33,21 +30,17 @@ static uint64_t running_task(const tl_span_thread *thread)
     return frame->task;
 }
 
-void tl_timeline_add(tl_span_thread *thread, tl_happening event)
+void tl_timeline_add(tl_span_thread *thread, tl_raw_event event)
 {
     if (TL_LIKELY(!ring) || thread->calibrating)
         return;
     tl_own_work_begin(thread);
     uint64_t number = atomic_fetch_add_explicit(&next, 1, memory_order_relaxed);
     event_slot *own = &ring[number % size];
+    event.task = event.task ? event.task : running_task(thread);
+    event.thread = (uint32_t)thread->id;
     TL_SET(own->number, 0);
-    TL_RELEASE(own->start, event.start);
-    TL_RELEASE(own->end, event.end);
-    TL_RELEASE(own->task, event.task ? event.task : running_task(thread));
-    TL_RELEASE(own->name, event.name);
-    TL_RELEASE(own->thread, (uint32_t)thread->id);
-    TL_RELEASE(own->kind, event.kind);
-    TL_RELEASE(own->unfinished, event.unfinished);
+    tl_words_store(own->words, &event, sizeof event);
     TL_RELEASE(own->number, number + 1);
     tl_own_work_end(thread);
 }
@@ -58,7 +51,7 @@ void tl_timeline_add_span(tl_span_thread *thread, const tl_open_span *frame, uin
     if (TL_LIKELY(!ring))
         return;
     bool is_task = frame - 1 > thread->base && tl_frame_is_floor(thread, frame - 1);
-    tl_timeline_add(thread, (tl_happening){.start = frame->began,
+    tl_timeline_add(thread, (tl_raw_event){.start = frame->began,
                                            .end = now,
                                            .name = TL_GET(frame->node)->name,
                                            .kind = is_task ? TL_SLICE_EVENT : TL_SPAN_EVENT,
@@ -77,15 +70,12 @@ static bool read_slot(uint64_t number, uint64_t start, tl_timeline_event *event)
     const event_slot *own = &ring[number % size];
     if (TL_ACQUIRE(own->number) != number + 1)
         return false;
-    double began = tl_ns_after(start, TL_ACQUIRE(own->start)),
-           ended = tl_ns_after(start, TL_ACQUIRE(own->end));
-    *event = (tl_timeline_event){.name = tl_name_text(TL_ACQUIRE(own->name)),
-                                 .kind = kinds[TL_ACQUIRE(own->kind)],
-                                 .thread = TL_ACQUIRE(own->thread),
-                                 .task = TL_ACQUIRE(own->task),
-                                 .start = began,
-                                 .duration = TL_MAX(ended - began, 0),
-                                 .unfinished = TL_ACQUIRE(own->unfinished)};
+    tl_raw_event raw;
+    tl_words_load(&raw, own->words, sizeof raw);
+    double began = tl_ns_after(start, raw.start), ended = tl_ns_after(start, raw.end);
+    *event =
+        (tl_timeline_event){tl_name_text(raw.name),   kinds[raw.kind], raw.thread, raw.task, began,
+                            TL_MAX(ended - began, 0), raw.unfinished};
     return TL_ACQUIRE(own->number) == number + 1;
 }
 
