@@ -141,7 +141,7 @@ const tl_calibration *tl_calibrate(const tl_setup *setup, tl_calibration *spare)
     /* The batches run below this frame, which is on a stack of ours and not on the thread's. */
     const uintptr_t *top = (const uintptr_t *)__builtin_frame_address(0) + 1;
     tl_thread_stack stack = {(uintptr_t)top - BATCH_STACK_BYTES, top};
-    tl_span_thread *outer = TL_MINE(tl_this_thread), *scratch = tl_thread_make(setup, stack);
+    tl_span_thread *outer = TL_MINE(tl_this_thread), *scratch = tl_thread_make(NULL, setup, stack);
     if (scratch) {
         scratch->calibrating = true;
         scratch->period = 1;

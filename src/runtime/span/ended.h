@@ -12,10 +12,15 @@ typedef struct tl_ended {
     size_t count;
     tl_arena arena, pool_arena;
     tl_span_merger pool;
+    tl_thread_usage pool_usage;
 } tl_ended;
 
-/* Copies the thread. False when memory is out. */
-bool tl_ended_add(tl_ended *ended, const tl_run_thread *thread);
+/* A copy that shares no memory with `thread`. A brief one has no histograms or calls. */
+tl_run_thread tl_thread_row_copy(tl_arena *arena, tl_run_thread thread, bool brief);
+
+/* Marks the thread, which must have its usage, as ended, and copies it. False when memory is out.
+ */
+bool tl_ended_add(tl_ended *ended, tl_run_thread *thread);
 void tl_ended_free(tl_ended *ended);
 
 #endif

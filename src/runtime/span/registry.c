@@ -124,15 +124,8 @@ void tl_registry_retire(tl_span_thread *thread)
 static void add_thread(tl_arena *arena, tl_run_profile *profile, tl_span_merger *all,
                        tl_run_thread thread)
 {
-    tl_span_merger own = {.arena = arena, .brief = true};
     tl_merger_add(all, &thread.spans);
-    tl_merger_add(&own, &thread.spans);
-    thread.name = tl_arena_copy(arena, thread.name);
-    thread.spans = own.spans;
-    tl_thread_usage *usage = thread.usage;
-    if (usage && (thread.usage = tl_arena_alloc(arena, 1, sizeof *usage)))
-        *thread.usage = *usage;
-    TL_APPEND(arena, &profile->threads, thread);
+    TL_APPEND(arena, &profile->threads, tl_thread_row_copy(arena, thread, true));
 }
 
 static void add_live_threads(tl_arena *arena, tl_run_profile *profile, tl_span_merger *all)

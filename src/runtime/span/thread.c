@@ -53,9 +53,9 @@ static void set_costs(tl_span_thread *thread, const tl_calibration *calibration)
     }
 }
 
-/* Fills in a state, or frees it and gives NULL. NULL is passed on. */
-static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup, tl_thread_stack stack)
+tl_span_thread *tl_thread_make(tl_span_thread *room, const tl_setup *setup, tl_thread_stack stack)
 {
+    tl_span_thread *thread = room ? room : tl_map(sizeof *thread);
     if (!thread)
         return NULL;
     memset(thread, 0, sizeof *thread);
@@ -77,11 +77,6 @@ static tl_span_thread *fill(tl_span_thread *thread, const tl_setup *setup, tl_th
         return thread;
     tl_thread_free(thread);
     return NULL;
-}
-
-tl_span_thread *tl_thread_make(const tl_setup *setup, tl_thread_stack stack)
-{
-    return fill(tl_map(sizeof(tl_span_thread)), setup, stack);
 }
 
 static void end_thread(void *last_round)
@@ -136,9 +131,7 @@ static tl_span_thread *make_current(tl_span_thread *room, const tl_span_thread *
                                     tl_thread_stack stack)
 {
     tl_epoch epoch = tl_registry_epoch();
-    if (!room && epoch.setup)
-        room = tl_map(sizeof *room);
-    tl_span_thread *thread = fill(room, epoch.setup, stack);
+    tl_span_thread *thread = epoch.setup ? tl_thread_make(room, epoch.setup, stack) : NULL;
     if (thread && !calibrate(thread)) {
         tl_thread_free(thread);
         thread = NULL;

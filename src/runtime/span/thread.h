@@ -19,9 +19,9 @@ tl_span_thread *tl_thread_claim(bool create);
 /* Ends a claim. It ignores NULL. */
 void tl_thread_release(tl_span_thread *thread);
 
-/* A state for the calling thread that is on no list, for spans that run on `stack`; NULL when
- * memory is out. */
-tl_span_thread *tl_thread_make(const tl_setup *setup, tl_thread_stack stack);
+/* A state for the calling thread that is on no list, for spans that run on `stack`. It is made in
+ * `room`, which it takes over, unless that is NULL. NULL when memory is out. */
+tl_span_thread *tl_thread_make(tl_span_thread *room, const tl_setup *setup, tl_thread_stack stack);
 void tl_thread_free(tl_span_thread *thread);
 
 /* Closes the calling thread's open spans as it ends. In the last round, its figures are kept and
