@@ -11,7 +11,7 @@
 #include "runtime/process/warnings.h"
 #include <string.h>
 
-enum { PAGE_MASK = 4095, OTHER_LOCKS_KEY = 1 };
+enum { OTHER_LOCKS_KEY = 1 };
 
 static _Atomic uint64_t unloads;
 
@@ -36,7 +36,7 @@ static uint64_t new_key(const tl_lock_search *search)
 {
     const tl_attempt *attempt = search->attempt;
     if (search->is_static && search->handover->process->static_locks >= TL_MOST_STATIC_LOCKS)
-        return tl_mix(tl_mix(0, (uintptr_t)attempt->lock | PAGE_MASK), (uintptr_t)attempt->site);
+        return tl_mix(tl_mix(0, (uintptr_t)tl_lock_page(attempt->lock)), (uintptr_t)attempt->site);
     return own_key(search);
 }
 

@@ -4,6 +4,7 @@
 #include "core/base/strings.h"
 #include "core/run/merge/fields.h"
 #include "runtime/flow/symbol.h"
+#include "runtime/span/durations.h"
 #include <math.h>
 #include <string.h>
 
@@ -42,11 +43,7 @@ static tl_durations read_times(tl_journal_view journal, const tl_lock_times *tim
     for (unsigned octave = 0; times && octave < TL_OCTAVES; octave++) {
         const tl_buckets_entry *buckets =
             tl_entry_at(journal, times->octaves[octave], TL_ENTRY_BUCKETS, sizeof *buckets);
-        for (unsigned i = 0; buckets && i < TL_OCTAVE_BUCKETS; i++) {
-            uint64_t count = buckets->counts[i];
-            if (count)
-                TL_APPEND(scratch, &read.histogram, {octave * TL_OCTAVE_BUCKETS + i, count});
-        }
+        tl_octave_read(scratch, &read.histogram, octave, buckets ? buckets->counts : NULL);
     }
     uint64_t count = tl_histogram_count(&read.histogram);
     if (times && count) {

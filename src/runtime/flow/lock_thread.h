@@ -96,14 +96,8 @@ TL_INLINE tl_cached_lock *tl_lock_cache_slot(tl_lock_thread *thread, const void 
     return &thread->cache[hash >> (32 - TL_LOCK_CACHE_BITS)];
 }
 
-/* Locks that are named by their site share a slot with the rest of their page, as no page has both
- * those and static ones. The address of a page's last byte is no lock's. */
-TL_INLINE const void *tl_lock_page(const void *lock)
-{
-    return (const void *)((uintptr_t)lock | 4095);
-}
-
-/* The thread's figures for a lock that it has lately taken at this site, or NULL. */
+/* The thread's figures for a lock that it has lately taken at this site, or NULL. Locks that are
+ * named by their site share a slot with the rest of their page, as no page has static ones too. */
 TL_INLINE tl_lock_figures *tl_lock_figures_cached(tl_lock_thread *thread, const void *lock,
                                                   const void *site)
 {

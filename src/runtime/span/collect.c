@@ -13,14 +13,8 @@ static const char still_open[] = "it was still open, and only time can be read f
 
 static void read_histogram(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)
 {
-    for (unsigned o = 0; o < TL_OCTAVES; o++) {
-        const _Atomic uint64_t *octave = TL_ACQUIRE(stat->octaves[o]);
-        for (unsigned b = 0; octave && b < TL_OCTAVE_BUCKETS; b++) {
-            uint64_t count = TL_GET(octave[b]);
-            if (count)
-                TL_APPEND(arena, histogram, {o * TL_OCTAVE_BUCKETS + b, count});
-        }
-    }
+    for (unsigned octave = 0; octave < TL_OCTAVES; octave++)
+        tl_octave_read(arena, histogram, octave, TL_ACQUIRE(stat->octaves[octave]));
 }
 
 static tl_spread read_spread(const tl_stat *stat, const tl_histogram *histogram,

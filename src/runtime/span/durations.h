@@ -8,6 +8,7 @@
 
 #include "core/base/compiler.h"
 #include "core/stats/histogram.h"
+#include <stdatomic.h>
 
 TL_INLINE bool tl_is_in_first_octave(int64_t value)
 {
@@ -23,6 +24,17 @@ TL_INLINE tl_bucket_place tl_bucket_place_of(int64_t value)
 {
     size_t shift = (size_t)(63 ^ __builtin_clzll((uint64_t)value)) - TL_OCTAVE_BITS;
     return (tl_bucket_place){shift + 1, ((uint64_t)value >> shift) % TL_OCTAVE_BUCKETS};
+}
+
+/* Appends the buckets of one octave, whose `counts` may be NULL, and may still be rising. */
+static inline void tl_octave_read(tl_arena *arena, tl_histogram *histogram, unsigned octave,
+                                  const _Atomic uint64_t *counts)
+{
+    for (unsigned i = 0; counts && i < TL_OCTAVE_BUCKETS; i++) {
+        uint64_t count = atomic_load_explicit(&counts[i], memory_order_relaxed);
+        if (count)
+            TL_APPEND(arena, histogram, {octave * TL_OCTAVE_BUCKETS + i, count});
+    }
 }
 
 /* What the first octave adds to the sum of squares. */

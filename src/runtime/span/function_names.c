@@ -4,7 +4,6 @@
 #include "core/base/strings.h"
 #include "runtime/process/own_stack.h"
 #include "runtime/span/names.h"
-#include "runtime/span/qualified.h"
 #include "runtime/span/state.h"
 #include <string.h>
 
@@ -65,6 +64,37 @@ uint32_t tl_instrumented_name(const tl_function_source *source)
     return unique_name(source, BY_HOOK);
 }
 
+/* Walks back over the qualifiers, to the return type. */
+static const char *start_of(const char *signature, const char *at)
+{
+    for (int depth = 0; at > signature && (depth || !strchr(" *&", at[-1])); at--)
+        depth += !!strchr(">)", at[-1]) - !!strchr("<(", at[-1]);
+    static const char *const unnamed[] = {"{anonymous}::", "(anonymous namespace)::"};
+    for (size_t i = 0; i < TL_COUNT(unnamed); i++)
+        at += tl_starts_with(at, unnamed[i]) ? strlen(unnamed[i]) : 0;
+    return at;
+}
+
+/* A C++ function's name with its classes and namespaces, from its __func__ and its
+ * __PRETTY_FUNCTION__. The result may be in `room`. */
+static const char *qualified_name(const char *name, const char *signature, char *room, size_t size)
+{
+    const char *end = NULL;
+    for (const char *at = signature; (at = strstr(at, "::")); at += 2) {
+        if (tl_starts_with(at + 2, name) && at[2 + strlen(name)] == '(')
+            end = at + 2 + strlen(name);
+        else if (strncmp(at + 2, "<lambda(", 8) == 0 && strstr(at, ")>")) /* gcc's spelling */
+            end = strstr(at, ")>") + 2;
+    }
+    if (!end)
+        return name;
+    const char *start =
+        start_of(signature, end - (end[-1] == '>' && *end != '(' ? 0 : strlen(name)));
+    size_t length = TL_MIN((size_t)(end - start), size - 1);
+    room[length] = '\0';
+    return memcpy(room, start, length);
+}
+
 typedef struct site_naming {
     const tally_site_ *site;
     uint32_t name;
@@ -77,7 +107,7 @@ static void name_site(void *argument)
     const tally_site_ *site = naming->site;
     char room[256];
     const char *text = site->signature
-                           ? tl_qualified_name(site->name, site->signature, room, sizeof room)
+                           ? qualified_name(site->name, site->signature, room, sizeof room)
                            : site->name;
     /* Only a site with a line has the field `file`: the first release's had neither. */
     naming->name =

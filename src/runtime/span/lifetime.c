@@ -7,7 +7,6 @@
 #include "runtime/process/warnings.h"
 #include "runtime/span/names.h"
 #include "runtime/span/registry.h"
-#include "runtime/span/report.h"
 #include "runtime/span/thread.h"
 #include "runtime/span/timeline.h"
 #include <pthread.h>

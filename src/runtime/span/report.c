@@ -1,6 +1,6 @@
-#include "runtime/span/report.h"
-
+/* The spans' part of a report. */
 #include "runtime/meter/from_meter.h"
+#include "runtime/span/lifetime.h"
 #include "runtime/span/names.h"
 #include "runtime/span/registry.h"
 #include <math.h>
