@@ -93,7 +93,8 @@ static long syscall_if_allowed(long number, long a, long b, long c, long d, long
     return tl_filter_allows(number) ? next_syscall()(number, a, b, c, d, e, f) : refuse();
 }
 
-/* glibc's ends by waking any waiters, even in a program with one thread. The states are its own. */
+/* glibc's pthread_once ends by waking any waiters, even in a program with one thread. The states
+ * here are the ones that it uses. */
 static int once_without_futex(atomic_int *state, void (*function)(void))
 {
     enum { NOT_BEGUN, RUNNING, DONE };
@@ -196,6 +197,15 @@ bool tl_filter_allows_recording(void)
     return tl_filter_allows(SYS_openat) && tl_filter_allows(SYS_ftruncate);
 }
 
+static int judge_call(const struct sock_fprog *program, struct seccomp_data call)
+{
+    call.arch = OWN_ARCH;
+    uint32_t action = tl_filter_program_run(program, &call) & SECCOMP_RET_ACTION;
+    if (action > SECCOMP_RET_ERRNO) /* it is allowed, logged or handed to a supervisor */
+        return ALLOWED;
+    return action == SECCOMP_RET_ERRNO ? REFUSED : FATAL;
+}
+
 /* A filter may look at the arguments, so those that filters care about are tried as we use them. */
 static int judge(const struct sock_fprog *program, int number)
 {
@@ -213,21 +223,17 @@ static int judge(const struct sock_fprog *program, int number)
         {SYS_prctl, .args = {PR_GET_NO_NEW_PRIVS}},
         {SYS_clock_gettime, .args = {CLOCK_THREAD_CPUTIME_ID}},
         {SYS_write, .args = {STDERR_FILENO}},
-        {0}, /* stands for every other call */
     };
-    int verdict = -1;
-    for (size_t i = 0; i < TL_COUNT(uses); i++) {
-        struct seccomp_data call = uses[i];
-        if (i + 1 < TL_COUNT(uses) ? call.nr != number : verdict >= ALLOWED)
-            continue;
-        call.nr = number;
-        call.arch = OWN_ARCH;
-        uint32_t action = tl_filter_program_run(program, &call) & SECCOMP_RET_ACTION;
-        /* Above ERRNO, a call is allowed, logged or handed to a supervisor. */
-        int now = action > SECCOMP_RET_ERRNO ? ALLOWED : REFUSED + (action < SECCOMP_RET_ERRNO);
-        verdict = TL_MAX(verdict, now);
+    int verdict = ALLOWED;
+    bool is_listed = false;
+    for (const struct seccomp_data *use = uses; use < uses + TL_COUNT(uses); use++) {
+        if (use->nr == number) {
+            int now = judge_call(program, *use);
+            verdict = TL_MAX(verdict, now);
+            is_listed = true;
+        }
     }
-    return verdict;
+    return is_listed ? verdict : judge_call(program, (struct seccomp_data){.nr = number});
 }
 
 /* Without one of these, a recording goes on but may lose stacks, locks or samples. */
@@ -323,7 +329,7 @@ static bool list_library(const tl_elf_object *object, TL_UNUSED void *unused)
 {
     const char *name = object->dlpi_name ? tl_base_name(object->dlpi_name) : "";
     for (size_t i = 0; i < MOST_LIBRARIES && library_count < MOST_LIBRARIES; i++)
-        if (strncmp(name, library_names[i], strlen(library_names[i])) == 0)
+        if (tl_starts_with(name, library_names[i]))
             libraries[library_count++] = (tl_elf_object){.dlpi_addr = object->dlpi_addr,
                                                          .dlpi_phdr = object->dlpi_phdr,
                                                          .dlpi_phnum = object->dlpi_phnum};

@@ -25,6 +25,7 @@ static bool load(const filter_machine *machine, struct sock_filter step,
     return true;
 }
 
+/* The operation is the upper four bits of an instruction's low byte. */
 static bool compute(unsigned operation, uint32_t *a, uint32_t operand)
 {
     const uint32_t results[] = {[BPF_ADD >> 4] = *a + operand,

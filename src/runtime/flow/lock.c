@@ -27,7 +27,6 @@ void tl_locks_adopt(const tl_pthread *beneath)
     tl_handover_get();
 }
 
-/* A lock that another thread released leaves its entry behind, so the oldest makes way. */
 TL_NOINLINE static void drop_held(tl_lock_thread *thread, tl_held_lock *held)
 {
     for (thread->held_end--; held < thread->held_end; held++) {
@@ -43,6 +42,7 @@ TL_INLINE bool holds_most(const tl_lock_thread *thread)
 
 static void begin_hold(tl_lock_thread *thread, tl_lock_figures *figures, const void *lock)
 {
+    /* A lock that another thread released leaves its entry behind, so the oldest makes way. */
     if (holds_most(thread))
         drop_held(thread, thread->held + 1);
     TL_BUMP(figures->acquired, 1);

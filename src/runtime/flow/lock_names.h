@@ -7,12 +7,12 @@
 #include "runtime/flow/lock.h"
 #include "runtime/flow/lock_entries.h"
 #include "runtime/journal/handover.h"
+#include "runtime/span/state.h"
 
 /* A key for all the locks in one page: the address of its last byte, which is no lock's. */
 TL_INLINE const void *tl_lock_page(const void *lock)
 {
-    enum { SMALLEST_PAGE = 4096 };
-    return (const void *)((uintptr_t)lock | (SMALLEST_PAGE - 1));
+    return (const void *)((uintptr_t)lock | (TL_SMALLEST_PAGE - 1));
 }
 
 /* One attempt on a lock, as it is being looked up. */

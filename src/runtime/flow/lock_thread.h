@@ -39,11 +39,12 @@ typedef struct tl_lock_thread {
     tl_clock clock;
     uint64_t scale; /* from ticks to fine nanoseconds */
     uint64_t cost;  /* of reading the timer, in fine nanoseconds: the least that a probe takes */
-    /* These turn a short hold's ticks into nanoseconds, less the cost, times 2^TL_HOLD_BITS. */
+    /* For a short hold, (ticks * hold_scale + hold_offset) >> TL_HOLD_BITS is its time less `cost`.
+     */
     int64_t hold_scale, hold_offset;
     char *journal;                       /* a view that has all of this thread's histograms */
     tl_held_lock *held_end;              /* just past the latest of `held` */
-    tl_held_lock held[1 + TL_MOST_HELD]; /* the first is no lock, so there is always a latest */
+    tl_held_lock held[1 + TL_MOST_HELD]; /* the first is a sentinel that matches no lock */
     tl_cached_lock cache[1 << TL_LOCK_CACHE_BITS];
     const tl_handover *handover;
     uint64_t generation;

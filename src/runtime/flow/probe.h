@@ -66,8 +66,7 @@ TL_INLINE uint64_t tl_ticks(const tl_span_thread *thread)
     return tl_clock_ticks(thread ? thread->clock : tl_clock_get());
 }
 
-/* From one reading of the clock to another. It is never below 0: processors' timers may disagree.
- */
+/* From one reading of the clock to another; never below 0, though processors' timers may differ. */
 TL_INLINE int64_t tl_ns_between(uint64_t scale, uint64_t since, uint64_t until)
 {
     int64_t ticks = (int64_t)(until - since);

@@ -61,8 +61,8 @@ TL_NOINLINE static void raise_to(_Atomic uint64_t *most, uint64_t value)
 TL_NOINLINE static void note_depth(tally_queue *queue, uint64_t now, bool rose)
 {
     uint64_t out = TL_GET(queue->out), in = TL_GET(queue->in);
-    tl_level_history_add(&queue->history, now, (double)tl_depth(in + !rose, out + rose),
-                         (double)tl_depth(in, out));
+    uint64_t before = rose ? tl_depth(in, out + 1) : tl_depth(in + 1, out);
+    tl_level_history_add(&queue->history, now, (double)before, (double)tl_depth(in, out));
 }
 
 TL_INLINE uint64_t send_item(tl_span_thread *thread, tally_queue *queue, uint64_t bytes)
@@ -110,7 +110,7 @@ tally_stamp tally_queue_send(tally_queue *queue, uint64_t bytes)
     return stamp;
 }
 
-/* A slot's lap repeats at last, so only the depth proves that its stamp is this item's. */
+/* The count of laps wraps too, so only the depth proves that a slot has this item's stamp. */
 TL_INLINE int64_t oldest_age(const tally_queue *queue, tl_share *share, uint64_t number,
                              uint64_t now)
 {
@@ -121,6 +121,12 @@ TL_INLINE int64_t oldest_age(const tally_queue *queue, tl_share *share, uint64_t
         age = guess_age(queue, number, now);
     }
     return age;
+}
+
+/* -1 for a stamp that was never set. */
+TL_INLINE int64_t stamp_age(tally_stamp sent, uint64_t now)
+{
+    return sent.ticks ? TL_MAX((int64_t)(now - sent.ticks), 0) : -1;
 }
 
 /* A NULL `sent` takes the oldest item. */
@@ -135,9 +141,7 @@ TL_INLINE void receive_item(tl_span_thread *thread, tally_queue *queue, const ta
     uint64_t number = atomic_fetch_add_explicit(&queue->out, 1, memory_order_relaxed);
     if (TL_UNLIKELY(!share))
         return;
-    int64_t age = !sent         ? oldest_age(queue, share, number, now)
-                  : sent->ticks ? TL_MAX((int64_t)(now - sent->ticks), 0)
-                                : -1;
+    int64_t age = sent ? stamp_age(*sent, now) : oldest_age(queue, share, number, now);
     if (TL_LIKELY(age >= 0))
         tl_add_duration(thread, &share->durations[TL_IN_QUEUE],
                         tl_between(thread, 0, (uint64_t)age));

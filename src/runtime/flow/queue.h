@@ -19,8 +19,8 @@ struct tally_queue {
     _Atomic uint64_t opened, closed; /* in ticks */
     _Atomic uint64_t max_depth;
     /* These count from the start of the process, even while nothing is recorded. */
-    _Alignas(64) _Atomic uint64_t in, out;
-    _Alignas(64) tl_level_history history;
+    _Alignas(TL_CACHE_LINE) _Atomic uint64_t in, out;
+    _Alignas(TL_CACHE_LINE) tl_level_history history;
     tl_notes notes;
     _Atomic uint64_t stamps[][1 << TL_STAMP_RING_BITS]; /* a stream has none */
 };
@@ -31,8 +31,7 @@ static inline uint64_t tl_depth(uint64_t in, uint64_t out)
     return in > out ? in - out : 0;
 }
 
-/* Charges a thread's wait to the open queues that it receives from. `which` is one of their counts.
- */
+/* Adds a thread's wait to the count `which` of each open queue that it receives from. */
 void tl_queues_held_up(const tl_span_thread *thread, int which, uint64_t since, uint64_t until);
 
 #endif

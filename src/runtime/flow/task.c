@@ -22,7 +22,7 @@ static uint64_t state_for(tally_task handle, uint64_t flags)
     return handle.token << TL_TASK_FLAG_BITS | flags;
 }
 
-/* A record's address marks its floor, and the next byte's its own span. */
+/* The floor's marker is the record's address. That of the task's own span is one more. */
 static uintptr_t floor_marker(const tl_open_task *task)
 {
     return (uintptr_t)task;
@@ -219,7 +219,9 @@ void tally_task_resume(tally_task task)
 tally_task tally_task_enter_(tally_task task)
 {
     const tl_flow_runtime *owner = tl_flow_owner();
-    return owner ? owner->task_enter(task) : resume(task, true) ? task : (tally_task){0};
+    if (owner)
+        return owner->task_enter(task);
+    return resume(task, true) ? task : (tally_task){0};
 }
 
 /* A scheduler need not know that the fibre which it switched from has ended its task. */

@@ -4,7 +4,7 @@ enum { INDEX_BITS = 20, MOST_TASKS = 1 << INDEX_BITS, CHUNK = 512 };
 
 static void *_Atomic chunks[MOST_TASKS / CHUNK];
 static _Atomic uint32_t made;
-/* An index plus one, under a count of changes, which keeps a stale swap from succeeding. */
+/* The low half is an index plus one. The high half counts changes, so that a stale swap fails. */
 static _Atomic uint64_t first_free;
 
 static tl_open_task *record_at(size_t index)
@@ -62,6 +62,7 @@ tl_open_task *tl_task_take(uint64_t *token)
     if (!place && !(place = make()))
         return NULL;
     tl_open_task *task = record_at(place - 1);
+    /* A token is the record's index, under a count of its uses that makes older tokens stale. */
     uint64_t uses = TL_GET(task->state) >> TL_TASK_FLAG_BITS >> INDEX_BITS;
     *token = ((uses + 1) << INDEX_BITS | (place - 1)) & UINT64_MAX >> TL_TASK_FLAG_BITS;
     return task;

@@ -4,7 +4,7 @@
 
 #include "runtime/flow/topic.h"
 
-/* A record's state is its token, shifted, with these below. */
+/* A record's state has these flags in its low bits, and its token above them. */
 enum {
     TL_TASK_WAITING = 1,
     TL_TASK_RUNNING = 2,

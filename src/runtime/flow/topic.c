@@ -4,8 +4,6 @@
 #include "runtime/process/lock.h"
 #include "runtime/span/names.h"
 
-enum { CACHE_LINE = 64 };
-
 static pthread_mutex_t writers = PTHREAD_MUTEX_INITIALIZER;
 static tl_arena arena;
 static size_t count;
@@ -24,10 +22,10 @@ static tl_topic *find(tl_topic_kind kind, uint32_t name)
 
 static void *allocate(size_t size)
 {
-    char *bytes = tl_arena_alloc(&arena, 1, size + CACHE_LINE);
+    char *bytes = tl_arena_alloc(&arena, 1, size + TL_CACHE_LINE);
     if (!bytes)
         tl_span_troubles[TL_OUT_OF_MEMORY] = true;
-    return bytes ? bytes + (0 - (uintptr_t)bytes) % CACHE_LINE : NULL;
+    return bytes ? bytes + (0 - (uintptr_t)bytes) % TL_CACHE_LINE : NULL;
 }
 
 void *tl_flow_alloc(size_t size)

@@ -6,8 +6,9 @@
 
 /* `tally record` takes the notes of children that have ended while the process runs, and gives
  * their entries back as TL_ENTRY_SPENT. There is a stack of those for each size up to this many
- * units of TL_ENTRY_ALIGNMENT, linked by `next`. Its top is an offset, under a count of the changes
- * to it, which tells a top that was taken and given back from one that never moved. */
+ * units of TL_ENTRY_ALIGNMENT, linked by `next`. The low half of its top is an offset. The high
+ * half counts changes, which tells a top that was taken and given back from one that never moved.
+ */
 enum { TL_SPENT_SIZES = 8 };
 
 static inline uint64_t tl_spent_top(uint64_t old_top, uint32_t offset)
@@ -20,10 +21,9 @@ typedef struct tl_process_entry {
     tl_entry entry;
     uint32_t preloaded;    /* it has the libraries that `tally record` preloads */
     uint32_t checks_leaks; /* LeakSanitizer does that in a child, which is none of the program's */
-    _Atomic uint32_t has_spans; /* it has begun a run of its own, so a run entry is due */
-    _Atomic uint32_t run;       /* the offset of the latest whole one, or 0 */
-    uint32_t
-        parent_unseen; /* its parent is in another pid namespace, and knows it by another pid */
+    _Atomic uint32_t has_spans;  /* it has begun a run of its own, so a run entry is due */
+    _Atomic uint32_t run;        /* the offset of the latest whole one, or 0 */
+    uint32_t parent_unseen;      /* its parent, in another namespace, has another pid for it */
     _Atomic uint64_t exited;     /* when it, or a child of its vfork, called exit or _exit; or 0 */
     _Atomic uint64_t generation; /* how often the program has reset its figures */
     _Atomic uint32_t locks, static_locks; /* how many entries there are for them */

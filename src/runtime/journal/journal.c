@@ -16,6 +16,7 @@ static size_t aligned(size_t size)
     return (size + TL_ENTRY_ALIGNMENT - 1) / TL_ENTRY_ALIGNMENT * TL_ENTRY_ALIGNMENT;
 }
 
+/* Whether `view`, which may be NULL, is shorter than view number `than`. */
 static bool is_shorter(const tl_pages *pages, const void *view, int than)
 {
     for (int n = than; n < TL_VIEWS; n++)
@@ -82,7 +83,7 @@ tl_journal *tl_journal_open(const char *folder, tl_journal_kind kind, uint64_t r
     return NULL;
 }
 
-/* Place 0 is never vacant, as it is the one that says which are. */
+/* Place 0 is never taken, since the list of vacant places is kept there. */
 static uint64_t take_place(tl_journal_head *first)
 {
     for (size_t word = 0; word < TL_COUNT(first->vacant) && word * 64 <= first->children; word++) {

@@ -12,7 +12,7 @@
 
 enum {
     TL_USUAL_ONE_IN = 211,
-    TL_FIRST_TAKEN = 1000, /* are all sampled, so that a small program's figures are exact */
+    TL_FIRST_TAKEN = 1000, /* so many allocations are all sampled, to make small programs exact */
     TL_DEEPEST_STACK = 256,
     TL_SIZE_CLASSES = 64,
     TL_SMALL_SIZES = 1024,
@@ -60,7 +60,7 @@ typedef struct tl_journal_head {
     /* In a file's first journal: the children that asked for a place in the file after it, and
      * those that found none anywhere. */
     _Atomic uint64_t children, lost_children;
-    _Atomic uint64_t forks; /* there too: all the children, with those that reused a place */
+    _Atomic uint64_t forks; /* in a first journal: all children, even those that reused a place */
     /* In a file's first journal: a bit for each place that `tally record` has read and emptied
      * since its process ended. A child takes one of these before it asks for a new place. */
     _Atomic uint64_t vacant[TL_MOST_PLACES / 64];
@@ -149,7 +149,8 @@ typedef struct tl_stack_costs {
     uint64_t peaks;
 } tl_stack_costs;
 
-/* A frame is a module's offset in the journal, over an address in that module's file. */
+/* A frame's low bits are an address in a module's file, and the rest are that module's offset in
+ * the journal. */
 enum { TL_ADDRESS_BITS = 36 };
 
 typedef struct tl_stack_entry {

@@ -114,8 +114,8 @@ bool tl_pages_inherit(tl_pages *pages, tl_pages *parents, uint64_t place)
     TL_KEEP_ERRNO;
     size_t start = (size_t)place * TL_LARGEST_JOURNAL;
     char *whole = place < parents->places ? map_again(parents->file, start + TL_FIRST_VIEW) : NULL;
-    if (!whole) { /* A seccomp filter that is new since then may kill a process that opens a file.
-                   */
+    if (!whole) {
+        /* A seccomp filter that came after the parent's file may kill us for opening another. */
         bool may_open = !parents->folder ||
                         syscall(SYS_prctl, PR_GET_SECCOMP, 0L, 0L, 0L, 0L) == parents->seccomp_mode;
         return may_open && tl_pages_open(pages, parents->folder);

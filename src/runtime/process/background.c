@@ -55,8 +55,7 @@ static void *work(TL_UNUSED void *unused)
     uint64_t now = tl_monotonic_ns(), interval = (uint64_t)(settings->interval * 1e9);
     uint64_t probe = settings->keep_probing ? now + PROBE_EVERY_NS : UINT64_MAX;
     uint64_t report = settings->interval > 0 ? now + interval : UINT64_MAX;
-    /* After main calls pthread_exit, the process ends with its last thread, which must not be us.
-     */
+    /* After main calls pthread_exit, the process ends with its last thread. That must not be us. */
     while (!stopping && !tl_output_is_muted() && !tl_thread_may_be_last()) {
         nap_until(TL_MIN(probe, report));
         now = tl_monotonic_ns();

@@ -147,8 +147,7 @@ static void withdraw(void)
     tl_own_stacks_free();
 }
 
-/* This priority runs after the program's own exit handlers and destructors, so they are measured.
- */
+/* This priority comes after the program's exit handlers and destructors, so they are measured. */
 __attribute__((destructor(101))) static void on_unload(void)
 {
     TL_KEEP_ERRNO;

@@ -6,6 +6,7 @@
 #include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
+#include "core/base/strings.h"
 #include "core/base/variables.h"
 #include <pthread.h>
 #include <signal.h>
@@ -85,9 +86,9 @@ static void read_signal(void)
     uint64_t number = 0;
     if (tl_parse_u64(text, &number) && is_real_time(number))
         settings.signal = (int)number;
+    const char *name = strncasecmp(text, "SIG", strlen("SIG")) ? text : text + strlen("SIG");
     for (size_t i = 0; i < TL_COUNT(known); i++)
-        if (number == (uint64_t)known[i].number ||
-            strcasecmp(text + (strncasecmp(text, "SIG", 3) ? 0 : 3), known[i].name) == 0)
+        if (number == (uint64_t)known[i].number || strcasecmp(name, known[i].name) == 0)
             settings.signal = known[i].number;
     if (!settings.signal)
         refuse(TL_TALLY_SIGNAL,
@@ -156,7 +157,7 @@ bool tl_settings_path(char path[PATH_MAX])
     if (length >= PATH_MAX ||
         !tl_pid_pattern_expand(pattern, getpid(), path + length, PATH_MAX - length))
         return false;
-    bool is_device = !strncmp(pattern, "/dev/", 5) && strncmp(pattern, "/dev/shm/", 9) != 0;
+    bool is_device = tl_starts_with(pattern, "/dev/") && !tl_starts_with(pattern, "/dev/shm/");
     if (!path_owner || path_owner == (uint64_t)getpid() || is_device)
         return true;
     length = strlen(path);

@@ -70,8 +70,7 @@ void tl_signals_report_on(int number)
 
 void tl_signals_report_before_death(void)
 {
-    /* These signals do not end a container's first process, so a handler would only interrupt it.
-     */
+    /* These signals do not end a container's first process. A handler would only interrupt it. */
     bool is_immune = getpid() == 1;
     /* A host that has seen our handler may keep its address, and call it after we are gone. */
     bool could_dangle = tl_copy_can_be_unloaded() && !tl_dispositions_are_hidden();

@@ -22,9 +22,8 @@ static _Atomic int hurries;
 /* After stderr is closed, its number goes to the next file that the host opens. */
 static bool is_stderr_open(void)
 {
-#if TL_ON_LINUX && defined(__GLIBC__) /* where the stream can be asked after fclose, with no lock \
-                                       */
-    if (fileno_unlocked(stderr) < 0)
+#if TL_ON_LINUX && defined(__GLIBC__)
+    if (fileno_unlocked(stderr) < 0) /* glibc answers after fclose, and takes no lock */
         return false;
 #endif
     int flags = fcntl(STDERR_FILENO, F_GETFD);

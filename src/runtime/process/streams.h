@@ -20,8 +20,7 @@ void tl_stderr_drop(void);
 /* Writes to stderr. It gives up with -EAGAIN once nothing has been read for two seconds. */
 int tl_stderr_write(const tl_text *text);
 
-/* Whether the path names a descriptor, a pipe or a device, and so cannot be replaced like a file.
- */
+/* Whether the path names a descriptor, a pipe or a device, which cannot be replaced whole. */
 bool tl_is_stream(const char *path);
 
 /* Writes to such a path. It waits for the reader for as long as it takes, unless the process is in

@@ -11,8 +11,7 @@ typedef struct tl_followed_thread {
     tally_meter *heap_meter;    /* NULL without the malloc hooks */
 } tl_followed_thread;
 
-/* Starts to follow the calling thread. Counting freed bytes slows malloc, so it must be asked for.
- */
+/* Starts to follow the calling thread. Counting freed bytes slows malloc, so it is optional. */
 void tl_usage_follow(tl_followed_thread *thread, bool with_freed_bytes);
 void tl_usage_unfollow(tl_followed_thread *thread);
 

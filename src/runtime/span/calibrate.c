@@ -9,6 +9,11 @@
 
 enum { SPANS = 32, BATCHES = 13, BATCH_STACK_BYTES = 64 << 10 };
 
+/* What one metric came to in each batch: in the empty spans, and in the span round them. */
+typedef struct batch_sums {
+    double inner[BATCHES], outer[BATCHES];
+} batch_sums;
+
 /* No loop, whose instructions would be taken for the spans'. */
 #define FOUR(statement) statement statement statement statement
 #define EACH_SPAN(statement) FOUR(FOUR(statement statement))
@@ -45,7 +50,8 @@ static void run_batch(tl_span_thread *scratch, tl_form form, tl_route route)
 {
     tl_node *inner = inner_node(scratch, form);
     if (inner) {
-        /* The scratch state has a period of 1, so a countdown of 1 has every call picked. */
+        /* Sampling is steered by the countdown. At 0 there is none, and at UINT32_MAX every call is
+         * skipped. At 1 every call is picked, since the scratch state has a period of 1. */
         uint32_t picked = route == TL_TIMED && scratch->times_samples_quickly;
         inner->countdown = route == TL_SKIPPED ? UINT32_MAX : picked;
         inner->stats[0].min = 0;
@@ -75,22 +81,22 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_route route, tl_ov
 {
     run_batch(scratch, form, TL_GENERAL); /* makes the nodes */
     const tl_node *node = inner_node(scratch, form);
-    double(*seen)[2][BATCHES] = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
+    batch_sums *seen = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
     for (int batch = 0; node && seen && batch < BATCHES; batch++) {
         run_batch(scratch, form, route);
         for (unsigned c = 0; c < scratch->columns; c++) {
-            seen[c][0][batch] = (double)node->stats[c].sum;
-            seen[c][1][batch] = (double)node->parent->stats[c].sum;
+            seen[c].inner[batch] = (double)node->stats[c].sum;
+            seen[c].outer[batch] = (double)node->parent->stats[c].sum;
         }
     }
     tl_route measured = scratch->times_samples_quickly ? TL_TIMED : TL_GENERAL;
     for (unsigned c = 0; node && seen && c < scratch->columns; c++) {
         if (!scratch->setup->column[c].disturbed)
             continue;
-        double inner = undisturbed(seen[c][0]) / SPANS;
+        double inner = undisturbed(seen[c].inner) / SPANS;
         double outer_span =
             route == TL_SKIPPED ? (double)costs[c][form][measured].inner / TL_FINE : inner;
-        double outer = (undisturbed(seen[c][1]) - outer_span) / SPANS;
+        double outer = (undisturbed(seen[c].outer) - outer_span) / SPANS;
         costs[c][form][route] = (tl_overhead){(int64_t)(inner * TL_FINE + 0.5),
                                               (int64_t)(TL_MAX(inner, outer) * TL_FINE + 0.5)};
     }
@@ -99,7 +105,7 @@ static void measure(tl_span_thread *scratch, tl_form form, tl_route route, tl_ov
 /* Reading the meter around our own work costs something outside those readings too. */
 static void measure_bracket(tl_span_thread *scratch, int64_t *costs)
 {
-    double(*seen)[BATCHES] = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
+    batch_sums *seen = tl_arena_alloc(&scratch->arena, scratch->columns, sizeof *seen);
     tl_node *outer = scratch->root->first_child;
     if (!seen || !outer || !scratch->meter)
         return;
@@ -112,11 +118,11 @@ static void measure_bracket(tl_span_thread *scratch, int64_t *costs)
         EACH_SPAN(tl_own_work_begin(scratch); tl_own_work_end(scratch);)
         TALLY_LEAVE_(&scope);
         for (unsigned c = 0; c < scratch->columns; c++)
-            seen[c][batch] = (double)outer->stats[c].sum;
+            seen[c].outer[batch] = (double)outer->stats[c].sum;
     }
     for (unsigned c = 1; c < scratch->columns; c++)
         if (scratch->setup->column[c].disturbed)
-            costs[c] = (int64_t)(undisturbed(seen[c]) / SPANS * TL_FINE);
+            costs[c] = (int64_t)(undisturbed(seen[c].outer) / SPANS * TL_FINE);
 }
 
 static void measure_all(tl_span_thread *scratch, tl_overheads costs)

@@ -110,9 +110,11 @@ TL_NOINLINE static void enter_scope(tally_site_ *site, void *scope, void *frame)
 void tally_scope_enter_(tally_site_ *site, void *scope, void *frame)
 {
     tl_span_thread *thread = tl_quick_thread();
-    if (TL_LIKELY(thread)
-            ? TL_UNLIKELY(!tl_quick_enter(thread, site_id(site), scope_place(scope, frame), false))
-            : !is_ignored())
+    bool is_done =
+        TL_LIKELY(thread)
+            ? TL_LIKELY(tl_quick_enter(thread, site_id(site), scope_place(scope, frame), false))
+            : is_ignored();
+    if (!is_done)
         enter_scope(site, scope, frame);
 }
 

@@ -63,7 +63,8 @@ TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place pl
         tl_frame_start(thread, frame, place.form, TL_QUICK_FRAME | 1);
         return tl_entered(thread, frame);
     }
-    /* A child of a skipped call is skipped, and one of a call of weight 1 counts down. */
+    /* Under a skipped parent, whose weight is 0, the call is skipped and its countdown stands
+     * still. Under a parent of weight 1, it is skipped unless the countdown reaches 0. */
     uint32_t weight = TL_OWN(parent->mode), countdown = node->countdown - weight;
     if (TL_LIKELY(weight <= 1) && TL_LIKELY(countdown)) {
         node->countdown = countdown;

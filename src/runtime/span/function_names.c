@@ -46,7 +46,8 @@ static uint32_t unique_name(const tl_function_source *source, naming_form form)
     uint32_t name = tl_name_add(source->name);
     uint64_t holder = claim(name, form, function);
     /* A line number changes with every edit, so it is left out where the file is enough. */
-    for (unsigned attempt = holder >> 32 == function >> 32; holder != function; attempt++) {
+    bool is_in_same_file = holder >> 32 == function >> 32;
+    for (unsigned attempt = is_in_same_file ? 1 : 0; holder != function; attempt++) {
         char text[TL_LONGEST_NAME + 1], line[48] = "";
         if (attempt)
             tl_format(line, sizeof line, attempt == 1 ? ":%llu" : ":%llu, #%u",
@@ -83,13 +84,13 @@ static const char *qualified_name(const char *name, const char *signature, char 
     for (const char *at = signature; (at = strstr(at, "::")); at += 2) {
         if (tl_starts_with(at + 2, name) && at[2 + strlen(name)] == '(')
             end = at + 2 + strlen(name);
-        else if (strncmp(at + 2, "<lambda(", 8) == 0 && strstr(at, ")>")) /* gcc's spelling */
+        else if (tl_starts_with(at + 2, "<lambda(") && strstr(at, ")>")) /* gcc's spelling */
             end = strstr(at, ")>") + 2;
     }
     if (!end)
         return name;
-    const char *start =
-        start_of(signature, end - (end[-1] == '>' && *end != '(' ? 0 : strlen(name)));
+    bool is_lambda = end[-1] == '>' && *end != '(';
+    const char *start = start_of(signature, is_lambda ? end : end - strlen(name));
     size_t length = TL_MIN((size_t)(end - start), size - 1);
     room[length] = '\0';
     return memcpy(room, start, length);

@@ -140,8 +140,9 @@ void __cyg_profile_func_enter(void *function, void *call_site)
     tl_span_thread *thread = tl_quick_thread();
     int32_t name = thread ? known_name(function) : 0;
     tl_place place = place_of(function, TL_CALLER_STACK(), __builtin_return_address(0), call_site);
-    if (TL_LIKELY(name > 0) ? !tl_quick_enter(thread, (uint32_t)name, place, true)
-                            : name != FILTERED)
+    bool is_done = TL_LIKELY(name > 0) ? tl_quick_enter(thread, (uint32_t)name, place, true)
+                                       : name == FILTERED;
+    if (!is_done)
         tl_function_enter(function, place.position, __builtin_return_address(0), call_site);
 }
 

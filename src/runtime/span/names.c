@@ -71,10 +71,10 @@ const char *tl_name_text(uint32_t name)
 {
     static const char *const pools[] = {"", "(other names)", "(deeper spans)", "(other paths)"};
     const char *text = entries[name].text;
-    return text ? text : pools[name % TL_COUNT(pools)];
+    return text ? text : pools[name < TL_FIRST_NAME ? name : 0];
 }
 
-/* Another thread may have been half way through adding one. */
+/* Another thread may have been half way through adding one, so its number is passed over. */
 void tl_names_in_child(void)
 {
     if (tl_lock_renew(&writers)) {

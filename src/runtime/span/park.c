@@ -87,13 +87,13 @@ bool tl_unpark(tl_span_thread *thread, const tl_parked *parked, bool stale)
         return true;
     tl_open_span *frame = TL_GET(thread->top);
     tl_node *node = TL_GET(frame->node);
-    TL_ADD(node->calls, UINT64_MAX); /* it was counted when it began */
-    TL_ADD(node->recursive, tl_frame_is_outermost(frame) ? 0 : UINT64_MAX);
+    TL_SUBTRACT(node->calls, 1); /* it was counted when it began */
+    TL_SUBTRACT(node->recursive, !tl_frame_is_outermost(frame));
     show(thread, frame, parked, -1);
     if (!parked->weight)
         return true;
-    TL_ADD(node->measured, thread->period > 1 ? UINT64_MAX : 0);
-    TL_SET(frame->start, TL_GET(frame->start) - (uint64_t)parked->figures[0].whole * TL_FINE);
+    TL_SUBTRACT(node->measured, thread->period > 1);
+    TL_SUBTRACT(frame->start, (uint64_t)parked->figures[0].whole * TL_FINE);
     TL_SET(frame->children, parked->figures[0].children);
     for (unsigned c = 1; c < thread->columns; c++)
         tl_readings_unpark(thread, frame, c, &parked->figures[c]);

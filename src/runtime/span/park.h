@@ -18,9 +18,9 @@ typedef struct tl_parked_figure {
 typedef struct tl_parked {
     uintptr_t marker;
     uint32_t name, weight;
-    uint64_t
-        call[offsetof(tl_span_call, values) / sizeof(uint64_t)]; /* its note, children and waits */
-    tl_parked_figure figures[];                                  /* one for each column */
+    /* The start of a tl_span_call, which has its note, children and waits. */
+    uint64_t call[offsetof(tl_span_call, values) / sizeof(uint64_t)];
+    tl_parked_figure figures[]; /* one for each column */
 } tl_parked;
 
 static inline size_t tl_parked_size(unsigned columns)

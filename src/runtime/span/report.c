@@ -1,10 +1,13 @@
 /* The spans' part of a report. */
+#include "core/base/strings.h"
 #include "runtime/meter/from_meter.h"
 #include "runtime/span/lifetime.h"
 #include "runtime/span/names.h"
 #include "runtime/span/registry.h"
 #include <math.h>
-#include <string.h>
+
+#define METER_SCOPE "this thread"
+#define SPAN_SCOPE "inside spans, on their own threads"
 
 /* What the roots come to, or NaN if any of them is unknown. */
 static double sum_of_roots(const tl_run_spans *spans, const tl_run_metric *metric)
@@ -31,9 +34,9 @@ static void describe_metrics(tl_run *run, const tl_epoch *epoch)
         tl_run_metric *metric = tl_run_describe(run, metrics, i);
         if (!metric || metric->missing || TL_FIND(&run->totals, metric->name))
             continue;
-        if (metric->scope && strncmp(metric->scope, "this thread", 11) == 0)
-            metric->scope = tl_arena_format(&run->arena, "inside spans, on their own threads%s",
-                                            metric->scope + 11);
+        if (tl_starts_with(metric->scope, METER_SCOPE))
+            metric->scope =
+                tl_arena_format(&run->arena, SPAN_SCOPE "%s", metric->scope + strlen(METER_SCOPE));
         if (!metric->numerator)
             TL_APPEND(&run->arena, &run->totals,
                       {metric->name, sum_of_roots(&run->profile.spans, metric)});
@@ -50,7 +53,7 @@ static void describe_waits(tl_run *run)
             TL_FIND(&spans->items[0].metrics, names[i]) ? tl_run_metric_get(run, names[i]) : NULL;
         if (metric) {
             metric->unit = "ns";
-            metric->scope = "inside spans, on their own threads";
+            metric->scope = SPAN_SCOPE;
             metric->source = i ? "probes" : "derived";
         }
     }

@@ -98,18 +98,20 @@ static bool is_on_machine_stack(const tl_span_thread *thread, uintptr_t address)
     return address - thread->stack_low < (uintptr_t)thread->base->anchor - thread->stack_low;
 }
 
-/* The search stops at a live span of a calling function, since all below that are live too. */
+/* Closes the spans that cannot still be running, given that one begins at `place`: functions that
+ * lie deeper in the stack, and scopes whose function has lost its return address. The search stops
+ * at a live span of a calling function, since all below that are live too. */
 static void abandon_dead(tl_span_thread *thread, tl_place place)
 {
     const tl_open_span *frame = TL_GET(thread->top), *last = frame;
     thread->base->resume = *thread->base->anchor;
     for (; !tl_frame_is_floor(thread, frame); frame--) {
         bool anchored = frame->anchor != thread->base->anchor;
-        bool below = frame->stack < (uintptr_t)place.position && place.form == TL_FUNCTION &&
-                     is_on_machine_stack(thread, frame->stack);
+        bool is_deeper = frame->stack < (uintptr_t)place.position && place.form == TL_FUNCTION &&
+                         is_on_machine_stack(thread, frame->stack);
         tl_place scope = place;
         scope.form = place.form == TL_FUNCTION ? TL_NAMED : place.form;
-        if (below || (anchored && !tl_frame_encloses(thread, frame, scope)))
+        if (is_deeper || (anchored && !tl_frame_encloses(thread, frame, scope)))
             last = frame - 1;
         else if (frame->anchor > place.position)
             break;

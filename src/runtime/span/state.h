@@ -22,6 +22,7 @@
 #define TL_GET(field) atomic_load_explicit(&(field), memory_order_relaxed)
 #define TL_SET(field, value) atomic_store_explicit(&(field), value, memory_order_relaxed)
 #define TL_ADD(field, value) TL_SET(field, TL_GET(field) + (value))
+#define TL_SUBTRACT(field, value) TL_SET(field, TL_GET(field) - (value))
 #define TL_ACQUIRE(field) atomic_load_explicit(&(field), memory_order_acquire)
 #define TL_RELEASE(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
@@ -49,6 +50,8 @@ enum {
     TL_FINE = 16,
     TL_MOST_COLUMNS = TALLY_MAX_METRICS + 1,
     TL_NO_VALUE = -1,
+    TL_CACHE_LINE = 64,
+    TL_SMALLEST_PAGE = 4096,
     TL_SCALE_ZEROS = 12, /* the low bits of a scale that are always 0 */
 };
 
@@ -67,8 +70,8 @@ typedef struct tl_stat {
 /* A slot of a node's hash table of children. Name 0 marks a free one. */
 typedef struct tl_child_entry {
     uint32_t name;
-    /* This is name + 1, so that one comparison finds both the name and that the call is not
-     * recursive. It is 0 if the call is recursive, and `node` is then an ancestor. */
+    /* This is name + 1 for a child, and 0 for a recursive call, whose `node` is an ancestor. So one
+     * comparison tells the quick path that this is the right slot, and that it holds a child. */
     uint32_t direct;
     struct tl_node *node;
 } tl_child_entry;
@@ -169,8 +172,8 @@ enum { TL_NOT_QUICK = 0, TL_BUSY = 1 };
 
 typedef struct tl_span_thread {
     /* The quick path runs only while this equals tl_span_status, so a stop or a reset turns it off
-     * on every thread at once. TL_BUSY shuts out spans in signal handlers and metric callbacks
-     * while we are at work. */
+     * on every thread at once. It is TL_NOT_QUICK if the thread's metrics need the general path. It
+     * is TL_BUSY while we are at work, which shuts out spans in signal handlers and callbacks. */
     _Atomic uint64_t quick;
     tl_open_span *_Atomic top; /* whole before it is published, so a signal handler may read it */
     tl_open_span *reached;     /* the deepest frame whose memory is known to be resident */
@@ -180,7 +183,7 @@ typedef struct tl_span_thread {
     _Atomic uint64_t hidden;   /* our own time so far, which the thread's clock leaves out */
     uint64_t skipped;          /* calls that sampling passed over */
     uint64_t token;            /* the latest that tally_span_begin gave out */
-    /* Each `inner` is less half a nanosecond, so that times round to the nearest. */
+    /* Half a nanosecond has been taken off each `inner`, so that times round to the nearest. */
     tl_overhead costs[TL_FORMS][TL_ROUTES];
     struct tl_flow_thread *flow; /* made by its first probe, in `arena` */
 
@@ -202,10 +205,11 @@ typedef struct tl_span_thread {
     struct tl_span_call *scratch_call; /* room for one, which is too large for the host's stack */
 
     /* For metrics other than time. */
-    tally_meter *meter; /* NULL if there are none */
-    tl_raw *begins;     /* a reading for each frame */
-    tl_raw *now, *own_begin,
-        *sum; /* the latest reading, that before our own work, and a difference */
+    tally_meter *meter;           /* NULL if there are none */
+    tl_raw *begins;               /* a reading for each frame */
+    tl_raw *now;                  /* the latest reading */
+    tl_raw *own_begin;            /* the reading before our own work */
+    tl_raw *sum;                  /* the difference between two readings */
     tl_open_column *open_columns; /* one for each frame and column */
     tally_value *values;          /* the figures that `sum` comes to */
     struct tl_reading *readings;  /* one for each column, of the span that is ending */
@@ -268,7 +272,7 @@ static inline uint64_t tl_thread_time(const tl_span_thread *thread)
 /* Takes a table's page faults now, so that later look-ups cause none in the user's spans. */
 static inline void tl_touch(const volatile _Atomic uint32_t *table, size_t size)
 {
-    for (size_t at = 0; at < size / sizeof *table; at += 4096 / sizeof *table)
+    for (size_t at = 0; at < size / sizeof *table; at += TL_SMALLEST_PAGE / sizeof *table)
         (void)TL_GET(table[at]);
 }
 

@@ -111,7 +111,8 @@ static bool measures_freed_bytes(const tl_setup *setup)
 {
     const tl_metric *all = setup->metrics.at;
     for (const tl_metric *metric = all; metric < all + setup->metrics.count; metric++)
-        if (metric->source == TL_FROM_HEAP && metric->field >= TL_FREED_BYTES)
+        if (metric->source == TL_FROM_HEAP &&
+            (metric->field == TL_FREED_BYTES || metric->field == TL_PEAK_BYTES))
             return true;
     return false;
 }

@@ -4,20 +4,19 @@
 #include "runtime/span/names.h"
 #include "runtime/span/readings.h"
 
-enum { CACHE_LINE = 64 };
-
 /* The table of every leaf. It is never written. */
 static tl_child_entry no_children[1];
 
 static tl_node *make_node(tl_span_thread *thread, tl_node *parent, uint32_t name)
 {
-    char *room = tl_thread_alloc(thread, 1,
-                                 CACHE_LINE + sizeof(tl_node) + thread->columns * sizeof(tl_stat));
+    char *room = tl_thread_alloc(
+        thread, 1, TL_CACHE_LINE + sizeof(tl_node) + thread->columns * sizeof(tl_stat));
     void *slowest = tl_thread_alloc(thread, TL_KEPT_CALLS, tl_call_size(thread->columns));
     if (!room || !slowest)
         return NULL;
     /* The part that the quick path uses starts a cache line. */
-    tl_node *node = (void *)(room + -((uintptr_t)room + offsetof(tl_node, children)) % CACHE_LINE);
+    tl_node *node =
+        (void *)(room + -((uintptr_t)room + offsetof(tl_node, children)) % TL_CACHE_LINE);
     node->children = no_children;
     node->parent = parent;
     node->name = name;
