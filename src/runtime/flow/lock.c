@@ -330,7 +330,7 @@ static void set_holding(const void *mutex, bool holding)
 {
     tl_lock_thread *thread = tl_lock_thread_claim(false);
     tl_held_lock *held = thread ? find_held(thread, mutex) : NULL;
-    if (held && held->since && !holding)
+    if (held && held->since && !holding && tl_spans_are_on())
         add_hold(thread, held->figures, held->since, tl_clock_ticks(&thread->clock));
     if (held)
         held->since = holding ? tl_clock_ticks(&thread->clock) : 0;

@@ -56,6 +56,10 @@ class Locks(SpanTest):
             hold = rows(saved, "locks")["table_lock"]["hold"]
             self.assertTrue(hold["count"] == 1 and hold["total"] < 200e6, hold)
 
+    def test_a_condition_wait_adds_no_hold_while_recording_is_stopped(self):
+        lock = rows(Profile(program("locks.c"), "waits_while_stopped").run, "locks")["table_lock"]
+        self.assertEqual((lock["acquired"], lock["hold"]["count"]), (1, 1))
+
     def test_a_robust_mutex_that_is_beyond_recovery_says_so_every_time(self):
         for saved in Profile(program("locks.c"), "beyond_recovery").run, record(plain(), "beyond_recovery")[0]:
             self.assertEqual([sum(lock.get(key, 0) for lock in saved["locks"]) for key in ("acquired", "failed")], [2, 3])

@@ -138,6 +138,17 @@ static void cancelled(void)
     CHECK(pthread_mutex_trylock(&table_lock) == 0);
 }
 
+static void waits_while_stopped(void)
+{
+    pthread_cond_t never = PTHREAD_COND_INITIALIZER;
+    tally_mutex_lock(&table_lock);
+    tally_spans_stop();
+    for (int i = 0; i < 10; i++)
+        CHECK(tally_cond_timedwait(&never, &table_lock, &(struct timespec){0}) == ETIMEDOUT);
+    tally_spans_start();
+    tally_mutex_unlock(&table_lock);
+}
+
 static void *die_holding(void *mutex)
 {
     CHECK(tally_mutex_lock(mutex) == 0);
@@ -262,4 +273,4 @@ static void storm(void)
 }
 
 MAIN(CASE(contention), CASE(kinds), CASE(cancelled), CASE(beyond_recovery), CASE(stuck),
-     CASE(abrupt_end), CASE(threads), CASE(storm))
+     CASE(abrupt_end), CASE(threads), CASE(storm), CASE(waits_while_stopped))
