@@ -82,7 +82,7 @@ static void find_setup(void *argument)
     *err = (tally_error){0};
     const tl_setup *setup = tl_registry_epoch().setup;
     if (!setup || !choice->metrics || setup->period != choice->period ||
-        strcmp(setup->list, choice->metrics) != 0) {
+        strcmp(setup->asked, choice->metrics) != 0) {
         tl_heap_ignore(true);
         setup = tl_setup_make(choice->metrics, choice->period, err);
         tl_heap_ignore(false);

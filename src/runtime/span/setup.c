@@ -63,25 +63,26 @@ static const char *take_span_only_metrics(tl_arena *arena, const char *list,
     return *rest ? rest : TL_METRIC_TIME;
 }
 
-const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *err)
+const tl_setup *tl_setup_make(const char *asked, uint32_t period, tally_error *err)
 {
     tl_arena arena = {0};
     span_only_metrics extra = {0};
-    list = take_span_only_metrics(&arena, list, &extra);
+    asked = tl_arena_copy(&arena, asked);
+    const char *list = take_span_only_metrics(&arena, asked, &extra);
     tally_meter *meter = tl_meter_create(list, &(tl_meter_options){0}, err);
-    if (!meter) {
+    if (!meter && !arena.failed) {
         tl_arena_free(&arena);
         return NULL;
     }
     tl_setup *setup = tl_arena_alloc(&arena, 1, sizeof *setup);
     tl_calibration *calibration = tl_arena_alloc(&arena, 1, sizeof *calibration);
-    list = tl_arena_copy(&arena, list);
     if (!setup || arena.failed) {
         tl_arena_free(&arena);
         tally_meter_close(meter);
         (void)tl_no_memory(err);
         return NULL;
     }
+    setup->asked = asked;
     setup->list = list;
     setup->period = period;
     setup->calibration = calibration;

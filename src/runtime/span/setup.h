@@ -21,8 +21,9 @@ typedef struct tl_calibration {
 } tl_calibration;
 
 typedef struct tl_setup {
-    const char *list;
-    uint32_t period; /* one tree in this many is measured */
+    const char *asked; /* the list as it was given */
+    const char *list;  /* for the meter: without the metrics that only spans have */
+    uint32_t period;   /* one tree in this many is measured */
     unsigned columns;
     tl_setup_column column[TL_MOST_COLUMNS];
     bool has_peak, has_exact;

@@ -109,6 +109,9 @@ class OnAMockClock(SpanTest):
     def test_spans_can_be_off_until_they_are_started(self):
         self.assertEqual(mocked("started_late", TALLY_SPANS="off").calls(), {"kept": 1})
 
+    def test_a_new_choice_of_metrics_drops_those_that_only_spans_have_too(self):
+        self.assertEqual(list(mocked("fewer_metrics").spans["kept"]["metrics"]), ["time", "cpu-time"])
+
     def test_too_many_names_are_pooled_with_a_warning(self):
         p = mocked("many_names")
         self.assertEqual(sum(p.calls().values()), 20000)

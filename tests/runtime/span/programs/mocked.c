@@ -204,6 +204,13 @@ static void started_late(void)
     spend("kept", 1);
 }
 
+static void fewer_metrics(void)
+{
+    CHECK(tally_spans_measure("cpu-time,off-cpu-time,lock-wait", NULL) == 0);
+    CHECK(tally_spans_measure("cpu-time", NULL) == 0);
+    spend("kept", 1);
+}
+
 static void many_names(void)
 {
     char name[2000];
@@ -280,4 +287,4 @@ static void threads(void)
 MAIN(CASE(tree), CASE(spread), CASE(long_spans), CASE(backward), CASE(recursion), CASE(too_deep),
      CASE(stall), CASE(jump), CASE(thread_exit), CASE(unbalanced), CASE(control),
      CASE(started_late), CASE(many_names), CASE(many_paths), CASE(odd_names), CASE(sampled),
-     CASE(threads))
+     CASE(threads), CASE(fewer_metrics))
