@@ -56,6 +56,11 @@ class Locks(SpanTest):
             hold = rows(saved, "locks")["table_lock"]["hold"]
             self.assertTrue(hold["count"] == 1 and hold["total"] < 200e6, hold)
 
+    def test_no_other_probe_is_a_cancellation_point_even_at_its_first_use(self):
+        for case in "lock", "stamp", "queue", "task":
+            for spans in "on", "off":
+                run(program("cancel.c"), case, env={"TALLY_SPANS": spans})
+
     def test_a_condition_wait_adds_no_hold_while_recording_is_stopped(self):
         lock = rows(Profile(program("locks.c"), "waits_while_stopped").run, "locks")["table_lock"]
         self.assertEqual((lock["acquired"], lock["hold"]["count"]), (1, 1))
