@@ -1,13 +1,12 @@
 #include "core/base/environment.h"
 
-#include <string.h>
+#include "core/base/strings.h"
 
 /* The value in an entry, or NULL if the entry has another name. */
 static const char *value_in(const char *entry, const char *name)
 {
-    size_t length = strlen(name);
-    return entry && strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1
-                                                                              : NULL;
+    const char *rest = tl_past_prefix(entry, name);
+    return rest && *rest == '=' ? rest + 1 : NULL;
 }
 
 tl_environment tl_environment_from(tl_arena *arena, char *const *entries)
@@ -22,11 +21,7 @@ tl_environment tl_environment_from(tl_arena *arena, char *const *entries)
 void tl_environment_set(tl_environment *environment, const char *name, const char *value)
 {
     tl_strings *entries = &environment->entries;
-    size_t kept = 0;
-    TL_EACH(entry, entries)
-        if (*entry && !value_in(*entry, name))
-            entries->items[kept++] = *entry;
-    entries->count = kept;
+    TL_KEEP(entry, entries, *entry && !value_in(*entry, name));
     if (value)
         TL_APPEND_FORMAT(environment->arena, entries, "%s=%s", name, value);
     TL_APPEND(environment->arena, entries, NULL);

@@ -2,6 +2,7 @@
 
 #include "core/base/format.h"
 #include "core/base/sandbox.h"
+#include "core/base/strings.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -19,18 +20,18 @@ static ssize_t read_some(int fd, void *out, size_t size)
     return got < 0 ? -errno : got;
 }
 
-int tl_file_open(const char *path, int flags)
+static int open_to_read(const char *path)
 {
     if (tl_sandbox_is_new())
         return -EPERM;
-    int fd = open(path, flags | O_RDONLY | O_CLOEXEC);
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
     return fd < 0 ? -errno : fd;
 }
 
 int tl_file_read_line(const char *path, char *out, size_t size)
 {
     out[0] = '\0';
-    int fd = tl_file_open(path, 0);
+    int fd = open_to_read(path);
     if (fd < 0)
         return fd;
     ssize_t got = read_some(fd, out, size - 1);
@@ -41,21 +42,30 @@ int tl_file_read_line(const char *path, char *out, size_t size)
     return 0;
 }
 
+int tl_read_all(int fd, size_t limit, tl_text *text)
+{
+    char block[8192];
+    while (!text->failed) {
+        ssize_t got = read_some(fd, block, sizeof block);
+        if (got <= 0)
+            return (int)got;
+        tl_text_add(text, block, (size_t)got);
+        if (text->length > limit)
+            return -EFBIG;
+    }
+    return -ENOMEM;
+}
+
 int tl_file_read(const char *path, size_t limit, tl_text *text)
 {
-    int fd = tl_file_open(path, 0);
+    int fd = open_to_read(path);
     if (fd < 0)
         return fd;
     struct stat about;
     bool large = fstat(fd, &about) == 0 && S_ISREG(about.st_mode) && (size_t)about.st_size > limit;
-    char block[8192];
-    ssize_t got = 0;
-    while (!large && !text->failed && (got = read_some(fd, block, sizeof block)) > 0) {
-        tl_text_add(text, block, (size_t)got);
-        large = text->length > limit;
-    }
+    int status = large ? -EFBIG : tl_read_all(fd, limit, text);
     close(fd);
-    return large ? -EFBIG : text->failed ? -ENOMEM : (int)got;
+    return status;
 }
 
 bool tl_file_is_program(const char *path)
@@ -108,7 +118,8 @@ int tl_write_text(int fd, const tl_text *text)
 int tl_descriptor_named(const char *path)
 {
     uint64_t fd;
-    if (strncmp(path, "/dev/fd/", 8) == 0 && tl_parse_u64(path + 8, &fd) && fd <= INT_MAX)
+    const char *number = tl_past_prefix(path, "/dev/fd/");
+    if (number && tl_parse_u64(number, &fd) && fd <= INT_MAX)
         return (int)fd;
     if (strcmp(path, "/dev/stderr") == 0)
         return STDERR_FILENO;

@@ -6,15 +6,13 @@
 #include "core/base/text.h"
 #include <limits.h>
 
-/* Opens a file to read, or gives a negative errno. In a host that has set a seccomp filter, this
- * and the readers below give -EPERM without trying, since the attempt might kill it. */
-int tl_file_open(const char *path, int flags);
-
-/* Reads a short file, such as a sysctl, dropping its last newline. */
+/* Reads a short file, such as a sysctl, dropping its last newline. In a host that has set a seccomp
+ * filter, this and tl_file_read give -EPERM without trying, since the attempt might kill it. */
 int tl_file_read_line(const char *path, char *out, size_t size);
 
-/* Appends a whole file to `text`. Gives -EFBIG past `limit` bytes. */
+/* Append a whole file, or all that a descriptor has, to `text`. Past `limit` bytes, -EFBIG. */
 int tl_file_read(const char *path, size_t limit, tl_text *text);
+int tl_read_all(int fd, size_t limit, tl_text *text);
 
 /* Calls `visit` with each name in a directory, apart from those that start with a dot. */
 int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);

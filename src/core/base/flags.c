@@ -1,28 +1,37 @@
 #include "core/base/flags.h"
 
 #include "core/base/format.h"
-#include <string.h>
+#include "core/base/strings.h"
 
 enum { HELP_COLUMN = 27 };
 
-typedef struct match {
-    const tl_flag *flag;
-    char *value;
-    const char *closest;
-} match;
-
-static void find(const tl_flag *flags, const char *name, char *options, match *found)
+/* On the way, it keeps in `*closest` the likeliest meaning of a name that is mistyped. */
+static const tl_flag *find(const tl_flag *flags, const char *name, size_t *offset,
+                           const char **closest)
 {
     for (const tl_flag *flag = flags; flag->name || flag->table; flag++) {
-        if (flag->table) {
-            find(flag->table, name, options + flag->offset, found);
-        } else if (strcmp(flag->name, name) == 0) {
-            found->flag = flag;
-            found->value = options + flag->offset;
-        } else {
-            tl_suggest(name, flag->name, &found->closest);
+        const tl_flag *found = NULL;
+        if (flag->table)
+            found = find(flag->table, name, offset, closest);
+        else if (strcmp(flag->name, name) == 0)
+            found = flag;
+        else
+            tl_suggest(name, flag->name, closest);
+        if (found) {
+            *offset += flag->offset;
+            return found;
         }
     }
+    return NULL;
+}
+
+const tl_flag *tl_flag_find(const tl_flag *flags, const char *name, size_t *offset)
+{
+    size_t place = 0;
+    const tl_flag *flag = find(flags, name, &place, &(const char *){NULL});
+    if (offset)
+        *offset = place;
+    return flag;
 }
 
 static int store(const tl_flag *flag, const char *text, void *value, tl_arena *arena,
@@ -67,28 +76,30 @@ static int parse_flag(const tl_flag *flags, char ***argv, void *options, tl_aren
     const char *start = word + (word[1] == '-' ? 2 : 1);
     char name[64];
     tl_format(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
-    match found = {0};
-    find(flags, name, options, &found);
-    if (!found.flag && found.closest)
-        return tl_fail(err, EINVAL, "unknown flag '%s'; did you mean --%s?", word, found.closest);
-    if (!found.flag)
+    size_t offset = 0;
+    const char *closest = NULL;
+    const tl_flag *flag = find(flags, name, &offset, &closest);
+    void *value = (char *)options + offset;
+    if (!flag && closest)
+        return tl_fail(err, EINVAL, "unknown flag '%s'; did you mean --%s?", word, closest);
+    if (!flag)
         return tl_fail(err, EINVAL, "unknown flag '%s'; --help lists the flags", word);
-    if (found.flag->type == TL_FLAG_SWITCH) {
-        *(bool *)found.value = true;
+    if (flag->type == TL_FLAG_SWITCH) {
+        *(bool *)value = true;
         return equals ? tl_fail(err, EINVAL, "--%s takes no value; drop '%s'", name, equals) : 0;
     }
-    if (found.flag->type == TL_FLAG_MODE)
-        return store(found.flag, equals ? equals + 1 : "", found.value, arena, err);
+    if (flag->type == TL_FLAG_MODE)
+        return store(flag, equals ? equals + 1 : "", value, arena, err);
     int status = 0;
-    size_t count = count_values(found.flag);
+    size_t count = count_values(flag);
     for (size_t i = 0; i < count && !status; i++) {
         bool is_attached = equals && i == 0;
         const char *text = is_attached ? equals + 1 : (*argv)[1];
-        if (!text || (!is_attached && strncmp(text, "--", 2) == 0))
+        if (!text || (!is_attached && tl_starts_with(text, "--")))
             return tl_fail(err, EINVAL, "--%s needs %s: --%s %s", name,
-                           count > 1 ? "more values" : "a value", name, found.flag->placeholder);
+                           count > 1 ? "more values" : "a value", name, flag->placeholder);
         *argv += !is_attached;
-        status = store(found.flag, text, found.value, arena, err);
+        status = store(flag, text, value, arena, err);
     }
     return status;
 }

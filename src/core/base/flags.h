@@ -13,8 +13,7 @@ typedef enum tl_flag_type {
     TL_FLAG_TEXT,    /* const char * */
     TL_FLAG_MODE,    /* const char *: "" for --flag alone, else what follows the = */
     TL_FLAG_TEXTS,   /* tl_strings: the flag may be repeated */
-    TL_FLAG_WORDS,   /* the same, and each time it takes as many values as its placeholder has words
-                      */
+    TL_FLAG_WORDS,   /* the same, taking a value for each word of its placeholder */
     TL_FLAG_COUNT,   /* uint64_t, at least 1 */
     TL_FLAG_SECONDS, /* double, above 0; "ms", "s" or "m" may follow */
     TL_FLAG_TABLE,   /* not a flag: more flags, whose offsets count from this one's */
@@ -52,5 +51,8 @@ int tl_flags_parse(const tl_flag *flags, char **argv, void *options, tl_argument
                    tally_error *err);
 
 void tl_flags_help(const tl_flag *flags, tl_text *out);
+
+/* The flag of this name, or NULL. `*offset`, unless that is NULL, gets its place in the options. */
+const tl_flag *tl_flag_find(const tl_flag *flags, const char *name, size_t *offset);
 
 #endif

@@ -68,3 +68,23 @@ void *tl_index_item(tl_index *index, void *list, size_t item_size, const char *t
     return at == count ? tl_list_push(index->arena, list, item_size)
                        : tl_list_view(list).items + at * item_size;
 }
+
+void *tl_index_lookup(const tl_index *index, const void *list, size_t item_size, const char *text,
+                      uint64_t number)
+{
+    /* Memory may have run out between adding the key and adding its value. */
+    size_t at = (size_t)tl_index_find(index, text, number);
+    return at < tl_list_view(list).count ? tl_list_view(list).items + at * item_size : NULL;
+}
+
+const char *tl_index_intern(tl_index *index, const char *text)
+{
+    if (!text)
+        return NULL;
+    int64_t at = tl_index_find(index, text, 0);
+    if (at >= 0)
+        return index->keys.items[at].text;
+    text = tl_arena_copy(index->arena, text);
+    tl_index_of(index, text, 0);
+    return text;
+}

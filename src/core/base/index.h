@@ -34,4 +34,14 @@ int64_t tl_index_find(const tl_index *index, const char *text, uint64_t number);
 void *tl_index_item(tl_index *index, void *list, size_t item_size, const char *text,
                     uint64_t number);
 
+/* The same, but it adds nothing, and yields NULL for a key that has no value. */
+#define TL_LOOKUP(index, list, text, number) \
+    (TL_AS_ITEM(list)                        \
+         tl_index_lookup(index, list, sizeof(__typeof__(*(list)->items)), text, number))
+void *tl_index_lookup(const tl_index *index, const void *list, size_t item_size, const char *text,
+                      uint64_t number);
+
+/* The one copy of a text in the index's arena, as tl_arena_copy makes it. Its number is 0. */
+const char *tl_index_intern(tl_index *index, const char *text);
+
 #endif

@@ -122,13 +122,18 @@ void tl_arena_reuse(tl_arena *arena)
     arena->chunk = kept;
 }
 
+void *tl_arena_dup(tl_arena *arena, const void *items, size_t count, size_t size)
+{
+    void *copy = items && count ? tl_arena_alloc(arena, count, size) : NULL;
+    return copy ? memcpy(copy, items, count * size) : NULL;
+}
+
 const char *tl_arena_copy(tl_arena *arena, const char *text)
 {
     if (!text)
         return NULL;
-    size_t size = strlen(text) + 1;
-    char *copy = tl_arena_alloc(arena, size, 1);
-    return copy ? memcpy(copy, text, size) : "";
+    const char *copy = tl_arena_dup(arena, text, strlen(text) + 1, 1);
+    return copy ? copy : "";
 }
 
 const char *tl_arena_format(tl_arena *arena, const char *format, ...)
@@ -173,4 +178,21 @@ void *tl_list_find(const void *list, size_t item_size, const char *name)
             return any.items + i * item_size;
     }
     return NULL;
+}
+
+void tl_strings_add_once(tl_arena *arena, tl_strings *list, const char *text)
+{
+    if (!TL_FIND(list, text))
+        TL_APPEND(arena, list, text);
+}
+
+tl_strings tl_split(tl_arena *arena, const char *text, const char *separators)
+{
+    tl_strings words = {0};
+    while (*(text += strspn(text, separators))) {
+        size_t length = strcspn(text, separators);
+        TL_APPEND_FORMAT(arena, &words, "%.*s", (int)length, text);
+        text += length;
+    }
+    return words;
 }

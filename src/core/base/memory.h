@@ -30,6 +30,9 @@ void tl_arena_free(tl_arena *arena);
 /* Empties it, but keeps its newest pages, which spares the next use a system call. */
 void tl_arena_reuse(tl_arena *arena);
 
+/* A copy of some items; NULL if there are none, or when out of memory. */
+void *tl_arena_dup(tl_arena *arena, const void *items, size_t count, size_t size);
+
 /* These give "" when memory runs out. A copy of NULL is NULL. */
 const char *tl_arena_copy(tl_arena *arena, const char *text);
 const char *tl_arena_format(tl_arena *arena, const char *format, ...) TL_PRINTF(2, 3);
@@ -43,6 +46,12 @@ const char *tl_arena_format(tl_arena *arena, const char *format, ...) TL_PRINTF(
 
 typedef TL_LIST(double) tl_reals;
 typedef TL_LIST(const char *) tl_strings;
+
+/* Appends a text, without copying it, unless the list has it already. */
+void tl_strings_add_once(tl_arena *arena, tl_strings *list, const char *text);
+
+/* Copies of the words between any of the separators. No word is empty. */
+tl_strings tl_split(tl_arena *arena, const char *text, const char *separators);
 
 /* Appends formatted text, such as a warning. Failure shows in the arena. */
 #define TL_APPEND_FORMAT(arena, list, ...) \
@@ -83,6 +92,16 @@ void *tl_list_push(tl_arena *arena, void *list, size_t item_size);
     for (__typeof__(*(list)->items) *item = (list)->items; \
          item && item < (list)->items + (list)->count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Removes the items for which the condition on `item` does not hold. The rest keep their order. */
+#define TL_KEEP(item, list, condition)               \
+    do {                                             \
+        size_t tl_kept_ = 0;                         \
+        TL_EACH(item, list)                          \
+            if (condition)                           \
+                (list)->items[tl_kept_++] = *(item); \
+        (list)->count = tl_kept_;                    \
+    } while (0)
 
 /* In a list of structs that start with their name, the one with this name, or NULL. */
 void *tl_list_find(const void *list, size_t item_size, const char *name);

@@ -6,12 +6,22 @@
 #include <stdint.h>
 #include <time.h>
 
+static inline uint64_t tl_timespec_ns(struct timespec time)
+{
+    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+static inline struct timespec tl_timespec_of(uint64_t ns)
+{
+    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+}
+
 /* 0 if the clock cannot be read. */
 static inline uint64_t tl_clock_ns(clockid_t clock)
 {
     struct timespec now = {0};
     clock_gettime(clock, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+    return tl_timespec_ns(now);
 }
 
 static inline uint64_t tl_monotonic_ns(void)

@@ -22,3 +22,24 @@ void tl_merge_sort(tl_arena *arena, void *items, size_t count, size_t size,
         }
     }
 }
+
+int tl_compare_falling(const void *left, const void *right, const void *offset)
+{
+    double a, b;
+    memcpy(&a, (const char *)left + *(const size_t *)offset, sizeof a);
+    memcpy(&b, (const char *)right + *(const size_t *)offset, sizeof b);
+    return TL_ORDER(b, a);
+}
+
+size_t tl_count_up_to(const void *items, size_t count, size_t size, uint64_t key)
+{
+    size_t low = 0, high = count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (*(const uint64_t *)(const void *)((const char *)items + middle * size) <= key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

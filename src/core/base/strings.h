@@ -12,6 +12,38 @@ static inline bool tl_starts_with(const char *text, const char *prefix)
     return text && strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* What follows `prefix`, or NULL if the text does not start with it. */
+static inline const char *tl_past_prefix(const char *text, const char *prefix)
+{
+    return tl_starts_with(text, prefix) ? text + strlen(prefix) : NULL;
+}
+
+/* What follows the first `marker` in the text, or NULL if there is none. */
+static inline const char *tl_past(const char *text, const char *marker)
+{
+    const char *found = strstr(text, marker);
+    return found ? found + strlen(marker) : NULL;
+}
+
+static inline bool tl_ends_with(const char *text, const char *end)
+{
+    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
+}
+
+/* `choices` ends with NULL. False for NULL. */
+static inline bool tl_is_one_of(const char *text, const char *const *choices)
+{
+    while (text && *choices && strcmp(text, *choices) != 0)
+        choices++;
+    return text && *choices;
+}
+
+/* The ending of a noun that follows this number. */
+static inline const char *tl_plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* What follows the last slash; "" for NULL. */
 static inline const char *tl_base_name(const char *path)
 {

@@ -81,6 +81,15 @@ void tl_text_format(tl_text *text, const char *format, ...)
     }
 }
 
+void tl_text_code_point(tl_text *text, uint32_t point)
+{
+    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
+    int rest = (point > 0x7f) + (point > 0x7ff) + (point > 0xffff);
+    tl_text_repeat(text, (char)(leads[rest] | point >> 6 * rest), 1);
+    while (rest--)
+        tl_text_repeat(text, (char)(0x80 | (point >> 6 * rest & 0x3f)), 1);
+}
+
 static bool is_control(uint32_t point)
 {
     bool reorders = (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
@@ -90,8 +99,11 @@ static bool is_control(uint32_t point)
 void tl_text_visible(tl_text *text, const char *string)
 {
     while (*string) {
-        uint32_t point;
-        size_t length = tl_utf8_decode(string, &point);
+        size_t length = 0;
+        while (string[length] >= ' ' && string[length] <= '~')
+            length++;
+        uint32_t point = ' ';
+        length = length ? length : tl_utf8_decode(string, &point);
         if (length && !is_control(point)) {
             tl_text_add(text, string, length);
             string += length;

@@ -5,6 +5,7 @@
 #include "core/base/compiler.h"
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Start from {0}. */
 typedef struct tl_text {
@@ -17,6 +18,9 @@ void tl_text_add(tl_text *text, const char *bytes, size_t length);
 void tl_text_put(tl_text *text, const char *string);
 void tl_text_repeat(tl_text *text, char byte, size_t count);
 void tl_text_format(tl_text *text, const char *format, ...) TL_PRINTF(2, 3);
+
+/* Appends a Unicode character, in UTF-8. */
+void tl_text_code_point(tl_text *text, uint32_t point);
 
 /* Appends text that came from a user, writing control characters and invalid UTF-8 as \xNN, so
  * that it can neither command a terminal nor break a line. */

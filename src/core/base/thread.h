@@ -3,6 +3,7 @@
 #define TL_CORE_BASE_THREAD_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,6 +26,24 @@ typedef struct tl_thread_stack {
 } tl_thread_stack;
 
 tl_thread_stack tl_thread_find_stack(void);
+
+/* Blocks every signal on the calling thread, and returns the mask that it had. */
+static inline sigset_t tl_signals_block(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+/* Starts a thread that takes no signals. Returns 0 or a negative errno. It may call malloc. */
+static inline int tl_thread_start(pthread_t *thread, void *(*work)(void *), void *context)
+{
+    sigset_t before = tl_signals_block();
+    int code = pthread_create(thread, NULL, work, context);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return -code;
+}
 
 static inline void tl_cancel_restore(const int *state)
 {

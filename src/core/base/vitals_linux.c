@@ -3,27 +3,21 @@
 #include "core/base/monotonic.h"
 #include "core/base/proc_linux.h"
 #include "core/base/sandbox.h"
+#include "core/base/strings.h"
 #include "core/base/vitals.h"
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
-
-static const char *value_after(const char *status, const char *key)
-{
-    const char *line = strstr(status, key);
-    return line ? line + strlen(key) : NULL;
-}
 
 static double number_after(const char *status, const char *key)
 {
-    const char *value = value_after(status, key);
+    const char *value = tl_past(status, key);
     return value ? (double)strtoull(value, NULL, 10) : NAN;
 }
 
 static const char *state_of(const char *status)
 {
-    const char *letter = value_after(status, "\nState:\t");
+    const char *letter = tl_past(status, "\nState:\t");
     switch (letter ? *letter : 0) {
     case 'R':
         return "running";

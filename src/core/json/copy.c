@@ -2,12 +2,6 @@
 
 #include "core/stats/histogram.h"
 
-static void *copy_of(tl_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *copy = items && count ? tl_arena_alloc(arena, count, size) : NULL;
-    return copy ? memcpy(copy, items, count * size) : NULL;
-}
-
 static void detach_string(void *member, tl_arena *arena, bool text)
 {
     const char **string = member;
@@ -18,7 +12,7 @@ static void detach_list(const tl_field *field, void *member, tl_arena *arena, bo
 {
     size_t size = field->type == TL_HISTOGRAM ? sizeof(tl_bucket) : tl_field_item_size(field);
     tl_any_list list = tl_list_view(member);
-    list.items = copy_of(arena, list.items, list.count, size);
+    list.items = tl_arena_dup(arena, list.items, list.count, size);
     list.count = list.capacity = list.items ? list.count : 0;
     memcpy(member, &list, sizeof list);
     for (size_t i = 0; i < list.count; i++) {
@@ -49,7 +43,7 @@ void tl_shape_detach(const tl_shape *shape, void *object, tl_arena *arena, bool 
             break;
         case TL_OBJECT:
             memcpy(&inner, member, sizeof inner);
-            inner = copy_of(arena, inner, 1, field->shape->size);
+            inner = tl_arena_dup(arena, inner, 1, field->shape->size);
             memcpy(member, &inner, sizeof inner);
             tl_shape_detach(field->shape, inner, arena, text);
             break;

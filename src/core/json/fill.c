@@ -150,10 +150,9 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
     size_t count = draft->length / size;
     if (status || !count)
         return status;
-    tl_any_list kept = {tl_arena_alloc(r->arena, count, size), count, count};
+    tl_any_list kept = {tl_arena_dup(r->arena, draft->bytes, count, size), count, count};
     if (!kept.items)
         return tl_no_memory(r->err);
-    memcpy(kept.items, draft->bytes, draft->length);
     memcpy(list, &kept, sizeof kept);
     if (field->type == TL_HISTOGRAM)
         tidy(r->arena, list);

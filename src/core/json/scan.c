@@ -58,14 +58,6 @@ static long hex_unit(const char *at)
     return strtol(memcpy(digits, at + 2, 4), NULL, 16);
 }
 
-static void put_utf8(tl_text *out, long point)
-{
-    int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < 0x10000 ? 2 : 3;
-    tl_text_repeat(out, (char)((more ? 0xff80 >> more : 0) | point >> 6 * more), 1);
-    for (int shift = 6 * more - 6; shift >= 0; shift -= 6)
-        tl_text_repeat(out, (char)(0x80 | (point >> shift & 0x3f)), 1);
-}
-
 /* UTF-16 writes a character beyond its first plane as a high surrogate and then a low one. */
 enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATES = 0x400 };
 enum { SECOND_PLANE = 0x10000, REPLACEMENT = 0xfffd };
@@ -89,12 +81,12 @@ static const char *unescape(tl_text *out, const char *at)
         return NULL;
     long second = hex_unit(at + 6);
     if (is_surrogate(unit, HIGH_SURROGATE) && is_surrogate(second, LOW_SURROGATE)) {
-        put_utf8(out,
-                 SECOND_PLANE + (unit - HIGH_SURROGATE) * SURROGATES + (second - LOW_SURROGATE));
+        long point = SECOND_PLANE + (unit - HIGH_SURROGATE) * SURROGATES + (second - LOW_SURROGATE);
+        tl_text_code_point(out, (uint32_t)point);
         return at + 12;
     }
     bool is_unpaired = is_surrogate(unit, HIGH_SURROGATE) || is_surrogate(unit, LOW_SURROGATE);
-    put_utf8(out, !unit || is_unpaired ? REPLACEMENT : unit);
+    tl_text_code_point(out, !unit || is_unpaired ? REPLACEMENT : (uint32_t)unit);
     return at + 6;
 }
 

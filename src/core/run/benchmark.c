@@ -1,7 +1,7 @@
 #include "core/run/benchmark.h"
 
+#include "core/base/strings.h"
 #include <math.h>
-#include <string.h>
 
 static const tl_field figure_fields[] = {
     TL_FIELD(tl_figure, value, TL_NUMBER, TL_REQUIRED),
@@ -95,6 +95,6 @@ bool tl_figure_is(const tl_figure *figure, const char *quality)
 
 const char *tl_benchmark_behind(const char *function)
 {
-    static const char prefix[] = "tally_body_";
-    return strncmp(function, prefix, strlen(prefix)) == 0 ? function + strlen(prefix) : function;
+    const char *name = tl_past_prefix(function, TL_BODY_PREFIX);
+    return name ? name : function;
 }

@@ -96,6 +96,9 @@ double tl_benchmark_value(const tl_run_benchmark *benchmark, const char *metric)
 
 bool tl_figure_is(const tl_figure *figure, const char *quality);
 
+/* A benchmark's body is a function that has this before the benchmark's name. */
+#define TL_BODY_PREFIX "tally_body_"
+
 /* The name of the benchmark whose body a function is; any other function's own. */
 const char *tl_benchmark_behind(const char *function);
 

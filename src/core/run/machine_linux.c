@@ -1,14 +1,12 @@
 #include "core/base/file.h"
+#include "core/base/strings.h"
 #include "core/run/origin.h"
-#include <string.h>
 #include <unistd.h>
 
 static const char *cpuinfo_value(tl_arena *arena, const char *cpuinfo, const char *key)
 {
-    const char *line = strstr(cpuinfo, key), *value = line ? strstr(line, ": ") : NULL;
-    if (!value)
-        return NULL;
-    return tl_arena_format(arena, "%.*s", (int)strcspn(value + 2, "\n"), value + 2);
+    const char *line = strstr(cpuinfo, key), *value = line ? tl_past(line, ": ") : NULL;
+    return value ? tl_arena_format(arena, "%.*s", (int)strcspn(value, "\n"), value) : NULL;
 }
 
 /* A cloud's processors often share one model name, so the model's numbers go with it. */

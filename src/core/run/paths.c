@@ -116,11 +116,6 @@ static double magnitude(double cost)
     return cost > 0 ? cost : cost < 0 ? -cost : 0;
 }
 
-static int falling(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(*(const double *)right, *(const double *)left);
-}
-
 /* A path's weight is its share of each metric, added up, with its callees'. No child outweighs its
  * parent, so those above `*least` form a tree. */
 static double *weigh(tl_arena *scratch, const tl_run_paths *paths, double *least)
@@ -143,7 +138,7 @@ static double *weigh(tl_arena *scratch, const tl_run_paths *paths, double *least
             weights[paths->nodes.items[i].parent] += weights[i];
         sorted[i] = weights[i];
     }
-    tl_merge_sort(scratch, sorted, count, sizeof *sorted, falling, NULL);
+    tl_merge_sort(scratch, sorted, count, sizeof *sorted, tl_compare_falling, &(size_t){0});
     *least = sorted[TL_MOST_CALL_PATHS];
     return weights;
 }

@@ -18,7 +18,7 @@ typedef struct named_address {
 } named_address;
 
 typedef struct path_namer {
-    tl_arena *arena, *scratch;
+    tl_arena *scratch;
     tl_symbols *symbols;
     const tl_exact_profile *profile;
     TL_LIST(int) counts;    /* for each metric, its index in tl_sim_costs */
@@ -26,7 +26,8 @@ typedef struct path_namer {
     tl_path_builder pieces; /* each root is a function of the machine code */
     int64_t *piece_at;      /* for each address, its node in `pieces`, or -1 */
     int64_t *path_of;       /* for each of the translator's paths, its node in `calls`, or -1 */
-    tl_index addresses, texts;
+    tl_index texts; /* copies that outlast the symbols; thousands of functions share one file */
+    tl_index addresses;
     TL_LIST(named_address) named;
     /* At each depth, the latest frame and its function, which the next address mostly shares. */
     struct known_frame {
@@ -35,18 +36,6 @@ typedef struct path_namer {
         size_t function;
     } * latest;
 } path_namer;
-
-/* A copy that outlasts the symbols. Thousands of functions share one file. */
-static const char *kept(path_namer *n, const char *text)
-{
-    int64_t at = text ? tl_index_find(&n->texts, text, 0) : -1;
-    if (at >= 0)
-        return n->texts.keys.items[at].text;
-    text = tl_arena_copy(n->arena, text);
-    if (text)
-        tl_index_of(&n->texts, text, 0);
-    return text;
-}
 
 /* A function's cold part is reached by a jump, so its cost is on the function's own paths. */
 static const char *without_cold(path_namer *n, const char *name)
@@ -76,8 +65,10 @@ static named_address name_address(path_namer *n, uint32_t module_index, uint64_t
         if (!name && module[0] != '[')
             name = tl_symbols_label(n->symbols, module,
                                     tl_symbols_function_start(n->symbols, module, offset));
-        tl_path_function function = {kept(n, name ? without_cold(n, name) : module),
-                                     kept(n, module), kept(n, file), .line = frame->start_line};
+        tl_path_function function = {
+            tl_index_intern(&n->texts, name ? without_cold(n, name) : module),
+            tl_index_intern(&n->texts, module), tl_index_intern(&n->texts, file),
+            .line = frame->start_line};
         *known = (struct known_frame){*frame, module_index, tl_paths_function(&n->calls, function)};
         known->frame.start_file = file;
         named.frames[i] = (struct named_frame){known->function, line};
@@ -263,8 +254,7 @@ tl_run_paths *tl_paths_record(tl_arena *arena, const tl_exact_profile *profile, 
                               double steps)
 {
     tl_arena scratch = {0};
-    path_namer n = {arena,
-                    &scratch,
+    path_namer n = {&scratch,
                     symbols,
                     profile,
                     .calls = tl_path_builder_start(&scratch, &scratch),
@@ -273,7 +263,7 @@ tl_run_paths *tl_paths_record(tl_arena *arena, const tl_exact_profile *profile, 
                         tl_arena_alloc(&scratch, profile->address_count, sizeof *n.piece_at),
                     .path_of = tl_arena_alloc(&scratch, profile->path_count, sizeof *n.path_of),
                     .addresses.arena = &scratch,
-                    .texts.arena = &scratch,
+                    .texts.arena = arena,
                     .latest = tl_arena_alloc(&scratch, MOST_INLINED, sizeof *n.latest)};
     tl_path_builder result = tl_path_builder_start(arena, &scratch);
     if (!scratch.failed)

@@ -32,11 +32,6 @@ static void fill_filter(void)
         *filter_place(tl_heap_family[i]) = true;
 }
 
-static bool has_prefix(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static const char *name_of(const tl_elf_object *object)
 {
     return object->dlpi_name ? tl_base_name(object->dlpi_name) : "";
@@ -56,8 +51,8 @@ static bool is_libc(const tl_elf_object *object)
 static bool is_known_allocator(const tl_elf_object *object)
 {
     const char *name = name_of(object);
-    return has_prefix(name, "libjemalloc") || has_prefix(name, "libtcmalloc") ||
-           has_prefix(name, "libmimalloc");
+    return tl_starts_with(name, "libjemalloc") || tl_starts_with(name, "libtcmalloc") ||
+           tl_starts_with(name, "libmimalloc");
 }
 
 /* Who defines a function. The first is the one that the loader would choose. */
@@ -131,7 +126,7 @@ static void *hook_for(tl_import_hook *hook, const void *target)
 {
     definers all = definers_of(hook->name, false);
     if (!all.first || (target != all.first && (is_ambiguous(hook->name, all.first) || target)) ||
-        (all.first_is_libc && has_prefix(hook->name, "str")))
+        (all.first_is_libc && tl_starts_with(hook->name, "str")))
         return NULL;
     hook->next = all.first;
     return hook->hook;
@@ -188,7 +183,7 @@ static bool hook_object(const tl_elf_object *object, void *only_at)
     if (only_at && !tl_object_holds(object, only_at))
         return false;
     void *own_malloc = tl_object_export(object, "malloc");
-    bool is_ours = has_prefix(name_of(object), "libtally") || is_this_library(object);
+    bool is_ours = tl_starts_with(name_of(object), "libtally") || is_this_library(object);
     bool is_counted = is_known_allocator(object) || own_malloc == tl_heap_beneath("malloc");
     importer from = {.hooks_allocations = !own_malloc || is_this_library(object),
                      .hooks_mappings = !is_ours && !is_counted,

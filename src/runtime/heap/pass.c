@@ -1,12 +1,13 @@
 #include "runtime/heap/pass.h"
 
+#include "core/base/strings.h"
+#include "core/run/benchmark.h"
 #include "core/run/sites.h"
 #include "runtime/heap/family.h"
 #include "runtime/heap/trace.h"
 #include "runtime/stacks/harvest.h"
 #include "runtime/stacks/loaded.h"
 #include <math.h>
-#include <string.h>
 
 enum { CHAIN_LENGTH = 12 };
 
@@ -57,9 +58,9 @@ static void shorten(tl_run_site *site)
     size_t length = 0;
     for (bool in_body = false; length < site->frames.count && length < CHAIN_LENGTH; length++) {
         const char *function = site->frames.items[length].function;
-        if (in_body || strncmp(function, "tl_", 3) == 0)
+        if (in_body || tl_starts_with(function, "tl_"))
             break;
-        in_body = strncmp(function, "tally_body_", 11) == 0;
+        in_body = tl_starts_with(function, TL_BODY_PREFIX);
     }
     site->truncated = length == CHAIN_LENGTH;
     site->frames.count = length;

@@ -1,6 +1,7 @@
 /* The one syntax for choosing metrics: "time,{instructions,cycles}:uk,cpu/event=0xc0/,x=a/b". */
 #include "core/base/format.h"
 #include "core/base/memory.h"
+#include "core/base/strings.h"
 #include "core/run/event_codes.h"
 #include "runtime/meter/catalog.h"
 #include "runtime/meter/pfm.h"
@@ -105,7 +106,7 @@ static int adopt(list_parser *p, tl_metric *metric, const tl_traits *entry)
 static bool parse_raw_code(const char *name, tl_event *event)
 {
     char number[NAME_SIZE + 2];
-    tl_format(number, sizeof number, "%s%s", strncmp(name, "r0x", 3) ? "0x" : "", name + 1);
+    tl_format(number, sizeof number, "%s%s", tl_starts_with(name, "r0x") ? "" : "0x", name + 1);
     if (name[0] != 'r' || !tl_parse_u64(number, &event->config[0]))
         return false;
     event->type = PERF_TYPE_RAW;

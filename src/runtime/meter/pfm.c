@@ -1,6 +1,7 @@
 #include "runtime/meter/pfm.h"
 
 #include "core/base/library.h"
+#include "core/base/strings.h"
 #include "runtime/meter/heap.h"
 #include <perfmon/pfmlib_perf_event.h>
 #include <pthread.h>
@@ -68,8 +69,8 @@ static void compare(const char *name, TL_UNUSED const char *meaning, void *ctx)
 /* A full name is PMU::EVENT:MASK. */
 static bool belongs_to_another_processor(const char *name)
 {
-    const char *separator = strstr(name, "::");
-    pfm_search s = {.name = separator ? separator + 2 : name};
+    const char *event = tl_past(name, "::");
+    pfm_search s = {.name = event ? event : name};
     s.length = strcspn(s.name, ":.");
     each_event(false, compare, &s);
     return s.found;

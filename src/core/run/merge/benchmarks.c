@@ -81,8 +81,7 @@ static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_ben
     into->crowded |= from->crowded;
     pool_latency(arena, into, from->latency);
     TL_EACH(warning, &from->warnings)
-        if (!TL_FIND(&into->warnings, *warning))
-            TL_APPEND(arena, &into->warnings, *warning);
+        tl_strings_add_once(arena, &into->warnings, *warning);
     TL_EACH(figure, &from->per_step) {
         tl_figure *added = TL_FIND(&into->per_step, figure->name)
                                ? NULL

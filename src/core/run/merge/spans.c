@@ -6,19 +6,18 @@
 
 int64_t tl_merger_find(const tl_span_merger *merger, int64_t parent, const char *name)
 {
-    int64_t at = tl_index_find(&merger->index, name, (uint64_t)parent);
-    return at < (int64_t)merger->spans.count ? at
-                                             : -1; /* memory may have run out between the two */
+    const tl_run_span *span = TL_LOOKUP(&merger->index, &merger->spans, name, (uint64_t)parent);
+    return span ? span - merger->spans.items : -1;
 }
 
 static tl_run_span *find_or_add(tl_span_merger *merger, int64_t parent, const char *name)
 {
-    int64_t at = tl_merger_find(merger, parent, name);
-    if (at >= 0)
-        return &merger->spans.items[at];
+    tl_run_span *span = TL_LOOKUP(&merger->index, &merger->spans, name, (uint64_t)parent);
+    if (span)
+        return span;
     name = tl_arena_copy(merger->arena, name);
     merger->index.arena = merger->arena;
-    tl_run_span *span = TL_INDEXED(&merger->index, &merger->spans, name, (uint64_t)parent);
+    span = TL_INDEXED(&merger->index, &merger->spans, name, (uint64_t)parent);
     if (span)
         *span = (tl_run_span){.name = name, .parent = parent};
     return span;
