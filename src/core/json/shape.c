@@ -28,6 +28,12 @@ void *tl_shape_push(const tl_shape *shape, tl_arena *arena, void *list)
     return tl_shape_clear(shape, tl_list_push(arena, list, shape->size));
 }
 
+double tl_amount_of(const tl_amounts *amounts, const char *name)
+{
+    const tl_amount *amount = name ? TL_FIND(amounts, name) : NULL;
+    return amount ? amount->value : NAN;
+}
+
 size_t tl_field_item_size(const tl_field *field)
 {
     if (field->shape)

@@ -58,6 +58,9 @@ typedef struct tl_amount {
 } tl_amount;
 typedef TL_LIST(tl_amount) tl_amounts;
 
+/* The value under a name; NaN if there is none, or if the name is NULL. */
+double tl_amount_of(const tl_amounts *amounts, const char *name);
+
 /* The size of each item of a field that is a list. */
 size_t tl_field_item_size(const tl_field *field);
 

@@ -77,6 +77,31 @@ static const tl_field growth_fields[] = {
 };
 const tl_shape tl_growth_shape = TL_SHAPE(tl_run_growth, growth_fields);
 
+static double percentile(const tl_latency *latency, double share)
+{
+    double ns = tl_histogram_quantile(&latency->histogram, share) / 1000;
+    return ns > latency->max ? latency->max : ns;
+}
+
+void tl_latency_settle(tl_latency *latency)
+{
+    latency->p50 = percentile(latency, 0.5);
+    latency->p90 = percentile(latency, 0.9);
+    latency->p99 = percentile(latency, 0.99);
+}
+
+void tl_latency_merge(tl_arena *arena, tl_latency **into, const tl_latency *from)
+{
+    if (!from || (!*into && !(*into = tl_shape_new(&tl_latency_shape, arena))))
+        return;
+    tl_latency *sum = *into;
+    sum->count += from->count;
+    if (isnan(sum->max) || from->max > sum->max)
+        sum->max = from->max;
+    tl_histogram_merge(arena, &sum->histogram, &from->histogram);
+    tl_latency_settle(sum);
+}
+
 bool tl_metric_is_counter(const tl_run_metric *metric)
 {
     return metric->source && strcmp(metric->source, TL_COUNTER_SOURCE) == 0;

@@ -34,12 +34,19 @@ typedef struct tl_latency {
     tl_histogram histogram; /* of picoseconds */
 } tl_latency;
 
+/* Works out the percentiles from the histogram. */
+void tl_latency_settle(tl_latency *latency);
+
+/* Adds `from`, which may be NULL, to `*into`, which is made if need be. */
+void tl_latency_merge(tl_arena *arena, tl_latency **into, const tl_latency *from);
+
 /* Where a whole command stands among those that it took turns with. */
 typedef struct tl_rank {
     const char *metric;      /* that they are ranked by */
     uint64_t place;          /* from 1; those that cannot be told apart share one */
     double ratio, low, high; /* to the first, with its interval */
 } tl_rank;
+
 /* What one turn of a string instruction weighs, in instructions. */
 #define TL_REP_ITERATION_WORK (1.0 / 16)
 
@@ -57,8 +64,7 @@ typedef struct tl_run_benchmark {
     const char *form; /* "loop" or "steps" */
     uint64_t steps;   /* in each timed batch */
     uint64_t workers;
-    /* A cost that few steps pay was looked for over this many consecutive steps; 0 if it was not.
-     */
+    /* A cost that few steps pay was looked for over this many consecutive steps, or 0. */
     uint64_t covered_steps;
     /* If steps were uneven: how many it takes for a fair mean, and the share of the mean work that
      * the cheapest stretch of them lacked. Else 0 and NaN. */

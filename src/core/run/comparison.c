@@ -104,6 +104,11 @@ bool tl_row_is(const tl_change_row *row, const char *verdict)
     return strcmp(row->verdict, verdict) == 0;
 }
 
+bool tl_row_has_moved(const tl_change_row *row)
+{
+    return tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER);
+}
+
 bool tl_row_only_explains(const tl_change_row *row)
 {
     tl_traits traits = tl_metric_traits(row->metric, NULL);

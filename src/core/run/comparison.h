@@ -106,6 +106,7 @@ extern const tl_shape tl_comparison_shape;
 void tl_comparison_init(tl_comparison *comparison);
 size_t tl_outcomes_that_are(const tl_comparison *comparison, const char *outcome);
 bool tl_row_is(const tl_change_row *row, const char *verdict);
+bool tl_row_has_moved(const tl_change_row *row); /* it is worse, or better */
 
 /* Whether the row is one of the simulator's lesser figures, which short reports leave to the note
  * on sim-cycles. One that the user has made a gate is not. */

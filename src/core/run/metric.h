@@ -13,6 +13,13 @@
 #define TL_METRIC_INSTRUCTIONS "exact-instructions"
 #define TL_METRIC_SIM_CYCLES "sim-cycles"
 #define TL_METRIC_SIM_LLC_MISSES "sim-llc-misses"
+#define TL_METRIC_ALLOCS "allocs"
+#define TL_METRIC_ALLOC_BYTES "alloc-bytes"
+#define TL_METRIC_PEAK_BYTES "peak-bytes"
+#define TL_METRIC_REP_ITERATIONS "rep-iterations"
+#define TL_METRIC_SYSCALLS "syscalls"
+#define TL_METRIC_HARDWARE_INSTRUCTIONS "instructions"
+#define TL_METRIC_CYCLES "cycles"
 
 /* Where a metric's figures come from. A meter reads its sources in this order at a start and in
  * reverse at an end, so that the slow ones stay outside the intervals of the sensitive ones. */
@@ -68,6 +75,7 @@ enum {
     TL_USUAL_FOR_BENCHMARKS = 1 << 0,
     TL_USUAL_FOR_BENCHMARK_SPANS = 1 << 1,
     TL_USUAL_FOR_COMMANDS = 1 << 2,
+    TL_USUAL_FOR_DOCTOR = 1 << 3, /* `tally doctor` tries it */
 };
 
 /* All zeros describes a cost that varies like a time, adds up, and does not gate. */

@@ -59,9 +59,8 @@ void tl_figure_reduce(tl_arena *arena, tl_figure *figure, tl_sample_kind kind,
 void tl_total_reduce(tl_run *run, const char *name, const tl_reals *repeats,
                      const char *why_unsteady)
 {
+    tl_run_add_total(run, name, NAN);
     tl_run_metric *metric = tl_run_metric_get(run, name);
-    if (metric && !TL_FIND(&run->totals, name))
-        TL_APPEND(&run->arena, &run->totals, {metric->name, NAN});
     tl_amount *total = TL_FIND(&run->totals, name);
     if (!metric || !total)
         return;

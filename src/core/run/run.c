@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "core/json/write.h"
-#include <math.h>
 
 static const tl_field part_fields[] = {
     TL_FIELD(tl_run_part, name, TL_STRING, TL_REQUIRED),
@@ -68,8 +67,15 @@ const char *tl_run_unit(const tl_run *run, const char *metric)
 
 double tl_run_total(const tl_run *run, const char *metric)
 {
-    const tl_amount *total = TL_FIND(&run->totals, metric);
-    return total ? total->value : NAN;
+    return tl_amount_of(&run->totals, metric);
+}
+
+tl_run_metric *tl_run_add_total(tl_run *run, const char *name, double value)
+{
+    tl_run_metric *metric = TL_FIND(&run->totals, name) ? NULL : tl_run_metric_get(run, name);
+    if (metric)
+        TL_APPEND(&run->arena, &run->totals, {metric->name, value});
+    return metric;
 }
 
 int tl_run_save(const tl_run *run, const char *path, unsigned mode, tally_error *err)

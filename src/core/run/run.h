@@ -59,6 +59,10 @@ const char *tl_run_unit(const tl_run *run, const char *metric);
 /* A metric's total, or NaN. */
 double tl_run_total(const tl_run *run, const char *metric);
 
+/* Gives the run a total, and returns its metric. If it has that total already, or memory runs out,
+ * this does nothing and returns NULL. */
+tl_run_metric *tl_run_add_total(tl_run *run, const char *name, double value);
+
 /* Saves it as JSON, whole or not at all. `mode` is as for open(). */
 int tl_run_save(const tl_run *run, const char *path, unsigned mode, tally_error *err);
 

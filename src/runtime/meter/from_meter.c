@@ -43,9 +43,8 @@ void tl_run_set_totals(tl_run *run, const tl_metrics *metrics, const tally_value
 {
     for (unsigned i = 0; i < metrics->shown; i++) {
         tl_run_metric *metric = tl_run_describe(run, metrics, i);
-        if (!metric || TL_FIND(&run->totals, metric->name))
+        if (!metric || !tl_run_add_total(run, metric->name, values[i].real))
             continue;
-        TL_APPEND(&run->arena, &run->totals, {metric->name, values[i].real});
         if (values[i].quality == TALLY_SCALED)
             metric->coverage = values[i].coverage;
         if (values[i].quality == TALLY_MISSING && !metric->missing)

@@ -55,22 +55,6 @@ static void pool_figure(tl_arena *arena, tl_figure *figure, const benchmark_pool
     }
 }
 
-static void pool_latency(tl_arena *arena, tl_run_benchmark *into, const tl_latency *from)
-{
-    if (!from || (!into->latency && !(into->latency = tl_shape_new(&tl_latency_shape, arena))))
-        return;
-    tl_latency *sum = into->latency;
-    sum->count += from->count;
-    sum->max = fmax(sum->max, from->max);
-    tl_histogram_merge(arena, &sum->histogram, &from->histogram);
-    double *quantiles[] = {&sum->p50, &sum->p90, &sum->p99};
-    const double shares[] = {0.5, 0.9, 0.99};
-    for (size_t i = 0; i < TL_COUNT(shares); i++) {
-        double value = tl_histogram_quantile(&sum->histogram, shares[i]) / 1000;
-        *quantiles[i] = value > sum->max ? sum->max : value;
-    }
-}
-
 static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_benchmark *from)
 {
     into->error = into->error ? into->error : from->error;
@@ -79,7 +63,7 @@ static void add_member(tl_arena *arena, tl_run_benchmark *into, const tl_run_ben
     into->threaded |= from->threaded;
     into->waits |= from->waits;
     into->crowded |= from->crowded;
-    pool_latency(arena, into, from->latency);
+    tl_latency_merge(arena, &into->latency, from->latency);
     TL_EACH(warning, &from->warnings)
         tl_strings_add_once(arena, &into->warnings, *warning);
     TL_EACH(figure, &from->per_step) {

@@ -57,20 +57,14 @@ static void add_metrics(tl_run *into, const tl_run *from)
     }
 }
 
-static double amount_of(const tl_amounts *amounts, const char *name)
-{
-    const tl_amount *amount = name ? TL_FIND(amounts, name) : NULL;
-    return amount ? amount->value : NAN;
-}
-
 static void settle_ratios(const tl_run *run, const tl_amounts *amounts)
 {
     TL_EACH(amount, amounts) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, amount->name);
         if (!metric || !metric->numerator)
             continue;
-        double bottom = amount_of(amounts, metric->denominator);
-        amount->value = bottom > 0 ? amount_of(amounts, metric->numerator) / bottom : NAN;
+        double bottom = tl_amount_of(amounts, metric->denominator);
+        amount->value = bottom > 0 ? tl_amount_of(amounts, metric->numerator) / bottom : NAN;
     }
 }
 
@@ -80,8 +74,8 @@ static void drop_lopsided_ratios(tl_run *into, const tl_run *from)
     TL_EACH(metric, &into->metrics) {
         tl_amount *total = TL_FIND(&into->totals, metric->name);
         if (total && metric->numerator &&
-            isnan(amount_of(&from->totals, metric->numerator)) !=
-                isnan(amount_of(&from->totals, metric->denominator))) {
+            isnan(tl_amount_of(&from->totals, metric->numerator)) !=
+                isnan(tl_amount_of(&from->totals, metric->denominator))) {
             total->value = NAN;
             metric->missing = metric->missing ? metric->missing : TL_LOPSIDED_RATIO;
         }
