@@ -1,7 +1,5 @@
 #include "core/json/copy.h"
 
-#include "core/stats/histogram.h"
-
 static void detach_string(void *member, tl_arena *arena, bool text)
 {
     const char **string = member;
@@ -10,7 +8,7 @@ static void detach_string(void *member, tl_arena *arena, bool text)
 
 static void detach_list(const tl_field *field, void *member, tl_arena *arena, bool text)
 {
-    size_t size = field->type == TL_HISTOGRAM ? sizeof(tl_bucket) : tl_field_item_size(field);
+    size_t size = tl_field_item_size(field);
     tl_any_list list = tl_list_view(member);
     list.items = tl_arena_dup(arena, list.items, list.count, size);
     list.count = list.capacity = list.items ? list.count : 0;

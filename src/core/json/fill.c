@@ -143,7 +143,7 @@ static int read_list(reader *r, const trail *at, const tl_field *field, void *li
     bool keyed = field->type == TL_MAP || field->type == TL_AMOUNTS;
     if (r->level == TL_MOST_LEVELS || !tl_scan_take(r->scanner, keyed ? "{" : "["))
         return expected(r, at, keyed ? "an object" : "an array");
-    size_t size = field->type == TL_HISTOGRAM ? sizeof(tl_bucket) : tl_field_item_size(field);
+    size_t size = tl_field_item_size(field);
     const tl_text *draft = &r->filler->drafts[r->level++];
     int status = read_items(r, at, field, size, keyed);
     r->level--;

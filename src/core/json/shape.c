@@ -1,5 +1,6 @@
 #include "core/json/shape.h"
 
+#include "core/stats/histogram.h"
 #include <math.h>
 #include <stdint.h>
 
@@ -40,5 +41,7 @@ size_t tl_field_item_size(const tl_field *field)
         return field->shape->size;
     if (field->type == TL_AMOUNTS)
         return sizeof(tl_amount);
+    if (field->type == TL_HISTOGRAM)
+        return sizeof(tl_bucket);
     return field->type == TL_NUMBERS ? sizeof(double) : sizeof(const char *);
 }

@@ -26,7 +26,7 @@ static const tl_field call_fields[] = {
     TL_FIELD(tl_run_call, self, TL_NUMBER),       TL_FIELD(tl_run_call, children, TL_AMOUNTS),
     TL_FIELD(tl_run_call, waited_for, TL_STRING),
 };
-static const tl_shape call_shape = TL_SHAPE(tl_run_call, call_fields);
+const tl_shape tl_call_shape = TL_SHAPE(tl_run_call, call_fields);
 
 static const tl_field span_fields[] = {
     TL_FIELD(tl_run_span, name, TL_STRING, TL_REQUIRED),
@@ -37,8 +37,8 @@ static const tl_field span_fields[] = {
     TL_FIELD(tl_run_span, measured, TL_INTEGER),
     TL_FIELD(tl_run_span, estimated, TL_BOOLEAN),
     TL_FIELD(tl_run_span, metrics, TL_MAP, TL_ALWAYS, &tl_span_metric_shape),
-    TL_FIELD(tl_run_span, slowest, TL_ARRAY, TL_OPTIONAL, &call_shape),
-    TL_FIELD(tl_run_span, latest, TL_ARRAY, TL_OPTIONAL, &call_shape),
+    TL_FIELD(tl_run_span, slowest, TL_ARRAY, TL_OPTIONAL, &tl_call_shape),
+    TL_FIELD(tl_run_span, latest, TL_ARRAY, TL_OPTIONAL, &tl_call_shape),
 };
 const tl_shape tl_span_shape = TL_SHAPE(tl_run_span, span_fields);
 

@@ -79,7 +79,7 @@ typedef struct tl_run_profile {
     tl_timeline *timeline; /* NULL unless TALLY_TIMELINE asked for one */
 } tl_run_profile;
 
-extern const tl_shape tl_profile_shape, tl_span_shape, tl_span_metric_shape;
+extern const tl_shape tl_profile_shape, tl_span_shape, tl_span_metric_shape, tl_call_shape;
 
 /* NaN if the span lacks the metric. */
 double tl_span_total(const tl_run_span *span, const char *metric);

@@ -2,6 +2,7 @@
 
 #include "core/base/sort.h"
 #include "core/base/strings.h"
+#include "core/json/copy.h"
 #include "core/stats/arithmetic.h"
 #include "core/stats/sample.h"
 #include <math.h>
@@ -148,17 +149,5 @@ void tl_stacks_finish(tl_arena *arena, tl_run_stacks *stacks)
 
 void tl_site_detach(tl_arena *arena, tl_run_site *site)
 {
-    tl_run_frames shared = site->frames;
-    site->frames = (tl_run_frames){0};
-    site->span = tl_arena_copy(arena, site->span);
-    site->pool = tl_arena_copy(arena, site->pool);
-    TL_EACH(frame, &shared) {
-        tl_run_frame copy = *frame;
-        copy.function = tl_arena_copy(arena, frame->function);
-        copy.file = tl_arena_copy(arena, frame->file);
-        copy.module = tl_arena_copy(arena, frame->module);
-        copy.address = tl_arena_copy(arena, frame->address);
-        copy.start_file = tl_arena_copy(arena, frame->start_file);
-        TL_APPEND(arena, &site->frames, copy);
-    }
+    tl_shape_detach(&tl_site_shape, site, arena, true);
 }

@@ -1,6 +1,7 @@
 #include "runtime/heap/pass.h"
 
 #include "core/base/strings.h"
+#include "core/json/copy.h"
 #include "core/run/benchmark.h"
 #include "core/run/sites.h"
 #include "runtime/heap/family.h"
@@ -78,7 +79,7 @@ static void keep_top(tl_arena *arena, double steps, tl_run_sites *all, tl_run_si
         site->bytes /= steps;
         site->samples = 0;
         site->peak_bytes = site->leaked_allocs = site->leaked_bytes = site->short_lived = NAN;
-        tl_site_detach(arena, site);
+        tl_shape_detach(&tl_site_shape, site, arena, true);
         TL_APPEND(arena, top, *site);
     }
 }

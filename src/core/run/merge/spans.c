@@ -1,5 +1,6 @@
 #include "core/run/merge/spans.h"
 
+#include "core/json/copy.h"
 #include "core/run/metric.h"
 #include <math.h>
 #include <string.h>
@@ -68,23 +69,13 @@ static void add_metric(const tl_span_merger *merger, tl_run_span *span, const tl
     } else if ((into = TL_PUSH(arena, &span->metrics))) {
         *into = *from;
         into->name = tl_arena_copy(arena, from->name);
-        into->numerator = tl_arena_copy(arena, from->numerator);
-        into->denominator = tl_arena_copy(arena, from->denominator);
-        into->missing = tl_arena_copy(arena, from->missing);
         into->histogram = (tl_histogram){0};
+        tl_shape_detach(&tl_span_metric_shape, into, arena, true);
     }
     if (into)
         set_uncounted(into, uncounted);
     if (into && !merger->brief)
         tl_histogram_merge(arena, &into->histogram, &from->histogram);
-}
-
-static tl_amounts copy_amounts(tl_arena *arena, const tl_amounts *from)
-{
-    tl_amounts copy = {0};
-    TL_EACH(amount, from)
-        TL_APPEND(arena, &copy, {tl_arena_copy(arena, amount->name), amount->value});
-    return copy;
 }
 
 static double duration(const tl_run_call *call)
@@ -109,10 +100,7 @@ static void keep_call(tl_arena *arena, tl_run_calls *kept, const tl_run_call *ca
     tl_run_call *place = kept->items + at;
     memmove(place + 1, place, (kept->count - 1 - at) * sizeof *place);
     *place = *call;
-    place->note = tl_arena_copy(arena, call->note);
-    place->waited_for = tl_arena_copy(arena, call->waited_for);
-    place->metrics = copy_amounts(arena, &call->metrics);
-    place->children = copy_amounts(arena, &call->children);
+    tl_shape_detach(&tl_call_shape, place, arena, true);
 }
 
 static void add_span(const tl_span_merger *merger, tl_run_span *into, const tl_run_span *from)
