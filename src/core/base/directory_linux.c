@@ -13,23 +13,29 @@ typedef struct {
 } directory_entry;
 
 /* opendir would call malloc. */
-int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx)
+bool tl_directory_next(tl_directory *directory)
 {
-    int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (fd < 0)
-        return -errno;
-    char block[4096];
-    long got;
-    while ((got = syscall(SYS_getdents64, fd, block, sizeof block)) > 0) {
-        unsigned short length;
-        for (long at = 0; at < got; at += length) {
-            const char *name = block + at + offsetof(directory_entry, name);
-            memcpy(&length, block + at + offsetof(directory_entry, length), sizeof length);
-            if (name[0] != '.')
-                visit(name, ctx);
-        }
+    if (!directory->name &&
+        (directory->fd = open(directory->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
+        directory->status = -errno;
+        return false;
     }
-    int status = got < 0 ? -errno : 0;
-    close(fd);
-    return status;
+    do {
+        if (directory->at == directory->filled) {
+            directory->at = 0;
+            directory->filled =
+                syscall(SYS_getdents64, directory->fd, directory->block, sizeof directory->block);
+        }
+        if (directory->filled <= 0) {
+            directory->status = directory->filled < 0 ? -errno : 0;
+            close(directory->fd);
+            return false;
+        }
+        unsigned short length;
+        memcpy(&length, directory->block + directory->at + offsetof(directory_entry, length),
+               sizeof length);
+        directory->name = directory->block + directory->at + offsetof(directory_entry, name);
+        directory->at += length;
+    } while (directory->name[0] == '.');
+    return true;
 }

@@ -2,15 +2,14 @@
 #include <dirent.h>
 
 /* opendir calls malloc, but away from Linux only the command lists directories. */
-int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx)
+bool tl_directory_next(tl_directory *directory)
 {
-    DIR *directory = opendir(path);
-    if (!directory)
-        return -errno;
-    for (const struct dirent *entry; errno = 0, entry = readdir(directory);)
-        if (entry->d_name[0] != '.')
-            visit(entry->d_name, ctx);
-    int status = -errno;
-    closedir(directory);
-    return status;
+    if (directory->stream || (directory->stream = opendir(directory->path)))
+        for (const struct dirent *entry; errno = 0, entry = readdir(directory->stream);)
+            if ((directory->name = entry->d_name)[0] != '.')
+                return true;
+    directory->status = -errno;
+    if (directory->stream)
+        closedir(directory->stream);
+    return false;
 }

@@ -14,7 +14,25 @@ int tl_file_read_line(const char *path, char *out, size_t size);
 int tl_file_read(const char *path, size_t limit, tl_text *text);
 int tl_read_all(int fd, size_t limit, tl_text *text);
 
-/* Calls `visit` with each name in a directory, apart from those that start with a dot. */
+/* A walk over the names in a directory, apart from those that start with a dot:
+ *
+ *   for (tl_directory entry = {.path = path}; tl_directory_next(&entry);)
+ *       use(entry.name);
+ *
+ * Walk it to the end, which closes the directory. */
+typedef struct tl_directory {
+    const char *path, *name;
+    int status; /* at the end, 0 or a negative errno */
+    /* The rest is the system's. */
+    void *stream;
+    int fd;
+    long at, filled;
+    char block[4096];
+} tl_directory;
+
+bool tl_directory_next(tl_directory *directory);
+
+/* The same walk, by calling `visit` with each name. */
 int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
 
 /* Whether it is a regular file that we may execute. */

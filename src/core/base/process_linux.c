@@ -40,26 +40,17 @@ pid_t tl_process_parent(pid_t pid)
     return state && *state ? (pid_t)strtol(state + 1, NULL, 10) : 0;
 }
 
-typedef struct process_visitor {
-    void (*visit)(pid_t pid, void *ctx);
-    void *ctx;
-} process_visitor;
-
-static void visit_entry(const char *name, void *ctx)
-{
-    const process_visitor *visitor = ctx;
-    uint64_t pid;
-    if (tl_parse_u64(name, &pid))
-        visitor->visit((pid_t)pid, visitor->ctx);
-}
-
 /* A /proc that was mounted for another namespace has other ids, which must not be signalled. */
 bool tl_process_each(void (*visit)(pid_t pid, void *ctx), void *ctx)
 {
     char self[16] = "";
-    return readlink("/proc/self", self, sizeof self - 1) > 0 &&
-           strtol(self, NULL, 10) == getpid() &&
-           tl_directory_each("/proc", visit_entry, &(process_visitor){visit, ctx}) == 0;
+    if (readlink("/proc/self", self, sizeof self - 1) <= 0 || strtol(self, NULL, 10) != getpid())
+        return false;
+    tl_directory entry = {.path = "/proc"};
+    for (uint64_t pid; tl_directory_next(&entry);)
+        if (tl_parse_u64(entry.name, &pid))
+            visit((pid_t)pid, ctx);
+    return entry.status == 0;
 }
 
 bool tl_process_adopt_orphans(bool on)

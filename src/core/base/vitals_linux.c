@@ -70,21 +70,12 @@ tl_thread_vitals tl_thread_vitals_of(int id)
     return vitals;
 }
 
-typedef struct visitor {
-    void (*visit)(int id, void *ctx);
-    void *ctx;
-} visitor;
-
-static void visit_task(const char *name, void *ctx)
-{
-    const visitor *v = ctx;
-    v->visit((int)strtol(name, NULL, 10), v->ctx);
-}
-
 void tl_threads_each(void (*visit)(int id, void *ctx), void *ctx)
 {
-    if (!tl_sandbox_is_new())
-        tl_directory_each("/proc/self/task", visit_task, &(visitor){visit, ctx});
+    if (tl_sandbox_is_new())
+        return;
+    for (tl_directory task = {.path = "/proc/self/task"}; tl_directory_next(&task);)
+        visit((int)strtol(task.name, NULL, 10), ctx);
 }
 
 uint64_t tl_thread_cpu_ns(int id)

@@ -1,37 +1,23 @@
 /* Opens the planned groups on the threads to be counted. */
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/index.h"
 #include "runtime/meter/perf.h"
 #include "runtime/meter/perf_page.h"
 #include "runtime/meter/perf_reason.h"
 #include "runtime/process/own_stack.h"
 
 enum { UNSETTLED = -EINPROGRESS, NO_THREAD_LIST = -ENOTDIR };
+enum { MOST_TRIES = 50 };
 
-typedef struct thread_list {
-    tl_arena *arena;
-    TL_LIST(pid_t) ids;
-    bool grew;
-} thread_list;
-
-static void note_thread(const char *name, void *ctx)
+/* Adds the ids of the threads that are new. */
+static int list_threads(tl_index *threads)
 {
-    thread_list *threads = ctx;
-    uint64_t id;
-    if (!tl_parse_u64(name, &id))
-        return;
-    TL_EACH(known, &threads->ids)
-        if (*known == (pid_t)id)
-            return;
-    TL_APPEND(threads->arena, &threads->ids, (pid_t)id);
-    threads->grew = true;
-}
-
-static int list_threads(thread_list *threads)
-{
-    threads->grew = false;
-    int status = tl_directory_each("/proc/self/task", note_thread, threads);
-    return status == -ENOENT ? NO_THREAD_LIST : status;
+    tl_directory task = {.path = "/proc/self/task"};
+    for (uint64_t id; tl_directory_next(&task);)
+        if (tl_parse_u64(task.name, &id))
+            tl_index_of(threads, "", id);
+    return task.status == -ENOENT ? NO_THREAD_LIST : task.status;
 }
 
 static void close_groups(tl_perf *perf, size_t keep, bool same_process)
@@ -72,18 +58,19 @@ static int open_on_every_thread(tally_meter *meter, const tl_event_set *set, tl_
 {
     tl_perf *perf = meter->state[TL_FROM_PERF];
     size_t before = perf->groups.count;
-    thread_list threads = {.arena = &perf->arena};
+    tl_index threads = {.arena = &perf->arena};
     int status = list_threads(&threads);
-    for (int tries = 0; !status && threads.grew; tries++) {
+    for (size_t tries = 0, opened = 0; !status && opened < threads.keys.count; tries++) {
         close_groups(perf, before, true);
-        status = tries == 50 ? UNSETTLED : 0;
-        for (size_t i = 0; i < threads.ids.count && !status; i++) {
-            where->thread = threads.ids.items[i];
+        status = tries == MOST_TRIES ? UNSETTLED : 0;
+        for (opened = 0; opened < threads.keys.count && !status; opened++) {
+            where->thread = (pid_t)threads.keys.items[opened].number;
             status = open_on_thread(meter, set, where);
             status = status == -ESRCH ? 0 : status;
         }
         status = status ? status : list_threads(&threads);
     }
+    status = !status && perf->arena.failed ? -ENOMEM : status;
     if (status)
         close_groups(perf, before, true);
     return status;

@@ -24,21 +24,18 @@ static bool read_type(const char *pmu, uint32_t *type)
     return true;
 }
 
-static void note_core_pmu(const char *pmu, void *ctx)
-{
-    tl_core_pmus *cores = ctx;
-    char line[LINE];
-    bool is_core = strcmp(pmu, "cpu") == 0 || (read_pmu_file(pmu, "", "cpus", line) && line[0]);
-    if (!is_core || cores->count == TL_MOST_CORE_TYPES)
-        return;
-    tl_format(cores->names[cores->count], sizeof cores->names[0], "%s", pmu);
-    cores->count += read_type(pmu, &cores->types[cores->count]);
-}
-
 tl_core_pmus tl_core_pmus_find(void)
 {
     tl_core_pmus cores = {0};
-    tl_directory_each(TL_PMU_DIRECTORY, note_core_pmu, &cores);
+    for (tl_directory pmu = {.path = TL_PMU_DIRECTORY}; tl_directory_next(&pmu);) {
+        char line[LINE];
+        bool is_core =
+            strcmp(pmu.name, "cpu") == 0 || (read_pmu_file(pmu.name, "", "cpus", line) && line[0]);
+        if (!is_core || cores.count == TL_MOST_CORE_TYPES)
+            continue;
+        tl_format(cores.names[cores.count], sizeof cores.names[0], "%s", pmu.name);
+        cores.count += read_type(pmu.name, &cores.types[cores.count]);
+    }
     return cores;
 }
 
@@ -230,56 +227,31 @@ bool tl_pmu_find_generic(const char *pmu, const tl_event *generic, tl_event_code
     return false;
 }
 
-typedef struct event_walk {
-    void (*visit)(const char *name, void *ctx);
-    void *ctx;
-    const char *pmu;
-} event_walk;
-
-static void visit_event(const char *name, void *ctx)
-{
-    const event_walk *w = ctx;
-    char text[LINE];
-    tl_format(text, sizeof text, "%s/%s/", w->pmu, name);
-    if (!strchr(name, '.')) /* NAME.unit and NAME.scale describe an event */
-        w->visit(text, w->ctx);
-}
-
-static void visit_pmu(const char *pmu, void *ctx)
-{
-    char path[2 * LINE];
-    tl_format(path, sizeof path, TL_PMU_DIRECTORY "/%s/events", pmu);
-    ((event_walk *)ctx)->pmu = pmu;
-    tl_directory_each(path, visit_event, ctx);
-}
-
 void tl_pmu_each_event(void (*visit)(const char *name, void *ctx), void *ctx)
 {
-    tl_directory_each(TL_PMU_DIRECTORY, visit_pmu, &(event_walk){visit, ctx, NULL});
-}
-
-typedef struct event_search {
-    const char *name;
-    tl_metric *metric;
-    bool found;
-} event_search;
-
-static void try_pmu(const char *pmu, void *ctx)
-{
-    event_search *s = ctx;
-    char line[LINE];
-    if (s->found || !read_pmu_file(pmu, "events/", s->name, line))
-        return;
-    tl_format(line, sizeof line, "%s/%s/", pmu, s->name);
-    s->metric->event = (tl_event){.privilege = s->metric->event.privilege};
-    s->found = tl_pmu_encode(line, s->metric, NULL) == 0;
+    for (tl_directory pmu = {.path = TL_PMU_DIRECTORY}; tl_directory_next(&pmu);) {
+        char path[2 * LINE], text[LINE];
+        tl_format(path, sizeof path, TL_PMU_DIRECTORY "/%s/events", pmu.name);
+        for (tl_directory event = {.path = path}; tl_directory_next(&event);) {
+            tl_format(text, sizeof text, "%s/%s/", pmu.name, event.name);
+            if (!strchr(event.name, '.')) /* NAME.unit and NAME.scale describe an event */
+                visit(text, ctx);
+        }
+    }
 }
 
 bool tl_pmu_find_event(const char *name, tl_metric *metric)
 {
-    event_search s = {name, metric, false};
-    tl_directory_each(TL_PMU_DIRECTORY, try_pmu, &s);
-    return s.found;
+    bool found = false;
+    for (tl_directory pmu = {.path = TL_PMU_DIRECTORY}; tl_directory_next(&pmu);) {
+        char line[LINE];
+        if (found || !read_pmu_file(pmu.name, "events/", name, line))
+            continue;
+        tl_format(line, sizeof line, "%s/%s/", pmu.name, name);
+        metric->event = (tl_event){.privilege = metric->event.privilege};
+        found = tl_pmu_encode(line, metric, NULL) == 0;
+    }
+    return found;
 }
 
 bool tl_event_is_hardware(const tl_event *event)

@@ -6,7 +6,7 @@ target_link_options(test_meter_host PRIVATE LINKER:-z,now)
 function(tally_test_with_fake_kernel name source)
   tally_test(${name} ${source} fake_kernel.c)
   target_link_options(test_${name} PRIVATE
-                      LINKER:--wrap=tl_file_read_line,--wrap=tl_directory_each)
+                      LINKER:--wrap=tl_file_read_line,--wrap=tl_directory_next)
 endfunction()
 
 tally_test_with_fake_kernel(meter_counters counters.c)

@@ -1,5 +1,6 @@
 #include "runtime/meter/fake_kernel.h"
 
+#include "core/base/file.h"
 #include "runtime/meter/pmu.h"
 #include "support/unit.h"
 #include <ftw.h>
@@ -62,10 +63,14 @@ int __wrap_tl_file_read_line(const char *path, char *out, size_t size)
     return __real_tl_file_read_line(redirect(path, (char[512]){0}), out, size);
 }
 
-int __real_tl_directory_each(const char *path, void (*visit)(const char *, void *), void *ctx);
-int __wrap_tl_directory_each(const char *path, void (*visit)(const char *, void *), void *ctx)
+bool __real_tl_directory_next(tl_directory *directory);
+bool __wrap_tl_directory_next(tl_directory *directory)
 {
-    return __real_tl_directory_each(redirect(path, (char[512]){0}), visit, ctx);
+    const char *path = directory->path;
+    directory->path = redirect(path, (char[512]){0});
+    bool more = __real_tl_directory_next(directory);
+    directory->path = path;
+    return more;
 }
 
 fake_event *fake_find(uint64_t config)
