@@ -20,4 +20,8 @@ bool tl_self_is_threaded(void);
 /* Whether stdio has read from standard input, as far as can be told. */
 bool tl_self_has_read_input(void);
 
+/* False where the environment is the choice of someone less privileged, as under setuid. It keeps
+ * errno. */
+bool tl_environment_is_trusted(void);
+
 #endif

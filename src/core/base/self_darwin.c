@@ -59,3 +59,8 @@ bool tl_self_has_read_input(void)
     return feof(stdin) ||
            (!isatty(STDIN_FILENO) && ftello(stdin) != lseek(STDIN_FILENO, 0, SEEK_CUR));
 }
+
+bool tl_environment_is_trusted(void)
+{
+    return !issetugid();
+}

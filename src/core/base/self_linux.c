@@ -1,4 +1,5 @@
 #include "core/base/self.h"
+#include <sys/auxv.h>
 
 #include "core/base/file.h"
 #include <stdio.h>
@@ -36,4 +37,10 @@ bool tl_self_is_threaded(void)
 bool tl_self_has_read_input(void)
 {
     return feof(stdin) || (!isatty(STDIN_FILENO) && __fbufsize(stdin));
+}
+
+bool tl_environment_is_trusted(void)
+{
+    TL_KEEP_ERRNO;
+    return !getauxval(AT_SECURE);
 }

@@ -43,3 +43,8 @@ bool tl_self_has_read_input(void)
 {
     return feof(stdin);
 }
+
+bool tl_environment_is_trusted(void)
+{
+    return getuid() == geteuid() && getgid() == getegid();
+}

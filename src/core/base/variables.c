@@ -1,6 +1,6 @@
 #include "core/base/variables.h"
 
-#include "core/base/trust.h"
+#include "core/base/self.h"
 #include <stdlib.h>
 
 const char *tl_variable_name(tl_variable variable)
