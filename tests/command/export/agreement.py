@@ -2,11 +2,12 @@
 
 import html
 import json
+import random
 import re
 import unittest
 
 import samples
-from harness import TALLY, build, main, run
+from harness import ROOT, TALLY, build, main, need, run
 from samples import frames, report, rows, run_of, save, span, spread
 
 
@@ -150,6 +151,21 @@ class Agreement(unittest.TestCase):
         causes = [cause["text"] for row in page_data(document)["comparison"]["rows"] for cause in row.get("causes", [])]
         self.assertEqual(causes, ["+20 in span sim-cycles (10 to 30)"])
         self.assertEqual(re.findall(r"\S+ in span .*", report(document, "text")), causes)
+
+    def test_the_page_writes_a_number_as_the_text_does(self):
+        need("node")
+        chance = random.Random(5)
+        values = [0, 0.125, 9.995, 99.95, 999.5, 1000, 1023.9, 9999, 10000, 1e-5, 1e30,
+                  *(round(10 ** chance.uniform(-6, 20), chance.choice([0, 1, 9])) * chance.choice([1, -1]) for _ in range(300))]
+        units = ["ns", "bytes", "count", "ratio", "share", "bytes/s", "count/s", "frames/s"]
+        document = run_of(benchmarks=[{"name": f"b{i}", "per_step": {unit: {"value": value, "quality": "measured"} for unit in units}}
+                                      for i, value in enumerate(values)])
+        document["metrics"] = {unit: {"unit": unit} for unit in units}
+        script = (ROOT / "src/command/html/page/units.js").read_text() + \
+            f"console.log(JSON.stringify({values}.map((value) => {units}.map((unit) => show(value, unit)))));"
+        shown = json.loads(run("node", "--input-type=module", input=script).stdout)
+        written = [row[1:] for row in markdown_rows(document, "benchmark")]
+        self.assertEqual([pair for rows in zip(shown, written, strict=True) for pair in zip(*rows) if pair[0] != pair[1]], [])
 
 
 if __name__ == "__main__":

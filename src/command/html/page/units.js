@@ -1,4 +1,4 @@
-// Numbers as people read them, as in core/view/units.c.
+// Numbers as people read them, as in core/view/units.c. A test holds the two to the same text.
 
 /** As printf does: an exact half goes to the even digit. @param {number} value @param {number} decimals */
 function fixed(value, decimals) {
@@ -6,11 +6,16 @@ function fixed(value, decimals) {
   return half ? half[1] : value.toFixed(decimals);
 }
 
+/** As printf does: the exponent has two digits or more. @param {number} value */
+function exponential(value) {
+  return value.toExponential(1).replace(/(e.)(\d)$/, '$10$2');
+}
+
 /** @param {number} value @param {boolean} mayBeWhole @returns {string} */
 function threeFigures(value, mayBeWhole) {
   const size = Math.abs(value);
   if (size === 0 || (mayBeWhole && Number.isInteger(size) && size < 1e9)) return value.toFixed(0);
-  if (size < 0.0001 || size >= 1e9) return value.toExponential(1);
+  if (size < 0.0001 || size >= 1e9) return exponential(value);
   return fixed(value, [99.95, 9.995, 0.09995, 0.009995].filter((step) => size < step).length);
 }
 
@@ -28,6 +33,7 @@ function climb(value, base, suffixes, mayBeWhole) {
 export function percent(share, smallDecimals = 1) {
   if (!Number.isFinite(share)) return 'n/a';
   const size = Math.abs(share) * 100;
+  if (size >= 1e7) return `${exponential(share * 100)}%`;
   return `${fixed(share * 100, size >= 99.95 || size === 0 ? 0 : size < 0.995 ? smallDecimals : 1)}%`;
 }
 
@@ -40,10 +46,10 @@ export function inFull(count) {
 export function show(value, unit) {
   if (value === null || !Number.isFinite(value)) return 'n/a';
   if (unit === 'share') return percent(value);
-  if (unit.endsWith('/s')) return `${show(value, unit.slice(0, -2))}/s`;
+  if (unit === 'bytes/s' || unit === 'count/s') return `${show(value, unit.slice(0, -2))}/s`;
   if (unit === 'ns') return climb(value, 1000, [' ns', ' µs', ' ms', ' s'], false);
   if (unit === 'bytes') return climb(value, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB'], true);
-  if (Number.isInteger(value) && Math.abs(value) < 1e4 && unit !== 'ratio') return inFull(value);
+  if (Number.isInteger(value) && Math.abs(value) >= 1000 && Math.abs(value) < 1e4) return inFull(value);
   return climb(value, 1000, ['', 'k', 'M', 'G', 'T', 'P'], unit !== 'ratio');
 }
 
