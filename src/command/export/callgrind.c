@@ -20,7 +20,7 @@ static void put_name(tl_text *out, const char *key, tl_index *names, const char 
     tl_text_put(out, key);
     tl_put_number(out, "=(", (double)at + 1);
     tl_text_put(out, at == before ? ") " : ")");
-    tl_put_visible(out, at == before ? name : "");
+    tl_text_visible(out, at == before ? name : "");
     tl_text_put(out, "\n");
 }
 
@@ -98,16 +98,16 @@ static void put_event(tl_text *out, const tl_tree_column *column)
 static void put_header(tl_text *out, const tl_run *run, const tl_tree *tree)
 {
     tl_text_put(out, "# callgrind format\nversion: 1\ncreator: tally " TL_VERSION "\ncmd: ");
-    tl_put_visible(out, tl_run_title(run));
+    tl_text_visible(out, tl_run_title(run));
     if (tree->per_step)
         tl_text_put(out, "\ndesc: Costs: for 1,000 steps of each benchmark");
     TL_EACH(column, &tree->columns) {
         tl_text_put(out, "\nevent:");
         put_event(out, column);
         tl_text_put(out, " : ");
-        tl_put_visible(out, column->metric);
+        tl_text_visible(out, column->metric);
         tl_text_put(out, " (");
-        tl_put_visible(out, column->unit);
+        tl_text_visible(out, column->unit);
         tl_text_format(out, "%s%s)", *tl_tree_caveat(column) ? ", " : "", tl_tree_caveat(column));
     }
     tl_text_put(out, "\npositions: line\nevents:");

@@ -89,7 +89,7 @@ bool tl_row_is_notable(const tl_change_row *row)
     bool is_headline = tl_metric_traits(row->metric, NULL).headline;
     if (tl_row_only_explains(row))
         return false;
-    if (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER) || tl_row_is(row, TL_CHANGED))
+    if (tl_row_has_moved(row) || tl_row_is(row, TL_CHANGED))
         return true;
     return is_headline || (row->gates && (row->change != 0 || !tl_row_is(row, TL_SAME)));
 }

@@ -170,7 +170,7 @@ static int write_run(tl_printer *printer, const tl_export *export)
         put_sample(&w, tree, locations, i);
     }
     TL_EACH(string, &w.strings.keys) {
-        tl_put_visible(&w.message, string->text);
+        tl_text_visible(&w.message, string->text);
         put_nested(&printer->text, STRING, &w.message);
     }
     tl_text_free(&w.message);

@@ -38,19 +38,10 @@ void tl_put_number(tl_text *out, const char *prefix, double number)
     tl_json_number(out, number);
 }
 
-void tl_put_visible(tl_text *out, const char *string)
-{
-    size_t plain = 0;
-    while (string[plain] >= ' ' && string[plain] <= '~')
-        plain++;
-    tl_text_add(out, string, plain);
-    tl_text_visible(out, string + plain);
-}
-
 void tl_put_escaped(tl_text *out, const char *text, const char *special, tl_escape escape)
 {
     tl_text visible = {0};
-    tl_put_visible(&visible, text);
+    tl_text_visible(&visible, text);
     for (const char *at = tl_text_string(&visible); *at;) {
         size_t plain = strcspn(at, special);
         if (plain)

@@ -16,9 +16,6 @@ void tl_put_json(tl_text *out, const char *key, const char *json);
 /* `prefix`, then the shortest text that reads back as the number. */
 void tl_put_number(tl_text *out, const char *prefix, double number);
 
-/* As tl_text_visible does, with a fast path for plain names. */
-void tl_put_visible(tl_text *out, const char *string);
-
 /* How a format writes a character that it would otherwise act on: \", "" or &#34;. */
 typedef enum tl_escape { TL_AFTER_BACKSLASH, TL_DOUBLED, TL_AS_ENTITY } tl_escape;
 

@@ -3,17 +3,13 @@
 #include "command/html/html.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/strings.h"
 #include "core/view/narrow.h"
 #include "core/view/text.h"
 #include <string.h>
 
 #define ADDRESS(name) &tl_export_as_##name,
 static const tl_export_format *const formats[] = {TL_FORMATS(ADDRESS) NULL};
-
-static bool ends_with(const char *text, const char *end)
-{
-    return strlen(text) >= strlen(end) && strcmp(text + strlen(text) - strlen(end), end) == 0;
-}
 
 /* The formats that have these traits, as "a, b and c". */
 static const char *names_with(tl_arena *arena, unsigned traits, const char *conjunction)
@@ -34,7 +30,7 @@ static const tl_export_format *choose_format(tl_arena *arena, const tl_report_re
     const char *closest = NULL;
     for (const tl_export_format *const *format = formats; *format; format++) {
         if (request->format ? strcmp(request->format, (*format)->name) == 0
-                            : request->out && ends_with(request->out, (*format)->ending))
+                            : request->out && tl_ends_with(request->out, (*format)->ending))
             return *format;
         if (request->format)
             tl_suggest(request->format, (*format)->name, &closest);

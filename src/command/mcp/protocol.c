@@ -2,7 +2,7 @@
 
 #include "command/export/put.h"
 #include "command/mcp/tools.h"
-#include <string.h>
+#include "core/base/strings.h"
 
 enum {
     BAD_JSON = -32700,
@@ -24,20 +24,13 @@ enum {
 #define CACHEABLE ",\"ttlMs\":3600000,\"cacheScope\":\"public\""
 
 /* Those that `initialize` can choose, the latest first. */
-static const char *const revisions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"};
-
-static const char *known_revision(const char *wanted)
-{
-    for (size_t i = 0; wanted && i < TL_COUNT(revisions); i++)
-        if (strcmp(wanted, revisions[i]) == 0)
-            return revisions[i];
-    return NULL;
-}
+static const char *const revisions[] = {"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05",
+                                        NULL};
 
 static void put_revisions(tl_text *out, const char *key)
 {
     tl_put_json(out, key, "[\"" STATELESS_REVISION "\"");
-    for (size_t i = 0; i < TL_COUNT(revisions); i++)
+    for (size_t i = 0; revisions[i]; i++)
         tl_put_json_string(out, NULL, revisions[i]);
     tl_text_put(out, "]");
 }
@@ -58,9 +51,9 @@ static int put_result(tl_text *out, const char *method, const tl_json *parameter
         tl_text_put(out,
                     "\"resultType\":\"complete\",\"_meta\":{\"" META "serverInfo\":" SERVER "}");
     if (!stateless && strcmp(method, "initialize") == 0) {
-        const char *revision =
-            known_revision(tl_json_member(parameters, "protocolVersion")->string);
-        tl_put_json_string(out, "protocolVersion", revision ? revision : revisions[0]);
+        const char *revision = tl_json_member(parameters, "protocolVersion")->string;
+        tl_put_json_string(out, "protocolVersion",
+                           tl_is_one_of(revision, revisions) ? revision : revisions[0]);
         tl_text_put(out, ",\"serverInfo\":" SERVER "," OFFER);
     } else if (strcmp(method, "server/discover") == 0) {
         put_revisions(out, "supportedVersions");
@@ -83,8 +76,9 @@ static void put_outcome(tl_text *out, const char *method, const tl_json *paramet
 {
     const tl_json *meta = tl_json_member(parameters, "_meta");
     const tl_json *revision = tl_json_member(meta, META "protocolVersion");
-    bool stateless = (revision->type != TL_JSON_ABSENT && !known_revision(revision->string)) ||
-                     strcmp(method, "server/discover") == 0;
+    bool stateless =
+        (revision->type != TL_JSON_ABSENT && !tl_is_one_of(revision->string, revisions)) ||
+        strcmp(method, "server/discover") == 0;
     if (stateless && revision->string && strcmp(revision->string, STATELESS_REVISION) != 0) {
         put_error(out, BAD_REVISION, "this server does not speak that revision of the protocol");
         tl_put_json(out, "data", "{");

@@ -5,6 +5,7 @@
 #include "command/export/put.h"
 #include "command/export/request.h"
 #include "command/top/locate.h"
+#include "core/base/strings.h"
 #include "core/view/narrow.h"
 #include "core/view/pattern.h"
 #include "core/view/text.h"
@@ -76,13 +77,6 @@ static int bottlenecks(tool_call *c)
     return 0;
 }
 
-static bool is_one_of(const char *key, const char *const *keys)
-{
-    while (key && *keys && strcmp(key, *keys) != 0)
-        keys++;
-    return key && *keys;
-}
-
 /* Histograms and slices are long, and the figures beside them say the same. Lists of rows are cut
  * short, and then followed by the number left out. A series, a stack or a span's calls stay whole.
  */
@@ -97,10 +91,10 @@ static void put_trimmed(tl_text *out, const tl_json *value, size_t limit)
         return;
     }
     bool is_cut = is_array && value->items.count > limit &&
-                  value->items.items->type == TL_JSON_OBJECT && !is_one_of(value->key, whole);
+                  value->items.items->type == TL_JSON_OBJECT && !tl_is_one_of(value->key, whole);
     tl_text_put(out, is_array ? "[" : "{");
     for (size_t i = 0; i < (is_cut ? limit : value->items.count); i++)
-        if (!is_one_of(value->items.items[i].key, dropped))
+        if (!tl_is_one_of(value->items.items[i].key, dropped))
             put_trimmed(out, &value->items.items[i], limit);
     tl_text_put(out, is_array ? "]" : "}");
     if (is_cut && value->key)
@@ -146,7 +140,7 @@ static int query(tool_call *c)
     if (status)
         return status;
     const char *name = c->section;
-    if (is_one_of(name, profiles) && c->name)
+    if (tl_is_one_of(name, profiles) && c->name)
         tl_run_focus(run, c->name);
     tl_text file = {0};
     tl_json_write(&file, &tl_run_shape, run);
@@ -157,7 +151,7 @@ static int query(tool_call *c)
     tl_put_json_boolean(&c->data, "live", tl_run_is_live(run));
     if (section->type == TL_JSON_ARRAY)
         put_rows(c, section);
-    else if (section->type == TL_JSON_OBJECT && !is_one_of(name, profiles))
+    else if (section->type == TL_JSON_OBJECT && !tl_is_one_of(name, profiles))
         put_figures(c, section);
     else
         put_trimmed(&c->data, section, c->request.view.limit);

@@ -116,7 +116,7 @@ static tl_http_answer render_merged(tl_merge_input *inputs, size_t count,
     tally_error err;
     int status = tl_combine(&merged, inputs, count, &err);
     TL_EACH(trouble, troubles)
-        tl_merge_warn(&merged, *trouble);
+        tl_strings_add_once(&merged.arena, &merged.warnings, *trouble);
     tl_http_answer answer = status ? refusal(UNAVAILABLE, err.message) : render(&merged, leaf);
     tl_run_free(&merged);
     return answer;

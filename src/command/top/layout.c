@@ -50,14 +50,13 @@ void tl_toggle_fold(tl_choices *choices, uint64_t key)
 static tl_listing list_rows(const panel_lines *l)
 {
     tl_section sorted = *l->panel->section;
-    tl_listing kept = {0};
     int sort = l->choices->sort, sign = l->choices->reversed ? -1 : 1;
     bool *wanted = tl_arena_alloc(sorted.arena, sorted.count, sizeof *wanted);
     sorted.ranks = tl_arena_alloc(sorted.arena, sorted.count, sizeof *sorted.ranks);
     sorted.listed_by_rank = true;
     sorted.by_name = sign;
     if (!wanted || !sorted.ranks)
-        return kept;
+        return (tl_listing){0};
     for (size_t i = 0; i < sorted.count; i++) {
         int64_t parent = sorted.rows[i].parent;
         wanted[i] = (parent >= 0 && wanted[parent]) ||
@@ -67,11 +66,9 @@ static tl_listing list_rows(const panel_lines *l)
     for (size_t i = sorted.count; i-- > 0;)
         if (wanted[i] && sorted.rows[i].parent >= 0)
             wanted[sorted.rows[i].parent] = true;
-    tl_listing all = tl_section_list(&sorted, SIZE_MAX);
-    TL_EACH(listed, &all)
-        if (wanted[listed->row])
-            TL_APPEND(sorted.arena, &kept, *listed);
-    return kept;
+    tl_listing listing = tl_section_list(&sorted, SIZE_MAX);
+    TL_KEEP(listed, &listing, wanted[listed->row]);
+    return listing;
 }
 
 /* The sorted column is the last to go. */

@@ -6,6 +6,7 @@
 #include "core/base/platform.h"
 #include "core/base/process.h"
 #include "core/base/signpost.h"
+#include "core/base/strings.h"
 #include "core/base/variables.h"
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +23,10 @@ bool tl_run_is_live(const tl_run *run)
 
 static const char *value_in(const tl_text *environment, const char *name)
 {
-    size_t length = strlen(name);
     for (size_t at = 0; at < environment->length; at += strlen(environment->bytes + at) + 1) {
-        const char *pair = environment->bytes + at;
-        if (strncmp(pair, name, length) == 0 && pair[length] == '=' && pair[length + 1])
-            return pair + length + 1;
+        const char *rest = tl_past_prefix(environment->bytes + at, name);
+        if (rest && *rest == '=' && rest[1])
+            return rest + 1;
     }
     return NULL;
 }

@@ -1,6 +1,6 @@
 /* What lies behind the figures of spans: their single calls, and how they were measured. */
+#include "core/base/strings.h"
 #include "core/view/text.h"
-#include <math.h>
 #include <string.h>
 
 static const char *thread_of(tl_arena *arena, const tl_run *run, const tl_run_call *call)
@@ -49,16 +49,15 @@ void tl_text_calls(tl_printer *printer, const tl_run *run, const char *label,
 {
     tl_arena *arena = &printer->scratch;
     TL_EACH(call, calls) {
-        const tl_amount *time = TL_FIND(&call->metrics, TL_METRIC_TIME);
         const char *others = NULL;
         TL_EACH(metric, &call->metrics)
-            if (metric != time)
+            if (strcmp(metric->name, TL_METRIC_TIME) != 0)
                 others = with_amount(arena, others, metric->name, metric->value,
                                      tl_run_unit(run, metric->name));
         tl_printer_line(printer, TL_PLAIN, 2, "%-8s %s %s, ended at %s",
                         call == calls->items ? label : "",
-                        tl_scaled(time ? time->value : NAN, "ns").text, origin(arena, run, call),
-                        tl_scaled(call->ended, "ns").text);
+                        tl_scaled(tl_amount_of(&call->metrics, TL_METRIC_TIME), "ns").text,
+                        origin(arena, run, call), tl_scaled(call->ended, "ns").text);
         const char *parts = breakdown(arena, call, NULL, others);
         if (parts)
             tl_printer_line(printer, TL_DIM, 11, "%s", parts);
@@ -151,7 +150,7 @@ static void put_notes(tl_printer *printer, const tl_section *section)
     if (probes)
         tl_printer_line(printer, TL_DIM, 0, "CPU baseline: %s (%llu reading%s).", probes,
                         (unsigned long long)baseline->items[0].spread.count,
-                        baseline->items[0].spread.count == 1 ? "" : "s");
+                        tl_plural(baseline->items[0].spread.count));
 }
 
 void tl_report_add_span_notes(tl_report *report)

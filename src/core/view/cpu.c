@@ -69,8 +69,8 @@ static void put_functions(tl_printer *printer, const tl_section *section)
     tl_printer_gap(printer);
     tl_printer_line(printer, TL_BOLD, 0, "CPU: %s in %s sample%s, on %llu thread%s (%s, %s):",
                     tl_scaled(cpu->time, "ns").text, tl_in_full((double)cpu->samples, "count").text,
-                    cpu->samples == 1 ? "" : "s", (unsigned long long)cpu->threads,
-                    cpu->threads == 1 ? "" : "s", cpu->source ? cpu->source : "unknown source",
+                    tl_plural(cpu->samples), (unsigned long long)cpu->threads,
+                    tl_plural(cpu->threads), cpu->source ? cpu->source : "unknown source",
                     cpu->scope ? cpu->scope : "unknown scope");
     if (cpu->samples < ENOUGH_SAMPLES)
         tl_printer_line(printer, TL_DIM, 0,

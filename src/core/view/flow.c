@@ -102,11 +102,10 @@ static void put_queues(tl_printer *printer, const tl_section *section)
                                               {"depth over time", "history", TL_WORDS},
                                               {0}};
     put_table(printer, section, "queue or stream", traffic);
-    tl_listing all = tl_section_list(section, SIZE_MAX), with_depth = {0};
-    size_t limit = section->view->limit ? section->view->limit : USUAL_LIMIT;
-    TL_EACH(listed, &all)
-        if (with_depth.count < limit && tl_entry_of(section, "depth", listed->row)->present)
-            TL_APPEND(section->arena, &with_depth, *listed);
+    tl_listing with_depth = tl_section_list(section, SIZE_MAX);
+    TL_KEEP(listed, &with_depth, tl_entry_of(section, "depth", listed->row)->present);
+    with_depth.count =
+        TL_MIN(with_depth.count, section->view->limit ? section->view->limit : USUAL_LIMIT);
     tl_printer_gap(printer);
     tl_text_rows(printer, section,
                  &(tl_layout){"queue", depths, .squeezes_names = true, .omits_remarks = true},

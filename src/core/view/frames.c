@@ -13,8 +13,8 @@ static const char *frame_text(tl_arena *arena, const tl_run_frame *frame)
     if (frame->file && frame->line)
         return tl_arena_format(arena, "%s (%s)", function,
                                tl_source_place(arena, frame->file, frame->line));
-    if (frame->module && frame->address && tl_starts_with(function, frame->module) &&
-        tl_starts_with(function + strlen(frame->module), "+0x"))
+    if (frame->module && frame->address &&
+        tl_starts_with(tl_past_prefix(function, frame->module), "+0x"))
         return tl_arena_format(arena, "%s+%s", frame->module, frame->address);
     return function;
 }

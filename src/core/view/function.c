@@ -16,20 +16,13 @@ const char *tl_function_place(tl_arena *arena, const tl_tree_function *function)
 
 tl_line_cost *tl_line_at(tl_arena *arena, tl_line_costs *lines, uint64_t line)
 {
-    size_t low = 0;
-    for (size_t high = lines->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (lines->items[middle].line < line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low < lines->count && lines->items[low].line == line)
-        return &lines->items[low];
+    size_t up_to = tl_count_up_to(lines->items, lines->count, sizeof *lines->items, line);
+    if (up_to && lines->items[up_to - 1].line == line)
+        return &lines->items[up_to - 1];
     if (!TL_PUSH(arena, lines))
         return NULL;
-    tl_line_cost *place = &lines->items[low];
-    memmove(place + 1, place, (lines->count - 1 - low) * sizeof *place);
+    tl_line_cost *place = &lines->items[up_to];
+    memmove(place + 1, place, (lines->count - 1 - up_to) * sizeof *place);
     *place = (tl_line_cost){.line = line};
     return place;
 }
@@ -70,11 +63,6 @@ static void add_line(const tl_tree *tree, tl_function_costs *costs, const tl_tre
     }
 }
 
-static int by_cost(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const tl_call_cost *)right)->cost, ((const tl_call_cost *)left)->cost);
-}
-
 typedef struct tree_sums {
     const double *totals;
     const bool *recurs;
@@ -108,27 +96,18 @@ static void break_down(const tl_tree *tree, const tl_tree_column *column, const 
             add_call(tree, &callees, &costs->callees, node->function, node,
                      is_it ? 0 : sums->apart[i]);
     }
-    TL_SORT(tree->arena, &costs->callers, by_cost);
-    TL_SORT(tree->arena, &costs->callees, by_cost);
+    TL_SORT_FALLING(tree->arena, &costs->callers, cost);
+    TL_SORT_FALLING(tree->arena, &costs->callees, cost);
 }
 
 static bool answers_to(const char *name, const char *patterns, const char *brief)
 {
     if (strcmp(name, patterns) == 0 || strcmp(name, brief) == 0)
         return true;
-    for (const char *part = name; part && !tl_patterns_reject(patterns, name);) {
+    for (const char *part = name; part; part = tl_past(part, "::"))
         if (tl_patterns_admit(patterns, part))
-            return true;
-        part = strstr(part, "::");
-        part = part ? part + 2 : NULL;
-    }
+            return !tl_patterns_reject(patterns, name);
     return false;
-}
-
-static int by_total(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const tl_function_costs *)right)->total,
-                    ((const tl_function_costs *)left)->total);
 }
 
 tl_functions_costs tl_functions_named(const tl_tree *tree, const tl_tree_column *column,
@@ -147,7 +126,7 @@ tl_functions_costs tl_functions_named(const tl_tree *tree, const tl_tree_column 
     for (size_t i = 0; i < tree->functions.count; i++)
         if (answers_to(tree->functions.items[i].name, patterns, brief))
             TL_APPEND(arena, &found, {i, .total = totals[i], .calls = NAN});
-    TL_SORT(arena, &found, by_total);
+    TL_SORT_FALLING(arena, &found, total);
     found.count = TL_MIN(found.count, limit);
     TL_EACH(costs, &found)
         break_down(tree, column, &sums, costs);

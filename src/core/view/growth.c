@@ -65,12 +65,6 @@ static void put_growth(tl_printer *printer, const tl_section *section)
         tl_printer_line(printer, TL_PLAIN, 0, "No site grew all through the run.");
 }
 
-static int by_growth(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const tl_run_site *)right)->growth_bytes,
-                    ((const tl_run_site *)left)->growth_bytes);
-}
-
 static void add_growing(tl_report *report, const tl_run_heap *heap, const tl_run_sites *shown)
 {
     static const tl_section_kind kind = {"growing-site", "Growing sites", "site", TL_LONG_TAIL,
@@ -80,7 +74,7 @@ static void add_growing(tl_report *report, const tl_run_heap *heap, const tl_run
     TL_EACH(site, shown)
         if (site->growth_bytes > 0)
             TL_APPEND(arena, &growing, *site);
-    TL_SORT(arena, &growing, by_growth);
+    TL_SORT_FALLING(arena, &growing, growth_bytes);
     tl_section *section = tl_section_add(report, &kind, growing.count);
     TL_EACH(site, &growing) {
         add_row(section, site);
@@ -101,7 +95,7 @@ static void add_series(tl_report *report, const tl_run_heap *heap)
     static const tl_section_kind kind = {"live-site", "Live bytes by site", "site", 0, NULL};
     tl_arena *arena = report->arena;
     tl_run_sites shown = tl_sites_as_shown(arena, &heap->live_sites);
-    TL_SORT(arena, &shown, by_growth);
+    TL_SORT_FALLING(arena, &shown, growth_bytes);
     tl_section *section = tl_section_add(report, &kind, shown.count);
     TL_EACH(site, &shown) {
         tl_reals live = series_of(arena, heap, site);

@@ -11,8 +11,7 @@ static size_t starts(const char *text, const char *prefix)
     return *text == *prefix && strncmp(text, prefix, strlen(prefix)) == 0 ? strlen(prefix) : 0;
 }
 
-/* The lists end with NULL. */
-static size_t starts_with_any(const char *text, const char *const *prefixes)
+size_t tl_starts_with_any(const char *text, const char *const *prefixes)
 {
     while (*prefixes && !starts(text, *prefixes))
         prefixes++;
@@ -35,7 +34,7 @@ static bool is_suffix(const char *at)
                (!at[3 + RUST_HASH_DIGITS] || at[3 + RUST_HASH_DIGITS] == '.');
     if (*at == '.' && at[1] && !at[strspn(at, ".0123456789")])
         return true;
-    return starts_with_any(at, suffixes);
+    return tl_starts_with_any(at, suffixes);
 }
 
 /* What follows the bracket that closes the one at `at`, or NULL if none does. With `as`, it also
@@ -116,7 +115,7 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
     size_t length = 0;
     while (brief && at && *at && !(length && is_suffix(at))) {
         bool starts_word = !length || !is_in_word(brief[length - 1]);
-        size_t skipped = starts_word ? starts_with_any(at, noise) : 0;
+        size_t skipped = starts_word ? tl_starts_with_any(at, noise) : 0;
         size_t kept = starts_word ? operator_length(at) : 0;
         if (skipped) {
             at += skipped;
@@ -127,7 +126,7 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
         } else if (*at == '<' || *at == '(' || starts(at, "::<")) {
             bool is_parameters = *at == '(';
             at = skip_brackets(at + starts(at, "::"), NULL);
-            while (at && is_parameters && (skipped = starts_with_any(at, qualifiers)) &&
+            while (at && is_parameters && (skipped = tl_starts_with_any(at, qualifiers)) &&
                    !is_in_word(at[skipped]))
                 at += skipped;
         } else if (starts(at, "[abi:") && strchr(at, ']')) {
@@ -164,8 +163,8 @@ static bool is_system_module(const char *module)
                                         "libgcc_s",    "libpthread",  "libdl.so",  "ld-linux",
                                         "ld-musl",     "libtally",    "libunwind", "libjemalloc",
                                         "libtcmalloc", "libmimalloc", "[vdso]",    NULL};
-    return (starts_with_any(module, folders) && strstr(module, ".so")) ||
-           starts_with_any(tl_base_name(module), names);
+    return (tl_starts_with_any(module, folders) && strstr(module, ".so")) ||
+           tl_starts_with_any(tl_base_name(module), names);
 }
 
 static bool is_system_file(const char *file)
@@ -184,12 +183,9 @@ static bool has_library_name(const char *brief)
 {
     static const char *const prefixes[] = {
         "_", "core::", "alloc::", "hashbrown::", "tally_", "operator new", "operator delete", NULL};
-    static const char *const names[] = {"malloc", "calloc", "realloc", "free",   "cfree",
-                                        "memcpy", "memset", "memmove", "memcmp", "strlen"};
-    for (size_t i = 0; i < TL_COUNT(names); i++)
-        if (strcmp(brief, names[i]) == 0)
-            return true;
-    return starts_with_any(brief, prefixes);
+    static const char *const names[] = {"malloc", "calloc",  "realloc", "free",   "cfree", "memcpy",
+                                        "memset", "memmove", "memcmp",  "strlen", NULL};
+    return tl_is_one_of(brief, names) || tl_starts_with_any(brief, prefixes);
 }
 
 bool tl_is_library_code(const char *brief, const char *file, const char *module)

@@ -10,6 +10,10 @@
  * itself, or is kept in the arena. */
 const char *tl_brief_function(tl_arena *arena, const char *function);
 
+/* The length of the first of `prefixes` that the text starts with, or 0. The list ends with NULL.
+ */
+size_t tl_starts_with_any(const char *text, const char *const *prefixes);
+
 /* "vec.c:7". */
 const char *tl_source_place(tl_arena *arena, const char *file, uint64_t line);
 

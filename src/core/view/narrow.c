@@ -5,15 +5,11 @@
 #include <math.h>
 #include <string.h>
 
-/* Keeps the items of a list for which the condition on `item` holds, and adds their number to
- * `left`. */
-#define KEEP(list, left, condition)            \
-    do {                                       \
-        size_t kept = 0;                       \
-        TL_EACH(item, list)                    \
-            if (condition)                     \
-                (list)->items[kept++] = *item; \
-        (left) += (list)->count = kept;        \
+/* Keeps the items whose names the patterns admit, and adds their number to `left`. */
+#define KEEP_NAMED(list, patterns, left)                              \
+    do {                                                              \
+        TL_KEEP(item, list, tl_patterns_admit(patterns, item->name)); \
+        (left) += (list)->count;                                      \
     } while (0)
 
 static bool is(const char *of, tl_tree_source source)
@@ -41,8 +37,7 @@ int tl_run_keep_profile(tl_run *run, const char *of, tally_error *err)
         return tl_fail(err, EINVAL,
                        "--of takes cpu, wall, heap, locks, spans, exact or benchmarks, not '%.60s'",
                        of);
-    size_t left = 0;
-    KEEP(&run->benchmarks, left, narrow_benchmark(item, of));
+    TL_KEEP(item, &run->benchmarks, narrow_benchmark(item, of));
     run->growth.count *= is(of, TL_TREE_BENCHMARKS);
     run->stacks.cpu = is(of, TL_TREE_CPU) ? run->stacks.cpu : NULL;
     run->stacks.wall = is(of, TL_TREE_WALL) ? run->stacks.wall : NULL;
@@ -53,8 +48,8 @@ int tl_run_keep_profile(tl_run *run, const char *of, tally_error *err)
     run->profile.flow = (tl_run_flow){0};
     if (is_locks)
         run->profile.flow.locks = flow.locks;
-    if (left || run->stacks.cpu || run->stacks.wall || run->stacks.heap || run->exact ||
-        run->profile.spans.count || run->profile.flow.locks.count)
+    if (run->benchmarks.count || run->stacks.cpu || run->stacks.wall || run->stacks.heap ||
+        run->exact || run->profile.spans.count || run->profile.flow.locks.count)
         return 0;
     if (is(of, TL_TREE_SPANS) || is(of, TL_TREE_BENCHMARKS))
         return tl_fail(err, EINVAL, "this run has no %s; leave out --of to see what it has", of);
@@ -103,19 +98,22 @@ size_t tl_run_focus(tl_run *run, const char *patterns)
                               run->stacks.wall ? &run->stacks.wall->stacks : NULL,
                               heap ? &heap->sites : NULL, heap ? &heap->live_sites : NULL};
     size_t left = 0;
-    for (size_t i = 0; i < TL_COUNT(stacks); i++)
-        if (stacks[i])
-            KEEP(stacks[i], left, admits_stack(&scratch, patterns, item));
-    KEEP(&flow->locks, left, tl_patterns_admit(patterns, item->name));
-    KEEP(&flow->queues, left, tl_patterns_admit(patterns, item->name));
-    KEEP(&flow->tasks, left, tl_patterns_admit(patterns, item->name));
-    KEEP(&flow->gauges, left, tl_patterns_admit(patterns, item->name));
+    for (size_t i = 0; i < TL_COUNT(stacks); i++) {
+        if (!stacks[i])
+            continue;
+        TL_KEEP(site, stacks[i], admits_stack(&scratch, patterns, site));
+        left += stacks[i]->count;
+    }
+    KEEP_NAMED(&flow->locks, patterns, left);
+    KEEP_NAMED(&flow->queues, patterns, left);
+    KEEP_NAMED(&flow->tasks, patterns, left);
+    KEEP_NAMED(&flow->gauges, patterns, left);
     if (run->exact) {
-        KEEP(&run->exact->functions, left, tl_patterns_admit(patterns, item->name));
-        KEEP(&run->exact->lines, left, tl_patterns_admit(patterns, item->name));
+        KEEP_NAMED(&run->exact->functions, patterns, left);
+        KEEP_NAMED(&run->exact->lines, patterns, left);
     }
     if (!tl_benchmarks_have_spans(run)) /* or else the patterns are for those */
-        KEEP(&run->benchmarks, left, tl_patterns_admit(patterns, item->name));
+        KEEP_NAMED(&run->benchmarks, patterns, left);
     run->arena.failed |= scratch.failed;
     tl_arena_free(&scratch);
     return left;

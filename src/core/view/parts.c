@@ -92,8 +92,8 @@ static void add_part(tl_section *section, const tl_run_part *part, const balance
                                 : part->host;
     for (size_t i = 0; i < all->count && i < MOST_COLUMNS; i++) {
         const balance *b = &all->items[i];
-        const tl_amount *amount = TL_FIND(amounts_of(part, b->group), b->name);
-        tl_row_set(section, b->title, b->unit, TL_LEVEL, amount ? amount->value : NAN);
+        tl_row_set(section, b->title, b->unit, TL_LEVEL,
+                   tl_amount_of(amounts_of(part, b->group), b->name));
     }
 }
 

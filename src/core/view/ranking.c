@@ -111,7 +111,6 @@ void tl_report_add_ranking(tl_report *report)
             TL_APPEND(report->arena, &ranked, benchmark);
     if (ranked.count < 2)
         return;
-    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers */
     TL_SORT(report->arena, &ranked, by_place);
     tl_section *section = tl_section_add(report, &kind, ranked.count);
     section->note = "Each is relative to the first, in the same rounds. Commands that cannot be "

@@ -59,10 +59,9 @@ void tl_row_set_estimate(tl_section *section, const char *metric, const char *un
 
 tl_section_entry *tl_row_set_metric(tl_section *section, const char *metric, double value)
 {
-    const tl_run_metric *known = TL_FIND(&section->run->metrics, metric);
-    bool is_level = known && (known->peak || known->numerator);
-    return tl_row_set(section, metric, known && known->unit ? known->unit : "count",
-                      is_level ? TL_LEVEL : TL_RUNNING_TOTAL, value);
+    tl_traits traits = tl_run_traits(section->run, metric);
+    return tl_row_set(section, metric, traits.unit,
+                      tl_adds_up(&traits) ? TL_RUNNING_TOTAL : TL_LEVEL, value);
 }
 
 void tl_row_set_text(tl_section *section, const char *column, tl_ink ink, const char *text)

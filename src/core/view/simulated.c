@@ -38,9 +38,8 @@ static const char *function_name(tl_arena *arena, const tl_run_cost *function)
 /* A function in a stripped library is known only as "libz.so.1+0x4990". */
 static bool is_nameless(const tl_run_cost *function)
 {
-    const char *module = function->module ? tl_base_name(function->module) : NULL;
-    return module && strncmp(function->name, module, strlen(module)) == 0 &&
-           function->name[strlen(module)] == '+';
+    return function->module &&
+           tl_starts_with(tl_past_prefix(function->name, tl_base_name(function->module)), "+");
 }
 
 static double module_cost(const tl_run_code *code, const char *module, const char *metric)

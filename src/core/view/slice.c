@@ -42,11 +42,11 @@ static int parse_bound(const char *flag, const char *text, double *ns, tally_err
 
 static bool is_listed(tl_arena *arena, const char *list, const char *name, uint64_t id)
 {
-    for (const char *at = list; at; at = strchr(at, ',') ? strchr(at, ',') + 1 : NULL) {
-        const char *item = tl_arena_format(arena, "%.*s", (int)strcspn(at, ","), at);
+    tl_strings items = tl_split(arena, list ? list : "", ",");
+    TL_EACH(item, &items) {
         uint64_t number;
-        if ((id && tl_parse_u64(item, &number) && number == id) ||
-            (name && (strcmp(item, name) == 0 || fnmatch(item, name, 0) == 0)))
+        if ((id && tl_parse_u64(*item, &number) && number == id) ||
+            (name && (strcmp(*item, name) == 0 || fnmatch(*item, name, 0) == 0)))
             return true;
     }
     return !list;

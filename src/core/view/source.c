@@ -45,12 +45,9 @@ static source_file find_source(source_files *files, const char *path)
 {
     size_t before = files->all.count;
     source_file *file = TL_INDEXED(&files->paths, &files->all, path, 0);
-    for (const char *end = path; file && files->all.count > before && end;) {
+    for (const char *end = path; file && files->all.count > before && end; end = tl_past(end, "/"))
         if (read_source(files->paths.arena, end, file))
             break;
-        end = strchr(end, '/');
-        end = end ? end + 1 : NULL;
-    }
     return file ? *file : (source_file){0};
 }
 

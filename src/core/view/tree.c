@@ -183,9 +183,9 @@ static void add_figures(tl_tree *tree, const tl_run *run, int64_t root,
                         const tl_run_benchmark *benchmark)
 {
     TL_EACH(figure, &benchmark->per_step) {
-        const tl_run_metric *metric = TL_FIND(&run->metrics, figure->name);
-        if (!metric || (!metric->peak && !metric->numerator))
-            charge_estimate(tree, root, figure->name, tl_run_unit(run, figure->name), figure->value,
+        tl_traits traits = tl_run_traits(run, figure->name);
+        if (tl_adds_up(&traits))
+            charge_estimate(tree, root, figure->name, traits.unit, figure->value,
                             tl_figure_is(figure, TL_UNSTEADY) || tl_figure_is(figure, TL_SCALED),
                             0);
     }
@@ -284,11 +284,7 @@ tl_tree tl_tree_within(tl_arena *arena, const tl_run *run, const tl_run_benchmar
         add_run(&tree, run);
     if (!by_line)
         tell_namesakes_apart(&tree);
-    size_t kept = 0;
-    TL_EACH(column, &tree.columns)
-        if (column->any)
-            tree.columns.items[kept++] = *column;
-    tree.columns.count = kept;
+    TL_KEEP(column, &tree.columns, column->any);
     put_first(&tree, TL_METRIC_TIME); /* however an editor has ordered the file's keys */
     return tree;
 }

@@ -3,10 +3,7 @@
 #include "core/base/format.h"
 #include <string.h>
 
-#define FLAG(name, type, placeholder, help)                                     \
-    {                                                                           \
-#name, TL_FLAG_##type, offsetof(tl_view, name), placeholder, help, NULL \
-    }
+#define FLAG(name, type, placeholder, help) TL_FLAG(tl_view, #name, type, name, placeholder, help)
 
 const tl_flag tl_view_flags[] = {
     FLAG(limit, COUNT, "N", "show up to N rows of each list"),

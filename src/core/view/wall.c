@@ -27,7 +27,7 @@ static void put_summary(tl_printer *printer, const tl_section *section)
     }
     tl_printer_line(printer, TL_BOLD, 0,
                     "Elapsed time: %s, on %llu thread%s (%s):", tl_scaled(wall->time, "ns").text,
-                    (unsigned long long)wall->threads, wall->threads == 1 ? "" : "s",
+                    (unsigned long long)wall->threads, tl_plural(wall->threads),
                     wall->scope ? wall->scope : "unknown scope");
 }
 
@@ -49,18 +49,13 @@ static bool is_wrapper(tl_arena *arena, const tl_run_frame *frame, const char *c
 {
     static const char *const prefixes[] = {"pthread_",  "sem_",     "futex_",   "do_futex",
                                            "new_sem_",  "runtime.", "syscall.", "runtime/",
-                                           "internal/", "syscall"};
+                                           "internal/", "syscall",  NULL};
     static const char *const names[] = {"sleep", "usleep", "nanosleep", "waitpid",
-                                        "wait",  "recv",   "sccp"};
+                                        "wait",  "recv",   "sccp",      NULL};
     const char *name = tl_brief_function(arena, frame->function);
-    size_t length = strlen(name);
-    bool is_known =
-        call && strncmp(call, name, length) == 0 && (!call[length] || call[length] == ' ');
-    for (size_t i = 0; i < TL_COUNT(prefixes); i++)
-        is_known |= tl_starts_with(name, prefixes[i]);
-    for (size_t i = 0; i < TL_COUNT(names); i++)
-        is_known |= strcmp(name, names[i]) == 0;
-    return is_known || tl_is_library_code(name, frame->file, frame->module);
+    const char *rest = call ? tl_past_prefix(call, name) : NULL;
+    return (rest && (!*rest || *rest == ' ')) || tl_starts_with_any(name, prefixes) ||
+           tl_is_one_of(name, names) || tl_is_library_code(name, frame->file, frame->module);
 }
 
 /* A wait is named for the innermost of the user's functions. What that called says what kind of
@@ -81,7 +76,7 @@ static shown_wait describe(tl_arena *arena, const tl_run_site *site)
         outer.frames.count -= first;
         const char *called = tl_brief_function(arena, site->frames.items[first - 1].function);
         called += strspn(called, "_");
-        called += strncmp(called, "libc_", strlen("libc_")) == 0 ? strlen("libc_") : 0;
+        called += tl_starts_with(called, "libc_") ? strlen("libc_") : 0;
         if (!tl_starts_with(call, called) && !strstr(called, "+0x"))
             call = tl_arena_format(arena, "%s, by %s", call, called);
     }
@@ -114,18 +109,13 @@ static shown_waits list_waits(tl_arena *arena, const tl_run_cpu *wall, bool idle
     return waits;
 }
 
-static int by_time(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const shown_wait *)right)->blocked, ((const shown_wait *)left)->blocked);
-}
-
 static void add_waits(tl_report *report, const tl_section_kind *kind, bool idle)
 {
     const tl_run_cpu *wall = report->run->stacks.wall;
     shown_waits waits = list_waits(report->arena, wall, idle);
     if (!waits.count)
         return;
-    TL_SORT(report->arena, &waits, by_time);
+    TL_SORT_FALLING(report->arena, &waits, blocked);
     tl_section *section = tl_section_add(report, kind, waits.count);
     section->source = idle ? wall : NULL;
     TL_EACH(wait, &waits) {
