@@ -1,7 +1,7 @@
 #include "translator/cache.h"
 
+#include "translator/assemble.h"
 #include "translator/emit.h"
-#include "translator/encode.h"
 #include "translator/indirect.h"
 #include "translator/model/compile.h"
 #include "translator/paths/sites.h"
@@ -92,8 +92,8 @@ static bool has_room(void)
     return tl_cache.block_count < TL_MAX_BLOCKS && tl_cache.exit_count < TL_MAX_EXITS - 32 &&
            tl_cache.mark_count < TL_MAX_MARKS - 1024 &&
            (uint64_t)tl_cache.cursor < TL_CACHE_END - 65536 &&
-           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 && tl_compile_has_room() &&
-           tl_sites_have_room();
+           (uint64_t)tl_cache.next_literal < TL_LITERALS_END - 1024 &&
+           (!tl_is_simulating() || tl_compile_has_room()) && tl_sites_have_room();
 }
 
 /* Private successors multiply the code, so a chain of them ends where it can rejoin a block that

@@ -1,7 +1,7 @@
 /* The starts and ends of threads and processes. */
+#include "translator/assemble.h"
 #include "translator/dispatch.h"
 #include "translator/gate.h"
-#include "translator/model/compile.h"
 #include "translator/model/model.h"
 #include "translator/paths/paths.h"
 #include "translator/process.h"
@@ -34,9 +34,9 @@ static long fork_process(tl_system_call *call)
     uint64_t stack = call->arguments[STACK];
     call->arguments[STACK] = 0;
     tl_process.ledger->running++;
-    tl_compile_lock();
+    tl_mutex_lock(&tl_assembler_lock);
     long result = tl_call_make(call);
-    tl_compile_unlock();
+    tl_mutex_unlock(&tl_assembler_lock);
     if (result < 0)
         tl_process.ledger->running--;
     if (result == 0)

@@ -12,8 +12,6 @@
 #include "translator/syscalls.h"
 #include "translator/writer.h"
 
-enum { NOT_EQUAL = 5 };
-
 /* The instruction before which the flags are dead. One that cannot fault is better: a handler
  * would see the counter's flags. */
 static const tl_instruction *find_dead_flags(const tl_block_plan *plan)
@@ -31,9 +29,9 @@ static void put_plain(const tl_instruction *in)
 {
     if (in->is_far) {
         tl_borrow(in->scratch);
-        tl_put_constant(in->scratch, tl_next_pc(in));
+        tl_assemble_constant(in->scratch, tl_next_pc(in));
     }
-    uint8_t *copy = tl_cache.cursor;
+    uint8_t *copy = tl_cursor;
     tl_put(in->bytes, in->length);
     if (in->is_far) /* the same displacement, from the scratch register in place of rip */
         copy[in->modrm_at] = (uint8_t)(0x80 | (copy[in->modrm_at] & 0x38) | (in->scratch & 7));
@@ -78,7 +76,7 @@ static void note_ways_out(const tl_block_plan *plan)
 
 static void put_conditional(const tl_instruction *in)
 {
-    tl_exit *exits = tl_add_exit(tl_put_jump_if(in->opcode & 15U), TL_EXIT_LINK, in->target);
+    tl_exit *exits = tl_add_exit(tl_put_jump(in->opcode & 15U), TL_EXIT_LINK, in->target);
     exits[0].is_conditional = true;
     tl_mark_done(in, tl_next_pc(in));
     tl_put_exit(TL_EXIT_LINK, tl_next_pc(in));
@@ -89,10 +87,10 @@ static void put_conditional(const tl_instruction *in)
 static void put_loop(const tl_instruction *in)
 {
     tl_put(in->bytes, in->length);
-    uint8_t *after = tl_cache.cursor;
+    uint8_t *after = tl_cursor;
     tl_mark_done(in, tl_next_pc(in));
     tl_put_exit(TL_EXIT_LINK, tl_next_pc(in));
-    after[-1] = (uint8_t)(tl_cache.cursor - after);
+    tl_end_skip(after);
     tl_state.pc = in->target;
     tl_mark_state();
     tl_put_exit(TL_EXIT_LINK, in->target);
@@ -112,15 +110,14 @@ static void put_comparisons(const tl_block_plan *plan, uint32_t changed)
     size_t size = 0;
     for (size_t i = 0; i < plan->block.weight.instructions; size += plan->instructions[i++].length)
         memcpy(code + size, plan->instructions[i].bytes, plan->instructions[i].length);
-    tl_put_constant(TL_RAX, plan->block.pc);
-    for (size_t at = 0, step; at < size; at += step) {
+    tl_assemble_constant(TL_RAX, plan->block.pc);
+    for (unsigned at = 0, step; at < size; at += step) {
         /* Aligned, since the program may have turned alignment checks on. */
         step = (plan->block.pc + at) % 4 == 0 && size - at >= 4 ? 4 : 1;
-        tl_put8(step == 1 ? 0x80 : 0x81); /* cmp $BYTES, AT(%rax) */
-        tl_put8(at <= INT8_MAX ? 0x78 : 0xb8);
-        tl_put(&at, at <= INT8_MAX ? 1 : sizeof(uint32_t));
-        tl_put(code + at, step);
-        tl_patch(tl_put_jump_if(NOT_EQUAL), changed);
+        uint32_t bytes = 0;
+        memcpy(&bytes, code + at, step);
+        tl_assemble_sized(TL_IMMEDIATE, TL_AS_CMP, tl_offset_from(TL_RAX, at), step, bytes);
+        tl_patch(tl_put_jump(TL_IF_UNEQUAL), changed);
     }
 }
 
@@ -131,7 +128,7 @@ static void put_code_check(const tl_block_plan *plan)
     TL_PUT("\x9f\x0f\x90\xc0"); /* lahf; seto %al */
     tl_put_store(TL_RAX, TL_FIELD(target));
     tl_mark_set(TL_MARK_FLAGS);
-    uint32_t to_check = tl_put_jump(), changed = tl_here();
+    uint32_t to_check = tl_put_jump(TL_ALWAYS), changed = tl_here();
     restore_flags();
     tl_put_exit(TL_EXIT_STALE, plan->block.pc);
     tl_patch(to_check, tl_here());
@@ -152,11 +149,11 @@ static void put_syscall(const tl_instruction *in)
 {
     if (tl_state.instructions == 0 || !names_plain_syscall(in - 1))
         tl_put_exit(TL_EXIT_SYSCALL, tl_next_pc(in));
-    TL_PUT("\x0f\x05");
+    TL_PUT("\x0f\x05"); /* syscall */
     tl_state.flags |= TL_MARK_RETURNED;
     tl_mark_done(in, tl_next_pc(in));
     tl_trace_result();
-    tl_put_constant(TL_RCX, tl_next_pc(in));
+    tl_assemble_constant(TL_RCX, tl_next_pc(in));
     tl_mark_clear(TL_MARK_RETURNED);
 }
 
@@ -239,6 +236,7 @@ static void put_body(const tl_block_plan *plan)
 
 tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
 {
+    tl_assembler_begin(&tl_cache.cursor);
     tl_place_block(plan);
     tl_begin_block(plan->block);
     if (for_indirect)
@@ -249,5 +247,6 @@ tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
     tl_sites_begin_block(plan);
     put_body(plan);
     tl_sites_end_block();
+    tl_assembler_end();
     return tl_current;
 }

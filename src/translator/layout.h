@@ -11,6 +11,7 @@
 #include <stdbool.h>
 
 #define TL_PAGE 4096UL
+#define TL_HOST_LINE 64UL /* a cache line of the real processor */
 
 #define TL_MODULES_START 0x10000000UL /* the program and its libraries, upwards */
 #define TL_MODULES_END 0x40000000UL   /* MAP_32BIT starts here */

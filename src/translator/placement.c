@@ -1,8 +1,6 @@
 #include "translator/placement.h"
 
-#include "translator/cache.h"
-
-enum { CACHE_LINE_BITS = 6, CACHE_LINE = 1 << CACHE_LINE_BITS };
+#include "translator/assemble.h"
 
 static uint64_t mix(uint64_t hash, uint64_t value)
 {
@@ -19,6 +17,6 @@ void tl_place_block(const tl_block_plan *plan)
     uint64_t hash = mix(0, tl_process.appendix->placement_seed);
     for (size_t i = 0; i < plan->block.weight.instructions; i++)
         hash = mix(mix(hash, plan->instructions[i].opcode), plan->instructions[i].length);
-    uint64_t offset = mix(hash, 0) >> (64 - CACHE_LINE_BITS);
-    tl_cache.cursor += (offset - (uintptr_t)tl_cache.cursor) % CACHE_LINE;
+    uint64_t offset = mix(hash, 0) >> (64 - __builtin_ctzl(TL_HOST_LINE));
+    tl_cursor += (offset - (uintptr_t)tl_cursor) % TL_HOST_LINE;
 }

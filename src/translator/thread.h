@@ -8,7 +8,8 @@
 /* In the order of their encodings. */
 /* clang-format off */
 enum { TL_RAX, TL_RCX, TL_RDX, TL_RBX, TL_RSP, TL_RBP, TL_RSI, TL_RDI,
-       TL_R8, TL_R9, TL_R10, TL_R11, TL_R12, TL_R13, TL_R14, TL_R15, TL_REGISTERS };
+       TL_R8, TL_R9, TL_R10, TL_R11, TL_R12, TL_R13, TL_R14, TL_R15, TL_REGISTERS,
+       TL_NO_REGISTER = TL_REGISTERS };
 /* clang-format on */
 
 /* Why a thread is not counting. It then runs translations that have no counters. */

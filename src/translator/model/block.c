@@ -132,6 +132,32 @@ tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site)
     return summary;
 }
 
+uint8_t *tl_rare_cursor = (uint8_t *)TL_RARE_REPLAY_START;
+
+bool tl_replay_code_fits(size_t bytes)
+{
+    return tl_here() < TL_RARE_REPLAY_START - bytes &&
+           (uint64_t)tl_rare_cursor < TL_REPLAY_END - bytes;
+}
+
+void tl_swap_cursors(void)
+{
+    uint8_t *other = tl_rare_cursor;
+    tl_rare_cursor = tl_cursor;
+    tl_cursor = other;
+}
+
+void tl_rare_begin(unsigned condition)
+{
+    tl_assemble_jump(condition, (uint64_t)tl_rare_cursor);
+    tl_swap_cursors();
+}
+
+void tl_rare_end(void)
+{
+    tl_rare_begin(TL_ALWAYS); /* the cursors are swapped, so this leads back */
+}
+
 tl_operand tl_site_field(const tl_block_summary *summary, size_t offset)
 {
     return tl_offset_from(TL_RBX, TL_CORE_FIELD(sites) +
@@ -141,7 +167,7 @@ tl_operand tl_site_field(const tl_block_summary *summary, size_t offset)
 void tl_block_check_stop(void)
 {
     tl_assemble(TL_WIDE | TL_CMP, TL_RBP, tl_offset_from(TL_RBX, TL_CORE_FIELD(stop_at)));
-    tl_assemble_jump(TL_IF_NOT_BELOW, (const uint8_t *)tl_replay_stop);
+    tl_assemble_jump(TL_IF_NOT_BELOW, (uint64_t)tl_replay_stop);
 }
 
 void tl_block_fetch(const tl_block_summary *summary)
@@ -158,8 +184,7 @@ void tl_block_fetch(const tl_block_summary *summary)
 
 void tl_block_profile_ticks(const tl_block_summary *summary)
 {
-    tl_assemble(TL_WIDE | TL_IMUL, TL_RAX,
-                tl_offset_from(TL_NO_REGISTER, (int64_t)&tl_profile_weight));
+    tl_assemble(TL_WIDE | TL_IMUL, TL_RAX, tl_at_address(&tl_profile_weight));
     tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX,
                 tl_offset_from(TL_RBX, TL_CORE_FIELD(site_ticks) + 8 * (int64_t)summary->site));
 }
@@ -176,7 +201,7 @@ void tl_assemble_address(const tl_access *access)
         tl_assemble(TL_WIDE | (is_long ? TL_ADD : TL_MOV), TL_RAX,
                     tl_offset_from(TL_RBP, access->base_at));
     if (access->index != TL_NO_REGISTER) {
-        tl_assemble(TL_WIDE | TL_MOV, TL_RCX, tl_offset_from(TL_RBP, access->index_at));
+        tl_assemble_load(TL_RCX, TL_RBP, access->index_at);
         sum = tl_indexed(TL_RAX, TL_RCX, access->scale, sum.displacement);
     }
     if (sum.displacement || access->index != TL_NO_REGISTER)

@@ -3,7 +3,7 @@
 #ifndef TL_TRANSLATOR_MODEL_BLOCK_H
 #define TL_TRANSLATOR_MODEL_BLOCK_H
 
-#include "translator/model/assemble.h"
+#include "translator/assemble.h"
 #include "translator/model/core.h"
 #include "translator/scan.h"
 
@@ -29,7 +29,21 @@ void tl_block_restart_keys(void);
 
 tl_operand tl_site_field(const tl_block_summary *summary, size_t offset);
 
-/* Each of these writes replay code. */
+/* Code for rare cases lies apart from the rest, and its next instruction goes here. */
+extern uint8_t *tl_rare_cursor;
+
+/* Whether both kinds of code have this much room left. */
+bool tl_replay_code_fits(size_t bytes);
+
+/* Between these two calls, instructions go among the rare code, to be run when `condition` holds.
+ * Replay then goes on after the place where they began. */
+void tl_rare_begin(unsigned condition);
+void tl_rare_end(void);
+
+/* Changes between the two places, with no jump. */
+void tl_swap_cursors(void);
+
+/* Each of the rest writes replay code. */
 void tl_block_check_stop(void);
 void tl_block_fetch(const tl_block_summary *summary);
 

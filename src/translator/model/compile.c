@@ -15,9 +15,7 @@
 enum { MOST_BLOCK_BYTES = 1 << 16 };
 
 static uint32_t site_count, operation_count;
-
-/* Threads compile warming code as they replay, which they do without the translator's lock. */
-static atomic_int assembler_lock;
+static uint8_t *replay_cursor = (uint8_t *)TL_REPLAY_START;
 
 bool tl_compile_start(void)
 {
@@ -27,9 +25,9 @@ bool tl_compile_start(void)
 
 bool tl_compile_has_room(void)
 {
-    tl_mutex_lock(&assembler_lock);
-    bool has_room = tl_assembly_has_room(MOST_BLOCK_BYTES);
-    tl_mutex_unlock(&assembler_lock);
+    tl_assembler_begin(&replay_cursor);
+    bool has_room = tl_replay_code_fits(MOST_BLOCK_BYTES);
+    tl_assembler_end();
     return has_room && site_count < TL_MAX_SITES &&
            operation_count < TL_MAX_OPERATIONS - TL_BLOCK_INSTRUCTIONS;
 }
@@ -80,7 +78,7 @@ static void compile_store_backlog(const tl_block_summary *summary)
     tl_time_after(TL_XMM_SPARE, tl_in_register(TL_XMM_FRONT));
     tl_time_delay(TL_XMM_SPARE, summary->store_ticks);
     tl_assemble(TL_MOVD_TO, TL_XMM_SPARE, done);
-    tl_assemble(TL_PADDD, TL_XMM_SPARE, tl_offset_from(TL_NO_REGISTER, (int64_t)less_backlog));
+    tl_assemble(TL_PADDD, TL_XMM_SPARE, tl_at_address(less_backlog));
     tl_time_after(TL_XMM_FRONT, tl_in_register(TL_XMM_SPARE));
 }
 
@@ -118,12 +116,12 @@ static void compile_exit(const tl_block_summary *summary, uint32_t last_branch_t
  * outcome was known. */
 static void compile_prediction(const tl_block_summary *summary, const void *predictor, unsigned xmm)
 {
-    tl_assemble(TL_WIDE | TL_MOV, TL_RDI, tl_in_register(TL_RBX));
+    tl_assemble_move(TL_RDI, TL_RBX);
     tl_assemble(TL_WIDE | TL_LEA, TL_RSI, tl_site_field(summary, 0));
     tl_assemble_constant(TL_RDX, summary->key);
     tl_assemble_call(predictor);
     tl_assemble(TL_TEST_BYTE, TL_RAX, tl_in_register(TL_RAX));
-    tl_assemble_jump(TL_IF_EQUAL, tl_rare_assembly);
+    tl_assemble_jump(TL_IF_EQUAL, (uint64_t)tl_rare_cursor);
     tl_assemble(TL_MOVAPS, TL_XMM_ISSUE, tl_in_register(xmm));
     tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_site_field(summary, 0));
     tl_assemble_crossing(tl_replay_mispredicted, summary->last_operation);
@@ -161,9 +159,9 @@ static void compile_direction(const tl_block_summary *summary, bool is_taken, ui
 static void compile_conditional(const tl_block_summary *summary)
 {
     tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, tl_offset_from(TL_RBP, TL_RECORD_TAKEN), 0);
-    uint8_t *if_taken = tl_assemble_jump(TL_IF_UNEQUAL, NULL);
+    uint32_t if_taken = tl_assemble_jump(TL_IF_UNEQUAL, 0);
     compile_direction(summary, false, 0);
-    tl_assemble_landing(if_taken);
+    tl_patch(if_taken, tl_here());
     /* Fetching takes a cycle for each line. Code is aligned to 16 bytes, and may lie anywhere else.
      */
     compile_direction(summary, true, TL_JUMP_TICKS + (summary->bytes - 1) / 16 * TL_CYCLE / 4);
@@ -171,7 +169,7 @@ static void compile_conditional(const tl_block_summary *summary)
 
 static void compile_indirect(const tl_block_summary *summary)
 {
-    tl_assemble(TL_WIDE | TL_MOV, TL_RCX, tl_offset_from(TL_RBP, summary->record_size - 8));
+    tl_assemble_load(TL_RCX, TL_RBP, summary->record_size - 8);
     tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX,
                 tl_site_field(summary, offsetof(tl_site_state, only_target)));
     tl_rare_begin(TL_IF_UNEQUAL);
@@ -181,8 +179,8 @@ static void compile_indirect(const tl_block_summary *summary)
 
 static uint32_t compile_timed_code(const tl_block_plan *plan, const tl_block_summary *summary)
 {
-    tl_preamble *preamble = (tl_preamble *)(((uintptr_t)tl_assembly + 3) & ~3UL);
-    tl_assembly = (uint8_t *)(preamble + 1);
+    tl_preamble *preamble = (tl_preamble *)(((uintptr_t)tl_cursor + 3) & ~3UL);
+    tl_cursor = (uint8_t *)(preamble + 1);
     compile_entry(summary);
     tl_time_instructions(plan, summary->site);
     compile_retirement(summary);
@@ -213,33 +211,23 @@ void tl_compile_block(tl_block_plan *plan, const tl_code_block *twin)
     operation_count += block->weight.instructions;
     tl_block_summary summary = tl_summarise_block(plan, site_count++);
     tl_costs_add_site(summary.site, block->first_operation, plan);
-    tl_mutex_lock(&assembler_lock);
+    tl_assembler_begin(&replay_cursor);
     block->replay = compile_timed_code(plan, &summary);
-    tl_mutex_unlock(&assembler_lock);
+    tl_assembler_end();
 }
 
 void tl_compile_stop_sampling(void)
 {
-    tl_mutex_lock(&assembler_lock);
+    tl_assembler_begin(&replay_cursor);
     tl_times_everything = true;
-    tl_mutex_unlock(&assembler_lock);
+    tl_assembler_end();
 }
 
 bool tl_compile_warming(const uint8_t *record)
 {
-    tl_mutex_lock(&assembler_lock);
+    tl_assembler_begin(&replay_cursor);
     bool is_compiled = tl_warming_compile(record);
     tl_times_everything |= !is_compiled;
-    tl_mutex_unlock(&assembler_lock);
+    tl_assembler_end();
     return is_compiled;
-}
-
-void tl_compile_lock(void)
-{
-    tl_mutex_lock(&assembler_lock);
-}
-
-void tl_compile_unlock(void)
-{
-    tl_mutex_unlock(&assembler_lock);
 }

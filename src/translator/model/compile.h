@@ -20,8 +20,4 @@ void tl_compile_stop_sampling(void);
 /* Gives this record warming code, or else stops sampling and returns false. */
 bool tl_compile_warming(const uint8_t *record);
 
-/* A fork must hold this lock, lest the child find another thread's compiling half done. */
-void tl_compile_lock(void);
-void tl_compile_unlock(void);
-
 #endif

@@ -11,34 +11,22 @@
 
 /* Distances back from the jump's end. */
 enum { DISPLACEMENT = 4, CONDITION = 5, EXPECTED = 10, BOTH_INSTRUCTIONS = 11 };
-enum { NOP = 0x90, CMP_EAX = 0x3d, JE = 0x84, HOST_LINE = 64 };
-
-static bool straddles_lines(const uint8_t *field, size_t size)
-{
-    return (uintptr_t)field % HOST_LINE > HOST_LINE - size;
-}
-
-static void jump_to_record(void)
-{
-    tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));
-}
+enum { CMP_EAX = 0x3d, JE = 0x84 };
 
 void tl_link_next_record(uint32_t record_size)
 {
     tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, record_size));
     tl_assemble_addition(TL_RBP, record_size);
-    /* A store within one cache line is atomic for instruction fetch. */
-    while (straddles_lines(tl_assembly + BOTH_INSTRUCTIONS - EXPECTED, sizeof(uint32_t)) ||
-           straddles_lines(tl_assembly + BOTH_INSTRUCTIONS - CONDITION, CONDITION))
-        *tl_assembly++ = NOP;
-    *tl_assembly = CMP_EAX;
-    *(uint32_t *)(tl_assembly + 1) = 0;
-    tl_assembly += 1 + sizeof(uint32_t);
+    while (tl_straddles_lines(tl_here() + BOTH_INSTRUCTIONS - EXPECTED, sizeof(uint32_t)) ||
+           tl_straddles_lines(tl_here() + BOTH_INSTRUCTIONS - CONDITION, CONDITION))
+        tl_put8(TL_NOP);
+    tl_put8(CMP_EAX);
+    tl_put32(0);
     tl_rare_begin(TL_IF_UNEQUAL);
-    tl_assemble_crossing(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_assembly);
+    tl_assemble_crossing(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_cursor);
     tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, 0));
     tl_rare_end();
-    jump_to_record();
+    tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));
 }
 
 /* Other threads may be running this code, so each store leaves it right. Of those that come here at

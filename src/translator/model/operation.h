@@ -40,8 +40,6 @@ typedef struct {
     uint8_t port, micro_operations;
 } tl_price;
 
-enum { TL_NO_REGISTER = TL_REGISTERS };
-
 typedef struct {
     int64_t displacement;
     uint8_t base, index, scale, size;

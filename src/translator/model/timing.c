@@ -18,7 +18,7 @@ void tl_time_delay(unsigned xmm, uint32_t ticks)
     static _Alignas(16) uint32_t constants[MOST_DELAY + 1][4];
     for (uint32_t step; (step = TL_MIN(ticks, MOST_DELAY)); ticks -= step) {
         constants[step][0] = step;
-        tl_assemble(TL_PADDD, xmm, tl_offset_from(TL_NO_REGISTER, (int64_t)constants[step]));
+        tl_assemble(TL_PADDD, xmm, tl_at_address(constants[step]));
     }
 }
 

@@ -12,8 +12,7 @@ enum {
     USABLE = 0xffff & ~(BIT(TL_RCX) | BIT(TL_RDX) | BIT(TL_RSP) | BIT(TL_R12)),
     REPEAT_REGISTERS = BIT(TL_RCX) | BIT(TL_RSI) | BIT(TL_RDI),
     SYSCALL_REGISTERS = BIT(TL_RAX) | BIT(TL_RDX) | BIT(TL_RSI) | BIT(TL_RDI),
-    UNCHECKED_BYTES = 1024,
-    NOT_EQUAL = 5
+    UNCHECKED_BYTES = 1024
 };
 
 uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11)
@@ -98,37 +97,20 @@ void tl_trace_lay_out(tl_block_plan *plan)
         used & BIT(TL_R11) ? (uint8_t)__builtin_ctz(USABLE & ~used) : TL_R11;
 }
 
-/* An instruction whose operand is `offset` bytes from a register. */
-static void put_relative(unsigned rex, unsigned opcode, unsigned reg, unsigned base,
-                         uint32_t offset)
-{
-    rex |= (reg >= TL_R8 ? 4U : 0) | (base >= TL_R8);
-    if (rex)
-        tl_put8(0x40 | rex);
-    if (opcode > 0xff)
-        tl_put8(opcode >> 8);
-    tl_put8(opcode);
-    tl_put8((offset <= INT8_MAX ? 0x40 : 0x80) | (reg & 7) << 3 | (base & 7));
-    tl_put(&offset, offset <= INT8_MAX ? 1 : sizeof offset);
-}
-
-enum {
-    WIDE = 8,
-    STORE = 0x89,
-    LEA = 0x8d,
-    STORE_IMMEDIATE = 0xc7,
-    SET_IF = 0x0f90,
-    LOAD_BYTE = 0x0fb6
-};
-
 static void put_save(unsigned reg, uint32_t offset)
 {
-    put_relative(WIDE, STORE, reg, tl_current->trace_register, offset);
+    tl_assemble_store(reg, tl_current->trace_register, offset);
+}
+
+static void put_save_number(unsigned cursor, uint32_t offset, uint64_t number)
+{
+    tl_assemble(TL_MOV_IMMEDIATE, 0, tl_offset_from(cursor, offset));
+    tl_put32(number);
 }
 
 static void put_advance(unsigned cursor, uint32_t size)
 {
-    put_relative(WIDE, LEA, cursor, cursor, size);
+    tl_assemble_addition(cursor, size);
     tl_put_store(cursor, TL_FIELD(trace_cursor));
 }
 
@@ -148,7 +130,7 @@ static void put_close(void)
         return;
     if (!tl_current->weight.syscalls) {
         displace_r11();
-        put_relative(WIDE, LEA, TL_R11, cursor, 0);
+        tl_assemble_move(TL_R11, cursor);
     }
     tl_put_load(cursor, TL_FIELD(trace_spill));
     tl_mark_clear(TL_MARK_TRACING);
@@ -187,17 +169,16 @@ static void put_room_check(const tl_block_plan *plan)
     if (starts_with_dead_flags(plan)) {
         TL_PUT("\x41\xf7\xc3"); /* test $BITS, %r11d */
         tl_put32(TL_TRACE_ALIGNMENT - TL_TRACE_SIZE);
-        tl_add_exit(tl_put_jump_if(NOT_EQUAL), TL_EXIT_BUFFER_FULL, start);
+        tl_add_exit(tl_put_jump(TL_IF_UNEQUAL), TL_EXIT_BUFFER_FULL, start);
         return;
     }
     tl_borrow(TL_RCX);
     TL_PUT("\x44\x89\xd9\x0f\xc9\x0f\xb6\xcd"); /* mov %r11d, %ecx; bswap %ecx; movzbl %ch, %ecx */
-    put_relative(0, LOAD_BYTE, TL_RCX, TL_RCX, (uint32_t)(uintptr_t)is_full);
-    TL_PUT("\xe3\x00"); /* jrcxz */
-    uint8_t *after = tl_cache.cursor;
+    tl_assemble(TL_MOVZX_BYTE, TL_RCX, tl_offset_from(TL_RCX, (int64_t)is_full));
+    uint8_t *has_room = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
     tl_give_back();
     tl_put_exit(TL_EXIT_BUFFER_FULL, start);
-    after[-1] = (uint8_t)(tl_cache.cursor - after);
+    tl_end_skip(has_room);
     tl_mark_set(TL_MARK_SPILLED);
     tl_give_back();
 }
@@ -212,13 +193,12 @@ void tl_trace_open(const tl_block_plan *plan)
     if (cursor != TL_R11) {
         tl_put_store(cursor, TL_FIELD(trace_spill));
         tl_mark_set(TL_MARK_TRACING);
-        put_relative(WIDE, LEA, cursor, TL_R11, 0);
+        tl_assemble_move(cursor, TL_R11);
         tl_put_load(TL_R11, TL_FIELD(displaced));
         tl_mark_clear(TL_MARK_DISPLACED);
     }
     tl_mark_set(TL_MARK_UNRECORDED);
-    put_relative(0, STORE_IMMEDIATE, 0, cursor, 0);
-    tl_put32(tl_current->replay);
+    put_save_number(cursor, 0, tl_current->replay);
 }
 
 void tl_trace_before(const tl_block_plan *plan, size_t instruction)
@@ -232,8 +212,8 @@ void tl_trace_before(const tl_block_plan *plan, size_t instruction)
         offset += sizeof(uint64_t);
     }
     if (in->kind == TL_JUMP_IF)
-        put_relative(0, SET_IF | (in->opcode & 15U), 0, tl_current->trace_register,
-                     TL_RECORD_TAKEN);
+        tl_assemble(TL_SET_IF | (in->opcode & 15U), 0,
+                    tl_offset_from(tl_current->trace_register, TL_RECORD_TAKEN));
     if (in->kind >= TL_JUMP_IF && in->kind != TL_JUMP_INDIRECT && in->kind != TL_CALL_INDIRECT)
         put_close();
 }
@@ -262,11 +242,10 @@ void tl_trace_result(void)
         return;
     displace_r11();
     tl_put_load(TL_R11, TL_FIELD(trace_cursor));
-    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, 0);
-    tl_put32((uint64_t)tl_replay_syscall_result);
-    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, sizeof(uint32_t));
-    tl_put32(tl_current->first_operation + tl_current->weight.instructions - 1U);
-    put_relative(WIDE, STORE, TL_RAX, TL_R11, TL_RECORD_HEADER);
+    put_save_number(TL_R11, 0, (uint64_t)tl_replay_syscall_result);
+    put_save_number(TL_R11, sizeof(uint32_t),
+                    tl_current->first_operation + tl_current->weight.instructions - 1U);
+    tl_assemble_store(TL_RAX, TL_R11, TL_RECORD_HEADER);
     put_advance(TL_R11, TL_RECORD_HEADER + sizeof(uint64_t));
 }
 
@@ -274,8 +253,7 @@ void tl_trace_put_account(void)
 {
     if (!tl_is_simulating())
         return;
-    put_relative(0, STORE_IMMEDIATE, 0, TL_R11, 0);
-    tl_put32((uint64_t)tl_replay_account);
-    put_relative(WIDE, STORE, TL_RCX, TL_R11, TL_RECORD_HEADER);
+    put_save_number(TL_R11, 0, (uint64_t)tl_replay_account);
+    tl_assemble_store(TL_RCX, TL_R11, TL_RECORD_HEADER);
     put_advance(TL_R11, TL_ACCOUNT_RECORD_SIZE);
 }

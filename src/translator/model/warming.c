@@ -62,11 +62,11 @@ uint32_t tl_warming_describe(const tl_block_summary *summary)
     noted_count = 0;
     if (tl_times_everything)
         return 0;
-    block_description *block = (block_description *)(((uintptr_t)tl_rare_assembly + 7) & ~7UL);
+    block_description *block = (block_description *)(((uintptr_t)tl_rare_cursor + 7) & ~7UL);
     block->summary = *summary;
     block->step_count = count;
     memcpy(block->steps, noted, count * sizeof *noted);
-    tl_rare_assembly = (uint8_t *)(block->steps + count);
+    tl_rare_cursor = (uint8_t *)(block->steps + count);
     return (uint32_t)(uintptr_t)block;
 }
 
@@ -85,8 +85,8 @@ static void compile_look_up(const warming_step *step)
     tl_rare_begin(TL_IF_UNEQUAL);
     if (is_fixed)
         tl_assemble_constant(TL_RAX, line);
-    tl_assemble(TL_WIDE | TL_MOV, TL_RDX, tl_in_register(TL_RAX));
-    tl_assemble(TL_WIDE | TL_MOV, TL_RDI, tl_in_register(TL_RBX));
+    tl_assemble_move(TL_RDX, TL_RAX);
+    tl_assemble_move(TL_RDI, TL_RBX);
     tl_assemble_constant(TL_RSI, step->operation);
     tl_assemble_call((const void *)tl_missed_in_gap);
     tl_assemble(TL_MOV, TL_RDX, tl_in_register(TL_RAX));
@@ -98,11 +98,11 @@ static void compile_cost(const tl_block_summary *summary)
 {
     tl_operand mean = tl_site_field(summary, offsetof(tl_site_state, estimate.mean));
     if (tl_operation_costs)
-        tl_assemble(TL_WIDE | TL_MOV, TL_RCX, tl_in_register(TL_R14));
+        tl_assemble_move(TL_RCX, TL_R14);
     tl_assemble(TL_WIDE | TL_ADD, TL_R14, mean);
     if (!tl_operation_costs)
         return;
-    tl_assemble(TL_WIDE | TL_MOV, TL_RAX, tl_in_register(TL_R14));
+    tl_assemble_move(TL_RAX, TL_R14);
     tl_assemble_with(TL_WIDE | TL_SHIFT, TL_AS_SHR, tl_in_register(TL_RAX), TL_MEAN_BITS);
     tl_assemble_with(TL_WIDE | TL_SHIFT, TL_AS_SHR, tl_in_register(TL_RCX), TL_MEAN_BITS);
     tl_assemble(TL_WIDE | TL_SUB, TL_RAX, tl_in_register(TL_RCX));
@@ -180,13 +180,13 @@ static bool compile_link(const block_chain *chain, const uint8_t *next)
     tl_assemble_sized(TL_IMMEDIATE, TL_AS_CMP, tl_offset_from(TL_RBP, 0), sizeof code,
                       code_of(next));
     if (code) {
-        tl_assemble_jump(TL_IF_EQUAL, (const uint8_t *)(uintptr_t)code);
+        tl_assemble_jump(TL_IF_EQUAL, code);
         compile_dispatch();
         return false;
     }
     tl_rare_begin(TL_IF_UNEQUAL);
     compile_dispatch();
-    tl_swap_assemblies();
+    tl_swap_cursors();
     return true;
 }
 
@@ -195,12 +195,12 @@ bool tl_warming_compile(const uint8_t *record)
     block_chain chain = {0};
     if (find_code(&chain, record)) /* by another thread, just now */
         return true;
-    if (!describe(record) || !tl_assembly_has_room(ROOM_TO_SPARE))
+    if (!describe(record) || !tl_replay_code_fits(ROOM_TO_SPARE))
         return false;
     do {
         const tl_block_summary *summary = &describe(record)->summary;
         chain.timed[chain.count] = code_of(record);
-        chain.warming[chain.count++] = (uint32_t)(uintptr_t)tl_assembly;
+        chain.warming[chain.count++] = tl_here();
         compile_body(describe(record));
         tl_assemble_addition(TL_RBP, summary->record_size);
         record += summary->record_size;

@@ -1,7 +1,6 @@
 #include "translator/paths/sites.h"
 
 #include "translator/model/trace.h"
-#include "translator/paths/flagless.h"
 #include "translator/paths/stack.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -89,9 +88,10 @@ static void put_leave(void)
 /* Leaves the cache if rcx is 0, or if `also` is taken. */
 static void put_leave_if_zero(uint8_t *also)
 {
-    uint8_t *zero = tl_put_skip_if_zero(), *other = tl_put_skip();
+    uint8_t *zero = tl_begin_skip(TL_SKIP_IF_RCX_ZERO), *other = tl_begin_skip(TL_SKIP_ALWAYS);
     tl_end_skip(zero);
-    tl_end_skip(also);
+    if (also)
+        tl_end_skip(also);
     put_leave();
     tl_end_skip(other);
 }
@@ -99,7 +99,7 @@ static void put_leave_if_zero(uint8_t *also)
 /* Sets rcx to 0 if the shadow stack is full. */
 static void put_room_test(void)
 {
-    tl_put_load_low_quarter(TL_RCX, TL_FIELD(shadow_top));
+    tl_assemble(TL_MOVZX_WORD, TL_RCX, tl_in_thread(TL_FIELD(shadow_top)));
 }
 
 static bool is_indirect(const tl_path_site *site)
@@ -114,7 +114,7 @@ static void put_search(const tl_path_site *site)
     if (is_indirect(site))
         tl_put_load(TL_RCX, TL_FIELD(target));
     else
-        tl_put_constant_in_ecx(0);
+        tl_assemble_constant(TL_RCX, 0);
     tl_put_mix(FRAME_FIELD(node));
     tl_put_add_to_ecx((site_count - 1) * TL_SITE_SPREAD);
     tl_put_mix(FRAME_FIELD(node));
@@ -122,20 +122,20 @@ static void put_search(const tl_path_site *site)
     tl_put32((uint64_t)tl_cell_buckets - offsetof(tl_path_cell, next_in_bucket));
 
     uint32_t next_cell = tl_here();
-    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, CELL(next_in_bucket));
+    tl_assemble_load(TL_RCX, TL_R10, CELL(next_in_bucket));
     put_leave_if_zero(NULL);
-    TL_PUT("\x49\x89\xca"); /* mov %rcx, %r10 */
-    tl_put_constant_in_ecx(site_count - 1);
+    tl_assemble_move(TL_R10, TL_RCX);
+    tl_assemble_constant(TL_RCX, site_count - 1);
     tl_put_mix(CELL(site));
-    tl_put_back_unless_zero(next_cell);
+    tl_patch(tl_put_jump_unless_rcx_zero(), next_cell);
     put_load_node(TL_RCX);
     tl_put_mix(CELL(node));
-    tl_put_back_unless_zero(next_cell);
+    tl_patch(tl_put_jump_unless_rcx_zero(), next_cell);
     if (is_indirect(site)) {
         tl_put_load(TL_RCX, TL_FIELD(target));
         tl_put_add_to_ecx(TL_TARGET_KEY(0));
         tl_put_mix(EDGE(target_key));
-        tl_put_back_unless_zero(next_cell);
+        tl_patch(tl_put_jump_unless_rcx_zero(), next_cell);
     }
 }
 
@@ -150,9 +150,9 @@ static int32_t put_find_edge(const tl_path_site *site)
         put_load_node(TL_R10);
         if (is_call) {
             put_room_test();
-            full = tl_put_skip_if_zero();
+            full = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
         }
-        tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, slot_offset(site) + EDGE(leads_to));
+        tl_assemble_load(TL_RCX, TL_R10, slot_offset(site) + EDGE(leads_to));
         put_leave_if_zero(full);
         return slot_offset(site);
     }
@@ -165,12 +165,12 @@ static int32_t put_find_edge(const tl_path_site *site)
         return 0;
     }
     put_load_node(TL_R10);
-    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, slot_offset(site));
+    tl_assemble_addition(TL_R10, slot_offset(site));
     tl_put_add_to_ecx(TL_TARGET_KEY(0));
     tl_put_mix(EDGE(target_key));
-    uint8_t *same = tl_put_skip_if_zero();
-    rare_search.jump = tl_put_jump();
-    const uint8_t *leave = tl_cache.cursor;
+    uint8_t *same = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
+    rare_search.jump = tl_put_jump(TL_ALWAYS);
+    const uint8_t *leave = tl_cursor;
     if (is_call)
         put_leave();
     tl_end_skip(same);
@@ -178,7 +178,7 @@ static int32_t put_find_edge(const tl_path_site *site)
     rare_search.state = tl_state;
     if (is_call) {
         put_room_test();
-        full = tl_put_skip_if_zero();
+        full = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
         full[-1] = (uint8_t)(leave - full);
     }
     return 0;
@@ -186,9 +186,9 @@ static int32_t put_find_edge(const tl_path_site *site)
 
 static void put_increment(int32_t offset)
 {
-    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, offset);
-    tl_put_at(TL_OP_LEA, TL_RCX, TL_RCX, 1);
-    tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, offset);
+    tl_assemble_load(TL_RCX, TL_R10, offset);
+    tl_assemble_addition(TL_RCX, 1);
+    tl_assemble_store(TL_RCX, TL_R10, offset);
 }
 
 static void borrow_r10(void)
@@ -242,7 +242,7 @@ void tl_put_path_count(void)
     if (site->slot && !has_rcx) {
         tl_borrow(TL_R11); /* which programs use least */
         put_load_node(TL_R11);
-        tl_put_at(TL_OP_INCREMENT, 0, TL_R11, slot_offset(site));
+        tl_assemble(TL_WIDE | TL_UNARY, TL_AS_INC, tl_offset_from(TL_R11, slot_offset(site)));
         tl_mark_set(TL_MARK_PROFILED);
         tl_give_back();
         return;
@@ -286,16 +286,16 @@ void tl_sites_note_branch(const tl_instruction *in)
 /* The target is in ecx, and the shadow stack's top in r10. */
 static void put_pop(const tl_path_site *site)
 {
+    int64_t popped = (int64_t)(site->return_address + sizeof(uint64_t));
     tl_put_mix(FRAME_FIELD(return_address));
-    TL_PUT("\x8d\x8c\x0c"); /* lea -BYTES(%rsp,%rcx), %ecx */
-    tl_put32(0 - (site->return_address + sizeof(uint64_t)));
+    tl_assemble(TL_LEA, TL_RCX, tl_indexed(TL_RSP, TL_RCX, 1, -popped));
     tl_put_mix(FRAME_FIELD(address));
-    uint8_t *matches = tl_put_skip_if_zero();
+    uint8_t *matches = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
     put_leave();
     tl_end_skip(matches);
-    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, FRAME_FIELD(node) - FRAME);
+    tl_assemble_load(TL_RCX, TL_R10, FRAME_FIELD(node) - FRAME);
     tl_put_store(TL_RCX, TL_FIELD(path));
-    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, -FRAME);
+    tl_assemble_addition(TL_R10, -FRAME);
     tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
 
@@ -305,17 +305,17 @@ static void put_enter(tl_path_site *site)
     int32_t edge = put_find_edge(site);
     put_increment(edge + EDGE(runs));
     tl_mark_set(TL_MARK_CELL_COUNTED);
-    tl_put_at(TL_OP_LOAD, TL_RCX, TL_R10, edge + EDGE(leads_to));
+    tl_assemble_load(TL_RCX, TL_R10, edge + EDGE(leads_to));
     tl_put_store(TL_RCX, TL_FIELD(path));
     tl_put_load(TL_R10, TL_FIELD(shadow_top));
     if (site->kind == TL_SITE_JUMP) {
-        tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
+        tl_assemble_store(TL_RCX, TL_R10, FRAME_FIELD(node));
         return;
     }
-    tl_put_at(TL_OP_LEA, TL_R10, TL_R10, FRAME);
-    tl_put_at(TL_OP_STORE, TL_RCX, TL_R10, FRAME_FIELD(node));
-    tl_put_at(TL_OP_STORE, TL_RSP, TL_R10, FRAME_FIELD(address));
-    tl_put_at(TL_OP_STORE_CONSTANT, 0, TL_R10, FRAME_FIELD(return_address));
+    tl_assemble_addition(TL_R10, FRAME);
+    tl_assemble_store(TL_RCX, TL_R10, FRAME_FIELD(node));
+    tl_assemble_store(TL_RSP, TL_R10, FRAME_FIELD(address));
+    tl_assemble(TL_WIDE | TL_MOV_IMMEDIATE, 0, tl_offset_from(TL_R10, FRAME_FIELD(return_address)));
     tl_put32(site->return_address);
     tl_put_store(TL_R10, TL_FIELD(shadow_top));
 }
@@ -335,7 +335,7 @@ static void put_follow(tl_path_site *site)
     tl_mark_clear(TL_MARK_UNFOLLOWED | TL_MARK_CELL_COUNTED);
     if (tl_is_simulating()) {
         put_load_node(TL_RCX);
-        tl_put_at(TL_OP_LOAD, TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
+        tl_assemble_load(TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
         tl_trace_put_account();
     }
     give_back_r10();
@@ -345,11 +345,9 @@ static void put_follow(tl_path_site *site)
 static uint32_t put_if_inside(const tl_code_function *function)
 {
     tl_put_add_to_ecx(0 - function->start);
-    tl_put_at(TL_OP_LEA, TL_RCX, TL_RCX, -(int32_t)function->size);
+    tl_assemble_addition(TL_RCX, -(int32_t)function->size);
     TL_PUT("\x48\x0f\xc9\x89\xc9"); /* bswap %rcx; mov %ecx, %ecx: what is left is the sign */
-    uint8_t *outside = tl_put_skip_if_zero();
-    uint32_t inside = tl_put_jump();
-    tl_end_skip(outside);
+    uint32_t inside = tl_put_jump_unless_rcx_zero();
     tl_put_load(TL_RCX, TL_FIELD(target));
     return inside;
 }
@@ -367,7 +365,7 @@ void tl_put_follow_indirect(void)
         tl_patch(inside, tl_here());
     /* The stack has a return's target sooner, which matters when it is mispredicted. */
     if (site->kind == TL_SITE_RETURN && !site->return_address)
-        TL_PUT("\x48\x8b\x4c\x24\xf8"); /* mov -8(%rsp), %rcx */
+        tl_assemble_load(TL_RCX, TL_RSP, -(int64_t)sizeof(uint64_t));
     else
         tl_put_load(TL_RCX, TL_FIELD(target));
 }
@@ -397,5 +395,5 @@ void tl_sites_end_block(void)
     tl_state = rare_search.state;
     tl_mark_state();
     put_search(latest_site());
-    tl_patch(tl_put_jump(), rare_search.found);
+    tl_assemble_jump(TL_ALWAYS, rare_search.found);
 }

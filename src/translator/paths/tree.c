@@ -5,10 +5,10 @@
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
+#include "translator/writer.h"
 
 enum {
     NODE_BUCKETS = 1 << 18,
-    CACHE_LINE = 64,
     CELLS_AT_ONCE = 2, /* they fill whole cache lines, so threads share none */
     SHALLOW_DEPTH = 8,
     SPARE_MEMORY = 16 << 20 /* for threads that have yet to find that counting was refused */
@@ -18,7 +18,7 @@ enum {
 #define CALL_SITE UINT32_MAX
 #define PART_SITE(block) (1U << 31 | (block))
 
-_Static_assert(CELLS_AT_ONCE * sizeof(tl_path_cell) % CACHE_LINE == 0, "cells fill cache lines");
+_Static_assert(CELLS_AT_ONCE * sizeof(tl_path_cell) % TL_HOST_LINE == 0, "cells fill cache lines");
 _Static_assert(TL_PATH_MEMORY <= UINT32_MAX, "the low half of its address tells a node apart");
 
 tl_path_cell *tl_cell_buckets[TL_CELL_BUCKETS];
@@ -39,7 +39,7 @@ static void *allocate(size_t size)
     if (memory_used + size > TL_PATH_MEMORY - SPARE_MEMORY)
         tl_refuse("has more call paths than the translator can hold; count it without a profile");
     void *start = memory + memory_used;
-    memory_used += (size + CACHE_LINE - 1) / CACHE_LINE * CACHE_LINE;
+    memory_used += (size + TL_HOST_LINE - 1) / TL_HOST_LINE * TL_HOST_LINE;
     return start;
 }
 
@@ -139,7 +139,8 @@ tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node)
     return its_top == top ? node : copy_path(top, node);
 }
 
-uint32_t tl_tree_mix(uint32_t a, uint32_t b)
+/* Returns 0 if and only if `a` equals `b`, and is a hash of both. */
+static uint32_t mix(uint32_t a, uint32_t b)
 {
     if (!tl_cpu_has_crc32())
         return __builtin_bswap32(a - b);
@@ -147,9 +148,22 @@ uint32_t tl_tree_mix(uint32_t a, uint32_t b)
     return a;
 }
 
+void tl_put_mix(int32_t offset)
+{
+    if (tl_cpu_has_crc32()) {
+        tl_assemble(TL_CRC32, TL_RCX, tl_offset_from(TL_R10, offset));
+        return;
+    }
+    tl_put_store(TL_R10, TL_FIELD(third_spill));
+    tl_assemble(TL_MOV, TL_R10, tl_offset_from(TL_R10, offset));
+    TL_PUT("\x41\xf7\xd2\x42\x8d\x4c\x11\x01"); /* not %r10d; lea 1(%rcx,%r10), %ecx */
+    TL_PUT("\x0f\xc9");                         /* bswap %ecx */
+    tl_put_load(TL_R10, TL_FIELD(third_spill));
+}
+
 static tl_path_cell **bucket_of(uint32_t node, uint32_t site, uint64_t target)
 {
-    uint32_t hash = tl_tree_mix(tl_tree_mix((uint32_t)target, node) + site * TL_SITE_SPREAD, node);
+    uint32_t hash = mix(mix((uint32_t)target, node) + site * TL_SITE_SPREAD, node);
     return &tl_cell_buckets[hash % TL_CELL_BUCKETS];
 }
 
@@ -165,7 +179,7 @@ tl_path_cell *tl_tree_find_cell(const tl_path_node *node, uint32_t site, uint64_
 
 tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model, uint64_t target)
 {
-    bool has_room = node->cells && (uintptr_t)(node->cells + 1) % CACHE_LINE;
+    bool has_room = node->cells && (uintptr_t)(node->cells + 1) % TL_HOST_LINE;
     tl_path_cell *cell = has_room ? node->cells + 1 : allocate(CELLS_AT_ONCE * sizeof *cell);
     *cell = model;
     cell->node = (uint32_t)(uintptr_t)node;

@@ -91,8 +91,8 @@ tl_path_cell *tl_tree_add_cell(tl_path_node *node, tl_path_cell model, uint64_t 
 void tl_tree_count_call(tl_path_node *callee);
 void tl_tree_count_part(tl_path_node *node, uint32_t block, uint32_t instructions);
 
-/* Returns 0 if and only if `a` equals `b`, and is a hash of both. It sets no flag in translated
- * code, where flagless.h does the same. */
-uint32_t tl_tree_mix(uint32_t a, uint32_t b);
+/* Writes code that mixes the 32 bits at `offset` from r10 into ecx, as the hash table does. That
+ * gives 0 if and only if the two were equal, so it also compares them, and it sets no flag. */
+void tl_put_mix(int32_t offset);
 
 #endif
