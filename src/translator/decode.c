@@ -186,7 +186,7 @@ void tl_decode(uint64_t pc, size_t room, bool find_stores, tl_instruction *out,
     }
     describe(&d.in, out);
     out->why = find_obstacle(&d.in);
-    if ((out->kind == TL_REP || out->kind == TL_REP_UNTIL) && out->has_short_address)
+    if (tl_is_repeat(out->kind) && out->has_short_address)
         out->why = "repeats a string instruction with 32-bit addresses, which cannot be counted";
     if (out->why)
         out->kind = TL_UNSUPPORTED;

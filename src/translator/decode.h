@@ -61,6 +61,17 @@ static inline bool tl_is_indirect(tl_instruction_kind kind)
     return kind >= TL_JUMP_INDIRECT && kind <= TL_RETURN;
 }
 
+/* Whether it is an indirect jump or call, but no return. */
+static inline bool tl_has_target_operand(tl_instruction_kind kind)
+{
+    return kind == TL_JUMP_INDIRECT || kind == TL_CALL_INDIRECT;
+}
+
+static inline bool tl_is_repeat(tl_instruction_kind kind)
+{
+    return kind == TL_REP || kind == TL_REP_UNTIL;
+}
+
 static inline uint64_t tl_next_pc(const tl_instruction *instruction)
 {
     return instruction->pc + instruction->length;

@@ -35,20 +35,12 @@ void tl_continue(tl_thread *thread, uint64_t pc)
     continue_at_block(thread, tl_cache_find(pc, tl_thread_is_quiet(thread)));
 }
 
-static void fence(tl_thread *thread)
-{
-    if (!thread->core)
-        return;
-    tl_model_replay(thread);
-    tl_model_fence(thread);
-}
-
 static tl_sim_counts count_thread(tl_thread *thread)
 {
     tl_sim_counts counts = {0};
     tl_exact_counts exact = tl_count_thread(thread);
     memcpy(counts.value, exact.value, sizeof exact.value);
-    fence(thread);
+    tl_model_fence(thread);
     tl_model_count_thread(thread, &counts);
     return counts;
 }
@@ -71,14 +63,14 @@ static void answer(tl_thread *thread, uint64_t pc)
         *(tl_sim_counts *)argument = count_thread(thread);
         break;
     case TL_REQUEST_SIMULATED_ALL:
-        fence(thread);
+        tl_model_fence(thread);
         *(tl_sim_counts *)argument = tl_process_counts();
         break;
     case TL_REQUEST_MODEL:
         *(tl_sim_model *)argument = (tl_sim_model){TL_SIM_VERSION, tl_process.appendix->processor};
         break;
     case TL_REQUEST_FORGET_BRANCHES:
-        fence(thread);
+        tl_model_fence(thread);
         tl_model_start_benchmark(thread);
         break;
     case TL_REQUEST_SUSPEND:
@@ -87,7 +79,7 @@ static void answer(tl_thread *thread, uint64_t pc)
     case TL_REQUEST_RESUME:
         thread->pause.suspensions -= thread->pause.suspensions > 0;
         tl_paths_resume(thread, pc);
-        fence(thread);
+        tl_model_fence(thread);
         break;
     case TL_REQUEST_WEIGHT:
         tl_profile_set_weight((int64_t)argument);

@@ -67,13 +67,16 @@ static long on_declined(tl_system_call *call)
     return -ENOSYS;
 }
 
-/* What the hidden vDSO would have served: every clock but those of CPU time. */
+bool tl_vdso_serves(uint64_t number, int clock)
+{
+    if (number == SYS_clock_gettime || number == SYS_clock_getres)
+        return clock >= 0 && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
+    return number == SYS_gettimeofday || number == SYS_time || number == SYS_getcpu;
+}
+
 static long on_clock(tl_system_call *call)
 {
-    int clock = (int)call->arguments[0];
-    bool takes_clock = call->number == SYS_clock_gettime || call->number == SYS_clock_getres;
-    if (!takes_clock ||
-        (clock >= 0 && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID))
+    if (tl_vdso_serves(call->number, (int)call->arguments[0]))
         leave_uncounted(call);
     if (call->number != SYS_clock_getres && call->number != SYS_getcpu)
         hint(call, TL_HINT_CLOCK);

@@ -14,6 +14,9 @@ typedef struct {
 bool tl_syscall_is_watched(uint32_t number);
 _Noreturn void tl_syscall_dispatch(tl_thread *thread, const tl_exit *exit);
 
+/* Whether the hidden vDSO would have served the call. It has every clock but those of CPU time. */
+bool tl_vdso_serves(uint64_t number, int clock);
+
 /* Makes the call now, with signals blocked and the lock held: it must not wait. */
 long tl_call_make(const tl_system_call *call);
 

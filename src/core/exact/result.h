@@ -21,6 +21,14 @@ typedef struct {
     int64_t value[TL_SIM_COUNTS];
 } tl_sim_costs;
 
+static inline bool tl_are_zero(const int64_t *values, size_t count)
+{
+    int64_t bits = 0;
+    for (size_t i = 0; i < count; i++)
+        bits |= values[i];
+    return !bits;
+}
+
 /* Limits on the call paths of one process. As it nears either of the last two, new paths are made
  * shorter. */
 enum { TL_PATH_DEPTH = 512, TL_MOST_PATHS = 1 << 20, TL_PATH_MEMORY = 1 << 30, TL_NO_PARENT = -1 };

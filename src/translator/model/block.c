@@ -124,7 +124,7 @@ tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site)
     }
     const tl_instruction *last = &plan->instructions[count - 1];
     summary.is_conditional = last->kind == TL_JUMP_IF;
-    summary.has_target = last->kind == TL_JUMP_INDIRECT || last->kind == TL_CALL_INDIRECT;
+    summary.has_target = tl_has_target_operand(last->kind);
     summary.is_loop = summary.is_conditional && last->target == plan->block.pc;
     summary.key = make_key(shape);
     summary.ticks = TL_MAX(port_ticks(plan), summary.micro_operations * TL_DISPATCH_TICKS);
@@ -158,23 +158,16 @@ void tl_rare_end(void)
     tl_rare_begin(TL_ALWAYS); /* the cursors are swapped, so this leads back */
 }
 
-tl_operand tl_site_field(const tl_block_summary *summary, size_t offset)
-{
-    return tl_offset_from(TL_RBX, TL_CORE_FIELD(sites) +
-                                      (int64_t)(summary->site * sizeof(tl_site_state) + offset));
-}
-
 void tl_block_check_stop(void)
 {
-    tl_assemble(TL_WIDE | TL_CMP, TL_RBP, tl_offset_from(TL_RBX, TL_CORE_FIELD(stop_at)));
+    tl_assemble(TL_WIDE | TL_CMP, TL_RBP, TL_IN_CORE(stop_at));
     tl_assemble_jump(TL_IF_NOT_BELOW, (uint64_t)tl_replay_stop);
 }
 
 void tl_block_fetch(const tl_block_summary *summary)
 {
     tl_assemble(TL_UNARY, TL_AS_INC, tl_in_register(TL_R15));
-    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_R12,
-                tl_site_field(summary, offsetof(tl_site_state, fetched)));
+    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_R12, TL_IN_CORE(sites[summary->site].fetched));
     tl_rare_begin(TL_IF_BELOW);
     tl_assemble_constant(TL_RAX, summary->site);
     tl_assemble_constant(TL_RCX, summary->bytes);
@@ -185,8 +178,7 @@ void tl_block_fetch(const tl_block_summary *summary)
 void tl_block_profile_ticks(const tl_block_summary *summary)
 {
     tl_assemble(TL_WIDE | TL_IMUL, TL_RAX, tl_at_address(&tl_profile_weight));
-    tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX,
-                tl_offset_from(TL_RBX, TL_CORE_FIELD(site_ticks) + 8 * (int64_t)summary->site));
+    tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX, TL_IN_CORE(site_ticks[summary->site]));
 }
 
 void tl_assemble_address(const tl_access *access)
@@ -226,9 +218,7 @@ void tl_assemble_follow_hint(void)
 
 void tl_assemble_follow_fixed_hint(uint32_t line)
 {
-    tl_assemble(
-        TL_MOVZX_WORD, TL_RDX,
-        tl_offset_from(TL_RBX, TL_CORE_FIELD(line_hints) + 2 * (int64_t)(line % TL_LINE_HINTS)));
+    tl_assemble(TL_MOVZX_WORD, TL_RDX, TL_IN_CORE(line_hints[line % TL_LINE_HINTS]));
     tl_assemble_sized(TL_IMMEDIATE, TL_AS_CMP, line_field(offsetof(tl_line, line)),
                       sizeof(uint64_t), line);
 }

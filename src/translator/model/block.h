@@ -7,7 +7,9 @@
 #include "translator/model/core.h"
 #include "translator/scan.h"
 
+/* The offset of a field of the core, and that field as an operand of replay code. */
 #define TL_CORE_FIELD(name) ((int64_t)offsetof(tl_core, name))
+#define TL_IN_CORE(name) tl_offset_from(TL_RBX, TL_CORE_FIELD(name))
 
 typedef struct {
     uint32_t site, first_operation, last_operation, record_size;
@@ -26,8 +28,6 @@ tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site);
 
 /* Makes the predictors' keys for later blocks independent of the blocks summarised so far. */
 void tl_block_restart_keys(void);
-
-tl_operand tl_site_field(const tl_block_summary *summary, size_t offset);
 
 /* Code for rare cases lies apart from the rest, and its next instruction goes here. */
 extern uint8_t *tl_rare_cursor;

@@ -41,5 +41,5 @@ void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end)
         return;
     }
     for (uint64_t page = start >> TL_PAGE_BITS; page < end >> TL_PAGE_BITS; page++)
-        memset(core->pages[page % TL_PAGE_SLOTS].entered_tlb, 0, sizeof core->pages->entered_tlb);
+        memset(core->entered_tlb[page % TL_PAGE_SLOTS], 0, sizeof *core->entered_tlb);
 }

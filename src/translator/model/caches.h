@@ -113,14 +113,14 @@ TL_INLINE bool tl_enter_outer(tl_core *core, size_t level, uint32_t tag)
 /* Each level of the TLB holds the pages that entered it last, wherever they lie. */
 TL_INLINE uint32_t tl_translate_page(tl_core *core, uint32_t operation, uint64_t page)
 {
-    tl_page_state *state = &core->pages[page % TL_PAGE_SLOTS];
+    uint32_t *entered = core->entered_tlb[page % TL_PAGE_SLOTS];
     /* The first level's misses are hard for the host to predict, so nothing branches on them. */
-    uint32_t has_left = core->tlb_clocks[0] - state->entered_tlb[0] >= TL_TLB1_PAGES;
+    uint32_t has_left = core->tlb_clocks[0] - entered[0] >= TL_TLB1_PAGES;
     core->tlb_clocks[0] += has_left;
-    state->entered_tlb[0] += (core->tlb_clocks[0] - state->entered_tlb[0]) & -has_left;
-    if (TL_LIKELY(((core->tlb_clocks[1] - state->entered_tlb[1]) & -has_left) < TL_TLB2_PAGES))
+    entered[0] += (core->tlb_clocks[0] - entered[0]) & -has_left;
+    if (TL_LIKELY(((core->tlb_clocks[1] - entered[1]) & -has_left) < TL_TLB2_PAGES))
         return has_left * TL_TLB2_TICKS;
-    state->entered_tlb[1] = ++core->tlb_clocks[1];
+    entered[1] = ++core->tlb_clocks[1];
     tl_kernel_touch(core, operation, page);
     return TL_PAGE_WALK_TICKS;
 }
@@ -131,7 +131,7 @@ TL_INLINE uint32_t tl_translate_line(tl_core *core, uint32_t operation, uint32_t
     uint64_t page = tl_way_of(core, hint)->line >> TL_PAGE_LINE_BITS;
     uint32_t ticks = tl_translate_page(core, operation, page);
     core->line_translated_until[hint / TL_HINT_STEP] =
-        core->pages[page % TL_PAGE_SLOTS].entered_tlb[0] + TL_TLB1_PAGES - 1;
+        core->entered_tlb[page % TL_PAGE_SLOTS][0] + TL_TLB1_PAGES - 1;
     return ticks;
 }
 

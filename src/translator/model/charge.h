@@ -12,7 +12,7 @@
 
 static inline void tl_charge(tl_core *core, uint32_t operation, unsigned count, uint64_t amount)
 {
-    core->totals.value[count] += amount;
+    core->totals.value[count] += (int64_t)amount;
     if (tl_operation_costs)
         tl_costs_add(operation, count, amount);
 }
@@ -64,7 +64,7 @@ TL_INLINE void tl_stall(tl_core *core, uint32_t operation, tl_stall_cause cause,
 /* The whole core stands still. No moment moves, so this may be of any length. */
 static inline void tl_stand_still(tl_core *core, uint32_t operation, unsigned kind, uint64_t ticks)
 {
-    core->totals.value[TL_SIM_CYCLES] += ticks;
+    core->totals.value[TL_SIM_CYCLES] += (int64_t)ticks;
     tl_charge(core, operation, kind, ticks);
 }
 

@@ -40,10 +40,10 @@ static tl_operand window_entry(int64_t distance)
 
 static void compile_first_run(const tl_block_summary *summary)
 {
-    tl_assemble_with(TL_SHORT_IMMEDIATE, TL_AS_CMP,
-                     tl_site_field(summary, offsetof(tl_site_state, estimate.runs)), 0);
+    tl_assemble_with(TL_SHORT_IMMEDIATE, TL_AS_CMP, TL_IN_CORE(sites[summary->site].estimate.runs),
+                     0);
     tl_rare_begin(TL_IF_EQUAL);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_site_field(summary, 0));
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
     tl_assemble_call(tl_replay_site_changed);
     tl_rare_end();
 }
@@ -73,7 +73,7 @@ static void compile_retirement(const tl_block_summary *summary)
 static void compile_store_backlog(const tl_block_summary *summary)
 {
     static const _Alignas(16) int32_t less_backlog[4] = {-TL_STORE_BACKLOG_TICKS};
-    tl_operand done = tl_offset_from(TL_RBX, TL_CORE_FIELD(at.stores_done));
+    tl_operand done = TL_IN_CORE(at.stores_done);
     tl_assemble(TL_MOVD, TL_XMM_SPARE, done);
     tl_time_after(TL_XMM_SPARE, tl_in_register(TL_XMM_FRONT));
     tl_time_delay(TL_XMM_SPARE, summary->store_ticks);
@@ -82,23 +82,16 @@ static void compile_store_backlog(const tl_block_summary *summary)
     tl_time_after(TL_XMM_FRONT, tl_in_register(TL_XMM_SPARE));
 }
 
-/* Adds the ticks in rax to the block's in this interval. */
-static void compile_estimate(const tl_block_summary *summary)
-{
-    tl_operand runs = tl_site_field(summary, offsetof(tl_site_state, estimate.runs));
-    tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX,
-                tl_site_field(summary, offsetof(tl_site_state, estimate.ticks)));
-    tl_assemble(TL_UNARY, TL_AS_INC, runs);
-}
-
 /* Works out how far the block has moved the clock, apart from its stalls. */
 static void compile_block_ticks(const tl_block_summary *summary)
 {
     tl_assemble(TL_MOVD_TO, TL_XMM_RETIRED, tl_in_register(TL_RAX));
     tl_assemble(TL_SUB, TL_RAX, tl_in_register(TL_R14));
     tl_assemble(TL_ADD, TL_R14, tl_in_register(TL_RAX));
-    if (!tl_times_everything)
-        compile_estimate(summary);
+    if (!tl_times_everything) {
+        tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX, TL_IN_CORE(sites[summary->site].estimate.ticks));
+        tl_assemble(TL_UNARY, TL_AS_INC, TL_IN_CORE(sites[summary->site].estimate.runs));
+    }
     if (tl_operation_costs)
         tl_block_profile_ticks(summary);
 }
@@ -117,13 +110,13 @@ static void compile_exit(const tl_block_summary *summary, uint32_t last_branch_t
 static void compile_prediction(const tl_block_summary *summary, const void *predictor, unsigned xmm)
 {
     tl_assemble_move(TL_RDI, TL_RBX);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RSI, tl_site_field(summary, 0));
+    tl_assemble(TL_WIDE | TL_LEA, TL_RSI, TL_IN_CORE(sites[summary->site]));
     tl_assemble_constant(TL_RDX, summary->key);
     tl_assemble_call(predictor);
     tl_assemble(TL_TEST_BYTE, TL_RAX, tl_in_register(TL_RAX));
     tl_assemble_jump(TL_IF_EQUAL, (uint64_t)tl_rare_cursor);
     tl_assemble(TL_MOVAPS, TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_site_field(summary, 0));
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
     tl_assemble_crossing(tl_replay_mispredicted, summary->last_operation);
 }
 
@@ -132,7 +125,7 @@ static void compile_prediction(const tl_block_summary *summary, const void *pred
  * loop of one block is foreseen in time. */
 static void compile_turn(const tl_block_summary *summary, bool is_taken)
 {
-    tl_operand ticks = tl_site_field(summary, offsetof(tl_site_state, turn_ticks));
+    tl_operand ticks = TL_IN_CORE(sites[summary->site].turn_ticks);
     if (!is_taken) {
         tl_assemble(TL_MOVZX_BYTE, TL_RAX, ticks);
         tl_assemble(TL_MOVD, TL_XMM_SPARE, tl_in_register(TL_RAX));
@@ -143,8 +136,7 @@ static void compile_turn(const tl_block_summary *summary, bool is_taken)
 
 static void compile_direction(const tl_block_summary *summary, bool is_taken, uint32_t ticks)
 {
-    tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP,
-                     tl_site_field(summary, offsetof(tl_site_state, behaviour)),
+    tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, TL_IN_CORE(sites[summary->site].behaviour),
                      is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN);
     tl_rare_begin(TL_IF_UNEQUAL);
     if (!summary->is_loop)
@@ -170,8 +162,7 @@ static void compile_conditional(const tl_block_summary *summary)
 static void compile_indirect(const tl_block_summary *summary)
 {
     tl_assemble_load(TL_RCX, TL_RBP, summary->record_size - 8);
-    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX,
-                tl_site_field(summary, offsetof(tl_site_state, only_target)));
+    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX, TL_IN_CORE(sites[summary->site].only_target));
     tl_rare_begin(TL_IF_UNEQUAL);
     compile_prediction(summary, (const void *)tl_predict_target, TL_XMM_ISSUE);
     tl_rare_end();

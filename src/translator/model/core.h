@@ -48,10 +48,6 @@ typedef struct {
 enum { TL_HINT_STEP = 2 };
 
 typedef struct {
-    uint32_t entered_tlb[2]; /* by the core's `tlb_clocks` */
-} tl_page_state;
-
-typedef struct {
     uint64_t address;
     int64_t stride;
 } tl_stride;
@@ -132,18 +128,19 @@ typedef struct tl_core {
     tl_branch_target targets[TL_TARGET_SLOTS];
     tl_sampling sampling;
     _Alignas(64) tl_site_state sites[TL_MAX_SITES];
-    tl_page_state pages[TL_PAGE_SLOTS];
+    /* By the low bits of a page: when it entered each level, by `tlb_clocks`. */
+    uint32_t entered_tlb[TL_PAGE_SLOTS][2];
 
     /* What follows outlasts the thread, and runs on under the next one to take its memory. */
     _Alignas(TL_PAGE) atomic_int lock;
     uint8_t *trace, *replayed; /* the buffer, and how much of it another thread has replayed */
     tl_moment counted_to;      /* the totals include the time up to here */
-    tl_sim_counts totals;      /* in ticks. TL_SIM_COMPUTE_CYCLES is left to be worked out */
-    tl_sim_counts inherited;
-    tl_sim_costs *account;   /* of the present call path, or NULL */
-    tl_sim_counts accounted; /* the part of the totals that has gone to accounts */
-    int64_t
-        site_ticks[TL_MAX_SITES]; /* what each block has cost apart from stalls, when profiling */
+    tl_sim_costs totals;       /* in ticks. Compute cycles are worked out after each replay */
+    tl_sim_costs inherited;    /* from the threads that had this core before */
+    tl_sim_costs *account;     /* of the present call path, or NULL */
+    tl_sim_costs accounted;    /* the part of the totals that has gone to accounts */
+    /* What each block has cost apart from stalls, when profiling. */
+    int64_t site_ticks[TL_MAX_SITES];
 } tl_core;
 
 extern const tl_sim_processor *tl_processor;

@@ -71,47 +71,46 @@ static void share_compute(uint32_t site, tl_operation_cost *first, tl_operation_
     }
 }
 
-/* `remainders` carries each kind's odd ticks on to the next instruction, so none are lost. */
-static void hand_in_cost(const tl_operation_cost *cost, int64_t remainders[TL_SIM_COUNTS])
+void tl_add_in_cycles(tl_sim_costs *sum, const tl_sim_costs *ticks, tl_sim_costs *remainders)
 {
-    tl_ledger_cost record = {.place = cost->place};
-    bool is_empty = true;
     for (size_t i = TL_SIM_COMPUTE_CYCLES; i < TL_SIM_COUNTS; i++) {
-        int64_t value = cost->value[i - FIRST];
-        if (i <= TL_SIM_KERNEL_CYCLES && value) {
-            remainders[i] += value;
-            value = remainders[i] / TL_CYCLE;
-            remainders[i] %= TL_CYCLE;
-            record.costs.value[TL_SIM_CYCLES] += value;
+        int64_t value = ticks->value[i];
+        if (i <= TL_SIM_KERNEL_CYCLES) {
+            remainders->value[i] += value;
+            value = remainders->value[i] / TL_CYCLE;
+            remainders->value[i] %= TL_CYCLE;
+            sum->value[TL_SIM_CYCLES] += value;
         }
-        record.costs.value[i] = value;
-        is_empty &= !value;
+        sum->value[i] += value;
     }
-    uint64_t at = is_empty ? TL_LEDGER_COSTS : tl_process.appendix->cost_count++;
+}
+
+static void hand_in_cost(const tl_operation_cost *cost, tl_sim_costs *remainders)
+{
+    tl_sim_costs ticks = {0};
+    tl_ledger_cost record = {.place = cost->place};
+    memcpy(&ticks.value[FIRST], cost->value, sizeof cost->value);
+    tl_add_in_cycles(&record.costs, &ticks, remainders);
+    if (tl_are_zero(record.costs.value, TL_SIM_COUNTS))
+        return;
+    uint64_t at = tl_process.appendix->cost_count++;
     if (at < TL_LEDGER_COSTS)
         tl_process.appendix->profile->costs[at] = record;
 }
 
-static bool is_zero(const tl_operation_cost *cost)
-{
-    int64_t bits = 0;
-    for (size_t i = 0; i < COSTS; i++)
-        bits |= cost->value[i];
-    return !bits;
-}
-
 void tl_costs_settle(bool hand_in)
 {
-    int64_t remainders[TL_SIM_COUNTS] = {0};
+    tl_sim_costs remainders = {0};
     for (uint32_t site = 0; site < site_count; site++) {
         tl_operation_cost *first = &tl_operation_costs[first_operations[site]];
         tl_operation_cost *end = &tl_operation_costs[first_operations[site + 1]];
         share_compute(site, first, end);
         for (tl_operation_cost *cost = first; cost < end; cost++) {
-            if (is_zero(cost)) /* as most are after a fork, which clearing would have to copy */
+            /* Most are zero after a fork, and clearing them would copy their pages. */
+            if (tl_are_zero(cost->value, COSTS))
                 continue;
             if (hand_in)
-                hand_in_cost(cost, remainders);
+                hand_in_cost(cost, &remainders);
             memset(cost->value, 0, sizeof cost->value);
         }
     }

@@ -2,7 +2,7 @@
 #ifndef TL_TRANSLATOR_MODEL_COSTS_H
 #define TL_TRANSLATOR_MODEL_COSTS_H
 
-#include "core/exact/simulated.h"
+#include "core/exact/result.h"
 #include "translator/scan.h"
 
 /* NULL unless profiling. */
@@ -15,6 +15,10 @@ void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_p
 
 /* Adds to one of tl_sim_counts' counts, at the profile's present weight. Cycles are in ticks. */
 void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount);
+
+/* Adds costs whose cycles are in ticks to `sum`, whose cycles are whole. `remainders` carries each
+ * kind's odd ticks on to the next call, so that none are lost. */
+void tl_add_in_cycles(tl_sim_costs *sum, const tl_sim_costs *ticks, tl_sim_costs *remainders);
 
 /* Clears the costs, having first entered them in the ledger if `hand_in` is set. */
 void tl_costs_settle(bool hand_in);

@@ -2,9 +2,10 @@
  * measured in a virtual machine with the usual mitigations, and leave out all waiting. */
 #include "translator/model/charge.h"
 #include "translator/model/model.h"
+#include "translator/syscalls.h"
 
+#include <sched.h>
 #include <sys/mman.h>
-#include <time.h>
 
 /* In cycles. */
 enum {
@@ -83,26 +84,19 @@ void tl_kernel_map(tl_core *core, uint64_t start, uint64_t end, tl_mapping_kind 
     tl_memory_forget(core, start, tl_page_up(end));
 }
 
-static bool stays_in_user_space(uint64_t number, int clock)
-{
-    if (number == SYS_clock_gettime || number == SYS_clock_getres)
-        return clock >= 0 && clock != CLOCK_PROCESS_CPUTIME_ID && clock != CLOCK_THREAD_CPUTIME_ID;
-    return number == SYS_gettimeofday || number == SYS_time || number == SYS_getcpu;
-}
-
 void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved)
 {
-    enum { RAX, RDX, RSI, RDI, CLONE_MEMORY = 0x100 };
+    enum { RAX, RDX, RSI, RDI };
     uint64_t number = (uint32_t)saved[RAX], first = saved[RDI];
     core->last_syscall = number;
     core->at.registers[TL_XMM_FRONT] = core->at.registers[TL_XMM_RETIRED];
-    if (stays_in_user_space(number, (int)first)) {
+    if (tl_vdso_serves(number, (int)first)) {
         tl_stand_still(core, operation, TL_SIM_COMPUTE_CYCLES, (uint64_t)VDSO * TL_CYCLE);
         return;
     }
     uint64_t cycles =
         number < TL_COUNT(prices) && prices[number].cycles ? prices[number].cycles : ENTRY;
-    if (number == SYS_clone && !(first & CLONE_MEMORY))
+    if (number == SYS_clone && !(first & CLONE_VM))
         cycles = NEW_PROCESS;
     tl_stand_still(core, operation, TL_SIM_KERNEL_CYCLES, cycles * TL_CYCLE);
 

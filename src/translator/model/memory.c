@@ -69,43 +69,39 @@ TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
     return TL_MAX(at->bus, at->registers[TL_XMM_ISSUE] + latency);
 }
 
-uint32_t tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
+typedef enum { LOAD, STORE, PREFETCH } access_kind;
+
+TL_INLINE uint32_t serve_miss(tl_core *core, uint32_t operation, uint64_t line,
+                              uint32_t low_address, access_kind kind)
 {
     bool was_held = tl_enter_l1(core, line);
     uint32_t hint = core->line_hints[line % TL_LINE_HINTS];
     if (was_held)
         return hint;
     tl_stall_cause level = tl_find_outside(core, operation, line);
-    tl_moment arrival = fetch_line(core, operation, line, low_address, level, false);
-    core->line_ready[hint / TL_HINT_STEP] = arrival - TL_LOAD_TICKS;
-    tl_stall(core, operation, level, core->at.registers[TL_XMM_ISSUE] + TL_LOAD_TICKS, arrival);
+    tl_moment arrival = fetch_line(core, operation, line, low_address, level, kind == STORE);
+    if (kind != STORE)
+        core->line_ready[hint / TL_HINT_STEP] = arrival - TL_LOAD_TICKS;
+    if (kind == LOAD)
+        tl_stall(core, operation, level, core->at.registers[TL_XMM_ISSUE] + TL_LOAD_TICKS, arrival);
+    else /* Nothing waits for a store or a prefetch, until the queue of them is full. */
+        tl_stall(core, operation, level, 0, core->at.bus - TL_STORE_QUEUE_TICKS);
     return hint;
 }
 
-/* Nothing waits for a store or a prefetch, until the queue of them is full. */
-TL_INLINE uint32_t queue_line(tl_core *core, uint32_t operation, uint64_t line,
-                              uint32_t low_address, bool is_store)
+uint32_t tl_load_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    bool was_held = tl_enter_l1(core, line);
-    uint32_t hint = core->line_hints[line % TL_LINE_HINTS];
-    if (was_held)
-        return hint;
-    tl_stall_cause level = tl_find_outside(core, operation, line);
-    tl_moment arrival = fetch_line(core, operation, line, low_address, level, is_store);
-    if (!is_store)
-        core->line_ready[hint / TL_HINT_STEP] = arrival - TL_LOAD_TICKS;
-    tl_stall(core, operation, level, 0, core->at.bus - TL_STORE_QUEUE_TICKS);
-    return hint;
+    return serve_miss(core, operation, line, low_address, LOAD);
 }
 
 uint32_t tl_store_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    return queue_line(core, operation, line, low_address, true);
+    return serve_miss(core, operation, line, low_address, STORE);
 }
 
 uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, uint32_t low_address)
 {
-    return queue_line(core, operation, line, low_address, false);
+    return serve_miss(core, operation, line, low_address, PREFETCH);
 }
 
 void tl_memory_catch_up(tl_core *core)

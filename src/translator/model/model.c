@@ -100,18 +100,21 @@ static void move_all_back(tl_core *core)
 static void settle(tl_core *core)
 {
     tl_memory_catch_up(core);
+    int64_t *total = core->totals.value;
     tl_moment retired = core->at.registers[TL_XMM_RETIRED];
-    core->totals.value[TL_SIM_CYCLES] += retired - core->counted_to;
+    total[TL_SIM_CYCLES] += retired - core->counted_to;
     core->counted_to = retired;
     if (core->is_in_gap) {
-        core->totals.value[TL_SIM_CYCLES] += core->block_ticks >> TL_MEAN_BITS;
+        total[TL_SIM_CYCLES] += (int64_t)(core->block_ticks >> TL_MEAN_BITS);
         core->block_ticks %= 1 << TL_MEAN_BITS;
     }
-    for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++) {
-        uint64_t added = core->totals.value[i] - core->accounted.value[i];
+    total[TL_SIM_COMPUTE_CYCLES] = total[TL_SIM_CYCLES] - total[TL_SIM_MEMORY_CYCLES] -
+                                   total[TL_SIM_BRANCH_CYCLES] - total[TL_SIM_KERNEL_CYCLES];
+    for (size_t i = TL_SIM_COMPUTE_CYCLES; i < TL_SIM_COUNTS; i++) {
+        int64_t added = total[i] - core->accounted.value[i];
         core->accounted.value[i] += added;
         if (core->account)
-            core->account->value[i] += (int64_t)added * tl_profile_weight;
+            core->account->value[i] += added * tl_profile_weight;
     }
 }
 
@@ -184,33 +187,27 @@ void tl_model_set_account(tl_thread *thread, tl_sim_costs *account)
 }
 
 /* Each kind is rounded down to whole cycles, and the total is their sum. */
-static void convert(tl_sim_counts totals, tl_sim_counts *counts)
+static void convert(const tl_sim_costs *ticks, tl_sim_counts *counts)
 {
-    uint64_t *from = totals.value, *to = counts->value;
-    from[TL_SIM_COMPUTE_CYCLES] = from[TL_SIM_CYCLES] - from[TL_SIM_MEMORY_CYCLES] -
-                                  from[TL_SIM_BRANCH_CYCLES] - from[TL_SIM_KERNEL_CYCLES];
-    to[TL_SIM_CYCLES] = 0;
-    for (size_t i = TL_SIM_COMPUTE_CYCLES; i <= TL_SIM_KERNEL_CYCLES; i++) {
-        to[i] = from[i] / TL_CYCLE;
-        to[TL_SIM_CYCLES] += to[i];
-    }
-    for (size_t i = TL_SIM_KERNEL_CYCLES + 1; i < TL_SIM_COUNTS; i++)
-        to[i] = from[i];
+    tl_sim_costs cycles = {0}, remainders = {0};
+    tl_add_in_cycles(&cycles, ticks, &remainders);
+    for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
+        counts->value[i] = (uint64_t)cycles.value[i];
 }
 
 void tl_model_count_thread(tl_thread *thread, tl_sim_counts *counts)
 {
     if (!thread->core)
         return;
-    tl_sim_counts own = thread->core->totals;
+    tl_sim_costs own = thread->core->totals;
     for (size_t i = TL_SIM_CYCLES; i < TL_SIM_COUNTS; i++)
         own.value[i] -= thread->core->inherited.value[i];
-    convert(own, counts);
+    convert(&own, counts);
 }
 
 void tl_model_count_all(tl_sim_counts *counts)
 {
-    tl_sim_counts sum = {0};
+    tl_sim_costs sum = {0};
     for (const tl_thread *thread = tl_threads; thread && tl_processor; thread = thread->next) {
         if (!thread->core)
             continue;
@@ -221,7 +218,7 @@ void tl_model_count_all(tl_sim_counts *counts)
             sum.value[i] += thread->core->totals.value[i];
         tl_mutex_unlock(&thread->core->lock);
     }
-    convert(sum, counts);
+    convert(&sum, counts);
 }
 
 void tl_model_replay_all(void)
@@ -235,6 +232,7 @@ void tl_model_fence(tl_thread *thread)
     tl_core *core = thread->core;
     if (!core)
         return;
+    tl_model_replay(thread);
     core->at.registers[TL_XMM_FRONT] = core->at.registers[TL_XMM_RETIRED];
     tl_sampling_restart(core);
 }
@@ -262,7 +260,7 @@ void tl_model_keep_only(const tl_thread *thread)
         if (other == thread || !core)
             continue;
         core->lock = 0;
-        core->totals = core->accounted = (tl_sim_counts){0};
+        core->totals = core->accounted = (tl_sim_costs){0};
         other->trace_cursor = core->replayed = core->trace;
     }
 }

@@ -26,7 +26,7 @@ void tl_model_replay(tl_thread *thread);
 void tl_model_replay_all(void);
 
 /* From here on, the calling thread's costs are also added to `account`, which may be NULL, at the
- * profile's weight. They are in ticks, and compute cycles are left to be worked out. */
+ * profile's weight. Its kinds of cycles are in ticks, and their sum is left out. */
 void tl_model_set_account(tl_thread *thread, tl_sim_costs *account);
 
 /* These fill in the simulated counts. The first expects the thread's trace to be empty. */
@@ -35,7 +35,7 @@ void tl_model_count_all(tl_sim_counts *counts);
 
 /* Lets all that the calling thread has begun finish before it goes on, as lfence does. Otherwise
  * the start of measured work could hide under the work before it. What follows is timed whole,
- * unless it is long. The thread's trace must be empty. */
+ * unless it is long. This empties the thread's trace. */
 void tl_model_fence(tl_thread *thread);
 
 /* After a fence, empties the thread's branch predictor, and stops sampling in the whole process. */

@@ -36,8 +36,7 @@ static unsigned xmm_of(unsigned value)
 
 static tl_operand home_of(unsigned value)
 {
-    return xmm_of(value) != NO_XMM ? tl_in_register(xmm_of(value))
-                                   : tl_offset_from(TL_RBX, TL_CORE_FIELD(at.values) + 4 * value);
+    return xmm_of(value) != NO_XMM ? tl_in_register(xmm_of(value)) : TL_IN_CORE(at.values[value]);
 }
 
 static void copy_from(unsigned xmm, tl_operand from)
@@ -165,7 +164,7 @@ static void check_tlb(const block_timing *timing, const tl_access *access, unsig
     if (access->base == TL_RSP || access->base == TL_NO_REGISTER)
         return;
     tl_assemble(TL_MOV, TL_RAX, by_hint(TL_CORE_FIELD(line_translated_until)));
-    tl_assemble(TL_CMP, TL_RAX, tl_offset_from(TL_RBX, TL_CORE_FIELD(tlb_clocks)));
+    tl_assemble(TL_CMP, TL_RAX, TL_IN_CORE(tlb_clocks));
     tl_rare_begin(TL_IF_NEGATIVE);
     copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
     tl_assemble_constant(TL_RAX, (uint64_t)timing->site << TL_SITE_SHIFT);
@@ -268,7 +267,7 @@ static void time_store(block_timing *timing, const tl_operation *operation, cons
 /* As with the bus, the port is booked from the front end's time. */
 static void wait_for_port(const tl_price *price, unsigned xmm)
 {
-    tl_operand free_at = tl_offset_from(TL_RBX, TL_CORE_FIELD(at.ports) + 4 * price->port);
+    tl_operand free_at = TL_IN_CORE(at.ports[price->port]);
     copy_from(TL_XMM_SPARE, free_at);
     tl_time_after(TL_XMM_SPARE, tl_in_register(TL_XMM_FRONT));
     tl_time_after(xmm, tl_in_register(TL_XMM_SPARE));
@@ -371,10 +370,9 @@ void tl_time_instructions(const tl_block_plan *plan, uint32_t site)
     for (size_t i = 0; i < count; i++, timing.operation++) {
         const tl_instruction *in = &plan->instructions[i];
         const tl_operation *operation = &plan->operations[i];
-        bool is_indirect = in->kind == TL_JUMP_INDIRECT || in->kind == TL_CALL_INDIRECT;
-        if (in->kind == TL_REP || in->kind == TL_REP_UNTIL)
+        if (tl_is_repeat(in->kind))
             time_repeat(in, operation, timing.operation);
-        else if (is_indirect) /* leaves the target's moment in TL_XMM_ISSUE */
+        else if (tl_has_target_operand(in->kind)) /* leaves the target's moment in TL_XMM_ISSUE */
             time_operation(&timing, operation, 0, true);
         else if (in->kind == TL_PLAIN && (results[i] || operation->access_count))
             time_operation(&timing, operation, results[i], is_awaited[i]);

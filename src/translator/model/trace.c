@@ -1,7 +1,6 @@
 #include "translator/model/trace.h"
 
 #include "translator/model/replay.h"
-#include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/writer.h"
 
@@ -26,11 +25,6 @@ uint64_t tl_trace_enter(tl_thread *thread, uint64_t code, uint64_t r11)
 bool tl_trace_has_register(unsigned used)
 {
     return USABLE & ~used;
-}
-
-static bool is_repeat(const tl_instruction *in)
-{
-    return in->kind == TL_REP || in->kind == TL_REP_UNTIL;
 }
 
 typedef struct {
@@ -77,14 +71,14 @@ void tl_trace_lay_out(tl_block_plan *plan)
     for (size_t i = 0; i < plan->block.weight.instructions; i++) {
         const tl_instruction *in = &plan->instructions[i];
         tl_operation *operation = &plan->operations[i];
-        if (is_repeat(in))
+        if (tl_is_repeat(in->kind))
             place_registers(&layout, operation, REPEAT_REGISTERS);
         else if (in->kind == TL_SYSCALL)
             place_registers(&layout, operation, SYSCALL_REGISTERS);
         else
             place_accesses(&layout, in, operation);
         /* One more word holds what is left of rcx, or the branch's target. */
-        if (is_repeat(in) || in->kind == TL_JUMP_INDIRECT || in->kind == TL_CALL_INDIRECT)
+        if (tl_is_repeat(in->kind) || tl_has_target_operand(in->kind))
             layout.size += sizeof(uint64_t);
         for (unsigned changed = operation->changes; changed; changed &= changed - 1)
             layout.saved_at[__builtin_ctz(changed)] = 0;
@@ -214,7 +208,7 @@ void tl_trace_before(const tl_block_plan *plan, size_t instruction)
     if (in->kind == TL_JUMP_IF)
         tl_assemble(TL_SET_IF | (in->opcode & 15U), 0,
                     tl_offset_from(tl_current->trace_register, TL_RECORD_TAKEN));
-    if (in->kind >= TL_JUMP_IF && in->kind != TL_JUMP_INDIRECT && in->kind != TL_CALL_INDIRECT)
+    if (in->kind >= TL_JUMP_IF && !tl_has_target_operand(in->kind))
         put_close();
 }
 
@@ -222,7 +216,7 @@ void tl_trace_after(const tl_block_plan *plan, size_t instruction)
 {
     if (!(tl_state.flags & TL_MARK_UNRECORDED))
         return;
-    if (is_repeat(&plan->instructions[instruction]))
+    if (tl_is_repeat(plan->instructions[instruction].kind))
         put_save(TL_RCX, plan->operations[instruction].saves_at + 3U * (uint32_t)sizeof(uint64_t));
     if (instruction + 1 == plan->block.weight.instructions)
         put_close();
@@ -251,8 +245,6 @@ void tl_trace_result(void)
 
 void tl_trace_put_account(void)
 {
-    if (!tl_is_simulating())
-        return;
     put_save_number(TL_R11, 0, (uint64_t)tl_replay_account);
     tl_assemble_store(TL_RCX, TL_R11, TL_RECORD_HEADER);
     put_advance(TL_R11, TL_ACCOUNT_RECORD_SIZE);

@@ -51,7 +51,7 @@ void tl_trace_target(void);
 void tl_trace_result(void);
 
 /* Adds a record, between those of blocks, from which on the costs go to the account whose address
- * is in rcx. It does nothing unless simulating. */
+ * is in rcx. */
 void tl_trace_put_account(void);
 
 #endif

@@ -96,7 +96,7 @@ static void compile_look_up(const warming_step *step)
 
 static void compile_cost(const tl_block_summary *summary)
 {
-    tl_operand mean = tl_site_field(summary, offsetof(tl_site_state, estimate.mean));
+    tl_operand mean = TL_IN_CORE(sites[summary->site].estimate.mean);
     if (tl_operation_costs)
         tl_assemble_move(TL_RCX, TL_R14);
     tl_assemble(TL_WIDE | TL_ADD, TL_R14, mean);
@@ -111,9 +111,9 @@ static void compile_cost(const tl_block_summary *summary)
 
 static void compile_countdown(const tl_block_summary *summary)
 {
-    tl_assemble(TL_UNARY, TL_AS_DEC, tl_site_field(summary, offsetof(tl_site_state, countdown)));
+    tl_assemble(TL_UNARY, TL_AS_DEC, TL_IN_CORE(sites[summary->site].countdown));
     tl_rare_begin(TL_IF_NEGATIVE);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_site_field(summary, 0));
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
     tl_assemble_crossing(tl_replay_countdown_ended, summary->last_operation);
     tl_rare_end();
 }

@@ -1,7 +1,7 @@
 #include "translator/paths/settle.h"
 
+#include "translator/model/costs.h"
 #include "translator/model/model.h"
-#include "translator/model/parameters.h"
 #include "translator/paths/sites.h"
 #include "translator/paths/stack.h"
 #include "translator/process.h"
@@ -185,23 +185,6 @@ static void add_runs(tl_path_node *node, uint32_t block, unsigned instructions, 
     }
 }
 
-/* `remainders` carries each kind's odd ticks on to the next node, so none are lost. */
-static void add_ticks(tl_sim_costs *sum, tl_sim_costs ticks, int64_t remainders[TL_SIM_COUNTS])
-{
-    int64_t *value = ticks.value;
-    value[TL_SIM_COMPUTE_CYCLES] = value[TL_SIM_CYCLES] - value[TL_SIM_MEMORY_CYCLES] -
-                                   value[TL_SIM_BRANCH_CYCLES] - value[TL_SIM_KERNEL_CYCLES];
-    for (size_t i = TL_SIM_COMPUTE_CYCLES; i < TL_SIM_COUNTS; i++) {
-        if (i <= TL_SIM_KERNEL_CYCLES) {
-            remainders[i] += value[i];
-            value[i] = remainders[i] / TL_CYCLE;
-            remainders[i] %= TL_CYCLE;
-            sum->value[TL_SIM_CYCLES] += value[i];
-        }
-        sum->value[i] += value[i];
-    }
-}
-
 static void settle_counters(tl_path_node *node, bool hand_in)
 {
     for (const tl_path_site *site = first_counter(node); site->slot;
@@ -227,18 +210,17 @@ static void settle_counters(tl_path_node *node, bool hand_in)
 
 void tl_settle_paths(bool hand_in)
 {
-    int64_t remainders[TL_SIM_COUNTS] = {0};
+    tl_sim_costs remainders = {0};
     tl_model_replay_all();
     for (tl_path_node *node = tl_first_node; node; node = node->next_made) {
         settle_counters(node, hand_in);
         int64_t uncounted = take((uint64_t *)&node->uncounted_syscalls, NULL);
         if (uncounted && hand_in)
             record_of(node)->self.value[TL_EXACT_SYSCALLS] -= uncounted;
-        if (!node->simulated ||
-            memcmp(node->simulated, &(tl_sim_costs){0}, sizeof(tl_sim_costs)) == 0)
+        if (!node->simulated || tl_are_zero(node->simulated->value, TL_SIM_COUNTS))
             continue;
         if (hand_in)
-            add_ticks(&record_of(node)->self, *node->simulated, remainders);
+            tl_add_in_cycles(&record_of(node)->self, node->simulated, &remainders);
         *node->simulated = (tl_sim_costs){0};
     }
     for (tl_path_node *node = tl_first_node; node && hand_in; node = node->next_made)
