@@ -8,7 +8,7 @@ tally_drop_flags("${TALLY_INSTRUMENTING_FLAGS}|-flto|-ffat-lto|${hardening}|${pl
 add_executable(
   tally_translator
   ../core/exact/program.c assemble.c cache.c clone.c counting.c cpu.c decode.c dispatch.c dynamic.c emit.c exec.c
-  gate.c image.c indirect.c main.c mappings.c pauses.c placement.c process.c profile.c recover.c regions.c
+  gate.c image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c
   runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c
   model/block.c model/caches.c model/compile.c model/costs.c model/front.c model/kernel.c
   model/link.c model/memory.c model/model.c model/operation.c model/predictor.c model/prices.c model/replay.c
@@ -29,14 +29,18 @@ target_compile_options(
                            -mgeneral-regs-only -fno-strict-aliasing -U_FORTIFY_SOURCE)
 
 # Linked inside the range that program.h reserves, where 32-bit addresses reach it.
+set(header ${PROJECT_SOURCE_DIR}/src/core/exact/program.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(STRINGS ${header} start REGEX "define TL_TRANSLATOR_START")
+string(REGEX MATCH "0x[0-9a-f]+" start "${start}")
 include(CheckLinkerFlag)
-check_linker_flag(C "-Wl,-Ttext-segment=0x78000000" TALLY_HAVE_TEXT_SEGMENT)
+check_linker_flag(C "-Wl,-Ttext-segment=${start}" TALLY_HAVE_TEXT_SEGMENT)
 if(TALLY_HAVE_TEXT_SEGMENT)
   set(place -Ttext-segment)
 else()
   set(place --image-base)
 endif()
-target_link_options(tally_translator PRIVATE -static -nostdlib LINKER:${place}=0x78000000)
+target_link_options(tally_translator PRIVATE -static -nostdlib LINKER:${place}=${start})
 set_target_properties(
   tally_translator
   PROPERTIES OUTPUT_NAME translator

@@ -6,7 +6,6 @@
 #include "translator/model/compile.h"
 #include "translator/paths/sites.h"
 #include "translator/pauses.h"
-#include "translator/placement.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
@@ -158,7 +157,7 @@ static tl_code_block *add_block(const tl_block_plan *plan, bool for_indirect)
     tl_code_block *block = plan ? tl_emit_block(plan, for_indirect) : NULL;
     if (!block)
         return NULL;
-    uint32_t number = (uint32_t)(block - tl_cache.blocks);
+    uint32_t number = tl_block_number(block);
     widen(&group_extents[number / GROUP], block);
     widen(&section_extents[number / SECTION], block);
     if (!block->parent && tl_scan_may_stay(plan, block->pc)) {
@@ -208,7 +207,7 @@ uint64_t tl_cache_link(tl_exit *exit, bool is_quiet)
         if (is_removed)
             return block->body;
     }
-    exit->linked = (uint32_t)(block - tl_cache.blocks);
+    exit->linked = tl_block_number(block);
     exit->next_link = block->first_link;
     block->first_link = (uint32_t)(exit - tl_cache.exits) + 1;
     tl_patch(exit->jump, block->body);

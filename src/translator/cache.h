@@ -131,6 +131,11 @@ void tl_cache_discard(uint64_t start, uint64_t end);
 const tl_mark *tl_cache_mark_at(uint64_t code);
 tl_code_block *tl_cache_block_at(uint64_t code);
 
+static inline uint32_t tl_block_number(const tl_code_block *block)
+{
+    return (uint32_t)(block - tl_cache.blocks);
+}
+
 static inline uint64_t tl_stub_of(const tl_exit *exit)
 {
     return TL_STUBS_START + (uint64_t)(exit - tl_cache.exits) * TL_STUB_SIZE;

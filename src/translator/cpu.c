@@ -1,6 +1,5 @@
 #include "translator/cpu.h"
 
-#include "core/exact/level.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 
@@ -26,10 +25,11 @@ bool tl_cpu_start(void)
 {
     machine = tl_machine_features();
     level = tl_process.ledger->level;
-    if (level == TL_CPU_DEFAULT)
-        level = tl_level_fits(TL_CPU_V3, machine)   ? TL_CPU_V3
-                : tl_level_fits(TL_CPU_V2, machine) ? TL_CPU_V2
-                                                    : TL_CPU_NATIVE;
+    if (level == TL_CPU_DEFAULT) {
+        level = tl_level_fits(TL_CPU_V3, machine) ? TL_CPU_V3 : TL_CPU_V2;
+        if (!tl_level_fits(level, machine))
+            level = TL_CPU_NATIVE;
+    }
     tl_process.ledger->level = level;
     return tl_level_fits(level, machine);
 }
@@ -39,19 +39,9 @@ bool tl_cpu_is_native(void)
     return level == TL_CPU_NATIVE;
 }
 
-bool tl_cpu_has_xsave(void)
+bool tl_host_has(uint32_t feature)
 {
-    return machine.basic & bit_OSXSAVE;
-}
-
-bool tl_cpu_has_crc32(void)
-{
-    return machine.basic & bit_SSE4_2;
-}
-
-bool tl_cpu_has_sse4(void)
-{
-    return machine.basic & bit_SSE4_1;
+    return machine.basic & feature;
 }
 
 static answer ask_machine(uint32_t leaf, uint32_t subleaf)

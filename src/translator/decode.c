@@ -102,13 +102,6 @@ static uint8_t hints_of(ZydisMnemonic mnemonic)
                                                                                  : 0;
 }
 
-/* A bit for each general register, explicit or implied. */
-static unsigned register_bit(ZydisRegister reg)
-{
-    unsigned number = tl_general_register(reg);
-    return number < TL_REGISTERS ? 1U << number : 0;
-}
-
 /* The prefix bit that would extend a base register. RIP-relative operands ignore it. */
 static bool extends_base(const ZydisDecodedInstruction *in)
 {
@@ -131,9 +124,9 @@ static void study_operands(decoded *d, tl_instruction *out)
                              d->in.operand_count);
     for (const ZydisDecodedOperand *o = d->operands; o < d->operands + d->in.operand_count; o++) {
         if (o->type == ZYDIS_OPERAND_TYPE_REGISTER)
-            used |= register_bit(o->reg.value);
+            used |= tl_general_bit(o->reg.value);
         if (o->type == ZYDIS_OPERAND_TYPE_MEMORY) {
-            used |= register_bit(o->mem.base);
+            used |= tl_general_bit(o->mem.base);
             out->may_store |= (o->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) != 0;
         }
     }

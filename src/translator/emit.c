@@ -6,7 +6,6 @@
 #include "translator/indirect.h"
 #include "translator/model/trace.h"
 #include "translator/paths/sites.h"
-#include "translator/placement.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
@@ -71,7 +70,7 @@ static void note_ways_out(const tl_block_plan *plan)
     tl_exit *end = tl_cache.exits + tl_cache.exit_count;
     for (tl_exit *exit = end - 2; exit < end && tl_is_profiling(); exit++)
         if (!tl_scan_may_stay(plan, exit->pc))
-            exit->from = (uint32_t)(tl_current - tl_cache.blocks);
+            exit->from = tl_block_number(tl_current);
 }
 
 static void put_conditional(const tl_instruction *in)
@@ -81,7 +80,7 @@ static void put_conditional(const tl_instruction *in)
     tl_mark_done(in, tl_next_pc(in));
     tl_put_exit(TL_EXIT_LINK, tl_next_pc(in));
     if (tl_current->defers)
-        exits[0].parent = exits[1].parent = (uint32_t)(tl_current - tl_cache.blocks);
+        exits[0].parent = exits[1].parent = tl_block_number(tl_current);
 }
 
 static void put_loop(const tl_instruction *in)
@@ -234,10 +233,32 @@ static void put_body(const tl_block_plan *plan)
     tl_put_exit(plan->exit, plan->next);
 }
 
+static uint64_t mix(uint64_t hash, uint64_t value)
+{
+    return (hash ^ hash >> 32 ^ value) * TL_MIXER;
+}
+
+/* Where a loop falls within a cache line can double its time, so an edit to unrelated code can look
+ * like a regression. Given a seed, this puts each run of blocks at a random offset, so that two
+ * programs can be timed over many placements with no relinking.
+ *
+ * The offset follows from the seed and the instructions, and not from any address. So with one
+ * seed, the code that two programs share lies alike in both, and its luck cancels. */
+static void place_block(const tl_block_plan *plan)
+{
+    if (!tl_randomises_placement() || tl_cache.blocks[tl_cache.block_count - 1].falls_through)
+        return;
+    uint64_t hash = mix(0, tl_process.appendix->placement_seed);
+    for (size_t i = 0; i < plan->block.weight.instructions; i++)
+        hash = mix(mix(hash, plan->instructions[i].opcode), plan->instructions[i].length);
+    uint64_t offset = mix(hash, 0) >> (64 - __builtin_ctzl(TL_HOST_LINE));
+    tl_cursor += (offset - (uintptr_t)tl_cursor) % TL_HOST_LINE;
+}
+
 tl_code_block *tl_emit_block(const tl_block_plan *plan, bool for_indirect)
 {
     tl_assembler_begin(&tl_cache.cursor);
-    tl_place_block(plan);
+    place_block(plan);
     tl_begin_block(plan->block);
     if (for_indirect)
         tl_put_target_check();

@@ -6,15 +6,6 @@
 
 #include <sys/mman.h>
 
-static const Elf64_Phdr *next_load(const tl_elf *elf, const Elf64_Phdr *previous)
-{
-    const Elf64_Phdr *end = elf->segments + elf->header.e_phnum;
-    for (const Elf64_Phdr *s = previous ? previous + 1 : elf->segments; s < end; s++)
-        if (s->p_type == PT_LOAD)
-            return s;
-    return NULL;
-}
-
 static int protection_of(const Elf64_Phdr *segment)
 {
     return (segment->p_flags & (PF_R | PF_X) ? PROT_READ : 0) |
@@ -39,7 +30,7 @@ static bool map_segment(int fd, const Elf64_Phdr *segment, uint64_t base, int pr
 static bool claim(const tl_elf *elf, bool is_private, tl_image *image)
 {
     uint64_t low = UINT64_MAX, high = 0, align = TL_PAGE, headers = 0;
-    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
+    for (const Elf64_Phdr *s = NULL; (s = tl_elf_next(elf, PT_LOAD, s));) {
         low = TL_MIN(low, tl_page_down(s->p_vaddr));
         high = TL_MAX(high, tl_page_up(s->p_vaddr + s->p_memsz));
         if (!(s->p_align & (s->p_align - 1)))
@@ -56,33 +47,23 @@ static bool claim(const tl_elf *elf, bool is_private, tl_image *image)
     return !tl_failed((long)start) && (is_private || start == wanted);
 }
 
-bool tl_image_load(const tl_elf *elf, tl_image *image)
+bool tl_image_load(const tl_elf *elf, bool is_private, tl_image *image)
 {
-    if (!claim(elf, false, image))
+    if (!claim(elf, is_private, image))
         return false;
-    tl_regions_add((tl_region){.start = image->start, .end = image->end});
-    uint16_t module = tl_profile_module(elf->fd);
-    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
+    uint16_t module = is_private ? 0 : tl_profile_module(elf->fd);
+    if (!is_private)
+        tl_regions_add((tl_region){.start = image->start, .end = image->end});
+    for (const Elf64_Phdr *s = NULL; (s = tl_elf_next(elf, PT_LOAD, s));) {
         uint64_t address = image->base + s->p_vaddr;
         if (!map_segment(elf->fd, s, image->base, protection_of(s)))
             return false;
-        if (s->p_memsz)
+        if (s->p_memsz && !is_private)
             tl_regions_add((tl_region){.start = tl_page_down(address),
                                        .end = tl_page_up(address + s->p_memsz),
                                        .bias = address - s->p_offset,
                                        .module = module,
                                        .protection = (uint8_t)protection_of(s)});
-    }
-    return true;
-}
-
-bool tl_image_load_private(const tl_elf *elf, tl_image *image)
-{
-    if (!claim(elf, true, image))
-        return false;
-    for (const Elf64_Phdr *s = NULL; (s = next_load(elf, s));) {
-        if (!map_segment(elf->fd, s, image->base, protection_of(s)))
-            return false;
     }
     return true;
 }

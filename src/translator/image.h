@@ -11,13 +11,10 @@ typedef struct {
     uint64_t segments; /* the address of its program headers */
 } tl_image;
 
-/* Loads part of the program, and enters it in the map of regions. */
-bool tl_image_load(const tl_elf *elf, tl_image *image);
+/* Loads part of the program, and enters it in the map of regions. A private image is a library for
+ * the translator's own use, and stays out of the map. */
+bool tl_image_load(const tl_elf *elf, bool is_private, tl_image *image);
 
-/* Loads a library for the translator's own use. */
-bool tl_image_load_private(const tl_elf *elf, tl_image *image);
-
-/* Builds the program's first stack, and returns its stack pointer, or 0. */
 typedef struct {
     const char *path;
     const tl_program_files *program;
@@ -26,6 +23,7 @@ typedef struct {
     tl_image executable, linker;
 } tl_startup;
 
+/* Builds the program's first stack, and returns its stack pointer, or 0. */
 uint64_t tl_stack_build(const tl_startup *startup);
 
 #endif

@@ -21,7 +21,7 @@
 #define TL_STUBS_END 0x74000000UL
 #define TL_LITERALS_START TL_STUBS_END
 #define TL_LITERALS_END 0x75000000UL
-#define TL_FIRST_THREAD TL_LITERALS_END /* the translator's own image follows at 0x78000000 */
+#define TL_FIRST_THREAD TL_LITERALS_END /* TL_TRANSLATOR_START follows */
 #define TL_REPLAY_START TL_RESERVED_END /* these three only while simulating */
 #define TL_RARE_REPLAY_START 0x94000000UL
 #define TL_REPLAY_END 0xa0000000UL

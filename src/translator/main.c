@@ -1,7 +1,6 @@
 /* The translator is exec'd in the program's place, with its arguments and environment. It loads
  * the program and its dynamic linker as the kernel would, and translates from their first
  * instruction. If it can't, it execs the program, and the ledger says why. */
-#include "core/exact/level.h"
 #include "translator/cache.h"
 #include "translator/cpu.h"
 #include "translator/dispatch.h"
@@ -122,8 +121,8 @@ static const char *load(tl_startup *startup, tl_program_files *program)
         return "was not profiled: that needs 5 GiB of address space (ulimit -v)";
     if (!tl_model_start())
         return "was not simulated: that needs 6 GiB of address space (ulimit -v)";
-    if (!tl_image_load(&program->executable, &startup->executable) ||
-        (program->linker.fd >= 0 && !tl_image_load(&program->linker, &startup->linker)))
+    if (!tl_image_load(&program->executable, false, &startup->executable) ||
+        (program->linker.fd >= 0 && !tl_image_load(&program->linker, false, &startup->linker)))
         return "could not be loaded by the translator";
     tl_threads->registers[TL_RSP] = tl_stack_build(startup);
     if (!tl_threads->registers[TL_RSP])

@@ -66,7 +66,7 @@ static bool ends_binding(const tl_region *region, uint64_t pc)
 /* glibc's linker begins `mov %rsp,%rdi; call _dl_start`, and runs constructors on return. */
 void tl_pauses_start(const tl_startup *startup)
 {
-    const Elf64_Phdr *dynamic = tl_elf_segment(&startup->program->executable, PT_DYNAMIC);
+    const Elf64_Phdr *dynamic = tl_elf_next(&startup->program->executable, PT_DYNAMIC, NULL);
     uint64_t pc = startup->linker.entry;
     const tl_region *region = tl_code_at(pc);
     linker = startup->linker;

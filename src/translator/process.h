@@ -22,9 +22,21 @@ static inline bool tl_is_profiling(void)
     return tl_process.ledger->profiling != TL_PROFILE_NONE;
 }
 
+/* Whether only brackets are profiled, so that runs have weights other than 1. */
+static inline bool tl_is_weighing(void)
+{
+    return tl_process.ledger->profiling == TL_PROFILE_BRACKETS;
+}
+
 static inline bool tl_is_simulating(void)
 {
     return tl_process.appendix && tl_process.appendix->simulates;
+}
+
+/* If so, it counts nothing. */
+static inline bool tl_randomises_placement(void)
+{
+    return tl_process.appendix && tl_process.appendix->placement_seed;
 }
 
 static inline bool tl_is_refused(void)

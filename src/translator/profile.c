@@ -95,7 +95,7 @@ uint16_t tl_profile_module(int fd)
 
 void tl_profile_set_weight(int64_t next)
 {
-    if (tl_process.ledger->profiling != TL_PROFILE_BRACKETS || next == tl_profile_weight)
+    if (!tl_is_weighing() || next == tl_profile_weight)
         return;
     tl_model_replay_all();
     tl_settle_weigh();

@@ -10,6 +10,9 @@
 #include <stddef.h>
 #include <string.h>
 
+/* A multiplier for hashes: 2^64 over the golden ratio. */
+#define TL_MIXER 0x9e3779b97f4a7c15U
+
 /* Zeroed memory that costs nothing until it is touched, or NULL. The caller holds the lock. */
 void *tl_reserve(size_t size);
 bool tl_reserve_at(uint64_t address, size_t size, int protection);

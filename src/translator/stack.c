@@ -122,7 +122,7 @@ static void put_everything(stack_builder *b, const tl_startup *startup)
  * its top, and an overflow faults just where the C library says that the stack ends. */
 static bool map_stack(const tl_elf *executable, uint64_t top)
 {
-    const Elf64_Phdr *wish = tl_elf_segment(executable, PT_GNU_STACK);
+    const Elf64_Phdr *wish = tl_elf_next(executable, PT_GNU_STACK, NULL);
     int protection = PROT_READ | PROT_WRITE | (wish && (wish->p_flags & PF_X) ? PROT_EXEC : 0);
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | MAP_NORESERVE | MAP_GROWSDOWN;
     tl_regions_add(

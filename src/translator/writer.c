@@ -1,7 +1,6 @@
 #include "translator/writer.h"
 
 #include "translator/gate.h"
-#include "translator/placement.h"
 #include "translator/process.h"
 
 tl_code_block *tl_current;

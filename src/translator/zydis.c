@@ -34,9 +34,9 @@ static bool load_from(const char *path, tl_library *lib)
     tl_image image;
     if (tl_elf_open(&elf, path) < 0)
         return false;
-    const Elf64_Phdr *dynamic = tl_elf_segment(&elf, PT_DYNAMIC);
-    bool mapped = dynamic && tl_image_load_private(&elf, &image);
-    tl_syscall(SYS_close, elf.fd);
+    const Elf64_Phdr *dynamic = tl_elf_next(&elf, PT_DYNAMIC, NULL);
+    bool mapped = dynamic && tl_image_load(&elf, true, &image);
+    tl_elf_close(&elf);
     if (!mapped)
         return false;
     *lib = (tl_library){image.base, (const Elf64_Dyn *)(image.base + dynamic->p_vaddr)};
@@ -112,7 +112,7 @@ static uint64_t swap_tls(uint64_t next)
 
 void tl_zydis_enter(void)
 {
-    if (tl_cpu_has_xsave())
+    if (tl_host_has(bit_OSXSAVE))
         __asm__ volatile("xsave64 %0" : "+m"(vector_state) : "a"(VECTOR_STATE), "d"(0));
     else
         __asm__ volatile("fxsave64 %0" : "+m"(vector_state));
@@ -122,7 +122,7 @@ void tl_zydis_enter(void)
 void tl_zydis_leave(void)
 {
     swap_tls(program_tls);
-    if (tl_cpu_has_xsave())
+    if (tl_host_has(bit_OSXSAVE))
         __asm__ volatile("xrstor64 %0" : : "m"(vector_state), "a"(VECTOR_STATE), "d"(0));
     else
         __asm__ volatile("fxrstor64 %0" : : "m"(vector_state));

@@ -38,6 +38,12 @@ static inline unsigned tl_general_register(ZydisRegister reg)
     return TL_REGISTERS;
 }
 
+/* That register's bit in a set of them, or else 0. */
+static inline uint16_t tl_general_bit(ZydisRegister reg)
+{
+    return (uint16_t)(1U << tl_general_register(reg));
+}
+
 /* Zydis is ordinary code: it uses vector registers, and reads its stack guard through %fs. Between
  * these calls, the program's are put aside. */
 void tl_zydis_enter(void);

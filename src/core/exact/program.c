@@ -27,10 +27,10 @@ static int read_headers(tl_elf *elf)
         (header->e_type == ET_EXEC || header->e_type == ET_DYN) &&
         header->e_phentsize == sizeof(Elf64_Phdr) &&
         read_at(elf->fd, elf->segments, header->e_phnum * sizeof(Elf64_Phdr), header->e_phoff);
-    return whole && tl_elf_segment(elf, PT_LOAD) ? 0 : -ENOEXEC;
+    return whole && tl_elf_next(elf, PT_LOAD, NULL) ? 0 : -ENOEXEC;
 }
 
-static void elf_close(tl_elf *elf)
+void tl_elf_close(tl_elf *elf)
 {
     if (elf->fd >= 0)
         tl_syscall(SYS_close, elf->fd);
@@ -42,15 +42,16 @@ int tl_elf_open(tl_elf *elf, const char *path)
     *elf = (tl_elf){.fd = (int)tl_syscall(SYS_open, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)};
     int status = elf->fd < 0 ? elf->fd : read_headers(elf);
     if (status < 0)
-        elf_close(elf);
+        tl_elf_close(elf);
     return status;
 }
 
-const Elf64_Phdr *tl_elf_segment(const tl_elf *elf, uint32_t type)
+const Elf64_Phdr *tl_elf_next(const tl_elf *elf, uint32_t type, const Elf64_Phdr *previous)
 {
-    for (size_t i = 0; i < elf->header.e_phnum; i++)
-        if (elf->segments[i].p_type == type)
-            return &elf->segments[i];
+    const Elf64_Phdr *end = elf->segments + elf->header.e_phnum;
+    for (const Elf64_Phdr *s = previous ? previous + 1 : elf->segments; s < end; s++)
+        if (s->p_type == type)
+            return s;
     return NULL;
 }
 
@@ -73,15 +74,15 @@ static bool names_a_sanitizer(const char *name, size_t room)
 
 static uint64_t file_offset(const tl_elf *elf, uint64_t address)
 {
-    for (const Elf64_Phdr *s = elf->segments; s < elf->segments + elf->header.e_phnum; s++)
-        if (s->p_type == PT_LOAD && address - s->p_vaddr < s->p_filesz)
+    for (const Elf64_Phdr *s = NULL; (s = tl_elf_next(elf, PT_LOAD, s));)
+        if (address - s->p_vaddr < s->p_filesz)
             return address - s->p_vaddr + s->p_offset;
     return UINT64_MAX;
 }
 
 static bool strings_name_a_sanitizer(const tl_elf *elf, const char *file, uint64_t size)
 {
-    const Elf64_Phdr *dynamic = tl_elf_segment(elf, PT_DYNAMIC);
+    const Elf64_Phdr *dynamic = tl_elf_next(elf, PT_DYNAMIC, NULL);
     if (!dynamic || dynamic->p_offset > size || dynamic->p_filesz > size - dynamic->p_offset)
         return false;
     uint64_t start = UINT64_MAX, length = 0;
@@ -113,8 +114,8 @@ static bool is_sanitized(const tl_elf *elf, uint64_t size)
 
 static bool needs_reserved_addresses(const tl_elf *elf)
 {
-    for (const Elf64_Phdr *s = elf->segments; s < elf->segments + elf->header.e_phnum; s++)
-        if (elf->header.e_type == ET_EXEC && s->p_type == PT_LOAD && s->p_vaddr < TL_RESERVED_END &&
+    for (const Elf64_Phdr *s = NULL; (s = tl_elf_next(elf, PT_LOAD, s));)
+        if (elf->header.e_type == ET_EXEC && s->p_vaddr < TL_RESERVED_END &&
             s->p_vaddr + s->p_memsz > TL_RESERVED_START)
             return true;
     return false;
@@ -129,7 +130,7 @@ static bool gains_privileges(int fd, const struct stat *file)
 
 static int open_linker(tl_program_files *program)
 {
-    const Elf64_Phdr *interp = tl_elf_segment(&program->executable, PT_INTERP);
+    const Elf64_Phdr *interp = tl_elf_next(&program->executable, PT_INTERP, NULL);
     char path[4096] = "";
     if (!interp)
         return 0;
@@ -146,7 +147,7 @@ static int check_executable(tl_program_files *program, const struct stat *file)
         return refuse(program, "is setuid, setgid or has capabilities; count a plain copy");
     if (is_sanitized(&program->executable, (uint64_t)file->st_size))
         return refuse(program, "is built with a sanitizer; count a build without one");
-    const Elf64_Phdr *first = tl_elf_segment(&program->executable, PT_LOAD);
+    const Elf64_Phdr *first = tl_elf_next(&program->executable, PT_LOAD, NULL);
     if (first && first->p_vaddr == TL_TRANSLATOR_START)
         return refuse(program,
                       "was started by the command, which counts for itself; run that directly");
@@ -236,6 +237,6 @@ int tl_program_open(tl_program_files *program, const char *path)
 
 void tl_program_close(tl_program_files *program)
 {
-    elf_close(&program->executable);
-    elf_close(&program->linker);
+    tl_elf_close(&program->executable);
+    tl_elf_close(&program->linker);
 }

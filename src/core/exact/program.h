@@ -8,7 +8,7 @@
 
 /* The addresses that the translator keeps for itself. */
 #define TL_RESERVED_START 0x60000000UL
-#define TL_TRANSLATOR_START 0x78000000UL /* where its CMakeLists.txt links it */
+#define TL_TRANSLATOR_START 0x78000000UL /* its CMakeLists.txt reads this line */
 #define TL_RESERVED_END 0x7c000000UL
 
 enum { TL_SCRIPT_DEPTH = 5, TL_SCRIPT_LINE = 256, TL_ELF_SEGMENTS = 64 };
@@ -35,6 +35,9 @@ void tl_program_close(tl_program_files *program);
 
 /* Opens an x86-64 ELF file. Gives -ENOEXEC for what isn't ELF, and -ENOTSUP for another kind. */
 int tl_elf_open(tl_elf *elf, const char *path);
-const Elf64_Phdr *tl_elf_segment(const tl_elf *elf, uint32_t type);
+void tl_elf_close(tl_elf *elf);
+
+/* The next segment of this type, or the first if `previous` is NULL. NULL if there is none. */
+const Elf64_Phdr *tl_elf_next(const tl_elf *elf, uint32_t type, const Elf64_Phdr *previous);
 
 #endif

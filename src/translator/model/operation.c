@@ -34,15 +34,10 @@ static uint64_t value_bit(ZydisRegister reg)
     return vector_bit(reg) | bit_in(reg, ZYDIS_REGISTER_K1, ZYDIS_REGISTER_K7, TL_VALUE_MASKS);
 }
 
-static uint16_t general_bit(ZydisRegister reg)
-{
-    return (uint16_t)(1U << tl_general_register(reg));
-}
-
 static void add_register(const ZydisDecodedOperand *operand, tl_operation *out)
 {
     uint64_t bit = value_bit(operand->reg.value);
-    uint16_t general = general_bit(operand->reg.value);
+    uint16_t general = tl_general_bit(operand->reg.value);
     bool writes = operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE;
     bool keeps_part = (operand->actions & ZYDIS_OPERAND_ACTION_CONDWRITE) ||
                       (general && operand->size < 32) || bit == TL_VALUE_BIT(TL_VALUE_X87);
@@ -59,7 +54,7 @@ static void add_memory(const ZydisDecodedInstruction *in, const ZydisDecodedOper
                        tl_operation *out)
 {
     const ZydisDecodedOperandMem *memory = &operand->mem;
-    out->uses |= general_bit(memory->base) | general_bit(memory->index);
+    out->uses |= tl_general_bit(memory->base) | tl_general_bit(memory->index);
     /* The addresses of a gather are in a vector, which is not traced. They are taken to hit. */
     if (memory->type != ZYDIS_MEMOP_TYPE_MEM || out->access_count == TL_COUNT(out->accesses)) {
         out->reads |= value_bit(memory->base) | value_bit(memory->index);

@@ -23,8 +23,6 @@ enum {
     TL_MOST_COUNT = 7
 };
 
-#define TL_MIXER 0x9e3779b97f4a7c15U
-
 typedef struct {
     uint64_t history;   /* its low bits depend only on as many of the latest branches */
     uint32_t last_hard; /* the block clock when a branch last needed a long entry */

@@ -10,7 +10,7 @@ enum { NO_XMM = 16, MOST_DELAY = 1023, SAME_STACK_LINE = 56 };
 /* Both forms give the same result. The first is faster, but reads 16 aligned bytes. */
 void tl_time_after(unsigned xmm, tl_operand other)
 {
-    tl_assemble(!other.is_memory && tl_cpu_has_sse4() ? TL_PMAXSD : TL_MAXSS, xmm, other);
+    tl_assemble(!other.is_memory && tl_host_has(bit_SSE4_1) ? TL_PMAXSD : TL_MAXSS, xmm, other);
 }
 
 void tl_time_delay(unsigned xmm, uint32_t ticks)

@@ -149,9 +149,8 @@ static void follow(tl_thread *thread, const tl_path_site *site, uint64_t target,
 uint64_t tl_paths_serve(tl_thread *thread, const tl_exit *exit)
 {
     const tl_path_site *site = &tl_path_sites[exit->pc];
-    bool is_indirect = site->kind != TL_SITE_COUNT && !site->target;
     if (!tl_is_refused())
-        follow(thread, site, is_indirect ? thread->target : site->target, false);
+        follow(thread, site, tl_site_is_indirect(site) ? thread->target : site->target, false);
     thread->path = thread->shadow_top->node;
     return site->end;
 }
@@ -171,7 +170,7 @@ void tl_paths_recover(tl_thread *thread, uint64_t code, uint64_t pc)
         return;
     const tl_code_block *block = tl_cache_block_at(code);
     const tl_mark *mark = tl_cache_mark_at(code);
-    uint32_t number = (uint32_t)(block - tl_cache.blocks);
+    uint32_t number = tl_block_number(block);
     const tl_path_site *branch =
         mark->flags & TL_MARK_UNFOLLOWED ? tl_site_before(number, code) : NULL;
     bool is_counted = (mark->flags & TL_MARK_PROFILED) || (branch && branch->counts_block);

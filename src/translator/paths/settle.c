@@ -26,11 +26,6 @@ bool tl_settle_start(void)
     return block_sums;
 }
 
-static bool is_weighing(void)
-{
-    return tl_process.ledger->profiling == TL_PROFILE_BRACKETS;
-}
-
 static const tl_path_site *first_counter(const tl_path_node *node)
 {
     return &tl_path_sites[node->runs_as == node ? node->function->last_counter : 0];
@@ -190,12 +185,12 @@ static void settle_counters(tl_path_node *node, bool hand_in)
     for (const tl_path_site *site = first_counter(node); site->slot;
          site = &tl_path_sites[site->earlier_counter]) {
         int64_t runs =
-            take(&node->slots[site->slot - 1], is_weighing() ? weighed_slot(node, site) : NULL);
+            take(&node->slots[site->slot - 1], tl_is_weighing() ? weighed_slot(node, site) : NULL);
         if (runs && hand_in)
             add_runs(node, site->block, tl_cache.blocks[site->block].weight.instructions, runs);
     }
     for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
-        int64_t runs = take(&cell->edge->runs, is_weighing() ? &cell->weighed : NULL);
+        int64_t runs = take(&cell->edge->runs, tl_is_weighing() ? &cell->weighed : NULL);
         if (runs && hand_in && cell->callee)
             record_of(cell->callee)->calls += runs;
         if (runs && hand_in && cell->block)

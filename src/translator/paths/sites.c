@@ -55,7 +55,7 @@ static tl_path_site *latest_site(void)
 
 static tl_path_site *add_site(tl_path_site site)
 {
-    site.block = (uint32_t)(tl_current - tl_cache.blocks);
+    site.block = tl_block_number(tl_current);
     site.start = tl_here();
     tl_path_sites[site_count++] = site;
     return latest_site();
@@ -73,11 +73,6 @@ static void take_slot(tl_path_site *site)
 static int32_t slot_offset(const tl_path_site *site)
 {
     return (int32_t)(offsetof(tl_path_node, slots) + (site->slot - 1U) * sizeof(uint64_t));
-}
-
-static void put_load_node(unsigned reg)
-{
-    tl_put_load(reg, TL_FIELD(path));
 }
 
 static void put_leave(void)
@@ -102,16 +97,11 @@ static void put_room_test(void)
     tl_assemble(TL_MOVZX_WORD, TL_RCX, tl_in_thread(TL_FIELD(shadow_top)));
 }
 
-static bool is_indirect(const tl_path_site *site)
-{
-    return site->kind != TL_SITE_COUNT && !site->target;
-}
-
 /* Does as tl_tree_find_cell, and leaves the cell in r10. */
 static void put_search(const tl_path_site *site)
 {
     tl_put_load(TL_R10, TL_FIELD(shadow_top));
-    if (is_indirect(site))
+    if (tl_site_is_indirect(site))
         tl_put_load(TL_RCX, TL_FIELD(target));
     else
         tl_assemble_constant(TL_RCX, 0);
@@ -128,10 +118,10 @@ static void put_search(const tl_path_site *site)
     tl_assemble_constant(TL_RCX, site_count - 1);
     tl_put_mix(CELL(site));
     tl_patch(tl_put_jump_unless_rcx_zero(), next_cell);
-    put_load_node(TL_RCX);
+    tl_put_load(TL_RCX, TL_FIELD(path));
     tl_put_mix(CELL(node));
     tl_patch(tl_put_jump_unless_rcx_zero(), next_cell);
-    if (is_indirect(site)) {
+    if (tl_site_is_indirect(site)) {
         tl_put_load(TL_RCX, TL_FIELD(target));
         tl_put_add_to_ecx(TL_TARGET_KEY(0));
         tl_put_mix(EDGE(target_key));
@@ -146,8 +136,8 @@ static int32_t put_find_edge(const tl_path_site *site)
     _Static_assert(offsetof(tl_path_cell, own_edge) == 0, "a cell serves as its edge");
     bool is_call = site->kind == TL_SITE_CALL;
     uint8_t *full = NULL;
-    if (site->slot && !is_indirect(site)) {
-        put_load_node(TL_R10);
+    if (site->slot && !tl_site_is_indirect(site)) {
+        tl_put_load(TL_R10, TL_FIELD(path));
         if (is_call) {
             put_room_test();
             full = tl_begin_skip(TL_SKIP_IF_RCX_ZERO);
@@ -164,7 +154,7 @@ static int32_t put_find_edge(const tl_path_site *site)
         }
         return 0;
     }
-    put_load_node(TL_R10);
+    tl_put_load(TL_R10, TL_FIELD(path));
     tl_assemble_addition(TL_R10, slot_offset(site));
     tl_put_add_to_ecx(TL_TARGET_KEY(0));
     tl_put_mix(EDGE(target_key));
@@ -241,7 +231,7 @@ void tl_put_path_count(void)
     }
     if (site->slot && !has_rcx) {
         tl_borrow(TL_R11); /* which programs use least */
-        put_load_node(TL_R11);
+        tl_put_load(TL_R11, TL_FIELD(path));
         tl_assemble(TL_WIDE | TL_UNARY, TL_AS_INC, tl_offset_from(TL_R11, slot_offset(site)));
         tl_mark_set(TL_MARK_PROFILED);
         tl_give_back();
@@ -251,7 +241,7 @@ void tl_put_path_count(void)
         tl_borrow(TL_RCX);
     borrow_r10();
     if (site->slot)
-        put_load_node(TL_R10);
+        tl_put_load(TL_R10, TL_FIELD(path));
     else
         put_search(site);
     put_increment(site->slot ? slot_offset(site) : EDGE(runs));
@@ -334,7 +324,7 @@ static void put_follow(tl_path_site *site)
     tl_state.flags |= site->counts_block ? TL_MARK_PROFILED : 0;
     tl_mark_clear(TL_MARK_UNFOLLOWED | TL_MARK_CELL_COUNTED);
     if (tl_is_simulating()) {
-        put_load_node(TL_RCX);
+        tl_put_load(TL_RCX, TL_FIELD(path));
         tl_assemble_load(TL_RCX, TL_RCX, offsetof(tl_path_node, simulated));
         tl_trace_put_account();
     }

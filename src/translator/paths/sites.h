@@ -25,10 +25,17 @@ typedef struct {
     bool counts_block; /* a call's cell counts the block that it ends */
 } tl_path_site;
 
+static inline bool tl_site_is_indirect(const tl_path_site *site)
+{
+    return site->kind != TL_SITE_COUNT && !site->target;
+}
+
 /* A counter takes one slot, and an edge two, or three with its target. */
 static inline unsigned tl_site_slot_count(const tl_path_site *site)
 {
-    return site->kind == TL_SITE_COUNT ? 1 : site->target ? 2 : 3;
+    if (site->kind == TL_SITE_COUNT)
+        return 1;
+    return site->target ? 2 : 3;
 }
 
 extern tl_path_site *tl_path_sites; /* the first is unused */

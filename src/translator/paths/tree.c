@@ -45,8 +45,7 @@ static void *allocate(size_t size)
 
 static tl_path_node *add_node(tl_path_node model, size_t slot_count)
 {
-    bool is_weighed = tl_process.ledger->profiling == TL_PROFILE_BRACKETS;
-    size_t slot_size = sizeof(uint64_t) + (is_weighed ? sizeof(tl_weighed_runs) : 0);
+    size_t slot_size = sizeof(uint64_t) + (tl_is_weighing() ? sizeof(tl_weighed_runs) : 0);
     tl_path_node *node = allocate(sizeof model + slot_count * slot_size);
     *node = model;
     node->runs_as = model.runs_as ? model.runs_as : node;
@@ -142,7 +141,7 @@ tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node)
 /* Returns 0 if and only if `a` equals `b`, and is a hash of both. */
 static uint32_t mix(uint32_t a, uint32_t b)
 {
-    if (!tl_cpu_has_crc32())
+    if (!tl_host_has(bit_SSE4_2))
         return __builtin_bswap32(a - b);
     __asm__("crc32l %1, %0" : "+r"(a) : "r"(b));
     return a;
@@ -150,7 +149,7 @@ static uint32_t mix(uint32_t a, uint32_t b)
 
 void tl_put_mix(int32_t offset)
 {
-    if (tl_cpu_has_crc32()) {
+    if (tl_host_has(bit_SSE4_2)) {
         tl_assemble(TL_CRC32, TL_RCX, tl_offset_from(TL_R10, offset));
         return;
     }
