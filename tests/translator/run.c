@@ -1,6 +1,6 @@
 #include "run.h"
 
-#include "measure/exact/locate.h"
+#include "core/base/file.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -62,5 +62,5 @@ void run_free(run *r)
 bool run_can_find(const char *program)
 {
     char path[TL_EXACT_PATH_SIZE];
-    return tl_locate_program(program, path) == 0;
+    return tl_file_find_program(program, path, sizeof path) == 0;
 }

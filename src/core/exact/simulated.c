@@ -66,8 +66,7 @@ static const char *take_cache(const char **text, size_t level, tl_sim_cache *cac
     uint64_t bytes = take_size(text), ways = tl_sim_standard.caches[level].ways;
     if (bytes < 4 * KIB || bytes > cache_settings[level].most_bytes || bytes % KIB)
         return "a size is a whole number of K, from 4K up to 512K for l1i and l1d, 64M for l2 and "
-               "1G "
-               "for llc";
+               "1G for llc";
     if (level != TL_SIM_L1I) {
         if (take(text, "/"))
             ways = take_number(text);

@@ -7,4 +7,4 @@ if(TALLY_EXACT_UNAVAILABLE)
   return()
 endif()
 
-target_sources(tally_control PRIVATE collect.c launch.c locate.c)
+target_sources(tally_control PRIVATE collect.c launch.c)

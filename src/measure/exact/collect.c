@@ -1,6 +1,5 @@
 /* Reads the ledger once the program has ended. */
 #include "core/base/format.h"
-#include "core/base/memory.h"
 #include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/exact/ledger.h"
@@ -8,7 +7,6 @@
 #include "measure/exact/launch.h"
 
 #include <string.h>
-#include <unistd.h>
 
 static bool comes_before(const tl_exact_address *a, const tl_exact_address *b)
 {
@@ -42,29 +40,6 @@ static size_t merge_sorted(tl_exact_address *items, size_t count, bool keeps_zer
     return kept;
 }
 
-static uint64_t linked_address(const tl_elf *elf, uint64_t offset)
-{
-    for (const Elf64_Phdr *s = elf->segments; s < elf->segments + elf->header.e_phnum; s++)
-        if (s->p_type == PT_LOAD && offset - s->p_offset < s->p_filesz)
-            return offset - s->p_offset + s->p_vaddr;
-    return offset;
-}
-
-/* The translator knows offsets in files; debuggers go by the addresses they were linked at. */
-static void convert_offsets(tl_exact_address *items, size_t count, const char *const *modules)
-{
-    for (size_t i = 0; i < count;) {
-        uint32_t module = items[i].module;
-        tl_elf elf;
-        bool is_elf = module != TL_MODULE_GENERATED && tl_elf_open(&elf, modules[module]) == 0;
-        for (; i < count && items[i].module == module; i++)
-            if (is_elf)
-                items[i].offset = linked_address(&elf, items[i].offset);
-        if (is_elf)
-            close(elf.fd);
-    }
-}
-
 /* If the file is no longer the one that ran, the path becomes that of its copy. With no copy, it
  * becomes one that opens nothing, so that the code gets offsets and never another build's names. */
 static void follow_replacement(tl_ledger_profile *shared, size_t index)
@@ -85,30 +60,45 @@ static void follow_replacement(tl_ledger_profile *shared, size_t index)
     module->stamp.size = 0;
 }
 
-/* Processes that race to enter one path each add it; `first` maps them all to the earliest. */
-static void list_modules(tl_ledger_profile *shared, size_t count, const char **modules,
-                         uint16_t *first)
-{
-    modules[TL_MODULE_GENERATED] = "[generated code]";
-    for (size_t i = TL_MODULE_GENERATED + 1; i < count; i++) {
-        follow_replacement(shared, i);
-        modules[i] = shared->modules[i].path;
-        while (strcmp(modules[first[i]], modules[i]) != 0)
-            first[i]++;
-    }
-}
+typedef struct {
+    tl_elf elf;     /* closed, and with no segments unless the module is an ELF file */
+    uint32_t first; /* processes that race to enter one path each add it; this is the earliest */
+} module_file;
 
 typedef struct {
-    const uint16_t *first; /* as list_modules gives it */
+    module_file *files;
     size_t count;
 } module_map;
 
+static void list_modules(tl_ledger_profile *shared, module_map modules, const char **paths)
+{
+    paths[TL_MODULE_GENERATED] = "[generated code]";
+    for (size_t i = TL_MODULE_GENERATED + 1; i < modules.count; i++) {
+        module_file *file = &modules.files[i];
+        follow_replacement(shared, i);
+        paths[i] = shared->modules[i].path;
+        while (strcmp(paths[file->first], paths[i]) != 0)
+            file->first++;
+        if (tl_elf_open(&file->elf, paths[i]) < 0)
+            file->elf.header.e_phnum = 0;
+        tl_elf_close(&file->elf);
+    }
+}
+
+/* The translator knows offsets in files; debuggers go by the addresses they were linked at. */
+static uint64_t linked_address(const tl_elf *elf, uint64_t offset)
+{
+    for (const Elf64_Phdr *s = NULL; (s = tl_elf_next(elf, PT_LOAD, s));)
+        if (offset - s->p_offset < s->p_filesz)
+            return offset - s->p_offset + s->p_vaddr;
+    return offset;
+}
+
 static tl_exact_address address_of(uint64_t place, int64_t count, module_map modules)
 {
-    uint64_t module = place >> TL_PLACE_BITS;
-    return (tl_exact_address){.offset = place - (module << TL_PLACE_BITS),
-                              .count = count,
-                              .module = module < modules.count ? modules.first[module] : 0};
+    uint64_t number = place >> TL_PLACE_BITS, offset = place - (number << TL_PLACE_BITS);
+    uint32_t module = number < modules.count ? modules.files[number].first : TL_MODULE_GENERATED;
+    return (tl_exact_address){linked_address(&modules.files[module].elf, offset), count, module};
 }
 
 static size_t find_address(const tl_exact_address *items, size_t count, tl_exact_address wanted)
@@ -134,7 +124,7 @@ static size_t add_costs(const tl_ledger_cost *records, size_t record_count, modu
     size_t kept = 0;
     for (size_t at = 0; at < count; at++) {
         costs[at].value[TL_EXACT_INSTRUCTIONS] = items[at].count;
-        if (memcmp(&costs[at], &(tl_sim_costs){0}, sizeof *costs) != 0) {
+        if (!tl_are_zero(costs[at].value, TL_SIM_COUNTS)) {
             items[kept] = items[at];
             costs[kept++] = costs[at];
         }
@@ -143,7 +133,7 @@ static size_t add_costs(const tl_ledger_cost *records, size_t record_count, modu
 }
 
 static void copy_paths(const tl_ledger_path *records, size_t count, module_map map,
-                       const char *const *modules, tl_exact_path *paths)
+                       tl_exact_path *paths)
 {
     for (size_t i = 0; i < count; i++) {
         const tl_ledger_path *record = &records[i];
@@ -159,21 +149,9 @@ static void copy_paths(const tl_ledger_path *records, size_t count, module_map m
                                    record->self,
                                    record->is_jump};
     }
-    for (uint32_t module = TL_MODULE_GENERATED + 1; count && module < map.count; module++) {
-        tl_elf elf;
-        if (tl_elf_open(&elf, modules[module]) < 0)
-            continue;
-        for (tl_exact_path *path = paths; path < paths + count; path++) {
-            if (path->module == module)
-                path->offset = linked_address(&elf, path->offset);
-            if (path->site_module == module)
-                path->site_offset = linked_address(&elf, path->site_offset);
-        }
-        close(elf.fd);
-    }
 }
 
-/* Call while the addresses are still offsets in files. Returns how many stretches there are. */
+/* Returns how many stretches there are. */
 static size_t copy_stretches(const tl_ledger_stretch *records, size_t record_count, module_map map,
                              const tl_exact_profile *profile, tl_exact_stretch *stretches)
 {
@@ -206,24 +184,17 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
     if (record_count > TL_LEDGER_RECORDS || module_count > TL_LEDGER_MODULES ||
         cost_count > TL_LEDGER_COSTS || path_count > TL_LEDGER_PATHS)
         return "the processes ran too much different code to profile; profile fewer at a time";
-    if (launch->profile_memory)
-        tl_unmap(launch->profile_memory, launch->profile_size);
-    size_t cost_room = is_simulated ? count : 0;
-    launch->profile_size = count * sizeof(tl_exact_address) + cost_room * sizeof(tl_sim_costs) +
-                           path_count * sizeof(tl_exact_path) +
-                           stretch_count * sizeof(tl_exact_stretch) +
-                           module_count * (sizeof(char *) + sizeof(uint16_t));
-    tl_exact_address *items = launch->profile_memory = tl_map(launch->profile_size);
-    if (!items)
+    tl_arena *arena = &launch->profile_arena;
+    tl_exact_address *items = tl_arena_alloc(arena, count, sizeof *items);
+    tl_sim_costs *costs = is_simulated ? tl_arena_alloc(arena, count, sizeof *costs) : NULL;
+    tl_exact_path *paths = tl_arena_alloc(arena, path_count, sizeof *paths);
+    tl_exact_stretch *stretches = tl_arena_alloc(arena, stretch_count, sizeof *stretches);
+    const char **modules = tl_arena_alloc(arena, module_count, sizeof *modules);
+    module_map map = {tl_arena_alloc(arena, module_count, sizeof *map.files), module_count};
+    if (arena->failed)
         return "out of memory for the profile";
-    tl_sim_costs *costs = (tl_sim_costs *)(items + count);
-    tl_exact_path *paths = (tl_exact_path *)(costs + cost_room);
-    tl_exact_stretch *stretches = (tl_exact_stretch *)(paths + path_count);
-    const char **modules = (const char **)(stretches + stretch_count);
-    uint16_t *first = (uint16_t *)(modules + module_count);
 
-    list_modules(shared, module_count, modules, first);
-    module_map map = {first, module_count};
+    list_modules(shared, map, modules);
     for (size_t i = 0; i < record_count; i++)
         items[i] = address_of(shared->records[i].place, shared->records[i].count, map);
     for (size_t i = 0; i < cost_count; i++)
@@ -237,7 +208,7 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
                                   .module_count = module_count,
                                   .addresses = items,
                                   .address_count = count,
-                                  .simulated = is_simulated ? costs : NULL,
+                                  .simulated = costs,
                                   .paths = paths,
                                   .path_count = path_count,
                                   .are_paths_cut =
@@ -245,8 +216,7 @@ static const char *collect_profile(tl_exact_launch *launch, bool is_simulated,
                                   .stretches = stretches};
     profile->stretch_count =
         copy_stretches(appendix->profile->stretches, stretch_count, map, profile, stretches);
-    convert_offsets(items, count, modules);
-    copy_paths(appendix->profile->paths, path_count, map, modules, paths);
+    copy_paths(appendix->profile->paths, path_count, map, paths);
     return NULL;
 }
 

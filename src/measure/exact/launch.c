@@ -1,27 +1,50 @@
 #include "measure/exact/launch.h"
 
-#include "core/base/error.h"
+#include "core/base/file.h"
 #include "core/base/format.h"
-#include "core/base/memory.h"
+#include "core/base/variables.h"
 #include "core/exact/ledger.h"
 #include "core/exact/level.h"
 #include "core/exact/program.h"
-#include "measure/exact/locate.h"
+#include "measure/child/lib_folder.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define TRANSLATOR "tally/translator"
+
+static bool resolve(const char *candidate, char *path)
+{
+    return tl_file_is_program(candidate) && realpath(candidate, path);
+}
+
+static bool find_in_lib_folder(char *path)
+{
+    char folder[PATH_MAX], found[PATH_MAX];
+    return tl_lib_folder_find(TRANSLATOR, folder) &&
+           tl_format(found, sizeof found, "%s/" TRANSLATOR, folder) < sizeof found &&
+           resolve(found, path);
+}
+
 static int find_translator(tl_cpu_level level, char *path, char *why)
 {
-    if (level != TL_CPU_DEFAULT && !tl_level_fits(level, tl_machine_features())) {
+    const char *chosen = tl_variable_get(TL_TALLY_TRANSLATOR);
+    if (level != TL_CPU_DEFAULT && !tl_level_fits(level, tl_machine_features()))
         tl_format(why, TL_EXACT_WHY_SIZE, TL_LEVEL_TOO_HIGH);
-        return -ENOTSUP;
-    }
-    return tl_locate_translator(path, why);
+    else if (chosen ? resolve(chosen, path) : find_in_lib_folder(path))
+        return 0;
+    else if (chosen)
+        tl_format(why, TL_EXACT_WHY_SIZE, "TALLY_TRANSLATOR names no executable file: %s", chosen);
+    else
+        tl_format(why, TL_EXACT_WHY_SIZE,
+                  "the counting translator was not found; put tally on PATH, or set "
+                  "TALLY_TRANSLATOR to the path of lib/tally/translator");
+    return -ENOTSUP;
 }
 
 int tl_exact_available(tl_cpu_level level, char why[TL_EXACT_WHY_SIZE])
@@ -33,7 +56,11 @@ int tl_exact_available(tl_cpu_level level, char why[TL_EXACT_WHY_SIZE])
 static int find_program(const char *name, char *path, char *why)
 {
     tl_program_files program = {0};
-    int status = tl_locate_program(name, path);
+    int status;
+    if (strcmp(name, "/proc/self/exe") == 0) /* which is about to name the translator */
+        status = realpath(name, path) ? 0 : -errno;
+    else
+        status = tl_file_find_program(name, path, TL_EXACT_PATH_SIZE);
     if (status == 0)
         status = tl_program_open(&program, path);
     if (status == 0)
@@ -85,10 +112,11 @@ static int create_ledger(tl_exact_launch *launch, const tl_exact_options *option
         tl_format(ledger->profile->modules[TL_MODULE_GENERATED].path,
                   sizeof ledger->profile->modules->path, "%s", options->copies);
     tl_format(ledger->path, sizeof ledger->path, "/proc/%d/fd/%d", (int)getpid(), fd);
-    tl_appendix_of(ledger, size)->simulates = options->simulate;
-    tl_appendix_of(ledger, size)->placement_seed = options->placement_seed;
+    tl_ledger_appendix *appendix = tl_appendix_of(ledger, size);
+    appendix->simulates = options->simulate;
+    appendix->placement_seed = options->placement_seed;
     if (options->simulate)
-        tl_appendix_of(ledger, size)->processor = *options->simulate;
+        appendix->processor = *options->simulate;
     launch->fd = fd;
     launch->ledger_size = size;
     launch->ledger = ledger;
@@ -139,11 +167,9 @@ void tl_exact_release(tl_exact_launch *launch)
 {
     if (!launch->ledger)
         return;
-    if (launch->profile_memory)
-        tl_unmap(launch->profile_memory, launch->profile_size);
+    tl_arena_free(&launch->profile_arena);
     munmap(launch->ledger, launch->ledger_size);
     close(launch->fd);
-    launch->profile_memory = NULL;
     launch->ledger = NULL;
     launch->fd = -1;
 }

@@ -14,18 +14,14 @@
 #ifndef TL_MEASURE_EXACT_LAUNCH_H
 #define TL_MEASURE_EXACT_LAUNCH_H
 
+#include "core/base/memory.h"
 #include "core/exact/result.h"
-
-#include <stdbool.h>
-#include <stddef.h>
 
 typedef struct {
     tl_cpu_level level;
     tl_exact_profiling profiling;
-    const tl_sim_processor
-        *simulate; /* such as &tl_sim_standard; NULL only counts, which is faster */
-    const char
-        *copies; /* a folder for copies of the profiled files, in case they change; or NULL */
+    const tl_sim_processor *simulate; /* such as &tl_sim_standard; NULL only counts, faster */
+    const char *copies;               /* a folder for copies of profiled files that may change */
     /* Unless it is 0, nothing is counted, and code is placed at random, to be timed. Programs with
      * the same seed have their common code placed alike. It excludes the options above but `level`.
      */
@@ -39,8 +35,7 @@ typedef struct {
     int fd;
     struct tl_ledger *ledger;
     size_t ledger_size;
-    void *profile_memory;
-    size_t profile_size;
+    tl_arena profile_arena;
 } tl_exact_launch;
 
 /* Whether this build and machine can count at `level`. Returns 0, or -ENOTSUP with `why` set.

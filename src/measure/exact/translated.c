@@ -115,11 +115,9 @@ void tl_translated_record(tl_translated *all, tl_run *run)
     record_ratios(all, run);
     run->exact = all->missing ? NULL : all->code;
     if (!all->missing && all->is_sampled)
-        TL_WARN(
-            run,
-            "this is a long run, so simulated cycles and branch misses are estimated from "
-            "intervals of it. "
-            "Cycles are usually within 3%% of what the slower `--simulate=sampling=off` gives.");
+        TL_WARN(run, "this is a long run, so simulated cycles and branch misses are estimated from "
+                     "intervals of it. Cycles are usually within 3%% of what the slower "
+                     "`--simulate=sampling=off` gives.");
     if (!all->missing && all->counts[0].count == 1 &&
         all->hints & (TL_HINT_THREADS | TL_HINT_RANDOM))
         TL_WARN(run,
