@@ -8,12 +8,12 @@ tally_drop_flags("${TALLY_INSTRUMENTING_FLAGS}|-flto|-ffat-lto|${hardening}|${pl
 add_executable(
   tally_translator
   ../core/exact/program.c assemble.c cache.c clone.c counting.c cpu.c decode.c dispatch.c dynamic.c emit.c exec.c
-  gate.c image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c
-  runtime.c scan.c signals.c stack.c syscalls.c thread.c writer.c zydis.c
-  model/block.c model/caches.c model/compile.c model/costs.c model/front.c model/kernel.c
-  model/link.c model/memory.c model/model.c model/operation.c model/predictor.c model/prices.c model/replay.c
-  model/sampling.c model/timing.c model/trace.c model/warming.c
-  paths/functions.c paths/paths.c paths/settle.c paths/sites.c paths/stack.c paths/tree.c)
+  image.c indirect.c main.c mappings.c pauses.c process.c profile.c recover.c regions.c runtime.c scan.c signals.c
+  stack.c syscalls.c thread.c trampolines.c writer.c zydis.c
+  model/block.c model/caches.c model/compile.c model/costs.c model/front.c model/kernel.c model/link.c
+  model/memory.c model/model.c model/operation.c model/predictor.c model/prices.c model/replay.c model/sampling.c
+  model/timing.c model/trace.c model/warming.c
+  paths/costs.c paths/functions.c paths/paths.c paths/shadow.c paths/sites.c paths/tree.c)
 tally_source_options(tally_translator)
 
 # It loads Zydis itself, by the name that the run-time package provides.

@@ -100,13 +100,13 @@ static bool has_room(void)
 static bool can_defer(const tl_block_plan *plan)
 {
     const tl_code_block *block = &plan->block, *root = block;
-    if (block->is_quiet || plan->is_volatile || tl_is_simulating() || !block->weight.instructions ||
+    if (block->is_quiet || plan->is_volatile || tl_is_simulating() || !block->size.instructions ||
         block->total.instructions > TL_DEFERRED_INSTRUCTIONS ||
         block->total.branches > TL_DEFERRED_BRANCHES)
         return false;
     if (tl_randomises_placement())
         return false;
-    const tl_instruction *last = &plan->instructions[block->weight.instructions - 1];
+    const tl_instruction *last = &plan->instructions[block->size.instructions - 1];
     while (root->parent)
         root = &tl_cache.blocks[root->parent];
     if (last->kind != TL_JUMP_IF)
@@ -118,7 +118,7 @@ static bool can_defer(const tl_block_plan *plan)
 static uint64_t last_place_of(const tl_code_block *block)
 {
     const tl_mark *mark = &tl_cache.marks[block->first_mark];
-    while (mark->instructions + 1U < block->weight.instructions)
+    while (mark->instructions + 1U < block->size.instructions)
         mark++;
     return tl_profile_place(block, mark->pc);
 }
@@ -143,11 +143,11 @@ static const tl_block_plan *plan_block(uint64_t pc, bool is_quiet, uint32_t pare
 
     tl_code_block *block = &plan.block;
     block->parent = parent;
-    block->total = block->weight;
+    block->total = block->size;
     block->total.instructions += tl_cache.blocks[parent].total.instructions;
     block->total.branches += tl_cache.blocks[parent].total.branches;
     block->defers = can_defer(&plan);
-    if (tl_is_simulating() && !is_quiet && block->weight.instructions)
+    if (tl_is_simulating() && !is_quiet && block->size.instructions)
         tl_compile_block(&plan, look_up(pc, false));
     return &plan;
 }

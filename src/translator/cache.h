@@ -17,8 +17,7 @@ enum {
     TL_MARK_FLAGS = 1 << 7, /* the flags are in the thread's `target`, as lahf and seto left them */
     TL_MARK_TRACING = 1 << 8,    /* the block's `trace_register` is in the thread's `trace_spill` */
     TL_MARK_UNRECORDED = 1 << 9, /* the block's record is not yet part of the trace */
-    TL_MARK_DISPLACED =
-        1 << 10, /* r11 is in the thread's `displaced`, unless the thread is quiet */
+    TL_MARK_DISPLACED = 1 << 10, /* unless the thread is quiet, r11 is in its `displaced` */
     TL_MARK_SECOND_SPILL = 1 << 11, /* r10 is in the thread's `second_spill` */
     TL_MARK_UNFOLLOWED = 1 << 12,   /* the call path has yet to follow the last branch */
     TL_MARK_CELL_COUNTED = 1 << 13, /* though that branch has been counted in its cell */
@@ -50,8 +49,8 @@ typedef struct {
     uint32_t first_link; /* one more than the number of an exit that is linked to it, or 0 */
     uint32_t parent;     /* the block whose private successor it is, or 0 */
     uint16_t module;
-    tl_weight weight;
-    tl_weight total; /* its own weight and its ancestors' */
+    tl_block_size size;
+    tl_block_size total; /* its own size and its ancestors' */
     bool defers;
     bool is_quiet, is_dead;
     bool is_listed;     /* indirect branches can find it */

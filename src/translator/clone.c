@@ -1,13 +1,13 @@
 /* The starts and ends of threads and processes. */
 #include "translator/assemble.h"
 #include "translator/dispatch.h"
-#include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/paths/paths.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/signals.h"
 #include "translator/syscalls.h"
+#include "translator/trampolines.h"
 
 #include <asm/prctl.h>
 #include <sched.h>
@@ -94,7 +94,7 @@ static long share_memory(const tl_system_call *call)
     tl_process.thread_count++;
     tl_process.vforked_count += is_vforked;
     tl_unlock();
-    long result = tl_gate_clone(a[FLAGS], child, a[PARENT_TID], a[CHILD_TID], a[TLS]);
+    long result = tl_trampoline_clone(a[FLAGS], child, a[PARENT_TID], a[CHILD_TID], a[TLS]);
     tl_lock();
     tl_process.vforked_count -= is_vforked;
     if (result < 0 || is_vforked) {
@@ -132,7 +132,7 @@ long tl_on_exit(tl_system_call *call)
         tl_process_end(); /* keeping the lock, so that no other thread ends the process too */
     } else {
         tl_unlock();
-        tl_gate_end_thread(call->arguments[0]);
+        tl_trampoline_end_thread(call->arguments[0]);
     }
     return tl_call_make(call);
 }

@@ -12,16 +12,16 @@ static size_class classes[TL_BLOCK_INSTRUCTIONS + TL_DEFERRED_INSTRUCTIONS + 1]
                          [TL_BLOCK_BRANCHES + TL_DEFERRED_BRANCHES + 1][2];
 _Static_assert(sizeof classes / sizeof(size_class) * TURNS <= TL_MAX_SLOTS, "slots can't run out");
 
-static tl_weight weights[TL_MAX_SLOTS];
+static tl_block_size sizes[TL_MAX_SLOTS];
 static unsigned slot_count;
 
-unsigned tl_count_slot(tl_weight weight)
+unsigned tl_count_slot(tl_block_size size)
 {
-    size_class *class = &classes[weight.instructions][weight.branches][weight.syscalls];
+    size_class *class = &classes[size.instructions][size.branches][size.syscalls];
     /* A long block outlasts a store, and needs no turns. */
-    uint16_t *slot = &class->slots[weight.instructions > 16 ? 0 : class->turn++ % TURNS];
+    uint16_t *slot = &class->slots[size.instructions > 16 ? 0 : class->turn++ % TURNS];
     if (!*slot) {
-        weights[slot_count] = weight;
+        sizes[slot_count] = size;
         *slot = (uint16_t)(slot_count + 1);
         /* Pairs with the load in tl_count_ever, which may run without the lock. */
         __atomic_store_n(&slot_count, slot_count + 1, __ATOMIC_RELEASE);
@@ -35,9 +35,9 @@ tl_exact_counts tl_count_ever(const tl_thread *thread)
     unsigned count = __atomic_load_n(&slot_count, __ATOMIC_ACQUIRE);
     for (unsigned i = 0; i < count; i++) {
         uint64_t runs = __atomic_load_n(&thread->slots[i], __ATOMIC_RELAXED);
-        instructions += runs * weights[i].instructions;
-        branches += runs * weights[i].branches;
-        syscalls += runs * weights[i].syscalls;
+        instructions += runs * sizes[i].instructions;
+        branches += runs * sizes[i].branches;
+        syscalls += runs * sizes[i].syscalls;
     }
     tl_exact_counts counts = thread->correction;
     counts.value[TL_EXACT_INSTRUCTIONS] += instructions;

@@ -9,10 +9,10 @@
 
 typedef struct {
     uint8_t instructions, branches, syscalls;
-} tl_weight;
+} tl_block_size;
 
 /* The slot for a new block. */
-unsigned tl_count_slot(tl_weight weight);
+unsigned tl_count_slot(tl_block_size size);
 
 /* What has run on this thread's memory, under earlier threads too. */
 tl_exact_counts tl_count_ever(const tl_thread *thread);

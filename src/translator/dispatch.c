@@ -3,7 +3,6 @@
 #include "core/exact/request.h"
 #include "translator/cache.h"
 #include "translator/cpu.h"
-#include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
@@ -13,6 +12,7 @@
 #include "translator/runtime.h"
 #include "translator/signals.h"
 #include "translator/syscalls.h"
+#include "translator/trampolines.h"
 
 void tl_continue_in_cache(tl_thread *thread, uint64_t code)
 {
@@ -20,7 +20,7 @@ void tl_continue_in_cache(tl_thread *thread, uint64_t code)
         tl_signals_release(thread->actions);
     thread->resume = code;
     tl_unlock();
-    tl_gate_resume();
+    tl_trampoline_resume();
 }
 
 static _Noreturn void continue_at_block(tl_thread *thread, uint64_t code)
@@ -122,7 +122,7 @@ static _Noreturn void make_room(tl_thread *thread, const tl_exit *exit)
     tl_model_replay(thread);
     thread->registers[TL_R11] = (uint64_t)thread->trace_cursor;
     thread->resume = exit->pc;
-    tl_gate_resume();
+    tl_trampoline_resume();
 }
 
 void tl_dispatch(tl_thread *thread)
@@ -135,7 +135,7 @@ void tl_dispatch(tl_thread *thread)
         tl_continue_in_cache(thread, tl_paths_serve(thread, exit));
     if (tl_trace_displaces(thread) && exit->kind != TL_EXIT_SYSCALL)
         thread->registers[TL_R11] = thread->displaced;
-    tl_exec_settle(thread);
+    tl_exec_note_failure(thread);
     bool is_quiet = tl_thread_is_quiet(thread);
     if (exit->kind == TL_EXIT_LINK)
         continue_at_block(thread, tl_cache_link(exit, is_quiet));

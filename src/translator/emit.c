@@ -16,7 +16,7 @@
 static const tl_instruction *find_dead_flags(const tl_block_plan *plan)
 {
     const tl_instruction *found = NULL;
-    for (size_t i = 0; i < tl_current->weight.instructions; i++) {
+    for (size_t i = 0; i < tl_current->size.instructions; i++) {
         const tl_instruction *in = &plan->instructions[i];
         if (in->sets_flags && (!found || (found->may_fault && !in->may_fault)))
             found = in;
@@ -63,8 +63,8 @@ static void put_repeat(const tl_instruction *in)
         add_rcx_to(TL_FIELD(rep_after));
 }
 
-/* Most jumps to other functions are never taken, so the code that follows one is added when it is.
- */
+/* Most conditional jumps to other functions are never taken, so the code that takes the call path
+ * along is added only when one is. */
 static void note_ways_out(const tl_block_plan *plan)
 {
     tl_exit *end = tl_cache.exits + tl_cache.exit_count;
@@ -107,7 +107,7 @@ static void put_comparisons(const tl_block_plan *plan, uint32_t changed)
 {
     uint8_t code[TL_BLOCK_INSTRUCTIONS * sizeof plan->instructions->bytes];
     size_t size = 0;
-    for (size_t i = 0; i < plan->block.weight.instructions; size += plan->instructions[i++].length)
+    for (size_t i = 0; i < plan->block.size.instructions; size += plan->instructions[i++].length)
         memcpy(code + size, plan->instructions[i].bytes, plan->instructions[i].length);
     tl_assemble_constant(TL_RAX, plan->block.pc);
     for (unsigned at = 0, step; at < size; at += step) {
@@ -209,7 +209,7 @@ static bool put_instruction(const tl_block_plan *plan, const tl_instruction *in)
 static void put_body(const tl_block_plan *plan)
 {
     const tl_instruction *dead_flags = find_dead_flags(plan);
-    size_t total = tl_current->weight.instructions;
+    size_t total = tl_current->size.instructions;
     bool borrows_rcx = (total && tl_is_indirect(plan->instructions[total - 1].kind)) ||
                        tl_sites_follow_direct_call();
     tl_trace_open(plan);
@@ -249,7 +249,7 @@ static void place_block(const tl_block_plan *plan)
     if (!tl_randomises_placement() || tl_cache.blocks[tl_cache.block_count - 1].falls_through)
         return;
     uint64_t hash = mix(0, tl_process.appendix->placement_seed);
-    for (size_t i = 0; i < plan->block.weight.instructions; i++)
+    for (size_t i = 0; i < plan->block.size.instructions; i++)
         hash = mix(mix(hash, plan->instructions[i].opcode), plan->instructions[i].length);
     uint64_t offset = mix(hash, 0) >> (64 - __builtin_ctzl(TL_HOST_LINE));
     tl_cursor += (offset - (uintptr_t)tl_cursor) % TL_HOST_LINE;

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-void tl_exec_settle(tl_thread *thread)
+void tl_exec_note_failure(tl_thread *thread)
 {
     if (thread->tried_exec)
         tl_process.ledger->foreign.count--;
@@ -36,7 +36,7 @@ static int descriptor_named(const char *path)
 
 /* Finds a path that means the same after the exec, when descriptors may have closed. Returns
  * whether it is just the one that the program gave. */
-static bool settle_path(int folder, const char *name, char *path)
+static bool find_lasting_path(int folder, const char *name, char *path)
 {
     path[0] = '\0';
     if (tl_names_own_executable(folder, name)) {
@@ -150,7 +150,7 @@ long tl_on_exec(tl_system_call *call)
         return -EFAULT;
     char path[TL_EXACT_PATH_SIZE];
     bool is_as_given =
-        settle_path(is_at ? (int)call->arguments[0] : AT_FDCWD, (const char *)a[0], path);
+        find_lasting_path(is_at ? (int)call->arguments[0] : AT_FDCWD, (const char *)a[0], path);
 
     tl_program_files program;
     int status = tl_program_open(&program, path);

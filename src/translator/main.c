@@ -4,7 +4,6 @@
 #include "translator/cache.h"
 #include "translator/cpu.h"
 #include "translator/dispatch.h"
-#include "translator/gate.h"
 #include "translator/image.h"
 #include "translator/model/model.h"
 #include "translator/paths/paths.h"
@@ -14,6 +13,7 @@
 #include "translator/regions.h"
 #include "translator/runtime.h"
 #include "translator/signals.h"
+#include "translator/trampolines.h"
 #include "translator/zydis.h"
 
 #include <asm/prctl.h>

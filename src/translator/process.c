@@ -20,7 +20,7 @@ tl_sim_counts tl_process_counts(void)
     return counts;
 }
 
-static void word(char *out, const char *program, const char *why)
+static void write_reason(char *out, const char *program, const char *why)
 {
     out[0] = '\0';
     tl_append(out, TL_EXACT_WHY_SIZE / 3, tl_base_name(program));
@@ -31,14 +31,14 @@ static void word(char *out, const char *program, const char *why)
 void tl_fault_add(tl_ledger_fault *fault, const char *program, const char *why)
 {
     if (atomic_fetch_add(&fault->count, 1) == 0)
-        word(fault->why, program, why);
+        write_reason(fault->why, program, why);
 }
 
 void tl_refuse(const char *why)
 {
     if (tl_is_refused())
         return;
-    word(tl_process.refusal, tl_process.executable, why);
+    write_reason(tl_process.refusal, tl_process.executable, why);
     tl_fault_add(&tl_process.ledger->refusal, tl_process.executable, why);
     tl_cache_discard(0, UINT64_MAX);
 }
@@ -62,14 +62,14 @@ static void await_vforked_children(void)
 void tl_process_hand_in(void)
 {
     await_vforked_children();
-    tl_profile_settle(true);
+    tl_profile_flush(true);
     tl_sim_counts now = tl_process_counts();
     for (size_t i = 0; i < TL_EXACT_COUNTS; i++)
         tl_process.ledger->totals[i] += now.value[i] - handed_in.value[i];
     for (size_t i = TL_EXACT_COUNTS; tl_is_simulating() && i < TL_SIM_COUNTS; i++)
         tl_process.appendix->totals[i] += now.value[i] - handed_in.value[i];
     handed_in = now;
-    tl_costs_settle(true);
+    tl_costs_flush(true);
 }
 
 void tl_process_end(void)
@@ -80,7 +80,7 @@ void tl_process_end(void)
 
 void tl_process_forget(void)
 {
-    tl_profile_settle(false);
+    tl_profile_flush(false);
     handed_in = tl_process_counts();
-    tl_costs_settle(false);
+    tl_costs_flush(false);
 }

@@ -2,7 +2,7 @@
 
 #include "core/symbols/copies.h"
 #include "translator/model/model.h"
-#include "translator/paths/settle.h"
+#include "translator/paths/costs.h"
 #include "translator/process.h"
 #include "translator/regions.h"
 #include "translator/runtime.h"
@@ -98,7 +98,7 @@ void tl_profile_set_weight(int64_t next)
     if (!tl_is_weighing() || next == tl_profile_weight)
         return;
     tl_model_replay_all();
-    tl_settle_weigh();
+    tl_path_costs_weigh();
     tl_profile_weight = next;
 }
 
@@ -131,19 +131,19 @@ static void add_records(const tl_code_block *block, unsigned instructions, int64
 
 void tl_profile_add_runs(const tl_code_block *block, unsigned instructions, int64_t runs)
 {
-    if (instructions == block->weight.instructions)
+    if (instructions == block->size.instructions)
         block_runs[block - tl_cache.blocks] += runs;
     else
         add_records(block, instructions, runs);
 }
 
-void tl_profile_settle(bool hand_in)
+void tl_profile_flush(bool hand_in)
 {
     if (!block_runs)
         return;
-    tl_settle_paths(hand_in);
+    tl_path_costs_flush(hand_in);
     for (size_t i = 1; hand_in && i < tl_cache.block_count; i++) {
-        add_records(&tl_cache.blocks[i], tl_cache.blocks[i].weight.instructions, block_runs[i]);
+        add_records(&tl_cache.blocks[i], tl_cache.blocks[i].size.instructions, block_runs[i]);
         block_runs[i] = 0;
     }
 }

@@ -20,11 +20,11 @@ uint64_t tl_profile_place_of(uint64_t pc);
 
 void tl_profile_set_weight(int64_t next);
 
-/* For tl_settle_paths: enters weighted runs of a block's first instructions. */
+/* For tl_path_costs_flush: enters weighted runs of a block's first instructions. */
 void tl_profile_add_runs(const tl_code_block *block, unsigned instructions, int64_t runs);
 
 /* Clears the profile and its call paths, having first entered them in the ledger if `hand_in` is
  * set. */
-void tl_profile_settle(bool hand_in);
+void tl_profile_flush(bool hand_in);
 
 #endif

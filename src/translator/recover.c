@@ -1,11 +1,11 @@
 #include "translator/recover.h"
 
 #include "translator/cache.h"
-#include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
 #include "translator/process.h"
+#include "translator/trampolines.h"
 
 static const uint8_t context_index[TL_REGISTERS] = {
     REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
@@ -18,15 +18,15 @@ static bool within(uint64_t address, const void *start, const void *end)
 
 /* Puts the registers in the thread, and returns the address at which they hold. A thread on its
  * way out of the cache has changed nothing yet, so it goes back to the jump that it left by. */
-static uint64_t step_out_of_gates(tl_thread *thread, const mcontext_t *context)
+static uint64_t step_out_of_trampolines(tl_thread *thread, const mcontext_t *context)
 {
     uint64_t at = (uint64_t)context->gregs[REG_RIP];
-    if (within(at, (const void *)tl_gate_resume, tl_gate_resume_end))
+    if (within(at, (const void *)tl_trampoline_resume, tl_trampoline_resume_end))
         return thread->resume;
-    if (!within(at, tl_gate_leave_saved, tl_gate_leave_end))
+    if (!within(at, tl_trampoline_leave_saved, tl_trampoline_leave_end))
         for (size_t i = 0; i < TL_REGISTERS; i++)
             thread->registers[i] = (uint64_t)context->gregs[context_index[i]];
-    if (within(at, tl_gate_leave, tl_gate_leave_end))
+    if (within(at, tl_trampoline_leave, tl_trampoline_leave_end))
         return tl_cache.exits[thread->exit].jump;
     if (at >= TL_STUBS_START && at < TL_STUBS_END)
         return tl_cache.exits[(at - TL_STUBS_START) / TL_STUB_SIZE].jump;
@@ -36,11 +36,11 @@ static uint64_t step_out_of_gates(tl_thread *thread, const mcontext_t *context)
 static void correct_counts(tl_thread *thread, const tl_code_block *block, const tl_mark *mark)
 {
     uint64_t *correction = thread->correction.value;
-    tl_weight inherited = tl_cache.blocks[block->parent].total;
+    tl_block_size inherited = tl_cache.blocks[block->parent].total;
     correction[TL_EXACT_INSTRUCTIONS] += (uint64_t)inherited.instructions + mark->instructions;
     correction[TL_EXACT_BRANCHES] += (uint64_t)inherited.branches + mark->branches;
-    if (mark->instructions == block->weight.instructions)
-        correction[TL_EXACT_SYSCALLS] += block->weight.syscalls;
+    if (mark->instructions == block->size.instructions)
+        correction[TL_EXACT_SYSCALLS] += block->size.syscalls;
     if (mark->flags & TL_MARK_COUNTED) {
         correction[TL_EXACT_INSTRUCTIONS] -= block->total.instructions;
         correction[TL_EXACT_BRANCHES] -= block->total.branches;
@@ -70,7 +70,7 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
     if (mark->flags & TL_MARK_TRACING)
         registers[block->trace_register] = thread->trace_spill;
     if ((mark->flags & TL_MARK_UNRECORDED) && block->ends_in_atomic &&
-        mark->instructions == block->weight.instructions)
+        mark->instructions == block->size.instructions)
         tl_model_count_atomic(thread);
     if (mark->flags & TL_MARK_FLAGS)
         restore_flags(flags, thread->target);
@@ -90,7 +90,7 @@ static uint64_t step_out_of_cache(tl_thread *thread, uint64_t code, greg_t *flag
 
 void tl_recover(tl_thread *thread, mcontext_t *context)
 {
-    uint64_t at = step_out_of_gates(thread, context);
+    uint64_t at = step_out_of_trampolines(thread, context);
     if (at >= TL_CACHE_START && at < (uint64_t)tl_cache.cursor)
         at = step_out_of_cache(thread, at, &context->gregs[REG_EFL]);
     for (size_t i = 0; i < TL_REGISTERS; i++)

@@ -21,7 +21,7 @@ static size_t room_at(const tl_region *region, uint64_t pc, tl_block_plan *plan)
     if (!next)
         return room;
     next->is_translated = true;
-    if (plan->block.weight.instructions == 0)
+    if (plan->block.size.instructions == 0)
         plan->is_volatile |= tl_region_is_volatile(next);
     else if (tl_region_is_volatile(next) && !plan->is_volatile)
         return room;
@@ -31,9 +31,9 @@ static size_t room_at(const tl_region *region, uint64_t pc, tl_block_plan *plan)
 static void include(tl_block_plan *plan, const tl_instruction *in)
 {
     tl_code_block *block = &plan->block;
-    block->weight.instructions++;
-    block->weight.branches += tl_is_branch(in->kind);
-    block->weight.syscalls = in->kind == TL_SYSCALL;
+    block->size.instructions++;
+    block->size.branches += tl_is_branch(in->kind);
+    block->size.syscalls = in->kind == TL_SYSCALL;
     block->low = TL_MIN(block->low, in->pc);
     block->high = TL_MAX(block->high, tl_next_pc(in));
     plan->next = in->kind == TL_JUMP || in->kind == TL_CALL ? in->target : tl_next_pc(in);
@@ -50,14 +50,14 @@ bool tl_scan_may_stay(const tl_block_plan *plan, uint64_t pc)
 /* Whether the block has come to a PLT stub, and can hold the whole of it. */
 static bool can_take_stub(const tl_block_plan *plan)
 {
-    return !tl_is_simulating() && plan->block.weight.instructions + 2 <= TL_BLOCK_INSTRUCTIONS &&
-           plan->block.weight.branches < TL_BLOCK_BRANCHES && tl_is_plt_stub(plan->next);
+    return !tl_is_simulating() && plan->block.size.instructions + 2 <= TL_BLOCK_INSTRUCTIONS &&
+           plan->block.size.branches < TL_BLOCK_BRANCHES && tl_is_plt_stub(plan->next);
 }
 
 static bool goes_on(tl_block_plan *plan, const tl_region *region, const tl_instruction *in)
 {
     /* In code that can change, a store may rewrite the very next instruction. */
-    if (plan->block.weight.instructions == TL_BLOCK_INSTRUCTIONS ||
+    if (plan->block.size.instructions == TL_BLOCK_INSTRUCTIONS ||
         (plan->is_volatile && (in->may_store || tl_is_branch(in->kind))) ||
         plan->next < region->start || plan->next >= region->end)
         return false;
@@ -69,7 +69,7 @@ static bool goes_on(tl_block_plan *plan, const tl_region *region, const tl_instr
         return plan->stub_from;
     }
     if (in->kind == TL_JUMP || in->kind == TL_CALL)
-        return plan->next != plan->block.pc && plan->block.weight.branches < TL_BLOCK_BRANCHES;
+        return plan->next != plan->block.pc && plan->block.size.branches < TL_BLOCK_BRANCHES;
     return in->kind <= TL_REP_UNTIL;
 }
 

@@ -1,7 +1,6 @@
 #include "translator/signals.h"
 
 #include "translator/dispatch.h"
-#include "translator/gate.h"
 #include "translator/model/model.h"
 #include "translator/model/trace.h"
 #include "translator/paths/paths.h"
@@ -9,6 +8,7 @@
 #include "translator/recover.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
+#include "translator/trampolines.h"
 
 enum {
     HAS_RESTORER = 0x04000000,
@@ -50,7 +50,7 @@ static long set_in_kernel(int number, const tl_action *action, tl_action *old)
 
 static long install(int number, const tl_action *wanted, tl_action *old)
 {
-    tl_action ours = {(uint64_t)tl_gate_signal, wanted->flags, wanted->restorer, UINT64_MAX};
+    tl_action ours = {(uint64_t)tl_trampoline_signal, wanted->flags, wanted->restorer, UINT64_MAX};
     if (wanted->handler == (uint64_t)SIG_DFL && is_fatal(number))
         ours.flags = HAS_RESTORER | SA_ONSTACK;
     else if (wanted->handler == (uint64_t)SIG_DFL || wanted->handler == (uint64_t)SIG_IGN)
@@ -80,7 +80,7 @@ void tl_signals_release(tl_actions *actions)
     for (int number = 1; !actions->is_released && number <= TL_SIGNALS; number++) {
         tl_action current = {0};
         set_in_kernel(number, NULL, &current);
-        if (current.handler == (uint64_t)tl_gate_signal)
+        if (current.handler == (uint64_t)tl_trampoline_signal)
             set_in_kernel(number, &actions->of[number], NULL);
     }
     actions->is_released = true;
@@ -99,7 +99,7 @@ long tl_on_sigaction(tl_system_call *call)
     long status = wanted_at ? install(number, &wanted, &old) : set_in_kernel(number, NULL, &old);
     if (status < 0)
         return status;
-    if (old.handler == (uint64_t)tl_gate_signal)
+    if (old.handler == (uint64_t)tl_trampoline_signal)
         old = *kept;
     *kept = wanted;
     kept->mask &= ~UNCATCHABLE;
@@ -163,17 +163,17 @@ static _Noreturn void return_from_frame(tl_thread *thread, ucontext_t *context)
         tl_signals_release(thread->actions);
     thread->registers[TL_RSP] = (uint64_t)context;
     tl_unlock();
-    tl_gate_sigreturn();
+    tl_trampoline_sigreturn();
 }
 
 void tl_signal_deliver(int number, siginfo_t *info, ucontext_t *context, tl_thread *thread,
                        uint64_t frame)
 {
     tl_lock();
-    tl_exec_settle(thread);
+    tl_exec_note_failure(thread);
     restore_program_state(thread, info, context);
-    tl_model_replay(
-        thread); /* the signal may have come between filling the trace and checking it */
+    /* The signal may have come between filling the trace and checking it. */
+    tl_model_replay(thread);
     tl_action action = thread->actions->of[number];
     if (action.handler == (uint64_t)SIG_DFL && is_fatal(number))
         die(thread, number);

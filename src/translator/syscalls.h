@@ -45,9 +45,9 @@ long tl_on_clone(tl_system_call *call);
 long tl_on_exit(tl_system_call *call);
 long tl_on_exec(tl_system_call *call);
 
-/* A thread that is still here after an exec that would have left the translator has failed in it.
- */
-void tl_exec_settle(tl_thread *thread);
+/* Call as a thread comes into the translator. If it was last sent into an exec that would have left
+ * the translator, that has failed, and the counts are still whole. */
+void tl_exec_note_failure(tl_thread *thread);
 
 /* Where the child of a clone that shares memory begins. */
 _Noreturn void tl_clone_start(tl_thread *thread);

@@ -28,7 +28,7 @@ static tl_thread *allocate(void)
 tl_thread *tl_thread_create(void)
 {
     tl_thread *thread = tl_threads;
-    /* Pairs with the store in tl_gate_end_thread. */
+    /* Pairs with the store in tl_trampoline_end_thread. */
     while (thread && __atomic_load_n(&thread->in_use, __ATOMIC_ACQUIRE))
         thread = thread->next;
     if (!thread)

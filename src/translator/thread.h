@@ -19,7 +19,7 @@ typedef struct {
 } tl_pause;
 
 typedef struct tl_thread {
-    /* The program's state while the translator runs. gate.c knows these offsets. */
+    /* The program's state while the translator runs. trampolines.c knows these offsets. */
     uint64_t registers[TL_REGISTERS];
     uint64_t flags;
     uint64_t signal_mask;

@@ -1,7 +1,7 @@
 #include "translator/writer.h"
 
-#include "translator/gate.h"
 #include "translator/process.h"
+#include "translator/trampolines.h"
 
 tl_code_block *tl_current;
 tl_mark tl_state;
@@ -117,7 +117,7 @@ tl_exit *tl_add_exit(uint32_t jump, tl_exit_kind kind, uint64_t pc)
     tl_cursor = (uint8_t *)tl_stub_of(exit);
     tl_assemble(TL_MOV_IMMEDIATE, 0, tl_offset_from(TL_GS, TL_FIELD(exit)));
     tl_put32(tl_cache.exit_count++);
-    tl_assemble_jump(TL_ALWAYS, (uint64_t)tl_gate_leave);
+    tl_assemble_jump(TL_ALWAYS, (uint64_t)tl_trampoline_leave);
     tl_cursor = cursor;
 
     tl_patch(jump, tl_stub_of(exit));

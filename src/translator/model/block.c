@@ -41,7 +41,7 @@ static uint32_t branch_ticks(tl_instruction_kind kind)
 static uint32_t port_ticks(const tl_block_plan *plan)
 {
     uint32_t busy[TL_PORTS] = {0}, accesses = 0, stores = 0, vector_loads = 0;
-    for (size_t i = 0; i < plan->block.weight.instructions; i++) {
+    for (size_t i = 0; i < plan->block.size.instructions; i++) {
         const tl_operation *operation = &plan->operations[i];
         busy[operation->price.port] += operation->price.busy;
         for (size_t a = 0; a < operation->access_count; a++) {
@@ -73,13 +73,12 @@ static bool is_in_another_line(const tl_access *a, const tl_access *b)
     return a->base != b->base || a->index != b->index || is_strided;
 }
 
-/* Returns 0 if all of the block's stores are to one line. They are taken to repeat, as in a loop.
- */
+/* Returns 0 if all the block's stores are to one line. They are taken to repeat, as in a loop. */
 static uint32_t store_ticks(const tl_block_plan *plan)
 {
     const tl_access *stores[TL_BLOCK_INSTRUCTIONS];
     size_t count = 0;
-    for (size_t i = 0; i < plan->block.weight.instructions; i++)
+    for (size_t i = 0; i < plan->block.size.instructions; i++)
         for (size_t a = 0; a < plan->operations[i].access_count; a++)
             if (plan->operations[i].accesses[a].stores && count < TL_COUNT(stores))
                 stores[count++] = &plan->operations[i].accesses[a];
@@ -102,10 +101,10 @@ static bool may_close_loop(const tl_instruction *in)
     return tl_is_branch(in->kind) && in->kind != TL_CALL;
 }
 
-tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site)
+tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t number)
 {
-    size_t count = plan->block.weight.instructions;
-    tl_block_summary summary = {.site = site,
+    size_t count = plan->block.size.instructions;
+    tl_block_summary summary = {.number = number,
                                 .first_operation = plan->block.first_operation,
                                 .last_operation = plan->block.first_operation + (uint32_t)count - 1,
                                 .record_size = plan->block.record_size};
@@ -167,18 +166,18 @@ void tl_block_check_stop(void)
 void tl_block_fetch(const tl_block_summary *summary)
 {
     tl_assemble(TL_UNARY, TL_AS_INC, tl_in_register(TL_R15));
-    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_R12, TL_IN_CORE(sites[summary->site].fetched));
+    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_R12, TL_IN_CORE(blocks[summary->number].fetched));
     tl_rare_begin(TL_IF_BELOW);
-    tl_assemble_constant(TL_RAX, summary->site);
+    tl_assemble_constant(TL_RAX, summary->number);
     tl_assemble_constant(TL_RCX, summary->bytes);
-    tl_assemble_crossing(tl_replay_fetch_missed, summary->first_operation);
+    tl_assemble_trampoline(tl_replay_fetch_missed, summary->first_operation);
     tl_rare_end();
 }
 
 void tl_block_profile_ticks(const tl_block_summary *summary)
 {
     tl_assemble(TL_WIDE | TL_IMUL, TL_RAX, tl_at_address(&tl_profile_weight));
-    tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX, TL_IN_CORE(site_ticks[summary->site]));
+    tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX, TL_IN_CORE(compute_ticks[summary->number]));
 }
 
 void tl_assemble_address(const tl_access *access)
@@ -228,16 +227,16 @@ void tl_assemble_use_line(void)
     tl_assemble(TL_MOV_TO, TL_R15, line_field(offsetof(tl_line, last_use)));
 }
 
-void tl_assemble_crossing(const char *crossing, uint32_t operation)
+void tl_assemble_trampoline(const char *trampoline, uint32_t operation)
 {
     tl_assemble_constant(TL_RSI, operation);
-    tl_assemble_call(crossing);
+    tl_assemble_call(trampoline);
 }
 
-void tl_assemble_record_call(const char *crossing, uint32_t operation, uint16_t saves_at,
+void tl_assemble_record_call(const char *trampoline, uint32_t operation, uint16_t saves_at,
                              uint32_t form)
 {
     tl_assemble(TL_WIDE | TL_LEA, TL_RAX, tl_offset_from(TL_RBP, saves_at));
     tl_assemble_constant(TL_RCX, form);
-    tl_assemble_crossing(crossing, operation);
+    tl_assemble_trampoline(trampoline, operation);
 }

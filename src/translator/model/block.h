@@ -12,7 +12,7 @@
 #define TL_IN_CORE(name) tl_offset_from(TL_RBX, TL_CORE_FIELD(name))
 
 typedef struct {
-    uint32_t site, first_operation, last_operation, record_size;
+    uint32_t number, first_operation, last_operation, record_size;
     uint32_t key; /* stands for its address in the predictors */
     uint32_t bytes, micro_operations;
     uint32_t ticks;        /* that it takes of the front end or of its busiest port */
@@ -24,7 +24,7 @@ typedef struct {
     bool can_stop;         /* an interval or a gap can end before it. Every loop has such a block */
 } tl_block_summary;
 
-tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t site);
+tl_block_summary tl_summarise_block(const tl_block_plan *plan, uint32_t number);
 
 /* Makes the predictors' keys for later blocks independent of the blocks summarised so far. */
 void tl_block_restart_keys(void);
@@ -61,9 +61,10 @@ void tl_assemble_follow_fixed_hint(uint32_t line);
 /* Makes the line that rdx leads to the latest used. */
 void tl_assemble_use_line(void);
 
-/* Calls one of replay.h's crossings. The second form gives it a part of the record, and `form`. */
-void tl_assemble_crossing(const char *crossing, uint32_t operation);
-void tl_assemble_record_call(const char *crossing, uint32_t operation, uint16_t saves_at,
+/* Calls one of replay.h's trampolines. The second form gives it a part of the record, and `form`.
+ */
+void tl_assemble_trampoline(const char *trampoline, uint32_t operation);
+void tl_assemble_record_call(const char *trampoline, uint32_t operation, uint16_t saves_at,
                              uint32_t form);
 
 #endif

@@ -44,10 +44,10 @@ TL_INLINE uint32_t tl_delay(tl_core *core, uint32_t operation, unsigned kind, tl
 
 /* A gap cannot see why a load that hits in L1 would wait, so there the delay is part of the block's
  * own cost, and counts as compute. */
-TL_INLINE void tl_stall_on_hit(tl_core *core, uint32_t operation, uint64_t site, tl_moment expected,
-                               tl_moment until)
+TL_INLINE void tl_stall_on_hit(tl_core *core, uint32_t operation, uint64_t block,
+                               tl_moment expected, tl_moment until)
 {
-    core->sites[site].estimate.ticks +=
+    core->blocks[block].estimate.ticks +=
         tl_delay(core, operation, TL_SIM_MEMORY_CYCLES, expected, until);
 }
 
@@ -79,7 +79,7 @@ TL_INLINE bool tl_estimate_stalls(tl_core *core, uint32_t operation, tl_stall_ca
     own->fraction = sum % (1 << TL_MEAN_BITS);
     tl_stand_still(core, operation, tl_kind_of(cause), sum >> TL_MEAN_BITS);
     own->allowance -= (int32_t)count;
-    return tl_overdraws(own);
+    return tl_has_gone_stale(own);
 }
 
 #endif

@@ -14,7 +14,7 @@
 
 enum { MOST_BLOCK_BYTES = 1 << 16 };
 
-static uint32_t site_count, operation_count;
+static uint32_t block_count, operation_count;
 static uint8_t *replay_cursor = (uint8_t *)TL_REPLAY_START;
 
 bool tl_compile_start(void)
@@ -28,7 +28,7 @@ bool tl_compile_has_room(void)
     tl_assembler_begin(&replay_cursor);
     bool has_room = tl_replay_code_fits(MOST_BLOCK_BYTES);
     tl_assembler_end();
-    return has_room && site_count < TL_MAX_SITES &&
+    return has_room && block_count < TL_MAX_REPLAYED &&
            operation_count < TL_MAX_OPERATIONS - TL_BLOCK_INSTRUCTIONS;
 }
 
@@ -38,16 +38,18 @@ static tl_operand window_entry(int64_t distance)
                       TL_CORE_FIELD(at.window[TL_WINDOW]) + distance * (int64_t)sizeof(tl_moment));
 }
 
+/* A block's first run in an interval lists its estimate, to be updated as the interval ends. */
 static void compile_first_run(const tl_block_summary *summary)
 {
-    tl_assemble_with(TL_SHORT_IMMEDIATE, TL_AS_CMP, TL_IN_CORE(sites[summary->site].estimate.runs),
-                     0);
+    tl_assemble_with(TL_SHORT_IMMEDIATE, TL_AS_CMP,
+                     TL_IN_CORE(blocks[summary->number].estimate.runs), 0);
     tl_rare_begin(TL_IF_EQUAL);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
-    tl_assemble_call(tl_replay_site_changed);
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(blocks[summary->number]));
+    tl_assemble_call(tl_replay_block_changed);
     tl_rare_end();
 }
 
+/* The front end waits until the window has room for the block's micro-operations. */
 static void compile_entry(const tl_block_summary *summary)
 {
     _Static_assert(TL_WINDOW == 256, "the position wraps as a byte does");
@@ -70,6 +72,8 @@ static void compile_retirement(const tl_block_summary *summary)
         tl_assemble(TL_MOVUPS_TO, TL_XMM_SPARE, window_entry(-3 - done));
 }
 
+/* The block's stores queue behind earlier ones, and hold up the front end once they fall far back.
+ */
 static void compile_store_backlog(const tl_block_summary *summary)
 {
     static const _Alignas(16) int32_t less_backlog[4] = {-TL_STORE_BACKLOG_TICKS};
@@ -89,8 +93,9 @@ static void compile_block_ticks(const tl_block_summary *summary)
     tl_assemble(TL_SUB, TL_RAX, tl_in_register(TL_R14));
     tl_assemble(TL_ADD, TL_R14, tl_in_register(TL_RAX));
     if (!tl_times_everything) {
-        tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX, TL_IN_CORE(sites[summary->site].estimate.ticks));
-        tl_assemble(TL_UNARY, TL_AS_INC, TL_IN_CORE(sites[summary->site].estimate.runs));
+        tl_assemble(TL_WIDE | TL_ADD_TO, TL_RAX,
+                    TL_IN_CORE(blocks[summary->number].estimate.ticks));
+        tl_assemble(TL_UNARY, TL_AS_INC, TL_IN_CORE(blocks[summary->number].estimate.runs));
     }
     if (tl_operation_costs)
         tl_block_profile_ticks(summary);
@@ -110,14 +115,14 @@ static void compile_exit(const tl_block_summary *summary, uint32_t last_branch_t
 static void compile_prediction(const tl_block_summary *summary, const void *predictor, unsigned xmm)
 {
     tl_assemble_move(TL_RDI, TL_RBX);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RSI, TL_IN_CORE(sites[summary->site]));
+    tl_assemble(TL_WIDE | TL_LEA, TL_RSI, TL_IN_CORE(blocks[summary->number]));
     tl_assemble_constant(TL_RDX, summary->key);
     tl_assemble_call(predictor);
     tl_assemble(TL_TEST_BYTE, TL_RAX, tl_in_register(TL_RAX));
     tl_assemble_jump(TL_IF_EQUAL, (uint64_t)tl_rare_cursor);
     tl_assemble(TL_MOVAPS, TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
-    tl_assemble_crossing(tl_replay_mispredicted, summary->last_operation);
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(blocks[summary->number]));
+    tl_assemble_trampoline(tl_replay_mispredicted, summary->last_operation);
 }
 
 /* Fetching runs ahead on each branch's last direction, and the predictor takes a few cycles to
@@ -125,7 +130,7 @@ static void compile_prediction(const tl_block_summary *summary, const void *pred
  * loop of one block is foreseen in time. */
 static void compile_turn(const tl_block_summary *summary, bool is_taken)
 {
-    tl_operand ticks = TL_IN_CORE(sites[summary->site].turn_ticks);
+    tl_operand ticks = TL_IN_CORE(blocks[summary->number].turn_ticks);
     if (!is_taken) {
         tl_assemble(TL_MOVZX_BYTE, TL_RAX, ticks);
         tl_assemble(TL_MOVD, TL_XMM_SPARE, tl_in_register(TL_RAX));
@@ -136,7 +141,7 @@ static void compile_turn(const tl_block_summary *summary, bool is_taken)
 
 static void compile_direction(const tl_block_summary *summary, bool is_taken, uint32_t ticks)
 {
-    tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, TL_IN_CORE(sites[summary->site].behaviour),
+    tl_assemble_with(TL_BYTE_IMMEDIATE, TL_AS_CMP, TL_IN_CORE(blocks[summary->number].behaviour),
                      is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN);
     tl_rare_begin(TL_IF_UNEQUAL);
     if (!summary->is_loop)
@@ -154,15 +159,15 @@ static void compile_conditional(const tl_block_summary *summary)
     uint32_t if_taken = tl_assemble_jump(TL_IF_UNEQUAL, 0);
     compile_direction(summary, false, 0);
     tl_patch(if_taken, tl_here());
-    /* Fetching takes a cycle for each line. Code is aligned to 16 bytes, and may lie anywhere else.
-     */
+    /* Fetching takes a cycle for each line. A loop starts at a multiple of 16 bytes, so each
+     * further 16 bytes have one chance in four of starting another line. */
     compile_direction(summary, true, TL_JUMP_TICKS + (summary->bytes - 1) / 16 * TL_CYCLE / 4);
 }
 
 static void compile_indirect(const tl_block_summary *summary)
 {
     tl_assemble_load(TL_RCX, TL_RBP, summary->record_size - 8);
-    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX, TL_IN_CORE(sites[summary->site].only_target));
+    tl_assemble(TL_WIDE | TL_CMP_WITH, TL_RCX, TL_IN_CORE(blocks[summary->number].only_target));
     tl_rare_begin(TL_IF_UNEQUAL);
     compile_prediction(summary, (const void *)tl_predict_target, TL_XMM_ISSUE);
     tl_rare_end();
@@ -173,7 +178,7 @@ static uint32_t compile_timed_code(const tl_block_plan *plan, const tl_block_sum
     tl_preamble *preamble = (tl_preamble *)(((uintptr_t)tl_cursor + 3) & ~3UL);
     tl_cursor = (uint8_t *)(preamble + 1);
     compile_entry(summary);
-    tl_time_instructions(plan, summary->site);
+    tl_time_instructions(plan, summary->number);
     compile_retirement(summary);
     if (summary->store_ticks)
         compile_store_backlog(summary);
@@ -193,15 +198,15 @@ void tl_compile_block(tl_block_plan *plan, const tl_code_block *twin)
     tl_code_block *block = &plan->block;
     tl_trace_lay_out(plan);
     /* Code that can change may differ from its twin, which has yet to notice. */
-    if (twin && !plan->is_volatile && twin->weight.instructions == block->weight.instructions) {
+    if (twin && !plan->is_volatile && twin->size.instructions == block->size.instructions) {
         block->replay = twin->replay;
         block->first_operation = twin->first_operation;
         return;
     }
     block->first_operation = operation_count;
-    operation_count += block->weight.instructions;
-    tl_block_summary summary = tl_summarise_block(plan, site_count++);
-    tl_costs_add_site(summary.site, block->first_operation, plan);
+    operation_count += block->size.instructions;
+    tl_block_summary summary = tl_summarise_block(plan, block_count++);
+    tl_costs_add_block(summary.number, block->first_operation, plan);
     tl_assembler_begin(&replay_cursor);
     block->replay = compile_timed_code(plan, &summary);
     tl_assembler_end();

@@ -18,7 +18,7 @@
 typedef uint32_t tl_moment;
 
 enum {
-    TL_MAX_SITES = 1 << 20,      /* blocks that have replay code */
+    TL_MAX_REPLAYED = 1 << 20,   /* blocks that have replay code */
     TL_MAX_OPERATIONS = 1 << 22, /* and their instructions, numbered in the order of translation */
     TL_LINE_BITS = 6,
     TL_PAGE_BITS = 12,
@@ -53,7 +53,7 @@ typedef struct {
 } tl_stride;
 
 /* What the core remembers of one block, and of the branch that ends it. */
-typedef struct tl_site_state {
+typedef struct tl_block_state {
     _Alignas(32) uint64_t fetched[2]; /* when it entered L1I and L2, by the core's `fetch_clocks` */
     /* The runs of warming code to go before tl_countdown_ended, and what that was set to. */
     int32_t countdown, counted_from;
@@ -71,11 +71,12 @@ typedef struct tl_site_state {
     bool is_first_outcome; /* the branch has just missed on its first run */
     uint32_t misses;       /* in the present interval */
     uint32_t miss_rate, owed_misses; /* in gaps, as fractions of TL_ONE_MISS */
-} tl_site_state;
+} tl_block_state;
 
 typedef struct {
     uint64_t address;
-    uint32_t site, number; /* an indirect branch numbers its targets as it first meets them */
+    uint32_t branch; /* the number of its block */
+    uint32_t number; /* an indirect branch numbers its targets as it first meets them */
 } tl_branch_target;
 
 /* The moments that replay code keeps in xmm0 to xmm15, and in `registers` between runs. */
@@ -108,7 +109,7 @@ typedef struct tl_core {
     uint64_t fetch_clocks[2]; /* bytes of code brought into L1I and into L2 */
     uint32_t tlb_clocks[2], target_count;
     uint32_t late_tag, late_operation; /* a miss in L2, in a gap, that has yet to go further */
-    bool is_late_stall_overdrawn;
+    bool is_late_stall_stale;
     uint64_t last_syscall, last_break;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
@@ -127,7 +128,7 @@ typedef struct tl_core {
     uint32_t target_guesses[TL_TARGET_GUESSES];
     tl_branch_target targets[TL_TARGET_SLOTS];
     tl_sampling sampling;
-    _Alignas(64) tl_site_state sites[TL_MAX_SITES];
+    _Alignas(64) tl_block_state blocks[TL_MAX_REPLAYED];
     /* By the low bits of a page: when it entered each level, by `tlb_clocks`. */
     uint32_t entered_tlb[TL_PAGE_SLOTS][2];
 
@@ -140,19 +141,20 @@ typedef struct tl_core {
     tl_sim_costs *account;     /* of the present call path, or NULL */
     tl_sim_costs accounted;    /* the part of the totals that has gone to accounts */
     /* What each block has cost apart from stalls, when profiling. */
-    int64_t site_ticks[TL_MAX_SITES];
+    int64_t compute_ticks[TL_MAX_REPLAYED];
 } tl_core;
 
 extern const tl_sim_processor *tl_processor;
 
 /* Replay code calls these through replay.c, with the front end's, the retired and the issue moments
- * in `at.registers`. `operation` is the instruction's number. */
-enum { TL_SITE_SHIFT = 16 };
-void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t site_and_size,
+ * in `at.registers`. `operation` is the instruction's number. Where an argument holds two things,
+ * the block's number is in the upper part. */
+enum { TL_BLOCK_SHIFT = 16 };
+void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t block_and_size,
                      uint32_t low_address);
-void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t site_and_hint);
-void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes);
-void tl_mispredicted(tl_core *core, uint32_t operation, tl_site_state *site);
+void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t block_and_hint);
+void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t block, uint32_t bytes);
+void tl_mispredicted(tl_core *core, uint32_t operation, tl_block_state *block);
 void tl_account_changed(tl_core *core, uint32_t unused, tl_sim_costs *next);
 void tl_atomic_ran(tl_core *core, uint32_t operation);
 void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved);
@@ -171,9 +173,9 @@ enum { TL_REP_SIZE = 15, TL_REP_READS = 16, TL_REP_WRITES = 32, TL_REP_COMPARES 
 void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form);
 
 /* It calls these directly. `key` stands for the branch's address. They return whether it missed. */
-bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock);
-bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock);
-bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target);
+bool tl_predict_taken(tl_core *core, tl_block_state *block, uint32_t key, uint32_t block_clock);
+bool tl_predict_not_taken(tl_core *core, tl_block_state *block, uint32_t key, uint32_t block_clock);
+bool tl_predict_target(tl_core *core, tl_block_state *block, uint32_t key, uint64_t target);
 
 /* Empties the branch predictor's tables. The core has no records left to replay. */
 void tl_predictor_forget(tl_core *core);

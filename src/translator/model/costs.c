@@ -15,7 +15,7 @@ typedef struct tl_operation_cost {
 
 tl_operation_cost *tl_operation_costs;
 
-static uint32_t first_operations[TL_MAX_SITES + 1], site_count;
+static uint32_t first_operations[TL_MAX_REPLAYED + 1], block_count;
 
 bool tl_costs_start(void)
 {
@@ -24,12 +24,12 @@ bool tl_costs_start(void)
     return !tl_is_profiling() || tl_operation_costs;
 }
 
-void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_plan *plan)
+void tl_costs_add_block(uint32_t number, uint32_t first_operation, const tl_block_plan *plan)
 {
     const tl_code_block *block = &plan->block;
     if (!tl_operation_costs)
         return;
-    for (size_t i = 0; i < block->weight.instructions; i++) {
+    for (size_t i = 0; i < block->size.instructions; i++) {
         const tl_operation *operation = &plan->operations[i];
         tl_operation_cost *cost = &tl_operation_costs[first_operation + i];
         cost->place = tl_profile_place(block, plan->instructions[i].pc);
@@ -37,9 +37,9 @@ void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_p
             1U + operation->price.latency + operation->price.busy +
             TL_CYCLE * ((unsigned)operation->price.micro_operations + operation->access_count);
     }
-    first_operations[site] = first_operation;
-    first_operations[site + 1] = first_operation + block->weight.instructions;
-    site_count = site + 1;
+    first_operations[number] = first_operation;
+    first_operations[number + 1] = first_operation + block->size.instructions;
+    block_count = number + 1;
 }
 
 void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount)
@@ -52,13 +52,13 @@ void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount)
 }
 
 /* Whatever of a block's time was not a stall is shared among its instructions by their prices. */
-static void share_compute(uint32_t site, tl_operation_cost *first, tl_operation_cost *end)
+static void share_compute(uint32_t number, tl_operation_cost *first, tl_operation_cost *end)
 {
     int64_t ticks = 0, shares = 0;
     for (const tl_thread *thread = tl_threads; thread; thread = thread->next) {
-        if (thread->core && thread->core->site_ticks[site]) {
-            ticks += thread->core->site_ticks[site];
-            thread->core->site_ticks[site] = 0;
+        if (thread->core && thread->core->compute_ticks[number]) {
+            ticks += thread->core->compute_ticks[number];
+            thread->core->compute_ticks[number] = 0;
         }
     }
     for (const tl_operation_cost *cost = first; cost < end; cost++)
@@ -98,13 +98,13 @@ static void hand_in_cost(const tl_operation_cost *cost, tl_sim_costs *remainders
         tl_process.appendix->profile->costs[at] = record;
 }
 
-void tl_costs_settle(bool hand_in)
+void tl_costs_flush(bool hand_in)
 {
     tl_sim_costs remainders = {0};
-    for (uint32_t site = 0; site < site_count; site++) {
-        tl_operation_cost *first = &tl_operation_costs[first_operations[site]];
-        tl_operation_cost *end = &tl_operation_costs[first_operations[site + 1]];
-        share_compute(site, first, end);
+    for (uint32_t number = 0; number < block_count; number++) {
+        tl_operation_cost *first = &tl_operation_costs[first_operations[number]];
+        tl_operation_cost *end = &tl_operation_costs[first_operations[number + 1]];
+        share_compute(number, first, end);
         for (tl_operation_cost *cost = first; cost < end; cost++) {
             /* Most are zero after a fork, and clearing them would copy their pages. */
             if (tl_are_zero(cost->value, COSTS))

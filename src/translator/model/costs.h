@@ -11,7 +11,7 @@ extern struct tl_operation_cost *tl_operation_costs;
 bool tl_costs_start(void);
 
 /* Notes where a new block's instructions came from. */
-void tl_costs_add_site(uint32_t site, uint32_t first_operation, const tl_block_plan *plan);
+void tl_costs_add_block(uint32_t number, uint32_t first_operation, const tl_block_plan *plan);
 
 /* Adds to one of tl_sim_counts' counts, at the profile's present weight. Cycles are in ticks. */
 void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount);
@@ -21,6 +21,6 @@ void tl_costs_add(uint32_t operation, unsigned count, uint64_t amount);
 void tl_add_in_cycles(tl_sim_costs *sum, const tl_sim_costs *ticks, tl_sim_costs *remainders);
 
 /* Clears the costs, having first entered them in the ledger if `hand_in` is set. */
-void tl_costs_settle(bool hand_in);
+void tl_costs_flush(bool hand_in);
 
 #endif

@@ -3,13 +3,13 @@
 #include "translator/model/charge.h"
 
 /* Each level holds the blocks that entered it last, up to its size in bytes. */
-void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t bytes)
+void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t block, uint32_t bytes)
 {
     enum { GUESSED_BYTES_PER_CYCLE = 8 };
-    uint64_t *fetched = core->sites[site].fetched, *clocks = core->fetch_clocks;
+    uint64_t *fetched = core->blocks[block].fetched, *clocks = core->fetch_clocks;
     tl_stall_cause cause = TL_NEAR_CODE;
     if (!fetched[0]) /* It may run in a gap before it is ever timed. */
-        core->sites[site].estimate.mean =
+        core->blocks[block].estimate.mean =
             (bytes * TL_CYCLE << TL_MEAN_BITS) / GUESSED_BYTES_PER_CYCLE;
     uint32_t ticks = bytes * TL_CYCLE / TL_FETCH_L2_BYTES_PER_CYCLE;
     tl_charge(core, operation, TL_SIM_L1I_MISSES, (clocks[0] % TL_SIM_LINE + bytes) / TL_SIM_LINE);
@@ -32,11 +32,11 @@ void tl_fetch_missed(tl_core *core, uint32_t operation, uint64_t site, uint32_t 
     *front += ticks;
 }
 
-void tl_mispredicted(tl_core *core, uint32_t operation, tl_site_state *site)
+void tl_mispredicted(tl_core *core, uint32_t operation, tl_block_state *block)
 {
     tl_charge(core, operation, TL_SIM_BRANCH_MISSES, 1);
-    site->misses += !site->is_first_outcome; /* which says nothing of its later runs */
-    site->is_first_outcome = false;
+    block->misses += !block->is_first_outcome; /* which says nothing of its later runs */
+    block->is_first_outcome = false;
     tl_moment *registers = core->at.registers;
     tl_moment resolved = TL_MAX(registers[TL_XMM_ISSUE], registers[TL_XMM_FRONT]) + TL_CYCLE;
     registers[TL_XMM_FRONT] = resolved + TL_MISPREDICT_TICKS;

@@ -23,7 +23,7 @@ void tl_link_next_record(uint32_t record_size)
     tl_put8(CMP_EAX);
     tl_put32(0);
     tl_rare_begin(TL_IF_UNEQUAL);
-    tl_assemble_crossing(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_cursor);
+    tl_assemble_trampoline(tl_replay_link_reached, (uint32_t)(uintptr_t)tl_rare_cursor);
     tl_assemble(TL_MOV, TL_RAX, tl_offset_from(TL_RBP, 0));
     tl_rare_end();
     tl_assemble(TL_UNARY, TL_AS_JMP, tl_in_register(TL_RAX));

@@ -4,7 +4,9 @@
 /* A miss takes a level's latency, and holds the bus for a while. The time on the bus limits both
  * bandwidth and how many misses overlap. A prefetched line costs only that. */
 static const struct {
-    uint16_t latency, scattered, strided, streamed, written;
+    uint16_t latency;
+    uint16_t scattered, strided, streamed; /* its time on the bus, by the pattern of misses */
+    uint16_t written;                      /* added for a streamed store */
 } levels[] = {
     [TL_FROM_L2] = {12 * TL_CYCLE, 5 * TL_CYCLE / 2, 2 * TL_CYCLE, 2 * TL_CYCLE, 0},
     [TL_FROM_LLC] = {48 * TL_CYCLE, 6 * TL_CYCLE, 5 * TL_CYCLE, 13 * TL_CYCLE / 4, 0},
@@ -29,8 +31,7 @@ TL_INLINE bool keeps_stride(tl_core *core, uint32_t operation, uint64_t address)
     return is_kept;
 }
 
-/* Lines that lie a large power of two apart share a few sets of L1, and arrive one after another.
- */
+/* Lines that lie a large power of two apart share a few sets of L1, and arrive one at a time. */
 TL_INLINE uint32_t conflict_ticks(uint64_t stride, bool is_store)
 {
     if (stride % (TL_PAGE / 4))
@@ -58,10 +59,9 @@ TL_INLINE tl_moment fetch_line(tl_core *core, uint32_t operation, uint64_t line,
         busy = levels[level].scattered;
         latency = levels[level].latency + translation;
     }
+    uint64_t stride = (uint64_t)core->strides[operation % TL_STRIDE_SLOTS].stride;
     if (is_strided)
-        busy =
-            TL_MAX(busy, conflict_ticks((uint64_t)core->strides[operation % TL_STRIDE_SLOTS].stride,
-                                        is_store));
+        busy = TL_MAX(busy, conflict_ticks(stride, is_store));
     if (translation == TL_PAGE_WALK_TICKS)
         busy = TL_MAX(busy, TL_PAGE_WALK_BUSY_TICKS);
     tl_moments *at = &core->at;
@@ -107,7 +107,7 @@ uint32_t tl_prefetch_missed(tl_core *core, uint32_t operation, uint64_t line, ui
 void tl_memory_catch_up(tl_core *core)
 {
     if (core->late_tag)
-        core->is_late_stall_overdrawn |=
+        core->is_late_stall_stale |=
             tl_estimate_stalls(core, core->late_operation,
                                tl_find_beyond_l2(core, core->late_operation, core->late_tag), 1);
     core->late_tag = 0;
@@ -121,9 +121,9 @@ static TL_NOINLINE void leave_for_later(tl_core *core, uint32_t operation, uint3
     __builtin_prefetch(set + tl_cache_shapes[TL_SIM_LLC].ways - 1);
     tl_memory_catch_up(core);
     /* Only here, so that it makes no difference when else the core has caught up. */
-    if (core->is_late_stall_overdrawn)
+    if (core->is_late_stall_stale)
         tl_sampling_end_gap(core);
-    core->is_late_stall_overdrawn = false;
+    core->is_late_stall_stale = false;
     core->late_tag = tag;
     core->late_operation = operation;
 }
@@ -142,25 +142,24 @@ uint32_t tl_missed_in_gap(tl_core *core, uint32_t operation, uint64_t line)
     return hint;
 }
 
-/* For a load that hits in L1, when the line's page may have left the TLB since it was last there.
- */
-void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t site_and_hint)
+/* For a load that hits in L1, when the line's page may have left the TLB. */
+void tl_page_left_tlb(tl_core *core, uint32_t operation, uint64_t block_and_hint)
 {
-    uint32_t hint = (uint16_t)site_and_hint, ticks = tl_translate_line(core, operation, hint);
+    uint32_t hint = (uint16_t)block_and_hint, ticks = tl_translate_line(core, operation, hint);
     tl_moment *ready = &core->line_ready[hint / TL_HINT_STEP];
     tl_moment expected = TL_MAX(*ready, core->at.registers[TL_XMM_ISSUE]);
     *ready = expected + ticks;
     if (ticks)
-        tl_stall_on_hit(core, operation, site_and_hint >> TL_SITE_SHIFT, expected + TL_LOAD_TICKS,
+        tl_stall_on_hit(core, operation, block_and_hint >> TL_BLOCK_SHIFT, expected + TL_LOAD_TICKS,
                         *ready + TL_LOAD_TICKS);
 }
 
 /* A load that no one store covers waits for those that it overlaps to reach L1, and such loads do
  * not overlap each other. */
-void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t site_and_size,
+void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t block_and_size,
                      uint32_t low_address)
 {
-    const uint32_t size = (uint16_t)site_and_size;
+    const uint32_t size = (uint16_t)block_and_size;
     tl_moment latest = 0, issue = core->at.registers[TL_XMM_ISSUE];
     for (uint32_t at = low_address; at < low_address + size; at++) {
         latest = TL_MAX(latest, core->store_shortfall[at] ? core->stored[at] : 0);
@@ -171,7 +170,7 @@ void tl_load_blocked(tl_core *core, uint32_t operation, uint64_t site_and_size,
     core->stored[low_address] = TL_MAX(latest, core->at.blocked_load) + TL_BLOCKED_LOAD_TICKS;
     core->at.blocked_load =
         TL_MAX(core->at.blocked_load, core->at.registers[TL_XMM_FRONT]) + TL_BLOCKED_LOAD_TICKS;
-    tl_stall_on_hit(core, operation, site_and_size >> TL_SITE_SHIFT, TL_MAX(latest, issue),
+    tl_stall_on_hit(core, operation, block_and_size >> TL_BLOCK_SHIFT, TL_MAX(latest, issue),
                     core->stored[low_address]);
 }
 
@@ -194,17 +193,18 @@ static uint64_t stream(tl_core *core, uint32_t operation, uint64_t start, uint64
 
 void tl_repeat_ran(tl_core *core, uint32_t operation, const uint64_t *saved, uint32_t form)
 {
+    enum { RCX, RSI, RDI, RCX_AFTER };
     tl_memory_catch_up(core);
-    uint64_t turns = saved[0] - saved[3], size = turns * (form & TL_REP_SIZE), bus = 0;
+    uint64_t turns = saved[RCX] - saved[RCX_AFTER], size = turns * (form & TL_REP_SIZE), bus = 0;
     uint64_t work = form & TL_REP_COMPARES ? turns * TL_REP_COMPARE_TICKS
                                            : size * TL_CYCLE / TL_REP_BYTES_PER_CYCLE;
     /* Both ranges advance together, a page at a time. */
     for (uint64_t done = 0; done < size; done += TL_PAGE) {
         uint64_t part = TL_MIN(size - done, TL_PAGE), read = 0, written = 0;
         if (form & TL_REP_READS)
-            read = stream(core, operation, saved[1] + done, part);
+            read = stream(core, operation, saved[RSI] + done, part);
         if (form & (TL_REP_WRITES | TL_REP_COMPARES))
-            written = stream(core, operation, saved[2] + done, part);
+            written = stream(core, operation, saved[RDI] + done, part);
         bus += read + written;
         tl_memory_rewind_clock(core);
     }

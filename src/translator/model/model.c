@@ -97,7 +97,7 @@ static void move_all_back(tl_core *core)
 }
 
 /* Brings the totals and the present account up to date. */
-static void settle(tl_core *core)
+static void update_totals(tl_core *core)
 {
     tl_memory_catch_up(core);
     int64_t *total = core->totals.value;
@@ -120,7 +120,7 @@ static void settle(tl_core *core)
 
 void tl_account_changed(tl_core *core, TL_UNUSED uint32_t unused, tl_sim_costs *next)
 {
-    settle(core);
+    update_totals(core);
     core->account = next;
     /* A profile must not move the timed intervals. */
     core->sampling.position -= TL_ACCOUNT_RECORD_SIZE;
@@ -140,7 +140,7 @@ static void run(tl_core *core, const uint8_t *records, uint8_t *end)
         tl_replay_end stop = tl_replay_run(core, records);
         core->sampling.position += (uint64_t)(stop.record - records);
         records = stop.record;
-        settle(core);
+        update_totals(core);
         if (records != end && !(stop.lacks_code && tl_compile_warming(records)))
             tl_sampling_choose(core);
     }
@@ -160,8 +160,7 @@ void tl_model_replay(tl_thread *thread)
     tl_mutex_unlock(&core->lock);
 }
 
-/* The thread may be adding records meanwhile, so this replays a copy of those that are complete.
- */
+/* The thread may be adding records meanwhile, so this replays a copy of the complete ones. */
 static void replay_copy(tl_core *core, uint8_t *end)
 {
     static _Alignas(8) uint8_t copy[TL_TRACE_ROOM];
@@ -249,7 +248,7 @@ void tl_model_count_atomic(tl_thread *thread)
 {
     tl_model_replay(thread);
     thread->core->totals.value[TL_SIM_ATOMICS]++;
-    settle(thread->core);
+    update_totals(thread->core);
 }
 
 /* Another thread may have been halfway through a replay. Its core is cleared before it is used. */

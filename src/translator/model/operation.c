@@ -156,8 +156,7 @@ static void adjust_price(const ZydisDecodedInstruction *in, const ZydisDecodedOp
         *price = (tl_price){3 * TL_CYCLE, TL_CYCLE, TL_PORT_TRANSFER, 1};
     } else if (in->meta.category == ZYDIS_CATEGORY_DATAXFER && out->access_count &&
                price->latency <= TL_CYCLE) {
-        *price =
-            (tl_price){.micro_operations = 1}; /* the load or the store is all there is to it */
+        *price = (tl_price){.micro_operations = 1}; /* it is only a load or a store */
     }
     if (in->avx.vector_length == 512) /* which goes through the units in two halves */
         price->busy *= 2;

@@ -52,9 +52,9 @@ typedef struct {
     tl_price price;
     tl_access accesses[2];
     uint8_t access_count;
-    int8_t stack_step; /* what a push, a pop or a call adds to rsp */
-    uint16_t uses,
-        changes; /* general registers: all that it names, and those it writes otherwise */
+    int8_t stack_step;        /* what a push, a pop or a call adds to rsp */
+    uint16_t uses;            /* a bit for each general register that it names */
+    uint16_t changes;         /* those that it writes, other than by `stack_step` */
     uint16_t saves, saves_at; /* those that go into the record before it runs, and where */
     bool is_vector, is_atomic, is_nop, is_comparison;
     bool is_renamed; /* its load takes no time if a store has just left the value there */

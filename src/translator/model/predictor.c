@@ -4,16 +4,17 @@
 
 enum { WEAKLY_TAKEN = 4, WEAKLY_NOT_TAKEN = 3, TARGET_HISTORY = 0xfff };
 
-static TL_NOINLINE bool leave_one_way(tl_site_state *site, bool is_taken)
+/* For a branch that is new, or that has left the one way it had gone. Returns whether it missed. */
+static TL_NOINLINE bool leave_one_way(tl_block_state *block, bool is_taken)
 {
-    if (site->behaviour == TL_UNSEEN) {
-        site->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
-        site->is_first_outcome = is_taken;
+    if (block->behaviour == TL_UNSEEN) {
+        block->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
+        block->is_first_outcome = is_taken;
         return is_taken;
     }
-    site->behaviour = TL_VARIES;
-    site->runs_to_settle[0] = site->runs_to_settle[1] = TL_SETTLED_RUN;
-    site->counter = is_taken ? WEAKLY_NOT_TAKEN - 1 : WEAKLY_TAKEN + 1;
+    block->behaviour = TL_VARIES;
+    block->runs_to_settle[0] = block->runs_to_settle[1] = TL_SETTLED_RUN;
+    block->counter = is_taken ? WEAKLY_NOT_TAKEN - 1 : WEAKLY_TAKEN + 1;
     return true;
 }
 
@@ -49,7 +50,7 @@ TL_INLINE bool is_wrong(uint32_t entry, bool is_taken)
 }
 
 /* For a branch whose entry is absent or unsure. A long entry may be in its slot's neighbour. */
-TL_INLINE bool train(tl_direction_predictor *tables, tl_site_state *site, uint32_t key,
+TL_INLINE bool train(tl_direction_predictor *tables, tl_block_state *block, uint32_t key,
                      bool is_taken, uint16_t *short_entry, uint32_t hash, uint32_t now)
 {
     const uint32_t tag = tl_sure_entry(key, false), home = hash % TL_LONG_SLOTS;
@@ -65,8 +66,8 @@ TL_INLINE bool train(tl_direction_predictor *tables, tl_site_state *site, uint32
     if (TL_LIKELY((entry ^ tag) <= TL_MOST_COUNT)) {
         *short_entry = (uint16_t)trained(entry, is_taken);
     } else {
-        entry = site->counter;
-        site->counter = (uint16_t)trained(entry, is_taken);
+        entry = block->counter;
+        block->counter = (uint16_t)trained(entry, is_taken);
         *short_entry = is_wrong(entry, is_taken) ? (uint16_t)weak : tl_sure_entry(key, is_taken);
     }
     if (!is_wrong(entry, is_taken))
@@ -76,14 +77,14 @@ TL_INLINE bool train(tl_direction_predictor *tables, tl_site_state *site, uint32
     return true;
 }
 
-TL_INLINE bool predict(tl_direction_predictor *tables, tl_site_state *site, uint32_t key,
+TL_INLINE bool predict(tl_direction_predictor *tables, tl_block_state *block, uint32_t key,
                        bool is_taken, uint32_t now)
 {
-    if (TL_UNLIKELY(site->behaviour != TL_VARIES))
-        return leave_one_way(site, is_taken);
-    site->runs_to_settle[!is_taken] = TL_SETTLED_RUN;
-    if (TL_UNLIKELY(--site->runs_to_settle[is_taken] == 0))
-        site->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
+    if (TL_UNLIKELY(block->behaviour != TL_VARIES))
+        return leave_one_way(block, is_taken);
+    block->runs_to_settle[!is_taken] = TL_SETTLED_RUN;
+    if (TL_UNLIKELY(--block->runs_to_settle[is_taken] == 0))
+        block->behaviour = is_taken ? TL_ALWAYS_TAKEN : TL_NEVER_TAKEN;
 
     uint64_t history = tables->history;
     tables->history = history * 2 + (uint64_t)(int64_t)tl_history_step(key, is_taken);
@@ -93,19 +94,19 @@ TL_INLINE bool predict(tl_direction_predictor *tables, tl_site_state *site, uint
     uint32_t entry = tables->long_entries[hash % TL_LONG_SLOTS] ^ hash;
     uint32_t is_absent = -(uint32_t)(entry > UINT16_MAX); /* a mask, since a branch would miss */
     if (TL_UNLIKELY((entry ^ ((entry ^ *short_entry) & is_absent)) != tl_sure_entry(key, is_taken)))
-        return train(tables, site, key, is_taken, short_entry, hash, now);
+        return train(tables, block, key, is_taken, short_entry, hash, now);
     tables->last_hard = now ^ ((now ^ tables->last_hard) & is_absent);
     return false;
 }
 
-bool tl_predict_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock)
+bool tl_predict_taken(tl_core *core, tl_block_state *block, uint32_t key, uint32_t block_clock)
 {
-    return predict(&core->directions, site, key, true, block_clock);
+    return predict(&core->directions, block, key, true, block_clock);
 }
 
-bool tl_predict_not_taken(tl_core *core, tl_site_state *site, uint32_t key, uint32_t block_clock)
+bool tl_predict_not_taken(tl_core *core, tl_block_state *block, uint32_t key, uint32_t block_clock)
 {
-    return predict(&core->directions, site, key, false, block_clock);
+    return predict(&core->directions, block, key, false, block_clock);
 }
 
 void tl_predictor_forget(tl_core *core)
@@ -116,28 +117,28 @@ void tl_predictor_forget(tl_core *core)
 }
 
 /* Numbers from 1, or 0 once the table is too full for more. */
-static uint16_t number_target(tl_core *core, tl_site_state *site, uint64_t address)
+static uint16_t number_target(tl_core *core, tl_block_state *block, uint64_t address)
 {
-    uint32_t number = (uint32_t)(site - core->sites);
-    for (uint64_t at = (address + ((uint64_t)number << 20)) * TL_MIXER >> 40;; at++) {
+    uint32_t branch = (uint32_t)(block - core->blocks);
+    for (uint64_t at = (address + ((uint64_t)branch << 20)) * TL_MIXER >> 40;; at++) {
         tl_branch_target *target = &core->targets[at % TL_TARGET_SLOTS];
         if (!target->number && core->target_count < TL_TARGET_SLOTS * 3 / 4) {
             core->target_count++;
-            *target = (tl_branch_target){address, number, ++site->target_count};
+            *target = (tl_branch_target){address, branch, ++block->target_count};
         }
-        if (!target->number || (target->address == address && target->site == number))
+        if (!target->number || (target->address == address && target->branch == branch))
             return (uint16_t)target->number;
     }
 }
 
 /* A branch with several targets goes where it last did after the same recent history, or else
  * where it last went. A guess is a tag, and then the target's number. */
-bool tl_predict_target(tl_core *core, tl_site_state *site, uint32_t key, uint64_t target)
+bool tl_predict_target(tl_core *core, tl_block_state *block, uint32_t key, uint64_t target)
 {
-    uint16_t number = number_target(core, site, target), predicted = site->last_target;
-    site->only_target = site->target_count > 1 ? 0 : target;
-    site->is_first_outcome = !predicted;
-    site->last_target = number;
+    uint16_t number = number_target(core, block, target), predicted = block->last_target;
+    block->only_target = block->target_count > 1 ? 0 : target;
+    block->is_first_outcome = !predicted;
+    block->last_target = number;
 
     uint64_t hash = ((core->directions.history & TARGET_HISTORY) ^ (uint64_t)key << 12) * TL_MIXER;
     uint32_t *guess =

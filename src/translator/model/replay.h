@@ -1,4 +1,4 @@
-/* The crossings between replay code and C.
+/* The trampolines by which replay code calls C.
  *
  * Replay code keeps the core in rbx, the record in rbp, the fetch threshold in r12, the window's
  * position in r13, the core's `block_ticks` in r14, and the block clock in r15. */
@@ -33,7 +33,7 @@ extern const char tl_replay_stop[], tl_replay_lacks_code[];
 extern const char tl_replay_load_missed[], tl_replay_store_missed[], tl_replay_prefetch_missed[],
     tl_replay_load_blocked[], tl_replay_page_left_tlb[], tl_replay_fetch_missed[],
     tl_replay_mispredicted[], tl_replay_atomic_ran[], tl_replay_repeat_ran[],
-    tl_replay_syscall_began[], tl_replay_link_reached[], tl_replay_site_changed[],
+    tl_replay_syscall_began[], tl_replay_link_reached[], tl_replay_block_changed[],
     tl_replay_countdown_ended[];
 
 /* The code of the record that follows a system call, with its instruction's number and result. */

@@ -10,7 +10,7 @@ enum {
     LEAD_IN = 16 << 10         /* at the start of either */
 };
 
-_Static_assert(TL_MAX_SITES + TL_STALL_CAUSES * (TL_STALL_SLOTS + 1) <= TL_MOST_ESTIMATES,
+_Static_assert(TL_MAX_REPLAYED + TL_STALL_CAUSES * (TL_STALL_SLOTS + 1) <= TL_MOST_ESTIMATES,
                "every estimate can change in one interval");
 
 bool tl_times_everything;
@@ -22,9 +22,9 @@ void tl_estimate_changed(tl_core *core, const tl_estimate *estimate)
         (uint32_t)((const char *)estimate - (char *)core);
 }
 
-void tl_site_changed(tl_core *core, TL_UNUSED uint32_t unused, const tl_site_state *site)
+void tl_block_changed(tl_core *core, TL_UNUSED uint32_t unused, const tl_block_state *block)
 {
-    tl_estimate_changed(core, &site->estimate);
+    tl_estimate_changed(core, &block->estimate);
 }
 
 void tl_sampling_end_gap(tl_core *core)
@@ -34,42 +34,43 @@ void tl_sampling_end_gap(tl_core *core)
 }
 
 /* Takes in the runs that the countdown has counted, and sets it to end at the next. */
-static void settle_countdown(tl_site_state *site)
+static void take_countdown(tl_block_state *block)
 {
-    int32_t runs = site->counted_from - site->countdown;
-    site->owed_misses += (uint32_t)runs * site->miss_rate;
-    site->estimate.allowance -= runs;
-    site->countdown = site->counted_from = 0;
+    int32_t runs = block->counted_from - block->countdown;
+    block->owed_misses += (uint32_t)runs * block->miss_rate;
+    block->estimate.allowance -= runs;
+    block->countdown = block->counted_from = 0;
 }
 
 /* The countdown lasts until a whole miss is owed, or the allowance is used. For speed, frequent
  * misses are charged several at a time. Their number varies, lest one caller always get them. */
-static void start_countdown(tl_site_state *site, uint32_t clock)
+static void start_countdown(tl_block_state *block, uint32_t clock)
 {
     enum { FEWEST_RUNS = 32, MOST_RUNS = 1 << 20 };
     uint32_t runs = MOST_RUNS;
-    if (site->miss_rate)
-        runs = (TL_ONE_MISS - site->owed_misses % TL_ONE_MISS) / site->miss_rate;
+    if (block->miss_rate)
+        runs = (TL_ONE_MISS - block->owed_misses % TL_ONE_MISS) / block->miss_rate;
     runs = TL_MAX(runs, FEWEST_RUNS + (uint32_t)(clock * TL_MIXER >> 32) % FEWEST_RUNS);
-    site->countdown = site->counted_from =
-        (int32_t)TL_MIN(runs, (int64_t)site->estimate.allowance + TL_RUNS_PER_TIMED_RUN);
+    block->countdown = block->counted_from =
+        (int32_t)TL_MIN(runs, (int64_t)block->estimate.allowance + TL_RUNS_PER_TIMED_RUN);
 }
 
-void tl_countdown_ended(tl_core *core, uint32_t operation, tl_site_state *site)
+void tl_countdown_ended(tl_core *core, uint32_t operation, tl_block_state *block)
 {
-    settle_countdown(site);
-    uint32_t misses = site->owed_misses / TL_ONE_MISS;
-    site->owed_misses %= TL_ONE_MISS;
+    take_countdown(block);
+    uint32_t misses = block->owed_misses / TL_ONE_MISS;
+    block->owed_misses %= TL_ONE_MISS;
     if (misses) {
         tl_charge(core, operation, TL_SIM_BRANCH_MISSES, misses);
         if (tl_estimate_stalls(core, operation, TL_WRONG_BRANCH, misses))
             tl_sampling_end_gap(core);
     }
-    if (tl_overdraws(&site->estimate))
+    if (tl_has_gone_stale(&block->estimate))
         tl_sampling_end_gap(core);
-    start_countdown(site, core->block_clock);
+    start_countdown(block, core->block_clock);
 }
 
+/* The mean of the estimate's earlier runs and of its latest, which came to `sum`. */
 static uint64_t blend(const tl_estimate *estimate, uint64_t mean, uint64_t sum)
 {
     uint64_t runs = (uint64_t)estimate->weight + estimate->runs;
@@ -77,13 +78,13 @@ static uint64_t blend(const tl_estimate *estimate, uint64_t mean, uint64_t sum)
 }
 
 /* A mean of many runs follows the latest interval, and one of few draws on earlier ones too. */
-static void update(tl_estimate *estimate, tl_site_state *site)
+static void update(tl_estimate *estimate, tl_block_state *block)
 {
-    if (site) {
-        settle_countdown(site);
-        site->owed_misses += estimate->weight ? 0 : TL_ONE_MISS / 2; /* to round to the nearest */
-        site->miss_rate =
-            (uint32_t)blend(estimate, site->miss_rate, (uint64_t)site->misses * TL_ONE_MISS);
+    if (block) {
+        take_countdown(block);
+        block->owed_misses += estimate->weight ? 0 : TL_ONE_MISS / 2; /* to round to the nearest */
+        block->miss_rate =
+            (uint32_t)blend(estimate, block->miss_rate, (uint64_t)block->misses * TL_ONE_MISS);
     }
     estimate->mean = blend(estimate, estimate->mean, estimate->ticks << TL_MEAN_BITS);
     estimate->weight = TL_MIN(estimate->weight + estimate->runs, TL_FULL_WEIGHT);
@@ -99,13 +100,13 @@ static void end_interval(tl_core *core)
     while (sampling->changed_count) {
         size_t offset = sampling->changed[--sampling->changed_count];
         tl_estimate *estimate = (tl_estimate *)((char *)core + offset);
-        size_t number = (offset - offsetof(tl_core, sites)) / sizeof(tl_site_state);
-        tl_site_state *site = number < TL_MAX_SITES ? &core->sites[number] : NULL;
+        size_t number = (offset - offsetof(tl_core, blocks)) / sizeof(tl_block_state);
+        tl_block_state *block = number < TL_MAX_REPLAYED ? &core->blocks[number] : NULL;
         if (!sampling->is_leading_in || !estimate->weight)
-            update(estimate, site);
+            update(estimate, block);
         estimate->ticks = estimate->runs = 0;
-        if (site)
-            site->misses = 0;
+        if (block)
+            block->misses = 0;
     }
 }
 

@@ -42,8 +42,8 @@ typedef struct {
     uint32_t fraction; /* of a tick, left over from estimated stalls */
 } tl_estimate;
 
-/* Whether it has gone well past its allowance. If so, it starts afresh. */
-static inline bool tl_overdraws(tl_estimate *estimate)
+/* Whether it has gone well past its allowance, and should be timed again. It says so only once. */
+static inline bool tl_has_gone_stale(tl_estimate *estimate)
 {
     if (estimate->allowance >= -TL_RUNS_PER_TIMED_RUN)
         return false;
@@ -68,7 +68,7 @@ typedef struct {
 extern bool tl_times_everything;
 
 struct tl_core;
-struct tl_site_state;
+struct tl_block_state;
 
 /* Times the next stretch of the trace whole. */
 void tl_sampling_restart(struct tl_core *core);
@@ -87,7 +87,7 @@ void tl_sampling_end_gap(struct tl_core *core);
 
 /* Replay code calls these through replay.c: before a block's first run in an interval, and now and
  * then after one in a gap. */
-void tl_site_changed(struct tl_core *core, uint32_t unused, const struct tl_site_state *site);
-void tl_countdown_ended(struct tl_core *core, uint32_t operation, struct tl_site_state *site);
+void tl_block_changed(struct tl_core *core, uint32_t unused, const struct tl_block_state *block);
+void tl_countdown_ended(struct tl_core *core, uint32_t operation, struct tl_block_state *block);
 
 #endif

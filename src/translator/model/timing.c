@@ -62,7 +62,7 @@ typedef struct {
     uint64_t dispatched;       /* values that are known to be no earlier than the front end */
     uint16_t checked_stack_at; /* the last access to the stack whose line was looked up */
     int64_t checked_stack_offset;
-    uint32_t site, operation;
+    uint32_t block, operation;
 } block_timing;
 
 static void wait_for(unsigned xmm, uint64_t values)
@@ -121,12 +121,12 @@ static void look_up(const block_timing *timing, const tl_access *access, unsigne
     tl_rare_begin(TL_IF_UNEQUAL);
     if (access->loads) {
         copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-        tl_assemble_crossing(tl_replay_load_missed, timing->operation);
+        tl_assemble_trampoline(tl_replay_load_missed, timing->operation);
     } else if (access->is_prefetch) {
         start_after(timing, TL_XMM_ISSUE, address_values(access));
-        tl_assemble_crossing(tl_replay_prefetch_missed, timing->operation);
+        tl_assemble_trampoline(tl_replay_prefetch_missed, timing->operation);
     } else {
-        tl_assemble_crossing(tl_replay_store_missed, timing->operation);
+        tl_assemble_trampoline(tl_replay_store_missed, timing->operation);
     }
     tl_assemble(TL_MOV, TL_RDX, tl_in_register(TL_RAX));
     tl_rare_end();
@@ -167,9 +167,9 @@ static void check_tlb(const block_timing *timing, const tl_access *access, unsig
     tl_assemble(TL_CMP, TL_RAX, TL_IN_CORE(tlb_clocks));
     tl_rare_begin(TL_IF_NEGATIVE);
     copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble_constant(TL_RAX, (uint64_t)timing->site << TL_SITE_SHIFT);
+    tl_assemble_constant(TL_RAX, (uint64_t)timing->block << TL_BLOCK_SHIFT);
     tl_assemble(TL_WIDE | TL_ADD, TL_RAX, tl_in_register(TL_RDX));
-    tl_assemble_crossing(tl_replay_page_left_tlb, timing->operation);
+    tl_assemble_trampoline(tl_replay_page_left_tlb, timing->operation);
     tl_rare_end();
 }
 
@@ -186,8 +186,8 @@ static void check_stores(const block_timing *timing, const tl_access *access, un
                       TL_WIDEST_ACCESS - access->size);
     tl_rare_begin(TL_IF_ABOVE);
     copy_from(TL_XMM_ISSUE, tl_in_register(xmm));
-    tl_assemble_constant(TL_RAX, (uint64_t)timing->site << TL_SITE_SHIFT | access->size);
-    tl_assemble_crossing(tl_replay_load_blocked, timing->operation);
+    tl_assemble_constant(TL_RAX, (uint64_t)timing->block << TL_BLOCK_SHIFT | access->size);
+    tl_assemble_trampoline(tl_replay_load_blocked, timing->operation);
     tl_rare_end();
 }
 
@@ -241,8 +241,7 @@ static void time_store(block_timing *timing, const tl_operation *operation, cons
             look_up(timing, access, xmm);
     }
     bool is_slow = operation->is_vector || access->size < sizeof(uint32_t);
-    /* A value may have been ready long before its store, which a wider load would have to wait for.
-     */
+    /* A wider load must wait for the store itself, however early its value was ready. */
     bool may_be_early = is_plain_store(operation) && !operation->stack_step &&
                         !(operation->reads & timing->dispatched);
     if (is_slow || may_be_early) {
@@ -323,10 +322,11 @@ static void time_operation(block_timing *timing, const tl_operation *operation, 
 }
 
 /* Makes a call that the block's warming code must make too. */
-static void call_always(const char *crossing, uint32_t operation, uint16_t saves_at, uint32_t form)
+static void call_always(const char *trampoline, uint32_t operation, uint16_t saves_at,
+                        uint32_t form)
 {
-    tl_warming_note_call(crossing, operation, saves_at, form);
-    tl_assemble_record_call(crossing, operation, saves_at, form);
+    tl_warming_note_call(trampoline, operation, saves_at, form);
+    tl_assemble_record_call(trampoline, operation, saves_at, form);
 }
 
 static void time_repeat(const tl_instruction *in, const tl_operation *operation, uint32_t number)
@@ -349,11 +349,12 @@ static uint64_t operands_of(const tl_operation *operation)
     return operation->reads | (find_load(operation) ? address_values(find_load(operation)) : 0);
 }
 
-void tl_time_instructions(const tl_block_plan *plan, uint32_t site)
+void tl_time_instructions(const tl_block_plan *plan, uint32_t block)
 {
-    size_t count = plan->block.weight.instructions;
+    size_t count = plan->block.size.instructions;
     uint64_t results[TL_BLOCK_INSTRUCTIONS], live = UINT64_MAX, awaited = 0;
     bool is_awaited[TL_BLOCK_INSTRUCTIONS];
+    /* A backward pass finds the results that are overwritten unread, which need no moment. */
     for (size_t i = count; i-- > 0;) {
         const tl_operation *operation = &plan->operations[i];
         results[i] = operation->writes & live;
@@ -366,7 +367,7 @@ void tl_time_instructions(const tl_block_plan *plan, uint32_t site)
             awaited |= operands_of(operation);
     }
 
-    block_timing timing = {.site = site, .operation = plan->block.first_operation};
+    block_timing timing = {.block = block, .operation = plan->block.first_operation};
     for (size_t i = 0; i < count; i++, timing.operation++) {
         const tl_instruction *in = &plan->instructions[i];
         const tl_operation *operation = &plan->operations[i];

@@ -5,7 +5,7 @@
 
 #include "translator/model/block.h"
 
-void tl_time_instructions(const tl_block_plan *plan, uint32_t site);
+void tl_time_instructions(const tl_block_plan *plan, uint32_t block);
 
 /* Makes the moment in an xmm register no earlier than another, or later by some ticks. */
 void tl_time_after(unsigned xmm, tl_operand other);

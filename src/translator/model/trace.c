@@ -29,9 +29,8 @@ bool tl_trace_has_register(unsigned used)
 
 typedef struct {
     uint16_t size;
-    uint16_t
-        saved_at[TL_NO_REGISTER + 1]; /* 0 unless the record has the register's present value */
-    int64_t stack_moved;              /* since rsp was saved */
+    uint16_t saved_at[TL_NO_REGISTER + 1]; /* 0 unless it has the register's present value */
+    int64_t stack_moved;                   /* since rsp was saved */
 } record_layout;
 
 static void place_registers(record_layout *layout, tl_operation *operation, unsigned wanted)
@@ -68,7 +67,7 @@ void tl_trace_lay_out(tl_block_plan *plan)
 {
     record_layout layout = {.size = TL_RECORD_HEADER};
     unsigned used = 0;
-    for (size_t i = 0; i < plan->block.weight.instructions; i++) {
+    for (size_t i = 0; i < plan->block.size.instructions; i++) {
         const tl_instruction *in = &plan->instructions[i];
         tl_operation *operation = &plan->operations[i];
         if (tl_is_repeat(in->kind))
@@ -122,7 +121,7 @@ static void put_close(void)
     tl_mark_clear(TL_MARK_UNRECORDED);
     if (cursor == TL_R11)
         return;
-    if (!tl_current->weight.syscalls) {
+    if (!tl_current->size.syscalls) {
         displace_r11();
         tl_assemble_move(TL_R11, cursor);
     }
@@ -138,7 +137,7 @@ static bool is_just_ahead(uint64_t from, uint64_t to)
 /* A block that leads only a little way forwards can leave the check to one that follows it. */
 static bool needs_room_check(const tl_block_plan *plan)
 {
-    const tl_instruction *last = &plan->instructions[plan->block.weight.instructions - 1];
+    const tl_instruction *last = &plan->instructions[plan->block.size.instructions - 1];
     return last->kind > TL_JUMP_IF || plan->exit != TL_EXIT_LINK ||
            !is_just_ahead(plan->block.pc, plan->next) ||
            (last->kind == TL_JUMP_IF && !is_just_ahead(plan->block.pc, last->target));
@@ -146,7 +145,7 @@ static bool needs_room_check(const tl_block_plan *plan)
 
 static bool starts_with_dead_flags(const tl_block_plan *plan)
 {
-    for (size_t i = 0; i < plan->block.weight.instructions; i++) {
+    for (size_t i = 0; i < plan->block.size.instructions; i++) {
         if (plan->operations[i].reads & TL_VALUE_BIT(TL_VALUE_FLAGS))
             return false;
         if (plan->instructions[i].sets_flags && plan->instructions[i].sets_carry)
@@ -218,7 +217,7 @@ void tl_trace_after(const tl_block_plan *plan, size_t instruction)
         return;
     if (tl_is_repeat(plan->instructions[instruction].kind))
         put_save(TL_RCX, plan->operations[instruction].saves_at + 3U * (uint32_t)sizeof(uint64_t));
-    if (instruction + 1 == plan->block.weight.instructions)
+    if (instruction + 1 == plan->block.size.instructions)
         put_close();
 }
 
@@ -238,7 +237,7 @@ void tl_trace_result(void)
     tl_put_load(TL_R11, TL_FIELD(trace_cursor));
     put_save_number(TL_R11, 0, (uint64_t)tl_replay_syscall_result);
     put_save_number(TL_R11, sizeof(uint32_t),
-                    tl_current->first_operation + tl_current->weight.instructions - 1U);
+                    tl_current->first_operation + tl_current->size.instructions - 1U);
     tl_assemble_store(TL_RAX, TL_R11, TL_RECORD_HEADER);
     put_advance(TL_R11, TL_RECORD_HEADER + sizeof(uint64_t));
 }

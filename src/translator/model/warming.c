@@ -6,10 +6,10 @@
 
 enum { MOST_STEPS = 3 * TL_BLOCK_INSTRUCTIONS, LONGEST_CHAIN = 32, ROOM_TO_SPARE = 1 << 20 };
 
-/* A look in L1, or else a call to one of replay.h's crossings. */
+/* A look in L1, or else a call to one of replay.h's trampolines. */
 typedef struct {
     tl_access access;
-    uint32_t operation, crossing, form;
+    uint32_t operation, trampoline, form;
     uint16_t saves_at;
 } warming_step;
 
@@ -31,7 +31,7 @@ static bool has_same_registers(const tl_access *a, const tl_access *b)
 static bool is_looked_up_already(const tl_access *access)
 {
     int64_t below = TL_SIM_LINE + 1, above = TL_SIM_LINE + 1;
-    for (const warming_step *step = noted + noted_count; step-- > noted && !step->crossing;) {
+    for (const warming_step *step = noted + noted_count; step-- > noted && !step->trampoline;) {
         int64_t distance = step->access.displacement - access->displacement;
         if (has_same_registers(access, &step->access)) {
             above = distance >= 0 ? TL_MIN(above, distance) : above;
@@ -47,11 +47,11 @@ void tl_warming_note_look_up(const tl_access *access, uint32_t operation)
         noted[noted_count++] = (warming_step){.access = *access, .operation = operation};
 }
 
-void tl_warming_note_call(const char *crossing, uint32_t operation, uint16_t saves_at,
+void tl_warming_note_call(const char *trampoline, uint32_t operation, uint16_t saves_at,
                           uint32_t form)
 {
     noted[noted_count++] = (warming_step){.operation = operation,
-                                          .crossing = (uint32_t)(uintptr_t)crossing,
+                                          .trampoline = (uint32_t)(uintptr_t)trampoline,
                                           .form = form,
                                           .saves_at = saves_at};
 }
@@ -94,9 +94,10 @@ static void compile_look_up(const warming_step *step)
     tl_assemble_use_line();
 }
 
+/* Adds the block's mean to r14, and the whole ticks that this makes to the profile. */
 static void compile_cost(const tl_block_summary *summary)
 {
-    tl_operand mean = TL_IN_CORE(sites[summary->site].estimate.mean);
+    tl_operand mean = TL_IN_CORE(blocks[summary->number].estimate.mean);
     if (tl_operation_costs)
         tl_assemble_move(TL_RCX, TL_R14);
     tl_assemble(TL_WIDE | TL_ADD, TL_R14, mean);
@@ -111,10 +112,10 @@ static void compile_cost(const tl_block_summary *summary)
 
 static void compile_countdown(const tl_block_summary *summary)
 {
-    tl_assemble(TL_UNARY, TL_AS_DEC, TL_IN_CORE(sites[summary->site].countdown));
+    tl_assemble(TL_UNARY, TL_AS_DEC, TL_IN_CORE(blocks[summary->number].countdown));
     tl_rare_begin(TL_IF_NEGATIVE);
-    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(sites[summary->site]));
-    tl_assemble_crossing(tl_replay_countdown_ended, summary->last_operation);
+    tl_assemble(TL_WIDE | TL_LEA, TL_RAX, TL_IN_CORE(blocks[summary->number]));
+    tl_assemble_trampoline(tl_replay_countdown_ended, summary->last_operation);
     tl_rare_end();
 }
 
@@ -126,8 +127,8 @@ static void compile_body(const block_description *block)
     tl_block_fetch(summary);
     compile_cost(summary);
     for (const warming_step *step = block->steps; step < block->steps + block->step_count; step++) {
-        if (step->crossing)
-            tl_assemble_record_call((const char *)(uintptr_t)step->crossing, step->operation,
+        if (step->trampoline)
+            tl_assemble_record_call((const char *)(uintptr_t)step->trampoline, step->operation,
                                     step->saves_at, step->form);
         else
             compile_look_up(step);

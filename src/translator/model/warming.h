@@ -10,7 +10,7 @@
 
 /* These note, in order, what the timed code of the block being compiled does to the caches. */
 void tl_warming_note_look_up(const tl_access *access, uint32_t operation);
-void tl_warming_note_call(const char *crossing, uint32_t operation, uint16_t saves_at,
+void tl_warming_note_call(const char *trampoline, uint32_t operation, uint16_t saves_at,
                           uint32_t form);
 
 /* Writes what was noted among the rare code, and returns its address, or 0 if there will be no

@@ -25,6 +25,7 @@ typedef struct {
     uint32_t size;
 } unwind_description;
 
+/* The form is version 1, and then the encodings of the three fields that follow it. */
 enum { USUAL_FORM = 0x3b031b01, MOST_FUNCTIONS = 1 << 20, FUNCTION_BUCKETS = 1 << 14 };
 
 enum { LONGEST_STUB = 11 };
@@ -78,11 +79,10 @@ static const unwind_index *find_index(const tl_region *code)
             address = s->p_vaddr;
     }
     const unwind_index *index = (const unwind_index *)(base + address);
-    return address && is_readable(base + address, sizeof *index) && index->form == USUAL_FORM &&
-                   is_readable(base + address,
-                               sizeof *index + index->count * sizeof *index->functions)
-               ? index
-               : NULL;
+    if (!address || !is_readable((uint64_t)index, sizeof *index) || index->form != USUAL_FORM)
+        return NULL;
+    size_t size = sizeof *index + index->count * sizeof *index->functions;
+    return is_readable((uint64_t)index, size) ? index : NULL;
 }
 
 /* The description of the last function that starts at or before `pc`, or NULL. */
@@ -120,8 +120,7 @@ static bool jumps_through_table(uint64_t pc)
     return is_readable(pc, LONGEST_STUB) && memcmp(after_prefixes(pc), "\xff\x25", 2) == 0;
 }
 
-/* One entry describes a whole PLT, which starts with a stub or with `push SLOT(%rip)` and a jump.
- */
+/* One entry describes a whole PLT. It starts with a stub, or with `push SLOT(%rip)` and a jump. */
 static bool is_plt(uint64_t start, uint64_t size)
 {
     enum { PUSH_LENGTH = 6 };

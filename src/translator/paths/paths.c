@@ -1,9 +1,9 @@
 #include "translator/paths/paths.h"
 
 #include "translator/model/model.h"
-#include "translator/paths/settle.h"
+#include "translator/paths/costs.h"
+#include "translator/paths/shadow.h"
 #include "translator/paths/sites.h"
-#include "translator/paths/stack.h"
 #include "translator/pauses.h"
 #include "translator/process.h"
 #include "translator/profile.h"
@@ -21,7 +21,7 @@ bool tl_paths_start(void)
     if (!tl_is_profiling())
         return !tl_is_simulating() || tl_functions_start();
     return tl_functions_start() && tl_sites_start() && tl_tree_start() && tl_shadow_start() &&
-           tl_settle_start() && tl_paths_start_thread(tl_threads);
+           tl_path_costs_start() && tl_paths_start_thread(tl_threads);
 }
 
 bool tl_paths_start_thread(tl_thread *thread)
@@ -58,7 +58,7 @@ static void arrive(tl_thread *thread, uint64_t pc)
     if (jump.callee && (!from->parent || jump.callee->function->start == pc))
         tl_tree_count_call(jump.callee);
     thread->shadow_top->node = jump.own_edge.leads_to;
-    tl_settle_watch(jump.own_edge.leads_to);
+    tl_path_costs_watch(jump.own_edge.leads_to);
 }
 
 static tl_path_node *call_root(const tl_thread *thread, uint64_t pc)
@@ -92,6 +92,7 @@ static tl_path_edge *edge_in_slots(tl_path_node *node, const tl_path_site *site)
     return (tl_path_edge *)&node->slots[site->slot - 1];
 }
 
+/* The first way that a site takes from a node is also copied to its slots, if it has any. */
 static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint64_t target)
 {
     tl_path_cell cell = {0};
@@ -103,7 +104,7 @@ static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint
     }
     if (site->kind == TL_SITE_COUNT || site->counts_block) {
         cell.block = site->block;
-        cell.instructions = tl_cache.blocks[site->block].weight.instructions;
+        cell.instructions = tl_cache.blocks[site->block].size.instructions;
     }
     cell.site = (uint32_t)(site - tl_path_sites);
     tl_path_cell *added = tl_tree_add_cell(node, cell, site->target ? 0 : target);
@@ -118,6 +119,8 @@ static tl_path_cell *add_cell(tl_path_node *node, const tl_path_site *site, uint
     return added;
 }
 
+/* Does in C what the site's code does, and what it cannot. `is_counted` says that a signal came
+ * after the code had counted this run. */
 static void follow(tl_thread *thread, const tl_path_site *site, uint64_t target, bool is_counted)
 {
     uint64_t stack_pointer = thread->registers[TL_RSP];
@@ -161,7 +164,7 @@ static void uncount(tl_path_node *node, const tl_path_site *site)
         node->slots[site->slot - 1]--;
     else
         tl_tree_find_cell(node, (uint32_t)(site - tl_path_sites), 0)->edge->runs--;
-    tl_settle_watch(node);
+    tl_path_costs_watch(node);
 }
 
 void tl_paths_recover(tl_thread *thread, uint64_t code, uint64_t pc)
@@ -174,7 +177,7 @@ void tl_paths_recover(tl_thread *thread, uint64_t code, uint64_t pc)
     const tl_path_site *branch =
         mark->flags & TL_MARK_UNFOLLOWED ? tl_site_before(number, code) : NULL;
     bool is_counted = (mark->flags & TL_MARK_PROFILED) || (branch && branch->counts_block);
-    if (is_counted && mark->instructions < block->weight.instructions) {
+    if (is_counted && mark->instructions < block->size.instructions) {
         uncount(thread->shadow_top->node, tl_site_counting(number));
         is_counted = false;
     }
@@ -247,10 +250,12 @@ void tl_paths_note_module(uint64_t start, uint64_t end)
         return;
     for (tl_path_node *node = tl_first_node; node; node = node->next_made) {
         for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
-            const tl_path_site *site = cell->own_edge.leads_to ? &tl_path_sites[cell->site] : NULL;
+            if (!cell->own_edge.leads_to)
+                continue;
+            const tl_path_site *site = &tl_path_sites[cell->site];
             uint64_t target =
-                site && site->target ? site->target : cell->own_edge.target_key + TL_CACHE_START;
-            if (!site || target < start || target >= end)
+                site->target ? site->target : cell->own_edge.target_key + TL_CACHE_START;
+            if (target < start || target >= end)
                 continue;
             cell->node = 0; /* so that no search finds it */
             if (cell->edge == &cell->own_edge)

@@ -1,7 +1,7 @@
 #include "translator/paths/sites.h"
 
 #include "translator/model/trace.h"
-#include "translator/paths/stack.h"
+#include "translator/paths/shadow.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
@@ -205,7 +205,7 @@ void tl_sites_begin_block(const tl_block_plan *block_plan)
 /* The kind of the instruction that the block ends with. A PLT stub is part of what led to it. */
 static tl_instruction_kind last_kind(void)
 {
-    size_t count = tl_current->weight.instructions;
+    size_t count = tl_current->size.instructions;
     if (plan->stub_from && plan->stub_from->kind == TL_CALL)
         return TL_CALL_INDIRECT;
     return count ? plan->instructions[count - 1].kind : TL_PLAIN;
@@ -257,7 +257,7 @@ void tl_sites_note_branch(const tl_instruction *in)
 {
     if (!plan)
         return;
-    bool is_last = in == &plan->instructions[tl_current->weight.instructions - 1];
+    bool is_last = in == &plan->instructions[tl_current->size.instructions - 1];
     const tl_instruction *from = plan->stub_from ? plan->stub_from : in;
     tl_path_site site = {tl_profile_place(tl_current, from->pc),
                          tl_is_indirect(in->kind) ? 0 : in->target, .kind = TL_SITE_JUMP};
@@ -348,7 +348,7 @@ void tl_put_follow_indirect(void)
         return;
     tl_path_site *site = latest_site();
     bool may_be_switch = site->kind == TL_SITE_JUMP && tl_current->function->size &&
-                         !plan->instructions[tl_current->weight.instructions - 1].is_rip_relative;
+                         !plan->instructions[tl_current->size.instructions - 1].is_rip_relative;
     uint32_t inside = may_be_switch ? put_if_inside(tl_current->function) : 0;
     put_follow(site);
     if (inside)

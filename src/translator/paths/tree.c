@@ -1,7 +1,7 @@
 #include "translator/paths/tree.h"
 
 #include "translator/cpu.h"
-#include "translator/paths/settle.h"
+#include "translator/paths/costs.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
@@ -197,7 +197,7 @@ static void count_in_cell(tl_path_node *node, tl_path_cell model)
 {
     tl_path_cell *cell = tl_tree_find_cell(node, model.site, model.instructions);
     (cell ? cell : tl_tree_add_cell(node, model, model.instructions))->edge->runs++;
-    tl_settle_watch(node);
+    tl_path_costs_watch(node);
 }
 
 void tl_tree_count_call(tl_path_node *callee)

@@ -33,7 +33,7 @@ typedef struct tl_path_node {
     uint32_t record; /* its place in the ledger, from 1, while costs are handed in; otherwise 0 */
     uint16_t depth;
     bool is_jump;              /* it shares its parent's stack frame */
-    bool is_active, is_recent; /* for weighing: see settle.c */
+    bool is_active, is_recent; /* for weighing: see costs.c */
 
     /* Counters and edges. Where only brackets are profiled, a tl_weighed_runs for each slot
      * follows. */

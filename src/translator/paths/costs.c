@@ -1,9 +1,9 @@
-#include "translator/paths/settle.h"
+#include "translator/paths/costs.h"
 
 #include "translator/model/costs.h"
 #include "translator/model/model.h"
+#include "translator/paths/shadow.h"
 #include "translator/paths/sites.h"
-#include "translator/paths/stack.h"
 #include "translator/process.h"
 #include "translator/profile.h"
 #include "translator/runtime.h"
@@ -13,14 +13,16 @@
 static tl_path_node *active_nodes;
 
 /* One node's runs of each block, in a list. */
-static struct block_sum {
+typedef struct {
     int64_t runs;
     uint32_t next;
     bool is_listed;
-} * block_sums;
+} block_sum;
+
+static block_sum *block_sums;
 static uint32_t first_sum;
 
-bool tl_settle_start(void)
+bool tl_path_costs_start(void)
 {
     block_sums = tl_reserve(TL_MAX_BLOCKS * sizeof *block_sums);
     return block_sums;
@@ -36,7 +38,7 @@ static tl_weighed_runs *weighed_slot(tl_path_node *node, const tl_path_site *sit
     return (tl_weighed_runs *)(node->slots + node->function->slot_count) + site->slot - 1;
 }
 
-void tl_settle_watch(tl_path_node *node)
+void tl_path_costs_watch(tl_path_node *node)
 {
     node->is_recent = true;
     if (node->is_active)
@@ -66,18 +68,18 @@ static void weigh_node(tl_path_node *node)
         bool has_moved = weigh(&cell->edge->runs, &cell->weighed);
         node->is_recent |= has_moved;
         if (has_moved && cell->own_edge.leads_to)
-            tl_settle_watch(cell->own_edge.leads_to);
+            tl_path_costs_watch(cell->own_edge.leads_to);
     }
 }
 
 /* A node that has just run stays active for one more round, since its thread may still be in it. */
-void tl_settle_weigh(void)
+void tl_path_costs_weigh(void)
 {
     for (const tl_thread *thread = tl_threads; thread; thread = thread->next) {
         /* Pairs with the store that ends each call, in sites.c. */
         const tl_shadow_frame *frame = __atomic_load_n(&thread->shadow_top, __ATOMIC_ACQUIRE);
         for (; frame && frame >= thread->paths->bottom; frame--)
-            tl_settle_watch(frame->node);
+            tl_path_costs_watch(frame->node);
     }
     tl_path_node *kept = NULL;
     while (active_nodes) {
@@ -94,7 +96,8 @@ void tl_settle_weigh(void)
     active_nodes = kept;
 }
 
-/* It writes only what is not 0, since the child of a fork would have to copy each page. */
+/* Returns what a counter has come to, and clears that. `weighed` is NULL unless runs have weights.
+ * It writes only what is not 0, since the child of a fork would have to copy each page. */
 static int64_t take(uint64_t *counter, tl_weighed_runs *weighed)
 {
     int64_t *total = (int64_t *)counter;
@@ -149,8 +152,8 @@ static void enter_runs(tl_path_node *node, const tl_code_block *block, unsigned 
     tl_profile_add_runs(block, instructions, runs);
     int64_t *self = record_of(node)->self.value;
     self[TL_EXACT_INSTRUCTIONS] += instructions * runs;
-    if (instructions == block->weight.instructions)
-        self[TL_EXACT_SYSCALLS] += block->weight.syscalls * runs;
+    if (instructions == block->size.instructions)
+        self[TL_EXACT_SYSCALLS] += block->size.syscalls * runs;
     const tl_mark *mark = &tl_cache.marks[block->first_mark], *first = mark;
     for (unsigned i = 1; i < instructions; i++) {
         const tl_mark *last = mark;
@@ -167,27 +170,27 @@ static void enter_runs(tl_path_node *node, const tl_code_block *block, unsigned 
 /* A private successor's runs are its ancestors' too. */
 static void add_runs(tl_path_node *node, uint32_t block, unsigned instructions, int64_t runs)
 {
-    if (instructions < tl_cache.blocks[block].weight.instructions) {
+    if (instructions < tl_cache.blocks[block].size.instructions) {
         enter_runs(node, &tl_cache.blocks[block], instructions, runs);
         block = tl_cache.blocks[block].parent;
     }
     for (; block; block = tl_cache.blocks[block].parent) {
         if (!block_sums[block].is_listed) {
-            block_sums[block] = (struct block_sum){0, first_sum, true};
+            block_sums[block] = (block_sum){0, first_sum, true};
             first_sum = block;
         }
         block_sums[block].runs += runs;
     }
 }
 
-static void settle_counters(tl_path_node *node, bool hand_in)
+static void flush_counters(tl_path_node *node, bool hand_in)
 {
     for (const tl_path_site *site = first_counter(node); site->slot;
          site = &tl_path_sites[site->earlier_counter]) {
         int64_t runs =
             take(&node->slots[site->slot - 1], tl_is_weighing() ? weighed_slot(node, site) : NULL);
         if (runs && hand_in)
-            add_runs(node, site->block, tl_cache.blocks[site->block].weight.instructions, runs);
+            add_runs(node, site->block, tl_cache.blocks[site->block].size.instructions, runs);
     }
     for (tl_path_cell *cell = node->cells; cell; cell = cell->next_of_node) {
         int64_t runs = take(&cell->edge->runs, tl_is_weighing() ? &cell->weighed : NULL);
@@ -198,17 +201,17 @@ static void settle_counters(tl_path_node *node, bool hand_in)
     }
     for (; first_sum; first_sum = block_sums[first_sum].next) {
         const tl_code_block *block = &tl_cache.blocks[first_sum];
-        enter_runs(node, block, block->weight.instructions, block_sums[first_sum].runs);
+        enter_runs(node, block, block->size.instructions, block_sums[first_sum].runs);
         block_sums[first_sum].is_listed = false;
     }
 }
 
-void tl_settle_paths(bool hand_in)
+void tl_path_costs_flush(bool hand_in)
 {
     tl_sim_costs remainders = {0};
     tl_model_replay_all();
     for (tl_path_node *node = tl_first_node; node; node = node->next_made) {
-        settle_counters(node, hand_in);
+        flush_counters(node, hand_in);
         int64_t uncounted = take((uint64_t *)&node->uncounted_syscalls, NULL);
         if (uncounted && hand_in)
             record_of(node)->self.value[TL_EXACT_SYSCALLS] -= uncounted;

@@ -1,15 +1,15 @@
-/* Whenever a thread leaves frames in an unusual way, they are filed under their stack addresses,
- * and the shadow stack is refilled from the file. So longjmp, exceptions and switches between
- * fibres need no hooks: wherever the stack pointer goes, the frames of that stack are waiting. */
-#include "translator/paths/stack.h"
+/* Whenever a thread leaves frames in an unusual way, they are saved in a table by their stack
+ * addresses, and the shadow stack is refilled from there. So longjmp, exceptions and switches
+ * between fibres need no hooks: wherever the stack pointer goes, that stack's frames are found. */
+#include "translator/paths/shadow.h"
 
-#include "translator/paths/settle.h"
+#include "translator/paths/costs.h"
 #include "translator/runtime.h"
 
 enum {
     STACK_BYTES = 1 << 16,
     STACK_FRAMES = STACK_BYTES / sizeof(tl_shadow_frame),
-    FILE_PLACES = 1 << 20,
+    SAVED_CALLS = 1 << 20,
     REFILL_FRAMES = 32,
     WORD = sizeof(uint64_t)
 };
@@ -20,36 +20,36 @@ typedef struct {
     uint32_t return_address, callers_return_address;
     uint64_t callers_address;
     tl_path_node *caller;
-} filed_call;
+} saved_call;
 
 /* For all threads, since a fibre may go on in another. */
-static filed_call *filed_calls;
+static saved_call *saved_calls;
 
 bool tl_shadow_start(void)
 {
-    filed_calls = tl_reserve(FILE_PLACES * sizeof *filed_calls);
-    return filed_calls;
+    saved_calls = tl_reserve(SAVED_CALLS * sizeof *saved_calls);
+    return saved_calls;
 }
 
-static filed_call *place_for(uint64_t address)
+static saved_call *entry_for(uint64_t address)
 {
     /* Stacks are often a power of two apart, so the high bits must move a call too. */
-    return &filed_calls[(address / WORD + address / WORD / FILE_PLACES * 0x9e37) % FILE_PLACES];
+    return &saved_calls[(address / WORD + address / WORD / SAVED_CALLS * 0x9e37) % SAVED_CALLS];
 }
 
-static const filed_call *find_call(uint64_t address)
+static const saved_call *find_call(uint64_t address)
 {
-    const filed_call *call = place_for(address);
+    const saved_call *call = entry_for(address);
     return call->address == address && call->caller ? call : NULL;
 }
 
-static const filed_call *find_call_of(tl_shadow_frame frame)
+static const saved_call *find_call_of(tl_shadow_frame frame)
 {
-    const filed_call *call = find_call(frame.address);
+    const saved_call *call = find_call(frame.address);
     return call && call->return_address == frame.return_address ? call : NULL;
 }
 
-static tl_shadow_frame caller_of(const filed_call *call)
+static tl_shadow_frame caller_of(const saved_call *call)
 {
     return (tl_shadow_frame){call->caller, call->callers_address, call->callers_return_address};
 }
@@ -62,11 +62,11 @@ static tl_shadow_frame read_frame(const tl_call_paths *paths, const tl_shadow_fr
     return frame;
 }
 
-static void file_frames(const tl_thread *thread)
+static void save_frames(const tl_thread *thread)
 {
     for (const tl_shadow_frame *at = thread->paths->bottom + 1; at <= thread->shadow_top; at++) {
         tl_shadow_frame caller = read_frame(thread->paths, at - 1);
-        *place_for(at->address) = (filed_call){at->address, at->return_address,
+        *entry_for(at->address) = (saved_call){at->address, at->return_address,
                                                caller.return_address, caller.address, caller.node};
     }
 }
@@ -77,12 +77,12 @@ static void refill(tl_thread *thread, tl_shadow_frame top)
     tl_call_paths *paths = thread->paths;
     tl_shadow_frame frames[REFILL_FRAMES] = {top};
     size_t count = 1;
-    for (const filed_call *call; count < REFILL_FRAMES && (call = find_call_of(frames[count - 1]));)
+    for (const saved_call *call; count < REFILL_FRAMES && (call = find_call_of(frames[count - 1]));)
         frames[count++] = caller_of(call);
     for (size_t i = 0; i < count; i++) {
         paths->bottom[i] = frames[count - 1 - i];
         paths->bottom[i].node = tl_tree_adopt(paths->tree, paths->bottom[i].node);
-        tl_settle_watch(paths->bottom[i].node);
+        tl_path_costs_watch(paths->bottom[i].node);
     }
     paths->bottom_return_address = paths->bottom->return_address;
     paths->bottom->return_address = TL_CACHE_START;
@@ -107,16 +107,16 @@ bool tl_shadow_start_thread(tl_thread *thread)
 void tl_shadow_push(tl_thread *thread, tl_shadow_frame frame)
 {
     if ((uintptr_t)thread->shadow_top % STACK_BYTES == 0) {
-        file_frames(thread);
+        save_frames(thread);
         refill(thread, *thread->shadow_top);
     }
     *++thread->shadow_top = frame;
-    tl_settle_watch(frame.node);
+    tl_path_costs_watch(frame.node);
 }
 
 void tl_shadow_start_root(tl_thread *thread, tl_path_node *root)
 {
-    file_frames(thread);
+    save_frames(thread);
     refill(thread, (tl_shadow_frame){root, TL_NO_CALL, 0});
 }
 
@@ -131,7 +131,7 @@ static bool leave_frames(tl_shadow_frame *frame, uint64_t stack_pointer, tl_path
 {
     bool is_exact = false;
     while (frame->address < stack_pointer) {
-        const filed_call *call = find_call_of(*frame);
+        const saved_call *call = find_call_of(*frame);
         bool is_known = call && call->callers_address > frame->address;
         is_exact = is_known && frame->address == stack_pointer - WORD;
         *frame = is_known ? caller_of(call) : (tl_shadow_frame){tree, TL_NO_CALL, 0};
@@ -141,10 +141,10 @@ static bool leave_frames(tl_shadow_frame *frame, uint64_t stack_pointer, tl_path
 
 bool tl_shadow_unwind(tl_thread *thread, uint64_t stack_pointer, uint64_t target)
 {
-    file_frames(thread);
-    const filed_call *last_call = find_call(stack_pointer - WORD);
+    save_frames(thread);
+    const saved_call *last_call = find_call(stack_pointer - WORD);
     tl_shadow_frame frame = read_frame(thread->paths, thread->shadow_top);
-    const filed_call *ended = last_call;
+    const saved_call *ended = last_call;
     /* A runtime may have moved the whole stack, as Go's does. */
     if (!ended || ended->return_address != (uint32_t)target)
         ended = find_call_of(frame);

@@ -2,8 +2,8 @@
  *
  * Translated code pushes a frame at each call, and pops it at a return that matches it. These
  * functions serve all that is unusual. They need the lock, and are for the calling thread. */
-#ifndef TL_TRANSLATOR_PATHS_STACK_H
-#define TL_TRANSLATOR_PATHS_STACK_H
+#ifndef TL_TRANSLATOR_PATHS_SHADOW_H
+#define TL_TRANSLATOR_PATHS_SHADOW_H
 
 #include "translator/paths/tree.h"
 #include "translator/thread.h"
