@@ -47,7 +47,7 @@ static void add_share(tl_arena *arena, tl_arena *scratch, topic_total *total, co
     total->receivers += share->topic->kind == TL_QUEUES && TL_GET(share->counts[TL_RECEIVED]);
     for (int i = 0; i < TL_SHARE_DURATIONS; i++) {
         tl_durations own = {.total = (double)TL_GET(share->durations[i].sum)};
-        own.spread = tl_stat_read(scratch, &share->durations[i], &own.histogram);
+        own.spread = tl_stat_read(scratch, &share->durations[i], NULL, &own.histogram);
         tl_durations_merge(arena, &total->durations[i], own.spread.count ? &own : NULL);
     }
 }

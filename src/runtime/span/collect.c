@@ -11,24 +11,19 @@
 static const char unsampled[] = "none of its calls was sampled; lower TALLY_SAMPLE";
 static const char still_open[] = "it was still open, and only time can be read from outside";
 
-static void read_histogram(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)
+tl_spread tl_stat_read(tl_arena *arena, const tl_stat *stat, const _Atomic int64_t *pending,
+                       tl_histogram *histogram)
 {
     for (unsigned octave = 0; octave < TL_OCTAVES; octave++)
         tl_octave_read(arena, histogram, octave, TL_ACQUIRE(stat->octaves[octave]));
-}
-
-static tl_spread read_spread(const tl_stat *stat, const tl_histogram *histogram,
-                             double more_squares)
-{
-    double squares = TL_GET(stat->squares) + tl_first_octave_squares(histogram) + more_squares;
+    int64_t last = pending ? TL_GET(*pending) : TL_NO_VALUE;
+    if (last != TL_NO_VALUE)
+        tl_histogram_add(arena, histogram, tl_bucket_of((uint64_t)last), 1);
+    double squares = TL_GET(stat->squares) + tl_first_octave_squares(histogram);
+    if (last >= TL_OCTAVE_BUCKETS)
+        squares += (double)last * (double)last;
     return tl_spread_of(tl_histogram_count(histogram), (double)TL_GET(stat->sum), squares,
                         (double)TL_GET(stat->min), (double)TL_GET(stat->max));
-}
-
-tl_spread tl_stat_read(tl_arena *arena, const tl_stat *stat, tl_histogram *histogram)
-{
-    read_histogram(arena, stat, histogram);
-    return read_spread(stat, histogram, 0);
 }
 
 /* Calls that gave no figure are taken to be like those that did. */
@@ -49,13 +44,8 @@ static void allow_for_losses(const tl_stat *stat, tl_span_metric *metric, double
 static void read_stat(tl_arena *arena, const tl_node *node, const tl_stat *stat,
                       tl_span_metric *metric)
 {
-    read_histogram(arena, stat, &metric->histogram);
-    int64_t pending = stat == node->stats ? TL_GET(node->pending) : TL_NO_VALUE;
-    if (pending != TL_NO_VALUE)
-        tl_histogram_add(arena, &metric->histogram, tl_bucket_of((uint64_t)pending), 1);
-    bool lacks_square = pending != TL_NO_VALUE && !tl_is_in_first_octave(pending);
     metric->spread =
-        read_spread(stat, &metric->histogram, lacks_square ? (double)pending * (double)pending : 0);
+        tl_stat_read(arena, stat, stat == node->stats ? &node->pending : NULL, &metric->histogram);
     int64_t unfinished = TL_GET(stat->unfinished), max = TL_GET(stat->max);
     metric->total =
         (double)(metric->peak ? TL_MAX(max, unfinished) : TL_GET(stat->sum) + unfinished);

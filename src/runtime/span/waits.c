@@ -117,7 +117,7 @@ void tl_waits_read(tl_arena *arena, const tl_node *node, tl_run_span *span)
         if (!metric)
             continue;
         metric->name = tl_wait_metric(kind);
-        metric->spread = tl_stat_read(arena, &waits->stats[kind], &metric->histogram);
+        metric->spread = tl_stat_read(arena, &waits->stats[kind], NULL, &metric->histogram);
         metric->total = (double)TL_GET(waits->total[kind]);
         metric->self = (double)TL_GET(waits->stats[kind].self);
         if (last)
