@@ -153,7 +153,7 @@ TL_NOINLINE static int take_after(tl_lock_thread *thread, int status, tl_lock_mo
     const tl_held_lock *held = thread->held_end;
     const tl_attempt attempt = {
         .mode = mode, .hooked = hooked, .lock = (void *)held->lock, .site = held->site};
-    tl_lock_thread_mark(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
     return finish_taking(&attempt, status);
 }
 
@@ -167,7 +167,7 @@ TL_INLINE int take(tl_lock_mode mode, void *lock, const void *site, bool hooked)
     tl_lock_figures *figures = tl_lock_figures_cached(thread, lock, site);
     if (TL_UNLIKELY(!figures) || TL_UNLIKELY(holds_most(thread)) ||
         TL_UNLIKELY(is_robust(mode, lock))) {
-        tl_lock_thread_mark(thread, thread->idle);
+        tl_set_quick(&thread->quick, thread->idle);
         return take_slowly(lock, site, mode, hooked);
     }
     tl_held_lock *held = thread->held_end;

@@ -103,7 +103,7 @@ TL_NOINLINE static tl_lock_thread *start_thread(void)
     TL_SET_MINE(tl_this_lock_thread, &starting);
     run_aside_from_spans(find_state, &thread);
     if (thread)
-        tl_lock_thread_mark(thread, TL_BUSY);
+        tl_set_quick(&thread->quick, TL_BUSY);
     TL_SET_MINE(tl_this_lock_thread, thread);
     return thread;
 }
@@ -122,7 +122,7 @@ tl_lock_thread *tl_lock_thread_claim(bool create)
         return NULL;
     tl_exact_suspend();
     if (thread && tl_is_same_process(&thread->process))
-        tl_lock_thread_mark(thread, TL_BUSY);
+        tl_set_quick(&thread->quick, TL_BUSY);
     else
         thread = create ? start_thread() : NULL;
     if (!thread) {

@@ -55,13 +55,6 @@ typedef struct tl_lock_thread {
 
 TL_LOCAL_DECLARE(tl_lock_thread *, tl_this_lock_thread);
 
-TL_INLINE void tl_lock_thread_mark(tl_lock_thread *thread, uint64_t quick)
-{
-    atomic_signal_fence(memory_order_seq_cst);
-    TL_SET(thread->quick, quick);
-    atomic_signal_fence(memory_order_seq_cst);
-}
-
 /* The calling thread's state, marked busy, if it may take the quick path. In a forked child it may
  * not, even before our fork handler has run: the figures would be the parent's. */
 TL_INLINE tl_lock_thread *tl_lock_thread_quick(void)
@@ -70,7 +63,7 @@ TL_INLINE tl_lock_thread *tl_lock_thread_quick(void)
     if (TL_UNLIKELY(!thread || TL_OWN(thread->quick) != TL_GET(tl_span_status) ||
                     !tl_is_same_process(&thread->process)))
         return NULL;
-    tl_lock_thread_mark(thread, TL_BUSY);
+    tl_set_quick(&thread->quick, TL_BUSY);
     return thread;
 }
 
@@ -80,7 +73,7 @@ TL_INLINE void tl_lock_thread_quick_end(tl_lock_thread *thread)
     tl_span_thread *spans = TL_MINE(tl_this_thread);
     if (spans)
         TL_BUMP(spans->hidden, thread->cost);
-    tl_lock_thread_mark(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
 }
 
 /* The general path: the calling thread's state, up to date and marked busy. NULL in the middle of

@@ -25,14 +25,14 @@ TL_INLINE tl_span_thread *tl_probe_quick(void)
     tl_span_thread *thread = tl_quick_thread();
     if (TL_UNLIKELY(!thread) || TL_UNLIKELY(!thread->flow))
         return NULL;
-    tl_set_quick(thread, TL_BUSY);
+    tl_set_quick(&thread->quick, TL_BUSY);
     return thread;
 }
 
 TL_INLINE void tl_probe_quick_end(tl_span_thread *thread)
 {
     TL_BUMP(thread->hidden, thread->flow->cost);
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
 }
 
 /* The general path: the calling thread's state, made if need be, and marked busy. It is NULL while

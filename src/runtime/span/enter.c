@@ -12,7 +12,7 @@
 TL_NOINLINE void tl_leave_rarely(tl_span_thread *thread, const tl_open_span *frame, uint64_t now)
 {
     tl_record(thread, frame, now, true);
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
 }
 
 /* The top bit keeps tokens apart from the addresses that mark other spans. */

@@ -15,11 +15,12 @@ TL_INLINE tl_span_thread *tl_quick_thread(void)
     return TL_LIKELY(thread && TL_OWN(thread->quick) == TL_GET(tl_span_status)) ? thread : NULL;
 }
 
-/* Signal handlers run on this thread, so only the compiler needs holding back. */
-TL_INLINE void tl_set_quick(tl_span_thread *thread, uint64_t value)
+/* Sets the `quick` of the calling thread's spans, or of its locks. Signal handlers run on this
+ * thread, so only the compiler needs holding back. */
+TL_INLINE void tl_set_quick(_Atomic uint64_t *quick, uint64_t value)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    TL_SET(thread->quick, value);
+    TL_SET(*quick, value);
     atomic_signal_fence(memory_order_seq_cst);
 }
 
@@ -35,13 +36,13 @@ TL_INLINE void tl_frame_start(tl_span_thread *thread, tl_open_span *frame, tl_fo
 TL_INLINE bool tl_entered(tl_span_thread *thread, tl_open_span *frame)
 {
     TL_RELEASE(thread->top, frame); /* pairs with collect.c */
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
     return true;
 }
 
 TL_INLINE bool tl_not_entered(tl_span_thread *thread)
 {
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
     return false;
 }
 
@@ -49,7 +50,7 @@ TL_INLINE bool tl_not_entered(tl_span_thread *thread)
  * up on a child that is not in its first slot, and on a call that sampling picks. */
 TL_INLINE bool tl_quick_enter(tl_span_thread *thread, uint32_t name, tl_place place, bool thorough)
 {
-    tl_set_quick(thread, TL_BUSY);
+    tl_set_quick(&thread->quick, TL_BUSY);
     tl_open_span *parent = TL_OWN(thread->top), *frame = parent + 1;
     const tl_node *cursor = parent->cursor;
     const tl_child_entry *child =
@@ -109,7 +110,7 @@ TL_INLINE void tl_leave_timed(tl_span_thread *thread, tl_open_span *frame)
     TL_BUMP(stat->self, time - children);
     TL_BUMP(frame[-1].children, time);
     tl_node_close(node, time, time, now);
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
 }
 
 TL_INLINE bool tl_quick_leave(uintptr_t marker)
@@ -117,13 +118,13 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
     tl_span_thread *thread = tl_quick_thread();
     if (TL_UNLIKELY(!thread))
         return false;
-    tl_set_quick(thread, TL_BUSY);
+    tl_set_quick(&thread->quick, TL_BUSY);
     tl_open_span *frame = TL_OWN(thread->top);
     uint32_t mode = TL_OWN(frame->mode);
     if (TL_LIKELY(frame->marker == marker)) {
         if (TL_LIKELY(!mode)) {
             TL_SET(thread->top, frame - 1);
-            tl_set_quick(thread, thread->idle);
+            tl_set_quick(&thread->quick, thread->idle);
             return true;
         }
         if (TL_LIKELY(mode & TL_QUICK_FRAME)) {
@@ -137,7 +138,7 @@ TL_INLINE bool tl_quick_leave(uintptr_t marker)
             return true;
         }
     }
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
     return false;
 }
 

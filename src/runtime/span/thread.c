@@ -203,7 +203,7 @@ TL_NOINLINE static tl_span_thread *renew(tl_span_thread *old)
     tl_span_troubles[TL_OUT_OF_MEMORY] = true;
     tl_process_report_at_exit(); /* so that the loss is told, even if no span ever runs */
     if (old)
-        tl_set_quick(old, old->idle);
+        tl_set_quick(&old->quick, old->idle);
     return NULL;
 }
 
@@ -233,7 +233,7 @@ tl_span_thread *tl_thread_claim(bool create)
         return NULL;
     tl_exact_suspend();
     if (thread)
-        tl_set_quick(thread, TL_BUSY);
+        tl_set_quick(&thread->quick, TL_BUSY);
     if (TL_UNLIKELY(!thread || (thread->generation != TL_GET(tl_span_status) / TL_ONE_GENERATION &&
                                 !thread->calibrating)))
         thread = show_to_simulator(renew(thread));
@@ -248,6 +248,6 @@ void tl_thread_release(tl_span_thread *thread)
 {
     if (!thread)
         return;
-    tl_set_quick(thread, thread->idle);
+    tl_set_quick(&thread->quick, thread->idle);
     tl_exact_resume();
 }
