@@ -35,7 +35,7 @@ static bool reach(tl_journal *journal, size_t size)
     while (is_shorter(&journal->pages, head, n) &&
            !atomic_compare_exchange_weak(&journal->head, &head, longer))
         continue;
-    size_t known = journal->size, now = (size_t)TL_FIRST_VIEW << n;
+    size_t known = journal->size, now = tl_pages_view_size(n);
     while (known < now && !atomic_compare_exchange_weak(&journal->size, &known, now))
         continue;
     return true;

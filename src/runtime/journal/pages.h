@@ -24,9 +24,14 @@ enum {
 
 enum { TL_MADV_POPULATE_WRITE = 23 }; /* Linux 5.14's, which older headers lack */
 
+static inline size_t tl_pages_view_size(int n)
+{
+    return (size_t)TL_FIRST_VIEW << n;
+}
+
 /* Start from {0}. */
 typedef struct tl_pages {
-    char *_Atomic views[TL_VIEWS]; /* view n is TL_FIRST_VIEW << n bytes long, or NULL */
+    char *_Atomic views[TL_VIEWS]; /* each is twice as long as the one before, or NULL */
     size_t limit;                  /* the most that it can grow to */
     _Atomic size_t backed;         /* how much is known to have room on its disk */
     const char *folder;            /* NULL for private memory */
@@ -54,7 +59,7 @@ static inline size_t tl_pages_offset(const tl_pages *pages, const void *address)
     for (int n = 0; n < TL_VIEWS; n++) {
         const char *view = pages->views[n];
         offset = (uintptr_t)address - (uintptr_t)view;
-        if (view && offset < (size_t)TL_FIRST_VIEW << n)
+        if (view && offset < tl_pages_view_size(n))
             break;
     }
     return offset;

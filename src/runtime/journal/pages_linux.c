@@ -39,19 +39,19 @@ static bool lengthen(tl_pages *pages, int fd)
 static int longest_view(size_t limit)
 {
     int n = TL_VIEWS - 1;
-    while (n && (size_t)TL_FIRST_VIEW << n > limit)
+    while (n && tl_pages_view_size(n) > limit)
         n--;
     return n;
 }
 
 static char *map_view(tl_pages *pages, int n, int fd)
 {
-    char *view = mmap(NULL, (size_t)TL_FIRST_VIEW << n, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    char *view = mmap(NULL, tl_pages_view_size(n), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (view == MAP_FAILED)
         return NULL;
     /* Later views inherit both. Reading ahead would fill the cache with zeros. */
-    madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_RANDOM);
-    madvise(view, (size_t)TL_FIRST_VIEW << n, MADV_DONTDUMP);
+    madvise(view, tl_pages_view_size(n), MADV_RANDOM);
+    madvise(view, tl_pages_view_size(n), MADV_DONTDUMP);
     pages->views[n] = view;
     return view;
 }
@@ -80,7 +80,7 @@ TL_NOINLINE static bool map_file(tl_pages *pages)
 static bool map_memory(tl_pages *pages)
 {
     for (int n = TL_VIEWS - 1; n > 0; n--) {
-        size_t size = (size_t)TL_FIRST_VIEW << n;
+        size_t size = tl_pages_view_size(n);
         char *view = mmap(NULL, size, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
         if (view == MAP_FAILED)
             continue;
@@ -93,7 +93,7 @@ static bool map_memory(tl_pages *pages)
             n = 0;
         }
         pages->views[n] = view;
-        return mprotect(view, (size_t)TL_FIRST_VIEW << n, PROT_READ | PROT_WRITE) == 0;
+        return mprotect(view, tl_pages_view_size(n), PROT_READ | PROT_WRITE) == 0;
     }
     return false;
 }
@@ -138,16 +138,16 @@ void tl_pages_close(tl_pages *pages)
         munmap(pages->file, TL_FIRST_VIEW);
     for (int n = 0; n < TL_VIEWS; n++)
         if (pages->views[n])
-            munmap(pages->views[n], (size_t)TL_FIRST_VIEW << n);
+            munmap(pages->views[n], tl_pages_view_size(n));
 }
 
 static char *get_view(tl_pages *pages, int n)
 {
     char *view = pages->views[n], *none = NULL;
-    if (view || !(view = map_again(pages->views[0], (size_t)TL_FIRST_VIEW << n)))
+    if (view || !(view = map_again(pages->views[0], tl_pages_view_size(n))))
         return view;
     if (!atomic_compare_exchange_strong(&pages->views[n], &none, view))
-        munmap(view, (size_t)TL_FIRST_VIEW << n);
+        munmap(view, tl_pages_view_size(n));
     return pages->views[n];
 }
 
@@ -172,7 +172,7 @@ int tl_pages_reach(tl_pages *pages, size_t size)
     if (size > pages->limit)
         return -1;
     int n = 0;
-    while ((size_t)TL_FIRST_VIEW << n < size)
+    while (tl_pages_view_size(n) < size)
         n++;
     for (int longer = n; longer < TL_VIEWS; longer++)
         n = pages->views[longer] ? longer : n;
