@@ -12,7 +12,6 @@
 #include "runtime/process/settings.h"
 #include "runtime/process/streams.h"
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
@@ -76,11 +75,7 @@ void tl_background_start(void)
     const tl_settings *settings = tl_settings_get();
     if (!settings->keep_probing && settings->interval <= 0)
         return;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&thread, NULL, work, NULL);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int code = -tl_thread_start(&thread, work, NULL);
     if (code)
         tl_complain("cannot start a thread for TALLY_INTERVAL or TALLY_BASELINE: %s",
                     tl_strerror(code));

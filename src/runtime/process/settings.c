@@ -14,7 +14,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-enum { MOST_PERIOD = 1000000, MOST_WORDS = 64, MOST_EVENTS = 2000000 };
+enum { MOST_PERIOD = 1000000, MOST_EVENTS = 2000000 };
 
 static tl_settings settings;
 static tl_arena arena;
@@ -100,14 +100,12 @@ static void read_signal(void)
 static void read_view(void)
 {
     const char *text = tl_variable_get(TL_TALLY_REPORT);
-    char *rest = text ? (char *)tl_arena_copy(&arena, text) : NULL, *words[MOST_WORDS + 1] = {0};
-    size_t count = 0;
-    for (char *word; count < MOST_WORDS && (word = strsep(&rest, " \t"));)
-        if (*word)
-            words[count++] = word;
+    tl_strings words = tl_split(&arena, text ? text : "", " \t");
+    if (!words.count || !TL_PUSH(&arena, &words)) /* which ends the list with NULL */
+        return;
     tl_arguments arguments = {0};
     tally_error err = {0};
-    if (tl_flags_parse(tl_view_flags, words, &settings.view, &arguments, &err) ||
+    if (tl_flags_parse(tl_view_flags, (char **)words.items, &settings.view, &arguments, &err) ||
         tl_view_check(&settings.view, &err) || arguments.words.count) {
         tl_complain("TALLY_REPORT is ignored: %s",
                     err.code ? err.message : "it takes the flags of tally report, such as --flat");

@@ -11,9 +11,7 @@ tl_run_thread tl_thread_row_copy(tl_arena *arena, tl_run_thread thread, bool bri
     tl_merger_add(&copy, &thread.spans);
     thread.spans = copy.spans;
     thread.name = tl_arena_copy(arena, thread.name);
-    const tl_thread_usage *usage = thread.usage;
-    if (usage && (thread.usage = tl_arena_alloc(arena, 1, sizeof *usage)))
-        *thread.usage = *usage;
+    thread.usage = thread.usage ? tl_arena_dup(arena, thread.usage, 1, sizeof *thread.usage) : NULL;
     return thread;
 }
 
