@@ -61,9 +61,9 @@ const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal
                .preloaded = process->preloaded, .has_run = process->run,
                .exited = process->exited});
     TL_EACH_ENTRY(tl_start_entry, start, journal, TL_ENTRY_START)
-    tl_census_add_start(census, start);
+        tl_census_add_start(census, start);
     TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
-    tl_census_add_end(census, end, head->pid);
+        tl_census_add_end(census, end, head->pid);
     return process;
 }
 

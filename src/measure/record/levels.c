@@ -104,8 +104,7 @@ void tl_levels_add(tl_live_levels *levels, tl_journal_view heap)
 {
     heap_look look = {.levels = levels, .journal = heap};
     levels->by_stack.arena = levels->by_module.arena = &levels->arena;
-    TL_EACH_ENTRY(tl_stack_entry, stack, heap, TL_ENTRY_STACK)
-    {
+    TL_EACH_ENTRY(tl_stack_entry, stack, heap, TL_ENTRY_STACK) {
         const tl_stack_costs *costs = &stack->costs;
         bool holds_any = costs->live_bytes > 0 && costs->live_bytes < (double)INT64_MAX;
         tl_stack_series *series =

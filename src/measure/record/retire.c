@@ -201,14 +201,13 @@ static void take_notes(folder_sweep *sweep, const tl_journal_place *place)
         tl_process_entry *process = (void *)(own + offset_in(journal, entry));
         census->has_namespaces |= entry->parent_unseen != 0;
         TL_EACH_ENTRY(tl_start_entry, start, journal, TL_ENTRY_START)
-        if (start->failed ||
-            (start->pid && !census->has_namespaces && tl_recorded_pid_is_gone(start->pid))) {
-            uint32_t offset = offset_in(journal, start);
-            tl_census_add_start(census, start);
-            give_back(process, (void *)(own + offset), offset);
-        }
-        TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
-        {
+            if (start->failed ||
+                (start->pid && !census->has_namespaces && tl_recorded_pid_is_gone(start->pid))) {
+                uint32_t offset = offset_in(journal, start);
+                tl_census_add_start(census, start);
+                give_back(process, (void *)(own + offset), offset);
+            }
+        TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END) {
             uint32_t offset = offset_in(journal, end);
             tl_census_add_end(census, end, place->head->pid);
             give_back(process, (void *)(own + offset), offset);

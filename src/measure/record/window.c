@@ -117,16 +117,15 @@ static void subtract_journal(tl_journal_head *head, const tl_journal_head *befor
     void *now;
     reduce(&head->lost, before->lost);
     TL_EACH_ENTRY(tl_stack_entry, stack, pair.before, TL_ENTRY_STACK)
-    if ((now = later(&pair, stack, sizeof *stack)))
-        subtract_stack(now, stack);
+        if ((now = later(&pair, stack, sizeof *stack)))
+            subtract_stack(now, stack);
     TL_EACH_ENTRY(tl_thread_entry, thread, pair.before, TL_ENTRY_THREAD)
-    if ((now = later(&pair, thread, sizeof *thread)))
-        subtract_thread(now, thread);
+        if ((now = later(&pair, thread, sizeof *thread)))
+            subtract_thread(now, thread);
     TL_EACH_ENTRY(tl_lock_figures, figures, pair.before, TL_ENTRY_LOCK_FIGURES)
-    if ((now = later(&pair, figures, sizeof *figures)))
-        subtract_lock(&pair, now, figures);
-    TL_EACH_ENTRY(tl_name_entry, name, pair.before, TL_ENTRY_NAME)
-    {
+        if ((now = later(&pair, figures, sizeof *figures)))
+            subtract_lock(&pair, now, figures);
+    TL_EACH_ENTRY(tl_name_entry, name, pair.before, TL_ENTRY_NAME) {
         tl_name_entry *pool = later(&pair, name, sizeof *name);
         if (pool) {
             reduce(&pool->allocs, name->allocs);

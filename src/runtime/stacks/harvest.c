@@ -197,13 +197,12 @@ static void read_thread(harvester *r, const tl_thread_entry *thread, tl_run_heap
 static void read_stacks(harvester *r, tl_run_stacks *to)
 {
     TL_EACH_ENTRY(tl_stack_entry, stack, r->journal, TL_ENTRY_STACK)
-    read_stack(r, stack, to);
+        read_stack(r, stack, to);
 }
 
 static void read_pools(harvester *r, tl_run_heap *heap)
 {
-    TL_EACH_ENTRY(tl_name_entry, pool, r->journal, TL_ENTRY_NAME)
-    {
+    TL_EACH_ENTRY(tl_name_entry, pool, r->journal, TL_ENTRY_NAME) {
         uint64_t offset = (uint64_t)((const char *)pool - (const char *)r->head);
         const char *name = name_at(r, offset);
         if (name && pool->allocs && offset != r->head->footprint.mapping_pool)
@@ -250,7 +249,7 @@ static void read_heap(harvester *r, uint64_t ended, tl_run_stacks *to)
     read_stacks(r, to);
     read_pools(r, heap);
     TL_EACH_ENTRY(tl_thread_entry, thread, r->journal, TL_ENTRY_THREAD)
-    read_thread(r, thread, heap);
+        read_thread(r, thread, heap);
     heap->peak_bytes = whole(r->head->level.peak);
     heap->peak_error = error_of(r->head->level.peak_variance);
     read_timeline(r, ended, heap);
