@@ -1,6 +1,6 @@
 /* A recorded program may scribble on its journal, and the command must read whatever is left. */
 #include "entry.h"
-#include "measure/record/spans.h"
+#include "measure/record/findings.h"
 #include "runtime/flow/lock_read.h"
 #include <stdlib.h>
 #include <string.h>
@@ -20,20 +20,22 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     if (size)
         memcpy(bytes + lead, data, size);
-    tl_journal_view journal = {(const void *)bytes, lead + size};
-    tl_arena arena = {0};
-    tl_census census = {.arena = &arena};
-    tl_recorded_spans spans = {0};
-    tl_run_flow flow = {0};
-    const tl_process_entry *process = tl_census_add(&census, journal);
-    if (process)
-        tl_recorded_spans_add(&spans, journal, process);
-    tl_census_finish(&census);
-    tl_locks_read(&(tl_lock_reader){journal, &arena, 0, tl_census_end_of(&census, journal.head),
+    tl_journal_copy copy = {.head = (void *)bytes};
+    copy.head->used = lead + size;
+    tl_journal_view journal = tl_copy_view(copy.head);
+    copy.process = tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *copy.process);
+    const tl_journal_set set = {.copies = {&copy, 1, 1}};
+    tl_run run, nothing;
+    tl_run_init(&run);
+    tl_run_init(&nothing);
+    tl_census census = {.arena = &run.arena};
+    tl_census_take(&census, &set);
+    tl_findings_sum_spans(
+        &nothing, &(tl_journal_reading){&set, &census, .folder = "", .takes_spans = true}, &run);
+    tl_locks_read(&(tl_lock_reader){journal, &run.arena, 0, tl_census_end_of(&census, journal.head),
                                     name_row, NULL},
-                  &flow);
-    tl_recorded_spans_free(&spans);
-    tl_arena_free(&arena);
+                  &run.profile.flow);
+    tl_run_free(&run);
     free(bytes);
     return 0;
 }

@@ -1,7 +1,6 @@
 #include "measure/record/census.h"
 
 #include "core/view/units.h"
-#include "measure/record/journals.h"
 #include "measure/record/target.h"
 #include <stdlib.h>
 
@@ -42,13 +41,10 @@ void tl_census_add_end(tl_census *census, const tl_end_entry *end, uint64_t pare
                .signalled = end->signalled});
 }
 
-const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal)
+static void add_journal(tl_census *census, const tl_journal_head *head,
+                        const tl_process_entry *process)
 {
-    const tl_journal_head *head = journal.head;
-    const tl_process_entry *process =
-        tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
-    if (!process)
-        return NULL;
+    tl_journal_view journal = tl_copy_view(head);
     if (head->pid == census->root && process->checks_leaks)
         census->childrens_time = 0;
     census->has_namespaces |= process->parent_unseen != 0;
@@ -64,7 +60,6 @@ const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal
         tl_census_add_start(census, start);
     TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END)
         tl_census_add_end(census, end, head->pid);
-    return process;
 }
 
 static int by_pid_and_time(const void *left, const void *right)
@@ -75,8 +70,11 @@ static int by_pid_and_time(const void *left, const void *right)
     return (a->time > b->time) - (a->time < b->time);
 }
 
-void tl_census_finish(tl_census *census)
+void tl_census_take(tl_census *census, const tl_journal_set *set)
 {
+    TL_EACH(copy, &set->copies)
+        if (copy->process)
+            add_journal(census, copy->head, copy->process);
     if (!census->is_running)
         TL_APPEND(census->arena, &census->events,
                   {census->root, census->ended, TL_PROCESS_REAPED, .cpu_time = census->cpu_time});

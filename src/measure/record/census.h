@@ -8,8 +8,7 @@
 
 #include "core/base/index.h"
 #include "core/run/run.h"
-#include "runtime/journal/entries.h"
-#include "runtime/journal/reader.h"
+#include "measure/record/journals.h"
 
 /* One thing that happened to a pid. */
 typedef struct tl_census_event {
@@ -54,8 +53,9 @@ typedef struct tl_census {
     bool is_running;        /* the command has yet to end, and `ended` is the present */
 } tl_census;
 
-/* Takes in a journal of the kind TL_JOURNAL_PROCESS. Returns its process entry, or NULL. */
-const tl_process_entry *tl_census_add(tl_census *census, tl_journal_view journal);
+/* Takes in a set of journals. Call it before asking anything of the census, and again after adding
+ * to it in any other way. */
+void tl_census_take(tl_census *census, const tl_journal_set *set);
 
 /* These take in one note, from the journal of `parent`. */
 void tl_census_add_start(tl_census *census, const tl_start_entry *start);
@@ -63,10 +63,6 @@ void tl_census_add_end(tl_census *census, const tl_end_entry *end, uint64_t pare
 
 /* Takes in all that another census knows, and shares its text. */
 void tl_census_inherit(tl_census *census, const tl_census *earlier);
-
-/* Call it once all are in, and before the rest. While the command runs, more may be added after it.
- */
-void tl_census_finish(tl_census *census);
 
 /* Sums up the events of the processes that are over, and drops them. `remaining` has the pids that
  * still have a journal, as numbers. */

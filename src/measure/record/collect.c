@@ -1,10 +1,11 @@
 #include "measure/record/collect.h"
 
 #include "core/base/variables.h"
+#include "core/run/baseline.h"
 #include "core/run/sites.h"
 #include "core/view/units.h"
-#include "measure/record/locks.h"
 #include "measure/record/target.h"
+#include "runtime/flow/lock_read.h"
 #include "runtime/stacks/harvest.h"
 #include <math.h>
 
@@ -134,6 +135,29 @@ static void explain_locks(const tl_census *census, const char *command, bool has
             has_gaps ? "the processes that were recorded" : "the command");
 }
 
+static void warn_of_profile(const tl_journal_counts *counts, uint64_t lost_spans, tl_run *run)
+{
+    const char *unsteady = tl_baseline_warning(&run->arena, &run->profile, NULL);
+    if (unsteady)
+        TL_APPEND(&run->arena, &run->warnings, unsteady);
+    if (lost_spans)
+        TL_WARN(run,
+                "the spans of %llu of the command's processes are missing, as after a crash, a "
+                "kill or exec; TALLY_INTERVAL=1 keeps what came before",
+                (unsigned long long)lost_spans);
+    if (counts->dropped_threads)
+        TL_WARN(run, "the list of threads leaves out %llu that ended; their spans are in the tree",
+                (unsigned long long)counts->dropped_threads);
+    if (TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS) &&
+        !TL_FIND(&run->warnings, TL_OTHER_LOCKS_WARNING))
+        TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
+    if (counts->lost_locks)
+        TL_WARN(run,
+                "there was no room to count %llu uses of locks; free some space in TMPDIR, or "
+                "raise ulimit -f, -l and -v",
+                (unsigned long long)counts->lost_locks);
+}
+
 static void warn_of_losses(tl_journal_losses losses, tl_run *run)
 {
     if (losses.unreadable)
@@ -166,7 +190,7 @@ static void note_window(const tl_collection *all, tl_run *run)
             recording->delay ? tl_scaled((double)recording->delay, "ns").text : "its start", end);
 }
 
-void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run)
+void tl_collect(const tl_collection *all, tl_run *run)
 {
     tl_recording *recording = all->recording;
     const tl_census *census = all->census;
@@ -178,15 +202,10 @@ void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run)
                                   recording->folder,
                                   .takes_spans = true,
                                   .takes_figures = all->window == TL_WINDOW_OPEN};
-    tl_journal_counts counts = tl_findings_sum(all->earlier, &reading, spans, run);
-    /* What is missing from a snapshot may be only a process's first run, or a journal being begun.
-     */
-    tl_recorded_spans_warn(census->is_running ? all->earlier->counts.lost_spans : counts.lost_spans,
-                           run);
-    if (counts.dropped_threads)
-        TL_WARN(run, "the list of threads leaves out %llu that ended; their spans are in the tree",
-                (unsigned long long)counts.dropped_threads);
-    tl_recorded_locks_warn(counts.lost_locks, run);
+    tl_journal_counts counts = tl_findings_sum(all->earlier, &reading, run);
+    /* What a snapshot lacks may be only a process's first run, or a journal being begun. */
+    const tl_journal_counts *certain = census->is_running ? &all->earlier->counts : &counts;
+    warn_of_profile(&counts, certain->lost_spans, run);
     if (recording->heap_one_in)
         finish_heap(all, &counts, run);
     else
@@ -196,7 +215,7 @@ void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run)
 
     size_t earlier_warnings = run->warnings.count;
     tl_census_warn(census, preloaded, run);
-    warn_of_losses(census->is_running ? all->earlier->counts.losses : counts.losses, run);
+    warn_of_losses(certain->losses, run);
     if (recording->locks && why_early(all))
         TL_WARN(run, "there are no figures for locks: %s", why_early(all));
     else if (recording->locks)

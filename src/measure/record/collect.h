@@ -19,7 +19,7 @@ typedef struct tl_collection {
     tl_window_state window;
 } tl_collection;
 
-/* Adds it all to `run`, which then shares memory with `spans`. That starts empty. */
-void tl_collect(const tl_collection *all, tl_recorded_spans *spans, tl_run *run);
+/* Adds it all to `run`, which then shares memory with the earlier findings. */
+void tl_collect(const tl_collection *all, tl_run *run);
 
 #endif

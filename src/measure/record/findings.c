@@ -2,7 +2,6 @@
 
 #include "core/json/copy.h"
 #include "core/run/merge/runs.h"
-#include "measure/record/locks.h"
 #include "runtime/stacks/harvest.h"
 
 /* Each process that has spans brings a row for each of its threads, and a server may start any
@@ -10,14 +9,6 @@
 enum { MOST_ENDED_THREADS = 4096 };
 
 typedef TL_LIST(tl_run_stacks) stack_parts;
-
-void tl_census_take(tl_census *census, const tl_journal_set *set)
-{
-    TL_EACH(copy, &set->copies)
-        if (copy->head->kind == TL_JOURNAL_PROCESS)
-            tl_census_add(census, tl_copy_view(copy->head));
-    tl_census_finish(census);
-}
 
 static void note_unfreed(tl_run_heap *heap, bool is_running)
 {
@@ -70,50 +61,18 @@ static void read_stacks(const tl_journal_reading *reading, const tl_journal_copy
     TL_APPEND(arena, parts, stacks);
 }
 
-static void read_spans(const tl_journal_reading *reading, tl_recorded_spans *spans)
-{
-    TL_EACH(copy, &reading->set->copies) {
-        tl_journal_view journal = tl_copy_view(copy->head);
-        const tl_process_entry *process =
-            copy->head->kind == TL_JOURNAL_PROCESS
-                ? tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process)
-                : NULL;
-        if (process)
-            tl_recorded_spans_add(spans, journal, process);
-    }
-    tl_recorded_spans_add_files(spans, reading->folder, reading->census,
-                                reading->is_retired ? reading->set : NULL);
-}
-
-static bool has_profile(const tl_run *run)
-{
-    return run->profile.spans.count || run->profile.threads.count || run->warnings.count ||
-           !tl_flow_is_empty(&run->profile.flow);
-}
-
 tl_journal_counts tl_findings_sum(const tl_journal_findings *earlier,
-                                  const tl_journal_reading *reading, tl_recorded_spans *spans,
-                                  tl_run *run)
+                                  const tl_journal_reading *reading, tl_run *run)
 {
     const tl_journal_set *set = reading->set;
     tl_journal_counts counts = earlier->counts;
-    counts.losses.unreadable += set->losses.unreadable;
-    counts.losses.other_release += set->losses.other_release;
-    if (reading->takes_spans)
-        read_spans(reading, spans);
-    counts.lost_spans += spans->lost;
-    if (has_profile(&earlier->run)) {
-        tl_run borrowed = earlier->run;
-        borrowed.arena = (tl_arena){0};
-        borrowed.stacks = (tl_run_stacks){0};
-        TL_APPEND(&spans->arena, &spans->runs, borrowed);
-    }
-    tl_recorded_spans_merge(spans, run);
+    tl_journal_losses_add(&counts.losses, set->losses);
+    counts.lost_spans += tl_findings_sum_spans(&earlier->run, reading, run);
 
     stack_parts parts = {0};
     TL_APPEND(&run->arena, &parts, earlier->run.stacks);
     if (reading->takes_figures) {
-        counts.lost_locks += tl_recorded_locks_add(set, reading->census, reading->namer, run);
+        counts.lost_locks += tl_findings_add_locks(reading, run);
         TL_EACH(copy, &set->copies) {
             if (copy->head->kind == TL_JOURNAL_HEAP || copy->head->kind == TL_JOURNAL_CPU)
                 read_stacks(reading, copy, &counts, &run->arena, &parts);
@@ -131,10 +90,9 @@ tl_journal_counts tl_findings_sum(const tl_journal_findings *earlier,
 
 void tl_findings_add(tl_journal_findings *findings, const tl_journal_reading *reading)
 {
-    tl_recorded_spans spans = {0};
     tl_run sum;
     tl_run_init(&sum);
-    tl_journal_counts counts = tl_findings_sum(findings, reading, &spans, &sum);
+    tl_journal_counts counts = tl_findings_sum(findings, reading, &sum);
     size_t threads = sum.profile.threads.count;
     sum.profile.threads.count = TL_MIN(threads, MOST_ENDED_THREADS);
     counts.dropped_threads += threads - sum.profile.threads.count;
@@ -147,7 +105,6 @@ void tl_findings_add(tl_journal_findings *findings, const tl_journal_reading *re
     kept.stacks = sum.stacks;
     tl_shape_detach(&tl_stacks_shape, &kept.stacks, &kept.arena, false);
     tl_run_free(&sum);
-    tl_recorded_spans_free(&spans);
     tl_run_free(&findings->run);
     *findings = (tl_journal_findings){kept, counts};
 }

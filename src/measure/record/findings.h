@@ -2,7 +2,7 @@
 #ifndef TL_MEASURE_RECORD_FINDINGS_H
 #define TL_MEASURE_RECORD_FINDINGS_H
 
-#include "measure/record/spans.h"
+#include "measure/record/census.h"
 #include "runtime/stacks/audit.h"
 #include "runtime/stacks/names.h"
 
@@ -29,7 +29,7 @@ typedef struct tl_journal_findings {
 
 typedef struct tl_journal_reading {
     const tl_journal_set *set;
-    const tl_census *census; /* finished, and with the set's journals in it */
+    const tl_census *census; /* which has taken the set */
     tl_namer *namer;
     const char *folder;
     bool takes_spans;
@@ -38,16 +38,21 @@ typedef struct tl_journal_reading {
 } tl_journal_reading;
 
 /* Adds the earlier findings and a set of journals to `run`, with its stacks untrimmed, and returns
- * the counts of both. The run shares memory with `earlier` and with `spans`, which starts empty. */
+ * the counts of both. The run shares memory with `earlier`. */
 tl_journal_counts tl_findings_sum(const tl_journal_findings *earlier,
-                                  const tl_journal_reading *reading, tl_recorded_spans *spans,
-                                  tl_run *run);
+                                  const tl_journal_reading *reading, tl_run *run);
 
 /* Adds a set of journals to the findings. */
 void tl_findings_add(tl_journal_findings *findings, const tl_journal_reading *reading);
 
-/* Takes each of a set's journals of the kind TL_JOURNAL_PROCESS into the census, and finishes it.
- */
-void tl_census_take(tl_census *census, const tl_journal_set *set);
+/* The part of a sum that is in spans.c: gives `run` the profile of `earlier`, together with the
+ * runs that the processes made of their own spans and probes. Its totals stay the whole command's.
+ * Returns the number of processes that began a run, and never handed it over. */
+uint64_t tl_findings_sum_spans(const tl_run *earlier, const tl_journal_reading *reading,
+                               tl_run *run);
+
+/* The part that is in locks.c. It comes after the spans, since they name the locks that they waited
+ * for. Returns the number of uses of locks that there was no room to count. */
+uint64_t tl_findings_add_locks(const tl_journal_reading *reading, tl_run *run);
 
 #endif

@@ -128,12 +128,16 @@ tl_journal_losses tl_journals_each(const char *folder, int access, tl_place_visi
     return walk.losses;
 }
 
-tl_journal_head *tl_journal_copy_of(tl_arena *arena, const tl_journal_place *place)
+tl_journal_copy tl_journal_copy_of(tl_arena *arena, const tl_journal_place *place)
 {
-    tl_journal_head *copy = tl_arena_alloc(arena, 1, place->size);
-    if (!copy || pread(place->fd, copy, place->size, offset_of(place)) != (ssize_t)place->size)
-        return NULL;
-    copy->used = place->size;
+    tl_journal_copy copy = {.head = tl_arena_alloc(arena, 1, place->size)};
+    if (!copy.head ||
+        pread(place->fd, copy.head, place->size, offset_of(place)) != (ssize_t)place->size)
+        return (tl_journal_copy){0};
+    copy.head->used = place->size;
+    if (copy.head->kind == TL_JOURNAL_PROCESS)
+        copy.process =
+            tl_entry_after(tl_copy_view(copy.head), NULL, TL_ENTRY_PROCESS, sizeof *copy.process);
     return copy;
 }
 
@@ -149,9 +153,9 @@ tl_journal_head *tl_journal_map(const tl_journal_place *place)
 
 void tl_journal_set_add(tl_journal_set *set, const tl_journal_place *place)
 {
-    tl_journal_head *copy = tl_journal_copy_of(&set->arena, place);
-    if (copy)
-        TL_APPEND(&set->arena, &set->copies, {.head = copy});
+    tl_journal_copy copy = tl_journal_copy_of(&set->arena, place);
+    if (copy.head)
+        TL_APPEND(&set->arena, &set->copies, copy);
     else
         set->losses.unreadable++;
 }
@@ -164,9 +168,7 @@ static void add_to_set(const tl_journal_place *place, void *set)
 void tl_journal_set_take(tl_journal_set *set, const char *folder)
 {
     set->time = tl_monotonic_ns();
-    tl_journal_losses losses = tl_journals_each(folder, O_RDONLY, add_to_set, set);
-    set->losses.unreadable += losses.unreadable;
-    set->losses.other_release += losses.other_release;
+    tl_journal_losses_add(&set->losses, tl_journals_each(folder, O_RDONLY, add_to_set, set));
 }
 
 /* A pid has a journal of each kind for each program that it has run. The latest is in use. */

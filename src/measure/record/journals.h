@@ -5,6 +5,7 @@
 #define TL_MEASURE_RECORD_JOURNALS_H
 
 #include "core/base/memory.h"
+#include "runtime/journal/entries.h"
 #include "runtime/journal/reader.h"
 
 /* Journals that should have been there. */
@@ -12,6 +13,12 @@ typedef struct tl_journal_losses {
     uint64_t unreadable;    /* damaged, or never begun for want of room */
     uint64_t other_release; /* written by a static library of another release */
 } tl_journal_losses;
+
+static inline void tl_journal_losses_add(tl_journal_losses *sum, tl_journal_losses more)
+{
+    sum->unreadable += more.unreadable;
+    sum->other_release += more.other_release;
+}
 
 /* The names in the folder that end so, sorted. Each starts with its process's pid. */
 tl_strings tl_recorded_files(tl_arena *arena, const char *folder, const char *extension);
@@ -36,17 +43,18 @@ typedef void tl_place_visitor(const tl_journal_place *place, void *context);
 tl_journal_losses tl_journals_each(const char *folder, int access, tl_place_visitor *visit,
                                    void *context);
 
-/* The journal as it is now, in the arena; NULL if it cannot be read. */
-tl_journal_head *tl_journal_copy_of(tl_arena *arena, const tl_journal_place *place);
-
 /* The journal itself, to write to; or NULL. The caller unmaps its `size` bytes. */
 tl_journal_head *tl_journal_map(const tl_journal_place *place);
 
 typedef struct tl_journal_copy {
-    tl_journal_head *head; /* its `used` is the size of the copy */
-    bool is_running;       /* its process had yet to end, or to become another program */
-    bool is_partial;       /* what it had counted before a window opened has been taken from it */
+    tl_journal_head *head;           /* its `used` is the size of the copy */
+    const tl_process_entry *process; /* only a journal of the kind TL_JOURNAL_PROCESS has one */
+    bool is_running;                 /* its process had yet to end, or to become another program */
+    bool is_partial; /* what it had counted before a window opened has been taken from it */
 } tl_journal_copy;
+
+/* The journal as it is now, in the arena. It has no head if it cannot be read. */
+tl_journal_copy tl_journal_copy_of(tl_arena *arena, const tl_journal_place *place);
 
 /* Some journals as they were at one time. Start from {0}, and free the arena in the end. */
 typedef struct tl_journal_set {

@@ -1,17 +1,14 @@
-#include "measure/record/locks.h"
-
-#include "core/base/index.h"
+/* The locks in a recording's journals, with their names and lines. The text is the namer's. */
 #include "core/base/strings.h"
 #include "core/symbols/symbols.h"
+#include "measure/record/findings.h"
 #include "runtime/flow/lock_read.h"
 #include <inttypes.h>
 #include <string.h>
 
 typedef struct lock_collection {
-    const tl_census *census;
     tl_namer *namer;
     tl_run *run;
-    uint64_t lost;
     /* Many processes have the same static locks, and finding a variable takes a search. */
     tl_index by_address, renamed;
     tl_strings variables;
@@ -126,41 +123,20 @@ static void name_row(const tl_lock_reader *reader, const tl_lock_entry *lock, tl
         rename_mentions(all, own_name, row->name);
 }
 
-static void add_journal(lock_collection *all, const tl_journal_copy *copy, uint64_t copied)
+uint64_t tl_findings_add_locks(const tl_journal_reading *reading, tl_run *run)
 {
-    tl_journal_view journal = tl_copy_view(copy->head);
-    const tl_process_entry *process =
-        tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *process);
-    all->lost += journal.head->lost;
-    if (!process || !process->locks)
-        return;
-    uint64_t ended = copy->is_running ? copied : tl_census_end_of(all->census, journal.head);
-    tl_locks_read(
-        &(tl_lock_reader){journal, &all->run->arena, process->generation, ended, name_row, all},
-        &all->run->profile.flow);
-}
-
-uint64_t tl_recorded_locks_add(const tl_journal_set *set, const tl_census *census, tl_namer *namer,
-                               tl_run *run)
-{
-    lock_collection all = {census, namer, run, .by_address = {.arena = &run->arena},
+    lock_collection all = {reading->namer, run, .by_address = {.arena = &run->arena},
                            .renamed = {.arena = &run->arena}};
-    TL_EACH(copy, &set->copies)
-        if (copy->head->kind == TL_JOURNAL_PROCESS)
-            add_journal(&all, copy, set->time);
-    return all.lost;
-}
-
-void tl_recorded_locks_warn(uint64_t lost, tl_run *run)
-{
-    bool is_warned = false;
-    TL_EACH(warning, &run->warnings)
-        is_warned |= strcmp(*warning, TL_OTHER_LOCKS_WARNING) == 0;
-    if (!is_warned && TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS))
-        TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
-    if (lost)
-        TL_WARN(run,
-                "there was no room to count %" PRIu64 " uses of locks; free some "
-                "space in TMPDIR, or raise ulimit -f, -l and -v",
-                lost);
+    uint64_t lost = 0;
+    TL_EACH(copy, &reading->set->copies) {
+        lost += copy->head->kind == TL_JOURNAL_PROCESS ? copy->head->lost : 0;
+        if (!copy->process || !copy->process->locks)
+            continue;
+        uint64_t ended =
+            copy->is_running ? reading->set->time : tl_census_end_of(reading->census, copy->head);
+        tl_locks_read(&(tl_lock_reader){tl_copy_view(copy->head), &run->arena,
+                                        copy->process->generation, ended, name_row, &all},
+                      &run->profile.flow);
+    }
+    return lost;
 }

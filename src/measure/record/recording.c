@@ -190,7 +190,6 @@ void tl_recording_close(tl_recording *recording)
     tl_warming_finish(&recording->warming);
     tl_namer_close(&recording->namer);
     tl_scratch_remove(&recording->scratch);
-    tl_recorded_spans_free(&recording->spans);
     tl_arena_free(&recording->names);
     tl_arena_free(&recording->arena);
 }

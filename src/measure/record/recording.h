@@ -5,7 +5,7 @@
 
 #include "core/exact/simulated.h"
 #include "measure/child/scratch.h"
-#include "measure/record/spans.h"
+#include "measure/record/census.h"
 #include "measure/record/warm.h"
 #include "measure/sampling/sampling.h"
 
@@ -27,7 +27,6 @@ typedef struct tl_recording {
     tl_warming warming;
     struct tl_watcher *watcher;
     tl_census census;
-    tl_recorded_spans spans;
     tl_sampling *sampling; /* NULL unless it samples from outside; see outside.h */
     tl_strings attached;   /* the command line of `pid`, and then NULL */
     /* Unless it is NULL, this adds what has been sampled from outside so far. Any thread may call

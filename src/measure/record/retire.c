@@ -169,8 +169,9 @@ static void vacate(const tl_journal_place *place)
     }
 }
 
-static void give_back(tl_process_entry *process, tl_entry *entry, uint32_t offset)
+static void give_back(char *journal, tl_process_entry *process, uint32_t offset)
 {
+    tl_entry *entry = (void *)(journal + offset);
     size_t units = entry->size / TL_ENTRY_ALIGNMENT;
     entry->kind = TL_ENTRY_SPENT;
     if (!units || units > TL_SPENT_SIZES)
@@ -193,24 +194,21 @@ static void take_notes(folder_sweep *sweep, const tl_journal_place *place)
 {
     tl_arena scratch = {0};
     tl_census *census = sweep->retirement->census;
-    const tl_journal_head *copy = tl_journal_copy_of(&scratch, place);
-    tl_journal_view journal = copy ? tl_copy_view(copy) : (tl_journal_view){0};
-    const tl_process_entry *entry = tl_entry_after(journal, NULL, TL_ENTRY_PROCESS, sizeof *entry);
-    char *own = entry ? (char *)tl_journal_map(place) : NULL;
+    tl_journal_copy copy = tl_journal_copy_of(&scratch, place);
+    char *own = copy.process ? (char *)tl_journal_map(place) : NULL;
     if (own) {
-        tl_process_entry *process = (void *)(own + offset_in(journal, entry));
-        census->has_namespaces |= entry->parent_unseen != 0;
+        tl_journal_view journal = tl_copy_view(copy.head);
+        tl_process_entry *process = (void *)(own + offset_in(journal, copy.process));
+        census->has_namespaces |= copy.process->parent_unseen != 0;
         TL_EACH_ENTRY(tl_start_entry, start, journal, TL_ENTRY_START)
             if (start->failed ||
                 (start->pid && !census->has_namespaces && tl_recorded_pid_is_gone(start->pid))) {
-                uint32_t offset = offset_in(journal, start);
                 tl_census_add_start(census, start);
-                give_back(process, (void *)(own + offset), offset);
+                give_back(own, process, offset_in(journal, start));
             }
         TL_EACH_ENTRY(tl_end_entry, end, journal, TL_ENTRY_END) {
-            uint32_t offset = offset_in(journal, end);
             tl_census_add_end(census, end, place->head->pid);
-            give_back(process, (void *)(own + offset), offset);
+            give_back(own, process, offset_in(journal, end));
         }
         munmap(own, place->size);
     }

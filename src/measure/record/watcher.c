@@ -71,8 +71,7 @@ static void sweep(tl_watcher *watcher)
 }
 
 /* Adds all that there is so far to `run`. The census must have the command's own figures. */
-static void collect(tl_watcher *watcher, const char *command, tl_census *census,
-                    tl_recorded_spans *spans, tl_run *run)
+static void collect(tl_watcher *watcher, const char *command, tl_census *census, tl_run *run)
 {
     tl_recording *recording = watcher->recording;
     tl_journal_set set = {0};
@@ -90,7 +89,7 @@ static void collect(tl_watcher *watcher, const char *command, tl_census *census,
     tl_warming_finish(&recording->warming);
     tl_collect(
         &(tl_collection){recording, command, &set, census, &watcher->findings, &verdict, window},
-        spans, run);
+        run);
     tl_arena_free(&set.arena);
 }
 
@@ -139,7 +138,6 @@ static void add_time(tl_run *run, uint64_t ns)
 static void save_snapshot(tl_watcher *watcher)
 {
     const tl_recording *recording = watcher->recording;
-    tl_recorded_spans spans = {0};
     tally_error err;
     tl_run run;
     tl_run_init(&run);
@@ -147,7 +145,7 @@ static void save_snapshot(tl_watcher *watcher)
     if (watcher->child) {
         tl_census census = census_now(watcher, &run.arena, now);
         add_time(&run, now - watcher->started);
-        collect(watcher, watcher->child->command[0], &census, &spans, &run);
+        collect(watcher, watcher->child->command[0], &census, &run);
     }
     if (recording->snapshot)
         recording->snapshot(recording->snapshot_context, &run);
@@ -158,7 +156,6 @@ static void save_snapshot(tl_watcher *watcher)
         watcher->has_complained = true;
     }
     tl_run_free(&run);
-    tl_recorded_spans_free(&spans);
 }
 
 /* A snapshot that takes longer than the interval is followed by a rest as long as itself. */
@@ -272,7 +269,7 @@ void tl_recording_collect(tl_recording *recording, const char *command, tl_run *
         return;
     watcher->census.root = recording->census.root;
     tl_census_inherit(&recording->census, &watcher->census);
-    collect(watcher, command, &recording->census, &recording->spans, run);
+    collect(watcher, command, &recording->census, run);
 }
 
 void tl_watcher_free(tl_recording *recording)

@@ -50,7 +50,7 @@ static void look_at_heap(const tl_journal_place *place, void *context)
     int64_t at = head->kind == TL_JOURNAL_HEAP ? tl_index_find(&look->pids, "", head->pid) : -1;
     bool is_live = at >= 0 && !look->arena.failed && head->started >= look->latest.items[at] &&
                    !*head->missing && !tl_recorded_pid_is_gone(head->pid);
-    const tl_journal_head *copy = is_live ? tl_journal_copy_of(&look->scratch, place) : NULL;
+    const tl_journal_head *copy = is_live ? tl_journal_copy_of(&look->scratch, place).head : NULL;
     if (copy)
         tl_levels_add(look->levels, tl_copy_view(copy));
     tl_arena_reuse(&look->scratch);
