@@ -3,5 +3,5 @@ target_sources(tally_command PRIVATE census.c collect.c findings.c journals.c le
 if(TALLY_PLATFORM STREQUAL linux)
   target_sources(tally_command PRIVATE retire.c target.c warm.c)
 else()
-  target_sources(tally_command PRIVATE preload_absent.c retire_absent.c)
+  target_sources(tally_command PRIVATE preload_absent.c)
 endif()

@@ -226,7 +226,7 @@ void tl_collect(const tl_collection *all, tl_run *run)
                     &run->arena, &run->warnings);
     if (tl_variable_get(TL_TALLY_OUT))
         TL_WARN(run, "TALLY_OUT is not written under `tally record`; save the run with --out");
-    if (!preloaded && !recording->exact && !recording->snapshot && !counts.lost_spans &&
+    if (!preloaded && !recording->exact && !recording->sampling && !counts.lost_spans &&
         !run->profile.spans.count && tl_flow_is_empty(&run->profile.flow))
         TL_WARN(run,
                 "the command had no spans; add --heap, --locks, --cpu or --exact to see inside it");

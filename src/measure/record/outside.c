@@ -37,10 +37,10 @@ static void add_program(pid_t pid, tl_recording *recording)
     tl_text_free(&words);
 }
 
-static void take_snapshot(void *context, tl_run *run)
+void tl_outside_snapshot(const tl_recording *recording, tl_run *run)
 {
-    const tl_recording *recording = context;
-    tl_sampling_snapshot(recording->sampling, run);
+    if (recording->sampling)
+        tl_sampling_snapshot(recording->sampling, run);
     if (!recording->pid)
         return;
     run->program = tl_program_describe(&run->arena, (char *const *)recording->attached.items);
@@ -60,11 +60,8 @@ int tl_outside_choose(tl_recording *recording, tl_sampling_options wanted, const
     tally_error why;
     wanted.delay = recording->delay;
     wanted.duration = recording->duration;
-    if (!prefers_inside && tl_sampling_open(&recording->sampling, wanted, &why) == 0) {
-        recording->snapshot = take_snapshot;
-        recording->snapshot_context = recording;
+    if (!prefers_inside && tl_sampling_open(&recording->sampling, wanted, &why) == 0)
         return 0;
-    }
     if (needs_outside)
         return tl_fail(err, why.code,
                        "%s needs perf events: %s. Without them, use --cpu -- COMMAND",
@@ -122,7 +119,7 @@ int tl_outside_attach(tl_recording *recording, tl_run *run, tally_error *err)
     status = status ? status
                     : tl_sampling_attach(recording->sampling, recording->pid,
                                          recording->scratch.path, err);
-    status = status ? status : tl_watcher_start(recording, NULL, err);
+    status = status ? status : tl_watcher_start(recording, err);
     if (status)
         return status;
     char note[64];
@@ -130,12 +127,13 @@ int tl_outside_attach(tl_recording *recording, tl_run *run, tally_error *err)
     await_end(recording->sampling, recording->duration ? NULL : note);
     tl_sampling_stop(recording->sampling, 0);
     tl_watcher_stop(recording);
-    take_snapshot(recording, run);
+    tl_outside_snapshot(recording, run);
     return 0;
 }
 
-int tl_outside_begin(tl_recording *recording, tl_child *child, tally_error *err)
+int tl_outside_begin(tl_recording *recording, tally_error *err)
 {
+    tl_child *child = recording->child;
     if (!recording->sampling)
         return 0;
     int status = tl_child_fork(child, err);

@@ -14,7 +14,11 @@ int tl_outside_attach(tl_recording *recording, tl_run *run, tally_error *err);
 
 /* For tl_recording_run. The first forks the child, and leaves it held. The second comes after the
  * command's end, and may wait for a daemon that it started. Without sampling they do nothing. */
-int tl_outside_begin(tl_recording *recording, tl_child *child, tally_error *err);
+int tl_outside_begin(tl_recording *recording, tally_error *err);
 void tl_outside_end(tl_recording *recording, tl_run *run);
+
+/* Adds what has been sampled so far, if anything is. Call it after any merge, which would drop the
+ * slices. */
+void tl_outside_snapshot(const tl_recording *recording, tl_run *run);
 
 #endif

@@ -1,7 +1,18 @@
-/* Stands in for target.c and warm.c where nothing is preloaded, so there are no stacks to name. */
+/* Stands in for retire.c, target.c and warm.c where nothing is preloaded. Journals are not files
+ * there, and there are no stacks to name. */
 #include "core/base/platform.h"
+#include "measure/record/retire.h"
 #include "measure/record/target.h"
 #include "measure/record/warm.h"
+
+bool tl_retirement_start(TL_UNUSED tl_retirement *retirement)
+{
+    return false;
+}
+
+void tl_retirement_sweep(TL_UNUSED tl_retirement *retirement, TL_UNUSED tl_journal_set *ended)
+{
+}
 
 const char *tl_target_fault(TL_UNUSED tl_arena *arena, TL_UNUSED const char *command)
 {

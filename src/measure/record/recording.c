@@ -12,6 +12,7 @@
 #include "measure/record/target.h"
 #include "measure/record/watcher.h"
 #include "measure/stat/metered.h"
+#include "runtime/meter/rusage.h"
 #include "runtime/preload/platforms.h"
 #include <inttypes.h>
 #include <string.h>
@@ -118,38 +119,28 @@ int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *
     return arena->failed ? tl_no_memory(err) : 0;
 }
 
-typedef struct running_command {
-    const tl_child *child;
-    tl_census *census;
-} running_command;
-
 static void read_childrens_time(void *context)
 {
-    const running_command *command = context;
-    command->census->childrens_time = tl_target_childrens_time(command->child->pid);
-}
-
-static uint64_t in_ns(struct timeval time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_usec * 1000;
+    tl_recording *recording = context;
+    recording->census.childrens_time = tl_target_childrens_time(recording->child->pid);
 }
 
 static int run_command(tl_recording *recording, tl_child *child, tl_run *run, tally_error *err)
 {
     tl_census *census = &recording->census;
-    running_command command = {child, census};
+    recording->child = child;
     child->at_end = read_childrens_time;
-    child->ctx = &command;
-    int status = tl_watcher_start(recording, child, err);
-    status = status ? status : tl_outside_begin(recording, child, err);
+    child->ctx = recording;
+    int status = tl_watcher_start(recording, err);
+    status = status ? status : tl_outside_begin(recording, err);
     status = status ? status : tl_metered_run(child, "time,cpu-time,max-rss", false, run, err);
-    census->cpu_time = in_ns(child->usage.ru_utime) + in_ns(child->usage.ru_stime);
+    census->cpu_time = tl_usage_cpu_ns(&child->usage);
     if (!status)
         tl_outside_end(recording, run);
     census->ended = tl_monotonic_ns();
     tl_watcher_stop(recording);
     child->at_end = NULL;
-    child->ctx = NULL;
+    child->ctx = recording->child = NULL;
     census->arena = &recording->arena;
     census->root = (uint64_t)child->pid;
     return status;
@@ -178,8 +169,7 @@ int tl_recording_run(tl_recording *recording, tl_child *child, tl_run *run, tall
     if (tl_recording_preloads(recording))
         tl_metered_note_our_work(run, "the recorder's");
     tl_recording_collect(recording, child->command[0], run);
-    if (recording->snapshot)
-        recording->snapshot(recording->snapshot_context, run);
+    tl_outside_snapshot(recording, run);
     return 0;
 }
 

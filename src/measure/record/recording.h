@@ -20,6 +20,7 @@ typedef struct tl_recording {
     bool simulates; /* with `exact`, on this processor */
     tl_sim_processor processor;
 
+    tl_child *child; /* while its command runs; NULL for one that attaches */
     tl_arena arena, names;
     tl_scratch scratch;
     const char *folder;
@@ -29,10 +30,6 @@ typedef struct tl_recording {
     tl_census census;
     tl_sampling *sampling; /* NULL unless it samples from outside; see outside.h */
     tl_strings attached;   /* the command line of `pid`, and then NULL */
-    /* Unless it is NULL, this adds what has been sampled from outside so far. Any thread may call
-     * it. Call it after any merge, which would drop the slices. */
-    void (*snapshot)(void *context, tl_run *run);
-    void *snapshot_context;
 } tl_recording;
 
 /* Runs the child's command, and adds what its processes recorded to `run`. It fails only if the

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
 #include "core/base/signpost.h"
+#include "measure/record/outside.h"
 #include "measure/record/watcher_state.h"
 #include "measure/record/window.h"
 #include <math.h>
@@ -103,7 +104,7 @@ static double size_in(const tl_text *status, const char *key)
 /* With these, `tally top` and the page know that there is more to come. */
 static void describe_snapshot(const tl_watcher *watcher, tl_run *run)
 {
-    const tl_child *child = watcher->child;
+    const tl_child *child = watcher->recording->child;
     run->label = watcher->recording->label;
     run->machine = tl_machine_describe(&run->arena);
     if (child)
@@ -142,13 +143,12 @@ static void save_snapshot(tl_watcher *watcher)
     tl_run run;
     tl_run_init(&run);
     uint64_t now = tl_monotonic_ns();
-    if (watcher->child) {
+    if (recording->child) {
         tl_census census = census_now(watcher, &run.arena, now);
         add_time(&run, now - watcher->started);
-        collect(watcher, watcher->child->command[0], &census, &run);
+        collect(watcher, recording->child->command[0], &census, &run);
     }
-    if (recording->snapshot)
-        recording->snapshot(recording->snapshot_context, &run);
+    tl_outside_snapshot(recording, &run);
     add_time(&run, now - watcher->started);
     describe_snapshot(watcher, &run);
     if (tl_run_save(&run, recording->out, 0666, &err) != 0 && !watcher->has_complained) {
@@ -162,14 +162,14 @@ static void save_snapshot(tl_watcher *watcher)
 static void *read_and_save(void *context)
 {
     tl_watcher *watcher = context;
+    const tl_child *child = watcher->recording->child;
     uint64_t interval = watcher->recording->interval;
     uint64_t sweeps = watcher->retires ? watcher->started + SHORTEST_SWEEP_NS : UINT64_MAX;
     uint64_t saves = interval ? watcher->started + interval : UINT64_MAX;
     while (tl_watcher_rest_until(watcher, TL_MIN(sweeps, saves))) {
         uint64_t now = tl_monotonic_ns(), cpu = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-        if (watcher->child)
-            watcher->census.root =
-                (uint64_t)__atomic_load_n(&watcher->child->pid, __ATOMIC_RELAXED);
+        if (child)
+            watcher->census.root = (uint64_t)__atomic_load_n(&child->pid, __ATOMIC_RELAXED);
         if (now >= sweeps) {
             if (watcher->census.root)
                 sweep(watcher);
@@ -177,7 +177,7 @@ static void *read_and_save(void *context)
                                    TL_LONGEST_REST_NS);
             sweeps = now + TL_MAX(rest, SHORTEST_SWEEP_NS);
         } else {
-            if (watcher->census.root || !watcher->child)
+            if (watcher->census.root || !child)
                 save_snapshot(watcher);
             saves = TL_MAX(saves + interval,
                            tl_monotonic_ns() + (tl_clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu));
@@ -203,13 +203,12 @@ static bool can_be_replaced(const char *path)
     return tl_descriptor_named(path) < 0 && (stat(path, &file) != 0 || S_ISREG(file.st_mode));
 }
 
-static tl_watcher *new_watcher(tl_recording *recording, const tl_child *child)
+static tl_watcher *new_watcher(tl_recording *recording)
 {
     tl_watcher *watcher = tl_arena_alloc(&recording->arena, 1, sizeof *watcher);
     if (!watcher)
         return NULL;
     watcher->recording = recording;
-    watcher->child = child;
     watcher->started = tl_monotonic_ns();
     watcher->stop[0] = watcher->stop[1] = -1;
     pthread_mutex_init(&watcher->lock, NULL);
@@ -220,13 +219,14 @@ static tl_watcher *new_watcher(tl_recording *recording, const tl_child *child)
     return recording->watcher = watcher;
 }
 
-int tl_watcher_start(tl_recording *recording, const tl_child *child, tally_error *err)
+int tl_watcher_start(tl_recording *recording, tally_error *err)
 {
+    const tl_child *child = recording->child;
     if (recording->interval && !can_be_replaced(recording->out))
         return tl_fail(err, EINVAL,
                        "--interval replaces --out each time, and %s is no plain file; name one",
                        recording->out);
-    tl_watcher *watcher = new_watcher(recording, child);
+    tl_watcher *watcher = new_watcher(recording);
     if (!watcher)
         return tl_no_memory(err);
     /* A command and all that it starts are this process's descendants. */
@@ -263,7 +263,7 @@ void tl_watcher_stop(tl_recording *recording)
 void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run)
 {
     tl_watcher_stop(recording);
-    tl_watcher *watcher = recording->watcher ? recording->watcher : new_watcher(recording, NULL);
+    tl_watcher *watcher = recording->watcher ? recording->watcher : new_watcher(recording);
     run->arena.failed |= !watcher || watcher->arena.failed;
     if (!watcher)
         return;

@@ -7,9 +7,9 @@
 
 #include "measure/record/recording.h"
 
-/* Call it just before the child's command is run. With no child, it only saves what the recording's
- * `snapshot` gives. Leave the recording's namer alone until the watcher has been stopped. */
-int tl_watcher_start(tl_recording *recording, const tl_child *child, tally_error *err);
+/* Call it just before the recording's command is run. With none, it only saves what is sampled from
+ * outside. Leave the recording's namer alone until the watcher has been stopped. */
+int tl_watcher_start(tl_recording *recording, tally_error *err);
 
 /* Returns once its threads have ended. It does nothing if there are none. */
 void tl_watcher_stop(tl_recording *recording);

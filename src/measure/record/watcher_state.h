@@ -10,7 +10,6 @@ enum { TL_NS_PER_MS = 1000000, TL_LONGEST_REST_NS = 1000 * TL_NS_PER_MS };
 
 typedef struct tl_watcher {
     tl_recording *recording;
-    const tl_child *child;
     uint64_t started;
     /* Closing this pipe wakes the threads and, unlike a write, cannot fail. A child that has yet to
      * exec holds it open, so they also look at the flag after the longest rest. */
