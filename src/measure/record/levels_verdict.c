@@ -3,7 +3,7 @@
 #include "core/run/sites.h"
 #include "core/stats/sample.h"
 #include "measure/record/levels_series.h"
-#include "runtime/stacks/harvest.h"
+#include "runtime/stacks/site_frames.h"
 #include <math.h>
 
 enum { MOST_GROWING_CHARTED = 16, MOST_CHARTED = 24 };
@@ -163,13 +163,14 @@ tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, t
 static tl_run_site site_of(const judged_stack *stack, tl_namer *namer, tl_arena *arena)
 {
     const tl_stack_series *series = stack->series;
-    uint64_t frames[TL_DEEPEST_STACK] = {0};
-    for (uint32_t i = 0; i < series->depth; i++) {
+    tl_site_frames frames = {arena, .use = TL_ALLOCATING_STACK};
+    for (uint32_t i = 0; i < series->depth && !frames.is_complete; i++) {
         const tl_series_module *module = series->frames[i].module;
-        uint64_t number = module ? tl_namer_module(namer, module->path, module->stamp) : 0;
-        frames[i] = number << TL_ADDRESS_BITS | series->frames[i].address;
+        uint32_t number = module ? tl_namer_module(namer, module->path, module->stamp) : 0;
+        tl_site_frames_add(&frames, tl_namer_frames(namer, number, series->frames[i].address),
+                           i == 0);
     }
-    tl_run_site site = {.frames = tl_heap_frames_name(arena, namer, frames, series->depth),
+    tl_run_site site = {.frames = tl_site_frames_end(&frames, arena),
                         .span = series->span,
                         .pool = series->pool,
                         .truncated = series->truncated};

@@ -5,7 +5,6 @@
 #include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "measure/sampling/listed_names.h"
-#include "runtime/stacks/harvest.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -121,7 +120,7 @@ void tl_naming_prepare(tl_naming *naming, const tl_stack_node *nodes, size_t cou
 {
     TL_LIST(tl_code_place) places = {0};
     naming->nodes = nodes;
-    naming->places.arena = naming->scratch;
+    naming->places.arena = naming->stack.scratch = naming->scratch;
     for (size_t i = 0; i < count; i++)
         TL_APPEND(naming->scratch, &places, nodes[i].place);
     TL_SORT(naming->scratch, &places, by_place);
@@ -137,63 +136,21 @@ void tl_naming_prepare(tl_naming *naming, const tl_stack_node *nodes, size_t cou
     }
 }
 
-/* Nothing of the program's lies beyond these, so a stack that reaches one is whole, even where the
- * tables do not say so. */
-static bool is_outermost(const tl_run_frame *frame)
+void tl_naming_describe(tl_naming *naming, tl_stack_id id, tl_run_site *site)
 {
-    static const char *const names[] = {
-        "main",           "_start",         "_dl_start",           "__clone",
-        "runtime.goexit", "runtime.mstart", "runtime.goexit.abi0", "runtime.mstart.abi0",
-        "runtime.mcall"};
-    for (size_t i = 0; i < TL_COUNT(names); i++)
-        if (*frame->function == *names[i] && strcmp(frame->function, names[i]) == 0)
-            return true;
-    return false;
-}
-
-/* Returns false if the time is tally's own, from a library that other flags preloaded. */
-static bool list_frames(tl_naming *naming, tl_stack_id stack, tl_run_site *site)
-{
-    size_t in_user_space = 0;
-    bool is_whole = false, calls_pthread = false;
-    naming->stack.count = 0;
-    for (; stack; stack = naming->nodes[stack - 1].caller) {
-        tl_code_place place = naming->nodes[stack - 1].place;
-        site->truncated |= place == TL_MARK_TRUNCATED && !is_whole;
+    tl_site_frames *stack = &naming->stack;
+    bool is_innermost = true;
+    tl_site_frames_begin(stack, site->state ? TL_WAITING_STACK : TL_RUNNING_STACK);
+    for (; id && !stack->is_our_work && !naming->scratch->failed;
+         id = naming->nodes[id - 1].caller) {
+        tl_code_place place = naming->nodes[id - 1].place;
+        site->truncated |= place == TL_MARK_TRUNCATED && !stack->is_complete;
         site->recursive |= place == TL_MARK_RECURSIVE;
-        if (is_whole || place == TL_MARK_TRUNCATED || place == TL_MARK_RECURSIVE)
+        if (stack->is_complete || place == TL_MARK_TRUNCATED || place == TL_MARK_RECURSIVE)
             continue;
-        TL_EACH(frame, &naming->frames.items[tl_index_find(&naming->places, "", place)]) {
-            const tl_run_frames *all = &naming->stack;
-            if (!site->state && tl_frame_is_our_work(frame, in_user_space, calls_pthread))
-                return false;
-            calls_pthread |= strstr(frame->function, "pthread_") != NULL;
-            is_whole |= is_outermost(frame);
-            bool repeats_heading = *frame->function == '[' && all->count &&
-                                   all->items[all->count - 1].function == frame->function;
-            tl_run_frame kept = *frame;
-            if (!in_user_space) /* else each instruction would be a stack of its own */
-                kept.address = NULL;
-            if (!tl_frame_is_ours(frame) && !repeats_heading)
-                TL_APPEND(naming->scratch, &naming->stack, kept);
-        }
-        in_user_space += tl_place_image(place) != TL_IMAGE_KERNEL;
+        tl_site_frames_add(stack, naming->frames.items[tl_index_find(&naming->places, "", place)],
+                           is_innermost);
+        is_innermost &= tl_place_image(place) == TL_IMAGE_KERNEL;
     }
-    return true;
-}
-
-void tl_naming_describe(tl_naming *naming, tl_stack_id stack, tl_run_site *site)
-{
-    static tl_run_frame own = {.function = TL_OUR_WORK};
-    if (naming->scratch->failed)
-        return;
-    if (!list_frames(naming, stack, site)) {
-        site->frames = (tl_run_frames){&own, 1, 1};
-        return;
-    }
-    size_t count = naming->stack.count;
-    tl_run_frame *items = count ? tl_arena_alloc(&naming->run->arena, count, sizeof *items) : NULL;
-    if (items)
-        site->frames = (tl_run_frames){memcpy(items, naming->stack.items, count * sizeof *items),
-                                       count, count};
+    site->frames = tl_site_frames_end(stack, &naming->run->arena);
 }

@@ -5,6 +5,7 @@
 #include "core/run/run.h"
 #include "measure/sampling/store.h"
 #include "runtime/stacks/names.h"
+#include "runtime/stacks/site_frames.h"
 
 /* The caller fills in the first four. The namer is kept from one run to the next, and the run
  * shares its text. */
@@ -16,7 +17,7 @@ typedef struct tl_naming {
     const tl_stack_node *nodes;
     tl_index places;
     TL_LIST(tl_run_frames) frames; /* for each of `places` */
-    tl_run_frames stack;           /* the one that is being named */
+    tl_site_frames stack;          /* the one that is being named */
     bool lacks_perf_map;           /* some generated code has no name */
 } tl_naming;
 

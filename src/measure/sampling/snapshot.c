@@ -4,7 +4,6 @@
 #include "core/run/sites.h"
 #include "core/view/units.h"
 #include "measure/sampling/blocking.h"
-#include "runtime/stacks/harvest.h"
 
 /* An idle thread lives for much of the recording, hardly runs, and spends its time in one wait.
  * Waiting for a processor says nothing of that, and is left out. */
@@ -320,11 +319,7 @@ void tl_sampled_add_to_run(tl_sampled *sampled, tl_namer *namer, bool wants_cpu,
     if (profile)
         warn_of_unplaced_time(sampled, &naming, profile, run);
     warn_of_gaps(sampled, run);
-    tl_strings of_names = {0};
-    tl_journal_warn(0, namer, &run->arena, &of_names);
-    TL_EACH(warning, &of_names)
-        if (!TL_FIND(&run->warnings, *warning))
-            TL_APPEND(&run->arena, &run->warnings, *warning);
+    tl_namer_warn(namer, &run->arena, &run->warnings);
     run->arena.failed |= sampled->arena.failed || namer->arena->failed;
     tl_arena_free(&sampled->arena);
 }

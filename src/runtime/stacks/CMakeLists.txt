@@ -1,4 +1,4 @@
-target_sources(tally_support PRIVATE audit.c harvest.c names.c)
+target_sources(tally_support PRIVATE audit.c harvest.c names.c site_frames.c)
 tally_platform_sources(tally_support object)
 if(TALLY_PLATFORM STREQUAL linux)
   target_sources(tally_support PRIVATE capture.c cfi.c entry.c modules.c step.c)

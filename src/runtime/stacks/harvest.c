@@ -1,9 +1,7 @@
 #include "runtime/stacks/harvest.h"
 
-#include "core/base/strings.h"
 #include "core/stats/arithmetic.h"
 #include <math.h>
-#include <string.h>
 
 typedef struct harvester {
     const tl_journal_head *head;
@@ -14,7 +12,7 @@ typedef struct harvester {
         uint32_t module;
         const char *name;
     } * meanings;
-    tl_run_frames frames; /* of the stack that is being named */
+    tl_site_frames stack; /* the one that is being named */
     uint64_t sizes[TL_SIZE_CLASSES];
     tl_run_pool mappings;
 } harvester;
@@ -39,83 +37,16 @@ static const char *name_at(harvester *r, uint64_t offset)
     return known ? *known : NULL;
 }
 
-bool tl_frame_is_ours(const tl_run_frame *frame)
+static tl_run_frames name_frames(harvester *r, const tl_stack_entry *stack, tl_stack_use use)
 {
-    return tl_starts_with(frame->module, "libtally.so") ||
-           tl_starts_with(frame->module, "libtally-");
-}
-
-static bool is_allocator(const tl_run_frame *frame)
-{
-    static const char *const prefixes[] = {
-        "operator new",          "std::allocator<",           "std::allocator_traits<",
-        "std::__new_allocator<", "__gnu_cxx::new_allocator<", "std::__1::allocator"};
-    for (size_t i = 0; i < TL_COUNT(prefixes); i++)
-        if (tl_starts_with(frame->function, prefixes[i]))
-            return true;
-    return false;
-}
-
-/* A hook, a thread's starter or a benchmark's runner only passes a call on to the program's own
- * work. libtally does that only to take a lock. What these functions call is always for us. */
-bool tl_frame_is_our_work(const tl_run_frame *frame, size_t position, bool calls_pthread)
-{
-    static const char *const workers[] = {"tl_trace_", "tl_sampler_", "tl_heap_", "__gmon_start__"};
-    if (!tl_frame_is_ours(frame))
-        return false;
-    for (size_t i = 0; i < TL_COUNT(workers); i++)
-        if (tl_starts_with(frame->function, workers[i]))
-            return true;
-    return !position || (tl_starts_with(frame->module, "libtally.so") && !calls_pthread);
-}
-
-/* Beyond main is only libc's start-up, whose names may take longer to load than all the others.
- * Beyond a benchmark is only its runner. */
-static bool is_outermost(const tl_run_frame *frame, bool is_heap)
-{
-    return strcmp(frame->function, "main") == 0 ||
-           (is_heap && tl_starts_with(frame->module, "libtally-bench"));
-}
-
-/* Without a journal, frames have the namer's numbers for their modules. */
-static tl_run_frames name_frames(harvester *r, const uint64_t *frames, size_t depth, bool is_heap)
-{
-    static tl_run_frame own = {.function = TL_OUR_WORK};
-    tl_run_frames *all = &r->frames;
-    all->count = 0;
-    bool is_last = false, calls_pthread = false;
-    for (size_t i = 0; i < depth && !is_last; i++) {
-        uint32_t module =
-            r->head ? module_of(r, frames[i]) : (uint32_t)(frames[i] >> TL_ADDRESS_BITS);
-        tl_run_frames found = tl_namer_frames(r->namer, module, tl_frame_address(frames[i]));
-        TL_EACH(frame, &found) {
-            if (!is_heap && tl_frame_is_our_work(frame, i, calls_pthread))
-                return (tl_run_frames){&own, 1, 1};
-            calls_pthread |= strstr(frame->function, "pthread_") != NULL;
-            is_last |= is_outermost(frame, is_heap);
-            if (tl_frame_is_ours(frame) || (is_heap && !all->count && is_allocator(frame)))
-                continue;
-            tl_run_frame kept = *frame;
-            if (!is_heap && !i) /* else each instruction would be a stack of its own */
-                kept.address = NULL;
-            TL_APPEND(r->arena, all, kept);
-        }
+    tl_site_frames_begin(&r->stack, use);
+    for (size_t i = 0; i < stack->depth && !r->stack.is_complete; i++) {
+        uint64_t frame = stack->frames[i];
+        tl_site_frames_add(&r->stack,
+                           tl_namer_frames(r->namer, module_of(r, frame), tl_frame_address(frame)),
+                           i == 0);
     }
-    size_t count = all->count;
-    tl_run_frame *items = count ? tl_arena_alloc(r->arena, count, sizeof *items) : NULL;
-    return items ? (tl_run_frames){memcpy(items, all->items, count * sizeof *items), count, count}
-                 : (tl_run_frames){0};
-}
-
-tl_run_frames tl_heap_frames_name(tl_arena *arena, tl_namer *namer, const uint64_t *frames,
-                                  size_t depth)
-{
-    return name_frames(&(harvester){.namer = namer, .arena = arena}, frames, depth, true);
-}
-
-bool tl_is_our_mapping(const tl_run_frames *frames)
-{
-    return frames->count && tl_starts_with(frames->items->function, "tl_");
+    return tl_site_frames_end(&r->stack, r->arena);
 }
 
 /* Whole numbers add up to the same in any order. */
@@ -149,7 +80,7 @@ static void read_stack(harvester *r, const tl_stack_entry *stack, tl_run_stacks 
     /* Blocks from before a --delay are no samples of this recording, but they still take room. */
     if ((!stack->samples && !(stack->costs.live_bytes > 0)) || !tl_stack_is_whole(stack))
         return;
-    tl_run_frames frames = name_frames(r, stack->frames, stack->depth, to->heap);
+    tl_run_frames frames = name_frames(r, stack, to->heap ? TL_ALLOCATING_STACK : TL_RUNNING_STACK);
     bool is_mapping = stack->pool && stack->pool == r->head->footprint.mapping_pool;
     if (is_mapping && tl_is_our_mapping(&frames))
         return;
@@ -266,10 +197,14 @@ static void read_cpu(harvester *r, tl_run_stacks *to)
 {
     const tl_journal_head *head = r->head;
     tl_run_cpu *cpu = to->cpu;
-    cpu->source = !head->timer_threads ? "cpu-clock" : !head->perf_threads ? "timer" : "mixed";
-    cpu->scope = !head->timer_threads  ? "user space"
-                 : !head->perf_threads ? "user space and kernel"
-                                       : "mixed";
+    cpu->source = cpu->scope = "mixed";
+    if (!head->timer_threads) {
+        cpu->source = "cpu-clock";
+        cpu->scope = "user space";
+    } else if (!head->perf_threads) {
+        cpu->source = "timer";
+        cpu->scope = "user space and kernel";
+    }
     cpu->period = (double)head->rate;
     cpu->processes = 1;
     cpu->threads = head->perf_threads + head->timer_threads;
@@ -287,7 +222,8 @@ void tl_journal_harvest_into(tl_arena *arena, tl_journal_view journal, uint64_t 
                              tl_namer *namer, tl_run_stacks *stacks)
 {
     const tl_journal_head *head = journal.head;
-    harvester r = {.head = head, .journal = journal, .namer = namer, .arena = arena};
+    harvester r = {
+        .head = head, .journal = journal, .namer = namer, .arena = arena, .stack.scratch = arena};
     const char *missing =
         head->missing[0] ? tl_namer_keep(namer, tl_arena_format(arena, "%.255s", head->missing))
                          : NULL;
@@ -312,11 +248,5 @@ void tl_journal_warn(uint64_t lost, const tl_namer *namer, tl_arena *arena, tl_s
                          "there was no room for %llu samples, so the stacks add up to too "
                          "little; sample less often, or free some memory and TMPDIR",
                          (unsigned long long)lost);
-    if (tl_namer_replaced(namer))
-        TL_APPEND_FORMAT(arena, warnings,
-                         "%s was replaced or removed while it ran, and no copy could be "
-                         "kept, so its functions have no names",
-                         tl_namer_replaced(namer));
-    if (tl_namer_why(namer))
-        TL_APPEND_FORMAT(arena, warnings, "functions have no names: %s", tl_namer_why(namer));
+    tl_namer_warn(namer, arena, warnings);
 }

@@ -22,17 +22,21 @@ void tl_namer_close(tl_namer *namer)
     *namer = (tl_namer){.arena = namer->arena};
 }
 
-const char *tl_namer_why(const tl_namer *namer)
+void tl_namer_warn(const tl_namer *namer, tl_arena *arena, tl_strings *warnings)
 {
-    return namer->symbols ? tl_symbols_why(namer->symbols) : NULL;
-}
-
-const char *tl_namer_replaced(const tl_namer *namer)
-{
+    const char *why = namer->symbols ? tl_symbols_why(namer->symbols) : NULL, *lost = NULL;
     TL_EACH(module, &namer->modules)
-        if (!module->file)
-            return module->path;
-    return NULL;
+        lost = lost || module->file ? lost : module->path;
+    if (lost)
+        tl_strings_add_once(
+            arena, warnings,
+            tl_arena_format(arena,
+                            "%s was replaced or removed while it ran, and no copy could be "
+                            "kept, so its functions have no names",
+                            lost));
+    if (why)
+        tl_strings_add_once(arena, warnings,
+                            tl_arena_format(arena, "functions have no names: %s", why));
 }
 
 /* The original comes first, since split debug files are looked for beside it. */

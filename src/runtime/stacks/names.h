@@ -19,11 +19,8 @@ typedef struct tl_namer {
 
 void tl_namer_close(tl_namer *namer);
 
-/* Why functions have no names, with the remedy; else NULL. */
-const char *tl_namer_why(const tl_namer *namer);
-
-/* The first module of which neither the file that ran nor a copy is left; else NULL. */
-const char *tl_namer_replaced(const tl_namer *namer);
+/* Adds a warning for each reason that functions have no names, unless it is there already. */
+void tl_namer_warn(const tl_namer *namer, tl_arena *arena, tl_strings *warnings);
 
 /* A number, from 1, to stand for a module in any journal. 0 stands for code that is in none. */
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp);
