@@ -1,5 +1,6 @@
+#include "measure/record/levels.h"
+
 #include "core/base/strings.h"
-#include "measure/record/levels_series.h"
 #include "runtime/journal/journal.h"
 
 enum {
@@ -7,6 +8,7 @@ enum {
     /* Each series takes about 1.5 KiB. After this many, new stacks keep only their inner frames,
      * and after twice as many, no frames at all. */
     MOST_WHOLE_STACKS = 16384,
+    SITE_DEPTH = 3, /* stacks that agree in this many inner frames are taken to be one site's */
     KNOWN_MODULES = 64,
 };
 
@@ -15,35 +17,27 @@ typedef struct heap_look {
     tl_live_levels *levels;
     tl_journal_view journal;
     struct {
-        uint64_t offset;
-        const tl_series_module *module;
+        uint64_t offset, number;
     } known[KNOWN_MODULES];
 } heap_look;
 
-static const tl_series_module *find_module(tl_live_levels *levels, const tl_module_entry *entry)
+static uint64_t number_of(tl_index *modules, const tl_module_entry *entry)
 {
-    int64_t at = tl_index_find(&levels->by_module, entry->path, entry->stamp);
-    if (at >= 0)
-        return levels->modules.items[at];
-    tl_series_module *module = tl_arena_alloc(&levels->arena, 1, sizeof *module);
-    if (!module)
-        return NULL;
-    *module = (tl_series_module){tl_arena_copy(&levels->arena, entry->path), entry->stamp};
-    tl_series_module **place =
-        TL_INDEXED(&levels->by_module, &levels->modules, module->path, module->stamp);
-    return place ? *place = module : NULL;
+    if (entry && tl_index_find(modules, entry->path, entry->stamp) < 0)
+        tl_index_of(modules, tl_arena_copy(modules->arena, entry->path), entry->stamp);
+    return entry ? (uint64_t)(tl_index_find(modules, entry->path, entry->stamp) + 1) : 0;
 }
 
-static tl_series_frame frame_of(heap_look *look, uint64_t frame)
+/* From a journal's frame to a series'. */
+static uint64_t frame_of(heap_look *look, uint64_t frame)
 {
     uint64_t offset = frame >> TL_ADDRESS_BITS, slot = tl_mix(0, offset) % KNOWN_MODULES;
     if (look->known[slot].offset != offset) {
-        const tl_module_entry *entry = tl_frame_module(look->journal, frame);
         look->known[slot].offset = offset;
-        look->known[slot].module =
-            entry && !look->levels->arena.failed ? find_module(look->levels, entry) : NULL;
+        look->known[slot].number =
+            number_of(&look->levels->modules, tl_frame_module(look->journal, frame));
     }
-    return (tl_series_frame){look->known[slot].module, tl_frame_address(frame)};
+    return look->known[slot].number << TL_ADDRESS_BITS | tl_frame_address(frame);
 }
 
 static uint64_t hash_name(const heap_look *look, uint64_t hash, uint32_t offset)
@@ -56,10 +50,8 @@ static uint64_t hash_name(const heap_look *look, uint64_t hash, uint32_t offset)
 static uint64_t hash_stack(heap_look *look, const tl_stack_entry *stack, uint32_t depth)
 {
     uint64_t hash = tl_mix(depth, stack->truncated || depth < stack->depth);
-    for (uint32_t i = 0; i < depth; i++) {
-        tl_series_frame frame = frame_of(look, stack->frames[i]);
-        hash = tl_mix(tl_mix(hash, (uintptr_t)frame.module), frame.address);
-    }
+    for (uint32_t i = 0; i < depth; i++)
+        hash = tl_mix(hash, frame_of(look, stack->frames[i]));
     return hash_name(look, hash_name(look, hash, stack->span), stack->pool);
 }
 
@@ -69,7 +61,7 @@ static tl_stack_series *add_series(heap_look *look, const tl_stack_entry *stack,
     tl_live_levels *levels = look->levels;
     tl_arena *arena = &levels->arena;
     tl_stack_series *series = tl_arena_alloc(arena, 1, sizeof *series);
-    tl_series_frame *frames = tl_arena_alloc(arena, depth, sizeof *frames);
+    uint64_t *frames = tl_arena_alloc(arena, depth, sizeof *frames);
     tl_stack_series **place =
         series && frames ? TL_INDEXED(&levels->by_stack, &levels->series, "", hash) : NULL;
     if (!place)
@@ -81,19 +73,19 @@ static tl_stack_series *add_series(heap_look *look, const tl_stack_entry *stack,
     series->truncated = stack->truncated || depth < stack->depth;
     series->span = tl_arena_copy(arena, tl_entry_name(look->journal, stack->span));
     series->pool = tl_arena_copy(arena, tl_entry_name(look->journal, stack->pool));
-    series->site = hash_stack(look, stack, TL_MIN(depth, TL_SITE_DEPTH));
+    series->site = hash_stack(look, stack, TL_MIN(depth, SITE_DEPTH));
     return *place = series;
 }
 
 static tl_stack_series *series_of(heap_look *look, const tl_stack_entry *stack)
 {
     const tl_live_levels *levels = look->levels;
-    const uint32_t depths[] = {stack->depth, TL_MIN(stack->depth, TL_SITE_DEPTH), 0};
+    const uint32_t depths[] = {stack->depth, TL_MIN(stack->depth, SITE_DEPTH), 0};
     for (size_t i = 0; i < TL_COUNT(depths) && !levels->arena.failed; i++) {
         uint64_t hash = hash_stack(look, stack, depths[i]);
-        int64_t at = tl_index_find(&levels->by_stack, "", hash);
-        if (at >= 0)
-            return levels->series.items[at];
+        tl_stack_series *const *known = TL_LOOKUP(&levels->by_stack, &levels->series, "", hash);
+        if (known)
+            return *known;
         if (levels->series.count < (i + 1) * MOST_WHOLE_STACKS)
             return add_series(look, stack, depths[i], hash);
     }
@@ -103,7 +95,7 @@ static tl_stack_series *series_of(heap_look *look, const tl_stack_entry *stack)
 void tl_levels_add(tl_live_levels *levels, tl_journal_view heap)
 {
     heap_look look = {.levels = levels, .journal = heap};
-    levels->by_stack.arena = levels->by_module.arena = &levels->arena;
+    levels->by_stack.arena = levels->modules.arena = &levels->arena;
     TL_EACH_ENTRY(tl_stack_entry, stack, heap, TL_ENTRY_STACK) {
         const tl_stack_costs *costs = &stack->costs;
         bool holds_any = costs->live_bytes > 0 && costs->live_bytes < (double)INT64_MAX;

@@ -11,12 +11,27 @@
 #include "runtime/journal/reader.h"
 #include "runtime/stacks/names.h"
 
+typedef struct tl_stack_series {
+    /* These never change, so they may be read during later looks. A frame is as in a journal, but
+     * its module is a place in `modules` plus one, or 0 for code that is in none. */
+    uint64_t *frames;
+    uint32_t depth;
+    bool truncated;
+    const char *span, *pool;
+    uint64_t site; /* a hash of its inner frames, its span and its pool */
+
+    double now;      /* summed during a look */
+    double variance; /* of its estimate, for each byte; 0 until it has freed a sampled block */
+    /* The least and the mean that the looks in each interval saw. */
+    float lows[TL_MOST_LEVELS], means[TL_MOST_LEVELS];
+} tl_stack_series;
+
 /* Start from {0}. */
 typedef struct tl_live_levels {
     tl_arena arena;
-    tl_index by_stack, by_module;
-    TL_LIST(struct tl_stack_series *) series;
-    TL_LIST(struct tl_series_module *) modules;
+    tl_index modules; /* by path and stamp */
+    tl_index by_stack;
+    TL_LIST(tl_stack_series *) series;
     uint64_t interval; /* in ns */
     size_t count;      /* of the intervals so far */
     uint32_t looks[TL_MOST_LEVELS];
@@ -30,6 +45,7 @@ void tl_levels_end_look(tl_live_levels *levels, uint64_t time);
  * need not wait for that. */
 typedef struct tl_level_verdict {
     TL_LIST(struct tl_judged_stack) stacks; /* those that grow, or are worth a chart */
+    const tl_index_key *modules;
     tl_reals total;
     double interval;
     bool is_too_short;

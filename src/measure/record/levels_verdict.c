@@ -2,7 +2,7 @@
 #include "core/base/sort.h"
 #include "core/run/sites.h"
 #include "core/stats/sample.h"
-#include "measure/record/levels_series.h"
+#include "measure/record/levels.h"
 #include "runtime/stacks/site_frames.h"
 #include <math.h>
 
@@ -127,6 +127,8 @@ tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, t
     arena->failed |= levels->arena.failed;
     if (arena->failed)
         return verdict;
+    verdict.modules = tl_arena_dup(arena, levels->modules.keys.items, levels->modules.keys.count,
+                                   sizeof *verdict.modules);
     growth_test test = test_for(levels, has_ended);
     verdict.is_too_short = test.seen.count < TL_FEWEST_LEVELS;
     TL_EACH(item, &levels->series) {
@@ -160,14 +162,16 @@ tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, t
     return verdict;
 }
 
-static tl_run_site site_of(const judged_stack *stack, tl_namer *namer, tl_arena *arena)
+static tl_run_site site_of(const judged_stack *stack, const tl_index_key *modules, tl_namer *namer,
+                           tl_arena *arena)
 {
     const tl_stack_series *series = stack->series;
     tl_site_frames frames = {arena, .use = TL_ALLOCATING_STACK};
     for (uint32_t i = 0; i < series->depth && !frames.is_complete; i++) {
-        const tl_series_module *module = series->frames[i].module;
-        uint32_t number = module ? tl_namer_module(namer, module->path, module->stamp) : 0;
-        tl_site_frames_add(&frames, tl_namer_frames(namer, number, series->frames[i].address),
+        uint64_t frame = series->frames[i], own_number = frame >> TL_ADDRESS_BITS;
+        const tl_index_key *module = modules && own_number ? &modules[own_number - 1] : NULL;
+        uint32_t number = module ? tl_namer_module(namer, module->text, module->number) : 0;
+        tl_site_frames_add(&frames, tl_namer_frames(namer, number, tl_frame_address(frame)),
                            i == 0);
     }
     tl_run_site site = {.frames = tl_site_frames_end(&frames, arena),
@@ -199,7 +203,7 @@ void tl_level_verdict_apply(const tl_level_verdict *verdict, double start, tl_na
     TL_EACH(site, &heap->sites)
         site->growth_bytes = 0;
     TL_EACH(stack, &verdict->stacks) {
-        tl_run_site site = site_of(stack, namer, arena);
+        tl_run_site site = site_of(stack, verdict->modules, namer, arena);
         if (site.pool && !strcmp(site.pool, TL_MAPPING_POOL) && tl_is_our_mapping(&site.frames))
             continue;
         heap->growth_bytes += site.pool ? 0 : site.growth_bytes;
