@@ -1,20 +1,10 @@
 /* Where functions begin, going by .eh_frame_hdr, which stripping leaves in place. */
+#include "core/symbols/frame_index.h"
 #include "core/symbols/modules.h"
-
 #include <string.h>
 
-/* The section, in the encodings that linkers write. Its addresses are relative to itself. */
-typedef struct {
-    uint8_t encodings[4];
-    int32_t frames;
-    uint32_t count;
-    struct {
-        int32_t start, entry;
-    } functions[];
-} eh_frame_header;
-
-static const eh_frame_header *find_index(const tl_libdw *dw, const tl_module *module,
-                                         uint64_t *address)
+static const tl_frame_index *find_index(const tl_libdw *dw, const tl_module *module,
+                                        uint64_t *address)
 {
     uint64_t bias;
     size_t count = 0, size = 0;
@@ -26,11 +16,11 @@ static const eh_frame_header *find_index(const tl_libdw *dw, const tl_module *mo
         GElf_Phdr s;
         if (!dw->gelf_getphdr(elf, i, &s) || s.p_type != PT_GNU_EH_FRAME || s.p_offset % 4 ||
             s.p_offset > size || s.p_filesz > size - s.p_offset ||
-            s.p_filesz < sizeof(eh_frame_header))
+            s.p_filesz < sizeof(tl_frame_index))
             continue;
-        const eh_frame_header *index = (const eh_frame_header *)(const void *)(file + s.p_offset);
+        const tl_frame_index *index = (const tl_frame_index *)(const void *)(file + s.p_offset);
         *address = s.p_vaddr;
-        if (memcmp(index->encodings, "\x01\x1b\x03\x3b", 4) == 0 &&
+        if (memcmp(index->form, TL_USUAL_FRAME_INDEX, sizeof index->form) == 0 &&
             index->count <= (s.p_filesz - sizeof *index) / sizeof *index->functions)
             return index;
     }
@@ -41,18 +31,12 @@ tl_range tl_module_unwind_range(const tl_libdw *dw, const tl_module *module, uin
 {
     uint64_t base = 0;
     tl_range range = {.start = offset, .end = UINT64_MAX};
-    const eh_frame_header *index = find_index(dw, module, &base);
-    for (size_t low = 0, high = index ? index->count : 0; low < high;) {
-        size_t middle = (low + high) / 2;
-        uint64_t candidate = base + (uint64_t)(int64_t)index->functions[middle].start;
-        if (candidate <= offset) {
-            range.start = candidate;
-            low = middle + 1;
-        } else {
-            range.end = candidate;
-            high = middle;
-        }
-    }
+    const tl_frame_index *index = find_index(dw, module, &base);
+    size_t rank = index ? tl_frame_index_rank(index, (int64_t)(offset - base)) : 0;
+    if (rank)
+        range.start = base + (uint64_t)(int64_t)index->functions[rank - 1].start;
+    if (index && rank < index->count)
+        range.end = base + (uint64_t)(int64_t)index->functions[rank].start;
     return range;
 }
 

@@ -2,23 +2,13 @@
 
 #include "core/base/memory.h"
 #include "core/base/sort.h"
+#include "core/symbols/frame_index.h"
 #include "measure/sampling/listed_names.h"
 #include "runtime/stacks/entry.h"
 #include <elf.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* An .eh_frame_hdr, as tl_unwind_entry_find reads it. A function's start counts from the first
- * segment, and its entry from this index. The copy of .eh_frame follows. */
-typedef struct frame_index {
-    uint8_t encodings[4];
-    int32_t frames;
-    uint32_t count;
-    struct indexed_function {
-        int32_t start, entry;
-    } functions[];
-} frame_index;
 
 /* An FDE starts with its length, the distance back to its CIE, and the distance to its code. */
 typedef struct fde_start {
@@ -73,13 +63,14 @@ static bool find_table_by_segments(int fd, Elf64_Shdr *table)
 {
     Elf64_Ehdr elf;
     Elf64_Phdr s;
-    frame_index index;
+    tl_frame_index index;
     uint64_t address = 0;
     if (!read_header(fd, &elf))
         return false;
     for (size_t i = 0; read_segment(fd, &elf, i, &s); i++)
         if (s.p_type == PT_GNU_EH_FRAME && read_at(fd, &index, sizeof index, s.p_offset))
-            address = s.p_vaddr + offsetof(frame_index, frames) + (uint64_t)(int64_t)index.frames;
+            address =
+                s.p_vaddr + offsetof(tl_frame_index, frames) + (uint64_t)(int64_t)index.frames;
     for (size_t i = 0; address && read_segment(fd, &elf, i, &s); i++) {
         uint64_t into = address - s.p_vaddr;
         if (s.p_type == PT_LOAD && into < s.p_filesz) {
@@ -181,7 +172,7 @@ static bool read_record(const char *table, size_t size, size_t at, fde_start *re
 /* Counts the sound FDEs, and with an index, lists them there. Linkers give the address of an FDE's
  * code in 32 bits, relative to that field. */
 static uint32_t list_functions(const char *table, const Elf64_Shdr *section, uint64_t base,
-                               frame_index *index, size_t index_size)
+                               tl_frame_index *index, size_t index_size)
 {
     uint32_t count = 0;
     fde_start fde, cie;
@@ -195,7 +186,7 @@ static uint32_t list_functions(const char *table, const Elf64_Shdr *section, uin
             continue;
         if (index)
             index->functions[count] =
-                (struct indexed_function){(int32_t)start, (int32_t)(index_size + at)};
+                (struct tl_indexed_function){(int32_t)start, (int32_t)(index_size + at)};
         count++;
     }
     return count;
@@ -203,10 +194,12 @@ static uint32_t list_functions(const char *table, const Elf64_Shdr *section, uin
 
 static int by_start(const void *left, const void *right)
 {
-    return TL_ORDER(((const struct indexed_function *)left)->start,
-                    ((const struct indexed_function *)right)->start);
+    return TL_ORDER(((const struct tl_indexed_function *)left)->start,
+                    ((const struct tl_indexed_function *)right)->start);
 }
 
+/* Makes an index, followed by a copy of .eh_frame. In it, a function's start counts from the first
+ * segment. */
 static void read_table(tl_elf_code *code)
 {
     Elf64_Shdr section;
@@ -219,11 +212,11 @@ static void read_table(tl_elf_code *code)
     if (!table)
         return;
     uint32_t count = list_functions(table, &section, base_of(code), NULL, 0);
-    size_t index_size = sizeof(frame_index) + count * sizeof(struct indexed_function);
+    size_t index_size = sizeof(tl_frame_index) + count * sizeof(struct tl_indexed_function);
     code->table_size = index_size + section.sh_size + 1; /* a zero ends any string of a CIE's */
-    frame_index *index = code->table = tl_map(code->table_size);
+    tl_frame_index *index = code->table = tl_map(code->table_size);
     if (index) {
-        memcpy(index->encodings, "\x01\x1b\x03\x3b", sizeof index->encodings);
+        memcpy(index->form, TL_USUAL_FRAME_INDEX, sizeof index->form);
         index->count = list_functions(table, &section, base_of(code), index, index_size);
         qsort(index->functions, count, sizeof *index->functions, by_start);
         memcpy((char *)index + index_size, table, section.sh_size);
@@ -235,14 +228,14 @@ tl_unwind_rule tl_elf_code_rule(tl_elf_code *code, uint64_t address, uint64_t *f
 {
     if (!code->has_read_table)
         read_table(code);
-    uintptr_t shift = (uintptr_t)code->table - base_of(code);
+    uintptr_t bias = (uintptr_t)code->table - base_of(code);
     tl_unwind_entry entry;
     tl_unwind_space space;
     *function = 0;
-    if (!tl_unwind_entry_find(code->table, address + shift, &entry))
+    if (!tl_unwind_entry_find(code->table, address + bias, &entry))
         return (tl_unwind_rule){.kind = TL_RULE_UNKNOWN};
-    *function = entry.start - shift;
-    return tl_unwind_rule_find(&(tl_object){.index = code->table}, address + shift, &space);
+    *function = entry.start - bias;
+    return tl_unwind_rule_find(&(tl_object){.index = code->table}, address + bias, &space);
 }
 
 uint64_t tl_elf_code_go_function(tl_elf_code *code, uint64_t address)

@@ -1,5 +1,6 @@
 #include "runtime/stacks/entry.h"
 
+#include "core/symbols/frame_index.h"
 #include <string.h>
 
 uint64_t tl_bytes_fixed(tl_bytes *bytes, size_t size)
@@ -87,34 +88,18 @@ static bool read_cie(tl_bytes cie, tl_unwind_entry *entry)
     return entry->augmented || !*letters;
 }
 
-/* .eh_frame_hdr, in the encodings that linkers write. Its addresses are relative to itself. */
-typedef struct header {
-    uint8_t encodings[4];
-    int32_t frames;
-    uint32_t count;
-    struct {
-        int32_t start, entry;
-    } functions[];
-} header;
-
 bool tl_unwind_entry_find(const void *index, uintptr_t pc, tl_unwind_entry *entry)
 {
-    const header *table = index;
-    if (!table || memcmp(table->encodings, "\x01\x1b\x03\x3b", 4) != 0)
+    const tl_frame_index *table = index;
+    if (!table || memcmp(table->form, TL_USUAL_FRAME_INDEX, sizeof table->form) != 0)
         return false;
     intptr_t wanted = (intptr_t)(pc - (uintptr_t)table);
-    size_t low = 0;
-    for (size_t high = table->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (table->functions[middle].start <= wanted)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    size_t rank = tl_frame_index_rank(table, wanted);
+    if (!rank)
         return false;
-    *entry = (tl_unwind_entry){.start = pc - (uintptr_t)(wanted - table->functions[low - 1].start)};
-    tl_bytes fde = record_at((const uint8_t *)table + table->functions[low - 1].entry);
+    *entry =
+        (tl_unwind_entry){.start = pc - (uintptr_t)(wanted - table->functions[rank - 1].start)};
+    tl_bytes fde = record_at((const uint8_t *)table + table->functions[rank - 1].entry);
     const uint8_t *from = fde.at;
     uint64_t back = tl_bytes_fixed(&fde, 4);
     if (!back || !read_cie(record_at(from - back), entry))
