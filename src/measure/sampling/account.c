@@ -239,13 +239,12 @@ void tl_account_settle(tl_accounting *all, tl_account *account, const tl_thread_
         give_up_on_stacks(all, account, time);
 }
 
-void tl_account_each_stack(tl_account *account, void (*visit)(tl_stack_id *stack, void *context),
-                           void *context)
+void tl_account_list_stacks(tl_account *account, tl_arena *arena, tl_kept_stacks *kept)
 {
-    visit(&account->latest_sample, context);
-    visit(&account->caught.stack, context);
+    TL_APPEND(arena, kept, &account->latest_sample);
+    TL_APPEND(arena, kept, &account->caught.stack);
     for (size_t i = 0; i < TL_WAIT_CLASSES; i++)
-        visit(&account->classes[i].latest.stack, context);
+        TL_APPEND(arena, kept, &account->classes[i].latest.stack);
     for (size_t i = 0; i < TL_RECENT_WAITS; i++)
-        visit(&account->recent[i].activity.stack, context);
+        TL_APPEND(arena, kept, &account->recent[i].activity.stack);
 }

@@ -74,8 +74,7 @@ void tl_account_catch(tl_account *account, tl_activity activity, uint64_t time);
 void tl_account_settle(tl_accounting *all, tl_account *account, const tl_thread_times *times,
                        uint64_t time, bool gives_up);
 
-/* Calls `visit` with the address of each stack's number that the account keeps. */
-void tl_account_each_stack(tl_account *account, void (*visit)(tl_stack_id *stack, void *context),
-                           void *context);
+/* Appends the address of each stack's number that the account keeps. */
+void tl_account_list_stacks(tl_account *account, tl_arena *arena, tl_kept_stacks *kept);
 
 #endif

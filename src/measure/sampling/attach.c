@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/process.h"
+#include "measure/sampling/tracked.h"
 
 /* A thread that starts while we attach may have inherited none of our events, or only some. So the
  * threads are listed again until there are no new ones, or a busy server has outrun us. */
@@ -32,7 +33,7 @@ static void attach_thread(const char *name, void *context)
 {
     attachment *a = context;
     uint64_t tid, first_id;
-    if (a->status || !tl_parse_u64(name, &tid) || tl_tracker_has(a->tracker, (pid_t)tid) ||
+    if (a->status || !tl_parse_u64(name, &tid) || tl_tracked_find(a->tracker, (pid_t)tid) ||
         tl_proc_has_ended(a->pid, (pid_t)tid))
         return;
     int status = tl_rings_watch(a->rings, (pid_t)tid, false, &first_id);
@@ -109,12 +110,12 @@ int tl_attach(tl_rings *rings, tl_tracker *tracker, pid_t pid, uint64_t *left_ou
     int status = tl_file_read_line(path, line, sizeof line);
     status = is_refusal(status) ? status : 0;
     size_t known = SIZE_MAX;
-    for (int pass = 0; pass < MOST_PASSES && !status && known != tracker->count; pass++) {
-        known = tracker->count;
+    for (int pass = 0; pass < MOST_PASSES && !status && known != tracker->threads.count; pass++) {
+        known = tracker->threads.count;
         status = attach_family(&a, pid, left_out);
     }
     tl_arena_free(&a.arena);
-    if (!status && !tracker->count)
+    if (!status && !tracker->threads.count)
         return tl_fail(err, ESRCH, "process %d has ended; find the new id with `pgrep NAME`", pid);
     return status ? explain(pid, status, err) : 0;
 }

@@ -4,7 +4,6 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/proc_linux.h"
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
@@ -15,13 +14,7 @@ static int read_of_thread(pid_t pid, pid_t tid, const char *file, char *text, si
 {
     char path[64];
     tl_format(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, file);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    ssize_t got = fd < 0 ? -1 : read(fd, text, size - 1);
-    int status = got < 0 ? -errno : 0;
-    text[got < 0 ? 0 : got] = '\0';
-    if (fd >= 0)
-        close(fd);
-    return status;
+    return tl_file_read_line(path, text, size);
 }
 
 /* The first or last number on a line of a `status` file, or `otherwise`. */

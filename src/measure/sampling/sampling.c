@@ -135,7 +135,7 @@ static uint64_t take_turn(tl_sampling *sampling, uint64_t *next_settlement)
     tl_tracker *tracker = &sampling->tracker;
     bool is_last = sampling->should_stop;
     uint64_t now = read_until_now(sampling), end = end_of(sampling);
-    is_last |= now == end || !tracker->count;
+    is_last |= now == end || !tracker->threads.count;
     if (!tracker->start && now >= sampling->due && !is_last)
         tl_tracker_start(tracker, now);
     if (is_last || now >= *next_settlement) {
@@ -251,11 +251,12 @@ tl_survivors tl_sampling_survivors(tl_sampling *sampling)
 static void charge_unseen(tl_tracker *tracker, uint64_t cpu_time)
 {
     tl_store *store = &tracker->accounting.store;
-    for (size_t i = 0; i < TL_MOST_ROWS; i++)
-        cpu_time -= TL_MIN(cpu_time, store->rows[i].cpu_time);
+    uint64_t seen = tl_store_cpu_time(store);
+    cpu_time -= TL_MIN(cpu_time, seen);
     tl_activity unseen = {tl_store_add_marker(store, TL_MARK_NOT_SAMPLED), TL_REST_OF_CPU_TIME};
-    tl_store_charge(store, TL_SHARED_ROW + (tracker->thread_total == 1), unseen,
-                    (tl_time_range){0, tracker->accounting.settled}, cpu_time, 0);
+    unsigned row = tracker->thread_total == 1 ? TL_FIRST_THREAD_ROW : TL_SHARED_ROW;
+    tl_store_charge(store, row, unseen, (tl_time_range){0, tracker->accounting.settled}, cpu_time,
+                    0);
 }
 
 void tl_sampling_stop(tl_sampling *sampling, uint64_t cpu_time)
@@ -307,7 +308,7 @@ void tl_sampling_snapshot(tl_sampling *sampling, tl_run *run)
         return;
     }
     add_total(run, TL_METRIC_TIME, sampled.duration);
-    add_total(run, TL_METRIC_CPU_TIME, tl_sampled_cpu_time(&sampled));
+    add_total(run, TL_METRIC_CPU_TIME, sampled.cpu_time);
     tl_sampled_add_to_run(&sampled, &sampling->namer, sampling->options.cpu, run);
     if (sampling->left_out)
         TL_WARN(run,

@@ -15,14 +15,6 @@
 #define NOTABLE_SHARE 0.1
 #define NOTABLE_NS 50e6
 
-enum { FIRST_THREAD_ROW = TL_SHARED_ROW + 1 };
-
-static void *copy_of(tl_arena *arena, const void *items, size_t count, size_t size)
-{
-    void *copy = count ? tl_arena_alloc(arena, count, size) : NULL;
-    return copy ? memcpy(copy, items, count * size) : NULL;
-}
-
 void tl_sampled_take(tl_sampled *sampled, const tl_tracker *tracker)
 {
     const tl_store *store = &tracker->accounting.store;
@@ -33,6 +25,7 @@ void tl_sampled_take(tl_sampled *sampled, const tl_tracker *tracker)
                             .interval = tl_store_bucket_ns(store),
                             .duration = TL_MAX(tracker->accounting.settled,
                                                store->last_bucket * tl_store_bucket_ns(store) + 1),
+                            .cpu_time = tl_store_cpu_time(store),
                             .threads = tracker->thread_total,
                             .processes = tracker->process_total,
                             .sharers = store->sharers,
@@ -41,18 +34,12 @@ void tl_sampled_take(tl_sampled *sampled, const tl_tracker *tracker)
                             .lacks_images = tracker->images.overflowed,
                             .gaps = tracker->gaps};
     tl_arena *arena = &sampled->arena;
-    sampled->nodes = copy_of(arena, store->nodes.items, store->nodes.count, sizeof(tl_stack_node));
-    sampled->cells = copy_of(arena, store->cells.items, store->cells.count, sizeof(tl_store_cell));
-    sampled->rows = copy_of(arena, store->rows, TL_MOST_ROWS, sizeof(tl_thread_row));
+    sampled->nodes =
+        tl_arena_dup(arena, store->nodes.items, store->nodes.count, sizeof(tl_stack_node));
+    sampled->cells =
+        tl_arena_dup(arena, store->cells.items, store->cells.count, sizeof(tl_store_cell));
+    sampled->rows = tl_arena_dup(arena, store->rows, TL_MOST_ROWS, sizeof(tl_thread_row));
     arena->failed |= store->failed;
-}
-
-uint64_t tl_sampled_cpu_time(const tl_sampled *sampled)
-{
-    uint64_t time = 0;
-    for (size_t i = 0; sampled->rows && i < TL_MOST_ROWS; i++)
-        time += sampled->rows[i].cpu_time;
-    return time;
 }
 
 static bool is_running(unsigned kind)
@@ -98,7 +85,7 @@ static tl_activity *find_idle_waits(tl_sampled *sampled)
     }
     for (size_t row = 0; waits && times && row < TL_MOST_ROWS; row++) {
         double all = times[row].all;
-        if (row <= FIRST_THREAD_ROW || all < IDLE_LEAST_LIFE * (double)sampled->duration ||
+        if (row <= TL_FIRST_THREAD_ROW || all < IDLE_LEAST_LIFE * (double)sampled->duration ||
             times[row].running > IDLE_MOST_RUNNING * all ||
             times[row].longest < IDLE_LEAST_IN_WAIT * all || waits[row].kind < TL_BLOCKED ||
             !tl_blocking_may_be_idle(waits[row].kind - TL_BLOCKED))

@@ -16,7 +16,7 @@ typedef struct tl_sampled {
     tl_store_cell *cells;
     tl_thread_row *rows;
     size_t node_count, cell_count;
-    uint64_t period, interval, duration;
+    uint64_t period, interval, duration, cpu_time;
     uint64_t threads, processes, sharers;
     bool sees_kernel, has_waits, lacks_images;
     tl_sampling_gaps gaps;
@@ -24,9 +24,6 @@ typedef struct tl_sampled {
 
 /* Copies all that a profile needs. This is the quick part, during which the tracker must rest. */
 void tl_sampled_take(tl_sampled *sampled, const tl_tracker *tracker);
-
-/* The CPU time of all the threads. */
-uint64_t tl_sampled_cpu_time(const tl_sampled *sampled);
 
 /* Adds the CPU profile if that is wanted, the wall profile if there is one, and warnings of what
  * they lack. Then frees the copy. */

@@ -112,6 +112,14 @@ void tl_store_charge(tl_store *store, unsigned row, tl_activity activity, tl_tim
     add_cell(store, (tl_store_cell){activity, (uint16_t)row, (uint16_t)last, time, samples});
 }
 
+uint64_t tl_store_cpu_time(const tl_store *store)
+{
+    uint64_t time = 0;
+    for (size_t i = 0; i < TL_MOST_ROWS; i++)
+        time += store->rows[i].cpu_time;
+    return time;
+}
+
 static int by_cpu_time(const void *left, const void *right)
 {
     return TL_ORDER((*(tl_thread_row *const *)left)->cpu_time,

@@ -18,6 +18,7 @@ enum {
     TL_MOST_CELLS = 1 << 18,
     TL_MOST_FRAMES = 1 << 20, /* of all the stacks, written out */
     TL_SHARED_ROW = 0,
+    TL_FIRST_THREAD_ROW,
 };
 
 /* Frames that stand for no code. They are the addresses of TL_IMAGE_MARKERS. */
@@ -99,10 +100,15 @@ typedef struct tl_time_range {
 void tl_store_charge(tl_store *store, unsigned row, tl_activity activity, tl_time_range range,
                      uint64_t time, uint64_t samples);
 
+/* Of all the threads. */
+uint64_t tl_store_cpu_time(const tl_store *store);
+
 static inline uint64_t tl_store_bucket_ns(const tl_store *store)
 {
     return (uint64_t)TL_FIRST_BUCKET_NS << store->doublings;
 }
+
+typedef TL_LIST(tl_stack_id *) tl_kept_stacks;
 
 /* Once there are too many stacks, prune them. That numbers them afresh, so it is given the address
  * of every number that the caller keeps. */

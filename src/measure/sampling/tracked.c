@@ -8,9 +8,9 @@ enum { PERIODS_IN_BRIEF_LIFE = 3 };
 static size_t position_of(const tl_tracker *tracker, pid_t tid)
 {
     size_t low = 0;
-    for (size_t high = tracker->count; low < high;) {
+    for (size_t high = tracker->threads.count; low < high;) {
         size_t middle = (low + high) / 2;
-        if (tracker->threads[middle]->tid < tid)
+        if (tracker->threads.items[middle]->tid < tid)
             low = middle + 1;
         else
             high = middle;
@@ -21,19 +21,16 @@ static size_t position_of(const tl_tracker *tracker, pid_t tid)
 tl_tracked_thread *tl_tracked_find(const tl_tracker *tracker, pid_t tid)
 {
     size_t at = position_of(tracker, tid);
-    return at < tracker->count && tracker->threads[at]->tid == tid ? tracker->threads[at] : NULL;
-}
-
-bool tl_tracker_has(const tl_tracker *tracker, pid_t tid)
-{
-    return tl_tracked_find(tracker, tid);
+    return at < tracker->threads.count && tracker->threads.items[at]->tid == tid
+               ? tracker->threads.items[at]
+               : NULL;
 }
 
 tl_tracked_process *tl_tracked_find_process(const tl_tracker *tracker, pid_t pid)
 {
-    for (size_t i = 0; i < tracker->count; i++)
-        if (tracker->threads[i]->process->space.pid == pid)
-            return tracker->threads[i]->process;
+    for (size_t i = 0; i < tracker->threads.count; i++)
+        if (tracker->threads.items[i]->process->space.pid == pid)
+            return tracker->threads.items[i]->process;
     return NULL;
 }
 
@@ -72,37 +69,26 @@ static void open_account(tl_tracker *tracker, tl_tracked_thread *thread, uint64_
     tracker->process_total += thread->tid == thread->process->space.pid;
 }
 
-static bool make_room(tl_tracker *tracker)
-{
-    if (tracker->count < tracker->capacity)
-        return true;
-    size_t capacity = 2 * tracker->capacity + 16;
-    tl_tracked_thread **larger = realloc(tracker->threads, capacity * sizeof(tl_tracked_thread *));
-    if (larger) {
-        tracker->threads = larger;
-        tracker->capacity = capacity;
-    }
-    return larger;
-}
-
 tl_tracked_thread *tl_tracked_add(tl_tracker *tracker, tl_tracked_process *process, pid_t pid,
                                   pid_t tid, uint64_t time)
 {
-    tl_tracked_thread *thread = make_room(tracker) ? calloc(1, sizeof *thread) : NULL;
-    if (thread && !process && (process = calloc(1, sizeof *process)))
-        process->space = (tl_address_space){&tracker->images, .pid = pid};
-    if (!thread || !process) {
+    size_t at = position_of(tracker, tid), later = tracker->threads.count - at;
+    tl_tracked_thread *thread = calloc(1, sizeof *thread);
+    tl_tracked_process *own = process ? NULL : calloc(1, sizeof *own);
+    if (!thread || !(process || own) || !TL_PUSH(&tracker->arena, &tracker->threads)) {
         free(thread);
+        free(own);
         tracker->accounting.store.failed = true;
         return NULL;
     }
-    process->threads++;
+    if (own)
+        own->space = (tl_address_space){&tracker->images, .pid = pid};
     thread->tid = tid;
-    thread->process = process;
-    size_t at = position_of(tracker, tid);
-    memmove(&tracker->threads[at + 1], &tracker->threads[at],
-            (tracker->count++ - at) * sizeof(tl_tracked_thread *));
-    tracker->threads[at] = thread;
+    thread->process = own ? own : process;
+    thread->process->threads++;
+    memmove(&tracker->threads.items[at + 1], &tracker->threads.items[at],
+            later * sizeof(tl_tracked_thread *));
+    tracker->threads.items[at] = thread;
     if (tracker->start)
         open_account(tracker, thread, tl_tracker_elapsed(tracker, time));
     return thread;
@@ -111,8 +97,8 @@ tl_tracked_thread *tl_tracked_add(tl_tracker *tracker, tl_tracked_process *proce
 static void forget_thread(tl_tracker *tracker, tl_tracked_thread *thread)
 {
     size_t at = position_of(tracker, thread->tid);
-    memmove(&tracker->threads[at], &tracker->threads[at + 1],
-            (--tracker->count - at) * sizeof(tl_tracked_thread *));
+    memmove(&tracker->threads.items[at], &tracker->threads.items[at + 1],
+            (--tracker->threads.count - at) * sizeof(tl_tracked_thread *));
     if (!--thread->process->threads) {
         tl_space_clear(&thread->process->space);
         free(thread->process);
@@ -138,9 +124,9 @@ void tl_tracked_end(tl_tracker *tracker, tl_tracked_thread *thread, uint64_t tim
 
 void tl_tracker_free(tl_tracker *tracker)
 {
-    while (tracker->count)
-        forget_thread(tracker, tracker->threads[tracker->count - 1]);
-    free(tracker->threads);
+    while (tracker->threads.count)
+        forget_thread(tracker, tracker->threads.items[tracker->threads.count - 1]);
+    tl_arena_free(&tracker->arena);
     free(tracker->walker);
     tl_images_close(&tracker->images);
     tl_store_free(&tracker->accounting.store);
@@ -176,8 +162,8 @@ void tl_tracker_start(tl_tracker *tracker, uint64_t now)
 {
     tracker->start = now;
     tracker->gaps.lost_samples = false;
-    for (size_t i = 0; i < tracker->count; i++) {
-        tl_tracked_thread *thread = tracker->threads[i];
+    for (size_t i = 0; i < tracker->threads.count; i++) {
+        tl_tracked_thread *thread = tracker->threads.items[i];
         open_account(tracker, thread, 0);
         tl_proc_times(thread->process->space.pid, thread->tid, &thread->account.first_times);
     }

@@ -46,9 +46,9 @@ static void read_exec(tl_tracker *tracker, const tl_perf_record *record)
     if (!thread &&
         !(thread = tl_tracked_add(tracker, process, record->pid, record->pid, record->time)))
         return;
-    for (size_t i = tracker->count; process->threads > 1 && i-- > 0;)
-        if (tracker->threads[i]->process == process && tracker->threads[i] != thread)
-            tl_tracked_end(tracker, tracker->threads[i], record->time);
+    for (size_t i = tracker->threads.count; process->threads > 1 && i-- > 0;)
+        if (tracker->threads.items[i]->process == process && tracker->threads.items[i] != thread)
+            tl_tracked_end(tracker, tracker->threads.items[i], record->time);
     tl_space_clear(&process->space);
     tl_tracked_rename(tracker, thread, record->name);
     if (thread->is_held)
@@ -171,8 +171,10 @@ static void catch_wait(tl_tracker *tracker, tl_tracked_thread *thread)
 
 void tl_tracker_catch_waits(tl_tracker *tracker)
 {
-    for (size_t seen = 0, tried = 0; seen < tracker->count && tried < CATCHES_AT_ONCE; seen++) {
-        tl_tracked_thread *thread = tracker->threads[tracker->next_to_catch++ % tracker->count];
+    for (size_t seen = 0, tried = 0; seen < tracker->threads.count && tried < CATCHES_AT_ONCE;
+         seen++) {
+        tl_tracked_thread *thread =
+            tracker->threads.items[tracker->next_to_catch++ % tracker->threads.count];
         if (!thread->is_held && !thread->was_refused && tl_account_wants_stack(&thread->account)) {
             catch_wait(tracker, thread);
             tried++;
@@ -183,8 +185,8 @@ void tl_tracker_catch_waits(tl_tracker *tracker)
 /* The records that were lost may have told of an end, or of new code. */
 static void recover_track(tl_tracker *tracker, uint64_t now)
 {
-    for (size_t i = tracker->count; i-- > 0;) {
-        tl_tracked_thread *thread = tracker->threads[i];
+    for (size_t i = tracker->threads.count; i-- > 0;) {
+        tl_tracked_thread *thread = tracker->threads.items[i];
         if (tl_proc_has_ended(thread->process->space.pid, thread->tid))
             tl_tracked_end(tracker, thread, now);
         else if (thread->tid == thread->process->space.pid)
@@ -193,26 +195,15 @@ static void recover_track(tl_tracker *tracker, uint64_t now)
     tracker->has_lost_track = false;
 }
 
-typedef struct kept_stacks {
-    tl_arena arena;
-    TL_LIST(tl_stack_id *) all;
-} kept_stacks;
-
-static void keep_stack(tl_stack_id *stack, void *context)
-{
-    kept_stacks *kept = context;
-    if (*stack)
-        TL_APPEND(&kept->arena, &kept->all, stack);
-}
-
 static void prune(tl_tracker *tracker)
 {
-    kept_stacks kept = {0};
-    for (size_t i = 0; i < tracker->count; i++)
-        tl_account_each_stack(&tracker->threads[i]->account, keep_stack, &kept);
-    tracker->accounting.store.failed |= kept.arena.failed;
-    tl_store_prune(&tracker->accounting.store, kept.all.items, kept.all.count);
-    tl_arena_free(&kept.arena);
+    tl_arena arena = {0};
+    tl_kept_stacks kept = {0};
+    TL_EACH(thread, &tracker->threads)
+        tl_account_list_stacks(&(*thread)->account, &arena, &kept);
+    tracker->accounting.store.failed |= arena.failed;
+    tl_store_prune(&tracker->accounting.store, kept.items, kept.count);
+    tl_arena_free(&arena);
 }
 
 static void settle_thread(tl_tracker *tracker, tl_tracked_thread *thread, uint64_t now,
@@ -233,9 +224,9 @@ void tl_tracker_settle(tl_tracker *tracker, uint64_t now, bool is_last)
     if (!tracker->start)
         return;
     bool gives_up = is_last || ++tracker->settlements % SETTLEMENTS_TO_WAIT == 0;
-    for (size_t i = 0; i < tracker->count; i++)
-        if (!tracker->threads[i]->is_held)
-            settle_thread(tracker, tracker->threads[i], now, gives_up);
+    for (size_t i = 0; i < tracker->threads.count; i++)
+        if (!tracker->threads.items[i]->is_held)
+            settle_thread(tracker, tracker->threads.items[i], now, gives_up);
     tracker->accounting.settled = tl_tracker_elapsed(tracker, now);
     tracker->accounting.rest_is_kernel = !tracker->sees_kernel;
     if (tl_store_needs_pruning(&tracker->accounting.store))
@@ -257,9 +248,9 @@ bool tl_tracker_sees_brief_threads(tl_tracker *tracker, uint64_t now)
 
 tl_survivors tl_tracker_survivors(const tl_tracker *tracker)
 {
-    tl_survivors survivors = {.any = tracker->count && tracker->has_run};
-    for (size_t i = 0; survivors.any && i < tracker->count; i++) {
-        const tl_tracked_thread *thread = tracker->threads[i];
+    tl_survivors survivors = {.any = tracker->threads.count && tracker->has_run};
+    for (size_t i = 0; survivors.any && i < tracker->threads.count; i++) {
+        const tl_tracked_thread *thread = tracker->threads.items[i];
         pid_t pid = thread->process->space.pid, session = getsid(pid);
         if (!survivors.daemon && session > 0 && session != getsid(0))
             survivors.daemon = pid;

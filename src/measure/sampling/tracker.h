@@ -19,8 +19,8 @@ typedef struct tl_tracker {
     tl_accounting accounting;
     tl_images images;
     tl_walker *walker;
-    struct tl_tracked_thread **threads; /* by rising id */
-    size_t count, capacity;
+    tl_arena arena;
+    TL_LIST(struct tl_tracked_thread *) threads; /* by rising id */
     size_t next_to_catch;
     uint64_t start; /* of the recording; 0 before it */
     uint64_t settlements;
@@ -35,8 +35,6 @@ typedef struct tl_tracker {
 } tl_tracker;
 
 void tl_tracker_free(tl_tracker *tracker);
-
-bool tl_tracker_has(const tl_tracker *tracker, pid_t tid);
 
 /* Takes on a thread that is already there. Its records count if their id is at least `first_id`:
  * any others come from events that it had inherited, and are repeats. With `is_held`, it is about
