@@ -4,16 +4,13 @@
  * So the mappings of every new process that has no journals of its own are looked at first. */
 #include "measure/record/retire.h"
 
-#include "core/base/file.h"
-#include "core/base/format.h"
+#include "core/base/maps.h"
 #include "core/base/process.h"
+#include "core/base/strings.h"
 #include "runtime/journal/journal.h"
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <sys/mman.h>
-
-enum { LARGEST_MAPS = 64 << 20 };
 
 typedef struct listed_journal {
     const char *file;
@@ -76,20 +73,25 @@ static void keep(const folder_sweep *sweep, const listed_journal *journal)
         owner->stays = true;
 }
 
-/* A line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". The path and the device may both look
- * different from inside a container, so only the file's name is compared. */
-static bool keep_mapped(const folder_sweep *sweep, char *line)
+/* Returns whether the process maps any journal. A path and a device may both look different from
+ * inside a container, so only the file's name is compared. */
+static bool keep_mapped(const folder_sweep *sweep, pid_t pid)
 {
-    char *fields[3], *name = strrchr(line, '/');
-    if (!name || !strstr(name++, TL_JOURNAL_EXTENSION))
-        return false;
-    for (size_t i = 0; i < TL_COUNT(fields); i++)
-        fields[i] = strsep(&line, " ");
-    uint64_t place = fields[2] ? strtoull(fields[2], NULL, 16) / TL_LARGEST_JOURNAL : 0;
-    TL_EACH(journal, &sweep->journals)
-        if (journal->place == place && strcmp(journal->file, name) == 0)
-            keep(sweep, journal);
-    return true;
+    bool maps_any = false;
+    tl_arena arena = {0};
+    tl_mapped_ranges ranges = tl_maps_read(&arena, pid);
+    TL_EACH(range, &ranges) {
+        const char *name = tl_base_name(range->path);
+        if (!strstr(name, TL_JOURNAL_EXTENSION))
+            continue;
+        maps_any = true;
+        TL_EACH(journal, &sweep->journals)
+            if (journal->place == range->offset / TL_LARGEST_JOURNAL &&
+                strcmp(journal->file, name) == 0)
+                keep(sweep, journal);
+    }
+    tl_arena_free(&arena);
+    return maps_any;
 }
 
 static void examine_process(pid_t pid, void *context)
@@ -98,18 +100,9 @@ static void examine_process(pid_t pid, void *context)
     const journal_owner *owner = owner_of(sweep, (uint64_t)pid);
     if (owner && owner->kinds == sweep->kinds && !sweep->retirement->census->has_namespaces)
         return;
-    bool maps_any = false;
-    if (tl_index_find(&sweep->retirement->outsiders, "", (uint64_t)pid) < 0) {
-        char path[64];
-        tl_text maps = {0};
-        tl_format(path, sizeof path, "/proc/%d/maps", pid);
-        tl_file_read(path, LARGEST_MAPS, &maps);
-        for (char *rest = maps.length ? maps.bytes : NULL, *line; (line = strsep(&rest, "\n"));)
-            maps_any |= keep_mapped(sweep, line);
-        tl_text_free(&maps);
-    }
     /* It can come to map a journal only by starting a program, which makes a file of its own. */
-    if (!maps_any)
+    if (tl_index_find(&sweep->retirement->outsiders, "", (uint64_t)pid) >= 0 ||
+        !keep_mapped(sweep, pid))
         tl_index_of(&sweep->outsiders, "", (uint64_t)pid);
 }
 

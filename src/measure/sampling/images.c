@@ -64,7 +64,7 @@ static bool is_other_generation(int fd, uint64_t generation)
 }
 
 /* Opening a device or a pipe may have effects, so the path is looked at first. */
-static int open_if_inode(const char *path, const tl_mapped_code *code)
+static int open_if_inode(const char *path, const tl_mapped_range *code)
 {
     struct stat file;
     if (stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_ino != code->inode)
@@ -80,7 +80,7 @@ static int open_if_inode(const char *path, const tl_mapped_code *code)
 
 /* The first way works in a container, and the second after the thread has ended. Of a file that has
  * been replaced, anyone can reach the program's own, and only root a library's. */
-static int open_mapped(pid_t thread, const tl_mapped_code *code, const char *name)
+static int open_mapped(pid_t thread, const tl_mapped_range *code, const char *name)
 {
     char path[PATH_MAX + 32];
     tl_format(path, sizeof path, "/proc/%d/root%s", thread, name);
@@ -143,7 +143,7 @@ static int keep(const tl_images *images, tl_code_image *image)
 }
 
 static void open_file(tl_images *images, tl_code_image *image, pid_t thread,
-                      const tl_mapped_code *code, uint64_t time)
+                      const tl_mapped_range *code, uint64_t time)
 {
     image->fd = open_mapped(thread, code, image->path);
     if (image->fd < 0)
@@ -166,7 +166,7 @@ static void open_file(tl_images *images, tl_code_image *image, pid_t thread,
 
 /* While we hold a file open, no other gets its inode number, but it can be written over. Its path
  * is asked first, since the snapshots of a Btrfs volume share their numbers. */
-static bool is_same_build(const tl_code_image *image, pid_t thread, const tl_mapped_code *code)
+static bool is_same_build(const tl_code_image *image, pid_t thread, const tl_mapped_range *code)
 {
     char path[PATH_MAX + 32];
     struct stat file;
@@ -207,7 +207,7 @@ static bool is_anonymous(const char *path)
 }
 
 /* A program may be run from a memfd, too. */
-static bool is_program_in_memory(pid_t thread, const tl_mapped_code *code)
+static bool is_program_in_memory(pid_t thread, const tl_mapped_range *code)
 {
     char path[32];
     struct stat file;
@@ -215,7 +215,7 @@ static bool is_program_in_memory(pid_t thread, const tl_mapped_code *code)
     return code->inode && stat(path, &file) == 0 && file.st_ino == code->inode;
 }
 
-unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_code *code,
+unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_range *code,
                             uint64_t time)
 {
     bool is_vdso = strcmp(code->path, "[vdso]") == 0;

@@ -63,7 +63,7 @@ void tl_images_close(tl_images *images);
 
 /* The image of a file that `thread` mapped at a time of CLOCK_MONOTONIC, which is 0 if unknown.
  * Returns 0 for memory that no file of code stands behind. */
-unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_code *code,
+unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_range *code,
                             uint64_t time);
 
 /* A new image for the code that a process generates. */

@@ -4,7 +4,6 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/proc_linux.h"
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -49,41 +48,6 @@ void tl_proc_name(pid_t pid, pid_t tid, char name[TL_THREAD_NAME_SIZE])
 {
     read_of_thread(pid, tid, "comm", name, TL_THREAD_NAME_SIZE);
     name[strcspn(name, "\n")] = '\0';
-}
-
-/* "START-END rwxp OFFSET MAJOR:MINOR INODE   PATH" */
-static bool parse_mapping(char *line, tl_mapped_code *code)
-{
-    enum { PERMISSIONS_LENGTH = 5, EXECUTE = 3 };
-    char *at;
-    code->start = strtoull(line, &at, 16);
-    code->end = strtoull(at + (*at == '-'), &at, 16);
-    if (strlen(at) < PERMISSIONS_LENGTH || at[EXECUTE] != 'x')
-        return false;
-    code->offset = strtoull(at + PERMISSIONS_LENGTH, &at, 16);
-    code->device = strtoull(at, &at, 16);
-    code->device |= (uint64_t)strtoull(at + (*at == ':'), &at, 16) << 32;
-    code->inode = strtoull(at, &at, 10);
-    at += strspn(at, " ");
-    at[strcspn(at, "\n")] = '\0';
-    code->path = at;
-    return true;
-}
-
-void tl_proc_each_mapping(pid_t tid, void (*visit)(const tl_mapped_code *code, void *context),
-                          void *context)
-{
-    char path[32], *line = NULL;
-    size_t size = 0;
-    tl_format(path, sizeof path, "/proc/%d/maps", tid);
-    FILE *maps = fopen(path, "re");
-    if (!maps)
-        return;
-    for (tl_mapped_code code = {0}; getline(&line, &size, maps) > 0;)
-        if (parse_mapping(line, &code))
-            visit(&code, context);
-    free(line);
-    (void)fclose(maps);
 }
 
 bool tl_proc_times(pid_t pid, pid_t tid, tl_thread_times *times)

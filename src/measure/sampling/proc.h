@@ -19,10 +19,6 @@ tl_process_identity tl_proc_identity(pid_t pid);
 
 void tl_proc_name(pid_t pid, pid_t tid, char name[TL_THREAD_NAME_SIZE]);
 
-/* Calls `visit` with each executable mapping. */
-void tl_proc_each_mapping(pid_t tid, void (*visit)(const tl_mapped_code *code, void *context),
-                          void *context);
-
 /* The scheduler's account of a thread's life, in ns. */
 typedef struct tl_thread_times {
     uint64_t running, runnable;

@@ -86,9 +86,9 @@ static void decode_mapping(const uint64_t *word, tl_perf_record *record)
 {
     enum { START = 1, LENGTH, OFFSET, DEVICE, INODE, GENERATION, PROTECTION, PATH };
     record->kind = TL_RECORD_MAP;
-    record->code =
-        (tl_mapped_code){word[START], word[START] + word[LENGTH], word[OFFSET],    word[DEVICE],
-                         word[INODE], (const char *)&word[PATH],  word[GENERATION]};
+    record->code = (tl_mapped_range){
+        word[START], word[START] + word[LENGTH], word[OFFSET],     word[DEVICE],
+        word[INODE], (const char *)&word[PATH],  word[GENERATION], .is_code = true};
 }
 
 static tl_record_kind kind_of_switch(unsigned misc)

@@ -2,6 +2,7 @@
 #ifndef TL_MEASURE_SAMPLING_RECORDS_H
 #define TL_MEASURE_SAMPLING_RECORDS_H
 
+#include "core/base/maps.h"
 #include "runtime/stacks/machine.h"
 #include <linux/perf_event.h>
 #include <sys/types.h>
@@ -21,14 +22,6 @@ typedef enum tl_record_kind {
     TL_RECORD_LOST_OTHERS,
 } tl_record_kind;
 
-/* Executable memory, as the kernel describes it. */
-typedef struct tl_mapped_code {
-    uint64_t start, end, offset;
-    uint64_t device, inode;
-    const char *path;
-    uint64_t generation; /* of the inode, or 0 if unknown */
-} tl_mapped_code;
-
 /* A thread's registers in user space, and a copy of the stack from its stack pointer upwards. */
 typedef struct tl_stack_copy {
     tl_registers registers; /* zeros if they are unknown */
@@ -45,7 +38,7 @@ typedef struct tl_perf_record {
     pid_t pid, tid;                 /* of the thread that was running */
     pid_t subject_pid, subject_tid; /* of the one that was started, renamed or ended */
     const char *name;
-    tl_mapped_code code;
+    tl_mapped_range code;
     uint64_t lost;
     uint64_t period;
     const uint64_t *kernel_frames; /* innermost first */

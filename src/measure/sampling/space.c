@@ -1,6 +1,5 @@
 #include "measure/sampling/space.h"
 
-#include "measure/sampling/proc.h"
 #include <stdlib.h>
 
 /* The kernel does not report unmapping, so a runtime that keeps moving its code would add to the
@@ -74,14 +73,14 @@ static void insert(tl_address_space *space, space_mapping added)
     space->count = space->count + count - (end - first);
 }
 
-static void add_mapping(tl_address_space *space, pid_t tid, const tl_mapped_code *code,
+static void add_mapping(tl_address_space *space, pid_t tid, const tl_mapped_range *code,
                         uint64_t time)
 {
     insert(space, (space_mapping){code->start, code->end, code->start - code->offset,
                                   tl_images_add_file(space->images, tid, code, time)});
 }
 
-void tl_space_map(tl_address_space *space, pid_t tid, const tl_mapped_code *code, uint64_t time)
+void tl_space_map(tl_address_space *space, pid_t tid, const tl_mapped_range *code, uint64_t time)
 {
     if (space->count >= MOST_MAPPINGS) {
         space->count = 0;
@@ -90,20 +89,14 @@ void tl_space_map(tl_address_space *space, pid_t tid, const tl_mapped_code *code
     add_mapping(space, tid, code, time);
 }
 
-typedef struct space_loader {
-    tl_address_space *space;
-    pid_t tid;
-} space_loader;
-
-static void load_mapping(const tl_mapped_code *code, void *context)
-{
-    const space_loader *loader = context;
-    add_mapping(loader->space, loader->tid, code, 0);
-}
-
 void tl_space_load(tl_address_space *space, pid_t tid)
 {
-    tl_proc_each_mapping(tid, load_mapping, &(space_loader){space, tid});
+    tl_arena arena = {0};
+    tl_mapped_ranges ranges = tl_maps_read(&arena, tid);
+    TL_EACH(range, &ranges)
+        if (range->is_code)
+            add_mapping(space, tid, range, 0);
+    tl_arena_free(&arena);
 }
 
 tl_code_place tl_space_find(tl_address_space *space, uint64_t address)

@@ -20,7 +20,7 @@ void tl_space_clear(tl_address_space *space);
 void tl_space_copy(tl_address_space *space, const tl_address_space *from);
 
 /* Notes a mapping in place of whatever it overlaps. `time` is as for tl_images_add_file. */
-void tl_space_map(tl_address_space *space, pid_t tid, const tl_mapped_code *code, uint64_t time);
+void tl_space_map(tl_address_space *space, pid_t tid, const tl_mapped_range *code, uint64_t time);
 
 /* Notes all that the process has mapped now. */
 void tl_space_load(tl_address_space *space, pid_t tid);

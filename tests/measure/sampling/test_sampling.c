@@ -140,7 +140,8 @@ static void a_mapping_replaces_what_it_overlaps(TL_UNUSED void **state)
     uint64_t seed = 3;
     for (uint64_t i = 0; i < MAPPINGS; i++) {
         uint64_t first = draw(&seed, PAGES), end = first + 1 + draw(&seed, 8);
-        tl_mapped_code code = {first * PAGE, end * PAGE, i * PAGE, 1, i + 1, "/nonexistent/code"};
+        tl_mapped_range code = {
+            first * PAGE, end * PAGE, i * PAGE, 1, i + 1, .path = "/nonexistent/code"};
         tl_space_map(&space, 0, &code, 0);
         for (uint64_t page = first; page < TL_MIN(end, PAGES); page++)
             expected[page] = tl_place_in(TL_FIRST_IMAGE + (unsigned)i, (i + page - first) * PAGE);
