@@ -1,6 +1,7 @@
 #include "core/symbols/modules.h"
 
 #include "core/base/file.h"
+#include "core/base/sort.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,15 +28,8 @@ static void sort_ranges(tl_ranges *ranges)
 
 tl_range *tl_range_find(const tl_ranges *ranges, uint64_t address)
 {
-    size_t low = 0, high = ranges->count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (ranges->items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < ranges->items[low - 1].end ? &ranges->items[low - 1] : NULL;
+    size_t begun = tl_count_up_to(ranges->items, ranges->count, sizeof(tl_range), address);
+    return begun && address < ranges->items[begun - 1].end ? &ranges->items[begun - 1] : NULL;
 }
 
 /* Of aliases such as malloc, __libc_malloc and __GI___libc_malloc, the one that people call. */

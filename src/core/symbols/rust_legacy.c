@@ -8,12 +8,7 @@ enum { HASH_DIGITS = 16, LAST_CODE_POINT = 0x10ffff };
 
 void tl_put_code_point(tl_text *text, unsigned long point)
 {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    point = point && point <= LAST_CODE_POINT ? point : '?';
-    int rest = (point > 0x7f) + (point > 0x7ff) + (point > 0xffff);
-    tl_text_repeat(text, (char)(leads[rest] | point >> 6 * rest), 1);
-    while (rest--)
-        tl_text_repeat(text, (char)(0x80 | (point >> 6 * rest & 0x3f)), 1);
+    tl_text_code_point(text, point && point <= LAST_CODE_POINT ? (uint32_t)point : '?');
 }
 
 /* Returns how many bytes it took. */

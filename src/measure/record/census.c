@@ -1,5 +1,6 @@
 #include "measure/record/census.h"
 
+#include "core/base/sort.h"
 #include "core/view/units.h"
 #include "measure/record/target.h"
 #include <stdlib.h>
@@ -17,12 +18,7 @@ enum {
 static const char *keep_text(tl_census *census, const char *text)
 {
     census->texts.arena = census->arena;
-    int64_t at = tl_index_find(&census->texts, text, 0);
-    if (at >= 0)
-        return census->texts.keys.items[at].text;
-    text = tl_arena_copy(census->arena, text);
-    tl_index_of(&census->texts, text, 0);
-    return text;
+    return tl_index_intern(&census->texts, text);
 }
 
 void tl_census_add_start(tl_census *census, const tl_start_entry *start)
@@ -65,9 +61,7 @@ static void add_journal(tl_census *census, const tl_journal_head *head,
 static int by_pid_and_time(const void *left, const void *right)
 {
     const tl_census_event *a = left, *b = right;
-    if (a->pid != b->pid)
-        return a->pid < b->pid ? -1 : 1;
-    return (a->time > b->time) - (a->time < b->time);
+    return a->pid != b->pid ? TL_ORDER(a->pid, b->pid) : TL_ORDER(a->time, b->time);
 }
 
 void tl_census_take(tl_census *census, const tl_journal_set *set)
@@ -261,19 +255,17 @@ static const char *size_of(const tl_census *census, tl_arena *arena, const tl_ce
                            tl_scaled((double)TL_MAX(census->cpu_time, gap->cpu_time), "ns").text);
 }
 
-static int by_size(const void *left, const void *right)
+static int by_size(const void *left, const void *right, TL_UNUSED const void *context)
 {
-    const tl_census_gap *a = left, *b = right;
-    return (a->cpu_time < b->cpu_time) - (a->cpu_time > b->cpu_time);
+    return TL_ORDER(((const tl_census_gap *)right)->cpu_time,
+                    ((const tl_census_gap *)left)->cpu_time);
 }
 
 static void warn_of_gaps(gap_search *search, tl_run *run)
 {
     tl_arena *arena = &run->arena;
     size_t named = 0;
-    if (search->found.programs.count)
-        qsort(search->found.programs.items, search->found.programs.count, sizeof(tl_census_gap),
-              by_size);
+    TL_SORT(arena, &search->found.programs, by_size);
     TL_EACH(gap, &search->found.programs)
         if (gap->why && named++ < MOST_NAMED)
             TL_WARN(run, "the figures may leave out a program that the command ran%s: %s",

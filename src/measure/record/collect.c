@@ -53,14 +53,13 @@ static bool has_window(const tl_collection *all)
 
 static void add_total(tl_run *run, const char *name, const char *unit, double value)
 {
-    tl_run_metric *metric = tl_run_metric_get(run, name);
+    tl_run_metric *metric = tl_run_add_total(run, name, value);
     if (!metric)
         return;
     metric->unit = unit;
     metric->missing = NULL;
     metric->scope = "the command and its children";
     metric->source = "malloc hooks";
-    TL_APPEND(&run->arena, &run->totals, {metric->name, value});
 }
 
 static void finish_heap(const tl_collection *all, const tl_journal_counts *counts, tl_run *run)
@@ -148,9 +147,8 @@ static void warn_of_profile(const tl_journal_counts *counts, uint64_t lost_spans
     if (counts->dropped_threads)
         TL_WARN(run, "the list of threads leaves out %llu that ended; their spans are in the tree",
                 (unsigned long long)counts->dropped_threads);
-    if (TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS) &&
-        !TL_FIND(&run->warnings, TL_OTHER_LOCKS_WARNING))
-        TL_APPEND(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
+    if (TL_FIND(&run->profile.flow.locks, TL_OTHER_LOCKS))
+        tl_strings_add_once(&run->arena, &run->warnings, TL_OTHER_LOCKS_WARNING);
     if (counts->lost_locks)
         TL_WARN(run,
                 "there was no room to count %llu uses of locks; free some space in TMPDIR, or "

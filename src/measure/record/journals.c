@@ -5,41 +5,29 @@
 #include "core/base/index.h"
 #include "core/base/monotonic.h"
 #include "core/base/process.h"
+#include "core/base/sort.h"
+#include "core/base/strings.h"
 #include "runtime/journal/pages.h"
 #include <fcntl.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-typedef struct file_listing {
-    tl_arena *arena;
-    const char *extension;
-    tl_strings names;
-} file_listing;
-
-static void list_file(const char *name, void *context)
-{
-    file_listing *listing = context;
-    const char *dot = strrchr(name, '.');
-    if (dot && strcmp(dot, listing->extension) == 0)
-        TL_APPEND(listing->arena, &listing->names, tl_arena_copy(listing->arena, name));
-}
-
-static int by_name(const void *left, const void *right)
+static int by_name(const void *left, const void *right, TL_UNUSED const void *context)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
 }
 
 tl_strings tl_recorded_files(tl_arena *arena, const char *folder, const char *extension)
 {
-    file_listing listing = {.arena = arena, .extension = extension};
-    tl_directory_each(folder, list_file, &listing);
-    if (listing.names.count)
-        qsort(listing.names.items, listing.names.count, sizeof *listing.names.items, by_name);
-    return listing.names;
+    tl_strings names = {0};
+    for (tl_directory files = {.path = folder}; tl_directory_next(&files);)
+        if (tl_ends_with(files.name, extension))
+            TL_APPEND(arena, &names, tl_arena_copy(arena, files.name));
+    TL_SORT(arena, &names, by_name);
+    return names;
 }
 
 int tl_recorded_file_open(const char *folder, const char *name, int access)

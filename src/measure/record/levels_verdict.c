@@ -100,16 +100,6 @@ static int by_site(const void *left, const void *right, TL_UNUSED const void *co
                     ((const judged_stack *)right)->series->site);
 }
 
-static int by_growth(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const judged_stack *)right)->growth, ((const judged_stack *)left)->growth);
-}
-
-static int by_size(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const judged_stack *)right)->held, ((const judged_stack *)left)->held);
-}
-
 /* An interval that had no look is taken to be like the one before it. */
 static void add_means(tl_arena *arena, const tl_live_levels *levels, const tl_stack_series *series,
                       tl_reals *sum)
@@ -148,11 +138,11 @@ tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, t
         judge_together(&test, &stacks[first], end - first);
     }
     size_t charted = 0;
-    TL_SORT(arena, &all.stacks, by_growth);
+    TL_SORT_FALLING(arena, &all.stacks, growth);
     for (; charted < TL_MIN(all.stacks.count, MOST_GROWING_CHARTED) && stacks[charted].growth > 0;
          charted++)
         add_means(arena, levels, stacks[charted].series, &stacks[charted].means);
-    TL_SORT(arena, &all.stacks, by_size);
+    TL_SORT_FALLING(arena, &all.stacks, held);
     TL_EACH(stack, &all.stacks) {
         if (!stack->means.count && charted++ < MOST_CHARTED)
             add_means(arena, levels, stack->series, &stack->means);
@@ -183,12 +173,6 @@ static tl_run_site site_of(const judged_stack *stack, const tl_index_key *module
     return site;
 }
 
-static int by_site_growth(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const tl_run_site *)right)->growth_bytes,
-                    ((const tl_run_site *)left)->growth_bytes);
-}
-
 void tl_level_verdict_apply(const tl_level_verdict *verdict, double start, tl_namer *namer,
                             tl_arena *arena, tl_run_heap *heap)
 {
@@ -213,5 +197,5 @@ void tl_level_verdict_apply(const tl_level_verdict *verdict, double start, tl_na
         if (site.live.count)
             TL_APPEND(arena, &heap->live_sites, site);
     }
-    TL_SORT(arena, &heap->live_sites, by_site_growth);
+    TL_SORT_FALLING(arena, &heap->live_sites, growth_bytes);
 }

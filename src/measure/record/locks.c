@@ -89,7 +89,7 @@ static void rename_mentions(lock_collection *all, const char *old, const char *n
     tl_run_profile *profile = &all->run->profile;
     if (strcmp(old, name) == 0 || tl_index_find(&all->renamed, old, 0) >= 0)
         return;
-    tl_index_of(&all->renamed, tl_arena_copy(all->renamed.arena, old), 0);
+    tl_index_intern(&all->renamed, old);
     TL_EACH(span, &profile->spans) {
         rename_calls(&span->slowest, old, name);
         rename_calls(&span->latest, old, name);

@@ -40,14 +40,12 @@ static uint64_t place_key(uint64_t inode, uint64_t place)
 
 static listed_journal *journal_at(const folder_sweep *sweep, uint64_t inode, uint64_t place)
 {
-    int64_t at = tl_index_find(&sweep->by_place, "", place_key(inode, place));
-    return at >= 0 && (size_t)at < sweep->journals.count ? &sweep->journals.items[at] : NULL;
+    return TL_LOOKUP(&sweep->by_place, &sweep->journals, "", place_key(inode, place));
 }
 
 static journal_owner *owner_of(const folder_sweep *sweep, uint64_t pid)
 {
-    int64_t at = tl_index_find(&sweep->by_pid, "", pid);
-    return at >= 0 && (size_t)at < sweep->owners.count ? &sweep->owners.items[at] : NULL;
+    return TL_LOOKUP(&sweep->by_pid, &sweep->owners, "", pid);
 }
 
 static void list_journal(const tl_journal_place *place, void *context)

@@ -1,10 +1,10 @@
 #include "measure/record/warm.h"
 
 #include "core/base/monotonic.h"
+#include "core/base/thread.h"
 #include "core/symbols/copies.h"
 #include "runtime/stacks/object.h"
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* A command that is over sooner than this is left in peace. */
@@ -13,8 +13,7 @@ enum { DELAY_NS = 30000000 };
 static void *warm(void *ctx)
 {
     tl_warming *warming = ctx;
-    uint64_t due = tl_clock_ns(CLOCK_REALTIME) + DELAY_NS;
-    struct timespec until = {(time_t)(due / 1000000000), (long)(due % 1000000000)};
+    struct timespec until = tl_timespec_of(tl_clock_ns(CLOCK_REALTIME) + DELAY_NS);
     tl_object libc;
     if (sem_timedwait(&warming->ended, &until) != 0 && tl_object_find((uintptr_t)qsort, &libc))
         tl_namer_frames(warming->namer,
@@ -29,13 +28,9 @@ void tl_warming_start(tl_warming *warming, tl_namer *namer)
     if (sched_getaffinity(0, sizeof cpus, &cpus) != 0 || CPU_COUNT(&cpus) < 2 ||
         sem_init(&warming->ended, 0, 0) != 0)
         return;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
     warming->namer = namer;
-    if (pthread_create(&warming->thread, NULL, warm, warming) != 0)
+    if (tl_thread_start(&warming->thread, warm, warming) != 0)
         warming->namer = NULL;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
 
 void tl_warming_finish(tl_warming *warming)

@@ -3,11 +3,12 @@
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
 #include "core/base/signpost.h"
+#include "core/base/strings.h"
+#include "core/base/thread.h"
 #include "measure/record/outside.h"
 #include "measure/record/watcher_state.h"
 #include "measure/record/window.h"
 #include <math.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -97,8 +98,8 @@ static void collect(tl_watcher *watcher, const char *command, tl_census *census,
 /* A line of /proc/PID/status that is in KiB, as bytes; or NaN. */
 static double size_in(const tl_text *status, const char *key)
 {
-    const char *line = strstr(tl_text_string(status), key);
-    return line ? 1024 * strtod(line + strlen(key), NULL) : NAN;
+    const char *kib = tl_past(tl_text_string(status), key);
+    return kib ? 1024 * strtod(kib, NULL) : NAN;
 }
 
 /* With these, `tally top` and the page know that there is more to come. */
@@ -128,12 +129,9 @@ static void describe_snapshot(const tl_watcher *watcher, tl_run *run)
 /* Rates are worked out from the difference of two snapshots' times. */
 static void add_time(tl_run *run, uint64_t ns)
 {
-    tl_run_metric *time =
-        TL_FIND(&run->totals, TL_METRIC_TIME) ? NULL : tl_run_metric_get(run, TL_METRIC_TIME);
-    if (time) {
+    tl_run_metric *time = tl_run_add_total(run, TL_METRIC_TIME, (double)ns);
+    if (time)
         time->unit = "ns";
-        TL_APPEND(&run->arena, &run->totals, {time->name, (double)ns});
-    }
 }
 
 static void save_snapshot(tl_watcher *watcher)
@@ -188,11 +186,7 @@ static void *read_and_save(void *context)
 
 static int start_thread(tl_watcher *watcher, void *(*work)(void *))
 {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&watcher->threads[watcher->thread_count], NULL, work, watcher);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int code = -tl_thread_start(&watcher->threads[watcher->thread_count], work, watcher);
     watcher->thread_count += !code;
     return code;
 }

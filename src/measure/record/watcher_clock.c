@@ -47,8 +47,8 @@ static void look_at_heap(const tl_journal_place *place, void *context)
 {
     level_look *look = context;
     const tl_journal_head *head = place->head;
-    int64_t at = head->kind == TL_JOURNAL_HEAP ? tl_index_find(&look->pids, "", head->pid) : -1;
-    bool is_live = at >= 0 && !look->arena.failed && head->started >= look->latest.items[at] &&
+    const uint64_t *latest = TL_LOOKUP(&look->pids, &look->latest, "", head->pid);
+    bool is_live = head->kind == TL_JOURNAL_HEAP && latest && head->started >= *latest &&
                    !*head->missing && !tl_recorded_pid_is_gone(head->pid);
     const tl_journal_head *copy = is_live ? tl_journal_copy_of(&look->scratch, place).head : NULL;
     if (copy)

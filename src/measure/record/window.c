@@ -150,10 +150,10 @@ void tl_window_subtract(tl_journal_set *set, const tl_journal_set *before)
             *known = copy->head;
     }
     TL_EACH(copy, &set->copies) {
-        int64_t at = tl_index_find(&identities, "", identity_of(copy->head));
-        copy->is_partial = at >= 0 && (size_t)at < earlier.count;
-        if (copy->is_partial)
-            subtract_journal(copy->head, earlier.items[at]);
+        const tl_journal_head **old = TL_LOOKUP(&identities, &earlier, "", identity_of(copy->head));
+        copy->is_partial = old != NULL;
+        if (old)
+            subtract_journal(copy->head, *old);
         /* A heap's own timeline starts with its process, and not with the window. */
         copy->head->level.interval = 0;
     }

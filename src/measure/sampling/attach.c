@@ -18,8 +18,6 @@ typedef struct attachment {
     tl_tracker *tracker;
     tl_arena arena;
     TL_LIST(parentage) everyone;
-    pid_t pid; /* the process whose threads are being listed */
-    int status;
 } attachment;
 
 static void note_process(pid_t pid, void *context)
@@ -29,28 +27,26 @@ static void note_process(pid_t pid, void *context)
         TL_APPEND(&a->arena, &a->everyone, {pid, tl_process_parent(pid)});
 }
 
-static void attach_thread(const char *name, void *context)
+static int attach_thread(attachment *a, pid_t pid, pid_t tid)
 {
-    attachment *a = context;
-    uint64_t tid, first_id;
-    if (a->status || !tl_parse_u64(name, &tid) || tl_tracked_find(a->tracker, (pid_t)tid) ||
-        tl_proc_has_ended(a->pid, (pid_t)tid))
-        return;
-    int status = tl_rings_watch(a->rings, (pid_t)tid, false, &first_id);
+    uint64_t first_id;
+    if (tl_tracked_find(a->tracker, tid) || tl_proc_has_ended(pid, tid))
+        return 0;
+    int status = tl_rings_watch(a->rings, tid, false, &first_id);
     if (!status)
-        tl_tracker_add(a->tracker, a->pid, (pid_t)tid, first_id, false);
-    else if (!tl_proc_has_ended(a->pid, (pid_t)tid))
-        a->status = status;
+        tl_tracker_add(a->tracker, pid, tid, first_id, false);
+    return status && !tl_proc_has_ended(pid, tid) ? status : 0;
 }
 
 static int attach_process(attachment *a, pid_t pid)
 {
-    char path[32];
-    tl_format(path, sizeof path, "/proc/%d/task", pid);
-    a->pid = pid;
-    a->status = 0;
-    tl_directory_each(path, attach_thread, a);
-    return a->status;
+    int status = 0;
+    uint64_t tid;
+    tl_directory threads = {.path = tl_arena_format(&a->arena, "/proc/%d/task", pid)};
+    while (tl_directory_next(&threads))
+        if (!status && tl_parse_u64(threads.name, &tid))
+            status = attach_thread(a, pid, (pid_t)tid);
+    return status;
 }
 
 static bool is_refusal(int status)
@@ -104,10 +100,10 @@ static int explain(pid_t pid, int status, tally_error *err)
 int tl_attach(tl_rings *rings, tl_tracker *tracker, pid_t pid, uint64_t *left_out, tally_error *err)
 {
     attachment a = {rings, .tracker = tracker};
-    char path[32], line[8];
+    char line[8];
     /* CAP_PERFMON alone would give samples, but not the code that they lie in. */
-    tl_format(path, sizeof path, "/proc/%d/maps", pid);
-    int status = tl_file_read_line(path, line, sizeof line);
+    int status =
+        tl_file_read_line(tl_arena_format(&a.arena, "/proc/%d/maps", pid), line, sizeof line);
     status = is_refusal(status) ? status : 0;
     size_t known = SIZE_MAX;
     for (int pass = 0; pass < MOST_PASSES && !status && known != tracker->threads.count; pass++) {

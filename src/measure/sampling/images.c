@@ -106,16 +106,12 @@ static int open_vdso(void)
     return fd;
 }
 
-static uint64_t in_ns(struct timespec time)
-{
-    return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
-}
-
 /* A rename changes only the second time, and an archive may set the first to anything. */
 static bool was_written_since(const struct stat *file, uint64_t monotonic)
 {
     uint64_t then = tl_clock_ns(CLOCK_REALTIME) - (tl_monotonic_ns() - monotonic);
-    return monotonic && in_ns(file->st_mtim) > then && in_ns(file->st_ctim) > then;
+    return monotonic && tl_timespec_ns(file->st_mtim) > then &&
+           tl_timespec_ns(file->st_ctim) > then;
 }
 
 /* Package managers replace a file with a new one, and never write over it. */
@@ -181,7 +177,8 @@ static bool is_same_build(const tl_code_image *image, pid_t thread, const tl_map
     if (!is_at_path && (!tl_starts_with(code->path, image->path) ||
                         fstat(image->original >= 0 ? image->original : image->fd, &file) != 0))
         return false;
-    return file.st_size == image->file.st_size && in_ns(file.st_mtim) == in_ns(image->file.st_mtim);
+    return file.st_size == image->file.st_size &&
+           tl_timespec_ns(file.st_mtim) == tl_timespec_ns(image->file.st_mtim);
 }
 
 /* A file that could not be had holds no descriptor, and needs one image however often it is mapped.
@@ -227,8 +224,7 @@ unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_ran
     tl_code_image *image = add_image(images);
     if (!image)
         return TL_IMAGE_UNKNOWN;
-    size_t length = strlen(code->path), suffix = strlen(DELETED);
-    length -= length > suffix && strcmp(code->path + length - suffix, DELETED) == 0 ? suffix : 0;
+    size_t length = strlen(code->path) - (tl_ends_with(code->path, DELETED) ? strlen(DELETED) : 0);
     image->path = is_vdso ? "linux-vdso.so.1"
                           : tl_arena_format(&images->arena, "%.*s", (int)length, code->path);
     image->device = code->device;

@@ -1,5 +1,6 @@
 #include "measure/sampling/listed_names.h"
 
+#include "core/base/sort.h"
 #include "core/base/strings.h"
 #include <ctype.h>
 #include <stdlib.h>
@@ -17,15 +18,7 @@ static const char *scan_hex(const char *at, uint64_t *number)
 
 static size_t first_from(const tl_listed_name *wanted, size_t count, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (wanted[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return address ? tl_count_up_to(wanted, count, sizeof *wanted, address - 1) : 0;
 }
 
 /* Until now the names have pointed into the list. */

@@ -1,6 +1,7 @@
 #include "measure/sampling/rings.h"
 
 #include "core/base/memory.h"
+#include "core/base/monotonic.h"
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -236,7 +237,7 @@ void tl_rings_sleep(tl_rings *rings, uint64_t ns, int wake)
     for (size_t i = 0; i < count; i++)
         rings->polled[i] = (struct pollfd){rings->all.items[i].owner, .events = POLLIN};
     rings->polled[count] = (struct pollfd){wake, .events = POLLIN};
-    struct timespec limit = {(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
+    struct timespec limit = tl_timespec_of(ns);
     ppoll(rings->polled, count + 1, &limit, NULL);
 }
 

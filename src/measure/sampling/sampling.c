@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
+#include "core/base/thread.h"
 #include "measure/sampling/attach.h"
 #include "measure/sampling/snapshot.h"
 #include <fcntl.h>
@@ -192,11 +193,7 @@ static int start_reader(tl_sampling *sampling, tally_error *err)
     read_until_now(sampling); /* attaching may have taken long enough to fill the rings */
     if (!sampling->options.delay)
         tl_tracker_start(&sampling->tracker, tl_monotonic_ns());
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&sampling->reader, NULL, read_records, sampling);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    int code = -tl_thread_start(&sampling->reader, read_records, sampling);
     sampling->has_reader = !code;
     return code ? tl_fail(err, code, "cannot start a thread: %s; raise the limits in `ulimit -a`",
                           tl_strerror(code))
@@ -275,13 +272,12 @@ void tl_sampling_stop(tl_sampling *sampling, uint64_t cpu_time)
 
 static void add_total(tl_run *run, const char *name, uint64_t ns)
 {
-    tl_run_metric *metric = TL_FIND(&run->totals, name) ? NULL : tl_run_metric_get(run, name);
+    tl_run_metric *metric = tl_run_add_total(run, name, (double)ns);
     if (!metric)
         return;
     metric->unit = "ns";
     metric->scope = "the process and its children, while they were sampled";
     metric->source = "the scheduler";
-    TL_APPEND(&run->arena, &run->totals, {metric->name, (double)ns});
 }
 
 static tl_run_cpu *missing_profile(tl_run *run, const char *why)

@@ -1,5 +1,6 @@
 #include "measure/sampling/space.h"
 
+#include "core/base/sort.h"
 #include <stdlib.h>
 
 /* The kernel does not report unmapping, so a runtime that keeps moving its code would add to the
@@ -7,9 +8,9 @@
 enum { MOST_MAPPINGS = 1 << 17 };
 
 typedef struct tl_space_mapping {
-    uint64_t start, end;
-    uint64_t origin; /* where the start of the file would be */
-    unsigned image;  /* 0 for generated code */
+    uint64_t end, start; /* they are searched by their ends */
+    uint64_t origin;     /* where the start of the file would be */
+    unsigned image;      /* 0 for generated code */
 } space_mapping;
 
 void tl_space_clear(tl_address_space *space)
@@ -40,15 +41,7 @@ void tl_space_copy(tl_address_space *space, const tl_address_space *from)
 
 static size_t first_ending_after(const tl_address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (space->mappings[middle].end <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return tl_count_up_to(space->mappings, space->count, sizeof *space->mappings, address);
 }
 
 static void insert(tl_address_space *space, space_mapping added)
@@ -76,7 +69,7 @@ static void insert(tl_address_space *space, space_mapping added)
 static void add_mapping(tl_address_space *space, pid_t tid, const tl_mapped_range *code,
                         uint64_t time)
 {
-    insert(space, (space_mapping){code->start, code->end, code->start - code->offset,
+    insert(space, (space_mapping){code->end, code->start, code->start - code->offset,
                                   tl_images_add_file(space->images, tid, code, time)});
 }
 

@@ -154,7 +154,7 @@ static void note_end(pid_t pid, int status, const struct rusage *usage)
         return;
     note->time = tl_monotonic_ns();
     note->pid = (uint64_t)pid;
-    note->cpu_time = tl_timeval_ns(usage->ru_utime) + tl_timeval_ns(usage->ru_stime);
+    note->cpu_time = tl_usage_cpu_ns(usage);
     note->signalled = WIFSIGNALED(status);
     note->entry.kind = TL_ENTRY_END;
 }

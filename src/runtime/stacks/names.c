@@ -76,15 +76,8 @@ const char *tl_namer_file(const tl_namer *namer, uint32_t module)
 
 const char *tl_namer_keep(tl_namer *namer, const char *text)
 {
-    if (!text)
-        return NULL;
     namer->texts.arena = namer->arena;
-    int64_t at = tl_index_find(&namer->texts, text, 0);
-    if (at >= 0)
-        return namer->texts.keys.items[at].text;
-    text = tl_arena_copy(namer->arena, text);
-    tl_index_of(&namer->texts, text, 0);
-    return text;
+    return tl_index_intern(&namer->texts, text);
 }
 
 static const char *label_of(tl_namer *namer, const known_module *module, uint64_t address)

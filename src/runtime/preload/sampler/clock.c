@@ -63,11 +63,6 @@ static bool start_event(uint64_t period, int tid, unsigned most_ticks)
 #define sigev_notify_thread_id _sigev_un._tid
 #endif
 
-static struct timespec span_of(uint64_t ns)
-{
-    return (struct timespec){(time_t)(ns / 1000000000), (long)(ns % 1000000000)};
-}
-
 static bool start_timer(uint64_t first, uint64_t period, int tid)
 {
     struct sigevent event = {
@@ -78,7 +73,7 @@ static bool start_timer(uint64_t first, uint64_t period, int tid)
         return false;
     timer_plus_one = timer + 1;
     return syscall(SYS_timer_settime, timer, 0,
-                   &(struct itimerspec){span_of(period), span_of(first)}, NULL) == 0;
+                   &(struct itimerspec){tl_timespec_of(period), tl_timespec_of(first)}, NULL) == 0;
 }
 
 tl_tick_source tl_ticks_start(uint64_t period, bool try_perf)
