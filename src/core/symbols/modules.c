@@ -1,13 +1,11 @@
 #include "core/symbols/modules.h"
 
-#include "core/base/file.h"
 #include "core/base/sort.h"
+#include "core/symbols/vdso.h"
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 static int compare_ranges(const void *left, const void *right)
@@ -96,37 +94,19 @@ bool tl_module_repeats_name(tl_symbols *symbols, tl_module *module, const char *
     return count && *count > 1;
 }
 
-static const Elf64_Ehdr *vdso_image(void)
-{
-    return (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-}
-
-/* libdw reads only files. The section headers are the last part of the image. */
-static int open_vdso(void)
-{
-    const Elf64_Ehdr *image = vdso_image();
-    int fd = image ? (int)syscall(SYS_memfd_create, "vdso", 1 /* MFD_CLOEXEC */) : -1;
-    size_t size = image ? image->e_shoff + (size_t)image->e_shnum * image->e_shentsize : 0;
-    if (fd >= 0 && tl_write_all(fd, image, size) != 0) {
-        close(fd);
-        return -1;
-    }
-    return fd;
-}
-
 /* On x86-64, some of the vDSO's functions only jump to one whose symbol was stripped. */
 static void name_jump_targets(tl_symbols *symbols, tl_module *module)
 {
     enum { JUMP = 0xe9, JUMP_SIZE = 5, ENDBR_SIZE = 4 };
-    if (vdso_image()->e_machine != EM_X86_64)
+    if (tl_vdso_image()->e_machine != EM_X86_64)
         return;
     for (size_t i = 0, count = module->functions.count; i < count; i++) {
         tl_range stub = module->functions.items[i];
         uint64_t size = stub.end - stub.start;
         if ((size != JUMP_SIZE && size != ENDBR_SIZE + JUMP_SIZE) ||
-            stub.end > vdso_image()->e_shoff)
+            stub.end > tl_vdso_image()->e_shoff)
             continue;
-        const uint8_t *jump = (const uint8_t *)vdso_image() + stub.end - JUMP_SIZE;
+        const uint8_t *jump = (const uint8_t *)tl_vdso_image() + stub.end - JUMP_SIZE;
         int32_t distance;
         memcpy(&distance, jump + 1, sizeof distance);
         stub.start = stub.end + (uint64_t)(int64_t)distance;
@@ -142,7 +122,7 @@ static void open_module(tl_symbols *symbols, tl_module *module, const char *home
 {
     tl_libdw *dw = &symbols->dw;
     bool is_vdso = strcmp(module->path, TL_VDSO) == 0;
-    int fd = is_vdso ? open_vdso() : open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    int fd = is_vdso ? tl_vdso_open() : open(module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct stat about;
     if (fd < 0)
         return;

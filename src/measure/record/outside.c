@@ -4,6 +4,7 @@
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "measure/child/signals.h"
+#include "measure/record/target.h"
 #include "measure/record/watcher.h"
 #include <unistd.h>
 
@@ -56,7 +57,7 @@ int tl_outside_choose(tl_recording *recording, tl_sampling_options wanted, const
     bool needs_outside = wanted.wall || !command;
     /* Under the translator, a program's own code never runs where its tables say. */
     bool prefers_inside = !needs_outside && (recording->cpu_timer || recording->exact ||
-                                             tl_program_has_spans(command));
+                                             tl_target_has_spans(command));
     tally_error why;
     wanted.delay = recording->delay;
     wanted.duration = recording->duration;

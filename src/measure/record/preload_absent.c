@@ -19,6 +19,11 @@ const char *tl_target_fault(TL_UNUSED tl_arena *arena, TL_UNUSED const char *com
     return TL_NEEDS_LINUX("preloading");
 }
 
+bool tl_target_has_spans(TL_UNUSED const char *command)
+{
+    return false;
+}
+
 uint64_t tl_target_childrens_time(TL_UNUSED pid_t ended)
 {
     return 0;

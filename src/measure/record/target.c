@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/proc_linux.h"
+#include "measure/sampling/elf_code.h"
 #include <elf.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -12,18 +13,13 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
-enum { SCRIPT_DEPTH = 4, CHILDRENS_USER_TIME = 16, CHILDRENS_SYSTEM_TIME = 17 };
+enum { SCRIPT_DEPTH = 4, SCRIPT_LINE = 256, CHILDRENS_USER_TIME = 16, CHILDRENS_SYSTEM_TIME = 17 };
 
 #ifdef __GLIBC__
 static const bool we_use_musl = false;
 #else
 static const bool we_use_musl = true;
 #endif
-
-typedef union file_start {
-    Elf64_Ehdr elf;
-    char line[256];
-} file_start;
 
 static const char *search_path(tl_arena *arena, const char *name)
 {
@@ -32,25 +28,12 @@ static const char *search_path(tl_arena *arena, const char *name)
                                                                 : name;
 }
 
-/* False for a static program. */
-static bool read_loader(int fd, const Elf64_Ehdr *elf, char *path, size_t size)
-{
-    for (unsigned i = 0; i < elf->e_phnum; i++) {
-        Elf64_Phdr segment;
-        off_t at = (off_t)(elf->e_phoff + i * sizeof segment);
-        if (pread(fd, &segment, sizeof segment, at) == sizeof segment &&
-            segment.p_type == PT_INTERP)
-            return pread(fd, path, TL_MIN(segment.p_filesz, size - 1), (off_t)segment.p_offset) > 0;
-    }
-    return false;
-}
-
-static const char *fault_of_elf(int fd, const Elf64_Ehdr *elf, const char *path)
+static const char *fault_of_elf(int fd, const char *start, const char *path)
 {
     char loader[PATH_MAX] = "";
-    if (elf->e_ident[EI_CLASS] != ELFCLASS64)
+    if (start[EI_CLASS] != ELFCLASS64)
         return "is a 32-bit program; build it for 64 bits";
-    if (!read_loader(fd, elf, loader, sizeof loader)) {
+    if (!tl_elf_loader(fd, loader, sizeof loader)) {
         if (!strstr(path, "/ld-linux") && !strstr(path, "/ld-musl") && !strstr(path, "/ld.so"))
             return "is statically linked, so no library can be preloaded into it; link it "
                    "dynamically, or for --heap, with $(pkg-config --static --libs tally-heap)";
@@ -72,7 +55,7 @@ static bool gains_privileges(const char *path)
             (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0));
 }
 
-static const char *fault_of(const char *path, file_start *start)
+static const char *fault_of(const char *path, char start[SCRIPT_LINE])
 {
     if (gains_privileges(path))
         return "is setuid or setgid, or has file capabilities, so the loader ignores LD_PRELOAD; "
@@ -80,9 +63,8 @@ static const char *fault_of(const char *path, file_start *start)
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (fd < 0)
         return NULL;
-    bool is_elf =
-        read(fd, start, sizeof *start - 1) > 0 && memcmp(start->line, ELFMAG, SELFMAG) == 0;
-    const char *fault = is_elf ? fault_of_elf(fd, &start->elf, path) : NULL;
+    bool is_elf = read(fd, start, SCRIPT_LINE - 1) > 0 && memcmp(start, ELFMAG, SELFMAG) == 0;
+    const char *fault = is_elf ? fault_of_elf(fd, start, path) : NULL;
     close(fd);
     return fault;
 }
@@ -91,16 +73,30 @@ const char *tl_target_fault(tl_arena *arena, const char *command)
 {
     const char *path = search_path(arena, command);
     for (int depth = 0; depth < SCRIPT_DEPTH; depth++) {
-        file_start start = {.line = ""};
-        const char *fault = fault_of(path, &start);
+        char start[SCRIPT_LINE] = "";
+        const char *fault = fault_of(path, start);
         if (fault)
             return tl_arena_format(arena, "%s %s", path, fault);
-        if (strncmp(start.line, "#!", 2) != 0)
+        if (strncmp(start, "#!", 2) != 0)
             break;
-        const char *word = start.line + 2 + strspn(start.line + 2, " \t");
+        const char *word = start + 2 + strspn(start + 2, " \t");
         path = tl_arena_format(arena, "%.*s", (int)strcspn(word, " \t\n"), word);
     }
     return NULL;
+}
+
+bool tl_target_has_spans(const char *command)
+{
+    char path[PATH_MAX];
+    if (tl_file_find_program(command, path, sizeof path) != 0)
+        return false;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (fd < 0)
+        return false;
+    bool has_spans =
+        tl_elf_has_symbol(fd, "tally_span_begin") || tl_elf_has_symbol(fd, "tally_scope_enter_");
+    close(fd);
+    return has_spans;
 }
 
 uint64_t tl_target_childrens_time(pid_t ended)

@@ -245,6 +245,18 @@ uint64_t tl_elf_code_go_function(tl_elf_code *code, uint64_t address)
     return code->go_table ? tl_go_function_start(code->go_table, code->go_table_size, address) : 0;
 }
 
+bool tl_elf_loader(int fd, char *path, size_t size)
+{
+    Elf64_Ehdr elf;
+    Elf64_Phdr s;
+    if (!read_header(fd, &elf))
+        return false;
+    for (size_t i = 0; read_segment(fd, &elf, i, &s); i++)
+        if (s.p_type == PT_INTERP)
+            return read_at(fd, path, TL_MIN(s.p_filesz, size - 1), s.p_offset);
+    return false;
+}
+
 static bool has_string(int fd, const char *section, const char *prefix)
 {
     size_t size = 0;

@@ -43,6 +43,9 @@ uint64_t tl_elf_code_go_function(tl_elf_code *code, uint64_t address);
 /* A copy of Go's table of functions, which the caller frees; NULL if there is none. */
 char *tl_elf_go_table(int fd, size_t *size);
 
+/* Stores the path of a program's loader in zeroed room. False for a static program. */
+bool tl_elf_loader(int fd, char *path, size_t size);
+
 /* Whether one of the file's symbols has a name that starts so. */
 bool tl_elf_has_symbol(int fd, const char *prefix);
 

@@ -1,18 +1,15 @@
 #include "measure/sampling/images.h"
 
-#include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/monotonic.h"
 #include "core/base/strings.h"
 #include "core/symbols/copies.h"
+#include "core/symbols/vdso.h"
 #include "measure/sampling/proc.h"
-#include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -91,19 +88,6 @@ static int open_mapped(pid_t thread, const tl_mapped_range *code, const char *na
     tl_format(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, thread, code->start,
               code->end);
     return fd >= 0 ? fd : open_if_inode(path, code);
-}
-
-/* Every 64-bit process has the same vDSO as we do. Its section headers come last. */
-static int open_vdso(void)
-{
-    const Elf64_Ehdr *elf = (const Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-    int fd = elf ? memfd_create("vdso", MFD_CLOEXEC) : -1;
-    size_t size = elf ? elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize : 0;
-    if (fd >= 0 && tl_write_all(fd, elf, size) != 0) {
-        close(fd);
-        return -1;
-    }
-    return fd;
 }
 
 /* A rename changes only the second time, and an archive may set the first to anything. */
@@ -230,7 +214,7 @@ unsigned tl_images_add_file(tl_images *images, pid_t thread, const tl_mapped_ran
     image->device = code->device;
     image->inode = code->inode;
     if (is_vdso)
-        image->fd = open_vdso();
+        image->fd = tl_vdso_open();
     else
         open_file(images, image, thread, code, time);
     tl_elf_code_open(&image->code, image->fd);

@@ -6,7 +6,6 @@
 #include "core/base/thread.h"
 #include "measure/sampling/attach.h"
 #include "measure/sampling/snapshot.h"
-#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
@@ -310,18 +309,4 @@ void tl_sampling_snapshot(tl_sampling *sampling, tl_run *run)
         TL_WARN(run,
                 "%llu child processes are left out, which this user may not watch; run as root",
                 (unsigned long long)sampling->left_out);
-}
-
-bool tl_program_has_spans(const char *command)
-{
-    char path[PATH_MAX];
-    if (tl_file_find_program(command, path, sizeof path) != 0)
-        return false;
-    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (fd < 0)
-        return false;
-    bool has_spans =
-        tl_elf_has_symbol(fd, "tally_span_begin") || tl_elf_has_symbol(fd, "tally_scope_enter_");
-    close(fd);
-    return has_spans;
 }

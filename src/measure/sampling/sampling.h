@@ -49,7 +49,4 @@ void tl_sampling_stop(tl_sampling *sampling, uint64_t cpu_time);
  * call it, as often as it likes. */
 void tl_sampling_snapshot(tl_sampling *sampling, tl_run *run);
 
-/* Whether a program has spans of its own. Only a sampler inside it can tell which one is open. */
-bool tl_program_has_spans(const char *command);
-
 #endif

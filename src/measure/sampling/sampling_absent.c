@@ -45,8 +45,3 @@ void tl_sampling_stop(TL_UNUSED tl_sampling *sampling, TL_UNUSED uint64_t cpu_ti
 void tl_sampling_snapshot(TL_UNUSED tl_sampling *sampling, TL_UNUSED tl_run *run)
 {
 }
-
-bool tl_program_has_spans(TL_UNUSED const char *command)
-{
-    return false;
-}
