@@ -1,5 +1,6 @@
 #include "runtime/stacks/names.h"
 
+#include "core/base/monotonic.h"
 #include "core/base/platform.h"
 #include "core/base/strings.h"
 #include "core/symbols/copies.h"
@@ -7,6 +8,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_INLINED = 32 };
 
@@ -14,6 +16,8 @@ typedef struct tl_known_module {
     const char *path, *name;
     uint64_t stamp;
     const char *file; /* where that build can be read now, or NULL */
+    /* Of the file at `path`, if that is the one that was opened; else zeros. */
+    uint64_t inode, modified;
 } known_module;
 
 void tl_namer_close(tl_namer *namer)
@@ -39,33 +43,66 @@ void tl_namer_warn(const tl_namer *namer, tl_arena *arena, tl_strings *warnings)
                             tl_arena_format(arena, "functions have no names: %s", why));
 }
 
-/* The original comes first, since split debug files are looked for beside it. */
-static const char *find_file(tl_namer *namer, const char *path, uint64_t stamp)
+/* The symbols know a file by its path, so that can stand for only one build. */
+static bool is_taken_by_other_build(const tl_namer *namer, const char *path)
+{
+    TL_EACH(module, &namer->modules)
+        if (module->inode && strcmp(module->path, path) == 0)
+            return !tl_code_matches(path, module->stamp);
+    return false;
+}
+
+static const char *find_copy(tl_namer *namer, const known_module *module)
 {
     char copy[PATH_MAX] = "";
     if (TL_ON_LINUX) /* this outlasts the name of a running program */
         strcpy(copy, "/proc/self/exe");
-    if (!stamp && strcmp(tl_base_name(path), "linux-vdso.so.1") == 0)
-        return TL_VDSO;
-    if (tl_code_matches(path, stamp))
-        return path;
-    if ((namer->folder && !tl_code_copy_path(copy, sizeof copy, namer->folder, stamp)) ||
-        !tl_code_matches(copy, stamp))
+    if ((namer->folder && !tl_code_copy_path(copy, sizeof copy, namer->folder, module->stamp)) ||
+        !tl_code_matches(copy, module->stamp))
         return NULL;
-    tl_symbols_note_copy(namer->symbols, copy, path);
+    tl_symbols_note_copy(namer->symbols, copy, module->path);
     return tl_arena_copy(namer->arena, copy);
+}
+
+/* The original comes first, since split debug files are looked for beside it. */
+static known_module find_module(tl_namer *namer, const char *path, uint64_t stamp)
+{
+    known_module module = {path, tl_base_name(path), stamp, .file = path};
+    struct stat file;
+    if (!stamp && strcmp(module.name, "linux-vdso.so.1") == 0) {
+        module.file = TL_VDSO;
+    } else if (stat(path, &file) != 0 || !tl_code_matches(path, stamp) ||
+               is_taken_by_other_build(namer, path)) {
+        module.file = find_copy(namer, &module);
+    } else {
+        module.inode = file.st_ino;
+        module.modified = tl_timespec_ns(TL_MODIFIED(file));
+    }
+    return module;
+}
+
+/* libdw maps what it reads. That outlasts a file's removal, but shows whatever is written over it.
+ */
+static bool was_written_over(const known_module *module)
+{
+    struct stat file;
+    return module->file == module->path && stat(module->path, &file) == 0 &&
+           file.st_ino == module->inode && tl_timespec_ns(TL_MODIFIED(file)) != module->modified;
 }
 
 uint32_t tl_namer_module(tl_namer *namer, const char *path, uint64_t stamp)
 {
-    TL_EACH(module, &namer->modules)
-        if (module->stamp == stamp && strcmp(module->path, path) == 0)
-            return (uint32_t)(module - namer->modules.items) + 1;
+    TL_EACH(module, &namer->modules) {
+        if (module->stamp != stamp || strcmp(module->path, path) != 0)
+            continue;
+        if (was_written_over(module))
+            module->file = find_copy(namer, module);
+        return (uint32_t)(module - namer->modules.items) + 1;
+    }
     if (!namer->symbols && tl_symbols_open(&namer->symbols) != 0)
         return 0;
-    path = tl_arena_copy(namer->arena, path);
     TL_APPEND(namer->arena, &namer->modules,
-              {path, tl_base_name(path), stamp, find_file(namer, path, stamp)});
+              find_module(namer, tl_arena_copy(namer->arena, path), stamp));
     return namer->arena->failed ? 0 : (uint32_t)namer->modules.count;
 }
 

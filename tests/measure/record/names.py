@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from harness import ROOT, SCRATCH, TALLY, main, need, run
+from harness import ROOT, SCRATCH, TALLY, load, main, need, run
 from recorded import ALL, at, line_of, names, one, plain, record
 
 PROGRAMS = ROOT / "tests/measure/record/programs"
@@ -20,6 +20,17 @@ class ChangingFiles(unittest.TestCase):
         self.assertEqual(one(result["heap"]["sites"], "site_a")["bytes"], 100000)
         self.assertEqual(one(result["heap"]["sites"], "given")["bytes"], 100)
         self.assertIn("site_a (sites.c:", run(TALLY, "report", result["path"]).stdout)
+
+    def test_builds_at_one_path_keep_their_own_names_when_the_first_was_named_while_it_was_there(self):
+        named = "until grep -qs site_a turns.json; do sleep 0.02; done"
+        first, second = plain("sites.c"), plain("loader.c")
+        for replace in ("rm turns; cp", "cp"):
+            with self.subTest(replace):
+                (SCRATCH / "turns.json").unlink(missing_ok=True)
+                script = f"cp {first} turns; ./turns known; {named}; {replace} {second} turns; ./turns by_handle"
+                run(TALLY, "record", *ALL, "--interval", "0.05", "--out", "turns.json", "--", "sh", "-c", script)
+                sites = load(SCRATCH / "turns.json")["heap"]["sites"]
+                self.assertEqual([one(sites, "site_a")["bytes"], one(sites, "given")["bytes"]], [100000, 100])
 
     def test_without_a_copy_a_replaced_program_is_not_given_anothers_names(self):
         shutil.copy(plain("sites.c"), SCRATCH / "replaced")
