@@ -104,6 +104,8 @@ static void assert_every_awkward_path(const tl_sim_processor *simulate)
     assert_path(COMMAND("leaf", "tail_by_pointer", "main"), 1, 5);
     assert_path(COMMAND("leaf", "tail_if", "main"), 1, 9);
     assert_path(COMMAND("fallen_into", "falls", "main"), 1, 2);
+    assert_path(COMMAND("leaf", "ends_in_call", "main"), 2, 2 * 17);
+    assert_path(COMMAND("returned_into", "ends_in_call", "main"), 2, 2 * 3);
     assert_path(COMMAND("leaf", "by_thunk", "main"), 1, 11);
     assert_path(COMMAND("leaf", "unlisted", "main"), 2, 2 * 13);
     assert_path(COMMAND("leaf", "unwinding", "main"), 10001, 10001 * 3);

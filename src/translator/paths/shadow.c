@@ -85,7 +85,7 @@ static void refill(tl_thread *thread, tl_shadow_frame top)
         tl_path_costs_watch(paths->bottom[i].node);
     }
     paths->bottom_return_address = paths->bottom->return_address;
-    paths->bottom->return_address = TL_CACHE_START;
+    paths->bottom->return_address = TL_NO_RETURN;
     thread->shadow_top = paths->bottom + count - 1;
 }
 

@@ -11,10 +11,13 @@
 typedef struct tl_shadow_frame {
     tl_path_node *node;
     uint64_t address;        /* of the call's return address, or TL_NO_CALL for a root */
-    uint32_t return_address; /* its low half; the bottom frame has one that no return matches */
+    uint32_t return_address; /* its low half; the bottom frame has TL_NO_RETURN */
 } tl_shadow_frame;
 
 #define TL_NO_CALL UINT64_MAX
+
+/* No return leads to the cache, so one that finds this address is always left to paths.c. */
+#define TL_NO_RETURN ((uint32_t)TL_CACHE_START)
 
 typedef struct tl_call_paths {
     tl_shadow_frame *bottom; /* the stack is full when the low 16 bits of its top are 0 */

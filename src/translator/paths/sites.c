@@ -263,7 +263,9 @@ void tl_sites_note_branch(const tl_instruction *in)
                          tl_is_indirect(in->kind) ? 0 : in->target, .kind = TL_SITE_JUMP};
     if (from->kind == TL_CALL || from->kind == TL_CALL_INDIRECT) {
         site.kind = TL_SITE_CALL;
-        site.return_address = (uint32_t)tl_next_pc(from);
+        /* A call that ends its function returns into the next, which needs a path of its own. */
+        bool stays = tl_function_holds(tl_current->function, tl_next_pc(from));
+        site.return_address = stays ? (uint32_t)tl_next_pc(from) : TL_NO_RETURN;
         site.counts_block = is_last;
     } else if (in->kind == TL_RETURN) {
         site.kind = TL_SITE_RETURN;

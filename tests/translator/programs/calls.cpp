@@ -18,6 +18,7 @@ __asm__(FUNCTION("tail", "mov $-1, %r11; .byte 0xeb, leaf - 1f; 1:")); // a shor
 __asm__(FUNCTION("tail_by_pointer", "lea leaf(%rip), %rax; jmp *%rax"));
 __asm__(FUNCTION("tail_if", "test %rdi, %rdi; jnz leaf; ret"));
 __asm__(FUNCTION("falls", "nop") FUNCTION("fallen_into", "nop; ret"));
+__asm__(FUNCTION("ends_in_call", "call leaf") FUNCTION("returned_into", "nop; nop; ret"));
 __asm__(FUNCTION("by_thunk", "lea leaf(%rip), %rax; call 1f; ud2; 1: mov %rax, (%rsp); ret"));
 __asm__(FUNCTION("either", "test %rdi, %rdi; jz 1f; nop; nop; ret; 1: nop; ret"));
 __asm__(FUNCTION("ask_pid", "mov $39, %eax; syscall; ret"));
@@ -39,7 +40,7 @@ __asm__(FUNCTION("pong", "jmp ping"));
 extern "C" {
 void leaf(long turns), tail(long turns), tail_by_pointer(long turns), ping(long turns);
 void tail_if(long turns), falls(long), by_thunk(long turns), either(long way), ask_pid(long);
-void unlisted(long turns), odd(long depth);
+void unlisted(long turns), ends_in_call(long turns), odd(long depth);
 
 static jmp_buf landing;
 static ucontext_t home, fibres[3];
@@ -114,6 +115,8 @@ int main(int argc, char **argv)
     tail_if(0);
     tail_if(4);
     falls(0);
+    ends_in_call(8);
+    ends_in_call(8);
     by_thunk(5);
     unlisted(6);
     one_way(zero);
