@@ -173,6 +173,14 @@ TEST(a_path_beyond_the_depth_limit_is_shortened_and_says_so)
     release();
 }
 
+TEST(a_fibre_at_the_depth_limit_can_move_to_another_thread)
+{
+    profile(COMMAND(CALLS, "deep-fibre"), &tl_sim_standard);
+    assert_path(COMMAND("leaf"), 1, 241);
+    assert_profile_adds_up(&profiled);
+    release();
+}
+
 TEST(brackets_weigh_paths_and_simulated_cycles_as_they_do_addresses)
 {
     run_counted(
@@ -277,6 +285,7 @@ int main(void)
         cmocka_unit_test(they_do_so_while_simulating),
         cmocka_unit_test(signals_that_land_in_the_midst_of_calls_change_no_path),
         cmocka_unit_test(a_path_beyond_the_depth_limit_is_shortened_and_says_so),
+        cmocka_unit_test(a_fibre_at_the_depth_limit_can_move_to_another_thread),
         cmocka_unit_test(brackets_weigh_paths_and_simulated_cycles_as_they_do_addresses),
         cmocka_unit_test(calls_and_inclusive_counts_equal_callgrinds_in_real_libraries),
     };

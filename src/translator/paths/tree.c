@@ -117,25 +117,25 @@ tl_path_node *tl_tree_child(tl_path_node *parent, uint64_t site, uint64_t entry,
                                      .is_jump = is_jump});
 }
 
-static tl_path_node *copy_path(tl_path_node *top, const tl_path_node *node)
-{
-    if (!node->parent)
-        return top;
-    return find_child((tl_path_node){.parent = copy_path(top, node->parent),
-                                     .function = node->function,
-                                     .entry = node->entry,
-                                     .place = node->place,
-                                     .site = node->site,
-                                     .is_jump = node->is_jump})
-        ->runs_as;
-}
-
+/* This must not recurse, since the longest path would overflow the translator's stack. */
 tl_path_node *tl_tree_adopt(tl_path_node *top, tl_path_node *node)
 {
-    const tl_path_node *its_top = node;
-    while (its_top->parent)
-        its_top = its_top->parent;
-    return its_top == top ? node : copy_path(top, node);
+    const tl_path_node *path[TL_PATH_DEPTH], *at = node;
+    size_t depth = 0;
+    for (; at->parent; at = at->parent)
+        path[depth++] = at;
+    if (at == top)
+        return node;
+    for (node = top; depth; node = node->runs_as) {
+        at = path[--depth];
+        node = find_child((tl_path_node){.parent = node,
+                                         .function = at->function,
+                                         .entry = at->entry,
+                                         .place = at->place,
+                                         .site = at->site,
+                                         .is_jump = at->is_jump});
+    }
+    return node;
 }
 
 /* Returns 0 if and only if `a` equals `b`, and is a hash of both. */

@@ -67,6 +67,9 @@ PLAIN(scheduler, for (volatile int i = 0; i < 6; i = i + 1) swapcontext(&home, &
       leaf(110))
 PLAIN(wandering, swapcontext(&fibres[2], &home); leaf(120); setcontext(&home))
 PLAIN(fibre_c, wandering(depth))
+PLAIN(sinking_b, void sinking_a(long); sinking_a(depth))
+PLAIN(sinking_a, if (depth) sinking_b(depth - 1); else wandering(depth))
+PLAIN(deep_fibre, static volatile long pairs = 300; sinking_a(pairs))
 PLAIN(run_fibre_c, swapcontext(&home, &fibres[2]))
 PLAIN(unwinding, if (depth) unwinding(depth - 1); leaf(1))
 PLAIN(one_way, either(0))
@@ -89,6 +92,15 @@ static void make_fibre(int number, void (*function)(long))
     makecontext(&fibres[number], cast<void (*)()>(function), 0);
 }
 
+static void move_fibre_to_a_thread(void (*function)(long))
+{
+    pthread_t thread;
+    make_fibre(2, function);
+    run_fibre_c(0);
+    pthread_create(&thread, nullptr, cast<void *(*)(void *)>(run_fibre_c), nullptr);
+    pthread_join(thread, nullptr);
+}
+
 // Each turn makes the same calls, and signals land all over them.
 static int call_under_signals()
 {
@@ -105,6 +117,10 @@ int main(int argc, char **argv)
     static volatile long zero;
     if (argc > 1 && strcmp(argv[1], "signals") == 0)
         return call_under_signals();
+    if (argc > 1 && strcmp(argv[1], "deep-fibre") == 0) {
+        move_fibre_to_a_thread(deep_fibre);
+        return 0;
+    }
     if (argc > 1) {
         deep_a(zero + 1000);
         return 0;
@@ -142,8 +158,5 @@ int main(int argc, char **argv)
     make_fibre(0, fibre_a);
     make_fibre(1, fibre_b);
     scheduler(zero);
-    make_fibre(2, fibre_c);
-    run_fibre_c(zero);
-    pthread_create(&thread, nullptr, cast<void *(*)(void *)>(run_fibre_c), nullptr);
-    pthread_join(thread, nullptr);
+    move_fibre_to_a_thread(fibre_c);
 }
