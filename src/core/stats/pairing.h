@@ -38,4 +38,14 @@ static inline double tl_cost_change(double old, double new, const char *unit)
     return tl_relative_change(old < least ? least : old, new < least ? least : new);
 }
 
+/* The change that each pair saw, from two lists of costs in the order of the pairs. */
+static inline tl_reals tl_cost_changes(tl_arena *arena, const tl_reals *old, const tl_reals *new,
+                                       const char *unit)
+{
+    tl_reals changes = {0};
+    for (size_t i = 0; i < old->count && i < new->count; i++)
+        TL_APPEND(arena, &changes, tl_cost_change(old->items[i], new->items[i], unit));
+    return changes;
+}
+
 #endif

@@ -1,5 +1,6 @@
 #include "core/stats/sample.h"
 
+#include "core/stats/arithmetic.h"
 #include <math.h>
 
 static void sift_down(double *heap, size_t at, size_t count)
@@ -26,22 +27,33 @@ void tl_sort(double *values, size_t count)
     }
 }
 
-/* The quantile of sorted values, interpolating between neighbours; `share` is from 0 to 1. */
-static double quantile(const double *sorted, size_t count, double share)
+static double middle_of(const double *sorted, size_t count)
 {
-    if (!count)
-        return NAN;
-    double position = share * (double)(count - 1);
-    size_t below = (size_t)position;
-    if (below + 1 >= count)
-        return sorted[count - 1];
-    return sorted[below] + (sorted[below + 1] - sorted[below]) * (position - (double)below);
+    if (count % 2)
+        return sorted[count / 2];
+    return count ? sorted[count / 2 - 1] + (sorted[count / 2] - sorted[count / 2 - 1]) / 2 : NAN;
 }
 
 double tl_median(double *values, size_t count)
 {
     tl_sort(values, count);
-    return quantile(values, count, 0.5);
+    return middle_of(values, count);
+}
+
+tl_reals tl_sorted(tl_arena *arena, const tl_reals *values)
+{
+    tl_reals finite = {0};
+    TL_EACH(value, values)
+        if (isfinite(*value))
+            TL_APPEND(arena, &finite, *value);
+    tl_sort(finite.items, finite.count);
+    return finite;
+}
+
+double tl_median_of(tl_arena *arena, const tl_reals *values)
+{
+    tl_reals sorted = tl_sorted(arena, values);
+    return middle_of(sorted.items, sorted.count);
 }
 
 double tl_mean(const double *values, size_t count)
@@ -50,6 +62,14 @@ double tl_mean(const double *values, size_t count)
     for (size_t i = 1; i < count; i++)
         offset += values[i] - values[0];
     return count ? values[0] + offset / (double)count : NAN;
+}
+
+double tl_stddev(const double *values, size_t count)
+{
+    double mean = tl_mean(values, count), squares = 0;
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - mean) * (values[i] - mean);
+    return count ? tl_sqrt(squares / (double)TL_MAX(count - 1, 1)) : NAN;
 }
 
 double tl_coin_tail(size_t heads, size_t tosses)
@@ -81,7 +101,7 @@ tl_interval tl_median_interval(const double *sorted, size_t count, double alpha)
         else
             too_many = middle;
     }
-    return (tl_interval){.value = quantile(sorted, count, 0.5),
+    return (tl_interval){.value = middle_of(sorted, count),
                          .low = fits ? sorted[fits - 1] : NAN,
                          .high = fits ? sorted[count - fits] : NAN};
 }

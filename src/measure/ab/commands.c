@@ -129,10 +129,11 @@ static void pair_samples(tl_command_set *set, const tl_whole_command sides[2],
         const tl_figure *old = TL_FIND(&sides[0].result->per_step, new->name);
         if (!old || !is_timed(new))
             continue;
-        tl_pairing pairing = {
-            sides[1].result->name, new->name,
-            tl_changes_by_round(&set->arena, old, new, tl_run_unit(sides[1].run, new->name)),
-            .alpha_share = options->reps ? 1 : tl_looks[looks->taken].alpha_share};
+        tl_pairing pairing = {sides[1].result->name, new->name,
+                              tl_cost_changes(&set->arena, &old->samples, &new->samples,
+                                              tl_run_unit(sides[1].run, new->name)),
+                              .alpha_share =
+                                  options->reps ? 1 : tl_looks[looks->taken].alpha_share};
         if (strcmp(new->name, TL_METRIC_TIME) == 0) {
             pairing.placed_changes = looks->placed_changes;
             pairing.placed_slowdown =

@@ -13,16 +13,6 @@ typedef struct contender {
 
 typedef TL_LIST(contender) contenders;
 
-tl_reals tl_changes_by_round(tl_arena *arena, const tl_figure *old, const tl_figure *new,
-                             const char *unit)
-{
-    tl_reals changes = {0};
-    for (size_t i = 0; i < old->samples.count && i < new->samples.count; i++)
-        TL_APPEND(arena, &changes,
-                  tl_cost_change(old->samples.items[i], new->samples.items[i], unit));
-    return changes;
-}
-
 /* A time has the sign test's interval, and a count whatever the ranges of its repeats allow. */
 static tl_interval ratio_between(tl_arena *arena, const tl_figure *base, const tl_figure *other)
 {
@@ -31,7 +21,7 @@ static tl_interval ratio_between(tl_arena *arena, const tl_figure *base, const t
     if (strcmp(base->name, TL_METRIC_TIME) != 0)
         return (tl_interval){other->value / base->value, other->low / base->high,
                              other->high / base->low};
-    tl_reals changes = tl_changes_by_round(arena, base, other, "ns");
+    tl_reals changes = tl_cost_changes(arena, &base->samples, &other->samples, "ns");
     tl_sort(changes.items, changes.count);
     tl_interval change = tl_median_interval(changes.items, changes.count, TL_ALPHA);
     return (tl_interval){1 + change.value, 1 + change.low, 1 + change.high};

@@ -4,10 +4,6 @@
 
 #include "measure/ab/command_set.h"
 
-/* The change from one figure to another that each round saw. Their samples are in round order. */
-tl_reals tl_changes_by_round(tl_arena *arena, const tl_figure *old, const tl_figure *new,
-                             const char *unit);
-
 /* Gives a `rank` to the benchmark of each command that worked. They are ranked by time, or if none
  * was taken, by simulated cycles or else exact instructions. */
 void tl_rank_commands(tl_command_set *set);

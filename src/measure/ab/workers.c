@@ -38,9 +38,7 @@ static double median_change(const tl_slot *slot, const tl_reals *old, const tl_r
 {
     if (!slot->noisy || old->count != new->count)
         return mean_change(slot, old, new);
-    tl_reals changes = {0};
-    for (size_t i = 0; i < old->count; i++)
-        TL_APPEND(arena, &changes, tl_cost_change(old->items[i], new->items[i], slot->about.unit));
+    tl_reals changes = tl_cost_changes(arena, old, new, slot->about.unit);
     return tl_median(changes.items, changes.count);
 }
 
@@ -125,14 +123,6 @@ static const char *time_placed_pair(tl_trial *const sides[2], tl_pair_changes *c
     return why;
 }
 
-static double median_time(const tl_trial *trial, tl_arena *arena)
-{
-    tl_reals times = {0};
-    TL_EACH(time, &trial->series[TL_TIME_SLOT].samples)
-        TL_APPEND(arena, &times, *time);
-    return tl_median(times.items, times.count);
-}
-
 double tl_worker_pairs_time_placed(tl_trial *const sides[2], size_t pairs, tl_pair_changes *changes,
                                    tl_arena *arena, const char **why)
 {
@@ -154,5 +144,7 @@ double tl_worker_pairs_time_placed(tl_trial *const sides[2], size_t pairs, tl_pa
     while (pairs-- && !*why)
         *why = time_placed_pair((tl_trial *[]){&copies[0], &copies[1]}, all, arena);
     *changes = all[TL_TIME_SLOT];
-    return *why ? NAN : median_time(&copies[0], arena) / median_time(sides[0], arena);
+    return *why ? NAN
+                : tl_median_of(arena, &copies[0].series[TL_TIME_SLOT].samples) /
+                      tl_median_of(arena, &sides[0]->series[TL_TIME_SLOT].samples);
 }

@@ -1,6 +1,5 @@
 #include "measure/gbench/rows.h"
 
-#include "core/stats/arithmetic.h"
 #include "core/stats/sample.h"
 #include "measure/suite/counters.h"
 #include <math.h>
@@ -23,22 +22,14 @@ const char *tl_perf_counter_metric(const char *name, tl_arena *arena)
     return lower && tl_built_in_find(lower) ? lower : name;
 }
 
-static double median_of(tl_reals *values)
-{
-    return values->count ? tl_median(values->items, values->count) : NAN;
-}
-
 /* A metric that the timed workers do not sample has one figure for all repetitions. */
 static double cost_in(const worker_share *share, const char *metric)
 {
     const tl_figure *figure = TL_FIND(&share->trial->result->per_step, metric);
     if (!figure || figure->samples.count != share->trial->calls.count)
         return figure ? figure->value : NAN;
-    tl_reals costs = {0};
-    for (size_t i = share->from; i < share->to; i++)
-        if (!isnan(figure->samples.items[i]))
-            TL_APPEND(share->arena, &costs, figure->samples.items[i]);
-    return median_of(&costs);
+    tl_reals costs = {figure->samples.items + share->from, .count = share->to - share->from};
+    return tl_median_of(share->arena, &costs);
 }
 
 static double counter_in(const worker_share *share, const char *name, double step_ns)
@@ -51,7 +42,7 @@ static double counter_in(const worker_share *share, const char *name, double ste
             TL_APPEND(share->arena, &values,
                       tl_counter_value(counter, call, share->trial->listed->threads, step_ns));
     }
-    return median_of(&values);
+    return tl_median(values.items, values.count);
 }
 
 static void insert_by_name(tl_arena *arena, counter_list *list, tally_gbench_counter counter)
@@ -106,16 +97,13 @@ static double median(TL_UNUSED const void *ctx, const double *values, size_t cou
 
 static double deviation(TL_UNUSED const void *ctx, const double *values, size_t count)
 {
-    double middle = tl_mean(values, count), squares = 0;
-    for (size_t i = 0; i < count; i++)
-        squares += (values[i] - middle) * (values[i] - middle);
-    return count > 1 ? tl_sqrt(squares / (double)(count - 1)) : 0;
+    return tl_stddev(values, count);
 }
 
-static double variation(const void *ctx, const double *values, size_t count)
+static double variation(TL_UNUSED const void *ctx, const double *values, size_t count)
 {
     double middle = tl_mean(values, count);
-    return middle != 0 ? deviation(ctx, values, count) / middle : 0;
+    return middle != 0 ? tl_stddev(values, count) / middle : 0;
 }
 
 static double aggregate_counter(const tl_gbench_rows *rows, const char *name,

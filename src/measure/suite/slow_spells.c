@@ -165,9 +165,9 @@ static double median_at_full_speed(tl_spells *spells, const tl_spell_batch *firs
 {
     tl_reals costs = {0};
     for (const tl_spell_batch *batch = first; batch < end; batch++)
-        if (is_full_speed(spells, batch->baseline) && isfinite(batch->costs[slot]))
+        if (is_full_speed(spells, batch->baseline))
             TL_APPEND(&spells->arena, &costs, batch->costs[slot]);
-    return costs.count ? tl_median(costs.items, costs.count) : NAN;
+    return tl_median_of(&spells->arena, &costs);
 }
 
 /* Ratios and counters are worked out worker by worker, so a worker is kept or dropped whole. */

@@ -27,6 +27,25 @@ TEST(sorting_agrees_with_qsort)
     }
 }
 
+TEST(a_median_leaves_out_what_is_not_finite_and_leaves_its_list_alone)
+{
+    tl_arena arena = {0};
+    double values[] = {9, NAN, 2, INFINITY, 4, 5};
+    assert_near(tl_median_of(&arena, &(tl_reals){values, .count = 6}), 4.5, 0);
+    assert_near(tl_median_of(&arena, &(tl_reals){values, .count = 5}), 4, 0);
+    assert_true(isnan(tl_median_of(&arena, &(tl_reals){values + 1, .count = 1})));
+    assert_near(values[0], 9, 0);
+    tl_arena_free(&arena);
+}
+
+TEST(a_deviation_is_that_of_a_sample)
+{
+    const double values[] = {1e9 + 1, 1e9 + 4, 1e9 + 7};
+    assert_near(tl_stddev(values, 3), 3, 1e-12);
+    assert_near(tl_stddev(values, 1), 0, 0);
+    assert_true(isnan(tl_stddev(values, 0)));
+}
+
 TEST(roots_and_logarithms_agree_with_libm)
 {
     uint64_t seed = 2;
@@ -121,6 +140,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sorting_agrees_with_qsort),
+        cmocka_unit_test(a_median_leaves_out_what_is_not_finite_and_leaves_its_list_alone),
+        cmocka_unit_test(a_deviation_is_that_of_a_sample),
         cmocka_unit_test(roots_and_logarithms_agree_with_libm),
         cmocka_unit_test(coin_tails_agree_with_the_gamma_function),
         cmocka_unit_test(the_interval_needs_six_values_and_misses_at_most_one_time_in_twenty),
