@@ -4,6 +4,7 @@
 #include "core/base/process.h"
 #include "measure/child/signals.h"
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdint.h>
 #include <sys/wait.h>
@@ -13,12 +14,16 @@
 /* The shell's exit statuses. */
 enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, DIED_OF_SIGNAL = 128 };
 
-static void close_pipe(int ends[2])
+/* The child reads from the first two, and writes to the others. */
+enum { RELEASE, INPUT, REPORT, OUTPUT, PIPES };
+
+/* Closes those that are open, and marks them with -1. */
+static void close_all(int *descriptors, size_t count)
 {
-    for (int i = 0; i < 2; i++) {
-        if (ends[i] >= 0)
-            close(ends[i]);
-        ends[i] = -1;
+    for (size_t i = 0; i < count; i++) {
+        if (descriptors[i] >= 0)
+            close(descriptors[i]);
+        descriptors[i] = -1;
     }
 }
 
@@ -30,15 +35,16 @@ int tl_child_pipe(int ends[2])
         return -errno;
     for (int i = 0; i < 2; i++)
         ends[i] = fcntl(first[i], F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-    close_pipe(first);
+    close_all(first, 2);
     if (ends[0] >= 0 && ends[1] >= 0)
         return 0;
-    close_pipe(ends);
+    close_all(ends, 2);
     return -EMFILE;
 }
 
-static void redirect(int stream, int source)
+static void redirect(int stream, int source, int pipe_end)
 {
+    source = source == TL_STREAM_PIPE ? pipe_end : source;
     int fd = source == TL_STREAM_NULL ? open("/dev/null", O_RDWR) : source;
     if (source == TL_STREAM_INHERITED || fd == stream)
         return;
@@ -48,15 +54,15 @@ static void redirect(int stream, int source)
 }
 
 /* All that can be done before the child is let go is done here, where no meter sees it. */
-static void prepare(const tl_child *child)
+static void prepare(const tl_child *child, const int ends[PIPES])
 {
     if (child->own_group)
         setpgid(0, 0);
     if (child->role == TL_CHILD_OWNED)
         tl_process_end_with_parent();
-    redirect(STDIN_FILENO, child->quiet ? TL_STREAM_NULL : child->input);
-    redirect(STDOUT_FILENO, child->quiet ? TL_STREAM_NULL : child->output);
-    redirect(STDERR_FILENO, child->quiet ? TL_STREAM_NULL : child->errors);
+    redirect(STDIN_FILENO, child->quiet ? TL_STREAM_NULL : child->input, ends[INPUT]);
+    redirect(STDOUT_FILENO, child->quiet ? TL_STREAM_NULL : child->output, ends[OUTPUT]);
+    redirect(STDERR_FILENO, child->quiet ? TL_STREAM_NULL : child->errors, -1);
     for (size_t i = 0; i < TL_COUNT(child->shared); i++)
         if (child->shared[i])
             fcntl(child->shared[i], F_SETFD, 0);
@@ -93,7 +99,7 @@ static _Noreturn void become(const tl_child *child, int release, int report)
 
 /* Signals are blocked meanwhile, so that no handler runs in the child, or here before the child is
  * known to it. Returns 0 or an errno. */
-static int fork_held(tl_child *child, const int release[2], const int report[2])
+static int fork_held(tl_child *child, const int ours[PIPES], const int childs[PIPES])
 {
     sigset_t all, mask;
     sigfillset(&all);
@@ -101,10 +107,10 @@ static int fork_held(tl_child *child, const int release[2], const int report[2])
     pid_t pid = fork();
     int code = pid < 0 ? errno : 0;
     if (pid == 0) {
-        close(release[1]);
-        prepare(child);
+        close(ours[RELEASE]);
+        prepare(child, childs);
         tl_signals_hand_down(child->role, &mask);
-        become(child, release[0], report[1]);
+        become(child, childs[RELEASE], childs[REPORT]);
     }
     if (pid > 0) {
         child->pid = pid;
@@ -116,21 +122,30 @@ static int fork_held(tl_child *child, const int release[2], const int report[2])
 
 int tl_child_fork(tl_child *child, tally_error *err)
 {
-    int release[2], report[2] = {-1, -1};
+    if (child->state == TL_CHILD_HELD)
+        return 0;
     tl_signals_expect_child(child->role);
-    int code = -tl_child_pipe(release);
-    code = code ? code : -tl_child_pipe(report);
-    code = code ? code : fork_held(child, release, report);
-    if (code) {
-        close_pipe(release);
-        close_pipe(report);
+    const bool wanted[PIPES] = {true, child->input == TL_STREAM_PIPE, true,
+                                child->output == TL_STREAM_PIPE};
+    int ours[PIPES], childs[PIPES], code = 0;
+    for (int i = 0; i < PIPES; i++) {
+        int ends[2] = {-1, -1};
+        if (wanted[i] && !code)
+            code = -tl_child_pipe(ends);
+        childs[i] = ends[i >= REPORT];
+        ours[i] = ends[i < REPORT];
+    }
+    code = code ? code : fork_held(child, ours, childs);
+    close_all(childs, PIPES);
+    if (code)
+        close_all(ours, PIPES);
+    child->release = ours[RELEASE];
+    child->report = ours[REPORT];
+    child->to_input = ours[INPUT];
+    child->from_output = ours[OUTPUT];
+    if (code)
         return tl_fail(err, code, "cannot start a process: %s; raise the limits in `ulimit -a`",
                        tl_strerror(code));
-    }
-    close(release[0]);
-    close(report[1]);
-    child->release = release[1];
-    child->report = report[0];
     child->state = TL_CHILD_HELD;
     child->exit_status = child->signal = 0;
     return 0;
@@ -201,7 +216,7 @@ static void await_end(const tl_child *child, bool adopts)
 
 int tl_child_run(tl_child *child, tally_error *err)
 {
-    int status = child->state == TL_CHILD_HELD ? 0 : tl_child_fork(child, err);
+    int status = tl_child_fork(child, err);
     if (status)
         return status;
     bool adopts = child->role == TL_CHILD_OWNED && tl_process_adopt_orphans(true);
@@ -217,14 +232,35 @@ int tl_child_run(tl_child *child, tally_error *err)
 
 int tl_child_start(tl_child *child, tally_error *err)
 {
-    int status = child->state == TL_CHILD_HELD ? 0 : tl_child_fork(child, err);
+    int status = tl_child_fork(child, err);
     if (status)
         return status;
     let_go(child);
     status = check_executed(child, err);
-    if (status)
+    if (status) {
         reap(child, 0);
+        close_all(&child->to_input, 1);
+        close_all(&child->from_output, 1);
+    }
     return status;
+}
+
+int tl_child_capture(tl_child *child, const tl_text *input, tl_text *output, tally_error *err)
+{
+    child->input = child->output = TL_STREAM_PIPE;
+    int status = tl_child_start(child, err);
+    if (status)
+        return status;
+    if (input)
+        tl_write_text(child->to_input, input); /* a child that stops reading says why itself */
+    close(child->to_input);
+    char block[1 << 14];
+    for (ssize_t got;
+         (got = read(child->from_output, block, sizeof block)) > 0 || (got < 0 && errno == EINTR);)
+        tl_text_add(output, block, (size_t)TL_MAX(got, 0));
+    tl_child_stop(child, 0, INT_MAX);
+    close(child->from_output);
+    return output->failed ? tl_no_memory(err) : 0;
 }
 
 bool tl_child_has_ended(tl_child *child)

@@ -11,6 +11,7 @@
 
 #include "core/base/cpus.h"
 #include "core/base/error.h"
+#include "core/base/text.h"
 #include "measure/exact/launch.h"
 #include <sys/resource.h>
 #include <sys/types.h>
@@ -27,8 +28,11 @@ typedef enum tl_child_role {
     TL_CHILD_SPARED,
 } tl_child_role;
 
-/* In place of a descriptor, for one of the child's standard streams. */
-enum { TL_STREAM_INHERITED = 0, TL_STREAM_NULL = -1 };
+/* In place of a descriptor, for one of the child's standard streams. Its errors cannot be piped. */
+enum { TL_STREAM_INHERITED = 0, TL_STREAM_NULL = -1, TL_STREAM_PIPE = -2 };
+
+/* The words of a command line, as tl_child takes them. */
+#define TL_WORDS(...) ((char *const *)(const char *const[]){__VA_ARGS__, NULL})
 
 /* An exit status that was lost, because the host ignores SIGCHLD or reaps children itself. */
 enum { TL_STATUS_UNKNOWN = -1 };
@@ -42,7 +46,7 @@ typedef struct tl_child {
     const tl_cpus *cpus;
     const tl_exact_launch *translated;
     tl_child_role role;
-    int input, output, errors; /* descriptors above 2, or TL_STREAM_NULL */
+    int input, output, errors; /* descriptors above 2, or TL_STREAM_... */
     int shared[2];             /* more descriptors that it keeps, under the same numbers */
     bool quiet;                /* all three standard streams are /dev/null */
     bool own_group; /* it leads a process group, which the terminal's keys do not reach */
@@ -52,7 +56,8 @@ typedef struct tl_child {
     /* These are set here. */
     pid_t pid;
     enum { TL_CHILD_ABSENT, TL_CHILD_HELD, TL_CHILD_RUNNING } state;
-    int release, report; /* the pipes that let it go, and that bring back why exec failed */
+    int release, report;       /* the pipes that let it go, and that bring back why exec failed */
+    int to_input, from_output; /* our end of each TL_STREAM_PIPE, for the caller to close; or -1 */
     struct rusage usage;
     int exit_status; /* as a shell gives it: 128 plus a signal's number; 126 or 127 if not run */
     int signal;      /* that it died of, or 0 */
@@ -63,7 +68,8 @@ typedef struct tl_child {
 int tl_child_pipe(int ends[2]);
 
 /* Forks, and holds the child before its exec, so that a meter can be attached. This step is
- * optional. Follow it with tl_child_run, tl_child_start or tl_child_cancel. */
+ * optional, and does nothing to a child that is held. Follow it with tl_child_run, tl_child_start
+ * or tl_child_cancel. */
 int tl_child_fork(tl_child *child, tally_error *err);
 void tl_child_cancel(tl_child *child);
 
@@ -72,6 +78,10 @@ int tl_child_run(tl_child *child, tally_error *err);
 
 /* Starts the command, and returns once it has been executed. Call tl_child_stop in the end. */
 int tl_child_start(tl_child *child, tally_error *err);
+
+/* Runs it to its end, and appends what it prints to `output`. It must read all of `input`, which
+ * may be NULL, before it prints much. This fails only if it could not be run. */
+int tl_child_capture(tl_child *child, const tl_text *input, tl_text *output, tally_error *err);
 
 /* Reaps a started child if it has ended. It does not block. */
 bool tl_child_has_ended(tl_child *child);

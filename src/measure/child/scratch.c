@@ -23,24 +23,17 @@ static void start_cleaner(tl_scratch *scratch)
 {
     char folder[PATH_MAX + sizeof "FOLDER="], search[PATH_MAX];
     const char *usual = getenv("PATH");
-    int ends[2];
     tl_format(folder, sizeof folder, "FOLDER=%s", scratch->path);
     tl_format(search, sizeof search, "PATH=/usr/bin:/bin:%s", usual ? usual : "/usr/local/bin");
-    const char *const words[] = {"/bin/sh", "-c", script, "scratch-cleaner", NULL};
-    scratch->pipe = -1;
-    if (tl_child_pipe(ends) != 0)
-        return;
-    scratch->cleaner = (tl_child){.command = (char *const *)words,
+    scratch->cleaner = (tl_child){.command = TL_WORDS("/bin/sh", "-c", script, "scratch-cleaner"),
                                   .environment = (char *const[]){folder, search, NULL},
                                   .role = TL_CHILD_SPARED,
-                                  .input = ends[0],
+                                  .input = TL_STREAM_PIPE,
                                   .output = TL_STREAM_NULL,
                                   .errors = TL_STREAM_NULL,
                                   .own_group = true};
     tl_child_start(&scratch->cleaner, NULL);
     scratch->cleaner.command = scratch->cleaner.environment = NULL;
-    close(ends[0]);
-    scratch->pipe = ends[1];
 }
 
 /* Returns 0 or an errno. */
@@ -77,8 +70,8 @@ int tl_scratch_make(tl_scratch *scratch, const char *job, tally_error *err)
 
 static void await_cleaner(tl_scratch *scratch)
 {
-    int pipe = scratch->pipe;
-    scratch->pipe = -1;
+    int pipe = scratch->cleaner.to_input;
+    scratch->cleaner.to_input = -1;
     if (pipe >= 0)
         close(pipe);
     tl_child_stop(&scratch->cleaner, 0, PATIENCE_MS);

@@ -13,7 +13,6 @@
 typedef struct tl_scratch {
     char path[PATH_MAX]; /* absolute; "" while there is no folder */
     tl_child cleaner;
-    int pipe;
     struct tl_scratch *next;
 } tl_scratch;
 

@@ -1,7 +1,6 @@
 #include "measure/child/witness.h"
 
 #include "core/base/file.h"
-#include "core/base/memory.h"
 #include "measure/child/child.h"
 #include <poll.h>
 #include <signal.h>
@@ -10,14 +9,16 @@
 /* It prints the number of each signal that it gets, and answers each line of input with 0. A signal
  * makes `read` fail as the end of the input does, and `again` tells the two apart. */
 static const char script[] =
-    "for n do trap \"echo $n; again=1\" $n; done\n"
+    "for n in $1; do trap \"echo $n; again=1\" $n; done\n"
     "while again=; if read -r _; then echo 0; else [ \"$again\" ]; fi; do :; done";
 
 /* `timeout` and systemd signal the process that they started, and the others just afterwards. */
 enum { STRAGGLER_MS = 30, ANSWER_MS = 2000 };
 
-static tl_child shell = {.role = TL_CHILD_SPARED, .errors = TL_STREAM_NULL};
-static int questions = -1, answers = -1;
+static tl_child shell = {.role = TL_CHILD_SPARED,
+                         .input = TL_STREAM_PIPE,
+                         .output = TL_STREAM_PIPE,
+                         .errors = TL_STREAM_NULL};
 static volatile sig_atomic_t ready;
 static sigset_t seen;
 
@@ -25,12 +26,12 @@ static sigset_t seen;
  * had when it was asked, however busy the machine is. */
 static bool catch_up(void)
 {
-    if (tl_write_all(questions, "\n", 1) != 0)
+    if (tl_write_all(shell.to_input, "\n", 1) != 0)
         return false;
     char digit;
     for (int number = 0;
-         poll(&(struct pollfd){.fd = answers, .events = POLLIN}, 1, ANSWER_MS) > 0 &&
-         read(answers, &digit, 1) == 1;) {
+         poll(&(struct pollfd){.fd = shell.from_output, .events = POLLIN}, 1, ANSWER_MS) > 0 &&
+         read(shell.from_output, &digit, 1) == 1;) {
         if (digit != '\n') {
             number = 10 * number + (digit - '0');
         } else if (number) {
@@ -43,41 +44,21 @@ static bool catch_up(void)
     return false;
 }
 
-static bool start_shell(const int *signals, size_t count)
-{
-    tl_arena arena = {0};
-    tl_strings words = {0};
-    TL_APPEND(&arena, &words, "/bin/sh");
-    TL_APPEND(&arena, &words, "-c");
-    TL_APPEND(&arena, &words, script);
-    TL_APPEND(&arena, &words, "signal-witness");
-    for (size_t i = 0; i < count; i++)
-        TL_APPEND_FORMAT(&arena, &words, "%d", signals[i]);
-    TL_APPEND(&arena, &words, NULL);
-    shell.command = (char *const *)words.items;
-    shell.environment = (char *const[]){NULL};
-    bool started = !arena.failed && tl_child_start(&shell, NULL) == 0;
-    shell.command = shell.environment = NULL;
-    tl_arena_free(&arena);
-    return started;
-}
-
 void tl_witness_start(const int *signals, size_t count)
 {
-    int in[2], out[2];
-    if (questions >= 0 || tl_child_pipe(in) != 0)
+    static bool was_started;
+    if (was_started)
         return;
-    questions = in[1];
-    if (tl_child_pipe(out) == 0) {
-        answers = out[0];
-        shell.input = in[0];
-        shell.output = out[1];
-        bool started = start_shell(signals, count);
-        close(out[1]);
-        sigemptyset(&seen);
-        ready = started && catch_up();
-    }
-    close(in[0]);
+    was_started = true;
+    tl_text numbers = {0};
+    for (size_t i = 0; i < count; i++)
+        tl_text_format(&numbers, "%d ", signals[i]);
+    shell.command = TL_WORDS("/bin/sh", "-c", script, "signal-witness", numbers.bytes);
+    shell.environment = (char *const[]){NULL};
+    sigemptyset(&seen);
+    ready = !numbers.failed && tl_child_start(&shell, NULL) == 0 && catch_up();
+    shell.command = shell.environment = NULL;
+    tl_text_free(&numbers);
 }
 
 bool tl_witness_saw(int number)

@@ -1,47 +1,7 @@
 #include "measure/revisions/git.h"
 
-#include "core/base/file.h"
 #include "core/base/sandbox.h"
 #include "core/base/strings.h"
-#include <limits.h>
-#include <unistd.h>
-
-static void read_to_end(int fd, tl_text *output)
-{
-    char block[1 << 14];
-    for (ssize_t got; (got = read(fd, block, sizeof block)) != 0;) {
-        if (got > 0)
-            tl_text_add(output, block, (size_t)got);
-        else if (errno != EINTR)
-            return;
-    }
-}
-
-int tl_child_capture(tl_child *child, const tl_text *input, tl_text *output, tally_error *err)
-{
-    int to_child[2], from_child[2];
-    if (tl_child_pipe(to_child) != 0)
-        return tl_fail(err, EMFILE, "too many files are open; raise the limit (ulimit -n)");
-    if (tl_child_pipe(from_child) != 0) {
-        close(to_child[0]);
-        close(to_child[1]);
-        return tl_fail(err, EMFILE, "too many files are open; raise the limit (ulimit -n)");
-    }
-    child->input = to_child[0];
-    child->output = from_child[1];
-    int status = tl_child_start(child, err);
-    close(to_child[0]);
-    close(from_child[1]);
-    if (!status && input)
-        tl_write_text(to_child[1], input); /* a child that stops reading says why itself */
-    close(to_child[1]);
-    if (!status) {
-        read_to_end(from_child[0], output);
-        tl_child_stop(child, 0, INT_MAX);
-    }
-    close(from_child[0]);
-    return !status && output->failed ? tl_no_memory(err) : status;
-}
 
 /* Frees `text`. */
 static const char *without_last_newline(tl_arena *arena, tl_text *text)

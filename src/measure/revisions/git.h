@@ -2,19 +2,11 @@
 #ifndef TL_MEASURE_REVISIONS_GIT_H
 #define TL_MEASURE_REVISIONS_GIT_H
 
-#include "core/base/text.h"
 #include "core/run/run.h"
 #include "measure/child/child.h"
 
-/* The words of a command line, as tl_child takes them. */
-#define TL_WORDS(...) ((char *const *)(const char *const[]){__VA_ARGS__, NULL})
-
-/* The same for a script that the build has embedded, and its arguments. */
+/* The command line for a script that the build has embedded, and its arguments. */
 #define TL_SCRIPT(text, ...) TL_WORDS("/bin/sh", "-c", (const char *)(text), "tally", __VA_ARGS__)
-
-/* Runs `child` to its end, and appends what it prints to `output`. It must read all of `input`,
- * which may be NULL, before it prints much. This fails only if it could not be run. */
-int tl_child_capture(tl_child *child, const tl_text *input, tl_text *output, tally_error *err);
 
 /* What git prints, without the last newline; NULL if it fails. Its complaints are not shown. */
 const char *tl_git_output(tl_arena *arena, char *const *command);

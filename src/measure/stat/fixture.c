@@ -27,8 +27,7 @@ const char *tl_fixture_shell(const tl_fixture *fixture)
 int tl_fixture_run_aside(const tl_fixture *fixture, const char *flag, const char *command,
                          tally_error *err)
 {
-    const char *words[] = {tl_fixture_shell(fixture), "-c", command, NULL};
-    tl_child child = {.command = (char *const *)words,
+    tl_child child = {.command = TL_WORDS(tl_fixture_shell(fixture), "-c", command),
                       .role = TL_CHILD_OWNED,
                       .directory = fixture->place.directory,
                       .environment = fixture->place.environment};

@@ -110,7 +110,7 @@ static void take_last_look(void *meter)
 int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *run, tally_error *err)
 {
     child->usage = (struct rusage){0};
-    int status = child->state == TL_CHILD_HELD ? 0 : tl_child_fork(child, err);
+    int status = tl_child_fork(child, err);
     if (status)
         return status;
     tl_meter_options options = {.kernel = kernel, .child = child->pid, .usage = &child->usage};

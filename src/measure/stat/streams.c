@@ -162,20 +162,13 @@ static int open_input(tl_streams *streams, const char *input, tl_child *child, t
 static int open_drained_pipe(tl_streams *streams, tally_error *err)
 {
     static const char *const cat[] = {"cat", NULL};
-    int ends[2], status = tl_child_pipe(ends);
-    if (status)
-        return tl_fail(err, -status, "cannot make a pipe: %s; raise the limits in `ulimit -a`",
-                       tl_strerror(-status));
     streams->reader = (tl_child){.command = (char *const *)cat,
                                  .role = TL_CHILD_OWNED,
-                                 .input = ends[0],
+                                 .input = TL_STREAM_PIPE,
                                  .output = TL_STREAM_NULL,
                                  .errors = TL_STREAM_NULL};
-    status = tl_child_start(&streams->reader, err);
-    close(ends[0]);
-    if (status)
-        close(ends[1]);
-    return status ? status : ends[1];
+    int status = tl_child_start(&streams->reader, err);
+    return status ? status : streams->reader.to_input;
 }
 
 static int open_named_output(const char *output, int input, tally_error *err)
