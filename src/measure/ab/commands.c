@@ -158,8 +158,7 @@ static int count_all(const tl_command_set *set, const tl_suite *settings, tally_
 {
     const tl_bench_options *options = settings->options;
     /* A whole command may be long, so it is simulated only on request. */
-    bool simulates = (options->simulate && tl_bench_simulates(options)) ||
-                     (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
+    bool simulates = tl_bench_asks_to_simulate(options);
     tl_exact_options exact = {.level = settings->cpu_level,
                               .profiling = options->detail ? TL_PROFILE_WHOLE : TL_PROFILE_NONE,
                               .simulate = simulates ? &settings->processor : NULL};

@@ -22,9 +22,6 @@
 /* Beyond the fewest pairs that can give a verdict, so that one stray pair need not undo it. */
 enum { SPARE_PAIRS = 3 };
 
-/* Sides take the same steps, unless one is this many times faster. */
-enum { UNLIKE_SIDES = 8 };
-
 static const char *const percentiles[] = {"p50", "p90", "p99"};
 
 /* One benchmark, as the old program has it and as the new one does. */
@@ -70,7 +67,7 @@ static void equalise_steps(tl_pace *a, tl_pace *b)
     /* No other run has to repeat this count, so it can be longer than a lone benchmark's. */
     uint64_t counted = a->far_steps = b->far_steps = TL_MIN(a->far_steps, b->far_steps);
     uint64_t fewer = TL_MIN(a->steps, b->steps), more = TL_MAX(a->steps, b->steps);
-    bool are_alike = more / UNLIKE_SIDES <= fewer;
+    bool are_alike = more / TL_UNLIKE_SIDES <= fewer;
     a->counted_steps = a->mean_steps ? TL_MAX(a->counted_steps, counted) : counted;
     b->counted_steps = b->mean_steps ? TL_MAX(b->counted_steps, counted) : counted;
     if (are_alike) {
@@ -196,13 +193,6 @@ static void measure_pair(tl_interleaving *all, tl_benchmark_pair *pair, double s
         tl_pass_sites(pair->sides[i]);
 }
 
-static tl_trial *find_trial(tl_suite *suite, const char *name)
-{
-    /* The result's name is the one that a pair of different benchmarks shares. */
-    const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, name);
-    return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
-}
-
 static tl_pairing pairing_of(const tl_benchmark_pair *pair, const char *metric, tl_reals changes)
 {
     bool has_one_look = pair->sides[1]->suite->options->reps;
@@ -267,7 +257,7 @@ void tl_interleave_start(tl_interleaving *all, tl_suite *old, tl_suite *new, tl_
     srandom((unsigned)tl_monotonic_ns());
     TL_EACH(trial, &new->trials) {
         tl_benchmark_pair pair = {
-            .sides = {find_trial(old, trial->result->name), trial},
+            .sides = {tl_trial_find(old, trial->result->name), trial},
             .changes = tl_arena_alloc(arena, new->slots.count, sizeof *pair.changes)};
         if (!pair.sides[0] || !pair.changes) {
             tl_pass_pilot(trial, BATCH_NS); /* an added benchmark must at least run */

@@ -15,6 +15,8 @@
 #define SAMPLING_NS 5e8
 enum { SAMPLE_PERIOD_NS = 250000, MOST_BATCHES = 200, MOST_COMMAND_RUNS = 10, MOST_STACKS = 500 };
 
+#define UNSAMPLED "CPU samples are missing: %s"
+
 static bool has_moved(const tl_change_row *row)
 {
     return tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER);
@@ -62,12 +64,6 @@ static void settle_samples(tl_arena *arena, tl_run_benchmark *benchmark, double 
     tl_sites_trim(arena, &benchmark->samples, MOST_STACKS);
 }
 
-static void warn_unsampled(tl_arena *arena, tl_run_benchmark *benchmark, const char *why)
-{
-    TL_APPEND(arena, &benchmark->warnings,
-              tl_arena_format(arena, "CPU samples are missing: %s", why));
-}
-
 /* Runs batches of the usual size, since steps may build up state, or else longer ones. Returns how
  * many steps there were. */
 static double run_batches(tl_runner *runner)
@@ -108,8 +104,8 @@ static void sample_benchmark(tl_trial *trial)
         settle_samples(arena, trial->result, steps);
     }
     if (runner.failure.code || (run.stacks.cpu && run.stacks.cpu->missing))
-        warn_unsampled(arena, trial->result,
-                       runner.failure.code ? runner.failure.message : run.stacks.cpu->missing);
+        TL_APPEND_FORMAT(arena, &trial->result->warnings, UNSAMPLED,
+                         runner.failure.code ? runner.failure.message : run.stacks.cpu->missing);
     tl_run_free(&run);
     tl_recording_close(&recording);
 }
@@ -117,9 +113,7 @@ static void sample_benchmark(tl_trial *trial)
 static void profile_trial(tl_suite *suite, const tl_comparison *comparison,
                           const tl_change_row *row, bool is_first)
 {
-    /* The result's name is the one that a pair of different benchmarks shares. */
-    const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, row->name);
-    tl_trial *trial = result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
+    tl_trial *trial = tl_trial_find(suite, row->name);
     if (!trial || !tl_trial_is_live(trial))
         return;
     tl_progress_show(1, "looking into", trial->name);
@@ -127,7 +121,7 @@ static void profile_trial(tl_suite *suite, const tl_comparison *comparison,
         tl_pass_spans(trial);
     tl_pass_code(trial);
     if (tl_run_traits(suite->run, row->metric).breakdown == TL_BY_ALLOCATION_SITE &&
-        !result->sites.count)
+        !trial->result->sites.count)
         tl_pass_sites(trial);
     if (!strcmp(row->metric, TL_METRIC_TIME) && needs_samples(comparison, row) &&
         !suite->options->no_fork && !trial->listed->manual_time)
@@ -183,7 +177,7 @@ static void sample_command(const tl_command_set *set, const tl_whole_command *co
            !(why = sample_run(set, command)))
         runs++;
     if (why)
-        warn_unsampled(&command->run->arena, command->result, why);
+        TL_APPEND_FORMAT(&command->run->arena, &command->result->warnings, UNSAMPLED, why);
     settle_samples(&command->run->arena, command->result, runs);
 }
 

@@ -46,11 +46,11 @@ static void note_changes(tl_timing timings[2], tl_pair_changes *changes, tl_aren
 {
     const tl_suite *old = timings[0].runner.trial->suite, *new = timings[1].runner.trial->suite;
     for (size_t i = 0; i < new->slots.count; i++) {
-        const tl_slot *slot = &new->slots.items[i], *was = TL_FIND(&old->slots, slot->about.name);
-        if (!was || !tl_slot_is_in(slot, TL_TIMED_PASS) || !slot->about.unit)
+        const tl_slot *slot = &new->slots.items[i];
+        int was = tl_slot_number(old, slot->about.name);
+        if (was < 0 || !tl_slot_is_in(slot, TL_TIMED_PASS) || !slot->about.unit)
             continue;
-        const tl_reals *before = &timings[0].costs[was - old->slots.items],
-                       *after = &timings[1].costs[i];
+        const tl_reals *before = &timings[0].costs[was], *after = &timings[1].costs[i];
         if (before->count && after->count) {
             TL_APPEND(arena, &changes[i].of_medians,
                       median_change(slot, before, after, &timings[1].runner.arena));

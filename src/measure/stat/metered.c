@@ -1,11 +1,11 @@
 #include "measure/stat/metered.h"
 
 #include "core/base/platform.h"
+#include "core/base/strings.h"
 #include "core/view/units.h"
 #include "runtime/meter/from_meter.h"
 #include "runtime/meter/meter.h"
 #include <math.h>
-#include <string.h>
 
 /* Linux detaches perf events from a process that starts a program with other privileges, or one
  * that it may not read, and says nothing of it. So a second meter counts CPU time and faults by
@@ -67,13 +67,10 @@ static void warn_of_gap(tl_run *run, const char *seen, const char *all, const ch
 {
     static const char start[] = "perf events saw";
     TL_EACH(warning, &run->warnings)
-        if (strncmp(*warning, start, strlen(start)) == 0)
+        if (tl_starts_with(*warning, start))
             return;
-    TL_APPEND(&run->arena, &run->warnings,
-              tl_arena_format(&run->arena,
-                              "%s %s of the command's %s, so their counts may be low. " DETACHED
-                              "%s.",
-                              start, seen, all, other_cause));
+    TL_WARN(run, "%s %s of the command's %s, so their counts may be low. " DETACHED "%s.", start,
+            seen, all, other_cause);
 }
 
 static void check_against_rusage(tally_meter *witness, const tl_metrics *metrics, tl_run *run)

@@ -79,11 +79,10 @@ static int measure(const tl_stat_options *options, const tl_fixture *fixture, ui
     TL_EACH(total, &run->totals)
         tl_total_reduce(run, total->name, &repeats[total - run->totals.items], NULL);
     if (done < options->reps)
-        TL_APPEND(&run->arena, &run->warnings,
-                  tl_arena_format(&run->arena,
-                                  "run %" PRIu64 " of %" PRIu64 " failed or was interrupted; the "
-                                  "figures cover the runs so far, and include that one",
-                                  done, options->reps));
+        TL_WARN(run,
+                "run %" PRIu64 " of %" PRIu64 " failed or was interrupted; the "
+                "figures cover the runs so far, and include that one",
+                done, options->reps);
     if (child->translated)
         tl_metered_note_our_work(run, "the translator's");
     if (is_translated(options))

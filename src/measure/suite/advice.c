@@ -89,11 +89,10 @@ static void advise(const tl_trial *trial)
                                         : "the body looks optimised away; pass its inputs to "
                                           "tally_opaque and its result to tally_keep");
     else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, TL_METRIC_TIME))
-        TL_APPEND(arena, warnings,
-                  tl_arena_format(arena,
-                                  "%s a step of overhead from pauses or short batches was "
-                                  "subtracted, so the time is rough; do more work in each",
-                                  tl_scaled(trial->overhead_ns, "ns").text));
+        TL_APPEND_FORMAT(arena, warnings,
+                         "%s a step of overhead from pauses or short batches was "
+                         "subtracted, so the time is rough; do more work in each",
+                         tl_scaled(trial->overhead_ns, "ns").text);
 }
 
 void tl_advise_on_benchmarks(const tl_suite *suite)
@@ -123,12 +122,10 @@ void tl_advise_on_machine(const tl_suite *suite)
         return;
     const char *governor = run->machine ? run->machine->governor : NULL;
     bool scales = governor && strcmp(governor, "performance") != 0;
-    TL_APPEND(&run->arena, &run->warnings,
-              tl_arena_format(
-                  &run->arena,
-                  "times are unsteady: workers disagree by over 5%% on %s%s. Close other "
-                  "programs,%s raise --time, or go by the exact counts.",
-                  example,
-                  unsteady > 1 ? tl_arena_format(&run->arena, " and %zu more", unsteady - 1) : "",
-                  scales ? " set the CPU governor to performance," : ""));
+    TL_WARN(run,
+            "times are unsteady: workers disagree by over 5%% on %s%s. Close other "
+            "programs,%s raise --time, or go by the exact counts.",
+            example,
+            unsteady > 1 ? tl_arena_format(&run->arena, " and %zu more", unsteady - 1) : "",
+            scales ? " set the CPU governor to performance," : "");
 }

@@ -8,10 +8,7 @@ enum { BATCHES = 4, MOST_TRIES = 7 };
 
 static bool profile_steps(tl_runner *runner, uint64_t steps)
 {
-    bool differential = runner->trial->pace.differential;
-    if (differential)
-        tl_runner_order(runner, (tl_batch_order){.steps = 1, .weight = -1});
-    tl_runner_order(runner, (tl_batch_order){.steps = steps + differential, .weight = 1});
+    tl_runner_order_steps(runner, (tl_batch_order){.steps = steps, .weight = 1});
     runner->keeps_replies = true;
     return tl_runner_run(runner, false);
 }
@@ -19,12 +16,10 @@ static bool profile_steps(tl_runner *runner, uint64_t steps)
 /* The benchmark has its figures by now, and the lack of a breakdown does not take them away. */
 static void end_with_warning(tl_runner *runner, const char *what)
 {
-    tl_run_benchmark *result = runner->trial->result;
-    tl_arena *arena = &runner->trial->suite->run->arena;
     tl_runner_stop(runner);
     if (runner->failure.code)
-        TL_APPEND(arena, &result->warnings,
-                  tl_arena_format(arena, "%s are missing: %s", what, runner->failure.message));
+        TL_APPEND_FORMAT(&runner->trial->suite->run->arena, &runner->trial->result->warnings,
+                         "%s are missing: %s", what, runner->failure.message);
 }
 
 /* Keeps the profile of the least disturbed worker. That goes by the sum of its runs: the least of
@@ -49,7 +44,8 @@ static bool try_spans(tl_trial *trial, uint64_t steps, double *least_ns)
 void tl_pass_spans(tl_trial *trial)
 {
     const tl_pace *pace = &trial->pace;
-    bool is_set = trial->suite->options->steps || pace->fixed_batch || pace->batch_ns > 1e7;
+    bool is_set =
+        trial->suite->options->steps || pace->fixed_batch || pace->batch_ns > TL_LONG_BATCH_NS;
     double until_ns = trial->spent_ns + SPANS_BUDGET_NS, least_ns = 0;
     for (int i = 0; pace->has_spans && i < MOST_TRIES && trial->spent_ns < until_ns; i++)
         if (!try_spans(trial, is_set ? pace->steps : BATCHES * pace->steps, &least_ns))
@@ -58,13 +54,10 @@ void tl_pass_spans(tl_trial *trial)
 
 void tl_pass_sites(tl_trial *trial)
 {
-    const tl_pace *pace = &trial->pace;
-    if (!tl_trial_is_live(trial))
-        return;
     tl_runner runner;
     tl_runner_start(&runner, trial, TL_SITES_PASS, NULL);
     tl_runner_order(&runner, (tl_batch_order){.steps = 1});
-    if (profile_steps(&runner, pace->counted_steps))
+    if (profile_steps(&runner, trial->pace.counted_steps))
         trial->result->sites = runner.reply.found->sites;
     end_with_warning(&runner, "allocation sites");
 }

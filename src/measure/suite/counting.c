@@ -65,20 +65,19 @@ static double count(tl_runner *runner, bool cancel_brackets, bool looks_far)
         tl_runner_order(runner, (tl_batch_order){.steps = pace->far_steps + pace->differential});
     if (!tl_suite_needs(trial->suite, runner->pass) || !tl_runner_run(runner, false))
         return 0;
-    const tl_batch *all = runner->reply.batches.items,
-                   *last = all + runner->reply.batches.count - 1 - looks_far;
+    const tl_batch *shorter = runner->reply.batches.items + 1,
+                   *last = tl_runner_last(runner) - looks_far;
     for (size_t i = 0; i < trial->suite->slots.count; i++) {
-        const tl_slot *slot = &trial->suite->slots.items[i];
-        if (!tl_slot_is_in(slot, runner->pass))
+        if (!tl_slot_is_in(&trial->suite->slots.items[i], runner->pass))
             continue;
         TL_APPEND(&trial->suite->run->arena, &trial->series[i].samples,
-                  tl_cost_per_step(slot, i, last, differs ? &all[1] : NULL));
+                  tl_runner_cost(runner, i, last, differs ? shorter : NULL));
         if (looks_far)
             trial->series[i].far_cost =
-                tl_cost_per_step(slot, i, last + 1, pace->differential ? &all[1] : NULL);
+                tl_runner_cost(runner, i, last + 1, pace->differential ? shorter : NULL);
         trial->series[i].coverage = TL_MIN(trial->series[i].coverage, last->coverage.items[i]);
     }
-    return note_work(runner, last, differs ? &all[1] : NULL);
+    return note_work(runner, last, differs ? shorter : NULL);
 }
 
 static const tl_reals *samples_in(const tl_trial *trial, const char *pass, size_t slot)

@@ -96,9 +96,9 @@ int tl_main_measure(tl_suite *suite, const char *out, void (*measure)(tl_suite *
     if (tl_suite_require_trials(suite, err) || (out && tl_file_check_writable(out, err)))
         return err->code;
     if (!suite->options->no_fork && tl_self_has_read_input())
-        TL_APPEND(&run->arena, &run->warnings,
-                  "the program has read its standard input, and the workers' is empty; read a file "
-                  "instead, or use --no-fork");
+        TL_WARN(run,
+                "the program has read its standard input, and the workers' is empty; read a file "
+                "instead, or use --no-fork");
     if (out)
         tl_run_add_commit(run);
     tl_cpus before;

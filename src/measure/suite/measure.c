@@ -19,9 +19,7 @@ enum { LEAST_BATCHES_IN_A_BUDGET = 100 };
 /* How long the machine's full speed is waited for, in budgets. A short budget waits less. */
 #define PATIENCE 2
 
-/* Six is the fewest that give a 95% interval. Many short workers beat a few long ones. */
-enum { LEAST_WORKERS = 6, PLANNED_WORKERS = 60, LEAST_BATCHES = 4, MOST_BATCHES = 2000 };
-enum { WORKERS_PER_BASELINE = 6 };
+enum { LEAST_BATCHES = 4, MOST_BATCHES = 2000, WORKERS_PER_BASELINE = 6 };
 
 static double budget_ns(const tl_suite *suite)
 {
@@ -60,7 +58,7 @@ static uint64_t repetitions(const tl_trial *trial)
 
 static uint64_t least_workers(const tl_trial *trial)
 {
-    return (LEAST_WORKERS + repetitions(trial) - 1) / repetitions(trial) * repetitions(trial);
+    return (TL_LEAST_WORKERS + repetitions(trial) - 1) / repetitions(trial) * repetitions(trial);
 }
 
 /* The time that a benchmark asks to be timed for, in place of a budget; else 0. */
@@ -74,7 +72,7 @@ static double least_timed_ns(const tl_trial *trial)
 static uint64_t batches_per_worker(const tl_trial *trial, uint64_t turns)
 {
     const tl_pace *pace = &trial->pace;
-    double work_ns = TL_MAX(budget_ns(trial->suite) / PLANNED_WORKERS, pace->start_ns / 4);
+    double work_ns = TL_MAX(budget_ns(trial->suite) / TL_USUAL_WORKERS, pace->start_ns / 4);
     if (least_timed_ns(trial) > 0)
         work_ns = least_timed_ns(trial) / (double)least_workers(trial) + pace->batch_ns;
     double least = pace->batch_ns > 2e7 ? 1 : LEAST_BATCHES;

@@ -58,6 +58,12 @@ bool tl_bench_simulates(const tl_bench_options *options)
     return !options->simulate || strcmp(options->simulate, "off") != 0;
 }
 
+bool tl_bench_asks_to_simulate(const tl_bench_options *options)
+{
+    return (options->simulate && tl_bench_simulates(options)) ||
+           (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
+}
+
 const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strings *known,
                                  tl_arena *arena)
 {

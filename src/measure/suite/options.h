@@ -19,8 +19,9 @@ typedef struct tl_bench_options {
 
 extern const tl_flag tl_bench_flags[];
 
-/* Whether the user has left the simulated processor on. */
+/* Whether the user has left the simulated processor on; and whether a flag asks for it outright. */
 bool tl_bench_simulates(const tl_bench_options *options);
+bool tl_bench_asks_to_simulate(const tl_bench_options *options);
 
 /* The whole list that --metrics and --exact stand for. A program built with an earlier release
  * would refuse a newer metric, so of the usual ones this has only those that it says are `known`.

@@ -23,7 +23,7 @@
 #define NOISY_TOLERANCE 0.25
 #define BRACKET_INSTRUCTIONS 16 /* by which the ends of a batch can put its count out */
 
-enum { MOST_STRETCHES = 32, RISES_IN_A_TREND = 4, USUAL_WORKERS = 60 };
+enum { MOST_STRETCHES = 32, RISES_IN_A_TREND = 4 };
 enum { BATCHES_IN_A_MEAN = 10, MEANS_IN_A_BATCH = 4 };
 
 /* The costs that are followed. Work is in instructions. Without the translator it is in ns, and
@@ -54,8 +54,8 @@ static double seconds_to_cover(const tl_trial *trial, double usual_budget)
         return USUAL_SECONDS * options->time / usual_budget;
     if (trial->listed->least_seconds > 0)
         return trial->listed->least_seconds;
-    if (options->reps && options->reps < USUAL_WORKERS)
-        return USUAL_SECONDS * (double)options->reps / USUAL_WORKERS;
+    if (options->reps && options->reps < TL_USUAL_WORKERS)
+        return USUAL_SECONDS * (double)options->reps / TL_USUAL_WORKERS;
     return USUAL_SECONDS;
 }
 
@@ -78,27 +78,26 @@ static void plan_stretches(const tl_pace *pace, uint64_t total, long_run *run)
     }
 }
 
-static double cost_in(const tl_suite *suite, const tl_traits *metric, const tl_batch *batch,
-                      const tl_batch *shorter)
+static double cost_of(const tl_runner *runner, const tl_traits *metric)
 {
-    const tl_slot *slot = TL_FIND(&suite->slots, metric->name);
-    return slot ? tl_cost_per_step(slot, (size_t)(slot - suite->slots.items), batch, shorter) : 0;
+    int slot = tl_slot_number(runner->trial->suite, metric->name);
+    const tl_batch *last = tl_runner_last(runner);
+    return slot < 0 ? 0
+                    : tl_runner_cost(runner, (size_t)slot, last, tl_runner_shorter(runner, last));
 }
 
 static void note_costs(const tl_runner *runner, bool is_counted, stretch *now)
 {
-    const tl_trial *trial = runner->trial;
-    const tl_batch *batch = &runner->reply.batches.items[runner->reply.batches.count - 1];
-    const tl_batch *shorter = trial->pace.differential ? batch - 1 : NULL;
+    const tl_batch *batch = tl_runner_last(runner);
     if (!is_counted) {
-        now->cost[WORK] = tl_undisturbed_share(trial, batch) *
-                          cost_in(trial->suite, tl_built_in_find(TL_METRIC_TIME), batch, shorter);
+        now->cost[WORK] = tl_undisturbed_share(runner->trial, batch) *
+                          cost_of(runner, tl_built_in_find(TL_METRIC_TIME));
         now->cost[RELATIVE_TIME] = now->cost[WORK] / (batch->baseline > 0 ? batch->baseline : 1);
         return;
     }
     double counts[TL_EXACT_COUNTS];
     for (int i = 0; i < TL_EXACT_COUNTS; i++)
-        counts[i] = cost_in(trial->suite, tl_built_in_of(TL_FROM_EXACT, i), batch, shorter);
+        counts[i] = cost_of(runner, tl_built_in_of(TL_FROM_EXACT, i));
     now->cost[WORK] =
         counts[TL_EXACT_INSTRUCTIONS] + TL_REP_ITERATION_WORK * counts[TL_EXACT_REP_ITERATIONS];
     now->cost[SYSCALLS] = counts[TL_EXACT_SYSCALLS];
@@ -125,14 +124,12 @@ static void run_stretches(tl_runner *runner, long_run *run, double seconds)
     tl_runner_order(runner, (tl_batch_order){.steps = 1}); /* lazy initialisation */
     for (bool goes_on = true; goes_on && done < run->count;) {
         stretch *now = &run->stretches[done];
-        if (pace->differential)
-            tl_runner_order(runner, (tl_batch_order){.steps = 1});
-        tl_runner_order(runner, (tl_batch_order){.steps = now->steps + pace->differential});
+        tl_runner_order_steps(runner, (tl_batch_order){.steps = now->steps});
         runner->request.later_steps = total - now->steps_so_far;
         if (!tl_runner_run(runner, true))
             break;
         note_costs(runner, run->is_counted, now);
-        const tl_batch *batch = &runner->reply.batches.items[runner->reply.batches.count - 1];
+        const tl_batch *batch = tl_runner_last(runner);
         first_resident = done ? first_resident : batch->resident;
         spent_ns += batch->wall * tl_undisturbed_share(runner->trial, batch);
         run->wall_ns += batch->wall;

@@ -78,6 +78,15 @@ void tl_runner_order(tl_runner *runner, tl_batch_order order)
     TL_APPEND(&runner->arena, &runner->request.orders, order);
 }
 
+void tl_runner_order_steps(tl_runner *runner, tl_batch_order order)
+{
+    if (runner->trial->pace.differential) {
+        tl_runner_order(runner, (tl_batch_order){1, order.turn, .weight = 0 - order.weight});
+        order.steps++;
+    }
+    tl_runner_order(runner, order);
+}
+
 static double expected_ns(const tl_runner *runner)
 {
     const tl_pace *pace = &runner->trial->pace;
@@ -151,13 +160,13 @@ bool tl_runner_end(tl_runner *runner)
     return !runner->over;
 }
 
-double tl_cost_per_step(const tl_slot *slot, size_t index, const tl_batch *batch,
-                        const tl_batch *shorter)
+double tl_runner_cost(const tl_runner *runner, size_t slot, const tl_batch *batch,
+                      const tl_batch *shorter)
 {
-    double total = batch->values.items[index], steps = (double)batch->steps;
-    if (slot->about.peak)
+    double total = batch->values.items[slot], steps = (double)batch->steps;
+    if (runner->trial->suite->slots.items[slot].about.peak)
         return total;
     if (!shorter)
         return total / steps;
-    return (total - shorter->values.items[index]) / (steps - (double)shorter->steps);
+    return (total - shorter->values.items[slot]) / (steps - (double)shorter->steps);
 }

@@ -35,6 +35,10 @@ bool tl_runner_start(tl_runner *runner, tl_trial *trial, const char *pass,
 /* Queues a batch for the next tl_runner_run. Its steps are rounded up to whole groups. */
 void tl_runner_order(tl_runner *runner, tl_batch_order order);
 
+/* Queues what it takes to measure these steps: one batch, or with tally_steps, a run of one step
+ * and then a run of that many more. */
+void tl_runner_order_steps(tl_runner *runner, tl_batch_order order);
+
 /* Runs the queued batches; `reply.batches` then has one for each. With `keep`, a loop stays set
  * up, and a run without `keep` must follow. A benchmark's own failure or skip goes to its result.
  */
@@ -46,8 +50,21 @@ void tl_runner_stop(tl_runner *runner);
 /* The same, where a worker's failure is the benchmark's. Returns whether all went well. */
 bool tl_runner_end(tl_runner *runner);
 
-/* A slot's cost per step: of one batch, or of what a long run adds to a short one. */
-double tl_cost_per_step(const tl_slot *slot, size_t index, const tl_batch *batch,
-                        const tl_batch *shorter);
+/* The last batch of the latest reply. */
+static inline const tl_batch *tl_runner_last(const tl_runner *runner)
+{
+    return &runner->reply.batches.items[runner->reply.batches.count - 1];
+}
+
+/* The short run that was ordered just before `batch`; NULL unless the benchmark uses tally_steps.
+ */
+static inline const tl_batch *tl_runner_shorter(const tl_runner *runner, const tl_batch *batch)
+{
+    return runner->trial->pace.differential ? batch - 1 : NULL;
+}
+
+/* A slot's cost per step: of one batch, or of what a long run adds to a `shorter` one. */
+double tl_runner_cost(const tl_runner *runner, size_t slot, const tl_batch *batch,
+                      const tl_batch *shorter);
 
 #endif

@@ -23,7 +23,6 @@ enum { MOST_EXTENSION = 16 };
 
 #define SAME_WORK 0.01 /* steps are even if their instructions agree this closely in two passes */
 #define GROWING 4      /* and growing if the later ones take this many times more */
-#define UNLIKE_SIDES 8 /* two sides take the same steps, unless one does this many times more */
 
 #define RESOLUTION 1e3 /* a figure is rounded to one part in this, which drops the loop's ends */
 enum { STUB_INSTRUCTIONS = 2, STUB_CYCLES = 100 };
@@ -50,11 +49,10 @@ static uint64_t power_of_two(double count)
 
 static double exact_cost(const tl_trial *trial, bool far)
 {
-    const tl_slot *slot = TL_FIND(&trial->suite->slots, TL_METRIC_INSTRUCTIONS);
-    const tl_series *series = slot ? &trial->series[slot - trial->suite->slots.items] : NULL;
-    if (!series || !series->samples.count)
+    int slot = tl_slot_number(trial->suite, TL_METRIC_INSTRUCTIONS);
+    if (slot < 0 || !trial->series[slot].samples.count)
         return NAN;
-    return far ? series->far_cost : series->samples.items[0];
+    return far ? trial->series[slot].far_cost : trial->series[slot].samples.items[0];
 }
 
 static simulation_plan plan_for(const tl_trial *trial, double step_work)
@@ -104,8 +102,8 @@ static void order_batches(tl_runner *runner, simulation_plan plan)
 /* The figure of a metric that the user has not asked for is NaN. */
 static double value_of(const tl_suite *suite, const double *values, const char *metric)
 {
-    const tl_slot *slot = TL_FIND(&suite->slots, metric);
-    return slot ? values[slot - suite->slots.items] : NAN;
+    int slot = tl_slot_number(suite, metric);
+    return slot < 0 ? NAN : values[slot];
 }
 
 /* No cost is below 0. NaN stays NaN. */
@@ -124,10 +122,10 @@ static void settle_costs(const tl_suite *suite, double *costs, uint64_t steps)
         costs[i] = rounded(costs[i], parts);
     double excess = -value_of(suite, costs, TL_METRIC_SIM_CYCLES), *greatest = NULL;
     for (int kind = 0; kind < TL_CYCLE_KINDS; kind++) {
-        const tl_slot *slot = TL_FIND(&suite->slots, tl_cycle_kinds[kind].metric);
-        if (!slot)
+        int slot = tl_slot_number(suite, tl_cycle_kinds[kind].metric);
+        if (slot < 0)
             return;
-        double *part = &costs[slot - suite->slots.items];
+        double *part = &costs[slot];
         excess += *part;
         greatest = !greatest || *part > *greatest ? part : greatest;
     }
@@ -138,11 +136,9 @@ static void settle_costs(const tl_suite *suite, double *costs, uint64_t steps)
 static void take_reply(const tl_runner *runner, uint64_t steps, simulated_worker *found)
 {
     const tl_suite *suite = runner->trial->suite;
-    const tl_batch *first = runner->reply.batches.items,
-                   *last = first + runner->reply.batches.count - 1;
+    const tl_batch *first = runner->reply.batches.items, *last = tl_runner_last(runner);
     for (size_t i = 0; i < suite->slots.count; i++)
-        found->costs[i] = tl_cost_per_step(&suite->slots.items[i], i, last,
-                                           runner->trial->pace.differential ? last - 1 : NULL);
+        found->costs[i] = tl_runner_cost(runner, i, last, tl_runner_shorter(runner, last));
     settle_costs(suite, found->costs, steps);
     found->warm_up_misses = value_of(suite, first->values.items, TL_METRIC_SIM_LLC_MISSES);
 }
@@ -246,12 +242,6 @@ static void measure(tl_trial *trial, simulation_plan plan, bool is_thorough)
     }
 }
 
-static bool is_asked_for(const tl_bench_options *options)
-{
-    return options->simulate ||
-           (options->metrics && tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR));
-}
-
 /* What the translator cannot count, it cannot simulate, and for the same reason. */
 static void share_exact_reason(tl_trial *trial)
 {
@@ -273,8 +263,8 @@ void tl_pass_simulation(tl_trial *trial, const tl_trial *other_side)
     }
     double work = trial->pace.step_work, other = other_side ? other_side->pace.step_work : 0;
     simulation_plan plan =
-        plan_for(trial, other > work && other < UNLIKE_SIDES * work ? other : work);
-    bool may_be_long = is_asked_for(trial->suite->options);
+        plan_for(trial, other > work && other < TL_UNLIKE_SIDES * work ? other : work);
+    bool may_be_long = tl_bench_asks_to_simulate(trial->suite->options);
     if (may_be_long || TL_MAX(work, other) * (double)trial->pace.mean_steps <= UNEVEN_WORK)
         plan.measured = TL_MAX(plan.measured, trial->pace.mean_steps);
     if (work_of(trial, plan) > UNASKED_WORK && !may_be_long)

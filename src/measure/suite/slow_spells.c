@@ -3,6 +3,7 @@
 #include "core/run/baseline.h"
 #include "core/stats/sample.h"
 #include "core/view/text.h"
+#include "measure/suite/timing.h"
 #include "runtime/process/baseline.h"
 #include <math.h>
 
@@ -28,8 +29,8 @@
 /* Full speed is a low reading and not the lowest, which may be a fluke. */
 enum { LOWEST_PASSED_OVER = 2, READINGS_PER_FLUKE = 200 };
 
-/* Six workers give a 95% interval, and from nine on it leaves out the two extremes. */
-enum { WORKERS_FOR_AN_INTERVAL = 6, WANTED_WORKERS = 9 };
+/* With this many workers, the 95% interval leaves out the two extremes. */
+enum { WANTED_WORKERS = 9 };
 
 enum { MOST_NAMED = 3 };
 
@@ -51,11 +52,6 @@ void tl_spells_look(tl_spells *spells)
 static tl_spell_batches *batches_of(const tl_spells *spells, const tl_trial *trial)
 {
     return &spells->batches[trial - spells->suite->trials.items];
-}
-
-static bool feels_spells(const tl_slot *slot)
-{
-    return slot->noisy && tl_slot_is_in(slot, TL_TIMED_PASS);
 }
 
 /* A benchmark's own threads may be what shares the core, and a manual time may be another
@@ -84,15 +80,15 @@ void tl_spells_add(tl_spells *spells, const tl_runner *runner, uint64_t count)
 {
     const tl_trial *trial = runner->trial;
     const tl_suite *suite = spells->suite;
-    size_t stride = trial->pace.differential ? 2 : 1;
-    const tl_batch *end = runner->reply.batches.items + runner->reply.batches.count;
-    for (const tl_batch *first = end - count * stride; first < end; first += stride) {
-        const tl_batch *last = first + stride - 1;
+    for (uint64_t index = 0; index < count; index++) {
+        const tl_batch *last = tl_timed_batch(runner, index, count),
+                       *shorter = tl_runner_shorter(runner, last),
+                       *first = shorter ? shorter : last;
         double *costs = tl_arena_alloc(&spells->arena, suite->slots.count, sizeof *costs);
         if (spells->arena.failed || !(last->baseline > 0))
             continue;
         for (size_t i = 0; i < suite->slots.count; i++)
-            costs[i] = tl_cost_per_step(&suite->slots.items[i], i, last, stride > 1 ? first : NULL);
+            costs[i] = tl_runner_cost(runner, i, last, shorter);
         TL_APPEND(&spells->arena, batches_of(spells, trial),
                   {trial->result->workers, TL_MAX(first->baseline, last->baseline), costs});
     }
@@ -185,10 +181,10 @@ static void keep_full_speed(tl_spells *spells, tl_trial *trial)
             continue;
         for (size_t i = 0; i < suite->slots.count; i++) {
             double *samples = trial->series[i].samples.items;
-            if (feels_spells(&suite->slots.items[i]))
-                samples[kept] = median_at_full_speed(spells, first, end, i);
-            else if (tl_slot_is_in(&suite->slots.items[i], TL_TIMED_PASS))
-                samples[kept] = samples[first->worker];
+            if (tl_slot_is_in(&suite->slots.items[i], TL_TIMED_PASS))
+                samples[kept] = suite->slots.items[i].noisy
+                                    ? median_at_full_speed(spells, first, end, i)
+                                    : samples[first->worker];
         }
         if (has_calls)
             trial->calls.items[kept] = trial->calls.items[first->worker];
@@ -212,10 +208,8 @@ static void warn(const tl_spells *spells, bool any_chosen, const char *others, s
                                   other_count - MOST_NAMED);
     else if (other_count)
         outcome = tl_arena_format(&run->arena, "%s, except for %s", outcome, others);
-    TL_APPEND(&run->arena, &run->warnings,
-              tl_arena_format(
-                  &run->arena, "the machine ran %.1f times slower for %.0f%% of the timing; %s.",
-                  spells->slow_speed / spells->full_speed, 100 * spells->slow_share, outcome));
+    TL_WARN(run, "the machine ran %.1f times slower for %.0f%% of the timing; %s.",
+            spells->slow_speed / spells->full_speed, 100 * spells->slow_share, outcome);
 }
 
 void tl_spells_close(tl_spells *spells)
@@ -230,8 +224,8 @@ void tl_spells_close(tl_spells *spells)
         TL_EACH(trial, &suite->trials) {
             if (!tl_trial_is_live(trial))
                 continue;
-            bool chooses = can_choose(trial) &&
-                           workers_at_full_speed(spells, trial) >= WORKERS_FOR_AN_INTERVAL;
+            bool chooses =
+                can_choose(trial) && workers_at_full_speed(spells, trial) >= TL_LEAST_WORKERS;
             if (chooses)
                 keep_full_speed(spells, trial);
             else if (other_count++ < MOST_NAMED)

@@ -10,6 +10,18 @@
 
 enum { USUAL_TIMEOUT = 30 };
 
+tl_trial *tl_trial_find(const tl_suite *suite, const char *name)
+{
+    const tl_run_benchmark *result = TL_FIND(&suite->run->benchmarks, name);
+    return result ? &suite->trials.items[result - suite->run->benchmarks.items] : NULL;
+}
+
+int tl_slot_number(const tl_suite *suite, const char *metric)
+{
+    const tl_slot *slot = metric ? TL_FIND(&suite->slots, metric) : NULL;
+    return slot ? (int)(slot - suite->slots.items) : -1;
+}
+
 bool tl_slot_is_in(const tl_slot *slot, const char *pass)
 {
     return slot->pass && strcmp(slot->pass, pass) == 0;
@@ -49,8 +61,7 @@ int tl_suite_check_options(tl_suite *suite, tally_error *err)
     if (options->cpu_level && tl_cpu_level_parse(options->cpu_level, &suite->cpu_level) != 0)
         return tl_fail(err, EINVAL, "--cpu-level takes x86-64-v2, x86-64-v3 or native, not '%s'",
                        options->cpu_level);
-    if (!tl_bench_simulates(options) && options->metrics &&
-        tl_list_draws_on(options->metrics, TL_FROM_SIMULATOR))
+    if (!tl_bench_simulates(options) && tl_bench_asks_to_simulate(options))
         return tl_fail(err, EINVAL, "--metrics names a simulated figure; drop --simulate=off");
     if (tl_bench_simulates(options) &&
         tl_simulator_choose(options->simulate, &suite->processor, err) != 0)
@@ -150,8 +161,7 @@ static void describe_origin(tl_suite *suite, const tl_worker_reply *listing)
     run->program->tally = listing->tally;
     suite->preload = listing->preload;
     if (listing->unoptimised)
-        TL_APPEND(&run->arena, &run->warnings,
-                  "the benchmarks were compiled without optimisation; build them with -O2");
+        TL_WARN(run, "the benchmarks were compiled without optimisation; build them with -O2");
 }
 
 static int query_program(tl_suite *suite, tl_worker_reply *listing, tl_worker_reply *metrics,
@@ -179,12 +189,9 @@ int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench
 {
     *suite = (tl_suite){.target = *target, .options = options, .run = run};
     tl_worker_reply listing = {0}, metrics = {0};
-    int status = tl_suite_check_options(suite, err);
-    status = status ? status : query_program(suite, &listing, &metrics, err);
-    status = status ? status : take_slots(suite, &metrics, err);
-    status = status ? status : take_benchmarks(suite, &listing, err);
-    if (status)
-        return status;
+    if (tl_suite_check_options(suite, err) || query_program(suite, &listing, &metrics, err) ||
+        take_slots(suite, &metrics, err) || take_benchmarks(suite, &listing, err))
+        return err->code;
     prepare_trials(suite);
     describe_cpu_time(suite, &listing);
     describe_origin(suite, &listing);

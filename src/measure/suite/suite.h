@@ -29,6 +29,16 @@ typedef struct tl_series {
 /* The repeatable figures cover this many steps, unless those take milliseconds each. */
 enum { TL_USUAL_COUNTED_STEPS = 100 };
 
+/* Six timed workers are the fewest that give a 95% interval. Many short ones beat a few long ones.
+ */
+enum { TL_LEAST_WORKERS = 6, TL_USUAL_WORKERS = 60 };
+
+/* The two sides of a comparison take the same steps, unless one is this many times faster. */
+enum { TL_UNLIKE_SIDES = 8 };
+
+/* A batch that takes this long is not made longer, or run more often, for a steadier figure. */
+#define TL_LONG_BATCH_NS 1e7
+
 /* How a benchmark is to be run, as the pilot pass found. */
 typedef struct tl_pace {
     bool differential;      /* it uses tally_steps, so a short run is taken from a long one */
@@ -106,6 +116,13 @@ static inline bool tl_trial_is_live(const tl_trial *trial)
 {
     return !trial->result->error && !trial->result->skipped;
 }
+
+/* The trial whose result has this name, which in `tally ab` two different ones may share; or NULL.
+ */
+tl_trial *tl_trial_find(const tl_suite *suite, const char *name);
+
+/* The number of a metric's slot; -1 if it is not measured, or is NULL. */
+int tl_slot_number(const tl_suite *suite, const char *metric);
 
 bool tl_slot_is_in(const tl_slot *slot, const char *pass);
 

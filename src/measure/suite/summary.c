@@ -20,22 +20,16 @@ static const char *why_unsteady(const tl_trial *trial, const tl_series *series)
                                 : "it depends on the clock, addresses or random numbers";
 }
 
-static const tl_slot *find_operand(const tl_suite *suite, const char *name)
-{
-    return name ? TL_FIND(&suite->slots, name) : NULL;
-}
-
 /* Halves from the same workers are divided worker by worker; a repeatable half serves for all. */
 static tl_series divide(const tl_trial *trial, const tl_slot *ratio, bool *timed)
 {
     const tl_suite *suite = trial->suite;
-    const tl_slot *top = find_operand(suite, ratio->about.numerator);
-    const tl_slot *bottom = find_operand(suite, ratio->about.denominator);
+    int top = tl_slot_number(suite, ratio->about.numerator);
+    int bottom = tl_slot_number(suite, ratio->about.denominator);
     tl_series result = {.why = "undefined: what it is divided by was 0", .least_long = NAN};
-    if (!top || !bottom)
+    if (top < 0 || bottom < 0)
         return result;
-    const tl_series *a = &trial->series[top - suite->slots.items];
-    const tl_series *b = &trial->series[bottom - suite->slots.items];
+    const tl_series *a = &trial->series[top], *b = &trial->series[bottom];
     size_t count = TL_MAX(a->samples.count, b->samples.count);
     for (size_t i = 0; a->samples.count && b->samples.count && i < count; i++)
         TL_APPEND(&suite->run->arena, &result.samples,
@@ -44,7 +38,8 @@ static tl_series divide(const tl_trial *trial, const tl_slot *ratio, bool *timed
     result.coverage = TL_MIN(a->coverage, b->coverage);
     result.steps = TL_MAX(a->steps, b->steps);
     result.unsteady = a->unsteady ? a->unsteady : b->unsteady;
-    *timed = tl_slot_is_in(top, TL_TIMED_PASS) || tl_slot_is_in(bottom, TL_TIMED_PASS);
+    *timed = tl_slot_is_in(&suite->slots.items[top], TL_TIMED_PASS) ||
+             tl_slot_is_in(&suite->slots.items[bottom], TL_TIMED_PASS);
     return result;
 }
 
@@ -95,11 +90,13 @@ static void add_figures(const tl_trial *trial)
 static void describe_metrics(tl_suite *suite)
 {
     TL_EACH(slot, &suite->slots) {
-        const tl_slot *top = find_operand(suite, slot->about.numerator);
-        const tl_slot *bottom = find_operand(suite, slot->about.denominator);
-        if (top && bottom) {
-            slot->about.missing = top->about.missing ? top->about.missing : bottom->about.missing;
-            const tl_run_metric *like = bottom->about.simulated ? &bottom->about : &top->about;
+        int above = tl_slot_number(suite, slot->about.numerator);
+        int below = tl_slot_number(suite, slot->about.denominator);
+        if (above >= 0 && below >= 0) {
+            const tl_run_metric *top = &suite->slots.items[above].about,
+                                *bottom = &suite->slots.items[below].about;
+            const tl_run_metric *like = bottom->simulated ? bottom : top;
+            slot->about.missing = top->missing ? top->missing : bottom->missing;
             slot->about.scope = slot->about.missing ? NULL : like->scope;
             slot->about.source = like->simulated ? like->source : slot->about.source;
         }

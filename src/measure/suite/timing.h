@@ -8,7 +8,6 @@ typedef struct tl_timing {
     tl_runner runner;
     tl_reals *costs; /* for each slot, a cost per step from each batch */
     uint64_t batches;
-    bool warming; /* the first queued batch is a warm-up */
 } tl_timing;
 
 /* The share of a batch's wall time for which no other program had its processor. It is 1 where
@@ -25,6 +24,9 @@ void tl_timing_expect(tl_timing *timing, uint64_t batches);
 
 /* Runs batches, each with the next group of counters. `keep` is as for tl_runner_run. */
 bool tl_timing_run(tl_timing *timing, uint64_t batches, bool keep);
+
+/* One of the `count` batches that it has just run; with tally_steps, that batch's long run. */
+const tl_batch *tl_timed_batch(const tl_runner *runner, uint64_t index, uint64_t count);
 
 /* Ends the worker, and adds its samples to the trial. */
 bool tl_timing_end(tl_timing *timing);
