@@ -4,7 +4,7 @@
 #define TL_MEASURE_AB_COMMAND_SET_H
 
 #include "core/run/run.h"
-#include "core/stats/pairing.h"
+#include "measure/ab/looks.h"
 #include "measure/stat/fixture.h"
 
 /* The flags that only whole commands take. */
@@ -21,15 +21,6 @@ extern const tl_flag tl_commands_flags[];
 /* Whether any of those flags was given. */
 bool tl_commands_flags_given(const tl_commands_options *options);
 
-/* How far a pair of commands has been measured, since its verdict may ask for more. */
-typedef struct tl_command_looks {
-    size_t taken, first_rounds;
-    /* With code placed at random. */
-    size_t placed;
-    tl_reals placed_changes, placed_old_ns;
-    const char *why_unplaced;
-} tl_command_looks;
-
 typedef struct tl_whole_command {
     const char *name; /* for people: no other command of the set has it */
     const char *text;
@@ -39,7 +30,9 @@ typedef struct tl_whole_command {
     bool is_set_up;
     tl_run *run;
     tl_run_benchmark *result; /* in that run; its step is the whole command */
-    tl_command_looks looks;   /* kept by the old side of a pair */
+    /* The old side of a pair keeps these. The lists are of runs with code placed at random. */
+    tl_looks looks;
+    tl_reals placed_changes, placed_ns;
 } tl_whole_command;
 
 /* Start from {0}. It must not move. */

@@ -4,7 +4,6 @@
 #include "core/run/reduce.h"
 #include "core/view/units.h"
 #include "measure/ab/command_runs.h"
-#include "measure/ab/looks.h"
 #include "measure/ab/ranking.h"
 #include "measure/suite/progress.h"
 #include <math.h>
@@ -101,44 +100,37 @@ static int time_all(tl_command_set *set, const tl_bench_options *options, tally_
         if (run_round(set, options, order, false, err) != 0)
             return err->code;
     }
-    tl_bench_options whole = *options;
-    double pairs = (double)set->commands.count / 2;
-    whole.time = budget_seconds(options) * pairs;
-    size_t family = set->has_sides ? (size_t)(pairs / tl_looks[0].alpha_share) : 1, rounds = 0;
+    double pairs = (double)set->commands.count / 2, budget = budget_seconds(options) * pairs;
+    size_t rounds = 0;
     for (uint64_t started_ns = tl_monotonic_ns();
          any_is_live(set) &&
-         tl_interleave_needs_pair(&whole, whole.time, started_ns, rounds, family);
+         tl_first_look_goes_on(options, budget, started_ns, rounds, set->has_sides ? pairs : 0);
          rounds++) {
         double seconds = (double)(tl_monotonic_ns() - started_ns) / 1e9;
-        tl_progress_show(options->reps ? (double)rounds / (double)options->reps
-                                       : seconds / whole.time,
+        tl_progress_show(options->reps ? (double)rounds / (double)options->reps : seconds / budget,
                          "timing", "the commands");
         if (run_round(set, options, order, true, err) != 0)
             return err->code;
     }
     TL_EACH(command, &set->commands)
-        command->looks.first_rounds = rounds;
+        command->looks.first_pairs = rounds;
     return 0;
 }
 
 static void pair_samples(tl_command_set *set, const tl_whole_command sides[2],
                          const tl_bench_options *options)
 {
-    const tl_command_looks *looks = &sides[0].looks;
     TL_EACH(new, &sides[1].result->per_step) {
         const tl_figure *old = TL_FIND(&sides[0].result->per_step, new->name);
         if (!old || !is_timed(new))
             continue;
-        tl_pairing pairing = {sides[1].result->name, new->name,
-                              tl_cost_changes(&set->arena, &old->samples, &new->samples,
-                                              tl_run_unit(sides[1].run, new->name)),
-                              .alpha_share =
-                                  options->reps ? 1 : tl_looks[looks->taken].alpha_share};
+        tl_pairing pairing =
+            tl_looks_pairing(&sides[0].looks, options, sides[1].result->name, new->name,
+                             tl_cost_changes(&set->arena, &old->samples, &new->samples,
+                                             tl_run_unit(sides[1].run, new->name)));
         if (strcmp(new->name, TL_METRIC_TIME) == 0) {
-            pairing.placed_changes = looks->placed_changes;
-            pairing.placed_slowdown =
-                tl_median(looks->placed_old_ns.items, looks->placed_old_ns.count) / old->value;
-            pairing.why_unplaced = looks->why_unplaced;
+            pairing.placed_changes = sides[0].placed_changes;
+            pairing.placed_slowdown = tl_median_of(&set->arena, &sides[0].placed_ns) / old->value;
         }
         TL_APPEND(&set->arena, &set->pairings, pairing);
     }
@@ -242,35 +234,26 @@ int tl_interleave_commands(tl_command_set *set, const tl_bench_options *options,
     return set->arena.failed ? tl_no_memory(err) : 0;
 }
 
-/* When a look that begins now must end, however few pairs it has had. */
-static uint64_t end_of_look(const tl_bench_options *options)
+static int time_further_look(tl_command_set *set, const tl_whole_command sides[2],
+                             tl_further_look look, const tl_bench_options *options,
+                             tally_error *err)
 {
-    double seconds = TL_MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(options), USUAL_SECONDS);
-    return tl_monotonic_ns() + (uint64_t)(seconds * 1e9);
-}
-
-static int time_next_look(tl_command_set *set, tl_whole_command sides[2],
-                          const tl_bench_options *options, tally_error *err)
-{
-    const tl_look *next = &tl_looks[++sides[0].looks.taken];
-    size_t pairs = (next->times_the_first - next[-1].times_the_first) * sides[0].looks.first_rounds;
-    for (uint64_t end_ns = end_of_look(options);
-         pairs && is_live(set, sides) && tl_monotonic_ns() < end_ns; pairs--)
+    for (size_t pairs = look.amount * sides[0].looks.first_pairs;
+         pairs && is_live(set, sides) && tl_monotonic_ns() < look.end_ns; pairs--)
         if (run_group(set, sides, options, true, err) != 0)
             return err->code;
     return 0;
 }
 
-static int time_placements(tl_command_set *set, tl_whole_command sides[2],
-                           const tl_bench_options *options, tally_error *err)
+static int time_placements(tl_command_set *set, tl_whole_command sides[2], tl_further_look look,
+                           tally_error *err)
 {
-    tl_command_looks *looks = &sides[0].looks;
+    tl_looks *looks = &sides[0].looks;
     /* Whoever asked for times alone does not expect their commands to run any more. */
     if (!TL_FIND(&sides[0].result->per_step, TL_METRIC_INSTRUCTIONS))
         looks->why_unplaced = "that takes the translator, which --metrics has left out";
-    uint64_t end_ns = end_of_look(options);
-    for (size_t pairs = tl_placed_pairs[looks->placed++];
-         pairs && !looks->why_unplaced && tl_monotonic_ns() < end_ns; pairs--) {
+    for (size_t pairs = look.amount;
+         pairs && !looks->why_unplaced && tl_monotonic_ns() < look.end_ns; pairs--) {
         uint64_t seed = (uint64_t)random() + 1;
         double ns[2] = {NAN, NAN};
         for (size_t i = 0, side = (size_t)random() % 2; i < 2; i++, side = !side)
@@ -279,8 +262,8 @@ static int time_placements(tl_command_set *set, tl_whole_command sides[2],
                 return err->code;
         if (looks->why_unplaced)
             break;
-        TL_APPEND(&set->arena, &looks->placed_changes, tl_cost_change(ns[0], ns[1], "ns"));
-        TL_APPEND(&set->arena, &looks->placed_old_ns, ns[0]);
+        TL_APPEND(&set->arena, &sides[0].placed_changes, tl_cost_change(ns[0], ns[1], "ns"));
+        TL_APPEND(&set->arena, &sides[0].placed_ns, ns[0]);
     }
     return 0;
 }
@@ -293,18 +276,17 @@ int tl_interleave_commands_further(tl_command_set *set, const tl_bench_options *
     *has_more = false;
     for (size_t i = 0; i < set->commands.count && !status; i += 2) {
         tl_whole_command *sides = &set->commands.items[i];
-        const tl_command_looks *looks = &sides[0].looks;
-        const tl_outcome *outcome = TL_FIND(&comparison->outcomes, sides[0].result->name);
-        tl_need need = outcome && is_live(set, sides) ? outcome->need : TL_NEEDS_NOTHING;
-        bool times = need == TL_NEEDS_PAIRS && looks->taken + 1 < TL_LOOKS && looks->first_rounds &&
-                     !options->reps;
-        bool places =
-            need == TL_NEEDS_PLACEMENTS && looks->placed < TL_LOOKS && !looks->why_unplaced;
-        if (!times && !places)
+        if (!is_live(set, sides))
+            continue;
+        tl_further_look look =
+            tl_further_look_begin(&sides[0].looks, comparison, sides[0].result->name, options,
+                                  fmax(budget_seconds(options), USUAL_SECONDS));
+        if (look.need == TL_NEEDS_NOTHING)
             continue;
         *has_more = true;
-        tl_progress_show(1, times ? "making sure of" : "moving the code of", sides[1].name);
-        status = (times ? time_next_look : time_placements)(set, sides, options, err);
+        tl_progress_show(1, look.activity, sides[1].name);
+        status = look.need == TL_NEEDS_PAIRS ? time_further_look(set, sides, look, options, err)
+                                             : time_placements(set, sides, look, err);
     }
     summarise(set, options);
     return status;

@@ -19,9 +19,6 @@
 /* For each worker that times single steps. */
 #define LATENCY_NS 2e7
 
-/* Beyond the fewest pairs that can give a verdict, so that one stray pair need not undo it. */
-enum { SPARE_PAIRS = 3 };
-
 static const char *const percentiles[] = {"p50", "p90", "p99"};
 
 /* One benchmark, as the old program has it and as the new one does. */
@@ -29,23 +26,12 @@ typedef struct tl_benchmark_pair {
     tl_trial *sides[2];
     tl_pair_changes *changes; /* for each of the new side's slots */
     tl_reals percentile_changes[TL_COUNT(percentiles)];
-    size_t look, first_pairs, first_latency_pairs;
+    tl_looks looks;
+    size_t first_latency_pairs;
     /* With code placed at random. */
-    size_t placed_looks;
     tl_pair_changes placed;
     double placed_slowdown;
-    const char *why_unplaced;
 } tl_benchmark_pair;
-
-bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
-                              uint64_t started_ns, size_t pairs, size_t family)
-{
-    if (options->exact || options->reps)
-        return !options->exact && pairs < options->reps;
-    double seconds = (double)(tl_monotonic_ns() - started_ns) / 1e9;
-    return pairs < tl_pairs_needed(family, TL_ALPHA) + SPARE_PAIRS ||
-           seconds < (options->time > 0 ? options->time : usual_seconds);
-}
 
 static bool is_live(const tl_benchmark_pair *pair)
 {
@@ -121,39 +107,32 @@ static void time_first_look(tl_interleaving *all, tl_benchmark_pair *pair, uint6
                             double share)
 {
     const tl_bench_options *options = all->new->options;
-    size_t benchmarks = all->new->trials.count;
-    size_t family = (size_t)((double)benchmarks / tl_looks[0].alpha_share);
-    double seconds = budget_seconds(pair);
+    double benchmarks = (double)all->new->trials.count, seconds = budget_seconds(pair);
+    size_t *pairs = &pair->looks.first_pairs;
     tl_cpus before = confine_for(pair);
-    for (; is_live(pair) &&
-           tl_interleave_needs_pair(options, seconds, started_ns, pair->first_pairs, family);
-         pair->first_pairs++) {
+    for (; is_live(pair) && tl_first_look_goes_on(options, seconds, started_ns, *pairs, benchmarks);
+         ++*pairs) {
         double spent = fmin((double)(tl_monotonic_ns() - started_ns) / 1e9 / seconds, 1);
-        tl_progress_show(share + spent / (double)benchmarks, "timing", pair->sides[1]->name);
+        tl_progress_show(share + spent / benchmarks, "timing", pair->sides[1]->name);
         time_one_pair(pair, all->arena);
     }
     for (started_ns = tl_monotonic_ns();
          options->latency && is_live(pair) &&
-         tl_interleave_needs_pair(options, seconds, started_ns, pair->first_latency_pairs, family);
+         tl_first_look_goes_on(options, seconds, started_ns, pair->first_latency_pairs, benchmarks);
          pair->first_latency_pairs++)
         time_single_steps(pair, all->arena);
     tl_cpus_confine(&before);
 }
 
-/* How many pairs it adds was settled before any was seen. */
-static void time_next_look(tl_benchmark_pair *pair, tl_arena *arena)
+static void time_further_look(tl_benchmark_pair *pair, tl_further_look look, tl_arena *arena)
 {
-    size_t times = tl_looks[pair->look + 1].times_the_first - tl_looks[pair->look].times_the_first;
-    uint64_t until_ns =
-        tl_monotonic_ns() +
-        (uint64_t)(TL_MOST_BUDGETS_IN_A_LOOK * fmax(budget_seconds(pair), USUAL_SECONDS) * 1e9);
-    pair->look++;
-    for (size_t i = 0; is_live(pair) && tl_monotonic_ns() < until_ns &&
-                       i < times * TL_MAX(pair->first_pairs, pair->first_latency_pairs);
-         i++) {
-        if (i < times * pair->first_pairs)
+    size_t timed = look.amount * pair->looks.first_pairs,
+           single = look.amount * pair->first_latency_pairs;
+    for (size_t i = 0;
+         i < TL_MAX(timed, single) && is_live(pair) && tl_monotonic_ns() < look.end_ns; i++) {
+        if (i < timed)
             time_one_pair(pair, arena);
-        if (i < times * pair->first_latency_pairs)
+        if (i < single)
             time_single_steps(pair, arena);
     }
 }
@@ -195,11 +174,8 @@ static void measure_pair(tl_interleaving *all, tl_benchmark_pair *pair, double s
 
 static tl_pairing pairing_of(const tl_benchmark_pair *pair, const char *metric, tl_reals changes)
 {
-    bool has_one_look = pair->sides[1]->suite->options->reps;
-    return (tl_pairing){.name = pair->sides[1]->result->name,
-                        .metric = metric,
-                        .changes = changes,
-                        .alpha_share = has_one_look ? 1 : tl_looks[pair->look].alpha_share};
+    const tl_trial *new = pair->sides[1];
+    return tl_looks_pairing(&pair->looks, new->suite->options, new->result->name, metric, changes);
 }
 
 /* A counter has one sample from each worker, so the nth on each side come from one pair. */
@@ -229,7 +205,6 @@ static void add_pairings(tl_interleaving *all, const tl_benchmark_pair *pair)
         if (i == TL_TIME_SLOT) {
             pairing.placed_changes = tl_pair_changes_choose(&pair->placed, pace, all->arena);
             pairing.placed_slowdown = pair->placed_slowdown;
-            pairing.why_unplaced = pair->why_unplaced;
         }
         if (pairing.changes.count && !slot->hidden)
             TL_APPEND(all->arena, &all->pairings, pairing);
@@ -271,32 +246,26 @@ void tl_interleave_start(tl_interleaving *all, tl_suite *old, tl_suite *new, tl_
     tl_advise_on_benchmarks(new);
 }
 
-static bool measure_further(tl_interleaving *all, tl_benchmark_pair *pair, tl_need need)
-{
-    const char *name = pair->sides[1]->name;
-    bool times = need == TL_NEEDS_PAIRS && pair->look + 1 < TL_LOOKS && !all->new->options->reps;
-    bool places =
-        need == TL_NEEDS_PLACEMENTS && pair->placed_looks < TL_LOOKS && !pair->why_unplaced;
-    if (!is_live(pair) || (!times && !places))
-        return false;
-    tl_progress_show(1, times ? "making sure of" : "moving the code of", name);
-    tl_cpus before = confine_for(pair);
-    if (times)
-        time_next_look(pair, all->arena);
-    else
-        pair->placed_slowdown =
-            tl_worker_pairs_time_placed(pair->sides, tl_placed_pairs[pair->placed_looks++],
-                                        &pair->placed, all->arena, &pair->why_unplaced);
-    tl_cpus_confine(&before);
-    return true;
-}
-
 bool tl_interleave_further(tl_interleaving *all, const tl_comparison *comparison)
 {
     bool has_more = false;
     TL_EACH(pair, &all->benchmarks) {
-        const tl_outcome *outcome = TL_FIND(&comparison->outcomes, pair->sides[1]->result->name);
-        has_more |= outcome && measure_further(all, pair, outcome->need);
+        if (!is_live(pair))
+            continue;
+        tl_further_look look =
+            tl_further_look_begin(&pair->looks, comparison, pair->sides[1]->result->name,
+                                  all->new->options, fmax(budget_seconds(pair), USUAL_SECONDS));
+        if (look.need == TL_NEEDS_NOTHING)
+            continue;
+        has_more = true;
+        tl_progress_show(1, look.activity, pair->sides[1]->name);
+        tl_cpus before = confine_for(pair);
+        if (look.need == TL_NEEDS_PAIRS)
+            time_further_look(pair, look, all->arena);
+        else
+            pair->placed_slowdown = tl_worker_pairs_time_placed(
+                pair->sides, look.amount, &pair->placed, all->arena, &pair->looks.why_unplaced);
+        tl_cpus_confine(&before);
     }
     if (has_more)
         summarise(all);

@@ -6,11 +6,6 @@
 #include "core/stats/pairing.h"
 #include "measure/suite/suite.h"
 
-/* Whether a comparison that began at `started_ns` should time one more pair. `family` is the number
- * of verdicts that will be drawn together. The answer never depends on what the pairs found. */
-bool tl_interleave_needs_pair(const tl_bench_options *options, double usual_seconds,
-                              uint64_t started_ns, size_t pairs, size_t family);
-
 typedef struct tl_interleaving {
     tl_suite *old, *new;
     tl_arena *arena;      /* holds the rest */

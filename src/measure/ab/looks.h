@@ -1,25 +1,41 @@
-/* How much more is measured when a verdict asks for it. Benchmarks and whole commands share this.
- */
+/* How many pairs an interleaved comparison takes. Benchmarks and whole commands share this.
+ *
+ * The first look takes pairs for its budget. A verdict that is then unsure gets a further look, and
+ * is drawn again. How many pairs a look has never depends on what they found. */
 #ifndef TL_MEASURE_AB_LOOKS_H
 #define TL_MEASURE_AB_LOOKS_H
 
-#include <stddef.h>
+#include "core/run/comparison.h"
+#include "core/stats/pairing.h"
+#include "measure/suite/options.h"
 
-enum { TL_LOOKS = 3 };
+/* How far one benchmark, or one pair of commands, has been measured. Start from {0}. */
+typedef struct tl_looks {
+    size_t first_pairs;
+    size_t further, placed; /* the looks at time after the first, and those at random placements */
+    const char *why_unplaced;
+} tl_looks;
 
-/* A verdict that is unsure gets more pairs, and is drawn again. Each look is another chance of a
- * false alarm, so the looks share the chance that is allowed, and their shares add up to 1. */
-typedef struct tl_look {
-    size_t times_the_first; /* how many pairs it has in all */
-    double alpha_share;
-} tl_look;
+/* Whether a first look that began at `started_ns`, with a budget of `seconds`, should add to its
+ * `pairs`. `verdicts` is how many will be drawn together, or 0 for a ranking. */
+bool tl_first_look_goes_on(const tl_bench_options *options, double seconds, uint64_t started_ns,
+                           size_t pairs, double verdicts);
 
-static const tl_look tl_looks[TL_LOOKS] = {{1, 0.5}, {3, 0.25}, {6, 0.25}};
+typedef struct tl_further_look {
+    tl_need need;
+    size_t amount;   /* for TL_NEEDS_PAIRS, in multiples of the first look; otherwise in pairs */
+    uint64_t end_ns; /* however few pairs it has had by then */
+    const char *activity; /* for the progress line */
+} tl_further_look;
 
-/* A later look ends after this many times the budget, however few pairs it has had. */
-enum { TL_MOST_BUDGETS_IN_A_LOOK = 15 };
+/* Begins the look that the outcome of this name asks for, unless a limit has been reached.
+ * `seconds` is the budget, or the usual one if that is longer. */
+tl_further_look tl_further_look_begin(tl_looks *looks, const tl_comparison *comparison,
+                                      const char *name, const tl_bench_options *options,
+                                      double seconds);
 
-/* The pairs that each look at random placements adds. */
-static const size_t tl_placed_pairs[TL_LOOKS] = {12, 18, 30};
+/* A metric's changes over the looks so far, as a comparison takes them. */
+tl_pairing tl_looks_pairing(const tl_looks *looks, const tl_bench_options *options,
+                            const char *name, const char *metric, tl_reals changes);
 
 #endif
