@@ -1,174 +1,164 @@
-/* Google Benchmark's JSON. Each worker process is a repetition. */
+/* A run as Google Benchmark's JSON. Each worker process is a repetition. */
 #include "command/export/formats.h"
-#include "command/export/put.h"
 #include "command/load/from_gbench.h"
+#include "core/base/strings.h"
+#include "core/json/write.h"
 #include "core/run/merge/spans.h"
+#include "core/stats/sample.h"
+#include "measure/gbench/print.h"
 #include <math.h>
-#include <string.h>
 
 typedef enum summary { REPETITION, MEAN, MEDIAN, STDDEV, SUMMARIES } summary;
 
 typedef struct gbench_writer {
     tl_printer *printer;
-    size_t rows, family;
+    size_t rows;
+    /* The row that is being made. */
+    tally_gbench_row row;
+    TL_LIST(tally_gbench_counter) counters;
 } gbench_writer;
 
-static void put_string(tl_text *out, const char *prefix, const char *string)
+/* What the present row shows of a figure, which may be NULL. */
+static double pick(const gbench_writer *w, const tl_figure *figure, summary how)
 {
-    tl_text_put(out, prefix);
-    tl_json_string(out, string);
-}
-
-static double pick(const tl_figure *figure, summary how, size_t repetition, size_t repetitions)
-{
+    if (!figure)
+        return NAN;
     const tl_reals *samples = &figure->samples;
-    if (how == MEDIAN || samples->count < 2 || (how == REPETITION && samples->count != repetitions))
+    if (how == MEDIAN || samples->count < 2 ||
+        (how == REPETITION && samples->count != (size_t)w->row.repetitions))
         return how == STDDEV && !isnan(figure->value) ? 0 : figure->value;
-    if (how == REPETITION)
-        return isnan(samples->items[repetition]) ? figure->value : samples->items[repetition];
-    double sum = 0, squares = 0, count = 0;
-    TL_EACH(sample, samples) {
-        sum += isnan(*sample) ? 0 : *sample;
-        count += !isnan(*sample);
+    if (how == REPETITION) {
+        double sample = samples->items[w->row.repetition_index];
+        return isnan(sample) ? figure->value : sample;
     }
-    TL_EACH(sample, samples)
-        squares += isnan(*sample) ? 0 : pow(*sample - sum / count, 2);
-    return how == MEAN ? sum / count : sqrt(squares / fmax(1, count - 1));
+    tl_reals known = tl_sorted(&w->printer->scratch, samples);
+    return (how == MEAN ? tl_mean : tl_stddev)(known.items, known.count);
 }
 
-static void open_row(gbench_writer *w, const char *name, summary how, size_t repetition,
-                     size_t count, uint64_t threads)
+static void begin_family(gbench_writer *w, size_t index, uint64_t threads, size_t repetitions)
 {
-    static const char *const names[] = {NULL, "mean", "median", "stddev"};
-    tl_text *out = &w->printer->text;
-    put_string(out, w->rows++ ? ",\n  {\"name\": " : "\n  {\"name\": ",
-               how ? tl_arena_format(&w->printer->scratch, "%s_%s", name, names[how]) : name);
-    tl_put_number(out, ", \"family_index\": ", (double)w->family);
-    put_string(out, ", \"per_family_instance_index\": 0, \"run_name\": ", name);
-    put_string(out, ", \"run_type\": ", how ? "aggregate" : "iteration");
-    tl_put_number(out, ", \"repetitions\": ", (double)count);
-    if (how)
-        put_string(out, ", \"aggregate_unit\": \"time\", \"aggregate_name\": ", names[how]);
-    else
-        tl_put_number(out, ", \"repetition_index\": ", (double)repetition);
-    tl_put_number(out, ", \"threads\": ", (double)TL_MAX(threads, 1));
-    tl_text_put(out, ", \"time_unit\": \"ns\"");
+    w->row = (tally_gbench_row){.label = "",
+                                .family_index = (int64_t)index,
+                                .threads = (int64_t)TL_MAX(threads, 1),
+                                .repetitions = (int64_t)repetitions};
 }
 
-static bool is_reserved(const char *key)
+static void add_counter(gbench_writer *w, const char *name, double value)
 {
-    /* clang-format off */
-    static const char *const keys[] = {
-        TL_METRIC_TIME, TL_METRIC_CPU_TIME, "name", "family_index", "per_family_instance_index",
-        "run_name", "run_type", "repetitions", "repetition_index", "threads", "time_unit",
-        "iterations", "real_time", "cpu_time", "aggregate_name", "aggregate_unit",
-        "bytes_per_second", "items_per_second", "label"};
-    /* clang-format on */
-    for (size_t i = 0; i < TL_COUNT(keys); i++)
-        if (strcmp(key, keys[i]) == 0)
-            return true;
-    return false;
+    if (isfinite(value))
+        TL_APPEND(&w->printer->scratch, &w->counters, {name, .value = value});
 }
 
-static void put_counter(tl_text *out, const char *name, double value)
+/* These have places of their own. The writer leaves out any other key that the row already has. */
+static void add_metric(gbench_writer *w, const char *name, double value)
 {
-    if (!isfinite(value))
-        return;
-    put_string(out, ", ", name);
-    tl_put_number(out, ": ", value);
+    static const char *const reserved[] = {TL_METRIC_TIME,
+                                           TL_METRIC_CPU_TIME,
+                                           "repetition_index",
+                                           "aggregate_name",
+                                           "aggregate_unit",
+                                           "bytes_per_second",
+                                           "items_per_second",
+                                           "label",
+                                           NULL};
+    if (!tl_is_one_of(name, reserved))
+        add_counter(w, name, value);
 }
 
 /* Consumers do arithmetic on cpu_time, so it must be a number even where it was not measured. */
-static void put_times(tl_text *out, double iterations, double time, double cpu_time)
+static void put_row(gbench_writer *w, const char *name, double iterations, double time,
+                    double cpu_time)
 {
-    put_counter(out, "iterations", iterations);
-    put_counter(out, "real_time", time);
-    put_counter(out, "cpu_time", isnan(cpu_time) ? time : cpu_time);
-    tl_text_put(out, isnan(cpu_time) ? ", \"" TL_GBENCH_NO_CPU_TIME "\": true" : "");
+    const char *aggregate = w->row.aggregate;
+    tl_shown_row shown = {
+        .name = aggregate ? tl_arena_format(&w->printer->scratch, "%s_%s", name, aggregate) : name,
+        .run_name = name,
+        .unit = "ns",
+        .iterations = iterations,
+        .real_time = time,
+        .cpu_time = isnan(cpu_time) ? time : cpu_time,
+        .mark = isnan(cpu_time) ? TL_GBENCH_NO_CPU_TIME : NULL,
+        .takes_one_line = true};
+    w->row.counters = w->counters.items;
+    w->row.counter_count = w->counters.count;
+    tl_gbench_json_row(w->printer, &w->row, shown, !w->rows++);
+    w->counters.count = 0;
 }
 
-static void put_row(gbench_writer *w, const tl_run_benchmark *b, summary how, size_t at,
-                    size_t count)
+static void put_figures(gbench_writer *w, const tl_run_benchmark *b, const tl_figure *time,
+                        summary how)
 {
-    tl_text *out = &w->printer->text;
-    const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME),
-                    *cpu = TL_FIND(&b->per_step, TL_METRIC_CPU_TIME);
-    open_row(w, b->name, how, at, count, b->threads);
-    put_times(out, how ? (double)count : (double)TL_MAX(b->steps, 1), pick(time, how, at, count),
-              cpu ? pick(cpu, how, at, count) : NAN);
+    static const char *const names[] = {NULL, "mean", "median", "stddev"};
+    w->row.kind = how ? TALLY_GBENCH_AGGREGATE : TALLY_GBENCH_REPETITION;
+    w->row.aggregate = names[how];
+    w->row.label = b->label ? b->label : "";
     if (how != STDDEV) {
-        double faster = time->value / pick(time, how, at, count);
-        put_counter(out, "bytes_per_second", b->bytes_per_second * faster);
-        put_counter(out, "items_per_second", b->items_per_second * faster);
+        double faster = time->value / pick(w, time, how);
+        add_counter(w, "bytes_per_second", b->bytes_per_second * faster);
+        add_counter(w, "items_per_second", b->items_per_second * faster);
     }
     TL_EACH(figure, &b->per_step)
-        if (!is_reserved(figure->name))
-            put_counter(out, figure->name, pick(figure, how, at, count));
-    if (b->label)
-        put_string(out, ", \"label\": ", b->label);
-    tl_text_put(out, "}");
+        add_metric(w, figure->name, pick(w, figure, how));
+    put_row(w, b->name, how ? (double)w->row.repetitions : (double)TL_MAX(b->steps, 1),
+            pick(w, time, how), pick(w, TL_FIND(&b->per_step, TL_METRIC_CPU_TIME), how));
 }
 
-/* The library gives these rows zeros for their times, and its tools expect that. */
-static void put_unmeasured(gbench_writer *w, const tl_run_benchmark *b)
-{
-    tl_text *out = &w->printer->text;
-    open_row(w, b->name, REPETITION, 0, 1, b->threads);
-    if (b->error)
-        put_string(out, ", \"error_occurred\": true, \"error_message\": ", b->error);
-    else
-        put_string(out, ", \"skipped\": true, \"skip_message\": ",
-                   b->skipped ? b->skipped : "it was not timed");
-    put_times(out, 0, 0, 0);
-    tl_text_put(out, "}");
-}
-
-static bool put_benchmark(gbench_writer *w, const tl_run_benchmark *b)
+/* Returns false if the benchmark worked, and yet has no time. */
+static bool put_benchmark(gbench_writer *w, const tl_run_benchmark *b, size_t index)
 {
     const tl_figure *time = TL_FIND(&b->per_step, TL_METRIC_TIME);
-    if (b->error || b->skipped || !time || isnan(time->value)) {
-        put_unmeasured(w, b);
-        return b->error || b->skipped;
+    const char *why = b->error ? b->error : b->skipped;
+    if (why || !time || isnan(time->value)) {
+        begin_family(w, index, b->threads, 1);
+        w->row.outcome = b->error ? TALLY_GBENCH_FAILED : TALLY_GBENCH_SKIPPED;
+        w->row.message = why ? why : "it was not timed";
+        put_row(w, b->name, 0, 0, 0); /* the library gives these zeros, and its tools expect them */
+        return why;
     }
-    size_t count = TL_MAX(time->samples.count, 1);
-    for (size_t i = 0; i < count; i++)
-        put_row(w, b, REPETITION, i, count);
-    for (summary how = MEAN; count > 1 && how < SUMMARIES; how++)
-        put_row(w, b, how, 0, count);
+    begin_family(w, index, b->threads, TL_MAX(time->samples.count, 1));
+    for (; w->row.repetition_index < w->row.repetitions; w->row.repetition_index++)
+        put_figures(w, b, time, REPETITION);
+    for (summary how = MEAN; w->row.repetitions > 1 && how < SUMMARIES; how++)
+        put_figures(w, b, time, how);
     return true;
 }
 
 /* A dashboard of benchmarks can also follow spans: each name, with its cost per call. */
-static void put_spans(gbench_writer *w, const tl_run_spans *spans)
+static void put_spans(gbench_writer *w, const tl_run_spans *spans, size_t index)
 {
-    tl_text *out = &w->printer->text;
     tl_span_merger flat = {.arena = &w->printer->scratch, .flat = true, .brief = true};
     tl_merger_add(&flat, spans);
     TL_EACH(span, &flat.spans) {
         double time = tl_span_per_call(span, TL_METRIC_TIME);
         if (!isfinite(time))
             continue;
-        open_row(w, span->name, REPETITION, 0, 1, 1);
-        put_times(out, span->calls, time, tl_span_per_call(span, TL_METRIC_CPU_TIME));
+        begin_family(w, index++, 1, 1);
         TL_EACH(metric, &span->metrics)
-            if (!is_reserved(metric->name) && !metric->numerator)
-                put_counter(out, metric->name, tl_span_per_call(span, metric->name));
-        tl_text_put(out, "}");
-        w->family++;
+            if (!metric->numerator)
+                add_metric(w, metric->name, tl_span_per_call(span, metric->name));
+        put_row(w, span->name, span->calls, time, tl_span_per_call(span, TL_METRIC_CPU_TIME));
     }
 }
 
+static void put_string(tl_text *out, const char *prefix, const char *string)
+{
+    if (!string)
+        return;
+    tl_text_put(out, prefix);
+    tl_json_string(out, string);
+}
+
+/* It describes where the run was made, of which less is known than of this machine. */
 static void put_context(tl_text *out, const tl_run *run)
 {
     const tl_machine *machine = run->machine ? run->machine : &(const tl_machine){0};
     const tl_program *program = run->program ? run->program : &(const tl_program){0};
     put_string(
         out, "{\"context\": {\"executable\": ", program->name ? program->name : tl_run_title(run));
-    if (program->date)
-        put_string(out, ", \"date\": ", program->date);
-    if (machine->host)
-        put_string(out, ", \"host_name\": ", machine->host);
-    put_counter(out, "num_cpus", machine->cpus ? (double)machine->cpus : NAN);
+    put_string(out, ", \"date\": ", program->date);
+    put_string(out, ", \"host_name\": ", machine->host);
+    if (machine->cpus)
+        tl_text_format(out, ", \"num_cpus\": %llu", (unsigned long long)machine->cpus);
     tl_text_put(out, ", \"caches\": [], \"library_version\": \"tally " TL_VERSION "\"},\n");
 }
 
@@ -179,14 +169,13 @@ static int write_run(tl_printer *printer, const tl_export *export)
     bool any = false;
     put_context(&printer->text, run);
     tl_text_put(&printer->text, " \"benchmarks\": [");
-    for (; w.family < run->benchmarks.count; w.family++)
-        any |= put_benchmark(&w, &run->benchmarks.items[w.family]);
-    put_spans(&w, &run->profile.spans);
+    for (size_t i = 0; i < run->benchmarks.count; i++)
+        any |= put_benchmark(&w, &run->benchmarks.items[i], i);
+    put_spans(&w, &run->profile.spans, run->benchmarks.count);
     double time = tl_run_total(run, TL_METRIC_TIME);
     if (!w.rows && !isnan(time)) {
-        open_row(&w, tl_run_title(run), REPETITION, 0, 1, 1);
-        put_times(&printer->text, 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
-        tl_text_put(&printer->text, "}");
+        begin_family(&w, 0, 1, 1);
+        put_row(&w, tl_run_title(run), 1, time, tl_run_total(run, TL_METRIC_CPU_TIME));
     }
     tl_text_put(&printer->text, "\n ]}\n");
     if (any || w.rows > run->benchmarks.count)

@@ -1,5 +1,6 @@
 target_sources(tally_worker PRIVATE complexity.c console.c flags.c instances.c machine.c
                                     observers.c print.c rows.c run.c)
+target_sources(tally_control PRIVATE json.c)
 
 # A static library, so that a program with a main of its own takes nothing from it.
 tally_library(tally_gbench_main STATIC tally-gbench-main gbench_main main.c)

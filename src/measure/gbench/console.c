@@ -5,9 +5,9 @@
 
 enum { NARROWEST_COUNTER = 10 };
 
-void tl_console_context(tl_printer *printer, const char *date, const tl_context_entries *extra)
+void tl_console_context(tl_printer *printer, const tally_gbench_machine *machine, const char *date,
+                        const tl_context_entries *extra)
 {
-    const tally_gbench_machine *machine = tally_gbench_this_machine();
     tl_text *out = &printer->text;
     tl_text_format(out, "%s\nRunning %s\nRun on (%d X ", date,
                    tl_printer_visible(printer, machine->executable), machine->cpus);
@@ -49,16 +49,16 @@ static void put_headings(tl_printer *printer, const tally_gbench_style *style,
     tl_text_put(&printer->text, "\n");
 }
 
-static const char *time_text(tl_arena *arena, const tally_gbench_row *row, double seconds)
+static const char *time_text(tl_arena *arena, const tally_gbench_row *row,
+                             const tl_shown_row *shown, double time)
 {
-    double time = tl_row_time(row, seconds);
     if (row->kind == TALLY_GBENCH_BIG_O)
-        return tl_arena_format(arena, "%10.2f %-4s ", time, tl_complexity_name(row->complexity));
+        return tl_arena_format(arena, "%10.2f %-4s ", time, shown->order);
     if (row->is_percentage)
         return tl_arena_format(arena, "%10.*f %-4s ", row->kind == TALLY_GBENCH_RMS ? 0 : 2,
                                100 * time, "%");
     int decimals = (time < 100) + (time < 10) + (time < 1);
-    return tl_arena_format(arena, "%10.*f %-4s ", decimals, time, tl_gbench_units[row->unit]);
+    return tl_arena_format(arena, "%10.*f %-4s ", decimals, time, shown->unit);
 }
 
 static const char *counter_text(tl_arena *arena, const tally_gbench_row *row,
@@ -84,11 +84,11 @@ static const char *counter_text(tl_arena *arena, const tally_gbench_row *row,
 }
 
 static void put_figures(tl_printer *printer, const tally_gbench_style *style,
-                        const tally_gbench_row *row)
+                        const tally_gbench_row *row, const tl_shown_row *shown)
 {
     tl_arena *arena = &printer->scratch;
-    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, row->real_seconds));
-    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, row->cpu_seconds));
+    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, shown, shown->real_time));
+    tl_printer_put(printer, TL_YELLOW, time_text(arena, row, shown, shown->cpu_time));
     if (row->iterations)
         tl_text_format(&printer->text, "%10lld", (long long)row->iterations);
     for (size_t i = 0; i < row->counter_count; i++) {
@@ -106,12 +106,13 @@ static void put_figures(tl_printer *printer, const tally_gbench_style *style,
 static void put_line(tl_printer *printer, const tally_gbench_style *style,
                      const tally_gbench_row *row)
 {
-    const char *name = tl_printer_visible(printer, tl_row_name(row, &printer->scratch));
+    tl_shown_row shown = tl_row_show(row, &printer->scratch);
+    const char *name = tl_printer_visible(printer, shown.name);
     tl_printer_put(printer, TL_GREEN,
                    tl_arena_format(&printer->scratch, "%-*s ", (int)style->name_width, name));
     bool failed = row->outcome == TALLY_GBENCH_FAILED;
     if (row->outcome == TALLY_GBENCH_RAN)
-        put_figures(printer, style, row);
+        put_figures(printer, style, row, &shown);
     else
         tl_printer_put(printer, failed ? TL_RED : TL_PLAIN,
                        tl_arena_format(&printer->scratch, "%s: '%s'",
