@@ -40,17 +40,9 @@ static bool needs_shell(const char *command)
 
 static char *const *split(tl_arena *arena, const char *command, const char *shell)
 {
-    tl_strings argv = {0};
-    if (shell) {
-        TL_APPEND(arena, &argv, shell);
-        TL_APPEND(arena, &argv, "-c");
-        TL_APPEND(arena, &argv, command);
-        command = "";
-    }
-    for (size_t length; *(command += strspn(command, " \t")); command += length) {
-        length = strcspn(command, " \t");
-        TL_APPEND_FORMAT(arena, &argv, "%.*s", (int)length, command);
-    }
+    if (shell)
+        return tl_arena_dup(arena, (const char *[]){shell, "-c", command, NULL}, 4, sizeof shell);
+    tl_strings argv = tl_split(arena, command, " \t");
     TL_APPEND(arena, &argv, NULL);
     return (char *const *)argv.items;
 }

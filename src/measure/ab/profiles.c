@@ -2,6 +2,7 @@
 
 #include "core/base/monotonic.h"
 #include "core/base/strings.h"
+#include "core/json/copy.h"
 #include "core/run/sites.h"
 #include "measure/record/recording.h"
 #include "measure/suite/passes.h"
@@ -17,16 +18,11 @@ enum { SAMPLE_PERIOD_NS = 250000, MOST_BATCHES = 200, MOST_COMMAND_RUNS = 10, MO
 
 #define UNSAMPLED "CPU samples are missing: %s"
 
-static bool has_moved(const tl_change_row *row)
-{
-    return tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER);
-}
-
 /* Whether it is a time that moved, and no count moved the same way by a good part as much. */
 static bool needs_samples(const tl_comparison *comparison, const tl_change_row *row)
 {
     enum { TELLING_PART = 3 };
-    if (!has_moved(row) || strcmp(row->unit, "ns") != 0)
+    if (!tl_row_has_moved(row) || strcmp(row->unit, "ns") != 0)
         return false;
     TL_EACH(other, &comparison->rows) {
         bool is_count = !strcmp(other->metric, TL_METRIC_INSTRUCTIONS) ||
@@ -46,12 +42,12 @@ static void keep_samples(tl_arena *arena, tl_run_benchmark *benchmark, const tl_
         tl_run_site stack = cpu->stacks.items[i];
         for (size_t depth = 0; depth < stack.frames.count; depth++) {
             const char *module = stack.frames.items[depth].module;
-            if (module && strstr(module, "libtally-bench") == module) {
+            if (tl_starts_with(module, "libtally-bench")) {
                 stack.frames.count = depth;
                 stack.truncated = false;
             }
         }
-        tl_site_detach(arena, &stack);
+        tl_shape_detach(&tl_site_shape, &stack, arena, true);
         if (stack.frames.count && strcmp(stack.frames.items->function, TL_OUR_WORK) != 0)
             TL_APPEND(arena, &benchmark->samples, stack);
     }
@@ -134,7 +130,7 @@ void tl_profile_changes(tl_suite *old, tl_suite *new, const tl_comparison *compa
     TL_EACH(row, &comparison->rows) {
         /* No line of the code is to blame for where the linker put it. */
         bool is_placement = !tl_compare_text(row->cleared_by, TL_CLEARED_BY_LAYOUT);
-        if (has_moved(row) && !tl_row_only_explains(row) && !is_placement) {
+        if (tl_row_has_moved(row) && !tl_row_only_explains(row) && !is_placement) {
             profile_trial(old, comparison, row, row->name != latest);
             profile_trial(new, comparison, row, row->name != latest);
             latest = row->name;

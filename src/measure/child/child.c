@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/process.h"
+#include "core/base/thread.h"
 #include "measure/child/signals.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -101,9 +102,7 @@ static _Noreturn void become(const tl_child *child, int release, int report)
  * known to it. Returns 0 or an errno. */
 static int fork_held(tl_child *child, const int ours[PIPES], const int childs[PIPES])
 {
-    sigset_t all, mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    sigset_t mask = tl_signals_block();
     pid_t pid = fork();
     int code = pid < 0 ? errno : 0;
     if (pid == 0) {
@@ -254,12 +253,9 @@ int tl_child_capture(tl_child *child, const tl_text *input, tl_text *output, tal
     if (input)
         tl_write_text(child->to_input, input); /* a child that stops reading says why itself */
     close(child->to_input);
-    char block[1 << 14];
-    for (ssize_t got;
-         (got = read(child->from_output, block, sizeof block)) > 0 || (got < 0 && errno == EINTR);)
-        tl_text_add(output, block, (size_t)TL_MAX(got, 0));
-    tl_child_stop(child, 0, INT_MAX);
+    tl_read_all(child->from_output, SIZE_MAX, output);
     close(child->from_output);
+    tl_child_stop(child, 0, INT_MAX);
     return output->failed ? tl_no_memory(err) : 0;
 }
 

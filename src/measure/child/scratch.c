@@ -1,6 +1,7 @@
 #include "measure/child/scratch.h"
 
 #include "core/base/format.h"
+#include "core/base/thread.h"
 #include "core/base/variables.h"
 #include <ftw.h>
 #include <signal.h>
@@ -51,9 +52,7 @@ int tl_scratch_make(tl_scratch *scratch, const char *job, tally_error *err)
 {
     const char *parent = tl_variable_get(TL_TMPDIR);
     parent = parent ? parent : "/tmp";
-    sigset_t all, mask; /* an interruption must not find a folder that has no cleaner yet */
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    sigset_t mask = tl_signals_block(); /* an interruption must find no folder without a cleaner */
     int code = make_folder(scratch, parent, job);
     if (!code) {
         start_cleaner(scratch);

@@ -1,6 +1,7 @@
 #include "measure/child/signals.h"
 
 #include "core/base/process.h"
+#include "core/base/thread.h"
 #include "measure/child/descendants.h"
 #include "measure/child/scratch.h"
 #include "measure/child/witness.h"
@@ -61,9 +62,7 @@ static _Noreturn void die_quietly(int number)
 
 void tl_signals_die_of(int number)
 {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, NULL);
+    tl_signals_block();
     tl_descendants_end(number, tl_witness_saw(number));
     tl_scratch_remove_all();
     tl_witness_stop();

@@ -4,7 +4,6 @@
 #include "core/base/format.h"
 #include "core/base/self.h"
 #include "core/base/strings.h"
-#include "core/base/trust.h"
 #include <stdlib.h>
 #include <strings.h>
 #include <unistd.h>
@@ -84,8 +83,7 @@ void tally_gbench_set_flag(const char *name, const char *value)
 void tally_gbench_remark(const char *message)
 {
     TL_KEEP_ERRNO;
-    if (!TL_FIND(&given.remarks, message))
-        TL_APPEND(&given.arena, &given.remarks, tl_arena_copy(&given.arena, message));
+    tl_strings_add_once(&given.arena, &given.remarks, tl_arena_copy(&given.arena, message));
 }
 
 static void add_entry(tl_arena *arena, tl_context_entries *context, const char *key,
@@ -166,20 +164,9 @@ static void read_min_time(tl_gbench_settings *settings, tally_error *err)
     }
 }
 
-static tl_strings read_list(const char *name, tl_arena *arena)
-{
-    tl_strings words = {0};
-    const char *rest = tally_gbench_flag(name);
-    for (size_t length; *(rest += strspn(rest, ",")); rest += length) {
-        length = strcspn(rest, ",");
-        TL_APPEND(arena, &words, tl_arena_format(arena, "%.*s", (int)length, rest));
-    }
-    return words;
-}
-
 static void read_context(tl_gbench_settings *settings, tl_arena *arena, tally_error *err)
 {
-    tl_strings pairs = read_list("benchmark_context", arena);
+    tl_strings pairs = tl_split(arena, tally_gbench_flag("benchmark_context"), ",");
     TL_EACH(pair, &pairs) {
         const char *equals = strchr(*pair, '=');
         if (equals)
@@ -225,7 +212,7 @@ int tl_gbench_settings_read(tl_gbench_settings *settings, tl_arena *arena, tally
     s.unit = read_choice("benchmark_time_unit", tl_gbench_units, TALLY_GBENCH_NS, err);
     s.min_warmup_time = read_number("benchmark_min_warmup_time", "s", 1e9, false, err);
     s.repetitions = (uint64_t)read_number("benchmark_repetitions", "", MOST_REPETITIONS, true, err);
-    s.perf_counters = read_list("benchmark_perf_counters", arena);
+    s.perf_counters = tl_split(arena, tally_gbench_flag("benchmark_perf_counters"), ",");
     if (!read_switch("benchmark_enable_random_interleaving", true, err))
         tally_gbench_remark("--benchmark_enable_random_interleaving=false has no effect: "
                             "benchmarks always take turns");
@@ -251,12 +238,8 @@ tl_gbench_settings tl_gbench_settings_get(tl_arena *arena)
 void tally_gbench_print_help(void)
 {
     TL_KEEP_ERRNO;
-    tl_printer printer = {0};
-    tl_text_put(&printer.text, "usage: ");
-    tl_text_visible(&printer.text, tl_base_name(tl_self_name()));
-    tl_text_put(&printer.text,
-                " [FLAGS]\n\nGoogle Benchmark's flags, each of which is also a variable "
-                "in upper case:\n\n");
+    tl_printer printer =
+        tl_main_usage("Google Benchmark's flags, each of which is also a variable in upper case:");
     for (size_t i = 0; i < TL_COUNT(flags); i++)
         tl_text_format(&printer.text, "  --%s=%s\n", flags[i].name, flags[i].placeholder);
     tl_text_put(&printer.text, "\ntally's, unless --benchmark_tally_flags=false leaves them to the "
@@ -282,24 +265,13 @@ static int take_googles_flag(char **words, TL_UNUSED int count)
     return 1;
 }
 
-static const tl_flag *find_own_flag(const tl_flag *table, const char *name, size_t length)
-{
-    const tl_flag *found = NULL;
-    for (const tl_flag *flag = table; !found && (flag->name || flag->table); flag++) {
-        if (flag->table)
-            found = find_own_flag(flag->table, name, length);
-        else if (strlen(flag->name) == length && strncmp(flag->name, name, length) == 0)
-            found = flag;
-    }
-    return found;
-}
-
 static int take_own_flag(char **words, int count)
 {
     if (strncmp(*words, "--", 2) != 0)
         return 0;
     const char *name = *words + 2;
-    const tl_flag *flag = find_own_flag(tl_main_flags, name, strcspn(name, "="));
+    const tl_flag *flag = tl_flag_find(
+        tl_main_flags, tl_arena_format(&given.arena, "%.*s", (int)strcspn(name, "="), name), NULL);
     if (!flag)
         return 0;
     bool value_follows = flag->type != TL_FLAG_SWITCH && flag->type != TL_FLAG_MODE &&

@@ -1,5 +1,6 @@
 #include "measure/gbench/instances.h"
 
+#include "core/base/strings.h"
 #include "runtime/bench/body.h"
 #include "runtime/bench/family.h"
 #include <math.h>
@@ -168,12 +169,10 @@ static bool add_instance(const tally_gbench_family *family, tally_gbench_row row
 
 void tally_gbench_add(const tally_gbench_family *family)
 {
-    static const char disabled[] = "DISABLED_";
     tally_gbench_family *copy =
-        opening.arena ? tl_arena_alloc(opening.arena, 1, sizeof *copy) : NULL;
-    if (!copy || strncmp(family->name, disabled, strlen(disabled)) == 0)
+        opening.arena ? tl_arena_dup(opening.arena, family, 1, sizeof *family) : NULL;
+    if (!copy || tl_starts_with(family->name, "DISABLED_"))
         return;
-    *copy = *family;
     tally_gbench_row row = row_for(copy);
     for (size_t set = 0; set < TL_MAX(copy->arg_set_count, 1); set++) {
         tally_gbench_args args = copy->arg_set_count ? copy->arg_sets[set] : (tally_gbench_args){0};

@@ -1,11 +1,11 @@
 #include "measure/stat/replay.h"
 
 #include "core/base/file.h"
+#include "core/base/thread.h"
 #include "measure/child/child.h"
 #include "measure/stat/peek.h"
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
@@ -59,6 +59,7 @@ static ssize_t send_recorded(tl_replay *replay, char *block, off_t sent)
     return TL_MAX(written, 0);
 }
 
+/* Its thread blocks every signal, so none of its calls is interrupted. */
 static void *feed(void *ctx)
 {
     tl_replay *replay = ctx;
@@ -77,17 +78,6 @@ static void *feed(void *ctx)
     return NULL;
 }
 
-/* The thread blocks every signal, so none of its calls is interrupted. */
-static int start_thread(tl_replay *replay)
-{
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int code = pthread_create(&replay->thread, NULL, feed, replay);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return -code;
-}
-
 int tl_replay_start(tl_replay *replay)
 {
     int status = tl_child_pipe(replay->pipe);
@@ -95,7 +85,7 @@ int tl_replay_start(tl_replay *replay)
         return status;
     fcntl(replay->pipe[1], F_SETFL, O_NONBLOCK);
     status = tl_child_pipe(replay->stop);
-    status = status ? status : start_thread(replay);
+    status = status ? status : tl_thread_start(&replay->thread, feed, replay);
     for (int i = 0; i < 2 && status; i++) {
         close(replay->pipe[i]);
         if (replay->stop[i] >= 0)

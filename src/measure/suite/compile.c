@@ -6,21 +6,14 @@
 #include "measure/child/lib_folder.h"
 #include <string.h>
 
-static const char *extension_of(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot ? dot : "";
-}
-
 static bool is_cxx(const char *path)
 {
-    const char *extension = extension_of(path);
-    return !strcmp(extension, ".cpp") || !strcmp(extension, ".cc") || !strcmp(extension, ".cxx");
+    return tl_ends_with(path, ".cpp") || tl_ends_with(path, ".cc") || tl_ends_with(path, ".cxx");
 }
 
 bool tl_is_source_file(const char *path)
 {
-    return is_cxx(path) || strcmp(extension_of(path), ".c") == 0;
+    return is_cxx(path) || tl_ends_with(path, ".c");
 }
 
 int tl_compile(tl_arena *arena, const char *source, char *const *flags, const char *directory,
@@ -30,7 +23,7 @@ int tl_compile(tl_arena *arena, const char *source, char *const *flags, const ch
     char lib[PATH_MAX];
     if (!tl_lib_folder_find(TL_SONAME("libtally-bench", "0"), lib))
         return tl_fail(err, ENOENT, "cannot find tally's libraries to link with; install it again");
-    *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(extension_of(name) - name), name);
+    *program = tl_arena_format(arena, "%s/%.*s", directory, (int)(strrchr(name, '.') - name), name);
     /* The shell splits $CC, as make would. The user's flags come last, so they can override ours.
      */
     const char *const words[] = {

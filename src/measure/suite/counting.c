@@ -133,13 +133,9 @@ void tl_pass_lose(tl_trial *trial, const char *pass, const char *why, bool every
 }
 
 /* The edges of the brackets, which the totals have had subtracted. */
-static void drop_own_code(tl_run_costs *costs)
+static bool is_own_code(const tl_run_cost *cost)
 {
-    size_t kept = 0;
-    TL_EACH(cost, costs)
-        if (!cost->module || !strstr(cost->module, "/libtally-bench.so"))
-            costs->items[kept++] = *cost;
-    costs->count = kept;
+    return cost->module && strstr(cost->module, "/libtally-bench.so");
 }
 
 static tl_run_code *record_code(tl_suite *suite, const tl_exact_result *result, bool with_profile,
@@ -149,8 +145,8 @@ static tl_run_code *record_code(tl_suite *suite, const tl_exact_result *result, 
                                        with_profile ? &suite->symbols : NULL, (double)steps);
     if (code) {
         code->start = NULL; /* here, it starts with the steps */
-        drop_own_code(&code->functions);
-        drop_own_code(&code->lines);
+        TL_KEEP(cost, &code->functions, !is_own_code(cost));
+        TL_KEEP(cost, &code->lines, !is_own_code(cost));
     }
     return code;
 }

@@ -22,42 +22,16 @@ static uint64_t steps_for(const tl_trial *trial, double budget_ns)
     return (uint64_t)TL_MIN(TL_MAX(steps, least), MOST_STEPS);
 }
 
-static double percentile(const tl_latency *latency, double share)
-{
-    double ns = tl_histogram_quantile(&latency->histogram, share) / 1000;
-    return ns > latency->max ? latency->max : ns;
-}
-
-static void settle(tl_latency *latency)
-{
-    latency->count = tl_histogram_count(&latency->histogram);
-    latency->p50 = percentile(latency, 0.5);
-    latency->p90 = percentile(latency, 0.9);
-    latency->p99 = percentile(latency, 0.99);
-}
-
-static void pool(tl_run_benchmark *result, const tl_latency *one, tl_arena *arena)
-{
-    if (!result->latency && !(result->latency = tl_shape_new(&tl_latency_shape, arena)))
-        return;
-    tl_latency *all = result->latency;
-    tl_histogram_merge(arena, &all->histogram, &one->histogram);
-    all->max = all->max > one->max ? all->max : one->max;
-    settle(all);
-}
-
 tl_latency tl_latency_worker(tl_trial *trial, double budget_ns)
 {
     static const char threaded[] = "single steps are missing: its threads would have to wait for "
                                    "each other at every step; put a span round the work instead";
     tl_arena *arena = &trial->suite->run->arena;
     tl_latency one = {0};
-    if (trial->listed->threads > 1 && !TL_FIND(&trial->result->warnings, threaded))
-        TL_APPEND(arena, &trial->result->warnings, threaded);
-    if (trial->listed->threads > 1 || !tl_trial_is_live(trial)) {
-        settle(&one);
-        return one;
-    }
+    if (trial->listed->threads > 1)
+        tl_strings_add_once(arena, &trial->result->warnings, threaded);
+    if (trial->listed->threads > 1 || !tl_trial_is_live(trial))
+        return (tl_latency){.p50 = NAN, .p90 = NAN, .p99 = NAN};
     uint64_t steps = steps_for(trial, budget_ns);
     tl_runner runner;
     tl_runner_start(&runner, trial, TL_LATENCY_PASS, NULL);
@@ -65,9 +39,10 @@ tl_latency tl_latency_worker(tl_trial *trial, double budget_ns)
     tl_runner_order(&runner, (tl_batch_order){.steps = steps, .weight = 1});
     if (tl_runner_run(&runner, false) && runner.reply.found->latency)
         one = *runner.reply.found->latency;
-    settle(&one);
+    one.count = tl_histogram_count(&one.histogram);
+    tl_latency_settle(&one);
     if (one.count)
-        pool(trial->result, &one, arena);
+        tl_latency_merge(arena, &trial->result->latency, &one);
     one.histogram = (tl_histogram){0}; /* it ends with the runner */
     if (!tl_runner_end(&runner))
         trial->result->latency = NULL;

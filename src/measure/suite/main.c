@@ -49,12 +49,17 @@ int tl_main_print(tl_printer *printer, int fd)
     return TL_MAIN_BAD_USAGE;
 }
 
-static int print_help(void)
+tl_printer tl_main_usage(const char *summary)
 {
     tl_printer printer = {0};
-    tl_text_put(&printer.text, "usage: ");
-    tl_text_visible(&printer.text, tl_base_name(tl_self_name()));
-    tl_text_put(&printer.text, " [FLAGS]\n\nMeasures what one step of each benchmark costs.\n\n");
+    tl_text_format(&printer.text, "usage: %s [FLAGS]\n\n%s\n\n",
+                   tl_printer_visible(&printer, tl_base_name(tl_self_name())), summary);
+    return printer;
+}
+
+static int print_help(void)
+{
+    tl_printer printer = tl_main_usage("Measures what one step of each benchmark costs.");
     tl_flags_help(tl_main_flags, &printer.text);
     tl_text_put(&printer.text,
                 "\nThe budget is 0.2 s by default. `tally events` lists the metrics.\n"

@@ -25,6 +25,9 @@ void tl_main_close(tl_suite *suite);
 int tl_main_measure(tl_suite *suite, const char *out, void (*measure)(tl_suite *suite),
                     tally_error *err);
 
+/* The start of the program's --help. */
+tl_printer tl_main_usage(const char *summary);
+
 /* Each of these returns an exit status, having printed any error. */
 int tl_main_refuse(const tally_error *err);
 int tl_main_print(tl_printer *printer, int fd);

@@ -27,31 +27,10 @@ const tl_flag tl_bench_flags[] = {
 };
 
 /* The usual metrics of the first release, whose workers do not say which they have. */
-static const char *const first_release[] = {"time",
-                                            "allocs",
-                                            "alloc-bytes",
-                                            "peak-bytes",
-                                            "exact-instructions",
-                                            "exact-branches",
-                                            "rep-iterations",
-                                            "syscalls",
-                                            "instructions",
-                                            "cycles",
-                                            "ipc",
-                                            "branch-misses",
-                                            "L1-dcache-load-misses",
-                                            "L1-icache-load-misses",
-                                            "stalled-cycles-frontend",
-                                            "stalled-cycles-backend"};
-
-static bool is_known(const char *name, const tl_strings *known)
-{
-    const char *const *names = known->count ? known->items : first_release;
-    for (size_t i = 0; i < (known->count ? known->count : TL_COUNT(first_release)); i++)
-        if (strcmp(names[i], name) == 0)
-            return true;
-    return false;
-}
+static const char first_release[] =
+    "time,allocs,alloc-bytes,peak-bytes,exact-instructions,exact-branches,rep-iterations,syscalls,"
+    "instructions,cycles,ipc,branch-misses,L1-dcache-load-misses,L1-icache-load-misses,"
+    "stalled-cycles-frontend,stalled-cycles-backend";
 
 bool tl_bench_simulates(const tl_bench_options *options)
 {
@@ -67,15 +46,14 @@ bool tl_bench_asks_to_simulate(const tl_bench_options *options)
 const char *tl_bench_metric_list(const tl_bench_options *options, const tl_strings *known,
                                  tl_arena *arena)
 {
-    const char *all = tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARKS, !options->exact);
+    tl_strings all =
+        tl_split(arena, tl_usual_metrics(arena, TL_USUAL_FOR_BENCHMARKS, !options->exact), ",");
+    tl_strings offered = known->count ? *known : tl_split(arena, first_release, ",");
     const char *usual = "";
-    for (size_t length; *(all += strspn(all, ",")); all += length) {
-        length = strcspn(all, ",");
-        const char *name = tl_arena_format(arena, "%.*s", (int)length, all);
-        if (is_known(name, known) &&
-            (tl_bench_simulates(options) || !tl_list_draws_on(name, TL_FROM_SIMULATOR)))
-            usual = tl_arena_format(arena, "%s%s%s", usual, *usual ? "," : "", name);
-    }
+    TL_EACH(name, &all)
+        if (TL_FIND(&offered, *name) &&
+            (tl_bench_simulates(options) || !tl_list_draws_on(*name, TL_FROM_SIMULATOR)))
+            usual = tl_arena_format(arena, "%s%s%s", usual, *usual ? "," : "", *name);
     const char *list = tl_chosen_metrics(arena, options->metrics, usual, TL_METRIC_TIME);
     if (!tl_list_draws_on(list, TL_FROM_SIMULATOR))
         return list;

@@ -1,5 +1,6 @@
 #include "measure/suite/program.h"
 
+#include "core/base/strings.h"
 #include "measure/suite/compile.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -42,7 +43,7 @@ static bool asks_for_googles_output(const char *argument)
     static const char *const flags[] = {"--benchmark_out", "--benchmark_format",
                                         "--benchmark_list_tests", "--benchmark_perf_counters"};
     for (size_t i = 0; i < TL_COUNT(flags); i++)
-        if (strncmp(argument, flags[i], strlen(flags[i])) == 0)
+        if (tl_starts_with(argument, flags[i]))
             return true;
     return false;
 }

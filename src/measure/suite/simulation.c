@@ -192,14 +192,10 @@ static void add_samples(tl_trial *trial, simulation_plan plan, const simulated_w
 }
 
 /* The call that ends the loop passes through a stub of the linker's, in the user's program. */
-static void drop_stubs(tl_run_costs *functions, uint64_t steps)
+static bool is_more_than_stub(const tl_run_cost *function, double steps)
 {
-    size_t kept = 0;
-    TL_EACH(function, functions)
-        if (function->file || function->instructions * (double)steps > STUB_INSTRUCTIONS ||
-            tl_cost_value(function, TL_METRIC_SIM_CYCLES) * (double)steps > STUB_CYCLES)
-            functions->items[kept++] = *function;
-    functions->count = kept;
+    return function->file || function->instructions * steps > STUB_INSTRUCTIONS ||
+           tl_cost_value(function, TL_METRIC_SIM_CYCLES) * steps > STUB_CYCLES;
 }
 
 static void record(tl_trial *trial, simulation_plan plan, tl_run_code *profile)
@@ -211,7 +207,7 @@ static void record(tl_trial *trial, simulation_plan plan, tl_run_code *profile)
     code->simulated_steps = plan.measured;
     if (!profile)
         return;
-    drop_stubs(&profile->functions, plan.measured);
+    TL_KEEP(function, &profile->functions, is_more_than_stub(function, (double)plan.measured));
     tl_code_add_simulated(&trial->suite->run->arena, code, profile);
 }
 

@@ -39,9 +39,8 @@ bool tl_pipes_adopt(const char *numbers, uint64_t *earlier_suites)
     return adopted;
 }
 
-static void open_if_same(const char *number, void *ctx)
+static void open_if_same(worker_pipe *end, const char *number)
 {
-    worker_pipe *end = ctx;
     char path[64];
     struct stat found;
     tl_format(path, sizeof path, "%s/%s", parents_descriptors, number);
@@ -59,7 +58,8 @@ static int number_of(worker_pipe *end)
     int fd = tl_descriptor_get(&end->kept);
     if (fd >= 0)
         return fd;
-    tl_directory_each(parents_descriptors, open_if_same, end);
+    for (tl_directory all = {.path = parents_descriptors}; tl_directory_next(&all);)
+        open_if_same(end, all.name);
     return tl_descriptor_get(&end->kept);
 }
 

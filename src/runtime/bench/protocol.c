@@ -1,5 +1,7 @@
 #include "runtime/bench/protocol.h"
 
+#include "core/json/copy.h"
+
 static const tl_field order_fields[] = {
     TL_FIELD(tl_batch_order, steps, TL_INTEGER),
     TL_FIELD(tl_batch_order, turn, TL_INTEGER),
@@ -97,12 +99,7 @@ const tl_shape tl_reply_shape = TL_SHAPE(tl_worker_reply, reply_fields);
 
 tl_call_report *tl_call_report_copy(tl_arena *arena, const tl_call_report *from)
 {
-    tl_call_report *to = tl_arena_alloc(arena, 1, sizeof *to);
-    if (!to)
-        return NULL;
-    *to = (tl_call_report){from->steps, from->size, .label = tl_arena_copy(arena, from->label)};
-    TL_EACH(counter, &from->counters)
-        TL_APPEND(arena, &to->counters,
-                  {tl_arena_copy(arena, counter->name), counter->value, counter->flags});
+    tl_call_report *to = tl_arena_dup(arena, from, 1, sizeof *from);
+    tl_shape_detach(&call_shape, to, arena, true);
     return to;
 }

@@ -37,9 +37,7 @@ static const char *as_utf8(const char *name)
 
 const tl_benchmark *tl_benchmarks_find(const char *name)
 {
-    int64_t at = tl_index_find(&registry.names, name, 0);
-    return at >= 0 && (size_t)at < registry.benchmarks.count ? &registry.benchmarks.items[at]
-                                                             : NULL;
+    return TL_LOOKUP(&registry.names, &registry.benchmarks, name, 0);
 }
 
 bool tl_benchmarks_has(const char *name)
@@ -57,9 +55,7 @@ int tl_benchmarks_add(const tl_benchmark *benchmark)
     tl_benchmark copy = *benchmark;
     copy.about.name = as_utf8(benchmark->about.name);
     copy.about.family = benchmark->about.family ? as_utf8(benchmark->about.family) : NULL;
-    int64_t *args = tl_arena_alloc(&registry.arena, copy.arg_count, sizeof *args);
-    if (args && copy.arg_count)
-        copy.args = memcpy(args, benchmark->args, copy.arg_count * sizeof *args);
+    copy.args = tl_arena_dup(&registry.arena, copy.args, copy.arg_count, sizeof *copy.args);
     if (!registry.arena.failed && tl_benchmarks_find(copy.about.name))
         return tl_fail(tl_benchmarks_error(), EEXIST, "two benchmarks are called '%s'; rename one",
                        copy.about.name);

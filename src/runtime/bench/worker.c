@@ -42,7 +42,7 @@ static void list(tl_worker_reply *reply, tl_arena *arena)
     const tl_registry *registry = tl_benchmarks_get();
     TL_EACH(benchmark, &registry->benchmarks)
         TL_APPEND(arena, &reply->benchmarks, benchmark->about);
-    for (size_t i = 0; i < tl_built_in_count(); i++)
+    for (size_t i = 0; tl_built_in_at(i); i++)
         TL_APPEND(arena, &reply->built_in_metrics, tl_built_in_at(i)->name);
     const tl_machine *machine = tl_machine_describe(arena);
     reply->libc = machine ? machine->libc : NULL;
