@@ -5,7 +5,6 @@
 #include "core/base/monotonic.h"
 #include "measure/ab/looks.h"
 #include "measure/ab/workers.h"
-#include "measure/suite/advice.h"
 #include "measure/suite/crowding.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"

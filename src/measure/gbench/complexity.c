@@ -8,34 +8,28 @@ typedef struct complexity_fit {
     double coefficient, error; /* the error is a root mean square, over the mean time */
 } complexity_fit;
 
+static const struct {
+    const char *name;
+    int power;
+    bool has_logarithm;
+} orders[] = {
+    [TALLY_GBENCH_O_1] = {"(1)", 0, false},         [TALLY_GBENCH_O_N] = {"N", 1, false},
+    [TALLY_GBENCH_O_N_SQUARED] = {"N^2", 2, false}, [TALLY_GBENCH_O_N_CUBED] = {"N^3", 3, false},
+    [TALLY_GBENCH_O_LOG_N] = {"lgN", 0, true},      [TALLY_GBENCH_O_N_LOG_N] = {"NlgN", 1, true}};
+
 const char *tl_complexity_name(int complexity)
 {
-    static const char *const names[] = {
-        [TALLY_GBENCH_O_1] = "(1)",         [TALLY_GBENCH_O_N] = "N",
-        [TALLY_GBENCH_O_N_SQUARED] = "N^2", [TALLY_GBENCH_O_N_CUBED] = "N^3",
-        [TALLY_GBENCH_O_LOG_N] = "lgN",     [TALLY_GBENCH_O_N_LOG_N] = "NlgN"};
-    return (size_t)complexity < TL_COUNT(names) && names[complexity] ? names[complexity] : "f(N)";
+    return (size_t)complexity < TL_COUNT(orders) && complexity ? orders[complexity].name : "f(N)";
 }
 
 static double curve_at(const tally_gbench_family *family, int complexity, int64_t size)
 {
-    double n = (double)size;
-    switch (complexity) {
-    case TALLY_GBENCH_O_N:
-        return n;
-    case TALLY_GBENCH_O_N_SQUARED:
-        return n * n;
-    case TALLY_GBENCH_O_N_CUBED:
-        return n * n * n;
-    case TALLY_GBENCH_O_LOG_N:
-        return tl_log2(n);
-    case TALLY_GBENCH_O_N_LOG_N:
-        return n * tl_log2(n);
-    case TALLY_GBENCH_O_CURVE:
+    if ((size_t)complexity >= TL_COUNT(orders))
         return family->curve ? family->curve(size) : 1;
-    default:
-        return 1;
-    }
+    double height = orders[complexity].has_logarithm ? tl_log2((double)size) : 1;
+    for (int i = 0; i < orders[complexity].power; i++)
+        height *= (double)size;
+    return height;
 }
 
 static double time_of(const tally_gbench_row *row, bool real)

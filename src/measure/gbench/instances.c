@@ -2,9 +2,7 @@
 
 #include "core/base/strings.h"
 #include "runtime/bench/body.h"
-#include "runtime/bench/family.h"
 #include <math.h>
-#include <regex.h>
 #include <string.h>
 
 _Static_assert((int)TALLY_GBENCH_MOST_IN_RANGE >= (int)TL_MOST_IN_RANGE,
@@ -190,15 +188,8 @@ int tl_instances_open(tl_instances *instances, const char *filter,
     *instances = (tl_instances){.first_benchmark = registry->benchmarks.count};
     opening.excludes = filter[0] == '-';
     const char *pattern = !*filter || strcmp(filter, "all") == 0 ? "^" : filter + opening.excludes;
-    int failure = regcomp(&opening.filter, pattern, REG_EXTENDED | REG_NOSUB);
-    if (failure) {
-        char reason[128];
-        regerror(failure, &opening.filter, reason, sizeof reason);
-        return tl_fail(
-            err, EINVAL,
-            "--benchmark_filter '%s' is not a regular expression: %s; for any text, write .*",
-            filter, reason);
-    }
+    if (tl_filter_compile(&opening.filter, pattern, "--benchmark_filter", filter, err))
+        return err->code;
     opening.instances = instances;
     opening.settings = settings;
     opening.arena = arena;

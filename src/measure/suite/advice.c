@@ -1,5 +1,4 @@
-#include "measure/suite/advice.h"
-
+/* Warnings about figures that may mislead, each with its remedy. */
 #include "core/view/units.h"
 #include "measure/suite/crowding.h"
 #include <math.h>

@@ -191,6 +191,13 @@ static void count_and_time(tl_suite *suite)
     tl_spells_close(&spells);
 }
 
+static void finish(tl_suite *suite)
+{
+    tl_suite_summarise(suite);
+    tl_advise_on_benchmarks(suite);
+    tl_advise_on_machine(suite);
+}
+
 void tl_suite_try_once(tl_suite *suite)
 {
     TL_EACH(trial, &suite->trials) {
@@ -200,7 +207,7 @@ void tl_suite_try_once(tl_suite *suite)
             tl_timing_run(&timing, 1, false);
         tl_timing_end(&timing);
     }
-    tl_suite_finish(suite);
+    finish(suite);
 }
 
 void tl_suite_measure(tl_suite *suite)
@@ -216,5 +223,5 @@ void tl_suite_measure(tl_suite *suite)
             tl_pass_sites(trial);
     }
     tl_progress_clear();
-    tl_suite_finish(suite);
+    finish(suite);
 }

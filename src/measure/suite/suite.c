@@ -5,7 +5,6 @@
 #include "core/run/simulator.h"
 #include "core/symbols/symbols.h"
 #include <math.h>
-#include <regex.h>
 #include <string.h>
 
 enum { USUAL_TIMEOUT = 30 };
@@ -100,19 +99,24 @@ static void add_benchmark(tl_suite *suite, const tl_listed_benchmark *listing)
     }
 }
 
+int tl_filter_compile(regex_t *filter, const char *pattern, const char *flag, const char *given,
+                      tally_error *err)
+{
+    char reason[128];
+    int failure = regcomp(filter, pattern, REG_EXTENDED | REG_NOSUB);
+    if (!failure)
+        return 0;
+    regerror(failure, filter, reason, sizeof reason);
+    return tl_fail(err, EINVAL, "%s '%s' is not a regular expression: %s; for any text, write .*",
+                   flag, given, reason);
+}
+
 static int take_benchmarks(tl_suite *suite, const tl_worker_reply *reply, tally_error *err)
 {
     const char *pattern = suite->options->filter;
     regex_t filter;
-    int failure = pattern ? regcomp(&filter, pattern, REG_EXTENDED | REG_NOSUB) : 0;
-    if (failure) {
-        char reason[128];
-        regerror(failure, &filter, reason, sizeof reason);
-        return tl_fail(err, EINVAL,
-                       "--filter '%s' is not a regular expression: %s; for any text, "
-                       "write .*",
-                       pattern, reason);
-    }
+    if (pattern && tl_filter_compile(&filter, pattern, "--filter", pattern, err))
+        return err->code;
     TL_EACH(listing, &reply->benchmarks)
         if (!pattern || regexec(&filter, listing->name, 0, NULL, 0) == 0)
             add_benchmark(suite, listing);

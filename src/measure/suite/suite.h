@@ -12,6 +12,7 @@
 
 #include "measure/suite/connection.h"
 #include "measure/suite/options.h"
+#include <regex.h>
 
 /* What is known so far about one metric of one benchmark. */
 typedef struct tl_series {
@@ -102,14 +103,20 @@ int tl_suite_open(tl_suite *suite, const tl_bench_target *target, const tl_bench
 /* Its first step, which sets `cpus`, `cpu_level` and `processor` from `options`. */
 int tl_suite_check_options(tl_suite *suite, tally_error *err);
 
+/* Compiles a pattern for benchmarks' names. `flag` and what it was `given` are for the message. */
+int tl_filter_compile(regex_t *filter, const char *pattern, const char *flag, const char *given,
+                      tally_error *err);
+
 /* Fails if there is no benchmark to run. */
 int tl_suite_require_trials(const tl_suite *suite, tally_error *err);
 
 /* Turns what the trials have found so far into the run's figures, in place of any earlier ones. */
 void tl_suite_summarise(tl_suite *suite);
 
-/* The same, and adds the warnings about each benchmark and about the machine. */
-void tl_suite_finish(tl_suite *suite);
+/* Once the figures are in the run, these add the warnings about them. */
+void tl_advise_on_benchmarks(const tl_suite *suite);
+void tl_advise_on_machine(const tl_suite *suite);
+
 void tl_suite_close(tl_suite *suite);
 
 static inline bool tl_trial_is_live(const tl_trial *trial)

@@ -1,6 +1,5 @@
 /* From the workers' samples to the run's figures. */
 #include "core/run/reduce.h"
-#include "measure/suite/advice.h"
 #include "measure/suite/counters.h"
 #include "measure/suite/crowding.h"
 
@@ -115,11 +114,4 @@ void tl_suite_summarise(tl_suite *suite)
             add_figures(trial);
     }
     tl_growth_fit_all(suite->run);
-}
-
-void tl_suite_finish(tl_suite *suite)
-{
-    tl_suite_summarise(suite);
-    tl_advise_on_benchmarks(suite);
-    tl_advise_on_machine(suite);
 }

@@ -1,7 +1,6 @@
 #include "runtime/bench/body.h"
 
 #include "core/base/format.h"
-#include "runtime/bench/team.h"
 #include <math.h>
 
 /* What a benchmark's source calls things, for messages about their misuse. */
@@ -216,11 +215,16 @@ static void check_return(tally_bench *b)
         tally_fail(b, "tally_steps needs a long run and a short one; use a batch of 2 or more");
 }
 
+static bool needs_team(const tl_benchmark *benchmark)
+{
+    return benchmark->about.threads > 1 || benchmark->run_threads;
+}
+
 void tl_body_run(tally_bench *b)
 {
     if (b->driver->one_at_a_time && !b->uses_loop) /* a whole call is the step */
         start_measuring(b);
-    if (tl_team_is_needed(b->benchmark) && !b->is_teammate)
+    if (needs_team(b->benchmark) && !b->is_teammate)
         tl_team_run(b);
     else
         b->benchmark->fn(b);
@@ -239,7 +243,7 @@ void tl_body_call(tally_bench *b)
     b->stage = TL_BEFORE_LOOP;
     b->paused = b->measuring = b->surplus = false;
     b->asked = b->batch_left = 0;
-    bool is_settled = benchmark->whole_loop || tl_team_is_needed(benchmark);
+    bool is_settled = benchmark->whole_loop || needs_team(benchmark);
     b->length = is_settled ? b->driver->planned(b->driver) : 0;
     tl_arena_reuse(&b->report_arena);
     b->report = (tl_call_report){.size = NAN};

@@ -52,6 +52,9 @@ void tl_body_call(tally_bench *b);
 /* The part of that which each thread does. */
 void tl_body_run(tally_bench *b);
 
+/* Stands in for the function of a benchmark that has threads. The caller is thread 0. */
+void tl_team_run(tally_bench *whole);
+
 static inline bool tl_body_has_ended(const tally_bench *b)
 {
     return b->failed || b->skipped;

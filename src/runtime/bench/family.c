@@ -1,6 +1,4 @@
 /* Registers a benchmark for each combination of a family's arguments and threads. */
-#include "runtime/bench/family.h"
-
 #include "runtime/bench/registry.h"
 #include <math.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 #include "core/base/self.h"
 #include "core/exact/client.h"
 #include "runtime/bench/body.h"
-#include "runtime/bench/breakdown.h"
+#include "runtime/heap/pass.h"
 #include "runtime/meter/rusage.h"
 #include "runtime/process/baseline.h"
 #include "runtime/span/pass.h"
@@ -24,7 +24,10 @@ typedef struct job {
     struct rusage usage_before;
     uint64_t own_cpu_before;
     tl_exact_counts counts_before;
-    tl_breakdown breakdown;
+    /* For the breakdown by span or by site, from the batches that have a weight. */
+    tl_run_profile long_run, short_run;
+    bool has_short_run;
+    int64_t weighted_steps;
     /* In the latency pass. */
     uint64_t *buckets;
     double slowest;
@@ -83,6 +86,18 @@ static void begin_batch(job *j)
     note_start(j);
 }
 
+static void add_to_breakdown(job *j, uint64_t steps, tl_arena *arena)
+{
+    int weight = j->bench.stopwatch->weight;
+    j->weighted_steps += weight * (int64_t)steps;
+    if (j->bench.stopwatch->pass != TL_FOR_SPANS || !weight)
+        return;
+    j->has_short_run |= weight < 0;
+    tl_run_profile *profile = weight < 0 ? &j->short_run : &j->long_run;
+    *profile = (tl_run_profile){0};
+    arena->failed |= tl_spans_take(arena, tl_shape_clear(&tl_profile_shape, profile)) != 0;
+}
+
 static void end_batch(job *j)
 {
     tl_stopwatch *stopwatch = j->bench.stopwatch;
@@ -109,7 +124,7 @@ static void end_batch(job *j)
     }
     TL_APPEND(arena, &reply->batches, batch);
     reply->has_children |= children_so_far() != j->children_before;
-    tl_breakdown_add(&j->breakdown, stopwatch, batch.steps, arena);
+    add_to_breakdown(j, batch.steps, arena);
 }
 
 static void note_latency(job *j)
@@ -147,7 +162,13 @@ static void complete_reply(const job *j)
     found->bytes_per_step = b->bytes;
     found->items_per_step = b->items;
     found->latency = j->buckets ? collect_latency(j, arena) : NULL;
-    reply->refusal = tl_breakdown_finish(&j->breakdown, b->stopwatch, found, arena);
+    tally_error err;
+    if (b->stopwatch->pass == TL_FOR_SPANS && j->weighted_steps > 0)
+        tl_profile_per_step(arena, &j->long_run, j->has_short_run ? &j->short_run : NULL,
+                            (uint64_t)j->weighted_steps, &found->profile);
+    if (b->stopwatch->pass == TL_FOR_SITES && j->weighted_steps > 0 &&
+        tl_sites_take(arena, (double)j->weighted_steps, &found->sites, &err) != 0)
+        reply->refusal = tl_arena_copy(arena, err.message);
     reply->has_spans = tl_spans_ran();
     reply->fixed_batch = b->fixed_batch;
     reply->threaded = tl_self_is_threaded();

@@ -46,6 +46,12 @@ int tl_benchmarks_add(const tl_benchmark *benchmark);
 /* Where to word a registration's failure: NULL once there has been one. */
 tally_error *tl_benchmarks_error(void);
 
+/* The values in a range of arguments are `first`, `last` and, between them, 0 and the powers of
+ * `base` of either sign. This stores them in rising order, and returns how many: 0 if `last` is
+ * under `first` or `base` under 2. */
+enum { TL_MOST_IN_RANGE = 2 * 63 + 3 };
+size_t tl_range_values(int64_t first, int64_t last, int64_t base, int64_t values[TL_MOST_IN_RANGE]);
+
 /* Forgets all but the first `count` benchmarks. */
 void tl_benchmarks_truncate(size_t count);
 

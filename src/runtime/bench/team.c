@@ -1,7 +1,11 @@
-#include "runtime/bench/team.h"
-
+/* Runs a benchmark on several threads at once.
+ *
+ * Each thread has a tally_bench and a stopwatch of its own, so it can pause without the others, and
+ * its waits for them are not counted. The threads meet before and after each batch. The last to
+ * arrive drives the loop of the whole benchmark's tally_bench, which decides their steps. */
 #include "core/base/monotonic.h"
 #include "core/exact/client.h"
+#include "runtime/bench/body.h"
 #include <math.h>
 #include <pthread.h>
 
