@@ -13,7 +13,7 @@
 #include <unistd.h>
 
 /* The shell's exit statuses. */
-enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127, DIED_OF_SIGNAL = 128 };
+enum { NOT_EXECUTABLE = 126, NOT_FOUND = 127 };
 
 /* The child reads from the first two, and writes to the others. */
 enum { RELEASE, INPUT, REPORT, OUTPUT, PIPES };
@@ -160,9 +160,9 @@ static bool reap(tl_child *child, int flags)
         return false;
     child->state = TL_CHILD_ABSENT;
     child->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    child->exit_status = got < 0         ? TL_STATUS_UNKNOWN
-                         : child->signal ? DIED_OF_SIGNAL + child->signal
-                                         : WEXITSTATUS(status);
+    child->exit_status = child->signal ? TL_DIED_OF_SIGNAL + child->signal : WEXITSTATUS(status);
+    if (got < 0)
+        child->exit_status = TL_STATUS_UNKNOWN;
     tl_signals_remove_child(child);
     return true;
 }

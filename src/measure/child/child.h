@@ -37,6 +37,9 @@ enum { TL_STREAM_INHERITED = 0, TL_STREAM_NULL = -1, TL_STREAM_PIPE = -2 };
 /* An exit status that was lost, because the host ignores SIGCHLD or reaps children itself. */
 enum { TL_STATUS_UNKNOWN = -1 };
 
+/* A shell gives this plus the number of the signal. */
+enum { TL_DIED_OF_SIGNAL = 128 };
+
 typedef struct tl_child {
     /* The caller sets `command`, and any of these. Zeros leave the child as we are. */
     char *const *command;
@@ -59,7 +62,7 @@ typedef struct tl_child {
     int release, report;       /* the pipes that let it go, and that bring back why exec failed */
     int to_input, from_output; /* our end of each TL_STREAM_PIPE, for the caller to close; or -1 */
     struct rusage usage;
-    int exit_status; /* as a shell gives it: 128 plus a signal's number; 126 or 127 if not run */
+    int exit_status; /* as a shell gives it, with 126 or 127 if it was not run */
     int signal;      /* that it died of, or 0 */
 } tl_child;
 

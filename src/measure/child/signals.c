@@ -57,7 +57,7 @@ static _Noreturn void die_quietly(int number)
 {
     tl_process_forbid_core_dump();
     raise_by_default(number);
-    _exit(128 + number); /* a container's first process cannot kill itself */
+    _exit(TL_DIED_OF_SIGNAL + number); /* a container's first process cannot kill itself */
 }
 
 void tl_signals_die_of(int number)
@@ -127,7 +127,7 @@ void tl_signals_take_over(void)
 void tl_signals_finish(int exit_status)
 {
     tl_witness_stop();
-    if (wrapped_died_of && exit_status == 128 + wrapped_died_of)
+    if (wrapped_died_of && exit_status == TL_DIED_OF_SIGNAL + wrapped_died_of)
         die_quietly(wrapped_died_of);
 }
 

@@ -46,7 +46,9 @@ tally_gbench_args tally_gbench_args_of(const tally_bench *b)
 
 static const char *joined(tl_arena *arena, const char *start, const char *part)
 {
-    return *start && *part ? tl_arena_format(arena, "%s/%s", start, part) : *part ? part : start;
+    if (*start && *part)
+        return tl_arena_format(arena, "%s/%s", start, part);
+    return *part ? part : start;
 }
 
 const char *tl_row_run_name(const tally_gbench_row *row, tl_arena *arena)

@@ -11,8 +11,8 @@
  * that it may not read, and says nothing of it. So a second meter counts CPU time and faults by
  * perf, and they are checked against what wait4 gives, which misses no child that was waited for.
  */
-#define WITNESS_METRICS "task-clock,page-faults:u,cpu-time,user-time,ru_minflt,ru_majflt"
-enum { SEEN_NS, SEEN_FAULTS, ALL_NS, USER_NS, MINOR_FAULTS, MAJOR_FAULTS, WITNESS_COUNT };
+#define CHECK_METRICS "task-clock,page-faults:u,cpu-time,user-time,ru_minflt,ru_majflt"
+enum { SEEN_NS, SEEN_FAULTS, ALL_NS, USER_NS, MINOR_FAULTS, MAJOR_FAULTS, CHECK_COUNT };
 
 #define DETACHED \
     "Linux stops counting in a program that is setuid, has capabilities or is unreadable"
@@ -37,11 +37,11 @@ static bool is_from_perf(const tl_metrics *metrics, const tl_metric *metric)
 }
 
 /* NULL if there is nothing to check, or no means to. */
-static tally_meter *open_witness(const tl_metrics *metrics, const tl_meter_options *options)
+static tally_meter *open_check(const tl_metrics *metrics, const tl_meter_options *options)
 {
     for (unsigned i = 0; TL_ON_LINUX && i < metrics->shown; i++)
         if (is_from_perf(metrics, &metrics->at[i]))
-            return tl_meter_create(WITNESS_METRICS, options, NULL);
+            return tl_meter_create(CHECK_METRICS, options, NULL);
     return NULL;
 }
 
@@ -73,10 +73,10 @@ static void warn_of_gap(tl_run *run, const char *seen, const char *all, const ch
             seen, all, other_cause);
 }
 
-static void check_against_rusage(tally_meter *witness, const tl_metrics *metrics, tl_run *run)
+static void check_against_rusage(tally_meter *check, const tl_metrics *metrics, tl_run *run)
 {
-    tally_value v[WITNESS_COUNT];
-    if (tally_meter_read(witness, v, WITNESS_COUNT) || v[SEEN_NS].quality == TALLY_MISSING)
+    tally_value v[CHECK_COUNT];
+    if (tally_meter_read(check, v, CHECK_COUNT) || v[SEEN_NS].quality == TALLY_MISSING)
         return;
     double seen_ns = v[SEEN_NS].real, all_ns = v[ALL_NS].real;
     double faults = v[MINOR_FAULTS].real + v[MAJOR_FAULTS].real;
@@ -116,7 +116,7 @@ int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *ru
         tl_child_cancel(child);
         return err->code;
     }
-    tally_meter *witness = open_witness(tl_meter_metrics(meter), &options);
+    tally_meter *check = open_check(tl_meter_metrics(meter), &options);
     if (TL_ON_DARWIN) {
         child->at_end = take_last_look;
         child->ctx = meter;
@@ -128,9 +128,9 @@ int tl_metered_run(tl_child *child, const char *metrics, bool kernel, tl_run *ru
     tally_meter_read(meter, values, TALLY_MAX_METRICS);
     if (!status)
         tl_run_set_totals(run, tl_meter_metrics(meter), values);
-    if (!status && witness)
-        check_against_rusage(witness, tl_meter_metrics(meter), run);
-    tally_meter_close(witness);
+    if (!status && check)
+        check_against_rusage(check, tl_meter_metrics(meter), run);
+    tally_meter_close(check);
     tally_meter_close(meter);
     return status;
 }

@@ -192,9 +192,13 @@ static int open_output(tl_streams *streams, const char *output, tl_child *child,
     child->output = is_word(output, "null") ? TL_STREAM_NULL : TL_STREAM_INHERITED;
     if (output ? is_word(output, "null") || is_word(output, "inherit") : streams->inherits)
         return 0;
-    int fd = !output                   ? open_scratch(streams, "output", err)
-             : is_word(output, "pipe") ? open_drained_pipe(streams, err)
-                                       : open_named_output(output, child->input, err);
+    int fd;
+    if (!output)
+        fd = open_scratch(streams, "output", err);
+    else if (is_word(output, "pipe"))
+        fd = open_drained_pipe(streams, err);
+    else
+        fd = open_named_output(output, child->input, err);
     child->output = streams->opened[STDOUT_FILENO] = TL_MAX(fd, 0);
     return TL_MIN(fd, 0);
 }

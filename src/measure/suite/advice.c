@@ -7,23 +7,33 @@
 /* An interval wider than this share of the time, to either side, is unsteady. */
 #define STEADY 0.05
 
+/* These shares of a figure are worth a warning: its gap from one over more steps, the part that few
+ * steps pay, and the overhead that was taken out of it. */
 #define UNEVEN 0.25
 #define NOTABLE_RARE_SHARE 0.05
+#define NOTABLE_OVERHEAD 0.25
 
-/* The loop itself takes two, and keeping a constant one more. */
-#define EMPTY_LOOP_INSTRUCTIONS 3.5
+/* A step with no work in it stays under these. Times are in steps of an empty loop. */
+typedef struct emptiness {
+    double instructions, time;
+} emptiness;
+
+/* TALLY_LOOP takes two instructions, and keeping a constant one more. A benchmark's own loop may
+ * have been removed altogether. */
+static const emptiness in_our_loop = {3.5, 2.2}, in_its_own_loop = {2.5, 0.5};
+
+/* One instruction can be slow, so such a time shows work even where there is a count. */
+#define TELLING_TIME 5
 
 static bool looks_optimised_away(const tl_trial *trial)
 {
     double instructions = tl_benchmark_value(trial->result, TL_METRIC_INSTRUCTIONS);
-    double time = tl_benchmark_value(trial->result, TL_METRIC_TIME);
-    bool has_own_loop = trial->pace.differential;
-    double loop = has_own_loop ? 0.5 : 2.2;
-    /* One instruction can be slow, so the time has a say even where there is a count. */
-    if (!isnan(instructions))
-        return instructions < EMPTY_LOOP_INSTRUCTIONS && !(time > 5 * trial->pace.empty_step_ns) &&
-               (!has_own_loop || instructions < 2.5);
-    return time < loop * trial->pace.empty_step_ns;
+    double time = tl_benchmark_value(trial->result, TL_METRIC_TIME),
+           empty = trial->pace.empty_step_ns;
+    emptiness most = trial->pace.differential ? in_its_own_loop : in_our_loop;
+    if (isnan(instructions))
+        return time < most.time * empty;
+    return instructions < most.instructions && !(time > TELLING_TIME * empty);
 }
 
 /* Says that the long pass found a rare cost, and whether the simulated steps were too few for it.
@@ -87,7 +97,8 @@ static void advise(const tl_trial *trial)
                                           "result to benchmark::DoNotOptimize"
                                         : "the body looks optimised away; pass its inputs to "
                                           "tally_opaque and its result to tally_keep");
-    else if (trial->overhead_ns > 0.25 * tl_benchmark_value(trial->result, TL_METRIC_TIME))
+    else if (trial->overhead_ns >
+             NOTABLE_OVERHEAD * tl_benchmark_value(trial->result, TL_METRIC_TIME))
         TL_APPEND_FORMAT(arena, warnings,
                          "%s a step of overhead from pauses or short batches was "
                          "subtracted, so the time is rough; do more work in each",

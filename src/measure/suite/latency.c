@@ -5,6 +5,9 @@
 
 enum { WORKERS = 3, LEAST_STEPS = 100, MOST_STEPS = 1000000 };
 
+/* Slow steps get about a second, however few that makes, down to this many. */
+enum { LEAST_SLOW_STEPS = 3 };
+
 /* About what it takes to time one step. */
 #define BRACKET_NS 100.0
 
@@ -15,7 +18,7 @@ static uint64_t steps_for(const tl_trial *trial, double budget_ns)
     if (pace->differential) /* a whole call, with the set-up that a long run was sized to dwarf */
         each = TL_MAX(pace->batch_ns - pace->step_ns * (double)pace->steps, 0) / 2 + pace->step_ns;
     double steps = budget_ns / (each + BRACKET_NS);
-    double least = each > 1e7 ? TL_MAX(1e9 / each, 3) : LEAST_STEPS;
+    double least = each > TL_LONG_BATCH_NS ? TL_MAX(1e9 / each, LEAST_SLOW_STEPS) : LEAST_STEPS;
     least = TL_MAX(least, (double)pace->mean_steps);
     if (trial->suite->options->steps)
         return trial->suite->options->steps;

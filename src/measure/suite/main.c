@@ -169,9 +169,11 @@ int tally_bench_main(int argc, char **argv)
     if (!failure && arguments.words.count)
         failure = tl_fail(&err, EINVAL, "unexpected argument '%s'; choose benchmarks with --filter",
                           arguments.words.items[0]);
-    int status = failure          ? tl_main_refuse(&err)
-                 : arguments.help ? print_help()
-                                  : control(&options, words);
+    int status;
+    if (failure)
+        status = tl_main_refuse(&err);
+    else
+        status = arguments.help ? print_help() : control(&options, words);
     tl_arena_free(&arguments.arena);
     return status;
 }

@@ -75,7 +75,7 @@ static uint64_t batches_per_worker(const tl_trial *trial, uint64_t turns)
     double work_ns = TL_MAX(budget_ns(trial->suite) / TL_USUAL_WORKERS, pace->start_ns / 4);
     if (least_timed_ns(trial) > 0)
         work_ns = least_timed_ns(trial) / (double)least_workers(trial) + pace->batch_ns;
-    double least = pace->batch_ns > 2e7 ? 1 : LEAST_BATCHES;
+    double least = pace->batch_ns > 2 * TL_LONG_BATCH_NS ? 1 : LEAST_BATCHES;
     double wanted = TL_MAX(work_ns / TL_MAX(pace->batch_ns, 1), least);
     uint64_t batches = tl_pace_whole_means(pace, (uint64_t)TL_MIN(wanted, MOST_BATCHES));
     return (batches + turns - 1) / turns * turns;

@@ -4,6 +4,9 @@
 
 #include "measure/suite/suite.h"
 
+/* Where a body that costs nothing stops being given more steps, as in Google Benchmark. */
+#define TL_MOST_STEPS 1e9
+
 /* Finds the benchmark's form and speed, and sets its pace for batches of about `batch_ns`. */
 void tl_pass_pilot(tl_trial *trial, double batch_ns);
 

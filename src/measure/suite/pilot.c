@@ -9,11 +9,14 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Where a body that costs nothing stops being given more steps. */
-#define MOST_STEPS 1e9
+/* What takes this long is run only once. Steps that take the second are counted over ten, and not a
+ * hundred. */
+#define VERY_SLOW_NS 1e8
+#define SLOW_STEP_NS 2e6
 
 /* How long a count may go on, in search of a cost that few steps pay. */
 #define FAR_NS 8e6
+enum { MOST_FAR_STEPS = 100000 };
 
 /* Threads wake one by one, and the scheduler takes milliseconds to spread them out. */
 #define THREADED_BATCH_NS 2e7
@@ -46,7 +49,7 @@ static void note_first_call(const tl_runner *runner)
 static bool try_steps(tl_runner *runner, uint64_t steps, const tl_batch *fixed, pilot_sample *best)
 {
     *best = (pilot_sample){INFINITY, INFINITY, INFINITY, .steps = steps};
-    for (int i = 0; i < 2 && (!i || best->wall < 1e8); i++) {
+    for (int i = 0; i < 2 && (!i || best->wall < VERY_SLOW_NS); i++) {
         tl_runner_order(runner, (tl_batch_order){.steps = fixed ? steps + 1 : steps});
         runner->request.later_steps = i ? 0 : steps;
         if (!tl_runner_run(runner, true))
@@ -65,7 +68,7 @@ static bool try_steps(tl_runner *runner, uint64_t steps, const tl_batch *fixed, 
  * noise in it. */
 static bool find_fixed_part(tl_runner *runner, tl_batch *fixed, double *target_ns)
 {
-    int repeats = runner->reply.batches.items[0].wall > 1e8 ? 1 : 3;
+    int repeats = runner->reply.batches.items[0].wall > VERY_SLOW_NS ? 1 : 3;
     for (int i = 0; i < repeats; i++)
         tl_runner_order(runner, (tl_batch_order){.steps = 1});
     if (!tl_runner_run(runner, true))
@@ -77,8 +80,11 @@ static bool find_fixed_part(tl_runner *runner, tl_batch *fixed, double *target_n
         if (time_of(batch) < time_of(fixed))
             *fixed = *batch;
     }
-    double cost = time_of(fixed), wanted = TL_MAX(2 * cost, 50 * (slowest - cost));
-    *target_ns = TL_MAX(*target_ns, TL_MIN(wanted, cost > 1e8 ? cost : 8 * cost));
+    enum { LEAST_SET_UPS = 2, MOST_SET_UPS = 8, TIMES_THE_NOISE = 50 };
+    double cost = time_of(fixed),
+           wanted = TL_MAX(LEAST_SET_UPS * cost, TIMES_THE_NOISE * (slowest - cost));
+    *target_ns =
+        TL_MAX(*target_ns, TL_MIN(wanted, cost > VERY_SLOW_NS ? cost : MOST_SET_UPS * cost));
     return true;
 }
 
@@ -106,12 +112,12 @@ static bool find_batch_size(tl_runner *runner, const tl_batch *fixed, double tar
         seen->step_wall = seen->steps > first.steps ? stretch / (double)(seen->steps - first.steps)
                                                     : seen->wall / (double)seen->steps;
         double progress = TL_MAX(seen->time / target_ns, stretch / TL_MAX(patience, first.wall));
-        if (set || progress >= 0.5 || (double)seen->steps >= MOST_STEPS)
+        if (set || progress >= 0.5 || (double)seen->steps >= TL_MOST_STEPS)
             return true;
         double factor = progress > 0.1 ? 1 / progress : 10;
         if (seen->steps == first.steps && first.wall > patience)
             factor = 2;
-        steps = (uint64_t)TL_MIN((double)seen->steps * factor, MOST_STEPS);
+        steps = (uint64_t)TL_MIN((double)seen->steps * factor, TL_MOST_STEPS);
     }
     return false;
 }
@@ -119,14 +125,15 @@ static bool find_batch_size(tl_runner *runner, const tl_batch *fixed, double tar
 /* The tiers are far apart, so that the count seldom depends on the machine. */
 static uint64_t repeatable_steps(const tl_trial *trial, const pilot_sample *seen)
 {
-    double step_wall = seen->step_wall;
     if (trial->pace.fixed_batch && !trial->pace.differential)
         return trial->pace.fixed_batch;
     if (set_steps(trial))
         return set_steps(trial);
     uint64_t group = TL_MAX(trial->pace.group, 1);
-    step_wall *= (double)group;
-    return group * (step_wall < 2e6 ? TL_USUAL_COUNTED_STEPS : step_wall < 1e8 ? 10 : 1);
+    double group_ns = seen->step_wall * (double)group;
+    if (group_ns < SLOW_STEP_NS)
+        return group * TL_USUAL_COUNTED_STEPS;
+    return group_ns < VERY_SLOW_NS ? group * 10 : group;
 }
 
 /* A power of ten, so that the figures stay round. */
@@ -134,7 +141,7 @@ static uint64_t far_steps(const tl_trial *trial, const pilot_sample *seen)
 {
     double step_wall = TL_MAX(seen->step_wall, seen->time / (double)seen->steps);
     uint64_t steps = trial->pace.counted_steps;
-    while (!trial->pace.fixed_batch && !set_steps(trial) && steps < 100000 &&
+    while (!trial->pace.fixed_batch && !set_steps(trial) && steps < MOST_FAR_STEPS &&
            10 * (double)steps * step_wall <= FAR_NS)
         steps *= 10;
     return steps;

@@ -9,9 +9,8 @@
 #include "measure/suite/timing.h"
 #include <math.h>
 
-/* Google Benchmark aims at 1.4 times its least time of 0.5 s, and stops at a billion steps. */
+/* Google Benchmark aims at 1.4 times its least time of 0.5 s. */
 #define USUAL_SECONDS 0.7
-#define MOST_STEPS 1e9
 
 /* The worker stops early if its steps take this many times longer than the pilot's did, or if the
  * next stretch would bring its growth in memory to this much. */
@@ -275,15 +274,16 @@ void tl_pass_long(tl_trial *trial, double usual_budget)
     tl_pace *pace = &trial->pace;
     const tl_bench_options *options = trial->suite->options;
     double seconds = seconds_to_cover(trial, usual_budget);
-    uint64_t steps = (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), MOST_STEPS);
+    uint64_t steps =
+        (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), TL_MOST_STEPS);
     if (!tl_trial_is_live(trial) || pace->fixed_batch || options->steps || options->no_fork ||
         steps <= 2 * TL_MAX(pace->group, 1))
         return;
     long_run run = run_worker(trial, steps, seconds);
     /* A pilot that was preempted makes the steps look slow, and then too few were planned. */
     if (run.spent_ns > 0 && run.wall_ns * MOST_SLOWDOWN < seconds * 1e9 &&
-        (double)steps < MOST_STEPS) {
-        steps = (uint64_t)TL_MIN((double)steps * seconds * 1e9 / run.spent_ns, MOST_STEPS);
+        (double)steps < TL_MOST_STEPS) {
+        steps = (uint64_t)TL_MIN((double)steps * seconds * 1e9 / run.spent_ns, TL_MOST_STEPS);
         run = run_worker(trial, steps, seconds);
     }
     unevenness found = judge(&run, pace);

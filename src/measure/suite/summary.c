@@ -33,7 +33,8 @@ static tl_series divide(const tl_trial *trial, const tl_slot *ratio, bool *timed
     for (size_t i = 0; a->samples.count && b->samples.count && i < count; i++)
         TL_APPEND(&suite->run->arena, &result.samples,
                   a->samples.items[i % a->samples.count] / b->samples.items[i % b->samples.count]);
-    result.why = a->why ? a->why : b->why ? b->why : result.why;
+    if (a->why || b->why)
+        result.why = a->why ? a->why : b->why;
     result.coverage = TL_MIN(a->coverage, b->coverage);
     result.steps = TL_MAX(a->steps, b->steps);
     result.unsteady = a->unsteady ? a->unsteady : b->unsteady;

@@ -51,7 +51,9 @@ int tl_channel_receive(tl_channel *channel, const tl_shape *shape, void *message
     }
     bool good = tl_channel_parse(channel, text->bytes, shape, message, arena);
     tl_text_truncate(text, 0);
-    return good ? 0 : arena->failed ? -ENOMEM : -EPROTO;
+    if (good)
+        return 0;
+    return arena->failed ? -ENOMEM : -EPROTO;
 }
 
 void tl_channel_close(tl_channel *channel)

@@ -3,6 +3,7 @@
 #include "core/base/monotonic.h"
 #include "core/base/platform.h"
 #include "core/base/self.h"
+#include "core/base/sort.h"
 #include "core/exact/client.h"
 #include "runtime/bench/body.h"
 #include "runtime/heap/pass.h"
@@ -80,7 +81,7 @@ static void begin_batch(job *j)
         return;
     tl_meter_turn(stopwatch->meter, (unsigned)order->turn);
     tl_stopwatch_clear(stopwatch);
-    stopwatch->weight = order->weight > 0 ? 1 : order->weight < 0 ? -1 : 0;
+    stopwatch->weight = TL_ORDER(order->weight, 0);
     j->steps_taken = 0;
     j->children_before = children_so_far();
     note_start(j);

@@ -58,7 +58,7 @@ typedef struct tl_listed_benchmark {
     double arg;
     uint64_t threads; /* 0 unless its family chooses a number */
     bool manual_time, thread_cpu_time;
-    bool google; /* it is written for Google Benchmark, which can also ask for the rest */
+    bool google; /* it is written for Google Benchmark; only such a one sets the next three */
     uint64_t repetitions;
     double least_seconds, warm_up_seconds; /* for each repetition, and each worker */
 } tl_listed_benchmark;
@@ -112,7 +112,7 @@ typedef struct tl_worker_reply {
     const char *compiler, *libc, *tally;
     tl_strings built_in_metrics; /* those that its release has; the first release does not say */
     bool unoptimised;
-    const char *preload; /* a library that workers need first, to see allocations */
+    const char *preload; /* a library that workers must preload, to see allocations */
     /* To "open". */
     TL_LIST(tl_slot) slots;
     uint64_t turns;
