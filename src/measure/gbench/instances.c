@@ -99,7 +99,7 @@ static tally_gbench_row row_for(const tally_gbench_family *family)
     return row;
 }
 
-/* A family's own settings come before the flags', and a number of iterations before a time. */
+/* A number of iterations comes before a time, and then a family's own setting before a flag. */
 static void set_length(tl_benchmark *benchmark, const tally_gbench_family *family)
 {
     const tl_gbench_settings *settings = opening.settings;
@@ -107,10 +107,8 @@ static void set_length(tl_benchmark *benchmark, const tally_gbench_family *famil
         benchmark->fixed_batch = 1;
         return;
     }
-    if (family->iterations || family->min_time > 0)
-        benchmark->fixed_batch = (uint64_t)family->iterations;
-    else
-        benchmark->fixed_batch = settings->iterations;
+    benchmark->fixed_batch =
+        family->iterations ? (uint64_t)family->iterations : settings->iterations;
     if (!benchmark->fixed_batch)
         benchmark->about.least_seconds =
             family->min_time > 0 ? family->min_time : settings->min_time;

@@ -87,6 +87,10 @@ class Running(unittest.TestCase):
         self.assertEqual(kept[2:], shown)
         self.assertEqual(kept[0]["taken"], kept[0]["iterations"])
 
+    def test_a_number_of_iterations_in_a_flag_overrides_a_benchmarks_own_time(self):
+        row, = rows("^patient", "--benchmark_min_time=7x")
+        self.assertEqual((row["name"], row["iterations"], row["taken"]), ("patient/min_time:0.020", 7, 7))
+
     def test_cpu_time_is_the_threads_unless_the_process_is_asked_for(self):
         thread, process = (row["cpu_time"] for row in rows("^delegates", "--benchmark_min_time=1x", "--reps=3"))
         self.assertTrue(thread < 2e6 < process, (thread, process))

@@ -33,6 +33,7 @@ static void sized(State &state)
     state.counters["taken"] = double(taken);
 }
 BENCHMARK(sized);
+BENCHMARK(sized)->Name("patient")->MinTime(0.02);
 
 static void grouped(State &state)
 {
