@@ -115,15 +115,14 @@ static bool hides_repetitions(const gbench_session *s, const tl_instance_rows *r
                               bool is_display)
 {
     const tally_gbench_family *family = rows->instance->family;
-    bool everywhere = s->settings.report_aggregates_only,
-         on_display = s->settings.display_aggregates_only;
-    if (family->report_aggregates_only != TALLY_GBENCH_UNSET ||
-        family->display_aggregates_only != TALLY_GBENCH_UNSET) {
-        everywhere = family->report_aggregates_only > 0;
-        on_display = family->display_aggregates_only > 0;
+    bool in_file = s->settings.report_aggregates_only;
+    bool on_display = in_file || s->settings.display_aggregates_only;
+    if (family->display_aggregates_only != TALLY_GBENCH_UNSET) { /* either of its calls sets this */
+        in_file = family->report_aggregates_only > 0;
+        on_display = family->display_aggregates_only;
     }
     return rows->repetitions.count > 1 && rows->aggregates.count &&
-           (everywhere || (is_display && on_display));
+           (is_display ? on_display : in_file);
 }
 
 static void pass_on(const report_target *target, const tl_gbench_rows *rows, tl_gbench_rows *all,

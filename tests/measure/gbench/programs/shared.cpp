@@ -96,6 +96,18 @@ BENCHMARK(fixed_counters)
         "ratio", [](const std::vector<double> &all) { return all.front() / all.back(); },
         benchmark::kPercentage);
 BENCHMARK(fixed_counters)->Apply(fixed)->Repetitions(2)->ReportAggregatesOnly();
+BENCHMARK(fixed_counters)
+    ->Name("fixed_shown_again")
+    ->Apply(fixed)
+    ->Repetitions(2)
+    ->ReportAggregatesOnly()
+    ->DisplayAggregatesOnly(false);
+BENCHMARK(fixed_counters)
+    ->Name("fixed_reported_again")
+    ->Apply(fixed)
+    ->Repetitions(2)
+    ->DisplayAggregatesOnly()
+    ->ReportAggregatesOnly(false);
 
 static void fixed_loops(State &state, int group)
 {

@@ -200,7 +200,7 @@ class Benchmark
     }
     Benchmark *ReportAggregatesOnly(bool only = true)
     {
-        return Set(family_.report_aggregates_only, only);
+        return DisplayAggregatesOnly(only)->Set(family_.report_aggregates_only, only);
     }
     Benchmark *DisplayAggregatesOnly(bool only = true)
     {
