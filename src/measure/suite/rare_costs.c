@@ -276,8 +276,13 @@ void tl_pass_long(tl_trial *trial, double usual_budget)
     double seconds = seconds_to_cover(trial, usual_budget);
     uint64_t steps =
         (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), TL_MOST_STEPS);
-    if (!tl_trial_is_live(trial) || pace->fixed_batch || options->steps || options->no_fork ||
-        steps <= 2 * TL_MAX(pace->group, 1))
+    if (!tl_trial_is_live(trial) || pace->fixed_batch || options->steps || options->no_fork)
+        return;
+    /* A benchmark's own least time is as far as Google Benchmark would look too. */
+    bool is_by_flag = options->time > 0 || !(trial->listed->least_seconds > 0);
+    if (is_by_flag && seconds < USUAL_SECONDS / 2)
+        trial->suite->cut_search_ns = seconds * 1e9;
+    if (steps <= 2 * TL_MAX(pace->group, 1))
         return;
     long_run run = run_worker(trial, steps, seconds);
     /* A pilot that was preempted makes the steps look slow, and then too few were planned. */

@@ -92,6 +92,7 @@ typedef struct tl_suite {
     TL_LIST(tl_slot) slots;
     TL_LIST(tl_trial) trials;
     size_t unfiltered;    /* how many benchmarks the program has */
+    double cut_search_ns; /* what the long pass covered, if flags cut it to under half; else 0 */
     bool had_slow_spells; /* and a warning has said so */
     struct tl_symbols *symbols;
 } tl_suite;

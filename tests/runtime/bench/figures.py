@@ -161,6 +161,18 @@ class Time(unittest.TestCase):
         self.assertIn("overhead", said["tiny_paused"][0])
         self.assertEqual(said["lazy"], [])
 
+    def test_a_search_for_rare_costs_that_flags_cut_short_is_admitted(self):
+        def searched(*flags):
+            text = flat(run(program(), "--filter", "^lazy$", "--metrics", "allocs", *flags).stdout)
+            return re.findall(r"only (.*?) of steps were searched", text)
+
+        self.assertEqual(searched("--time", 0.004, "--reps", 1), ["14.0 ms"])
+        self.assertEqual(searched("--reps", 3), ["35.0 ms"])
+        self.assertEqual(searched("--time", 0.11, "--exact"), [])
+        self.assertEqual(searched("--time", 0.004, "--steps", 10), [])
+        compared = run(TALLY, "ab", program(), program(), "--filter", "^lazy$", "--metrics", "allocs", "--exact", "--time", 0.01)
+        self.assertEqual(flat(compared.stdout).count("only 7.00 ms of steps were searched"), 1)
+
 
 class Table(unittest.TestCase):
     def test_a_name_that_is_not_utf8_survives_csv_markdown_and_compare(self):
