@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/format.h"
+#include "core/base/maps.h"
 #include "core/base/pid_pattern.h"
 #include "core/base/platform.h"
 #include "core/base/process.h"
@@ -72,20 +73,17 @@ static void copy_mapped_name(const char *from, const char *end, char path[PATH_M
 /* If process `holder` has a sign of this kind, gives its file and returns its subject; else 0. */
 static pid_t read_sign(pid_t holder, const char *kind, char path[PATH_MAX])
 {
-    char name[64];
-    tl_text maps = {0};
+    tl_arena arena = {0};
     pid_t subject = 0;
-    tl_format(name, sizeof name, "/proc/%d/maps", holder);
-    tl_file_read(name, LARGEST_PROC_FILE, &maps);
-    for (char *rest = maps.length ? maps.bytes : NULL, *line; (line = strsep(&rest, "\n"));) {
-        const char *start = strchr(line, '/'),
-                   *end = start ? strstr(strrchr(start, '/'), kind) : NULL;
+    tl_mapped_ranges ranges = tl_maps_read(&arena, holder);
+    TL_EACH(range, &ranges) {
+        const char *end = *range->path == '/' ? strstr(tl_base_name(range->path), kind) : NULL;
         if (end) {
             subject = (pid_t)strtol(end + strlen(kind), NULL, 10);
-            copy_mapped_name(start, end, path);
+            copy_mapped_name(range->path, end, path);
         }
     }
-    tl_text_free(&maps);
+    tl_arena_free(&arena);
     return subject;
 }
 
