@@ -39,14 +39,15 @@ static void assert_costliest(const char *const *argv, tl_exact_profiling profili
 {
     run r;
     tl_symbols *symbols;
-    tl_costs costs;
+    tl_arena arena = {0};
     assert_int_equal(tl_symbols_open(&symbols), 0);
     run_counted(&r, argv, (run_options){.exact.profiling = profiling});
-    assert_int_equal(tl_costs_fold(&costs, symbols, &r.result.profile), 0);
-    assert_contains(costs.functions[0].name, name);
-    assert_contains(costs.functions[0].module, module);
-    assert_int_equal(costs.functions[0].instructions, instructions);
-    tl_costs_release(&costs);
+    tl_costs costs = tl_costs_fold(&arena, symbols, &r.result.profile);
+    assert_false(arena.failed);
+    assert_contains(costs.functions.items[0].name, name);
+    assert_contains(costs.functions.items[0].module, module);
+    assert_int_equal(costs.functions.items[0].instructions, instructions);
+    tl_arena_free(&arena);
     tl_symbols_close(symbols);
     run_free(&r);
 }

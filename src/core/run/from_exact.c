@@ -26,14 +26,14 @@ static void copy_cost(tl_arena *arena, tl_run_costs *to, const tl_cost *cost, do
 static void copy_costs(tl_arena *arena, tl_run_code *code, const tl_costs *costs, double steps)
 {
     int64_t cycles = 0;
-    for (size_t i = 0; i < costs->function_count; i++) {
-        copy_cost(arena, &code->functions, &costs->functions[i], steps);
-        cycles += costs->functions[i].simulated.value[TL_SIM_CYCLES];
+    TL_EACH(function, &costs->functions) {
+        copy_cost(arena, &code->functions, function, steps);
+        cycles += function->simulated.value[TL_SIM_CYCLES];
     }
-    for (size_t i = 0; i < costs->line_count; i++)
-        if (i < MOST_LINES ||
-            (cycles > 0 && costs->lines[i].simulated.value[TL_SIM_CYCLES] > cycles / TELLING_PART))
-            copy_cost(arena, &code->lines, &costs->lines[i], steps);
+    for (size_t i = 0; i < costs->lines.count; i++)
+        if (i < MOST_LINES || (cycles > 0 && costs->lines.items[i].simulated.value[TL_SIM_CYCLES] >
+                                                 cycles / TELLING_PART))
+            copy_cost(arena, &code->lines, &costs->lines.items[i], steps);
 }
 
 tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
@@ -46,17 +46,19 @@ tl_run_code *tl_code_record(tl_arena *arena, const tl_exact_result *result,
     code->start = tl_arena_copy(arena, result->start);
     code->processes = result->processes;
     code->missing = tl_arena_copy(arena, result->profile_missing);
-    tl_costs costs;
     if (!symbols || code->missing)
         return code;
-    if ((!*symbols && tl_symbols_open(symbols)) ||
-        tl_costs_fold(&costs, *symbols, &result->profile)) {
+    tl_arena scratch = {.failed = !*symbols && tl_symbols_open(symbols) != 0};
+    tl_costs costs = {0};
+    if (!scratch.failed)
+        costs = tl_costs_fold(&scratch, *symbols, &result->profile);
+    if (scratch.failed) {
         code->missing = "memory ran out while they were being named";
-        return code;
+    } else {
+        copy_costs(arena, code, &costs, steps > 0 ? steps : 1);
+        code->paths = tl_paths_record(arena, &result->profile, *symbols, steps);
+        code->missing = tl_arena_copy(arena, tl_symbols_why(*symbols));
     }
-    copy_costs(arena, code, &costs, steps > 0 ? steps : 1);
-    code->paths = tl_paths_record(arena, &result->profile, *symbols, steps);
-    code->missing = tl_arena_copy(arena, tl_symbols_why(*symbols));
-    tl_costs_release(&costs);
+    tl_arena_free(&scratch);
     return code;
 }

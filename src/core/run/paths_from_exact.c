@@ -63,8 +63,8 @@ static named_address name_address(path_namer *n, uint32_t module_index, uint64_t
             continue;
         }
         if (!name && module[0] != '[')
-            name = tl_symbols_label(n->symbols, module,
-                                    tl_symbols_function_start(n->symbols, module, offset));
+            name = tl_function_label(n->scratch, module,
+                                     tl_symbols_function_start(n->symbols, module, offset));
         tl_path_function function = {
             tl_index_intern(&n->texts, name ? without_cold(n, name) : module),
             tl_index_intern(&n->texts, module), tl_index_intern(&n->texts, file),

@@ -39,9 +39,12 @@ static bool is_nothing(const tl_cost *cost)
 }
 
 /* Adds up costs of one place, drops those that come to nothing, and puts the largest first. */
-static size_t rank(tl_cost *costs, size_t count)
+static void rank(tl_cost_list *list)
 {
-    size_t kept = 0;
+    tl_cost *costs = list->items;
+    size_t count = list->count, kept = 0;
+    if (!count)
+        return;
     qsort(costs, count, sizeof *costs, compare_places);
     for (size_t i = 0; i < count;) {
         tl_cost sum = costs[i++];
@@ -51,7 +54,7 @@ static size_t rank(tl_cost *costs, size_t count)
             costs[kept++] = sum;
     }
     qsort(costs, kept, sizeof *costs, compare_costs);
-    return kept;
+    list->count = kept;
 }
 
 /* The latest function with no name. Addresses come in order, so one is enough. */
@@ -60,77 +63,52 @@ typedef struct {
     uint64_t start;
 } nameless;
 
-static const char *label_of(tl_symbols *symbols, const char *module, uint64_t offset,
-                            nameless *latest)
+static const char *label_of(tl_arena *arena, tl_symbols *symbols, const char *module,
+                            uint64_t offset, nameless *latest)
 {
     if (module[0] == '[')
         return module; /* generated code, whose addresses say nothing */
     uint64_t start = tl_symbols_function_start(symbols, module, offset);
     if (latest->module != module || latest->start != start)
-        *latest = (nameless){module, tl_symbols_label(symbols, module, start), start};
+        *latest = (nameless){module, tl_function_label(arena, module, start), start};
     return latest->label;
 }
 
-static void add_line(tl_costs *costs, tl_cost cost)
+static tl_cost *last_in_function(const tl_cost_list *list, const tl_cost *cost)
 {
-    tl_cost *last = costs->line_count ? &costs->lines[costs->line_count - 1] : NULL;
-    if (last && last->name == cost.name && last->module == cost.module && last->file == cost.file &&
-        last->line == cost.line)
-        add_cost(last, &cost);
-    else
-        costs->lines[costs->line_count++] = cost;
+    tl_cost *last = list->count ? &list->items[list->count - 1] : NULL;
+    return last && last->name == cost->name && last->module == cost->module ? last : NULL;
 }
 
-/* Neighbours can have one name, so `is_same_symbol` says whether the latest one goes on. */
-static void add_function(tl_costs *costs, tl_cost cost, bool is_same_symbol)
+tl_costs tl_costs_fold(tl_arena *arena, tl_symbols *symbols, const tl_exact_profile *profile)
 {
-    tl_cost *last = costs->function_count ? &costs->functions[costs->function_count - 1] : NULL;
-    if (last && is_same_symbol && last->name == cost.name && last->module == cost.module)
-        add_cost(last, &cost);
-    else
-        costs->functions[costs->function_count++] = cost;
-}
-
-int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *profile)
-{
-    size_t count = profile->address_count;
-    *costs = (tl_costs){.mapped_size = 2 * count * sizeof(tl_cost)};
-    if (!count)
-        return 0;
-    costs->functions = tl_map(costs->mapped_size);
-    if (!costs->functions)
-        return -ENOMEM;
-    costs->lines = costs->functions + count;
-
+    tl_costs costs = {0};
     nameless latest = {0};
     uint64_t latest_symbol = 0;
-    for (const tl_exact_address *at = profile->addresses; at < profile->addresses + count; at++) {
+    for (size_t i = 0; i < profile->address_count; i++) {
+        const tl_exact_address *at = &profile->addresses[i];
         const char *module = profile->modules[at->module];
         tl_frame frame = tl_symbols_find(symbols, module, at->offset);
         tl_cost cost = {frame.function, module, frame.file, frame.line, .instructions = at->count};
         if (profile->simulated)
-            cost.simulated = profile->simulated[at - profile->addresses];
+            cost.simulated = profile->simulated[i];
         if (!cost.name)
-            cost.name = label_of(symbols, module, at->offset, &latest);
-        if (!cost.name) {
-            tl_costs_release(costs);
-            return -ENOMEM;
-        }
-        if (cost.file)
-            add_line(costs, cost);
-        else
+            cost.name = label_of(arena, symbols, module, at->offset, &latest);
+        tl_cost *line = last_in_function(&costs.lines, &cost);
+        if (!cost.file)
             cost.file = frame.start_file;
-        add_function(costs, cost, frame.start == latest_symbol);
+        else if (line && line->file == cost.file && line->line == cost.line)
+            add_cost(line, &cost);
+        else
+            TL_APPEND(arena, &costs.lines, cost);
+        tl_cost *function = last_in_function(&costs.functions, &cost);
+        if (function && frame.start == latest_symbol) /* neighbours can have one name */
+            add_cost(function, &cost);
+        else
+            TL_APPEND(arena, &costs.functions, cost);
         latest_symbol = frame.start;
     }
-    costs->function_count = rank(costs->functions, costs->function_count);
-    costs->line_count = rank(costs->lines, costs->line_count);
-    return 0;
-}
-
-void tl_costs_release(tl_costs *costs)
-{
-    if (costs->functions)
-        tl_unmap(costs->functions, costs->mapped_size);
-    *costs = (tl_costs){0};
+    rank(&costs.functions);
+    rank(&costs.lines);
+    return costs;
 }

@@ -15,18 +15,15 @@ typedef struct {
     tl_sim_costs simulated;
 } tl_cost;
 
-/* Both arrays are sorted by instructions. The functions add up to the whole profile; the lines
- * leave out code that has no line information. */
+typedef TL_LIST(tl_cost) tl_cost_list;
+
+/* Both are sorted by instructions. The functions add up to the whole profile; the lines leave out
+ * code that has no line information. */
 typedef struct {
-    tl_cost *functions;
-    size_t function_count;
-    tl_cost *lines;
-    size_t line_count;
-    size_t mapped_size;
+    tl_cost_list functions, lines;
 } tl_costs;
 
-/* The strings belong to `symbols` and `profile`. Returns 0 or -ENOMEM. */
-int tl_costs_fold(tl_costs *costs, tl_symbols *symbols, const tl_exact_profile *profile);
-void tl_costs_release(tl_costs *costs);
+/* It shares text with `symbols` and `profile`. Failure shows in the arena. */
+tl_costs tl_costs_fold(tl_arena *arena, tl_symbols *symbols, const tl_exact_profile *profile);
 
 #endif

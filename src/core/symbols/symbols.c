@@ -5,7 +5,6 @@
 #include "core/symbols/modules.h"
 #include "core/symbols/rust.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -109,11 +108,4 @@ tl_frame tl_symbols_find(tl_symbols *symbols, const char *module, uint64_t offse
         frame.line = (unsigned)line;
     }
     return frame;
-}
-
-const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset)
-{
-    const char *label =
-        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, tl_base_name(module), offset);
-    return *label ? label : NULL;
 }

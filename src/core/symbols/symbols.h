@@ -5,8 +5,9 @@
 #ifndef TL_CORE_SYMBOLS_SYMBOLS_H
 #define TL_CORE_SYMBOLS_SYMBOLS_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "core/base/memory.h"
+#include "core/base/strings.h"
+#include <inttypes.h>
 
 typedef struct tl_symbols tl_symbols;
 
@@ -55,11 +56,14 @@ size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offse
 /* A symbol as its author would write it. */
 const char *tl_symbols_readable(tl_symbols *symbols, const char *name);
 
-/* "libz.so.1+0x3f20", to stand for a function with no name. NULL when out of memory. */
-const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset);
-
 /* Where the function that holds the address begins, going by the unwind tables, which stripping
  * leaves in place. Returns `offset` itself when they don't say. */
 uint64_t tl_symbols_function_start(tl_symbols *symbols, const char *module, uint64_t offset);
+
+/* "libz.so.1+0x3f20", to stand for a function with no name that begins there. */
+static inline const char *tl_function_label(tl_arena *arena, const char *module, uint64_t start)
+{
+    return tl_arena_format(arena, "%s+0x%" PRIx64, tl_base_name(module), start);
+}
 
 #endif

@@ -1,26 +1,20 @@
 /* Stands in for libdw away from Linux, and in a build without its headers. It knows no names. */
-#include "core/base/memory.h"
 #include "core/base/platform.h"
-#include "core/base/strings.h"
 #include "core/symbols/symbols.h"
-#include <inttypes.h>
-#include <string.h>
 
 struct tl_symbols {
-    tl_arena arena;
+    char unused;
 };
 
 int tl_symbols_open(tl_symbols **symbols)
 {
-    return (*symbols = tl_map(sizeof **symbols)) ? 0 : -ENOMEM;
+    static tl_symbols none;
+    *symbols = &none;
+    return 0;
 }
 
-void tl_symbols_close(tl_symbols *symbols)
+void tl_symbols_close(TL_UNUSED tl_symbols *symbols)
 {
-    if (!symbols)
-        return;
-    tl_arena_free(&symbols->arena);
-    tl_unmap(symbols, sizeof *symbols);
 }
 
 const char *tl_symbols_why(TL_UNUSED const tl_symbols *symbols)
@@ -57,13 +51,6 @@ size_t tl_symbols_frames(tl_symbols *symbols, const char *module, uint64_t offse
 const char *tl_symbols_readable(TL_UNUSED tl_symbols *symbols, const char *name)
 {
     return name;
-}
-
-const char *tl_symbols_label(tl_symbols *symbols, const char *module, uint64_t offset)
-{
-    const char *label =
-        tl_arena_format(&symbols->arena, "%s+0x%" PRIx64, tl_base_name(module), offset);
-    return *label ? label : NULL;
 }
 
 uint64_t tl_symbols_function_start(TL_UNUSED tl_symbols *symbols, TL_UNUSED const char *module,

@@ -121,7 +121,7 @@ static const char *label_of(tl_namer *namer, const known_module *module, uint64_
 {
     if (module->file)
         address = tl_symbols_function_start(namer->symbols, module->file, address);
-    return tl_arena_format(namer->arena, "%s+0x%" PRIx64, module->name, address);
+    return tl_function_label(namer->arena, module->path, address);
 }
 
 static tl_run_frames look_up(tl_namer *namer, const known_module *module, uint64_t address)

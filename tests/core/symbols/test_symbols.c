@@ -87,7 +87,9 @@ TEST(a_stripped_function_is_labelled_with_its_start)
     assert_string_equal(tl_symbols_find(symbols, SAMPLES "/gcc.so", start).function, "hidden");
     const char *before = tl_symbols_find(symbols, SAMPLES "/gcc.so", start - 1).function;
     assert_true(!before || strcmp(before, "hidden") != 0);
-    assert_string_equal(tl_symbols_label(symbols, library, 0x1f0), "stripped.so+0x1f0");
+    tl_arena arena = {0};
+    assert_string_equal(tl_function_label(&arena, library, 0x1f0), "stripped.so+0x1f0");
+    tl_arena_free(&arena);
 }
 
 TEST(a_file_that_is_missing_or_not_elf_has_no_names)
@@ -106,21 +108,20 @@ TEST(a_profile_folds_into_functions_and_lines_costliest_first)
     uint64_t hidden = tl_symbols_function_start(symbols, modules[0], inner.offset);
     const tl_exact_address addresses[] = {
         {hidden, 3, 0}, {inner.offset, 40, 0}, {f.offset, -7, 0}, {0x40, 20, 1}};
-    tl_costs costs;
-    assert_int_equal(tl_costs_fold(&costs, symbols,
-                                   &(tl_exact_profile){.modules = modules,
-                                                       .module_count = 2,
-                                                       .addresses = addresses,
-                                                       .address_count = 4}),
-                     0);
-    assert_int_equal(costs.function_count, 3);
-    assert_string_equal(costs.functions[0].name, "hidden");
-    assert_int_equal(costs.functions[0].instructions, 43);
-    assert_string_equal(costs.functions[1].name, "libx.so+0x40");
-    assert_int_equal(costs.functions[2].instructions, -7);
-    assert_int_equal(costs.lines[0].line, inner.line);
-    assert_int_equal(costs.lines[costs.line_count - 1].line, f.line);
-    tl_costs_release(&costs);
+    tl_arena arena = {0};
+    tl_costs costs = tl_costs_fold(
+        &arena, symbols,
+        &(tl_exact_profile){
+            .modules = modules, .module_count = 2, .addresses = addresses, .address_count = 4});
+    assert_false(arena.failed);
+    assert_int_equal(costs.functions.count, 3);
+    assert_string_equal(costs.functions.items[0].name, "hidden");
+    assert_int_equal(costs.functions.items[0].instructions, 43);
+    assert_string_equal(costs.functions.items[1].name, "libx.so+0x40");
+    assert_int_equal(costs.functions.items[2].instructions, -7);
+    assert_int_equal(costs.lines.items[0].line, inner.line);
+    assert_int_equal(costs.lines.items[costs.lines.count - 1].line, f.line);
+    tl_arena_free(&arena);
 }
 
 int main(void)
