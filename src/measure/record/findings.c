@@ -38,7 +38,7 @@ static void read_stacks(const tl_journal_reading *reading, const tl_journal_copy
     bool is_root = head->pid == census->root;
     uint64_t ended = copy->is_running ? reading->set->time : is_root ? census->ended : 0;
     tl_run_stacks stacks;
-    tl_journal_harvest_into(arena, tl_copy_view(head), ended, reading->namer, &stacks);
+    tl_journal_harvest(arena, tl_copy_view(head), ended, reading->namer, &stacks);
     const char *missing = stacks.heap ? stacks.heap->missing : NULL;
     missing = stacks.cpu ? stacks.cpu->missing : missing;
     own->has_root |= is_root;

@@ -4,6 +4,7 @@
 
 #include "measure/record/collect.h"
 #include "measure/record/retire.h"
+#include <pthread.h>
 #include <stdatomic.h>
 
 enum { TL_NS_PER_MS = 1000000, TL_LONGEST_REST_NS = 1000 * TL_NS_PER_MS };

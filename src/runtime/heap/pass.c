@@ -94,7 +94,7 @@ int tl_sites_take(tl_arena *arena, double steps, tl_run_sites *sites, tally_erro
     tl_namer namer = {.arena = &scratch};
     tl_run_stacks stacks;
     tl_heap_set_ignoring(true);
-    tl_journal_harvest(tl_journal_view_of(journal), 0, &namer, &stacks);
+    tl_journal_harvest(namer.arena, tl_journal_view_of(journal), 0, &namer, &stacks);
     if (stacks.heap)
         keep_top(arena, steps, &stacks.heap->sites, sites);
     tl_namer_close(&namer);

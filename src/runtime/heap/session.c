@@ -54,7 +54,7 @@ static void add_heap(tl_run *run)
         tl_heap_audit_warn(&audit, saw_the_start ? tl_process_resident().peak : NAN, &run->arena,
                            &run->warnings);
     }
-    tl_journal_harvest(journal, tl_monotonic_ns(), &namer, &run->stacks);
+    tl_journal_harvest(namer.arena, journal, tl_monotonic_ns(), &namer, &run->stacks);
     tl_journal_warn(head->lost, &namer, &run->arena, &run->warnings);
     tl_stacks_finish(&run->arena, &run->stacks);
     tl_namer_close(&namer);

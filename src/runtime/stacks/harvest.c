@@ -212,14 +212,8 @@ static void read_cpu(harvester *r, tl_run_stacks *to)
     read_stacks(r, to);
 }
 
-void tl_journal_harvest(tl_journal_view journal, uint64_t ended, tl_namer *namer,
+void tl_journal_harvest(tl_arena *arena, tl_journal_view journal, uint64_t ended, tl_namer *namer,
                         tl_run_stacks *stacks)
-{
-    tl_journal_harvest_into(namer->arena, journal, ended, namer, stacks);
-}
-
-void tl_journal_harvest_into(tl_arena *arena, tl_journal_view journal, uint64_t ended,
-                             tl_namer *namer, tl_run_stacks *stacks)
 {
     const tl_journal_head *head = journal.head;
     harvester r = {

@@ -127,7 +127,7 @@ static size_t count_sites(const tl_journal_head *head, size_t size, tl_namer *na
 {
     tl_run_stacks stacks = {0};
     if (size >= sizeof *head && head->magic == TL_JOURNAL_MAGIC)
-        tl_journal_harvest((tl_journal_view){head, TL_MIN(size, head->used)},
+        tl_journal_harvest(namer->arena, (tl_journal_view){head, TL_MIN(size, head->used)},
                            head->started + 1000000000, namer, &stacks);
     return stacks.heap ? stacks.heap->sites.count : 0;
 }
