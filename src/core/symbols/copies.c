@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/memory.h"
 #include "core/base/platform.h"
+#include "core/base/strings.h"
 #include "core/base/thread.h"
 #include <fcntl.h>
 #include <limits.h>
@@ -13,6 +14,17 @@
 /* The low half of a stamp stands for the file's first bytes, which hold its build id. Two builds
  * can have one size and one time, since a file's clock moves in steps of some milliseconds. */
 enum { HASHED_BYTES = 1 << 14, BUFFER_SIZE = 1 << 16, CONTENT_BITS = 32 };
+
+bool tl_code_is_packaged(const char *path)
+{
+    static const char *const folders[] = {"/lib/",         "/lib64/",    "/usr/lib/", "/usr/lib64/",
+                                          "/bin/",         "/sbin/",     "/usr/bin/", "/usr/sbin/",
+                                          "/usr/libexec/", "/nix/store/"};
+    for (size_t i = 0; i < TL_COUNT(folders); i++)
+        if (tl_starts_with(path, folders[i]))
+            return true;
+    return false;
+}
 
 static uint64_t hash_word(uint64_t hash, uint64_t word)
 {

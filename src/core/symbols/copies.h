@@ -12,6 +12,10 @@ enum { TL_LARGEST_COPY = 128 << 20, TL_ALL_COPIES = 512 << 20 };
 /* A stamp tells builds apart by a file's size and time, and by its first bytes if it was opened.
  * 0 means that there is no such file. These functions never call malloc, and may change errno. */
 
+/* Whether it is the system's, and so needs no copy. Those change only when a package is upgraded,
+ * which replaces a file and never writes over it. */
+bool tl_code_is_packaged(const char *path);
+
 /* Stamps a file without opening it. */
 uint64_t tl_file_stamp(const char *path);
 

@@ -98,20 +98,13 @@ static bool was_written_since(const struct stat *file, uint64_t monotonic)
            tl_timespec_ns(file->st_ctim) > then;
 }
 
-/* Package managers replace a file with a new one, and never write over it. */
-static bool is_packaged(const char *path)
-{
-    return (tl_starts_with(path, "/usr/") && !tl_starts_with(path, "/usr/local/")) ||
-           tl_starts_with(path, "/lib") || tl_starts_with(path, "/bin/");
-}
-
 /* Leaves in the folder a copy of the file, or else a link to our descriptor. Returns a descriptor
  * of the copy, or -1. */
 static int keep(const tl_images *images, tl_code_image *image)
 {
     char ours[32], copy[PATH_MAX];
     tl_format(ours, sizeof ours, "/proc/self/fd/%d", image->fd);
-    bool copies = !is_packaged(image->path) && image->file.st_size <= LARGEST_COPY;
+    bool copies = !tl_code_is_packaged(image->path) && image->file.st_size <= LARGEST_COPY;
     image->stamp = tl_code_keep(ours, copies ? images->folder : NULL);
     if (!tl_code_copy_path(copy, sizeof copy, images->folder, image->stamp))
         return -1;

@@ -39,18 +39,6 @@ uint64_t tl_loaded_stamp(const tl_object *object)
     return table[at].key == key ? table[at].stamp : 0;
 }
 
-/* These change only when a package is upgraded, which does not merit a copy in every recording. */
-static bool is_the_systems(const char *path)
-{
-    static const char *const folders[] = {"/lib/",         "/lib64/",    "/usr/lib/", "/usr/lib64/",
-                                          "/bin/",         "/sbin/",     "/usr/bin/", "/usr/sbin/",
-                                          "/usr/libexec/", "/nix/store/"};
-    for (size_t i = 0; i < TL_COUNT(folders); i++)
-        if (tl_starts_with(path, folders[i]))
-            return true;
-    return tl_starts_with(tl_base_name(path), "libtally");
-}
-
 static uint64_t stamp_file(const char *name)
 {
     char program[256];
@@ -59,7 +47,7 @@ static uint64_t stamp_file(const char *name)
         name = program;
     if (!strchr(path, '/')) /* the vDSO, which has no file */
         return 0;
-    if (is_the_systems(name))
+    if (tl_code_is_packaged(name) || tl_starts_with(tl_base_name(name), "libtally"))
         return tl_file_stamp(path);
     /* A sandbox that lets the loader read a file may still kill us for writing one. */
     return tl_code_keep(path, tl_sandbox_is_new() ? NULL : tl_variable_get(TL_TALLY_RECORD));
