@@ -36,7 +36,9 @@ static void read_stacks(const tl_journal_reading *reading, const tl_journal_copy
     const tl_journal_head *head = copy->head;
     tl_stack_counts *own = head->kind == TL_JOURNAL_HEAP ? &counts->heap : &counts->cpu;
     bool is_root = head->pid == census->root;
-    uint64_t ended = copy->is_running ? reading->set->time : is_root ? census->ended : 0;
+    uint64_t ended = is_root ? census->ended : 0;
+    if (copy->is_running)
+        ended = reading->set->time;
     tl_run_stacks stacks;
     tl_journal_harvest(arena, tl_copy_view(head), ended, reading->namer, &stacks);
     const char *missing = stacks.heap ? stacks.heap->missing : NULL;

@@ -74,7 +74,8 @@ static void visit_place(journal_walk *walk, tl_journal_place place, uint64_t kin
 /* The magic number's last character is the version. */
 static bool is_of_another_release(uint64_t magic)
 {
-    return magic != TL_JOURNAL_MAGIC && magic << 16 == TL_JOURNAL_MAGIC << 16;
+    enum { VERSION_BITS = 16 }; /* with the zero after it */
+    return magic << VERSION_BITS == TL_JOURNAL_MAGIC << VERSION_BITS;
 }
 
 static void visit_file(journal_walk *walk, const char *name, int fd)
@@ -88,8 +89,9 @@ static void visit_file(journal_walk *walk, const char *name, int fd)
     if (fstat(fd, &file) != 0 || pread(fd, &first, sizeof first, 0) != sizeof first)
         first.magic = 0;
     if (first.magic != TL_JOURNAL_MAGIC) {
-        ++*(is_of_another_release(first.magic) ? &walk->losses.other_release
-                                               : &walk->losses.unreadable);
+        bool is_other = is_of_another_release(first.magic);
+        walk->losses.other_release += is_other;
+        walk->losses.unreadable += !is_other;
         return;
     }
     walk->losses.unreadable += first.lost_children;

@@ -111,9 +111,10 @@ static void name_row(const tl_lock_reader *reader, const tl_lock_entry *lock, tl
     if (caller) {
         name_by_caller(arena, all->namer, caller, tl_frame_address(lock->caller), row);
     } else {
-        row->name = own_name ? own_name : text ? text : TL_OTHER_LOCKS;
+        row->name = own_name ? own_name : text;
         row->site = tl_entry_name(reader->journal, lock->place);
     }
+    row->name = row->name ? row->name : TL_OTHER_LOCKS;
     bool is_annotated = lock->place && lock->lowest == lock->highest;
     if (home && !is_annotated)
         row->name = name_variable(all, home, lock);

@@ -32,10 +32,11 @@ typedef struct tl_account {
     uint64_t began, since; /* when that state began, and how far it has been charged */
     bool is_active;        /* it has run since the last settlement */
 
-    uint64_t ran, sampled, rest_of_running, rest_of_cpu_time;
-    tl_thread_times first_times;    /* the scheduler's, when the recording started */
-    uint64_t cpu_time, ran_by_then; /* at the latest reading of those */
-    uint64_t surplus;               /* of samples over that, which later samples pay back */
+    uint64_t ran, sampled;                      /* by the switch records, and by the samples */
+    uint64_t rest_of_running, rest_of_cpu_time; /* charged so far, beyond the samples */
+    tl_thread_times first_times;                /* the scheduler's, when the recording started */
+    uint64_t cpu_time, ran_by_then;             /* at the latest reading of those */
+    uint64_t surplus; /* of samples over that, to be taken from later ones */
     tl_stack_id latest_sample;
     uint64_t runnable;          /* charged in waits that are over */
     uint64_t unplaced_runnable; /* before its first sample */

@@ -45,8 +45,8 @@ typedef struct stack_walk {
     const tl_stack_copy *copy;
     /* Offsets from the stack pointer. The witnesses are the latest return addresses in the copy. */
     size_t witnesses[WITNESSES], witness_count;
-    size_t live_end;
-    bool has_changed;
+    size_t live_end;  /* of what has been read of the stack as it is now */
+    bool has_changed; /* a witness is no longer there, or the stack could not be read */
 } stack_walk;
 
 typedef struct walk_frame {

@@ -80,7 +80,9 @@ static const char *name_of(const start_call *call)
     bool has_path =
         call->function != FEXECVE && (call->function != EXECVEAT || call->fd == AT_FDCWD ||
                                       (call->path && call->path[0] == '/'));
-    return has_path ? call->path : call->words ? call->words[0] : NULL;
+    if (has_path)
+        return call->path;
+    return call->words ? call->words[0] : NULL;
 }
 
 static int start(const start_call *call, char *const *environment)

@@ -66,14 +66,16 @@ static void restore(machine *m, uint64_t column)
 
 static tl_unwind_rule_kind kind_of(uint64_t column)
 {
-    return column == TL_DWARF_SP   ? TL_RULE_FROM_SP
-           : column == TL_DWARF_FP ? TL_RULE_FROM_FP
-                                   : TL_RULE_UNKNOWN;
+    if (column == TL_DWARF_SP)
+        return TL_RULE_FROM_SP;
+    return column == TL_DWARF_FP ? TL_RULE_FROM_FP : TL_RULE_UNKNOWN;
 }
 
 /* Compilers and linkers write two expressions: for a realigned stack, and for x86's PLT. */
 static void define_by_expression(machine *m, tl_bytes code)
 {
+    /* The second says that an entry has pushed one more word, once it is this far along. */
+    enum { PLT_ENTRY_SIZE = 16, PLT_AFTER_PUSH = 11 };
     static const uint8_t plt[] = {0x80, 0x00, 0x3f, 0x1a, 0x3b, 0x2a, 0x33, 0x24, 0x22};
     uint64_t base = tl_bytes_fixed(&code, 1) - OP_BREG;
     m->now.frame = tl_bytes_signed(&code);
@@ -83,7 +85,7 @@ static void define_by_expression(machine *m, tl_bytes code)
         m->now.kind = TL_RULE_REALIGNED;
     } else if (base == TL_DWARF_SP && rest == sizeof plt && memcmp(code.at, plt, rest) == 0) {
         m->now.kind = TL_RULE_FROM_SP;
-        m->now.frame += (m->target & 15) >= 11 ? 8 : 0;
+        m->now.frame += m->target % PLT_ENTRY_SIZE >= PLT_AFTER_PUSH ? 8 : 0;
     }
 }
 

@@ -7,6 +7,10 @@
 /* A tl_readable is its first page's number, and then a count of pages. */
 enum { TL_PAGE_BITS = 12, TL_COUNT_BITS = 16, TL_MOST_PAGES = (1 << TL_COUNT_BITS) - 1 };
 
+/* A signal's context has the registers in its first bytes. A return address may have a signature
+ * above its low bits. */
+enum { TL_SAVED_REGISTERS_SIZE = 512, TL_CODE_ADDRESS_BITS = 48 };
+
 /* Asks the kernel whether a page can be read, and if so takes it in. */
 bool tl_readable_widen(tl_readable *readable, uint64_t page);
 
@@ -35,7 +39,8 @@ tl_stack_load(tl_readable *readable, uintptr_t address, uintptr_t *word)
 static inline bool tl_leave_handler(tl_registers *r, tl_readable *readable)
 {
     uintptr_t context = r->sp + TL_SIGNAL_CONTEXT_AT;
-    if (!tl_is_readable(readable, context) || !tl_is_readable(readable, context + 512))
+    if (!tl_is_readable(readable, context) ||
+        !tl_is_readable(readable, context + TL_SAVED_REGISTERS_SIZE))
         return false;
     *r = tl_registers_of((const ucontext_t *)context);
     return true;
@@ -57,7 +62,8 @@ TL_INLINE bool tl_unwind_step(tl_registers *r, tl_unwind_rule rule, tl_readable 
     if (frame < r->sp || (rule.pc_slot && !tl_stack_load(readable, pc_at, &pc)) ||
         (rule.fp_slot && !tl_stack_load(readable, pc_at + (uintptr_t)rule.fp_slot * 8, &fp)))
         return false;
-    *r = (tl_registers){.pc = pc & ((UINT64_C(1) << 48) - 1), .sp = frame, .fp = fp};
+    *r = (tl_registers){
+        .pc = pc & ((UINT64_C(1) << TL_CODE_ADDRESS_BITS) - 1), .sp = frame, .fp = fp};
     return pc;
 }
 

@@ -62,10 +62,14 @@ static void start_ticks(void)
     is_declined = room == TL_STACK_TOO_SMALL;
     tl_signals_unblock();
     tl_tick_source source = room == TL_STACK_READY ? tl_ticks_start(period, try_perf) : TL_NO_TICKS;
-    ++*(source == TL_PERF_TICKS    ? &head->perf_threads
-        : source == TL_TIMER_TICKS ? &head->timer_threads
-        : is_declined              ? &head->cramped_threads
-                                   : &head->missed_threads);
+    if (source == TL_PERF_TICKS)
+        head->perf_threads++;
+    else if (source == TL_TIMER_TICKS)
+        head->timer_threads++;
+    else if (is_declined)
+        head->cramped_threads++;
+    else
+        head->missed_threads++;
 }
 
 void tl_sampler_join(void)
