@@ -4,7 +4,7 @@
 #include "core/base/strings.h"
 #include "core/json/copy.h"
 #include "core/run/sites.h"
-#include "measure/record/recording.h"
+#include "measure/record/watcher.h"
 #include "measure/suite/passes.h"
 #include "measure/suite/progress.h"
 #include "measure/suite/runner.h"
@@ -86,7 +86,8 @@ static void sample_benchmark(tl_trial *trial)
     tl_run run;
     tl_runner runner = {0};
     tl_run_init(&run);
-    if (tl_recording_prepare(&recording, &recorded, &runner.failure) == 0) {
+    if (tl_recording_prepare(&recording, &recorded, &runner.failure) == 0 &&
+        tl_watcher_start(&recording, &runner.failure) == 0) {
         suite->target.environment = recorded.environment;
         double steps =
             tl_runner_start(&runner, trial, TL_TIMED_PASS, NULL) ? run_batches(&runner) : 0;
@@ -94,7 +95,6 @@ static void sample_benchmark(tl_trial *trial)
         tl_runner_stop(&runner);
         suite->target.environment = environment;
         recording.census = (tl_census){&recording.arena, pid, .ended = tl_monotonic_ns()};
-        tl_warming_finish(&recording.warming);
         tl_recording_collect(&recording, trial->name, &run);
         keep_samples(arena, trial->result, steps > 0 ? run.stacks.cpu : NULL);
         settle_samples(arena, trial->result, steps);

@@ -1,9 +1,7 @@
-/* Stands in for retire.c, target.c and warm.c where nothing is preloaded. Journals are not files
- * there, and there are no stacks to name. */
+/* Stands in for retire.c and target.c where nothing is preloaded, and journals are not files. */
 #include "core/base/platform.h"
 #include "measure/record/retire.h"
 #include "measure/record/target.h"
-#include "measure/record/warm.h"
 
 bool tl_retirement_start(TL_UNUSED tl_retirement *retirement)
 {
@@ -27,12 +25,4 @@ bool tl_target_has_spans(TL_UNUSED const char *command)
 uint64_t tl_target_childrens_time(TL_UNUSED pid_t ended)
 {
     return 0;
-}
-
-void tl_warming_start(TL_UNUSED tl_warming *warming, TL_UNUSED tl_namer *namer)
-{
-}
-
-void tl_warming_finish(TL_UNUSED tl_warming *warming)
-{
 }

@@ -114,8 +114,6 @@ int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *
                            tl_arena_format(arena, "%g", (double)recording->interval / 1e9));
     child->environment = tl_environment_entries(&environment);
     recording->namer = (tl_namer){.arena = &recording->names, .folder = recording->folder};
-    if (recording->heap_one_in || recording->cpu_period)
-        tl_warming_start(&recording->warming, &recording->namer);
     return arena->failed ? tl_no_memory(err) : 0;
 }
 
@@ -177,7 +175,6 @@ void tl_recording_close(tl_recording *recording)
 {
     tl_watcher_free(recording);
     tl_sampling_close(recording->sampling);
-    tl_warming_finish(&recording->warming);
     tl_namer_close(&recording->namer);
     tl_scratch_remove(&recording->scratch);
     tl_arena_free(&recording->names);

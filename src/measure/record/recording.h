@@ -6,8 +6,8 @@
 #include "core/exact/simulated.h"
 #include "measure/child/scratch.h"
 #include "measure/record/census.h"
-#include "measure/record/warm.h"
 #include "measure/sampling/sampling.h"
+#include "runtime/stacks/names.h"
 
 typedef struct tl_recording {
     /* The caller sets these, and leaves the rest 0. */
@@ -25,7 +25,6 @@ typedef struct tl_recording {
     tl_scratch scratch;
     const char *folder;
     tl_namer namer;
-    tl_warming warming;
     struct tl_watcher *watcher;
     tl_census census;
     tl_sampling *sampling; /* NULL unless it samples from outside; see outside.h */
@@ -47,7 +46,8 @@ static inline bool tl_recording_preloads(const tl_recording *recording)
 /* The first step of tl_recording_run: makes the folder, and sets the child's environment. */
 int tl_recording_prepare(tl_recording *recording, tl_child *child, tally_error *err);
 
-/* The last step of tl_recording_run: reads the folder, once `command` has ended. */
+/* The last step of tl_recording_run: reads the folder, once `command` has ended. Between the two,
+ * tl_watcher_start must have been called. */
 void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run);
 
 #endif

@@ -1,13 +1,16 @@
 #include "measure/record/watcher.h"
 
+#include "core/base/cpus.h"
 #include "core/base/file.h"
 #include "core/base/monotonic.h"
 #include "core/base/signpost.h"
 #include "core/base/strings.h"
 #include "core/base/thread.h"
+#include "core/symbols/copies.h"
 #include "measure/record/outside.h"
 #include "measure/record/watcher_state.h"
 #include "measure/record/window.h"
+#include "runtime/stacks/object.h"
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -15,13 +18,13 @@
 
 enum {
     LARGEST_STATUS = 1 << 20,
+    LOAD_NAMES_AFTER_NS = 30 * TL_NS_PER_MS, /* a command that is over sooner is left in peace */
     SHORTEST_SWEEP_NS = 100 * TL_NS_PER_MS,
     REST_PER_SWEEP = 10, /* times the CPU time that the sweep took */
 };
 
 static void add_findings(tl_watcher *watcher, tl_journal_set *set, tl_journal_reading reading)
 {
-    tl_warming_finish(&watcher->recording->warming);
     if (watcher->recording->delay && reading.takes_figures)
         tl_window_subtract(set, &watcher->at_open);
     reading.set = set;
@@ -88,7 +91,6 @@ static void collect(tl_watcher *watcher, const char *command, tl_census *census,
         tl_journal_set_mark_running(&set);
     if (recording->delay)
         tl_window_subtract(&set, &watcher->at_open);
-    tl_warming_finish(&recording->warming);
     tl_collect(
         &(tl_collection){recording, command, &set, census, &watcher->findings, &verdict, window},
         run);
@@ -156,6 +158,26 @@ static void save_snapshot(tl_watcher *watcher)
     tl_run_free(&run);
 }
 
+/* Nearly every stack needs libc's names, and where it has debug information, unpacking that takes
+ * longer than all the rest of the report. So it is done on another core while the command runs. */
+static void load_libcs_names(tl_namer *namer)
+{
+    tl_object libc;
+    if (tl_object_find((uintptr_t)qsort, &libc))
+        tl_namer_frames(namer, tl_namer_module(namer, libc.name, tl_file_stamp(libc.name)),
+                        (uintptr_t)qsort - libc.bias);
+}
+
+static bool has_second_core(void)
+{
+    tl_cpus cpus = {0};
+    size_t count = 0;
+    tl_cpus_allowed(&cpus);
+    for (size_t i = 0; i < TL_MOST_CPUS; i++)
+        count += tl_cpus_have(&cpus, i);
+    return count > 1;
+}
+
 /* A snapshot that takes longer than the interval is followed by a rest as long as itself. */
 static void *read_and_save(void *context)
 {
@@ -164,6 +186,9 @@ static void *read_and_save(void *context)
     uint64_t interval = watcher->recording->interval;
     uint64_t sweeps = watcher->retires ? watcher->started + SHORTEST_SWEEP_NS : UINT64_MAX;
     uint64_t saves = interval ? watcher->started + interval : UINT64_MAX;
+    if (watcher->loads_names &&
+        tl_watcher_rest_until(watcher, watcher->started + LOAD_NAMES_AFTER_NS))
+        load_libcs_names(&watcher->recording->namer);
     while (tl_watcher_rest_until(watcher, TL_MIN(sweeps, saves))) {
         uint64_t now = tl_monotonic_ns(), cpu = tl_clock_ns(CLOCK_THREAD_CPUTIME_ID);
         if (child)
@@ -226,12 +251,13 @@ int tl_watcher_start(tl_recording *recording, tally_error *err)
     /* A command and all that it starts are this process's descendants. */
     if (recording->interval)
         tl_signpost_put(recording->out, TL_SIGN_OF_RECORDING, child ? getpid() : recording->pid);
+    watcher->loads_names = (recording->heap_one_in || recording->cpu_period) && has_second_core();
     watcher->retires = child && tl_retirement_start(&watcher->retirement);
     bool has_window = tl_recording_preloads(recording) && (recording->delay || recording->duration);
     int code = -tl_child_pipe(watcher->stop);
     if (!code && child && (recording->heap_one_in || has_window))
         code = start_thread(watcher, tl_watcher_keep_time);
-    if (!code && (watcher->retires || recording->interval))
+    if (!code && (watcher->loads_names || watcher->retires || recording->interval))
         code = start_thread(watcher, read_and_save);
     /* Without the threads, a plain recording only takes more room, and has no trend. */
     if (code && (has_window || recording->interval))
@@ -257,10 +283,8 @@ void tl_watcher_stop(tl_recording *recording)
 void tl_recording_collect(tl_recording *recording, const char *command, tl_run *run)
 {
     tl_watcher_stop(recording);
-    tl_watcher *watcher = recording->watcher ? recording->watcher : new_watcher(recording);
-    run->arena.failed |= !watcher || watcher->arena.failed;
-    if (!watcher)
-        return;
+    tl_watcher *watcher = recording->watcher;
+    run->arena.failed |= watcher->arena.failed;
     watcher->census.root = recording->census.root;
     tl_census_inherit(&recording->census, &watcher->census);
     collect(watcher, command, &recording->census, run);

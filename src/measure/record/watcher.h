@@ -1,7 +1,7 @@
 /* What `tally record` does while its command runs. One thread keeps time: it opens and closes the
  * window of --delay and --duration, and looks at the heaps' live bytes. The other does what may be
- * slow: it reads and clears away the journals of processes that have ended, and saves the run so
- * far at each --interval. Neither takes a signal. */
+ * slow: it loads libc's names, reads and clears away the journals of processes that have ended, and
+ * saves the run so far at each --interval. Neither takes a signal. */
 #ifndef TL_MEASURE_RECORD_WATCHER_H
 #define TL_MEASURE_RECORD_WATCHER_H
 

@@ -27,7 +27,7 @@ typedef struct tl_watcher {
     tl_live_levels levels;
 
     /* These are the second thread's. */
-    bool retires, has_complained;
+    bool loads_names, retires, has_complained;
     tl_arena arena;
     tl_census census;
     tl_retirement retirement;
