@@ -23,10 +23,10 @@ static _Noreturn void exec_natively(const tl_system_call *call, const char *path
 
 static int descriptor_named(const char *path)
 {
-    const char *digits = tl_after(path, "/proc/self/fd/");
+    const char *digits = tl_past_prefix(path, "/proc/self/fd/");
     int fd = 0;
     if (!digits)
-        digits = tl_after(path, "/dev/fd/");
+        digits = tl_past_prefix(path, "/dev/fd/");
     if (!digits || strlen(digits) > 8)
         return -1;
     for (; *digits >= '0' && *digits <= '9'; digits++)
@@ -65,7 +65,7 @@ static long count_variables(const uint64_t *envp, bool *has_handover)
             break;
         if (!tl_can_read_string(envp[count]))
             return -1;
-        *has_handover |= tl_after((const char *)envp[count], TL_HANDOVER) != NULL;
+        *has_handover |= tl_starts_with((const char *)envp[count], TL_HANDOVER);
     }
     return count;
 }

@@ -47,7 +47,7 @@ static const char *parse_field(const char *text, uint64_t *number)
 /* Takes the variable out of the environment, and out of /proc's view of it. */
 static void take_handover(char **envp, handover *given)
 {
-    while (*envp && !tl_after(*envp, TL_HANDOVER))
+    while (*envp && !tl_starts_with(*envp, TL_HANDOVER))
         envp++;
     if (!*envp)
         quit("This is tally's counting translator. Use it through `tally stat --exact`.\n");
@@ -94,9 +94,9 @@ static void fix_break(void)
 static bool preloads_sanitizer(char *const *envp)
 {
     for (; *envp; envp++)
-        for (const char *at = tl_after(*envp, "LD_PRELOAD="); at && *at; at++)
-            if (tl_after(at, "libasan") || tl_after(at, "libtsan") || tl_after(at, "liblsan") ||
-                tl_after(at, "libclang_rt.asan"))
+        for (const char *at = tl_past_prefix(*envp, "LD_PRELOAD="); at && *at; at++)
+            if (tl_starts_with(at, "libasan") || tl_starts_with(at, "libtsan") ||
+                tl_starts_with(at, "liblsan") || tl_starts_with(at, "libclang_rt.asan"))
                 return true;
     return false;
 }

@@ -27,9 +27,9 @@ bool tl_profile_start(void)
 /* These change only when a package is upgraded. */
 static bool is_packaged(const char *path)
 {
-    return tl_after(path, "/lib") || tl_after(path, "/nix/store/") ||
-           (tl_after(path, "/usr/") && !tl_after(path, "/usr/local/") &&
-            !tl_after(path, "/usr/src/"));
+    return tl_starts_with(path, "/lib") || tl_starts_with(path, "/nix/store/") ||
+           (tl_starts_with(path, "/usr/") && !tl_starts_with(path, "/usr/local/") &&
+            !tl_starts_with(path, "/usr/src/"));
 }
 
 /* Writing past ulimit -f raises SIGXFSZ, and a program that has given up new privileges may have a

@@ -56,11 +56,25 @@ size_t strlen(const char *text)
     return length;
 }
 
+int strncmp(const char *a, const char *b, size_t size)
+{
+    while (size && *a && *a == *b)
+        a++, b++, size--;
+    return size ? (uint8_t)*a - (uint8_t)*b : 0;
+}
+
 int strcmp(const char *a, const char *b)
 {
-    while (*a && *a == *b)
-        a++, b++;
-    return (uint8_t)*a - (uint8_t)*b;
+    return strncmp(a, b, SIZE_MAX);
+}
+
+char *strrchr(const char *text, int byte)
+{
+    const char *last = NULL;
+    do
+        last = *text == (char)byte ? text : last;
+    while (*text++);
+    return (char *)(uintptr_t)last;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
@@ -118,23 +132,6 @@ void tl_append_number(char *out, size_t size, uint64_t number, unsigned base)
         *--first = "0123456789abcdef"[number % base];
     while (number /= base);
     tl_append(out, size, first);
-}
-
-const char *tl_after(const char *text, const char *prefix)
-{
-    while (*prefix)
-        if (*text++ != *prefix++)
-            return NULL;
-    return text;
-}
-
-const char *tl_base_name(const char *path)
-{
-    const char *name = path;
-    for (; *path; path++)
-        if (*path == '/')
-            name = path + 1;
-    return name;
 }
 
 void tl_path_of(int fd, char *out, size_t size)

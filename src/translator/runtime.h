@@ -4,11 +4,10 @@
 #define TL_TRANSLATOR_RUNTIME_H
 
 #include "core/base/compiler.h"
+#include "core/base/strings.h"
 #include "core/exact/system.h"
 
 #include <stdatomic.h>
-#include <stddef.h>
-#include <string.h>
 
 /* A multiplier for hashes: 2^64 over the golden ratio. */
 #define TL_MIXER 0x9e3779b97f4a7c15U
@@ -28,11 +27,6 @@ long tl_claim_near(uint64_t address, uint64_t size);
 /* Appends as much as fits. */
 void tl_append(char *out, size_t size, const char *text);
 void tl_append_number(char *out, size_t size, uint64_t number, unsigned base);
-
-/* What follows `prefix` in `text`, or NULL if it doesn't start so. */
-const char *tl_after(const char *text, const char *prefix);
-
-const char *tl_base_name(const char *path);
 
 /* Stores the path of an open file, or "". */
 void tl_path_of(int fd, char *out, size_t size);

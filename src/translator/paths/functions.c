@@ -1,5 +1,6 @@
 #include "translator/paths/functions.h"
 
+#include "core/symbols/frame_index.h"
 #include "translator/layout.h"
 #include "translator/profile.h"
 #include "translator/regions.h"
@@ -8,16 +9,6 @@
 #include <elf.h>
 #include <sys/mman.h>
 
-/* .eh_frame_hdr, in the one form that linkers write. Addresses are relative to its start. */
-typedef struct {
-    uint32_t form;
-    int32_t frames;
-    uint32_t count;
-    struct {
-        int32_t start, description;
-    } functions[];
-} unwind_index;
-
 /* The head of a function's description in .eh_frame, in the form that compilers write. */
 typedef struct {
     uint32_t length, common_part;
@@ -25,8 +16,7 @@ typedef struct {
     uint32_t size;
 } unwind_description;
 
-/* The form is version 1, and then the encodings of the three fields that follow it. */
-enum { USUAL_FORM = 0x3b031b01, MOST_FUNCTIONS = 1 << 20, FUNCTION_BUCKETS = 1 << 14 };
+enum { MOST_FUNCTIONS = 1 << 20, FUNCTION_BUCKETS = 1 << 14 };
 
 enum { LONGEST_STUB = 11 };
 
@@ -37,7 +27,7 @@ static tl_code_function unlisted, *functions, *buckets[FUNCTION_BUCKETS];
 static uint32_t function_count;
 
 /* The index that was used last, and the start of the code that it is for. */
-static const unwind_index *latest_index;
+static const tl_frame_index *latest_index;
 static uint64_t latest_code;
 
 bool tl_functions_start(void)
@@ -64,7 +54,7 @@ static const Elf64_Ehdr *find_header(const tl_region *code)
     return NULL;
 }
 
-static const unwind_index *find_index(const tl_region *code)
+static const tl_frame_index *find_index(const tl_region *code)
 {
     const Elf64_Ehdr *header = code->bias ? find_header(code) : NULL;
     if (!header || header->e_phoff > TL_PAGE ||
@@ -78,31 +68,25 @@ static const unwind_index *find_index(const tl_region *code)
         if (s->p_type == PT_GNU_EH_FRAME)
             address = s->p_vaddr;
     }
-    const unwind_index *index = (const unwind_index *)(base + address);
-    if (!address || !is_readable((uint64_t)index, sizeof *index) || index->form != USUAL_FORM)
+    const tl_frame_index *index = (const tl_frame_index *)(base + address);
+    if (!address || !is_readable((uint64_t)index, sizeof *index) ||
+        memcmp(index->form, TL_USUAL_FRAME_INDEX, sizeof index->form) != 0)
         return NULL;
     size_t size = sizeof *index + index->count * sizeof *index->functions;
     return is_readable((uint64_t)index, size) ? index : NULL;
 }
 
 /* The description of the last function that starts at or before `pc`, or NULL. */
-static const unwind_description *find_description(const unwind_index *index, uint64_t pc)
+static const unwind_description *find_description(const tl_frame_index *index, uint64_t pc)
 {
-    uint32_t low = 0;
-    for (uint32_t high = index->count; low < high;) {
-        uint32_t middle = low + (high - low) / 2;
-        if (index->functions[middle].start <= (int64_t)(pc - (uint64_t)index))
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (!low)
+    size_t rank = tl_frame_index_rank(index, (int64_t)(pc - (uint64_t)index));
+    if (!rank)
         return NULL;
     const char *base = (const char *)index;
-    const unwind_description *found = (const void *)(base + index->functions[low - 1].description);
+    const unwind_description *found = (const void *)(base + index->functions[rank - 1].entry);
     bool is_usual =
         is_readable((uint64_t)found, sizeof *found) &&
-        (const char *)&found->start + found->start == base + index->functions[low - 1].start;
+        (const char *)&found->start + found->start == base + index->functions[rank - 1].start;
     return is_usual ? found : NULL;
 }
 
