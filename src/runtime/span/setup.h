@@ -35,7 +35,7 @@ typedef struct tl_setup {
 } tl_setup;
 
 /* NULL on error. */
-const tl_setup *tl_setup_make(const char *list, uint32_t period, tally_error *err);
+const tl_setup *tl_setup_make(const char *asked, uint32_t period, tally_error *err);
 
 /* Whether the quick path can serve the calls that it would be given. */
 bool tl_setup_is_quick(const tl_setup *setup);
