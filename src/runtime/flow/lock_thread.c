@@ -295,9 +295,10 @@ void tl_lock_charge_wait(tl_lock_thread *thread, const tl_lock_figures *figures,
 {
     tl_journal *journal = thread->handover->journal;
     lock_wait wait = {claim_spans(), journal, tl_journal_at(journal, figures->lock), since, until};
-    if (wait.spans && wait.lock->span_name)
+    /* Naming the lock reads a file, and reading a meter from this deep takes too much stack. */
+    if (wait.spans && wait.lock->span_name && !wait.spans->meter)
         charge_wait(&wait);
-    else if (wait.spans) /* naming it reads a file */
+    else if (wait.spans)
         tl_run_aside(wait.spans, charge_wait, &wait);
     tl_probe_end(wait.spans);
 }

@@ -125,15 +125,16 @@ static void detach(tl_span_thread *thread, tl_open_task *task)
     tl_stack_end(thread, floor_marker(task));
 }
 
-static void record_end(tl_span_thread *thread, const tl_open_task *task, bool cancelled)
+/* Ending the task's span goes deep into the host's stack, so this frame is kept out from under it.
+ */
+TL_NOINLINE static void count_end(tl_span_thread *thread, const tl_open_task *task, uint64_t now,
+                                  int64_t running)
 {
-    const tl_open_span *own = tl_stack_find(thread, floor_marker(task) + 1);
     const tl_topic *topic = TL_GET(task->topic);
-    uint64_t now = tl_ticks(thread), started = TL_GET(task->started);
-    uint64_t fine_now = tl_fine_time(now, thread->scale);
+    bool cancelled = task->state & TL_TASK_TO_CANCEL;
+    uint64_t started = TL_GET(task->started);
     int64_t latency = tl_between(thread, started, now);
-    int64_t running = own ? TL_MIN(tl_frame_elapsed(thread, own, fine_now), latency) : 0;
-    tl_stack_end(thread, floor_marker(task) + 1);
+    running = TL_MIN(running, latency);
     tl_share *share = tl_share_of(thread, topic);
     if (share) {
         TL_BUMP(share->counts[cancelled ? TL_CANCELLED : TL_DONE], 1);
@@ -141,9 +142,18 @@ static void record_end(tl_span_thread *thread, const tl_open_task *task, bool ca
         tl_add_duration(thread, &share->durations[TL_RUNNING], running);
         tl_add_duration(thread, &share->durations[TL_WAITING], latency - running);
     }
-    tl_timeline_add(thread,
-                    (tl_raw_event){tl_fine_time(started, thread->scale), fine_now, task->number,
-                                   topic->name, TL_TASK_EVENT, .unfinished = cancelled});
+    tl_timeline_add(thread, (tl_raw_event){tl_fine_time(started, thread->scale),
+                                           tl_fine_time(now, thread->scale), task->number,
+                                           topic->name, TL_TASK_EVENT, .unfinished = cancelled});
+}
+
+static void record_end(tl_span_thread *thread, const tl_open_task *task)
+{
+    const tl_open_span *own = tl_stack_find(thread, floor_marker(task) + 1);
+    uint64_t now = tl_ticks(thread);
+    int64_t running = own ? tl_frame_elapsed(thread, own, tl_fine_time(now, thread->scale)) : 0;
+    tl_stack_end(thread, floor_marker(task) + 1);
+    count_end(thread, task, now, running);
     tl_stack_end(thread, floor_marker(task));
 }
 
@@ -153,7 +163,7 @@ static void end_here(tl_span_thread *thread, tl_open_task *task)
     if (thread && !tl_stack_find(thread, floor_marker(task)))
         attach(thread, task);
     if (thread)
-        record_end(thread, task, task->state & TL_TASK_TO_CANCEL);
+        record_end(thread, task);
     TL_SET(task->runner, NULL);
     tl_task_give_back(task);
 }

@@ -138,6 +138,10 @@ class Stack(unittest.TestCase):
     def test_nor_on_arm64(self):
         need("qemu-aarch64")
         self.check("qemu-aarch64", arm64.build("tests/runtime/process/programs/stack.c"))
+        probes = arm64.build("tests/runtime/flow/programs/stack.c")
+        for variables in self.SETTINGS:
+            used = [int(word) for word in run("qemu-aarch64", probes, env=variables).stdout.split()]
+            self.assertLessEqual(max(used), 1024, (variables, used))
 
 
 class Unloading(unittest.TestCase):
