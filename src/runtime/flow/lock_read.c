@@ -87,8 +87,7 @@ static void read_figures(const tl_lock_reader *reader, const tl_lock_figures *fi
 void tl_locks_read(const tl_lock_reader *reader, tl_run_flow *flow)
 {
     tl_arena scratch = {0};
-    TL_EACH_ENTRY(tl_lock_figures, figures, reader->journal, TL_ENTRY_LOCK_FIGURES)
-    {
+    TL_EACH_ENTRY(tl_lock_figures, figures, reader->journal, TL_ENTRY_LOCK_FIGURES) {
         read_figures(reader, figures, &scratch, flow);
         reader->arena->failed |= scratch.failed;
         tl_arena_reuse(&scratch);

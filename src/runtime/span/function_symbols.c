@@ -1,6 +1,6 @@
 #include "runtime/span/function_symbols.h"
 
-#include "core/base/file.h"
+#include "core/base/maps.h"
 #include "core/base/platform.h"
 #include "core/base/sandbox.h"
 #include "core/base/strings.h"
@@ -16,7 +16,7 @@
 #include "runtime/span/names.h"
 #include "runtime/stacks/object.h"
 #include <dlfcn.h>
-#include <stdlib.h>
+#include <limits.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -41,23 +41,20 @@ static const char *find_mapped_file(uintptr_t address, bool is_program, const ch
 {
     if (!TL_ON_LINUX)
         return access(path, R_OK) == 0 ? path : NULL;
-    tl_text maps = {0};
-    tl_file_read("/proc/self/maps", SIZE_MAX, &maps);
-    for (const char *line = tl_text_string(&maps), *end; (end = strchr(line, '\n'));
-         line = end + 1) {
-        char *rest;
-        uintptr_t low = strtoul(line, &rest, 16), high = strtoul(rest + 1, NULL, 16);
-        const char *file = memchr(line, '/', (size_t)(end - line));
-        if (address < low || address >= high || !file)
+    tl_arena scratch = {0};
+    tl_mapped_ranges ranges = tl_maps_read(&scratch, 0);
+    TL_EACH(range, &ranges) {
+        if (address < range->start || address >= range->end || range->path[0] != '/')
             continue;
-        path = tl_arena_format(&known.arena, "%.*s", (int)(end - file), file);
-        if (strstr(path, " (deleted)"))
-            path = is_program ? "/proc/self/exe"
-                              : tl_arena_format(&known.arena, "/proc/self/map_files/%zx-%zx",
-                                                (size_t)low, (size_t)high);
-        break;
+        if (!strstr(range->path, " (deleted)"))
+            path = tl_arena_copy(&known.arena, range->path);
+        else if (is_program)
+            path = "/proc/self/exe";
+        else
+            path = tl_arena_format(&known.arena, "/proc/self/map_files/%zx-%zx",
+                                   (size_t)range->start, (size_t)range->end);
     }
-    tl_text_free(&maps);
+    tl_arena_free(&scratch);
     return access(path, R_OK) == 0 ? path : NULL;
 }
 
