@@ -122,11 +122,9 @@ class Agreement(unittest.TestCase):
         self.assertEqual([found[name] for name in ("span-calls", "calls", "done", "user-done")], ["2", "9", "1", "8"])
 
     def test_idle_threads_come_last_in_a_tree_and_crowd_out_no_work(self):
-        stacks = [{"frames": frames(("park", 1), ("pool", 2)), "time": 9e12, "state": "blocked", "idle": True},
-                  {"frames": frames(("serve", 1), ("main", 2)), "time": 1e9}]
         busy_first = ["main", "serve", "(idle threads)"]
         for flags, names in ((), [*busy_first, "pool", "park", "(blocked)"]), (("--limit", 3), busy_first):
-            tree = report(run_of(wall={"time": 9.001e12, "stacks": stacks}), "text", "--tree", *flags)
+            tree = report(samples.idle(), "text", "--tree", *flags)
             self.assertEqual(re.findall(r"  ([a-z]+|\(.*\))$", tree, re.M), ["function", *names])
 
     def test_a_tree_with_no_cost_says_so(self):

@@ -81,7 +81,7 @@ class Page(unittest.TestCase):
             "spans": samples.spans(), "awkward": samples.awkward(), "stacks": {**samples.stacks(), **samples.flow()},
             "benchmarks": samples.benchmarks(), "empty": samples.run_of(), "large": samples.run_of(spans=large),
             "merged": "merged.json", "comparison": "comparison.json", "dearer": "dearer.json", "removed": "removed.json",
-            "sliced": sliced(), "deep": samples.run_of(spans=deep),
+            "idle": samples.idle(), "sliced": sliced(), "deep": samples.run_of(spans=deep),
         }.items():
             report(document, "html", "--out", f"{name}.html")
         save("names.json", samples.NAMES)

@@ -212,6 +212,10 @@ onPage('deep', 'the flame graph scrolls to follow the keyboard', async () => {
   assert.ok(y + 45 * 24 > 48 && y + 46 * 24 <= 900);
 });
 
+onPage('idle', 'idle threads come last in the call tree, and closed', async () => {
+  assert.deepEqual(await texts('#calls button.function'), ['main', '(idle threads)']);
+});
+
 onPage('sliced', 'the timeline chooses a range of time, and the menu a thread', async () => {
   assert.match(await status(), /^all ~2.50 s/);
   const { x, y, width } = await page.locator('.timeline').boundingBox();

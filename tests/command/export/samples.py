@@ -101,6 +101,12 @@ def stacks():
                "lines": [{"name": "hash", "file": "hash.c", "line": 4, "instructions": 600}]})
 
 
+def idle():
+    return run_of(wall={"time": 9.001e12, "stacks": [
+        {"frames": frames(("park", 1), ("pool", 2)), "time": 9e12, "state": "blocked", "idle": True},
+        {"frames": frames(("serve", 1), ("main", 2)), "time": 1e9}]})
+
+
 def flow():
     return run_of(
         tasks=[{"name": "fetch", "started": 3, "done": 2, "open": 1, "latency": spread([5000, 9000])}],

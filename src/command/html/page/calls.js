@@ -1,7 +1,7 @@
 // A profile as tables: its call tree, the same from the bottom up, and one function's calls.
 import { el, refill } from './dom.js';
 import { table } from './table.js';
-import { Flame, titleOf, treesWithCosts } from './tree.js';
+import { Flame, IDLE_THREADS, titleOf, treesWithCosts } from './tree.js';
 import { percent, show } from './units.js';
 import { remembered } from './state.js';
 import { button, notice, switcher, toolbar } from './widgets.js';
@@ -124,20 +124,22 @@ function callTable(id, profile, rows, { label, cost, whole, withSelf, withCalls,
   const name = (/** @type {number} */ i) => flame.names[rows[i].node];
   const place = (/** @type {number} */ i) => [tree.places[profile.functionOf(rows[i].node)],
     withSelf && tree.inlined[rows[i].node - 1] === 'i' && 'inlined'].filter(Boolean).join(', ');
+  // As in the text, idle threads come last. They also start closed.
+  const rank = (/** @type {number} */ i) => (rows[i].parent < 0 && name(i) === IDLE_THREADS ? NaN : rows[i].total);
   const shown = (/** @type {number} */ value) => (value === 0 ? '' : flame.mark + show(value, flame.unit));
   /** @type {import('./table.js').TableColumn[]} */
   const columns = [
     { heading: 'function', style: 'left', key: name, cell: (i) => [
       button({ id: `${id}-name-${i}`, class: 'function' }, name(i), () => choose(rows[i].node)), el('span', { class: 'place' }, place(i))] },
-    { heading: cost, key: (i) => rows[i].total, cell: (i) => [shown(rows[i].total)] },
-    { heading: 'share', key: (i) => rows[i].total, cell: (i) => [percent(rows[i].total / whole)] }];
+    { heading: cost, key: rank, cell: (i) => [shown(rows[i].total)] },
+    { heading: 'share', key: rank, cell: (i) => [percent(rows[i].total / whole)] }];
   if (withSelf) columns.push({ heading: 'self', key: (i) => rows[i].self, cell: (i) => [shown(rows[i].self)] });
   if (withCalls && profile.hasCalls)
     columns.push({ heading: 'calls', key: (i) => rows[i].calls,
       cell: (i) => [rows[i].calls > 0 && show(rows[i].calls, 'count')] });
   return table({ id, label, columns, sortBy: cost, controls: [], text: name, parents: rows.map((row) => row.parent),
     words: { filter: 'Filter functions', fold: withSelf ? 'Callees of' : 'Callers of' },
-    opens: (i) => opens && rows[i].total >= OPEN_SHARE * whole });
+    opens: (i) => opens && rank(i) >= OPEN_SHARE * whole });
 }
 
 /**

@@ -4,7 +4,7 @@ import { el, svg } from './dom.js';
 import { remembered } from './state.js';
 import { show } from './units.js';
 import { button, menu, switcher, toolbar } from './widgets.js';
-import { titleOf } from './tree.js';
+import { IDLE_THREADS, titleOf } from './tree.js';
 
 /** @typedef {import('./data.js').CostTree} CostTree */
 /** @typedef {import('./data.js').Slicing} Slicing */
@@ -61,7 +61,7 @@ export function slicedTrees(trees) {
  */
 function layersOf({ source, names, parents }, slicing, count) {
   const isIdle = names.map(() => false);
-  names.forEach((name, node) => { isIdle[node] = parents[node] < 0 ? name === '(idle threads)' : isIdle[parents[node]]; });
+  names.forEach((name, node) => { isIdle[node] = parents[node] < 0 ? name === IDLE_THREADS : isIdle[parents[node]]; });
   /** @type {Map<string, number[]>} */
   const levels = new Map();
   eachSlice(slicing, false, (node, thread, bucket, time) => {

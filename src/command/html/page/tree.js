@@ -2,6 +2,9 @@
 
 /** @typedef {import('./data.js').CostTree} CostTree */
 
+/** A root of elapsed time, as in core/view/tree.h. */
+export const IDLE_THREADS = '(idle threads)';
+
 const SOURCES = { spans: 'Spans', heap: 'Allocations', cpu: 'CPU samples', wall: 'Elapsed time', exact: 'Instructions' };
 
 /** @param {CostTree} tree @returns {string} */
