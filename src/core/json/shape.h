@@ -1,5 +1,6 @@
-/* How structs map to JSON. The writer and the reader both work from these tables, so
- * a new field needs one line. Keys are a released format: add, but never rename or remove. */
+/* How structs map to JSON. Writing, reading, copying, merging and the schema all work from these
+ * tables, so a new field needs one line. Keys are a released format: add, but never rename or
+ * remove. */
 #ifndef TL_CORE_JSON_SHAPE_H
 #define TL_CORE_JSON_SHAPE_H
 
@@ -28,12 +29,30 @@ typedef enum tl_presence {
     TL_REQUIRED, /* the same, and a file without it is refused */
 } tl_presence;
 
+/* What becomes of a field when core/run/merge/fields.h adds parts together. */
+typedef enum tl_merge_rule {
+    /* Numbers are added, and one that is missing in any part is missing in the sum. A flag is set
+     * if any part's is, a string is the first that is known, and a list is appended. */
+    TL_ADDED,
+    TL_IF_KNOWN, /* the same, but a part that lacks the number adds nothing */
+    TL_IDENTITY, /* items of a list that agree in these fields are added together */
+    TL_GREATEST,
+    TL_LEAST,
+    TL_IF_AGREED, /* it is kept only if every part agrees */
+    TL_OR_MIXED,  /* a string that becomes "mixed" if they do not */
+    TL_OF_LEADER, /* it is that of the part with the greatest value in the field that `leads` */
+    TL_OF_FIRST,  /* a list that is that of the first part that has any */
+    TL_BY_CALLER, /* it is left alone */
+} tl_merge_rule;
+
 typedef struct tl_field {
     const char *key;
     size_t offset;
     tl_field_type type;
     tl_presence presence;
     const struct tl_shape *shape;
+    tl_merge_rule merge;
+    bool leads;
 } tl_field;
 
 typedef struct tl_shape {

@@ -5,10 +5,10 @@
 #include <string.h>
 
 static const tl_field cost_fields[] = {
-    TL_FIELD(tl_run_cost, name, TL_STRING, TL_REQUIRED),
-    TL_FIELD(tl_run_cost, module, TL_STRING),
-    TL_FIELD(tl_run_cost, file, TL_STRING),
-    TL_FIELD(tl_run_cost, line, TL_INTEGER),
+    TL_FIELD(tl_run_cost, name, TL_STRING, TL_REQUIRED, .merge = TL_IDENTITY),
+    TL_FIELD(tl_run_cost, module, TL_STRING, .merge = TL_IDENTITY),
+    TL_FIELD(tl_run_cost, file, TL_STRING, .merge = TL_IDENTITY),
+    TL_FIELD(tl_run_cost, line, TL_INTEGER, .merge = TL_IDENTITY),
     TL_FIELD(tl_run_cost, instructions, TL_NUMBER, TL_REQUIRED),
     TL_FIELD(tl_run_cost, simulated, TL_AMOUNTS),
 };
@@ -22,7 +22,7 @@ static const tl_field code_fields[] = {
     TL_FIELD(tl_run_code, simulated_steps, TL_INTEGER),
     TL_FIELD(tl_run_code, functions, TL_ARRAY, TL_OPTIONAL, &cost_shape),
     TL_FIELD(tl_run_code, lines, TL_ARRAY, TL_OPTIONAL, &cost_shape),
-    TL_FIELD(tl_run_code, paths, TL_OBJECT, TL_OPTIONAL, &tl_paths_shape),
+    TL_FIELD(tl_run_code, paths, TL_OBJECT, TL_OPTIONAL, &tl_paths_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run_code, missing, TL_STRING),
 };
 const tl_shape tl_code_shape = TL_SHAPE(tl_run_code, code_fields);

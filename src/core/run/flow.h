@@ -98,7 +98,7 @@ typedef struct tl_run_flow {
     tl_run_process *process;
 } tl_run_flow;
 
-extern const tl_shape tl_flow_shape, tl_task_shape, tl_queue_shape, tl_lock_shape, tl_gauge_shape,
+extern const tl_shape tl_flow_shape, tl_task_shape, tl_queue_shape, tl_lock_shape,
     tl_thread_usage_shape, tl_process_shape;
 
 static inline bool tl_flow_is_empty(const tl_run_flow *flow)

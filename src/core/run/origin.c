@@ -8,23 +8,27 @@
 #include <unistd.h>
 
 static const tl_field machine_fields[] = {
-    TL_FIELD(tl_machine, host, TL_STRING),
-    TL_FIELD(tl_machine, os, TL_STRING),
-    TL_FIELD(tl_machine, kernel, TL_STRING),
-    TL_FIELD(tl_machine, arch, TL_STRING),
-    TL_FIELD(tl_machine, cpu, TL_STRING),
-    TL_FIELD(tl_machine, cpus, TL_INTEGER),
-    TL_FIELD(tl_machine, libc, TL_STRING),
-    TL_FIELD(tl_machine, governor, TL_STRING),
+    TL_FIELD(tl_machine, host, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, os, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, kernel, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, arch, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, cpu, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, cpus, TL_INTEGER, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, libc, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_machine, governor, TL_STRING, .merge = TL_IF_AGREED),
     TL_FIELD(tl_machine, virtual_machine, TL_BOOLEAN),
 };
 const tl_shape tl_machine_shape = TL_SHAPE(tl_machine, machine_fields);
 
 static const tl_field program_fields[] = {
-    TL_FIELD(tl_program, name, TL_STRING),        TL_FIELD(tl_program, arguments, TL_STRINGS),
-    TL_FIELD(tl_program, pid, TL_INTEGER),        TL_FIELD(tl_program, date, TL_STRING),
-    TL_FIELD(tl_program, compiler, TL_STRING),    TL_FIELD(tl_program, tally, TL_STRING),
-    TL_FIELD(tl_program, exit_status, TL_NUMBER), TL_FIELD(tl_program, commit, TL_STRING),
+    TL_FIELD(tl_program, name, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_program, arguments, TL_STRINGS, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_program, pid, TL_INTEGER, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_program, date, TL_STRING, .merge = TL_LEAST),
+    TL_FIELD(tl_program, compiler, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_program, tally, TL_STRING, .merge = TL_IF_AGREED),
+    TL_FIELD(tl_program, exit_status, TL_NUMBER, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_program, commit, TL_STRING, .merge = TL_IF_AGREED),
     TL_FIELD(tl_program, dirty, TL_BOOLEAN),
 };
 const tl_shape tl_program_shape = TL_SHAPE(tl_program, program_fields);

@@ -58,12 +58,13 @@ static const tl_field probe_fields[] = {
 static const tl_shape probe_shape = TL_SHAPE(tl_run_probe, probe_fields);
 
 static const tl_field profile_fields[] = {
-    TL_FIELD(tl_run_profile, spans, TL_ARRAY, TL_OPTIONAL, &tl_span_shape),
+    TL_FIELD(tl_run_profile, spans, TL_ARRAY, TL_OPTIONAL, &tl_span_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run_profile, threads, TL_ARRAY, TL_OPTIONAL, &thread_shape),
-    TL_FIELD(tl_run_profile, span_steps, TL_INTEGER),
-    TL_FIELD(tl_run_profile, span_sample, TL_INTEGER),
-    TL_FIELD(tl_run_profile, span_overhead, TL_AMOUNTS),
-    TL_FIELD(tl_run_profile, cpu_baseline, TL_MAP, TL_OPTIONAL, &probe_shape),
+    TL_FIELD(tl_run_profile, span_steps, TL_INTEGER, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run_profile, span_sample, TL_INTEGER, .merge = TL_GREATEST),
+    TL_FIELD(tl_run_profile, span_overhead, TL_AMOUNTS, .merge = TL_OF_FIRST),
+    TL_FIELD(tl_run_profile, cpu_baseline, TL_MAP, TL_OPTIONAL, &probe_shape,
+             .merge = TL_BY_CALLER),
     TL_FIELD(tl_run_profile, flow, TL_EMBEDDED, TL_OPTIONAL, &tl_flow_shape),
     TL_FIELD(tl_run_profile, timeline, TL_OBJECT, TL_OPTIONAL, &tl_timeline_shape),
 };

@@ -14,20 +14,20 @@ static const tl_field part_fields[] = {
 static const tl_shape part_shape = TL_SHAPE(tl_run_part, part_fields);
 
 static const tl_field run_fields[] = {
-    TL_FIELD(tl_run, format, TL_STRING, TL_REQUIRED),
-    TL_FIELD(tl_run, version, TL_INTEGER, TL_REQUIRED),
-    TL_FIELD(tl_run, label, TL_STRING),
-    TL_FIELD(tl_run, metrics, TL_MAP, TL_ALWAYS, &tl_metric_shape),
+    TL_FIELD(tl_run, format, TL_STRING, TL_REQUIRED, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, version, TL_INTEGER, TL_REQUIRED, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, label, TL_STRING, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, metrics, TL_MAP, TL_ALWAYS, &tl_metric_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run, totals, TL_AMOUNTS),
-    TL_FIELD(tl_run, benchmarks, TL_ARRAY, TL_OPTIONAL, &tl_benchmark_shape),
-    TL_FIELD(tl_run, growth, TL_ARRAY, TL_OPTIONAL, &tl_growth_shape),
+    TL_FIELD(tl_run, benchmarks, TL_ARRAY, TL_OPTIONAL, &tl_benchmark_shape, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, growth, TL_ARRAY, TL_OPTIONAL, &tl_growth_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run, exact, TL_OBJECT, TL_OPTIONAL, &tl_code_shape),
     TL_FIELD(tl_run, profile, TL_EMBEDDED, TL_OPTIONAL, &tl_profile_shape),
-    TL_FIELD(tl_run, stacks, TL_EMBEDDED, TL_OPTIONAL, &tl_stacks_shape),
+    TL_FIELD(tl_run, stacks, TL_EMBEDDED, TL_OPTIONAL, &tl_stacks_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run, warnings, TL_STRINGS),
-    TL_FIELD(tl_run, machine, TL_OBJECT, TL_OPTIONAL, &tl_machine_shape),
-    TL_FIELD(tl_run, program, TL_OBJECT, TL_OPTIONAL, &tl_program_shape),
-    TL_FIELD(tl_run, parts, TL_ARRAY, TL_OPTIONAL, &part_shape),
+    TL_FIELD(tl_run, machine, TL_OBJECT, TL_OPTIONAL, &tl_machine_shape, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, program, TL_OBJECT, TL_OPTIONAL, &tl_program_shape, .merge = TL_BY_CALLER),
+    TL_FIELD(tl_run, parts, TL_ARRAY, TL_OPTIONAL, &part_shape, .merge = TL_BY_CALLER),
 };
 const tl_shape tl_run_shape = TL_SHAPE(tl_run, run_fields);
 

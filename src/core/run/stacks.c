@@ -57,13 +57,13 @@ static const tl_field site_fields[] = {
 const tl_shape tl_site_shape = TL_SHAPE(tl_run_site, site_fields);
 
 static const tl_field size_fields[] = {
-    TL_FIELD(tl_run_size_class, up_to, TL_NUMBER, TL_REQUIRED),
+    TL_FIELD(tl_run_size_class, up_to, TL_NUMBER, TL_REQUIRED, .merge = TL_IDENTITY),
     TL_FIELD(tl_run_size_class, allocs, TL_NUMBER, TL_REQUIRED),
 };
 static const tl_shape size_shape = TL_SHAPE(tl_run_size_class, size_fields);
 
 static const tl_field pool_fields[] = {
-    TL_FIELD(tl_run_pool, name, TL_STRING, TL_REQUIRED),
+    TL_FIELD(tl_run_pool, name, TL_STRING, TL_REQUIRED, .merge = TL_IDENTITY),
     TL_FIELD(tl_run_pool, allocs, TL_NUMBER),
     TL_FIELD(tl_run_pool, bytes, TL_NUMBER),
 };
@@ -74,24 +74,24 @@ static const tl_field heap_fields[] = {
     TL_FIELD(tl_run_heap, allocs, TL_NUMBER),
     TL_FIELD(tl_run_heap, bytes, TL_NUMBER),
     TL_FIELD(tl_run_heap, frees, TL_NUMBER),
-    TL_FIELD(tl_run_heap, one_in, TL_INTEGER),
+    TL_FIELD(tl_run_heap, one_in, TL_INTEGER, .merge = TL_GREATEST),
     TL_FIELD(tl_run_heap, processes, TL_INTEGER),
     TL_FIELD(tl_run_heap, leaked_allocs, TL_NUMBER),
     TL_FIELD(tl_run_heap, leaked_bytes, TL_NUMBER),
-    TL_FIELD(tl_run_heap, inherited_frees, TL_NUMBER),
-    TL_FIELD(tl_run_heap, leaked_most, TL_NUMBER),
-    TL_FIELD(tl_run_heap, live_bytes, TL_NUMBER),
+    TL_FIELD(tl_run_heap, inherited_frees, TL_NUMBER, .merge = TL_IF_KNOWN),
+    TL_FIELD(tl_run_heap, leaked_most, TL_NUMBER, .merge = TL_GREATEST),
+    TL_FIELD(tl_run_heap, live_bytes, TL_NUMBER, .merge = TL_IF_KNOWN),
     TL_FIELD(tl_run_heap, growth_bytes, TL_NUMBER),
     TL_FIELD(tl_run_heap, growth_missing, TL_STRING),
     TL_FIELD(tl_run_heap, short_lived, TL_NUMBER),
-    TL_FIELD(tl_run_heap, peak_bytes, TL_NUMBER),
-    TL_FIELD(tl_run_heap, peak_error, TL_NUMBER),
-    TL_FIELD(tl_run_heap, interval, TL_NUMBER),
-    TL_FIELD(tl_run_heap, timeline, TL_NUMBERS),
-    TL_FIELD(tl_run_heap, live_start, TL_NUMBER),
-    TL_FIELD(tl_run_heap, live_interval, TL_NUMBER),
-    TL_FIELD(tl_run_heap, live_total, TL_NUMBERS),
-    TL_FIELD(tl_run_heap, live_sites, TL_ARRAY, TL_OPTIONAL, &tl_site_shape),
+    TL_FIELD(tl_run_heap, peak_bytes, TL_NUMBER, .merge = TL_OF_LEADER, .leads = true),
+    TL_FIELD(tl_run_heap, peak_error, TL_NUMBER, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, interval, TL_NUMBER, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, timeline, TL_NUMBERS, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, live_start, TL_NUMBER, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, live_interval, TL_NUMBER, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, live_total, TL_NUMBERS, .merge = TL_OF_LEADER),
+    TL_FIELD(tl_run_heap, live_sites, TL_ARRAY, TL_OPTIONAL, &tl_site_shape, .merge = TL_OF_LEADER),
     TL_FIELD(tl_run_heap, sizes, TL_ARRAY, TL_OPTIONAL, &size_shape),
     TL_FIELD(tl_run_heap, pools, TL_ARRAY, TL_OPTIONAL, &pool_shape),
     TL_FIELD(tl_run_heap, sites, TL_ARRAY, TL_ALWAYS, &tl_site_shape),
@@ -116,14 +116,14 @@ static const tl_shape slicing_shape = TL_SHAPE(tl_run_slicing, slicing_fields);
 
 static const tl_field cpu_fields[] = {
     TL_FIELD(tl_run_cpu, missing, TL_STRING),
-    TL_FIELD(tl_run_cpu, source, TL_STRING),
-    TL_FIELD(tl_run_cpu, scope, TL_STRING),
-    TL_FIELD(tl_run_cpu, period, TL_NUMBER),
+    TL_FIELD(tl_run_cpu, source, TL_STRING, .merge = TL_OR_MIXED),
+    TL_FIELD(tl_run_cpu, scope, TL_STRING, .merge = TL_OR_MIXED),
+    TL_FIELD(tl_run_cpu, period, TL_NUMBER, .merge = TL_GREATEST),
     TL_FIELD(tl_run_cpu, samples, TL_INTEGER),
     TL_FIELD(tl_run_cpu, processes, TL_INTEGER),
     TL_FIELD(tl_run_cpu, threads, TL_INTEGER),
     TL_FIELD(tl_run_cpu, time, TL_NUMBER),
-    TL_FIELD(tl_run_cpu, slicing, TL_OBJECT, TL_OPTIONAL, &slicing_shape),
+    TL_FIELD(tl_run_cpu, slicing, TL_OBJECT, TL_OPTIONAL, &slicing_shape, .merge = TL_BY_CALLER),
     TL_FIELD(tl_run_cpu, stacks, TL_ARRAY, TL_ALWAYS, &tl_site_shape),
 };
 const tl_shape tl_cpu_shape = TL_SHAPE(tl_run_cpu, cpu_fields);

@@ -40,7 +40,7 @@ static const tl_field listing_fields[] = {
 static const tl_shape listing_shape = TL_SHAPE(tl_listed_benchmark, listing_fields);
 
 static const tl_field slot_fields[] = {
-    {"name", offsetof(tl_slot, about.name), TL_STRING, TL_REQUIRED, NULL},
+    {.key = "name", .offset = offsetof(tl_slot, about.name), .type = TL_STRING, TL_REQUIRED},
     TL_FIELD(tl_slot, about, TL_EMBEDDED, TL_OPTIONAL, &tl_metric_shape),
     TL_FIELD(tl_slot, pass, TL_STRING),
     TL_FIELD(tl_slot, hidden, TL_BOOLEAN),

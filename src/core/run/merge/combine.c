@@ -95,9 +95,9 @@ static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t c
     into->program = tl_shape_new(&tl_program_shape, &into->arena);
     for (size_t i = 0; i < count && !into->arena.failed; i++) {
         const tl_run *run = &inputs[i].run;
-        tl_merge_fields(&merger, "machine", &tl_machine_shape, into->machine,
+        tl_merge_fields(&merger, &tl_machine_shape, into->machine,
                         run->machine ? run->machine : &no_machine, i == 0);
-        tl_merge_fields(&merger, "program", &tl_program_shape, into->program,
+        tl_merge_fields(&merger, &tl_program_shape, into->program,
                         run->program ? run->program : &no_program, i == 0);
         into->label = i == 0 || tl_compare_text(into->label, run->label) == 0 ? run->label : NULL;
         if (run->exact && tl_known_to_differ(into->exact->cpu_level, run->exact->cpu_level))

@@ -1,8 +1,4 @@
-/* Adds one part of a run to another, field by field, as its shape describes it.
- *
- * Numbers are added, and one that is missing on either side is missing in the sum. A flag is set if
- * either is, a string is the first that is known, and a list is appended. The table in fields.c has
- * the exceptions, so a new part of a run that only adds up needs nothing here. */
+/* Adds one part of a run to another, field by field, by the rules that its shape gives. */
 #ifndef TL_CORE_RUN_MERGE_FIELDS_H
 #define TL_CORE_RUN_MERGE_FIELDS_H
 
@@ -17,13 +13,11 @@ typedef struct tl_merger {
     const tl_run *run;      /* describes the metrics; NULL will do if there are none */
 } tl_merger;
 
-/* `key` is the one that the run file has the object, or its list, under. For the first part, `into`
- * is as tl_shape_new makes it. */
-void tl_merge_fields(tl_merger *merger, const char *key, const tl_shape *shape, void *into,
-                     const void *from, bool first);
+/* For the first part, `into` is as tl_shape_new makes it. */
+void tl_merge_fields(tl_merger *merger, const tl_shape *shape, void *into, const void *from,
+                     bool first);
 
-/* Adds a lock to the one of its name. `flow` shares text with `from`. Failure shows in the arena.
- */
+/* Adds a lock to the one of its name, and shares its text. Failure shows in the arena. */
 void tl_flow_add_lock(tl_arena *arena, tl_run_flow *flow, const tl_run_lock *from);
 
 #endif

@@ -100,7 +100,7 @@ static void add_run(tl_merger *merger, tl_run *into, const tl_run *from, bool fi
     size_t events = profile->timeline ? profile->timeline->events.count : 0;
     bool had_code = into->exact && into->exact->functions.count;
     add_metrics(into, from);
-    tl_merge_fields(merger, "run", &tl_run_shape, into, from, first);
+    tl_merge_fields(merger, &tl_run_shape, into, from, first);
     if (into->exact && from->exact && from->exact->functions.count)
         into->exact->paths =
             had_code ? tl_paths_combine(&into->arena, into->exact->paths, from->exact->paths, false)
@@ -199,7 +199,7 @@ void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *
             largest_from = sum.heap ? sum.heap->sites.count : 0;
             largest_to = largest_from + part.heap->sites.count;
         }
-        tl_merge_fields(&merger, "stacks", &tl_stacks_shape, &sum, &part, i == 0);
+        tl_merge_fields(&merger, &tl_stacks_shape, &sum, &part, i == 0);
     }
     if (sum.heap) {
         for (size_t i = 0; i < sum.heap->sites.count; i++)
@@ -214,6 +214,6 @@ void tl_stacks_merge(tl_arena *arena, tl_run_stacks *into, const tl_run_stacks *
     missing.heap = sum.heap ? NULL : missing.heap;
     missing.cpu = sum.cpu ? NULL : missing.cpu;
     missing.wall = sum.wall ? NULL : missing.wall;
-    tl_merge_fields(&merger, "stacks", &tl_stacks_shape, &sum, &missing, false);
+    tl_merge_fields(&merger, &tl_stacks_shape, &sum, &missing, false);
     *into = sum;
 }
