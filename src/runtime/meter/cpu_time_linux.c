@@ -18,8 +18,7 @@ typedef struct cpu_time {
     clockid_t id;
     uint32_t lock;
     uint64_t ticks, ns; /* at the last system call */
-    uint64_t fresh_ticks;
-    uint64_t latest, lapses;
+    uint64_t fresh_ticks, latest;
 } cpu_time;
 
 static const tl_perf_page *map_switch_page(void)
@@ -77,9 +76,8 @@ static int open_cpu_time(tally_meter *meter, tally_error *err)
 TL_NOINLINE static uint64_t ask_kernel(const tally_meter *meter, cpu_time *state, bool cache)
 {
     TL_KEEP_ERRNO;
-    if (meter->options.child)
-        return 1 + tl_timeval_ns(meter->options.usage->ru_utime) +
-               tl_timeval_ns(meter->options.usage->ru_stime);
+    if (meter->options.child) /* 0 would stand for no reading */
+        return 1 + tl_usage_cpu_ns(meter->options.usage);
     uint32_t lock = cache ? state->page->lock : 0;
     uint64_t ns = tl_clock_ns(state->id);
     if (cache) {
@@ -107,9 +105,9 @@ static void sample_cpu_time(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge e
     cpu_time *state = meter->state[TL_FROM_CPU_TIME];
     uint64_t ns = read_cpu_time(meter, state);
     state->latest = TL_MAX(state->latest, ns); /* the estimate may have run a little ahead */
-    tl_raw reading = {.value = state->latest, .lapses = state->lapses};
+    tl_raw reading = {.value = state->latest, .lapses = meter->lapses[TL_FROM_CPU_TIME]};
     if (TL_UNLIKELY(!ns))
-        tl_raw_spoil(&reading, &state->lapses);
+        tl_raw_spoil(&reading, &meter->lapses[TL_FROM_CPU_TIME]);
     TL_EACH_METRIC(metric, meter, TL_FROM_CPU_TIME)
         raw[metric->index] = reading;
 }
@@ -117,11 +115,8 @@ static void sample_cpu_time(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge e
 /* The child has no copy of the page, and its CPU time starts from 0. */
 static void reopen_cpu_time(tally_meter *meter)
 {
-    cpu_time *state = meter->state[TL_FROM_CPU_TIME];
-    attach(meter, state);
-    state->lapses++;
-    TL_EACH_METRIC(metric, meter, TL_FROM_CPU_TIME)
-        meter->start[metric->index] = (tl_raw){.lapses = state->lapses};
+    attach(meter, meter->state[TL_FROM_CPU_TIME]);
+    tl_meter_restart(meter, TL_FROM_CPU_TIME);
 }
 
 static void close_cpu_time(tally_meter *meter)

@@ -6,7 +6,7 @@
 
 typedef struct cpu_time {
     int thread;
-    uint64_t latest, forks;
+    uint64_t latest;
 } cpu_time;
 
 static int open_cpu_time(tally_meter *meter, tally_error *err)
@@ -32,9 +32,8 @@ static int open_cpu_time(tally_meter *meter, tally_error *err)
 static uint64_t read_cpu_time(const tally_meter *meter, const cpu_time *state)
 {
     TL_KEEP_ERRNO;
-    if (meter->options.child)
-        return 1 + tl_timeval_ns(meter->options.usage->ru_utime) +
-               tl_timeval_ns(meter->options.usage->ru_stime);
+    if (meter->options.child) /* 0 would stand for no reading */
+        return 1 + tl_usage_cpu_ns(meter->options.usage);
     return tl_meter_has(meter, TALLY_ALL_THREADS) ? tl_process_cpu_ns()
                                                   : tl_thread_cpu_ns(state->thread);
 }
@@ -44,18 +43,17 @@ static void sample_cpu_time(tally_meter *meter, tl_raw *raw, tl_edge edge)
     cpu_time *state = meter->state[TL_FROM_CPU_TIME];
     uint64_t ns = read_cpu_time(meter, state);
     state->latest = TL_MAX(state->latest, ns); /* another thread is given a rounded figure */
+    uint64_t lapses = tl_raw_mark(meter->lapses[TL_FROM_CPU_TIME], ns, edge);
     TL_EACH_METRIC(metric, meter, TL_FROM_CPU_TIME)
-        raw[metric->index] =
-            (tl_raw){.value = state->latest, .lapses = tl_raw_mark(state->forks, ns, edge)};
+        raw[metric->index] = (tl_raw){.value = state->latest, .lapses = lapses};
 }
 
 /* A child's CPU time starts from 0. */
 static void reopen_cpu_time(tally_meter *meter)
 {
     cpu_time *state = meter->state[TL_FROM_CPU_TIME];
-    *state = (cpu_time){.thread = tl_thread_id(), .forks = state->forks + 1};
-    TL_EACH_METRIC(metric, meter, TL_FROM_CPU_TIME)
-        meter->start[metric->index] = (tl_raw){.lapses = state->forks};
+    *state = (cpu_time){.thread = tl_thread_id()};
+    tl_meter_restart(meter, TL_FROM_CPU_TIME);
 }
 
 const tl_source tl_cpu_time_source = {open_cpu_time, sample_cpu_time, reopen_cpu_time, NULL};

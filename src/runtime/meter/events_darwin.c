@@ -19,7 +19,6 @@ typedef struct mac_events {
     struct rusage_info_v4 child; /* kept from its end, since waiting for it takes the record away */
     int fork_watch;              /* a kqueue that hears of the child's own children, or -1 */
     bool child_forked;
-    uint64_t forks;
 } mac_events;
 
 static tl_count count_of(const tl_event *event)
@@ -217,8 +216,9 @@ static void sample_events(tally_meter *meter, tl_raw *raw, tl_edge edge)
     TL_EACH_METRIC(metric, meter, TL_FROM_PERF) {
         count_origin from = state->origins[metric->index];
         if (from != NOWHERE)
-            raw[metric->index] = (tl_raw){.value = counts[from][count_of(&metric->event)],
-                                          .lapses = tl_raw_mark(state->forks, read[from], edge)};
+            raw[metric->index] =
+                (tl_raw){.value = counts[from][count_of(&metric->event)],
+                         .lapses = tl_raw_mark(meter->lapses[TL_FROM_PERF], read[from], edge)};
     }
 }
 
@@ -226,7 +226,6 @@ static void sample_events(tally_meter *meter, tl_raw *raw, tl_edge edge)
 static void reopen_events(tally_meter *meter)
 {
     mac_events *state = meter->state[TL_FROM_PERF];
-    state->forks++;
     state->uses[FROM_KPERF] = state->uses[FROM_XNU] = false;
     state->why_no_kperf = NULL;
     TL_EACH_METRIC(metric, meter, TL_FROM_PERF)

@@ -5,7 +5,6 @@
 
 static int serve(tally_meter *meter, tl_source_id source, const char *how, const char *detail)
 {
-    meter->state[source] = tl_arena_alloc(&meter->arena, 1, sizeof(uint64_t));
     TL_EACH_METRIC(metric, meter, source) {
         bool is_exact = !metric->traits->simulated;
         tl_metric_serve(metric, is_exact ? "translator" : how, tl_meter_subject(meter),
@@ -42,11 +41,10 @@ static int open_simulator(tally_meter *meter, TL_UNUSED tally_error *err)
 /* `values` is NULL if the counts could not be read. */
 static void store(tally_meter *meter, tl_source_id source, const uint64_t *values, tl_raw *raw)
 {
-    uint64_t *lapses = meter->state[source];
-    tl_raw reading = {.lapses = *lapses};
+    tl_raw reading = {.lapses = meter->lapses[source]};
     const char *why = NULL;
     if (!values) {
-        tl_raw_spoil(&reading, lapses);
+        tl_raw_spoil(&reading, &meter->lapses[source]);
         why = tl_exact_missing_reason();
         why = why ? why : "read it on the thread that opened it, or use TALLY_ALL_THREADS";
     }
@@ -76,22 +74,5 @@ static void sample_simulator(tally_meter *meter, tl_raw *raw, TL_UNUSED tl_edge 
     store(meter, TL_FROM_SIMULATOR, read ? counts.value : NULL, raw);
 }
 
-static void note_lapse(tally_meter *meter, tl_source_id source)
-{
-    uint64_t *lapses = meter->state[source];
-    if (lapses)
-        ++*lapses;
-}
-
-static void reopen_exact(tally_meter *meter)
-{
-    note_lapse(meter, TL_FROM_EXACT);
-}
-
-static void reopen_simulator(tally_meter *meter)
-{
-    note_lapse(meter, TL_FROM_SIMULATOR);
-}
-
-const tl_source tl_exact_source = {open_exact, sample_exact, reopen_exact, NULL};
-const tl_source tl_simulator_source = {open_simulator, sample_simulator, reopen_simulator, NULL};
+const tl_source tl_exact_source = {.open = open_exact, .sample = sample_exact};
+const tl_source tl_simulator_source = {.open = open_simulator, .sample = sample_simulator};

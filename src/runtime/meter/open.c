@@ -1,6 +1,5 @@
 /* A meter's life: opening its sources, following a fork, and closing. */
-#include "runtime/meter/open.h"
-
+#include "runtime/meter/source.h"
 #include "runtime/process/own_stack.h"
 #include <string.h>
 
@@ -129,9 +128,11 @@ static void reopen_sources(void *its_meter)
     TL_KEEP_ERRNO;
     tally_meter *meter = its_meter;
     meter->owner = tl_identity_get();
-    for (tl_source_id source = 0; source < TL_SOURCES; source++)
+    for (tl_source_id source = 0; source < TL_SOURCES; source++) {
+        meter->lapses[source]++;
         if (meter->opened & TL_SOURCE_BIT(source) && sources[source]->reopen)
             sources[source]->reopen(meter);
+    }
     settle_ratios(&meter->metrics);
     list_samplers(meter);
 }

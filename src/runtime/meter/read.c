@@ -1,6 +1,6 @@
 /* Taking readings. */
 #include "core/stats/sample.h"
-#include "runtime/meter/open.h"
+#include "runtime/meter/source.h"
 #include <math.h>
 #include <string.h>
 

@@ -6,7 +6,6 @@
 
 static int open_rusage(tally_meter *meter, tally_error *err)
 {
-    meter->state[TL_FROM_RUSAGE] = tl_arena_alloc(&meter->arena, 1, sizeof(uint64_t));
     TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE) {
         const char *who = tl_meter_subject(meter);
         metric->kind = metric->field == TL_MAX_RSS ? TL_KIND_LEVEL : TL_KIND_TOTAL;
@@ -16,8 +15,8 @@ static int open_rusage(tally_meter *meter, tally_error *err)
         tl_metric_serve(metric, meter->options.child ? "wait4()" : "getrusage()", who,
                         is_fault ? "user and kernel" : NULL);
         metric->lapse = tl_rusage_lapse();
-        if (!TL_ON_LINUX &&
-            metric->field >= TL_BLOCK_READS) /* others count requests, if anything */
+        /* Other systems count requests, if anything. */
+        if (!TL_ON_LINUX && metric->field >= TL_BLOCK_READS)
             tl_metric_lose(metric, TL_NEEDS_LINUX("counting a disk's blocks"));
         /* xnu calls a sleep, or a wait for a mutex, involuntary. */
         if (TL_ON_DARWIN &&
@@ -45,7 +44,7 @@ static unsigned get_usage(const tally_meter *meter, struct rusage *usage)
 static void sample_rusage(tally_meter *meter, tl_raw *raw, tl_edge edge)
 {
     struct rusage usage = {0};
-    const uint64_t *forks = meter->state[TL_FROM_RUSAGE];
+    uint64_t forks = meter->lapses[TL_FROM_RUSAGE];
     unsigned known = get_usage(meter, &usage);
     const uint64_t fields[TL_RUSAGE_FIELDS] = {
         [TL_USER_TIME] = tl_timeval_ns(usage.ru_utime),
@@ -63,16 +62,12 @@ static void sample_rusage(tally_meter *meter, tl_raw *raw, tl_edge edge)
     TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE)
         raw[metric->index] =
             (tl_raw){.value = fields[metric->field],
-                     .lapses = tl_raw_mark(*forks, known >> metric->field & 1, edge)};
+                     .lapses = tl_raw_mark(forks, known >> metric->field & 1, edge)};
 }
 
-/* A child's usage starts from 0. */
 static void reopen_rusage(tally_meter *meter)
 {
-    uint64_t *lapses = meter->state[TL_FROM_RUSAGE];
-    ++*lapses;
-    TL_EACH_METRIC(metric, meter, TL_FROM_RUSAGE)
-        meter->start[metric->index] = (tl_raw){.lapses = *lapses};
+    tl_meter_restart(meter, TL_FROM_RUSAGE);
 }
 
 const tl_source tl_rusage_source = {open_rusage, sample_rusage, reopen_rusage, NULL};

@@ -35,6 +35,12 @@ int tl_meter_lose_all(tally_meter *meter, tl_source_id source, const char *why)
     return 0;
 }
 
+void tl_meter_restart(tally_meter *meter, tl_source_id source)
+{
+    TL_EACH_METRIC(metric, meter, source)
+        meter->start[metric->index] = (tl_raw){.lapses = meter->lapses[source]};
+}
+
 int tl_meter_admit_syscall(const tally_meter *meter, const tl_metric *metric, const char *because,
                            tally_error *err)
 {

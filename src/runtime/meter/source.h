@@ -32,8 +32,9 @@ struct tally_meter {
     tl_identity owner;
     unsigned sampler_count;
     tl_sample_fn *samplers[TL_SOURCES];
-    unsigned opened, sampled;                           /* TL_SOURCE_BITs */
-    void *state[TL_SOURCES];                            /* each source's own */
+    unsigned opened, sampled;    /* TL_SOURCE_BITs */
+    void *state[TL_SOURCES];     /* each source's own */
+    uint64_t lapses[TL_SOURCES]; /* for a source's readings; each fork adds one */
     uint8_t first[TL_SOURCES], next[TALLY_MAX_METRICS]; /* each source's metrics, as a chain */
     double ns_per_tick;
     tl_meter_options options;
@@ -55,6 +56,12 @@ static inline tl_metric *tl_meter_chain(tally_meter *meter, unsigned index)
 
 /* tally_meter_read by the general way, once the arguments are checked. */
 int tl_meter_read_all(tally_meter *meter, tally_value *values);
+
+/* Makes a meter that was inherited through fork count the calling thread of this process. */
+void tl_meter_follow_fork(tally_meter *meter);
+
+/* In a forked child, for a source whose figures start from 0 there. */
+void tl_meter_restart(tally_meter *meter, tl_source_id source);
 
 /* Puts a metric in service. `detail`, if any, follows `who` in its scope. */
 void tl_metric_serve(tl_metric *metric, const char *how, const char *who, const char *detail);
