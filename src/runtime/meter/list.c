@@ -18,8 +18,7 @@ typedef struct list_parser {
     char halves[TALLY_MAX_METRICS][2][NAME_SIZE];
 } list_parser;
 
-/* The traits of what the catalog lacks: a ratio written in the list, and a processor's own event.
- */
+/* The traits of what the catalog lacks: a ratio written in the list, or a processor's event. */
 static const tl_traits listed_ratio = {.unit = "ratio", .source = TL_FROM_RATIO};
 static const tl_traits other_event = {.source = TL_FROM_PERF, .field = TL_NO_FIELD};
 

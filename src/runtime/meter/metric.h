@@ -85,8 +85,7 @@ typedef struct tl_metrics {
     tl_metric at[TALLY_MAX_METRICS];
 } tl_metrics;
 
-/* Parses a metric list into zeroed `metrics`. A metric already known to be out of reach has `why`.
- */
+/* Parses a metric list into zeroed `metrics`. One that is known to be out of reach has `why`. */
 int tl_metrics_parse(tl_metrics *metrics, const char *list, tally_error *err);
 
 /* Takes a metric out of service, with the reason and the remedy. */

@@ -33,8 +33,7 @@ typedef struct tl_counter {
     tl_descriptor descriptor;
 } tl_counter;
 
-/* read() gives the number of members, the time enabled and the time running, and then the counts.
- */
+/* read() gives the number of members, the times enabled and running, and then the counts. */
 enum { TL_GROUP_HEADER_WORDS = 3, TL_GROUP_WORDS = TL_GROUP_HEADER_WORDS + TALLY_MAX_METRICS };
 
 typedef struct tl_group {
@@ -62,5 +61,9 @@ int tl_event_try(const tl_event *event, int core_type);
 /* The core types that a set is opened on, one after another; start from TL_BEFORE_CORE_TYPES. */
 enum { TL_BEFORE_CORE_TYPES = -2 };
 bool tl_next_core_type(const tl_event_set *set, int *core_type);
+
+/* Loses a metric, saying why the kernel refused it and what to do about that. `status` is a
+ * negative errno; -EAGAIN stands for an event that opened but never ran. */
+void tl_perf_explain(tl_metric *metric, int status);
 
 #endif

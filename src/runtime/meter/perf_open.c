@@ -4,7 +4,6 @@
 #include "core/base/index.h"
 #include "runtime/meter/perf.h"
 #include "runtime/meter/perf_page.h"
-#include "runtime/meter/perf_reason.h"
 #include "runtime/process/own_stack.h"
 
 enum { UNSETTLED = -EINPROGRESS, NO_THREAD_LIST = -ENOTDIR };

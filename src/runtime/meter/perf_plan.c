@@ -1,13 +1,11 @@
 #include "runtime/meter/perf_plan.h"
 
 #include "core/base/monotonic.h"
-#include "runtime/meter/perf_reason.h"
 
 /* Longer than the kernel's turn when it multiplexes, at the slowest tick rate. */
 enum { PATIENCE_NS = 25000000 };
 
-/* Events may share a group only within a class. Any other PMU's class is CORE_CLASS plus its type.
- */
+/* Events share a group only within a class. Another PMU's class is CORE_CLASS plus its type. */
 enum { SOFTWARE_CLASS, CORE_CLASS };
 #define TOP_DOWN_CLASS (UINT64_C(1) << 33)
 enum { CORE_TYPES_SHIFT = 34 };
@@ -24,19 +22,11 @@ typedef struct planner {
     unsigned refused; /* the member that the last trial failed on */
 } planner;
 
-static bool is_core_type(const tl_plan *plan, uint32_t type)
-{
-    for (unsigned i = 0; i < plan->cores.count; i++)
-        if (plan->cores.types[i] == type)
-            return true;
-    return false;
-}
-
 /* A hybrid Intel processor's performance cores have the type PERF_TYPE_RAW, so the type alone does
  * not tell their events from a raw code that is meant for every core. */
 static bool is_for_any_core(const tl_plan *plan, const tl_event *event)
 {
-    if (event->names_pmu && is_core_type(plan, event->type))
+    if (event->names_pmu && tl_core_pmu_of(&plan->cores, event->type) >= 0)
         return plan->cores.count == 1;
     return tl_event_is_hardware(event) && event->type <= PERF_TYPE_RAW;
 }
@@ -61,7 +51,7 @@ static void join(planner *p, tl_metric *metric)
 {
     tl_event_set *set = &p->set;
     bool any_core = is_for_any_core(p->plan, &metric->event);
-    bool one_core = !any_core && is_core_type(p->plan, metric->event.type);
+    bool one_core = !any_core && tl_core_pmu_of(&p->plan->cores, metric->event.type) >= 0;
     set->any_core &= !one_core;
     set->on_cores |= any_core || one_core;
     set->members[set->count++] = metric;
@@ -172,11 +162,10 @@ static int trial_alone(planner *p, tl_metric *metric)
         join(p, p->slots);
     if (tl_all_core_types(p->plan) && is_for_any_core(p->plan, event))
         return find_core_types(p->plan, event);
-    for (unsigned core = 0; tl_all_core_types(p->plan) && core < p->plan->cores.count; core++) {
-        if (p->plan->cores.types[core] == event->type) {
-            event->core_types = 1U << core;
-            event->on_core[core] = (tl_event_code){event->type, event->config[0]};
-        }
+    int core = tl_core_pmu_of(&p->plan->cores, event->type);
+    if (tl_all_core_types(p->plan) && core >= 0) {
+        event->core_types = 1U << core;
+        event->on_core[core] = (tl_event_code){event->type, event->config[0]};
     }
     return trial(p, false);
 }

@@ -1,5 +1,4 @@
-#include "runtime/meter/perf_reason.h"
-
+/* Why the kernel refused an event, and what to do about it. */
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "runtime/meter/perf_group.h"

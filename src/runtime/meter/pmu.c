@@ -39,6 +39,14 @@ tl_core_pmus tl_core_pmus_find(void)
     return cores;
 }
 
+int tl_core_pmu_of(const tl_core_pmus *cores, uint32_t type)
+{
+    for (unsigned i = 0; i < cores->count; i++)
+        if (cores->types[i] == type)
+            return (int)i;
+    return -1;
+}
+
 static uint64_t *config_word(tl_event *event, const char *name)
 {
     static const char *const names[] = {"config", "config1", "config2"};
@@ -139,11 +147,8 @@ static tl_top_down top_down_role(const char *pmu, const tl_event *event)
 void tl_pmu_name_slots(const tl_event *event, char *name, size_t size)
 {
     tl_core_pmus cores = tl_core_pmus_find();
-    const char *pmu = "cpu";
-    for (unsigned i = 0; i < cores.count; i++)
-        if (cores.types[i] == event->type)
-            pmu = cores.names[i];
-    tl_format(name, size, "%s/slots/", pmu);
+    int core = tl_core_pmu_of(&cores, event->type);
+    tl_format(name, size, "%s/slots/", core < 0 ? "cpu" : cores.names[core]);
 }
 
 /* As in perf, "cpu_core/cache-misses/" is a generic event on one type of core. */
@@ -153,15 +158,12 @@ static bool encode_generic(const char *name, tl_event *event)
     if (!row || row->source != TL_FROM_PERF || row->event_type == PERF_TYPE_SOFTWARE)
         return false;
     tl_core_pmus cores = tl_core_pmus_find();
-    for (unsigned i = 0; i < cores.count; i++) {
-        if (cores.types[i] == event->type) {
-            event->only_pmu = event->type;
-            event->type = row->event_type;
-            event->config[0] = row->event_config;
-            return true;
-        }
-    }
-    return false;
+    if (tl_core_pmu_of(&cores, event->type) < 0)
+        return false;
+    event->only_pmu = event->type;
+    event->type = row->event_type;
+    event->config[0] = row->event_config;
+    return true;
 }
 
 int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err)

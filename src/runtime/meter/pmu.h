@@ -2,9 +2,11 @@
 #ifndef TL_RUNTIME_METER_PMU_H
 #define TL_RUNTIME_METER_PMU_H
 
+#include "core/base/platform.h"
 #include "runtime/meter/metric.h"
 
 #define TL_PMU_DIRECTORY "/sys/bus/event_source/devices"
+#define TL_NO_OWN_EVENTS TL_NEEDS_LINUX("counting a processor's own events")
 
 /* The PMUs of the processor's cores. A hybrid processor has one for each type of core. */
 typedef struct tl_core_pmus {
@@ -14,6 +16,9 @@ typedef struct tl_core_pmus {
 } tl_core_pmus;
 
 tl_core_pmus tl_core_pmus_find(void);
+
+/* The place among them of the PMU with this type, or -1. */
+int tl_core_pmu_of(const tl_core_pmus *cores, uint32_t type);
 
 /* Encodes "pmu/term=value,name/". A PMU that this machine lacks makes the metric missing. */
 int tl_pmu_encode(const char *text, tl_metric *metric, tally_error *err);

@@ -57,8 +57,7 @@ static const char *counter_value(const tl_metric *metric, const tl_raw *sum, tal
         return "the blocks freed were allocated before sizes were kept; open the meter earlier";
     if (!sum->running && metric->kind == TL_KIND_PARTIAL)
         return "not counted: only some of this processor's cores have the event, and the thread "
-               "ran "
-               "on others; confine it with taskset";
+               "ran on others; confine it with taskset";
     if (!sum->running)
         return "not counted: it never got a counter in this interval; ask for fewer events, "
                "measure for longer, or use TALLY_PINNED";
