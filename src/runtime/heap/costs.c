@@ -59,16 +59,14 @@ static void move_site(const tl_journal_level *level, tl_stack_costs *costs, size
     costs->live_bytes = costs->live_blocks ? costs->live_bytes + weight * (double)size : 0;
 }
 
-/* Mappings have a level of their own. A user's pool has none, and its sites go by the heap's peak.
- */
+/* Mappings have their own level. A user's pool has none, and its sites go by the heap's peak. */
 static tl_journal_level *level_of(tl_journal_head *head, const tl_stack_entry *stack)
 {
     return stack->pool && stack->pool == head->footprint.mapping_pool ? &head->mapped
                                                                       : &head->level;
 }
 
-/* The most memory that a sample is likely to stand for, with the allocator's header and rounding.
- */
+/* The most memory that a sample likely stands for, with the allocator's header and rounding. */
 static double footprint_of(size_t size, double weight)
 {
     enum { HEADER = 32, ROUNDING = 8, OUR_NODE = 64 };

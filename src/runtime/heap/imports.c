@@ -34,7 +34,7 @@ static void fill_filter(void)
 
 static const char *name_of(const tl_elf_object *object)
 {
-    return object->dlpi_name ? tl_base_name(object->dlpi_name) : "";
+    return tl_base_name(object->dlpi_name);
 }
 
 static bool is_this_library(const tl_elf_object *object)
@@ -145,10 +145,10 @@ static void *our_malloc_for(const char *name, const void *target)
 
 void *tl_imports_stand_in(const char *name, void *function)
 {
+    if (is_undone)
+        return function;
     tl_import_hook *hook = find_any_hook(name);
-    void *stand_in = is_undone ? NULL
-                     : hook    ? hook_for(hook, function)
-                               : our_malloc_for(name, function);
+    void *stand_in = hook ? hook_for(hook, function) : our_malloc_for(name, function);
     return stand_in ? stand_in : function;
 }
 

@@ -38,8 +38,7 @@ TL_HOOK_CODE static void *allocate(size_t size, size_t alignment, bool throws)
     }
 }
 
-/* A block must come from the program's own operator, if it has one, since its delete will get it.
- */
+/* A block must come from the program's own operator, if it has one, as its delete will get it. */
 TL_HOOK_CODE static void *try_new(size_t size)
 {
     return tl_heap_next_operator(TL_OP_Znwm) ? TL_HOOK(_Znwm)(size) : allocate(size, 0, false);

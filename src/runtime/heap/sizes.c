@@ -20,13 +20,7 @@ static void *_Atomic root[1 << ROOT_BITS];
 static void *child(void *_Atomic *link, size_t size, bool create)
 {
     void *node = atomic_load_explicit(link, memory_order_acquire);
-    if (node || !create)
-        return node;
-    void *fresh = tl_map(size);
-    if (!fresh || atomic_compare_exchange_strong(link, &node, fresh))
-        return fresh;
-    tl_unmap(fresh, size);
-    return node;
+    return node || !create ? node : tl_map_once(link, size);
 }
 
 static size_slot *slot_of(const void *block, unsigned skip, bool create)
