@@ -3,6 +3,7 @@
 #include "core/base/sort.h"
 #include "core/base/strings.h"
 #include "core/json/copy.h"
+#include "core/run/merge/fields.h"
 #include "core/stats/arithmetic.h"
 #include "core/stats/sample.h"
 #include <math.h>
@@ -56,11 +57,6 @@ static int by_cost(const void *left, const void *right)
     return order ? order : tl_site_compare(a, b);
 }
 
-static void add(double *into, double from)
-{
-    *into = isnan(*into) ? from : *into + or_zero(from);
-}
-
 static void add_error(double *into, double from)
 {
     if (!isnan(from))
@@ -69,23 +65,9 @@ static void add_error(double *into, double from)
 
 static void add_site(tl_run_site *into, const tl_run_site *from)
 {
-    into->recursive |= from->recursive;
-    into->samples += from->samples;
-    add(&into->allocs, from->allocs);
-    add(&into->bytes, from->bytes);
+    tl_merge_fields(&(tl_merger){0}, &tl_site_shape, into, from, false); /* it allocates nothing */
     add_error(&into->allocs_error, from->allocs_error);
     add_error(&into->bytes_error, from->bytes_error);
-    if (isnan(into->min_size) || from->min_size < into->min_size)
-        into->min_size = from->min_size;
-    if (isnan(into->max_size) || from->max_size > into->max_size)
-        into->max_size = from->max_size;
-    add(&into->peak_bytes, from->peak_bytes);
-    add(&into->leaked_allocs, from->leaked_allocs);
-    add(&into->leaked_bytes, from->leaked_bytes);
-    add(&into->live_bytes, from->live_bytes);
-    add(&into->growth_bytes, from->growth_bytes);
-    add(&into->short_lived, from->short_lived);
-    add(&into->time, from->time);
     into->slices = (tl_reals){0}; /* they no longer add up to its time */
 }
 

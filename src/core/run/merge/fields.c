@@ -47,18 +47,13 @@ static double number_at(const tl_field *field, const void *object)
     return field->type == TL_NUMBER ? *(const double *)member : (double)*(const uint64_t *)member;
 }
 
-/* As fmax, which the runtime cannot call: it is not linked with libm. */
-static double greater(double a, double b)
+double tl_merge_number(tl_merge_rule rule, double a, double b)
 {
-    return isnan(a) || b > a ? b : a;
-}
-
-static void merge_number(tl_merge_rule rule, double *into, double from)
-{
-    if (rule == TL_GREATEST || rule == TL_LEAST)
-        *into = rule == TL_GREATEST ? greater(*into, from) : -greater(-*into, -from);
-    else if (rule != TL_IF_KNOWN || !isnan(from))
-        *into = rule == TL_IF_KNOWN && isnan(*into) ? from : *into + from;
+    if (rule != TL_ADDED && (isnan(a) || isnan(b)))
+        return isnan(a) ? b : a;
+    if (rule == TL_GREATEST)
+        return TL_MAX(b, a);
+    return rule == TL_LEAST ? TL_MIN(b, a) : a + b;
 }
 
 static void merge_string(tl_merge_rule rule, const char **into, const char *from)
@@ -80,7 +75,7 @@ static void merge_amounts(tl_merger *merger, tl_amounts *into, const tl_amounts 
             TL_APPEND(merger->index.arena, into, *amount);
         else if (merger->run && tl_run_traits(merger->run, amount->name).peak &&
                  !isnan(sum->value + amount->value))
-            sum->value = greater(sum->value, amount->value);
+            sum->value = TL_MAX(amount->value, sum->value);
         else
             sum->value += amount->value;
     }
@@ -152,7 +147,7 @@ static void merge_field(tl_merger *merger, const tl_field *field, void *into, co
         merge_string(rule, into, *(const char *const *)from);
         break;
     case TL_NUMBER:
-        merge_number(rule, into, *(const double *)from);
+        *(double *)into = tl_merge_number(rule, *(double *)into, *(const double *)from);
         break;
     case TL_INTEGER:
         if (rule == TL_IF_AGREED)
@@ -196,7 +191,8 @@ void tl_merge_fields(tl_merger *merger, const tl_shape *shape, void *into, const
     bool leads = first;
     for (const tl_field *field = shape->fields; field < end; field++)
         if (field->leads)
-            leads |= number_at(field, from) > greater(number_at(field, into), -INFINITY);
+            leads |= number_at(field, from) >
+                     tl_merge_number(TL_GREATEST, number_at(field, into), -INFINITY);
     for (const tl_field *field = shape->fields; field < end; field++) {
         char *sum = (char *)into + field->offset;
         const char *part = (const char *)from + field->offset;

@@ -17,6 +17,10 @@ typedef struct tl_merger {
 void tl_merge_fields(tl_merger *merger, const tl_shape *shape, void *into, const void *from,
                      bool first);
 
+/* Two numbers combined by TL_ADDED, or by a rule that passes over a NaN: TL_IF_KNOWN, TL_GREATEST
+ * or TL_LEAST. */
+double tl_merge_number(tl_merge_rule rule, double a, double b);
+
 /* Adds a lock to the one of its name, and shares its text. Failure shows in the arena. */
 void tl_flow_add_lock(tl_arena *arena, tl_run_flow *flow, const tl_run_lock *from);
 

@@ -50,8 +50,7 @@ static void add_metrics(tl_run *into, const tl_run *from)
             continue;
         }
         known->missing = known->missing ? known->missing : metric->missing;
-        if (isnan(known->coverage) || metric->coverage < known->coverage)
-            known->coverage = metric->coverage;
+        known->coverage = tl_merge_number(TL_LEAST, known->coverage, metric->coverage);
         known->low = known->high = NAN;
         known->unsteady = known->unsteady ? known->unsteady : metric->unsteady;
     }

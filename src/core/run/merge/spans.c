@@ -1,6 +1,7 @@
 #include "core/run/merge/spans.h"
 
 #include "core/json/copy.h"
+#include "core/run/merge/fields.h"
 #include "core/run/metric.h"
 #include <math.h>
 #include <string.h>
@@ -27,7 +28,9 @@ static tl_run_span *find_or_add(tl_span_merger *merger, int64_t parent, const ch
 /* How many of some calls a metric's total leaves out. A metric that is not there leaves out all. */
 static double uncounted_of(const tl_span_metric *metric, double calls)
 {
-    return !metric || isnan(metric->total) ? calls : metric->uncounted > 0 ? metric->uncounted : 0;
+    if (!metric || isnan(metric->total))
+        return calls;
+    return metric->uncounted > 0 ? metric->uncounted : 0;
 }
 
 static void set_uncounted(tl_span_metric *metric, double calls)
@@ -35,11 +38,6 @@ static void set_uncounted(tl_span_metric *metric, double calls)
     bool matters = calls > 0 && !isnan(metric->total) && !metric->peak && !metric->numerator &&
                    !tl_is_wait_metric(metric->name);
     metric->uncounted = matters ? calls : NAN;
-}
-
-static double combine(double a, double b, bool peak)
-{
-    return isnan(a) ? b : isnan(b) ? a : peak ? TL_MAX(a, b) : a + b;
 }
 
 /* A side that went uncounted lowers the coverage; one that sampling passed over does not. */
@@ -60,8 +58,9 @@ static void add_metric(const tl_span_merger *merger, tl_run_span *span, const tl
     tl_span_metric *into = TL_FIND(&span->metrics, from->name);
     double uncounted = uncounted_of(into, span->calls) + uncounted_of(from, calls);
     if (into) {
-        into->total = combine(into->total, from->total, into->peak);
-        into->self = combine(into->self, from->self, into->peak);
+        tl_merge_rule rule = into->peak ? TL_GREATEST : TL_IF_KNOWN;
+        into->total = tl_merge_number(rule, into->total, from->total);
+        into->self = tl_merge_number(rule, into->self, from->self);
         into->coverage = joint_coverage(into, span->calls, from, calls);
         into->missing = isnan(into->total) ? into->missing : NULL;
         into->p50 = into->p90 = into->p99 = NAN;
