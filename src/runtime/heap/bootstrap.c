@@ -1,5 +1,5 @@
-#include "runtime/heap/bootstrap.h"
-
+/* The allocator for the time before the real one is found: finding it may itself allocate. */
+#include "runtime/heap/link.h"
 #include <stdint.h>
 #include <string.h>
 

@@ -1,19 +1,7 @@
 #include "runtime/heap/family.h"
-#include "runtime/heap/link.h"
 #include "runtime/heap/trace.h"
 #include <stdlib.h>
 #include <string.h>
-
-bool tl_heap_get_ready(void)
-{
-    if (tl_heap_can_be_unloaded())
-        return false;
-    tl_heap_link();
-    tl_heap_link_others();
-    tl_heap_choose_path();
-    tl_heap_next_operator(TL_OP_Znwm); /* now, while no other thread holds the loader's lock */
-    return true;
-}
 
 /* Tries the program's malloc and libc's own, which may be bound differently. */
 unsigned tl_heap_rehearse(void)
@@ -26,11 +14,6 @@ unsigned tl_heap_rehearse(void)
     release(allocate_zeroed(1, 1));
     release(duplicate(""));
     return 3;
-}
-
-bool tl_heap_step_aside(void)
-{
-    return !tl_tracing() && tl_heap_unlink();
 }
 
 const char *tl_heap_why_untraceable(void)

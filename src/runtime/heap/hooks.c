@@ -68,6 +68,7 @@ __attribute__((constructor(101))) void tl_heap_start(void)
                                         .cure = cure};
     if (!tl_heap_get_ready())
         return;
+    tl_heap_choose_path();
     pthread_atfork(NULL, NULL, tl_heap_records_forked);
     tl_heap_register(&hooks);
     tl_session_load();

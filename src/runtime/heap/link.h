@@ -31,29 +31,27 @@ extern tl_allocator tl_heap_next __attribute__((visibility("hidden")));
 #define TL_HOOK(name) name
 #endif
 
-/* True of the archive when it is linked into a library. Its hooks then see nothing, and whatever
- * they registered would be called after dlclose. */
-bool tl_heap_can_be_unloaded(void);
-
-/* Finds the allocator beneath, if that has yet to be done. */
-void tl_heap_link(void);
-
-/* In the shared library: the names of the malloc family, in the order of tl_allocator. */
-extern const char *const tl_heap_family[sizeof(tl_allocator) / sizeof(void *)];
-
-/* In the shared library: the function of the malloc family beneath ours, by name; else NULL. */
-void *tl_heap_beneath(const char *name);
-
-/* Hooks the ways to memory other than malloc, or notes those that cannot be hooked. */
-void tl_heap_link_others(void);
-
 /* The operator beneath ours; NULL if the program has none of that form. */
 void *tl_heap_next_operator(tl_operator which);
 
 /* A function of the C++ library, by its mangled name, if that was loaded after us. */
 void *tl_heap_cxx_function(const char *name);
 
-/* Points the program past the hooks, and returns whether it could. */
-bool tl_heap_unlink(void);
+/* The rest is only in the shared library. */
+
+/* The names of the malloc family, in the order of tl_allocator. */
+extern const char *const tl_heap_family[sizeof(tl_allocator) / sizeof(void *)];
+
+/* Finds the allocator beneath, if that has yet to be done. */
+void tl_heap_link(void);
+
+/* The function of the malloc family beneath ours, by name; else NULL. */
+void *tl_heap_beneath(const char *name);
+
+/* Hands over from the allocator in bootstrap.c to the real one. */
+void tl_bootstrap_finish(const tl_allocator *found_allocator);
+
+/* Whether any block came from the first, and so must never reach the real free. */
+bool tl_bootstrap_used(void);
 
 #endif

@@ -1,9 +1,9 @@
 /* In a dynamic program, the hooks come first in the loader's order, and pass calls on. */
-#include "runtime/heap/bootstrap.h"
 #include "runtime/heap/imports.h"
+#include "runtime/heap/link.h"
 #include "runtime/heap/rebind.h"
-#include "runtime/heap/records.h"
 #include "runtime/heap/session.h"
+#include "runtime/heap/trace.h"
 #include <dlfcn.h>
 #include <string.h>
 
@@ -54,14 +54,12 @@ void *tl_heap_beneath(const char *name)
     return NULL;
 }
 
-bool tl_heap_can_be_unloaded(void)
+bool tl_heap_get_ready(void)
 {
-    return false; /* it is linked with -z nodelete */
-}
-
-void tl_heap_link_others(void)
-{
+    tl_heap_link();
     tl_imports_hook_all();
+    tl_heap_next_operator(TL_OP_Znwm); /* now, while no other thread holds the loader's lock */
+    return true;
 }
 
 void *tl_heap_next_operator(tl_operator which)
@@ -136,9 +134,9 @@ static bool unlink_object(const tl_elf_object *object, void *operators_beneath)
     return false;
 }
 
-bool tl_heap_unlink(void)
+bool tl_heap_step_aside(void)
 {
-    if (tl_bootstrap_used())
+    if (tl_tracing() || tl_bootstrap_used())
         return false;
     void *operators_beneath[TL_OPERATOR_COUNT] = {0};
     for (tl_operator i = 0; i < TL_OPERATOR_COUNT; i++)

@@ -1,7 +1,7 @@
 /* In a static program, the linker's --wrap sends every call to the hooks, libc's own included. */
 #include "runtime/heap/link.h"
 #include "runtime/heap/trace.h"
-#include <sys/auxv.h>
+#include "runtime/process/copies.h"
 #include <unistd.h>
 
 void *__real_malloc(size_t size);
@@ -44,28 +44,21 @@ void *tl_heap_cxx_function(TL_UNUSED const char *name)
     return NULL;
 }
 
-bool tl_heap_can_be_unloaded(void)
-{
-    tl_object ours, program;
-    return tl_object_find((uintptr_t)page_alloc, &ours) &&
-           tl_object_find(getauxval(AT_ENTRY), &program) && ours.bias != program.bias;
-}
-
-void tl_heap_link(void)
-{
-}
-
 /* NOLINTBEGIN(readability-redundant-declaration): weak, to learn which allocator is linked */
 void mallocx(void) __attribute__((weak));
 void tc_malloc(void) __attribute__((weak));
 void mi_malloc(void) __attribute__((weak));
 /* NOLINTEND(readability-redundant-declaration) */
 
-void tl_heap_link_others(void)
+/* In a library these hooks see nothing, and what they registered would be called after dlclose. */
+bool tl_heap_get_ready(void)
 {
+    if (tl_copy_can_be_unloaded())
+        return false;
     if (mallocx || tc_malloc || mi_malloc)
         tl_trace_note_detour("in a static program, an allocator's own functions, such as mallocx, "
                              "cannot be hooked");
+    return true;
 }
 
 const char *tl_heap_why_unlinked(void)
@@ -74,7 +67,7 @@ const char *tl_heap_why_unlinked(void)
            "-static $(pkg-config --static --libs tally-heap), or use the shared library";
 }
 
-bool tl_heap_unlink(void)
+bool tl_heap_step_aside(void)
 {
     return false;
 }
