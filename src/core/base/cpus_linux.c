@@ -8,24 +8,17 @@
 #include <string.h>
 #include <unistd.h>
 
+_Static_assert(sizeof(tl_cpus) == sizeof(cpu_set_t), "both are the kernel's mask of bits");
+
 int tl_cpus_allowed(tl_cpus *cpus)
 {
-    cpu_set_t set;
     *cpus = (tl_cpus){0};
-    if (sched_getaffinity(0, sizeof set, &set) != 0)
-        return -errno;
-    for (size_t cpu = 0; cpu < TL_MOST_CPUS; cpu++)
-        cpus->words[cpu / 64] |= (uint64_t)(CPU_ISSET(cpu, &set) != 0) << cpu % 64;
-    return 0;
+    return sched_getaffinity(0, sizeof *cpus, (cpu_set_t *)cpus) == 0 ? 0 : -errno;
 }
 
 int tl_cpus_confine(const tl_cpus *cpus)
 {
-    cpu_set_t set = {0};
-    for (size_t cpu = 0; cpu < TL_MOST_CPUS; cpu++)
-        if (tl_cpus_have(cpus, cpu))
-            CPU_SET(cpu, &set);
-    return sched_setaffinity(0, sizeof set, &set) == 0 ? 0 : -errno;
+    return sched_setaffinity(0, sizeof *cpus, (const cpu_set_t *)cpus) == 0 ? 0 : -errno;
 }
 
 int tl_cpus_stay_here(void)
@@ -38,8 +31,7 @@ int tl_cpus_stay_here(void)
     return tl_cpus_confine(&here);
 }
 
-/* After its total, /proc/stat has a line for each processor: "cpuN user nice system idle iowait".
- */
+/* After its total, /proc/stat has a line for each: "cpuN user nice system idle iowait". */
 double tl_cpus_idle_ns(const tl_cpus *cpus)
 {
     enum { IDLE_FIELD = 4, IOWAIT_FIELD = 5, LARGEST_FILE = 1 << 20 };
