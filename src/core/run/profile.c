@@ -114,10 +114,9 @@ double tl_span_quantile(const tl_span_metric *metric, double share)
     const tl_spread *spread = &metric->spread;
     if (share <= 0 || share >= 1)
         return share <= 0 ? spread->min : spread->max;
-    if (!metric->histogram.count)
-        return share == 0.5    ? metric->p50
-               : share == 0.9  ? metric->p90
-               : share == 0.99 ? metric->p99
-                               : NAN;
-    return tl_spread_quantile(spread, &metric->histogram, share);
+    if (metric->histogram.count)
+        return tl_spread_quantile(spread, &metric->histogram, share);
+    if (share == 0.5 || share == 0.9)
+        return share == 0.5 ? metric->p50 : metric->p90;
+    return share == 0.99 ? metric->p99 : NAN;
 }

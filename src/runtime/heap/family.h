@@ -13,8 +13,10 @@ unsigned tl_heap_rehearse(void);
 /* Why the hooks missed some of those, and the remedy. */
 const char *tl_heap_why_unlinked(void);
 
-/* See tl_heap_hooks. The first returns whether it did anything. */
+/* Points the program past the hooks for good, and returns whether it could. */
 bool tl_heap_step_aside(void);
+
+/* This library's file, if preloading it would put the hooks first; else NULL. */
 const char *tl_heap_preload_path(void);
 
 /* A meter is about to read the threads' records. */
@@ -23,8 +25,7 @@ void tl_heap_note_meter(void);
 /* Makes malloc and free keep sizes or trace, or return to their fast way. */
 void tl_heap_choose_path(void);
 
-/* The state of the hooks as a whole. This says why they cannot see every allocation, and the
- * remedy; else NULL. */
+/* Why the hooks cannot see every allocation, and the remedy; else NULL. */
 const char *tl_heap_blindness(void);
 
 /* Why stacks of allocations cannot be had in this process, and the remedy; else NULL. */

@@ -47,7 +47,7 @@ static void bypass(void)
                 "ask the benchmark for allocations with --metrics";
 }
 
-static const char *cure(void)
+static const char *preload_path(void)
 {
     return tl_heap_blindness() ? tl_heap_preload_path() : NULL;
 }
@@ -65,7 +65,7 @@ __attribute__((constructor(101))) void tl_heap_start(void)
                                         .keep_sizes = keep_sizes,
                                         .ignore = tl_heap_set_ignoring,
                                         .bypass = bypass,
-                                        .cure = cure};
+                                        .preload_path = preload_path};
     if (!tl_heap_get_ready())
         return;
     tl_heap_choose_path();

@@ -113,8 +113,8 @@ __attribute__((aligned(64))) void TL_HOOK(free)(void *block)
 void *TL_HOOK(calloc)(size_t items, size_t size)
 {
     tl_before was = tl_look();
-    return tl_count_once(was, tl_heap_next.calloc(items, size),
-                         items * size); /* overflow gives NULL */
+    /* If the product overflows, calloc gives NULL. */
+    return tl_count_once(was, tl_heap_next.calloc(items, size), items * size);
 }
 
 /* One free of the old block and one allocation of the new size, whether or not it moves. */

@@ -62,6 +62,7 @@ void tl_trace_take_stack(const void *block, size_t size, const tl_owner *owner);
 /* Counts the end of a block that tl_blocks_take has returned. The lock must still be held. */
 void tl_trace_count_death(const tl_sampled_block *block);
 
+/* A first state for tl_odds_gap, which differs with the process, the time and `salt`. */
 uint64_t tl_trace_seed(const void *salt);
 
 /* The slow halves of what follows. */
@@ -75,7 +76,7 @@ void tl_trace_drop(const tl_sampled_block *lifted, bool freed);
 
 TL_INLINE bool tl_tracing(void)
 {
-    return atomic_load_explicit(&tl_trace.on, memory_order_acquire); /* see tl_trace_start */
+    return atomic_load_explicit(&tl_trace.on, memory_order_acquire); /* see use_journal */
 }
 
 /* Counts an allocation, and returns whether tl_trace_sample should see it. Unless every block is

@@ -40,7 +40,7 @@ void tl_heap_bypass(void)
 const char *tl_heap_cure(void)
 {
     const tl_heap_hooks *hooks = registered;
-    return hooks ? hooks->cure() : NULL;
+    return hooks ? hooks->preload_path() : NULL;
 }
 
 static bool watch_peak(heap_view *view)
@@ -68,19 +68,22 @@ static void serve(tally_meter *meter, heap_view *view, tl_metric *metric)
     view->keeps_sizes |= metric->kind != TL_KIND_TOTAL;
 }
 
-static int open_heap(tally_meter *meter, tally_error *err)
+static const char *why_uncounted(const tally_meter *meter, const tl_heap_hooks *hooks)
 {
     if (!TL_HAS_MALLOC_HOOKS)
-        return tl_meter_lose_all(meter, TL_FROM_HEAP,
-                                 "counting allocations is " TL_UNSUPPORTED
-                                 "; it needs Linux or macOS");
+        return "counting allocations is " TL_UNSUPPORTED "; it needs Linux or macOS";
+    if (meter->options.child)
+        return "allocations are counted from inside a program; use `tally record --heap`";
+    if (!hooks)
+        return "the malloc hooks are not in this program; link with $(pkg-config --libs "
+               "tally-heap)";
+    return hooks->blindness();
+}
+
+static int open_heap(tally_meter *meter, tally_error *err)
+{
     const tl_heap_hooks *hooks = registered;
-    const char *why =
-        meter->options.child
-            ? "allocations are counted from inside a program; use `tally record --heap`"
-        : hooks ? hooks->blindness()
-                : "the malloc hooks are not in this program; link with "
-                  "$(pkg-config --libs tally-heap)";
+    const char *why = why_uncounted(meter, hooks);
     if (why)
         return tl_meter_lose_all(meter, TL_FROM_HEAP, why);
     heap_view *view = tl_arena_alloc(&meter->arena, 1, sizeof *view);

@@ -44,7 +44,7 @@ typedef struct tl_heap_hooks {
     /* Takes the hooks out of malloc's path for good, where that is possible. */
     void (*bypass)(void);
     /* The library to preload so that the hooks come first, if that would cure their blindness. */
-    const char *(*cure)(void);
+    const char *(*preload_path)(void);
 } tl_heap_hooks;
 
 /* libtally-heap calls this as it is loaded. */
@@ -57,6 +57,7 @@ TL_SHARED void tl_heap_ignore(bool ignoring);
  * lets malloc run at its own speed. Allocation metrics are missing from then on. */
 TL_SHARED void tl_heap_bypass(void);
 
+/* The hooks' `preload_path`, or NULL. */
 TL_SHARED const char *tl_heap_cure(void);
 
 #endif

@@ -15,7 +15,7 @@ static inline uint64_t tl_usage_cpu_ns(const struct rusage *usage)
     return tl_timeval_ns(usage->ru_utime) + tl_timeval_ns(usage->ru_stime);
 }
 
-/* The calling thread's usage. Returns a bit for each of the catalog's fields that is known. */
+/* The calling thread's usage. Returns a bit for each of rusage's fields in metric.h, if known. */
 unsigned tl_rusage_of_thread(struct rusage *usage);
 
 /* Why a thread's field may be unknown, and the remedy. */
