@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* Numbered as in proc(5). */
-enum { TL_PROC_STATE = 3, TL_PROC_THREADS = 20, TL_PROC_START = 22 };
+enum { TL_PROC_STATE = 3, TL_PROC_PARENT = 4, TL_PROC_THREADS = 20, TL_PROC_START = 22 };
 
 /* Where a field begins, or NULL. The second, the name, may hold spaces and brackets. */
 static inline const char *tl_proc_field(const char *line, int number)

@@ -17,27 +17,28 @@ int tl_pipe(int ends[2])
 
 enum { STAT_SIZE = 512 };
 
-/* The process's line in /proc from its state onwards, or NULL. Its parent's id comes next. */
-static const char *read_state(pid_t pid, char stat[STAT_SIZE])
+/* One field of the process's line in /proc, which is left in `stat`; NULL if there is none. */
+static const char *read_field(pid_t pid, int field, char stat[STAT_SIZE])
 {
     char path[64];
     tl_format(path, sizeof path, "/proc/%d/stat", pid);
     tl_file_read_line(path, stat, STAT_SIZE);
-    return tl_proc_field(stat, TL_PROC_STATE);
+    return tl_proc_field(stat, field);
 }
 
+/* The state is the first thread's, which stays a zombie while any other runs. */
 bool tl_process_is_alive(pid_t pid)
 {
     char stat[STAT_SIZE];
-    const char *state = read_state(pid, stat);
-    return state && *state != 'Z';
+    const char *threads = read_field(pid, TL_PROC_THREADS, stat);
+    return threads && (*tl_proc_field(stat, TL_PROC_STATE) != 'Z' || strtol(threads, NULL, 10) > 1);
 }
 
 pid_t tl_process_parent(pid_t pid)
 {
     char stat[STAT_SIZE];
-    const char *state = read_state(pid, stat);
-    return state && *state ? (pid_t)strtol(state + 1, NULL, 10) : 0;
+    const char *parent = read_field(pid, TL_PROC_PARENT, stat);
+    return parent ? (pid_t)strtol(parent, NULL, 10) : 0;
 }
 
 /* A /proc that was mounted for another namespace has other ids, which must not be signalled. */

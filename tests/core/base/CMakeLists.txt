@@ -1,2 +1,3 @@
 tally_test(base_files files.c)
 tally_test(base_descriptors descriptors.c)
+tally_test(base_processes processes.c)
