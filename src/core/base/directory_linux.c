@@ -1,4 +1,5 @@
 #include "core/base/file.h"
+#include "core/base/thread.h"
 #include <fcntl.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -15,6 +16,7 @@ typedef struct {
 /* opendir would call malloc. */
 bool tl_directory_next(tl_directory *directory)
 {
+    TL_NO_CANCEL;
     if (!directory->name &&
         (directory->fd = open(directory->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0) {
         directory->status = -errno;

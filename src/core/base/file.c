@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/sandbox.h"
 #include "core/base/strings.h"
+#include "core/base/thread.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
@@ -30,6 +31,7 @@ static int open_to_read(const char *path)
 
 int tl_file_read_line(const char *path, char *out, size_t size)
 {
+    TL_NO_CANCEL;
     out[0] = '\0';
     int fd = open_to_read(path);
     if (fd < 0)
@@ -58,6 +60,7 @@ int tl_read_all(int fd, size_t limit, tl_text *text)
 
 int tl_file_read(const char *path, size_t limit, tl_text *text)
 {
+    TL_NO_CANCEL;
     int fd = open_to_read(path);
     if (fd < 0)
         return fd;

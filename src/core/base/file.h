@@ -1,4 +1,5 @@
-/* Files and descriptors, without stdio. These functions may change errno. */
+/* Files and descriptors, without stdio. These functions may change errno. Those that read a file
+ * or directory by its path are no cancellation points, so they can serve calls that are none. */
 #ifndef TL_CORE_BASE_FILE_H
 #define TL_CORE_BASE_FILE_H
 

@@ -1,6 +1,5 @@
 #include "runtime/meter/clock.h"
 
-#include "core/base/thread.h"
 #include "core/base/variables.h"
 #include "runtime/meter/source.h"
 #include <pthread.h>
@@ -11,7 +10,6 @@ static tl_clock chosen = {false, 1, "monotonic"};
 static void choose(void)
 {
     TL_KEEP_ERRNO;
-    TL_NO_CANCEL;
     const char *wish = tl_variable_get(TL_TALLY_CLOCK);
     if (!wish || strcmp(wish, "monotonic") != 0)
         tl_timer_offer(&chosen);

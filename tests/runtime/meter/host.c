@@ -3,6 +3,8 @@
 #include "runtime/process/stack_use.h"
 #include <fcntl.h>
 #include <linux/perf_event.h>
+#include <pthread.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -104,12 +106,38 @@ TEST(a_read_takes_under_a_kibibyte_of_stack_even_when_it_reopens)
     tally_meter_close(measured);
 }
 
+static void *use_meter_while_cancelled(void *finished)
+{
+    pthread_cancel(pthread_self());
+    tally_meter *meter = tally_meter_open("time,page-faults", TALLY_ALL_THREADS, NULL);
+    for (int fd = FIRST_FREE; fd < MOST_DESCRIPTORS; fd++)
+        syscall(SYS_close, fd); /* so that the read must open its events anew */
+    tally_value values[2];
+    int status = tally_meter_read(meter, values, 2);
+    tally_meter_close(meter);
+    *(bool *)finished = status == 0;
+    pthread_testcancel();
+    return NULL;
+}
+
+TEST(a_thread_is_never_cancelled_inside_a_meter)
+{
+    bool finished = false;
+    pthread_t thread;
+    void *result = NULL;
+    require(pthread_create(&thread, NULL, use_meter_while_cancelled, &finished) == 0);
+    require(pthread_join(thread, &result) == 0);
+    assert_true(finished);
+    assert_ptr_equal(result, PTHREAD_CANCELED);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_host_that_closes_our_descriptors_keeps_its_files_and_is_counted_again),
         cmocka_unit_test(another_meters_event_on_our_number_is_not_taken_for_ours),
         cmocka_unit_test(a_read_takes_under_a_kibibyte_of_stack_even_when_it_reopens),
+        cmocka_unit_test(a_thread_is_never_cancelled_inside_a_meter),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
