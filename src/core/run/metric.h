@@ -39,7 +39,7 @@ typedef enum tl_source_id {
 
 /* The figures of the heap's source and of rusage. The translator's are in core/exact. */
 enum { TL_NO_FIELD = -1 };
-enum { TL_ALLOCS, TL_ALLOC_BYTES, TL_FREES, TL_FREED_BYTES, TL_PEAK_BYTES };
+enum { TL_ALLOCS, TL_ALLOC_BYTES, TL_FREES, TL_FREED_BYTES, TL_PEAK_BYTES, TL_HEAP_FIELDS };
 enum {
     TL_USER_TIME,
     TL_SYSTEM_TIME,

@@ -123,7 +123,7 @@ static tl_raw read_peak(const heap_view *view, tl_edge edge)
 static void sample_heap(tally_meter *meter, tl_raw *raw, tl_edge edge)
 {
     heap_view *view = meter->state[TL_FROM_HEAP];
-    tl_raw fields[TL_PEAK_BYTES + 1] = {0};
+    tl_raw fields[TL_HEAP_FIELDS] = {0};
     if (view->thread) {
         add_thread(view->thread, fields);
         view->lapses += LOAD(view->thread->holders) != view->holders;

@@ -16,7 +16,7 @@ static int open_rusage(tally_meter *meter, tally_error *err)
                         is_fault ? "user and kernel" : NULL);
         metric->lapse = tl_rusage_lapse();
         /* Other systems count requests, if anything. */
-        if (!TL_ON_LINUX && metric->field >= TL_BLOCK_READS)
+        if (!TL_ON_LINUX && (metric->field == TL_BLOCK_READS || metric->field == TL_BLOCK_WRITES))
             tl_metric_lose(metric, TL_NEEDS_LINUX("counting a disk's blocks"));
         /* xnu calls a sleep, or a wait for a mutex, involuntary. */
         if (TL_ON_DARWIN &&
