@@ -25,6 +25,6 @@ typedef struct tl_naming {
 void tl_naming_prepare(tl_naming *naming, const tl_stack_node *nodes, size_t count);
 
 /* Sets a site's frames, and whether they are truncated or recursive. */
-void tl_naming_describe(tl_naming *naming, tl_stack_id stack, tl_run_site *site);
+void tl_naming_describe(tl_naming *naming, tl_stack_id id, tl_run_site *site);
 
 #endif
