@@ -27,10 +27,12 @@ class ChangingFiles(unittest.TestCase):
         for replace in ("rm turns; cp", "cp"):
             with self.subTest(replace):
                 (SCRATCH / "turns.json").unlink(missing_ok=True)
-                script = f"cp {first} turns; ./turns known; {named}; {replace} {second} turns; ./turns by_handle"
+                script = (f"cp {first} turns; ./turns known; {named}; ./turns recursion; "
+                          f"{replace} {second} turns; ./turns by_handle")
                 run(TALLY, "record", *ALL, "--interval", "0.05", "--out", "turns.json", "--", "sh", "-c", script)
                 sites = load(SCRATCH / "turns.json")["heap"]["sites"]
                 self.assertEqual([one(sites, "site_a")["bytes"], one(sites, "given")["bytes"]], [100000, 100])
+                self.assertTrue(any("recursion" in names(site) for site in sites))
 
     def test_without_a_copy_a_replaced_program_is_not_given_anothers_names(self):
         shutil.copy(plain("sites.c"), SCRATCH / "replaced")
