@@ -113,7 +113,8 @@ static void add_means(tl_arena *arena, const tl_live_levels *levels, const tl_st
 
 tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, tl_arena *arena)
 {
-    tl_level_verdict verdict = {.interval = (double)levels->interval}, all = {0};
+    tl_level_verdict verdict = {.interval = (double)levels->interval};
+    TL_LIST(judged_stack) all = {0};
     arena->failed |= levels->arena.failed;
     if (arena->failed)
         return verdict;
@@ -125,25 +126,23 @@ tl_level_verdict tl_levels_judge(const tl_live_levels *levels, bool has_ended, t
         judged_stack stack = {*item, .growth = growth_of(&test, *item)};
         for (size_t i = 0; i < levels->count; i++)
             stack.held += stack.series->means[i];
-        TL_APPEND(arena, &all.stacks, stack);
+        TL_APPEND(arena, &all, stack);
         if (!stack.series->pool)
             add_means(arena, levels, stack.series, &verdict.total);
     }
-    TL_SORT(arena, &all.stacks, by_site);
-    judged_stack *stacks = all.stacks.items;
-    for (size_t first = 0, end = 0; first < all.stacks.count && !verdict.is_too_short;
-         first = end) {
-        while (end < all.stacks.count && !by_site(&stacks[first], &stacks[end], NULL))
+    TL_SORT(arena, &all, by_site);
+    for (size_t first = 0, end = 0; first < all.count && !verdict.is_too_short; first = end) {
+        while (end < all.count && !by_site(&all.items[first], &all.items[end], NULL))
             end++;
-        judge_together(&test, &stacks[first], end - first);
+        judge_together(&test, &all.items[first], end - first);
     }
     size_t charted = 0;
-    TL_SORT_FALLING(arena, &all.stacks, growth);
-    for (; charted < TL_MIN(all.stacks.count, MOST_GROWING_CHARTED) && stacks[charted].growth > 0;
+    TL_SORT_FALLING(arena, &all, growth);
+    for (; charted < TL_MIN(all.count, MOST_GROWING_CHARTED) && all.items[charted].growth > 0;
          charted++)
-        add_means(arena, levels, stacks[charted].series, &stacks[charted].means);
-    TL_SORT_FALLING(arena, &all.stacks, held);
-    TL_EACH(stack, &all.stacks) {
+        add_means(arena, levels, all.items[charted].series, &all.items[charted].means);
+    TL_SORT_FALLING(arena, &all, held);
+    TL_EACH(stack, &all) {
         if (!stack->means.count && charted++ < MOST_CHARTED)
             add_means(arena, levels, stack->series, &stack->means);
         if (stack->means.count || stack->growth > 0)
