@@ -28,7 +28,7 @@ typedef struct explainer {
     const tl_run *runs[TL_SIDES];
     const tl_change_row *subject; /* its first row */
     const tl_run_benchmark *benchmarks[TL_SIDES];
-    tl_run_span spans[TL_SIDES]; /* of a span: all those of its name, added up */
+    const tl_run_span *spans[TL_SIDES]; /* of a span: all those of its name, added up */
     tl_tree trees[TL_TREE_SOURCES][TL_SIDES];
     tl_blame counted;
 } explainer;
@@ -74,8 +74,8 @@ static const tl_tree *tree_of(explainer *e, tl_tree_source source, int side)
 /* What puts a tree's figures on its row's basis. */
 static double scale_of(explainer *e, tl_tree_source source, int side, const char *metric)
 {
-    const tl_run_span *span = &e->spans[side];
-    if (is_of(e->subject, "span")) {
+    const tl_run_span *span = e->spans[side];
+    if (span) {
         /* After a merge, only some of the calls may have measured this metric. */
         const tl_span_metric *own =
             source == TL_TREE_SPANS ? TL_FIND(&span->metrics, metric) : NULL;
@@ -301,14 +301,13 @@ static void start_subject(explainer *e, const tl_change_row *row)
     tl_arena_free(&e->scratch);
     *e = (explainer){e->comparison, .runs = {e->runs[TL_OLD], e->runs[TL_NEW]}, .subject = row};
     for (int side = 0; row && side < TL_SIDES; side++) {
-        tl_span_merger flat = {.arena = &e->scratch, .flat = true};
+        const tl_run *run = e->runs[side];
         if (is_of(row, "benchmark"))
-            e->benchmarks[side] = TL_FIND(&e->runs[side]->benchmarks, row->name);
-        if (is_of(row, "span"))
-            tl_merger_add(&flat, &e->runs[side]->profile.spans);
-        TL_EACH(span, &flat.spans)
-            if (strcmp(span->name, row->name) == 0)
-                e->spans[side] = *span;
+            e->benchmarks[side] = TL_FIND(&run->benchmarks, row->name);
+        if (is_of(row, "span")) {
+            tl_run_spans spans = tl_spans_by_name(&e->scratch, &run->profile.spans);
+            e->spans[side] = TL_FIND(&spans, row->name);
+        }
     }
 }
 

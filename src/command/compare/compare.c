@@ -255,8 +255,8 @@ static int add_named_rows(comparer *c, tl_match *match, tally_error *err)
         if (rule->kind != TL_MARGIN || !rule->metric || !tl_rule_names(rule, match->new->name) ||
             has_row_for(c, match, rule))
             continue;
-        tl_measure old = tl_subject_own_measure(&c->old, match->old, rule->metric);
-        tl_measure new = tl_subject_own_measure(&c->new, match->new, rule->metric);
+        tl_measure old = tl_subject_own_measure(c->old.run, match->old, rule->metric);
+        tl_measure new = tl_subject_own_measure(c->new.run, match->new, rule->metric);
         if ((old.name || new.name) &&
             add_row(c, match, old.name ? &old : NULL, new.name ? &new : NULL, err) != 0)
             return err->code;

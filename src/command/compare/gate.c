@@ -298,7 +298,8 @@ static void weigh_unsure_time(decision *d, double drift)
 /* Whoever has set the time aside does not want to hear of its percentiles either. */
 static bool is_telling_tail(const decision *d, const tl_change_row *row)
 {
-    bool minds_time = d->time ? d->time->gates : d->match->new->timed[0].name != NULL;
+    const tl_subject *subject = d->match->new;
+    bool minds_time = d->time ? d->time->gates : subject->section && !subject->span;
     return minds_time && !row->gates && !row->is_ignored && !isnan(row->percentile) &&
            row->low > TELLING_TAIL_RISE && row->new - row->old > TELLING_TAIL_NS;
 }

@@ -1,14 +1,13 @@
 #include "command/compare/subject.h"
 
 #include "core/base/format.h"
+#include "core/base/strings.h"
 #include "core/run/merge/spans.h"
+#include "core/view/report.h"
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
-/* How many standard errors the bounds of a percentile or a mean lie from it: 1 in 1,000 is outside.
- */
+/* The bounds of a percentile or a mean lie this far from it, so that 1 in 1,000 is outside. */
 #define STANDARD_ERRORS 3.3
 
 #define NS_IN_A_PICOSECOND 0.001
@@ -31,8 +30,12 @@ static tl_measure measure(const tl_run *run, const char *name, const char *unit,
                         .why = metric ? metric->missing : NULL};
 }
 
-static void add_known(tl_arena *arena, tl_subject *subject, tl_measure known)
+enum { ONLY_IF_NAMED = 1 << 0, NO_DIRECTION = 1 << 1 };
+
+static void add_known(tl_arena *arena, tl_subject *subject, tl_measure known, unsigned flags)
 {
+    known.only_if_named = flags & ONLY_IF_NAMED;
+    known.has_no_direction = flags & NO_DIRECTION;
     if (!isnan(known.value) && !TL_FIND(&subject->measures, known.name))
         TL_APPEND(arena, &subject->measures, known);
 }
@@ -59,7 +62,8 @@ static tl_measure from_figure(const tl_run *run, const tl_figure *figure)
 static tl_measure bounded_percentile(tl_measure m, double percent, const tl_histogram *histogram,
                                      double scale)
 {
-    double count = (double)tl_histogram_count(histogram), share = percent / 100;
+    double count = percent > 0 && histogram ? (double)tl_histogram_count(histogram) : 0,
+           share = percent / 100;
     m.percentile = percent;
     if (!(count > 0))
         return m;
@@ -98,8 +102,8 @@ static void add_speed(tl_arena *arena, tl_subject *subject, tl_measure speed)
     const tl_figure *time = TL_FIND(&subject->benchmark->per_step, TL_METRIC_TIME);
     for (size_t i = 0; time && i < time->samples.count; i++)
         TL_APPEND(arena, &speed.samples, speed.value * time->value / time->samples.items[i]);
-    speed.is_speed = speed.only_if_named = true;
-    add_known(arena, subject, speed);
+    speed.is_speed = true;
+    add_known(arena, subject, speed, ONLY_IF_NAMED);
 }
 
 static tl_subject from_benchmark(tl_arena *arena, const tl_run *run,
@@ -111,10 +115,9 @@ static tl_subject from_benchmark(tl_arena *arena, const tl_run *run,
     if (benchmark->latency) {
         for (size_t i = 0; i < TL_COUNT(usual_percentiles); i++)
             add_known(arena, &subject,
-                      step_statistic(run, benchmark->latency, usual_percentiles[i]));
-        tl_measure slowest = measure(run, "max", "ns", benchmark->latency->max);
-        slowest.only_if_named = true;
-        add_known(arena, &subject, slowest);
+                      step_statistic(run, benchmark->latency, usual_percentiles[i]), 0);
+        add_known(arena, &subject, measure(run, "max", "ns", benchmark->latency->max),
+                  ONLY_IF_NAMED);
     }
     add_speed(arena, &subject,
               measure(run, "bytes-per-second", "bytes", benchmark->bytes_per_second));
@@ -123,41 +126,43 @@ static tl_subject from_benchmark(tl_arena *arena, const tl_run *run,
     return subject;
 }
 
-/* METRIC.total and the like, without the metric. The value is NaN if there is no such statistic. */
-static tl_measure span_statistic(const tl_run *run, const tl_span_metric *metric, const char *unit,
-                                 const char *name, const char *statistic)
+static const tl_section_entry *entry_of(const tl_subject *subject, const char *metric)
 {
-    tl_measure m = measure(run, name, unit, NAN);
-    double percent = tl_percentile_named(statistic);
-    if (strcasecmp(statistic, "total") == 0)
-        m.value = metric->total;
-    else if (strcasecmp(statistic, "self") == 0)
-        m.value = metric->self;
-    else if (metric->spread.count && strcasecmp(statistic, "min") == 0)
-        m.value = metric->spread.min;
-    else if (metric->spread.count && strcasecmp(statistic, "max") == 0)
-        m.value = metric->spread.max;
-    else if (percent > 0)
-        m.value = tl_span_quantile(metric, percent / 100);
-    m.low = m.high = m.value;
-    return percent > 0 ? bounded_percentile(m, percent, &metric->histogram, 1) : m;
+    return tl_entry_of(subject->section, metric, subject->row);
 }
 
-/* Where there were no waits at all, none was longer than 0. */
-static tl_measure time_statistic(const tl_run *run, const tl_durations *durations, const char *name,
-                                 const char *statistic)
+static double value_of(const tl_subject *subject, const char *metric)
 {
-    tl_span_metric metric = {
-        .self = NAN, .spread = {.count = 1}, .histogram = {&(tl_bucket){0, 1}, 1, 1}};
-    if (durations && durations->spread.count)
-        metric = (tl_span_metric){.total = durations->total,
-                                  .self = NAN,
-                                  .spread = durations->spread,
-                                  .p50 = durations->p50,
-                                  .p90 = durations->p90,
-                                  .p99 = durations->p99,
-                                  .histogram = durations->histogram};
-    return span_statistic(run, &metric, "ns", name, statistic);
+    return tl_entry_get(entry_of(subject, metric), TL_STAT_VALUE);
+}
+
+static bool has_spread(const tl_subject *subject, const char *metric)
+{
+    return !isnan(tl_entry_get(entry_of(subject, metric), TL_STAT_MAX));
+}
+
+/* A metric's total, self, min, max or pNN, as a measure called `name`. It is NaN if there is no
+ * such statistic. */
+static tl_measure statistic_of(const tl_subject *subject, const char *metric, const char *statistic,
+                               const char *name)
+{
+    static const char *const names[TL_STATISTICS] = {[TL_STAT_VALUE] = "total",
+                                                     [TL_STAT_SELF] = "self",
+                                                     [TL_STAT_MIN] = "min",
+                                                     [TL_STAT_MAX] = "max"};
+    /* Where there were no waits at all, none was longer than 0. */
+    const tl_section_entry no_waits = {.known = UINT16_MAX ^ TL_BIT(TL_STAT_SELF),
+                                       .histogram = &(tl_histogram){&(tl_bucket){0, 1}, 1, 1}};
+    const tl_section_entry *entry =
+        subject->span || has_spread(subject, metric) ? entry_of(subject, metric) : &no_waits;
+    double percent = tl_percentile_named(statistic);
+    double value = percent > 0 ? tl_entry_percentile(entry, percent / 100) : NAN;
+    for (tl_statistic s = 0; s < TL_STATISTICS; s++)
+        if (names[s] && strcasecmp(statistic, names[s]) == 0)
+            value = tl_entry_get(entry, s);
+    const tl_run *run = subject->section->run;
+    tl_measure m = measure(run, name, subject->span ? tl_run_unit(run, metric) : "ns", value);
+    return bounded_percentile(m, percent, entry->histogram, 1);
 }
 
 /* A program's own count does not follow the machine's speed, as a time does. What may differ by
@@ -176,113 +181,111 @@ static void bound_users_count(const tl_run *run, const tl_span_metric *metric, t
     m->high = m->value + error;
 }
 
-static tl_subject from_span(tl_arena *arena, const tl_run *run, const tl_run_span *span)
+static void add_span_measures(tl_arena *arena, tl_subject *subject)
 {
-    tl_subject subject = {span->name, "span", .span = span};
+    const tl_run *run = subject->section->run;
+    const tl_run_span *span = subject->span = subject->section->rows[subject->row].source;
     TL_EACH(metric, &span->metrics) {
         double cost = span->calls > 0 ? tl_span_per_call(span, metric->name) : metric->total;
         tl_measure m = measure(run, metric->name, NULL, cost);
         m.why = metric->missing ? metric->missing : m.why;
         m.repeats = span->estimated ? TL_REPEATS_LOOSELY : m.repeats;
         bound_users_count(run, metric, &m);
-        TL_APPEND(arena, &subject.measures, m);
+        TL_APPEND(arena, &subject->measures, m);
+        TL_APPEND(arena, &subject->with_statistics, metric->name);
     }
-    const tl_span_metric *time = TL_FIND(&span->metrics, TL_METRIC_TIME);
-    for (size_t i = 0; time && time->histogram.count && i < TL_COUNT(usual_percentiles); i++)
-        add_known(arena, &subject,
-                  span_statistic(run, time, "ns", usual_percentiles[i], usual_percentiles[i]));
-    /* More calls may be waste, or more requests served in the same time. */
-    tl_measure calls = measure(run, "calls", "count", span->calls);
-    calls.has_no_direction = true;
-    add_known(arena, &subject, calls);
-    return subject;
-}
-
-/* Counts that depend on how threads happen to interleave are not exact. */
-static void add_count(tl_arena *arena, tl_subject *subject, const char *name, uint64_t count)
-{
-    double value = (double)count;
-    add_known(arena, subject,
-              (tl_measure){name, "count", TL_REPEATS_LOOSELY, value, .low = value, .high = value});
-}
-
-/* Each time is shared among `count` things, so that one which seldom happens weighs little. */
-static void add_times(tl_arena *arena, tl_subject *subject, uint64_t count)
-{
-    for (size_t i = 0; count && i < TL_COUNT(subject->timed) && subject->timed[i].name; i++) {
-        const tl_durations *durations = subject->timed[i].durations;
-        double timed = (double)count - (durations ? (double)durations->uncounted : 0);
-        double mean = timed > 0 ? tl_durations_total(durations) / timed : NAN;
+    bool has_histogram = entry_of(subject, TL_METRIC_TIME)->histogram;
+    for (size_t i = 0; has_histogram && i < TL_COUNT(usual_percentiles); i++)
         add_known(arena, subject,
-                  (tl_measure){subject->timed[i].name, "ns", TL_REPEATS_LOOSELY, mean, .low = mean,
-                               .high = mean});
+                  statistic_of(subject, TL_METRIC_TIME, usual_percentiles[i], usual_percentiles[i]),
+                  0);
+    /* More calls may be waste, or more requests served in the same time. */
+    add_known(arena, subject, measure(run, "calls", "count", span->calls), NO_DIRECTION);
+}
+
+/* The figures of tasks, queues and locks depend on how threads interleave, so none is exact. */
+static tl_measure loose(const char *name, const char *unit, double value)
+{
+    return (tl_measure){name, unit, TL_REPEATS_LOOSELY, value, .low = value, .high = value};
+}
+
+static void add_count(tl_arena *arena, tl_subject *subject, const char *metric, unsigned flags)
+{
+    add_known(arena, subject, loose(metric, "count", value_of(subject, metric)), flags);
+}
+
+/* A time is shared among `count` things, so that one which seldom happens weighs little. */
+static void add_time(tl_arena *arena, tl_subject *subject, const char *metric, double count)
+{
+    double timed = count - entry_of(subject, metric)->uncounted;
+    add_known(arena, subject,
+              loose(metric, "ns", timed > 0 ? value_of(subject, metric) / timed : NAN), 0);
+    TL_APPEND(arena, &subject->with_statistics, metric);
+}
+
+static void add_task_measures(tl_arena *arena, tl_subject *subject)
+{
+    double ended = value_of(subject, "done") + value_of(subject, "cancelled");
+    subject->untimed = ended > 0 ? NULL : "no such task has ended";
+    add_time(arena, subject, "latency", ended);
+    add_time(arena, subject, "running", ended);
+    add_time(arena, subject, "waiting", ended);
+    for (size_t i = 0;
+         ended > 0 && has_spread(subject, "latency") && i < TL_COUNT(usual_percentiles); i++) {
+        const char *name = tl_arena_format(arena, "latency.%s", usual_percentiles[i]);
+        add_known(arena, subject, statistic_of(subject, "latency", usual_percentiles[i], name), 0);
     }
+    add_count(arena, subject, "resumes", 0);
+    add_count(arena, subject, "cancelled", 0);
+    add_count(arena, subject, "open", 0);
 }
 
-static tl_subject from_task(tl_arena *arena, const tl_run *run, const tl_run_task *task)
+static void add_queue_measures(tl_arena *arena, tl_subject *subject)
 {
-    tl_subject subject = {task->name, "task",
-                          .timed = {{"latency", task->latency},
-                                    {"running", task->running},
-                                    {"waiting", task->waiting}}};
-    subject.untimed = task->done + task->cancelled ? NULL : "no such task has ended";
-    add_times(arena, &subject, task->done + task->cancelled);
-    for (size_t i = 0; task->latency && !subject.untimed && i < TL_COUNT(usual_percentiles); i++)
-        add_known(arena, &subject,
-                  time_statistic(run, task->latency,
-                                 tl_arena_format(arena, "latency.%s", usual_percentiles[i]),
-                                 usual_percentiles[i]));
-    add_count(arena, &subject, "resumes", task->resumes);
-    add_count(arena, &subject, "cancelled", task->cancelled);
-    add_count(arena, &subject, "open", task->open);
-    return subject;
+    double items = value_of(subject, value_of(subject, "received") > 0 ? "received" : "sent");
+    add_time(arena, subject, "blocked", items);
+    if (has_spread(subject, "wait"))
+        add_time(arena, subject, "wait", items);
+    add_count(arena, subject, "dropped", 0);
+    add_count(arena, subject, "depth", 0);
+    add_count(arena, subject, "max-depth", 0);
+    add_count(arena, subject, "sent", ONLY_IF_NAMED);
+    add_count(arena, subject, "received", ONLY_IF_NAMED);
+    /* A report leaves out bytes that are 0. */
+    add_known(arena, subject, loose("bytes", "bytes", fmax(value_of(subject, "bytes"), 0)),
+              ONLY_IF_NAMED);
+    add_count(arena, subject, "rate", ONLY_IF_NAMED);
 }
 
-static tl_subject from_queue(tl_arena *arena, const tl_run_queue *queue)
+static void add_lock_measures(tl_arena *arena, tl_subject *subject)
 {
-    tl_subject subject = {
-        queue->name, "queue",
-        .timed = {{"blocked", queue->blocked}, {queue->wait ? "wait" : NULL, queue->wait}}};
-    add_times(arena, &subject, queue->received ? queue->received : queue->sent);
-    add_count(arena, &subject, "dropped", queue->dropped);
-    if (!queue->stream) {
-        add_count(arena, &subject, "depth", queue->depth);
-        add_count(arena, &subject, "max-depth", queue->max_depth);
+    add_time(arena, subject, "wait", value_of(subject, "acquired"));
+    if (entry_of(subject, "hold")->present)
+        add_time(arena, subject, "hold", value_of(subject, "acquired"));
+    add_count(arena, subject, "acquired", NO_DIRECTION);
+    add_count(arena, subject, "contended", 0);
+}
+
+/* The sections of a report whose rows are subjects. */
+static const struct {
+    const char *name;
+    void (*add_measures)(tl_arena *arena, tl_subject *subject);
+} row_kinds[] = {{"span", add_span_measures},
+                 {"task", add_task_measures},
+                 {"queue", add_queue_measures},
+                 {"lock", add_lock_measures}};
+
+static void add_rows(tl_arena *arena, tl_subjects *subjects, const tl_section *section)
+{
+    for (size_t i = 0; i < TL_COUNT(row_kinds); i++) {
+        for (size_t row = 0;
+             row < section->count && !strcmp(section->kind->name, row_kinds[i].name); row++) {
+            tl_subject subject = {section->rows[row].name, row_kinds[i].name, .section = section,
+                                  .row = row};
+            row_kinds[i].add_measures(arena, &subject);
+            TL_APPEND(arena, &subjects->all, subject);
+        }
     }
-    size_t compared = subject.measures.count;
-    add_count(arena, &subject, "sent", queue->sent);
-    add_count(arena, &subject, "received", queue->received);
-    add_known(arena, &subject, measure(&(tl_run){0}, "bytes", "bytes", (double)queue->bytes));
-    add_known(arena, &subject,
-              (tl_measure){"rate", "count", TL_REPEATS_LOOSELY, queue->rate, .low = queue->rate,
-                           .high = queue->rate});
-    for (; compared < subject.measures.count; compared++)
-        subject.measures.items[compared].only_if_named = true;
-    return subject;
-}
-
-static tl_subject from_lock(tl_arena *arena, const tl_run_lock *lock)
-{
-    tl_subject subject = {
-        lock->name, "lock",
-        .timed = {{"wait", lock->wait}, {lock->hold ? "hold" : NULL, lock->hold}}};
-    add_times(arena, &subject, lock->acquired);
-    add_count(arena, &subject, "acquired", lock->acquired);
-    tl_measure *acquired = TL_FIND(&subject.measures, "acquired");
-    if (acquired)
-        acquired->has_no_direction = true;
-    add_count(arena, &subject, "contended", lock->contended);
-    return subject;
-}
-
-static void add_flow(tl_arena *arena, tl_subjects *subjects, const tl_run_flow *flow)
-{
-    TL_EACH(task, &flow->tasks)
-        TL_APPEND(arena, &subjects->all, from_task(arena, subjects->run, task));
-    TL_EACH(queue, &flow->queues)
-        TL_APPEND(arena, &subjects->all, from_queue(arena, queue));
-    TL_EACH(lock, &flow->locks)
-        TL_APPEND(arena, &subjects->all, from_lock(arena, lock));
 }
 
 static tl_subject from_totals(tl_arena *arena, const tl_run *run)
@@ -290,14 +293,14 @@ static tl_subject from_totals(tl_arena *arena, const tl_run *run)
     tl_subject subject = {TL_WHOLE_PROGRAM, .kind = "program"};
     const tl_run_heap *heap = run->stacks.heap;
     if (heap && !heap->missing) {
-        add_known(arena, &subject, measure(run, "allocs", "count", heap->allocs));
-        add_known(arena, &subject, measure(run, "alloc-bytes", "bytes", heap->bytes));
-        if (heap->one_in == 1) {
-            add_known(arena, &subject, measure(run, "peak-bytes", "bytes", heap->peak_bytes));
-            tl_measure leaked = measure(run, "leaked-bytes", "bytes", heap->leaked_bytes);
-            leaked.only_if_named = true;
-            add_known(arena, &subject, leaked);
-        }
+        add_known(arena, &subject, measure(run, TL_METRIC_ALLOCS, "count", heap->allocs), 0);
+        add_known(arena, &subject, measure(run, TL_METRIC_ALLOC_BYTES, "bytes", heap->bytes), 0);
+    }
+    if (heap && !heap->missing && heap->one_in == 1) {
+        add_known(arena, &subject, measure(run, TL_METRIC_PEAK_BYTES, "bytes", heap->peak_bytes),
+                  0);
+        add_known(arena, &subject, measure(run, "leaked-bytes", "bytes", heap->leaked_bytes),
+                  ONLY_IF_NAMED);
     }
     TL_EACH(total, &run->totals) {
         const tl_run_metric *metric = TL_FIND(&run->metrics, total->name);
@@ -312,43 +315,38 @@ static tl_subject from_totals(tl_arena *arena, const tl_run *run)
     return subject;
 }
 
-static int by_name(const void *a, const void *b)
+static uint64_t key_of(const char *kind)
 {
-    const tl_subject *left = *(const tl_subject *const *)a, *right = *(const tl_subject *const *)b;
-    int order = strcmp(left->name, right->name);
-    return order ? order : strcmp(left->kind, right->kind);
+    return tl_hash_bytes(0, kind, strlen(kind));
 }
 
 tl_subjects tl_subjects_of(tl_arena *arena, const tl_run *run)
 {
-    tl_subjects subjects = {.run = run};
+    static const tl_view by_name = {.flat = true};
+    tl_subjects subjects = {run, .index.arena = arena};
     tl_subject whole = from_totals(arena, run);
     if (whole.measures.count)
         TL_APPEND(arena, &subjects.all, whole);
     TL_EACH(benchmark, &run->benchmarks)
         TL_APPEND(arena, &subjects.all, from_benchmark(arena, run, benchmark));
-    tl_span_merger flat = {.arena = arena, .flat = true};
-    tl_merger_add(&flat, &run->profile.spans);
-    tl_spans_settle(&flat.spans);
-    TL_EACH(span, &flat.spans)
-        TL_APPEND(arena, &subjects.all, from_span(arena, run, span));
-    add_flow(arena, &subjects, &run->profile.flow);
-    subjects.by_name = tl_arena_alloc(arena, subjects.all.count, sizeof(void *));
-    subjects.all.count = subjects.by_name ? subjects.all.count : 0;
-    for (size_t i = 0; i < subjects.all.count; i++)
-        subjects.by_name[i] = &subjects.all.items[i];
-    if (subjects.all.count)
-        qsort(subjects.by_name, subjects.all.count, sizeof(void *), by_name);
+    tl_report report = {arena, run, .view = &by_name};
+    tl_report_add_spans(&report);
+    tl_report_add_flow(&report);
+    TL_EACH(section, &report.sections)
+        add_rows(arena, &subjects, section);
+    TL_EACH(subject, &subjects.all) {
+        const tl_subject **place =
+            TL_INDEXED(&subjects.index, &subjects.indexed, subject->name, key_of(subject->kind));
+        if (place)
+            *place = subject;
+    }
     return subjects;
 }
 
 const tl_subject *tl_subjects_find(const tl_subjects *subjects, const char *kind, const char *name)
 {
-    const tl_subject *key = &(tl_subject){name, .kind = kind};
-    const tl_subject **found =
-        subjects->all.count
-            ? bsearch(&key, subjects->by_name, subjects->all.count, sizeof(void *), by_name)
-            : NULL;
+    const tl_subject *const *found =
+        TL_LOOKUP(&subjects->index, &subjects->indexed, name, key_of(kind));
     return found ? *found : NULL;
 }
 
@@ -359,31 +357,20 @@ static const char *statistic_in(const char *name, const char *metric)
     return strncasecmp(name, metric, length) == 0 && name[length] == '.' ? name + length + 1 : NULL;
 }
 
-tl_measure tl_subject_own_measure(const tl_subjects *subjects, const tl_subject *subject,
-                                  const char *name)
+tl_measure tl_subject_own_measure(const tl_run *run, const tl_subject *subject, const char *name)
 {
-    const tl_run *run = subjects->run;
     tl_measure found = {.value = NAN};
     TL_EACH(known, &subject->measures)
         if (strcasecmp(known->name, name) == 0)
             return *known;
     if (subject->benchmark && subject->benchmark->latency)
         found = step_statistic(run, subject->benchmark->latency, name);
-    for (size_t i = 0; subject->span && isnan(found.value) && i < subject->span->metrics.count;
-         i++) {
-        const tl_span_metric *metric = &subject->span->metrics.items[i];
-        const char *statistic = statistic_in(name, metric->name);
-        if (statistic || strcmp(metric->name, TL_METRIC_TIME) == 0)
-            found = span_statistic(run, metric, tl_run_unit(run, metric->name), name,
-                                   statistic ? statistic : name);
-    }
-    for (size_t i = 0; isnan(found.value) && i < TL_COUNT(subject->timed) && subject->timed[i].name;
-         i++) {
-        const char *statistic = statistic_in(name, subject->timed[i].name);
-        if (statistic)
-            found = time_statistic(run, subject->timed[i].durations, name, statistic);
-        if (subject->untimed &&
-            (!isnan(found.value) || strcasecmp(name, subject->timed[i].name) == 0))
+    for (size_t i = 0; isnan(found.value) && i < subject->with_statistics.count; i++) {
+        const char *metric = subject->with_statistics.items[i],
+                   *statistic = statistic_in(name, metric);
+        if (statistic || strcmp(metric, TL_METRIC_TIME) == 0)
+            found = statistic_of(subject, metric, statistic ? statistic : name, name);
+        if (subject->untimed && (!isnan(found.value) || strcasecmp(name, metric) == 0))
             return (tl_measure){name, "ns", .value = NAN, .why = subject->untimed};
     }
     found.name = isnan(found.value) ? NULL : found.name;
@@ -395,11 +382,10 @@ tl_measure tl_subject_own_measure(const tl_subjects *subjects, const tl_subject 
 tl_measure tl_subject_measure(const tl_subjects *subjects, const tl_subject *subject,
                               const char *name)
 {
-    static const char *const kinds[] = {"span", "task", "queue", "lock"};
-    tl_measure found = tl_subject_own_measure(subjects, subject, name);
-    for (size_t i = 0; !found.name && !subject->benchmark && i < TL_COUNT(kinds); i++) {
-        const tl_subject *namesake = tl_subjects_find(subjects, kinds[i], subject->name);
-        found = namesake ? tl_subject_own_measure(subjects, namesake, name) : found;
+    tl_measure found = tl_subject_own_measure(subjects->run, subject, name);
+    for (size_t i = 0; !found.name && !subject->benchmark && i < TL_COUNT(row_kinds); i++) {
+        const tl_subject *namesake = tl_subjects_find(subjects, row_kinds[i].name, subject->name);
+        found = namesake ? tl_subject_own_measure(subjects->run, namesake, name) : found;
     }
     return found;
 }
