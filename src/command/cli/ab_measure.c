@@ -41,7 +41,7 @@ static int open_commands(tl_ab *ab, tally_error *err)
     /* Unlike a benchmark, a command is simulated only on request, and a margin is such a request.
      */
     TL_EACH(rule, &judging->policy.rules)
-        if (rule->kind == TL_MARGIN && rule->metric && !ab->bench.simulate &&
+        if (tl_rule_is_gate(rule) && !ab->bench.simulate &&
             tl_list_draws_on(rule->metric, TL_FROM_SIMULATOR))
             ab->bench.simulate = "";
     return 0;

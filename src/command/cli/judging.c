@@ -107,7 +107,7 @@ void tl_judging_ask_for_gates(tl_judging *judging, tl_bench_options *options)
 {
     const char *added = NULL;
     TL_EACH(rule, &judging->policy.rules) {
-        if (rule->kind != TL_MARGIN || !rule->metric || options->exact)
+        if (!tl_rule_is_gate(rule) || options->exact)
             continue;
         const tl_traits *metric = tl_built_in_find(rule->metric);
         options->latency |= tl_percentile_named(rule->metric) > 0;

@@ -6,9 +6,8 @@
 #ifndef TL_COMMAND_COMPARE_ATTRIBUTION_H
 #define TL_COMMAND_COMPARE_ATTRIBUTION_H
 
+#include "core/run/comparison.h"
 #include "core/view/function.h"
-
-#define TL_SYSCALLS "syscalls"
 
 enum { TL_OLD, TL_NEW, TL_SIDES };
 
@@ -82,7 +81,11 @@ typedef struct tl_compared_tree {
 tl_blame tl_blame_change(tl_arena *arena, const tl_compared_tree trees[TL_SIDES],
                          const char *metric, const tl_blame *counted);
 
-/* The steps of that. Each function starts with the change in its own cost. */
+/* Completes a cause that has its kind, metric and unit. Its text goes in `arena`. */
+void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
+                       const tl_own_function *function);
+
+/* The steps of tl_blame_change. Each function starts with the change in its own cost. */
 typedef struct tl_renaming {
     const char *old, *new;
 } tl_renaming;

@@ -1,15 +1,21 @@
 #include "command/compare/budgets.h"
 
+#include "command/compare/gate.h"
 #include "core/base/format.h"
 #include "core/view/text.h"
 #include <fnmatch.h>
 #include <math.h>
 #include <string.h>
 
+/* A limit that is written from a run lets a time rise by this share of itself. */
+#define ROOM_FOR_TIMES 2
+enum { LIMITED_PERCENTILE = 99 };
+
 static bool is_kept(const tl_rule *rule, double value)
 {
     double limit = rule->amount.value, slack = 1e-12 * limit;
-    bool under = value<limit - slack, over = value> limit + slack;
+    bool under = value < limit - slack;
+    bool over = value > limit + slack;
     const bool kept[] = {[TL_AT_MOST] = !over,
                          [TL_UNDER] = under,
                          [TL_AT_LEAST] = !under,
@@ -171,14 +177,11 @@ static void write_amount(tl_text *out, double value, const char *unit)
 static double room_for(const tl_subject *subject, const tl_measure *measure,
                        const tl_traits *traits)
 {
-    static const double for_times = 2, for_counts = 0.01;
-    if (subject->benchmark && strcmp(measure->name, "p99") == 0)
-        return for_times;
+    if (subject->benchmark && measure->percentile == LIMITED_PERCENTILE)
+        return ROOM_FOR_TIMES;
     if (!traits->gates || traits->yields_to)
         return NAN;
-    if (traits->repeats != TL_REPEATS_EXACTLY)
-        return for_times;
-    return traits->has_margin ? traits->margin : for_counts;
+    return traits->repeats == TL_REPEATS_EXACTLY ? tl_usual_margin(traits) : ROOM_FOR_TIMES;
 }
 
 size_t tl_budgets_write(tl_text *out, const tl_subjects *subjects)

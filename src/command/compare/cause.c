@@ -1,5 +1,5 @@
-#include "command/compare/cause.h"
-
+/* What one function did to change a cost: where, by calling what, and of which kind. */
+#include "command/compare/attribution.h"
 #include "core/base/strings.h"
 #include "core/view/units.h"
 #include <math.h>
@@ -92,7 +92,7 @@ static bool moves_blocks(const char *callee)
 static const char *kind_of_cost(const described *d, const char *metric, const char *callee)
 {
     const double *by = d->function->change.by;
-    if (strcmp(metric, TL_SYSCALLS) == 0)
+    if (strcmp(metric, TL_METRIC_SYSCALLS) == 0)
         return "system calls";
     if (!d->blame->is_simulated)
         return strcmp(metric, TL_METRIC_INSTRUCTIONS) == 0 ? "work" : NULL;
@@ -203,7 +203,7 @@ static const char *kind_words(const described *d, const tl_cause *cause)
         {"atomics", "locked instructions", "fewer locked instructions"},
         {"page faults", "page faults", "fewer page faults"},
         {"system calls", "system calls", "fewer system calls"}};
-    if (strcmp(cause->metric, TL_SYSCALLS) == 0)
+    if (strcmp(cause->metric, TL_METRIC_SYSCALLS) == 0)
         return cause->system_call ? tl_arena_format(d->arena, ", chiefly %s", cause->system_call)
                                   : "";
     for (size_t i = 0; cause->cost && i < TL_COUNT(words); i++)
@@ -220,7 +220,7 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
     static const char *const nouns[][2] = {{TL_METRIC_INSTRUCTIONS, " instructions"},
                                            {TL_METRIC_SIM_CYCLES, " sim cycles"},
                                            {"allocs", " allocs"},
-                                           {TL_SYSCALLS, " system calls"}};
+                                           {TL_METRIC_SYSCALLS, " system calls"}};
     const char *noun =
         strcmp(cause->unit, "count") ? "" : tl_arena_format(arena, " %s", cause->metric);
     for (size_t i = 0; i < TL_COUNT(nouns); i++)

@@ -1,5 +1,5 @@
 /* Why a row is worse or better: which profile can say, and which of its functions to name. */
-#include "command/compare/cause.h"
+#include "command/compare/attribution.h"
 #include "command/compare/gate.h"
 #include "core/base/sort.h"
 #include "core/run/merge/spans.h"

@@ -10,6 +10,9 @@
 /* Hardware counts of instructions take in a few of the kernel's around each interrupt. */
 #define STABLE_DRIFT 0.002
 
+/* A count whose repeats lie this close together does not follow the machine's speed. */
+#define SLIGHT_RANGE 0.002
+
 /* Too few imported repetitions give no interval, but none is out by more than this factor. */
 #define LONE_REPETITION_ERROR 2
 enum { FEWEST_FOR_AN_INTERVAL = 6 };
@@ -37,22 +40,22 @@ static tl_reals sorted_copy(tl_arena *arena, const tl_reals *values, double leas
     return copy;
 }
 
+static bool never_varied(const tl_side *side)
+{
+    return side->count > 1 && side->sorted[0] == side->sorted[side->count - 1];
+}
+
 static tl_side side_of(const comparer *c, const tl_measure *measure)
 {
     double least = tl_least_cost(measure->unit);
     tl_reals samples = sorted_copy(c->arena, &measure->samples, least);
     tl_side side = {fmax(measure->value, least), measure->low < least ? least : measure->low,
                     measure->high < least ? least : measure->high, samples.items, samples.count};
-    bool is_constant = samples.count > 1 && samples.items[0] == samples.items[samples.count - 1];
-    if (c->is_imported && samples.count && samples.count < FEWEST_FOR_AN_INTERVAL && !is_constant)
+    if (c->is_imported && samples.count && samples.count < FEWEST_FOR_AN_INTERVAL &&
+        !never_varied(&side))
         side = (tl_side){side.value, .low = samples.items[0] / LONE_REPETITION_ERROR,
                          .high = samples.items[samples.count - 1] * LONE_REPETITION_ERROR};
     return side;
-}
-
-static bool never_varied(const tl_side *side)
-{
-    return side->count > 1 && side->sorted[0] == side->sorted[side->count - 1];
 }
 
 static double range_of(const tl_measure *measure)
@@ -64,7 +67,7 @@ static double range_of(const tl_measure *measure)
  * spins or watches the clock, follows the machine's speed like a time. */
 static double unseen_range(double seen, double drift)
 {
-    return seen < 0.002 ? 2 * seen : fmax(2 * seen, drift);
+    return seen < SLIGHT_RANGE ? 2 * seen : fmax(2 * seen, drift);
 }
 
 static const tl_pairing *pairing_for(const comparer *c, const char *name, const char *metric)
@@ -107,9 +110,7 @@ static tl_evidence gather(comparer *c, const tl_match *match, const tl_change_ro
     tl_repeats repeats = TL_MIN(old->repeats, new->repeats);
     if (never_varied(&e.old) && never_varied(&e.new) && strcmp(row->unit, "ns") != 0)
         repeats = TL_REPEATS_EXACTLY;
-    e.drift = repeats == TL_REPEATS_LOOSELY   ? c->drift
-              : repeats == TL_REPEATS_CLOSELY ? STABLE_DRIFT
-                                              : 0;
+    e.drift = repeats == TL_REPEATS_LOOSELY ? c->drift : STABLE_DRIFT;
     if (repeats == TL_REPEATS_EXACTLY)
         e.drift = unseen_range(fmax(range_of(old), range_of(new)), c->drift);
     return e;
@@ -156,8 +157,7 @@ static bool admit(const comparer *c, const tl_match *match, const tl_measure *me
 static bool is_named_outright(const comparer *c, const char *metric)
 {
     TL_EACH(rule, &c->policy->rules)
-        if (rule->kind == TL_MARGIN && rule->metric && !strpbrk(rule->metric, "*?[") &&
-            tl_rule_covers(rule, metric))
+        if (tl_rule_is_gate(rule) && !strpbrk(rule->metric, "*?[") && tl_rule_covers(rule, metric))
             return true;
     return false;
 }
@@ -165,15 +165,15 @@ static bool is_named_outright(const comparer *c, const char *metric)
 static void note_lack(comparer *c, tl_match *match, const tl_measure *old, const tl_measure *new)
 {
     bool old_has = old && !isnan(old->value), new_has = new && !isnan(new->value);
-    const tl_measure *known = old_has || !new ? old : new, *absent = old_has || !old ? new : old;
-    absent = !old && new_has ? NULL : absent;
+    const tl_measure *known = old_has || !new ? old : new;
+    const tl_measure *absent = old_has || (!old && !new_has) ? new : old;
     tl_change_row row = {0};
     if (!admit(c, match, known, &row) ||
         (!old_has && !new_has && !is_named_outright(c, row.metric)))
         return;
-    const char *who = old_has   ? "the new run lacks"
-                      : new_has ? "the old run lacks"
-                                : "both runs lack";
+    const char *who = old_has ? "the new run lacks" : "the old run lacks";
+    if (!old_has && !new_has)
+        who = "both runs lack";
     const char *why = tl_arena_format(c->arena, "%s it%s%s", who, absent && absent->why ? "; " : "",
                                       absent && absent->why ? absent->why : "");
     if (row.gates && row.has_users_margin && !match->lacks_users_gate)
@@ -193,10 +193,9 @@ static void allow_for_steps(comparer *c, const tl_match *match, const tl_measure
                             const tl_measure *new, tl_change_row *row, tl_evidence *evidence)
 {
     /* The search for rare costs follows work, and says nothing of allocations. */
-    static const tl_run_benchmark unsearched;
     bool is_work = traits_of(c, row->metric).breakdown == TL_BY_TRANSLATED_CODE;
-    double drift = tl_drift_from_steps(is_work ? match->old->benchmark : &unsearched, old->steps,
-                                       is_work ? match->new->benchmark : &unsearched, new->steps);
+    double drift = tl_drift_from_steps(is_work ? match->old->benchmark : NULL, old->steps,
+                                       is_work ? match->new->benchmark : NULL, new->steps);
     double change = fabs(tl_relative_change(old->value, new->value));
     if (drift == 0 || !(change > row->margin))
         return;
@@ -252,7 +251,7 @@ static bool has_row_for(const comparer *c, const tl_match *match, const tl_rule 
 static int add_named_rows(comparer *c, tl_match *match, tally_error *err)
 {
     TL_EACH(rule, &c->policy->rules) {
-        if (rule->kind != TL_MARGIN || !rule->metric || !tl_rule_names(rule, match->new->name) ||
+        if (!tl_rule_is_gate(rule) || !tl_rule_names(rule, match->new->name) ||
             has_row_for(c, match, rule))
             continue;
         tl_measure old = tl_subject_own_measure(c->old.run, match->old, rule->metric);

@@ -1,16 +1,11 @@
 #include "command/compare/gate.h"
 
 #include "command/compare/placement.h"
-#include "command/compare/wording.h"
 #include <math.h>
-#include <string.h>
 
 /* Link layout alone commonly moves the time of identical source by 2%. */
 #define NOISY_MARGIN 0.03
 #define COUNT_MARGIN 0.01
-
-/* Better evidence lets a row off if it rose by less than this. */
-#define UNCHANGED 0.01
 
 /* The most that code placement has been seen to add to a time, with some room. */
 #define MOST_FROM_PLACEMENT 1.5
@@ -31,13 +26,7 @@
 /* About the most that one which does not wait costs, in instructions. */
 #define DEAR_SYSCALL_WORK 1e6
 
-#define SYSCALLS "syscalls"
-#define REP_ITERATIONS "rep-iterations"
-
-static bool is_metric(const tl_change_row *row, const char *metric)
-{
-    return strcmp(row->metric, metric) == 0;
-}
+#define CYCLES_DID_NOT_RISE "this does not fail, because the simulated cycles did not rise by 1%"
 
 static double value_of(const tl_subject *subject, const char *metric)
 {
@@ -54,7 +43,8 @@ static bool is_threaded(const tl_subject *subject)
  * more. */
 static bool has_too_few_new_calls(const tl_match *match)
 {
-    double rise = value_of(match->new, SYSCALLS) - value_of(match->old, SYSCALLS);
+    double rise =
+        value_of(match->new, TL_METRIC_SYSCALLS) - value_of(match->old, TL_METRIC_SYSCALLS);
     return rise > 0 && rise < NEW_SYSCALL && match->new->benchmark &&
            !match->new->benchmark->waits &&rise *DEAR_SYSCALL_WORK <
                COUNT_MARGIN *value_of(match->old, TL_METRIC_INSTRUCTIONS);
@@ -67,21 +57,27 @@ bool tl_gate_is_default(const tl_match *match, const tl_traits *traits)
                                                        value_of(new, traits->yields_to))))
         return false;
     /* How often threads have to wake each other is a matter of chance. */
-    if (strcmp(traits->name, SYSCALLS) == 0)
+    if (strcmp(traits->name, TL_METRIC_SYSCALLS) == 0)
         return !is_threaded(old) && !is_threaded(new) && !has_too_few_new_calls(match);
     /* A copy that doubles is no matter, if it is a small part of the work. */
-    if (strcmp(traits->name, REP_ITERATIONS) == 0)
-        return (value_of(new, REP_ITERATIONS) - value_of(old, REP_ITERATIONS)) *
+    if (strcmp(traits->name, TL_METRIC_REP_ITERATIONS) == 0)
+        return (value_of(new, TL_METRIC_REP_ITERATIONS) - value_of(old, TL_METRIC_REP_ITERATIONS)) *
                    TL_REP_ITERATION_WORK >
                COUNT_MARGIN * value_of(old, TL_METRIC_INSTRUCTIONS);
     return true;
 }
 
+double tl_usual_margin(const tl_traits *traits)
+{
+    if (traits->has_margin)
+        return traits->margin;
+    return traits->repeats == TL_REPEATS_EXACTLY ? COUNT_MARGIN : NOISY_MARGIN;
+}
+
 bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits *traits,
                    tl_arena *arena)
 {
-    double usual_margin = traits->repeats == TL_REPEATS_EXACTLY ? COUNT_MARGIN : NOISY_MARGIN;
-    row->margin = traits->has_margin ? traits->margin : usual_margin;
+    row->margin = tl_usual_margin(traits);
     row->gates = traits->gates;
     row->higher_is_better = traits->higher_is_better;
     const tl_rule *ignoring = NULL;
@@ -98,7 +94,7 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits 
             return false;
         ignoring = rule->kind == TL_IGNORE ? rule : NULL;
         row->margin = rule->kind == TL_MARGIN ? rule->amount.value : row->margin;
-        row->has_users_margin |= rule->kind == TL_MARGIN && rule->metric;
+        row->has_users_margin |= tl_rule_is_gate(rule);
         row->gates |= row->has_users_margin;
     }
     bool looks_worse = row->higher_is_better ? row->new < row->old *(1 - row->margin)
@@ -128,7 +124,7 @@ tl_change_row *tl_row_beside(const tl_comparison *comparison, const tl_change_ro
     while (at && all[at - 1].name == row->name)
         at--;
     for (; at < comparison->rows.count && all[at].name == row->name; at++)
-        if (is_metric(&all[at], metric))
+        if (tl_row_is_for(&all[at], metric))
             return &all[at];
     return NULL;
 }
@@ -173,7 +169,7 @@ static bool is_waiting(const tl_subject *subject)
 {
     double time = value_of(subject, TL_METRIC_TIME), cpu = value_of(subject, TL_METRIC_CPU_TIME);
     return (subject->benchmark && subject->benchmark->waits) ||
-           (value_of(subject, SYSCALLS) > 0 && fabs(cpu - time) > CPU_TIME_GAP * time);
+           (value_of(subject, TL_METRIC_SYSCALLS) > 0 && fabs(cpu - time) > CPU_TIME_GAP * time);
 }
 
 static bool is_steady(const tl_change_row *count)
@@ -193,7 +189,8 @@ static const char *why_counts_fall_short(const decision *d)
         return "counts do not show a time that the benchmark gives itself";
     if (!d->cycles && !d->instructions)
         return "there are no counts to go by";
-    if (!d->cycles && value_of(new, SYSCALLS) > 0 && isnan(value_of(new, TL_METRIC_CPU_TIME)))
+    if (!d->cycles && value_of(new, TL_METRIC_SYSCALLS) > 0 &&
+        isnan(value_of(new, TL_METRIC_CPU_TIME)))
         return "instructions do not show the time in its system calls";
     return is_steady(d->cycles ? d->cycles : d->instructions) ? NULL : "its counts are not firm";
 }
@@ -213,19 +210,19 @@ static bool is_cleared_by_time(decision *d, const tl_change_row *row)
         return false;
     if (!d->match->paired_time)
         return !d->cycles && tl_row_is(d->time, TL_BETTER) && row == d->instructions;
-    if (!(d->time->high < UNCHANGED) && d->time->change < UNCHANGED)
+    if (!(d->time->high < TL_UNCHANGED) && d->time->change < TL_UNCHANGED)
         d->need = TL_NEEDS_PAIRS;
-    return d->time->high < UNCHANGED;
+    return d->time->high < TL_UNCHANGED;
 }
 
 /* And the model outranks a plain count. It can only guess what a system call costs, though. */
 static bool is_cleared_by_cycles(const decision *d, const tl_change_row *row)
 {
     const tl_match *match = d->match;
-    if (!d->cycles || row == d->cycles || !(d->cycles->high < UNCHANGED) ||
+    if (!d->cycles || row == d->cycles || !(d->cycles->high < TL_UNCHANGED) ||
         !simulated_a_fair_mean(match->old) || !simulated_a_fair_mean(match->new))
         return false;
-    return !is_metric(row, SYSCALLS) ||
+    return !tl_row_is_for(row, TL_METRIC_SYSCALLS) ||
            (!is_waiting(match->new) &&
             (row->new - row->old < NEW_SYSCALL || tl_row_is(d->cycles, TL_BETTER)));
 }
@@ -243,8 +240,7 @@ static void decide_count(decision *d, tl_change_row *row)
     if (is_cleared_by_time(d, row)) {
         let_off(row, TL_METRIC_TIME, "this does not fail, because the time did not rise by 1%");
     } else if (is_cleared_by_cycles(d, row)) {
-        let_off(row, TL_METRIC_SIM_CYCLES,
-                "this does not fail, because the simulated cycles did not rise by 1%");
+        let_off(row, TL_METRIC_SIM_CYCLES, CYCLES_DID_NOT_RISE);
         d->need = before;
     }
 }
@@ -270,11 +266,10 @@ static void decide_time_alone(decision *d)
         d->need = placement.is_settled ? TL_NEEDS_NOTHING : TL_NEEDS_PLACEMENTS;
         if (placement.explains_rise && !time->has_users_margin)
             let_off(time, TL_CLEARED_BY_LAYOUT, placement.note);
-    } else if (!time->has_users_margin && d->cycles && d->cycles->high < UNCHANGED &&
+    } else if (!time->has_users_margin && d->cycles && d->cycles->high < TL_UNCHANGED &&
                fmin(time->low, change_in_best_time(d->match)) < MOST_FROM_PLACEMENT &&
                !why_counts_fall_short(d)) {
-        let_off(time, TL_METRIC_SIM_CYCLES,
-                "this does not fail, because the simulated cycles did not rise by 1%");
+        let_off(time, TL_METRIC_SIM_CYCLES, CYCLES_DID_NOT_RISE);
         d->doubt =
             "its time rose and its simulated cycles did not, which code placement or load can "
             "cause; `tally ab` can tell";
@@ -400,7 +395,7 @@ static void check_rule_is_used(tl_comparison *comparison, const tl_matches *matc
         for (size_t i = 0; named && i < match->rows && !used; i++)
             used = tl_rule_covers(rule, comparison->rows.items[match->first_row + i].metric);
     }
-    if (!used && names_any && rule->kind == TL_MARGIN && rule->metric)
+    if (!used && names_any && tl_rule_is_gate(rule))
         TL_APPEND(&comparison->arena, &comparison->outcomes,
                   {rule->text, "rule", TL_FAILED,
                    .why = "it applies to no row; measure that metric on both sides"});

@@ -5,6 +5,13 @@
 
 #include "command/compare/compare.h"
 #include "command/compare/subject.h"
+#include <string.h>
+
+/* Better evidence lets a row off if it rose by less than this. */
+#define TL_UNCHANGED 0.01
+
+/* A metric's margin, if the user has not given one. */
+double tl_usual_margin(const tl_traits *traits);
 
 /* A benchmark, span or program that has figures on both sides. */
 typedef struct tl_match {
@@ -32,6 +39,14 @@ size_t tl_gate_failures(const tl_comparison *comparison);
  * comparison an outcome. `drift` is what the machine alone can do to a time between two runs. */
 void tl_gate_decide(tl_comparison *comparison, const tl_matches *matches, const tl_policy *policy,
                     double drift);
+
+/* Its last step, which adds the notes on rows, the alerts and the summary. */
+void tl_comparison_word(tl_comparison *comparison, double drift);
+
+static inline bool tl_row_is_for(const tl_change_row *row, const char *metric)
+{
+    return strcmp(row->metric, metric) == 0;
+}
 
 /* The row for another metric of the same subject, or NULL. */
 tl_change_row *tl_row_beside(const tl_comparison *comparison, const tl_change_row *row,

@@ -12,6 +12,7 @@
 #define UNWATCHED_GUEST_DRIFT 1.0
 
 #define INTERRUPTION_NS 15e6
+enum { FEWEST_FOR_A_MEDIAN = 6 };
 
 /* However a busy machine spreads its preemptions, calls take at most this many times as long as
  * they would alone, and this much more in all. */
@@ -73,26 +74,20 @@ int tl_check_code_alike(const tl_run_code *old, const tl_run_code *new, tally_er
 static void warn_if_differs(tl_comparison *out, const char *what, const char *old, const char *new)
 {
     if (tl_known_to_differ(old, new))
-        TL_APPEND(&out->arena, &out->warnings,
-                  tl_arena_format(&out->arena, "the %s differs: '%s', then '%s'", what, old, new));
+        TL_APPEND_FORMAT(&out->arena, &out->warnings, "the %s differs: '%s', then '%s'", what, old,
+                         new);
 }
 
 /* What both sides say is said once. */
 static void pass_on(tl_comparison *out, const char *name, const tl_strings *old,
                     const tl_strings *new)
 {
-    const tl_strings *const sides[] = {new, old};
-    for (int i = 0; i < 2; i++) {
-        TL_EACH(warning, sides[i]) {
-            bool is_shared = TL_FIND(sides[!i], *warning);
-            if (!is_shared || i == 0)
-                TL_APPEND_FORMAT(&out->arena, &out->warnings, "%s%s: %s", name,
-                                 is_shared ? ""
-                                 : i == 0  ? " (new)"
-                                           : " (old)",
-                                 *warning);
-        }
-    }
+    TL_EACH(warning, new)
+        TL_APPEND_FORMAT(&out->arena, &out->warnings, "%s%s: %s", name,
+                         TL_FIND(old, *warning) ? "" : " (new)", *warning);
+    TL_EACH(warning, old)
+        if (!TL_FIND(new, *warning))
+            TL_APPEND_FORMAT(&out->arena, &out->warnings, "%s (old): %s", name, *warning);
 }
 
 void tl_pass_on_warnings(tl_comparison *out, const tl_subjects *old, const tl_subjects *new)
@@ -133,16 +128,12 @@ tl_measure tl_allow_for_interruption(const tl_subject *subject, const tl_measure
     double count = subject->span ? fmax(subject->span->calls, 1) : 1;
     if (calls && calls->spread.count > 1 && subject->span->calls == (double)calls->spread.count)
         wider.low =
-            fmax(fmin(measure->value, calls->spread.count < 6 ? calls->spread.min : calls->p50),
+            fmax(fmin(measure->value,
+                      calls->spread.count < FEWEST_FOR_A_MEDIAN ? calls->spread.min : calls->p50),
                  (measure->value - MOST_INTERRUPTIONS_NS / count) / MOST_LOAD);
     else
         wider.low = fmax(measure->value - INTERRUPTION_NS / count, 0);
     return wider;
-}
-
-static double rare_share_of(const tl_run_benchmark *benchmark)
-{
-    return benchmark->rare_share > 0 ? benchmark->rare_share : 0;
 }
 
 double tl_drift_from_steps(const tl_run_benchmark *old, uint64_t old_steps,
@@ -152,8 +143,9 @@ double tl_drift_from_steps(const tl_run_benchmark *old, uint64_t old_steps,
         return 0;
     uint64_t fewer = TL_MIN(old_steps, new_steps), more = TL_MAX(old_steps, new_steps);
     const tl_run_benchmark *shorter = old_steps < new_steps ? old : new;
-    if (shorter->covered_steps >= more && (old->mean_steps || new->mean_steps))
-        return EVEN_STEPS_ERROR + TL_RARE_COST_ERROR * (rare_share_of(old) + rare_share_of(new));
+    if (shorter && shorter->covered_steps >= more && (old->mean_steps || new->mean_steps))
+        return EVEN_STEPS_ERROR +
+               TL_RARE_COST_ERROR * (fmax(old->rare_share, 0) + fmax(new->rare_share, 0));
     /* One costly step weighs that much more among fewer. */
     return (double)more / (double)fewer - 1;
 }

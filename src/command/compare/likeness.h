@@ -19,7 +19,8 @@ void tl_warn_unlike(tl_comparison *out, const tl_run *old, const tl_run *new);
 void tl_pass_on_warnings(tl_comparison *out, const tl_subjects *old, const tl_subjects *new);
 
 /* How far apart the counts of one benchmark can be, as a fraction, for having been taken over these
- * numbers of steps. 0 steps stands for any number. */
+ * numbers of steps. 0 steps stands for any number. Unless the benchmarks are NULL, their search
+ * for rare costs may narrow it. */
 double tl_drift_from_steps(const tl_run_benchmark *old, uint64_t old_steps,
                            const tl_run_benchmark *new, uint64_t new_steps);
 

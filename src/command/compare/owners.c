@@ -226,7 +226,7 @@ static void walk(owner_walk *w, const char *metric)
         return;
     w->columns[TL_OF_INSTRUCTIONS] = TL_FIND(&tree->columns, TL_METRIC_INSTRUCTIONS);
     w->columns[TL_OF_ATOMICS] = TL_FIND(&tree->columns, "exact-atomics");
-    w->columns[TL_OF_SYSCALLS] = TL_FIND(&tree->columns, TL_SYSCALLS);
+    w->columns[TL_OF_SYSCALLS] = TL_FIND(&tree->columns, TL_METRIC_SYSCALLS);
     for (size_t kind = 0; kind < TL_CYCLE_KINDS; kind++)
         w->columns[TL_OF_COMPUTE + kind] = TL_FIND(&tree->columns, tl_cycle_kinds[kind].metric);
     w->blame->is_simulated &= w->columns[TL_OF_COMPUTE] != NULL;

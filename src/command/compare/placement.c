@@ -1,5 +1,6 @@
 #include "command/compare/placement.h"
 
+#include "command/compare/gate.h"
 #include "core/view/units.h"
 #include <math.h>
 
@@ -27,7 +28,7 @@ tl_placement_finding tl_placement_judge(const tl_pairing *pairing, const tl_chan
     tl_sort(changes.items, changes.count);
     tl_interval left = tl_median_interval(changes.items, changes.count, ALPHA);
     /* The rise has gone if what is left is within the margin, and under half of what there was. */
-    double most = fmin(fmax(time->margin, 0.01), time->change / 2);
+    double most = fmin(fmax(time->margin, TL_UNCHANGED), time->change / 2);
     bool gone = left.value < most && left.high < time->change;
     const char *finding = gone
                               ? "the rise comes from where the code lies, and not from what it does"

@@ -1,5 +1,5 @@
-#include "command/compare/quantity.h"
-
+/* Reads the amounts in rules. */
+#include "command/compare/rules.h"
 #include "core/base/format.h"
 #include <string.h>
 #include <strings.h>

@@ -2,9 +2,20 @@
 #ifndef TL_COMMAND_COMPARE_RULES_H
 #define TL_COMMAND_COMPARE_RULES_H
 
-#include "command/compare/quantity.h"
+#include "core/base/error.h"
 #include "core/base/memory.h"
 #include <stdint.h>
+
+/* An amount as people type it: "2 ms", "1.5KiB", "10,000", "3%". */
+typedef struct tl_quantity {
+    double value;     /* in the unit below; a percentage as a fraction */
+    const char *unit; /* "ns", "bytes", "ratio" for a percentage, or NULL if it had none */
+} tl_quantity;
+
+int tl_quantity_parse(const char *text, tl_quantity *quantity, tally_error *err);
+
+/* A margin: "3" and "3%" are both 0.03. */
+int tl_percentage_parse(const char *text, double *fraction, tally_error *err);
 
 typedef enum tl_rule_kind {
     TL_AT_MOST,
@@ -41,6 +52,12 @@ bool tl_rule_covers(const tl_rule *rule, const char *metric);
 static inline bool tl_rule_is_limit(const tl_rule *rule)
 {
     return rule->kind < TL_MARGIN;
+}
+
+/* Whether it gives a particular metric a margin, which makes that a gate. */
+static inline bool tl_rule_is_gate(const tl_rule *rule)
+{
+    return rule->kind == TL_MARGIN && rule->metric;
 }
 
 #endif

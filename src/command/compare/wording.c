@@ -1,21 +1,11 @@
-#include "command/compare/wording.h"
-
+/* The sentences that go with a comparison's verdicts. */
 #include "command/compare/gate.h"
-#include "core/base/text.h"
 #include "core/view/simulated.h"
 #include "core/view/units.h"
 #include <math.h>
-#include <string.h>
-
-#define UNCHANGED_COUNT 0.01
 
 /* Misses too few to account for a change in cycles, even at this price, are not mentioned. */
 #define DEAREST_EVENT_CYCLES 1000
-
-static bool is_metric(const tl_change_row *row, const char *metric)
-{
-    return strcmp(row->metric, metric) == 0;
-}
 
 static bool beside_is(const tl_comparison *comparison, const tl_change_row *row, const char *metric,
                       const char *verdict)
@@ -27,25 +17,24 @@ static bool beside_is(const tl_comparison *comparison, const tl_change_row *row,
 static const char *note_on_time(const tl_comparison *comparison, const tl_change_row *time)
 {
     const tl_change_row *count = tl_instructions_beside(comparison, time);
-    bool worse = tl_row_is(time, TL_WORSE);
-    if (!count || !(fabs(count->change) <= UNCHANGED_COUNT) ||
-        (!worse && !tl_row_is(time, TL_BETTER)))
+    if (!count || !(fabs(count->change) <= TL_UNCHANGED))
         return NULL;
     const tl_change_row *cpu = tl_row_beside(comparison, time, TL_METRIC_CPU_TIME);
     if (cpu && fabs(cpu->new - cpu->old) < fabs(time->new - time->old) / 2)
         return "time moved, and instructions and CPU time did not: the change is in waiting";
-    if (beside_is(comparison, time, "syscalls", time->verdict))
+    if (beside_is(comparison, time, TL_METRIC_SYSCALLS, time->verdict))
         return "time moved and instructions did not, but system calls did";
-    if (beside_is(comparison, time, "rep-iterations", time->verdict))
+    if (beside_is(comparison, time, TL_METRIC_REP_ITERATIONS, time->verdict))
         return "time moved and instructions did not, but the bytes copied or filled did";
     if (beside_is(comparison, time, TL_METRIC_SIM_CYCLES, time->verdict))
         return "time moved and instructions did not, but simulated cycles did";
-    const tl_change_row *calls = tl_row_beside(comparison, time, "syscalls");
+    const tl_change_row *calls = tl_row_beside(comparison, time, TL_METRIC_SYSCALLS);
     if (calls && calls->new > 0)
         return "time moved and instructions did not: look at how long its system calls take or "
                "wait, then at layout and memory";
-    return worse ? "time moved and instructions did not: layout or memory, not more work"
-                 : "time moved and instructions did not: layout or memory, not less work";
+    return tl_row_is(time, TL_WORSE)
+               ? "time moved and instructions did not: layout or memory, not more work"
+               : "time moved and instructions did not: layout or memory, not less work";
 }
 
 /* The kind of cycles that moved most, and the misses that moved with it. */
@@ -68,7 +57,7 @@ static const char *note_on_cycles(tl_comparison *comparison, const tl_change_row
                                        direction > 0 ? "more" : "fewer", leader->words);
     for (const char *const *metric = leader->events; *metric; metric++) {
         const tl_change_row *events = tl_row_beside(comparison, cycles, *metric);
-        if (events && strcmp(events->verdict, cycles->verdict) == 0 &&
+        if (events && tl_row_is(events, cycles->verdict) &&
             fabs(events->new - events->old) * DEAREST_EVENT_CYCLES >= most)
             note = tl_arena_format(&comparison->arena, "%s; %s %s to %s", note, *metric,
                                    tl_scaled(events->old, events->unit).text,
@@ -93,15 +82,13 @@ static void alert_without_instructions(tl_comparison *comparison)
     }
     tl_arena *arena = &comparison->arena;
     if (uncounted)
-        TL_APPEND(arena, &comparison->alerts,
-                  tl_arena_format(arena,
-                                  "this gate has no instruction counts%s, so a small increase "
-                                  "in work can pass unseen. Measure exact-instructions on both "
-                                  "sides; `tally doctor` says if that works here.",
-                                  uncounted == subjects
-                                      ? ""
-                                      : tl_arena_format(arena, " for %s (%zu of %zu)", example,
-                                                        uncounted, subjects)));
+        TL_APPEND_FORMAT(arena, &comparison->alerts,
+                         "this gate has no instruction counts%s, so a small increase "
+                         "in work can pass unseen. Measure exact-instructions on both "
+                         "sides; `tally doctor` says if that works here.",
+                         uncounted == subjects ? ""
+                                               : tl_arena_format(arena, " for %s (%zu of %zu)",
+                                                                 example, uncounted, subjects));
 }
 
 typedef struct row_counts {
@@ -117,7 +104,7 @@ static row_counts count_rows(const tl_comparison *comparison)
         n.let_off += row->cleared_by != NULL;
         n.better += row->gates && tl_row_is(row, TL_BETTER);
         n.unsure += row->gates && tl_row_is(row, TL_UNSURE);
-        if (!is_metric(row, TL_METRIC_TIME))
+        if (!tl_row_is_for(row, TL_METRIC_TIME))
             continue;
         n.unsure_times += tl_row_is(row, TL_UNSURE);
         n.let_off_times += row->cleared_by != NULL;
@@ -162,20 +149,16 @@ static void sum_up(tl_comparison *comparison, const row_counts *n)
     tl_text_free(&text);
 }
 
-static void add_note(tl_comparison *comparison, tl_change_row *row)
-{
-    if (is_metric(row, TL_METRIC_TIME))
-        row->note = note_on_time(comparison, row);
-    if (is_metric(row, TL_METRIC_SIM_CYCLES) &&
-        (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER)))
-        row->note = note_on_cycles(comparison, row);
-}
-
 void tl_comparison_word(tl_comparison *comparison, double drift)
 {
-    TL_EACH(row, &comparison->rows)
-        if (!row->note)
-            add_note(comparison, row);
+    TL_EACH(row, &comparison->rows) {
+        if (row->note || !tl_row_has_moved(row))
+            continue;
+        if (tl_row_is_for(row, TL_METRIC_TIME))
+            row->note = note_on_time(comparison, row);
+        if (tl_row_is_for(row, TL_METRIC_SIM_CYCLES))
+            row->note = note_on_cycles(comparison, row);
+    }
     alert_without_instructions(comparison);
     row_counts n = count_rows(comparison);
     comparison->time_change = n.times ? expm1(n.log_ratios / (double)n.times) : NAN;

@@ -164,8 +164,7 @@ static bool is_broken(const change_search *search, const tl_history_series *seri
 static bool is_certain(const change_search *search, const tl_history_change *change)
 {
     const tl_history_source *sources = search->benchmark->sources;
-    static const tl_run_benchmark unknown;
-    double leeway = tl_drift_from_steps(&unknown, sources[change->from].figures->steps, &unknown,
+    double leeway = tl_drift_from_steps(NULL, sources[change->from].figures->steps, NULL,
                                         sources[change->to].figures->steps);
     double least = (1 + leeway) * (1 + change->series->margin) - 1;
     return !is_broken(search, change->series, change->to) &&

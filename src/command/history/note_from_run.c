@@ -1,5 +1,5 @@
 /* Cuts runs and comparisons down to what a note keeps of them. */
-#include "command/compare/subject.h"
+#include "command/compare/gate.h"
 #include "command/export/comparison.h"
 #include "command/history/note.h"
 #include "core/base/format.h"
@@ -7,7 +7,6 @@
 
 /* A figure is as good as repeatable if its range is this small a part of its margin. */
 #define STEADY_SHARE_OF_MARGIN 0.2
-#define USUAL_MARGIN 0.01
 
 enum { VARYING_DIGITS = 4, STEADY_DIGITS = 7 };
 
@@ -61,8 +60,8 @@ static bool is_steady(const tl_run *run, const tl_measure *measure)
         return false;
     if (measure->repeats == TL_REPEATS_LOOSELY)
         return measure->samples.count > 1 && range == 0;
-    double margin = traits.has_margin ? traits.margin : USUAL_MARGIN;
-    return !(range > STEADY_SHARE_OF_MARGIN * margin * fabs(measure->value));
+    traits.repeats = TL_REPEATS_EXACTLY;
+    return !(range > STEADY_SHARE_OF_MARGIN * tl_usual_margin(&traits) * fabs(measure->value));
 }
 
 /* Ratios can be worked out again, and the simulator's lesser figures only explain its cycles. */
@@ -158,7 +157,7 @@ tl_note_record tl_note_comparison(tl_arena *arena, const tl_comparison *comparis
     record.interleaved = comparison->interleaved;
     TL_EACH(row, &comparison->rows) {
         /* Between separate runs, only a figure that repeats is believed. */
-        if (!row->gates || !(tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER)) ||
+        if (!row->gates || !tl_row_has_moved(row) ||
             (!record.interleaved && strcmp(row->unit, "ns") == 0))
             continue;
         tl_note_change change = {row->name, row->metric, rounded(row->old, STEADY_DIGITS),
