@@ -33,9 +33,18 @@ static tl_change_sum take_change(tl_change_sum *from, double share)
     return taken;
 }
 
-static bool is_one_sided(const tl_own_function *function)
+/* How far down its file a function has moved. */
+static uint64_t lines_moved(const tl_own_function *function)
 {
-    return !function->sides[TL_OLD] || !function->sides[TL_NEW];
+    return tl_is_one_sided(function)
+               ? 0
+               : function->sides[TL_NEW]->line - function->sides[TL_OLD]->line;
+}
+
+tl_line_pairs tl_part_lines(const tl_blame *blame, const tl_code_part *part)
+{
+    return tl_lines_align(blame->arena, &part->lines[TL_OLD], &part->lines[TL_NEW],
+                          (int64_t)lines_moved(&blame->functions.items[part->owner]));
 }
 
 /* Inlined code has no calls to count. But if it only runs more often, every line grows; so the line
@@ -44,13 +53,13 @@ static bool is_one_sided(const tl_own_function *function)
 static double frequency_by_lines(const tl_own_function *function)
 {
     const tl_line_costs *old = &function->work[TL_OLD], *new = &function->work[TL_NEW];
-    uint64_t shift = function->sides[TL_NEW]->line - function->sides[TL_OLD]->line;
+    uint64_t moved = lines_moved(function);
     double least = INFINITY, greatest = 0;
     size_t common = 0;
     for (size_t i = 0, j = 0; i < old->count; i++) {
-        while (j < new->count &&new->items[j].line < old->items[i].line + shift)
+        while (j < new->count &&new->items[j].line < old->items[i].line + moved)
             j++;
-        if (j == new->count || new->items[j].line != old->items[i].line + shift)
+        if (j == new->count || new->items[j].line != old->items[i].line + moved)
             continue;
         least = fmin(least, new->items[j].total / old->items[i].total);
         greatest = fmax(greatest, new->items[j].total / old->items[i].total);
@@ -60,7 +69,9 @@ static double frequency_by_lines(const tl_own_function *function)
                         function->sides[TL_OLD]->size == function->sides[TL_NEW]->size;
     if (common < (is_same_code ? 1 : 2) || 4 * common < 3 * TL_MAX(old->count, new->count))
         return 0;
-    return least > 1 ? least : greatest < 1 ? greatest : 0;
+    if (least > 1)
+        return least;
+    return greatest < 1 ? greatest : 0;
 }
 
 /* It also runs more often if it is called from a line that did not call it before. */
@@ -68,12 +79,7 @@ static double frequency_by_sites(const tl_blame *blame, const tl_own_function *f
 {
     double all[TL_SIDES] = {0}, kept[TL_SIDES] = {0};
     TL_EACH(index, &function->callers) {
-        const tl_code_part *call = &blame->parts.items[*index];
-        const tl_tree_function *const *caller = blame->functions.items[call->owner].sides;
-        uint64_t shift =
-            caller[TL_OLD] && caller[TL_NEW] ? caller[TL_NEW]->line - caller[TL_OLD]->line : 0;
-        tl_line_pairs sites = tl_lines_align(blame->arena, &call->lines[TL_OLD],
-                                             &call->lines[TL_NEW], (int64_t)shift);
+        tl_line_pairs sites = tl_part_lines(blame, &blame->parts.items[*index]);
         TL_EACH(site, &sites) {
             const tl_line_cost *lines[TL_SIDES] = {site->old, site->new};
             for (int side = 0; side < TL_SIDES; side++) {
@@ -116,7 +122,7 @@ static void find_frequencies(tl_blame *blame, const tl_blame *counted)
         bool is_inlined = function->is_inlined[TL_OLD] || function->is_inlined[TL_NEW];
         if (known)
             function->frequency = known->frequency;
-        else if (is_one_sided(function))
+        else if (tl_is_one_sided(function))
             function->frequency = 0;
         else if (!is_inlined && function->calls[TL_OLD] > 0)
             function->frequency = function->calls[TL_NEW] / function->calls[TL_OLD];
@@ -142,10 +148,12 @@ static bool is_special_member(const char *name)
 static double share_for_callers(const tl_blame *blame, const tl_own_function *function, double old,
                                 double change)
 {
-    if (function->frequency > 0 || !is_one_sided(function))
-        return function->frequency > 0 ? share_of(old * (function->frequency - 1), change) : 0;
+    if (function->frequency > 0)
+        return share_of(old * (function->frequency - 1), change);
+    if (!tl_is_one_sided(function))
+        return 0;
     TL_EACH(index, &function->callers)
-        if (!is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]) &&
+        if (!tl_is_one_sided(&blame->functions.items[blame->parts.items[*index].owner]) &&
             !is_special_member(function->name) && !function->is_inlined[TL_OLD] &&
             !function->is_inlined[TL_NEW])
             return 0;
@@ -173,14 +181,13 @@ typedef struct passing {
     const tl_own_function *origin;
 } passing;
 
-static void inherit_kernel(const passing *p, tl_own_function *caller, double kernel_change)
+const char *tl_main_kernel_entry(const tl_own_function *function, double direction)
 {
     const tl_kernel_entry *chief = NULL;
-    TL_EACH(entry, &p->origin->kernel)
-        if (entry->change * kernel_change > (chief ? chief->change * kernel_change : 0))
+    TL_EACH(entry, &function->kernel)
+        if (entry->change * direction > (chief ? chief->change * direction : 0))
             chief = entry;
-    if (chief && caller != p->origin)
-        TL_APPEND(p->blame->arena, &caller->kernel, {chief->name, kernel_change});
+    return chief ? chief->name : NULL;
 }
 
 /* Shares a change among the callers whose calls moved the same way. Some caller's must have. */
@@ -205,7 +212,9 @@ static void pass_to_callers(const passing *p, const tl_own_function *function,
         }
         add_change(&caller->change, &share, 1);
         call->change += share.by[TL_OF_METRIC];
-        inherit_kernel(p, caller, share.by[TL_OF_SYSCALLS]);
+        const char *entry = tl_main_kernel_entry(p->origin, share.by[TL_OF_SYSCALLS]);
+        if (entry && caller != p->origin)
+            TL_APPEND(blame->arena, &caller->kernel, {entry, share.by[TL_OF_SYSCALLS]});
     }
 }
 
@@ -214,7 +223,7 @@ static void pass_on_frequency(tl_blame *blame, double negligible)
     tl_change_sum *passed = tl_arena_alloc(blame->arena, blame->functions.count, sizeof *passed);
     for (size_t i = 0; passed && i < blame->functions.count; i++) {
         tl_own_function *function = &blame->functions.items[i];
-        double change = function->change.by[TL_OF_METRIC];
+        double change = tl_change_of(function);
         if (fabs(change) <= negligible / MOST_NETTED ||
             callers_change(blame, function, change) == 0)
             continue;
@@ -249,31 +258,31 @@ static bool calls(const tl_blame *blame, const tl_own_function *caller,
 static bool is_move(const tl_blame *blame, const tl_own_function *greater,
                     const tl_own_function *lesser)
 {
-    double ratio = -lesser->change.by[TL_OF_METRIC] / greater->change.by[TL_OF_METRIC];
+    double ratio = -tl_change_of(lesser) / tl_change_of(greater);
     if (!(ratio > 0 && ratio <= 1) || greater->is_library != lesser->is_library)
         return false;
     if (ratio >= ALIKE)
         return true;
-    if (is_one_sided(greater) && is_one_sided(lesser) && main_caller(blame, greater) &&
+    if (tl_is_one_sided(greater) && tl_is_one_sided(lesser) && main_caller(blame, greater) &&
         main_caller(blame, greater) == main_caller(blame, lesser))
         return true;
-    return (is_one_sided(lesser) && calls(blame, greater, lesser)) ||
-           (is_one_sided(greater) && calls(blame, lesser, greater));
+    return (tl_is_one_sided(lesser) && calls(blame, greater, lesser)) ||
+           (tl_is_one_sided(greater) && calls(blame, lesser, greater));
 }
 
 static int by_size(const void *left, const void *right, TL_UNUSED const void *context)
 {
-    return TL_ORDER(fabs((*(tl_own_function *const *)right)->change.by[TL_OF_METRIC]),
-                    fabs((*(tl_own_function *const *)left)->change.by[TL_OF_METRIC]));
+    return TL_ORDER(fabs(tl_change_of(*(tl_own_function *const *)right)),
+                    fabs(tl_change_of(*(tl_own_function *const *)left)));
 }
 
 static void cancel_moves(tl_blame *blame)
 {
     TL_LIST(tl_own_function *) changed = {0};
     TL_EACH(function, &blame->functions)
-        if (function->change.by[TL_OF_METRIC] != 0)
+        if (tl_change_of(function) != 0)
             TL_APPEND(blame->arena, &changed, function);
-    tl_merge_sort(blame->arena, changed.items, changed.count, sizeof(void *), by_size, NULL);
+    TL_SORT(blame->arena, &changed, by_size);
     changed.count = TL_MIN(changed.count, MOST_NETTED);
     for (size_t i = 0; i < changed.count; i++) {
         for (size_t j = i + 1; j < changed.count; j++) {
@@ -306,7 +315,7 @@ tl_blame tl_blame_change(tl_arena *arena, const tl_compared_tree trees[TL_SIDES]
         return (tl_blame){.arena = arena};
     double greatest = 0;
     TL_EACH(function, &blame.functions)
-        greatest = fmax(greatest, fabs(function->change.by[TL_OF_METRIC]));
+        greatest = fmax(greatest, fabs(tl_change_of(function)));
     find_frequencies(&blame, counted);
     pass_on_frequency(&blame, NEGLIGIBLE * greatest);
     cancel_moves(&blame);

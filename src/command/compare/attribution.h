@@ -20,8 +20,7 @@ enum {
     TL_OF_BRANCHES,
     TL_OF_KERNEL,
     TL_OF_ATOMICS,
-    TL_OF_SYSCALLS, /* their kernel cycles; or their number, if that is the metric or all there is
-                     */
+    TL_OF_SYSCALLS, /* their kernel cycles; or their number, if it is the metric or all there is */
     TL_CHANGE_FIGURES
 };
 
@@ -69,6 +68,22 @@ typedef struct tl_blame {
     double totals[TL_SIDES];
     bool is_simulated;
 } tl_blame;
+
+static inline double tl_change_of(const tl_own_function *function)
+{
+    return function->change.by[TL_OF_METRIC];
+}
+
+static inline bool tl_is_one_sided(const tl_own_function *function)
+{
+    return !function->sides[TL_OLD] || !function->sides[TL_NEW];
+}
+
+/* Of its calls into the kernel, those that changed most in the direction of this sign; or NULL. */
+const char *tl_main_kernel_entry(const tl_own_function *function, double direction);
+
+/* The lines of a part as they were and as they are. */
+tl_line_pairs tl_part_lines(const tl_blame *blame, const tl_code_part *part);
 
 typedef struct tl_compared_tree {
     const tl_tree *tree; /* by line */

@@ -13,11 +13,15 @@
 /* A second callee is named if its change is this much of the first's. */
 #define LEAST_SECOND_SHARE 0.4
 
+/* A smaller change in the number of calls is not put into words. */
+#define LEAST_CHANGE_IN_CALLS 0.01
+
 typedef struct described {
     tl_arena *arena;
     const tl_blame *blame;
     const tl_own_function *function;
     double direction; /* 1 for a rise, and -1 for a fall */
+    bool allocates;   /* the cause is an allocation site */
 } described;
 
 /* Calls that replace one another are weighed together against the function's own code. */
@@ -35,8 +39,15 @@ static const tl_code_part *main_part(const described *d)
     return call && (!own || in_calls > own->change * d->direction) ? call : own;
 }
 
+/* As in "spends more". */
+static const char *spends(const described *d)
+{
+    return tl_arena_format(d->arena, "%s %s", d->allocates ? "allocates" : "spends",
+                           d->direction > 0 ? "more" : "less");
+}
+
 /* The figures are the whole function's, so the reader must not take them for one callee's alone. */
-static const char *second_callee(const described *d, const tl_code_part *first, const char *verb)
+static const char *second_callee(const described *d, const tl_code_part *first)
 {
     const tl_code_part *second = NULL;
     TL_EACH(index, &d->function->parts) {
@@ -46,9 +57,7 @@ static const char *second_callee(const described *d, const tl_code_part *first, 
             part->change * d->direction > least * d->direction)
             second = part;
     }
-    return second ? tl_arena_format(d->arena, ", and %s %s in %s", verb,
-                                    d->direction > 0 ? "more" : "less", second->callee)
-                  : "";
+    return second ? tl_arena_format(d->arena, ", and %s in %s", spends(d), second->callee) : "";
 }
 
 /* The line of the part that changed most. One that is gone is given as the old side had it. */
@@ -58,11 +67,9 @@ static void locate(const described *d, const tl_code_part *part, tl_cause *cause
     const tl_tree_function *latest = sides[TL_NEW] ? sides[TL_NEW] : sides[TL_OLD], *side = latest;
     if (!side)
         return;
-    uint64_t shift = sides[TL_OLD] ? side->line - sides[TL_OLD]->line : 0;
     tl_line_pairs pairs = {0};
     if (part)
-        pairs = tl_lines_align(d->blame->arena, &part->lines[TL_OLD], &part->lines[TL_NEW],
-                               (int64_t)shift);
+        pairs = tl_part_lines(d->blame, part);
     double greatest = 0;
     cause->line = side->line;
     TL_EACH(pair, &pairs) {
@@ -82,11 +89,8 @@ static void locate(const described *d, const tl_code_part *part, tl_cause *cause
 /* These do a large block with one repeated instruction, which takes long but waits for nothing. */
 static bool moves_blocks(const char *callee)
 {
-    static const char *const names[] = {"memset", "memcpy", "memmove", "mempcpy"};
-    for (size_t i = 0; callee && i < TL_COUNT(names); i++)
-        if (strcmp(callee, names[i]) == 0)
-            return true;
-    return false;
+    static const char *const names[] = {"memset", "memcpy", "memmove", "mempcpy", NULL};
+    return callee && tl_is_one_of(callee, names);
 }
 
 static const char *kind_of_cost(const described *d, const char *metric, const char *callee)
@@ -113,15 +117,6 @@ static const char *kind_of_cost(const described *d, const char *metric, const ch
     return cycles > CYCLES_IN_WAITING * by[TL_OF_INSTRUCTIONS] * d->direction ? "latency" : "work";
 }
 
-static const char *main_system_call(const described *d)
-{
-    const tl_kernel_entry *chief = NULL;
-    TL_EACH(entry, &d->function->kernel)
-        if (entry->change * d->direction > (chief ? chief->change * d->direction : 0))
-            chief = entry;
-    return chief ? tl_arena_copy(d->arena, chief->name) : NULL;
-}
-
 static const char *with_place(tl_arena *arena, const tl_cause *cause)
 {
     if (!cause->line)
@@ -142,7 +137,8 @@ static const char *main_call(const described *d)
     }
     if (!chief)
         return NULL;
-    described caller = {d->arena, d->blame, &d->blame->functions.items[chief->owner], d->direction};
+    described caller = *d;
+    caller.function = &d->blame->functions.items[chief->owner];
     tl_cause call = {.name = tl_arena_copy(d->arena, caller.function->name)};
     locate(&caller, chief, &call);
     return with_place(d->arena, &call);
@@ -153,31 +149,29 @@ static const char *callee_words(const described *d, const tl_code_part *part, co
     double frequency = d->function->frequency > 0 ? d->function->frequency : 1;
     double more = part->calls[TL_NEW] - part->calls[TL_OLD];
     bool counts_calls = (part->calls[TL_NEW] - frequency * part->calls[TL_OLD]) * d->direction >
-                            0.01 * part->calls[TL_OLD] &&
+                            LEAST_CHANGE_IN_CALLS * part->calls[TL_OLD] &&
                         more * d->direction > 0;
     tl_shown times = tl_tidy_amount(fabs(more), "count");
     const char *plural = strcmp(times.text, "1") ? "times" : "time";
-    if (part->costs[TL_NEW] == 0 && part->calls[TL_NEW] == 0 && d->function->sides[TL_NEW] &&
-        !cause->estimated && !strcmp(cause->kind, "function"))
+    bool sees_every_call = !cause->estimated && !d->allocates;
+    if (sees_every_call && part->costs[TL_NEW] == 0 && part->calls[TL_NEW] == 0 &&
+        d->function->sides[TL_NEW])
         return tl_arena_format(d->arena, "no longer calls %s", cause->callee);
-    if (!counts_calls && part->costs[TL_OLD] == 0 && part->calls[TL_OLD] == 0 &&
-        !cause->estimated && !strcmp(cause->kind, "function"))
+    if (sees_every_call && !counts_calls && part->costs[TL_OLD] == 0 && part->calls[TL_OLD] == 0)
         return tl_arena_format(d->arena, "now calls %s", cause->callee);
     if (counts_calls && part->calls[TL_OLD] == 0)
         return tl_arena_format(d->arena, "now calls %s, %s %s", cause->callee, times.text, plural);
     if (counts_calls)
         return tl_arena_format(d->arena, "now calls %s %s %s %s", cause->callee, times.text,
                                more > 0 ? "more" : "fewer", plural);
-    return tl_arena_format(d->arena, "%s %s %s %s",
-                           strcmp(cause->kind, "site") ? "spends" : "allocates",
-                           d->direction > 0 ? "more" : "less",
-                           strcmp(cause->kind, "site") ? "in" : "through", cause->callee);
+    return tl_arena_format(d->arena, "%s %s %s", spends(d), d->allocates ? "through" : "in",
+                           cause->callee);
 }
 
-static const char *deed(const described *d, const tl_code_part *part, const tl_cause *cause)
+static const char *what_it_does(const described *d, const tl_code_part *part, const tl_cause *cause)
 {
     /* A function that made no allocation, or met no sample, may have run all the same. */
-    bool is_complete = strcmp(cause->kind, "site") != 0 && strcmp(cause->unit, "ns") != 0;
+    bool is_complete = !d->allocates && strcmp(cause->unit, "ns") != 0;
     const char *caller = cause->caller;
     if (is_complete && !d->function->sides[TL_OLD])
         return caller ? tl_arena_format(d->arena, "is now called by %s", caller) : "now runs";
@@ -185,11 +179,10 @@ static const char *deed(const described *d, const tl_code_part *part, const tl_c
         return caller ? tl_arena_format(d->arena, "is no longer called by %s", caller)
                       : "no longer runs";
     if (cause->callee)
-        return tl_arena_format(
-            d->arena, "%s%s", callee_words(d, part, cause),
-            second_callee(d, part, strcmp(cause->kind, "site") ? "spends" : "allocates"));
-    if (strcmp(cause->kind, "site") == 0)
-        return d->direction > 0 ? "allocates more" : "allocates less";
+        return tl_arena_format(d->arena, "%s%s", callee_words(d, part, cause),
+                               second_callee(d, part));
+    if (d->allocates)
+        return spends(d);
     return d->direction > 0 ? "costs more in its own code" : "costs less in its own code";
 }
 
@@ -219,7 +212,6 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
 {
     static const char *const nouns[][2] = {{TL_METRIC_INSTRUCTIONS, " instructions"},
                                            {TL_METRIC_SIM_CYCLES, " sim cycles"},
-                                           {"allocs", " allocs"},
                                            {TL_METRIC_SYSCALLS, " system calls"}};
     const char *noun =
         strcmp(cause->unit, "count") ? "" : tl_arena_format(arena, " %s", cause->metric);
@@ -238,8 +230,9 @@ static const char *figures(tl_arena *arena, const tl_cause *cause)
 void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
                        const tl_own_function *function)
 {
-    double change = function->change.by[TL_OF_METRIC];
-    const described d = {arena, blame, function, change > 0 ? 1 : -1};
+    double change = tl_change_of(function);
+    const described d = {arena, blame, function, change > 0 ? 1 : -1,
+                         strcmp(cause->kind, "site") == 0};
     cause->name = tl_arena_copy(arena, function->name);
     cause->former_name = tl_arena_copy(arena, function->former_name);
     cause->old = fmax(function->change.old, -change);
@@ -253,14 +246,14 @@ void tl_cause_describe(tl_arena *arena, tl_cause *cause, const tl_blame *blame,
         cause->old_calls = part->calls[TL_OLD];
         cause->new_calls = part->calls[TL_NEW];
     }
-    if (!function->sides[TL_OLD] || !function->sides[TL_NEW])
+    if (tl_is_one_sided(function))
         cause->caller = main_call(&d);
     cause->cost = kind_of_cost(&d, cause->metric, cause->callee);
     if (cause->cost && strcmp(cause->cost, "system calls") == 0)
-        cause->system_call = main_system_call(&d);
+        cause->system_call = tl_arena_copy(arena, tl_main_kernel_entry(function, d.direction));
     const char *former =
         cause->former_name ? tl_arena_format(arena, ", once %s,", cause->former_name) : "";
-    cause->text =
-        tl_arena_format(arena, "%s%s %s: %s%s", with_place(arena, cause), former,
-                        deed(&d, part, cause), figures(arena, cause), kind_words(&d, cause));
+    cause->text = tl_arena_format(arena, "%s%s %s: %s%s", with_place(arena, cause), former,
+                                  what_it_does(&d, part, cause), figures(arena, cause),
+                                  kind_words(&d, cause));
 }

@@ -21,6 +21,8 @@ enum { MOST_CAUSES = 4, MOST_EXPLAINED = 100 /* benchmarks and spans */ };
 /* A sampled cost must have moved by this many standard deviations, since there are many. */
 #define LEAST_DEVIATIONS 2.9
 
+#define ROUNDING_ERROR 1e-9
+
 /* The profiles of one benchmark, span or program. Each is made when it is first needed. */
 typedef struct explainer {
     tl_comparison *comparison;
@@ -114,7 +116,7 @@ static bool compare_trees(explainer *e, const tl_change_row *row, tl_tree_source
             tl_run_code code = benchmark ? *benchmark->exact : *e->runs[side]->exact;
             code.paths = NULL;
             e->trees[source][side] =
-                tl_tree_of(&e->scratch, &(tl_run){.exact = &code}, source, true);
+                tl_tree_within(&e->scratch, &(tl_run){.exact = &code}, NULL, source, true);
         }
         return compare_trees(e, row, source, metric, trees);
     }
@@ -130,17 +132,12 @@ static const tl_blame *counted_blame(explainer *e)
     return e->counted.arena ? &e->counted : NULL;
 }
 
-static double change_of(const tl_own_function *function)
-{
-    return function->change.by[TL_OF_METRIC];
-}
-
 static bool is_noise(const tl_blame *blame, const tl_own_function *function, const tl_cause *like)
 {
     if (function->variance > 0)
-        return fabs(change_of(function)) < LEAST_DEVIATIONS * sqrt(function->variance);
+        return fabs(tl_change_of(function)) < LEAST_DEVIATIONS * sqrt(function->variance);
     const double *totals = blame->totals;
-    double old = function->change.old, new = old + change_of(function);
+    double old = function->change.old, new = old + tl_change_of(function);
     return strcmp(like->unit, "ns") == 0 && blame->functions.count > 1 && totals[TL_OLD] > 0 &&
            totals[TL_NEW] > 0 &&
            (new / totals[TL_NEW] - old / totals[TL_OLD]) * copysign(1, new - old) <
@@ -151,14 +148,14 @@ static bool is_noise(const tl_blame *blame, const tl_own_function *function, con
 static bool runs_other_code(const tl_own_function *function)
 {
     return fabs(function->change.by[TL_OF_INSTRUCTIONS]) >
-           LEAST_LEADING_SHARE * fabs(change_of(function));
+           LEAST_LEADING_SHARE * fabs(tl_change_of(function));
 }
 
 typedef enum cause_rank { EDITED_CODE, OWN_CODE, OTHER_CODE, OPPOSING_CODE } cause_rank;
 
 static cause_rank rank_of(const tl_own_function *function, double net)
 {
-    double share = change_of(function) / net;
+    double share = tl_change_of(function) / net;
     if (share < 0)
         return OPPOSING_CODE;
     if (function->is_library || share < LEAST_LEADING_SHARE)
@@ -171,7 +168,7 @@ static int by_rank(const void *left, const void *right, const void *net)
     const tl_own_function *a = *(const tl_own_function *const *)left,
                           *b = *(const tl_own_function *const *)right;
     int order = TL_ORDER(rank_of(a, *(const double *)net), rank_of(b, *(const double *)net));
-    return order ? order : TL_ORDER(fabs(change_of(b)), fabs(change_of(a)));
+    return order ? order : TL_ORDER(fabs(tl_change_of(b)), fabs(tl_change_of(a)));
 }
 
 /* Small causes are left out, but not silently: the listed ones add up to the change. */
@@ -197,10 +194,10 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
     double net = copysign(left_over, row->new - row->old), greatest = fabs(net);
     TL_LIST(const tl_own_function *) changed = {0};
     TL_EACH(function, &blame->functions) {
-        if (fabs(change_of(function)) > 1e-9 * function->change.old &&
+        if (fabs(tl_change_of(function)) > ROUNDING_ERROR * function->change.old &&
             !is_noise(blame, function, &like)) {
             TL_APPEND(&e->scratch, &changed, function);
-            greatest = fmax(greatest, fabs(change_of(function)));
+            greatest = fmax(greatest, fabs(tl_change_of(function)));
         }
     }
     if (net == 0 || !changed.count)
@@ -208,15 +205,15 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
     tl_merge_sort(&e->scratch, changed.items, changed.count, sizeof(void *), by_rank, &net);
     size_t listed[2] = {0}; /* of those that moved with the row, and against it */
     TL_EACH(function, &changed) {
-        bool opposes = change_of(*function) * net < 0;
+        bool opposes = tl_change_of(*function) * net < 0;
         if (listed[opposes] == (opposes ? MOST_CAUSES / 2 : MOST_CAUSES) ||
             (opposes && !listed[0]) ||
-            (listed[0] && fabs(change_of(*function)) < LEAST_SHARE * greatest))
+            (listed[0] && fabs(tl_change_of(*function)) < LEAST_SHARE * greatest))
             continue;
         tl_cause cause = like;
         tl_cause_describe(arena, &cause, blame, *function);
         TL_APPEND(arena, &row->causes, cause);
-        left_over -= change_of(*function);
+        left_over -= tl_change_of(*function);
         listed[opposes]++;
     }
     if (listed[0] && strcmp(like.kind, "span") != 0)
@@ -226,7 +223,10 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
 /* Returns whether it found any cause. */
 static bool explain_by(explainer *e, tl_change_row *row, tl_tree_source source, const char *metric)
 {
-    static const char *const kinds[TL_TREE_SOURCES] = {"function", "site", "span", "function"};
+    static const char *const kinds[TL_TREE_SOURCES] = {[TL_TREE_CPU] = "function",
+                                                       [TL_TREE_HEAP] = "site",
+                                                       [TL_TREE_SPANS] = "span",
+                                                       [TL_TREE_EXACT] = "function"};
     tl_compared_tree trees[TL_SIDES];
     if (!compare_trees(e, row, source, metric, trees))
         return false;
@@ -252,17 +252,12 @@ static bool explain_by(explainer *e, tl_change_row *row, tl_tree_source source, 
     return row->causes.count > before;
 }
 
-static bool has_moved(const tl_change_row *row)
-{
-    return row && (tl_row_is(row, TL_WORSE) || tl_row_is(row, TL_BETTER));
-}
-
 /* A row that has no profile of its own takes the causes of a count that moved the same way. */
 static bool explain_like(explainer *e, tl_change_row *row, tl_tree_source source,
                          const char *metric)
 {
     const tl_change_row *other = tl_row_beside(e->comparison, row, metric);
-    if (!has_moved(other) || strcmp(other->verdict, row->verdict) != 0)
+    if (!other || !tl_row_is(other, row->verdict))
         return false;
     tl_change_row alike = *other;
     memset(&alike.causes, 0, sizeof alike.causes);
@@ -278,9 +273,8 @@ static void explain_row(explainer *e, tl_change_row *row)
     bool is_time = strcmp(row->unit, "ns") == 0, found = false;
     /* A benchmark's sites do not say what was live at the peak. */
     if (traits.breakdown == TL_BY_ALLOCATION_SITE)
-        found =
-            explain_by(e, row, TL_TREE_HEAP, row->metric) ||
-            (traits.field == TL_PEAK_BYTES && explain_like(e, row, TL_TREE_HEAP, "alloc-bytes"));
+        found = explain_by(e, row, TL_TREE_HEAP, row->metric) ||
+                (traits.peak && explain_like(e, row, TL_TREE_HEAP, TL_METRIC_ALLOC_BYTES));
     else if (traits.source == TL_FROM_EXACT || traits.source == TL_FROM_SIMULATOR)
         found = explain_by(e, row, TL_TREE_EXACT, row->metric);
     else if (is_time)
@@ -289,9 +283,9 @@ static void explain_row(explainer *e, tl_change_row *row)
         !explain_like(e, row, TL_TREE_EXACT, TL_METRIC_SIM_CYCLES))
         explain_like(e, row, TL_TREE_EXACT, TL_METRIC_INSTRUCTIONS);
     /* Spans may have been timed and not counted, and no row for time will name them. */
+    const tl_change_row *time = tl_row_beside(e->comparison, row, TL_METRIC_TIME);
     if (!explain_by(e, row, TL_TREE_SPANS, row->metric) &&
-        !strcmp(row->metric, TL_METRIC_INSTRUCTIONS) &&
-        !has_moved(tl_row_beside(e->comparison, row, TL_METRIC_TIME)))
+        tl_row_is_for(row, TL_METRIC_INSTRUCTIONS) && !(time && tl_row_has_moved(time)))
         explain_by(e, row, TL_TREE_SPANS, TL_METRIC_TIME);
 }
 

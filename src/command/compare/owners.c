@@ -120,7 +120,7 @@ static const char *public_name(tl_arena *arena, const char *name)
         end = variant && variant > name + 1 && (!end || variant < end) ? variant : end;
     }
     const char *start = name + strspn(name, "_");
-    if (strncmp(start, "libc_", strlen("libc_")) == 0 && !end)
+    if (tl_starts_with(start, "libc_") && !end)
         return start + strlen("libc_");
     return end && end > start ? tl_arena_format(arena, "%.*s", (int)(end - start), start) : name;
 }
@@ -173,7 +173,7 @@ static const char *kernel_entry(const tl_tree *tree, const tl_tree_node *node)
         node = &tree->nodes.items[node->parent];
     const char *name = public_name(tree->arena, node->name + strspn(node->name, "_"));
     size_t length = strlen(name);
-    return length > 2 && strcmp(name + length - 2, "64") == 0
+    return length > 2 && tl_ends_with(name, "64")
                ? tl_arena_format(tree->arena, "%.*s", (int)length - 2, name)
                : name;
 }

@@ -32,7 +32,7 @@ static candidates only_on(const tl_blame *blame, int side)
     TL_EACH(function, &blame->functions)
         if (function->sides[side] && !function->sides[!side] && !function->is_library)
             TL_APPEND(blame->arena, &found, function);
-    tl_merge_sort(blame->arena, found.items, found.count, sizeof(void *), by_cost, NULL);
+    TL_SORT(blame->arena, &found, by_cost);
     found.count = TL_MIN(found.count, MOST_CANDIDATES);
     return found;
 }
@@ -46,7 +46,7 @@ static const char *last_part(const char *name)
 /* The longest run of letters that the two share, as a share of the shorter. */
 static double name_likeness(const char *a, const char *b)
 {
-    enum { SHORTEST_TELLING = 3 };
+    enum { SHORTEST_TELLING = 3, LOWER_CASE_BIT = 0x20 };
     a = last_part(a);
     b = last_part(b);
     size_t a_length = strnlen(a, LONGEST_COMPARED_NAME),
@@ -56,7 +56,7 @@ static double name_likeness(const char *a, const char *b)
         for (size_t j = 0; j + longest < b_length; j++) {
             size_t run = 0;
             while (i + run < a_length && j + run < b_length &&
-                   (a[i + run] | 0x20) == (b[j + run] | 0x20))
+                   (a[i + run] | LOWER_CASE_BIT) == (b[j + run] | LOWER_CASE_BIT))
                 run++;
             longest = TL_MAX(longest, run);
         }
@@ -103,12 +103,6 @@ typedef struct candidate_pair {
     double evidence;
 } candidate_pair;
 
-static int by_evidence(const void *left, const void *right, TL_UNUSED const void *context)
-{
-    return TL_ORDER(((const candidate_pair *)right)->evidence,
-                    ((const candidate_pair *)left)->evidence);
-}
-
 tl_renamings tl_blame_find_renamings(const tl_blame *blame)
 {
     candidates olds = only_on(blame, TL_OLD), news = only_on(blame, TL_NEW);
@@ -120,7 +114,7 @@ tl_renamings tl_blame_find_renamings(const tl_blame *blame)
                 TL_APPEND(blame->arena, &pairs, pair);
         }
     }
-    TL_SORT(blame->arena, &pairs, by_evidence);
+    TL_SORT_FALLING(blame->arena, &pairs, evidence);
     tl_renamings renamings = {0};
     TL_EACH(pair, &pairs) {
         const tl_own_function **old = &olds.items[pair->old], **new = &news.items[pair->new];
