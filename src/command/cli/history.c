@@ -126,7 +126,7 @@ static int store_run(const history_options *options, const tl_repository *reposi
     if (tl_store_add(repository, revision.commit, &record, 1, err))
         return err->code;
     tl_complain("stored %zu benchmark%s at %s", record.benchmarks.count,
-                record.benchmarks.count == 1 ? "" : "s", revision.name);
+                tl_plural(record.benchmarks.count), revision.name);
     return 0;
 }
 
@@ -190,10 +190,10 @@ static int run_history(history_options *options, const tl_strings *words, tl_jud
     settings->recipe.binary = measures ? words->items[words->count - 1] : NULL;
     if (tl_repository_open(&repository, &rules->comparison.arena, err) ||
         find_range(&range, has_range ? words->items[0] : "", err) ||
-        (options->fetch && tl_store_fetch(&repository, options->fetch, err)) ||
+        (options->fetch && tl_store_exchange(&repository, "fetch", options->fetch, err)) ||
         add_runs(options, &repository, err) ||
         (measures && tl_history_measure(&range, settings, options->again, err)) ||
-        (options->push && tl_store_push(&repository, options->push, err)))
+        (options->push && tl_store_exchange(&repository, "push", options->push, err)))
         return err->code;
     bool only_stores = (options->runs.count || options->push) && !words->count &&
                        !options->format && !options->out;

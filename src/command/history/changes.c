@@ -31,10 +31,8 @@ typedef struct change_search {
     tl_commit_history *history;
     const tl_history_benchmark *benchmark;
     double *suspect; /* for each series: the least change in a varying figure that is looked into */
-    /* For each point: the figures that conditions part from those before, and whether it stepped.
-     */
-    unsigned *breaks;
-    bool *stepped;
+    unsigned *breaks; /* for each point: the figures that conditions part from those before */
+    bool *stepped;    /* for each point */
 } change_search;
 
 double tl_history_change_size(const tl_history_change *change)
@@ -44,7 +42,8 @@ double tl_history_change_size(const tl_history_change *change)
 
 const char *tl_history_change_verdict(const tl_history_change *change)
 {
-    return (change->new > change->old) != change->series->higher_is_better ? TL_WORSE : TL_BETTER;
+    return (change->new > change->old) != change->series->traits.higher_is_better ? TL_WORSE
+                                                                                  : TL_BETTER;
 }
 
 size_t tl_history_change_gap(const tl_commit_history *history, const tl_history_change *change)
@@ -85,7 +84,7 @@ static const tl_note_change *found_by(const tl_note_record *comparison,
     for (size_t i = 0; comparison && i < comparison->changes.count; i++) {
         const tl_note_change *found = &comparison->changes.items[i];
         if (!strcmp(found->name, change->benchmark->name) &&
-            !strcmp(found->metric, change->series->metric))
+            !strcmp(found->metric, change->series->traits.name))
             return found;
     }
     return NULL;
@@ -112,11 +111,11 @@ static void ask(const change_search *search, size_t from, size_t to, bool withho
 static double least_suspect_change(const tl_history_series *series, size_t count, double *scratch)
 {
     size_t changes = 0;
-    for (size_t i = 1; series->gates && i < count; i++)
+    for (size_t i = 1; series->traits.gates && i < count; i++)
         if (series->varies[i] && series->values[i] > 0 && series->values[i - 1] > 0)
             scratch[changes++] = fabs(series->values[i] / series->values[i - 1] - 1);
     double noise = changes >= LEAST_CHANGES_FOR_NOISE ? tl_median(scratch, changes) : 0;
-    return fmax(series->margin,
+    return fmax(series->traits.margin,
                 fmin(fmax(TIMES_USUAL_CHANGE * noise, LEAST_SUSPECT), ALWAYS_SUSPECT));
 }
 
@@ -156,7 +155,7 @@ static bool is_suspect(const change_search *search, const tl_history_change *cha
 
 static bool is_broken(const change_search *search, const tl_history_series *series, size_t at)
 {
-    return search->breaks[at] & (series->simulated ? TL_BREAKS_SIMULATED : TL_BREAKS_COUNTS);
+    return search->breaks[at] & (series->traits.simulated ? TL_BREAKS_SIMULATED : TL_BREAKS_COUNTS);
 }
 
 /* Whether only the code can have made a steady figure differ between two points. Steps may build up
@@ -166,7 +165,7 @@ static bool is_certain(const change_search *search, const tl_history_change *cha
     const tl_history_source *sources = search->benchmark->sources;
     double leeway = tl_drift_from_steps(NULL, sources[change->from].figures->steps, NULL,
                                         sources[change->to].figures->steps);
-    double least = (1 + leeway) * (1 + change->series->margin) - 1;
+    double least = (1 + leeway) * (1 + change->series->traits.margin) - 1;
     return !is_broken(search, change->series, change->to) &&
            (leeway == 0 || rises_by(change->old, change->new, least) ||
             rises_by(change->new, change->old, least));
@@ -176,7 +175,7 @@ static bool is_certain(const change_search *search, const tl_history_change *cha
 static tl_history_change change_at(const change_search *search, const tl_history_series *series,
                                    size_t to)
 {
-    if (!series->gates || isnan(series->values[to]))
+    if (!series->traits.gates || isnan(series->values[to]))
         return (tl_history_change){0};
     for (size_t from = to; from-- > 0;) {
         if (!isnan(series->values[from]))
@@ -196,7 +195,7 @@ static bool is_steady_change(const tl_history_change *change)
 
 static bool passes_margin(const tl_history_change *change)
 {
-    return fabs(change->new - change->old) > change->series->margin * fabs(change->old);
+    return fabs(change->new - change->old) > change->series->traits.margin * fabs(change->old);
 }
 
 /* Whether a count, and not just the model of a processor, shows a step at this point. */
@@ -204,7 +203,7 @@ static bool counts_step(const change_search *search, size_t at)
 {
     TL_EACH(series, &search->benchmark->series) {
         tl_history_change change = change_at(search, series, at);
-        if (change.series && !series->simulated && is_steady_change(&change) &&
+        if (change.series && !series->traits.simulated && is_steady_change(&change) &&
             passes_margin(&change) && is_certain(search, &change))
             return true;
     }
@@ -306,7 +305,7 @@ static void find_drift(const change_search *search, const tl_history_series *ser
     double net = 0;
     for (size_t at = 1; at <= count; at++) {
         if (at == count || is_broken(search, series, at)) {
-            if (fabs(expm1(net)) >= fmax(LEAST_DRIFT, 2 * series->margin))
+            if (fabs(expm1(net)) >= fmax(LEAST_DRIFT, 2 * series->traits.margin))
                 add_drift(search, series, net > 0 ? &rise.best : &fall.best, net > 0 ? 1 : -1);
             rise = fall = (drift_search){0};
             net = 0;

@@ -1,7 +1,7 @@
 /* Turns the notes of a line of commits into series. */
 #include "command/history/history.h"
 
-#include "core/base/index.h"
+#include "command/compare/gate.h"
 #include "core/base/strings.h"
 #include <math.h>
 
@@ -17,11 +17,7 @@ static void read_commit(tl_commit_history *history, const tl_commit *commit, con
 {
     tl_note_records records = {0};
     const char *why = tl_note_read(&history->arena, commit->note, &records);
-    size_t kept = 0;
-    TL_EACH(record, &records)
-        if (!label || !tl_compare_text(record->label, label))
-            records.items[kept++] = *record;
-    records.count = kept;
+    TL_KEEP(record, &records, !label || !tl_compare_text(record->label, label));
     bool is_point = has_figures(&records);
     if (is_point)
         TL_APPEND(&history->arena, &history->points, {commit, records});
@@ -97,9 +93,7 @@ static tl_history_series *add_series(tl_commit_history *history, tl_history_benc
         return NULL;
     for (size_t i = 0; i < count; i++)
         values[i] = NAN;
-    *series = (tl_history_series){metric,           traits.unit,     traits.higher_is_better,
-                                  traits.simulated, .ignored = true, .values = values,
-                                  .varies = varies};
+    *series = (tl_history_series){traits, .values = values, .varies = varies};
     return series;
 }
 
@@ -113,7 +107,7 @@ static void fill_series(tl_commit_history *history, tl_history_benchmark *benchm
             continue;
         /* Most records list their metrics alike, which spares a search. */
         bool in_place = place < benchmark->series.count &&
-                        strcmp(benchmark->series.items[place].metric, metric) == 0;
+                        strcmp(benchmark->series.items[place].traits.name, metric) == 0;
         tl_history_series *series =
             in_place ? &benchmark->series.items[place] : TL_FIND(&benchmark->series, metric);
         if (!series && !(series = add_series(history, benchmark, record, metric)))
@@ -125,56 +119,28 @@ static void fill_series(tl_commit_history *history, tl_history_benchmark *benchm
     }
 }
 
-/* A run that has just this benchmark, with a figure for each of its series. */
-static void make_specimen(tl_run *run, const tl_commit_history *history,
-                          const tl_history_benchmark *benchmark)
-{
-    tl_run_benchmark *result = tl_shape_push(&tl_benchmark_shape, &run->arena, &run->benchmarks);
-    if (!result)
-        return;
-    result->name = benchmark->name;
-    TL_EACH(series, &benchmark->series) {
-        size_t at = history->points.count - 1;
-        while (isnan(series->values[at]))
-            at--;
-        const tl_run_metric *defined =
-            TL_FIND(&benchmark->sources[at].record->defined, series->metric);
-        if (defined)
-            TL_APPEND(&run->arena, &run->metrics, *defined);
-        tl_figure *figure = tl_shape_push(&tl_figure_shape, &run->arena, &result->per_step);
-        if (figure) {
-            figure->name = series->metric;
-            figure->value = figure->low = figure->high = 1;
-            figure->quality = series->varies[at] ? TL_MEASURED : TL_REPEATABLE;
-        }
-    }
-}
-
 /* Which series gate, and with what margins, is for the rules of a comparison to say. They are asked
- * once for each benchmark, since comparing every pair of commits in full would take far longer. */
+ * once, about the benchmark against itself, since comparing every pair of commits in full would
+ * take far longer. */
 static void learn_rules(tl_commit_history *history, tl_history_benchmark *benchmark,
                         const tl_policy *policy)
 {
-    tl_run run;
-    tl_comparison comparison;
-    tally_error err;
-    tl_run_init(&run);
-    tl_comparison_init(&comparison);
-    make_specimen(&run, history, benchmark);
-    if (!run.arena.failed)
-        tl_compare(&comparison, &run, &run, policy, NULL, &err); /* all may be ignored */
-    TL_EACH(row, &comparison.rows) {
-        tl_history_series *series = TL_FIND(&benchmark->series, row->metric);
-        if (series) {
-            series->ignored = false;
-            series->gates = row->gates;
-            series->higher_is_better = row->higher_is_better;
-            series->margin = row->margin;
-        }
+    tl_subject subject = {.name = benchmark->name};
+    TL_EACH(series, &benchmark->series)
+        TL_APPEND(&history->arena, &subject.measures, {series->traits.name, .value = 1});
+    TL_EACH(series, &benchmark->series) {
+        tl_traits *traits = &series->traits;
+        size_t last = history->points.count - 1;
+        while (isnan(series->values[last]))
+            last--;
+        traits->repeats = series->varies[last] ? traits->repeats : TL_REPEATS_EXACTLY;
+        traits->gates = tl_gate_is_default(&(tl_match){&subject, .new = &subject}, traits);
+        tl_change_row row = {benchmark->name, .metric = traits->name};
+        series->ignored = !tl_gate_admit(&row, policy, traits, &history->arena);
+        traits->gates = row.gates && !series->ignored;
+        traits->higher_is_better = row.higher_is_better;
+        traits->margin = row.margin;
     }
-    history->arena.failed |= run.arena.failed || comparison.arena.failed;
-    tl_arena_free(&comparison.arena);
-    tl_run_free(&run);
 }
 
 int tl_history_read(tl_commit_history *history, const tl_commits *commits, const tl_policy *policy,

@@ -16,10 +16,9 @@ typedef struct tl_history_point {
 
 /* One metric of one benchmark. */
 typedef struct tl_history_series {
-    const char *metric, *unit;
-    bool higher_is_better, simulated;
-    bool gates, ignored; /* as the rules of a comparison have it */
-    double margin;
+    tl_traits
+        traits; /* whether it gates, its direction and its margin are as the rules have them */
+    bool ignored;
     double *values; /* one for each point; NaN where there is none */
     bool *varies;   /* the same: the figure would not come out alike a second time */
 } tl_history_series;

@@ -108,9 +108,10 @@ static json_changes changes_of(tl_arena *arena, const tl_commit_history *history
         size_t gap = changes == &history->steps ? tl_history_change_gap(history, change) : 0;
         TL_APPEND(arena, &list,
                   {points[change->to].commit->id, points[change->from].commit->id, gap,
-                   change->benchmark->name, change->benchmark->program, change->series->metric,
-                   change->series->unit, change->old, change->new, tl_history_change_size(change),
-                   tl_history_change_verdict(change), change->confirmed, change->causes});
+                   change->benchmark->name, change->benchmark->program, change->series->traits.name,
+                   change->series->traits.unit, change->old, change->new,
+                   tl_history_change_size(change), tl_history_change_verdict(change),
+                   change->confirmed, change->causes});
     }
     return list;
 }
@@ -118,8 +119,12 @@ static json_changes changes_of(tl_arena *arena, const tl_commit_history *history
 static json_series series_of(tl_arena *arena, const tl_history_benchmark *benchmark,
                              const tl_history_series *series, size_t count)
 {
-    json_series out = {benchmark->name, benchmark->program,       series->metric,
-                       series->unit,    series->higher_is_better, .gates = series->gates};
+    json_series out = {benchmark->name,
+                       benchmark->program,
+                       series->traits.name,
+                       series->traits.unit,
+                       series->traits.higher_is_better,
+                       .gates = series->traits.gates};
     for (size_t at = 0; at < count; at++) {
         double value = series->values[at], last = at ? series->values[at - 1] : NAN;
         out.varies |= series->varies[at];

@@ -92,8 +92,8 @@ static void choose_metrics(tl_arena *arena, const tl_subjects *subjects, tl_note
             if (!TL_FIND(&record->metrics, measure->name) &&
                 record->metrics.count < TL_MOST_NOTE_METRICS)
                 TL_APPEND(arena, &record->metrics, measure->name);
-            if (is_steady(run, measure) && !TL_FIND(&steady, measure->name))
-                TL_APPEND(arena, &steady, measure->name);
+            if (is_steady(run, measure))
+                tl_strings_add_once(arena, &steady, measure->name);
             if (!tl_built_in_find(measure->name) && !TL_FIND(&record->defined, measure->name)) {
                 tl_run_metric *metric = tl_shape_push(&tl_metric_shape, arena, &record->defined);
                 tl_traits traits = tl_run_traits(run, measure->name);
@@ -141,14 +141,6 @@ tl_note_record tl_note_figures(tl_arena *arena, const tl_run *run)
     return record;
 }
 
-static tl_cause brief_cause(tl_arena *arena, const tl_cause *cause)
-{
-    return (tl_cause){.name = cause->name,
-                      .file = cause->file,
-                      .line = cause->line,
-                      .text = tl_cause_phrase(arena, cause)};
-}
-
 tl_note_record tl_note_comparison(tl_arena *arena, const tl_comparison *comparison,
                                   const tl_run *run, const char *base)
 {
@@ -165,10 +157,13 @@ tl_note_record tl_note_comparison(tl_arena *arena, const tl_comparison *comparis
         TL_EACH(cause, &row->causes)
             if (change.causes.count < MOST_CAUSES && strcmp(cause->kind, "rest") != 0 &&
                 !tl_row_borrows_causes(comparison, row))
-                TL_APPEND(arena, &change.causes, brief_cause(arena, cause));
+                TL_APPEND(arena, &change.causes,
+                          {.name = cause->name,
+                           .file = cause->file,
+                           .line = cause->line,
+                           .text = tl_cause_phrase(arena, cause)});
         TL_APPEND(arena, &record.changes, change);
-        if (!TL_FIND(&record.compared, row->name))
-            TL_APPEND(arena, &record.compared, row->name);
+        tl_strings_add_once(arena, &record.compared, row->name);
     }
     TL_EACH(change, &record.changes)
         if (record.changes.count > MOST_CHANGES_WITH_ALL_CAUSES && change->causes.count)

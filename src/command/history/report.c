@@ -16,20 +16,12 @@ typedef struct history_report {
     bool markdown;
 } history_report;
 
-static void put_markdown(const history_report *report, const char *before, const char *text,
-                         const char *after)
-{
-    tl_text_put(&report->printer->text, before);
-    tl_markdown_text(&report->printer->text, text);
-    tl_text_put(&report->printer->text, after);
-}
-
 /* `marks` make it a heading in Markdown, or are "" for a paragraph. */
 static void put_paragraph(const history_report *report, const char *marks, const char *text)
 {
     tl_printer_gap(report->printer);
     if (report->markdown)
-        put_markdown(report, marks, text, "\n");
+        tl_markdown_put(&report->printer->text, marks, text, "\n");
     else
         tl_printer_line(report->printer, *marks ? TL_BOLD : TL_PLAIN, 0, "%s", text);
 }
@@ -37,7 +29,7 @@ static void put_paragraph(const history_report *report, const char *marks, const
 static void put_item(const history_report *report, const char *text)
 {
     if (report->markdown)
-        put_markdown(report, "- ", text, "\n");
+        tl_markdown_put(&report->printer->text, "- ", text, "\n");
     else
         tl_printer_line(report->printer, TL_PLAIN, 2, "%s", text);
 }
@@ -55,17 +47,17 @@ static void draw(const history_report *report, tl_table *table)
         has_notes |= row->notes.count > 0;
     tl_printer_gap(report->printer);
     TL_EACH(column, &table->columns)
-        put_markdown(report, "| ", column->heading, " ");
+        tl_markdown_put(out, "| ", column->heading, " ");
     tl_text_put(out, has_notes ? "| why |\n" : "|\n");
     TL_EACH(column, &table->columns)
         tl_text_put(out, column->align == TL_RIGHT ? "|--:" : "|---");
     tl_text_put(out, has_notes ? "|---|\n" : "|\n");
     TL_EACH(row, &table->rows) {
         TL_EACH(cell, &row->cells)
-            put_markdown(report, "| ", cell->text, " ");
+            tl_markdown_put(out, "| ", cell->text, " ");
         tl_text_put(out, has_notes ? "| " : "");
         TL_EACH(note, &row->notes)
-            put_markdown(report, note == row->notes.items ? "" : "<br>", note->text, " ");
+            tl_markdown_put(out, note == row->notes.items ? "" : "<br>", note->text, " ");
         tl_text_put(out, "|\n");
     }
 }
@@ -84,17 +76,17 @@ static tl_table start_table(const history_report *report, const char *const figu
 
 static void start_row(tl_table *table, const tl_history_change *change, bool named, tl_ink ink)
 {
-    const char *unit = change->series->unit;
+    const char *unit = change->series->traits.unit;
     double size = tl_history_change_size(change);
     tl_table_row(table);
     tl_table_cell(table, TL_PLAIN, named ? change->benchmark->title : "");
-    tl_table_cell(table, TL_PLAIN, change->series->metric);
+    tl_table_cell(table, TL_PLAIN, change->series->traits.name);
     tl_table_cell(table, TL_PLAIN, tl_scaled(change->old, unit).text);
     tl_table_cell(table, TL_PLAIN, tl_scaled(change->new, unit).text);
     if (change->old == change->new)
         tl_table_cell(table, TL_DIM, "no change");
     else
-        tl_table_format(table, ink, "%s", isnan(size) ? "from 0" : tl_change(size).text);
+        tl_table_cell(table, ink, isnan(size) ? "from 0" : tl_change(size).text);
 }
 
 static bool is_worse(const tl_history_change *change)
@@ -106,11 +98,6 @@ static const char *commit_line(const history_report *report, const tl_commit *co
 {
     return tl_arena_format(report->arena, "%.*s  %.*s  %s", TL_SHORT_ID, commit->id, DATE_LENGTH,
                            commit->date, commit->subject);
-}
-
-static const char *plural(size_t count)
-{
-    return count == 1 ? "" : "s";
 }
 
 static void put_change_heading(const history_report *report, const tl_history_change *change,
@@ -162,7 +149,8 @@ static void put_changes(const history_report *report, const tl_history_changes *
 /* The series that says most about a benchmark's speed, and wavers least. */
 static const tl_history_series *leading_series(const tl_history_benchmark *benchmark)
 {
-    static const char *const choices[] = {TL_METRIC_INSTRUCTIONS, "instructions", TL_METRIC_TIME};
+    static const char *const choices[] = {TL_METRIC_INSTRUCTIONS, TL_METRIC_HARDWARE_INSTRUCTIONS,
+                                          TL_METRIC_TIME};
     for (size_t i = 0; i < TL_COUNT(choices); i++) {
         const tl_history_series *series = TL_FIND(&benchmark->series, choices[i]);
         if (series && !series->ignored)
@@ -186,7 +174,8 @@ static const char *sparkline(const history_report *report, const tl_history_seri
     }
     for (size_t i = 0; i < width; i++)
         heights[i] -= least;
-    heights[width] = LEAST_RANGE_IN_MARGINS * series->margin * least; /* only sets the scale */
+    heights[width] =
+        LEAST_RANGE_IN_MARGINS * series->traits.margin * least; /* only sets the scale */
     const char *line = tl_sparkline(report->arena, heights, width + 1, false);
     size_t length = strlen(line);
     return tl_arena_format(report->arena, "%.*s", length ? (int)tl_utf8_cut(line, length - 1) : 0,
@@ -254,18 +243,18 @@ static void put_summary(const history_report *report)
     size_t unconfirmed = tl_history_unconfirmed(history), drifts = history->drifts.count;
     const char *steps =
         commits ? tl_arena_format(report->arena, "Steps at %zu commit%s, %zu of them for the worse",
-                                  commits, plural(commits), worse)
+                                  commits, tl_plural(commits), worse)
                 : "No steps";
     put_paragraph(report, "",
                   drifts ? tl_arena_format(report->arena, "%s, and %zu drift%s.", steps, drifts,
-                                           plural(drifts))
+                                           tl_plural(drifts))
                          : tl_arena_format(report->arena, "%s, and no drift.", steps));
     if (unconfirmed)
         put_paragraph(report, "",
                       tl_arena_format(report->arena,
                                       "%zu move%s in figures that vary may be the machine's doing. "
                                       "With --build, ab finds out.",
-                                      unconfirmed, plural(unconfirmed)));
+                                      unconfirmed, tl_plural(unconfirmed)));
     else if (history->questions.count && commits)
         put_paragraph(report, "", "With --build, ab checks and explains the changes that need it.");
 }
@@ -283,9 +272,10 @@ static void put_report(tl_printer *printer, const tl_commit_history *history, bo
     }
     put_paragraph(&report, "### ",
                   tl_arena_format(report.arena, "%s: %zu benchmark%s at %zu commit%s, %.*s..%.*s",
-                                  history->title, benchmarks, plural(benchmarks), count,
-                                  plural(count), TL_SHORT_ID, history->points.items[0].commit->id,
-                                  TL_SHORT_ID, history->points.items[count - 1].commit->id));
+                                  history->title, benchmarks, tl_plural(benchmarks), count,
+                                  tl_plural(count), TL_SHORT_ID,
+                                  history->points.items[0].commit->id, TL_SHORT_ID,
+                                  history->points.items[count - 1].commit->id));
     put_overview(&report);
     put_changes(&report, &history->steps, false);
     put_changes(&report, &history->drifts, true);

@@ -20,21 +20,11 @@ int tl_store_add(const tl_repository *repository, const char *commit, const tl_n
     return status;
 }
 
-static int exchange(const tl_repository *repository, const char *action, const char *remote,
-                    tally_error *err)
+int tl_store_exchange(const tl_repository *repository, const char *action, const char *remote,
+                      tally_error *err)
 {
     tl_child script = {
         .command = TL_SCRIPT(store_script, TL_NOTES_REF, action, *remote ? remote : "origin"),
         .role = TL_CHILD_OWNED};
     return tl_script_run(&script, NULL, repository->arena, NULL, err);
-}
-
-int tl_store_fetch(const tl_repository *repository, const char *remote, tally_error *err)
-{
-    return exchange(repository, "fetch", remote, err);
-}
-
-int tl_store_push(const tl_repository *repository, const char *remote, tally_error *err)
-{
-    return exchange(repository, "push", remote, err);
 }

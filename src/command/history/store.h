@@ -12,10 +12,9 @@
 int tl_store_add(const tl_repository *repository, const char *commit, const tl_note_record *records,
                  size_t count, tally_error *err);
 
-/* Merges a remote's notes into ours. It is no error if it has none. */
-int tl_store_fetch(const tl_repository *repository, const char *remote, tally_error *err);
-
-/* Gives a remote our notes, after merging in any that it has gained. */
-int tl_store_push(const tl_repository *repository, const char *remote, tally_error *err);
+/* `action` is "fetch", to merge a remote's notes into ours, if it has any; or "push", to do that
+ * and then give it ours. An empty `remote` is origin. */
+int tl_store_exchange(const tl_repository *repository, const char *action, const char *remote,
+                      tally_error *err);
 
 #endif
