@@ -116,10 +116,6 @@ static void add_sample(tl_run *run, tl_run_benchmark *benchmark, const char *nam
     if (!metric || !figure)
         return;
     metric->source = "Google Benchmark";
-    /* Its files do not keep a counter's flags, but it names its own rates in this way. */
-    const char *ending = strstr(name, "_per_second");
-    if (ending && strcmp(ending, "_per_second") == 0)
-        metric->better = "higher";
     figure->name = metric->name;
     TL_APPEND(&run->arena, &figure->samples, value);
 }

@@ -81,11 +81,16 @@ class OtherVersions(unittest.TestCase):
                                   "bytes_per_second": 8e9 / time, "items_per_second": 1e9 / time} for time in (1, 8, 10))))
         self.assertEqual([found["copy", name] for name in ("time", "speed", "items")], [8, 1e9, 1e9 / 8])
 
-    def test_more_of_a_rate_is_better(self):
+    def test_a_direction_comes_from_the_format_or_from_the_user_and_not_from_a_name(self):
         slow, fast = (save(f"{rate}.json", google(*[{"name": "pump", "run_type": "iteration", "real_time": 1, "cpu_time": 1,
-                                                     "msgs_per_second": rate}] * 9)) for rate in (10, 100))
-        self.assertEqual([run(TALLY, "compare", *pair, "--margin", "msgs_per_second=5", status=None).returncode
-                          for pair in ((slow, fast), (fast, slow))], [0, 1])
+                                                     "items_per_second": rate, "drops_per_second": rate}] * 9))
+                      for rate in (10, 100))
+
+        def statuses(*flags):
+            return [run(TALLY, "compare", *pair, *flags, status=None).returncode for pair in ((slow, fast), (fast, slow))]
+        self.assertEqual(statuses("--margin", "items_per_second=5"), [0, 1])
+        self.assertEqual(statuses("--margin", "drops_per_second=5"), [1, 0])
+        self.assertEqual(statuses("--margin", "drops_per_second=5", "--higher-is-better", "drops_per_second"), [0, 1])
 
     def test_printf_spellings_of_nan_are_missing_figures(self):
         text = json.dumps(google({"name": "inf nan", "real_time": 4, "cpu_time": 77, "x": 88}))
