@@ -2,7 +2,7 @@
 
 #include "command/cli/commands.h"
 #include "command/compare/subject.h"
-#include "command/load/decode.h"
+#include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/format.h"
 #include "core/base/strings.h"

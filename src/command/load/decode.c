@@ -1,5 +1,5 @@
-#include "command/load/decode.h"
-
+/* Reads a text file as editors and shells save it. */
+#include "command/load/read.h"
 #include "core/base/file.h"
 #include "core/base/memory.h"
 #include <iconv.h>

@@ -2,10 +2,11 @@
 
 #include "core/base/format.h"
 #include "core/base/index.h"
+#include "core/base/strings.h"
 #include "core/json/value.h"
 #include "core/run/reduce.h"
+#include "core/stats/sample.h"
 #include <math.h>
-#include <string.h>
 
 enum { MOST_METRICS = 4096 };
 
@@ -53,14 +54,7 @@ static bool is_figure(const tl_json *value)
 static uint64_t count_of(const tl_json *object, const char *key)
 {
     double number = number_of(object, key);
-    return number >= 0 && number < 9e18 ? (uint64_t)number : 0;
-}
-
-static bool is_among(const char *word, const char *const *words)
-{
-    while (*words && strcmp(word, *words) != 0)
-        words++;
-    return *words != NULL;
+    return number >= 0 && number < (double)INT64_MAX ? (uint64_t)number : 0;
 }
 
 /* Before version 1.5, only the end of its name tells that a row is an aggregate. */
@@ -69,13 +63,16 @@ static basis classify(const gbench_import *im, const tl_json *row, const char **
     static const char *const known[] = {"mean", "median", "stddev", "cv", "BigO", "RMS", NULL};
     const char *type = text_of(row, "run_type"), *tail = strrchr(*name, '_');
     const char *aggregate = text_of(row, "aggregate_name");
-    bool has_suffix = tail && is_among(tail + 1, known);
+    bool has_suffix = tail && tl_is_one_of(tail + 1, known);
     if (type ? strcmp(type, "aggregate") != 0 : !has_suffix)
         return REPETITIONS;
-    aggregate = aggregate ? aggregate : tail ? tail + 1 : "";
+    if (!aggregate)
+        aggregate = tail ? tail + 1 : "";
     if (has_suffix)
         *name = tl_arena_format(&im->run->arena, "%.*s", (int)(tail - *name), *name);
-    return !strcmp(aggregate, "median") ? MEDIAN : !strcmp(aggregate, "mean") ? MEAN : NOTHING;
+    if (strcmp(aggregate, "median") == 0)
+        return MEDIAN;
+    return strcmp(aggregate, "mean") == 0 ? MEAN : NOTHING;
 }
 
 /* "sort/64/real_time" is sort/real_time at 64. */
@@ -128,21 +125,19 @@ static void add_counter(tl_run *run, tl_run_benchmark *benchmark, const char *ke
         "iterations", "real_time", "cpu_time", TL_METRIC_TIME, TL_METRIC_CPU_TIME, "bytes_per_second",
         "items_per_second", "total_allocated_bytes", "net_heap_growth", "label", NULL};
     /* clang-format on */
-    if (is_among(key, not_counters))
-        return;
-    key = !strcmp(key, "allocs_per_iter")  ? "allocs"
-          : !strcmp(key, "max_bytes_used") ? "peak-bytes"
-                                           : key;
-    add_sample(run, benchmark, key, value);
+    /* The figures of its memory manager are metrics of ours, and so have their traits. */
+    if (strcmp(key, "allocs_per_iter") == 0)
+        add_sample(run, benchmark, TL_METRIC_ALLOCS, value);
+    else if (strcmp(key, "max_bytes_used") == 0)
+        add_sample(run, benchmark, TL_METRIC_PEAK_BYTES, value);
+    else if (!tl_is_one_of(key, not_counters))
+        add_sample(run, benchmark, key, value);
 }
 
 static double nanoseconds_in(const char *unit)
 {
-    return !unit || !strcmp(unit, "ns") ? 1
-           : !strcmp(unit, "us")        ? 1e3
-           : !strcmp(unit, "ms")        ? 1e6
-           : !strcmp(unit, "s")         ? 1e9
-                                        : NAN;
+    tl_amount units[] = {{"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
+    return tl_amount_of(&(tl_amounts){units, TL_COUNT(units), 0}, unit ? unit : "ns");
 }
 
 static int add_figures(gbench_import *im, tl_run_benchmark *b, rows_taken *rows, const tl_json *row)
@@ -197,10 +192,8 @@ static int add_row(gbench_import *im, const tl_json *row, size_t number)
         offered < taken->basis)
         return 0;
     if (taken->basis == REPETITIONS && number_of(row, "repetition_index") == 0)
-        TL_APPEND(&im->run->arena, &im->run->warnings,
-                  tl_arena_format(
-                      &im->run->arena,
-                      "several benchmarks are named %s, and are taken for one; rename them", name));
+        TL_WARN(im->run, "several benchmarks are named %s, and are taken for one; rename them",
+                name);
     if (offered > taken->basis) {
         benchmark->per_step.count = 0;
         *taken = (rows_taken){.basis = offered};
@@ -212,21 +205,14 @@ static int add_row(gbench_import *im, const tl_json *row, size_t number)
     return add_figures(im, benchmark, taken, row);
 }
 
-static double median_of(tl_arena *arena, const tl_reals *samples)
-{
-    tl_figure figure = {.samples = *samples};
-    tl_figure_reduce(arena, &figure, TL_NOISY_SAMPLES, NULL);
-    return figure.value;
-}
-
 static void settle(tl_run *run, const rows_taken *taken)
 {
     bool repeated = false;
     TL_EACH(benchmark, &run->benchmarks) {
         const rows_taken *rows = &taken[benchmark - run->benchmarks.items];
         repeated |= rows->byte_rates.count > 1;
-        benchmark->bytes_per_second = median_of(&run->arena, &rows->byte_rates);
-        benchmark->items_per_second = median_of(&run->arena, &rows->item_rates);
+        benchmark->bytes_per_second = tl_median_of(&run->arena, &rows->byte_rates);
+        benchmark->items_per_second = tl_median_of(&run->arena, &rows->item_rates);
         benchmark->workers = 1;
         if (benchmark->error)
             benchmark->per_step.count = 0;
@@ -237,9 +223,9 @@ static void settle(tl_run *run, const rows_taken *taken)
     }
     tl_growth_fit_all(run);
     if (repeated)
-        TL_APPEND(&run->arena, &run->warnings,
-                  "Google Benchmark repeats within one process, so these intervals leave out the "
-                  "difference between one process and the next");
+        TL_WARN(run,
+                "Google Benchmark repeats within one process, so these intervals leave out the "
+                "difference between one process and the next");
 }
 
 static void read_context(const gbench_import *im, const tl_json *context)
@@ -254,8 +240,7 @@ static void read_context(const gbench_import *im, const tl_json *context)
     run->program->name = copy_of(im, context, "executable");
     run->program->date = copy_of(im, context, "date");
     if (is_true(context, "cpu_scaling_enabled"))
-        TL_APPEND(&run->arena, &run->warnings,
-                  "CPU frequency scaling was on, so times may be noisy");
+        TL_WARN(run, "CPU frequency scaling was on, so times may be noisy");
 }
 
 int tl_run_from_gbench(tl_run *run, const char *path, const char *text, tally_error *err)

@@ -1,10 +1,11 @@
 #include "command/load/read.h"
 
-#include "command/load/decode.h"
 #include "command/load/from_gbench.h"
+#include "core/base/strings.h"
 #include "core/json/fill.h"
 #include <math.h>
-#include <string.h>
+
+#define GZIP_MAGIC "\x1f\x8b"
 
 typedef enum file_kind { FOREIGN, RUN, COMPARISON, GBENCH } file_kind;
 
@@ -61,9 +62,8 @@ static int survey(file *f, bool whole, tally_error *err)
         has_context |= latest_is(&s, "context");
         if (latest_is(&s, "format") && tl_scan_string(&s)) {
             has_format = true;
-            f->kind = latest_is(&s, TL_RUN_FORMAT)          ? RUN
-                      : latest_is(&s, TL_COMPARISON_FORMAT) ? COMPARISON
-                                                            : FOREIGN;
+            file_kind unless_run = latest_is(&s, TL_COMPARISON_FORMAT) ? COMPARISON : FOREIGN;
+            f->kind = latest_is(&s, TL_RUN_FORMAT) ? RUN : unless_run;
         } else if (!latest_is(&s, "version") || !tl_scan_number(&s, &f->version)) {
             tl_scan_skip(&s);
         }
@@ -97,7 +97,7 @@ static int identify(file *f, tally_error *err)
     const char *bytes = tl_text_string(&f->text), *first = tl_scan_start(bytes).at;
     if (first == bytes + f->text.length)
         return tl_fail(err, EINVAL, "'%s' is empty; save a run with --out FILE", f->path);
-    if (strncmp(bytes, "\x1f\x8b", 2) == 0)
+    if (tl_starts_with(bytes, GZIP_MAGIC))
         return tl_fail(err, EINVAL,
                        "'%s' is not a tally run: it is compressed; if it holds one, pipe it "
                        "through zcat and give '-' as the file",
