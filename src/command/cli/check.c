@@ -28,12 +28,12 @@ static void put_finding(tl_table *table, const tl_finding *finding)
                                         [TL_OVER] = ">",
                                         [TL_EQUAL] = "="};
     const tl_rule *rule = finding->rule;
-    const char *unit = finding->measure.unit;
-    unit = unit ? unit : rule && rule->amount.unit ? rule->amount.unit : "count";
     tl_table_row(table);
-    tl_table_cell(table, TL_PLAIN, finding->name ? finding->name : rule ? rule->pattern : "");
+    tl_table_cell(table, TL_PLAIN, finding->name);
     tl_table_cell(table, finding->fault ? TL_RED : TL_GREEN, finding->fault ? "BROKEN" : "ok");
     if (rule) {
+        const char *limits_unit = rule->amount.unit ? rule->amount.unit : "count";
+        const char *unit = finding->measure.unit ? finding->measure.unit : limits_unit;
         tl_table_cell(table, TL_PLAIN, rule->metric);
         tl_table_cell(table, TL_PLAIN, tl_in_full(finding->measure.value, unit).text);
         tl_table_format(table, TL_PLAIN, "%s %s", signs[rule->kind],
@@ -64,7 +64,7 @@ static int show(const tl_findings *findings)
         tl_printer_line(&printer, TL_BOLD, 0, "Passed: %zu of %zu checks.", findings->count,
                         findings->count);
     int status = tl_cli_print(&printer, STDOUT_FILENO);
-    return status ? status : broken ? TL_EXIT_FOUND_FAULT : TL_EXIT_FINE;
+    return !status && broken ? TL_EXIT_FOUND_FAULT : status;
 }
 
 static int write_budgets(const tl_subjects *subjects, const char *path, tally_error *err)

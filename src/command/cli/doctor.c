@@ -2,9 +2,8 @@
 #include "command/cli/commands.h"
 #include "command/cli/model_check.h"
 #include "command/cli/probe.h"
-#include "core/base/file.h"
-#include "core/base/format.h"
 #include "core/base/monotonic.h"
+#include "core/base/strings.h"
 #include "core/stats/sample.h"
 #include "core/symbols/symbols.h"
 #include "core/view/table.h"
@@ -13,26 +12,20 @@
 #include "measure/stat/metered.h"
 #include "runtime/meter/pfm.h"
 #include <math.h>
-#include <string.h>
 #include <tally/meter.h>
 #include <unistd.h>
 
 static const tl_flag flags[] = {{0}};
 
-static void put_good(tl_table *table, const char *what, const char *detail)
+/* It works unless there is a `why`, which may be "" if a later row gives it. */
+static void put_check(tl_table *table, const char *what, const char *why, const char *detail)
 {
     tl_table_row(table);
     tl_table_cell(table, TL_PLAIN, what);
-    tl_table_cell(table, TL_GREEN, "yes");
-    tl_table_cell(table, TL_PLAIN, detail);
-}
-
-static void put_bad(tl_table *table, const char *what, const char *why)
-{
-    tl_table_row(table);
-    tl_table_cell(table, TL_PLAIN, what);
-    tl_table_cell(table, TL_YELLOW, "no");
-    if (why)
+    tl_table_cell(table, why ? TL_YELLOW : TL_GREEN, why ? "no" : "yes");
+    if (!why)
+        tl_table_cell(table, TL_PLAIN, detail);
+    else if (*why)
         tl_table_note(table, TL_PLAIN, why);
 }
 
@@ -52,80 +45,81 @@ static double read_cost_ns(const char *name)
     return tl_median(costs, TRIES);
 }
 
+/* Those that need no hardware counter come first. */
+static tl_strings metrics_to_check(tl_arena *arena)
+{
+    const char *software = tl_usual_metrics(arena, TL_USUAL_FOR_DOCTOR, false);
+    tl_strings names = tl_split(arena, software, ",");
+    tl_strings all = tl_split(arena, tl_usual_metrics(arena, TL_USUAL_FOR_DOCTOR, true), ",");
+    TL_EACH(name, &all)
+        tl_strings_add_once(arena, &names, *name);
+    return names;
+}
+
 /* A reason is given once, under the last of the metrics that share it. */
-static void check_metrics(tl_table *table, const char *const *names, size_t count)
+static void check_metrics(tl_table *table)
 {
     tl_arena *arena = &table->printer->scratch;
-    tl_probe next = tl_probe_metric(names[0], 0, arena);
-    for (size_t i = 0; i < count; i++) {
-        tl_probe probe = next;
-        next = i + 1 < count ? tl_probe_metric(names[i + 1], 0, arena) : (tl_probe){0};
-        bool must_move = !strcmp(names[i], "instructions") || !strcmp(names[i], "cycles");
-        if (!probe.why && must_move && probe.value == 0)
-            probe.why = "it opens but stays at 0, as where a hypervisor only pretends to have "
-                        "counters; use exact-instructions";
-        if (probe.why)
-            put_bad(table, names[i], next.why && !strcmp(next.why, probe.why) ? NULL : probe.why);
-        else
-            put_good(table, names[i],
-                     tl_arena_format(arena, "by %s, at %s a read", probe.how,
-                                     tl_scaled(read_cost_ns(names[i]), "ns").text));
+    tl_strings names = metrics_to_check(arena);
+    TL_LIST(tl_probe) probes = {0};
+    TL_EACH(name, &names)
+        TL_APPEND(arena, &probes, tl_probe_metric(*name, 0, arena));
+    for (size_t i = 0; i < probes.count; i++) {
+        const char *name = names.items[i], *why = probes.items[i].why, *detail = NULL;
+        bool must_move =
+            !strcmp(name, TL_METRIC_HARDWARE_INSTRUCTIONS) || !strcmp(name, TL_METRIC_CYCLES);
+        if (!why && must_move && probes.items[i].value == 0)
+            why = "it opens but stays at 0, as where a hypervisor only pretends to have "
+                  "counters; use exact-instructions";
+        if (!why)
+            detail = tl_arena_format(arena, "by %s, at %s a read", probes.items[i].how,
+                                     tl_scaled(read_cost_ns(name), "ns").text);
+        else if (i + 1 < probes.count && !tl_compare_text(probes.items[i + 1].why, why))
+            why = "";
+        put_check(table, name, why, detail);
     }
 }
 
 static void check_counter_room(tl_table *table)
 {
-    tl_text list = {0};
+    tl_arena *arena = &table->printer->scratch;
+    const char *const counter = TL_METRIC_HARDWARE_INSTRUCTIONS, *list = counter;
     unsigned fit = 0;
-    for (tl_text_put(&list, "instructions"); fit < TALLY_MAX_METRICS; fit++) {
-        if (tl_probe_metric(tl_text_string(&list), TALLY_PINNED, &table->printer->scratch).why)
-            break;
-        tl_text_put(&list, ",instructions");
-    }
-    tl_text_free(&list);
+    for (; fit < TALLY_MAX_METRICS && !tl_probe_metric(list, TALLY_PINNED, arena).why; fit++)
+        list = tl_arena_format(arena, "%s,%s", list, counter);
     if (!fit)
         return;
-    put_good(table, "pinned counters",
-             tl_arena_format(&table->printer->scratch, "%u at once; more take turns", fit));
-    tl_probe direct = tl_probe_metric("instructions", TALLY_NO_SYSCALL, &table->printer->scratch);
+    put_check(table, "pinned counters", NULL,
+              tl_arena_format(arena, "%u at once; more take turns", fit));
+    tl_probe direct = tl_probe_metric(counter, TALLY_NO_SYSCALL, arena);
     if (direct.why)
-        put_bad(table, "reads in user space", direct.why);
-}
-
-static void check_kernel_scope(tl_table *table)
-{
-    tl_probe probe = tl_probe_metric("page-faults:k", 0, &table->printer->scratch);
-    if (probe.why)
-        put_bad(table, "events in the kernel", probe.why);
-    else
-        put_good(table, "events in the kernel", "ask with :k, :uk or --kernel");
+        put_check(table, "reads in user space", direct.why, NULL);
 }
 
 /* Counts a short command, on a simulated processor if one is given. Returns whether that worked. */
 static bool check_translator(tl_table *table, const char *metric, const tl_sim_processor *simulate)
 {
-    char shell[] = "/bin/sh", flag[] = "-c", nothing[] = ":";
-    char *const command[] = {shell, flag, nothing, NULL};
+    char *const *command = TL_WORDS("/bin/sh", "-c", ":");
     tl_run run;
     tl_run_init(&run);
     tally_error err = {0};
     tl_translated counted = {0};
     tl_child child = {.command = command, .role = TL_CHILD_OWNED, .quiet = true};
     child.translated =
-        tl_translated_prepare(&counted, &run, shell, (tl_exact_options){.simulate = simulate});
+        tl_translated_prepare(&counted, &run, command[0], (tl_exact_options){.simulate = simulate});
     if (child.translated)
-        tl_metered_run(&child, "time", false, &run, &err);
+        tl_metered_run(&child, TL_METRIC_TIME, false, &run, &err);
     tl_translated_collect(&counted, &run);
     const tl_reals *counts = &counted.counts[simulate ? TL_SIM_CYCLES : TL_EXACT_INSTRUCTIONS];
     bool works = !counted.missing && counted.code && counts->count;
     if (!works)
-        put_bad(table, metric, counted.missing ? counted.missing : err.message);
+        put_check(table, metric, counted.missing ? counted.missing : err.message, NULL);
     else
-        put_good(table, metric,
-                 tl_arena_format(&run.arena, "%s %s: %s in `sh -c :`",
-                                 simulate ? "simulated, on" : "by the translator, as",
-                                 simulate ? counted.model : counted.code->cpu_level,
-                                 tl_in_full(counts->items[0], "count").text));
+        put_check(table, metric, NULL,
+                  tl_arena_format(&run.arena, "%s %s: %s in `sh -c :`",
+                                  simulate ? "simulated, on" : "by the translator, as",
+                                  simulate ? counted.model : counted.code->cpu_level,
+                                  tl_in_full(counts->items[0], "count").text));
     tl_run_free(&run);
     return works;
 }
@@ -139,21 +133,15 @@ static void check_libraries(tl_table *table)
 {
     size_t events = 0;
     tally_error err;
-    if (tl_pfm_each_event(count_event, &events, &err) != 0)
-        put_bad(table, "libpfm4 names", err.message);
-    else if (!events)
-        put_bad(table, "libpfm4 names",
-                "it does not know this processor; upgrade it, or use raw codes");
-    else
-        put_good(table, "libpfm4 names",
-                 tl_arena_format(&table->printer->scratch, "%zu events; see `tally events --all`",
-                                 events));
+    const char *why = tl_pfm_each_event(count_event, &events, &err) ? err.message : NULL;
+    if (!why && !events)
+        why = "it does not know this processor; upgrade it, or use raw codes";
+    put_check(
+        table, "libpfm4 names", why,
+        tl_arena_format(&table->printer->scratch, "%zu events; see `tally events --all`", events));
     tl_symbols *symbols = NULL;
-    const char *why = tl_symbols_open(&symbols) ? "out of memory" : tl_symbols_why(symbols);
-    if (why)
-        put_bad(table, "functions and lines", why);
-    else
-        put_good(table, "functions and lines", "by libdw");
+    why = tl_symbols_open(&symbols) ? "out of memory" : tl_symbols_why(symbols);
+    put_check(table, "functions and lines", why, "by libdw");
     tl_symbols_close(symbols);
 }
 
@@ -203,20 +191,6 @@ static void advise(tl_printer *printer, const tl_machine *machine)
 static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *arguments,
                   TL_UNUSED tally_error *err)
 {
-    static const char *const names[] = {"time",
-                                        "cpu-time",
-                                        "page-faults",
-                                        "context-switches",
-                                        "task-clock",
-                                        "instructions",
-                                        "cycles",
-                                        "branches",
-                                        "branch-misses",
-                                        "cache-misses",
-                                        "L1-dcache-load-misses",
-                                        "L1-icache-load-misses",
-                                        "stalled-cycles-frontend",
-                                        "stalled-cycles-backend"};
     tl_printer printer = tl_printer_for(STDOUT_FILENO);
     const tl_machine *machine = tl_machine_describe(&printer.scratch);
     if (machine && machine->os)
@@ -227,16 +201,18 @@ static int doctor(TL_UNUSED void *options, TL_UNUSED const tl_arguments *argumen
     tl_table_column(&table, TL_LEFT, "");
     tl_table_column(&table, TL_LEFT, "works");
     tl_table_column(&table, TL_LEFT, "");
-    check_metrics(&table, names, TL_COUNT(names));
+    check_metrics(&table);
     if (TL_ON_LINUX)
         check_counter_room(&table);
-    check_kernel_scope(&table);
+    put_check(&table, "events in the kernel",
+              tl_probe_metric("page-faults:k", 0, &printer.scratch).why,
+              "ask with :k, :uk or --kernel");
     bool simulates = check_translator(&table, TL_METRIC_INSTRUCTIONS, NULL) &&
                      check_translator(&table, TL_METRIC_SIM_CYCLES, &tl_sim_standard);
     check_libraries(&table);
     tl_printer_gap(&printer);
     tl_table_draw(&table);
-    tl_probe cycles = tl_probe_metric("cycles", 0, &printer.scratch);
+    tl_probe cycles = tl_probe_metric(TL_METRIC_CYCLES, 0, &printer.scratch);
     if (simulates && !cycles.why && cycles.value > 0)
         tl_model_check(&printer);
     explain_columns(&printer);

@@ -35,8 +35,8 @@ static void add_row(listing *list, const char *name, const char *state, const ch
 {
     tl_table_row(&list->table);
     tl_table_cell(&list->table, TL_PLAIN, name);
-    if (why && !TL_FIND(&list->reasons, why))
-        TL_APPEND(&list->table.printer->scratch, &list->reasons, why);
+    if (why)
+        tl_strings_add_once(&list->table.printer->scratch, &list->reasons, why);
     const char **reason = why ? TL_FIND(&list->reasons, why) : NULL;
     if (reason)
         tl_table_format(&list->table, TL_DIM, "missing [%td]", reason - list->reasons.items + 1);
@@ -70,16 +70,15 @@ static void add_entry(listing *list, const tl_traits *entry)
                 meaning);
 }
 
-static void add_kernel_event(const char *name, void *ctx)
-{
-    if (is_wanted(ctx, name))
-        add_probed(ctx, name, "");
-}
-
 static void add_processor_event(const char *name, const char *meaning, void *ctx)
 {
     if (is_wanted(ctx, name))
         add_probed(ctx, name, meaning ? meaning : "");
+}
+
+static void add_kernel_event(const char *name, void *ctx)
+{
+    add_processor_event(name, NULL, ctx);
 }
 
 static int events(void *ctx, const tl_arguments *arguments, TL_UNUSED tally_error *err)

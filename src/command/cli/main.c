@@ -39,16 +39,14 @@ static int check_words(const tl_command *command, const tl_arguments *arguments,
                    (int)strcspn(command->usage, "\n"), command->usage);
 }
 
-static const char *text_of_flag(const tl_flag *flag, const char *options, const char *name)
+/* NULL if the command has no such flag, or it was not given. */
+static const char *text_of_flag(const tl_flag *flags, const char *options, const char *name)
 {
-    const char *found = NULL;
-    for (; flag && (flag->name || flag->table) && !found; flag++) {
-        if (flag->table)
-            found = text_of_flag(flag->table, options + flag->offset, name);
-        else if (strcmp(flag->name, name) == 0)
-            memcpy(&found, options + flag->offset, sizeof found);
-    }
-    return found;
+    size_t offset;
+    const char *text = NULL;
+    if (tl_flag_find(flags, name, &offset))
+        memcpy(&text, options + offset, sizeof text);
+    return text;
 }
 
 static bool is_file(const char *path, const struct stat *file)

@@ -49,13 +49,11 @@ void tl_help_command(tl_text *out, const tl_command *command)
 
 static void put_roff(tl_text *out, const char *text)
 {
+    static const char *const escapes[] = {
+        ['-'] = "\\-", ['\\'] = "\\e", ['\''] = "\\(aq", ['\n'] = "\n\\&"};
     tl_text_put(out, "\\&");
     for (; *text; text++) {
-        const char *escape = *text == '-'    ? "\\-"
-                             : *text == '\\' ? "\\e"
-                             : *text == '\'' ? "\\(aq"
-                             : *text == '\n' ? "\n\\&"
-                                             : NULL;
+        const char *escape = (unsigned char)*text < TL_COUNT(escapes) ? escapes[(int)*text] : NULL;
         tl_text_add(out, escape ? escape : text, escape ? strlen(escape) : 1);
     }
     tl_text_put(out, "\n");
@@ -130,7 +128,8 @@ static void put_bash(tl_text *out, const tl_command *const *commands)
 static void put_zsh_text(tl_text *out, const char *text)
 {
     for (; *text; text++) {
-        tl_text_put(out, *text == '\'' ? "'\\'" : strchr("[]:", *text) ? "\\" : "");
+        tl_text_put(out, *text == '\'' ? "'\\'" : "");
+        tl_text_put(out, strchr("[]:", *text) ? "\\" : "");
         tl_text_add(out, text, 1);
     }
 }

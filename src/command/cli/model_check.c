@@ -1,9 +1,7 @@
 #include "command/cli/model_check.h"
 
-#include "core/view/table.h"
-#include "core/view/units.h"
+#include "core/view/text.h"
 #include "measure/stat/stat.h"
-#include <math.h>
 
 /* Programs that every Unix has, for some tens of millions of instructions each. */
 static const struct {
@@ -18,11 +16,9 @@ static const struct {
 /* The counters see only user space, so the model's price for the kernel is left out. */
 static const struct {
     const char *counter, *simulated, *less;
-} figures[] = {{"cycles", TL_METRIC_SIM_CYCLES, "sim-kernel-cycles"},
+} figures[] = {{TL_METRIC_CYCLES, TL_METRIC_SIM_CYCLES, "sim-kernel-cycles"},
                {"branch-misses", "sim-branch-misses", NULL},
                {"L1-dcache-load-misses", "sim-l1d-misses", NULL}};
-
-#define COUNTERS "cycles,branch-misses,L1-dcache-load-misses"
 
 enum { NATIVE_RUNS = 3 };
 
@@ -60,12 +56,15 @@ void tl_model_check(tl_printer *printer)
     tl_table_column(&table, TL_LEFT, "model");
     tl_table_column(&table, TL_RIGHT, "simulated");
     tl_table_column(&table, TL_RIGHT, "ratio");
+    const char *counters = NULL;
+    for (size_t i = 0; i < TL_COUNT(figures); i++)
+        counters = tl_joined(&printer->scratch, counters, ",", figures[i].counter);
     for (size_t i = 0; i < TL_COUNT(workloads); i++) {
         tl_run native, modelled;
         tl_run_init(&native);
         tl_run_init(&modelled);
         if (measure(workloads[i].command,
-                    &(tl_stat_options){.metrics = COUNTERS, .reps = NATIVE_RUNS}, &native) &&
+                    &(tl_stat_options){.metrics = counters, .reps = NATIVE_RUNS}, &native) &&
             measure(workloads[i].command, &(tl_stat_options){.simulate = ""}, &modelled))
             add_rows(&table, workloads[i].name, &native, &modelled);
         tl_run_free(&native);

@@ -78,17 +78,21 @@ static int choose_target(const record_options *options, bool has_command, tl_rec
         return 0;
     if (has_command)
         return tl_fail(err, EINVAL, "give either --pid or a command, not both");
-    const char *needs_start = options->heap        ? "--heap"
-                              : options->locks     ? "--locks"
-                              : options->cpu_timer ? "--cpu-timer"
-                              : options->simulate  ? "--simulate"
-                              : options->exact     ? "--exact"
-                                                   : NULL;
-    if (needs_start)
-        return tl_fail(err, EINVAL,
-                       "%s works inside the program, so it needs a restart: `tally record %s -- "
-                       "COMMAND`. With --pid, use --cpu or --wall",
-                       needs_start, needs_start);
+    const struct {
+        bool is_given;
+        const char *flag;
+    } inside[] = {{options->heap, "--heap"},
+                  {options->locks, "--locks"},
+                  {options->cpu_timer, "--cpu-timer"},
+                  {options->simulate, "--simulate"},
+                  {options->exact, "--exact"}};
+    for (size_t i = 0; i < TL_COUNT(inside); i++)
+        if (inside[i].is_given)
+            return tl_fail(
+                err, EINVAL,
+                "%s works inside the program, so it needs a restart: `tally record %s -- "
+                "COMMAND`. With --pid, use --cpu or --wall",
+                inside[i].flag, inside[i].flag);
     if (!options->cpu && !options->wall)
         return tl_fail(err, EINVAL, "--pid goes with --cpu or --wall; add one or both");
     if (options->pid > INT_MAX)
@@ -121,8 +125,9 @@ static int choose(const record_options *options, tl_recording *recording, tally_
     bool all = options->heap && *options->heap;
     if (all && (strcmp(options->heap, "all") != 0 || options->one_in))
         return tl_fail(err, EINVAL, "use --heap, --heap=all, or --heap --one-in N");
+    uint64_t one_in = options->one_in ? options->one_in : TL_USUAL_ONE_IN;
     if (options->heap)
-        recording->heap_one_in = all ? 1 : options->one_in ? options->one_in : TL_USUAL_ONE_IN;
+        recording->heap_one_in = all ? 1 : one_in;
     recording->cpu_timer = options->cpu_timer;
     recording->locks = options->locks;
     recording->exact = options->exact || options->simulate;

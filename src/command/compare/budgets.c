@@ -125,7 +125,8 @@ static int check_rule(tl_arena *arena, const tl_subjects *subjects, const char *
         TL_APPEND(arena, findings, finding);
     }
     if (findings->count == before)
-        TL_APPEND(arena, findings, {rule, NULL, {.value = NAN}, "it matches nothing in the run"});
+        TL_APPEND(arena, findings,
+                  {rule, rule->pattern, {.value = NAN}, "it matches nothing in the run"});
     return 0;
 }
 

@@ -9,7 +9,7 @@
 /* One limit, against one thing that it names. */
 typedef struct tl_finding {
     const tl_rule *rule; /* NULL for a benchmark that failed */
-    const char *name;    /* NULL if the rule names nothing */
+    const char *name;    /* the rule's pattern, if that names nothing */
     tl_measure measure;
     const char *fault; /* NULL if the limit is kept */
 } tl_finding;
