@@ -139,8 +139,9 @@ static int excuse_base(const tl_builder *builder, const tl_checkout checkouts[2]
 static int build_sides(tl_ab *ab, tl_builder *builder, const char *range, tally_error *err)
 {
     tl_comparison *comparison = &ab->judging.comparison;
-    tl_revision ends[2];
-    if (tl_revision_range_find(builder->repository, range, ends, err))
+    tl_revision ends[2] = {[1].name = "the working tree"};
+    if (strstr(range, "..") ? tl_revision_range_find(builder->repository, range, ends, err)
+                            : tl_revision_find(builder->repository, range, &ends[0], err))
         return err->code;
     comparison->old_name = ends[0].name;
     comparison->new_name = ends[1].name;

@@ -120,10 +120,12 @@ static int compare_with_earlier(bench_options *options, tl_run *run, tally_error
     int failure = tl_run_load(path, &earlier, err), status = TL_EXIT_FINE;
     if (!failure && options->bench.filter)
         set_aside(&earlier, run, &(tl_run){0});
-    if (failure || tl_judging_compare(&options->judging, &earlier, run, NULL, err) != 0)
-        status = tl_cli_refuse(err) * (options->baseline != NULL);
-    else
+    if (!failure && tl_judging_compare(&options->judging, &earlier, run, NULL, err) == 0)
         status = tl_judging_deliver(&options->judging, &earlier, run, err);
+    else if (options->baseline)
+        status = err->code;
+    else
+        tl_complain("%s", err->message);
     tl_run_free(&earlier);
     return status;
 }

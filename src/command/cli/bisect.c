@@ -101,11 +101,8 @@ static void write_answer(tl_printer *printer, const void *answer, const tl_expor
         return;
     }
     tl_strings lines = conclusions(&printer->scratch, search);
-    for (size_t i = 0; format == &tl_export_as_markdown && i < lines.count; i++) {
-        tl_text_put(&printer->text, i ? "" : "## ");
-        tl_markdown_text(&printer->text, lines.items[i]);
-        tl_text_put(&printer->text, "\n\n");
-    }
+    for (size_t i = 0; format == &tl_export_as_markdown && i < lines.count; i++)
+        tl_markdown_put(&printer->text, i ? "" : "## ", lines.items[i], "\n\n");
     format->write_comparison(printer, &search->ab.judging.comparison);
     if (format != &tl_export_as_text)
         return;

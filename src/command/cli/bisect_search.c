@@ -47,13 +47,24 @@ static int build(commit_search *search, size_t at, tl_checkout **built, tally_er
     return tl_checkout_build(&search->result->builder, spare, revision, err);
 }
 
-/* Fails with -ENOEXEC if either does not build. Close `ab` afterwards in any case. */
+static tl_strings worse_names(tl_arena *arena, const tl_ab *ab)
+{
+    tl_strings names = {0};
+    TL_EACH(row, &ab->judging.comparison.rows)
+        if (row->fails && tl_row_is(row, TL_WORSE) && !TL_FIND(&names, row->name))
+            TL_APPEND(arena, &names, tl_arena_copy(arena, row->name));
+    return names;
+}
+
+/* Says whether the second commit is `worse`. Fails with -ENOEXEC if either does not build. Close
+ * `ab` afterwards in any case. */
 static int compare(commit_search *search, size_t old, size_t new, const tl_strings *names,
-                   tl_ab *ab, tally_error *err)
+                   tl_ab *ab, bool *worse, tally_error *err)
 {
     const tl_builder *builder = &search->result->builder;
     tl_checkout *before, *after;
     *ab = (tl_ab){0};
+    *worse = false;
     if (build(search, new, &after, err) || build(search, old, &before, err))
         return err->code;
     if (before->state != TL_BUILT || after->state != TL_BUILT)
@@ -68,21 +79,8 @@ static int compare(commit_search *search, size_t old, size_t new, const tl_strin
         return err->code;
     TL_EACH(alert, &alerts)
         TL_APPEND(&ab->judging.comparison.arena, &ab->judging.comparison.alerts, *alert);
+    *worse = worse_names(search->arena, ab).count > 0;
     return 0;
-}
-
-static tl_strings worse_names(tl_arena *arena, const tl_ab *ab)
-{
-    tl_strings names = {0};
-    TL_EACH(row, &ab->judging.comparison.rows)
-        if (row->fails && tl_row_is(row, TL_WORSE) && !TL_FIND(&names, row->name))
-            TL_APPEND(arena, &names, tl_arena_copy(arena, row->name));
-    return names;
-}
-
-static bool is_worse(const commit_search *search, const tl_ab *ab)
-{
-    return worse_names(search->arena, ab).count > 0;
 }
 
 /* The middle of the longest run of commits that have not been tried, or 0 if there are none. So a
@@ -103,8 +101,8 @@ static size_t next_commit(const commit_search *search)
 static int try_commit(commit_search *search, size_t at, tally_error *err)
 {
     tl_ab ab;
-    int status = compare(search, 0, at, &search->names, &ab, err);
-    bool worse = !status && is_worse(search, &ab);
+    bool worse;
+    int status = compare(search, 0, at, &search->names, &ab, &worse, err);
     TL_EACH(name, &search->names)
         if (!status && !worse && !TL_FIND(&ab.judging.comparison.rows, *name))
             status = tl_fail(err, ENOENT, "%s has no figures there", *name);
@@ -114,19 +112,16 @@ static int try_commit(commit_search *search, size_t at, tally_error *err)
     search->skipped[at] = status;
     if (!status)
         *(worse ? &search->high : &search->low) = at;
+    const char *verdict = worse ? "worse" : "not worse";
     tl_complain("  %s%s; commits left: %zu", status ? "skipped: " : "",
-                status  ? err->message
-                : worse ? "worse"
-                        : "not worse",
-                search->high - search->low);
+                status ? err->message : verdict, search->high - search->low);
     return 0;
 }
 
 static int is_worse_at(commit_search *search, size_t old, size_t new, bool *worse, tally_error *err)
 {
     tl_ab ab;
-    int status = compare(search, old, new, &search->names, &ab, err);
-    *worse = !status && is_worse(search, &ab);
+    int status = compare(search, old, new, &search->names, &ab, worse, err);
     tl_ab_close(&ab);
     return status;
 }
@@ -138,9 +133,7 @@ static int answer_with(commit_search *search, size_t old, size_t new, const tl_s
     tl_bisection *result = search->result;
     tl_ab_close(&result->ab);
     result->base = &result->commits.items[old];
-    int status = compare(search, old, new, names, &result->ab, err);
-    *worse = !status && is_worse(search, &result->ab);
-    return status;
+    return compare(search, old, new, names, &result->ab, worse, err);
 }
 
 /* Checks the two ends that a search has come down to. If they fail the check, it widens them. */
@@ -215,8 +208,6 @@ static int list_commits(const tl_repository *repository, const char *range, tl_c
                         tally_error *err)
 {
     tl_revision ends[2];
-    if (!strstr(range, ".."))
-        range = tl_arena_format(repository->arena, "%s..", range);
     if (tl_revision_range_find(repository, range, ends, err) ||
         tl_first_parents(repository, ends[0].commit, ends[1].commit, NULL, commits, err))
         return err->code;

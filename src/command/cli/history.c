@@ -147,11 +147,9 @@ static int add_runs(const history_options *options, const tl_repository *reposit
 static int find_range(tl_history_range *range, const char *text, tally_error *err)
 {
     tl_revision ends[2];
-    const char *whole =
-        strstr(text, "..") ? text : tl_arena_format(range->repository->arena, "%s..", text);
-    if (tl_revision_range_find(range->repository, whole, ends, err))
+    if (tl_revision_range_find(range->repository, text, ends, err))
         return err->code;
-    range->base = tl_starts_with(whole, "..") ? NULL : ends[0].commit;
+    range->base = !*text || tl_starts_with(text, "..") ? NULL : ends[0].commit;
     range->head = ends[1].commit;
     if (range->base && strcmp(range->base, range->head) != 0 &&
         tl_git_output(range->repository->arena,

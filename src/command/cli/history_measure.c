@@ -208,8 +208,8 @@ static int confirm_falls(const history_job *job, const tl_checkout checkouts[2],
             borne_out |= other->name == row->name && other->gates && tl_row_is(other, TL_BETTER) &&
                          strcmp(other->unit, "ns") != 0 &&
                          !tl_metric_traits(other->metric, NULL).simulated;
-        if (row->gates && tl_row_is(row, TL_BETTER) && !borne_out && !TL_FIND(&doubtful, row->name))
-            TL_APPEND(job->arena, &doubtful, row->name);
+        if (row->gates && tl_row_is(row, TL_BETTER) && !borne_out)
+            tl_strings_add_once(job->arena, &doubtful, row->name);
     }
     if (!doubtful.count)
         return 0;

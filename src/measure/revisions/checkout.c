@@ -79,7 +79,7 @@ static void redirect_search(tl_environment *environment, const char *variable, c
     const char *list = NULL;
     for (const char *entry; !arena->failed && (entry = strsep(&rest, ":"));) {
         const char *whole = *entry == '/' && realpath(entry, real) ? real : entry;
-        const char *inside = tl_starts_with(whole, top) ? whole + strlen(top) : NULL;
+        const char *inside = tl_past_prefix(whole, top);
         if (inside && (!*inside || *inside == '/'))
             entry = tl_arena_format(arena, "%s%s:%s", copy, inside, entry);
         list = list ? tl_arena_format(arena, "%s:%s", list, entry) : entry;
@@ -199,12 +199,9 @@ int tl_checkout_require(const tl_builder *builder, const tl_checkout *checkout, 
 tl_strings tl_checkout_benchmark_sources(const tl_builder *builder, const tl_checkout *checkout)
 {
     tl_arena *arena = builder->repository->arena;
-    char *found = (char *)tl_git_output(
+    const char *found = tl_git_output(
         arena, TL_WORDS("git", "-C", checkout->directory, "-c", "core.quotePath=false", "grep",
                         "--no-color", "--no-full-name", "--untracked", "-lIE",
                         "^ *# *include *.(tally/bench|benchmark/benchmark)\\.h", "--", ":/"));
-    tl_strings sources = {0};
-    while (found)
-        TL_APPEND(arena, &sources, strsep(&found, "\n"));
-    return sources;
+    return tl_split(arena, found ? found : "", "\n");
 }

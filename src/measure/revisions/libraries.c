@@ -14,8 +14,8 @@ int tl_checkout_check_libraries(const tl_builder *builder, const tl_checkout *ch
                        .role = TL_CHILD_OWNED};
     const char *alert;
     int status = tl_script_run(&script, NULL, repository->arena, &alert, err);
-    if (!status && alerts && *alert && !TL_FIND(alerts, alert))
-        TL_APPEND(repository->arena, alerts, alert);
+    if (!status && alerts && *alert)
+        tl_strings_add_once(repository->arena, alerts, alert);
     return status;
 }
 

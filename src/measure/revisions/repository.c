@@ -81,13 +81,10 @@ int tl_revision_range_find(const tl_repository *repository, const char *range, t
 {
     tl_arena *arena = repository->arena;
     const char *dots = strstr(range, "..");
-    ends[1] = (tl_revision){.name = "the working tree"};
-    if (!dots)
-        return tl_revision_find(repository, range, &ends[0], err);
-    const char *base = tl_arena_format(arena, "%.*s", (int)(dots - range), range);
-    bool from_merge_base = dots[2] == '.';
+    const char *base = dots ? tl_arena_format(arena, "%.*s", (int)(dots - range), range) : range;
+    bool from_merge_base = dots && dots[2] == '.';
     if (tl_revision_find(repository, base, &ends[0], err) ||
-        tl_revision_find(repository, dots + 2 + from_merge_base, &ends[1], err))
+        tl_revision_find(repository, dots ? dots + 2 + from_merge_base : "", &ends[1], err))
         return err->code;
     if (!from_merge_base)
         return 0;

@@ -35,8 +35,8 @@ int tl_repository_open(tl_repository *repository, tl_arena *arena, tally_error *
 int tl_revision_find(const tl_repository *repository, const char *name, tl_revision *revision,
                      tally_error *err);
 
-/* Finds both ends of BASE..HEAD, or of BASE...HEAD, which starts from their merge base. An empty
- * end is HEAD, as in git. After BASE alone, the second end is the working tree. */
+/* Finds both ends of BASE..HEAD, or of BASE...HEAD, which starts from their merge base. An end
+ * that is empty or left out is HEAD. */
 int tl_revision_range_find(const tl_repository *repository, const char *range, tl_revision ends[2],
                            tally_error *err);
 
