@@ -267,6 +267,18 @@ static bool explain_like(explainer *e, tl_change_row *row, tl_tree_source source
     return found;
 }
 
+/* Whether most of a change in the time is spent off the processor, where no sample is taken. */
+static bool moved_in_waiting(const explainer *e, const tl_change_row *time)
+{
+    const tl_change_row *cpu = tl_row_beside(e->comparison, time, TL_METRIC_CPU_TIME);
+    if (cpu)
+        return fabs(cpu->new - cpu->old) < fabs(time->new - time->old) / 2;
+    const tl_run_benchmark *slower = e->benchmarks[time->new > time->old ? TL_NEW : TL_OLD];
+    const tl_change_row *work = tl_row_beside(e->comparison, time, TL_METRIC_SIM_CYCLES);
+    work = work ? work : tl_instructions_beside(e->comparison, time);
+    return slower && slower->waits && work && fabs(work->change) < fabs(time->change) / 2;
+}
+
 static void explain_row(explainer *e, tl_change_row *row)
 {
     tl_traits traits = tl_metric_traits(row->metric, NULL);
@@ -278,7 +290,9 @@ static void explain_row(explainer *e, tl_change_row *row)
     else if (traits.source == TL_FROM_EXACT || traits.source == TL_FROM_SIMULATOR)
         found = explain_by(e, row, TL_TREE_EXACT, row->metric);
     else if (is_time)
-        found = explain_by(e, row, TL_TREE_CPU, TL_METRIC_CPU_TIME);
+        found = (tl_row_is_for(row, TL_METRIC_TIME) && moved_in_waiting(e, row) &&
+                 explain_like(e, row, TL_TREE_EXACT, TL_METRIC_SYSCALLS)) ||
+                explain_by(e, row, TL_TREE_CPU, TL_METRIC_CPU_TIME);
     if (!found && traits.breakdown != TL_BY_ALLOCATION_SITE && !traits.numerator &&
         !explain_like(e, row, TL_TREE_EXACT, TL_METRIC_SIM_CYCLES))
         explain_like(e, row, TL_TREE_EXACT, TL_METRIC_INSTRUCTIONS);

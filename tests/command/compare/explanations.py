@@ -50,6 +50,15 @@ def kitchen(*macros):
     return SCRATCH / f"{name}.json"
 
 
+@functools.cache
+def survey(*macros):
+    """A run of survey.c, with counts and call paths."""
+    path = SCRATCH / f"{'-'.join(('survey', *macros))}.json"
+    run(build("tests/command/compare/programs/survey.c", "tally-bench", [f"-D{macro}" for macro in macros]),
+        "--exact", "--steps", 8, "--out", path)
+    return path
+
+
 def report(*flags, status=0):
     return run(TALLY, "report", *flags, status=status)
 
@@ -86,6 +95,18 @@ class Causes(unittest.TestCase):
         [cause] = row_of(SCRATCH / "kernel.json", "syscalls")["causes"]
         self.assertEqual((cause["name"], cause["new"] - cause["old"]), ("wash_up", 500))
         self.assertEqual(cause["system_call"], "getppid")
+
+    def test_a_time_that_rose_in_waiting_is_put_down_to_the_new_system_call(self):
+        for side, macros, time, cpu in ("old", (), 1e4, 1e4), ("new", ("WAITS",), 1e6, 3e4):
+            saved = load(survey(*macros))
+            benchmark = saved["benchmarks"][0]
+            benchmark["per_step"]["time"] = {"value": time, "low": time, "high": time}
+            benchmark["waits"] = bool(macros)
+            benchmark["samples"] = [{"frames": [{"function": "count"}], "samples": int(cpu), "time": cpu}]
+            (SCRATCH / f"{side}-wait.json").write_text(json.dumps(saved))
+        run(TALLY, "compare", "old-wait.json", "new-wait.json", "--out", "wait.json", status=1)
+        cause = row_of(SCRATCH / "wait.json", "time")["causes"][0]
+        self.assertEqual((cause["name"], cause["system_call"]), ("publish", "poll"))
 
     def test_a_run_without_paths_is_explained_by_own_costs_even_against_one_with(self):
         saved = load(compared("", "COPIES RENAMED"))
