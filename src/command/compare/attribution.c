@@ -181,6 +181,13 @@ typedef struct passing {
     const tl_own_function *origin;
 } passing;
 
+bool tl_only_stalls_differ(const tl_own_function *function)
+{
+    const double *by = function->change.by;
+    return !tl_is_one_sided(function) && fabs(by[TL_OF_INSTRUCTIONS]) < 1 &&
+           fabs(by[TL_OF_MEMORY] + by[TL_OF_BRANCHES]) > fabs(by[TL_OF_COMPUTE] + by[TL_OF_KERNEL]);
+}
+
 const char *tl_main_kernel_entry(const tl_own_function *function, double direction)
 {
     const tl_kernel_entry *chief = NULL;

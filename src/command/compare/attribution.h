@@ -79,6 +79,9 @@ static inline bool tl_is_one_sided(const tl_own_function *function)
     return !function->sides[TL_OLD] || !function->sides[TL_NEW];
 }
 
+/* Whether its cost moved with the caches or the branch predictor, and its instructions did not. */
+bool tl_only_stalls_differ(const tl_own_function *function);
+
 /* Of its calls into the kernel, those that changed most in the direction of this sign; or NULL. */
 const char *tl_main_kernel_entry(const tl_own_function *function, double direction);
 

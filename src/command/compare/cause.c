@@ -183,6 +183,9 @@ static const char *what_it_does(const described *d, const tl_code_part *part, co
                                second_callee(d, part));
     if (d->allocates)
         return spends(d);
+    if (tl_only_stalls_differ(d->function))
+        return d->direction > 0 ? "runs as many instructions, more slowly"
+                                : "runs as many instructions, faster";
     return d->direction > 0 ? "costs more in its own code" : "costs less in its own code";
 }
 

@@ -187,6 +187,21 @@ static void add_rest(tl_arena *arena, tl_change_row *row, const tl_blame *blame,
     TL_APPEND(arena, &row->causes, rest);
 }
 
+/* The function of the user's whose instructions changed most, if that shows in the whole count. */
+static const tl_own_function *most_edited(const explainer *e, const tl_blame *blame)
+{
+    const tl_own_function *edited = NULL;
+    double most = TL_UNCHANGED * e->counted.totals[TL_OLD];
+    TL_EACH(function, &blame->functions) {
+        double change = fabs(function->change.by[TL_OF_INSTRUCTIONS]);
+        if (!function->is_library && change > most && tl_change_of(function) != 0) {
+            most = change;
+            edited = function;
+        }
+    }
+    return edited;
+}
+
 static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, tl_cause like)
 {
     tl_arena *arena = &e->comparison->arena;
@@ -203,10 +218,24 @@ static void add_causes(explainer *e, tl_change_row *row, const tl_blame *blame, 
     if (net == 0 || !changed.count)
         return;
     tl_merge_sort(&e->scratch, changed.items, changed.count, sizeof(void *), by_rank, &net);
+    /* If the costliest only stalls more, another function may have changed its data. */
+    const tl_own_function *edited =
+        tl_only_stalls_differ(changed.items[0]) ? most_edited(e, blame) : NULL;
+    if (edited) {
+        tl_cause cause = like;
+        double instructions = edited->change.by[TL_OF_INSTRUCTIONS];
+        tl_cause_describe(arena, &cause, blame, edited);
+        cause.text = tl_arena_format(
+            arena, "%s; it runs %s %s instructions, and may have changed the data of %s",
+            cause.text, tl_tidy_amount(fabs(instructions), "count").text,
+            instructions > 0 ? "more" : "fewer", changed.items[0]->name);
+        TL_APPEND(arena, &row->causes, cause);
+        left_over -= tl_change_of(edited);
+    }
     size_t listed[2] = {0}; /* of those that moved with the row, and against it */
     TL_EACH(function, &changed) {
         bool opposes = tl_change_of(*function) * net < 0;
-        if (listed[opposes] == (opposes ? MOST_CAUSES / 2 : MOST_CAUSES) ||
+        if (*function == edited || listed[opposes] == (opposes ? MOST_CAUSES / 2 : MOST_CAUSES) ||
             (opposes && !listed[0]) ||
             (listed[0] && fabs(tl_change_of(*function)) < LEAST_SHARE * greatest))
             continue;

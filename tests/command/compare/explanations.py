@@ -96,6 +96,12 @@ class Causes(unittest.TestCase):
         self.assertEqual((cause["name"], cause["new"] - cause["old"]), ("wash_up", 500))
         self.assertEqual(cause["system_call"], "getppid")
 
+    def test_the_edited_function_comes_before_one_that_its_data_slowed(self):
+        run(TALLY, "compare", survey(), survey("DIVIDED"), "--out", "divided.json", status=1)
+        edited, slowed = row_of(SCRATCH / "divided.json", "sim-cycles")["causes"][:2]
+        self.assertEqual((edited["name"], slowed["name"], slowed["cost"]), ("ask", "count", "branches"))
+        self.assertIn("runs as many instructions, more slowly", slowed["text"])
+
     def test_a_time_that_rose_in_waiting_is_put_down_to_the_new_system_call(self):
         for side, macros, time, cpu in ("old", (), 1e4, 1e4), ("new", ("WAITS",), 1e6, 3e4):
             saved = load(survey(*macros))
