@@ -81,14 +81,13 @@ void tl_spells_add(tl_spells *spells, const tl_runner *runner, uint64_t count)
     const tl_trial *trial = runner->trial;
     const tl_suite *suite = spells->suite;
     for (uint64_t index = 0; index < count; index++) {
-        const tl_batch *last = tl_timed_batch(runner, index, count),
-                       *shorter = tl_runner_shorter(runner, last),
-                       *first = shorter ? shorter : last;
+        const tl_batch *last = tl_timed_batch(runner, index, count);
+        const tl_batch *first = trial->pace.differential ? last - 1 : last;
         double *costs = tl_arena_alloc(&spells->arena, suite->slots.count, sizeof *costs);
         if (spells->arena.failed || !(last->baseline > 0))
             continue;
         for (size_t i = 0; i < suite->slots.count; i++)
-            costs[i] = tl_runner_cost(runner, i, last, shorter);
+            costs[i] = tl_runner_cost(runner, i, last, tl_runner_shorter(runner, last));
         TL_APPEND(&spells->arena, batches_of(spells, trial),
                   {trial->result->workers, TL_MAX(first->baseline, last->baseline), costs});
     }
