@@ -57,7 +57,7 @@ static double frequency_by_lines(const tl_own_function *function)
     double least = INFINITY, greatest = 0;
     size_t common = 0;
     for (size_t i = 0, j = 0; i < old->count; i++) {
-        while (j < new->count &&new->items[j].line < old->items[i].line + moved)
+        while ((j < new->count) && (new->items[j].line < old->items[i].line + moved))
             j++;
         if (j == new->count || new->items[j].line != old->items[i].line + moved)
             continue;

@@ -78,7 +78,7 @@ static void locate(const described *d, const tl_code_part *part, tl_cause *cause
         if (line && line->line && change * d->direction > greatest) {
             greatest = change * d->direction;
             cause->line = line->line;
-            side = !pair->new &&sides[TL_OLD] ? sides[TL_OLD] : latest;
+            side = sides[TL_OLD] && !pair->new ? sides[TL_OLD] : latest;
         }
     }
     cause->file = tl_arena_copy(d->arena, side->file);

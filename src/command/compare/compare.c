@@ -83,9 +83,9 @@ static const tl_pairing *pairing_for(const comparer *c, const char *name, const 
 /* In each pair, a speed changed by as much as the amount in a step did, over the time. */
 static tl_reals changes_in_speed(const comparer *c, const tl_match *match, const tl_change_row *row)
 {
-    double amounts = row->new /
-                     row->old *tl_benchmark_value(match->new->benchmark, TL_METRIC_TIME) /
-                     tl_benchmark_value(match->old->benchmark, TL_METRIC_TIME);
+    double old_time = tl_benchmark_value(match->old->benchmark, TL_METRIC_TIME);
+    double new_time = tl_benchmark_value(match->new->benchmark, TL_METRIC_TIME);
+    double amounts = (row->new / row->old) * new_time / old_time;
     tl_reals changes = {0};
     TL_EACH(change, &match->paired_time->changes)
         TL_APPEND(c->arena, &changes, amounts / (1 + *change) - 1);
@@ -132,8 +132,8 @@ static const tl_run_code *code_of(const tl_subjects *subjects, const tl_subject 
 /* The new side's word counts, unless it saved none. */
 static tl_traits traits_of(const comparer *c, const char *metric)
 {
-    const tl_run_metric *new = TL_FIND(&c->new.run->metrics, metric);
-    return tl_run_traits(new &&new->better ? c->new.run : c->old.run, metric);
+    const tl_run_metric *saved = TL_FIND(&c->new.run->metrics, metric);
+    return tl_run_traits(saved && saved->better ? c->new.run : c->old.run, metric);
 }
 
 /* Makes a row with no figures yet. Returns false if the user has left it out. */

@@ -45,9 +45,10 @@ static bool has_too_few_new_calls(const tl_match *match)
 {
     double rise =
         value_of(match->new, TL_METRIC_SYSCALLS) - value_of(match->old, TL_METRIC_SYSCALLS);
-    return rise > 0 && rise < NEW_SYSCALL && match->new->benchmark &&
-           !match->new->benchmark->waits &&rise *DEAR_SYSCALL_WORK <
-               COUNT_MARGIN *value_of(match->old, TL_METRIC_INSTRUCTIONS);
+    double work = value_of(match->old, TL_METRIC_INSTRUCTIONS);
+    const tl_run_benchmark *benchmark = match->new->benchmark;
+    return rise > 0 && rise < NEW_SYSCALL && benchmark && !benchmark->waits &&
+           rise * DEAR_SYSCALL_WORK < COUNT_MARGIN * work;
 }
 
 bool tl_gate_is_default(const tl_match *match, const tl_traits *traits)
@@ -97,8 +98,8 @@ bool tl_gate_admit(tl_change_row *row, const tl_policy *policy, const tl_traits 
         row->has_users_margin |= tl_rule_is_gate(rule);
         row->gates |= row->has_users_margin;
     }
-    bool looks_worse = row->higher_is_better ? row->new < row->old *(1 - row->margin)
-                                             : row->new > row->old *(1 + row->margin);
+    bool looks_worse = row->higher_is_better ? row->new < (1 - row->margin) * row->old
+                                             : row->new > (1 + row->margin) * row->old;
     if (ignoring && row->gates && looks_worse)
         row->note = tl_arena_format(arena, "accepted by line %zu of the budgets", ignoring->line);
     row->has_no_direction &= !row->gates;
@@ -185,7 +186,8 @@ static const char *why_counts_fall_short(const decision *d)
         return "counts do not show how threads get in each other's way";
     if (is_waiting(old) || is_waiting(new))
         return "counts do not show waiting";
-    if (new->benchmark &&new->benchmark->manual_time)
+    const tl_run_benchmark *benchmark = new->benchmark;
+    if (benchmark && benchmark->manual_time)
         return "counts do not show a time that the benchmark gives itself";
     if (!d->cycles && !d->instructions)
         return "there are no counts to go by";

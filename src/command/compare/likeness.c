@@ -171,8 +171,8 @@ double tl_drift_between(const tl_run *old, const tl_run *new)
                         fmax(a->spread.mean + a->spread.stddev, b->spread.mean + b->spread.stddev) /
                             fast);
     }
-    bool other_cpu =
-        old->machine && new->machine &&tl_known_to_differ(old->machine->cpu, new->machine->cpu);
+    const tl_machine *was = old->machine, *is = new->machine;
+    bool other_cpu = was && is && tl_known_to_differ(was->cpu, is->cpu);
     double unseen = OWN_MACHINE_DRIFT;
     if (is_guest(old) || is_guest(new) || other_cpu)
         unseen = seen > 0 && !other_cpu ? GUEST_DRIFT : UNWATCHED_GUEST_DRIFT;

@@ -71,8 +71,8 @@ static bool share_a_caller(const tl_blame *blame, const tl_own_function *old,
                            const tl_own_function *new)
 {
     enum { MOST_CALLERS = 8 };
-    for (size_t i = 0; i < old->callers.count && i < MOST_CALLERS; i++) {
-        for (size_t j = 0; j < new->callers.count &&j < MOST_CALLERS; j++) {
+    for (size_t i = 0; i < MOST_CALLERS && i < old->callers.count; i++) {
+        for (size_t j = 0; j < MOST_CALLERS && j < new->callers.count; j++) {
             size_t was = blame->parts.items[old->callers.items[i]].owner,
                    is = blame->parts.items[new->callers.items[j]].owner;
             if (was == is || (!blame->functions.items[was].sides[TL_NEW] &&

@@ -135,7 +135,7 @@ static double level_from(const tl_history_series *series, size_t count, size_t a
 
 static bool rises_by(double old, double new, double fraction)
 {
-    return new - old > fraction *fabs(old);
+    return new - old > fabs(old) * fraction;
 }
 
 /* Whether a varying figure jumped between the two points, and stayed there. */
@@ -282,7 +282,7 @@ static void add_drift(const change_search *search, const tl_history_series *seri
     double old = series->values[stretch->from];
     tl_history_change drift = {
         search->benchmark, series, stretch->from,
-        stretch->to,       old,    .new = old *exp(direction * stretch->gain)};
+        stretch->to,       old,    .new = exp(direction * stretch->gain) * old};
     bool has_step = false;
     for (size_t at = drift.from + 1; at <= drift.to; at++)
         has_step |= search->stepped[at];
