@@ -19,7 +19,7 @@ void tl_merge_sort(tl_arena *arena, void *items, size_t count, size_t size,
 /* Sorts a list of structs by a member that is a double, the greatest first. */
 #define TL_SORT_FALLING(arena, list, member)                                                      \
     tl_merge_sort(arena, (list)->items, (list)->count, sizeof *(list)->items, tl_compare_falling, \
-                  &(size_t){offsetof(__typeof__(*(list)->items), member)})
+                  (const size_t[]){offsetof(__typeof__(*(list)->items), member)})
 int tl_compare_falling(const void *left, const void *right, const void *offset);
 
 /* Among structs that start with a uint64_t and are sorted by it, how many have one up to `key`. */
