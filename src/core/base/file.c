@@ -71,14 +71,6 @@ int tl_file_read(const char *path, size_t limit, tl_text *text)
     return status;
 }
 
-int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx)
-{
-    tl_directory entry = {.path = path};
-    while (tl_directory_next(&entry))
-        visit(entry.name, ctx);
-    return entry.status;
-}
-
 bool tl_file_is_program(const char *path)
 {
     struct stat file;

@@ -33,9 +33,6 @@ typedef struct tl_directory {
 
 bool tl_directory_next(tl_directory *directory);
 
-/* The same walk, by calling `visit` with each name. */
-int tl_directory_each(const char *path, void (*visit)(const char *name, void *ctx), void *ctx);
-
 /* Whether it is a regular file that we may execute. */
 bool tl_file_is_program(const char *path);
 

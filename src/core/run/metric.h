@@ -136,7 +136,6 @@ extern const tl_shape tl_metric_shape;
 
 /* The table's rows by number, in the order in which reports list them; then NULL. */
 const tl_traits *tl_built_in_at(size_t index);
-size_t tl_built_in_count(void);
 
 /* The row with this name or alias, or NULL. */
 const tl_traits *tl_built_in_find(const char *name);

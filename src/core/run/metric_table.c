@@ -200,8 +200,3 @@ const tl_traits *tl_built_in_at(size_t index)
 {
     return index < TL_COUNT(table) ? &table[index] : NULL;
 }
-
-size_t tl_built_in_count(void)
-{
-    return TL_COUNT(table);
-}

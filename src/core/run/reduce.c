@@ -8,16 +8,6 @@
 /* The chance that a figure's interval misses the true median. */
 #define INTERVAL_ALPHA 0.05
 
-static tl_reals sorted_known(tl_arena *arena, const tl_reals *samples)
-{
-    tl_reals known = {0};
-    TL_EACH(sample, samples)
-        if (isfinite(*sample))
-            TL_APPEND(arena, &known, *sample);
-    tl_sort(known.items, known.count);
-    return known;
-}
-
 /* A count's figure is one that really occurred, never the mean of two. */
 static tl_interval reduce(const tl_reals *sorted, tl_sample_kind kind)
 {
@@ -32,7 +22,7 @@ static tl_interval reduce(const tl_reals *sorted, tl_sample_kind kind)
 void tl_figure_reduce(tl_arena *arena, tl_figure *figure, tl_sample_kind kind,
                       const char *why_unsteady)
 {
-    tl_reals sorted = sorted_known(arena, &figure->samples);
+    tl_reals sorted = tl_sorted(arena, &figure->samples);
     tl_interval reduced = reduce(&sorted, kind);
     figure->value = reduced.value;
     figure->low = reduced.low;
@@ -65,7 +55,7 @@ void tl_total_reduce(tl_run *run, const char *name, const tl_reals *repeats,
     if (!metric || !total)
         return;
     bool counted = tl_metric_traits(name, metric).repeats == TL_REPEATS_EXACTLY;
-    tl_reals sorted = sorted_known(&run->arena, repeats);
+    tl_reals sorted = tl_sorted(&run->arena, repeats);
     total->value = reduce(&sorted, counted ? TL_COUNTED_SAMPLES : TL_NOISY_SAMPLES).value;
     if (sorted.count)
         metric->missing = NULL;
@@ -112,7 +102,7 @@ void tl_growth_fit_all(tl_run *run)
         }
     }
     TL_EACH(family, &families)
-        for (size_t i = 0; i < tl_built_in_count(); i++)
+        for (size_t i = 0; tl_built_in_at(i); i++)
             if (tl_built_in_at(i)->headline)
                 fit(run, &scratch, family, tl_built_in_at(i)->name);
     run->arena.failed |= scratch.failed;

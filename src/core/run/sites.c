@@ -2,7 +2,6 @@
 
 #include "core/base/sort.h"
 #include "core/base/strings.h"
-#include "core/json/copy.h"
 #include "core/run/merge/fields.h"
 #include "core/stats/arithmetic.h"
 #include "core/stats/sample.h"
@@ -127,9 +126,4 @@ void tl_stacks_finish(tl_arena *arena, tl_run_stacks *stacks)
         tl_sites_trim(arena, &stacks->heap->sites, WHOLE_STACKS);
     if (stacks->cpu) /* cutting a stack would take time from its callers, so allow far more */
         tl_sites_trim(arena, &stacks->cpu->stacks, 20 * (size_t)WHOLE_STACKS);
-}
-
-void tl_site_detach(tl_arena *arena, tl_run_site *site)
-{
-    tl_shape_detach(&tl_site_shape, site, arena, true);
 }

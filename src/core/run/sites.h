@@ -19,7 +19,4 @@ void tl_sites_trim(tl_arena *arena, tl_run_sites *sites, size_t limit);
 /* Settles and trims both lists, as is done before a run is saved. */
 void tl_stacks_finish(tl_arena *arena, tl_run_stacks *stacks);
 
-/* Copies a site's frames and text into `arena`, in place of what it shared. */
-void tl_site_detach(tl_arena *arena, tl_run_site *site);
-
 #endif

@@ -53,13 +53,6 @@ double tl_spread_quantile(const tl_spread *spread, const tl_histogram *histogram
     return middle < spread->min ? spread->min : middle > spread->max ? spread->max : middle;
 }
 
-void tl_durations_settle(tl_durations *durations)
-{
-    durations->p50 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.5);
-    durations->p90 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.9);
-    durations->p99 = tl_spread_quantile(&durations->spread, &durations->histogram, 0.99);
-}
-
 void tl_durations_merge(tl_arena *arena, tl_durations **into, const tl_durations *from)
 {
     if (!from)
@@ -72,7 +65,9 @@ void tl_durations_merge(tl_arena *arena, tl_durations **into, const tl_durations
     sum->estimated |= from->estimated;
     tl_spread_merge(&sum->spread, &from->spread);
     tl_histogram_merge(arena, &sum->histogram, &from->histogram);
-    tl_durations_settle(sum);
+    sum->p50 = tl_spread_quantile(&sum->spread, &sum->histogram, 0.5);
+    sum->p90 = tl_spread_quantile(&sum->spread, &sum->histogram, 0.9);
+    sum->p99 = tl_spread_quantile(&sum->spread, &sum->histogram, 0.99);
 }
 
 double tl_durations_total(const tl_durations *durations)

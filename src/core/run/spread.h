@@ -32,9 +32,6 @@ double tl_spread_quantile(const tl_spread *spread, const tl_histogram *histogram
 
 void tl_spread_merge(tl_spread *into, const tl_spread *from);
 
-/* Works out the percentiles from the histogram. */
-void tl_durations_settle(tl_durations *durations);
-
 /* Adds `from`, which may be NULL, to `*into`, which is made if need be. */
 void tl_durations_merge(tl_arena *arena, tl_durations **into, const tl_durations *from);
 

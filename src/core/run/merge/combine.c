@@ -6,15 +6,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define WARN_ONCE(run, ...)                              \
+    tl_strings_add_once(&(run)->arena, &(run)->warnings, \
+                        tl_arena_format(&(run)->arena, __VA_ARGS__))
+
 static int by_path(const void *left, const void *right)
 {
     return strcmp(((const tl_merge_input *)left)->path, ((const tl_merge_input *)right)->path);
-}
-
-void tl_merge_warn(tl_run *into, const char *warning)
-{
-    if (!TL_FIND(&into->warnings, warning))
-        TL_APPEND(&into->arena, &into->warnings, warning);
 }
 
 /* Returns how many inputs measured it, or a negative errno. */
@@ -43,9 +41,8 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
                            "tally and one --simulate",
                            first->path, known->source, input->path, metric->source);
         if (tl_known_to_differ(known->scope, metric->scope))
-            tl_merge_warn(into, tl_arena_format(&into->arena,
-                                                "%s covers '%s' in some parts and '%s' in others",
-                                                name, known->scope, metric->scope));
+            WARN_ONCE(into, "%s covers '%s' in some parts and '%s' in others", name, known->scope,
+                      metric->scope);
     }
     return measured;
 }
@@ -53,12 +50,9 @@ static int64_t check_metric(tl_run *into, const char *name, const tl_merge_input
 static void warn_if_partial(tl_run *into, const char *what, size_t measured, size_t count)
 {
     if (measured && measured < count)
-        tl_merge_warn(
-            into,
-            tl_arena_format(
-                &into->arena,
-                "%s was measured in only %zu of the %zu runs, so its figures leave out the rest",
-                what, measured, count));
+        WARN_ONCE(into,
+                  "%s was measured in only %zu of the %zu runs, so its figures leave out the rest",
+                  what, measured, count);
 }
 
 static int check_metrics(tl_run *into, const tl_merge_input *inputs, size_t count, tally_error *err)
@@ -101,7 +95,7 @@ static void describe_origin(tl_run *into, const tl_merge_input *inputs, size_t c
                         run->program ? run->program : &no_program, i == 0);
         into->label = i == 0 || tl_compare_text(into->label, run->label) == 0 ? run->label : NULL;
         if (run->exact && tl_known_to_differ(into->exact->cpu_level, run->exact->cpu_level))
-            tl_merge_warn(into, "the parts were counted at different CPU levels");
+            WARN_ONCE(into, "the parts were counted at different CPU levels");
     }
 }
 

@@ -17,6 +17,4 @@ int tl_combine(tl_run *sum, tl_merge_input *inputs, size_t count, tally_error *e
 void tl_combine_benchmarks(tl_run *into, const tl_merge_input *inputs, size_t count);
 void tl_combine_parts(tl_run *into, const tl_merge_input *inputs, size_t count);
 
-void tl_merge_warn(tl_run *into, const char *warning);
-
 #endif
