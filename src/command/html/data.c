@@ -197,7 +197,7 @@ static void put_trees(tl_text *out, tl_arena *arena, const tl_run *run)
     const tl_run_cpu *profiles[TL_TREE_SOURCES] = {
         [TL_TREE_CPU] = run->stacks.cpu, [TL_TREE_WALL] = run->stacks.wall};
     for (tl_tree_source source = 0; source < TL_TREE_SOURCES; source++) {
-        tl_tree tree = tl_tree_of(arena, run, source, false);
+        tl_tree tree = tl_tree_within(arena, run, NULL, source, false);
         if (tree.columns.count && source != TL_TREE_BENCHMARKS)
             put_tree(out, run, &tree, profiles[source]);
     }

@@ -289,11 +289,6 @@ tl_tree tl_tree_within(tl_arena *arena, const tl_run *run, const tl_run_benchmar
     return tree;
 }
 
-tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line)
-{
-    return tl_tree_within(arena, run, NULL, source, by_line);
-}
-
 static void describe(tl_text *offers, const tl_tree *tree)
 {
     if (!tree->columns.count)
@@ -310,7 +305,7 @@ int tl_tree_choose(tl_arena *arena, const tl_run *run, const char *source, const
     tl_text offers = {0};
     bool found = false;
     for (tl_tree_source s = 0; s < TL_TREE_SOURCES && !found; s++) {
-        *tree = tl_tree_of(arena, run, s, by_line);
+        *tree = tl_tree_within(arena, run, NULL, s, by_line);
         found = (!source || !strcmp(source, tl_tree_source_names[s])) && put_first(tree, metric);
         describe(&offers, tree);
     }

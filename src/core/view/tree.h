@@ -69,10 +69,8 @@ typedef struct tl_tree {
     tl_index index, function_index;
 } tl_tree;
 
-/* Of a run of benchmarks, each root is a benchmark. */
-tl_tree tl_tree_of(tl_arena *arena, const tl_run *run, tl_tree_source source, bool by_line);
-
-/* The tree of one of a run's benchmarks, with no root of its own; or with NULL, of the run. */
+/* The tree of one of a run's benchmarks, with no root of its own; or with NULL, of the run. Of a
+ * run of benchmarks, each root is then a benchmark. */
 tl_tree tl_tree_within(tl_arena *arena, const tl_run *run, const tl_run_benchmark *benchmark,
                        tl_tree_source source, bool by_line);
 
