@@ -1,4 +1,5 @@
 /* exec, which starts the translator afresh on the new program. */
+#include "translator/model/model.h"
 #include "translator/process.h"
 #include "translator/runtime.h"
 #include "translator/syscalls.h"
@@ -96,6 +97,7 @@ static long reopen_ledger(void)
 /* Signals stay blocked until the next translator sets the mask that is handed to it. */
 static long exec_translator(tl_thread *thread, uint64_t argv, const char **envp)
 {
+    tl_model_count_exec(thread);
     if (thread->is_vforked) {
         tl_process.ledger->running++;
         tl_unlock();

@@ -204,6 +204,20 @@ static tl_sim_counts simulate_command(const char *const *argv, tl_exact_options 
     return counts;
 }
 
+static uint64_t kernel_cycles(const char *const *argv)
+{
+    return simulate_command(argv, (tl_exact_options){0}).value[TL_SIM_KERNEL_CYCLES];
+}
+
+TEST(an_exec_that_fails_costs_as_little_as_an_open)
+{
+    uint64_t direct = kernel_cycles(COMMAND("env", "PATH=/bin", "true"));
+    uint64_t searching = kernel_cycles(COMMAND("env", "PATH=/none:/none:/bin", "true"));
+    uint64_t twice = kernel_cycles(COMMAND("env", "PATH=/bin", "/usr/bin/env", "true"));
+    assert_int_equal(searching - direct, 2 * 5000);
+    assert_true(twice - direct > 500000);
+}
+
 static void assert_near(tl_sim_counts found, tl_sim_counts wanted, size_t count, double error)
 {
     assert_between((double)found.value[count] / (double)wanted.value[count], 1 - error, 1 + error);
@@ -355,6 +369,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(pages_beyond_the_tlbs_reach_cost_more_with_the_same_misses),
         cmocka_unit_test(a_load_that_hits_in_l1_can_miss_the_tlb),
         cmocka_unit_test(system_calls_and_page_faults_are_charged_to_the_kernel),
+        cmocka_unit_test(an_exec_that_fails_costs_as_little_as_an_open),
         cmocka_unit_test(
             locked_instructions_are_counted_exactly_amid_signals_and_in_waiting_threads),
         cmocka_unit_test(suspended_work_costs_nothing_and_evicts_nothing),

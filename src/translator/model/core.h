@@ -111,6 +111,7 @@ typedef struct tl_core {
     uint32_t late_tag, late_operation; /* a miss in L2, in a gap, that has yet to go further */
     bool is_late_stall_stale;
     uint64_t last_syscall, last_break;
+    uint32_t last_syscall_operation;
     uint32_t *outer_tags[2]; /* of L2 and the last level: each set's, the latest used first */
 
     _Alignas(64) tl_line lines[TL_MOST_L1_LINES];
@@ -194,5 +195,8 @@ void tl_memory_forget(tl_core *core, uint64_t start, uint64_t end);
 
 /* Charges for a page fault, if this is the first use of the page since it was mapped. */
 void tl_kernel_touch(tl_core *core, uint32_t operation, uint64_t page);
+
+/* Raises the price of the last system call, an exec, from that of one that fails. */
+void tl_kernel_exec(tl_core *core);
 
 #endif

@@ -16,7 +16,7 @@ enum {
     NETWORK = 6000,    /* one that sends, receives or connects */
     SYNC = 100000,     /* one that writes to a disk */
     NEW_THREAD = 60000,
-    NEW_PROCESS = 500000, /* fork, and exec */
+    NEW_PROCESS = 500000, /* fork, and an exec that succeeds */
     VDSO = 90,            /* a reading of the clock, which natively stays in user space */
     PAGE_FAULT = 7000,    /* with clearing the page, and freeing it later */
     BYTES_PER_CYCLE = 6,
@@ -53,7 +53,8 @@ static const syscall_price prices[] = {
     [SYS_madvise] = {MAPPING, false},
     [SYS_fsync] = {SYNC, false}, [SYS_fdatasync] = {SYNC, false}, [SYS_msync] = {SYNC, false},
     [SYS_clone] = {NEW_THREAD, false}, [SYS_vfork] = {NEW_THREAD, false},
-    [SYS_fork] = {NEW_PROCESS, false}, [SYS_execve] = {NEW_PROCESS, false}};
+    [SYS_fork] = {NEW_PROCESS, false}, [SYS_execve] = {PATH, false},
+    [SYS_execveat] = {PATH, false}};
 /* clang-format on */
 
 /* For each page of the process, by the low bits of its number: whether it has been used. */
@@ -89,6 +90,7 @@ void tl_syscall_began(tl_core *core, uint32_t operation, const uint64_t *saved)
     enum { RAX, RDX, RSI, RDI };
     uint64_t number = (uint32_t)saved[RAX], first = saved[RDI];
     core->last_syscall = number;
+    core->last_syscall_operation = operation;
     core->at.registers[TL_XMM_FRONT] = core->at.registers[TL_XMM_RETIRED];
     if (tl_vdso_serves(number, (int)first)) {
         tl_stand_still(core, operation, TL_SIM_COMPUTE_CYCLES, (uint64_t)VDSO * TL_CYCLE);
@@ -114,4 +116,10 @@ void tl_syscall_ended(tl_core *core, uint32_t operation, const int64_t *result)
     if (number < TL_COUNT(prices) && prices[number].copies && *result > 0)
         tl_stand_still(core, operation, TL_SIM_KERNEL_CYCLES,
                        (uint64_t)*result * TL_CYCLE / BYTES_PER_CYCLE);
+}
+
+void tl_kernel_exec(tl_core *core)
+{
+    tl_stand_still(core, core->last_syscall_operation, TL_SIM_KERNEL_CYCLES,
+                   (uint64_t)(NEW_PROCESS - PATH) * TL_CYCLE);
 }

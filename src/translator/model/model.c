@@ -251,6 +251,15 @@ void tl_model_count_atomic(tl_thread *thread)
     update_totals(thread->core);
 }
 
+void tl_model_count_exec(tl_thread *thread)
+{
+    if (!thread->core)
+        return;
+    tl_model_replay(thread);
+    tl_kernel_exec(thread->core);
+    update_totals(thread->core);
+}
+
 /* Another thread may have been halfway through a replay. Its core is cleared before it is used. */
 void tl_model_keep_only(const tl_thread *thread)
 {

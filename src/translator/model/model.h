@@ -44,6 +44,9 @@ void tl_model_start_benchmark(tl_thread *thread);
 /* For a locked instruction that ran, in a block whose record a signal has cut short. */
 void tl_model_count_atomic(tl_thread *thread);
 
+/* For an exec that has found its program. Those that a search of PATH tries in vain cost less. */
+void tl_model_count_exec(tl_thread *thread);
+
 /* In the child of a fork, drops what the threads that are gone had traced. */
 void tl_model_keep_only(const tl_thread *thread);
 
