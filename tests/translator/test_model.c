@@ -162,6 +162,13 @@ TEST(system_calls_and_page_faults_are_charged_to_the_kernel)
     assert_between((more - few) / 100, 1000, 10000);
 }
 
+TEST(a_vast_reservation_makes_no_other_page_fault_again)
+{
+    double mmap_and_munmap = 2 * 8000;
+    assert_between(simulate("reserving", 1, 1000 * 4 * KIB, NULL).of[TL_SIM_KERNEL_CYCLES],
+                   mmap_and_munmap, mmap_and_munmap);
+}
+
 TEST(locked_instructions_are_counted_exactly_amid_signals_and_in_waiting_threads)
 {
     assert_between(simulate_loop("locked").of[TL_SIM_ATOMICS], 2, 2);
@@ -369,6 +376,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(pages_beyond_the_tlbs_reach_cost_more_with_the_same_misses),
         cmocka_unit_test(a_load_that_hits_in_l1_can_miss_the_tlb),
         cmocka_unit_test(system_calls_and_page_faults_are_charged_to_the_kernel),
+        cmocka_unit_test(a_vast_reservation_makes_no_other_page_fault_again),
         cmocka_unit_test(an_exec_that_fails_costs_as_little_as_an_open),
         cmocka_unit_test(
             locked_instructions_are_counted_exactly_amid_signals_and_in_waiting_threads),

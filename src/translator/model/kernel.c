@@ -57,30 +57,35 @@ static const syscall_price prices[] = {
     [SYS_execveat] = {PATH, false}};
 /* clang-format on */
 
-/* For each page of the process, by the low bits of its number: whether it has been used. */
-static bool is_resident[TL_PAGE_SLOTS];
+/* Pages that lie a multiple of 16 GiB apart share a slot, and one fault. A slot holds 0, or the tag
+ * of its page that has been used. */
+static uint16_t resident[TL_PAGE_SLOTS];
+
+static uint16_t tag_of(uint64_t page)
+{
+    return (uint16_t)(page / TL_PAGE_SLOTS + 1);
+}
 
 /* The program's own variables and its first stack are left out, since the number of pages that they
  * span depends on the linker and on the environment. */
 void tl_kernel_touch(tl_core *core, uint32_t operation, uint64_t page)
 {
     uint64_t address = page << TL_PAGE_BITS;
-    if (address < TL_MODULES_END || address >= TL_STACK_START || is_resident[page % TL_PAGE_SLOTS])
+    if (address < TL_MODULES_END || address >= TL_STACK_START || resident[page % TL_PAGE_SLOTS])
         return;
-    is_resident[page % TL_PAGE_SLOTS] = true;
+    resident[page % TL_PAGE_SLOTS] = tag_of(page);
     tl_stand_still(core, operation, TL_SIM_KERNEL_CYCLES, (uint64_t)PAGE_FAULT * TL_CYCLE);
 }
 
 void tl_kernel_map(tl_core *core, uint64_t start, uint64_t end, tl_mapping_kind kind)
 {
-    uint64_t first = start >> TL_PAGE_BITS;
-    uint64_t count = TL_MIN(tl_page_up(end - start) >> TL_PAGE_BITS, TL_PAGE_SLOTS);
-    for (uint64_t i = 0; i < count; i++) {
-        bool *flag = &is_resident[(first + i) % TL_PAGE_SLOTS];
-        bool is_free =
-            kind == TL_MAPPED_RESIDENT || (kind == TL_MAPPED_FILE && i % PAGES_PER_FILE_FAULT);
-        if (*flag != is_free) /* so that a vast reservation dirties none of the table */
-            *flag = is_free;
+    uint64_t first = start >> TL_PAGE_BITS, count = tl_page_up(end - start) >> TL_PAGE_BITS;
+    for (uint64_t i = 0; i < TL_MIN(count, TL_PAGE_SLOTS); i++) {
+        uint64_t slot = (first + i) % TL_PAGE_SLOTS;
+        if (kind == TL_MAPPED_RESIDENT || (kind == TL_MAPPED_FILE && i % PAGES_PER_FILE_FAULT))
+            resident[slot] = tag_of(first + i);
+        else if (resident[slot] && (resident[slot] - 1UL) * TL_PAGE_SLOTS + slot - first < count)
+            resident[slot] = 0;
     }
     tl_memory_forget(core, start, tl_page_up(end));
 }

@@ -181,6 +181,22 @@ static void fresh_pages(void)
     print_counts(fresh_loop, false);
 }
 
+/* Uses the same pages each time, after a reservation of 32 GiB has come and gone. */
+static void reserving_loop(void)
+{
+    size_t vast = (size_t)32 << 30;
+    void *reserved = mmap(NULL, vast, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    REQUIRE(reserved != MAP_FAILED && munmap(reserved, vast) == 0);
+    for (size_t at = 0; at < size; at += PAGE)
+        ((volatile char *)memory)[at] = 1;
+}
+
+static void reserving(void)
+{
+    map_memory();
+    print_counts(reserving_loop, false);
+}
+
 static void interrupted_chase_loop(void)
 {
     static char other[1 << 20];
@@ -291,5 +307,6 @@ const scenario model_scenarios[] = {{"dependent", dependent},
                                     {"scattered", scattered},
                                     {"long-code", long_code},
                                     {"fresh", fresh_pages},
+                                    {"reserving", reserving},
                                     {"suspended", suspended},
                                     {0}};
