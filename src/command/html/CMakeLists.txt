@@ -16,7 +16,8 @@ function(tally_page name modules styles)
 endfunction()
 
 set(shared data units dom state widgets frame charts)
-set(report tree flame flame_view distribution table calls source section changes timeline contents live main)
+set(report tree flame flame_view distribution table call_profile calls source section changes timeline contents
+           live main)
 tally_page(tl_page "${shared};${report}" page)
 tally_page(tl_history_page "${shared};history_data;history_chart;history_moves;history_main" "page;history")
 target_sources(tally_command PRIVATE data.c html.c)
