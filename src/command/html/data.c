@@ -173,8 +173,10 @@ static void put_tree(tl_text *out, const tl_run *run, const tl_tree *tree,
     TL_EACH(node, &tree->nodes)
         tl_put_json_number(out, NULL, (double)node->function);
     tl_text_put(out, "],\"inlined\":\"");
-    TL_EACH(node, &tree->nodes)
-        tl_text_put(out, node->inlined ? "i" : " ");
+    TL_EACH(node, &tree->nodes) {
+        const char *mark = tl_tree_is_folded(tree, node) ? "f" : "i";
+        tl_text_put(out, node->inlined ? mark : " ");
+    }
     tl_text_put(out, "\"");
     tl_put_json_string(out, "noCallers", tree->no_callers);
     tl_put_json(out, "columns", "[");

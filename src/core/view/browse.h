@@ -29,8 +29,7 @@ typedef TL_LIST(tl_browsed) tl_browsed_list;
 int tl_browse_choose(tl_arena *arena, const tl_run *run, const char *of, const tl_view *view,
                      bool by_line, tl_browsed_list *profiles, tally_error *err);
 
-/* Counts what a library inlined into itself as its caller. The STL and Rust's std inline a dozen
- * calls deep, which would leave no room for the user's code. */
+/* Counts each node for which tl_tree_is_folded holds as its parent. */
 void tl_browse_simplify(tl_browsed *profile);
 
 /* Each root is a function with its own cost, and its children are its callers. */

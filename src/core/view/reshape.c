@@ -27,8 +27,7 @@ void tl_browse_simplify(tl_browsed *profile)
     for (size_t i = 0; i < tree->nodes.count && !tree->arena->failed; i++) {
         const tl_tree_node *node = &tree->nodes.items[i];
         places[i] = node->parent < 0 ? -1 : places[node->parent];
-        if (places[i] < 0 || !node->inlined || !tree->functions.items[node->function].is_library ||
-            !tree->functions.items[tree->nodes.items[node->parent].function].is_library)
+        if (!tl_tree_is_folded(tree, node))
             places[i] =
                 tl_tree_add_child(&brief.tree, places[i], node->function, NULL, 0, node->inlined);
         if (strcmp(profile->column->metric, TL_CALLS) != 0)

@@ -347,6 +347,13 @@ double *tl_tree_totals(const tl_tree *tree, const tl_tree_column *column)
     return totals;
 }
 
+bool tl_tree_is_folded(const tl_tree *tree, const tl_tree_node *node)
+{
+    const tl_tree_function *functions = tree->functions.items;
+    return node->inlined && node->parent >= 0 && functions[node->function].is_library &&
+           functions[tree->nodes.items[node->parent].function].is_library;
+}
+
 bool *tl_tree_recursions(const tl_tree *tree)
 {
     const tl_tree_node *nodes = tree->nodes.items;

@@ -89,6 +89,11 @@ double tl_tree_self(const tl_tree_column *column, size_t node);
  * counts for nothing. NULL when out of memory. */
 double *tl_tree_totals(const tl_tree *tree, const tl_tree_column *column);
 
+/* Whether a library inlined this into itself. The STL and Rust's std inline a dozen calls deep,
+ * which would leave no room for the user's code, so the call tree and the bottom-up tree count such
+ * a node as its parent. */
+bool tl_tree_is_folded(const tl_tree *tree, const tl_tree_node *node);
+
 /* For each node, whether its function is also among its callers. NULL when out of memory. */
 bool *tl_tree_recursions(const tl_tree *tree);
 

@@ -150,6 +150,26 @@ class Agreement(unittest.TestCase):
         self.assertEqual(causes, ["+20 in span sim-cycles (10 to 30)"])
         self.assertEqual(re.findall(r"\S+ in span .*", report(document, "text")), causes)
 
+    def test_the_page_and_the_text_both_fold_what_a_library_inlined_into_itself(self):
+        need("node")
+
+        def sample(time, *inner):
+            stack = [{"function": name, "inlined": True, "file": "/usr/include/c++/12/algorithm" if "::" in name else "a.cc"}
+                     for name in inner]
+            return {"frames": [*stack, {"function": "std::sort"}, {"function": "main", "file": "a.cc"}], "time": time}
+
+        document = run_of(cpu={"samples": 15, "time": 15, "stacks": [
+            sample(5, "std::swap", "std::partition"), sample(4, "std::move"), sample(4, "less", "std::partition"), sample(2, "less")]})
+        script = f"""import {{ CallProfile }} from '{(ROOT / "src/command/html/page/call_profile.js").as_uri()}';
+            const profile = new CallProfile({json.dumps(page_data(document)["run"]["trees"][0])}, 'cpu-time');
+            console.log(JSON.stringify([profile.topDown(), profile.bottomUp()].map((rows) =>
+              rows.map((row) => [String(row.total), profile.flame.names[row.node]]))));"""
+        down, up = json.loads(run("node", "--input-type=module", input=script).stdout)
+        self.assertEqual(down, [["15", "main"], ["15", "std::sort"], ["6", "less"]])
+        for flag, drawn in ("--tree", down), ("--bottom-up", up):
+            written = re.findall(r"^ +~(\d+)\S* ns .*? ([a-z:]{4,})", report(document, "text", flag), re.M)
+            self.assertEqual(sorted(map(list, written)), sorted(drawn), flag)
+
     def test_the_page_writes_a_number_as_the_text_does(self):
         need("node")
         chance = random.Random(5)

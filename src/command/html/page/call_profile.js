@@ -28,16 +28,26 @@ export class CallProfile {
     return this.tree.functions[node - 1] ?? -1;
   }
 
+  /** Whether the call tree and the bottom-up tree count it as its parent. @param {number} node @returns {boolean} */
+  isFolded(node) {
+    return this.tree.inlined[node - 1] === 'f';
+  }
+
   /** @returns {CallRow[]} */
   topDown() {
     const { parents, totals, selves } = this.flame;
+    /** @type {CallRow[]} */
     const rows = [];
+    const known = new Map();
     const places = new Map([[0, -1]]);
     for (let node = 1; node < parents.length; node++) {
       const parent = places.get(parents[node]);
       if (parent === undefined || !(totals[node] || this.calls[node])) continue;
-      places.set(node, rows.length);
-      rows.push({ node, parent, total: totals[node], self: selves[node], calls: this.calls[node] });
+      const row = this.isFolded(node) ? parent : this.rowFor(rows, known, parent, node);
+      places.set(node, row);
+      rows[row].total += row === parent ? 0 : totals[node];
+      rows[row].self += selves[node];
+      rows[row].calls += this.calls[node] || 0;
     }
     return rows;
   }
@@ -61,10 +71,11 @@ export class CallProfile {
     const known = new Map();
     const deepest = Math.max(3, MOST_INVERTED_ROWS / parents.length);
     selves.forEach((self, leaf) => {
-      for (let node = leaf, row = -1, depth = 0; self > 0 && node > 0 && depth < deepest; depth++) {
+      for (let node = leaf, row = -1, depth = 0; self > 0 && node > 0 && depth < deepest; node = parents[node]) {
+        if (this.isFolded(node)) continue;
         row = this.rowFor(rows, known, row, node);
         rows[row].total += self;
-        node = parents[node];
+        depth++;
       }
     });
     return rows;

@@ -49,7 +49,7 @@
  * @property {number[]} parents
  * @property {string[]} places  where each function is defined
  * @property {number[]} functions  for each node, an index into `places`
- * @property {string} inlined  for each node, "i" if it is
+ * @property {string} inlined  for each node, "i" if it is, or "f" if a library inlined it into itself
  * @property {string|null} noCallers  why every function is a root
  * @property {{metric: string, unit: string, estimated: boolean, simulated: boolean, selves: (number|null)[]}[]} columns
  */
