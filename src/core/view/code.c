@@ -105,23 +105,28 @@ static void add_costs(tl_report *report, const tl_run_code *code, bool by_line, 
         section->note = tl_joined(report->arena, section->note, " ", "Figures are per step.");
     section->ranks = tl_arena_alloc(report->arena, costs->count, sizeof *section->ranks);
     section->listed_by_rank = simulated.count > 0;
-    TL_EACH(cost, costs) {
+    tl_strings functions = {0};
+    TL_EACH(cost, costs)
+        TL_APPEND(report->arena, &functions, cost->name);
+    if (!by_line)
+        tl_shorten_functions(report->arena, &functions);
+    for (size_t i = 0; i < functions.count; i++) {
+        const tl_run_cost *cost = &costs->items[i];
         tl_section_row *row = tl_row_add(section, cost->name, cost);
         row->detail = by_line ? cost->name : cost->module;
         if (by_line)
             row->name = tl_source_place(report->arena, cost->file, cost->line);
-        /* The simulated columns leave no room for whole names. */
-        const char *function =
-            simulated.count ? tl_brief_function(report->arena, cost->name) : cost->name;
-        row->label.text = by_line ? NULL : function;
+        else
+            row->label.text = functions.items[i];
         if (section->ranks)
-            section->ranks[cost - costs->items] = tl_cost_value(cost, leader);
+            section->ranks[i] = tl_cost_value(cost, leader);
         TL_EACH(metric, &simulated)
             tl_row_set(section, *metric, "count", TL_RUNNING_TOTAL, tl_cost_value(cost, *metric));
         tl_row_set(section, TL_METRIC_INSTRUCTIONS, "count", TL_RUNNING_TOTAL, cost->instructions);
         tl_row_set_text(section, "beside", TL_DIM,
                         tl_arena_format(report->arena, simulated.count ? "%.28s" : "%.40s",
-                                        by_line ? function : tl_base_name(cost->module)));
+                                        by_line ? tl_brief_function(report->arena, cost->name)
+                                                : tl_base_name(cost->module)));
     }
     TL_EACH(column, &section->columns) {
         column->whole = 0;

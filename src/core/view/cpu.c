@@ -99,10 +99,15 @@ static void add_times(tl_report *report, const tl_section_kind *kind, sampled_ti
     section->note =
         tl_arena_format(arena, "Estimated from %llu samples.", (unsigned long long)cpu->samples);
     TL_SORT(arena, &times->all, by_time);
-    TL_EACH(time, &times->all) {
+    tl_strings names = {0};
+    TL_EACH(time, &times->all)
+        TL_APPEND(arena, &names, time->frame.function);
+    if (of_functions)
+        tl_shorten_functions(arena, &names);
+    for (size_t i = 0; i < names.count; i++) {
+        const sampled_time *time = &times->all.items[i];
         const tl_run_frame *frame = &time->frame;
-        const char *name =
-            of_functions ? tl_brief_function(arena, frame->function) : frame->function;
+        const char *name = names.items[i];
         tl_section_row *row = tl_row_add(section, name, NULL);
         row->detail = frame->module;
         if (strcmp(name, frame->function) != 0)

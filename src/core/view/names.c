@@ -1,5 +1,6 @@
 #include "core/view/names.h"
 
+#include "core/base/index.h"
 #include "core/base/strings.h"
 #include "core/run/benchmark.h"
 
@@ -142,6 +143,28 @@ const char *tl_brief_function(tl_arena *arena, const char *function)
         return function;
     brief[length] = '\0';
     return without_body_prefix(brief);
+}
+
+void tl_shorten_functions(tl_arena *arena, tl_strings *functions)
+{
+    enum { LONGEST_DIFFERENCE = 40 };
+    tl_index briefs = {.arena = arena};
+    TL_LIST(size_t) uses = {0};
+    tl_strings shortened = {0};
+    TL_EACH(function, functions) {
+        const char *brief = tl_brief_function(arena, *function);
+        size_t *count = TL_INDEXED(&briefs, &uses, brief, 0);
+        if (!count)
+            return;
+        ++*count;
+        TL_APPEND(arena, &shortened, brief);
+    }
+    for (size_t i = 0; i < shortened.count; i++) {
+        const char *brief = shortened.items[i];
+        if (uses.items[tl_index_of(&briefs, brief, 0)] == 1 ||
+            strlen(functions->items[i]) > strlen(brief) + LONGEST_DIFFERENCE)
+            functions->items[i] = brief;
+    }
 }
 
 const char *tl_source_place(tl_arena *arena, const char *file, uint64_t line)

@@ -10,6 +10,10 @@
  * itself, or is kept in the arena. */
 const char *tl_brief_function(tl_arena *arena, const char *function);
 
+/* Replaces the full names of one table's functions by their brief ones. Overloads, clones and
+ * instances that would then look alike stay in full, unless that is much longer. */
+void tl_shorten_functions(tl_arena *arena, tl_strings *functions);
+
 /* The length of the first of `prefixes` that the text starts with, or 0. The list ends with NULL.
  */
 size_t tl_starts_with_any(const char *text, const char *const *prefixes);

@@ -90,6 +90,15 @@ class Agreement(unittest.TestCase):
         document = run_of(cpu={"samples": 9, "time": 9, "stacks": [sample("a.c", 4, 2), sample("b.c", 4, 3), sample("a.c", 5, 4)]})
         self.assertEqual(self.names(document, "sampled-function", "function +self"), ["init (a.c:3)", "init (b.c:3)"])
 
+    def test_sampled_and_exact_functions_are_named_by_one_rule(self):
+        long = "void std::sort<std::vector<int, std::allocator<int> >::iterator, by_%s>(int*, int*)"
+        full = ["Table<int>::fill(int)", "work(int)", "work(double)", long % "age", long % "name"]
+        shown = ["Table::fill", "work(int)", "work(double)", "std::sort", "std::sort"]
+        document = run_of(cpu={"samples": 9, "time": 35, "stacks": [{"frames": [{"function": name}], "time": 9 - i} for i, name in enumerate(full)]},
+                          exact={"functions": [{"name": name, "instructions": 9 - i} for i, name in enumerate(full)]})
+        for heading in "function +self", "function +instructions":
+            self.assertEqual([row[0] for row in text_rows(document, heading)], shown)
+
     def test_a_limit_keeps_the_leader_by_each_figure(self):
         kept = ["push (push.c:1)", "load (load.c:6)"]
         self.assertEqual([row[0] for row in text_rows(mixed(), "site  ", "--limit", 2)], kept)
