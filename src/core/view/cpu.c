@@ -104,7 +104,7 @@ static void add_times(tl_report *report, const tl_section_kind *kind, sampled_ti
         TL_APPEND(arena, &names, time->frame.function);
     if (of_functions)
         tl_shorten_functions(arena, &names);
-    for (size_t i = 0; i < names.count; i++) {
+    for (size_t i = 0; i < TL_MIN(names.count, times->all.count); i++) {
         const sampled_time *time = &times->all.items[i];
         const tl_run_frame *frame = &time->frame;
         const char *name = names.items[i];
