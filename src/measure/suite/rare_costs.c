@@ -269,20 +269,30 @@ static bool misleads_median(uint64_t mean_steps, const tl_pace *pace)
     return mean_steps * MEANS_IN_A_BATCH > pace->steps;
 }
 
+static uint64_t steps_in(const tl_pace *pace, double seconds)
+{
+    return (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), TL_MOST_STEPS);
+}
+
+static bool is_enough_to_search(const tl_pace *pace, uint64_t steps)
+{
+    return steps > 2 * TL_MAX(pace->group, 1);
+}
+
 void tl_pass_long(tl_trial *trial, double usual_budget)
 {
     tl_pace *pace = &trial->pace;
     const tl_bench_options *options = trial->suite->options;
     double seconds = seconds_to_cover(trial, usual_budget);
-    uint64_t steps =
-        (uint64_t)TL_MIN(seconds * 1e9 / TL_MAX(pace->step_wall_ns, 0.1), TL_MOST_STEPS);
+    uint64_t steps = steps_in(pace, seconds);
     if (!tl_trial_is_live(trial) || pace->fixed_batch || options->steps || options->no_fork)
         return;
     /* A benchmark's own least time is as far as Google Benchmark would look too. */
     bool is_by_flag = options->time > 0 || !(trial->listed->least_seconds > 0);
-    if (is_by_flag && seconds < USUAL_SECONDS / 2)
+    if (is_by_flag && seconds < USUAL_SECONDS / 2 &&
+        is_enough_to_search(pace, steps_in(pace, USUAL_SECONDS)))
         trial->suite->cut_search_ns = seconds * 1e9;
-    if (steps <= 2 * TL_MAX(pace->group, 1))
+    if (!is_enough_to_search(pace, steps))
         return;
     long_run run = run_worker(trial, steps, seconds);
     /* A pilot that was preempted makes the steps look slow, and then too few were planned. */

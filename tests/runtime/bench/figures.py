@@ -173,6 +173,10 @@ class Time(unittest.TestCase):
         compared = run(TALLY, "ab", program(), program(), "--filter", "^lazy$", "--metrics", "allocs", "--exact", "--time", 0.01)
         self.assertEqual(flat(compared.stdout).count("only 7.00 ms of steps were searched"), 1)
 
+    def test_few_repetitions_cut_nothing_short_where_steps_are_too_slow_for_any_search(self):
+        slow = build("tests/runtime/bench/programs/slow.c", "tally-bench")
+        self.assertNotIn("were searched", flat(run(slow, "--metrics", "time", "--reps", 1).stdout))
+
 
 class Table(unittest.TestCase):
     def test_a_name_that_is_not_utf8_survives_csv_markdown_and_compare(self):
