@@ -111,10 +111,11 @@ void tl_advise_on_benchmarks(const tl_suite *suite)
         if (tl_trial_is_live(trial))
             advise(trial);
     if (suite->cut_search_ns > 0)
-        TL_WARN(suite->run,
-                "only %s of steps were searched for a cost that few of them pay, so a rarer one is "
-                "missed; raise --time to look further.",
-                tl_scaled(suite->cut_search_ns, "ns").text);
+        TL_WARN(
+            suite->run,
+            "only %s of steps were searched for rare costs, so any that comes less often may be "
+            "missed; raise --time to look further.",
+            tl_scaled(suite->cut_search_ns, "ns").text);
 }
 
 static bool is_unsteady(const tl_run_benchmark *benchmark)
