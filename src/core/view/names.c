@@ -160,10 +160,12 @@ void tl_shorten_functions(tl_arena *arena, tl_strings *functions)
         TL_APPEND(arena, &shortened, brief);
     }
     for (size_t i = 0; i < shortened.count; i++) {
-        const char *brief = shortened.items[i];
-        if (uses.items[tl_index_of(&briefs, brief, 0)] == 1 ||
-            strlen(functions->items[i]) > strlen(brief) + LONGEST_DIFFERENCE)
-            functions->items[i] = brief;
+        const char *brief = shortened.items[i], **function = &functions->items[i];
+        bool has_namesake = uses.items[tl_index_of(&briefs, brief, 0)] > 1;
+        if (has_namesake && tl_benchmark_behind(*function) != *function)
+            *function = tl_arena_format(arena, "%s (benchmark)", brief);
+        else if (!has_namesake || strlen(*function) > strlen(brief) + LONGEST_DIFFERENCE)
+            *function = brief;
     }
 }
 

@@ -92,9 +92,9 @@ class Agreement(unittest.TestCase):
 
     def test_sampled_and_exact_functions_are_named_by_one_rule(self):
         long = "void std::sort<std::vector<int, std::allocator<int> >::iterator, by_%s>(int*, int*)"
-        full = ["Table<int>::fill(int)", "work(int)", "work(double)", long % "age", long % "name"]
-        shown = ["Table::fill", "work(int)", "work(double)", "std::sort", "std::sort"]
-        document = run_of(cpu={"samples": 9, "time": 35, "stacks": [{"frames": [{"function": name}], "time": 9 - i} for i, name in enumerate(full)]},
+        full = ["Table<int>::fill(int)", "work(int)", "work(double)", long % "age", long % "name", "hash", "tally_body_hash"]
+        shown = ["Table::fill", "work(int)", "work(double)", "std::sort", "std::sort", "hash", "hash (benchmark)"]
+        document = run_of(cpu={"samples": 9, "time": 42, "stacks": [{"frames": [{"function": name}], "time": 9 - i} for i, name in enumerate(full)]},
                           exact={"functions": [{"name": name, "instructions": 9 - i} for i, name in enumerate(full)]})
         for heading in "function +self", "function +instructions":
             self.assertEqual([row[0] for row in text_rows(document, heading)], shown)
