@@ -115,10 +115,11 @@ class Users(Case):
         self.assertIn("burn", {stack["frames"][0]["function"] for stack in result["cpu"]["stacks"]})
 
     def test_the_files_stay_closed_to_other_users(self):
-        script = (f'outer=$(dirname "$TALLY_RECORD"); for what in "ls $outer" "ls $TALLY_RECORD" "touch $outer/x" '
-                  f'"cat $(ls $TALLY_RECORD/* | head -1)" "rm -f $(ls $TALLY_RECORD/* | head -1)"; do '
+        # The shell's own journal lasts, but those of its children are removed as they end.
+        script = ('outer=$(dirname "$TALLY_RECORD"); set -- "$TALLY_RECORD"/$$-*.journal; test -f "$1" || exit; '
+                  'for what in "ls $outer" "ls $TALLY_RECORD" "touch $outer/x" "cat $1" "rm -f $1"; do '
                   f'{self.plain} setuid exec /usr/bin/env $what >/dev/null 2>&1 && echo $what; done; '
-                  'find "$outer" -type f -perm /077')
+                  'find "$outer" -ignore_readdir_race -type f -perm /077')
         self.assertEqual(self.record("sh", "-c", script)["done"].stdout, "")
 
     def test_a_program_that_cannot_reach_the_folder_or_the_libraries_runs_quietly_and_is_named(self):
