@@ -66,6 +66,11 @@ class Wrapping(unittest.TestCase):
         self.assertIn("known", [function["name"] for function in result["exact"]["functions"]])
         self.assertIn("recorder's own work", result["metrics"]["exact-instructions"]["scope"])
 
+    def test_no_sample_kills_a_translated_program_as_it_execs(self):
+        result = record(["--exact", "--cpu", "--hz=10000"], "sh", "-c", "echo a | env tr a b | env tr b c")
+        self.assertEqual(result["done"].stdout, "c\n")
+        self.assertGreater(result["cpu"]["samples"], 0)
+
     def test_threads_that_allocate_load_throw_and_fork_never_deadlock(self):
         command = [plain("storm.cpp"), "storm", plain("plugin.c", "-shared", "-fPIC")]
         result = record([*ALL, "--cpu", "--hz=10000"], *command, timeout=100)

@@ -3,6 +3,7 @@
 #include "core/base/format.h"
 #include "core/base/local.h"
 #include "core/base/variables.h"
+#include "core/exact/client.h"
 #include "runtime/meter/heap.h"
 #include "runtime/preload/sampler/clock.h"
 #include "runtime/preload/sampler/signals.h"
@@ -109,7 +110,9 @@ static void start(void)
         !period || pthread_key_create(&at_thread_end, leave) != 0)
         return;
     strcpy(folder, place);
-    try_perf = !tl_variable_get(TL_TALLY_CPU_TIMER);
+    /* The translator prepares an exec with signals blocked. The kernel then drops a timer's pending
+     * tick, but an event's would reach the new program, and kill it. */
+    try_perf = !tl_variable_get(TL_TALLY_CPU_TIMER) && !tl_exact_is_counting();
     if (!TL_CAN_UNWIND)
         why_declined = "stacks can be walked only on x86-64 and arm64";
     else if (!tl_signals_take(on_tick))
