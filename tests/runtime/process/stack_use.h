@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MEASURED_STACK_SIZE = 256 << 10, STACK_PATTERN = 0xa5 };
+enum { MEASURED_STACK_SIZE = 256 << 10, STACK_PATTERN = 0xa5, OWN_FRAME_SIZE = 128 };
 
 typedef struct stack_measurement {
     void (*function)(void);
@@ -29,6 +29,9 @@ __attribute__((no_instrument_function)) static inline void *run_measured(void *m
 {
     stack_measurement *m = (stack_measurement *)measurement;
     m->start = (unsigned char *)__builtin_frame_address(0);
+    /* Some versions of glibc have already gone deep, to start the thread. */
+    for (volatile unsigned char *at = m->low; at < m->start - OWN_FRAME_SIZE; at++)
+        *at = STACK_PATTERN;
     m->function();
     m->used = stack_used_so_far(m);
     return NULL;
