@@ -104,8 +104,7 @@ TALLY_API int tally_bench_add_family(const char *name, tally_bench_fn *fn,
 #define TALLY_LOOP(b)                                             \
     for (uint64_t tally_left_ = tally_loop_begin(b); tally_left_; \
          tally_left_ = tally_left_ ? 0 : tally_loop_next(b))      \
-        TALLY_NO_UNROLL_                                          \
-    for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
+        for (; tally_left_; tally_left_ = tally_count_down_(tally_left_))
 
 /* For code with a loop of its own: how many steps to take. The benchmark is run short and long, so
  * whatever does not depend on this number cancels out.
@@ -197,12 +196,6 @@ const char tally_bench_header_[] = __FILE__; /* NOLINT(misc-definitions-in-heade
 #else
 #define TALLY_COMPILER_ "gcc " __VERSION__
 #endif
-/* From version 13, gcc unrolls small loops at -O2, and the loop's cost would vary with its body. */
-#if !defined(__clang__) && __GNUC__ >= 13
-#define TALLY_NO_UNROLL_ _Pragma("GCC unroll 1")
-#else
-#define TALLY_NO_UNROLL_
-#endif
 #ifdef __OPTIMIZE__
 #define TALLY_OPTIMISED_ 1
 #else
@@ -247,6 +240,13 @@ const char tally_bench_header_[] = __FILE__; /* NOLINT(misc-definitions-in-heade
 TALLY_INLINE_ uint64_t tally_count_down_(uint64_t left)
 {
     __asm__ __volatile__("" : : "r"(left));
+#if !defined(__clang__) && __GNUC__ >= 13
+    /* This gcc unrolls a loop of up to four instructions, so the loop's cost would vary with its
+     * body. These count as instructions, and emit none. The pragma against unrolling is no use,
+     * since it gives a warning for a body that always leaves the loop. */
+    __asm__ __volatile__("");
+    __asm__ __volatile__("");
+#endif
     return left - 1;
 }
 

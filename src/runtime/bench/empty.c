@@ -54,9 +54,8 @@ double tl_body_empty_step(void)
     uint64_t least = UINT64_MAX;
     for (int i = 0; i < TRIES; i++) {
         uint64_t start = tl_monotonic_ns();
-        TALLY_NO_UNROLL_
-        for (uint64_t left = STEPS; left; left--)
-            __asm__ volatile("" : : "r"(left));
+        for (uint64_t left = STEPS; left;)
+            left = tally_count_down_(left);
         uint64_t took = tl_monotonic_ns() - start;
         least = TL_MIN(least, took);
     }
